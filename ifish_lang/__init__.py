@@ -18,12 +18,12 @@ if TYPE_CHECKING:
     from .core.errors import UsageError as UsageError
     from .core.infochunk import Infochunk as Infochunk
     from .fish import Fish as Fish
-    from .lang.prelude import *  # noqa: F403
-    from .owner.summary import Summary as Summary
+    from .lang.api.prelude import *  # noqa: F403
+    from .runtime.progress import Summary as Summary
     from .session import *  # noqa: F403
-    from .store.changes import Change as Change
-    from .store.findings import Finding as Finding
-    from .store.provenance import Explanation as Explanation
+    from .store.queries.changes import Change as Change
+    from .store.queries.findings import Finding as Finding
+    from .store.queries.provenance import Explanation as Explanation
 
 __version__ = VERSION
 
@@ -35,12 +35,12 @@ _HOMES = {
     "UsageError": "core.errors",
     "Infochunk": "core.infochunk",
     "Fish": "fish",
-    "Summary": "owner.summary",
-    "Finding": "store.findings",
-    "Change": "store.changes",
-    "Explanation": "store.provenance",
+    "Summary": "runtime.progress",
+    "Finding": "store.queries.findings",
+    "Change": "store.queries.changes",
+    "Explanation": "store.queries.provenance",
 }
-_WHOLE_MODULES = ("lang.prelude", "session")
+_WHOLE_MODULES = ("lang.api.prelude", "session")
 
 
 def __getattr__(name: str) -> Any:

@@ -3,7 +3,7 @@
 (import difflib [get-close-matches]
         hy.models [Dict Expression Keyword List Sequence String Symbol]
         hy.scoping [ScopeGlobal]
-        ifish-lang.lang.outline [form-text])
+        ifish-lang.lang.hy.outline [form-text])
 
 ;; Under these keys a bare symbol is a name. Anywhere else it is a variable.
 (setv _NAMING #{"input" "type" "is" "key" "by" "do" "in" "format" "method" "watch" "every"})
@@ -46,7 +46,7 @@
   (setv form compiler.this
         top (and compiler.source (isinstance compiler.scope ScopeGlobal))
         places [[[] form.start-line form.start-column False] #* places])
-  `(hy.I.ifish-lang/lang/staging.define
+  `(hy.I.ifish-lang/lang/spec/staging.define
      ~section ~name ~value ~places ~(when top (form-text compiler.source form))))
 
 (defn _section [compiler section name forms]
@@ -165,4 +165,4 @@
 
 (defmacro define-rule [_hy-compiler name #* parts]
   "(define-rule 'NAME PRECONDITION TRANSDUCER ERROR-HANDLER OPTIONS…)"
-  (_define _hy-compiler "rules" name `(hy.I.ifish-lang/lang/primitives.rule-data ~@parts)))
+  (_define _hy-compiler "rules" name `(hy.I.ifish-lang/lang/api/primitives.rule-data ~@parts)))

@@ -11,20 +11,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from .core.errors import InvalidValue, UsageError
-from .core.events import Events, Listener
 from .core.infochunk import Infochunk
 from .core.values import Json, plain
-from .owner.summary import Summary
+from .engine.record.events import Events, Listener
 from .reader import Reader
-from .store import reports
-from .store.places import PlaceName, home_of, open_database, place_of
+from .runtime.progress import Summary
+from .store.db.places import PlaceName, home_of, open_database, place_of
+from .store.queries import reports
 
 if TYPE_CHECKING:
-    from .lang.staging import Form
-    from .owner.access import Access
-    from .owner.drafts import Draft, Drafts
-    from .owner.swimmer import Swimmer
-    from .store.collection import Garbage
+    from .authoring.drafts import Draft, Drafts
+    from .lang.spec.staging import Form
+    from .runtime.access import Access
+    from .runtime.background import BackgroundRun
+    from .store.db.gc import Garbage
 
 Body = TypeVar("Body", bound=Callable[[Infochunk], Any])
 SpecName = str | os.PathLike[str]
@@ -39,7 +39,7 @@ class Fish(Reader):
         self.name = self.path.stem
         super().__init__(open_database(self.path))
         self._events = Events()
-        self._swimmer: Swimmer | None = None
+        self._background: BackgroundRun | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -51,15 +51,15 @@ class Fish(Reader):
         return f"<Fish {self.path}>"
 
     def close(self) -> None:
-        if self._swimmer:
-            self._swimmer.end()
+        if self._background:
+            self._background.end()
         if "_index" in vars(self):
             self._index.close()
         self._db.close()
 
     @cached_property
     def _access(self) -> Access:
-        from .owner.access import Access  # the language is slow to import, and readers never need it
+        from .runtime.access import Access  # the language is slow to import, and readers never need it
 
         return Access(self._location, self._db, self._events)
 
@@ -79,7 +79,7 @@ class Fish(Reader):
 
     @cached_property
     def _drafts(self) -> Drafts:
-        from .owner.drafts import Drafts
+        from .authoring.drafts import Drafts
 
         return Drafts(self._db, home_of(self._location, self._db), self._tell)
 
@@ -121,14 +121,14 @@ class Fish(Reader):
 
     def copy(self, to: PlaceName) -> None:
         """Copies the fish as it is at this moment, even while it runs, to a place that holds nothing."""
-        from .store.copying import copy
+        from .store.db.copying import copy
 
         with contextlib.closing(open_database(self._location)) as source:
             copy(source, home_of(self._location, source), place_of(to))
 
     def define(self, spec: Mapping[str, Any]) -> None:
         """Loads spec data, in which a function may stand for a template or selector."""
-        from .lang.staging import Form
+        from .lang.spec.staging import Form
 
         forms = []
         for section, content in spec.items():
@@ -142,7 +142,7 @@ class Fish(Reader):
         self, input: str | Sequence[str] = (), *, name: str | None = None, **options: Any
     ) -> Callable[[Body], Body]:
         """Makes a rule of a function that takes a chunk. The options are a spec's keys, with `_` for `-`."""
-        from .lang.staging import Form
+        from .lang.spec.staging import Form
 
         def register(body: Body) -> Body:
             data = {key.replace("_", "-"): value for key, value in options.items()} | {
@@ -169,7 +169,7 @@ class Fish(Reader):
         self._extend({"kind": "scheme", "key": name, "function": handler})
 
     def _extend(self, extension: dict[str, Any]) -> None:
-        from .lang.staging import Form
+        from .lang.spec.staging import Form
 
         self._define([Form("extensions", None, extension)], "python", "<python>")
 
@@ -178,10 +178,10 @@ class Fish(Reader):
         self._events.on(event, listener)
 
     def _define(self, forms: Sequence[Form], kind: str, file: str) -> None:
-        from .owner.definitions import spec_of
+        from .runtime.definitions import spec_of
 
         specs = [spec_of(form, kind, file) for form in forms]
-        self._warn(self._access.call(lambda owner: owner.change(specs)))
+        self._warn(self._access.call(lambda runtime: runtime.change(specs)))
 
     def _tell(self, message: Json) -> None:
         self._warn(self._access.send(message))
@@ -208,7 +208,7 @@ class Fish(Reader):
         **limits: str | float | None,
     ) -> Summary:
         """Loads what is given, then works until nothing is left or a budget is spent."""
-        from .owner.run import Options
+        from .runtime.run import Options
 
         if workers is not None and not ray:
             raise UsageError("--workers is for Ray; add --ray")
@@ -219,15 +219,17 @@ class Fish(Reader):
 
     def start(self, *specs: SpecName, **options: Any) -> None:
         """As `run` with `stay`, on a thread of its own. It returns once the fish swims."""
-        from .owner.swimmer import Swimmer
+        from .runtime.background import BackgroundRun
 
-        self._swimmer = Swimmer(self._access, self._events, lambda: self.run(*specs, stay=True, **options))
+        self._background = BackgroundRun(
+            self._access, self._events, lambda: self.run(*specs, stay=True, **options)
+        )
 
     def stop(self) -> bool:
         """Ends the run, in this process or another. False if there was none."""
         was_running = self._access.stop()
-        if self._swimmer:
-            self._swimmer.end()
+        if self._background:
+            self._background.end()
         return was_running
 
     @property
@@ -238,10 +240,10 @@ class Fish(Reader):
         """Whether it runs, and how its latest run is going."""
         return reports.status(self._db, self.running)
 
-    def _swimming(self) -> Swimmer:
-        if not (self._swimmer and self._access.run):
+    def _swimming(self) -> BackgroundRun:
+        if not (self._background and self._access.run):
             raise UsageError("the fish is not swimming in this process; call start(), or (swim) in Hy")
-        return self._swimmer
+        return self._background
 
     def pause(self) -> None:
         """Starts no more applications. Those under way end."""

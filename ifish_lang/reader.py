@@ -14,19 +14,19 @@ from .content.response import Response
 from .core.errors import InvalidValue, UsageError
 from .core.infochunk import Fact
 from .core.values import Json, as_text, plain
-from .store import reports
-from .store.browsing import page_of, tally, with_field
-from .store.changes import Change, changes, moment
-from .store.database import Database
-from .store.findings import Finding, Findings
-from .store.provenance import SOURCES_OF_SUBJECT, Explanation, explain
-from .store.responses import Responses
-from .store.shelf import Shelf
-from .store.sources import described_rules
-from .store.surroundings import Surroundings
+from .store.db.database import Database
+from .store.queries import reports
+from .store.queries.browsing import page_of, tally, with_field
+from .store.queries.changes import Change, changes, moment
+from .store.queries.findings import Finding, Findings
+from .store.queries.lookups import Surroundings
+from .store.queries.provenance import SOURCES_OF_SUBJECT, Explanation, explain
+from .store.queries.sources import described_rules
+from .store.tables.catalog import Catalog
+from .store.tables.responses import Responses
 
 if TYPE_CHECKING:
-    from .store.search import Index
+    from .store.queries.search import Index
 
 _LARGEST_ID = 2**62
 
@@ -38,7 +38,7 @@ class Reader:
 
     def counts(self, raw: bool = False) -> dict[str, int]:
         """How many live chunks or entities each type has."""
-        version = [self._db.meta("changes"), Shelf(self._db).type_definitions(), raw]
+        version = [self._db.meta("changes"), Catalog(self._db).type_definitions(), raw]
         if not (self._counted and self._counted[0] == version):
             self._counted = version, Findings(self._db).counts(raw)
         return dict(self._counted[1])
@@ -47,7 +47,7 @@ class Reader:
         """The live chunks of a type, most interesting first. Unless `raw`, records that share a key are merged."""
         rows = Findings(self._db).rows(type, raw)
         if text:
-            from .store.texts import with_text
+            from .store.queries.texts import with_text
 
             return with_text(self._db, rows)
         return rows
@@ -95,7 +95,7 @@ class Reader:
 
     @cached_property
     def _index(self) -> Index:
-        from .store.search import Index
+        from .store.queries.search import Index
 
         return Index(self._db)
 
@@ -107,7 +107,7 @@ class Reader:
 
     def export(self, format: str, stream: BinaryIO) -> None:
         """Writes the responses as `warc` or `warc.gz`, or the live graph as `graphml` or `prov`."""
-        from .store.exports import export
+        from .store.queries.exports import export
 
         export(self._db, format, stream)
 
@@ -149,7 +149,7 @@ class Reader:
     def specs(self) -> list[dict[str, Json]]:
         return [
             {"name": spec.name, "language": spec.language, "source": spec.source}
-            for spec in Shelf(self._db).specs()
+            for spec in Catalog(self._db).specs()
         ]
 
     def _reader(self) -> Surroundings:
@@ -170,8 +170,8 @@ class Reader:
             spellings += [plain(json.loads(value))] if isinstance(value, str) else []
         if not any(map(findings.with_value, spellings)):
             from .content.urls import resolve_link
-            from .lang.typedefs import normal_forms
+            from .lang.compile.typedefs import normal_forms
 
-            spellings += normal_forms(Shelf(self._db).type_definitions(), value)
+            spellings += normal_forms(Catalog(self._db).type_definitions(), value)
             spellings += filter(None, [resolve_link(as_text(value), None)])
         return spellings

@@ -11,9 +11,10 @@ from .core.values import Json, plain
 from .display import explanations, progress, tables
 from .display.text import harmless
 from .fish import Fish
-from .lang import observing, staging
-from .lang.staging import Form
-from .store.places import PlaceName
+from .lang.api import observing
+from .lang.spec import staging
+from .lang.spec.staging import Form
+from .store.db.places import PlaceName
 
 __all__ = [
     "answer",
@@ -161,7 +162,7 @@ def redefine_changed() -> None:
 
 
 def _source_of(form: Form) -> str:
-    from .lang.rebuild import rebuildable_source
+    from .lang.hy.rebuild import rebuildable_source
 
     rebuilt = rebuildable_source(form.text, form.namespace) if form.text else None
     return rebuilt.text if rebuilt else ""

@@ -1,8 +1,8 @@
 (describe "More of the same. From an example URL, a keyword or your bookmarks, it gives related pages, ranked.")
 (use study)
-(import ifish-lang.lang.staging [define]
-        ifish-lang.lang.crawling [normal-url]
-        ifish-lang.packs.reading [complaint-about-counts])
+(import ifish-lang.lang.spec.staging [define]
+        ifish-lang.lang.api.crawling [normal-url]
+        ifish-lang.packs.study.reading [complaint-about-counts])
 
 (defvars
   :scope "any"
@@ -17,13 +17,13 @@
 (deftype-info related :key url)
 
 (defn retrain [at-rest]
-  (hy.I.ifish-lang/packs/finder.retrain at-rest (var "max-keywords") (var "max-questions")))
+  (hy.I.ifish-lang/packs/finder/rules.retrain at-rest (var "max-keywords") (var "max-questions")))
 
 (defrule finder/example [address example]
   (emit url address))
 
 (defrule finder/judge [_ profile] :gives "related" :thread True :timeout "1h" :hold-requests "30s"
-  (hy.I.ifish-lang/packs/finder.judge chunk))
+  (hy.I.ifish-lang/packs/finder/rules.judge chunk))
 
 (defobserver finder/learn :every "10%" :watch profile :gives ["keyword" "unsure-page"]
   :thread True :timeout "1h" :hold-requests "1s"

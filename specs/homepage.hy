@@ -1,7 +1,7 @@
 (describe "Finds people's home pages. From a person, and a url to start at or a search service, it gives home-pages, ranked.")
 (use web)
-(import ifish-lang.lang.staging [define]
-        ifish-lang.packs.reading [complaint-about-counts])
+(import ifish-lang.lang.spec.staging [define]
+        ifish-lang.packs.study.reading [complaint-about-counts])
 
 (defvars
   :scope "any"
@@ -13,14 +13,14 @@
 (define "extensions" None
   {"kind" "vars" "key" "homepage" "function" (fn [values] (complaint-about-counts values "patience"))})
 
-(deftype-info person :normalize (fn [text] (hy.I.ifish-lang/packs/homepage.normal-name text)))
+(deftype-info person :normalize (fn [text] (hy.I.ifish-lang/packs/homepage/rules.normal-name text)))
 (deftype-info home-page :key url)
 
 (defn plan [at-rest]
-  (hy.I.ifish-lang/packs/homepage.plan (var "patience") at-rest))
+  (hy.I.ifish-lang/packs/homepage/rules.plan (var "patience") at-rest))
 
 (defrule homepage/outline [_ page] :gives "outline" :hold-requests "30s"
-  (hy.I.ifish-lang/packs/homepage.write-outline chunk))
+  (hy.I.ifish-lang/packs/homepage/rules.write-outline chunk))
 
 (defobserver homepage/plan :every "0.001%" :watch [person outline url]
   :gives ["lead" "keyword" "home-page" "person-page"] :thread True :timeout "1h" :hold-requests "10s"

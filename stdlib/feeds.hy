@@ -2,7 +2,7 @@
 (use web)
 (import ifish-lang.content [urls]
         ifish-lang.content.feeds [advertised-feeds feed-items sitemap-entries]
-        ifish-lang.lang.crawling [sitemaps-of])
+        ifish-lang.lang.api.crawling [sitemaps-of])
 
 (deftype-info feed :is url)
 (deftype-info sitemap :is url)

@@ -4,8 +4,8 @@
         functools [lru-cache]
         ifish-lang.content [urls]
         ifish-lang.content.documents [links-in-text]
-        ifish-lang.lang.staging [define]
-        ifish-lang.lang.crawling [can-open emit-urls has-own-handler is-named-file read-ahead size-to-read])
+        ifish-lang.lang.spec.staging [define]
+        ifish-lang.lang.api.crawling [can-open emit-urls has-own-handler is-named-file read-ahead size-to-read])
 
 (defvars
   :scope "origin"      ; origin, domain or any

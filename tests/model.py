@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from hypothesis import strategies as st
 
 from ifish_lang import Fish
-from ifish_lang.store.sqlite import Sqlite
+from ifish_lang.store.db.sqlite import Sqlite
 
 TYPES = ["a", "b", "c", "sub"]  # `sub` is an `a`
 SIZE = 7

@@ -6,7 +6,7 @@ from scipy import sparse
 from support import data, failures, ifish, redirect, rows, until, write
 
 from ifish_lang import Fish
-from ifish_lang.learn.lighthouses import choose_lighthouses, hittage, merit, nearest, representatives
+from ifish_lang.packs.advisors.lighthouses import choose_lighthouses, hittage, merit, nearest, representatives
 
 SUBJECTS = ("bird", "boat", "loaf", "tune", "rock")
 PAGES_EACH = 24

@@ -2,7 +2,7 @@ import pytest
 from ruamel.yaml import YAML
 from support import data, failures, ifish, reply, rows
 
-from ifish_lang.lang.library import bundled
+from ifish_lang.lang.spec.library import bundled
 
 SPECS = {name: YAML(typ="safe").load(path) for name, path in bundled().items() if path.suffix == ".yaml"}
 WITH_SERVICES = [name for name, spec in SPECS.items() if "services" in spec]

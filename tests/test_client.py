@@ -8,7 +8,7 @@ import pytest
 from support import data, failures, ifish, in_turn, redirect, reply, service, write
 
 from ifish_lang.net.guard import Guard, Reach, Vetoed, classify, open_socket
-from ifish_lang.net.hosts import retry_after
+from ifish_lang.net.middleware.politeness import retry_after
 
 X = {"type": "x", "json": "x"}
 pytestmark = pytest.mark.usefixtures("quick_retries")

@@ -19,9 +19,9 @@ from support import ROOT, ifish, until, write
 import ifish_lang
 from ifish_lang.cli.arguments import commands
 from ifish_lang.cli.directories import serve_directories
-from ifish_lang.lang.filters import FUNCTIONS
-from ifish_lang.lang.library import bundled
-from ifish_lang.lang.schema import for_editors
+from ifish_lang.lang.spec.library import bundled
+from ifish_lang.lang.spec.schema import for_editors
+from ifish_lang.lang.templates.filters import FUNCTIONS
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 EVERYTHING = "\n".join(page.read_text() for page in PAGES)

@@ -8,7 +8,7 @@ import pytest
 from support import ROOT, data, ifish, write
 
 from ifish_lang import Fish
-from ifish_lang.store.schema import MIGRATIONS
+from ifish_lang.store.db.schema import MIGRATIONS
 
 pytestmark = pytest.mark.files
 

@@ -18,11 +18,11 @@ from support import ROOT, ifish
 
 from ifish_lang.core.errors import FishError
 from ifish_lang.core.values import plain
-from ifish_lang.lang.filters import CHECKS, FUNCTIONS
-from ifish_lang.lang.library import parse
-from ifish_lang.lang.schema import for_editors
-from ifish_lang.lang.spec import Node, Source, Spec
-from ifish_lang.lang.template import Templates
+from ifish_lang.lang.compile.parsing import parse
+from ifish_lang.lang.spec.model import Node, Source, Spec
+from ifish_lang.lang.spec.schema import for_editors
+from ifish_lang.lang.templates.filters import CHECKS, FUNCTIONS
+from ifish_lang.lang.templates.template import Templates
 
 pytestmark = pytest.mark.usefixtures("replayed_only", "quick_retries")
 LEAK = re.compile(r"Traceback|\b\w*(Error|Exception|Iteration): ")

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from support import ROOT
 
-from ifish_lang.lang.library import bundled
+from ifish_lang.lang.spec.library import bundled
 
 
 def run(*words, **options):

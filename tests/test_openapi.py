@@ -10,9 +10,9 @@ import pytest
 from ruamel.yaml import YAML
 from support import data, ifish, redirect, reply, write
 
+from ifish_lang.authoring.openapi.convert import convert
+from ifish_lang.authoring.openapi.document import Document
 from ifish_lang.core.errors import UsageError
-from ifish_lang.lang.openapi import convert
-from ifish_lang.lang.openapi_document import Document
 
 TEXT, WHOLE = {"type": "string"}, {"type": "integer"}
 PETS = [{"id": n, "name": f"pet {n}"} for n in range(1, 6)]

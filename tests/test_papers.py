@@ -5,7 +5,7 @@ from support import data, ifish, rows
 
 from ifish_lang.core.errors import UsageError
 from ifish_lang.display.bibtex import write_bibtex
-from ifish_lang.store.findings import Finding
+from ifish_lang.store.queries.findings import Finding
 
 SERVICES = ("crossref", "openalex", "semanticscholar", "arxiv", "opencitations")
 

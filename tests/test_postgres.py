@@ -17,9 +17,9 @@ from support import data, ifish, rows, until, write
 
 from ifish_lang import Fish
 from ifish_lang.core.errors import StoreError
-from ifish_lang.store import copying
-from ifish_lang.store.ownership import lock_on
-from ifish_lang.store.urls import Url
+from ifish_lang.store.db import copying
+from ifish_lang.store.db.locks import lock_on
+from ifish_lang.store.db.urls import Url
 
 pytestmark = pytest.mark.files
 CHAIN = """

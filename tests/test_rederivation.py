@@ -14,7 +14,7 @@ from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_s
 from support import data, failures, ifish, in_turn, reply, rows, service, write
 
 from ifish_lang import Fish
-from ifish_lang.store.database import Database
+from ifish_lang.store.db.database import Database
 
 NAMES = st.sampled_from(["p", "q", "r", "s"])
 

@@ -7,7 +7,7 @@ import zstandard
 from support import data, failures, ifish, in_turn, redirect, reply, service, write
 
 from ifish_lang import Fish
-from ifish_lang.store.schema import TABLES
+from ifish_lang.store.db.schema import TABLES
 
 KEY = 'hunter2 +/"é'
 X = {"type": "x", "json": "x"}

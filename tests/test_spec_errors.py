@@ -9,8 +9,9 @@ import pytest
 from ruamel.yaml import YAML
 from support import ROOT, data, ifish, write
 
-from ifish_lang.lang.library import bundled, parse
-from ifish_lang.lang.spec import Source
+from ifish_lang.lang.compile.parsing import parse
+from ifish_lang.lang.spec.library import bundled
+from ifish_lang.lang.spec.model import Source
 
 
 def problems(text, name="s.yaml"):

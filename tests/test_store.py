@@ -8,7 +8,7 @@ import pytest
 from support import data, ifish, service, until, write
 
 from ifish_lang import Fish
-from ifish_lang.store import schema
+from ifish_lang.store.db import schema
 
 SEEDED = "seeds: [a: x]"
 

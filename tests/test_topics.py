@@ -7,7 +7,7 @@ from support import data, failures, ifish, redirect, rows, until, write
 from topic_web import WORDS, Web
 
 from ifish_lang import Fish
-from ifish_lang.learn.tree_training import Training
+from ifish_lang.packs.topics.tree_training import Training
 
 
 @pytest.fixture

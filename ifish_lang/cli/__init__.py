@@ -9,7 +9,7 @@ import sys
 from importlib import import_module
 
 from ..core.errors import FishError, SpecError, UsageError
-from ..store.urls import without_passwords
+from ..store.db.urls import without_passwords
 from .arguments import parse_arguments
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from ..core.errors import did_you_mean
-from ..store.urls import SCHEME, without_passwords
+from ..store.db.urls import SCHEME, without_passwords
 from ..version import VERSION
 
 LIMIT_FLAGS = (

@@ -6,15 +6,16 @@ import json
 from argparse import Namespace
 from pathlib import Path
 
+from ..authoring import survey
 from ..core.units import counted
 from ..display import tables
 from ..display.progress import say
 from ..display.text import harmless
-from ..lang import survey
-from ..lang.library import BUNDLED, Library, bundled, parse
-from ..lang.schema import for_editors
-from ..net.secrets import stand_in, variable_of
-from ..owner.loader import Loader
+from ..lang.compile.parsing import parse
+from ..lang.spec.library import BUNDLED, Library, bundled
+from ..lang.spec.schema import for_editors
+from ..net.middleware.secrets import placeholder, variable_of
+from ..runtime.loader import Loader
 from .common import variables
 
 
@@ -50,7 +51,7 @@ def check(arguments: Namespace) -> None:
         (
             "secrets",
             [
-                f"{name}  {variable_of(name)} is {'set' if stand_in(name) else 'not set'}"
+                f"{name}  {variable_of(name)} is {'set' if placeholder(name) else 'not set'}"
                 for name in survey.secrets(program)
             ],
         ),

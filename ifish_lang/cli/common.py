@@ -14,7 +14,7 @@ from ..core.errors import UsageError
 from ..display import tables
 from ..display.progress import say
 from ..fish import Fish
-from ..store.places import Place, exists, place_of
+from ..store.db.places import Place, exists, place_of
 
 T = TypeVar("T")
 TABLE_ROWS = 50

@@ -7,20 +7,20 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from ..authoring.openapi.convert import convert
+from ..authoring.openapi.document import Document
+from ..authoring.openapi.reader import MAX_BYTES, read_document
 from ..content import urls
 from ..content.response import Response
 from ..core.errors import Failure, UsageError
 from ..core.limits import Limits
 from ..display import tables
 from ..display.progress import say
-from ..lang.openapi import convert
-from ..lang.openapi_document import Document
-from ..lang.openapi_reader import MAX_BYTES, read_document
 from ..net import guard
 from ..net.client import MAX_REDIRECTS
+from ..net.middleware.robots import AGENT
+from ..net.middleware.secrets import Wire
 from ..net.request import build
-from ..net.robots import AGENT
-from ..net.secrets import Wire
 from ..version import VERSION
 
 _HEADERS = {

@@ -12,7 +12,7 @@ from ..display import explanations, tables
 from ..display.changes import as_atom, change_as_json, change_as_row
 from ..display.progress import say
 from ..display.text import as_json
-from ..store.findings import Findings
+from ..store.queries.findings import Findings
 from .common import limited, mention_cut, open_fish, write_rows
 
 _EXPORTS = {

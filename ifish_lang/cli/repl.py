@@ -13,9 +13,10 @@ from hy.repl import REPL
 from .. import session
 from ..core.errors import FishError
 from ..display.progress import say
-from ..lang.outline import form_text
-from ..lang.spec import HY
-from ..store.shelf import Shelf
+from ..lang.hy.moved import with_current_names
+from ..lang.hy.outline import form_text
+from ..lang.spec.model import HY
+from ..store.tables.catalog import Catalog
 from .common import existing_fish, fish_to_load, variables
 
 _BANNER = """{fish} swims while you type. Ctrl-D ends.
@@ -70,11 +71,12 @@ def repl(arguments: Namespace) -> None:
     fish.on("notice", prompt.redraw)
     fish.on("failure", prompt.redraw)
     prompt.runsource("(require ifish-lang.dsl *) (import ifish-lang *)")
-    for spec in Shelf(fish._db).specs():
+    for spec in Catalog(fish._db).specs():
         if spec.name.startswith("repl:") and spec.language == HY:
             # Typed again, they bring back the functions and values that they use. Their versions stay.
-            for form in hy.read_many(spec.source):
-                prompt.runsource(form_text(spec.source, form))
+            source = with_current_names(spec.source)
+            for form in hy.read_many(source):
+                prompt.runsource(form_text(source, form))
     try:
         prompt.run()
     finally:

@@ -13,7 +13,7 @@ from pathlib import Path
 from ..core.errors import UsageError
 from ..display import progress
 from ..fish import Fish
-from ..store.places import Place, exists, in_full, remove
+from ..store.db.places import Place, exists, in_full, remove
 from .arguments import LIMIT_FLAGS
 from .common import existing_fish, fish_to_load, pairs, variables
 from .seed_files import read_seeds

@@ -9,7 +9,7 @@ from pathlib import Path
 from ..content import tables
 from ..core.errors import UsageError
 from ..core.values import Json
-from ..lang.library import read_text
+from ..lang.spec.library import read_text
 from .bookmarks import bookmark_seeds, is_bookmark_file
 
 MAX_SEED_FILE = 256 * 2**20

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from ..display.progress import say
 from ..fish import Fish
-from ..store.places import in_full
+from ..store.db.places import in_full
 from ..ui.address import Address
 from ..ui.children import Child
 from .common import existing_fish

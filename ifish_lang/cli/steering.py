@@ -13,7 +13,7 @@ from ..core.values import Json, as_text
 from ..display.progress import say
 from ..display.text import harmless, one_line
 from ..fish import Fish
-from ..store.places import place_of
+from ..store.db.places import place_of
 from .common import existing_fish, fish_to_load, open_fish, variables, write_rows
 from .reading import require_value_or_id
 from .running import fish_for_specs

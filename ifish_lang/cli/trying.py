@@ -7,15 +7,15 @@ import json
 from argparse import Namespace
 from pathlib import Path
 
+from ..authoring import examples
+from ..authoring.trial import Outcome, attempt, diagnosis
 from ..core.errors import Failure, UsageError
 from ..core.units import counted, spell_size
 from ..core.values import Json
 from ..display.progress import say
 from ..display.text import harmless, one_line
-from ..lang import examples
-from ..lang.spec import Node
-from ..owner.loader import Loader
-from ..owner.trial import Outcome, attempt, diagnosis
+from ..lang.spec.model import Node
+from ..runtime.loader import Loader
 from .common import variables
 
 _VALUES_SHOWN = 10

@@ -12,22 +12,22 @@ from yarl import URL
 
 from ..content import urls
 from ..content.response import Response
-from ..core.application import Application
+from ..core.context import Application
 from ..net import guard
 from ..net.client import Client
 from ..net.guard import Reach
-from ..net.hosts import Hosts
+from ..net.middleware.politeness import Hosts
+from ..net.middleware.secrets import Wire
 from ..net.request import Request, default_verdict
-from ..net.secrets import Wire
 from ..net.transport import Transport
-from .line import Line, OwnerNeeded
-from .parcels import Head, Opinion
+from .channel import Channel, OwnerNeeded
+from .messages import Head, Opinion
 
 
 class Errand:
     """A fetch that a worker has asked for. As the request's judge, it repeats what the worker has said."""
 
-    def __init__(self, line: Line, number: int, nearby: bool, has_opinions: bool) -> None:
+    def __init__(self, line: Channel, number: int, nearby: bool, has_opinions: bool) -> None:
         self.line, self.number, self.nearby, self._has_opinions = line, number, nearby, has_opinions
         self.opinions: dict[Response, Opinion] = {}
         self.fetched: tuple[Response, bytes] | None = None  # the worker still has this one
@@ -108,7 +108,7 @@ class Relay(Transport):
         errand.opinions[response], errand.fetched = opinion, (response, content)
         return response
 
-    async def _in_turn(self, place: str, line: Line, order: tuple[Any, ...]) -> Any:
+    async def _in_turn(self, place: str, line: Channel, order: tuple[Any, ...]) -> Any:
         """A busy worker sends late, so a host's interval counts from when the request has really left."""
         host = self._hosts[place]
         if not (interval := self._hosts.interval(host)):

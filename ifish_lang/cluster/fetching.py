@@ -12,15 +12,15 @@ import aiohttp
 
 from ..content.read_ahead import ReadAhead
 from ..content.response import Response
-from ..core.application import Application
+from ..core.context import Application
 from ..core.errors import Failure
 from ..net.client import Client
 from ..net.guard import Reach, Refused
+from ..net.middleware.secrets import Wire
 from ..net.request import Request, default_verdict
-from ..net.secrets import Wire
 from ..net.transport import Transport
-from .line import Line, OwnerNeeded, portable
-from .parcels import Head, Opinion
+from .channel import Channel, OwnerNeeded, portable
+from .messages import Head, Opinion
 from .replica import Replica
 
 job_number: ContextVar[int] = ContextVar("job_number")
@@ -64,7 +64,7 @@ class _Fetch:
 
 
 class WorkerClient(Client):
-    def __init__(self, line: Line, replica: Replica, nearby: bool) -> None:
+    def __init__(self, line: Channel, replica: Replica, nearby: bool) -> None:
         self._line, self._replica, self._nearby = line, replica, nearby
         self.notice, self.read_ahead = lambda text: line.tell("notice", text), _ReadHere()
         self._wire = _Wire()

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, MutableMapping, MutableSequence, MutableSet
 
 from ..core.rule import Rule
-from ..lang.program import Program
-from ..lang.rules import Definition
-from ..lang.spec import DATA, LIVE, Code, Spec
+from ..lang.compile.program import Program
+from ..lang.compile.rules import Definition
+from ..lang.spec.model import DATA, LIVE, Code, Spec
 
 # Code that mentions one of these reads the whole fish, changes more than facts, or has a secret.
 _OWNERS_WORDS = frozenset(

@@ -11,19 +11,19 @@ from typing import Any
 from ..content.response import Response
 from ..core.errors import UsageError
 from ..core.infochunk import Fact, Infochunk, Link
-from ..lang.library import parse
-from ..lang.program import Program
-from ..lang.spec import Source, Spec
+from ..lang.compile.parsing import parse
+from ..lang.compile.program import Program
+from ..lang.spec.model import Source, Spec
 from ..net.schemes import Schemes
-from .line import Line, OwnerNeeded
-from .parcels import Head, Setup
+from .channel import Channel, OwnerNeeded
+from .messages import Head, Setup
 
 KEPT_RESPONSES = 200
 _KEPT_BYTES = 64 * 2**20
 
 
 class Replica:
-    def __init__(self, line: Line) -> None:
+    def __init__(self, line: Channel) -> None:
         self._line = line
         self.thread, self.event_loop = threading.get_ident(), asyncio.get_running_loop()
         self.program = Program([], {})

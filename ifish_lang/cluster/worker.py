@@ -13,14 +13,14 @@ from typing import Any
 
 import uvloop
 
-from ..core.application import Application
-from ..core.protect import INLINE_SECONDS, Watchdog, describe, overdue
-from ..lang.ambient import active_world
+from ..core.context import Application
+from ..engine.execute.executor import INLINE_SECONDS, Watchdog, describe, overdue
+from ..lang.api.ambient import active_world
 from ..net.client import active_client
 from ..version import VERSION
+from .channel import Channel, OwnerNeeded, portable
 from .fetching import WorkerClient, job_number
-from .line import Line, OwnerNeeded, portable
-from .parcels import Fields, Head, Job, Opinion, Setup, findings_of
+from .messages import Fields, Head, Job, Opinion, Setup, findings_of
 from .replica import Replica
 
 _TICK = 0.2
@@ -39,7 +39,7 @@ class Shift:
 
     def __init__(self, nearby: bool, watchdog: Watchdog) -> None:
         self.outbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        self.line = Line(self, self.outbox.put)
+        self.line = Channel(self, self.outbox.put)
         self._replica, self._watchdog = Replica(self.line), watchdog
         self._client = WorkerClient(self.line, self._replica, nearby)
         self._running: dict[Application, asyncio.Task[Any] | None] = {}

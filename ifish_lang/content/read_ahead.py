@@ -13,7 +13,7 @@ from functools import partial
 from typing import Any
 
 from ..core.errors import Failure
-from ..core.protect import in_thread
+from ..engine.execute.executor import in_thread
 from . import documents, html, media
 from .page import Anchor, Page
 from .reader_process import LENGTH_BYTES, framed

@@ -15,8 +15,8 @@ UNREACHED = 2**62
 ROOT = 0  # the fact that seeds, and rules without an input, hang from
 
 
-def advance(distance: int, stride: int) -> int:
-    return distance + 1 if stride == STEP else (distance // stride + 1) * stride + 1
+def advance(distance: int, distance_step: int) -> int:
+    return distance + 1 if distance_step == STEP else (distance // distance_step + 1) * distance_step + 1
 
 
 @dataclass(slots=True, eq=False)

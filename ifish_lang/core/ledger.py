@@ -7,19 +7,32 @@ import time
 from collections import Counter
 from typing import NamedTuple
 
-from . import interest
-from .agenda import Agenda
-from .application import Application
+from ..engine.execute.executor import Watchdog, describe
+from ..engine.record import interest
+from ..engine.record.events import Events
+from ..engine.record.graph import CLOSER, NEW, REREAD, Graph
+from ..engine.schedule.agenda import Agenda
+from ..engine.schedule.rules import Rulebook
+from .context import Application
 from .errors import Postponed, Retry, StoreError
-from .events import Events
-from .graph import CLOSER, NEW, REREAD, Graph
 from .infochunk import ROOT, Fact, Infochunk, Surroundings
 from .limits import Limits
-from .ports import CUT, DONE, FAILED, HELD, PARTIAL, RATED_INPUT, READY, VOID, Arc, Record, Store, Task
-from .protect import Watchdog, describe
 from .rule import ANY_HOST, LOCAL, Rule
-from .rulebook import Rulebook
 from .setbacks import REST_SECONDS, back_off, weigh_failure
+from .storage import (
+    CUT,
+    DONE,
+    FAILED,
+    HELD,
+    PARTIAL,
+    RATED_INPUT,
+    READY,
+    VOID,
+    ApplicationRow,
+    OutLink,
+    Store,
+    Task,
+)
 from .values import brief
 
 _HOUR = 3600
@@ -117,7 +130,7 @@ class Ledger:
                 self.settle()
         return behind
 
-    def _review(self, rule: Rule, fact: Fact, record: Record | None, rearm: bool = True) -> None:
+    def _review(self, rule: Rule, fact: Fact, record: ApplicationRow | None, rearm: bool = True) -> None:
         fresh = self.book.states[rule.id].fresh
         if rule not in self.book.taking(fact.type):
             self._void(rule, fact, record)
@@ -131,7 +144,7 @@ class Ledger:
             self._sleep_until_due(rule, fact, record.asked or record.started)
 
     def offer(
-        self, rule: Rule, fact: Fact, record: Record | None, fresh: float = 0.0, late: bool = False
+        self, rule: Rule, fact: Fact, record: ApplicationRow | None, fresh: float = 0.0, late: bool = False
     ) -> None:
         """Runs the rule on the fact now, puts the pair on the agenda, or finds that it does not apply."""
         chunk, task = self.chunk(fact), Task(fact.id, rule.id, LOCAL, fact.interest, fresh=fresh)
@@ -167,7 +180,7 @@ class Ledger:
             if fact.retired is None and rule_id in self.book.rules:
                 self.offer(self.book.rules[rule_id], fact, record)
 
-    def applies(self, rule: Rule, chunk: Infochunk, task: Task, record: Record | None) -> bool:
+    def applies(self, rule: Rule, chunk: Infochunk, task: Task, record: ApplicationRow | None) -> bool:
         try:
             if rule.precondition is None or self.watchdog.call(rule.precondition, rule.timeout, chunk):
                 return True
@@ -185,7 +198,7 @@ class Ledger:
         except Exception:
             return LOCAL  # the application meets the same error, and reports it
 
-    def _void(self, rule: Rule, fact: Fact, record: Record | None) -> None:
+    def _void(self, rule: Rule, fact: Fact, record: ApplicationRow | None) -> None:
         if record and record.version != VOID:
             now, kept = self.store.now(), record.evidence if rule.keep else ()
             voided = record._replace(version=VOID, status=DONE, cursor=None, detail=None, evidence=kept)
@@ -277,11 +290,11 @@ class Ledger:
             self.book.states[rule.id].tally[f"paging: {application.paging}"] += 1
         self.counts["served"] += rule.service and bool(application.requests or application.evidence)
 
-    def _write(self, application: Application, fact: Fact, status: str) -> list[Arc] | None:
+    def _write(self, application: Application, fact: Fact, status: str) -> list[OutLink] | None:
         """Where it comes in one piece, this also gives the standing links that it did not assert again."""
         rule, tally = application.rule, self.book.states[application.rule.id].tally
         new_before = tally["new"]
-        standing: dict[int, Arc] | None = None
+        standing: dict[int, OutLink] | None = None
         if application.cursor is None and not rule.keep:
             arcs = self.store.links.older(fact.id, rule.id, math.inf) if application.previous else ()
             standing = {arc.target: arc for arc in arcs}

@@ -7,13 +7,13 @@ import math
 import time
 from collections.abc import Callable
 
-from .application import Application
+from ..engine.execute.executor import overdue
+from ..engine.schedule.observers import Observers
+from .context import Application
 from .infochunk import Infochunk
 from .ledger import Ledger
-from .observers import Observers
-from .ports import HELD, Task
-from .protect import overdue
 from .rule import LOCAL, Rule
+from .storage import HELD, Task
 
 COMMIT_SECONDS = 0.05
 POLL_SECONDS = 0.2

@@ -61,7 +61,7 @@ class Rule:
         return not (self.asynchronous or self.thread)
 
     @property
-    def stride(self) -> int:
+    def distance_step(self) -> int:
         if not self.service:
             return STEP
         return DEPTH if self.depth else LOOKUP

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import time
 
-from .agenda import Lane
-from .application import Application
+from ..engine.schedule.agenda import HostQueue
+from .context import Application
 from .errors import Overrun, Retry
-from .ports import Task
+from .storage import Task
 
 REST_SECONDS = 300.0
 _FIRST_BACKOFF = 0.5
@@ -15,7 +15,7 @@ _TROUBLE_TO_REST = 20  # inputs in a row that the server, not the input, is like
 _SHORT_LEASH = 1.0
 
 
-def back_off(lane: Lane, task: Task, error: Retry) -> Task:
+def back_off(lane: HostQueue, task: Task, error: Retry) -> Task:
     """The task for the next attempt."""
     due = time.time() + (_FIRST_BACKOFF * 2**task.attempts if error.after is None else error.after)
     lane.trouble += task.attempts == 0
@@ -24,7 +24,7 @@ def back_off(lane: Lane, task: Task, error: Retry) -> Task:
     return task._replace(due=due, attempts=task.attempts + 1)
 
 
-def weigh_failure(lane: Lane, application: Application) -> bool:
+def weigh_failure(lane: HostQueue, application: Application) -> bool:
     """True if this one puts the lane to rest."""
     rule = application.rule
     if isinstance(application.error, Overrun):

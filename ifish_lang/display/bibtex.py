@@ -9,7 +9,7 @@ from typing import TextIO
 
 from ..core.errors import UsageError
 from ..core.values import Json, as_text
-from ..store.findings import Finding
+from ..store.queries.findings import Finding
 
 _ESCAPES = str.maketrans(
     {

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from ..core.units import timestamp
 from ..core.values import Json, as_text
-from ..store.changes import Change
-from ..store.places import Place
+from ..store.db.places import Place
+from ..store.queries.changes import Change
 from .tables import finding_as_json
 from .text import harmless, one_line
 

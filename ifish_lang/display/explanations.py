@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 
 from ..core.values import Json
-from ..store.provenance import Explanation
+from ..store.queries.provenance import Explanation
 from .text import harmless, one_line
 
 _DEEPEST_INDENT = 48

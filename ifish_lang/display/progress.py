@@ -8,7 +8,7 @@ from collections import Counter
 
 from ..core.ledger import Failed
 from ..core.units import counted, spell_duration
-from ..owner.summary import Summary
+from ..runtime.progress import Summary
 from .text import harmless, one_line
 
 _FAILURES_SHOWN = 3  # of each rule

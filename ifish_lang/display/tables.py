@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TextIO
 
 from ..core.values import Json
-from ..store.findings import Finding
+from ..store.queries.findings import Finding
 from .text import as_json, one_line, spreadsheet_cell
 
 Row = Mapping[str, Json]

@@ -1,1 +1,1 @@
-"""Plain models of text and links. They know no fish."""
+"""The models of text and links that packs share."""

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Protocol
 from ..content import urls
 from ..content.read_ahead import ReadAhead
 from ..content.response import Response
-from ..core.application import Application, current
+from ..core.context import Application, current
 from ..core.errors import Failure, Postponed, Retry, Skip
 from ..core.loop import PATIENCE
 from ..core.rule import LOCAL
@@ -19,12 +19,12 @@ from ..core.units import spell_duration
 from ..version import VERSION
 from . import guard
 from .guard import Guard, Reach
-from .hosts import Hosts, retry_after
+from .middleware.auth import Tokens
+from .middleware.politeness import Hosts, retry_after
+from .middleware.robots import AGENT, Robots
+from .middleware.secrets import Secrets
 from .request import FAIL, OK, RETRY, SKIP, Request
-from .robots import AGENT, Robots
 from .schemes import Schemes
-from .secrets import Secrets
-from .tokens import Tokens
 
 if TYPE_CHECKING:
     from .transport import Transport

@@ -11,7 +11,7 @@ from typing import Any
 from ..content.media import type_by_ending
 from ..content.response import Response
 from ..core.errors import Failure, Retry
-from ..core.protect import in_thread
+from ..engine.execute.executor import in_thread
 from .files import read_file
 
 

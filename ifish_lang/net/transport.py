@@ -20,8 +20,8 @@ from ..content.response import Headers, Response
 from ..core.errors import Failure, Retry
 from . import guard
 from .guard import Reach
+from .middleware.secrets import Wire
 from .request import Request
-from .secrets import Wire
 
 _ASCII = bytes(range(32, 127))
 _HEADER_BYTES = 65_536

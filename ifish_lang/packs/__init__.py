@@ -1,1 +1,1 @@
-"""The Python half of the packs that learn: it brings the models of `learn` to rules and observers."""
+"""The Python half of the bundled packs, one folder for each."""

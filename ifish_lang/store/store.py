@@ -8,15 +8,15 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from ..core.infochunk import Fact
-from ..core.ports import Record, RuleState
 from ..core.rule import Rule
+from ..core.storage import ApplicationRow, RuleState
 from ..core.values import Json, encode
-from .database import Database, marks
-from .facts import FACT_COLUMNS, Facts
-from .links import Links
-from .records import RECORD_COLUMNS, Records, record_of
-from .responses import Responses
-from .tasks import Tasks
+from .db.database import Database, marks
+from .tables.applications import RECORD_COLUMNS, Applications, record_of
+from .tables.facts import FACT_COLUMNS, Facts
+from .tables.links import Links
+from .tables.responses import Responses
+from .tables.tasks import Tasks
 
 
 class Store:
@@ -25,7 +25,7 @@ class Store:
         self.facts = Facts(db)
         self.links = Links(db, lambda: self.facts.flush(self.now()))
         self.tasks = Tasks(db)
-        self.records = Records(db)
+        self.records = Applications(db)
         self.responses = Responses(db)
         self.states: dict[str, RuleState] = {}
         self._saved: dict[int, tuple[object, ...]] = {}
@@ -79,7 +79,7 @@ class Store:
 
     def scan(
         self, rule: int, types: Collection[str] | None, low: int, high: int
-    ) -> list[tuple[Fact, Record | None]]:
+    ) -> list[tuple[Fact, ApplicationRow | None]]:
         """Live facts in (low, high] that have one of the types, or that the rule was applied to."""
         self.facts.flush(self.now())
         self.records.flush()

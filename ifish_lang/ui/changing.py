@@ -7,11 +7,11 @@ from collections.abc import Callable
 from ..core.errors import UsageError
 from ..core.values import Json
 from ..fish import Fish
-from .asked import Asked
 from .children import Child
+from .params import Params
 
 
-class Desk:
+class Actions:
     """The fish as the page changes it, and the run that the page has started."""
 
     def __init__(self, location: str, attached: bool) -> None:
@@ -20,9 +20,9 @@ class Desk:
         self._notices: list[str] = []
         self.fish.on("notice", self._notices.append)
 
-    def make(self, change: Callable[[Desk, Asked], Json], asked: Asked) -> Json:
+    def make(self, change: Callable[[Actions, Params], Json], params: Params) -> Json:
         self._notices.clear()
-        result = change(self, asked)
+        result = change(self, params)
         return (result if isinstance(result, dict) else {}) | {"notices": list(self._notices)}
 
     def start(self) -> None:
@@ -41,31 +41,31 @@ class Desk:
         self.fish.close()
 
 
-def _seed(desk: Desk, asked: Asked) -> None:
-    if asked.value("value") is None:
+def _seed(actions: Actions, params: Params) -> None:
+    if params.value("value") is None:
         raise UsageError("`value` must be given")
-    desk.fish.add(asked.text("type").strip(), asked.value("value"))
+    actions.fish.add(params.text("type").strip(), params.value("value"))
 
 
-def _save(desk: Desk, asked: Asked) -> Json:
-    draft = desk.fish.draft(asked.text("name"), asked.text("text"))
-    draft.save(asked.value("replaces"))
+def _save(actions: Actions, params: Params) -> Json:
+    draft = actions.fish.draft(params.text("name"), params.text("text"))
+    draft.save(params.value("replaces"))
     return {"name": draft.name}
 
 
-CHANGES: dict[str, Callable[[Desk, Asked], Json]] = {
-    "start": lambda desk, _: desk.start(),
-    "pause": lambda desk, _: desk.fish.pause(),
-    "resume": lambda desk, _: desk.fish.resume(),
-    "stop": lambda desk, _: desk.fish.stop(),
+CHANGES: dict[str, Callable[[Actions, Params], Json]] = {
+    "start": lambda actions, _: actions.start(),
+    "pause": lambda actions, _: actions.fish.pause(),
+    "resume": lambda actions, _: actions.fish.resume(),
+    "stop": lambda actions, _: actions.fish.stop(),
     "seed": _seed,
-    "answer": lambda desk, asked: desk.fish.answer(asked.number("id"), asked.value("value")),
-    "like": lambda desk, asked: desk.fish.like(id=asked.number("id")),
-    "dislike": lambda desk, asked: desk.fish.dislike(id=asked.number("id")),
-    "visit": lambda desk, asked: desk.fish.visit(id=asked.number("id")),
-    "check": lambda desk, asked: desk.fish.draft(asked.text("name"), asked.text("text")).check(),
-    "try": lambda desk, asked: desk.fish.draft(asked.text("name"), asked.text("text")).attempt(
-        asked.text("rule"), asked.value("value")
+    "answer": lambda actions, params: actions.fish.answer(params.number("id"), params.value("value")),
+    "like": lambda actions, params: actions.fish.like(id=params.number("id")),
+    "dislike": lambda actions, params: actions.fish.dislike(id=params.number("id")),
+    "visit": lambda actions, params: actions.fish.visit(id=params.number("id")),
+    "check": lambda actions, params: actions.fish.draft(params.text("name"), params.text("text")).check(),
+    "try": lambda actions, params: actions.fish.draft(params.text("name"), params.text("text")).attempt(
+        params.text("rule"), params.value("value")
     ),
     "load": _save,
 }

@@ -6,12 +6,8 @@ A child reads its orders from standard input, and ends when that closes, as it d
 from __future__ import annotations
 
 import json
-import os
-import signal
-import socket
 import subprocess
 import sys
-import threading
 from collections.abc import Sequence
 
 from ..core.errors import FishError
@@ -23,7 +19,7 @@ _PARTING_SECONDS = 10
 class Child:
     def __init__(self, orders: dict[str, Json], descriptors: Sequence[int] = ()) -> None:
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
+            [sys.executable, "-P", "-m", f"{__package__}.child"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
@@ -46,43 +42,3 @@ class Child:
             self._process.wait()
         except ValueError:  # it has been ended before
             return
-
-
-def _end_with_parent() -> None:
-    os.read(0, 1)
-    os.kill(os.getpid(), signal.SIGTERM)
-
-
-def _obey() -> None:
-    from ..display.progress import FailureLog, say
-    from ..fish import Fish
-
-    orders = json.loads(sys.stdin.readline())
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    to_parent = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)  # a rule may print
-
-    def report(complaint: str | None) -> None:
-        if not to_parent.closed:
-            with to_parent:
-                print(json.dumps(complaint), file=to_parent)
-        elif complaint:
-            say(f"ifish: {complaint}")
-
-    try:
-        if orders["do"] == "serve":
-            from .server import serve
-
-            serve(orders["fish"], socket.socket(fileno=orders["socket"]), orders["token"], attached=True)
-        else:
-            with Fish(orders["fish"]) as fish:
-                fish.on("notice", say)
-                fish.on("failure", FailureLog().report)
-                fish.on("progress", lambda _: report(None))
-                fish.run(stay=True)
-    except FishError as error:
-        report(str(error))
-
-
-if __name__ == "__main__":
-    _obey()

@@ -10,8 +10,8 @@ from urllib.parse import quote
 from ..display import tables
 from ..display.bibtex import write_bibtex
 from ..fish import Fish
-from ..store.findings import Finding
-from .asked import Asked
+from ..store.queries.findings import Finding
+from .params import Params
 
 _ENDINGS = {"bibtex": "bib", "prov": "json"}
 _AT_ONCE = 20_000
@@ -25,17 +25,17 @@ def _found(fish: Fish, kind: str, sort: str, search: str) -> Iterator[Finding]:
         yield from (Finding(**{name: row[name] for name in Finding.__annotations__}) for row in page["rows"])
 
 
-def write_download(location: str, asked: Asked, file: BinaryIO) -> dict[str, str]:
+def write_download(location: str, params: Params, file: BinaryIO) -> dict[str, str]:
     """Gives the headers to send with it. It opens the fish anew, since it may take long."""
     format_name, sort, search = (
-        asked.text("format"),
-        asked.text("sort", "-interest"),
-        asked.text("search", ""),
+        params.text("format"),
+        params.text("sort", "-interest"),
+        params.text("search", ""),
     )
     with Fish(location) as fish:
         name = fish.name
         if format_name in ("csv", "jsonl", "bibtex"):
-            name, text = asked.text("type"), cast(TextIO, codecs.getwriter("utf-8")(file))
+            name, text = params.text("type"), cast(TextIO, codecs.getwriter("utf-8")(file))
             rows = _found(fish, name, sort, search) if search or sort != "-interest" else fish.show(name)
             if format_name == "csv":
                 tables.write_csv((tables.finding_as_row(name, row) for row in rows), text)

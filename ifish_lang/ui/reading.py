@@ -9,46 +9,50 @@ from ..core.errors import UsageError
 from ..core.values import Json
 from ..display.changes import change_as_json
 from ..fish import Fish
-from .asked import MAX_ROWS, Asked
 from .highlights import highlights
+from .params import MAX_ROWS, Params
 
 _INDEXING_SECONDS = 0.05
 
 
-def _page(rows: Iterable[Json], asked: Asked) -> Json:
-    start, limit = asked.number("start", 0), asked.limit()
+def _page(rows: Iterable[Json], params: Params) -> Json:
+    start, limit = params.number("start", 0), params.limit()
     taken = list(islice(rows, start, start + limit + 1))
     return {"rows": taken[:limit], "next": start + limit if len(taken) > limit else None}
 
 
-def _overview(fish: Fish, _: Asked) -> Json:
+def _overview(fish: Fish, _: Params) -> Json:
     counts, rules = fish.counts(), fish.rules()
     return {"counts": counts, "rules": rules, "highlights": highlights(fish, counts, rules)}
 
 
-def _findings(fish: Fish, asked: Asked) -> Json:
-    sort, search, start = asked.text("sort", "-interest"), asked.text("search", ""), asked.number("start", 0)
-    where = {asked.text("field"): asked.text("is")} if asked.value("field") else None
-    return fish.browse(asked.text("type"), sort, search, start, asked.limit(), _INDEXING_SECONDS, where)
+def _findings(fish: Fish, params: Params) -> Json:
+    sort, search, start = (
+        params.text("sort", "-interest"),
+        params.text("search", ""),
+        params.number("start", 0),
+    )
+    where = {params.text("field"): params.text("is")} if params.value("field") else None
+    return fish.browse(params.text("type"), sort, search, start, params.limit(), _INDEXING_SECONDS, where)
 
 
-def _why(fish: Fish, asked: Asked) -> Json:
-    number = None if asked.value("value") is not None else asked.number("id")
-    return vars(fish.why(asked.value("value"), id=number, sources=asked.limit()))
+def _why(fish: Fish, params: Params) -> Json:
+    number = None if params.value("value") is not None else params.number("id")
+    return vars(fish.why(params.value("value"), id=number, sources=params.limit()))
 
 
-def _response(fish: Fish, asked: Asked) -> Json:
-    response = fish.response(asked.number("id"))
+def _response(fish: Fish, params: Params) -> Json:
+    response = fish.response(params.number("id"))
     names = ("id", "method", "url", "status", "headers", "fetched", "checked")
     return {name: getattr(response, name) for name in names} | {"body": response.stored_body}
 
 
-def _changes(fish: Fish, asked: Asked) -> Json:
-    found = fish.changes(asked.text("type", "") or None, asked.text("since", "") or None)
-    return _page(map(change_as_json, found), asked)
+def _changes(fish: Fish, params: Params) -> Json:
+    found = fish.changes(params.text("type", "") or None, params.text("since", "") or None)
+    return _page(map(change_as_json, found), params)
 
 
-def _topics(fish: Fish, _: Asked) -> Json:
+def _topics(fish: Fish, _: Params) -> Json:
     def records(kind: str) -> list[Json]:
         return [row.data for row in islice(fish.show(kind, raw=True), MAX_ROWS) if isinstance(row.data, dict)]
 
@@ -61,8 +65,8 @@ def _topics(fish: Fish, _: Asked) -> Json:
     }
 
 
-def _spec(fish: Fish, asked: Asked) -> Json:
-    name = asked.text("name")
+def _spec(fish: Fish, params: Params) -> Json:
+    name = params.text("name")
     for spec in fish.specs():
         if spec["name"] == name:
             return spec | ({"source": fish.draft(name).text} if _is_editable(spec) else {})
@@ -73,17 +77,17 @@ def _is_editable(spec: Json) -> bool:
     return bool(spec["language"] == "yaml" and spec["name"].startswith((".", "/")))
 
 
-VIEWS: dict[str, Callable[[Fish, Asked], Json]] = {
+VIEWS: dict[str, Callable[[Fish, Params], Json]] = {
     "status": lambda fish, _: fish.status(),
     "overview": _overview,
     "counts": lambda fish, _: fish.counts(),
     "findings": _findings,
     "why": _why,
     "response": _response,
-    "questions": lambda fish, asked: _page(fish.questions(asked.value("all") == "true"), asked),
+    "questions": lambda fish, params: _page(fish.questions(params.value("all") == "true"), params),
     "changes": _changes,
     "rules": lambda fish, _: fish.rules(),
-    "failures": lambda fish, asked: _page(fish.failures(asked.value("rule")), asked),
+    "failures": lambda fish, params: _page(fish.failures(params.value("rule")), params),
     "specs": lambda fish, _: [
         {"name": spec["name"], "language": spec["language"], "editable": _is_editable(spec)}
         for spec in fish.specs()

@@ -22,10 +22,10 @@ from aiohttp import web
 from ..core.errors import FishError, SpecError, UsageError
 from ..core.values import Json, encode
 from ..fish import Fish
-from ..owner.world import fulfil
+from ..runtime.environment import fulfil
 from . import changing, guard, reading, stored
-from .asked import Asked
 from .downloads import write_download
+from .params import Params
 
 MAX_REQUEST_BYTES = 16 * 2**20
 FILES = Path(__file__).parent / "static"
@@ -44,8 +44,8 @@ class Server:
     The changes are the main thread's, where a signal can interrupt a draft's runaway rule.
     """
 
-    def __init__(self, location: str, token: str, reader: Fish, desk: changing.Desk) -> None:
-        self._location, self._token, self._reader, self._desk = location, token, reader, desk
+    def __init__(self, location: str, token: str, reader: Fish, actions: changing.Actions) -> None:
+        self._location, self._token, self._reader, self._desk = location, token, reader, actions
         self._reading = ThreadPoolExecutor(1)
         self._last_asked = 0.0
         self.changes: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
@@ -67,8 +67,8 @@ class Server:
     async def _front(self, _: web.Request) -> web.StreamResponse:
         return web.FileResponse(FILES / "index.html")
 
-    async def _get(self, view: Callable[[Fish, Asked], Json], request: web.Request) -> web.Response:
-        return _json(await self._read(view, self._reader, Asked(request.query)))
+    async def _get(self, view: Callable[[Fish, Params], Json], request: web.Request) -> web.Response:
+        return _json(await self._read(view, self._reader, Params(request.query)))
 
     async def _about(self, _: web.Request) -> web.Response:
         languages = {
@@ -78,7 +78,7 @@ class Server:
         return _json({"name": self._reader.name, "languages": languages, "attached": self._desk.attached})
 
     async def _post(
-        self, change: Callable[[changing.Desk, Asked], Json], request: web.Request
+        self, change: Callable[[changing.Actions, Params], Json], request: web.Request
     ) -> web.Response:
         try:
             given = orjson.loads(await request.read() or b"{}")
@@ -88,11 +88,11 @@ class Server:
             raise UsageError("the request is not a JSON object")
         outcome: Future[Json] = Future()
         outcome.set_running_or_notify_cancel()
-        self.changes.put(lambda: fulfil(outcome, lambda: self._desk.make(change, Asked(given))))
+        self.changes.put(lambda: fulfil(outcome, lambda: self._desk.make(change, Params(given))))
         return _json(await asyncio.wrap_future(outcome))
 
     async def _stored(self, request: web.Request) -> web.Response:
-        number = Asked(request.query).number("id")
+        number = Params(request.query).number("id")
         page = await self._read(lambda: stored.inert_page(self._reader.response(number)))
         headers = {"Content-Security-Policy": stored.POLICY}
         return web.Response(body=page.encode(errors="replace"), content_type="text/html", headers=headers)
@@ -100,7 +100,7 @@ class Server:
     async def _export(self, request: web.Request) -> web.Response:
         file = tempfile.TemporaryFile()  # noqa: SIM115  the response closes it
         try:
-            headers = await asyncio.to_thread(write_download, self._location, Asked(request.query), file)
+            headers = await asyncio.to_thread(write_download, self._location, Params(request.query), file)
         except BaseException:
             file.close()
             raise
@@ -144,8 +144,12 @@ class Server:
 
 def serve(location: str, listener: socket.socket, token: str, attached: bool = False) -> None:
     """Until Ctrl-C or SIGTERM. An `attached` page belongs to a run, and ends with it."""
-    with Fish(location) as reader, contextlib.closing(changing.Desk(location, attached)) as desk:
-        server, ended, loop = Server(location, token, reader, desk), asyncio.Event(), asyncio.new_event_loop()
+    with Fish(location) as reader, contextlib.closing(changing.Actions(location, attached)) as actions:
+        server, ended, loop = (
+            Server(location, token, reader, actions),
+            asyncio.Event(),
+            asyncio.new_event_loop(),
+        )
         thread = threading.Thread(
             target=loop.run_until_complete, args=(server.listen(listener, ended),), daemon=True
         )

@@ -70,7 +70,7 @@ def robots_cases(server, folder):
     for case in json.loads((folder / "robotstxt/cases.json").read_text()):
         server["/robots.txt"] = reply(case["robotstxt_latin1"].encode("latin1"), type="text/plain")
         path = re.sub(r"^\w+://[^/]*", "", case["url"]) or "/"
-        with patch("ifish_lang.net.robots.AGENT", case["agent"]):
+        with patch("ifish_lang.net.middleware.robots.AGENT", case["agent"]):
             fetched = bool(crawl(server, [path], lambda response: response.status))
         yield fetched == case["allowed"], f"{case['file']} {case['agent']} {path} allowed={case['allowed']}"
 

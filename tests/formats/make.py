@@ -12,7 +12,7 @@ sys.path.append(str(HERE.parent))
 
 from support import Server, ifish, in_turn, reply, write  # noqa: E402
 
-from ifish_lang.store.schema import MIGRATIONS  # noqa: E402
+from ifish_lang.store.db.schema import MIGRATIONS  # noqa: E402
 
 SPEC = """
 use: [web]

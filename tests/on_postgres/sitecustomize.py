@@ -8,8 +8,8 @@ import uuid
 from pathlib import Path
 
 import ifish_lang.fish
-from ifish_lang.store.places import place_of
-from ifish_lang.store.urls import Url
+from ifish_lang.store.db.places import place_of
+from ifish_lang.store.db.urls import Url
 
 
 class StandIn(Url):

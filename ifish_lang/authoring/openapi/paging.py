@@ -1,0 +1,76 @@
+"""Recognises how an operation pages, by the usual names."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from .document import Document, Shape
+from .names import kebab, selector
+from .parameters import Parameter
+from .replies import Reply
+
+_PARAMETERS = {
+    "cursor": r"(page-|next-|start-)?cursor|(next-)?page-token|(next|pagination)-token|continuation(-token)?"
+    r"|(page-)?after|marker|next",
+    "page": r"page(-number|-num|-no|-index)?",
+    "offset": r"(page-)?offset|skip|start-(at|index)",
+}
+# These match the whole way to a field, such as meta-next-cursor.
+_NEXT_URL = r"(.*-)?(links?-next(-href)?|next(-page)?-(url|uri|link|href))"
+_NEXT_CURSOR = r"(.*-)?(next(-page)?-(cursor|token|marker)|(end|after)-cursor|continuation(-token)?)"
+_CURSOR = r"(.*-)?(cursor|after)"
+_NEXT = r"(.*-)?next(-page)?"
+
+
+def paging_parameter(parameters: Sequence[Parameter], by: str) -> Parameter | None:
+    for parameter in parameters:
+        fits = by == "cursor" or parameter.shape.kind in ("integer", "number", "") or parameter.name == by
+        if fits and parameter.place != "path" and re.fullmatch(_PARAMETERS[by], kebab(parameter.name)):
+            return parameter
+    return None
+
+
+def read_paging(document: Document, parameters: Sequence[Parameter], reply: Reply) -> dict[str, Any] | None:
+    """What the server says comes next is surer than counting, so it goes first."""
+    if not reply.many:
+        return None
+    fields = list(_fields(document, reply.envelope, ()))
+
+    def find(pattern: str, kinds: Sequence[str] = ("string",), url: bool = False) -> str | None:
+        for place, shape in fields:
+            fits = shape.kind in kinds and (not url or shape.keywords.get("format") in ("uri", "url"))
+            if fits and re.fullmatch(pattern, "-".join(map(kebab, place))):
+                return selector(place)
+        return None
+
+    if link := find(_NEXT_URL) or find(_NEXT, url=True):
+        return {"by": "next", "json": link}
+    cursor = paging_parameter(parameters, "cursor")
+    kinds = ("string", "integer")
+    if cursor and (found := find(_NEXT_CURSOR, kinds) or find(_NEXT, kinds) or find(_CURSOR, kinds)):
+        return {"by": "cursor", **_sent_as(cursor), "json": found}
+    if "link" in reply.headers:
+        return {"by": "link-header"}
+    for by, usual in (("page", 1), ("offset", 0)):
+        if counter := paging_parameter(parameters, by):
+            start = counter.shape.keywords.get("default", counter.shape.keywords.get("minimum"))
+            unusual = type(start) is int and start == 1 - usual
+            return {"by": by, **_sent_as(counter), **({"start": start} if unusual else {})}
+    return {"by": "next", "json": link} if (link := find(_NEXT)) else None
+
+
+def _sent_as(parameter: Parameter) -> dict[str, str]:
+    place = "header" if parameter.place == "headers" else parameter.place
+    return {"param": parameter.name} | ({} if place == "query" else {"in": place})
+
+
+def _fields(
+    document: Document, shape: Shape, place: tuple[str, ...]
+) -> Iterator[tuple[tuple[str, ...], Shape]]:
+    for name, raw in shape.properties.items():
+        child = document.shape(raw)
+        yield (*place, name), child
+        if len(place) < 2:
+            yield from _fields(document, child, (*place, name))

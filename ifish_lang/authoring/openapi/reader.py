@@ -1,0 +1,102 @@
+"""The bytes of an OpenAPI document, as JSON or YAML, to plain data."""
+
+from __future__ import annotations
+
+import json
+import warnings
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.nodes import ScalarNode, SequenceNode
+
+from ...core.errors import UsageError
+from ...core.values import brief
+
+MAX_BYTES = 32 * 2**20
+MAX_YAML_BYTES = 4 * 2**20  # the YAML parser is far slower
+MAX_VALUES = 1_000_000
+
+
+def read_document(content: bytes, shown: str) -> dict[str, Any]:
+    if len(content) > MAX_BYTES:
+        raise UsageError(f"{shown} is larger than {MAX_BYTES // 2**20} MB")
+    try:
+        data = _parse(content.decode("utf-8-sig"), shown)
+    except UnicodeDecodeError:
+        raise UsageError(f"{shown} is not UTF-8 text") from None
+    except RecursionError:
+        raise UsageError(f"{shown} is nested too deeply, or an alias contains itself") from None
+    if isinstance(data, dict) and "swagger" in data:
+        raise UsageError(f"{shown} is a Swagger 2 document; convert it to OpenAPI 3, as swagger2openapi does")
+    if not isinstance(data, dict) or "openapi" not in data:
+        raise UsageError(f"{shown} is not an OpenAPI document: it has no `openapi` key")
+    version = data["openapi"]
+    if not isinstance(version, (str, int, float)) or str(version).partition(".")[0] != "3":
+        raise UsageError(f"{shown} is OpenAPI {brief(version, 20)}; only version 3 can be imported")
+    return data
+
+
+def _parse(text: str, shown: str) -> Any:
+    start = text.lstrip()[:1]
+    if start == "<":
+        raise UsageError(f"{shown} is a web page, not an OpenAPI document; look for its openapi.json")
+    problem = None
+    try:
+        return json.loads(text)
+    except ValueError as error:
+        if start == "{":  # it may yet be YAML in flow style
+            problem = f"{shown} is not valid JSON: {error}"
+    if len(text) > MAX_YAML_BYTES:
+        raise UsageError(
+            problem or f"{shown} is YAML of over {MAX_YAML_BYTES // 2**20} MB; convert it to JSON"
+        )
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about anchors that are used twice
+            root = YAML(typ="safe", pure=True).compose(text)
+    except MarkedYAMLError as error:
+        line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise UsageError(problem or f"{shown}{line}: not valid YAML: {error.problem}") from None
+    except (YAMLError, AssertionError, ValueError, OverflowError) as error:
+        raise UsageError(problem or f"{shown} is not valid YAML: {brief(str(error))}") from None
+    return root and _Builder(shown).build(root)
+
+
+class _Builder:
+    """Unlike the library's own, it counts what aliases expand to, and keeps keys such as 200 as text."""
+
+    def __init__(self, shown: str) -> None:
+        self._shown = shown
+        self._values = 0
+
+    def build(self, node: Any) -> Any:
+        self._values += 1 + (len(node.value) // 100 if isinstance(node, ScalarNode) else 0)
+        if self._values > MAX_VALUES:
+            raise UsageError(f"the aliases of {self._shown} expand to more than {MAX_VALUES:,} values")
+        if isinstance(node, ScalarNode):
+            return _scalar(node.value, str(node.tag).rpartition(":")[2])
+        if isinstance(node, SequenceNode):
+            return [self.build(item) for item in node.value]
+        built: dict[str, Any] = {}
+        for key, child in node.value:
+            value = self.build(child)
+            if str(key.tag).endswith(":merge"):
+                for part in value if isinstance(value, list) else [value]:
+                    built |= (
+                        {k: v for k, v in part.items() if k not in built} if isinstance(part, dict) else {}
+                    )
+            elif isinstance(key, ScalarNode):
+                built[key.value] = value
+        return built
+
+
+def _scalar(text: str, tag: str) -> Any:
+    if tag == "null":
+        return None
+    if tag in ("bool", "int", "float"):
+        try:
+            value = json.loads(text.lower())
+        except ValueError:
+            return text
+        return value if json.dumps(value) == text.lower() else text  # 1.10 is more likely a version
+    return text

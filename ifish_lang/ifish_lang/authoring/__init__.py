@@ -1,0 +1,1 @@
+"""Helps to write specs: trials, examples, drafts and imports."""

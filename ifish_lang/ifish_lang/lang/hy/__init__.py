@@ -1,0 +1,1 @@
+"""Reads Hy into spec data."""

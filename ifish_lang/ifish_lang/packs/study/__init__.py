@@ -1,0 +1,1 @@
+"""What the packs that learn from pages share."""

@@ -1,0 +1,1 @@
+"""One module for each table that the owner of a fish writes."""

@@ -1,0 +1,123 @@
+"""What observers, interest rules and meta-rules can do beyond `emit`."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import islice
+from typing import Any
+
+from ...core.context import checked_interest, current, running
+from ...core.errors import Failure
+from ...core.infochunk import ROOT, Infochunk
+from ...core.values import Json, as_text, plain
+from .ambient import Reader, active_world, world
+
+QUESTION = "question"
+# Gives the fish to read outside any rule, as at a prompt.
+fallback: list[Callable[[], Reader]] = []
+
+
+def _reader() -> Reader:
+    return fallback[0]() if fallback and active_world.get(None) is None else world().reader
+
+
+def chunks(type: str, limit: int | None = None) -> list[Infochunk]:
+    """The live chunks of a type, most interesting first."""
+    reader = _reader()
+    return reader.read(lambda: list(islice(reader.ranked(plain(type)), limit)))
+
+
+def find_chunk(type: str, value: Json) -> Infochunk | None:
+    """The live chunk with this type and value, which is in its normal form."""
+    reader = _reader()
+    return reader.read(reader.find, plain(type), plain(value))
+
+
+def sample(type: str, size: int) -> list[Infochunk]:
+    """Live chunks of a type, at random. The same fish gives the same sample."""
+    reader = _reader()
+
+    def draw() -> list[Infochunk]:
+        ids = reader.ids(plain(type))
+        return [reader.by_id(number) for number in random.Random(len(ids)).sample(ids, min(size, len(ids)))]
+
+    return reader.read(draw)
+
+
+def counts() -> dict[str, int]:
+    """How many live chunks each type has."""
+    reader = _reader()
+    return reader.read(reader.counts)
+
+
+def rule_stats() -> dict[str, dict[str, Json]]:
+    """The figures of `ifish stats`, by the rule's name."""
+    reader = _reader()
+    return {row["rule"]: row for row in reader.read(reader.stats)}
+
+
+def link(source: Infochunk, target: Infochunk, *, note: Json = None) -> None:
+    """Links two facts that the fish holds."""
+    current().emit(target.type, plain(target.data), note, source=source)
+
+
+def set_interest(chunk: Infochunk, interest: float | None) -> None:
+    """Overrides a fact's interest, though not the user's like or dislike. None leaves it as it is."""
+    if interest is not None:
+        current().ratings.append((chunk._fact.id, checked_interest(interest)))
+
+
+def set_interests(type: str, ratings: Iterable[tuple[Json, float]]) -> None:
+    """As `set_interest`, for pairs of a value and a number. Values that the fish does not hold are passed over."""
+    fish, checked = world(), [(plain(value), checked_interest(interest)) for value, interest in ratings]
+    current().effects.append(lambda: fish.rate(plain(type), checked))
+
+
+def reapply(rule: str, inputs: Iterable[Infochunk] | None = None) -> None:
+    """Has a rule run again on these, or without an input, so that it can take back what it found."""
+    fish, ids = world(), [ROOT] if inputs is None else [chunk._fact.id for chunk in inputs]
+    current().effects.append(lambda: fish.reapply(rule, ids))
+
+
+def state(name: str, default: Json = None) -> Json:
+    """What a rule has kept under this name."""
+    application = running.get()
+    if application and name in application.state:
+        return plain(application.state[name])
+    reader = _reader()
+    return reader.read(reader.state, plain(name), default)
+
+
+def set_state(name: str, value: Json) -> None:
+    """Keeps a JSON value. It commits together with what the rule emits."""
+    application, name, value = current(), plain(name), plain(value)
+    fish = world()
+    application.state[name] = value
+    application.effects.append(lambda: fish.set_state(name, value))
+
+
+def install(name: str, spec: Mapping[str, Any]) -> None:
+    """Loads spec data under a name, once this application has committed. It is as inert as YAML."""
+    data, application, fish = plain(spec), current(), world()
+    if not isinstance(data, dict) or not data.keys() <= {"description", "types", "services", "rules"}:
+        raise Failure("`install` takes a mapping of services, rules and types")
+    origin = {"rule": application.rule.name, "fact": application.fact.id}
+    message = {"do": "install", "name": plain(name), "spec": data, "origin": origin}
+    fish.check_install(message)
+    application.effects.append(lambda: fish.post(message))
+
+
+def uninstall(name: str, retract: bool = False) -> None:
+    """Removes a rule, or what `install` loaded under this name."""
+    fish, message = world(), {"do": "unload", "names": [plain(name)], "retract": retract, "folder": "/"}
+    current().effects.append(lambda: fish.post(message))
+
+
+def ask(text: str, choices: Sequence[Json] | None = None) -> Json:
+    """The user's answer. Until there is one it gives None; the rule is applied again when it comes."""
+    application = current()
+    own = {"text": as_text(plain(text)), "choices": plain(choices) or None}
+    question, answer = world().question_for(application, own)
+    application.emit(QUESTION, question)
+    return answer

@@ -1,0 +1,68 @@
+"""The names that a Hy spec has without importing them."""
+
+from ...content.response import Response
+from ...core.errors import Failure, Retry, Skip
+from ...core.rule import default_error_handler
+from .ambient import emit, fetch, reject, secret, var
+from .crawling import read_page, seed_origins
+from .observing import (
+    ask,
+    chunks,
+    counts,
+    find_chunk,
+    install,
+    link,
+    rule_stats,
+    sample,
+    set_interest,
+    set_interests,
+    set_state,
+    state,
+    uninstall,
+)
+from .primitives import (
+    announce_and_link,
+    announce_new_infochunk,
+    infochunk_data,
+    infochunk_types,
+    make_infochunk,
+    simple_type_precondition,
+)
+
+# How Hy spells infochunk/data and infochunk/types in Python.
+hyx_infochunkXsolidusXdata = infochunk_data
+hyx_infochunkXsolidusXtypes = infochunk_types
+
+__all__ = [
+    "Failure",
+    "Response",
+    "Retry",
+    "Skip",
+    "announce_and_link",
+    "announce_new_infochunk",
+    "ask",
+    "chunks",
+    "counts",
+    "default_error_handler",
+    "emit",
+    "fetch",
+    "find_chunk",
+    "hyx_infochunkXsolidusXdata",
+    "hyx_infochunkXsolidusXtypes",
+    "install",
+    "link",
+    "make_infochunk",
+    "read_page",
+    "reject",
+    "rule_stats",
+    "sample",
+    "secret",
+    "seed_origins",
+    "set_interest",
+    "set_interests",
+    "set_state",
+    "simple_type_precondition",
+    "state",
+    "uninstall",
+    "var",
+]

@@ -1,0 +1,212 @@
+"""Outputs: from a subject, through selectors and fields, to emitted chunks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from ...content import urls
+from ...core.context import Application
+from ...core.values import Json, plain
+from ..spec.model import Code, Node
+from ..spec.schema import SELECTORS
+from ..templates.expression import Evaluate
+from ..templates.selectors import Match, Reply, Select, compile_selector, value_of
+from ..templates.template import Templates
+
+Typed = list[tuple[str, Json]]
+
+
+class Variables(dict[str, Any]):
+    """What templates see. `body` and `item` are worked out only for a template that reads them."""
+
+    reply: Reply | None = None
+    match: Any = None
+
+    def __missing__(self, name: str) -> Any:
+        if name == "item":
+            return value_of(self.match)
+        if self.reply is None:
+            return None
+        if name == "body":
+            return self.reply.body()
+        response = self.reply.response
+        return {"status": response.status, "headers": response.headers, "url": response.url}
+
+
+def _empty(value: Json) -> bool:
+    return value is None or (isinstance(value, (str, list, dict)) and not value)
+
+
+def _listed(result: Any) -> list[Any]:
+    return result if isinstance(result, list) else [result]
+
+
+class Extractor:
+    """A selector with its `value` and `fields`: what outputs and fields have in common."""
+
+    def __init__(
+        self,
+        node: Node,
+        templates: Templates,
+        variables: Sequence[str],
+        namespaces: Mapping[str, str],
+        inherited: str,
+    ) -> None:
+        parts = dict(node.entries())
+        if not isinstance(node.value, dict):
+            is_template = isinstance(node.value, Code) or "{{" in str(node.value)
+            parts = {"value" if is_template else inherited: node}
+        languages = [name for name in SELECTORS if parts.get(name)]
+        for extra in languages[1:]:
+            parts[extra].complain(
+                f"'{extra}' and '{languages[0]}' cannot go together", "keep one selector", key=True
+            )
+        self.language = languages[0] if languages else None
+        self.expression = parts[self.language].value if self.language else None
+        self._select: Select | None = None
+        self._function: Evaluate | None = None
+        if isinstance(self.expression, Code):
+            self._function = templates.function(parts[languages[0]], ("item", *variables))
+        elif self.language:
+            self._select = parts[self.language].parse(
+                lambda text: compile_selector(languages[0], text, namespaces)
+            )
+        self._value = templates.value(parts["value"], ("item", *variables)) if parts.get("value") else None
+        for_fields = "json" if self._function else self.language or ("value" if self._value else inherited)
+        self.fields = {
+            name: Field(child, templates, variables, namespaces, for_fields)
+            for name, child in node["fields"].entries()
+        }
+        self.has_value = bool(parts.get("value"))
+
+    def select(self, subject: Any, scope: Variables) -> Any:
+        if self._function:
+            scope.match = subject
+            result = self._function(scope)
+            return plain(list(result) if hasattr(result, "__next__") else result)
+        return self._select(subject) if self._select else subject
+
+    def transform(self, match: Any, scope: Variables) -> Any:
+        if self._value is None:
+            return match
+        scope.match = match
+        return self._value(scope)
+
+    def first(self, subject: Any, scope: Variables, link: bool = False) -> Json:
+        """One value. With `link`, an element gives its href."""
+        found = self.select(subject, scope)
+        if isinstance(found, list) and (link or self.language != "json"):
+            found = found[0] if found else None
+        if link and isinstance(found, Match) and (href := found.element.get("href")):
+            found = urls.resolve(href, found.tree.base)
+        return value_of(self.transform(found, scope))
+
+    def finish(self, match: Any, scope: Variables, application: Application, typed: Typed) -> Json:
+        if not self.fields or match is None:
+            return value_of(match)
+        record = {name: field.read(match, scope, application, typed) for name, field in self.fields.items()}
+        return record if any(value is not None for value in record.values()) else None
+
+
+class Field(Extractor):
+    def __init__(
+        self,
+        node: Node,
+        templates: Templates,
+        variables: Sequence[str],
+        namespaces: Mapping[str, str],
+        inherited: str,
+    ) -> None:
+        super().__init__(node, templates, variables, namespaces, inherited)
+        self._all = bool(node["all"].value)
+        self.type: str | None = node["type"].value
+
+    def read(self, subject: Any, scope: Variables, application: Application, typed: Typed) -> Json:
+        found = self.select(subject, scope)
+        as_it_is = self._function or self.language in ("json", None)
+        if not as_it_is and not self._all:
+            found = found[0] if found else None
+        if isinstance(found, list) and (self._all or self.fields):
+            results = (
+                self.finish(self.transform(match, scope), scope, application, typed) for match in found
+            )
+            value: Json = [result for result in results if not _empty(result)]
+        else:
+            value = self.finish(self.transform(found, scope), scope, application, typed)
+        if self.type and not _empty(value):
+            normal = [application.normalize(self.type, item) for item in _listed(value) if not _empty(item)]
+            normal = [item for item in normal if not _empty(item)]
+            typed.extend((self.type, item) for item in normal)
+            value = normal if isinstance(value, list) else next(iter(normal), None)
+        return None if _empty(value) else value
+
+
+class Output(Extractor):
+    def __init__(
+        self, node: Node, templates: Templates, variables: Sequence[str], namespaces: Mapping[str, str]
+    ) -> None:
+        super().__init__(node, templates, variables, namespaces, "json")
+        if not (self.language or self.has_value or self.fields or node.damaged):
+            node.complain("an output needs a selector", "add one of: json, css, xpath, regex, value")
+        self.type: str = node["type"].value or ""
+        with_item = ("item", *variables)
+        self._when = templates.condition(node["when"], with_item)
+        self._interest = templates.value(node["interest"], with_item) if node["interest"] else None
+        self._note = templates.value(node["note"], with_item) if node["note"] else None
+        if isinstance(node["interest"].value, str) and "{{" not in node["interest"].value:
+            node["interest"].complain("interest is a number or a template", 'write 0.5 or "{{ item.score }}"')
+
+    def types(self) -> set[str]:
+        def of_fields(extractor: Extractor) -> set[str]:
+            return {
+                kind
+                for field in extractor.fields.values()
+                for kind in {field.type, *of_fields(field)}
+                if kind
+            }
+
+        return {self.type} | of_fields(self)
+
+    def matches(self, subject: Any, scope: Variables) -> list[Any]:
+        if not self.language and not self.has_value:
+            subject = subject.data() if isinstance(subject, Reply) and subject.structured else subject
+        return [match for match in _listed(self.select(subject, scope)) if match is not None]
+
+    def page_items(self, matches: list[Any], scope: Variables) -> list[Any]:
+        """What paging counts and compares: the matches, or without a selector what `value` gives."""
+        if self.language or not self.has_value:
+            return matches
+        return [
+            item for match in matches for item in _listed(self.transform(match, scope)) if item is not None
+        ]
+
+    def emit(self, matches: Sequence[Any], scope: Variables, application: Application) -> None:
+        if not (self.fields or self.has_value or self._when or self._note or self._interest):
+            for value in map(value_of, matches):
+                if value != "":
+                    application.emit(self.type, application.normalize(self.type, value))
+            return
+        for raw in matches:
+            for match in _listed(self.transform(raw, scope)) if self.has_value else (raw,):
+                typed: Typed = []
+                value = self.finish(match, scope, application, typed)
+                if value is None or value == "":
+                    continue
+                scope.match = value
+                if self._when and not self._when(scope):
+                    continue
+                value = application.normalize(self.type, value)
+                if value is not None:
+                    note = self._note(scope) if self._note else None
+                    application.emit(self.type, value, note, _number(self._interest, scope))
+                    for type_name, part in typed:
+                        application.emit(type_name, part)
+
+
+def _number(evaluate: Callable[[Variables], Any] | None, scope: Variables) -> Any:
+    value = evaluate(scope) if evaluate else None
+    try:
+        return float(value) if isinstance(value, str) else value  # markup gives numbers as text
+    except ValueError:
+        return value

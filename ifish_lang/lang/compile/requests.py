@@ -1,0 +1,115 @@
+"""Compiles a service's `request` and `errors`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ...content import urls
+from ...content.response import Response
+from ...core.errors import Failure
+from ...core.values import as_text, brief
+from ...net.request import FAIL, OK, RETRY, SKIP, Request, build, default_verdict
+from ..spec.model import Code, Node
+from ..templates.expression import Evaluate, Scope
+from ..templates.selectors import Reply
+from ..templates.template import Templates
+from .outputs import Variables
+
+_PARTS = ("query", "headers", "json", "form", "body")
+Parts = dict[str, Any]  # the arguments of `build`
+
+
+class RequestTemplate:
+    def __init__(self, node: Node, templates: Templates, variables: Sequence[str]) -> None:
+        self._url, self.origin = templates.url(
+            node["url"] if isinstance(node.value, dict) else node, variables
+        )
+        self._method = node["method"].value
+        self._parts = {name: templates.value(node[name], variables) for name in _PARTS if node[name]}
+        bodies = [name for name in self._parts if name not in ("query", "headers")]
+        for extra in bodies[1:]:
+            node[extra].complain(f"'{extra}' and '{bodies[0]}' cannot go together", "keep one body", key=True)
+        # A spec that a rule installed may have come from the web, so its word does not open private hosts.
+        trusted = node.spec.source.kind != "installed"
+        self._named = templates.origins_in_code() | (
+            {self.origin} if self.origin and trusted else frozenset()
+        )
+
+    def insist_on_origin(self, node: Node, has_secrets: bool) -> None:
+        url = node["url"] if isinstance(node.value, dict) else node
+        from_var = not isinstance(url.value, str) or re.match(r"\s*\{\{\s*vars\b[^}]*\}\}", url.value)
+        if has_secrets and node.spec.source.kind == "installed":
+            node.complain("an installed spec cannot use secrets", "put this service in a file")
+        elif has_secrets and not (self.origin or from_var):
+            url.complain(
+                "a request with a secret needs a fixed origin", "start the URL with its host, or with a var"
+            )
+
+    def parts(self, scope: Scope) -> Parts | None:
+        """None where the URL is null."""
+        url = self._url(scope)
+        parts = dict(url) if isinstance(url, dict) else {"url": url, "method": self._method}
+        if not parts.get("url"):
+            return None
+        if not isinstance(parts["url"], str) or not parts.keys() <= {"url", "method", *_PARTS}:
+            raise Failure(f"the request must be a URL, not {brief(url)}")
+        parts |= {name: evaluate(scope) for name, evaluate in self._parts.items()}
+        if parts.get("body") is not None:
+            parts["body"] = as_text(parts["body"])
+        return parts
+
+    def build(self, parts: Parts, scope: Scope) -> Request:
+        request = build(**parts)
+        if not urls.is_web(request.url):
+            raise Failure(f"{brief(request.url)} is not an http or https URL")
+        request.named, request.secrets = self._named, frozenset(scope.get("secrets") or ())
+        return request
+
+    def host(self, scope: Scope) -> str | None:
+        url = self._url(scope)
+        url = url.get("url") if isinstance(url, dict) else url
+        return urls.endpoint(urls.resolve(url) or "") if url else None
+
+
+class _Lenient(Variables):
+    """An error page is seldom in the format of a good reply."""
+
+    def __missing__(self, name: str) -> Any:
+        try:
+            return super().__missing__(name)
+        except Failure:
+            return self.reply and self.reply.response.text
+
+
+def compile_errors(
+    node: Node, templates: Templates, variables: Sequence[str], format_name: str | None
+) -> Callable[[Response, Scope], str]:
+    entries: list[tuple[set[str], Evaluate | None, str]] = []
+    decide = templates.function(node, ("response", *variables)) if isinstance(node.value, Code) else None
+    for entry in () if decide else node.each():
+        statuses = {str(status.value).lower() for status in entry["status"].each()}
+        entries.append(
+            (statuses, templates.condition(entry["when"], ("response", *variables)), entry["do"].value)
+        )
+
+    def judge(response: Response, outer: Scope) -> str:
+        if not (entries or decide):
+            return default_verdict(response)
+        scope = _Lenient(outer)
+        scope.reply = Reply(response, format_name)
+        if decide and (verdict := decide(scope)) is not None:
+            verdict = getattr(verdict, "name", str(verdict))
+            if verdict not in (OK, SKIP, RETRY, FAIL):
+                raise Failure(
+                    f"the `errors` function gave '{verdict}'; it may give ok, skip, retry, fail or None"
+                )
+            return str(verdict)
+        spellings = {str(response.status), f"{response.status // 100}xx"}
+        for statuses, when, action in entries:
+            if (not statuses or statuses & spellings) and (when is None or when(scope)):
+                return action
+        return default_verdict(response)
+
+    return judge

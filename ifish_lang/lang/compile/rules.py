@@ -1,0 +1,308 @@
+"""Compiles an entry of `services` or `rules` into a Rule."""
+
+from __future__ import annotations
+
+import contextlib
+import inspect
+import math
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ...content import urls
+from ...content.response import Response
+from ...core import units
+from ...core.context import current, running
+from ...core.errors import Failure, Problem
+from ...core.infochunk import Infochunk
+from ...core.rule import ANY_HOST, LOCAL, Rule
+from ...core.values import Json, brief
+from ...net.client import active_client
+from ...net.middleware.secrets import placeholder
+from ...net.request import OK, Request
+from ..api.ambient import named_origins, world
+from ..api.observing import ask, set_interest
+from ..spec import limits
+from ..spec.fingerprint import fingerprint
+from ..spec.model import Code, Node
+from ..templates.expression import EVERY_KEY
+from ..templates.selectors import Reply
+from ..templates.template import Templates
+from .auth import compile_auth
+from .extensions import READERS
+from .outputs import Output, Variables
+from .paging import Pager
+from .requests import Parts, RequestTemplate, compile_errors
+from .typedefs import TypeTable
+
+_BEFORE_REPLY = ("input", "vars", "last_run")
+_AFTER_REPLY = (*_BEFORE_REPLY, "body", "response")
+_NOT_IN_VERSION = (
+    "description",
+    "examples",
+    "rate",
+    "per-host",
+    "timeout",
+    "thread",
+    "hold-requests",
+    "frontier",
+    "gives",
+)
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What all rules of a fish are compiled against."""
+
+    vars: Mapping[str, Json]
+    types: TypeTable
+    handlers: str  # the version of the media and scheme handlers
+    warnings: list[Problem]
+    classifier: str = ""  # the version of the user's own
+
+
+class Definition:
+    """A rule in the making. `rule` is the result."""
+
+    def __init__(self, name: str, node: Node, setting: Setting, service: bool) -> None:
+        self.node, self._setting = node, setting
+        self.templates = templates = Templates(setting.vars, setting.warnings)
+        for _, part in node.entries():
+            if isinstance(part.value, Code):
+                templates.words |= part.value.words
+        if not re.fullmatch(r"\S+", name) or name in ("seed", "user"):
+            node.complain(
+                f"a rule cannot be called '{name}'",
+                "use a name without spaces, such as shop/search",
+                key=True,
+            )
+        namespaces = node["namespaces"].value or {}
+        if "" in namespaces:
+            node["namespaces"].complain(
+                "a prefix cannot be empty", "leave it out: a default namespace needs none"
+            )
+        self.outputs = [Output(part, templates, _AFTER_REPLY, namespaces) for part in node["output"].each()]
+        self.request: RequestTemplate | None = None
+        self.secrets: list[str] = []
+        self._format: str | None = node["format"].value
+        self._documents = setting.types.types.documents
+        service = service and not node["ask"]
+        self._check_parts(service)
+
+        if node["run"]:
+            transducer, service = self._coded(), service or "fetch" in templates.words
+        else:
+            transducer = (
+                self._service() if service else self._asking() if node["ask"] else self._apply_to_input
+            )
+        self._interest = templates.value(node["interest"], _AFTER_REPLY) if node["interest"] else None
+        if service and templates.uses("input") and not (node["input"] or node.damaged):
+            node.complain("'input' is missing, but a template reads it", "say which type it takes", key=True)
+        inputs = tuple(part.value for part in node["input"].each())
+        self.rule = rule = Rule(name, transducer, None if "*" in inputs else inputs, service=service)
+        rule.precondition = self._precondition()
+        if node["on-error"]:
+            rule.error_handler = node["on-error"].value.function
+        if service:
+            rule.host, rule.replayable = (
+                self._host(),
+                not self.templates.words and self.request is not None and not node["paginate"],
+            )
+        self._set_options(rule)
+        rule.outputs = tuple(
+            sorted(
+                {kind for output in self.outputs for kind in output.types()}
+                | {part.value for part in node["gives"].each()}
+            )
+        )
+        rule.version = fingerprint(
+            [
+                {key: value for key, value in node.value.items() if key not in _NOT_IN_VERSION},
+                templates.vars_used(),
+                [rule.every, rule.growth],
+                setting.types.versions({*rule.outputs, *templates.words}),
+                setting.handlers if templates.words & READERS else "",
+                sorted(self._documents.intersection(inputs)),
+                *([setting.classifier] if "own-classifier" in templates.words else []),
+            ]
+        )
+
+    def _check_parts(self, service: bool) -> None:
+        node = self.node
+        if node["run"] or node.damaged:
+            return
+        if not (service or node["input"] or node["ask"]):
+            node.complain("'input' is missing", "say which type it takes, as in `input: name`", key=True)
+        if service and not node["request"]:
+            node.complain("a service needs a `request`", "add one, or move this under `rules`", key=True)
+        if node["ask"] and node["request"]:
+            node["ask"].complain("'ask' and 'request' cannot go together", "make two rules", key=True)
+        if not (self.outputs or node["ask"] or node["interest"]):
+            node.complain(
+                "'output' is missing", "say what it gives, as in `output: {type: name, json: name}`", key=True
+            )
+
+    def _set_options(self, rule: Rule) -> None:
+        node = self.node
+        rule.where = node.where
+        rule.depth = 1 if node["depth"].value is None else node["depth"].value
+        rule.interval, rule.per_host = node["rate"].parse(units.interval), node["per-host"].value
+        rule.timeout = node["timeout"].parse(units.duration)
+        rule.hold = node["hold-requests"].parse(units.duration)
+        rule.thread = rule.thread or (bool(node["thread"].value) and not rule.asynchronous)
+        rule.frontier = self._setting_of(node["frontier"]).parse(limits.count)
+        rule.keep = self.templates.uses("last_run") if node["keep"].value is None else node["keep"].value
+        rule.every, rule.growth = self._setting_of(node["every"]).parse(_schedule) or (None, None)
+        rule.watches = tuple(part.value for part in node["watch"].each()) or rule.inputs or ("*",)
+
+    def _setting_of(self, node: Node) -> Node:
+        """The node with its template over `vars` filled in."""
+        evaluate = Templates(self._setting.vars, self._setting.warnings).value(node, ("vars",))
+        try:
+            return replace(node, value=node.parse(lambda _: evaluate({"vars": self._setting.vars})))
+        except Failure as error:
+            node.complain(str(error).removeprefix(f"{node.where}: "), "correct it, or the vars that it reads")
+            return replace(node, value=None)
+
+    def scope(self, chunk: Infochunk) -> Variables:
+        application = running.get()
+        since = application and application.since
+        scope = Variables(
+            input=chunk.data, vars=self._setting.vars, last_run=since and units.timestamp(since)
+        )
+        if self.secrets:
+            scope["secrets"] = {name: placeholder(name) for name in self.secrets}
+        if chunk.type in self._documents and (responses := chunk.responses):
+            scope.reply = Reply(responses[0])
+        return scope
+
+    def _precondition(self) -> Callable[[Infochunk], Any] | None:
+        coded = self.node["precondition"].value.function if self.node["precondition"] else None
+        when = self.templates.condition(self.node["when"], _AFTER_REPLY)
+        if when is None:
+            return coded
+        return lambda chunk: (coded is None or coded(chunk)) and when(self.scope(chunk))
+
+    def _host(self) -> Callable[[Infochunk], str] | None:
+        if request := self.request:
+            return lambda chunk: request.host(self.scope(chunk)) or LOCAL
+        if not self.node["host"]:
+            return None
+        first_url = self.node["host"].value.function
+        return lambda chunk: urls.endpoint(urls.resolve(first_url(chunk)) or "") or ANY_HOST
+
+    def _coded(self) -> Callable[[Infochunk], Any]:
+        function: Callable[[Infochunk], Any] = self.node["run"].value.function
+        origins = self.templates.origins_in_code()
+
+        def transducer(chunk: Infochunk) -> None:
+            token = named_origins.set(origins)
+            try:
+                function(chunk)
+            finally:
+                named_origins.reset(token)
+
+        async def asynchronous(chunk: Infochunk) -> None:
+            named_origins.set(origins)  # each has a task, and so a context, of its own
+            await function(chunk)
+
+        if not origins:
+            return function
+        return asynchronous if inspect.iscoroutinefunction(function) else transducer
+
+    def _apply_to_input(self, chunk: Infochunk) -> None:
+        scope, application = self.scope(chunk), current()
+        if self._interest:
+            set_interest(chunk, self._interest(scope))
+        for output in self.outputs:
+            reply = scope.reply
+            reads_reply = reply and output.language and (output.language != "json" or reply.structured)
+            output.emit(output.matches(reply if reads_reply else chunk.data, scope), scope, application)
+
+    def _asking(self) -> Callable[[Infochunk], Any]:
+        node = self.node["ask"]
+        text = self.templates.value(node["text"] if isinstance(node.value, dict) else node, _AFTER_REPLY)
+        choices = self.templates.value(node["choices"], _AFTER_REPLY)
+
+        def consult(chunk: Infochunk) -> None:
+            scope, application = self.scope(chunk), current()
+            question, allowed = text(scope), choices(scope)
+            if not isinstance(allowed, list | None):
+                raise Failure(f"the choices must be a list, not {brief(allowed)}")
+            if question is not None and (answer := ask(question, allowed)) is not None:
+                scope["body"] = answer
+                if self._interest:
+                    set_interest(chunk, self._interest(scope))
+                for output in self.outputs:
+                    output.emit(output.matches(answer, scope), scope, application)
+
+        return consult
+
+    def _secret_names(self) -> list[str]:
+        names = {key for variable, key in self.templates.reads if variable == "secrets"}
+        if EVERY_KEY in names and not self.templates.words:
+            self.node.complain("secrets can only be read by name", "write {{ secrets.NAME }}", key=True)
+        in_code = {word for word in self.templates.words if EVERY_KEY in names and placeholder(word)}
+        return sorted(names - {EVERY_KEY} | in_code)
+
+    def _service(self) -> Callable[[Infochunk], Any]:
+        node, templates, with_secrets = self.node, self.templates, (*_BEFORE_REPLY, "secrets")
+        self.request = template = RequestTemplate(node["request"], templates, with_secrets)
+        authorize = compile_auth(node["auth"], templates, with_secrets) if node["auth"] else None
+        self.secrets = self._secret_names()
+        template.insist_on_origin(node["request"], bool(self.secrets))
+        pager = (
+            Pager(node["paginate"], templates, _AFTER_REPLY, node["namespaces"].value or {})
+            if node["paginate"]
+            else None
+        )
+        judge = compile_errors(self.node["errors"], self.templates, _AFTER_REPLY, self._format)
+
+        async def serve(chunk: Infochunk) -> None:
+            scope, application = self.scope(chunk), current()
+            for number in application.earlier_evidence if application.edited else ():
+                earlier = world().stored_response(number)
+                application.read(number, math.inf, earlier)
+                with contextlib.suppress(Failure):  # as it may have failed then
+                    if judge(earlier, scope) == OK:
+                        self._extract(Reply(earlier, self._format), scope)
+            if (parts := template.parts(scope)) is None:
+                return
+
+            def build(parts: Parts) -> Request:
+                request = template.build(parts, scope)
+                request.judge = lambda response: judge(response, scope)
+                if authorize:
+                    authorize(request, scope)
+                return request
+
+            if pager:
+                await pager.run(parts, scope, build, lambda response: self._extract_page(response, scope))
+            else:
+                self._extract(Reply(await active_client.get().fetch(build(parts)), self._format), scope)
+
+        return serve
+
+    def _extract(self, reply: Reply, scope: Variables) -> list[Any]:
+        """Gives the first output's matches."""
+        scope.reply = reply
+        if self._format and reply.structured:
+            reply.data()  # so that a reply in another format fails, whatever the outputs read
+        found = [output.matches(reply, scope) for output in self.outputs]
+        for output, matches in zip(self.outputs, found, strict=True):
+            output.emit(matches, scope, current())
+        return found[0] if found else []
+
+    def _extract_page(self, response: Response, scope: Variables) -> list[Any]:
+        return self.outputs[0].page_items(self._extract(Reply(response, self._format), scope), scope)
+
+
+def _schedule(written: object) -> tuple[float | None, float | None]:
+    """Seconds, or else the share of growth."""
+    text = str(written).strip().lower()
+    if text in ("", "none", "idle"):
+        return None, 0.0 if text == "idle" else None
+    if match := re.fullmatch(r"(\d{1,6}(\.\d+)?) ?%", text):
+        return None, float(match[1]) / 100
+    return max(units.duration(written), 0.01), None

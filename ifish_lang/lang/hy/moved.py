@@ -1,0 +1,42 @@
+"""The modules that released Hy names, and that have moved since.
+
+A fish stores Hy as text, so the old names must still load. And a rule's version hashes its imports, so it is
+taken from the old names: otherwise an upgrade would run every stored crawl again.
+"""
+
+from __future__ import annotations
+
+import re
+
+_NOW = {
+    **{
+        f"lang.{name}": f"lang.api.{name}"
+        for name in ("ambient", "crawling", "observing", "prelude", "primitives")
+    },
+    **{f"packs.{name}": f"packs.{name}.rules" for name in ("advisors", "finder", "homepage", "topics")},
+    **{f"store.{name}": f"store.queries.{name}" for name in ("changes", "findings", "provenance")},
+    "lang.staging": "lang.spec.staging",
+    "runtime.progress": "runtime.progress",
+    "packs.filters": "packs.advisors.filters",
+    "packs.reading": "packs.study.reading",
+    "packs.topic_seeds": "packs.topics.seeds",
+}
+_THEN = {new: old for old, new in _NOW.items()}
+_MODULE = re.compile(r"(ifish([-_])lang([./]))([\w-]+(?:\3[\w-]+)*)")
+
+
+def _renamed(source: str, names: dict[str, str]) -> str:
+    def rename(match: re.Match[str]) -> str:
+        package, dash, dot, path = match.groups()
+        other = names.get(path.replace(dot, ".").replace("-", "_"))
+        return package + (other.replace(".", dot).replace("_", dash) if other else path)
+
+    return _MODULE.sub(rename, source)
+
+
+def with_current_names(source: str) -> str:
+    return _renamed(source, _NOW)
+
+
+def with_released_names(source: str) -> str:
+    return _renamed(source, _THEN)

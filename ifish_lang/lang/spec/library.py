@@ -1,0 +1,88 @@
+"""Finds specs: the bundled ones by name, the user's by path."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+from functools import cache
+from pathlib import Path
+
+from ...core.errors import UsageError, did_you_mean
+from .model import HY, YAML, Source
+
+MAX_SPEC_BYTES = 2 * 2**20
+BUNDLED = "bundled:"
+_LANGUAGES = {".yaml": YAML, ".yml": YAML, ".json": YAML, ".hy": HY}
+
+
+@cache
+def bundled() -> dict[str, Path]:
+    found: dict[str, Path] = {}
+    for package in ("ifish_lang.stdlib", "ifish_lang.specs"):
+        module = importlib.util.find_spec(package)
+        for folder in (module and module.submodule_search_locations) or ():
+            if os.path.isdir(folder):
+                found |= {
+                    path.stem: path for path in sorted(Path(folder).iterdir()) if path.suffix in _LANGUAGES
+                }
+    return found
+
+
+def read_text(path: Path, shown: str, limit: int) -> str:
+    try:
+        with path.open("rb") as stream:
+            content = stream.read(limit + 1)
+        if len(content) > limit:
+            raise UsageError(f"{shown} is larger than {limit // 2**20} MB")
+        return content.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+    except OSError as error:
+        raise UsageError(f"cannot read {shown}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise UsageError(
+            f'{shown}:{line}: this is not UTF-8 text; save it as UTF-8 ("CSV UTF-8" in Excel)'
+        ) from None
+
+
+class Library:
+    """Names files relative to `home`, the fish's folder, so that the two can move together."""
+
+    def __init__(self, home: Path) -> None:
+        self.home = home.resolve()
+        self.working_folder = Path.cwd()  # of whoever reads the messages
+
+    def path(self, name: str) -> Path:
+        if name.startswith(BUNDLED):
+            return bundled()[name.removeprefix(BUNDLED)]
+        return Path(os.path.normpath(self.home / name))
+
+    def shown(self, name: str) -> str:
+        if not name.startswith((".", "/")):
+            return name
+        path = self.path(name)
+        return str(
+            path.relative_to(self.working_folder) if path.is_relative_to(self.working_folder) else path
+        )
+
+    def name_of(self, path: Path) -> str:
+        path = path.resolve()
+        return f"./{path.relative_to(self.home)}" if path.is_relative_to(self.home) else str(path)
+
+    def find(self, reference: str, folder: Path) -> str:
+        """The name of the spec that a path or bundled name stands for."""
+        if "\0" in reference or len(reference) > 4000:
+            raise UsageError("that is not a file's name")
+        if Path(reference).suffix.lower() in _LANGUAGES:
+            return self.name_of(folder / reference)
+        if reference in bundled():
+            return BUNDLED + reference
+        beside = [f"./{path.name}" for path in folder.glob("*") if path.suffix in _LANGUAGES]
+        hint = did_you_mean(reference, [*bundled(), *beside]) or "`ifish list` shows the bundled ones"
+        raise UsageError(f"'{reference}' is neither a bundled spec nor a .yaml or .hy file; {hint}")
+
+    def read(self, name: str) -> Source:
+        path = self.path(name)
+        shown = path.name if name.startswith(BUNDLED) else self.shown(name)
+        if path.suffix.lower() not in _LANGUAGES or (path.exists() and not path.is_file()):
+            raise UsageError(f"{shown} is not a .yaml or .hy file")
+        return Source(name, _LANGUAGES[path.suffix.lower()], read_text(path, shown, MAX_SPEC_BYTES), shown)

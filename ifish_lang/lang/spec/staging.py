@@ -1,0 +1,108 @@
+"""Where the forms of Hy, and the calls of Python, put the spec data that they make."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...core.context import running
+from ...core.errors import InvalidValue, UsageError
+from ...core.values import plain
+from .model import Code, Extension, Position, Spec
+
+Places = Sequence[tuple[Sequence[str | int], int, int, bool]]  # path, line, column, whether of a key
+_SERVICE_ONLY = ("rate", "per-host", "depth", "host", "frontier")
+
+
+@dataclass(frozen=True)
+class Form:
+    """One definition, as a macro hands it over."""
+
+    section: str
+    name: str | None
+    value: Any
+    places: Places = ()
+    text: str | None = None  # its source, where it stands at the top level
+    namespace: Mapping[str, Any] = field(default_factory=dict)
+
+
+class Stage:
+    """Collects a spec. Nothing reaches a fish until all of it has been read and checked."""
+
+    def __init__(self, spec: Spec, describe: Callable[[Callable[..., Any]], Code]) -> None:
+        self.spec, self._describe = spec, describe
+        self.position: Position = (1, 1)
+        self.has_code = False
+
+    def _data(self, value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return dict(zip(plain(dict.fromkeys(value)), map(self._data, value.values()), strict=True))
+        if isinstance(value, (list, tuple)):
+            return [self._data(item) for item in value]
+        if type(value).__name__ == "Keyword":
+            return value.name
+        if callable(value):
+            self.has_code = True
+            return self._describe(value)
+        return plain(value)
+
+    def add(self, form: Form) -> None:
+        spec, section = self.spec, form.section
+        position = next(((line, column) for path, line, column, _ in form.places if not path), self.position)
+        try:
+            value = self._data(form.value)
+        except InvalidValue as error:
+            spec.problems.append(spec.problem_at(position, str(error), "use text, numbers, lists and dicts"))
+            return
+        if section == "rules" and (value.pop("service", False) or any(key in value for key in _SERVICE_ONLY)):
+            section = "services"
+        path: tuple[str | int, ...] = (section,)
+        if section == "extensions":
+            kind, key, function = (value.pop(part) for part in ("kind", "key", "function"))
+            if isinstance(function, Code):
+                spec.extensions.append(Extension(kind, str(key), function, value, position))
+            else:
+                spec.problems.append(
+                    spec.problem_at(position, "this form must end in a function", "add (fn […] …)")
+                )
+            return
+        if form.name is not None:
+            name = str(plain(form.name))
+            path = (section, name)
+            if section != "types" and any(name in spec.data.get(kind, ()) for kind in ("rules", "services")):
+                spec.problems.append(
+                    spec.problem_at(position, f"'{name}' is defined twice", "remove or rename one")
+                )
+            spec.data.setdefault(section, {})[name] = value
+        elif isinstance(value, list):
+            items = spec.data.setdefault(section, [])
+            spec.positions.update({(section, len(items) + i): position for i in range(len(value))})
+            items.extend(value)
+            return
+        elif isinstance(value, dict):
+            spec.data.setdefault(section, {}).update(value)
+        else:
+            spec.data[section] = value
+        spec.positions[path] = position
+        for inner, line, column, is_key in form.places:
+            (spec.key_positions if is_key else spec.positions)[*path, *inner] = (line, column)
+
+
+active_stage: ContextVar[Stage | None] = ContextVar("active_stage", default=None)
+# Takes the definitions that are made outside any spec file, as in a REPL.
+fallback: list[Callable[[Form], None]] = []
+
+
+def define(section: str, name: str | None, value: Any, places: Places = (), text: str | None = None) -> None:
+    form = Form(section, name, value, places, text, sys._getframe(1).f_globals)
+    if running.get():
+        raise UsageError("inside a rule, define others with (install NAME SPEC-DATA)")
+    if stage := active_stage.get():
+        stage.add(form)
+    elif fallback:
+        fallback[0](form)
+    else:
+        raise UsageError("outside a spec file, begin with (require ifish-lang.dsl *) (import ifish-lang *)")

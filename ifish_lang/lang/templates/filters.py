@@ -1,0 +1,193 @@
+"""The filters and tests that templates may use. Null passes through a filter untouched."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+from urllib.parse import quote
+
+from jinja2 import Environment, Undefined
+from jinja2.defaults import DEFAULT_FILTERS, DEFAULT_TESTS  # type: ignore[attr-defined]
+
+from ...core.errors import Failure
+from ...core.values import MAX_TEXT, Json, as_text, encode, plain, without_surrogates
+
+FILTERS: dict[str, Any] = DEFAULT_FILTERS
+TESTS: dict[str, Any] = DEFAULT_TESTS
+
+
+class Encoded(str):
+    """Text that is percent-encoded already."""
+
+
+def bounded(length: int) -> None:
+    if length > MAX_TEXT:
+        raise Failure(f"a template may make {MAX_TEXT:,} characters or items at most")
+
+
+def look_up(value: Any, key: Any) -> Any:
+    """Keys and indexes only, never attributes. What is missing is null."""
+    if isinstance(value, dict):
+        return value.get(key, value.get(str(key))) if isinstance(key, (str, int)) else None
+    if isinstance(value, (list, str)) and isinstance(key, (int, slice)):
+        return value[key] if isinstance(key, slice) or -len(value) <= key < len(value) else None
+    return None
+
+
+def _default(value: Any, fallback: Any = "", boolean: bool = False) -> Any:
+    return fallback if value is None or (boolean and not value) else value
+
+
+def _regex(value: Any, pattern: str) -> str | None:
+    match = re.search(pattern, as_text(value))
+    return match and match[1 if match.re.groups else 0]
+
+
+def _regex_replace(value: Any, pattern: str, replacement: str = "") -> str:
+    made = 0
+
+    def expand(match: re.Match[str]) -> str:
+        nonlocal made
+        piece = match.expand(replacement) if "\\" in replacement else replacement  # expand parses it anew
+        made += len(piece)
+        bounded(made)
+        return piece
+
+    return re.sub(pattern, expand, as_text(value))
+
+
+def _replace(value: Any, old: Any, new: Any, count: int = -1) -> str | None:
+    if old is None or new is None:
+        return None
+    text, old, new = as_text(value), as_text(old), as_text(new)
+    bounded(text.count(old) * len(new))
+    return text.replace(old, new, count)
+
+
+def _join(value: Any, d: Any = "", attribute: str | None = None) -> str:
+    items = value if isinstance(value, (list, dict)) else [value]
+    texts = [
+        as_text(found)
+        for item in items
+        if (found := look_up(item, attribute) if attribute else item) is not None
+    ]
+    bounded(sum(map(len, texts)) + len(texts) * len(as_text(d)))
+    return as_text(d).join(texts)
+
+
+def _format(value: Any, *arguments: Any) -> str | None:
+    if re.search(r"%[^a-zA-Z%]*(\d{4}|\*)|%\(", as_text(value)):
+        raise Failure("`format` takes widths up to 999, and no names")
+    return None if None in arguments else without_surrogates(as_text(value) % arguments)
+
+
+def _number(convert: Callable[[float], Any]) -> Callable[..., Any]:
+    def to_number(value: Any, default: Any = None) -> Any:
+        try:
+            return convert(
+                int(value) if isinstance(value, int) or str(value).strip().isdigit() else float(value)
+            )
+        except (TypeError, ValueError, OverflowError):
+            return default
+
+    return to_number
+
+
+_OWN: dict[str, Callable[..., Any]] = {
+    "path": lambda value: Encoded(quote(as_text(value), safe="/")),
+    "urlencode": lambda value: Encoded(quote(as_text(value), safe="")),
+    "regex": _regex,
+    "regex_replace": _regex_replace,
+    "split": lambda value, separator=None, count=-1: as_text(value).split(separator, count),
+    "replace": _replace,
+    "join": _join,
+    "format": _format,
+    "string": as_text,
+    "int": _number(int),
+    "float": _number(float),
+    "round": lambda value, precision=0, method="common": FILTERS["round"](
+        value, max(-99, min(99, precision)), method
+    ),
+    "tojson": lambda value: json.dumps(value, ensure_ascii=False),
+}
+_ON_TEXT = ("trim", "lower", "upper", "title", "capitalize", "truncate", "striptags", "wordcount")
+_ON_ANYTHING = (
+    *("length", "count", "first", "last", "list", "reverse", "sort", "unique", "min", "max", "sum", "abs"),
+    *("items", "map", "select", "reject", "selectattr", "rejectattr"),
+)
+
+
+class _Environment(Environment):
+    """Lends Jinja's parser and filters. Its look-ups, which `map` and `sort` use too, know keys only."""
+
+    def getitem(self, obj: Any, argument: Any) -> Any:
+        return look_up(obj, argument)
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        return look_up(obj, attribute)
+
+
+def _null_safe(function: Callable[..., Any]) -> Callable[..., Any]:
+    def call(value: Any, *arguments: Any, **named: Any) -> Any:
+        result = None if value is None else function(value, *arguments, **named)
+        if isinstance(result, str) and len(result) > MAX_TEXT:  # escaping doubles a text, again and again
+            bounded(len(result))
+        return result
+
+    return call
+
+
+def _mapped(items: Iterator[Json], default: Json) -> Iterator[Json]:
+    """Each item may be within the limit, and all of them far beyond it."""
+    made = 0
+    for found in items:
+        item = default if found is None else found  # Jinja looks for its own kind of missing
+        made += len(item) if isinstance(item, str) else len(encode(plain(item)))
+        bounded(made)
+        yield item
+
+
+def _borrowed(name: str) -> Callable[..., Any]:
+    def call(value: Any, *arguments: Any, **named: Any) -> Json:
+        subject = as_text(value) if name in _ON_TEXT else value
+        result = ENVIRONMENT.call_filter(f"jinja {name}", subject, arguments, named, context=_CONTEXT)
+        if isinstance(result, Undefined):
+            return None
+        result = _mapped(result, named.get("default")) if name == "map" else result
+        return plain(list(result)) if isinstance(result, Iterator) else result
+
+    return call
+
+
+def _ordered(test: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
+    return lambda left, right: left is not None and right is not None and test(left, right)
+
+
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    **{name: _null_safe(_borrowed(name)) for name in _ON_TEXT + _ON_ANYTHING},
+    **{name: _null_safe(function) for name, function in _OWN.items()},
+    "default": _default,
+    "d": _default,
+}
+CHECKS: dict[str, Callable[..., Any]] = {
+    **{name: TESTS[name] for name in ("none", "string", "number", "integer", "float", "boolean", "mapping")},
+    **{name: TESTS[name] for name in ("true", "false", "eq", "equalto", "==", "ne", "!=", "sequence")},
+    **{name: _ordered(TESTS[name]) for name in ("lt", "<", "le", "<=", "gt", ">", "ge", ">=")},
+    "in": lambda item, whole: (
+        whole is not None and not (item is None and isinstance(whole, str)) and item in whole
+    ),
+    "odd": lambda value: isinstance(value, int) and value % 2 == 1,
+    "even": lambda value: isinstance(value, int) and value % 2 == 0,
+    "divisibleby": lambda value, number: isinstance(value, int) and value % number == 0,
+    "defined": lambda value: value is not None,
+    "undefined": lambda value: value is None,
+}
+
+
+# `{#` is common in queries and never meant as a comment.
+ENVIRONMENT = _Environment(comment_start_string="\0#", comment_end_string="#\0", keep_trailing_newline=True)
+_CONTEXT = ENVIRONMENT.from_string("").new_context()
+ENVIRONMENT.filters = {**{f"jinja {name}": FILTERS[name] for name in _ON_TEXT + _ON_ANYTHING}, **FUNCTIONS}
+ENVIRONMENT.tests = dict(CHECKS)

@@ -1,0 +1,249 @@
+"""The four selector languages. Each takes a subject (a reply, an element or a value) and gives matches."""
+
+from __future__ import annotations
+
+import csv
+import json
+import re
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any, NamedTuple
+
+import jmespath
+from jmespath.exceptions import JMESPathError, JMESPathTypeError
+from jmespath.functions import Functions
+from jmespath.visitor import TreeInterpreter
+
+from ...content import markup, tables, urls
+from ...content.markup import Element, Tree
+from ...content.response import Response
+from ...core.errors import Failure, did_you_mean
+from ...core.values import Json, as_text, brief
+
+Select = Callable[[Any], Any]  # JSON selectors give their result as it is; the others a list
+_URL_ATTRIBUTES = ("href", "src", "action")
+
+
+class Match(NamedTuple):
+    element: Element
+    tree: Tree
+
+
+class Reply:
+    """A response, as one rule reads it."""
+
+    def __init__(self, response: Response, format_name: str | None = None) -> None:
+        self.response, self.format = response, format_name or response.format
+
+    def _once(self, purpose: str, make: Callable[[], Any]) -> Any:
+        parsed, key = self.response.parsed, (purpose, self.format)
+        if key not in parsed:
+            parsed[key] = make()
+        return parsed[key]
+
+    @property
+    def structured(self) -> bool:
+        return self.format in ("json", "jsonl", "csv")
+
+    def data(self) -> Json:
+        """For `json` selectors. JSON is often served under another type, so it is always worth a try."""
+        if self.format in ("jsonl", "csv"):
+            return self._once("data", self._rows)
+        return self.response.json()
+
+    def _rows(self) -> Json:
+        try:
+            if self.format == "csv":
+                return tables.read_records(self.response.text)
+            return [json.loads(line) for line in self.response.content.splitlines() if line.strip()]
+        except (ValueError, RecursionError, csv.Error) as error:
+            raise self.response.unreadable("CSV" if self.format == "csv" else "JSON Lines", error) from None
+
+    def body(self) -> Json:
+        """For templates."""
+        return self.data() if self.structured else self.response.text
+
+    def tree(self) -> Tree | None:
+        tree: Tree | None = self._once("tree", self._parse)
+        return tree
+
+    def _parse(self) -> Tree | None:
+        response = self.response
+        if self.structured or not response.content.strip():
+            return None
+        if self.format == "xml" or (self.format == "text" and response.content.lstrip().startswith(b"<?xml")):
+            try:
+                return markup.xml_tree(response.content, response.url)
+            except ValueError as error:
+                raise response.unreadable("well-formed XML", error) from None
+        return markup.html_tree(response.html, response.url)
+
+
+def value_of(subject: Any) -> Json:
+    if isinstance(subject, Match):
+        return markup.visible_text(subject.element, subject.tree.is_html)
+    return subject.body() if isinstance(subject, Reply) else subject
+
+
+class _Interpreter(TreeInterpreter):
+    """Takes one object for a list of one, as servers often send it."""
+
+    def visit_listed(self, node: Any, value: Any) -> Any:
+        result = self.visit(node["children"][0], value)
+        return [result] if isinstance(result, dict) else result
+
+    def visit_function_expression(self, node: Any, value: Any) -> Any:
+        try:
+            return super().visit_function_expression(node, value)
+        except JMESPathTypeError as error:
+            if error.current_value is None:
+                return None
+            raise
+
+
+def _prepared(node: Any) -> Any:
+    if not isinstance(node, dict):
+        return node
+    if node["type"] == "function_expression" and node["value"] not in Functions.FUNCTION_TABLE:
+        hint = did_you_mean(node["value"], Functions.FUNCTION_TABLE) or "see jmespath.org for the list"
+        raise ValueError(f"JMESPath has no function '{node['value']}'; {hint}")
+    children = [_prepared(child) for child in node["children"]]
+    if node["type"] in ("projection", "flatten", "filter_projection"):
+        children[0] = {"type": "listed", "children": [children[0]]}
+    return {**node, "children": children}
+
+
+def json_selector(expression: str) -> Select:
+    try:
+        parsed = _prepared(jmespath.compile(expression).parsed)
+    except (JMESPathError, RecursionError) as error:
+        fix = "write a path such as `items[].name`"
+        if expression.startswith(("$", ".")):
+            fix = "JMESPath has no leading `$` or `.`, and `@` is the whole value"
+        elif re.search(r"\w[- :]\w|(^|\.)[\d@#]", expression):
+            fix = 'a key that is not one plain word needs double quotes: message."next-cursor"'
+        reason = str(error).splitlines()[0].removesuffix(", for expression:").rstrip(":")
+        raise ValueError(f"bad JMESPath '{brief(expression)}': {reason}; {fix}") from None
+    visit = _Interpreter().visit
+    key = parsed["value"] if parsed["type"] == "field" else None  # most selectors are one key
+
+    def select(subject: Any) -> Any:
+        if isinstance(subject, Reply):
+            subject = subject.data()
+        elif isinstance(subject, (Match, str)) and expression != "@":
+            subject = _embedded_json(subject.element.text or "" if isinstance(subject, Match) else subject)
+        if key and type(subject) is dict:
+            return subject.get(key)
+        try:
+            return visit(parsed, subject)
+        except (TypeError, ValueError, OverflowError) as error:
+            raise Failure(f"the selector '{expression}' failed: {error}") from None
+
+    return select
+
+
+def _embedded_json(text: str) -> Json:
+    try:
+        return json.loads(text) if text.lstrip().startswith(("{", "[")) else text
+    except (ValueError, RecursionError):
+        return text
+
+
+def regex_selector(expression: str) -> Select:
+    try:
+        pattern = re.compile(expression)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise ValueError(
+            f"bad regular expression: {error}; put a backslash before a literal ( [ * + ?"
+        ) from None
+    group = 1 if pattern.groups else 0
+
+    def select(subject: Any) -> list[Json]:
+        value = subject.response.text if isinstance(subject, Reply) else value_of(subject)
+        return [] if value is None else [match[group] for match in pattern.finditer(as_text(value))]
+
+    return select
+
+
+def css_selector(expression: str, namespaces: Mapping[str, str]) -> Select:
+    from cssselect import SelectorError
+    from parsel.csstranslator import GenericTranslator, HTMLTranslator
+
+    try:
+        for_html, for_xml = (kind().css_to_xpath(expression) for kind in (HTMLTranslator, GenericTranslator))
+    except (SelectorError, RecursionError) as error:
+        fix = (
+            "that looks like XPath: use `xpath`"
+            if "/" in expression
+            else "write it as in `div.name a::attr(href)`"
+        )
+        raise ValueError(f"bad CSS selector '{brief(expression)}': {error}; {fix}") from None
+    return _tree_selector(for_html, for_xml, namespaces)
+
+
+def xpath_selector(expression: str, namespaces: Mapping[str, str]) -> Select:
+    return _tree_selector(expression, expression, namespaces)
+
+
+def _tree_selector(for_html: str, for_xml: str, namespaces: Mapping[str, str]) -> Select:
+    from lxml import etree
+
+    try:
+        etree.XPath(for_html)
+    except (etree.XPathError, ValueError) as error:
+        raise ValueError(
+            f"bad XPath '{brief(for_html)}': {error}; write it as in `//div[@class='name']/a/@href`"
+        ) from None
+
+    @cache
+    def compiled(
+        is_html: bool, inside: bool, prefixes: tuple[tuple[str, str], ...], bare: frozenset[str]
+    ) -> Any:
+        path, known = for_html if is_html else for_xml, {**dict(prefixes), **namespaces}
+        for prefix, uri in known.items():
+            if uri in bare:
+                path = re.sub(rf"(?<![\w@'\"-]){re.escape(prefix)}:(?=[\w*])", "", path)
+        if inside:  # a field is relative to its match, even when it starts with //
+            path = re.sub(r"(^|[(|]\s*)//(?=(?:[^'\"]|'[^']*'|\"[^\"]*\")*$)", r"\1.//", path)
+        return etree.XPath(path, namespaces=known)
+
+    def select(subject: Any) -> list[Any]:
+        inside = isinstance(subject, Match)
+        tree = subject.tree if inside else _tree_of(subject)
+        if tree is None:
+            return []
+        try:
+            xpath = compiled(tree.is_html, inside, tuple(tree.prefixes.items()), tree.unprefixed)
+            found = xpath(subject.element if inside else tree.root)
+        except etree.XPathError as error:
+            if "namespace prefix" in str(error):
+                return []  # this document has nothing under that prefix
+            raise Failure(f"the selector '{for_html}' failed: {error}") from None
+        return [_match(result, tree) for result in (found if isinstance(found, list) else [found])]
+
+    return select
+
+
+def _tree_of(subject: Any) -> Tree | None:
+    if isinstance(subject, Reply):
+        return subject.tree()
+    return markup.tree_of_text(subject, None) if isinstance(subject, str) and subject.strip() else None
+
+
+def _match(result: Any, tree: Tree) -> Any:
+    if isinstance(result, str):
+        if getattr(result, "attrname", None) in _URL_ATTRIBUTES and tree.base:
+            return urls.resolve(str(result), tree.base) or str(result)
+        return markup.fold(result)
+    if isinstance(result, (bool, float)):
+        return result if result == result else None  # XPath's NaN
+    return Match(result, tree) if hasattr(result, "tag") else None
+
+
+def compile_selector(language: str, expression: str, namespaces: Mapping[str, str]) -> Select:
+    """Raises ValueError, saying what is wrong and what to do."""
+    if language == "json":
+        return json_selector(expression)
+    if language == "regex":
+        return regex_selector(expression)
+    return (css_selector if language == "css" else xpath_selector)(expression, namespaces)

@@ -1,0 +1,219 @@
+"""Templates: text with `{{ expressions }}`, structures that hold such text, or functions in their place."""
+
+from __future__ import annotations
+
+import inspect
+import re
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import quote
+
+from jinja2 import TemplateSyntaxError, nodes
+
+from ...content import urls
+from ...core.errors import Failure, FishError, Problem, did_you_mean
+from ...core.values import Json, as_text, brief, plain
+from ..spec.model import Code, Node
+from .expression import EVERY_KEY, Evaluate, Scope, Translator, concatenate
+from .filters import ENVIRONMENT, Encoded
+
+MAX_TEMPLATE = 100_000
+Part = str | Evaluate
+
+
+@dataclass
+class Templates:
+    """Compiles the templates of one rule or type, and notes what they depend on."""
+
+    vars: Mapping[str, Json]
+    warnings: list[Problem]
+    reads: set[tuple[str, str]] = field(default_factory=set)
+    words: set[str] = field(default_factory=set)  # of its functions
+
+    origins: set[str] = field(default_factory=set)  # that its URLs name
+
+    def uses(self, variable: str) -> bool:
+        return any(name == variable for name, _ in self.reads)
+
+    def vars_used(self) -> dict[str, Json]:
+        names = {key for variable, key in self.reads if variable == "vars"} | self.words
+        return {
+            name: value
+            for name, value in self.vars.items()
+            if name in names or ("vars", EVERY_KEY) in self.reads
+        }
+
+    def origins_in_code(self) -> frozenset[str]:
+        """The origins that its functions name, in a literal or through a var."""
+        texts = self.words | {
+            value for name, value in self.vars.items() if name in self.words and isinstance(value, str)
+        }
+        resolved = (urls.resolve(text) for text in texts if text.lower().startswith("http"))
+        return frozenset(origin for url in resolved if url and (origin := urls.origin(url)))
+
+    def value(self, node: Node, variables: Sequence[str]) -> Evaluate:
+        if isinstance(node.value, Code):
+            call = self.function(node, variables)
+            return lambda scope: plain(call(scope))
+        if isinstance(node.value, dict):
+            entries = [(key, self.value(child, variables)) for key, child in node.entries()]
+            return lambda scope: {key: evaluate(scope) for key, evaluate in entries}
+        if isinstance(node.value, list):
+            items = [self.value(node[i], variables) for i in range(len(node.value))]
+            return lambda scope: [evaluate(scope) for evaluate in items]
+        if not isinstance(node.value, str):
+            return lambda scope: node.value
+        parts = [part for part, _ in self._parts(node, variables)]
+        if len(parts) == 2 and callable(parts[0]) and parts[1] == "\n":  # as a YAML block leaves it
+            parts.pop()
+        if len(parts) == 1 and callable(parts[0]):
+            return parts[0]
+        return lambda scope: concatenate([part if isinstance(part, str) else part(scope) for part in parts])
+
+    def condition(self, node: Node, variables: Sequence[str]) -> Evaluate | None:
+        if not node:
+            return None
+        if isinstance(node.value, Code):
+            return self.function(node, variables)
+        if isinstance(node.value, str) and not _is_one_template(node.value.strip()):
+            whole = node.value.replace("{{", "").replace("}}", "").strip()
+            node.complain(
+                "a condition must be one template, or it is always true", f'write "{{{{ {whole} }}}}"'
+            )
+            return None
+        text = node.value.strip() if isinstance(node.value, str) else node.value
+        return self.value(Node(node.spec, node.path, text, node.problems), variables)
+
+    def function(self, node: Node, variables: Sequence[str]) -> Evaluate:
+        """A parameter named as a variable gets it. Any other gets the first of `variables`."""
+        code: Code = node.value
+        self.words |= code.words
+        try:
+            parameters = inspect.signature(code.function).parameters.values()
+            names = [p.name for p in parameters if p.default is p.empty and p.kind < p.VAR_POSITIONAL]
+        except ValueError:  # a built-in such as int
+            names = ["value"]
+        if sum(name not in variables for name in names) > 1:
+            node.complain(
+                "only one parameter may have a name of its own", f"name the others: {', '.join(variables)}"
+            )
+        wanted = [name if name in variables else variables[0] for name in names]
+        self.reads |= {(name, EVERY_KEY) for name in wanted if name != "vars"}
+        return lambda scope: code.function(*(scope[name] for name in wanted))
+
+    def url(self, node: Node, variables: Sequence[str]) -> tuple[Evaluate, str | None]:
+        """The template, and the origin that it names by itself, through its text and vars."""
+        if not isinstance(node.value, str):
+            return self.value(node, variables), None
+        described = self._parts(Node(node.spec, node.path, node.value.strip(), node.problems), variables)
+        parts = [part for part, _ in described]
+        fixed = next((i for i, (_, constant) in enumerate(described) if not constant), len(parts))
+        if parts and isinstance(parts[0], str) and not re.match(r"[a-zA-Z][-+.\w]*:(//|$)", parts[0]):
+            node.complain(f"'{brief(node.value, 50)}' is not a URL", "start it with https://")
+        try:
+            start = urls.resolve(_assemble(parts[:fixed], {"vars": self.vars}) or "")
+        except FishError:
+            start = None
+        origin = start and urls.origin(start)
+        self.origins.update(filter(None, [origin]))
+        return (lambda scope: _assemble(parts, scope)), origin
+
+    def _parts(self, node: Node, variables: Sequence[str]) -> list[tuple[Part, bool]]:
+        """Each piece of the text, and whether it is the same for every input."""
+        text: str = node.value
+        if re.search(r"\{%[-+]?\s*(if|for|set|raw|include|import|macro|with|extends|block)\b", text):
+            node.complain(
+                "templates have expressions only, no {% statements %}", "write {{ a if test else b }}"
+            )
+            return []
+        if "{{" not in text:
+            return [(text, True)]
+        if len(text) > MAX_TEMPLATE:
+            node.complain(f"a template may have {MAX_TEMPLATE:,} characters at most", "put the text in a var")
+            return []
+        try:
+            with warnings.catch_warnings(action="ignore"):  # about escapes such as \d
+                body = ENVIRONMENT.parse(_raw_backreferences(text)).body
+            if len(body) != 1 or not isinstance(body[0], nodes.Output):
+                raise TemplateSyntaxError("it has a {% statement %}", 1)
+            return [self._part(node, piece, variables) for piece in body[0].nodes]
+        except (TemplateSyntaxError, ValueError, SyntaxError) as error:
+            fix = (
+                "close it with }}"
+                if text.count("{{") > text.count("}}")
+                else "check its quotes, brackets and operators"
+            )
+            node.complain(f"bad template: {getattr(error, 'message', error)}", fix)
+        except RecursionError:
+            node.complain("the template is nested too deeply", "split it over several rules")
+        return []
+
+    def _part(self, node: Node, piece: nodes.Expr, variables: Sequence[str]) -> tuple[Part, bool]:
+        if isinstance(piece, nodes.TemplateData):
+            return piece.data, True
+        translate = Translator(variables)
+        evaluate = translate(piece)
+        for message, fix in translate.mistakes:
+            hyphenated = re.search(r"(?<![\w.])([\w.]+)\.(\w+(?:-\w+)+)", node.value)
+            if hyphenated and any(message.endswith(f"'{word}'") for word in hyphenated[2].split("-")[1:]):
+                fix = f"a key with a hyphen is written {hyphenated[1]}['{hyphenated[2]}']"
+            node.complain(message, fix)
+        for variable, key in translate.reads:
+            if variable == "vars" and key != EVERY_KEY and key not in self.vars:
+                fix = did_you_mean(key, self.vars) or f"declare it under `vars`, or pass --var {key}=…"
+                self.warnings.append(
+                    node.describe(f"warning: the var '{key}' is not set, so it is null", fix)
+                )
+        self.reads |= translate.reads
+        return _located(evaluate, node), all(variable == "vars" for variable, _ in translate.reads)
+
+
+def _is_one_template(text: str) -> bool:
+    return text.startswith("{{") and text.endswith("}}") and "{{" not in text.partition("}}")[2]
+
+
+def _raw_backreferences(text: str) -> str:
+    r"""In a quoted string Jinja reads \1 and \b as control characters. Users mean them for a regex."""
+    return re.sub(
+        r"\{\{.*?(\}\}|\Z)", lambda m: re.sub(r"\\(\\|[1-9b])", _keep_backslash, m[0]), text, flags=re.S
+    )
+
+
+def _keep_backslash(match: re.Match[str]) -> str:
+    return match[0] if match[1] == "\\" else "\\" + match[0]
+
+
+def _located(evaluate: Evaluate, node: Node) -> Callable[[Scope], Any]:
+    def guarded(scope: Scope) -> Any:
+        try:
+            return evaluate(scope)
+        except FishError:
+            raise
+        except Exception as error:
+            raise Failure(f"{node.where}: {brief(node.value)} failed: {error}") from None
+
+    return guarded
+
+
+def _assemble(parts: Sequence[Part], scope: Scope) -> str | None:
+    url = ""
+    spans = []  # of the values that lie in the path
+    for index, part in enumerate(parts):
+        if isinstance(part, str):
+            url = (url.removesuffix("/") if index == 1 and part.startswith("/") else url) + part
+            continue
+        value = part(scope)
+        if value is None:
+            return None
+        is_safe = index == 0 or isinstance(value, (Encoded, int))
+        text = as_text(value) if is_safe else quote(as_text(value), safe="")
+        if index and "?" not in url and "#" not in url:
+            spans.append((len(url), len(url) + len(text)))
+        url += text
+    if spans and ("/." in url or "/%2" in url):
+        for dots in re.finditer(r"(?<=/)(\.|%2[eE]){1,2}(?=[/?#]|$)", url):
+            if any(start <= dots.end() and dots.start() <= end for start, end in spans):
+                raise Failure(f"a value would put the segment '{dots[0]}' into the path of {brief(url, 200)}")
+    return url

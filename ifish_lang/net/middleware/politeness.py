@@ -1,0 +1,136 @@
+"""Politeness: each host's connections and pace, and the run's budget of requests."""
+
+from __future__ import annotations
+
+import asyncio
+import math
+import time
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+
+from ...content import urls
+from ...core.errors import Postponed
+from ...core.limits import Limits
+from ...core.rule import ANY_HOST, Rule
+from ..guard import is_loopback
+
+DEFAULT_INTERVAL = 0.2
+LONGEST_PARKING = 7 * 86400.0
+
+
+@dataclass(slots=True)
+class Host:
+    loopback: bool
+    slots: int
+    declared: float | None = None  # the strictest interval of the services that use it
+    crawl_delay: float = 0.0
+    last_start: float = 0.0
+    parked_until: float = 0.0
+    closed_until: float = 0.0  # like parking, but for this run only
+    active: int = 0
+
+
+def retry_after(header: str | None, now: float) -> float | None:
+    """The seconds that a Retry-After header asks for; None where it makes no sense."""
+    try:
+        seconds = float(header or "")
+    except ValueError:
+        try:
+            seconds = max(0.0, parsedate_to_datetime(header or "").timestamp() - now)
+        except (ValueError, OverflowError):
+            return None
+    return min(seconds, LONGEST_PARKING) if seconds >= 0 else None
+
+
+class Hosts:
+    """The agenda's gate."""
+
+    def __init__(self, limits: Limits, offline: bool, parked: dict[str, float]) -> None:
+        self.limits, self.offline = limits, offline
+        self.requests = 0
+        self._hosts: dict[str, Host] = {}
+        self._active = 0
+        self._freed = asyncio.Event()
+        for place, until in parked.items():
+            self[place].parked_until = until
+
+    def __getitem__(self, place: str) -> Host:
+        host = self._hosts.get(place)
+        if host is None:
+            host = self._hosts[place] = Host(is_loopback(urls.hostname(place)), self.limits.per_host)
+        return host
+
+    @property
+    def stored_only(self) -> bool:
+        return self.offline or self.limits.max_requests == 0
+
+    @property
+    def spent(self) -> bool:
+        return self.limits.max_requests is not None and self.requests >= self.limits.max_requests
+
+    def parked(self) -> dict[str, float]:
+        """The pauses that hosts have asked for, and that the next run must keep too."""
+        ends = {place: max(h.parked_until, h.last_start + h.crawl_delay) for place, h in self._hosts.items()}
+        return {place: until for place, until in ends.items() if until > time.time()}
+
+    def forget_rules(self) -> None:
+        for host in self._hosts.values():
+            host.declared, host.slots = None, self.limits.per_host
+
+    def expect(self, rule: Rule, host: str) -> None:
+        if host != ANY_HOST:
+            state = self[host]
+            if rule.interval is not None:
+                state.declared = max(state.declared or 0.0, rule.interval)
+            state.slots = min(state.slots, rule.per_host or state.slots)
+
+    def interval(self, host: Host) -> float:
+        stated = [interval for interval in (host.declared, self.limits.interval) if interval is not None]
+        return max(host.crawl_delay, *(stated or [0.0 if host.loopback else DEFAULT_INTERVAL]))
+
+    def _next_start(self, host: Host) -> float:
+        return max(host.parked_until, host.closed_until, host.last_start + self.interval(host))
+
+    def opens(self, host: str, running: int) -> float:
+        if self.stored_only:
+            return 0.0
+        if self.spent:
+            return math.inf
+        if host == ANY_HOST:
+            return 0.0
+        state = self[host]
+        if running >= state.slots:
+            return math.inf
+        interval = self.interval(state)
+        if not interval:
+            return max(state.parked_until, state.closed_until)
+        if running > state.active:  # one has been started, and is about to take the next turn
+            return max(self._next_start(state), time.time() + min(interval, 0.02))
+        return self._next_start(state)
+
+    async def enter(self, place: str, free: bool, patience: float | None) -> None:
+        """Waits for the host's turn, and takes it. What should not wait here is postponed."""
+        host = self[place]
+        while True:
+            if self.spent and not free:
+                raise Postponed(place)
+            now = time.time()
+            wait = self._next_start(host) - now
+            if wait <= 0 and host.active < host.slots and self._active < self.limits.concurrency:
+                break
+            if patience is None or wait > patience:
+                raise Postponed(place)
+            if wait > 0:
+                await asyncio.sleep(wait + 0.001)
+            else:
+                self._freed.clear()
+                await self._freed.wait()
+        host.last_start = now
+        host.active += 1
+        self._active += 1
+        self.requests += not free
+
+    def leave(self, place: str) -> None:
+        self[place].active -= 1
+        self._active -= 1
+        self._freed.set()

@@ -1,0 +1,171 @@
+"""Gets a request to the owner of a fish: this process if nobody else has it, or else whoever does."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from typing import Any
+
+from ..core.errors import FishError, UsageError
+from ..core.units import timestamp
+from ..core.values import Json
+from ..engine.record.events import Events
+from ..lang.api.ambient import active_world
+from ..lang.spec.limits import overridden
+from ..runtime.progress import Summary
+from ..store.db.database import Database
+from ..store.db.gc import Garbage, collect
+from ..store.db.locks import Inbox, holder_of, lock_on
+from ..store.db.places import Place, home_of, open_database
+from . import control
+from .loader import Loader
+from .run import Options, Run
+from .runtime import Runtime
+
+_RETRY_SECONDS = 0.01
+_REPLY_SECONDS = 300.0
+
+
+@contextlib.contextmanager
+def _kind_of_run(options: Options) -> Iterator[type[Run]]:
+    if not options.ray:
+        yield Run
+        return
+    from ..cluster.connection import connected
+
+    with connected(None if options.ray is True else options.ray, options.workers):
+        from ..runtime.ray_run import RayRun
+
+        yield RayRun
+
+
+class Access:
+    def __init__(self, place: Place, reader: Database, events: Events) -> None:
+        self._place, self._reader, self._events = place, reader, events
+        self.loader = Loader(home_of(place, reader))
+        self.run: Run | None = None  # in this process
+
+    @contextlib.contextmanager
+    def _owning(self, purpose: str) -> Iterator[Runtime | None]:
+        """None where another holds the fish for a run. A shorter hold is waited out."""
+        lock = lock_on(self._place)
+        with contextlib.ExitStack() as stack:
+            stack.callback(lock.release)
+            while not lock.acquire(purpose):
+                if lock.holder().get("purpose") == "run":
+                    yield None
+                    return
+                time.sleep(_RETRY_SECONDS)
+            runtime = Runtime(lock.database(), self.loader, self._events)
+            stack.callback(active_world.reset, active_world.set(runtime.world))
+            yield runtime
+            runtime.commit()
+
+    def _held(self) -> str:
+        holder = holder_of(self._place, self._reader)
+        who = (
+            f"process {holder['pid']} on {holder['host']}, since {timestamp(holder['since'])}"
+            if holder
+            else "another process"
+        )
+        return f"{self._place.name} is already being run by {who}"
+
+    def execute(self, change: Json, options: Options) -> Summary:
+        if asyncio._get_running_loop() is None:
+            return self._execute(change, options)
+        with ThreadPoolExecutor(1) as thread:  # as in a notebook: one thread cannot have two event loops
+            outcome = thread.submit(self._execute, change, options)
+            try:
+                return outcome.result()
+            except KeyboardInterrupt:
+                self.stop()
+                return outcome.result()
+
+    def _execute(self, change: Json, options: Options) -> Summary:
+        with self._owning("run") as runtime:
+            if runtime is None:
+                raise FishError(
+                    f"{self._held()}. Change it with `ifish load` or `ifish add`, or end it with `ifish stop`"
+                )
+            overridden(runtime.ledger.limits, options.limits)  # a wrong flag changes nothing
+            started = runtime.store.now()
+            for warning in control.handle(runtime, change):
+                self._events.notice(warning)
+            runtime.commit()
+            with _kind_of_run(options) as kind:
+                self.run = kind(runtime, options, started)
+                try:
+                    return self.run.execute()
+                finally:
+                    self.run = None
+
+    def call(self, function: Callable[[Runtime], Any], message: Json = None) -> Any:
+        """`message` is the same request as JSON, for an owner in another process."""
+        while True:
+            if run := self.run:
+                future = run.submit(lambda run=run: function(run.runtime))  # type: ignore[misc]
+                if threading.get_ident() == run.runtime.world.thread:
+                    return None  # from a rule or listener, it takes effect after this turn
+                with contextlib.suppress(CancelledError):
+                    return future.result()
+                continue
+            with self._owning("change") as runtime:
+                if runtime:
+                    return function(runtime)
+            if self.run is None:
+                if message is None:
+                    raise UsageError(
+                        f"{self._held()}, which cannot take objects from this one; load a spec file instead"
+                    )
+                if (reply := self.post(message)) is not None:
+                    return control.result_of(reply)
+
+    def send(self, message: Json) -> Any:
+        return self.call(lambda runtime: control.handle(runtime, message), message)
+
+    def stop(self) -> bool:
+        """Ends the run, wherever it is. False if there was none."""
+        if run := self.run:
+            run.submit(lambda: run.loop.stop("stopped"))
+        elif self.is_running() and self.post({"do": "stop"}):
+            deadline = time.monotonic() + _REPLY_SECONDS
+            while self.is_running() and time.monotonic() < deadline:
+                time.sleep(_RETRY_SECONDS)
+        else:
+            return False
+        return True
+
+    def set_paused(self, paused: bool) -> None:
+        if run := self.run:
+            self.call(lambda _: run.set_paused(paused))
+        elif not (self.is_running() and self.post({"do": "pause" if paused else "resume"})):
+            raise UsageError("the fish is not running; start it with `ifish run`, start(), or (swim) in Hy")
+
+    def collect(self, before: float, delete: bool) -> Garbage:
+        with self._owning("change") as runtime:
+            if runtime is None:
+                raise FishError(f"{self._held()}; `ifish stop` it first")
+            return collect(runtime.db, before, delete)
+
+    def is_running(self) -> bool:
+        return holder_of(self._place, self._reader).get("purpose") == "run"
+
+    def post(self, message: Json) -> Json:
+        """The owner's reply; None if it ended without one."""
+        with contextlib.closing(open_database(self._place)) as db:
+            inbox = Inbox(db)
+            with db.transaction():
+                ticket, deadline = inbox.post(message), time.monotonic() + _REPLY_SECONDS
+            try:
+                while inbox.reply_to(ticket) is None and self.is_running():
+                    if time.monotonic() > deadline:
+                        raise FishError(f"{self._held()}, which has not answered for {_REPLY_SECONDS:g} s")
+                    time.sleep(_RETRY_SECONDS)
+                return inbox.reply_to(ticket)
+            finally:
+                with db.transaction():
+                    inbox.withdraw(ticket)

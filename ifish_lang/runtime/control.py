@@ -1,0 +1,94 @@
+"""The requests that change a fish. They are JSON, so that they can come through the inbox as well."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+
+from ..core.errors import FishError, Problem, SpecError, StoreError, UsageError
+from ..core.values import Json
+from ..lang.spec.model import YAML, Source
+from ..net.guard import allowed_name
+from . import questions
+from .environment import installed_source
+from .opinions import record_opinion, record_visit
+from .runtime import Runtime
+from .unloading import unload
+
+MAX_INSTALLED = 1000
+
+
+def _change(runtime: Runtime, message: Json) -> Json:
+    library = runtime.loader.library
+    library.working_folder = Path(message["folder"])
+    sources = [
+        library.read(library.find(reference, library.working_folder)) for reference in message["specs"]
+    ]
+    allowed = [allowed_name(host) for host in message["allow_hosts"]]
+    warnings = runtime.change(sources, (), message["vars"], message["seeds"])
+    if unpinned := {f"{name}{ending}" for name in message.get("unpin", ()) for ending in ("", "-token")}:
+        runtime.db.set_meta(
+            "pins", {k: v for k, v in runtime.db.meta("pins", {}).items() if k not in unpinned}
+        )
+    if allowed:
+        runtime.db.set_meta("allowed", sorted({*runtime.db.meta("allowed", []), *allowed}))
+        runtime.on_change()
+    return warnings
+
+
+def _install(runtime: Runtime, message: Json) -> Json:
+    source, installed = installed_source(message), {s.name: s for s in runtime.catalog.specs() if s.origin}
+    if source.name not in installed and len(installed) >= MAX_INSTALLED:
+        raise UsageError(f"rules may install {MAX_INSTALLED:,} specs at most")
+    if source.name not in installed or installed[source.name].source != source.text:
+        runtime.change([source])
+        runtime.events.notice(f"{source.origin['rule']} installed {message['name']}")
+
+
+def _answer(runtime: Runtime, message: Json) -> Json:
+    return runtime.around.read(
+        questions.answer, runtime.ledger, runtime.around.findings, message["id"], message["value"]
+    )
+
+
+HANDLERS: dict[str, Callable[[Runtime, Json], Json]] = {
+    "change": _change,
+    "draft": lambda runtime, message: runtime.change(
+        [Source(message["name"], YAML, message["text"], message["file"])]
+    ),
+    "install": _install,
+    "answer": _answer,
+    "unload": lambda runtime, message: unload(
+        runtime, message["names"], message["retract"], Path(message["folder"])
+    ),
+    "visit": lambda runtime, message: record_visit(runtime, message["facts"]),
+    "opinion": lambda runtime, message: record_opinion(runtime, message["opinion"], message["facts"]),
+}
+
+
+def handle(runtime: Runtime, message: Json) -> Json:
+    if message["do"] not in HANDLERS:
+        raise UsageError(f"the ifish that runs this fish is too old to {message['do']}; restart it")
+    if message["do"] not in ("change", "draft") and runtime.build is None:
+        runtime.change()  # a resting fish has no rules in force yet
+    return HANDLERS[message["do"]](runtime, message)
+
+
+def reply_to(runtime: Runtime, message: Json) -> Json:
+    try:
+        return {"result": handle(runtime, message)}
+    except StoreError:
+        raise
+    except SpecError as error:
+        return {"problems": [asdict(problem) for problem in error.problems]}
+    except FishError as error:
+        return {"error": str(error)}
+
+
+def result_of(reply: Json) -> Json:
+    if "problems" in reply:
+        raise SpecError(Problem(**problem) for problem in reply["problems"])
+    if "error" in reply:
+        raise UsageError(reply["error"])
+    return reply["result"]

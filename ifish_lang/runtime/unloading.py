@@ -1,0 +1,76 @@
+"""Takes specs or single rules out of a fish, with or without what they found."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..core.errors import UsageError, did_you_mean
+from ..store.queries import reports
+from ..store.queries.findings import SEED_RULE
+from .runtime import Runtime
+
+_SOURCES_AT_ONCE = 400
+
+
+def unload(runtime: Runtime, names: Sequence[str], retract: bool, folder: Path) -> list[str]:
+    """Gives the names of the rules that went. Retracting also reaches what was unloaded earlier."""
+    before = set(runtime.program.rules) | set(runtime.build.dormant if runtime.build else ())
+    stored, known = runtime.catalog.specs(), reports.abouts(runtime.db)
+    past_specs = {about["spec"] for about in known.values() if about.get("spec")} if retract else set()
+    specs: set[str] = set()
+    rules: set[str] = set()
+    for name in names:
+        if spec := runtime.loader.stored_name(name, {*(spec.name for spec in stored), *past_specs}, folder):
+            specs.add(spec)
+        elif name in before or (retract and name in known and name not in (SEED_RULE, reports.USER_RULE)):
+            rules.add(name)
+        else:
+            shown = [
+                runtime.loader.library.shown(spec.name).removeprefix("bundled:")
+                for spec in stored
+                if spec.top
+            ]
+            hint = did_you_mean(name, [*shown, *before]) or f"it has loaded: {', '.join(shown) or 'nothing'}"
+            raise UsageError(f"this fish has no spec or rule '{name}'; {hint}")
+    # A rule that was typed or defined alone is a spec of its own.
+    alone = {
+        spec.name: spec.name.partition(":rules/")[2]
+        for spec in stored
+        if spec.name.startswith(("repl:", "python:"))
+    }
+    specs |= {spec for spec, rule in alone.items() if rule in rules}
+    if retract:
+        leaving = rules | {name for name, about in known.items() if about.get("spec") in specs}
+        specs |= {spec.name for spec in stored if spec.origin and spec.origin["rule"] in leaving}
+    still_used = specs & {spec.source.name for spec in runtime.trial(drop=specs).program.specs}
+    if still_used:
+        raise UsageError(
+            f"{min(still_used)} is named in another spec's `use`; unload that one, or single rules"
+        )
+    runtime.change(drop=specs, disable=rules - {alone[spec] for spec in specs & alone.keys()})
+    gone = before - set(runtime.program.rules) - set(runtime.build.dormant if runtime.build else ())
+    if retract:
+        gone |= (rules | {name for name, about in known.items() if about.get("spec") in specs}) - set(
+            runtime.program.rules
+        )
+        for name in gone:
+            _retract(runtime, runtime.db.value("SELECT id FROM rule WHERE name = ?", (name,)))
+    return sorted(name for name in gone if name.split()[0] != SEED_RULE)
+
+
+def _retract(runtime: Runtime, rule_id: int) -> None:
+    store = runtime.store
+    sources = store.links.sources_of_rule(rule_id)
+    for start in range(0, len(sources), _SOURCES_AT_ONCE):
+        batch = list(sources[start : start + _SOURCES_AT_ONCE])
+        store.facts.read_ahead([*batch, *store.links.read_ahead(rule_id, batch)])
+        for source in batch:
+            arcs = store.links.older(source, rule_id, math.inf)
+            runtime.ledger.graph.unlink(store.facts.get(source), rule_id, [arc.target for arc in arcs])
+        store.make_room()
+    for fact_id in store.records.rated_by(rule_id):
+        runtime.ledger.graph.unrate(store.facts.get(fact_id))
+    store.records.void_all(rule_id)
+    runtime.ledger.settle()

@@ -1,0 +1,68 @@
+"""Deletes retired data and responses that nothing rests on. Nothing else in ifish deletes a fact."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+
+from ..tables.catalog import Catalog
+from .database import Database, marks
+
+_DOOMED = "(SELECT id FROM fact WHERE retired <= ?1)"
+
+
+@dataclass(frozen=True)
+class Garbage:
+    facts: int
+    links: int
+    responses: int
+    bytes: int
+
+
+def collect(db: Database, before: float, delete: bool) -> Garbage:
+    """Without `delete` it does all the same work and takes it back, so that its figures are exact."""
+    db.commit()
+    db.begin()
+    try:
+        used = db.used_bytes()
+        for table in ("chunk", "fact", "response", "body"):
+            db.set_meta(f"last {table}", db.next_id(table) - 1)  # an id is never given twice
+        links = db.write(
+            f"DELETE FROM link WHERE retired <= ?1 OR source IN {_DOOMED} OR target IN {_DOOMED}", (before,)
+        )
+        for table in ("application", "liveness", "entity_key"):
+            db.write(f"DELETE FROM {table} WHERE fact IN {_DOOMED}", (before,))
+        facts = db.write("DELETE FROM fact WHERE retired <= ?", (before,))
+        # EXCEPT, because PostgreSQL's NOT IN is quadratic once it outgrows memory.
+        db.write(
+            "DELETE FROM chunk WHERE id IN "
+            "(SELECT id FROM chunk EXCEPT SELECT chunk FROM fact EXCEPT SELECT question FROM answer)"
+        )
+        responses = _unused_responses(db, before)
+        db.write_many("DELETE FROM response WHERE id = ?", responses)
+        db.write("DELETE FROM body WHERE id IN (SELECT id FROM body EXCEPT SELECT body FROM response)")
+        garbage = Garbage(facts, links, len(responses), max(0, used - db.used_bytes()))
+        if delete:
+            db.commit()
+            db.vacuum()
+    finally:
+        db.rollback()
+    return garbage
+
+
+def _unused_responses(db: Database, before: float) -> list[tuple[int]]:
+    read = {
+        n
+        for (text,) in db.stream("SELECT evidence FROM application WHERE evidence IS NOT NULL")
+        for n in json.loads(text)
+    }
+    documents = list(Catalog(db).types().documents)
+    # No application notes the redirects or the robots.txt on its way, but a replay needs the latest of them.
+    candidates = db.stream(
+        "SELECT id FROM response r WHERE checked <= ? "
+        "AND (NOT (status BETWEEN 300 AND 399 OR url LIKE '%/robots.txt') "
+        "OR EXISTS (SELECT 1 FROM response n WHERE n.request = r.request AND n.checked > r.checked)) "
+        f"EXCEPT SELECT evidence FROM link EXCEPT SELECT evidence FROM fact WHERE type IN ({marks(documents)})",
+        (before, *documents),
+    )
+    return [(number,) for (number,) in candidates if number not in read]

@@ -1,0 +1,127 @@
+"""Who runs a fish's loop, and how other processes reach it."""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import json
+import os
+import socket
+import time
+import uuid
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+from ...core.errors import StoreError
+from ...core.values import Json, encode
+from .database import Database
+from .places import Place, connect
+from .sqlite import Sqlite
+from .urls import Url
+
+if TYPE_CHECKING:
+    from .postgres import Postgres
+
+
+def lock_on(place: Place) -> FileLock | SessionLock:
+    return SessionLock(place) if isinstance(place, Url) else FileLock(place)
+
+
+def holder_of(place: Place, reader: Database) -> dict[str, Json]:
+    """Who owns the fish now, and for what purpose. Empty if nobody does."""
+    if isinstance(place, Url):
+        return cast("Postgres", reader).holder()
+    lock = FileLock(place)
+    if lock.acquire("look"):
+        lock.release()
+        return {}
+    return lock.holder()
+
+
+class SessionLock:
+    """An advisory lock of the very connection that writes, so an owner that has lost it can write no more."""
+
+    def __init__(self, url: Url) -> None:
+        db = connect(url)
+        self.acquire, self.holder, self.release, self._db = db.acquire, db.holder, db.close, db
+
+    def database(self) -> Database:
+        return self._db
+
+
+class FileLock:
+    """A lock on a file beside the fish. The system lifts it when its holder dies, in whatever way."""
+
+    def __init__(self, fish: Path) -> None:
+        self._path = Path(f"{fish.resolve()}-lock")
+        self._fish = fish
+        self._db: Database | None = None
+        self._descriptor: int | None = None
+
+    def database(self) -> Database:
+        """The holder's connection, which `release` closes."""
+        self._db = Sqlite(self._fish)
+        return self._db
+
+    def acquire(self, purpose: str) -> bool:
+        while self._descriptor is None:
+            try:
+                descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o666)
+            except OSError as error:
+                raise StoreError(f"cannot create {self._path}: {error.strerror}") from None
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                os.close(descriptor)
+                return False
+            if os.fstat(descriptor).st_nlink:
+                self._descriptor = descriptor
+            else:
+                os.close(descriptor)  # its last holder deleted it while we were opening it
+        holder = {"pid": os.getpid(), "host": socket.gethostname(), "since": time.time(), "purpose": purpose}
+        with contextlib.suppress(OSError):  # on a full disk, the store has the better message
+            os.ftruncate(self._descriptor, 0)
+            os.pwrite(self._descriptor, encode(holder).encode(), 0)
+        return True
+
+    def holder(self) -> dict[str, Json]:
+        """What the last process to acquire it said of itself."""
+        try:
+            return dict(json.loads(self._path.read_text()))
+        except (OSError, ValueError):
+            return {}
+
+    def release(self) -> None:
+        if self._db:
+            self._db.close()
+        if self._descriptor is not None:
+            self._path.unlink(missing_ok=True)
+            os.close(self._descriptor)
+            self._descriptor = None
+
+
+class Inbox:
+    """Messages to the owner. Whoever may write the file may send one."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def post(self, message: Json) -> str:
+        """Like `withdraw` and `answer`, it joins the caller's transaction."""
+        ticket = uuid.uuid4().hex
+        self._db.write("INSERT INTO inbox VALUES (?, ?, ?, NULL)", (ticket, time.time(), encode(message)))
+        return ticket
+
+    def reply_to(self, ticket: str) -> Json:
+        text = self._db.value("SELECT reply FROM inbox WHERE id = ?", (ticket,))
+        return None if text is None else json.loads(text)
+
+    def withdraw(self, ticket: str) -> None:
+        self._db.write("DELETE FROM inbox WHERE id = ?", (ticket,))
+
+    def unanswered(self) -> list[tuple[str, float, Json]]:
+        rows = self._db.all("SELECT id, at, message FROM inbox WHERE reply IS NULL ORDER BY at")
+        return [(ticket, at, json.loads(message)) for ticket, at, message in rows]
+
+    def answer(self, ticket: str, reply: Json) -> None:
+        self._db.write("UPDATE inbox SET reply = ? WHERE id = ?", (encode(reply), ticket))

@@ -1,0 +1,203 @@
+"""One connection to a fish's SQLite file: opening, migrating, transactions and clear errors."""
+
+from __future__ import annotations
+
+import contextlib
+import sqlite3
+import time
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+
+from ...core.errors import StoreError
+from . import schema
+from .checkpoints import Checkpoints
+from .database import LOCK_PATIENCE, Database, Row, marks
+
+_ROWS_AT_ONCE = 50
+_ROWS_PER_CHECKPOINT = 5000
+_LEAST_CACHE, _MOST_CACHE, _CACHED_SHARE = 10_000, 85_000, 1 / 6  # KB, and of the file
+
+
+class Sqlite(Database):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path.name)
+        self.path = path
+        self._checkpoints, self._checkpointed = Checkpoints(path.absolute()), 0
+        try:
+            self._connection = sqlite3.connect(
+                path,
+                isolation_level=None,
+                timeout=LOCK_PATIENCE,
+                check_same_thread=False,
+                cached_statements=512,
+            )
+        except sqlite3.Error as error:
+            raise self._explain(error) from None
+        try:
+            self._prepare()
+        except BaseException:
+            self._connection.close()
+            raise
+
+    def _format(self) -> int:
+        [(owner, version, tables)] = self.all(
+            "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+        )
+        # SQLite takes any file of one byte for an empty database.
+        if owner != schema.APPLICATION_ID and (tables or self.path.stat().st_size == 1):
+            raise StoreError(
+                f"{self.path} is not a fish, and was left untouched; name another file with --fish"
+            )
+        return self._known(self.path, version)
+
+    def _prepare(self) -> None:
+        if self._format() < len(schema.MIGRATIONS):
+            self.all("PRAGMA page_size = 8192")
+            self._insist("PRAGMA journal_mode = WAL")
+            with self.transaction():
+                for migration in schema.MIGRATIONS[self._format() :]:
+                    for statement in migration.split(";"):
+                        self.write(statement)
+                self.write(f"PRAGMA application_id = {schema.APPLICATION_ID}")
+                self.write(f"PRAGMA user_version = {len(schema.MIGRATIONS)}")
+        # In WAL mode NORMAL survives any crash of the process; a power cut may lose the last commits.
+        for pragma in (
+            "synchronous = NORMAL",
+            f"cache_size = -{_LEAST_CACHE}",
+            "wal_autocheckpoint = 8000",
+            "temp_store = MEMORY",
+        ):
+            self.all(f"PRAGMA {pragma}")
+
+    def _explain(self, error: sqlite3.Error) -> StoreError:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        advice = {
+            sqlite3.SQLITE_NOTADB: "is not a fish, and was left untouched; name another file with --fish",
+            sqlite3.SQLITE_FULL: "cannot grow: the disk is full. What was committed is safe; "
+            "free some space and run again",
+            sqlite3.SQLITE_IOERR: f"cannot be written ({error}): is the disk full, or a quota reached? "
+            "What was committed is safe; free some space and run again",
+            sqlite3.SQLITE_CORRUPT: f"is damaged ({error}); restore it from a copy",
+            sqlite3.SQLITE_CANTOPEN: "cannot be opened: check that its folder exists and that you may write there",
+            sqlite3.SQLITE_READONLY: "cannot be written: check the permissions of the file and its folder",
+            sqlite3.SQLITE_BUSY: f"has been locked by another program for {LOCK_PATIENCE:g} s",
+        }
+        problem = StoreError(f"{self.path} {advice.get(code, f'cannot be used: {error}')}")
+        if self.open_since is not None:
+            self._broken = problem  # SQLite may have rolled back, so later writes must not go through
+        return problem
+
+    def _insist(self, statement: str) -> None:
+        """Polls for the write lock. SQLite's own back-off is too slow to catch a busy loop's gaps."""
+        deadline = time.monotonic() + LOCK_PATIENCE
+        self._connection.execute("PRAGMA busy_timeout = 0")
+        try:
+            while True:
+                try:
+                    self._connection.execute(statement)
+                    return
+                except sqlite3.Error as error:
+                    if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                        raise self._explain(error) from None
+                    time.sleep(0.0003)
+        finally:
+            self._connection.execute(f"PRAGMA busy_timeout = {int(LOCK_PATIENCE * 1000)}")
+
+    @property
+    def writes(self) -> int:
+        return self._connection.total_changes
+
+    def begin(self) -> None:
+        if self._broken:
+            raise self._broken
+        if self.open_since is None:
+            self._insist("BEGIN IMMEDIATE")
+            self.open_since = time.monotonic()
+
+    def all(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
+        try:
+            return self._connection.execute(sql, parameters).fetchall()
+        except sqlite3.Error as error:
+            raise self._explain(error) from None
+
+    def stream(self, sql: str, parameters: Sequence[object] = (), at_once: int = 256) -> Iterator[Row]:
+        try:
+            cursor = self._connection.execute(sql, parameters)
+            while rows := cursor.fetchmany(at_once):
+                yield from rows
+        except sqlite3.Error as error:
+            raise self._explain(error) from None
+
+    def write(self, sql: str, parameters: Sequence[object] = ()) -> int:
+        self.begin()
+        try:
+            return self._connection.execute(sql, parameters).rowcount
+        except sqlite3.Error as error:
+            raise self._explain(error) from None
+
+    write_soon = write
+
+    def write_many(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
+        if not rows:
+            return
+        self.begin()
+        try:
+            self._connection.executemany(sql, rows)
+        except sqlite3.Error as error:
+            raise self._explain(error) from None
+
+    def insert(self, into: str, rows: Sequence[Sequence[object]], otherwise: str = "") -> None:
+        """Many rows to a statement, which is quicker than one statement many times."""
+        if rows:
+            one, whole = f"({marks(rows[0])})", len(rows) - len(rows) % _ROWS_AT_ONCE
+            groups = [
+                tuple(chain.from_iterable(rows[i : i + _ROWS_AT_ONCE]))
+                for i in range(0, whole, _ROWS_AT_ONCE)
+            ]
+            self.write_many(
+                f"INSERT INTO {into} VALUES {','.join([one] * _ROWS_AT_ONCE)} {otherwise}", groups
+            )
+            self.write_many(f"INSERT INTO {into} VALUES {one} {otherwise}", rows[whole:])
+
+    def commit(self) -> None:
+        if self.open_since is not None:
+            self.write("COMMIT")
+            self.open_since = None
+            if self.writes - self._checkpointed > _ROWS_PER_CHECKPOINT:
+                self._checkpointed = self.writes
+                self._checkpoints.request()
+                self._fit_cache()
+
+    def _fit_cache(self) -> None:
+        """The indexes of digests are read and written at random, so a growing fish needs more of them at hand."""
+        wanted = int(self.used_bytes() / 1024 * _CACHED_SHARE)
+        if wanted > _LEAST_CACHE:
+            self.all(f"PRAGMA cache_size = -{min(wanted, _MOST_CACHE)}")
+
+    def rollback(self) -> None:
+        self._connection.rollback()
+        self.open_since = self._broken = None
+
+    @contextlib.contextmanager
+    def snapshot(self) -> Iterator[None]:
+        self.all("SAVEPOINT reading")
+        try:
+            yield
+        finally:
+            self.all("RELEASE reading")
+
+    def used_bytes(self) -> int:
+        return int(
+            self.value(
+                "SELECT (page_count - freelist_count) * page_size "
+                "FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+            )
+        )
+
+    def vacuum(self) -> None:
+        self.all("VACUUM")
+
+    def close(self) -> None:
+        self._checkpoints.close()
+        self._connection.close()

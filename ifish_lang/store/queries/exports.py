@@ -1,0 +1,218 @@
+"""A fish in formats that other tools read. Each export streams."""
+
+from __future__ import annotations
+
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator
+from http.client import responses as reasons
+from typing import BinaryIO
+
+from ...core.errors import UsageError
+from ...core.infochunk import DEPTH
+from ...core.units import timestamp
+from ...core.values import Json, as_text, encode
+from ...version import VERSION
+from ..db.database import Database, Row
+from ..tables.responses import Responses
+from .findings import public_name
+
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_OF_THE_WIRE = ("content-encoding", "transfer-encoding", "content-length")
+_GRAPHML = "{http://graphml.graphdrawing.org/xmlns}"
+_GRAPHML_KEYS = {
+    "node": {"label": "string", "type": "string", "data": "string", "depth": "int", "interest": "double"},
+    "edge": {
+        "rule": "string",
+        "url": "string",
+        "note": "string",
+        "first_seen": "string",
+        "last_seen": "string",
+    },
+}
+
+
+def export(db: Database, format_name: str, stream: BinaryIO) -> None:
+    with db.snapshot():
+        if format_name in ("warc", "warc.gz"):
+            _warc(db, stream, format_name == "warc.gz")
+        elif format_name == "graphml":
+            _graphml(db, stream)
+        elif format_name == "prov":
+            _prov(db, stream)
+        else:
+            raise UsageError(f"there is no export '{format_name}'; use warc, warc.gz, graphml or prov")
+
+
+def _facts(db: Database) -> Iterator[Row]:
+    return db.stream(
+        f"SELECT f.id, f.type, c.data, f.distance / {DEPTH}, f.interest FROM fact f JOIN chunk c ON c.id = f.chunk "
+        "WHERE +f.retired IS NULL AND f.id > 0"
+    )
+
+
+def _links(db: Database) -> Iterator[Row]:
+    return db.stream(
+        "SELECT l.source, l.target, l.rule, r.name, p.url, l.note, l.first_seen, l.last_seen FROM link l "
+        "JOIN fact s ON s.id = l.source JOIN rule r ON r.id = l.rule LEFT JOIN response p ON p.id = l.evidence "
+        "WHERE l.retired IS NULL AND +s.retired IS NULL"
+    )
+
+
+def _label(text: str) -> str:
+    data = json.loads(text)
+    return as_text((isinstance(data, dict) and (data.get("title") or data.get("name"))) or data)[:100]
+
+
+def _warc(db: Database, stream: BinaryIO, compressed: bool) -> None:
+    """Bodies were stored decoded, so the headers that describe the wire are set to match."""
+    from warcio.statusandheaders import StatusAndHeaders
+    from warcio.warcwriter import WARCWriter
+
+    writer, responses = WARCWriter(stream, gzip=compressed, warc_version="1.1"), Responses(db)
+    writer.write_record(writer.create_warcinfo_record(db.name, {"software": f"ifish/{VERSION}"}))
+    for (number,) in db.stream(
+        "SELECT id FROM response WHERE (body IS NOT NULL OR status / 100 = 3) "
+        "AND method <> 'HEAD' ORDER BY id"
+    ):
+        response = responses.get(number)
+        headers = [(name, value) for name, value in response.headers.items() if name not in _OF_THE_WIRE]
+        content = response.content if response.stored_body else b""
+        headers.append(("content-length", str(len(content))))
+        status = f"{response.status} {reasons.get(response.status, 'Unknown')}"
+        on_web = response.url.startswith("http")
+        record = writer.create_warc_record(
+            response.url,
+            "response" if on_web else "resource",
+            payload=io.BytesIO(content),
+            length=len(content),
+            warc_content_type="" if on_web else response.media_type,
+            http_headers=StatusAndHeaders(status, headers, protocol="HTTP/1.1") if on_web else None,
+            warc_headers_dict={"WARC-Date": timestamp(response.fetched)},
+        )
+        writer.write_record(record)
+
+
+def _graphml(db: Database, stream: BinaryIO) -> None:
+    from lxml import etree
+
+    with etree.xmlfile(stream, encoding="utf-8") as xml:
+
+        def write(kind: str, attributes: dict[str, str], *values: object) -> None:
+            with xml.element(_GRAPHML + kind, attributes):
+                for key, value in zip(_GRAPHML_KEYS[kind], values, strict=True):
+                    if value is not None:
+                        with xml.element(_GRAPHML + "data", key=key):
+                            xml.write(_NOT_IN_XML.sub("\ufffd", str(value)))
+            xml.write("\n")
+
+        xml.write_declaration()
+        with xml.element(_GRAPHML + "graphml", nsmap={None: _GRAPHML[1:-1]}):
+            for owner, keys in _GRAPHML_KEYS.items():
+                for key, kind in keys.items():
+                    with xml.element(
+                        _GRAPHML + "key", {"id": key, "for": owner, "attr.name": key, "attr.type": kind}
+                    ):
+                        pass
+            with xml.element(_GRAPHML + "graph", edgedefault="directed"):
+                for number, type_name, text, depth, interest in _facts(db):
+                    write("node", {"id": f"f{number}"}, _label(text), type_name, text, depth, interest)
+                for source, target, _, rule, url, note, first, last in _links(db):
+                    if source:
+                        ends = {"source": f"f{source}", "target": f"f{target}"}
+                        write("edge", ends, public_name(rule), url, note, timestamp(first), timestamp(last))
+
+
+def _prov(db: Database, stream: BinaryIO) -> None:
+    """A fact is an entity, an application an activity, a rule an agent, and a link a derivation."""
+
+    def section(name: str, entries: Iterable[tuple[str, dict[str, Json]]]) -> None:
+        stream.write(f',\n"{name}": {{'.encode())
+        for index, (key, entry) in enumerate(entries):
+            known = {field: value for field, value in entry.items() if value is not None}
+            stream.write(f'{"," if index else ""}\n"{key}": {encode(known)}'.encode())
+        stream.write(b"}")
+
+    def applications() -> Iterator[Row]:
+        return db.stream(
+            "SELECT l.source, l.rule, min(l.first_seen), max(l.last_seen) FROM link l JOIN fact s ON s.id = l.source "
+            "WHERE l.retired IS NULL AND +s.retired IS NULL GROUP BY l.source, l.rule"
+        )
+
+    stream.write(b'{"prefix": {"ifish": "urn:ifish:"}')
+    section(
+        "entity",
+        (
+            (
+                f"ifish:fact{n}",
+                {"prov:label": _label(text), "prov:type": kind, "prov:value": text, "ifish:depth": depth},
+            )
+            for n, kind, text, depth, _ in _facts(db)
+        ),
+    )
+    software = {"$": "prov:SoftwareAgent", "type": "prov:QUALIFIED_NAME"}
+    rules = db.all("SELECT id, name FROM rule")
+    section(
+        "agent",
+        ((f"ifish:rule{n}", {"prov:label": public_name(name), "prov:type": software}) for n, name in rules),
+    )
+    section(
+        "activity",
+        (
+            (
+                f"ifish:run{source}-{rule}",
+                {"prov:startTime": timestamp(first), "prov:endTime": timestamp(last)},
+            )
+            for source, rule, first, last in applications()
+        ),
+    )
+    section(
+        "wasAssociatedWith",
+        (
+            (
+                f"_:a{source}-{rule}",
+                {"prov:activity": f"ifish:run{source}-{rule}", "prov:agent": f"ifish:rule{rule}"},
+            )
+            for source, rule, _, _ in applications()
+        ),
+    )
+    section(
+        "used",
+        (
+            (
+                f"_:u{source}-{rule}",
+                {"prov:activity": f"ifish:run{source}-{rule}", "prov:entity": f"ifish:fact{source}"},
+            )
+            for source, rule, _, _ in applications()
+            if source
+        ),
+    )
+    # An entity is generated once, but can be derived in many ways; a seed is only attributed.
+    section(
+        "wasAttributedTo",
+        (
+            (f"_:s{index}", {"prov:entity": f"ifish:fact{target}", "prov:agent": f"ifish:rule{rule}"})
+            for index, (target, rule) in enumerate(
+                db.stream("SELECT target, rule FROM link WHERE source = 0 AND retired IS NULL")
+            )
+        ),
+    )
+    section(
+        "wasDerivedFrom",
+        (
+            (
+                f"_:d{index}",
+                {
+                    "prov:generatedEntity": f"ifish:fact{target}",
+                    "prov:usedEntity": f"ifish:fact{source}",
+                    "prov:activity": f"ifish:run{source}-{rule}",
+                    "ifish:url": url,
+                    "ifish:note": note,
+                },
+            )
+            for index, (source, target, rule, _, url, note, _, _) in enumerate(_links(db))
+            if source
+        ),
+    )
+    stream.write(b"}\n")

@@ -1,0 +1,107 @@
+"""Answers what a rule asks about a chunk or the fish, from whichever thread the rule runs in."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from ...content.response import Response
+from ...core.infochunk import ROOT, Fact, Infochunk, Link
+from ...core.values import Json
+from ..db.database import marks
+from ..tables.catalog import Catalog
+from ..tables.facts import FACT_COLUMNS
+from ..tables.responses import Responses
+from . import reports
+from .findings import Findings
+
+T = TypeVar("T")
+
+
+class Surroundings:
+    def __init__(
+        self, findings: Findings, responses: Responses, flush: Callable[[], None] = lambda: None
+    ) -> None:
+        self.findings, self._db, self._responses, self._flush = findings, findings.db, responses, flush
+
+    def read(self, function: Callable[..., T], *arguments: Any) -> T:
+        def flushed() -> T:
+            self._flush()
+            return function(*arguments)
+
+        result: T = self._responses.on_owner(flushed)
+        return result
+
+    def chunk(self, fact: Fact) -> Infochunk:
+        return Infochunk._of(fact, self)
+
+    def ranked(self, type_name: str) -> Iterator[Infochunk]:
+        return map(self.chunk, self.findings.ranked(type_name))
+
+    def ids(self, type_name: str) -> list[int]:
+        family = self.findings.types.family(type_name)
+        rows = self._db.all(
+            f"SELECT id FROM fact WHERE type IN ({marks(family)}) AND retired IS NULL", family
+        )
+        return sorted(row[0] for row in rows)
+
+    def find(self, type_name: str, value: Json) -> Infochunk | None:
+        found = self.findings.with_value(value)
+        return next((self.chunk(f) for f in found if f.type == type_name and f.retired is None), None)
+
+    def by_id(self, fact_id: int) -> Infochunk:
+        return self.chunk(self.findings.facts("f.id = ?", fact_id)[0])
+
+    def counts(self) -> dict[str, int]:
+        return self.findings.counts(raw=True)
+
+    def stats(self) -> list[dict[str, Json]]:
+        return reports.stats(self.findings)
+
+    def state(self, name: str, default: Json) -> Json:
+        return Catalog(self._db).state(name, default)
+
+    def types_of(self, fact: Fact) -> Sequence[str]:
+        return self.read(self.findings.types_of, fact.chunk)
+
+    def links_into(self, fact: Fact) -> Sequence[Link]:
+        return self.read(self._links, fact, "target", "source")
+
+    def links_out_of(self, fact: Fact) -> Sequence[Link]:
+        return self.read(self._links, fact, "source", "target")
+
+    def _links(self, fact: Fact, here: str, there: str) -> list[Link]:
+        links, this = [], self.chunk(fact)
+        for rule, first, last, note, *columns in self._db.all(
+            f"SELECT l.rule, l.first_seen, l.last_seen, l.note, {FACT_COLUMNS} FROM link l "
+            f"JOIN fact f ON f.id = l.{there} JOIN chunk c ON c.id = f.chunk "
+            f"WHERE l.{here} = ? AND l.retired IS NULL AND f.retired IS NULL",
+            (fact.id,),
+        ):
+            other = self.chunk(Fact(*columns))
+            source, target = (this, other) if here == "source" else (other, this)
+            name, from_root = self.findings.rule_name(rule), source._fact.id == ROOT
+            links.append(
+                Link(None if from_root else source, name, target, first, last, note and json.loads(note))
+            )
+        return links
+
+    def applied_to(self, fact: Fact) -> dict[str, float]:
+        sql = "SELECT r.name, a.finished FROM application a JOIN rule r ON r.id = a.rule WHERE a.fact = ?"
+        return dict(self.read(self._db.all, f"{sql} AND a.version <> ''", (fact.id,)))
+
+    def responses_of(self, fact: Fact) -> Sequence[Response]:
+        if fact.evidence is None:
+            return []
+        if fact.type in self.findings.types.documents:
+            return [self._responses.on_owner(self._responses.get, fact.evidence)]
+        return self.read(self._all_responses, fact)
+
+    def _all_responses(self, fact: Fact) -> list[Response]:
+        rows = self._db.all(
+            "SELECT DISTINCT l.evidence FROM link l JOIN fact s ON s.id = l.source WHERE l.target = ? "
+            "AND l.evidence IS NOT NULL AND l.retired IS NULL AND s.retired IS NULL ORDER BY l.evidence DESC",
+            (fact.id,),
+        )
+        return [self._responses.get(row[0]) for row in rows]

@@ -1,0 +1,98 @@
+"""Why a fish believes something: the links that lead to it, back to the seeds."""
+
+from __future__ import annotations
+
+import json
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...core.infochunk import ROOT, Fact
+from ...core.units import timestamp
+from ...core.values import Json
+from .findings import Findings
+
+SOURCES_OF_SUBJECT = 10
+SOURCES_OF_ANCESTOR = 3
+FACTS_IN_FULL = 40  # beyond so many, only each fact's shortest path is followed
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """A piece of the graph: `subjects` are ids in `facts`, and `links` lead to them from the seeds."""
+
+    subjects: list[int]
+    facts: list[dict[str, Json]]
+    links: list[dict[str, Json]]
+
+
+def explain(findings: Findings, subjects: Sequence[Fact], everything: bool, sources: int) -> Explanation:
+    subjects = list({member.id: member for fact in subjects for member in findings.entity(fact)}.values())
+    # Of one chunk's facts, the last to be derived comes first: its derivation has the others in it.
+    places = {fact.chunk: place for place, fact in enumerate(subjects)}
+    subjects.sort(key=lambda fact: (places[fact.chunk], -fact.distance))
+    installed = {
+        name: origin
+        for name, about in findings.db.all("SELECT name, about FROM rule")
+        if (origin := json.loads(about).get("installed"))
+    }
+    facts: list[dict[str, Json]] = []
+    links: list[dict[str, Json]] = []
+    queue, seen = deque(subjects), {fact.id for fact in subjects}
+    while queue:
+        fact = queue.popleft()
+        width = 1 if len(facts) >= FACTS_IN_FULL else SOURCES_OF_ANCESTOR
+        if len(facts) < min(len(subjects), FACTS_IN_FULL):
+            width = sources
+        incoming, total = _links_into(findings, fact, None if everything else width)
+        facts.append(_describe(fact) | {"more_sources": total - len(incoming)})
+        for link in incoming:
+            ancestors = [link["source"]]
+            if origin := installed.get(link["rule"]):
+                link["installed_by"] = origin
+                ancestors.append(origin["fact"])
+            links.append(link)
+            for ancestor in ancestors:
+                if ancestor and ancestor not in seen:
+                    seen.add(ancestor)
+                    queue.extend(findings.facts("f.id = ?", ancestor))
+    return Explanation([fact.id for fact in subjects], facts, links)
+
+
+def _describe(fact: Fact) -> dict[str, Json]:
+    return {
+        "fact": fact.id,
+        "id": fact.chunk,
+        "type": fact.type,
+        "data": json.loads(fact.text),
+        "depth": None if fact.retired else fact.depth,
+        "interest": round(fact.interest, 9),
+        "retired": fact.retired and timestamp(fact.retired),
+    }
+
+
+def _links_into(findings: Findings, fact: Fact, limit: int | None) -> tuple[list[dict[str, Json]], int]:
+    """The links on the shortest path first, then one of each other rule, then the nearest to the seeds."""
+    live = "AND l.retired IS NULL AND s.retired IS NULL" if fact.retired is None else ""
+    rows = findings.db.all(
+        "SELECT l.source, l.rule, l.note, l.first_seen, l.last_seen, l.retired, l.evidence, count(*) OVER () "
+        f"FROM link l JOIN fact s ON s.id = l.source WHERE l.target = ? {live} "
+        "ORDER BY l.source <> ?, row_number() OVER (PARTITION BY l.rule ORDER BY s.distance, l.source), "
+        "s.distance, l.rule LIMIT ?",
+        (fact.id, fact.parent, limit or 2**62),
+    )
+    links = [
+        {
+            "source": None if source == ROOT else source,
+            "rule": findings.rule_name(rule),
+            "target": fact.id,
+            "response": evidence,
+            "url": evidence and findings.db.value("SELECT url FROM response WHERE id = ?", (evidence,)),
+            "note": note and json.loads(note),
+            "first_seen": timestamp(first),
+            "last_seen": timestamp(last),
+            "retired": retired and timestamp(retired),
+        }
+        for source, rule, note, first, last, retired, evidence, _ in rows
+    ]
+    return links, rows[0][-1] if rows else 0

@@ -1,0 +1,162 @@
+"""Reads how the work stands: what failed, what waits, and what each rule has done."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+
+from ...core.infochunk import DEPTH, ROOT, Fact
+from ...core.limits import Limits
+from ...core.units import timestamp
+from ...core.values import Json
+from ..db.database import Database, marks
+from ..tables.facts import FACT_COLUMNS
+from .findings import SEED_RULE, Findings, public_name
+
+USER_RULE = "user"
+_LIKES_TRACED = 1000
+
+
+def abouts(db: Database) -> dict[str, dict[str, Json]]:
+    return {name: json.loads(about) for name, about in db.all("SELECT name, about FROM rule")}
+
+
+def rules(db: Database) -> dict[int, dict[str, Json]]:
+    return {
+        rule_id: {"rule": public_name(name), **json.loads(about), "tally": Counter(json.loads(tally))}
+        for rule_id, name, about, tally in db.all("SELECT id, name, about, tally FROM rule ORDER BY name")
+    }
+
+
+def failures(db: Database, rule_name: str | None) -> Iterator[dict[str, Json]]:
+    """Failed applications, and values that did not fit their types."""
+    known = {
+        rule_id: rule
+        for rule_id, rule in rules(db).items()
+        if rule.get("state") != "unloaded" and rule_name in (None, rule["rule"])
+    }
+    for rule_id, status, detail, at, fact, chunk, type_name, text in db.stream(
+        "SELECT a.rule, a.status, a.detail, a.finished, f.id, f.chunk, f.type, c.data FROM application a "
+        "JOIN fact f ON f.id = a.fact JOIN chunk c ON c.id = f.chunk "
+        "WHERE a.status <> 'done' AND a.status = 'failed' AND +f.retired IS NULL "
+        f"AND a.rule IN ({marks(list(known))}) ORDER BY a.rule, a.fact",
+        list(known),
+    ):
+        yield {
+            "kind": status,
+            "rule": known[rule_id]["rule"],
+            "id": None if fact == ROOT else chunk,
+            "type": type_name or None,
+            "input": json.loads(text),
+            "error": detail,
+            "count": 1,
+            "time": timestamp(at),
+        }
+    for rule_id, type_name, count, example, reason in db.all("SELECT * FROM reject ORDER BY rule, type"):
+        if rule_id in known:
+            yield {
+                "kind": "invalid",
+                "rule": known[rule_id]["rule"],
+                "id": None,
+                "type": type_name,
+                "input": example,
+                "error": reason,
+                "count": count,
+                "time": None,
+            }
+
+
+def waiting(db: Database, limits: Limits) -> Counter[str]:
+    """Counts the tasks that are left, by what holds them."""
+    services = {rule_id for rule_id, rule in rules(db).items() if rule.get("service")}
+    counts = Counter(ready=db.value("SELECT count(*) FROM agenda WHERE due = 0"))
+    counts["ready"] += db.value("SELECT count(*) FROM agenda WHERE due > 0 AND attempts > 0")
+    for rule_id, depth, count in db.all(
+        f"SELECT a.rule, f.distance / {DEPTH}, count(*) FROM agenda a JOIN fact f ON f.id = a.fact "
+        "WHERE a.due = -1 GROUP BY 1, 2"
+    ):
+        too_deep = limits.max_depth is not None and depth > limits.max_depth
+        counts["steps" if rule_id not in services else "depth" if too_deep else "ready"] += count
+    return counts
+
+
+def stats(findings: Findings) -> list[dict[str, Json]]:
+    db, liked = findings.db, _liked_through(findings)
+    waits: dict[int, int] = dict(
+        db.all("SELECT rule, count(*) FROM agenda WHERE due <= 0 OR attempts > 0 GROUP BY rule")
+    )
+    return [
+        {
+            "rule": rule["rule"],
+            **{
+                figure: rule["tally"][figure] for figure in ("runs", "requests", "new", "confirmed", "errors")
+            },
+            "seconds": round(rule["tally"]["microseconds"] / 1e6, 3),
+            "liked": liked[rule_id],
+            "waiting": waits.get(rule_id, 0),
+            "rested": rule["tally"]["rests"],
+            "state": rule.get("state"),
+            **({"paging": stops} if (stops := _paging_stops(rule["tally"])) else {}),
+        }
+        for rule_id, rule in rules(db).items()
+        if rule["rule"] not in (SEED_RULE, USER_RULE)
+    ]
+
+
+def _paging_stops(tally: Counter[str]) -> dict[str, int]:
+    return {
+        name.removeprefix("paging: "): count for name, count in tally.items() if name.startswith("paging: ")
+    }
+
+
+def _liked_through(findings: Findings) -> Counter[int]:
+    """For each rule, the liked facts that it asserts, or that have it on their shortest path from a seed."""
+    db, through = findings.db, Counter[int]()
+    for (fact,) in db.all(
+        "SELECT DISTINCT parent FROM fact WHERE type = 'like' AND retired IS NULL AND parent > 0 LIMIT ?",
+        (_LIKES_TRACED,),
+    ):
+        rows = db.all(
+            "WITH RECURSIVE path (id, parent) AS (SELECT id, parent FROM fact WHERE id = ?1 "
+            "UNION SELECT f.id, f.parent FROM fact f JOIN path p ON f.id = p.parent) "
+            "SELECT l.rule FROM path p JOIN link l ON l.source = p.parent AND l.target = p.id WHERE l.retired IS NULL "
+            "UNION SELECT rule FROM link WHERE target = ?1 AND retired IS NULL",
+            (fact,),
+        )
+        through.update(rule for (rule,) in rows)
+    return through
+
+
+def questions(findings: Findings, answered_too: bool) -> Iterator[dict[str, Json]]:
+    for *columns, answer in findings.db.stream(
+        f"SELECT {FACT_COLUMNS}, a.value FROM fact f JOIN chunk c ON c.id = f.chunk "
+        "LEFT JOIN answer a ON a.question = f.chunk WHERE f.type = 'question' AND f.retired IS NULL "
+        f"{'' if answered_too else 'AND a.value IS NULL'} ORDER BY f.interest DESC, f.id"
+    ):
+        fact = Fact(*columns)
+        if isinstance(data := json.loads(fact.text), dict) and "text" in data:
+            yield {
+                "id": fact.chunk,
+                "text": data["text"],
+                "choices": data.get("choices"),
+                "interest": round(fact.interest, 9),
+                "sources": sorted(findings.support_by_rule(fact)),
+                "answer": answer and json.loads(answer),
+            }
+
+
+def status(db: Database, running: bool) -> dict[str, Json]:
+    run = db.meta("progress")
+    reason = run and run["reason"]
+    under_way = reason in ("running", "idle", "paused")
+    state = "resting" if not running else reason if under_way else "running"
+    if state == "idle" and run["waiting"] and run["max_requests"] is not None:
+        state = "spent" if run["requests"] >= run["max_requests"] else state
+    if under_way and not running:  # it was killed
+        run["reason"] = "interrupted"
+    open_questions = db.value(
+        "SELECT count(*) FROM fact f WHERE type = 'question' AND retired IS NULL "
+        "AND NOT EXISTS (SELECT 1 FROM answer WHERE question = f.chunk)"
+    )
+    return {"state": state, "version": db.meta("clock", 0), "questions": open_questions, "run": run}

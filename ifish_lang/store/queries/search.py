@@ -1,0 +1,160 @@
+"""Full-text search. The index is a temporary file of the reader's, so it costs a run nothing."""
+
+from __future__ import annotations
+
+import re
+import sqlite3
+import time
+from collections.abc import Iterator, Sequence
+
+from ...core.values import Json, decode
+from ..db.database import Database, marks
+from ..tables.catalog import Catalog
+from ..tables.responses import Responses
+from .texts import text_of
+
+MAX_CHARACTERS = 200_000  # of one fact or page
+MAX_WORDS = 50  # of a query
+_FACTS_AT_ONCE = 1000
+_BEFORE_MATCH, _FROM_MATCH = 50, 120  # characters of an excerpt
+_GAP, _MARK = "\u200b", "\x02"
+_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
+_SCHEMA = """
+PRAGMA journal_mode = OFF;
+CREATE TABLE entry (id INTEGER PRIMARY KEY, type TEXT, url TEXT, live INTEGER);
+CREATE INDEX entry_by_url ON entry (url) WHERE url IS NOT NULL;
+CREATE VIRTUAL TABLE words USING fts5 (text, content = '', tokenize = 'unicode61 remove_diacritics 2');
+CREATE VIRTUAL TABLE texts USING fts5 (text, tokenize = 'unicode61 remove_diacritics 2');
+"""
+
+
+def _searchable(text: str) -> str:
+    """In scripts that write no spaces, each character is a word."""
+    text = text[:MAX_CHARACTERS].replace(_MARK, " ").replace("\0", " ")
+    return text if text.isascii() else _UNSPACED.sub(rf"{_GAP}\g<0>{_GAP}", text)
+
+
+def _leaves(value: Json) -> Iterator[str]:
+    if isinstance(value, (dict, list)):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _leaves(part)
+    elif value is not None:
+        yield str(value)
+
+
+def _url_in(value: Json) -> str | None:
+    url = value.get("url") if isinstance(value, dict) else None
+    return url if isinstance(url, str) else None
+
+
+def _expression(query: str) -> str:
+    """Every word must begin a word of the text, and what is in quotes must be there as it is."""
+    terms = re.findall(r'"([^"]*)"|([^\s"]+)', _searchable(query))[:MAX_WORDS]
+    return " ".join(f'"{word}"*' if word else f'"{phrase}"' for phrase, word in terms) or '""'
+
+
+def _excerpt(marked: str) -> list[str]:
+    """Around the first match. SQLite's `snippet` takes the square of the number of matches."""
+    first = max(0, marked.find(_MARK))
+    start, end = max(0, first - _BEFORE_MATCH), first + _FROM_MATCH
+    if start:  # whole words, in a script that has spaces
+        start = marked.find(" ", start, first) + 1 or start
+    if end < len(marked):
+        end = space if (space := marked.rfind(" ", first + _FROM_MATCH // 2, end)) > 0 else end
+    parts = marked[start:end].split(_MARK)
+    parts += [""] * (len(parts) % 2 == 0)
+    parts[0] = "…" * bool(start) + parts[0]
+    parts[-1] += "…" * (end < len(marked))
+    return parts
+
+
+class Index:
+    """A record with a `url` is also found by the text of that page."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._own = sqlite3.connect("", check_same_thread=False)
+        self._own.executescript(_SCHEMA)
+        self._last_fact, self._last_change, self._version = 0, 0.0, None
+        self._read: dict[int, int] = {}  # the response that each page's text came from
+        self._unread: list[tuple[int, int, int]] = []
+
+    def catch_up(self, seconds: float) -> int:
+        """Gives the number of facts and pages that are left."""
+        deadline, version = time.monotonic() + seconds, self._db.meta("clock")
+        with self._own:
+            if version != self._version:
+                while self._take_in_facts() == _FACTS_AT_ONCE:
+                    if time.monotonic() > deadline:
+                        return self._db.next_id("fact") - self._last_fact
+                self._follow_liveness()
+                if not self._unread:
+                    self._unread, self._version = self._unread_pages(), version
+            responses = Responses(self._db)
+            while self._unread:
+                self._take_in_page(responses, *self._unread.pop())
+                if time.monotonic() > deadline:
+                    break
+        return len(self._unread) + int(version != self._version)
+
+    def _take_in_facts(self) -> int:
+        rows = self._db.all(
+            "SELECT f.id, f.type, c.data, f.retired IS NULL FROM fact f JOIN chunk c ON c.id = f.chunk "
+            "WHERE f.id > ? ORDER BY f.id LIMIT ?",
+            (self._last_fact, _FACTS_AT_ONCE),
+        )
+        facts = [(number, kind, decode(text), live) for number, kind, text, live in rows]
+        self._own.executemany(
+            "INSERT INTO entry VALUES (?, ?, ?, ?)",
+            [(number, kind, _url_in(value), live) for number, kind, value, live in facts],
+        )
+        self._own.executemany(
+            "INSERT INTO words (rowid, text) VALUES (?, ?)",
+            [(number, _searchable(" ".join(_leaves(value)))) for number, _, value, _ in facts],
+        )
+        self._last_fact = rows[-1][0] if rows else self._last_fact
+        return len(rows)
+
+    def _follow_liveness(self) -> None:
+        sql = "SELECT live, fact, at FROM liveness WHERE at > ? ORDER BY at"
+        for live, fact, at in self._db.stream(sql, (self._last_change,)):
+            self._last_change = at
+            self._own.execute("UPDATE entry SET live = ? WHERE id = ?", (live, fact))
+
+    def _unread_pages(self) -> list[tuple[int, int, int]]:
+        kinds = sorted(Catalog(self._db).types().documents - {"response"})
+        pages = self._db.stream(
+            f"SELECT id, chunk, evidence FROM fact WHERE type IN ({marks(kinds)}) AND retired IS NULL "
+            "AND evidence IS NOT NULL AND id <= ? ORDER BY interest",
+            (*kinds, self._last_fact),
+        )
+        return [page for page in pages if self._read.get(page[0]) != page[2]]
+
+    def _take_in_page(self, responses: Responses, fact: int, chunk: int, evidence: int) -> None:
+        self._read[fact] = evidence
+        text = _searchable(text_of(self._db, responses, chunk)["text"] or "")
+        self._own.execute("REPLACE INTO texts (rowid, text) VALUES (?, ?)", (fact, text))
+
+    def matches(self, query: str) -> dict[str, list[int]]:
+        """The live facts, by type."""
+        rows = self._own.execute(
+            "WITH pages AS (SELECT id, url FROM entry WHERE live AND id IN (SELECT rowid FROM texts(?1))) "
+            "SELECT type, group_concat(id) FROM entry WHERE live AND id IN (SELECT rowid FROM words(?1) "
+            "UNION ALL SELECT id FROM pages UNION ALL SELECT e.id FROM pages JOIN entry e USING (url)) GROUP BY type",
+            (_expression(query),),
+        )
+        return {kind: decode(f"[{ids}]") for kind, ids in rows}
+
+    def excerpts(self, query: str, values: Sequence[Json]) -> list[list[str] | None]:
+        """For each value, a piece of its page's text, cut so that every second part is a match."""
+        urls = list(map(_url_in, values))
+        rows = self._own.execute(
+            f"SELECT (SELECT url FROM entry WHERE id = texts.rowid), highlight(texts, 0, '{_MARK}', '{_MARK}') "
+            f"FROM texts(?) WHERE +rowid IN (SELECT id FROM entry WHERE live AND url IN ({marks(urls)}))",
+            (_expression(query), *urls),
+        )
+        found = {url: _excerpt(text.replace(_GAP, "")) for url, text in rows}
+        return list(map(found.get, urls))
+
+    def close(self) -> None:
+        self._own.close()

@@ -1,0 +1,93 @@
+"""What is kept of applications, and of the values that their types refused."""
+
+from __future__ import annotations
+
+import orjson
+
+from ...core.storage import FAILED, RATED_INPUT, VOID, ApplicationRow
+from ...core.values import decode, encode
+from ..db.database import Database, Row
+
+RECORD_COLUMNS = "a.rule, a.version, a.status, a.started, a.asked, a.since, a.resume, a.detail, a.evidence"
+_SELECT = f"SELECT {RECORD_COLUMNS} FROM application a"
+
+
+def record_of(row: Row) -> ApplicationRow:
+    _, version, status, started, asked, since, resume, detail, evidence = row
+    cursor = None if resume is None else decode(resume)
+    return ApplicationRow(
+        version, status, started, asked, since, cursor, detail, orjson.loads(evidence) if evidence else ()
+    )
+
+
+def _columns(record: ApplicationRow) -> Row:
+    cursor = None if record.cursor is None else encode(record.cursor)
+    return *record[:5], cursor, record.detail, encode(record.evidence) if record.evidence else None
+
+
+class Applications:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._unwritten: dict[int, dict[int, tuple[ApplicationRow, float]]] = {}
+
+    def get(self, fact: int, rule: int) -> ApplicationRow | None:
+        if unwritten := self._unwritten.get(fact, {}).get(rule):
+            return unwritten[0]
+        row = self._db.one(f"{_SELECT} WHERE fact = ? AND rule = ?", (fact, rule))
+        return record_of(row) if row else None
+
+    def all_of(self, fact: int) -> dict[int, ApplicationRow]:
+        written = {row[0]: record_of(row) for row in self._db.all(f"{_SELECT} WHERE fact = ?", (fact,))}
+        return written | {rule: record for rule, (record, _) in self._unwritten.get(fact, {}).items()}
+
+    def put(self, fact: int, rule: int, record: ApplicationRow, now: float) -> None:
+        self._db.begin()
+        self._unwritten.setdefault(fact, {})[rule] = (record, now)
+
+    def flush(self) -> None:
+        unwritten, self._unwritten = self._unwritten, {}
+        self._db.write_many(
+            "INSERT INTO application VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (fact, rule) DO UPDATE "
+            "SET version = excluded.version, status = excluded.status, started = excluded.started, "
+            "asked = excluded.asked, since = excluded.since, resume = excluded.resume, detail = excluded.detail, "
+            "evidence = excluded.evidence, finished = excluded.finished",
+            [
+                (fact, rule, *_columns(record), now)
+                for fact, rules in unwritten.items()
+                for rule, (record, now) in rules.items()
+            ],
+        )
+
+    def failed(self) -> list[tuple[int, int]]:
+        self.flush()
+        return self._db.all(
+            "SELECT fact, rule FROM application WHERE status <> 'done' AND status = ?", (FAILED,)
+        )
+
+    def rated_by(self, rule: int) -> list[int]:
+        self.flush()
+        return [
+            row[0]
+            for row in self._db.all(
+                "SELECT fact FROM application WHERE rule = ? AND detail = ?", (rule, RATED_INPUT)
+            )
+        ]
+
+    def void_all(self, rule: int) -> None:
+        self.flush()
+        self._db.write(
+            "UPDATE application SET version = ?, status = 'done', resume = NULL, detail = NULL "
+            "WHERE rule = ?",
+            (VOID, rule),
+        )
+        self.forget_rejects(rule)
+
+    def reject(self, rule: int, type_name: str, count: int, example: str, reason: str) -> None:
+        self._db.write(
+            "INSERT INTO reject VALUES (?, ?, ?, ?, ?) ON CONFLICT (rule, type) "
+            "DO UPDATE SET count = reject.count + excluded.count",
+            (rule, type_name, count, example, reason),
+        )
+
+    def forget_rejects(self, rule: int) -> None:
+        self._db.write("DELETE FROM reject WHERE rule = ?", (rule,))

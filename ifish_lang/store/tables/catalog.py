@@ -1,0 +1,97 @@
+"""What a fish is told: its specs, vars, types and seeds; and what rules keep in it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from ...core.types import TypeInfo, Types
+from ...core.values import Json, digest, encode
+from ..db.database import Database
+
+_SEEDS_AT_ONCE = 5000
+
+
+class StoredSpec(NamedTuple):
+    name: str
+    language: str
+    source: str
+    top: bool  # loaded by name, rather than through another spec's `use`
+    origin: Json  # for a spec that a rule installed: that rule and its fact
+
+
+class Catalog:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def specs(self) -> list[StoredSpec]:
+        rows = self._db.all("SELECT name, language, source, top, origin FROM spec ORDER BY position")
+        return [
+            StoredSpec(n, lang, src, bool(top), json.loads(origin or "null"))
+            for n, lang, src, top, origin in rows
+        ]
+
+    def save_specs(self, specs: list[StoredSpec]) -> None:
+        if specs != self.specs():
+            self._db.write("DELETE FROM spec")
+            self._db.write_many(
+                "INSERT INTO spec VALUES (?, ?, ?, ?, ?, ?)",
+                [
+                    (s.name, i, s.language, s.source, int(s.top), s.origin and encode(s.origin))
+                    for i, s in enumerate(specs)
+                ],
+            )
+
+    def type_definitions(self) -> dict[str, Json]:
+        return {name: json.loads(text) for name, text in self._db.all("SELECT name, definition FROM type")}
+
+    def save_type_definitions(self, definitions: Mapping[str, Json]) -> None:
+        if definitions != self.type_definitions():
+            self._db.write("DELETE FROM type")
+            self._db.write_many(
+                "INSERT INTO type VALUES (?, ?)", [(n, encode(d)) for n, d in definitions.items()]
+            )
+
+    def types(self) -> Types:
+        """The types' ancestry and keys, without anything that would run."""
+        return Types(
+            {
+                name: TypeInfo(info.get("is"), None, info.get("key", ()), info.get("document", False))
+                for name, info in self.type_definitions().items()
+            }
+        )
+
+    def seeds(self) -> Iterator[tuple[str, Json]]:
+        """As they were typed, so that a mended `normalize` can start from them again."""
+        for type_name, text in self._db.stream("SELECT type, data FROM seed ORDER BY position"):
+            yield type_name, json.loads(text)
+
+    def add_seeds(self, seeds: Sequence[tuple[str, Json]]) -> None:
+        first = self._db.meta("seeds", 0)
+        for start in range(0, len(seeds), _SEEDS_AT_ONCE):
+            batch = enumerate(seeds[start : start + _SEEDS_AT_ONCE], first + start)
+            rows = [(kind, digest(value), encode(value), position) for position, (kind, value) in batch]
+            self._db.insert("seed", rows, "ON CONFLICT DO NOTHING")
+        self._db.set_meta("seeds", first + len(seeds))
+
+    def state(self, name: str, default: Json = None) -> Json:
+        text = self._db.value("SELECT value FROM state WHERE name = ?", (name,))
+        return default if text is None else json.loads(text)
+
+    def set_state(self, name: str, value: Json) -> None:
+        self._db.write(
+            "INSERT INTO state VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value",
+            (name, encode(value)),
+        )
+
+    def answer_to(self, question: int) -> Json:
+        text = self._db.value("SELECT value FROM answer WHERE question = ?", (question,))
+        return None if text is None else json.loads(text)
+
+    def set_answer(self, question: int, value: Json, now: float) -> None:
+        self._db.write(
+            "INSERT INTO answer VALUES (?, ?, ?) ON CONFLICT (question) "
+            "DO UPDATE SET value = excluded.value, at = excluded.at",
+            (question, encode(value), now),
+        )

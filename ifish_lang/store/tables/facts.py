@@ -1,0 +1,185 @@
+"""Chunks and facts, behind a bounded write-back cache."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from ...core.infochunk import Fact
+from ...core.types import Types
+from ...core.values import Json, decode, digest, encode, identity
+from ..db.database import Database, Row, batches, marks
+from .bloom import BloomFilter
+
+FACT_COLUMNS = (
+    "f.id, f.chunk, f.type, c.data, f.distance, f.parent, f.base, f.tier, f.interest, f.support, "
+    "f.evidence, f.retired"
+)
+SELECT_FACT = f"SELECT {FACT_COLUMNS} FROM fact f JOIN chunk c ON c.id = f.chunk"
+_FIND = f"SELECT {FACT_COLUMNS}, c.id FROM chunk c LEFT JOIN fact f ON f.chunk = c.id AND f.type = ? WHERE c.digest = ?"
+_CACHED_FACTS = 40_000
+_CACHED_CHARACTERS = 8 * 2**20
+
+
+def key_digests(type_name: str, key: Sequence[str], value: Json) -> Iterator[bytes]:
+    """Records of one type that share one of these are one entity."""
+    if isinstance(value, dict):
+        for name in key:
+            held = value.get(name)
+            for item in held if isinstance(held, list) else [held]:
+                if item is not None and item != "":
+                    yield digest([type_name, name, item])
+
+
+class Facts:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._by_id: dict[int, Fact] = {}
+        self._by_value: dict[tuple[str, object], Fact] = {}
+        self._characters = 0
+        self._new: dict[int, Fact] = {}
+        self._dirty: dict[int, Fact] = {}
+        self._digests = BloomFilter(db, "chunk", "digest")
+        self._new_chunks: dict[bytes, Row] = {}
+        self._liveness: list[tuple[int, float, int]] = []
+        self._new_keys: list[tuple[bytes, int]] = []
+        self._reranked: set[int] = set()
+        self._next_chunk, self._next_fact = db.next_id("chunk"), db.next_id("fact")
+        self.types = Types()
+        self.changes: Counter[str] = Counter(db.meta("changes", {}))
+
+    @property
+    def last_id(self) -> int:
+        return self._next_fact - 1
+
+    def remember(self, fact: Fact) -> Fact:
+        """Gives the one object for this fact, which may know more than its row."""
+        if known := self._by_id.get(fact.id):
+            return known
+        self._by_id[fact.id] = fact
+        self._characters += len(fact.text)
+        if fact.text[0] == '"' or fact.text.isdigit():
+            self._by_value[fact.type, int(fact.text) if fact.text.isdigit() else decode(fact.text)] = fact
+        return fact
+
+    def read_ahead(self, ids: Iterable[int]) -> None:
+        missing = list({number for number in ids if number not in self._by_id})
+        for batch in batches(missing):
+            for row in self._db.all(f"{SELECT_FACT} WHERE f.id IN ({marks(batch)})", batch):
+                self.remember(Fact(*row))
+
+    def get(self, fact_id: int) -> Fact:
+        fact = self._by_id.get(fact_id)
+        return fact or self.remember(Fact(*self._db.all(f"{SELECT_FACT} WHERE f.id = ?", (fact_id,))[0]))
+
+    def intern(self, type_name: str, value: Json) -> Fact:
+        """The fact with this type and value. A new one is unreached until the graph links it."""
+        key = (
+            type_name,
+            value if type(value) in (str, int) else (identity(value).decode(),),
+        )  # orjson's own bytes hold 4 KB
+        fact = self._by_value.get(key)
+        if fact is None:
+            fact = self._by_value[key] = self.remember(self._find_or_create(type_name, value))
+        return fact
+
+    def find(self, type_name: str, value: Json) -> Fact | None:
+        """As `intern`, of a fact that has been flushed; it creates none."""
+        fact = self._by_value.get((type_name, value)) if type(value) is str else None
+        if fact is None and (row := self._db.one(_FIND, (type_name, digest(value)))) and row[0] is not None:
+            fact = self.remember(Fact(*row[:-1]))
+        return fact
+
+    def _find_or_create(self, type_name: str, value: Json) -> Fact:
+        hashed = digest(value)
+        chunk = self._new_chunks.get(hashed)
+        if chunk is None and self._digests.may_have(hashed):
+            row = self._db.one(_FIND, (type_name, hashed))
+            if row and row[0] is not None:
+                return Fact(*row[:-1])
+            chunk = row and (row[-1], row[3])
+        if chunk is None:
+            chunk = self._new_chunks[hashed] = (self._next_chunk, encode(value), hashed)
+            self._next_chunk += 1
+            self._digests.add(hashed)
+        self._db.begin()
+        fact = self._new[self._next_fact] = Fact(self._next_fact, chunk[0], type_name, chunk[1])
+        self._next_fact += 1
+        self.changes[type_name] += 1
+        if key := self.types.key(type_name):
+            self._new_keys += [(hashed, fact.id) for hashed in key_digests(type_name, key, value)]
+        return fact
+
+    def reindex(self, type_name: str, key: Sequence[str]) -> None:
+        """Files the type's records under a new key."""
+        self._db.write(
+            "DELETE FROM entity_key WHERE fact IN (SELECT id FROM fact WHERE type = ?)", (type_name,)
+        )
+        if key:
+            for row in self._db.stream(f"{SELECT_FACT} WHERE f.type = ?", (type_name,)):
+                self._index([(hashed, row[0]) for hashed in key_digests(type_name, key, json.loads(row[3]))])
+
+    def _index(self, rows: list[tuple[bytes, int]]) -> None:
+        self._db.insert("entity_key", rows, "ON CONFLICT DO NOTHING")
+
+    def touch(self, fact: Fact) -> None:
+        self._dirty[fact.id] = fact
+
+    def rerank(self, fact: Fact) -> None:
+        self._dirty[fact.id] = fact
+        self._reranked.add(fact.id)
+
+    def log_liveness(self, fact: Fact, now: float) -> None:
+        self.rerank(fact)
+        self.changes[fact.type] += 1
+        self._liveness.append((fact.id, now, int(fact.retired is None)))
+
+    def flush(self, now: float) -> None:
+        new, dirty = self._new, self._dirty
+        if not (new or dirty):
+            return
+        reranked, self._new, self._dirty, self._reranked = self._reranked, {}, {}, set()
+        self._db.insert("chunk (id, data, digest)", list(self._new_chunks.values()))
+        self._index(self._new_keys)
+        self._db.insert("liveness", self._liveness)
+        self._new_chunks, self._new_keys, self._liveness = {}, [], []
+        self._db.insert(
+            "fact (distance, parent, base, tier, interest, support, evidence, retired, id, chunk, type,"
+            " born)",
+            [
+                (
+                    f.distance,
+                    f.parent,
+                    f.base,
+                    f.tier,
+                    f.interest,
+                    f.support,
+                    f.evidence,
+                    f.retired,
+                    f.id,
+                    f.chunk,
+                    f.type,
+                    now,
+                )
+                for f in new.values()
+            ],
+        )
+        changed = [fact for fact in dirty.values() if fact.id not in new]
+        self._db.write_many(
+            "UPDATE fact SET distance = ?, parent = ?, base = ?, tier = ?, support = ?, evidence = ? WHERE id = ?",
+            [(f.distance, f.parent, f.base, f.tier, f.support, f.evidence, f.id) for f in changed],
+        )
+        # Apart, because setting these rewrites an index, and most changes are to support alone.
+        self._db.write_many(
+            "UPDATE fact SET interest = ?, retired = ? WHERE id = ?",
+            [(f.interest, f.retired, f.id) for f in changed if f.id in reranked],
+        )
+
+    @property
+    def crowded(self) -> bool:
+        return len(self._by_id) > _CACHED_FACTS or self._characters > _CACHED_CHARACTERS
+
+    def shed(self) -> None:
+        """Only after a flush, and when nobody is about to change a fact."""
+        self._by_id, self._by_value, self._characters = {}, {}, 0

@@ -1,0 +1,122 @@
+"""Links between facts. One stands until its rule stops asserting it, even while its source is retired."""
+
+from __future__ import annotations
+
+import math
+from array import array
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any
+
+from ...core.infochunk import UNREACHED
+from ...core.storage import LinkRow, OutLink
+from ..db.database import Database, batches, marks
+
+_ARC = "target, stride, evidence, note IS NOT NULL"
+_MOST_AHEAD = 5000
+
+
+class Links:
+    def __init__(self, db: Database, flush_facts: Callable[[], None]) -> None:
+        self._db, self._flush_facts = db, flush_facts
+        self._unwritten: list[tuple[object, ...]] = []
+        self._ahead: dict[tuple[int, int], list[OutLink]] = {}
+        self._retirements: list[tuple[object, ...]] = []
+        self._unwritten_sources: set[int] = set()
+
+    def standing(self, source: int, rule: int, targets: Collection[int]) -> dict[int, OutLink]:
+        """The links that already stand to some of `targets`."""
+        return {
+            arc.target: arc
+            for batch in batches(targets)
+            for arc in self._arcs(
+                f"source = ? AND rule = ? AND target IN ({marks(batch)})", (source, rule, *batch)
+            )
+        }
+
+    def assert_all(self, rows: Sequence[LinkRow], now: float) -> None:
+        """The rows have one source."""
+        self._db.begin()
+        stamp = (now, now)
+        self._unwritten += [row + stamp for row in rows]
+        if rows:
+            self._changed(rows[0][0], rows[0][1])
+
+    def _changed(self, source: int, rule: int) -> None:
+        self._unwritten_sources.add(source)
+        self._ahead.pop((source, rule), None)
+
+    def flush(self, source: int | None = None) -> None:
+        """With a source, only if some of its links are still in memory."""
+        if source is None or source in self._unwritten_sources:
+            rows, self._unwritten, self._unwritten_sources = self._unwritten, [], set()
+            self._db.insert(
+                "link (source, rule, target, stride, evidence, note, first_seen, last_seen)",
+                rows,
+                "ON CONFLICT (source, rule, target) DO UPDATE SET stride = excluded.stride, "
+                "evidence = excluded.evidence, note = excluded.note, last_seen = excluded.last_seen, retired = NULL",
+            )
+            retirements, self._retirements = self._retirements, []
+            self._db.write_many(
+                "UPDATE link SET retired = ? WHERE source = ? AND rule = ? AND target = ? AND last_seen < ?",
+                retirements,
+            )
+
+    def read_ahead(self, rule: int, sources: Sequence[int]) -> list[int]:
+        """Reads in one query what an edit of the rule will ask for, source by source. Gives the targets."""
+        self.flush()
+        rows = self._db.all(
+            f"SELECT source, {_ARC} FROM link WHERE source IN ({marks(sources)}) AND rule = ? "
+            "AND retired IS NULL LIMIT ?",
+            (*sources, rule, _MOST_AHEAD),
+        )
+        if len(rows) == _MOST_AHEAD:
+            return []
+        self._ahead = {(source, rule): [] for source in sources}
+        for row in rows:
+            self._ahead[row[0], rule].append(OutLink._make(row[1:]))
+        return [row[1] for row in rows]
+
+    def older(self, source: int, rule: int, than: float) -> list[OutLink]:
+        if than == math.inf and (source, rule) in self._ahead:
+            return self._ahead.pop((source, rule))
+        return self._arcs("source = ? AND rule = ? AND last_seen < ?", (source, rule, than))
+
+    def out_of_all(self, sources: Collection[int]) -> dict[int, list[OutLink]]:
+        self.flush()
+        found: dict[int, list[OutLink]] = {source: [] for source in sources}
+        for batch in batches(sources):
+            sql = f"SELECT source, {_ARC} FROM link WHERE source IN ({marks(batch)})"
+            for source, *arc in self._db.all(f"{sql} AND retired IS NULL", batch):
+                found[source].append(OutLink(*arc))
+        return found
+
+    def out_of(self, source: int) -> list[OutLink]:
+        return self._arcs("source = ?", (source,))
+
+    def _arcs(self, condition: str, parameters: Sequence[Any]) -> list[OutLink]:
+        self.flush(parameters[0])
+        sql = f"SELECT {_ARC} FROM link WHERE {condition} AND retired IS NULL"
+        return list(map(OutLink._make, self._db.all(sql, parameters)))
+
+    def retire(self, source: int, rule: int, targets: Iterable[int], now: float) -> None:
+        self._db.begin()
+        self._retirements += [(now, source, rule, target, now) for target in targets]
+        self._changed(source, rule)
+
+    def into(self, targets: Collection[int]) -> list[tuple[int, int, int, int]]:
+        self._flush_facts()
+        self.flush()
+        return [
+            row
+            for batch in batches(targets)
+            for row in self._db.all(
+                "SELECT l.target, l.source, f.distance, l.stride FROM link l JOIN fact f ON f.id = l.source "
+                f"WHERE l.target IN ({marks(batch)}) AND l.retired IS NULL AND f.distance < {UNREACHED}",
+                batch,
+            )
+        ]
+
+    def sources_of_rule(self, rule: int) -> Sequence[int]:
+        self.flush()
+        rows = self._db.stream("SELECT DISTINCT source FROM link WHERE rule = ? AND retired IS NULL", (rule,))
+        return array("q", (source for (source,) in rows))

@@ -1,0 +1,149 @@
+"""Stored responses. Equal bodies are kept once, compressed, and read when first asked for."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import deque
+from collections.abc import Callable, Collection
+from typing import Any
+from weakref import WeakValueDictionary
+
+import orjson
+
+from ...content.response import Headers, Response
+from ...core.errors import Failure
+from ...core.values import encode
+from ..db.database import Database, Row, batches, marks
+from .bloom import BloomFilter
+from .bodies import Bodies
+
+# A small body comes along: a second query would cost more than reading it in vain.
+_TABLES = "response r LEFT JOIN body b ON b.id = r.body AND b.size < 4096"
+_COLUMNS = "r.id, method, url, status, headers, body, r.digest, fetched, checked, b.data"
+_SELECT = f"SELECT {_COLUMNS} FROM {_TABLES}"
+_RECENT = 4
+
+
+class Responses:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        # So that the rules on one response share one parse.
+        self._in_use: WeakValueDictionary[int, Response] = WeakValueDictionary()
+        self._recent: deque[Response] = deque(maxlen=_RECENT)
+        self._next_id = db.next_id("response")
+        self._unwritten: dict[bytes, Row] = {}  # by request
+        self._requests = BloomFilter(db, "response", "request")
+        self._ahead: dict[bytes, Row] = {}
+        self._bodies = Bodies(db)
+        self.on_owner: Callable[..., Any] = lambda function, *arguments: function(*arguments)
+
+    def _remember(self, response: Response) -> Response:
+        assert response.id is not None
+        self._in_use[response.id] = response
+        self._recent.append(response)
+        return response
+
+    def _build(self, row: Row) -> Response:
+        number, method, url, status, headers, body, digest, fetched, checked, small = row
+        response = Response(
+            url,
+            status,
+            Headers(orjson.loads(headers)),
+            self._bodies.unpack(small) if small else lambda: self.on_owner(self._body, body, url),
+            method,
+        )
+        response.id, response.fetched, response.checked = number, fetched, checked
+        response.dropped, response.stored_body = digest is None, body is not None
+        return response
+
+    def _body(self, body_id: int | None, url: str) -> bytes:
+        content = self._bodies.read(body_id)
+        if content is None:
+            raise Failure(f"the body of {url} is not stored; --refresh fetches it again")
+        return content
+
+    def get(self, response_id: int) -> Response:
+        if response := self._in_use.get(response_id):
+            return response
+        self.flush()
+        return self._remember(self._build(self._db.all(f"{_SELECT} WHERE r.id = ?", (response_id,))[0]))
+
+    def find(self, response_id: int) -> Response | None:
+        row = self._db.one(f"{_SELECT} WHERE r.id = ?", (response_id,))
+        return self._build(row) if row else None
+
+    def read_ahead(self, ids: Collection[int]) -> None:
+        """Reads in one go those that an edit is about to replay, where no later reply has replaced them."""
+        self.flush()
+        self._ahead = {
+            row[-1]: row[:-1]
+            for batch in batches(ids)
+            for row in self._db.all(
+                f"SELECT {_COLUMNS}, r.request FROM {_TABLES} WHERE r.id IN ({marks(batch)}) AND fleeting = 0 "
+                "AND NOT EXISTS (SELECT 1 FROM response n WHERE n.request = r.request AND n.checked > r.checked)",
+                batch,
+            )
+        }
+
+    def _latest_row(self, request: bytes) -> Row | None:
+        if row := self._ahead.pop(request, None):  # once: whoever asks may go on to replace it
+            return row
+        if not self._requests.may_have(request):
+            return None
+        if request in self._unwritten:
+            self.flush()
+        return self._db.one(f"{_SELECT} WHERE request = ? ORDER BY checked DESC LIMIT 1", (request,))
+
+    def latest(self, request: bytes) -> Response | None:
+        row = self._latest_row(request)
+        return (self._in_use.get(row[0]) or self._remember(self._build(row))) if row else None
+
+    def confirm(self, response: Response, now: float) -> None:
+        """The server says that it still holds."""
+        response.checked, self._ahead = now, {}
+        self.flush()
+        self._db.write("UPDATE response SET checked = ? WHERE id = ?", (now, response.id))
+
+    def put(self, request: bytes, response: Response, keep_body: bool, previous: Response | None) -> None:
+        """Gives the response its id. One that repeats the last keeps that id, so nothing is derived twice."""
+        digest = None if response.dropped else hashlib.sha256(response.content).digest()[:16]
+        response.stored_body = digest is not None
+        self._ahead.pop(request, None)
+        headers = encode(response.headers)
+        row = self._latest_row(request) if previous else None
+        whole = row and (row[5] is not None or digest is None)
+        if row and previous and whole and row[6] == digest and response.repeats(previous):
+            response.id, response.fetched = row[0], row[7]
+            self._db.write(
+                "UPDATE response SET headers = ?, checked = ? WHERE id = ?",
+                (headers, response.checked, response.id),
+            )
+        else:
+            response.id, self._next_id = self._next_id, self._next_id + 1
+            # A body that is not to be kept is shared with no other response, so it can simply go.
+            filed_under = digest if keep_body or digest is None else digest + b"%d" % response.id
+            body = filed_under and self._bodies.add(filed_under, response.content)
+            about = (response.method, response.url, response.status, headers, body, digest)
+            self._unwritten[request] = (
+                response.id,
+                request,
+                *about,
+                response.fetched,
+                response.checked,
+                int(not keep_body),
+            )
+            self._requests.add(request)
+            self._db.begin()
+        self._remember(response)
+
+    def flush(self) -> None:
+        self._bodies.flush()
+        rows, self._unwritten = self._unwritten, {}
+        self._db.insert("response", list(rows.values()))
+
+    def drop_fleeting(self, before: float) -> None:
+        """Bodies that are not to be kept stay until their rules have run, so that a crash loses nothing."""
+        rows = self._db.all("SELECT id, body FROM response WHERE fleeting = 1 AND checked < ?", (before,))
+        for response_id, body in rows:
+            self._bodies.delete(body)
+            self._db.write("UPDATE response SET body = NULL, fleeting = 0 WHERE id = ?", (response_id,))

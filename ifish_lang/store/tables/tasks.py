@@ -1,0 +1,121 @@
+"""The agenda on disk."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from ...core.infochunk import DEPTH, LOOKUP
+from ...core.limits import Limits
+from ...core.rule import Rule
+from ...core.storage import HELD, READY, Task
+from ..db.database import Database, batches, marks
+
+_INSERT = "INSERT INTO agenda VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (fact, rule) DO"
+_TAKE_OVER = "UPDATE SET host = excluded.host, due = excluded.due"
+
+
+class Tasks:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def push(self, task: Task) -> None:
+        """Adds the task. One that is there already gives way only if it is held, or sleeps until a refresh."""
+        if task.due > READY:
+            self._db.write_soon(f"{_INSERT} NOTHING", task)
+        else:
+            self._db.write_soon(
+                f"{_INSERT} {_TAKE_OVER}, fresh = excluded.fresh WHERE agenda.due <> 0 AND agenda.attempts = 0",
+                task,
+            )
+
+    def replace(self, task: Task) -> None:
+        self._db.write_soon(f"{_INSERT} {_TAKE_OVER}, attempts = excluded.attempts", task)
+
+    def remove(self, fact: int, rule: int | None) -> None:
+        if rule is None:
+            self._db.write_soon("DELETE FROM agenda WHERE fact = ?", (fact,))
+        else:
+            self._db.write_soon("DELETE FROM agenda WHERE fact = ? AND rule = ?", (fact, rule))
+
+    def remove_rule(self, rule: int) -> None:
+        self._db.write("DELETE FROM agenda WHERE rule = ?", (rule,))
+
+    def reprioritize(self, interests: Mapping[int, float]) -> list[tuple[int, str, float]]:
+        rows = [
+            row
+            for batch in batches(interests)
+            for row in self._db.all(
+                f"SELECT fact, rule, host, boost, due FROM agenda WHERE fact IN ({marks(batch)})", batch
+            )
+        ]
+        self._db.write_many(
+            "UPDATE agenda SET priority = ? WHERE fact = ? AND rule = ?",
+            [(interests[fact] * boost, fact, rule) for fact, rule, _, boost, _ in rows],
+        )
+        return [
+            (rule, host, interests[fact] * boost) for fact, rule, host, boost, due in rows if due == READY
+        ]
+
+    def boost(self, fact: int, boost: float) -> bool:
+        return self._db.write("UPDATE agenda SET boost = ? WHERE fact = ?", (boost, fact)) > 0
+
+    def best(self, rule: int, host: str, limit: int) -> list[Task]:
+        rows = self._db.all(
+            "SELECT * FROM agenda WHERE due = 0 AND rule = ? AND host = ? ORDER BY priority DESC, fact LIMIT ?",
+            (rule, host, limit),
+        )
+        return list(map(Task._make, rows))
+
+    def _heads(self, condition: str, *parameters: object) -> list[tuple[int, str, float]]:
+        sql = f"SELECT rule, host, max(priority) FROM agenda WHERE {condition} GROUP BY rule, host"
+        return self._db.all(sql, parameters)
+
+    def lanes(self) -> list[tuple[int, str, float]]:
+        return self._heads("due = 0")
+
+    def wake(self, until: float, retries: bool) -> list[tuple[int, str, float]]:
+        condition = f"due > 0 AND due <= ? AND {_kind(retries)}"
+        heads = self._heads(condition, until)
+        if heads:
+            self._db.write(f"UPDATE agenda SET due = 0 WHERE {condition}", (until,))
+        return heads
+
+    def next_due(self, retries: bool) -> float | None:
+        due: float | None = self._db.value(
+            f"SELECT due FROM agenda WHERE due > 0 AND {_kind(retries)} ORDER BY due LIMIT 1"
+        )
+        return due
+
+    def release(self, rule: Rule, limits: Limits) -> None:
+        """Readies the rule's held tasks, as far as the limits admit them."""
+        if rule.service:
+            within = "1 = 1" if limits.max_depth is None else f"f.distance / {DEPTH} <= {limits.max_depth:d}"
+        else:
+            within = "1 = 1" if limits.max_steps is None else f"f.distance % {LOOKUP} <= {limits.max_steps:d}"
+        self._db.write(
+            "UPDATE agenda SET due = 0 WHERE due = ? AND rule = ? AND EXISTS "
+            f"(SELECT 1 FROM fact f WHERE f.id = agenda.fact AND {within})",
+            (HELD, rule.id),
+        )
+
+    def put_overdue_first(self) -> None:
+        """What an earlier refresh did not reach goes before what it did."""
+        self._db.write(
+            "UPDATE agenda SET priority = priority + 1000 WHERE due = 0 AND EXISTS "
+            "(SELECT 1 FROM application a WHERE a.fact = agenda.fact AND a.rule = agenda.rule)"
+        )
+
+    def trim(self, rule: int, size: int) -> tuple[int, int]:
+        waiting = "due = 0 AND rule = ? AND attempts = 0 AND fresh = 0"
+        count = self._db.value(f"SELECT count(*) FROM agenda WHERE {waiting}", (rule,))
+        if count > size:
+            self._db.write(
+                f"DELETE FROM agenda WHERE rule = ? AND fact IN (SELECT fact FROM agenda WHERE {waiting} "
+                "ORDER BY priority, fact DESC LIMIT ?)",
+                (rule, rule, count - size),
+            )
+        return min(count, size), max(0, count - size)
+
+
+def _kind(retries: bool) -> str:
+    return "attempts > 0" if retries else "attempts = 0"
