@@ -246,7 +246,7 @@ class Fish(Reader):
         return self._background
 
     def pause(self) -> None:
-        """Starts no more applications. Those under way end."""
+        """Starts no more applications and makes no more requests, not even for a next page."""
         self._access.set_paused(True)
 
     def resume(self) -> None:
@@ -256,7 +256,7 @@ class Fish(Reader):
     def step(self) -> tuple[str, Infochunk] | None:
         """Pauses, runs one application, and gives its rule and chunk. None if nothing can run now."""
         stepped = self._swimming().step()
-        return stepped and (stepped[0], self._reader().chunk(stepped[1]._fact))
+        return (stepped.rule.name, self._reader().chunk(stepped.fact)) if stepped else None
 
     def wait(self) -> None:
         """Returns when nothing more can be done for now, and all that was done is committed."""

@@ -19,7 +19,7 @@ from .store.queries import reports
 from .store.queries.browsing import page_of, tally, with_field
 from .store.queries.changes import Change, changes, moment
 from .store.queries.findings import Finding, Findings
-from .store.queries.lookups import Surroundings
+from .store.queries.lookups import Lookups
 from .store.queries.provenance import SOURCES_OF_SUBJECT, Explanation, explain
 from .store.queries.sources import described_rules
 from .store.tables.catalog import Catalog
@@ -38,10 +38,23 @@ class Reader:
 
     def counts(self, raw: bool = False) -> dict[str, int]:
         """How many live chunks or entities each type has."""
-        version = [self._db.meta("changes"), Catalog(self._db).type_definitions(), raw]
+        version = [Catalog(self._db)["changes"], Catalog(self._db).type_definitions(), raw]
         if not (self._counted and self._counted[0] == version):
             self._counted = version, Findings(self._db).counts(raw)
         return dict(self._counted[1])
+
+    def types(self) -> dict[str, dict[str, Json]]:
+        """Every type that has had a fact, is declared, or is named by a rule."""
+        findings, declared = Findings(self._db), Catalog(self._db).type_definitions()
+        return {
+            name: {
+                "is": told.get("is"),
+                "key": list(findings.types.key(name)),
+                "internal": told.get("internal", False),
+            }
+            for name in sorted(findings.known_types())
+            for told in [declared.get(name, {})]
+        }
 
     def show(self, type: str, raw: bool = False, text: bool = False) -> Iterator[Finding]:
         """The live chunks of a type, most interesting first. Unless `raw`, records that share a key are merged."""
@@ -152,12 +165,12 @@ class Reader:
             for spec in Catalog(self._db).specs()
         ]
 
-    def _reader(self) -> Surroundings:
-        return Surroundings(Findings(self._db), Responses(self._db))
+    def _reader(self) -> Lookups:
+        return Lookups(Findings(self._db), Responses(self._db))
 
     def _find(self, findings: Findings, value: Json, chunk: int | None) -> list[Fact]:
         if chunk is not None:
-            facts = findings.facts("f.chunk = ? AND f.id > 0", min(max(chunk, 0), _LARGEST_ID))
+            facts = findings.with_id(chunk)
             if not facts:
                 raise UsageError(f"this fish has no chunk #{chunk}; `ifish show TYPE` lists the ids")
             return [fact for fact in facts if fact.retired is None] or facts

@@ -15,6 +15,8 @@
 
 (deftype-info example :normalize (fn [text] (normal-url text)))
 (deftype-info related :key url)
+(deftype-info verdict :internal True)
+(deftype-info unsure-page :internal True)
 
 (defn retrain [at-rest]
   (hy.I.ifish-lang/packs/finder/rules.retrain at-rest (var "max-keywords") (var "max-questions")))

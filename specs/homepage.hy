@@ -15,6 +15,9 @@
 
 (deftype-info person :normalize (fn [text] (hy.I.ifish-lang/packs/homepage/rules.normal-name text)))
 (deftype-info home-page :key url)
+(deftype-info outline :internal True)
+(deftype-info lead :internal True)
+(deftype-info person-page :internal True)
 
 (defn plan [at-rest]
   (hy.I.ifish-lang/packs/homepage/rules.plan (var "patience") at-rest))

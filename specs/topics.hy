@@ -22,6 +22,11 @@
 (deftype-info reset-feature :normalize (fn [value] (normal-feature value)))
 (deftype-info min-approved :normalize (fn [value] (normal-minimum value)))
 (deftype-info topic-page :key url)
+(deftype-info topic-node :internal True)
+(deftype-info topic-feature :internal True)
+(deftype-info topic-example :internal True)
+(deftype-info junk-page :internal True)
+(deftype-info seed-page :internal True)
 
 (defn options []
   (hy.I.ifish-lang/packs/topics/rules.Options (var "threshold") (var "max-promoted") (var "random-seed") (own-classifier)

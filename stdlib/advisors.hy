@@ -19,7 +19,14 @@
 
 (deftype-info example :normalize (fn [text] (normal-url text)))
 (deftype-info collected :key url)
-(deftype-info catch :key url)
+(deftype-info catch :key url :internal True)
+(deftype-info errand :internal True)
+(deftype-info advice :internal True)
+(deftype-info ferret :internal True)
+(deftype-info ferret-fingerprint :internal True)
+(deftype-info filter :internal True)
+(deftype-info admitted :internal True)
+(deftype-info bookmark :internal True)
 
 (defrule advisors/example [address example]
   (emit url address))

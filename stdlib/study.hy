@@ -14,7 +14,7 @@
 
 (define "extensions" None {"kind" "vars" "key" "study" "function" complaint-about})
 
-(deftype-info profile :key url)
+(deftype-info profile :key url :internal True)
 
 (defrule study/profile [_ page] :gives "profile" :thread True :timeout "10m" :hold-requests "30s"
   (write-profile chunk (read-page chunk)

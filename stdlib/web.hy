@@ -20,7 +20,8 @@
   :every "none"        ; how often to fetch each page again, as in 7d
   :keep-types [])      ; media types to keep as responses, though nothing reads them as pages
 
-(deftype-info response :document True)
+(deftype-info response :document True :internal True)
+(deftype-info wanted-url :internal True)
 (deftype-info page :document True :key url)
 
 (setv MAX-REDIRECTS 20

@@ -113,4 +113,4 @@ def serve(processes):
 
 @pytest.fixture
 def quick_retries(monkeypatch):
-    monkeypatch.setattr("ifish_lang.core.setbacks._FIRST_BACKOFF", 0.01)
+    monkeypatch.setattr("ifish_lang.engine.schedule.setbacks._FIRST_BACKOFF", 0.01)

@@ -12,6 +12,7 @@ REFERENCES = {
     "agenda": {"fact": "fact", "rule": "rule"},
     "response": {"body": "body"},
     "entity_key": {"fact": "fact"},
+    "read": {"fact": "fact", "rule": "rule"},
     "liveness": {"fact": "fact"},
 }
 

@@ -41,6 +41,47 @@ class Step:
         return {"services": {name: definition}}
 
 
+@dataclass(frozen=True)
+class Reading:
+    """A rule in Hy that reads a var, an answer or its chunk's types, in ways that its words do not show."""
+
+    input: str
+    output: str
+    reads: str  # var, answer or types
+    thread: bool
+    in_precondition: bool
+    kind = "rule"
+
+    @property
+    def gives(self):
+        """What depends on types feeds no other rule, or it could come to be its own reason."""
+        return "typed" if self.reads == "types" else self.output
+
+    def code(self, name):
+        number = {
+            "var": '(var (+ "off" "set"))',
+            "answer": '(ask f"{(% n 2)}?")',
+            "types": '(when (in "b" chunk.types) 1)',
+        }[self.reads]
+        when = f":when {number}" if self.in_precondition and self.reads != "answer" else ""
+        body = f"(setv k {1 if when else number}) (when k (emit {self.gives} (% (+ n k) {SIZE})))"
+        return f"(defrule {name} [n {self.input}] :thread {self.thread} {when} {body})"
+
+    def find(self, n, facts, offset, answers):
+        number = {"var": offset, "answer": answers.get(f"{n % 2}?"), "types": ("b", n) in facts}[self.reads]
+        if number and self.in_precondition and self.reads != "answer":
+            number = 1
+        return {(self.gives, (n + number) % SIZE)} if number else set()
+
+
+STUCK = '(defrule stuck [n [a b c]] :when (= n $n) :timeout "2ms" (while True (chunks "a")))'
+reading_steps = st.builds(
+    Reading,
+    *[st.sampled_from(TYPES)] * 2,
+    st.sampled_from(["var", "answer", "types"]),
+    st.booleans(),
+    st.booleans(),
+)
 steps = st.builds(
     Step,
     st.sampled_from(TYPES),
@@ -52,7 +93,7 @@ steps = st.builds(
 seeds = st.tuples(st.sampled_from(TYPES), st.integers(0, SIZE - 1))
 
 
-def fixpoint(rules, seeded, max_depth=None, shift=0):
+def fixpoint(rules, seeded, max_depth=None, shift=0, offset=0, answers=None):
     """Each fact's depth, and the links."""
     depths = dict.fromkeys(seeded, 0)
     links = {(None, "seed", fact) for fact in seeded}
@@ -62,7 +103,11 @@ def fixpoint(rules, seeded, max_depth=None, shift=0):
             for name, step in rules.items():
                 takes = kind == step.input or (kind, step.input) == ("sub", "a")
                 if takes and (step.kind == "rule" or max_depth is None or depth <= max_depth):
-                    for found in ((step.output, m) for m in step.apply(n, shift)):
+                    if isinstance(step, Reading):
+                        given = step.find(n, depths, offset, answers)
+                    else:
+                        given = {(step.output, m) for m in step.apply(n, shift)}
+                    for found in given:
                         links.add(((kind, n), name, found))
                         depths[found] = min(depths.get(found, 999), depth + (step.kind == "service"))
         if before == (depths, len(links)):
@@ -85,5 +130,10 @@ def stored(path):
     standing = [link for link in standing if link[0] in facts]
     for fact, *_, support in live:
         assert support == sum(target == fact != source for source, _, target in standing)
-    links = {(facts[source], name.split()[0], facts[target]) for source, name, target in standing}
-    return {facts[row[0]]: row[3] for row in live}, links
+    found = {row[0]: row[3] for row in live if row[1] != "question"}
+    links = {
+        (facts[source], name.split()[0], facts[target])
+        for source, name, target in standing
+        if target in found
+    }
+    return {facts[fact]: depth for fact, depth in found.items()}, links

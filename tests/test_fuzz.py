@@ -41,7 +41,7 @@ def replayed_only(monkeypatch):
         sent.append(request.url)
         raise FishError("not sent")
 
-    monkeypatch.setattr("ifish_lang.net.transport.Transport.send", send)
+    monkeypatch.setattr("ifish_lang.net.transport.HttpTransport.send", send)
     yield
     assert not sent
 

@@ -65,13 +65,13 @@ def test_a_copy_goes_on_where_the_original_was_either_way(chain, server, url):
 def test_a_running_fish_is_copied_from_one_moment(chain, url, processes, monkeypatch):
     processes("run", chain, "--fish", url, "--stay")
     until(lambda: len(ifish("show", "n", "--fish", url, "--format", "jsonl", status=None).rows) == 30)
-    batch_of = copying.islice
+    batch_of = copying.batches
 
     def add_meanwhile(*arguments):
         ifish("add", "late", os.urandom(4).hex(), "--fish", url)
         return batch_of(*arguments)
 
-    monkeypatch.setattr(copying, "islice", add_meanwhile)
+    monkeypatch.setattr(copying, "batches", add_meanwhile)
     ifish("copy", url, "b.fish")
     assert len(model.stored("b.fish")[0]) <= 31 < len(model.stored(url)[0])
     assert "in use" in ifish("copy", "b.fish", url, status=2).err

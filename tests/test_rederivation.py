@@ -31,6 +31,7 @@ def test_any_history_ends_where_a_fresh_run_would(server):
             self.path = self.folder / "f.fish"
             self.rules, self.seeds, self.listed, self.shift = {}, {("a", 0)}, [], 0
             server["/echo/*"] = lambda seen: {"n": int(seen.last), "shift": self.shift}
+            self.offset, self.answers = 0, {}
             self.list_seeds([])
             self.add(("a", 0))
             self.load("p", model.Step("a", "sub", 2, (1, 3), "service"))
@@ -38,6 +39,12 @@ def test_any_history_ends_where_a_fresh_run_would(server):
         def load_file(self, name, spec):
             with Fish(self.path) as fish:
                 fish.load(write(self.folder / f"{name}.yaml", json.dumps(spec)))
+
+        @rule(name=st.sampled_from(["t", "u", "v"]), step=model.reading_steps)
+        def load_code(self, name, step):
+            self.rules[name] = step
+            with Fish(self.path) as fish:
+                fish.load(write(self.folder / f"{name}.hy", step.code(name)))
 
         @rule(name=NAMES, step=model.steps)
         def load(self, name, step):
@@ -48,7 +55,9 @@ def test_any_history_ends_where_a_fresh_run_would(server):
         def list_seeds(self, seeds):
             self.listed = seeds
             types = {kind: {"is": "integer"} for kind in "abc"} | {"sub": {"is": "a"}}
-            self.load_file("base", {"types": types, "seeds": [{kind: n} for kind, n in seeds]})
+            self.load_file(
+                "base", {"types": types, "vars": {"offset": 0}, "seeds": [{kind: n} for kind, n in seeds]}
+            )
 
         @rule(seed=model.seeds)
         def add(self, seed):
@@ -82,14 +91,38 @@ def test_any_history_ends_where_a_fresh_run_would(server):
 
             with (
                 patch.object(Database, "commit", dying),
-                patch("ifish_lang.core.loop.COMMIT_SECONDS", 0.002),
-                patch("ifish_lang.core.loop._LONGEST_GROUP", 0),
+                patch("ifish_lang.engine.record.recorder.COMMIT_SECONDS", 0.002),
+                patch("ifish_lang.engine.record.recorder._LONGEST_GROUP", 0),
             ):
                 try:
                     with Fish(self.path) as fish:
                         fish.run(max_depth=None)
                 except Killed:
                     model.stored(self.path)
+
+        @rule(value=st.integers(0, 2))
+        def set_var(self, value):
+            self.offset = value
+            with Fish(self.path) as fish:
+                fish.load(vars={"offset": value})
+
+        @rule(choice=st.integers(0, 9), value=st.integers(0, 2), running=st.booleans())
+        def answer(self, choice, value, running):
+            with Fish(self.path) as fish:
+                if questions := sorted(fish.questions(all=True), key=lambda row: row["text"]):
+                    question = questions[choice % len(questions)]
+                    if running:
+                        fish.start(max_depth=None)
+                    fish.answer(question["id"], value)
+                    self.answers[question["text"]] = value
+
+        @rule(n=st.integers(0, model.SIZE - 1))
+        def overrun(self, n):
+            """A rule that reads the fish without end is interrupted, with a tick at every turn."""
+            with patch("ifish_lang.engine.execute.timeouts.TICK", 0.0005), Fish(self.path) as fish:
+                fish.run(write(self.folder / "stuck.hy", model.STUCK, n=n), max_depth=None)
+                fish.unload("stuck")
+            model.stored(self.path)
 
         @rule()
         def collect(self):
@@ -102,7 +135,11 @@ def test_any_history_ends_where_a_fresh_run_would(server):
                 summary = fish.run(max_depth=None)
             assert (summary.reason, summary.failures) == ("done", 0)
             assert model.stored(self.path) == model.fixpoint(
-                self.rules, [*self.seeds, *self.listed], shift=self.shift
+                self.rules,
+                [*self.seeds, *self.listed],
+                shift=self.shift,
+                offset=self.offset,
+                answers=self.answers,
             )
 
         def teardown(self):
@@ -221,9 +258,9 @@ def test_switching_a_kept_service_off_and_on_loses_nothing(server):
 
 def test_seeds_and_retirement_in_batches_with_hardly_any_cache(monkeypatch):
     for name, size in (
-        ("store.facts._CACHED_FACTS", 3),
-        ("core.graph._BATCH", 4),
-        ("owner.seeding._BATCH", 7),
+        ("store.tables.facts._CACHED_FACTS", 3),
+        ("engine.record.graph._BATCH", 4),
+        ("runtime.seeding.BATCH", 7),
     ):
         monkeypatch.setattr(f"ifish_lang.{name}", size)
     spec = """

@@ -49,9 +49,9 @@ def test_a_missing_folder_is_named():
 def test_a_migration_runs_once_and_a_failing_one_changes_nothing(monkeypatch):
     ifish("run", write("s.yaml", SEEDED))
     current = list(schema.MIGRATIONS)
-    monkeypatch.setattr(schema, "MIGRATIONS", [*current, "DELETE FROM fact; nonsense"])
+    monkeypatch.setattr(schema, "MIGRATIONS", [*current, ("DELETE FROM fact; nonsense", None)])
     ifish("show", status=1)
-    monkeypatch.setattr(schema, "MIGRATIONS", [*current, "CREATE TABLE later (a)"])
+    monkeypatch.setattr(schema, "MIGRATIONS", [*current, ("CREATE TABLE later (a)", None)])
     assert data("a") == data("a") == ["x"]
     assert sql("s.fish", "PRAGMA user_version") == [(len(current) + 1,)]
 

@@ -53,7 +53,7 @@ class Draft:
 
     def _program(self) -> Program:
         return self._loader.build(
-            Catalog(self._db).specs(), self._db.meta("vars", {}), [self._source]
+            Catalog(self._db).specs(), Catalog(self._db)["vars"], [self._source]
         ).program
 
     def check(self) -> dict[str, Json]:
@@ -70,9 +70,9 @@ class Draft:
 
     def attempt(self, rule: str, value: Json = None) -> dict[str, Json]:
         """As `ifish try`, with the fish's vars, allowed hosts and pinned secrets. It changes nothing."""
-        program, meta = self._program(), self._db.meta
+        program, catalog = self._program(), Catalog(self._db)
         outcome = attempt(
-            self._loader, program, meta("vars", {}), rule, value, None, meta("pins", {}), meta("allowed", [])
+            self._loader, program, catalog["vars"], rule, value, None, catalog["pins"], catalog["allowed"]
         )
         return {
             "exchanges": [

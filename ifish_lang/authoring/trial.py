@@ -5,32 +5,28 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import tempfile
-import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
 
+from ..content import urls
 from ..content.response import Response
-from ..core.context import Application
-from ..core.errors import Failure, Postponed, UsageError, did_you_mean
+from ..core.context import RuleContext
+from ..core.errors import Postponed, UsageError, did_you_mean
 from ..core.infochunk import ROOT
-from ..core.rule import ANY_HOST, Rule
-from ..core.storage import Task
-from ..core.values import Json
-from ..engine.execute.executor import describe
+from ..core.rule import ANY_HOST
+from ..core.values import Json, decode
+from ..core.work import CUT, DECLINED, DONE, PARTIAL, WAITING, Job, Result, Task
 from ..engine.record.events import Events
-from ..lang.api.ambient import active_world
 from ..lang.compile.outputs import Variables
 from ..lang.compile.program import Program
 from ..lang.compile.rules import Definition
 from ..lang.templates.selectors import Reply
-from ..net.client import Client, active_client
+from ..net.client import Client
 from ..net.guard import Guard
 from ..net.middleware.politeness import Hosts
-from ..net.middleware.secrets import Secrets
-from ..net.request import Request
-from ..net.transport import Transport
+from ..net.request import Request, Send
 from ..runtime.loader import Loader
 from ..runtime.runtime import Runtime
 from ..store.db.sqlite import Sqlite
@@ -49,37 +45,36 @@ class Outcome:
     error: str | None = None
 
 
-class _Replies(Transport):
-    def __init__(self, replies: Sequence[Response]) -> None:
-        self._left = list(replies)
+def _watching(outcome: Outcome, replies: Sequence[Response] | None, send: Send) -> Send:
+    """A step of the client that notes each exchange, and answers from the replies if there are any."""
+    left = list(replies or ())
 
-    async def send(self, request: Request, *_: Any, **__: Any) -> Response:
-        if request.free:  # robots.txt
-            return Response(request.url, 404, {}, b"")
-        if not self._left:
+    async def watched(request: Request, context: RuleContext) -> Response:
+        if replies is None or not urls.is_web(request.url):
+            response = await send(request, context)
+        elif request.free:  # robots.txt
+            response = Response(request.url, 404, {}, b"")
+        elif left:
+            given, context.requests = left.pop(0), context.requests + 1
+            response = Response(request.url, given.status, given.headers, given.content, request.method)
+        else:
             raise Postponed(None)
-        given = self._left.pop(0)
-        return Response(request.url, given.status, given.headers, given.content, request.method)
+        if request.stored and not request.free:  # neither robots.txt nor a token is part of the story
+            outcome.exchanges.append((request, response))
+        return response
 
-    async def close(self) -> None:
-        """There is no connection."""
-
-
-class _Unhurried(Hosts):
-    def expect(self, rule: Rule, host: str) -> None:
-        """No server is asked, so no rate applies."""
+    return watched
 
 
 @contextlib.contextmanager
 def _scratch(loader: Loader) -> Iterator[Runtime]:
-    with tempfile.TemporaryDirectory() as folder:
-        runtime = Runtime(Sqlite(Path(folder, "trial.fish")), loader, Events())
-        token = active_world.set(runtime.world)
-        try:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        contextlib.closing(Sqlite(Path(folder, "trial.fish"))) as db,
+    ):
+        runtime = Runtime(db, loader, Events())
+        with runtime.at_work():
             yield runtime
-        finally:
-            active_world.reset(token)
-            runtime.db.close()
 
 
 def attempt(
@@ -103,28 +98,61 @@ def attempt(
     with _scratch(loader) as runtime:
         sources = [spec.source for spec in program.specs if spec.source.kind in ("file", "bundled")]
         runtime.change(sources, variables=variables, seeds=[(kind, value)] if kind else [])
-        store, types = runtime.store, runtime.ledger.book.types
+        store, types = runtime.store, runtime.environment.types
         fact = store.facts.intern(kind, types.normalize(kind, value)) if kind else store.facts.get(ROOT)
-        definition, chunk = runtime.program.definitions[name], runtime.ledger.chunk(fact)
-        outcome = Outcome(definition, chunk.data)
+        definition, hosts = runtime.program.definitions[name], _hosts(runtime.program, name, replies is None)
+        outcome = Outcome(definition, decode(fact.text))
+        client = Client(
+            store.responses,
+            hosts,
+            lambda _: None,
+            dict(pins or {}),
+            lambda _: None,
+            partial(_watching, outcome, replies),
+        )
+        guard, contact = Guard(allowed, runtime.environment.seed_origins), runtime.program.vars.get("contact")
+        client.addressing.configure(guard, runtime.environment.schemes, str(contact or ""))
         task = Task(fact.id, definition.rule.id, ANY_HOST, 1.0)
-        application = Application(definition.rule, chunk, task, None, types, store.now())
-        guards = Guard(allowed, runtime.world.seed_origins), Secrets(dict(pins or {}), lambda: None)
-        asyncio.run(_apply(runtime, application, outcome, replies, *guards))
-    for type_name, found, *_ in (emission for group in application.emissions.values() for emission in group):
+        results = asyncio.run(_apply(runtime, client, Job(definition.rule, fact, task, started=store.now())))
+    for result in results:
+        _report(result, outcome)
+    return outcome
+
+
+def _hosts(program: Program, name: str, live: bool) -> Hosts:
+    most = LIVE_REQUESTS + bool(program.definitions[name].node["auth"]["token"])
+    return Hosts(replace(program.limits, max_requests=most if live else None), False, {})
+
+
+async def _apply(runtime: Runtime, client: Client, job: Job) -> list[Result]:
+    """Gives a result for each page."""
+    runtime.environment.event_loop, runtime.environment.client = asyncio.get_running_loop(), client
+    delivered: asyncio.Queue[Result] = asyncio.Queue()
+    async with contextlib.aclosing(client):
+        runtime.loop.executor.start(job, lambda _, result: delivered.put_nowait(result))
+        results = [await delivered.get()]
+        while results[-1].status == PARTIAL:
+            results.append(await delivered.get())
+    return results
+
+
+def _report(result: Result, outcome: Outcome) -> None:
+    detail = result.row and result.row.detail
+    for type_name, found, *_ in (emission for group in result.emissions.values() for emission in group):
         if found not in outcome.found.setdefault(type_name, []):
             outcome.found[type_name].append(found)
-    outcome.remarks += filter(None, [application.detail])
-    for type_name, (count, example, reason) in application.rejects.items():
+    if result.status in (DONE, CUT) and detail:
+        outcome.remarks.append(detail)
+    for type_name, (count, example, reason) in result.rejects.items():
         outcome.remarks.append(f"{count} × not a valid {type_name}, such as '{example}': {reason}")
-    if isinstance(application.error, Postponed):
-        if outcome.exchanges:
-            outcome.remarks.append(f"more pages follow; this stops after {len(outcome.exchanges)}")
-        else:
-            outcome.error = "it makes a request, but the example has no `response`"
-    elif application.error:
-        outcome.error = describe(application.error, definition.rule.where)
-    return outcome
+    if result.status == DECLINED:
+        outcome.remarks.append("its `when` is false for this input, so it does not run")
+    elif result.status == WAITING and outcome.exchanges:
+        outcome.remarks.append(f"more pages follow; this stops after {len(outcome.exchanges)}")
+    elif result.status == WAITING:
+        outcome.error = "it makes a request, but the example has no `response`"
+    elif result.status not in (DONE, CUT, PARTIAL):
+        outcome.error = detail
 
 
 def diagnosis(outcome: Outcome, variables: Mapping[str, Json]) -> list[str]:
@@ -138,52 +166,3 @@ def diagnosis(outcome: Outcome, variables: Mapping[str, Json]) -> list[str]:
     if not (outcome.exchanges or outcome.remarks or outcome.error) and definition.request:
         return ["no request is made: its URL is null for this input"]
     return []
-
-
-async def _apply(
-    runtime: Runtime,
-    application: Application,
-    outcome: Outcome,
-    replies: Sequence[Response] | None,
-    guard: Guard,
-    secrets: Secrets,
-) -> None:
-    rule, limits, watchdog = application.rule, runtime.program.limits, runtime.ledger.watchdog
-    if replies is None:
-        hosts = Hosts(
-            replace(limits, max_requests=LIVE_REQUESTS + bool(outcome.definition.node["auth"]["token"])),
-            False,
-            {},
-        )
-    else:
-        hosts = _Unhurried(replace(limits, max_requests=None, interval=0.0), False, {})
-    client = Client(
-        runtime.store.responses, hosts, lambda _: None, None if replies is None else _Replies(replies)
-    )
-    client.guard, client.secrets, client.schemes = guard, secrets, runtime.world.schemes
-    client.uses_tokens = replies is None
-    client.introduce(str(runtime.program.vars.get("contact") or ""))
-    # Neither robots.txt nor the reply that holds a token is part of the story.
-    client.on_exchange = lambda request, response: (
-        outcome.exchanges.append((request, response)) if request.stored and not request.free else None
-    )
-    active_client.set(client)
-    runtime.world.event_loop, runtime.world.thread = asyncio.get_running_loop(), threading.get_ident()
-    try:
-        with watchdog.watching():
-            if not _passes(rule.precondition, application):
-                outcome.remarks.append("its `when` is false for this input, so it does not run")
-            elif rule.inline:
-                watchdog.apply_inline(application)
-            else:
-                await watchdog.apply_in_background(application)
-    finally:
-        runtime.world.thread = None
-        await client.close()
-
-
-def _passes(precondition: Callable[[Any], Any] | None, application: Application) -> bool:
-    try:
-        return precondition is None or bool(precondition(application.chunk))
-    except Exception as error:
-        raise Failure(describe(error, application.rule.where)) from None

@@ -17,10 +17,9 @@ from ..core.limits import Limits
 from ..display import tables
 from ..display.progress import say
 from ..net import guard
-from ..net.client import MAX_REDIRECTS
+from ..net.middleware.redirects import MAX_REDIRECTS
 from ..net.middleware.robots import AGENT
-from ..net.middleware.secrets import Wire
-from ..net.request import build
+from ..net.request import Wire, build
 from ..version import VERSION
 
 _HEADERS = {
@@ -69,17 +68,17 @@ def _read(name: str) -> tuple[bytes, str | None]:
 
 async def _fetch(url: str) -> Response:
     """There is no fish here, so it goes to the transport itself. Only the host that was typed may be private."""
-    from ..net.transport import Transport  # aiohttp is slow to import
+    from ..net.transport import HttpTransport  # aiohttp is slow to import
 
-    request, transport = build(url), Transport()
+    request, transport = build(url), HttpTransport()
     typed = urls.endpoint(request.url)
     try:
         for _ in range(MAX_REDIRECTS + 1):
-            place = urls.endpoint(request.url) or ""
-            reach = guard.Reach.PRIVATE if place == typed else guard.Reach.PUBLIC
-            guard.check(place, urls.hostname(place), reach)
-            wire = Wire(request.url, _HEADERS, None)
-            response = await transport.send(request, wire, reach, Limits().timeout, lambda _: MAX_BYTES)
+            request.endpoint = place = urls.endpoint(request.url) or ""
+            request.reach = guard.Reach.PRIVATE if place == typed else guard.Reach.PUBLIC
+            request.wire = Wire(request.url, _HEADERS, None)
+            guard.check(place, urls.hostname(place), request.reach)
+            response = await transport.send(request, Limits().timeout, lambda _: MAX_BYTES)
             if response.location and urls.is_web(response.location):
                 request = request.moved_to(response.location)
             elif response.status == 200:

@@ -7,12 +7,12 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from ..core.errors import UsageError
+from ..core.errors import UsageError, did_you_mean
 from ..display import explanations, tables
 from ..display.changes import as_atom, change_as_json, change_as_row
 from ..display.progress import say
 from ..display.text import as_json
-from ..store.queries.findings import Findings
+from ..fish import Fish
 from .common import limited, mention_cut, open_fish, write_rows
 
 _EXPORTS = {
@@ -25,13 +25,21 @@ _EXPORTS = {
 }
 
 
+def _unknown_type(fish: Fish, name: str) -> str | None:
+    """What to say of a type that this fish has never heard of."""
+    if name in (known := fish.types()):
+        return None
+    hint = did_you_mean(name, known) or f"it has: {', '.join(known) or 'none yet'}"
+    return f"this fish has no type '{name}'; {hint}"
+
+
 def show(arguments: Namespace) -> None:
     with open_fish(arguments) as fish:
         if arguments.type is None:
             counts = [{"type": name, "count": count} for name, count in fish.counts(arguments.raw).items()]
             write_rows(counts, arguments, f"{fish.path} knows nothing yet.")
             return
-        if hint := Findings(fish._db).type_hint(arguments.type):
+        if hint := _unknown_type(fish, arguments.type):
             say(hint)
             return
         findings = limited(fish.show(arguments.type, arguments.raw, arguments.text), arguments)
@@ -82,7 +90,7 @@ def failures(arguments: Namespace) -> None:
 
 def changes(arguments: Namespace) -> None:
     with open_fish(arguments) as fish:
-        if arguments.type and (hint := Findings(fish._db).type_hint(arguments.type)):
+        if arguments.type and (hint := _unknown_type(fish, arguments.type)):
             raise UsageError(hint)
         found = fish.changes(arguments.type, arguments.since)
         if arguments.format == "atom":

@@ -16,7 +16,6 @@ from ..display.progress import say
 from ..lang.hy.moved import with_current_names
 from ..lang.hy.outline import form_text
 from ..lang.spec.model import HY
-from ..store.tables.catalog import Catalog
 from .common import existing_fish, fish_to_load, variables
 
 _BANNER = """{fish} swims while you type. Ctrl-D ends.
@@ -71,10 +70,10 @@ def repl(arguments: Namespace) -> None:
     fish.on("notice", prompt.redraw)
     fish.on("failure", prompt.redraw)
     prompt.runsource("(require ifish-lang.dsl *) (import ifish-lang *)")
-    for spec in Catalog(fish._db).specs():
-        if spec.name.startswith("repl:") and spec.language == HY:
+    for spec in fish.specs():
+        if spec["name"].startswith("repl:") and spec["language"] == HY:
             # Typed again, they bring back the functions and values that they use. Their versions stay.
-            source = with_current_names(spec.source)
+            source = with_current_names(spec["source"])
             for form in hy.read_many(source):
                 prompt.runsource(form_text(source, form))
     try:

@@ -29,7 +29,7 @@ def fish_for_specs(path: Place) -> Iterator[Fish]:
             try:
                 yield fish
             except UsageError:
-                is_new = is_new and not fish._db.value("SELECT count(*) FROM rule")
+                is_new = is_new and not (fish.specs() or fish.counts(raw=True))
                 raise
     except UsageError:
         if is_new:
@@ -86,7 +86,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _what_next(fish: Fish, found_something: bool) -> str:
-    if not found_something and not fish._db.value("SELECT max(id) FROM fact"):
+    if not found_something and not any(any(fish.show(kind, raw=True)) for kind in fish.types()):
         taken = sorted({kind for rule in fish.rules() for kind in rule["inputs"] or ()})
         types = f" Its rules take: {', '.join(taken)}." if taken else ""
         return f"{fish.path} has nothing to start from; give it a --seed TYPE=VALUE.{types}"

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, InvalidStateError
 from typing import Any
 
-from ..core.errors import Failure, FishError, Overrun, Postponed, Retry, Skip, StoreError
+from ..core.errors import Failure, Overrun, Postponed, Retry, Skip, StoreError, describe
 
 _RESULT, _ERROR, _CANCEL = "=", "!", "x"
 
@@ -19,18 +19,20 @@ class Lost(BaseException):
     """The other end is gone. Not an Exception, so that no rule takes it for its own failure."""
 
 
-class OwnerNeeded(BaseException):
+class OwnerNeeded(Postponed):
     """This application, or with `always` its rule, can run only in the owner."""
 
+    ONCE, ALWAYS = "the owner", "always the owner"  # in place of a host
+
     def __init__(self, always: bool = True) -> None:
-        self.always = always
+        super().__init__(self.ALWAYS if always else self.ONCE)
 
 
-def portable(error: BaseException, text: str | None = None) -> BaseException:
-    """The error as a class that both ends have, and that means the same to the ledger."""
-    if isinstance(error, (Postponed, OwnerNeeded, Lost)):
+def portable(error: BaseException) -> BaseException:
+    """The error as a class that both ends have, and that means the same to the executor."""
+    if isinstance(error, (Postponed, Lost)):
         return error
-    text = text or (str(error) if isinstance(error, FishError) else f"{type(error).__name__}: {error}")
+    text = describe(error, "")
     if isinstance(error, Retry):
         return Retry(text, error.after, error.attempts)
     return next((kind for kind in (Overrun, StoreError, Skip) if isinstance(error, kind)), Failure)(text)

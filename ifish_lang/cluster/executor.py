@@ -1,31 +1,32 @@
-"""The workers of one run. It takes the watchdog's place, and so decides where each application runs."""
+"""The executor of a run on Ray. It tests preconditions itself, and sends the rules that can move to workers."""
 
 from __future__ import annotations
 
 import asyncio
 import contextlib
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from typing import Any
 
 import ray
 from ray.exceptions import RayError
 
 from ..content.response import Response
-from ..core.context import Application
+from ..core.context import Environment, RuleContext
 from ..core.errors import FishError
 from ..core.rule import Rule
-from ..engine.execute.executor import Watchdog
+from ..core.values import Json
+from ..core.work import WAITING, Result
+from ..engine.execute.executor import LocalExecutor
+from ..engine.execute.timeouts import Timeouts
 from ..lang.compile.program import Program
-from ..net.client import Client
-from ..store.queries.lookups import Surroundings
-from ..store.tables.responses import Responses
 from ..version import VERSION
 from .channel import Lost, OwnerNeeded
-from .handle import WorkerHandle
+from .environment import KEPT_RESPONSES
+from .handle import Services, WorkerHandle
 from .messages import Setup
-from .placement import movable_rules
-from .replica import KEPT_RESPONSES
+from .placement import is_text, movable_rules
+from .transport import Routes
 from .worker import Worker
 
 START_SECONDS = 60.0
@@ -33,39 +34,38 @@ _STRAGGLER_SECONDS = 2.0
 _LOSSES = 2  # then the application itself may be what ends its workers, and the owner runs it
 
 
-class Crew(Watchdog):
-    def __init__(self, size: int | None, client: Client, around: Surroundings, responses: Responses) -> None:
-        super().__init__()
+class RayExecutor(LocalExecutor):
+    def __init__(
+        self, environment: Environment, timeouts: Timeouts, services: Services, size: int | None
+    ) -> None:
+        super().__init__(environment, timeouts)
         self._size = size or max(1, int(ray.cluster_resources().get("CPU", 0)))
-        self._client, self._around, self._responses = client, around, responses
-        self._contacts: list[WorkerHandle] = []
+        self._services, self._client, self._routes = services, services.client, Routes(services.client)
+        self._workers: list[WorkerHandle] = []
         self._holders: dict[int | None, WorkerHandle] = {}  # who has each of the latest responses parsed
         self._setup: Setup | None = None
         self._moved: set[Rule] = set()
-        self._were_inline: set[Rule] = set()
         self._trouble = "the cluster has no free CPU"
 
     @contextlib.asynccontextmanager
-    async def at_work(self, stopped: Callable[[], object]) -> AsyncIterator[None]:
+    async def workers(self, stopped: Callable[[], object]) -> AsyncIterator[None]:
         kind: Any = ray.remote(Worker)
         options = kind.options(num_cpus=1, max_restarts=-1, max_concurrency=4, scheduling_strategy="SPREAD")
         tending = [asyncio.create_task(self._tend(options.remote())) for _ in range(self._size)]
         try:
             deadline = time.monotonic() + START_SECONDS
-            while not (self._contacts or stopped()):
+            while not (self._workers or stopped()):
                 if time.monotonic() > deadline or all(task.done() for task in tending):
                     raise FishError(f"no Ray worker has started: {self._trouble}")
                 await asyncio.sleep(0.02)
             deadline = time.monotonic() + _STRAGGLER_SECONDS  # or the first would get all the early work
-            while len(self._contacts) < self._size and time.monotonic() < deadline and not stopped():
+            while len(self._workers) < self._size and time.monotonic() < deadline and not stopped():
                 await asyncio.sleep(0.02)
             yield
         finally:
             for task in tending:
                 task.cancel()
             await asyncio.wait(tending)
-            for rule in list(self._moved):
-                self._bring_home(rule)
 
     async def _tend(self, actor: Any) -> None:
         node, greeted = ray.get_runtime_context().get_node_id(), False
@@ -88,65 +88,58 @@ class Crew(Watchdog):
             self._client.notice("a worker was lost; Ray starts another, and its work is done again")
 
     async def _work_with(self, actor: Any, nearby: bool) -> None:
-        contact = WorkerHandle(nearby, self._client, self._around, self._responses, self._held_by)
+        worker = WorkerHandle(nearby, self._services, self._routes, self._held_by)
         if self._setup:
-            contact.line.tell("load", self._setup)
-        self._contacts.append(contact)
+            worker.channel.tell("load", self._setup)
+        self._workers.append(worker)
         try:
             async with asyncio.TaskGroup() as group:
-                group.create_task(contact.deliver_to(actor))
-                group.create_task(contact.collect_from(actor))
+                group.create_task(worker.deliver_to(actor))
+                group.create_task(worker.collect_from(actor))
         except* RayError:
             pass
         finally:
-            self._contacts.remove(contact)
-            contact.line.close()
+            self._workers.remove(worker)
+            worker.channel.close()
 
-    def adopt(self, program: Program, setup: Setup) -> None:
-        for rule in list(self._moved):
-            self._bring_home(rule)
+    def adopt(self, program: Program, overrides: Mapping[str, Json], *rest: Any) -> None:
         self._moved = set(movable_rules(program))
-        self._were_inline = {rule for rule in self._moved if rule.inline}
-        for rule in self._were_inline:
-            rule.thread = True  # so that the loop does not wait for it
-        self._setup = setup
-        for contact in self._contacts:
-            contact.line.tell("load", self._setup)
+        self._setup = Setup([spec.source for spec in program.specs if is_text(spec)], overrides, *rest)
+        for worker in self._workers:
+            worker.channel.tell("load", self._setup)
 
-    def _bring_home(self, rule: Rule) -> None:
-        self._moved.discard(rule)
-        if rule in self._were_inline:
-            rule.thread = False
-
-    def _held_by(self, contact: WorkerHandle, response: Response) -> None:
-        self._holders[response.id] = contact
+    def _held_by(self, worker: WorkerHandle, response: Response) -> None:
+        self._holders[response.id] = worker
         if len(self._holders) > KEPT_RESPONSES * self._size:
             del self._holders[next(iter(self._holders))]
 
-    async def _choose(self, application: Application) -> WorkerHandle | None:
+    async def _choose(self, context: RuleContext) -> WorkerHandle | None:
         deadline = time.monotonic() + START_SECONDS
-        while not self._contacts and time.monotonic() < deadline:
+        while not self._workers and time.monotonic() < deadline:
             await asyncio.sleep(0.05)
-        holder = self._holders.get(application.document) if application.document else None
-        if holder in self._contacts:
+        holder = self._holders.get(context.document) if context.document else None
+        if holder in self._workers:
             return holder
-        return min(self._contacts, key=lambda contact: len(contact.jobs), default=None)
+        return min(self._workers, key=lambda worker: len(worker.jobs), default=None)
 
-    async def apply_in_background(self, application: Application) -> None:
-        rule = application.rule
-        inline = rule.inline or rule in self._were_inline
-        with application:  # its time is kept by the worker
-            for _ in range(_LOSSES):
-                if rule not in self._moved or not (contact := await self._choose(application)):
-                    break
-                try:
-                    return await contact.apply(application)
-                except Lost:
-                    continue  # from its last checkpoint
-                except OwnerNeeded as needed:
-                    if needed.always:
-                        self._bring_home(rule)
-                    break
-        if inline:
-            return self.apply_inline(application)
-        return await super().apply_in_background(application)
+    def runs_inline(self, rule: Rule) -> bool:
+        return rule.inline and rule not in self._moved
+
+    async def apply(self, context: RuleContext) -> Result:
+        context.waiting += 1  # its time is kept by the worker
+        for _ in range(_LOSSES):
+            if context.rule not in self._moved or not (worker := await self._choose(context)):
+                break
+            try:
+                result = await worker.apply(context)
+            except Lost:
+                continue  # from its last page
+            except FishError:  # as when its result cannot travel
+                break
+            if result.status != WAITING or result.host not in (OwnerNeeded.ONCE, OwnerNeeded.ALWAYS):
+                return result
+            if result.host == OwnerNeeded.ALWAYS:
+                self._moved.discard(context.rule)
+            break
+        context.waiting -= 1
+        return await super().apply(context)

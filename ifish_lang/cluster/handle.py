@@ -5,36 +5,44 @@ from __future__ import annotations
 import asyncio
 import itertools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..content.response import Response
-from ..core.context import Application, running
+from ..core.context import RuleContext
 from ..core.infochunk import Fact
+from ..core.work import Result
 from ..net.client import Client
 from ..net.request import Request
-from ..store.queries.lookups import Surroundings
+from ..store.queries.lookups import Lookups
 from ..store.tables.responses import Responses
-from .admission import Errand
-from .channel import Channel
-from .messages import Fields, Head, Job, progress_of
+from .channel import Channel, OwnerNeeded
+from .messages import Head, Order
+from .transport import Routes, WorkerTransport
+
+
+class Services(NamedTuple):
+    """What the owner has, and workers ask for."""
+
+    client: Client
+    lookups: Lookups
+    responses: Responses
 
 
 class WorkerHandle:
     def __init__(
         self,
         nearby: bool,
-        client: Client,
-        around: Surroundings,
-        responses: Responses,
+        services: Services,
+        routes: Routes,
         on_response: Callable[[WorkerHandle, Response], None],
     ) -> None:
-        self._nearby, self._client, self._around, self._responses = nearby, client, around, responses
-        self._on_response = on_response
+        self._client, self._lookups, self._responses = services
+        self._nearby, self._routes, self._on_response = nearby, routes, on_response
         self._outbox: list[bytes] = []
         self._posted = asyncio.Event()
         self._numbers = itertools.count()
-        self.line = Channel(self, self._post)
-        self.jobs: dict[int, Application] = {}
+        self.channel = Channel(self, self._post)
+        self.jobs: dict[int, RuleContext] = {}
 
     def _post(self, message: bytes) -> None:
         self._outbox.append(message)
@@ -50,37 +58,38 @@ class WorkerHandle:
 
     async def collect_from(self, actor: Any) -> None:
         while True:
-            self.line.receive(await actor.collect.remote())
+            self.channel.receive(await actor.collect.remote())
 
-    async def apply(self, application: Application) -> None:
-        number, rule = next(self._numbers), application.rule
-        given = (application.fact, application.task, application.previous, progress_of(application))
-        self.jobs[number] = application
+    async def apply(self, context: RuleContext) -> Result:
+        number, job = next(self._numbers), context.job
+        previous = context.last_page or job.previous
+        order = Order(job.rule.name, job.rule.version, job.fact, job.task, previous, job.version, job.started)
+        self.jobs[number] = context
         try:
-            findings, application.error = await self.line.call(
-                "apply", Job(number, rule.name, rule.version, *given, application.requests)
-            )
+            result: Result = await self.channel.call("apply", number, order)
         finally:
             del self.jobs[number]
-        vars(application).update(findings)
+        result.precondition_reads, result.requests = context.result.precondition_reads, context.requests
+        return result
 
-    async def on_checkpoint(self, job: int, findings: Fields) -> None:
-        if application := self.jobs.get(job):
-            vars(application).update(findings)
-            try:
-                application.on_checkpoint(application)
-            except Exception as error:  # the store's: the run must end with it
-                self.line.close(error)
+    async def on_page(self, job: int, result: Result) -> None:
+        if (context := self.jobs.get(job)) and result.row:
+            context.resume(result.row)
+            context.deliver(context.job, result)
 
-    async def on_follow(
-        self, job: int, number: int, request: Request, judges: bool, sizes: bool
-    ) -> tuple[Head, bytes | None, str, int]:
-        application, errand = self.jobs[job], Errand(self.line, number, self._nearby, judges or sizes)
-        request.judge, request.size_for = errand, errand.size_for if sizes else None
-        running.set(application)
-        response, verdict = await self._client.follow(request, application)
+    async def on_fetch(
+        self, job: int, number: int, request: Request, has_functions: bool
+    ) -> tuple[Head, bytes | None, int]:
+        if self._routes.is_for_owner(request.url, self._nearby):
+            raise OwnerNeeded(always=False)
+        context, transport = (
+            self.jobs[job],
+            WorkerTransport(self._routes, self.channel, number, self._nearby, has_functions),
+        )
+        request.checks = request.transport = transport
+        response = await self._client.send(request, context)
         self._on_response(self, response)
-        return Head.of(response), errand.body_to_send(response), verdict, application.requests
+        return Head.of(response), transport.body_to_send(response), context.requests
 
     async def on_notice(self, text: str) -> None:
         self._client.notice(text)
@@ -94,14 +103,14 @@ class WorkerHandle:
         return self._responses.get(number).content
 
     async def on_heads(self, fact: Fact) -> list[Head]:
-        return list(map(Head.of, self._around.responses_of(fact)))
+        return list(map(Head.of, self._lookups.responses_of(fact)))
 
-    async def on_types(self, fact: Fact) -> list[str]:
-        return list(self._around.types_of(fact))
+    async def on_types(self, chunk: int, reader: tuple[int, int] | None) -> list[str]:
+        return self._lookups.read(self._lookups.types_for, chunk, reader)
 
     async def on_applied(self, fact: Fact) -> dict[str, float]:
-        return self._around.applied_to(fact)
+        return self._lookups.applied_to(fact)
 
     async def on_links(self, fact: Fact, inward: bool) -> list[tuple[Any, ...]]:
-        links = self._around.links_into(fact) if inward else self._around.links_out_of(fact)
+        links = self._lookups.links_into(fact) if inward else self._lookups.links_out_of(fact)
         return [(source and source._fact, rule, target._fact, *rest) for source, rule, target, *rest in links]

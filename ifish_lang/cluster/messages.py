@@ -1,4 +1,4 @@
-"""What travels between the owner and its workers."""
+"""What travels between the owner and its workers, beside results."""
 
 from __future__ import annotations
 
@@ -6,17 +6,12 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..content.response import Response
-from ..core.context import Application
 from ..core.infochunk import Fact
-from ..core.storage import ApplicationRow, Task
 from ..core.values import Json
+from ..core.work import ApplicationRow, Task
 from ..lang.spec.model import Source
 
-_PROGRESS = ("started", "asked", "since", "cursor", "evidence", "detail", "paging", "cut_short")
-_FINDINGS = ("emissions", "ratings", "rejects")
 _OF_RESPONSE = ("id", "fetched", "checked", "dropped", "stored_body", "sets_cookie")
-
-Fields = dict[str, Any]
 
 
 class Setup(NamedTuple):
@@ -30,30 +25,23 @@ class Setup(NamedTuple):
     folders: Sequence[str]
 
 
-class Job(NamedTuple):
-    number: int
+class Order(NamedTuple):
+    """A job, with its rule by name."""
+
     rule: str
-    version: str
+    rule_version: str
     fact: Fact
     task: Task
     previous: ApplicationRow | None
-    progress: Fields
-    requests: int
+    version: str
+    started: float
 
 
 class Opinion(NamedTuple):
-    """What a request's own functions make of a response."""
+    """What a request's checks make of a response."""
 
     verdict: str | BaseException
-    size: int | None
-
-
-def progress_of(application: Application) -> Fields:
-    return {name: getattr(application, name) for name in _PROGRESS}
-
-
-def findings_of(application: Application) -> Fields:
-    return progress_of(application) | {name: getattr(application, name) for name in _FINDINGS}
+    wants_body: bool
 
 
 class Head(NamedTuple):
@@ -63,7 +51,7 @@ class Head(NamedTuple):
     status: int
     headers: dict[str, str]
     method: str
-    fields: Fields
+    fields: dict[str, Any]
 
     @classmethod
     def of(cls, response: Response) -> Head:

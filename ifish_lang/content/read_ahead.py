@@ -13,7 +13,7 @@ from functools import partial
 from typing import Any
 
 from ..core.errors import Failure
-from ..engine.execute.executor import in_thread
+from ..core.threads import in_thread
 from . import documents, html, media
 from .page import Anchor, Page
 from .reader_process import LENGTH_BYTES, framed
@@ -21,6 +21,14 @@ from .response import Response
 
 _PAGES_BEFORE_STARTING = 30  # a short crawl would not earn the process's start-up back
 _as_anchor: Any = partial(tuple.__new__, Anchor)  # without a call in Python for each
+
+
+async def read_pdf_ahead(response: Response, own: Mapping[str, media.Handler]) -> None:
+    handler = None if response.dropped else media.handler_for(response, own)
+    if handler and handler.read is documents.read_pdf:
+        content = response.content  # on this thread, which alone may read the store
+        with contextlib.suppress(Failure):
+            await in_thread(lambda: content and media.read(response, own))
 
 
 class ReadAhead:
@@ -32,11 +40,9 @@ class ReadAhead:
 
     async def prepare(self, response: Response, own: Mapping[str, media.Handler]) -> None:
         handler = None if response.dropped else media.handler_for(response, own)
-        if handler and handler.read is documents.read_pdf:
-            content = response.content  # on this thread, which alone may read the store
-            with contextlib.suppress(Failure):
-                await in_thread(lambda: content and media.read(response, own))
-        elif handler and handler.read is html.read_html:
+        if not (handler and handler.read is html.read_html):
+            await read_pdf_ahead(response, own)
+        else:
             self._pages += 1
             if self._pages == _PAGES_BEFORE_STARTING and (os.cpu_count() or 1) > 1:
                 self._listening = asyncio.create_task(self._listen())

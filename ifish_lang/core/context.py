@@ -1,84 +1,136 @@
-"""One rule at work on one fact. It collects; the ledger commits."""
+"""The one way from a rule's code to the fish. It collects what the rule finds, and notes what the rule reads."""
 
 from __future__ import annotations
 
 import sys
-from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from contextvars import ContextVar
+from typing import Any, Protocol, TypeVar
 
 from .errors import Failure, InvalidValue, UsageError
-from .infochunk import LOOKUP, Infochunk
-from .rule import Rule
-from .storage import CUT, DONE, ApplicationRow, Task
+from .infochunk import LOOKUP, ROOT, Fact, Infochunk
+from .interfaces import Deliver
+from .rule import LOCAL, Rule
+from .threads import stepwise
 from .types import Types
 from .values import Json, brief, encode_note
+from .work import CUT, DONE, PARTIAL, ApplicationRow, Job, Result, Task
 
+T = TypeVar("T")
 MAX_EMISSIONS = 2_000_000
 _EARLIER_KEPT = 1000
+OUTSIDE, CHECKING, APPLYING = "outside any rule", "in a precondition", "in a body"
+# The first words of the keys of reads. A setting is the same for the whole fish.
+VAR, HANDLERS, CLASSIFIER, SEEDS = SETTINGS = ("var", "handlers", "classifier", "seeds")
+TYPES, ANSWER = "types", "answer"
 
 
-Emission = tuple[
-    str, Json, str | None, float | None, int, int | None
-]  # type, value, note, interest, distance_step, evidence
+class Timeouts(Protocol):
+    def limit(self, seconds: float | None, function: Callable[..., T], *arguments: Any) -> T:
+        """Calls the user's code, and raises Overrun if it takes too long."""
+
+    def hold(self, function: Callable[..., T], *arguments: Any) -> T:
+        """Calls the engine's code, which no timeout interrupts."""
 
 
-class Application:
-    def __init__(
-        self,
-        rule: Rule,
-        chunk: Infochunk,
-        task: Task,
-        previous: ApplicationRow | None,
-        types: Types,
-        now: float,
-    ) -> None:
-        self.rule, self.chunk, self.task, self.previous, self._types = rule, chunk, task, previous, types
-        self.fact = chunk._fact
-        self.started = now
-        self.asked = now  # moved back by the client when it replays an older response
+class Environment(Protocol):
+    """What the contexts of one fish share. `lang.api` has the rest of it."""
+
+    types: Types
+
+    @property
+    def timeouts(self) -> Timeouts: ...
+    def chunk(self, fact: Fact) -> Infochunk: ...
+
+
+class RuleContext:
+    """One rule at work on one fact."""
+
+    def __init__(self, job: Job, environment: Environment, deliver: Deliver) -> None:
+        self.job, self.environment, self.deliver = job, environment, deliver
+        self.rule, self.fact, self.task, previous = job.rule, job.fact, job.task, job.previous
+        self.chunk, self._types = environment.chunk(job.fact), environment.types
+        self.phase = CHECKING
+        self.result = Result()
+        self.started = self.asked = job.started  # the client moves `asked` back when it replays a response
         self.since = previous.asked if previous else None
         self.cursor: Json = None
-        self.evidence: list[int] = []
-        self.edited = previous is not None and previous.version != rule.version
+        self.responses: list[int] = []
+        self.last_page: ApplicationRow | None = None  # the row that it has resumed from
         # With `keep`, what earlier runs read still supports findings, and an edit must go over it again.
-        self.earlier_evidence = previous.evidence if previous and rule.keep else ()
-        if previous and previous.version == rule.version and previous.cursor is not None:
-            self.started, self.since, self.cursor = previous.started, previous.since, previous.cursor
-            self.evidence = list(previous.evidence)
-        elif previous and self.edited:
-            self.asked = previous.asked or now
-            self.since = previous.since  # an edit asks the same question again, so that it can be replayed
-        self.document = self.fact.evidence if self.fact.type in types.documents else None
-        self.reading = self.document
-        self.emissions: dict[int, list[Emission]] = defaultdict(list)  # by source
-        self._emitted = 0
-        self.ratings: list[tuple[int, float]] = []
-        self.effects: list[Callable[[], None]] = []  # run inside the commit
-        self.state: dict[str, Json] = {}
-        self.rejects: dict[str, tuple[int, str, str]] = {}  # type: count, example, reason
+        self.earlier_responses = previous.evidence if previous and job.rule.keep else ()
+        if previous and job.edited:  # it asks the same question again, so that it can be replayed
+            self.asked, self.since = previous.asked or job.started, previous.since
+        elif previous and previous.cursor is not None:
+            self.resume(previous)
+        self.document = self.reading = job.fact.evidence if job.fact.type in self._types.documents else None
+        self.state: dict[str, Json] = {}  # as it has set it
+        self.secrets: frozenset[str] = frozenset()  # that it has named
         self.requests = 0
         self.waiting = 0  # calls to the client under way
-        self.seconds = 0.0
-        self.own_seconds = 0.0  # roughly, the part of them that it did not wait for the client
+        self.own_seconds = (
+            0.0  # roughly, how long it has run in the background without waiting for the client
+        )
         self.detail: str | None = None
-        self.paging: str | None = None  # why it stopped
         self.cut_short = False  # then what it did not see again is not retired
-        self.error: BaseException | None = None
-        self.on_checkpoint: Callable[[Application], None] = lambda application: None
-        self._stride = rule.distance_step
+        self._emitted = self._read_count = 0
+
+    @classmethod
+    def outside_rules(cls, environment: Environment) -> RuleContext:
+        """For listeners, and for the types that normalise seeds. They may read, and nothing is noted."""
+        job = Job(Rule("", print), Fact(ROOT, ROOT, "", "null"), Task(ROOT, 0, LOCAL, 0))
+        context = cls(job, environment, lambda *_: None)
+        context.phase = OUTSIDE
+        return context
+
+    def resume(self, row: ApplicationRow) -> None:
+        self.started, self.since, self.cursor = row.started, row.since, row.cursor
+        self.responses, self.last_page = list(row.evidence), row
+
+    # Reading
+
+    def depends_on(self, key: str) -> None:
+        """The rule runs again when what the key stands for changes."""
+        if self.phase != OUTSIDE:
+            self.result.reads.add(key)
+            self._read_count += 1
+
+    async def wait_for(self, call: Coroutine[Any, Any, T]) -> T:
+        """Awaits the client. Meanwhile the rule's time stands still, and nothing interrupts it."""
+        self.waiting += 1
+        try:
+            outcome: T = await stepwise(call, self.environment.timeouts.hold)
+            return outcome
+        finally:
+            self.waiting -= 1
+
+    def call_back(self, function: Callable[..., T], *arguments: Any) -> T:
+        """Calls one of the rule's own functions from inside the client."""
+        return self.environment.timeouts.limit(self.rule.timeout, function, *arguments)
+
+    def read_response(self, number: int, checked: float, response: object) -> None:
+        """What is emitted from now on comes from this stored response."""
+        self.reading, self.job.response = number, response
+        self.asked = min(self.asked, checked)
+        self.responses.append(number)
+
+    # Emitting
 
     def normalize(self, type_name: str, value: object) -> Json:
         """The value under the type. One that does not fit is counted, and gives null."""
+        reads = self._read_count
         try:
             return self._types.normalize(type_name, value)
         except InvalidValue as error:
             self.reject(type_name, value, str(error))
             return None
+        finally:
+            if self._read_count != reads:  # the next rule must read that too
+                self._types.normal_forms[type_name].clear()
 
     def reject(self, type_name: str, value: object, reason: str) -> None:
-        count, example, reason = self.rejects.get(type_name) or (0, brief(value, 200), reason)
-        self.rejects[type_name] = (count + 1, example, reason)
+        count, example, reason = self.result.rejects.get(type_name) or (0, brief(value, 200), reason)
+        self.result.rejects[type_name] = (count + 1, example, reason)
 
     def emit(
         self,
@@ -93,24 +145,19 @@ class Application:
         if value is None or value == "":
             return
         self._count(1)
-        self.emissions[self.fact.id if source is None else source._fact.id].append(
-            (
-                type_name,
-                value,
-                None if note is None else encode_note(note),
-                None if interest is None else checked_interest(interest),
-                LOOKUP if depth == 0 and self.rule.service else self._stride,
-                self.reading,
-            )
-        )
+        step = LOOKUP if depth == 0 and self.rule.service else self.rule.distance_step
+        noted = None if note is None else encode_note(note)
+        stated = None if interest is None else checked_interest(interest)
+        origin = self.fact if source is None else source._fact
+        self.result.emissions[origin.id].append((type_name, value, noted, stated, step, self.reading))
 
     def emit_noted(self, type_name: str, notes: Mapping[str, Json]) -> None:
         """Normalises and emits each key with its note: `emit`, at the pace of a crawl's links."""
-        normalize, distance_step, reading = self.normalize, self._stride, self.reading
+        normalize, step, reading = self.normalize, self.rule.distance_step, self.reading
         known = self._types.normal_forms[type_name]
         self._count(len(notes))
-        self.emissions[self.fact.id] += [
-            (type_name, value, encode_note(note), None, distance_step, reading)
+        self.result.emissions[self.fact.id] += [
+            (type_name, value, encode_note(note), None, step, reading)
             for text, note in notes.items()
             if (value := known.get(text) or normalize(type_name, text))
         ]
@@ -120,38 +167,35 @@ class Application:
         if self._emitted > MAX_EMISSIONS:
             raise Failure(f"one application may emit {MAX_EMISSIONS:,} values at most")
 
-    def __enter__(self) -> None:
-        """`with application:` surrounds a call to the client, during which the rule's time stands still."""
-        self.waiting += 1
-
-    def __exit__(self, *_: object) -> None:
-        self.waiting -= 1
-
-    def read(self, evidence: int, checked: float, response: object) -> None:
-        """What is emitted from now on comes from this stored response."""
-        self.reading = evidence
-        self._held = response  # so that the rules which follow find it parsed
-        self.asked = min(self.asked, checked)
-        self.evidence.append(evidence)
-
-    def checkpoint(self, cursor: Json) -> None:
-        """Hands over what was collected. If interrupted, the application resumes with `cursor`."""
-        self.cursor, self.own_seconds = cursor, 0.0
-        self.on_checkpoint(self)
-
-    def record(self, status: str, detail: str | None) -> ApplicationRow:
-        asked = self.asked if status == DONE else self.since
-        cursor = None if status in (DONE, CUT) else self.cursor
-        evidence = tuple(self.evidence)
-        if self.earlier_evidence:
-            evidence = tuple(dict.fromkeys((*self.earlier_evidence[-_EARLIER_KEPT:], *evidence)))
-        return ApplicationRow(
-            self.rule.version, status, self.started, asked, self.since, cursor, detail, evidence
-        )
+    def effect(self, *effect: Json) -> None:
+        """One of the changes that `Result.effects` lists. It commits with what is emitted."""
+        self.result.effects.append(effect)
 
     def discard(self) -> None:
-        self.emissions, self.ratings, self.effects, self.state = defaultdict(list), [], [], {}
-        self._emitted = 0
+        self.result.emissions.clear()
+        self.result.effects, self.state, self._emitted = [], {}, 0
+
+    # Handing over
+
+    def checkpoint(self, cursor: Json) -> None:
+        """Delivers what was collected. If interrupted, the application resumes with `cursor`."""
+        self.cursor, self.own_seconds, self._emitted = cursor, 0.0, 0
+        result = self.finish(PARTIAL, self.detail)
+        self.result = Result()
+        self.environment.timeouts.hold(self.deliver, self.job, result)
+
+    def finish(self, status: str, detail: str | None) -> Result:
+        result, evidence = self.result, tuple(self.responses)
+        result.status, result.responses, result.requests = status, evidence, self.requests
+        result.paged = self.cursor is not None
+        if self.earlier_responses:
+            evidence = tuple(dict.fromkeys((*self.earlier_responses[-_EARLIER_KEPT:], *evidence)))
+        asked = self.asked if status == DONE else self.since
+        cursor = None if status in (DONE, CUT) else self.cursor
+        result.row = ApplicationRow(
+            self.job.version, status, self.started, asked, self.since, cursor, detail, evidence
+        )
+        return result
 
 
 def checked_interest(interest: object) -> float:
@@ -160,11 +204,25 @@ def checked_interest(interest: object) -> float:
     raise Failure(f"interest must be a number, not {brief(interest)!r}")
 
 
-running: ContextVar[Application | None] = ContextVar("running", default=None)
+active: ContextVar[RuleContext | None] = ContextVar("active", default=None)
 
 
-def current() -> Application:
-    application = running.get()
-    if application is None:
+def applying() -> RuleContext | None:
+    """The context of the rule whose body this is, if it is one."""
+    context = active.get()
+    return context if context and context.phase == APPLYING else None
+
+
+def current() -> RuleContext:
+    context = active.get()
+    if context is None or context.phase != APPLYING:
         raise UsageError("this works only in the body of a rule, while the fish applies it")
-    return application
+    return context
+
+
+def reading_types(fact: Fact) -> tuple[int, int] | None:
+    """Notes that the chunk's types are read. Gives the fact and the rule of the reader."""
+    if (context := active.get()) is None or context.phase == OUTSIDE:
+        return None
+    context.depends_on(f"{TYPES} {fact.chunk}")
+    return context.fact.id, context.task.rule

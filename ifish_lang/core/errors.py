@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import traceback
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -85,3 +86,12 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     choices = sorted(choices)
     close = difflib.get_close_matches(word.lower().replace("_", "-"), choices, n=1, cutoff=0.65)
     return f"did you mean '{close[0]}'?" if close else ""
+
+
+def describe(error: BaseException, where: str) -> str:
+    """The error in a line, with the innermost place in the file of `where`, which is file:line."""
+    text = str(error) if isinstance(error, FishError) else f"{type(error).__name__}: {error}"
+    own_file = where.rpartition(":")[0]
+    frames = traceback.walk_tb(error.__traceback__)
+    lines = [line for frame, line in frames if frame.f_code.co_filename.rsplit("#", 1)[0] == own_file]
+    return f"{own_file}:{lines[-1]}: {text}" if lines else text

@@ -13,6 +13,7 @@ from .values import Json, brief, decode
 STEP, LOOKUP, DEPTH = 1, 2**20, 2**40
 UNREACHED = 2**62
 ROOT = 0  # the fact that seeds, and rules without an input, hang from
+INHERITED, STATED, RATED, FELT = range(4)  # who set an interest: a source, an output, a rule, the user
 
 
 def advance(distance: int, distance_step: int) -> int:
@@ -30,7 +31,7 @@ class Fact:
     distance: int = UNREACHED
     parent: int = ROOT  # the source of the link that gave the distance
     base: float = 0.0  # interest before support is counted
-    tier: int = 0  # who set the base: see interest.py
+    tier: int = INHERITED  # who set the base
     interest: float = 0.0
     support: int = 0
     evidence: int | None = None  # a response that it was read from; for a document, the latest
@@ -56,7 +57,7 @@ class Link(NamedTuple):
     note: Json
 
 
-class Surroundings(Protocol):
+class ChunkReader(Protocol):
     """What an infochunk can find out about itself."""
 
     def types_of(self, fact: Fact) -> Sequence[str]: ...
@@ -69,19 +70,19 @@ class Surroundings(Protocol):
 class Infochunk:
     """A piece of information. One that a fish holds is seen under one of its types, `type`."""
 
-    __slots__ = ("_around", "_fact", "_types", "data")
+    __slots__ = ("_fact", "_reader", "_types", "data")
 
     def __init__(self, data: Json, types: Sequence[str] = ()) -> None:
         self.data = data
         self._types = tuple(types)
         self._fact = Fact(ROOT, ROOT, self._types[0] if types else "", "null", distance=0)
-        self._around: Surroundings | None = None
+        self._reader: ChunkReader | None = None
 
     @classmethod
-    def _of(cls, fact: Fact, around: Surroundings) -> Infochunk:
+    def _of(cls, fact: Fact, reader: ChunkReader) -> Infochunk:
         chunk = cls.__new__(cls)
         chunk.data = decode(fact.text)  # its own copy: a rule that changes it harms no other
-        chunk._fact, chunk._around = fact, around
+        chunk._fact, chunk._reader = fact, reader
         return chunk
 
     @property
@@ -94,7 +95,7 @@ class Infochunk:
 
     @property
     def types(self) -> Sequence[str]:
-        return self._around.types_of(self._fact) if self._around else self._types
+        return self._reader.types_of(self._fact) if self._reader else self._types
 
     @property
     def interest(self) -> float:
@@ -111,22 +112,22 @@ class Infochunk:
 
     @property
     def links_in(self) -> Sequence[Link]:
-        return self._around.links_into(self._fact) if self._around else ()
+        return self._reader.links_into(self._fact) if self._reader else ()
 
     @property
     def links_out(self) -> Sequence[Link]:
-        return self._around.links_out_of(self._fact) if self._around else ()
+        return self._reader.links_out_of(self._fact) if self._reader else ()
 
     @property
     def applied(self) -> dict[str, float]:
         """When each rule was last applied to it."""
-        return self._around.applied_to(self._fact) if self._around else {}
+        return self._reader.applied_to(self._fact) if self._reader else {}
 
     @property
     def responses(self) -> Sequence[Any]:
         """The stored responses that it was read from, the latest first."""
-        return self._around.responses_of(self._fact) if self._around else ()
+        return self._reader.responses_of(self._fact) if self._reader else ()
 
     def __repr__(self) -> str:
-        number = f"#{self.id} " if self._around else ""
+        number = f"#{self.id} " if self._reader else ""
         return f"<{number}{self.type} {repr(brief(self.data, 70))[1:-1]}>"

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from .infochunk import Fact
 from .rule import Rule
 
+PATIENCE = 240.0  # a run that has nothing else to do waits this long for a retry or a host
+
 
 @dataclass(frozen=True)
 class Limits:

@@ -28,13 +28,13 @@ class Rule:
     precondition: Callable[[Infochunk], Any] | None = None
     error_handler: ErrorHandler = default_error_handler
     version: str = "1"
-    outlook: str = ""  # when this changes, facts that the precondition turned down are offered again
     where: str = ""  # file:line, for messages
     outputs: tuple[str, ...] = ()  # as far as they are known
 
     service: bool = False
     depth: int = 1
     host: Callable[[Infochunk], str] | None = None
+    origins: frozenset[str] = frozenset()  # that its code names, and that may therefore be private
     interval: float | None = None  # seconds between requests to its host
     per_host: int | None = None
     replayable: bool = False  # it has no side effects, and awaits nothing when its responses are stored
@@ -44,6 +44,8 @@ class Rule:
     growth: float | None = None  # run again when `watches` has grown by this share; 0: when idle
     watches: tuple[str, ...] = ()
     keep: bool = False
+    replace: bool = False  # each run also replaces the links that the last one made from other facts
+    eager: bool = False  # it has no input, and runs even while the fish rests or is paused
     thread: bool = False
     timeout: float | None = None
     hold: float | None = None  # services wait for its work, for so many seconds at a time

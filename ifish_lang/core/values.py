@@ -5,13 +5,15 @@ from __future__ import annotations
 import hashlib
 import json
 import math
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from typing import Any, TypeVar
 
 import orjson
 
 from .errors import InvalidValue
 
+T = TypeVar("T")
 Json = Any
 MAX_NESTING = 200
 MAX_TEXT = 32 * 2**20
@@ -111,3 +113,19 @@ def as_text(value: Json) -> str:
 def brief(value: Json, width: int = 80) -> str:
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=repr)
     return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def leaves(value: Json) -> Iterator[Json]:
+    """All that is in the value, at any depth, and is neither a list nor a record."""
+    if isinstance(value, (dict, list)):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from leaves(part)
+    else:
+        yield value
+
+
+def batches(items: Iterable[T], size: int = 500) -> Iterator[list[T]]:
+    """By default, few enough for one `IN (…)`."""
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch

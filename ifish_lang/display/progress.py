@@ -6,8 +6,8 @@ import shutil
 import sys
 from collections import Counter
 
-from ..core.ledger import Failed
 from ..core.units import counted, spell_duration
+from ..engine.record.events import Failed
 from ..runtime.progress import Summary
 from .text import harmless, one_line
 

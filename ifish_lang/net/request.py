@@ -1,18 +1,20 @@
-"""What is asked of a server, and how its reply is judged."""
+"""What is asked of a server, and how its reply is classified."""
 
 from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 from urllib.parse import quote, urlencode
 
 from ..content import urls
 from ..content.response import Response
+from ..core.context import RuleContext
 from ..core.errors import Failure
 from ..core.values import Json, as_text, brief, canonical, encode, plain
+from .guard import Reach
 
 OK, SKIP, RETRY, FAIL = "ok", "skip", "retry", "fail"
 MAX_URL = 32_000
@@ -30,6 +32,45 @@ def default_verdict(response: Response) -> str:
     return RETRY if response.status in (408, 429) or response.status >= 500 else FAIL
 
 
+SizeFor = Callable[[Response], int | None]  # from the headers, the most bytes to read; None drops the body
+
+
+class Checks:
+    """What the maker of a request wants of its reply. The functions are a rule's own code."""
+
+    def __init__(
+        self, classify: Callable[[Response], str] = default_verdict, size_for: SizeFor | None = None
+    ) -> None:
+        self.classify, self.size_for = classify, size_for
+        self._last: tuple[Response, str] | None = None
+
+    async def verdict(self, response: Response, context: RuleContext) -> str:
+        if self.classify is default_verdict:
+            return default_verdict(response)
+        if not (self._last and self._last[0] is response):
+            self._last = response, context.call_back(self.classify, response)
+        return self._last[1]
+
+    async def wants_body(self, head: Response, context: RuleContext) -> bool:
+        return self.size_for is None or context.call_back(self.size_for, head) is not None
+
+    def size(self, head: Response, most: int, context: RuleContext) -> int | None:
+        wanted = context.call_back(self.size_for, head) if self.size_for else most
+        return wanted and min(wanted, most)
+
+
+class Wire(NamedTuple):
+    """A request as it leaves, with the client's own headers and the values of secrets."""
+
+    url: str
+    headers: dict[str, str]
+    body: bytes | None
+
+
+class Transport(Protocol):
+    async def send(self, request: Request, timeout: float, size_for: SizeFor) -> Response: ...
+
+
 class TokenSource(NamedTuple):
     request: Request
     read: Callable[[Response], Json]
@@ -42,18 +83,32 @@ class Request:
     headers: dict[str, str] = field(default_factory=dict)
     body: bytes | None = None
     named: frozenset[str] = frozenset()  # origins that the service names itself, which may be private
-    secrets: frozenset[str] = frozenset()  # whose stand-ins may be replaced
+    secrets: frozenset[str] = frozenset()  # whose placeholders may be replaced
     basic: str | None = None  # user:password
     token: TokenSource | None = None
     turn: int = 0  # tells equal requests apart
-    judge: Callable[[Response], str] = default_verdict
+    checks: Checks = field(default_factory=Checks)
+    transport: Transport | None = None  # in place of the client's own
     follow: bool = True
     robots: bool = False
-    size_for: Callable[[Response], int | None] | None = None  # from the headers; None drops the body
     keep_body: bool = True
     stored: bool = True
     free: bool = False  # of the budget
-    fresh: float = 0.0
+    not_before: float = 0.0  # a stored response from before this time will not do
+    # The client sets these for each hop.
+    cache_key: bytes = b""
+    endpoint: str = ""
+    reach: Reach = Reach.PUBLIC
+    wire: Wire = field(default=Wire("", {}, None), repr=False)
+
+    def leads_to(self, response: Response) -> str | None:
+        target = response.location if self.follow else None
+        return target if target and urls.is_web(target) else None
+
+    async def verdict(self, response: Response, context: RuleContext) -> str:
+        if response.location and (not self.follow or self.leads_to(response)):
+            return OK
+        return await self.checks.verdict(response, context)
 
     def key(self, after: bytes = b"") -> bytes:
         identity = f"{self.basic} {self.token and self.token.request.key().hex()} {self.turn}"
@@ -78,6 +133,9 @@ class Request:
             moved.method, moved.body = "GET", None
             moved.headers = {name: value for name, value in moved.headers.items() if name != "content-type"}
         return moved
+
+
+Send = Callable[[Request, RuleContext], Awaitable[Response]]
 
 
 def checked_url(text: str) -> str:

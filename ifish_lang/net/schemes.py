@@ -11,8 +11,9 @@ from typing import Any
 from ..content.media import type_by_ending
 from ..content.response import Response
 from ..core.errors import Failure, Retry
-from ..engine.execute.executor import in_thread
+from ..core.threads import in_thread
 from .files import read_file
+from .request import Request, SizeFor
 
 
 @dataclass
@@ -20,12 +21,13 @@ class Schemes:
     own: Mapping[str, Callable[[str], Any]] = field(default_factory=dict)
     folders: Sequence[str] = ()
 
-    def place(self, url: str) -> str | None:
-        """A stand-in for a host: it has connection limits, and no rate."""
+    def endpoint(self, url: str) -> str | None:
+        """In place of a host: it has connection limits, and no rate."""
         scheme = url.partition(":")[0]
         return f"localhost:{scheme}" if scheme == "file" or scheme in self.own else None
 
-    async def open(self, url: str, timeout: float, size_for: Callable[[Response], int | None]) -> Response:
+    async def send(self, request: Request, timeout: float, size_for: SizeFor) -> Response:
+        url = request.url
         opener = self.own.get(url.partition(":")[0]) or (lambda url: read_file(url, self.folders, size_for))
         try:
             async with asyncio.timeout(timeout):

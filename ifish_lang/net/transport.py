@@ -7,12 +7,12 @@ import os
 import socket
 import ssl
 import zlib
-from collections.abc import Callable
 from functools import partial
 from urllib.parse import quote_from_bytes
 from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
 
 import aiohttp
+from aiohttp.abc import AbstractCookieJar
 from yarl import URL
 
 from ..content import urls
@@ -20,8 +20,7 @@ from ..content.response import Headers, Response
 from ..core.errors import Failure, Retry
 from . import guard
 from .guard import Reach
-from .middleware.secrets import Wire
-from .request import Request
+from .request import Request, SizeFor
 
 _ASCII = bytes(range(32, 127))
 _HEADER_BYTES = 65_536
@@ -69,18 +68,18 @@ class Inflater:
         return b"".join(self._parts)
 
 
-class Transport:
-    def __init__(self) -> None:
+class HttpTransport:
+    def __init__(self, cookies: AbstractCookieJar | None = None, proxies: bool = True) -> None:
         # A pool for each reach, so that a connection which one service was allowed is no use to another.
         self._sessions: dict[Reach, aiohttp.ClientSession] = {}
-        self._cookies = aiohttp.CookieJar(unsafe=True, quote_cookie=False)
-        self._proxies = getproxies_environment()
+        self.cookies = aiohttp.CookieJar(unsafe=True, quote_cookie=False) if cookies is None else cookies
+        self._proxies = getproxies_environment() if proxies else {}
 
     def _session(self, reach: Reach) -> aiohttp.ClientSession:
         if reach not in self._sessions:
             self._sessions[reach] = aiohttp.ClientSession(
                 connector=aiohttp.TCPConnector(limit=0, socket_factory=partial(guard.open_socket, reach)),
-                cookie_jar=self._cookies,
+                cookie_jar=self.cookies,
                 auto_decompress=False,
                 timeout=aiohttp.ClientTimeout(),
                 max_line_size=_HEADER_BYTES,
@@ -88,24 +87,17 @@ class Transport:
             )
         return self._sessions[reach]
 
-    def _proxy(self, url: str, place: str) -> str | None:
+    def proxy(self, url: str, place: str) -> str | None:
         proxy = self._proxies.get(url.partition(":")[0]) or self._proxies.get("all")
         if not proxy or proxy_bypass_environment(place, self._proxies):
             return None
         return str(proxy if "://" in proxy else f"http://{proxy}")
 
-    async def send(
-        self,
-        request: Request,
-        wire: Wire,
-        reach: Reach,
-        timeout: float,
-        size_for: Callable[[Response], int | None],
-    ) -> Response:
-        place = urls.endpoint(request.url) or ""
+    async def send(self, request: Request, timeout: float, size_for: SizeFor) -> Response:
+        place, wire, reach = request.endpoint, request.wire, request.reach
         try:
             async with asyncio.timeout(timeout):
-                proxy = self._proxy(request.url, place) if self._proxies else None
+                proxy = self.proxy(request.url, place) if self._proxies else None
                 if proxy:
                     await _check_target(place, reach)
                 async with self._session(Reach.LINK_LOCAL if proxy else reach).request(
@@ -156,9 +148,7 @@ async def _check_target(place: str, reach: Reach) -> None:
             guard.check(place, str(address[0]), reach)
 
 
-async def _read(
-    request: Request, reply: aiohttp.ClientResponse, size_for: Callable[[Response], int | None]
-) -> Response:
+async def _read(request: Request, reply: aiohttp.ClientResponse, size_for: SizeFor) -> Response:
     headers: dict[str, str] = {}
     for raw_name, raw in reply.raw_headers:
         name = raw_name.decode(errors="replace").lower()

@@ -4,43 +4,30 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from ..core.errors import FishError, UsageError
 from ..core.units import timestamp
 from ..core.values import Json
 from ..engine.record.events import Events
-from ..lang.api.ambient import active_world
 from ..lang.spec.limits import overridden
 from ..runtime.progress import Summary
 from ..store.db.database import Database
 from ..store.db.gc import Garbage, collect
-from ..store.db.locks import Inbox, holder_of, lock_on
+from ..store.db.locks import holder_of, lock_on
 from ..store.db.places import Place, home_of, open_database
+from ..store.tables.inbox import Inbox
 from . import control
 from .loader import Loader
-from .run import Options, Run
+from .run import Options, Run, on_ray
 from .runtime import Runtime
 
 _RETRY_SECONDS = 0.01
 _REPLY_SECONDS = 300.0
-
-
-@contextlib.contextmanager
-def _kind_of_run(options: Options) -> Iterator[type[Run]]:
-    if not options.ray:
-        yield Run
-        return
-    from ..cluster.connection import connected
-
-    with connected(None if options.ray is True else options.ray, options.workers):
-        from ..runtime.ray_run import RayRun
-
-        yield RayRun
 
 
 class Access:
@@ -61,7 +48,7 @@ class Access:
                     return
                 time.sleep(_RETRY_SECONDS)
             runtime = Runtime(lock.database(), self.loader, self._events)
-            stack.callback(active_world.reset, active_world.set(runtime.world))
+            stack.enter_context(runtime.at_work())
             yield runtime
             runtime.commit()
 
@@ -91,13 +78,13 @@ class Access:
                 raise FishError(
                     f"{self._held()}. Change it with `ifish load` or `ifish add`, or end it with `ifish stop`"
                 )
-            overridden(runtime.ledger.limits, options.limits)  # a wrong flag changes nothing
+            overridden(runtime.scheduler.limits, options.limits)  # a wrong flag changes nothing
             started = runtime.store.now()
             for warning in control.handle(runtime, change):
                 self._events.notice(warning)
             runtime.commit()
-            with _kind_of_run(options) as kind:
-                self.run = kind(runtime, options, started)
+            with on_ray(options):
+                self.run = Run(runtime, options, started)
                 try:
                     return self.run.execute()
                 finally:
@@ -107,8 +94,8 @@ class Access:
         """`message` is the same request as JSON, for an owner in another process."""
         while True:
             if run := self.run:
-                future = run.submit(lambda run=run: function(run.runtime))  # type: ignore[misc]
-                if threading.get_ident() == run.runtime.world.thread:
+                future = run.requests.submit(partial(function, run.runtime))
+                if run.runtime.environment.is_here:
                     return None  # from a rule or listener, it takes effect after this turn
                 with contextlib.suppress(CancelledError):
                     return future.result()
@@ -130,7 +117,7 @@ class Access:
     def stop(self) -> bool:
         """Ends the run, wherever it is. False if there was none."""
         if run := self.run:
-            run.submit(lambda: run.loop.stop("stopped"))
+            run.requests.submit(lambda: run.stop("stopped"))
         elif self.is_running() and self.post({"do": "stop"}):
             deadline = time.monotonic() + _REPLY_SECONDS
             while self.is_running() and time.monotonic() < deadline:
@@ -149,7 +136,7 @@ class Access:
         with self._owning("change") as runtime:
             if runtime is None:
                 raise FishError(f"{self._held()}; `ifish stop` it first")
-            return collect(runtime.db, before, delete)
+            return collect(runtime.db, runtime.catalog.types().documents, before, delete)
 
     def is_running(self) -> bool:
         return holder_of(self._place, self._reader).get("purpose") == "run"

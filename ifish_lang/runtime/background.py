@@ -11,10 +11,10 @@ from concurrent.futures import CancelledError
 from typing import Any
 
 from ..core.errors import UsageError
-from ..core.infochunk import Infochunk
-from ..core.loop import Loop
+from ..core.work import Job
 from ..engine.record.events import Events
 from .access import Access
+from .run import Run
 
 _POLL_SECONDS = 0.01
 _PARTING_SECONDS = 3.0  # a rule that is stuck cannot keep the process; at worst the end is like a kill
@@ -45,34 +45,34 @@ class BackgroundRun:
             raise errors[0]
         atexit.register(self.end)
 
-    def _on_loop(self, function: Callable[[Loop], Any]) -> Any:
+    def _on_loop(self, function: Callable[[Run], Any]) -> Any:
         run = self._access.run
         if run:
             with contextlib.suppress(CancelledError):
-                return run.submit(lambda: function(run.loop)).result()
+                return run.requests.submit(lambda: function(run)).result()
         raise UsageError("the fish has stopped")
 
     def allow(self, applications: float) -> None:
-        self._on_loop(lambda loop: setattr(loop, "allowance", applications))
+        self._on_loop(lambda run: run.allow(applications))
 
     def wait(self) -> None:
         """Twice in a row, because the turn that took in a change has not yet worked on it."""
         calm = 0
         while calm < 2:
-            calm = calm + 1 if self._on_loop(lambda loop: loop.calm) else 0
+            calm = calm + 1 if self._on_loop(lambda run: run.scheduler.calm) else 0
             time.sleep(_POLL_SECONDS)
 
-    def step(self) -> tuple[str, Infochunk] | None:
+    def step(self) -> Job | None:
         self.allow(0)
         self.wait()
-        before = self._on_loop(lambda loop: loop.latest)
-        latest: tuple[str, Infochunk] | None = before
+        before = self._on_loop(lambda run: run.scheduler.latest)
+        latest: Job | None = before
         unused = 0
         while latest is before and not unused:  # a task that only moves to its host's queue is no step
             self.allow(1)
             try:
                 self.wait()
-                latest, unused = self._on_loop(lambda loop: (loop.latest, loop.allowance))
+                latest, unused = self._on_loop(lambda run: (run.scheduler.latest, run.scheduler.allowance))
             finally:
                 self.allow(0)
         return None if latest is before else latest

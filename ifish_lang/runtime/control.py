@@ -10,6 +10,7 @@ from ..core.errors import FishError, Problem, SpecError, StoreError, UsageError
 from ..core.values import Json
 from ..lang.spec.model import YAML, Source
 from ..net.guard import allowed_name
+from ..store.queries.reports import USER_RULE
 from . import questions
 from .environment import installed_source
 from .opinions import record_opinion, record_visit
@@ -28,11 +29,11 @@ def _change(runtime: Runtime, message: Json) -> Json:
     allowed = [allowed_name(host) for host in message["allow_hosts"]]
     warnings = runtime.change(sources, (), message["vars"], message["seeds"])
     if unpinned := {f"{name}{ending}" for name in message.get("unpin", ()) for ending in ("", "-token")}:
-        runtime.db.set_meta(
-            "pins", {k: v for k, v in runtime.db.meta("pins", {}).items() if k not in unpinned}
-        )
+        runtime.catalog["pins"] = {
+            name: origin for name, origin in runtime.catalog["pins"].items() if name not in unpinned
+        }
     if allowed:
-        runtime.db.set_meta("allowed", sorted({*runtime.db.meta("allowed", []), *allowed}))
+        runtime.catalog["allowed"] = sorted({*runtime.catalog["allowed"], *allowed})
         runtime.on_change()
     return warnings
 
@@ -47,9 +48,13 @@ def _install(runtime: Runtime, message: Json) -> Json:
 
 
 def _answer(runtime: Runtime, message: Json) -> Json:
-    return runtime.around.read(
-        questions.answer, runtime.ledger, runtime.around.findings, message["id"], message["value"]
-    )
+    reader, given = runtime.environment.reader, (message["id"], message["value"])
+    return reader.read(questions.answer, runtime.store, runtime.recorder, reader.findings, *given)
+
+
+def _opinion(runtime: Runtime, message: Json) -> Json:
+    record_opinion(runtime.store, runtime.recorder, runtime.scheduler, message["opinion"], message["facts"])
+    runtime.register()
 
 
 HANDLERS: dict[str, Callable[[Runtime, Json], Json]] = {
@@ -62,8 +67,10 @@ HANDLERS: dict[str, Callable[[Runtime, Json], Json]] = {
     "unload": lambda runtime, message: unload(
         runtime, message["names"], message["retract"], Path(message["folder"])
     ),
-    "visit": lambda runtime, message: record_visit(runtime, message["facts"]),
-    "opinion": lambda runtime, message: record_opinion(runtime, message["opinion"], message["facts"]),
+    "visit": lambda runtime, message: record_visit(
+        runtime.store, runtime.recorder, runtime.scheduler.index.named(USER_RULE), message["facts"]
+    ),
+    "opinion": _opinion,
 }
 
 

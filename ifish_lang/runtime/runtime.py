@@ -2,38 +2,58 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+import contextlib
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
+from ..core.context import CLASSIFIER, HANDLERS, SEEDS, VAR, RuleContext, active
 from ..core.errors import did_you_mean
-from ..core.ledger import Ledger
-from ..core.values import Json
+from ..core.infochunk import ROOT
+from ..core.loop import Loop
+from ..core.values import Json, batches
+from ..engine.execute.executor import LocalExecutor
+from ..engine.execute.timeouts import Timeouts
 from ..engine.record.events import Events
+from ..engine.record.recorder import Recorder
+from ..engine.schedule.scheduler import Scheduler
 from ..lang.compile.program import Program, Seeds
 from ..lang.spec.fingerprint import fingerprint
 from ..lang.spec.model import Source, Spec
 from ..net.schemes import Schemes
 from ..store.db.database import Database
-from ..store.queries.findings import SEED_RULE, Findings
-from ..store.queries.lookups import Surroundings
+from ..store.queries.findings import SEED_RULE
 from ..store.queries.reports import USER_RULE
 from ..store.store import Store
-from ..store.tables.catalog import Catalog
 from . import seeding
-from .environment import World
+from .environment import Environment
+from .listeners import Listeners
 from .loader import Build, Loader
 from .opinions import opinion_rule
 
 
 class Runtime:
     def __init__(self, db: Database, loader: Loader, events: Events) -> None:
-        self.db = db
-        self.loader, self.events = loader, events
-        self.store, self.catalog = Store(self.db), Catalog(self.db)
-        self.around = Surroundings(Findings(self.db), self.store.responses, self.store.catch_up)
-        self.ledger = Ledger(self.store, self.around, events)
-        self.world = World(self.store, self.around, self.ledger, self.trial)
+        self.db, self.loader, self.events = db, loader, events
+        self.store, self.timeouts = Store(db), Timeouts()
+        self.catalog = self.store.catalog
+        self.environment = Environment(self.store, self.timeouts, self.trial)
+        self.scheduler, self.recorder = Scheduler(self.store, events.notice), Recorder(self.store, events)
+        self.loop = Loop(self.scheduler, LocalExecutor(self.environment, self.timeouts), self.recorder)
+        self.listeners = Listeners(events, self.environment, self.catalog)
+        self.loop.hooks.append(self.listeners)
         self.build: Build | None = None
         self.on_change: Callable[[], None] = lambda: None
+
+    @contextlib.contextmanager
+    def at_work(self) -> Iterator[None]:
+        """Surrounds all use of it, since any change may run the user's code."""
+        token, self.events.call = active.set(self.listeners.context), self.listeners.call
+        try:
+            with self.timeouts.ticking():
+                yield
+        finally:
+            active.reset(token)
+            self.events.call = self.events.call_directly
+            self.events.uncommitted.clear()
 
     @property
     def program(self) -> Program:
@@ -53,90 +73,112 @@ class Runtime:
     ) -> list[str]:
         """Everything is checked before anything is written. Gives what the user should be warned of."""
         named_files = seeding.files_named(seeds)
-        overrides = self.db.meta("vars", {}) | dict(variables or {})
+        overrides = self.catalog["vars"] | dict(variables or {})
         stored = [
             spec._replace(source=(edits or {}).get(spec.name, spec.source)) for spec in self.catalog.specs()
         ]
-        build = self.loader.build(stored, overrides, add, drop, {*self.db.meta("disabled", []), *disable})
+        build = self.loader.build(stored, overrides, add, drop, {*self.catalog["disabled"], *disable})
         program = build.program
-        self.world.vars, before = program.vars, self.world.vars  # a type's `normalize` may read them
+        self.environment.vars, before = (
+            program.vars,
+            self.environment.vars,
+        )  # a type's `normalize` may read them
         try:
             seeding.insist_on_one_valid(seeds, program.types.types)
         finally:
-            self.world.vars = before
+            self.environment.vars = before
         if build is not self.build:
             self._install(build)
         warnings = [str(problem) for problem in program.warnings] if add or edits else []
         warnings += filter(None, map(program.var_advice, variables or ()))
-        return warnings + (self._sow(seeds, named_files) if seeds else [])
+        return warnings + (self._add_seeds(seeds, named_files) if seeds else [])
 
     def trial(self, add: Sequence[Source] = (), drop: Collection[str] = ()) -> Build:
         """What a change would give, without making it."""
         return self.loader.build(
-            self.catalog.specs(), self.db.meta("vars", {}), add, drop, self.db.meta("disabled", [])
+            self.catalog.specs(), self.catalog["vars"], add, drop, self.catalog["disabled"]
         )
 
     def _install(self, build: Build) -> None:
-        program, types = build.program, build.program.types
-        self.ledger.settle()
+        program, types, catalog = build.program, build.program.types.types, self.catalog
+        self.loop.settle()
         self.store.flush()
-        old_types, seeded = self.catalog.types(), self.db.meta("seeded", {})
-        self.build, self.world.vars = build, program.vars
-        self.catalog.save_specs(build.specs)
-        self.catalog.save_type_definitions(types.definitions)
-        self.db.set_meta("vars", build.overrides)
-        self.db.set_meta("disabled", build.disabled)
-        self.store.facts.types = self.ledger.graph.types = self.around.findings.types = types.types
+        old_types, self.build, self.environment.vars = catalog.types(), build, program.vars
+        catalog.save_specs(build.specs)
+        catalog.save_type_definitions(program.types.definitions)
+        catalog["vars"], catalog["disabled"] = build.overrides, build.disabled
+        self.store.facts.types = self.environment.types = self.environment.reader.findings.types = types
         for type_name in self.store.facts.changes:
-            if list(old_types.key(type_name)) != list(types.types.key(type_name)):
-                self.store.facts.reindex(type_name, types.types.key(type_name))
-        if (marks := seeding.type_marks(program, seeded)) != seeded:
-            self.db.set_meta("seeded", marks)
-            self.db.set_meta("seed edition", self.db.meta("seed edition", 0) + 1)
-            self.db.set_meta("origins", sorted(seeding.origins_of(self.catalog.seeds(), types.types)))
+            if list(old_types.key(type_name)) != list(types.key(type_name)):
+                self.store.facts.reindex(type_name, types.key(type_name))
+        if (marks := seeding.type_marks(program, catalog["seeded"])) != catalog["seeded"]:
+            catalog["seeded"], catalog["seed edition"] = marks, catalog["seed edition"] + 1
+            catalog["origins"] = sorted(seeding.origins_of((seed[1:] for seed in catalog.seeds()), types))
         self.events.replace_spec_listeners(program.extensions.listeners)
-        self.enrol()
+        self.register()
         dormant = {name: {"state": "dormant"} for name in build.dormant}
-        self.store.describe_rules(
-            dormant | program.about | {name: {"state": "active"} for name in (SEED_RULE, USER_RULE)}
-        )
-        seeding.sow_outdated(self.ledger)
+        own = {name: {"state": "active"} for name in (SEED_RULE, USER_RULE)}
+        self.store.rules.describe(dormant | program.about | own)
+        self.loop.settle()  # so that a resting fish shows its seeds too
 
-    def enrol(self) -> None:
-        program = self.program
-        origins = {*self.db.meta("origins", []), *seeding.origins_of(program.seeds, program.types.types)}
-        named_files = self.db.meta("files", {})
-        self.world.seed_origins, self.world.named_files = frozenset(origins), frozenset(named_files)
-        self.world.media, self.world.classifier = program.extensions.media, program.extensions.classifier
-        self.world.schemes = Schemes(program.extensions.schemes, sorted(set(named_files.values())))
-        for definition in program.definitions.values():
-            if definition.templates.words & {"seed-origins", "seed_origins"}:
-                definition.rule.outlook = fingerprint([sorted(origins), named_files])
-        seed_rule = seeding.seed_rule(self.catalog, self.db.meta("seed edition", 0))
-        rules = [seed_rule, opinion_rule(self), *program.rules.values()]
-        self.ledger.book.replace(rules, program.types.types)
+    def register(self) -> None:
+        """Puts the program's rules in force, with the settings that they may read."""
+        program, environment, files = self.program, self.environment, self.catalog["files"]
+        types, extensions = program.types.types, program.extensions
+        self.loop.settle()
+        origins = sorted({*self.catalog["origins"], *seeding.origins_of(program.seeds, types)})
+        environment.seed_origins, environment.named_files = frozenset(origins), frozenset(files)
+        environment.media, environment.classifier = extensions.media, extensions.classifier
+        environment.schemes = Schemes(extensions.schemes, sorted(set(files.values())))
+        types.normal_forms.clear()  # a `normalize` that reads a var must do so for a rule
+        settings = {f"{VAR} {name}": fingerprint(value) for name, value in program.vars.items()}
+        settings |= {VAR: fingerprint(program.vars), SEEDS: fingerprint([origins, files])}
+        settings |= {HANDLERS: extensions.version, CLASSIFIER: extensions.classifier_version}
+        rules = [seeding.seed_rule(self.catalog), opinion_rule(self.catalog, types), *program.rules.values()]
+        for job in self.scheduler.register(rules, types, settings):
+            self.loop.executor.cancel(job)
+        self.recorder.register(rules, self.scheduler.index.states, types)
         self.on_change()
 
-    def _sow(self, seeds: Seeds, named_files: dict[str, str]) -> list[str]:
-        program = self.program
-        self.catalog.add_seeds(seeds)
+    def _add_seeds(self, seeds: Seeds, named_files: dict[str, str]) -> list[str]:
+        program, catalog = self.program, self.catalog
+        catalog.add_seeds(seeds)
         kinds = sorted({kind for kind, _ in seeds})
-        self.db.set_meta("seeded", self.db.meta("seeded", {}) | seeding.type_marks(program, kinds))
+        catalog["seeded"] |= seeding.type_marks(program, kinds)
         origins = seeding.origins_of(seeds, program.types.types)
-        if not origins <= (known := set(self.db.meta("origins", []))) or named_files:
-            self.db.set_meta("origins", sorted(known | origins))
-            self.db.set_meta("files", self.db.meta("files", {}) | named_files)
-            self.enrol()
-        warnings = seeding.sow_more(self.ledger, seeds)
+        if not origins <= (known := set(catalog["origins"])) or named_files:
+            catalog["origins"], catalog["files"] = sorted(known | origins), catalog["files"] | named_files
+            self.register()
+        warnings = self._link_seeds(seeds)
         taken = {kind for rule in program.rules.values() for kind in rule.inputs or ()}
         for type_name in kinds:
             in_code = any(
                 type_name in definition.templates.words for definition in program.definitions.values()
             )
-            if taken and not in_code and not self.ledger.book.taking(type_name):
+            if taken and not in_code and not self.scheduler.index.taking(type_name):
                 hint = did_you_mean(type_name, taken) or f"they take: {', '.join(sorted(taken))}"
                 warnings.append(f"no rule takes a seed of type '{type_name}'; {hint}")
         return warnings
 
+    def _link_seeds(self, seeds: Seeds) -> list[str]:
+        """Without going over the old ones. Gives what to say of those that do not fit."""
+        rule, context = self.scheduler.index.named(SEED_RULE).id, RuleContext.outside_rules(self.environment)
+        for batch in batches(seeds, seeding.BATCH):
+            for type_name, value in batch:
+                context.emit(type_name, context.normalize(type_name, value))
+            self.recorder.link(self.store.facts.get(ROOT), rule, context.result.emissions[ROOT])
+            context.discard()
+            self.loop.settle()
+            self.scheduler.flush()
+            self.store.make_room()
+        # A seed that is given again may be the user's latest word on something, so observers should look.
+        self.store.facts.changes.update({type_name for type_name, _ in seeds})
+        self.recorder.reject(rule, context.result.rejects)
+        return [
+            f"{count:,} of the seeds left out, such as '{example}': not a valid {type_name} ({reason})"
+            for type_name, (count, example, reason) in context.result.rejects.items()
+        ]
+
     def commit(self) -> None:
-        self.ledger.commit()
+        self.loop.commit()
+        self.recorder.commit()  # what the hooks have written since

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,8 +9,6 @@ from ..core.errors import UsageError, did_you_mean
 from ..store.queries import reports
 from ..store.queries.findings import SEED_RULE
 from .runtime import Runtime
-
-_SOURCES_AT_ONCE = 400
 
 
 def unload(runtime: Runtime, names: Sequence[str], retract: bool, folder: Path) -> list[str]:
@@ -56,21 +53,6 @@ def unload(runtime: Runtime, names: Sequence[str], retract: bool, folder: Path) 
             runtime.program.rules
         )
         for name in gone:
-            _retract(runtime, runtime.db.value("SELECT id FROM rule WHERE name = ?", (name,)))
+            runtime.recorder.retract(runtime.store.rules.id_of(name))
+            runtime.loop.settle()
     return sorted(name for name in gone if name.split()[0] != SEED_RULE)
-
-
-def _retract(runtime: Runtime, rule_id: int) -> None:
-    store = runtime.store
-    sources = store.links.sources_of_rule(rule_id)
-    for start in range(0, len(sources), _SOURCES_AT_ONCE):
-        batch = list(sources[start : start + _SOURCES_AT_ONCE])
-        store.facts.read_ahead([*batch, *store.links.read_ahead(rule_id, batch)])
-        for source in batch:
-            arcs = store.links.older(source, rule_id, math.inf)
-            runtime.ledger.graph.unlink(store.facts.get(source), rule_id, [arc.target for arc in arcs])
-        store.make_room()
-    for fact_id in store.records.rated_by(rule_id):
-        runtime.ledger.graph.unrate(store.facts.get(fact_id))
-    store.records.void_all(rule_id)
-    runtime.ledger.settle()

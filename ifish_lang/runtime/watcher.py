@@ -12,19 +12,20 @@ Stamp = tuple[int, int, int] | None
 
 class Watcher:
     def __init__(self, runtime: Runtime) -> None:
-        self._owner = runtime
+        self._runtime = runtime
         self._handled: dict[str, Stamp] = {}
         self._seen: dict[str, Stamp] = {}
         self.poll()
 
     def _stamp(self, name: str) -> Stamp:
         with contextlib.suppress(OSError):
-            status = self._owner.loader.library.path(name).stat()
+            status = self._runtime.loader.library.path(name).stat()
             return status.st_mtime_ns, status.st_size, status.st_ino
         return None
 
-    def poll(self) -> None:
-        runtime = self._owner
+    def poll(self) -> bool:
+        """True if a spec was loaded again."""
+        runtime, before = self._runtime, self._runtime.build
         for source in [spec.source for spec in runtime.program.specs if spec.source.kind == "file"]:
             stamp = self._stamp(source.name)
             # An editor empties a file before it writes, so a change must stand still for one poll.
@@ -40,3 +41,4 @@ class Watcher:
                     runtime.events.send(
                         "notice", f"{error}\n{source.file} was not reloaded; its last version goes on"
                     )
+        return before is not None and runtime.build is not before

@@ -9,14 +9,7 @@ from ..core.values import Json
 from ..fish import Fish
 
 _TYPES, _ROWS, _LOOKED_AT = 3, 5, 25
-# What the user said, and what packs keep for their own work.
-_WORKINGS = frozenset(
-    """
-    question like dislike visit verdict unsure-page response wanted-url profile errand advice ferret
-    ferret-fingerprint filter catch admitted bookmark topic-node topic-feature topic-example junk-page
-    outline lead seed-page person-page
-    """.split()
-)
+_SAID = ("question", "like", "dislike", "visit")  # by the user, or to them
 
 
 def highlights(fish: Fish, counts: Mapping[str, int], rules: Sequence[Json]) -> dict[str, list[Json]]:
@@ -27,8 +20,9 @@ def highlights(fish: Fish, counts: Mapping[str, int], rules: Sequence[Json]) -> 
         data = next((row.data for row in fish.show(kind, raw=True)), None)
         return not (isinstance(data, dict) and data.keys() & {"title", "name"}), kind in taken
 
+    internal = {*_SAID, *(kind for kind, about in fish.types().items() if about["internal"])}
     found: dict[str, list[Json]] = {}
-    for kind in sorted((kind for kind in counts if kind not in _WORKINGS), key=workaday):
+    for kind in sorted((kind for kind in counts if kind not in internal), key=workaday):
         news = (vars(row) for row in islice(fish.show(kind), _LOOKED_AT) if "seed" not in row.sources)
         if len(found) < _TYPES and (rows := list(islice(news, _ROWS))):
             found[kind] = rows

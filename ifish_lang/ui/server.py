@@ -20,9 +20,9 @@ import orjson
 from aiohttp import web
 
 from ..core.errors import FishError, SpecError, UsageError
+from ..core.threads import fulfil
 from ..core.values import Json, encode
 from ..fish import Fish
-from ..runtime.environment import fulfil
 from . import changing, guard, reading, stored
 from .downloads import write_download
 from .params import Params

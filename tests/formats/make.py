@@ -1,8 +1,10 @@
-"""Adds a small fish of the current format to this folder, with what it says. Those of earlier formats stay as they are."""
+"""Adds two small fish of the current format to this folder, with what they say. Those of earlier formats stay as they are."""
 
 import contextlib
 import gzip
 import json
+import sqlite3
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -11,8 +13,6 @@ HERE = Path(__file__).resolve().parent
 sys.path.append(str(HERE.parent))
 
 from support import Server, ifish, in_turn, reply, write  # noqa: E402
-
-from ifish_lang.store.db.schema import MIGRATIONS  # noqa: E402
 
 SPEC = """
 use: [web]
@@ -37,6 +37,11 @@ CODE = """
 (defrule shout [book book] (emit loud (.upper (get book "title"))))
 (defobserver census :watch book (set-state "books" (len (chunks "book"))))
 """
+TYPED = """
+(require ifish-lang.dsl *) (import ifish-lang *) (import ifish-lang [read-page :as reading])
+(open-fish "crawl.fish")
+(defrule shout [_ page] (emit loud (.upper (. (reading chunk) title))))
+"""
 READINGS = (
     *(["show", kind, "--format=jsonl"] for kind in ("book", "page", "loud", "read", "like", "shelf")),
     ["questions", "--all", "--format=jsonl"],
@@ -60,17 +65,37 @@ def build(server):
     ifish("gc", "--older-than=1d", "--yes")
 
 
-if __name__ == "__main__":
-    number = len(MIGRATIONS)
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        contextlib.chdir(folder),
-        (HERE / f"{number}.fish.gz").open("xb") as kept,
-    ):
-        build(Server())
-        said = {" ".join(words): ifish(*words).rows for words in READINGS}
-        kept.write(gzip.compress(Path("books.fish").read_bytes()))
-        lines = (
-            f"{json.dumps(command)}: {json.dumps(rows, ensure_ascii=False)}" for command, rows in said.items()
+def site(server):
+    for n in range(12):
+        words = "heron falcon nest wing" if n % 2 else "hull sail anchor mast"
+        server[f"/{n}"] = (
+            f"<title>Page {n}</title><p>{words} {n}<a href=/{n + 2}>on</a><a href=/{n + 1}>next</a>"
         )
-        (HERE / f"{number}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def build_crawl(server):
+    """It keeps no bodies, has a model and stored Hy, and stops halfway."""
+    site(server)
+    subprocess.run([sys.executable, "-m", "hy", write("typed.hy", TYPED)], check=True)
+    flags = ["--var=bodies=false", "--var=scope=origin", "--max-requests=6", "--concurrency=1"]
+    ifish("run", "finder", "--fish=crawl.fish", f"--seed=example={server.url}/1", *flags)
+
+
+def keep(builder, name, readings):
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        builder(Server())
+        [fish] = Path().glob("*.fish")
+        said = {" ".join(words): ifish(*words).rows for words in readings}
+        with contextlib.closing(sqlite3.connect(fish)) as db:
+            [(number,)] = db.execute("PRAGMA user_version")
+        if not (kept := HERE / f"{number}{name}.fish.gz").exists():
+            kept.write_bytes(gzip.compress(fish.read_bytes()))
+            lines = (
+                f"{json.dumps(words)}: {json.dumps(rows, ensure_ascii=False)}" for words, rows in said.items()
+            )
+            (HERE / f"{number}{name}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+if __name__ == "__main__":
+    keep(build, "", READINGS)
+    keep(build_crawl, "-crawl", [["show", kind, "--format=jsonl"] for kind in ("page", "related", "loud")])

@@ -1,213 +1,196 @@
-"""Runs a rule's code so that whatever it raises, and however long it takes, harms no other."""
+"""Runs a rule's code in this process, so that whatever it raises, and however long it takes, harms no other."""
 
 from __future__ import annotations
 
 import asyncio
-import contextlib
-import contextvars
-import ctypes
-import signal
-import threading
 import time
-import traceback
-from collections.abc import Callable, Iterator
-from typing import Any
+from functools import partial
 
-from ...core.context import Application, running
-from ...core.errors import FishError, Overrun, Postponed, Retry, Skip, StoreError
+from ...core.context import APPLYING, Environment, RuleContext, active
+from ...core.errors import FishError, Overrun, Postponed, Retry, Skip, StoreError, describe
+from ...core.interfaces import Deliver
+from ...core.rule import ANY_HOST, LOCAL, Rule
+from ...core.threads import in_thread, stepwise
+from ...core.values import brief
+from ...core.work import (
+    CHECK,
+    CUT,
+    DECLINE,
+    DECLINED,
+    DONE,
+    FAILED,
+    LOCATE,
+    REPLAY,
+    RETRYING,
+    STORE_BROKEN,
+    WAITING,
+    Job,
+    Result,
+)
+from .timeouts import TICK, Timeouts, overrun
 
-INLINE_SECONDS = 10.0
 BACKGROUND_SECONDS = 30.0
-_TICK = 0.25
 
 
-class _Interrupt(BaseException):
-    """Raised inside code that has overrun, where `except Exception` will not stop it."""
+class LocalExecutor:
+    """`runs_inline` and `apply` are for a subclass that runs some rules elsewhere."""
 
+    def __init__(self, environment: Environment, timeouts: Timeouts) -> None:
+        self._environment, self._timeouts = environment, timeouts
+        self._running: dict[Job, tuple[RuleContext, asyncio.Task[None], float]] = {}  # and since when
+        self._timer: asyncio.TimerHandle | None = None
 
-def _interrupt(thread: int) -> None:
-    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(_Interrupt))
-
-
-class Watchdog:
-    """Interrupts inline code at its deadline."""
-
-    def __init__(self) -> None:
-        self._deadline: float | None = None
-
-    def _overdue(self) -> bool:
-        return self._deadline is not None and time.monotonic() > self._deadline
-
-    def call(self, function: Callable[..., Any], seconds: float | None, *arguments: Any) -> Any:
-        seconds = seconds or INLINE_SECONDS
-        outer, self._deadline = self._deadline, time.monotonic() + seconds
+    def start(self, job: Job, deliver: Deliver) -> None:
+        context = RuleContext(job, self._environment, deliver)
+        token = active.set(context)
         try:
+            result = self._check(context)
+            if result is None and (job.mode == REPLAY or self.runs_inline(job.rule)):
+                result = self._apply_inline(context)
+            elif result is None:
+                self._running[job] = context, asyncio.create_task(self._run(context)), time.monotonic()
+                self._timer = self._timer or self._next_timer()
+                return
+        finally:
+            active.reset(token)
+        deliver(job, result)
+
+    def runs_inline(self, rule: Rule) -> bool:
+        return rule.inline
+
+    def _check(self, context: RuleContext) -> Result | None:
+        """None if the rule is to be applied now."""
+        rule, mode, result = context.rule, context.job.mode, context.result
+        applies = mode != DECLINE
+        if applies and rule.precondition and mode != LOCATE:
             try:
-                return function(*arguments)
+                applies = bool(context.call_back(rule.precondition, context.chunk))
+            except Exception as error:
+                return _ended_by(error, context)
             finally:
-                self._deadline = outer
-        except _Interrupt as interrupt:
-            self._deadline = outer
-            raise _overrun(seconds).with_traceback(interrupt.__traceback__) from None
-
-    @contextlib.contextmanager
-    def watching(self) -> Iterator[None]:
-        # A signal also breaks into sleeps and regular expressions, but only the main thread gets one.
-        in_main = threading.current_thread() is threading.main_thread()
-        with self._by_signal() if in_main else self._by_thread():
-            yield
-
-    @contextlib.contextmanager
-    def _by_signal(self) -> Iterator[None]:
-        def check(*_: object) -> None:
-            if self._overdue():
-                raise _Interrupt
-
-        handler = signal.signal(signal.SIGALRM, check)
-        timer = signal.setitimer(signal.ITIMER_REAL, _TICK, _TICK)
-        try:
-            yield
-        finally:
-            signal.setitimer(signal.ITIMER_REAL, *timer)
-            signal.signal(signal.SIGALRM, handler)
-
-    @contextlib.contextmanager
-    def _by_thread(self) -> Iterator[None]:
-        watched, ended = threading.get_ident(), threading.Event()
-
-        def watch() -> None:
-            while not ended.wait(_TICK):
-                if self._overdue():
-                    _interrupt(watched)
-
-        threading.Thread(target=watch, daemon=True).start()
-        try:
-            yield
-        finally:
-            ended.set()
-
-    def apply_inline(self, application: Application) -> None:
-        with self._protected(application):
+                result.precondition_reads, result.reads = result.reads, set()
+        if not applies:
+            result.status = DECLINED
+            return result
+        if mode not in (LOCATE, CHECK):
+            context.phase = APPLYING
+            return None
+        result.status, result.host = WAITING, context.task.host
+        if rule.host and result.host == ANY_HOST:
             try:
-                self.call(application.rule.transducer, application.rule.timeout, application.chunk)
-            except (asyncio.CancelledError, GeneratorExit) as error:  # here these can only be its own
-                application.error = error
+                result.host = str(context.call_back(rule.host, context.chunk))
+            except Exception:
+                result.host = LOCAL  # the application meets the same error, and reports it
+        return result
 
-    def replay(self, application: Application) -> bool:
-        """Runs an async rule inline, as long as it need not wait. False if it must."""
-        steps = application.rule.transducer(application.chunk)
-        with self._protected(application):
-            try:
-                self.call(steps.send, application.rule.timeout, None)
-            except StopIteration:
-                return True
-            steps.close()
-            return False
-        return True
-
-    async def apply_in_background(self, application: Application) -> None:
-        """The loop cancels it once it is `overdue`."""
-        rule = application.rule
-        with self._protected(application):
-            try:
-                if rule.asynchronous:
-                    await _Watched(rule.transducer(application.chunk), self, rule.timeout)
-                else:
-                    await in_thread(lambda: rule.transducer(application.chunk))
-            except asyncio.CancelledError:
-                if not overdue(application):
-                    raise
-                raise _overrun(rule.timeout or BACKGROUND_SECONDS) from None
-
-    @contextlib.contextmanager
-    def _protected(self, application: Application) -> Iterator[None]:
-        token, began = running.set(application), time.perf_counter()
+    def _apply_inline(self, context: RuleContext) -> Result:
+        began, error = time.perf_counter(), None
         try:
-            yield
-        except Skip as skip:
-            application.detail = str(skip) or None
-        except (Postponed, StoreError, SystemExit) as error:
-            application.error = error
-        except Exception as error:
-            application.discard()
-            application.error = self._handle(application, error)
-        finally:
-            application.seconds += time.perf_counter() - began
-            running.reset(token)
+            if context.rule.inline:
+                context.call_back(context.rule.transducer, context.chunk)
+            else:
+                _replay(context)
+        except (Exception, Postponed, SystemExit, asyncio.CancelledError, GeneratorExit) as raised:
+            error = raised
+        return self._conclude(context, error, began)
 
-    def _handle(self, application: Application, error: Exception) -> Exception | None:
+    async def apply(self, context: RuleContext) -> Result:
+        rule, began, error = context.rule, time.perf_counter(), None
+        if rule.inline:
+            return self._apply_inline(context)
         try:
-            verdict = self.call(application.rule.error_handler, None, error, application.chunk)
+            if rule.asynchronous:
+                await stepwise(rule.transducer(context.chunk), partial(self._timeouts.limit, rule.timeout))
+            else:
+                await in_thread(lambda: rule.transducer(context.chunk))
+        except BaseException as raised:  # a rule can raise even a cancellation of its own
+            if isinstance(raised, KeyboardInterrupt) or context.job not in self._running:
+                raise
+            timed_out = isinstance(raised, asyncio.CancelledError) and _overdue(context)
+            error = overrun(rule.timeout or BACKGROUND_SECONDS) if timed_out else raised
+        return self._conclude(context, error, began)
+
+    async def _run(self, context: RuleContext) -> None:
+        result = await self.apply(context)
+        if self._running.pop(context.job, None):
+            context.deliver(context.job, result)
+
+    def _conclude(self, context: RuleContext, error: BaseException | None, began: float) -> Result:
+        if isinstance(error, Skip):
+            context.detail, error = str(error) or None, None
+        elif isinstance(error, Exception) and not isinstance(error, StoreError):
+            context.discard()
+            error = self._handle(context, error)
+        context.result.seconds = time.perf_counter() - began
+        if error is None:
+            return context.finish(CUT if context.cut_short else DONE, context.detail)
+        return _ended_by(error, context)
+
+    def _handle(self, context: RuleContext, error: BaseException) -> BaseException | None:
+        """What the rule's error handler makes of the error."""
+        try:
+            verdict = str(self._timeouts.limit(None, context.rule.error_handler, error, context.chunk))
+        except (Postponed, SystemExit) as second:
+            return second
         except Exception as second:
             verdict, error = "retry" if isinstance(second, Retry) else "fail", second
-        if str(verdict) == "skip":
+        if verdict == "skip":
             return None
-        if str(verdict) == "retry":
-            return error if isinstance(error, Retry) else Retry(describe(error, application.rule.where))
+        if verdict == "retry":
+            return error if isinstance(error, Retry) else Retry(describe(error, context.rule.where))
         return FishError(str(error)) if isinstance(error, Retry) else error
 
+    def _next_timer(self) -> asyncio.TimerHandle:
+        return asyncio.get_running_loop().call_later(TICK, self._cancel_overdue, self._timeouts.clock)
 
-class _Watched:
-    """Awaits a coroutine with the watchdog set for each stretch between two of its awaits."""
+    def _cancel_overdue(self, before: float) -> None:
+        passed = min(self._timeouts.clock - before, 2 * TICK)  # a held-up loop is not their fault
+        for context, task, began in self._running.values():
+            if not context.waiting:
+                context.own_seconds += min(passed, time.monotonic() - began)
+                if _overdue(context):
+                    task.cancel()
+        self._timer = self._next_timer() if self._running else None
 
-    def __init__(self, coroutine: Any, watchdog: Watchdog, seconds: float | None) -> None:
-        self._coroutine, self._watchdog, self._seconds = coroutine, watchdog, seconds
+    def cancel(self, job: Job) -> None:
+        if running := self._running.pop(job, None):
+            running[0].deliver = lambda *_: None
+            running[1].cancel()
 
-    def __await__(self) -> Any:
-        resume, argument = self._coroutine.send, None
-        while True:
-            try:
-                awaited = self._watchdog.call(resume, self._seconds, argument)
-            except StopIteration:
-                return
-            try:
-                resume, argument = self._coroutine.send, (yield awaited)
-            except BaseException as error:
-                resume, argument = self._coroutine.throw, error
+    async def close(self) -> None:
+        tasks = [task for _, task, _ in self._running.values()]
+        for job in list(self._running):
+            self.cancel(job)
+        if tasks:
+            await asyncio.wait(tasks, timeout=1)
 
 
-async def in_thread(function: Callable[[], Any]) -> Any:
-    """Like asyncio.to_thread, but on a daemon thread, which cannot keep the process from ending."""
-    loop = asyncio.get_running_loop()
-    outcome: asyncio.Future[tuple[Any, BaseException | None]] = loop.create_future()
-
-    def work() -> None:
-        with contextlib.suppress(_Interrupt, RuntimeError):  # abandoned, or the loop has closed
-            result, error = None, None
-            try:
-                result = function()
-            except BaseException as raised:
-                error = raised
-            loop.call_soon_threadsafe(lambda: None if outcome.done() else outcome.set_result((result, error)))
-
-    thread = threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True)
-    thread.start()
+def _replay(context: RuleContext) -> None:
+    """Runs an async rule inline, as long as it need not wait."""
+    steps = context.rule.transducer(context.chunk)
     try:
-        result, error = await outcome
-    except asyncio.CancelledError:
-        if thread.ident and thread.is_alive():
-            _interrupt(thread.ident)
-        raise
-    if error:
-        raise error
-    return result
+        context.call_back(steps.send, None)
+    except StopIteration:
+        return
+    steps.close()
+    raise Postponed(LOCAL)
 
 
-def overdue(application: Application) -> bool:
-    return application.own_seconds >= (application.rule.timeout or BACKGROUND_SECONDS)
+def _overdue(context: RuleContext) -> bool:
+    return context.own_seconds >= (context.rule.timeout or BACKGROUND_SECONDS)
 
 
-def _overrun(seconds: float) -> Overrun:
-    return Overrun(f"still running after {seconds:g} s; give the rule a longer timeout if it needs one")
-
-
-def describe(error: BaseException, where: str) -> str:
-    """The error in a line, with the innermost place in the rule's own file."""
-    text = str(error) if isinstance(error, FishError) else f"{type(error).__name__}: {error}"
-    own_file = where.rpartition(":")[0]
-    lines = [
-        line
-        for frame, line in traceback.walk_tb(error.__traceback__)
-        if frame.f_code.co_filename.rsplit("#", 1)[0] == own_file
-    ]
-    return f"{own_file}:{lines[-1]}: {text}" if lines else text
+def _ended_by(error: BaseException, context: RuleContext) -> Result:
+    result, message, attempts = context.result, describe(error, context.rule.where), context.task.attempts + 1
+    if isinstance(error, StoreError):
+        return context.finish(STORE_BROKEN, str(error))
+    if isinstance(error, Postponed):
+        result.host = error.host
+        return context.finish(WAITING, None)
+    if isinstance(error, Retry):
+        if attempts < error.attempts:
+            result.retry_after = error.after
+            return context.finish(RETRYING, message)
+        message += f" (tried {attempts} times)"
+    result.overran = isinstance(error, Overrun)
+    return context.finish(FAILED, brief(message, 2000))

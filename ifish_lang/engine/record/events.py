@@ -1,14 +1,22 @@
-"""Tells listeners what the fish does."""
+"""Who listens to a fish, and what they have still to be told."""
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...core.errors import UsageError, did_you_mean
+from ...core.infochunk import Fact, Infochunk
 
 Listener = Callable[[Any], object]
 KINDS = ("fact", "retired", "failure", "notice", "progress")
+
+
+class Failed(NamedTuple):
+    rule: str
+    chunk: Infochunk
+    error: str
 
 
 class Events:
@@ -17,6 +25,9 @@ class Events:
         self._from_specs: Sequence[tuple[str, Listener]] = ()
         self._said: set[str] = set()
         self.listeners: dict[str, list[Listener]] = {kind: [] for kind in KINDS}
+        self.uncommitted: deque[tuple[str, Fact, tuple[str, ...]]] = deque()
+        # The owner of the fish puts its own way here, which has a timeout and keeps errors.
+        self.call: Callable[[str, Listener, object], object] = self.call_directly
 
     def on(self, kind: str, listener: Listener) -> None:
         self._own[checked_kind(kind)].append(listener)
@@ -27,13 +38,16 @@ class Events:
         for kind in KINDS:
             self.listeners[kind] = self._own[kind] + [fn for wanted, fn in listeners if wanted == kind]
 
+    def call_directly(self, kind: str, listener: Listener, subject: object) -> None:
+        listener(subject)
+
     def send(self, kind: str, subject: object) -> None:
-        for listener in tuple(self.listeners[kind]):
-            try:
-                listener(subject)
-            except Exception as error:
-                self.listeners[kind].remove(listener)
-                self.notice(f"a listener for '{kind}' raised {error!r} and was removed")
+        for listener in self.listeners[kind]:
+            self.call(kind, listener, subject)
+
+    def after_commit(self, kind: str, fact: Fact, *details: str) -> None:
+        if self.listeners[kind]:
+            self.uncommitted.append((kind, fact, details))
 
     def notice(self, text: str) -> None:
         """Says `text`, unless it was said recently."""

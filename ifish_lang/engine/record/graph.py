@@ -11,25 +11,23 @@ from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, MutableSequence, Sequence
 
-from ...core.context import Emission
-from ...core.infochunk import ROOT, UNREACHED, Fact, advance
+from ...core.context import TYPES
+from ...core.infochunk import INHERITED, RATED, ROOT, STATED, UNREACHED, Fact, advance
 from ...core.storage import LinkRow, OutLink, Store
 from ...core.types import Types
+from ...core.work import CLOSER, NEW, RETURNED, Changes, Emission
 from . import interest
 
-NEW, RETURNED, CLOSER, REREAD = "new", "returned", "closer", "reread"
 _BATCH = 500
 
 
 class Graph:
-    def __init__(
-        self, store: Store, on_interest: Callable[[Fact], None], on_retired: Callable[[Fact], None]
-    ) -> None:
+    def __init__(self, store: Store, announce: Callable[[str, Fact], None]) -> None:
         self._store, self._facts, self._links = store, store.facts, store.links
-        self._on_interest, self._on_retired = on_interest, on_retired
-        self._suspects = array("q")  # facts that have lost the link to their parent
+        self._announce = announce  # of the event `fact` or `retired`
+        self.cut_off = array("q")  # facts that have lost the link to their parent
         self.types = Types()
-        self.stirred: dict[int, str] = {}  # facts that rules should look at, and why
+        self.changes = Changes()
 
     def link(
         self,
@@ -54,19 +52,20 @@ class Graph:
             standing = self._links.standing(source.id, rule, found)
         inherited = interest.SEED if source.id == ROOT else source.interest * boost * interest.DECAY
         rows: list[LinkRow] = []
-        new = 0
-        for target, (_, _, note, stated, distance_step, evidence) in found.values():
-            arc = standing.pop(target.id, None)
-            old_stride = arc.distance_step if arc else None
-            if not (replayed and note is None and arc == (target.id, distance_step, evidence, False)):
-                rows.append((source.id, rule, target.id, distance_step, evidence, note))
-            if old_stride is None and target is not source:
+        new, changed = 0, self.changes.facts
+        for target, (_, _, note, stated, step, evidence) in found.values():
+            link = standing.pop(target.id, None)
+            old_step = link.distance_step if link else None
+            if not (replayed and note is None and link == (target.id, step, evidence, False)):
+                rows.append((source.id, rule, target.id, step, evidence, note))
+            if old_step is None and target is not source:
                 target.support += 1
-            elif old_stride != distance_step and target.parent == source.id:
-                self._suspects.append(target.id)
+            elif old_step != step and target.parent == source.id:
+                self.cut_off.append(target.id)
             if target.distance == UNREACHED and target.retired is None:
                 new += 1
-                self.stirred[target.id] = NEW
+                changed[target.id] = NEW
+                self._came_or_went(target, "fact")
             if (
                 evidence
                 and target is not source
@@ -74,10 +73,10 @@ class Graph:
             ):
                 target.evidence = evidence
                 self._facts.touch(target)
-                if target.type in documents and self.stirred.get(target.id) != NEW:
-                    self.stirred[target.id] = REREAD
-            if old_stride is not None:
-                if stated is not None or target.tier == interest.STATED:
+                if target.type in documents and changed.get(target.id) != NEW:
+                    self.changes.outdated.append((target.id, None))
+            if old_step is not None:
+                if stated is not None or target.tier == STATED:
                     self._weigh(target, inherited, stated, again=True)
             elif stated is None and inherited <= target.base and target.support.bit_count() > 1:
                 self._facts.touch(target)  # most links change nothing but the count
@@ -85,7 +84,7 @@ class Graph:
                 self._weigh(target, inherited, stated, again=False)
             if (
                 source.distance < target.distance
-                and (distance := advance(source.distance, distance_step)) < target.distance
+                and (distance := advance(source.distance, step)) < target.distance
             ):
                 self._approach([(distance, target.id, source.id)])
         self._links.assert_all(rows, self._store.now())
@@ -93,46 +92,46 @@ class Graph:
         tally["confirmed"] += len(found) - new
 
     def _weigh(self, fact: Fact, inherited: float, stated: float | None, again: bool) -> None:
-        if again and fact.tier == interest.STATED and fact.support == 1:
-            fact.tier, fact.base = interest.INHERITED, inherited  # its only source may change its mind
-        if stated is not None and fact.tier <= interest.STATED:
-            fact.base = max(fact.base, stated) if fact.tier == interest.STATED else stated
-            fact.tier = interest.STATED
-        elif fact.tier == interest.INHERITED and not again and inherited > fact.base:
+        if again and fact.tier == STATED and fact.support == 1:
+            fact.tier, fact.base = INHERITED, inherited  # its only source may change its mind
+        if stated is not None and fact.tier <= STATED:
+            fact.base = max(fact.base, stated) if fact.tier == STATED else stated
+            fact.tier = STATED
+        elif fact.tier == INHERITED and not again and inherited > fact.base:
             fact.base = inherited
-        self._settle(fact)
+        self._update_interest(fact)
 
     def rate(self, fact: Fact, value: float, tier: int) -> None:
         if tier >= fact.tier:
             fact.base, fact.tier = value, tier
-            self._settle(fact)
+            self._update_interest(fact)
 
     def unrate(self, fact: Fact) -> None:
-        if fact.tier == interest.RATED and fact.retired is None:
+        if fact.tier == RATED and fact.retired is None:
             inherited = (
                 interest.SEED
                 if fact.parent == ROOT
                 else self._facts.get(fact.parent).interest * interest.DECAY
             )
-            fact.base, fact.tier = inherited, interest.INHERITED
-            self._settle(fact)
-            self.stirred.setdefault(fact.id, REREAD)  # another interest rule may have had a say
+            fact.base, fact.tier = inherited, INHERITED
+            self._update_interest(fact)
+            self.changes.outdated.append((fact.id, None))  # another interest rule may have had a say
 
-    def _settle(self, fact: Fact) -> None:
+    def _update_interest(self, fact: Fact) -> None:
         self._facts.touch(fact)
         value = interest.effective(fact)
         if value != fact.interest:
             fact.interest = value
             self._facts.rerank(fact)
-            if fact.distance != UNREACHED and self.stirred.get(fact.id) != NEW:
-                self._on_interest(fact)
+            if fact.distance != UNREACHED and self.changes.facts.get(fact.id) != NEW:
+                self.changes.interests[fact.id] = value
 
     def _approach(self, offers: list[tuple[int, int, int]], announce: bool = True) -> None:
         """Dijkstra's algorithm from (distance, fact, parent) offers; revives what it reaches."""
         heapq.heapify(offers)
         while offers:
             distance, fact_id, parent = heapq.heappop(offers)
-            if not announce:  # in a sweep, nobody holds a fact
+            if not announce:  # nobody holds a fact then
                 self._store.make_room()
             fact = self._facts.get(fact_id)
             if distance >= fact.distance:
@@ -146,18 +145,19 @@ class Graph:
             if returns:
                 fact.retired = None
                 self._facts.log_liveness(fact, self._store.now())
+                self._came_or_went(fact, None)
             if announce:
-                self.stirred.setdefault(fact.id, RETURNED if returns else CLOSER)
-            for arc in self._links.out_of(fact.id):
-                target = self._facts.get(arc.target)
+                self.changes.facts.setdefault(fact.id, RETURNED if returns else CLOSER)
+            for link in self._links.out_of(fact.id):
+                target = self._facts.get(link.target)
                 if returns and target is not fact:
                     target.support += 1
-                    self._settle(target)
-                if advance(distance, arc.distance_step) < target.distance:
-                    heapq.heappush(offers, (advance(distance, arc.distance_step), target.id, fact.id))
+                    self._update_interest(target)
+                if advance(distance, link.distance_step) < target.distance:
+                    heapq.heappush(offers, (advance(distance, link.distance_step), target.id, fact.id))
 
     def unlink(self, source: Fact, rule: int, targets: Iterable[int]) -> None:
-        """Retires standing links. `sweep` draws the consequences."""
+        """Retires standing links. `retire_unreachable` draws the consequences."""
         targets = list(targets)
         if not targets:
             return
@@ -166,32 +166,29 @@ class Graph:
             for target in map(self._facts.get, targets):
                 if target is not source:
                     target.support -= 1
-                    self._settle(target)
+                    self._update_interest(target)
                     if target.parent == source.id:
-                        self._suspects.append(target.id)
+                        self.cut_off.append(target.id)
 
-    def sweep(self) -> None:
+    def retire_unreachable(self) -> None:
         """Finds new paths for the facts that lost theirs, and retires those that have none.
 
         They may be millions, so only their ids are held.
         """
-        if not self._suspects:
+        if not self.cut_off:
             return
-        suspects, self._suspects = self._suspects, array("q")
+        cut_off, self.cut_off = self.cut_off, array("q")
         orphans = array("q")
-        for facts in self._in_batches(suspects):
+        for facts in self._in_batches(cut_off):
             self._orphan(facts, orphans)
         for facts in self._in_batches(orphans):  # which grows meanwhile
             self._orphan(
-                (child for fact, child in self._arcs_from(facts) if child.parent == fact.id), orphans
+                (child for fact, child in self._links_from(facts) if child.parent == fact.id), orphans
             )
         offers = []
         for facts in self._in_batches(orphans):
             ways = self._links.into([fact.id for fact in facts if fact.support])
-            offers += [
-                (advance(distance, distance_step), target, source)
-                for target, source, distance, distance_step in ways
-            ]
+            offers += [(advance(distance, step), target, source) for target, source, distance, step in ways]
         self._approach(offers, announce=False)
         for facts in self._in_batches(orphans):
             self._retire([fact for fact in facts if fact.distance == UNREACHED])
@@ -204,10 +201,10 @@ class Graph:
             self._facts.read_ahead(batch)
             yield list(map(self._facts.get, batch))
 
-    def _arcs_from(self, facts: Sequence[Fact]) -> Iterator[tuple[Fact, Fact]]:
-        arcs = self._links.out_of_all([fact.id for fact in facts])
-        self._facts.read_ahead(arc.target for some in arcs.values() for arc in some)
-        return ((fact, self._facts.get(arc.target)) for fact in facts for arc in arcs[fact.id])
+    def _links_from(self, facts: Sequence[Fact]) -> Iterator[tuple[Fact, Fact]]:
+        links = self._links.out_of_all([fact.id for fact in facts])
+        self._facts.read_ahead(link.target for some in links.values() for link in some)
+        return ((fact, self._facts.get(link.target)) for fact in facts for link in links[fact.id])
 
     def _orphan(self, facts: Iterable[Fact], orphans: MutableSequence[int]) -> None:
         for fact in facts:
@@ -220,10 +217,17 @@ class Graph:
         for fact in facts:
             fact.retired = self._store.now()
             self._facts.log_liveness(fact, fact.retired)
-            self.stirred.pop(fact.id, None)
-        for fact, target in self._arcs_from(facts):
+            self.changes.facts.pop(fact.id, None)
+        for fact, target in self._links_from(facts):
             if target is not fact:
                 target.support -= 1
-                self._settle(target)
+                self._update_interest(target)
         for fact in facts:
-            self._on_retired(fact)
+            self.changes.retired.setdefault(fact.type, array("q")).append(fact.id)
+            self._came_or_went(fact, "retired")
+
+    def _came_or_went(self, fact: Fact, event: str | None) -> None:
+        if TYPES in self._store.reads.kinds:
+            self.changes.keys.add(f"{TYPES} {fact.chunk}")
+        if event:
+            self._announce(event, fact)

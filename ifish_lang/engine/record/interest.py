@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from ...core.infochunk import Fact
+from ...core.infochunk import INHERITED, Fact
 
-INHERITED, STATED, RATED, FELT = range(4)  # by a source, an output, an interest rule, the user
 SEED = 1.0
 DECAY = 0.95
 _ODDS_PER_DOUBLING = 1.25

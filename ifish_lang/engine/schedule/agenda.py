@@ -1,7 +1,7 @@
 """Chooses the most interesting task that can run now.
 
-Tasks live in the store. Memory holds one lane for each (rule, host), with a few of its best tasks,
-so a host that is busy or slow closes its own lanes and no other.
+Tasks live in the store. Memory holds one queue for each (rule, host), with a few of its best tasks,
+so a host that is busy or slow closes its own queues and no other.
 """
 
 from __future__ import annotations
@@ -9,13 +9,13 @@ from __future__ import annotations
 import heapq
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from ...core.infochunk import Fact
 from ...core.rule import LOCAL
-from ...core.storage import READY, Gate, Task, TaskStore
-from .rules import Rulebook
+from ...core.storage import Gate, QueueHead, TaskStore
+from ...core.work import READY, Task
+from .rules import RuleIndex
 
 _WINDOW = 16
 _CROWD = 6  # with so many under way the order is loose anyway, and news can wait for the next window
@@ -35,11 +35,15 @@ class HostQueue:
     busy_since: float | None = None  # kept for a rule that holds requests
     trouble: float = 0  # inputs that failed since the last success, weighted by what they cost
 
+    @property
+    def busy(self) -> bool:
+        return bool(self.taken) or (self.bound is not None and not self.closed)
+
 
 class Agenda:
-    def __init__(self, tasks: TaskStore, book: Rulebook) -> None:
-        self._tasks, self._book = tasks, book
-        self._lanes: dict[tuple[int, str], HostQueue] = {}
+    def __init__(self, tasks: TaskStore, index: RuleIndex) -> None:
+        self._tasks, self._index = tasks, index
+        self._queues: dict[tuple[int, str], HostQueue] = {}
         self._offers: dict[tuple[int, bool], list[tuple[float, str]]] = {}  # heaps, by rule and locality
         self._closed: dict[str, list[HostQueue]] = {}
         self._reopenings: dict[str, float] = {}
@@ -52,74 +56,80 @@ class Agenda:
         self.favour_yield = False
 
     def load(self) -> None:
-        """Reads the lanes from the store, as after a change of rules or limits."""
+        """Reads the queues from the store, as after a change of rules or limits."""
         self._offers, self._closed, self._reopenings = {}, {}, {}
         self._sizes = Counter(
-            {rule.id: rule.frontier + 1 for rule in self._book.rules.values() if rule.frontier}
+            {rule.id: rule.frontier + 1 for rule in self._index.rules.values() if rule.frontier}
         )
-        for lane in self._lanes.values():
-            lane.bound, lane.closed, lane.rests_until = None, False, 0.0
-        self._offer_all(self._tasks.lanes())
+        for queue in self._queues.values():
+            queue.bound, queue.closed, queue.rests_until = None, False, 0.0
+        self._offer_all(self._tasks.heads())
 
-    def lane(self, rule: int, host: str) -> HostQueue:
-        if (rule, host) not in self._lanes:
-            self._lanes[rule, host] = HostQueue(rule, host)
-        return self._lanes[rule, host]
+    def queue(self, rule: int, host: str) -> HostQueue:
+        if (rule, host) not in self._queues:
+            self._queues[rule, host] = HostQueue(rule, host)
+        return self._queues[rule, host]
 
-    def _offer_all(self, heads: Iterable[tuple[int, str, float]]) -> None:
+    def _offer_all(self, heads: Iterable[QueueHead]) -> None:
         for rule, host, priority in heads:
-            if rule in self._book.rules:
-                self._offer(self.lane(rule, host), priority)
+            if rule in self._index.rules:
+                self._offer(self.queue(rule, host), priority)
 
-    def _offer(self, lane: HostQueue, priority: float) -> None:
-        if lane.window and priority > lane.window[0].priority and len(lane.taken) < _CROWD:
-            lane.window = []
-        if lane.bound is None and self.gate and lane.host != LOCAL:
-            self.gate.expect(self._book.rules[lane.rule], lane.host)
-        if lane.bound is None or priority > lane.bound:
-            lane.bound = priority
-            if not lane.closed:
-                self._queue(lane, priority)
+    def _offer(self, queue: HostQueue, priority: float) -> None:
+        if queue.window and priority > queue.window[0].priority and len(queue.taken) < _CROWD:
+            queue.window = []
+        if queue.bound is None and self.gate and queue.host != LOCAL:
+            self.gate.expect(self._index.rules[queue.rule], queue.host)
+        if queue.bound is None or priority > queue.bound:
+            queue.bound = priority
+            if not queue.closed:
+                self._enqueue(queue, priority)
 
-    def _queue(self, lane: HostQueue, bound: float) -> None:
-        heapq.heappush(self._offers.setdefault((lane.rule, lane.host == LOCAL), []), (-bound, lane.host))
+    def _enqueue(self, queue: HostQueue, bound: float) -> None:
+        heapq.heappush(self._offers.setdefault((queue.rule, queue.host == LOCAL), []), (-bound, queue.host))
 
     def push(self, task: Task, replace: bool = False) -> None:
         (self._tasks.replace if replace else self._tasks.push)(task)
         if task.rule in self._sizes:
             self._sizes[task.rule] += 1
         if task.due == READY:
-            self._offer(self.lane(task.rule, task.host), task.priority)
+            self._offer(self.queue(task.rule, task.host), task.priority)
 
-    def reprioritize(self, fact: Fact) -> None:
-        self._interests[fact.id] = fact.interest
+    def adopt(self, task: Task) -> None:
+        """Stores a task that was started without being taken."""
+        self._tasks.replace(task)
+        self.queue(task.rule, task.host).taken.add(task.fact)
+        self.running[task.host] += 1
+
+    def reprioritize(self, interests: Mapping[int, float]) -> None:
+        self._interests.update(interests)
 
     def catch_up(self) -> None:
         """Gives waiting tasks the interest that their facts have come to have."""
         interests, self._interests = self._interests, {}
         for rule, host, priority in self._tasks.reprioritize(interests):
-            if rule in self._book.rules:
-                lane = self.lane(rule, host)
-                lane.window = lane.window if len(lane.taken) >= _CROWD else []
-                self._offer(lane, priority)
+            if rule in self._index.rules:
+                queue = self.queue(rule, host)
+                queue.window = queue.window if len(queue.taken) >= _CROWD else []
+                self._offer(queue, priority)
 
-    def wake(self, until: float, retries: bool) -> None:
-        woken = self._tasks.wake(until, retries)
+    def woke(self, woken: list[QueueHead]) -> None:
+        """The store has made tasks ready."""
         for rule, host, _ in woken:
-            self.lane(rule, host).window = []
+            self.queue(rule, host).window = []
         self._offer_all(woken)
 
     def trim(self) -> Iterable[tuple[int, int]]:
         """Drops the least interesting tasks of each rule that has more than its frontier."""
         for rule, size in self._sizes.items():
-            frontier = self._book.rules[rule].frontier or 0
+            frontier = self._index.rules[rule].frontier or 0
             if size > frontier:
                 self.catch_up()
-                taken = sum(len(lane.taken) for lane in self._lanes.values() if lane.rule == rule)
+                taken = sum(len(queue.taken) for queue in self._queues.values() if queue.rule == rule)
                 self._sizes[rule], dropped = self._tasks.trim(rule, frontier + taken)
                 if dropped:
-                    for lane in self._lanes.values():
-                        lane.window = []
+                    for queue in self._queues.values():
+                        queue.window = []
                     yield rule, dropped
 
     def take(self, now: float, local: bool, share: int) -> Task | None:
@@ -128,65 +138,65 @@ class Agenda:
             self.catch_up()
         for host in [host for host, opens in self._reopenings.items() if opens <= now]:
             self._reopen(host)
-        while lane := self._best_lane(local):
-            opens = lane.rests_until
-            if self.running[lane.host] >= share:
+        while queue := self._best_queue(local):
+            opens = queue.rests_until
+            if self.running[queue.host] >= share:
                 opens = math.inf
             elif not local and self.gate:
-                opens = max(opens, self.gate.opens(lane.host, self.running[lane.host]))
-            task = self._head(lane)
+                opens = max(opens, self.gate.opens(queue.host, self.running[queue.host]))
+            task = self._head(queue)
             if task is None:
-                lane.bound = None
+                queue.bound = None
             elif opens > now:
-                lane.closed = True
-                self._closed.setdefault(lane.host, []).append(lane)
-                if opens < self._reopenings.get(lane.host, math.inf):
-                    self._reopenings[lane.host] = opens
-            elif task.priority != lane.bound:
-                lane.bound = task.priority
-                self._queue(lane, task.priority)
+                queue.closed = True
+                self._closed.setdefault(queue.host, []).append(queue)
+                if opens < self._reopenings.get(queue.host, math.inf):
+                    self._reopenings[queue.host] = opens
+            elif task.priority != queue.bound:
+                queue.bound = task.priority
+                self._enqueue(queue, task.priority)
             else:
-                lane.taken.add(lane.window.pop().fact)
-                self.running[lane.host] += 1
+                queue.taken.add(queue.window.pop().fact)
+                self.running[queue.host] += 1
                 self._choices += not local
-                self._served[lane.rule] = self._choices
+                self._served[queue.rule] = self._choices
                 return task
         return None
 
-    def _head(self, lane: HostQueue) -> Task | None:
-        if not lane.window:
-            size = len(lane.taken) + (_WINDOW if len(self._lanes) < 100 else 2)
-            best = self._tasks.best(lane.rule, lane.host, size)
-            lane.window = [task for task in reversed(best) if task.fact not in lane.taken]
-        return lane.window[-1] if lane.window else None
+    def _head(self, queue: HostQueue) -> Task | None:
+        if not queue.window:
+            size = len(queue.taken) + (_WINDOW if len(self._queues) < 100 else 2)
+            best = self._tasks.best(queue.rule, queue.host, size)
+            queue.window = [task for task in reversed(best) if task.fact not in queue.taken]
+        return queue.window[-1] if queue.window else None
 
-    def _best_lane(self, local: bool) -> HostQueue | None:
+    def _best_queue(self, local: bool) -> HostQueue | None:
         best, best_score = None, -math.inf
         sampling = self.favour_yield and not local and self._choices % _SAMPLE_EVERY == _SAMPLE_EVERY - 1
         for (rule, is_local), heap in self._offers.items():
             while heap and is_local == local:
-                lane = self._lanes[rule, heap[0][1]]
-                if lane.closed or lane.bound != -heap[0][0]:
+                queue = self._queues[rule, heap[0][1]]
+                if queue.closed or queue.bound != -heap[0][0]:
                     heapq.heappop(heap)
                     continue
                 score = -heap[0][0] * (1 if local else self._weight(rule))
                 if sampling and self._choices - self._served.get(rule, 0) >= _SAMPLE_EVERY - 1:
                     score = 1e30 / (1 + self._served.get(rule, 0)) if self._weight(rule) < 1 else score
                 if best is None or score > best_score or (score == best_score and rule < best.rule):
-                    best, best_score = lane, score
+                    best, best_score = queue, score
                 break
         return best
 
     def _weight(self, rule: int) -> float:
         """Under a budget, the share of a service's runs that found something new."""
-        tally = self._book.states[rule].tally
+        tally = self._index.states[rule].tally
         if not self.favour_yield or tally["runs"] < _TRIAL_RUNS:
             return 1.0
         return min(1.0, (tally["fruitful"] + 1) / (tally["runs"] + 1))
 
     def release(self, task: Task) -> None:
         """The task has ended, in whatever way."""
-        self._lanes[task.rule, task.host].taken.discard(task.fact)
+        self._queues[task.rule, task.host].taken.discard(task.fact)
         self.running[task.host] -= 1
         if not self.running[task.host]:
             del self.running[task.host]
@@ -194,10 +204,10 @@ class Agenda:
 
     def _reopen(self, host: str) -> None:
         self._reopenings.pop(host, None)
-        for lane in self._closed.pop(host, ()):
-            lane.closed = False
-            if lane.bound is not None:
-                self._queue(lane, lane.bound)
+        for queue in self._closed.pop(host, ()):
+            queue.closed = False
+            if queue.bound is not None:
+                self._enqueue(queue, queue.bound)
 
     def next_opening(self) -> float:
         return min(self._reopenings.values(), default=math.inf)
@@ -205,20 +215,21 @@ class Agenda:
     def holds_requests(self, now: float, observers: bool = True) -> bool:
         """Whether a rule that decides what is worth asking for should finish first."""
         holds = False
-        for rule in self._book.holding:
-            lane = self.lane(rule.id, LOCAL)
-            busy = lane.taken or (lane.bound is not None and not lane.closed)
-            lane.busy_since = (lane.busy_since or now) if busy else None
-            if lane.busy_since is not None and (observers or rule.growth is None):
-                holds |= now - lane.busy_since < (rule.hold or 0)
+        for rule in self._index.holding:
+            queue = self.queue(rule.id, LOCAL)
+            queue.busy_since = (queue.busy_since or now) if queue.busy else None
+            if queue.busy_since is not None and (observers or rule.growth is None):
+                holds |= now - queue.busy_since < (rule.hold or 0)
         return holds
 
     def has_local_work(self) -> bool:
-        waiting = (self._lanes.get((rule, LOCAL)) for rule in self._book.rules)
-        return self.running[LOCAL] > 0 or any(lane and lane.bound is not None for lane in waiting)
+        waiting = (self._queues.get((rule, LOCAL)) for rule in self._index.rules)
+        return self.running[LOCAL] > 0 or any(queue and queue.bound is not None for queue in waiting)
 
     def contested(self) -> bool:
         """Whether more than one host has tasks waiting."""
-        hosts = (lane.host for lane in self._lanes.values() if lane.bound is not None and lane.host != LOCAL)
+        hosts = (
+            queue.host for queue in self._queues.values() if queue.bound is not None and queue.host != LOCAL
+        )
         first = next(hosts, None)
         return any(host != first for host in hosts)

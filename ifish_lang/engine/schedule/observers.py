@@ -3,44 +3,40 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Iterable, Iterator
 
-from ...core.infochunk import ROOT
-from ...core.ledger import Ledger
+from ...core.rule import LOCAL, Rule
+from ...core.storage import Store
+from ...core.work import Job
+from .agenda import Agenda
+from .rules import RuleIndex
 
 
-class Observers:
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
-        self._served = self._rounds = 0
+def due_observers(
+    store: Store, index: RuleIndex, agenda: Agenda, running: Iterable[Job], idle: bool
+) -> Iterator[Rule]:
+    """Marks each as run. For one that has an input, it starts a back-fill instead."""
+    for rule in index.observers:
+        state, growth = index.states[rule.id], rule.growth or 0.0
+        count = index.watched(rule, store.facts.changes) if idle or growth else -1
+        if count <= state.mark or count < state.mark * (1 + growth):
+            continue
+        if rule.hold and agenda.holds_requests(time.time(), observers=False):
+            continue  # or a rating by the old model could land after those by the new
+        busy = {job.rule.id for job in running}
+        busy.update(other for other in index.rules if agenda.queue(other, LOCAL).busy)
+        if rule.id in busy or any(_feeds(index, index.rules[n], rule) for n in busy if n in index.rules):
+            continue
+        first, state.mark = state.mark < 0, count
+        if rule.inputs != () and not first:  # the back-fill has seen to its first round
+            state.not_before = store.now()
+            store.rules.rescan(state)
+        yield rule
 
-    def idle_round(self, heard: bool) -> bool:
-        """Idle observers can feed each other for ever, so rounds with nothing from outside count as steps."""
-        ledger = self._ledger
-        if heard or ledger.counts["served"] != self._served:
-            self._served, self._rounds = ledger.counts["served"], 0
-        if self._rounds == ledger.limits.max_steps != 0:
-            ledger.events.notice("idle observers keep feeding each other; they are held at --max-steps")
-            return False
-        offered = self.offer_due(idle=True)
-        self._rounds = self._rounds + 1 if offered else 0
-        return offered
 
-    def offer_due(self, idle: bool) -> bool:
-        """True if there were any."""
-        ledger, store, offered = self._ledger, self._ledger.store, False
-        for rule in ledger.book.rules.values():
-            if rule.growth is None or not (idle or rule.growth > 0):
-                continue
-            state, count = ledger.book.states[rule.id], ledger.book.watched_changes(rule)
-            due = count > state.mark and count >= state.mark * (1 + rule.growth)
-            if due and rule.hold and ledger.agenda.holds_requests(time.time(), observers=False):
-                continue  # or a rating by the old model could land after those by the new
-            if due and not any(rule_id == rule.id for _, rule_id in ledger.under_way):
-                first, state.mark, offered = state.mark < 0, count, True
-                if rule.inputs == ():
-                    ledger.offer(rule, store.facts.get(ROOT), store.records.get(ROOT, rule.id))
-                    ledger.settle()
-                elif not first:  # the back-fill has seen to its first round
-                    state.fresh = store.now()
-                    store.rescan(state)
-        return offered
+def _feeds(index: RuleIndex, rule: Rule, observer: Rule) -> bool:
+    """Whether it is local work on a type that the observer watches, such as an interest rule."""
+    if rule.service or rule.growth is not None:
+        return False
+    types = index.types_taken(rule)
+    return types is None or any(index.watches(observer, name) for name in types)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 
 from ...core.rule import Rule
 from ...core.storage import RuleState, Store
@@ -11,7 +12,7 @@ from ...core.types import Types
 ROOT_TYPE = ""
 
 
-class Rulebook:
+class RuleIndex:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._by_type: dict[str, list[Rule]] = {}
@@ -19,14 +20,16 @@ class Rulebook:
         self.rules: dict[int, Rule] = {}
         self.states: dict[int, RuleState] = {}
         self.holding: list[Rule] = []
+        self.observers: list[Rule] = []
 
-    def replace(self, rules: Iterable[Rule], types: Types) -> None:
+    def replace(self, rules: Iterable[Rule], types: Types, settings: Mapping[str, str]) -> None:
         self.types, self.rules, self._by_type = types, {}, {}
         for rule in rules:
-            state = self._store.enrol(rule, self.types_taken(rule))
+            state = self._store.rules.register(rule, self.types_taken(rule), settings)
             rule.id = state.id
             self.rules[rule.id], self.states[rule.id] = rule, state
         self.holding = [rule for rule in self.rules.values() if rule.hold and not rule.service]
+        self.observers = [rule for rule in self.rules.values() if rule.growth is not None]
 
     def named(self, name: str) -> Rule:
         return next(rule for rule in self.rules.values() if rule.name == name)
@@ -49,7 +52,9 @@ class Rulebook:
             ]
         return self._by_type[type_name]
 
-    def watched_changes(self, rule: Rule) -> int:
+    def watches(self, observer: Rule, type_name: str) -> bool:
+        return any(name in observer.watches for name in ("*", *self.types.lineage(type_name)))
+
+    def watched(self, observer: Rule, changes: Counter[str]) -> int:
         """How often a fact that the observer watches has come or gone."""
-        watched = {kind for name in rule.watches for kind in self.types.family(name)}
-        return sum(n for kind, n in self._store.facts.changes.items() if kind in watched or "*" in watched)
+        return sum(count for kind, count in changes.items() if self.watches(observer, kind))

@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
-import asyncio
-import threading
-from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
-from contextvars import ContextVar
-from typing import Any, Protocol, TypeVar
-from weakref import WeakKeyDictionary
+from collections.abc import Awaitable, Callable, Coroutine, Iterator, Mapping
+from typing import Any, Protocol, TypeVar, cast
 
 from ...content.media import Handler
 from ...content.response import Response
-from ...core.context import Application, current
+from ...core.context import VAR, RuleContext, active, current
 from ...core.errors import Failure, UsageError, did_you_mean
 from ...core.infochunk import Infochunk
 from ...core.values import Json
-from ...net.client import active_client
-from ...net.middleware.secrets import placeholder
-from ...net.request import OK, build
+from ...net import client
+from ...net.request import OK, RETRY, Checks, Request, SizeFor, build, default_verdict
 from ...net.schemes import Schemes
 
 T = TypeVar("T")
@@ -36,50 +31,41 @@ class Reader(Protocol):
     def state(self, name: str, default: Json) -> Json: ...
 
 
-class World(Protocol):
-    """The fish, as far as its rules may touch it."""
+class Environment(Protocol):
+    """The fish, as a rule's context offers it: in its owner, or on a worker."""
 
-    @property
-    def vars(self) -> Mapping[str, Json]: ...
-    @property
-    def seed_origins(self) -> frozenset[str]: ...
-    @property
-    def named_files(self) -> frozenset[str]: ...
-    @property
-    def media(self) -> Mapping[str, Handler]: ...
-    @property
-    def classifier(self) -> Callable[..., Any] | None: ...
-    @property
-    def schemes(self) -> Schemes: ...
-    @property
-    def thread(self) -> int | None: ...
-    @property
-    def event_loop(self) -> asyncio.AbstractEventLoop: ...
-    @property
-    def reader(self) -> Reader: ...
+    vars: Mapping[str, Json]
+    seed_origins: frozenset[str]
+    named_files: frozenset[str]
+    media: Mapping[str, Handler]
+    classifier: Callable[..., Any] | None
+    schemes: Schemes
+    reader: Reader
+    memory: dict[str, Any]  # where packs keep their models while the fish runs
+
+    def on_loop(self, coroutine: Coroutine[Any, Any, T]) -> Any: ...
+    def send(self, request: Request, context: RuleContext) -> Awaitable[Response]: ...
+    def notice(self, text: str) -> None: ...
+    def placeholder(self, secret: str) -> str | None: ...
     def stored_response(self, number: int) -> Response: ...
-    def set_state(self, name: str, value: Json) -> None: ...
-    def rate(self, type_name: str, ratings: Sequence[tuple[Json, float]]) -> None: ...
-    def reapply(self, rule_name: str, fact_ids: Sequence[int]) -> None: ...
-    def post(self, message: Json) -> None: ...
+    async def read_ahead(self, response: Response) -> None: ...
+    async def sitemaps(self, origin: str, context: RuleContext) -> Iterator[str]: ...
     def check_install(self, message: Json) -> None: ...
-    def question_for(self, application: Application, own: Json) -> tuple[Json, Json]: ...
+    def question_for(self, context: RuleContext, own: Json) -> tuple[Json, Json]: ...
 
 
-active_world: ContextVar[World] = ContextVar("active_world")
-named_origins: ContextVar[frozenset[str]] = ContextVar("named_origins", default=frozenset())
-
-
-def world() -> World:
-    try:
-        return active_world.get()
-    except LookupError:
-        raise UsageError("this works only inside a rule, while the fish runs") from None
+def environment(setting: str | None = None) -> Environment:
+    """With the key of a setting, the running rule depends on that from now on."""
+    if (context := active.get()) is None:
+        raise UsageError("this works only inside a rule, while the fish runs")
+    if setting:
+        context.depends_on(setting)
+    return cast(Environment, context.environment)
 
 
 def var(name: str) -> Json:
     """The value of one of the fish's vars."""
-    variables = world().vars
+    variables = environment(f"{VAR} {name}").vars
     if name not in variables:
         raise Failure(
             f"there is no var '{name}'; {did_you_mean(name, variables) or 'declare it with defvars'}"
@@ -99,8 +85,8 @@ def emit(
     """Asserts that `value` has this type, and follows from `source`, or else the rule's own chunk."""
     if not isinstance(type, str) or not type:
         raise Failure(f"emit takes a type's name first, not {type!r}")
-    application, name = current(), str(type)
-    application.emit(name, application.normalize(name, value), note, interest, depth, source)
+    context, name = current(), str(type)
+    context.emit(name, context.normalize(name, value), note, interest, depth, source)
 
 
 def reject(type: str, value: Json, reason: str) -> None:
@@ -108,14 +94,10 @@ def reject(type: str, value: Json, reason: str) -> None:
     current().reject(str(type), value, reason)
 
 
-_secrets_read: WeakKeyDictionary[Application, frozenset[str]] = WeakKeyDictionary()
-
-
 def secret(name: str) -> str | None:
-    """A stand-in for IFISH_SECRET_<NAME> that `fetch` replaces on the wire; None if it is not set."""
-    application = current()
-    _secrets_read[application] = _secrets_read.get(application, frozenset()) | {str(name)}
-    return placeholder(name)
+    """A placeholder for IFISH_SECRET_<NAME> that `fetch` replaces on the wire; None if it is not set."""
+    current().secrets |= {str(name)}
+    return environment().placeholder(name)
 
 
 def fetch(
@@ -130,35 +112,23 @@ def fetch(
     check: bool = True,
     follow: bool = True,
     robots: bool = False,
-    size_for: Callable[[Response], int | None] | None = None,
+    size_for: SizeFor | None = None,
     keep_body: bool = True,
     store: bool = True,
 ) -> Any:
     """The response, through the fish's client and store. In an async body, await it."""
-    if not current().rule.service:
+    if not (context := current()).rule.service:
         raise Failure("only a service may fetch: give the rule `:service True`, or `service=True` in Python")
     request = build(url, method, query, headers, json, form, body)
-    request.named, request.follow, request.stored = named_origins.get(), follow, store
-    request.robots, request.size_for, request.keep_body = robots, size_for, keep_body
-    request.secrets = _secrets_read.get(current(), frozenset())
-    if not check:
-        judge = request.judge
-        request.judge = lambda response: verdict if (verdict := judge(response)) == "retry" else OK
-    return wait_if_threaded(active_client.get().fetch(request))
+    request.named, request.secrets = context.rule.origins, context.secrets
+    request.follow, request.stored, request.robots, request.keep_body = follow, store, robots, keep_body
+    request.checks = Checks(default_verdict if check else _retry_or_accept, size_for)
+    return environment().on_loop(send(request, context))
 
 
-def wait_if_threaded(coroutine: Coroutine[Any, Any, Response]) -> Any:
-    """On the loop's own thread the caller awaits; on another, this blocks in its place."""
-    if threading.get_ident() == world().thread:
-        return coroutine
-    result, error = asyncio.run_coroutine_threadsafe(_outcome(coroutine), world().event_loop).result()
-    if error:
-        raise error
-    return result
+def send(request: Request, context: RuleContext) -> Coroutine[Any, Any, Response]:
+    return client.fetch(cast(Environment, context.environment).send, request, context)
 
 
-async def _outcome(coroutine: Coroutine[Any, Any, Response]) -> tuple[Response | None, BaseException | None]:
-    try:
-        return await coroutine, None
-    except BaseException as error:
-        return None, error
+def _retry_or_accept(response: Response) -> str:
+    return RETRY if default_verdict(response) == RETRY else OK

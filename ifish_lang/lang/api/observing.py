@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
-from ...core.context import checked_interest, current, running
+from ...core.context import ANSWER, active, applying, checked_interest, current
 from ...core.errors import Failure
-from ...core.infochunk import ROOT, Infochunk
-from ...core.values import Json, as_text, plain
-from .ambient import Reader, active_world, world
+from ...core.infochunk import RATED, ROOT, Infochunk
+from ...core.values import Json, as_text, digest, plain
+from .ambient import Reader, environment
 
 QUESTION = "question"
 # Gives the fish to read outside any rule, as at a prompt.
@@ -19,7 +19,7 @@ fallback: list[Callable[[], Reader]] = []
 
 
 def _reader() -> Reader:
-    return fallback[0]() if fallback and active_world.get(None) is None else world().reader
+    return fallback[0]() if fallback and active.get() is None else environment().reader
 
 
 def chunks(type: str, limit: int | None = None) -> list[Infochunk]:
@@ -65,59 +65,63 @@ def link(source: Infochunk, target: Infochunk, *, note: Json = None) -> None:
 def set_interest(chunk: Infochunk, interest: float | None) -> None:
     """Overrides a fact's interest, though not the user's like or dislike. None leaves it as it is."""
     if interest is not None:
-        current().ratings.append((chunk._fact.id, checked_interest(interest)))
+        current().effect("rate", chunk._fact.id, checked_interest(interest), RATED)
 
 
 def set_interests(type: str, ratings: Iterable[tuple[Json, float]]) -> None:
     """As `set_interest`, for pairs of a value and a number. Values that the fish does not hold are passed over."""
-    fish, checked = world(), [(plain(value), checked_interest(interest)) for value, interest in ratings]
-    current().effects.append(lambda: fish.rate(plain(type), checked))
+    checked = [(plain(value), checked_interest(interest)) for value, interest in ratings]
+    current().effect("rate values", plain(type), checked)
 
 
 def reapply(rule: str, inputs: Iterable[Infochunk] | None = None) -> None:
     """Has a rule run again on these, or without an input, so that it can take back what it found."""
-    fish, ids = world(), [ROOT] if inputs is None else [chunk._fact.id for chunk in inputs]
-    current().effects.append(lambda: fish.reapply(rule, ids))
+    ids = [ROOT] if inputs is None else [chunk._fact.id for chunk in inputs]
+    current().effect("invalidate", rule, ids)
 
 
 def state(name: str, default: Json = None) -> Json:
     """What a rule has kept under this name."""
-    application = running.get()
-    if application and name in application.state:
-        return plain(application.state[name])
+    context = applying()
+    if context and name in context.state:
+        return plain(context.state[name])
     reader = _reader()
     return reader.read(reader.state, plain(name), default)
 
 
 def set_state(name: str, value: Json) -> None:
     """Keeps a JSON value. It commits together with what the rule emits."""
-    application, name, value = current(), plain(name), plain(value)
-    fish = world()
-    application.state[name] = value
-    application.effects.append(lambda: fish.set_state(name, value))
+    context, name, value = current(), plain(name), plain(value)
+    context.state[name] = value
+    context.effect("state", name, value)
 
 
 def install(name: str, spec: Mapping[str, Any]) -> None:
     """Loads spec data under a name, once this application has committed. It is as inert as YAML."""
-    data, application, fish = plain(spec), current(), world()
+    data, context = plain(spec), current()
     if not isinstance(data, dict) or not data.keys() <= {"description", "types", "services", "rules"}:
         raise Failure("`install` takes a mapping of services, rules and types")
-    origin = {"rule": application.rule.name, "fact": application.fact.id}
+    origin = {"rule": context.rule.name, "fact": context.fact.id}
     message = {"do": "install", "name": plain(name), "spec": data, "origin": origin}
-    fish.check_install(message)
-    application.effects.append(lambda: fish.post(message))
+    environment().check_install(message)
+    context.effect("post", message)
 
 
 def uninstall(name: str, retract: bool = False) -> None:
     """Removes a rule, or what `install` loaded under this name."""
-    fish, message = world(), {"do": "unload", "names": [plain(name)], "retract": retract, "folder": "/"}
-    current().effects.append(lambda: fish.post(message))
+    message = {"do": "unload", "names": [plain(name)], "retract": retract, "folder": "/"}
+    current().effect("post", message)
+
+
+def answer_key(question: Json) -> str:
+    return f"{ANSWER} {digest(question).hex()}"
 
 
 def ask(text: str, choices: Sequence[Json] | None = None) -> Json:
     """The user's answer. Until there is one it gives None; the rule is applied again when it comes."""
-    application = current()
+    context = current()
     own = {"text": as_text(plain(text)), "choices": plain(choices) or None}
-    question, answer = world().question_for(application, own)
-    application.emit(QUESTION, question)
+    question, answer = environment().question_for(context, own)
+    context.depends_on(answer_key(question))
+    context.emit(QUESTION, question)
     return answer

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ...core.context import current, running
+from ...core.context import applying, current
 from ...core.errors import UsageError
 from ...core.infochunk import Infochunk
 from ...core.values import Json, plain
@@ -74,7 +74,7 @@ def announce_and_link(chunk: Infochunk) -> None:
 
 def announce_new_infochunk(chunk: Infochunk) -> None:
     """Makes the chunk a seed. Inside a rule it is linked all the same, so that the fish knows why it has it."""
-    if running.get():
+    if applying():
         announce_and_link(chunk)
     else:
         define("seeds", None, [{type_name: [chunk.data]} for type_name in chunk.types])

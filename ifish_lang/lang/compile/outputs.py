@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ...content import urls
-from ...core.context import Application
+from ...core.context import RuleContext
 from ...core.values import Json, plain
 from ..spec.model import Code, Node
 from ..spec.schema import SELECTORS
@@ -102,10 +102,10 @@ class Extractor:
             found = urls.resolve(href, found.tree.base)
         return value_of(self.transform(found, scope))
 
-    def finish(self, match: Any, scope: Variables, application: Application, typed: Typed) -> Json:
+    def finish(self, match: Any, scope: Variables, context: RuleContext, typed: Typed) -> Json:
         if not self.fields or match is None:
             return value_of(match)
-        record = {name: field.read(match, scope, application, typed) for name, field in self.fields.items()}
+        record = {name: field.read(match, scope, context, typed) for name, field in self.fields.items()}
         return record if any(value is not None for value in record.values()) else None
 
 
@@ -122,20 +122,18 @@ class Field(Extractor):
         self._all = bool(node["all"].value)
         self.type: str | None = node["type"].value
 
-    def read(self, subject: Any, scope: Variables, application: Application, typed: Typed) -> Json:
+    def read(self, subject: Any, scope: Variables, context: RuleContext, typed: Typed) -> Json:
         found = self.select(subject, scope)
         as_it_is = self._function or self.language in ("json", None)
         if not as_it_is and not self._all:
             found = found[0] if found else None
         if isinstance(found, list) and (self._all or self.fields):
-            results = (
-                self.finish(self.transform(match, scope), scope, application, typed) for match in found
-            )
+            results = (self.finish(self.transform(match, scope), scope, context, typed) for match in found)
             value: Json = [result for result in results if not _empty(result)]
         else:
-            value = self.finish(self.transform(found, scope), scope, application, typed)
+            value = self.finish(self.transform(found, scope), scope, context, typed)
         if self.type and not _empty(value):
-            normal = [application.normalize(self.type, item) for item in _listed(value) if not _empty(item)]
+            normal = [context.normalize(self.type, item) for item in _listed(value) if not _empty(item)]
             normal = [item for item in normal if not _empty(item)]
             typed.extend((self.type, item) for item in normal)
             value = normal if isinstance(value, list) else next(iter(normal), None)
@@ -181,27 +179,27 @@ class Output(Extractor):
             item for match in matches for item in _listed(self.transform(match, scope)) if item is not None
         ]
 
-    def emit(self, matches: Sequence[Any], scope: Variables, application: Application) -> None:
+    def emit(self, matches: Sequence[Any], scope: Variables, context: RuleContext) -> None:
         if not (self.fields or self.has_value or self._when or self._note or self._interest):
             for value in map(value_of, matches):
                 if value != "":
-                    application.emit(self.type, application.normalize(self.type, value))
+                    context.emit(self.type, context.normalize(self.type, value))
             return
         for raw in matches:
             for match in _listed(self.transform(raw, scope)) if self.has_value else (raw,):
                 typed: Typed = []
-                value = self.finish(match, scope, application, typed)
+                value = self.finish(match, scope, context, typed)
                 if value is None or value == "":
                     continue
                 scope.match = value
                 if self._when and not self._when(scope):
                     continue
-                value = application.normalize(self.type, value)
+                value = context.normalize(self.type, value)
                 if value is not None:
                     note = self._note(scope) if self._note else None
-                    application.emit(self.type, value, note, _number(self._interest, scope))
+                    context.emit(self.type, value, note, _number(self._interest, scope))
                     for type_name, part in typed:
-                        application.emit(type_name, part)
+                        context.emit(type_name, part)
 
 
 def _number(evaluate: Callable[[Variables], Any] | None, scope: Variables) -> Any:

@@ -13,11 +13,11 @@ from typing import Any
 from ...content import urls
 from ...core.context import current
 from ...core.errors import Failure, Retry, Skip
-from ...core.storage import FAILED
 from ...core.values import Json, brief, digest, plain
-from ...net.client import active_client
+from ...core.work import FAILED
 from ...net.middleware.secrets import PLACEHOLDER
 from ...net.request import Request
+from ..api.ambient import environment, send
 from ..spec.model import Code, Node
 from ..templates.selectors import Match, Reply, value_of
 from ..templates.template import Templates
@@ -92,23 +92,21 @@ class Pager:
         build: Callable[[Parts], Request],
         extract: Callable[[Any], list[Any]],
     ) -> None:
-        application, client = current(), active_client.get()
-        place = Place(**application.cursor) if application.cursor else self._first(scope)
+        context, notice = current(), environment().notice
+        place = Place(**context.cursor) if context.cursor else self._first(scope)
         most, restarted = self._most(scope), False
-        failed_before = application.previous is not None and application.previous.status == FAILED
+        failed_before = context.job.previous is not None and context.job.previous.status == FAILED
         while True:
-            request, asked_before = self._request(parts, place, build), application.requests
+            request, asked_before = self._request(parts, place, build), context.requests
             try:
-                matches = extract(await client.fetch(request))
+                matches = extract(await send(request, context))
             except (Skip, Failure) as error:
                 if place.page == 1 or (isinstance(error, Retry) and not failed_before):
                     raise
                 if not (self._counts or asked_before or restarted):  # the cursor is from an earlier day
-                    client.notice(
-                        f"{application.rule.name}: a stored cursor has expired, so paging starts over"
-                    )
+                    notice(f"{context.rule.name}: a stored cursor has expired, so paging starts over")
                     place, restarted = self._first(scope, fresh=time.time()), True
-                    application.checkpoint(asdict(place))
+                    context.checkpoint(asdict(place))
                     continue
                 if isinstance(error, Failure):
                     raise
@@ -118,16 +116,16 @@ class Pager:
                 if not stop and most is not None and place.page > _whole(most, "max-pages"):
                     stop = Stop("max-pages is reached", surprising=True, cut_short=True)
             if stop:
-                application.detail, application.cut_short = f"paging stopped: {stop.reason}", stop.cut_short
-                application.paging = stop.reason
+                context.detail, context.cut_short = f"paging stopped: {stop.reason}", stop.cut_short
+                context.result.paging = stop.reason
                 if stop.surprising:
-                    client.notice(f"{application.rule.name}: paging stopped because {stop.reason}")
+                    notice(f"{context.rule.name}: paging stopped because {stop.reason}")
                 return
             recent = {
                 "contents": place.contents[-_REMEMBERED_PAGES:],
                 "visited": place.visited[-_REMEMBERED_PAGES:],
             }
-            application.checkpoint(vars(place) | recent)
+            context.checkpoint(vars(place) | recent)
             await asyncio.sleep(0)  # stored pages come without a pause
 
     def _request(self, parts: Parts, place: Place, build: Callable[[Parts], Request]) -> Request:
@@ -138,7 +136,7 @@ class Pager:
             request = build(parts if is_url or place.at is None else self._placed(parts, place.at))
         # Some servers take the same cursor again and again, and answer differently each time.
         request.turn = place.page if digest(place.at).hex()[:16] in place.visited else 0
-        request.fresh = place.fresh
+        request.not_before = place.fresh
         return request
 
     def _placed(self, parts: Parts, at: Json) -> Parts:

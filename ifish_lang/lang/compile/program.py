@@ -9,7 +9,6 @@ from typing import Any
 
 from ...core.context import current
 from ...core.errors import InvalidValue, Problem, SpecError, UsageError, did_you_mean
-from ...core.infochunk import Infochunk
 from ...core.limits import Limits
 from ...core.rule import Rule
 from ...core.values import Json, brief, plain
@@ -159,14 +158,22 @@ class Program:
                         node.complain(f"'{brief(node.value)}' is not a valid {type_name}: {error}", fix)
         self.seeds += seeds
 
-        def sow(_: Infochunk) -> None:
-            sow_seeds(seeds)
-
         source = root.spec.source
         if seeds or source.kind == "file":
             kinds = tuple(sorted({kind for kind, _ in seeds}))
             version = fingerprint([seeds, self.types.versions(kinds)])
-            self._enter(Rule(f"seed of {source.name}", sow, version=version, outputs=kinds), source, None)
+            self._enter(
+                Rule(
+                    f"seed of {source.name}",
+                    lambda _: emit_seeds(seeds),
+                    version=version,
+                    outputs=kinds,
+                    timeout=3600,
+                    eager=True,
+                ),
+                source,
+                None,
+            )
 
     def var_advice(self, name: str) -> str | None:
         """What to say of a var that is given, but that nothing declares or reads."""
@@ -178,10 +185,10 @@ class Program:
         )
 
 
-def sow_seeds(seeds: Iterable[tuple[str, Json]]) -> None:
-    application = current()
+def emit_seeds(seeds: Iterable[tuple[str, Json]]) -> None:
+    context = current()
     for type_name, value in seeds:
-        application.emit(type_name, application.normalize(type_name, value))
+        context.emit(type_name, context.normalize(type_name, value))
 
 
 def _plain(value: Any) -> Json:

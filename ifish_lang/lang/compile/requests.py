@@ -85,7 +85,7 @@ class _Lenient(Variables):
 
 def compile_errors(
     node: Node, templates: Templates, variables: Sequence[str], format_name: str | None
-) -> Callable[[Response, Scope], str]:
+) -> Callable[[Response, Scope], str] | None:
     entries: list[tuple[set[str], Evaluate | None, str]] = []
     decide = templates.function(node, ("response", *variables)) if isinstance(node.value, Code) else None
     for entry in () if decide else node.each():
@@ -94,9 +94,7 @@ def compile_errors(
             (statuses, templates.condition(entry["when"], ("response", *variables)), entry["do"].value)
         )
 
-    def judge(response: Response, outer: Scope) -> str:
-        if not (entries or decide):
-            return default_verdict(response)
+    def classify(response: Response, outer: Scope) -> str:
         scope = _Lenient(outer)
         scope.reply = Reply(response, format_name)
         if decide and (verdict := decide(scope)) is not None:
@@ -112,4 +110,4 @@ def compile_errors(
                 return action
         return default_verdict(response)
 
-    return judge
+    return classify if entries or decide else None

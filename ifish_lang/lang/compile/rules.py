@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import inspect
 import math
 import re
 from collections.abc import Callable, Mapping
@@ -13,15 +12,14 @@ from typing import Any
 from ...content import urls
 from ...content.response import Response
 from ...core import units
-from ...core.context import current, running
+from ...core.context import applying, current
 from ...core.errors import Failure, Problem
 from ...core.infochunk import Infochunk
 from ...core.rule import ANY_HOST, LOCAL, Rule
 from ...core.values import Json, brief
-from ...net.client import active_client
 from ...net.middleware.secrets import placeholder
-from ...net.request import OK, Request
-from ..api.ambient import named_origins, world
+from ...net.request import OK, Checks, Request, default_verdict
+from ..api.ambient import environment, fetch, send
 from ..api.observing import ask, set_interest
 from ..spec import limits
 from ..spec.fingerprint import fingerprint
@@ -33,6 +31,7 @@ from .auth import compile_auth
 from .extensions import READERS
 from .outputs import Output, Variables
 from .paging import Pager
+from .references import refers_to
 from .requests import Parts, RequestTemplate, compile_errors
 from .typedefs import TypeTable
 
@@ -91,7 +90,9 @@ class Definition:
         self._check_parts(service)
 
         if node["run"]:
-            transducer, service = self._coded(), service or "fetch" in templates.words
+            transducer = node["run"].value.function
+            codes = (part.value for _, part in node.entries() if isinstance(part.value, Code))
+            service = service or any(refers_to(code.function, fetch) for code in codes)
         else:
             transducer = (
                 self._service() if service else self._asking() if node["ask"] else self._apply_to_input
@@ -145,7 +146,12 @@ class Definition:
 
     def _set_options(self, rule: Rule) -> None:
         node = self.node
-        rule.where = node.where
+        rule.where, rule.origins = node.where, self.templates.origins_in_code()
+        rule.replace = bool(node["replace"].value)
+        if rule.replace and rule.inputs != ():
+            node["replace"].complain(
+                "`replace` is for a rule without an input", "remove it, or the input", key=True
+            )
         rule.depth = 1 if node["depth"].value is None else node["depth"].value
         rule.interval, rule.per_host = node["rate"].parse(units.interval), node["per-host"].value
         rule.timeout = node["timeout"].parse(units.duration)
@@ -166,8 +172,8 @@ class Definition:
             return replace(node, value=None)
 
     def scope(self, chunk: Infochunk) -> Variables:
-        application = running.get()
-        since = application and application.since
+        context = applying()
+        since = context and context.since
         scope = Variables(
             input=chunk.data, vars=self._setting.vars, last_run=since and units.timestamp(since)
         )
@@ -192,33 +198,14 @@ class Definition:
         first_url = self.node["host"].value.function
         return lambda chunk: urls.endpoint(urls.resolve(first_url(chunk)) or "") or ANY_HOST
 
-    def _coded(self) -> Callable[[Infochunk], Any]:
-        function: Callable[[Infochunk], Any] = self.node["run"].value.function
-        origins = self.templates.origins_in_code()
-
-        def transducer(chunk: Infochunk) -> None:
-            token = named_origins.set(origins)
-            try:
-                function(chunk)
-            finally:
-                named_origins.reset(token)
-
-        async def asynchronous(chunk: Infochunk) -> None:
-            named_origins.set(origins)  # each has a task, and so a context, of its own
-            await function(chunk)
-
-        if not origins:
-            return function
-        return asynchronous if inspect.iscoroutinefunction(function) else transducer
-
     def _apply_to_input(self, chunk: Infochunk) -> None:
-        scope, application = self.scope(chunk), current()
+        scope, context = self.scope(chunk), current()
         if self._interest:
             set_interest(chunk, self._interest(scope))
         for output in self.outputs:
             reply = scope.reply
             reads_reply = reply and output.language and (output.language != "json" or reply.structured)
-            output.emit(output.matches(reply if reads_reply else chunk.data, scope), scope, application)
+            output.emit(output.matches(reply if reads_reply else chunk.data, scope), scope, context)
 
     def _asking(self) -> Callable[[Infochunk], Any]:
         node = self.node["ask"]
@@ -226,7 +213,7 @@ class Definition:
         choices = self.templates.value(node["choices"], _AFTER_REPLY)
 
         def consult(chunk: Infochunk) -> None:
-            scope, application = self.scope(chunk), current()
+            scope, context = self.scope(chunk), current()
             question, allowed = text(scope), choices(scope)
             if not isinstance(allowed, list | None):
                 raise Failure(f"the choices must be a list, not {brief(allowed)}")
@@ -235,7 +222,7 @@ class Definition:
                 if self._interest:
                     set_interest(chunk, self._interest(scope))
                 for output in self.outputs:
-                    output.emit(output.matches(answer, scope), scope, application)
+                    output.emit(output.matches(answer, scope), scope, context)
 
         return consult
 
@@ -257,22 +244,23 @@ class Definition:
             if node["paginate"]
             else None
         )
-        judge = compile_errors(self.node["errors"], self.templates, _AFTER_REPLY, self._format)
+        classify = compile_errors(self.node["errors"], self.templates, _AFTER_REPLY, self._format)
 
         async def serve(chunk: Infochunk) -> None:
-            scope, application = self.scope(chunk), current()
-            for number in application.earlier_evidence if application.edited else ():
-                earlier = world().stored_response(number)
-                application.read(number, math.inf, earlier)
+            scope, context = self.scope(chunk), current()
+            for number in context.earlier_responses if context.job.edited else ():
+                earlier = environment().stored_response(number)
+                context.read_response(number, math.inf, earlier)
                 with contextlib.suppress(Failure):  # as it may have failed then
-                    if judge(earlier, scope) == OK:
+                    if (classify(earlier, scope) if classify else default_verdict(earlier)) == OK:
                         self._extract(Reply(earlier, self._format), scope)
             if (parts := template.parts(scope)) is None:
                 return
 
             def build(parts: Parts) -> Request:
                 request = template.build(parts, scope)
-                request.judge = lambda response: judge(response, scope)
+                if classify:
+                    request.checks = Checks(lambda response: classify(response, scope))
                 if authorize:
                     authorize(request, scope)
                 return request
@@ -280,7 +268,7 @@ class Definition:
             if pager:
                 await pager.run(parts, scope, build, lambda response: self._extract_page(response, scope))
             else:
-                self._extract(Reply(await active_client.get().fetch(build(parts)), self._format), scope)
+                self._extract(Reply(await send(build(parts), context), self._format), scope)
 
         return serve
 

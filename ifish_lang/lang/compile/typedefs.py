@@ -57,7 +57,7 @@ class TypeTable:
             infos[name] = TypeInfo(
                 values.get("is"), _refiner(parts, templates), key, bool(values.get("document"))
             )
-            shaping = {k: v for k, v in values.items() if k not in ("key", "description")}
+            shaping = {k: v for k, v in values.items() if k not in ("key", "description", "internal")}
             self._versions[name] = fingerprint([shaping, templates.vars_used()]) if shaping else ""
             self.vars_used |= set(templates.vars_used())
             inert = {k: v for k, v in values.items() if isinstance(v, (str, bool))}

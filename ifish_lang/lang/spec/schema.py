@@ -182,6 +182,9 @@ _RULE_KEYS = {
         required=["text"],
     ),
     "keep": _is("boolean", "Keep findings that a refresh no longer gives, as for a feed."),
+    "replace": _is(
+        "boolean", "For a rule without an input: each run replaces all that the last one emitted."
+    ),
     "timeout": _is("string number", "How long its own code may take, not counting requests."),
     "thread": _is("boolean", "Run it on a thread, so that it holds up nothing while it blocks."),
     "hold-requests": _is(
@@ -217,6 +220,7 @@ _TYPE = _mapping(
         "pattern": _is("string", "A regular expression that the normal form must contain."),
         "schema": _is("object", "A JSON Schema that the normal form must meet."),
         "key": _names("Records that share one of these fields are one entity."),
+        "internal": _is("boolean", "Its facts are a pack's working data, and no results."),
         "document": _is("boolean", "Rules on it select from its stored response, not from its data."),
     },
     "object null",

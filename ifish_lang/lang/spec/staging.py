@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...core.context import running
+from ...core.context import applying
 from ...core.errors import InvalidValue, UsageError
 from ...core.values import plain
 from .model import Code, Extension, Position, Spec
@@ -98,7 +98,7 @@ fallback: list[Callable[[Form], None]] = []
 
 def define(section: str, name: str | None, value: Any, places: Places = (), text: str | None = None) -> None:
     form = Form(section, name, value, places, text, sys._getframe(1).f_globals)
-    if running.get():
+    if applying():
         raise UsageError("inside a rule, define others with (install NAME SPEC-DATA)")
     if stage := active_stage.get():
         stage.add(form)

@@ -13,6 +13,7 @@ from urllib.parse import quote
 from jinja2 import TemplateSyntaxError, nodes
 
 from ...content import urls
+from ...core.context import VAR, active
 from ...core.errors import Failure, FishError, Problem, did_you_mean
 from ...core.values import Json, as_text, brief, plain
 from ..spec.model import Code, Node
@@ -21,6 +22,26 @@ from .filters import ENVIRONMENT, Encoded
 
 MAX_TEMPLATE = 100_000
 Part = str | Evaluate
+
+
+def _noting(method: Callable[..., Any], by_name: bool) -> Callable[..., Any]:
+    def noted(self: Any, *arguments: Any) -> Any:
+        if context := active.get():
+            context.depends_on(f"{VAR} {arguments[0]}" if by_name else VAR)
+        return method(self, *arguments)
+
+    return noted
+
+
+class Vars(dict[str, Json]):
+    """The vars as code gets them: the running rule depends on those that it reads."""
+
+    __getitem__, get, __contains__ = (
+        _noting(read, True) for read in (dict.__getitem__, dict.get, dict.__contains__)
+    )
+    __iter__, keys, values, items = (
+        _noting(read, False) for read in (dict.__iter__, dict.keys, dict.values, dict.items)
+    )
 
 
 @dataclass
@@ -101,7 +122,9 @@ class Templates:
             )
         wanted = [name if name in variables else variables[0] for name in names]
         self.reads |= {(name, EVERY_KEY) for name in wanted if name != "vars"}
-        return lambda scope: code.function(*(scope[name] for name in wanted))
+        return lambda scope: code.function(
+            *(Vars(scope[name]) if name == "vars" else scope[name] for name in wanted)
+        )
 
     def url(self, node: Node, variables: Sequence[str]) -> tuple[Evaluate, str | None]:
         """The template, and the origin that it names by itself, through its text and vars."""

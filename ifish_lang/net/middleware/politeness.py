@@ -5,17 +5,23 @@ from __future__ import annotations
 import asyncio
 import math
 import time
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 
 from ...content import urls
+from ...content.response import Response
+from ...core.context import RuleContext
 from ...core.errors import Postponed
-from ...core.limits import Limits
-from ...core.rule import ANY_HOST, Rule
+from ...core.limits import PATIENCE, Limits
+from ...core.rule import ANY_HOST, LOCAL, Rule
+from ...core.units import spell_duration
 from ..guard import is_loopback
+from ..request import Request, Send
 
 DEFAULT_INTERVAL = 0.2
 LONGEST_PARKING = 7 * 86400.0
+_SHORT_WAIT = 5.0
 
 
 @dataclass(slots=True)
@@ -48,6 +54,8 @@ class Hosts:
     def __init__(self, limits: Limits, offline: bool, parked: dict[str, float]) -> None:
         self.limits, self.offline = limits, offline
         self.requests = 0
+        self.paused = False
+        self.deadline = math.inf  # of the run
         self._hosts: dict[str, Host] = {}
         self._active = 0
         self._freed = asyncio.Event()
@@ -94,7 +102,7 @@ class Hosts:
     def opens(self, host: str, running: int) -> float:
         if self.stored_only:
             return 0.0
-        if self.spent:
+        if self.spent or time.time() >= self.deadline:
             return math.inf
         if host == ANY_HOST:
             return 0.0
@@ -112,9 +120,9 @@ class Hosts:
         """Waits for the host's turn, and takes it. What should not wait here is postponed."""
         host = self[place]
         while True:
-            if self.spent and not free:
-                raise Postponed(place)
             now = time.time()
+            if (self.spent and not free) or self.paused or now >= self.deadline:
+                raise Postponed(place)
             wait = self._next_start(host) - now
             if wait <= 0 and host.active < host.slots and self._active < self.limits.concurrency:
                 break
@@ -134,3 +142,41 @@ class Hosts:
         self[place].active -= 1
         self._active -= 1
         self._freed.set()
+
+
+class Politeness:
+    def __init__(self, send: Send, hosts: Hosts, notice: Callable[[str], None]) -> None:
+        self._send, self._hosts, self._notice = send, hosts, notice
+
+    async def send(self, request: Request, context: RuleContext) -> Response:
+        place, hosts = request.endpoint, self._hosts
+        hosts.expect(context.rule, place)
+        # Work that has begun waits where it is. Any other is better off on the agenda, holding no slot.
+        at_home = context.task.host == place or request.free
+        await hosts.enter(
+            place, request.free, PATIENCE if context.requests else _SHORT_WAIT if at_home else None
+        )
+        context.requests += not request.free
+        try:
+            response = await self._send(request, context)
+        finally:
+            hosts.leave(place)
+        if response.status in (429, 503) and (
+            seconds := retry_after(response.headers.get("retry-after"), time.time())
+        ):
+            hosts[place].parked_until = max(hosts[place].parked_until, time.time() + seconds)
+            if seconds > 5:
+                then = "parked, other hosts go on" if seconds > PATIENCE else "waiting"
+                self._notice(f"{place} asks for a pause of {spell_duration(seconds)}: {then}")
+        return response
+
+
+def only_online(send: Send, hosts: Hosts) -> Send:
+    """Postpones a request under `--offline`, and one of a job that was only to try the stored responses."""
+
+    def send_online(request: Request, context: RuleContext) -> Awaitable[Response]:
+        if hosts.stored_only or context.task.host == LOCAL:
+            raise Postponed(None if hosts.stored_only else request.endpoint)
+        return send(request, context)
+
+    return send_online

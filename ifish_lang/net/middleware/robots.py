@@ -4,21 +4,18 @@ from __future__ import annotations
 
 import asyncio
 import time
-from typing import TYPE_CHECKING
+from collections.abc import Awaitable, Callable
 
 from protego import Protego
 
 from ...content import urls
 from ...content.response import Response
-from ...core.context import Application
+from ...core.context import RuleContext
 from ...core.errors import Postponed, Skip
-from ...core.loop import PATIENCE
+from ...core.limits import PATIENCE
 from ...core.units import spell_duration
-from ..request import OK, RETRY, Request, default_verdict
-from .politeness import LONGEST_PARKING
-
-if TYPE_CHECKING:
-    from ..client import Client
+from ..request import OK, RETRY, Checks, Request, Send, default_verdict
+from .politeness import LONGEST_PARKING, Hosts
 
 AGENT = "ifish"
 MAX_BYTES = 512 * 1024
@@ -29,60 +26,63 @@ _REMEMBERED_ORIGINS = 10_000
 _NO_RULES = Protego.parse("")
 
 
-def _judge(response: Response) -> str:
+def _classify(response: Response) -> str:
     return RETRY if default_verdict(response) == RETRY else OK
 
 
 class Robots:
-    def __init__(self, client: Client) -> None:
-        self._client = client
+    def __init__(self, send: Send, fetch: Send, hosts: Hosts, notice: Callable[[str], None]) -> None:
+        """`fetch` is the whole client, through which robots.txt itself is read."""
+        self._send, self._fetch, self._hosts, self._notice = send, fetch, hosts, notice
         self._rules: dict[str, tuple[Protego, float]] = {}  # with the time until which they hold
         self._reading: dict[str, asyncio.Lock] = {}
 
-    async def check(self, request: Request, application: Application) -> None:
+    def send(self, request: Request, context: RuleContext) -> Awaitable[Response]:
+        return (self._check if request.robots and urls.is_web(request.url) else self._send)(request, context)
+
+    async def _check(self, request: Request, context: RuleContext) -> Response:
         origin = urls.origin(request.url) or ""
-        rules = await self.of(origin, request.named, application)
+        rules = await self.of(origin, request.named, context)
         if (
             rules is not _NO_RULES
             and not rules.can_fetch(request.url, AGENT)
             and request.url != f"{origin}/robots.txt"
         ):
-            self._client.notice(f"robots.txt keeps some pages of {origin} from being fetched")
+            self._notice(f"robots.txt keeps some pages of {origin} from being fetched")
             raise Skip("skipped: robots.txt disallows it")
+        return await self._send(request, context)
 
-    async def of(self, origin: str, named: frozenset[str], application: Application) -> Protego:
+    async def of(self, origin: str, named: frozenset[str], context: RuleContext) -> Protego:
         if self._rules.get(origin, (None, 0.0))[1] < time.time():
             async with self._reading.setdefault(origin, asyncio.Lock()):
                 if self._rules.get(origin, (None, 0.0))[1] < time.time():
-                    rules = await self._read(origin, named, application)
+                    rules = await self._read(origin, named, context)
                     if len(self._rules) >= _REMEMBERED_ORIGINS:
                         self._rules, self._reading = {}, {}
                     self._rules[origin] = (rules, time.time() + _VALID_SECONDS)
         return self._rules[origin][0]
 
-    async def _read(self, origin: str, named: frozenset[str], application: Application) -> Protego:
+    async def _read(self, origin: str, named: frozenset[str], context: RuleContext) -> Protego:
         place = urls.endpoint(origin) or ""
-        host = self._client.hosts[place]
+        host = self._hosts[place]
         if host.closed_until > time.time():
             raise Postponed(place)
-        request = Request(f"{origin}/robots.txt", named=named, judge=_judge, free=True)
-        request.fresh = time.time() - _VALID_SECONDS
+        request = Request(f"{origin}/robots.txt", named=named, checks=Checks(_classify), free=True)
+        request.not_before = time.time() - _VALID_SECONDS
         for wait in (*_RETRY_WAITS, None):
-            response, verdict = await self._client.follow(request, application)
-            if verdict == OK:
+            response = await self._fetch(request, context)
+            if _classify(response) == OK:
                 break
             if wait is None:
                 host.closed_until = time.time() + _CLOSED_SECONDS
-                self._client.notice(
-                    f"{request.url} answers {response.status}: nothing there is fetched for now"
-                )
+                self._notice(f"{request.url} answers {response.status}: nothing there is fetched for now")
                 raise Postponed(place)
             await asyncio.sleep(wait)
         content = response.content[:MAX_BYTES] if response.status < 300 else b""
         rules = Protego.parse(content.decode("utf-8-sig", "replace")) if content else _NO_RULES
         host.crawl_delay = min(max(0.0, rules.crawl_delay(AGENT) or 0.0), LONGEST_PARKING)
         if host.crawl_delay > 5:
-            self._client.notice(
+            self._notice(
                 f"{origin} asks for a Crawl-delay of {spell_duration(host.crawl_delay)}; other hosts go on"
             )
         if host.crawl_delay > PATIENCE:

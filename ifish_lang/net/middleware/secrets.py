@@ -1,4 +1,4 @@
-"""Secrets. Everything else in ifish sees only a stand-in, which is replaced on the wire and put back in replies."""
+"""Secrets. Everything else in ifish sees only a placeholder, which is replaced on the wire and put back in replies."""
 
 from __future__ import annotations
 
@@ -7,23 +7,17 @@ import html
 import json
 import os
 import re
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
 from urllib.parse import quote, quote_plus
 
 from ...content import urls
 from ...content.response import Response
+from ...core.context import RuleContext
 from ...core.errors import Failure
-from ..request import Request
+from ..request import Request, Send, Wire
 
 PLACEHOLDER = re.compile(r"__secret_([\w-]+?)__")
 _SHORTEST_MASKED = 4  # anything shorter turns up by chance
-
-
-class Wire(NamedTuple):
-    url: str
-    headers: dict[str, str]
-    body: bytes | None
 
 
 def variable_of(name: str) -> str:
@@ -63,20 +57,57 @@ def _spellings(character: str) -> str:
     return f"(?i:{'|'.join(map(re.escape, sorted(written, key=len, reverse=True)))})"
 
 
-class Secrets:
-    def __init__(self, pins: dict[str, str] | None = None, on_pin: Callable[[], None] = lambda: None) -> None:
-        self.pins, self._on_pin = pins if pins is not None else {}, on_pin
-        self._masks: dict[str, tuple[re.Pattern[bytes], bytes]] = {}  # by value, the longest first
-        for name in self.pins:
-            self.hide(_value(name), name)
+Masks = Mapping[str, tuple[re.Pattern[bytes], bytes]]  # by value, the longest first
 
-    def hide(self, value: str, name: str) -> None:
-        if len(value) >= _SHORTEST_MASKED and value not in self._masks:
+
+def _masked(content: bytes, masks: Masks) -> bytes:
+    for pattern, mask in masks.values():
+        content = pattern.sub(mask, content)
+    return content
+
+
+def _masked_text(text: str, masks: Masks) -> str:
+    return _masked(text.encode(errors="replace"), masks).decode(errors="replace")
+
+
+class Secrets:
+    """A secret belongs to one origin, and is masked only in replies from there. Elsewhere it is a coincidence."""
+
+    def __init__(self, send: Send, pins: dict[str, str], on_pin: Callable[[dict[str, str]], None]) -> None:
+        self._send, self.pins, self._on_pin = send, pins, on_pin
+        self._masks: dict[str | None, Masks] = {}  # by origin; under None are all
+        for name, origin in pins.items():
+            self.hide(_value(name), name, origin)
+
+    async def send(self, request: Request, context: RuleContext) -> Response:
+        concealed, request.wire = request.wire, self._reveal(request, request.wire.headers)
+        try:
+            response = await self._send(request, context)
+        except Failure as error:
+            error.args = (_masked_text(str(error), self._masks.get(None, {})),)
+            raise
+        finally:
+            request.wire = concealed
+        if masks := self._masks and self._masks.get(urls.origin(request.url) or ""):
+            response.headers.update(
+                {name: _masked_text(value, masks) for name, value in response.headers.items()}
+            )
+            response.content = _masked(response.content, masks)
+        return response
+
+    def hide(self, value: str, name: str, url: str) -> None:
+        """The URL's origin has received or issued the value."""
+        origin = urls.origin(url) or ""
+        if len(value) >= _SHORTEST_MASKED and value not in self._masks.get(origin, ()):
             pattern = "".join(map(_spellings, value))
             if value.isdigit():  # not inside another number, nor a bare one, which would break JSON
                 pattern = rf"""(?<=["'=/>]){pattern}(?!\d)"""
-            masks = self._masks | {value: (re.compile(pattern.encode()), f"__secret_{name}__".encode())}
-            self._masks = dict(sorted(masks.items(), key=lambda pair: -len(pair[0])))
+            for owner in (origin, None):
+                masks = {
+                    **self._masks.get(owner, {}),
+                    value: (re.compile(pattern.encode()), f"__secret_{name}__".encode()),
+                }
+                self._masks[owner] = dict(sorted(masks.items(), key=lambda pair: -len(pair[0])))
 
     def pin(self, name: str, request: Request) -> None:
         origin = urls.origin(request.url) or ""
@@ -86,14 +117,14 @@ class Secrets:
             )
         if name not in self.pins:
             self.pins[name] = origin
-            self._on_pin()
+            self._on_pin(self.pins)
         if self.pins[name] != origin:
             raise Failure(
                 f"the secret '{name}' is pinned to {self.pins[name]}, and is not sent to {origin}; "
                 f"if the service has moved, run with --unpin {name}"
             )
 
-    def reveal(self, request: Request, headers: dict[str, str]) -> Wire:
+    def _reveal(self, request: Request, headers: dict[str, str]) -> Wire:
         if not (request.secrets or request.basic):
             return Wire(request.url, headers, request.body)
 
@@ -105,7 +136,7 @@ class Secrets:
                 if not value.isprintable() and spell is str:
                     raise Failure(f"{variable_of(match[1])} holds a line break or another control character")
                 self.pin(match[1], request)
-                self.hide(value, match[1])
+                self.hide(value, match[1], request.url)
                 return spell(value)
 
             return PLACEHOLDER.sub(replace, text)
@@ -113,7 +144,7 @@ class Secrets:
         filled = {name: fill(value) for name, value in headers.items()}
         if request.basic:
             pair = base64.b64encode(fill(request.basic).encode()).decode()
-            self.hide(pair, "basic-auth")
+            self.hide(pair, "basic-auth", request.url)
             filled["authorization"] = f"Basic {pair}"
         kind, body = headers.get("content-type", ""), request.body
         if body and b"__secret_" in body:
@@ -121,16 +152,3 @@ class Secrets:
                 body.decode(), _in_json if "json" in kind else _in_url if "urlencoded" in kind else str
             ).encode()
         return Wire(fill(request.url, _in_url), filled, body)
-
-    def _masked_bytes(self, content: bytes) -> bytes:
-        for pattern, mask in self._masks.values():
-            content = pattern.sub(mask, content)
-        return content
-
-    def masked(self, text: str) -> str:
-        return self._masked_bytes(text.encode(errors="replace")).decode(errors="replace")
-
-    def mask(self, response: Response) -> None:
-        if self._masks:
-            response.headers.update({name: self.masked(value) for name, value in response.headers.items()})
-            response.content = self._masked_bytes(response.content)

@@ -54,14 +54,9 @@ class Memory:
     tending: threading.Lock = field(default_factory=threading.Lock)
 
 
-def _memory(study: Study) -> Memory:
-    memory: Memory = study.models.setdefault("advisors", Memory())
-    return memory
-
-
 def notice(fact: Infochunk) -> None:
     study = current_study()
-    memory = _memory(study)
+    memory = study.model(Memory)
     if fact.type == PROFILE:
         study.number(fact)
     if fact.type != PROFILE or fact.depth <= 1:
@@ -71,17 +66,18 @@ def notice(fact: Infochunk) -> None:
 
 def come_to_rest() -> int:
     """Gives a number that it has not given before."""
-    memory, rests = _memory(current_study()), int(state(_RESTS, 0)) + 1
+    memory, rests = current_study().model(Memory), int(state(_RESTS, 0)) + 1
     with memory.noticing:
         memory.at_rest = True
     set_state(_RESTS, rests)
+    current_study().catch_up()
     report_dead_starts(current_study(), "bookmark")
     return rests
 
 
 def tend(ferrets: int, most_uses: int) -> None:
     study = current_study()
-    memory = _memory(study)
+    memory = study.model(Memory)
     with memory.tending:
         kept = state(_TURN, {"turn": 0, "pool": {}, "tallies": {}, "reviews": 0})
         if memory.turn != kept["turn"]:  # a new process, or the last turn did not commit

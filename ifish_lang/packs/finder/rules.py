@@ -49,14 +49,9 @@ class Finder:
     training: threading.Lock = field(default_factory=threading.Lock)
 
 
-def _finder(study: Study) -> Finder:
-    finder: Finder = study.models.setdefault("finder", Finder())
-    return finder
-
-
 def judge(profile: Infochunk) -> None:
     study = current_study()
-    finder, number = _finder(study), study.number(profile)
+    finder, number = study.model(Finder), study.number(profile)
     if number is None:
         return
     if finder.taste is None:
@@ -162,11 +157,11 @@ def _train(
 
 def retrain(at_rest: bool, most_keywords: int, most_questions: int) -> None:
     study = current_study()
-    finder = _finder(study)
-    if at_rest:
-        report_dead_starts(study, "example")
+    finder = study.model(Finder)
     with finder.training:
         trained = _train(study, finder)
+        if at_rest:
+            report_dead_starts(study, "example")
         if trained is None:
             if at_rest:
                 _insist_on_a_start()

@@ -6,13 +6,12 @@ import re
 import threading
 from collections import Counter
 from dataclasses import dataclass, field
-from weakref import WeakKeyDictionary
 
 from ...content import urls
 from ...core.errors import Failure, InvalidValue
 from ...core.infochunk import Infochunk
 from ...core.values import Json, as_text
-from ...lang.api.ambient import World, emit, var, world
+from ...lang.api.ambient import emit, environment, var
 from ...lang.api.crawling import read_page, seed_origins
 from ...lang.api.observing import chunks, find_chunk, set_interests, set_state, state
 from ...lang.spec.fingerprint import fingerprint
@@ -39,7 +38,6 @@ class Hunt:
     settled: set[str] = field(default_factory=set)  # URLs whose request has ended
 
 
-_hunts: WeakKeyDictionary[World, Hunt] = WeakKeyDictionary()
 _planning = threading.Lock()
 
 
@@ -86,13 +84,14 @@ def _insist_on_a_start(people: list[Infochunk], known: list[Infochunk]) -> None:
 
 def _current_hunt() -> Hunt:
     outlines = {chunk.data["url"]: chunk for chunk in sorted(chunks("outline"), key=lambda chunk: chunk.id)}
-    hunt, origins = _hunts.get(world()), seed_origins()
+    hunt: Hunt | None = environment().memory.get("homepage")
+    origins = seed_origins()
     if (
         hunt is None
         or hunt.origins != origins
         or any(url not in outlines or outlines[url].id != old.id for url, old in hunt.outlines.items())
     ):
-        hunt = _hunts[world()] = Hunt(origins, Survey(origins))
+        hunt = environment().memory["homepage"] = Hunt(origins, Survey(origins))
     for url, chunk in outlines.items():
         if url not in hunt.outlines:
             if chunk.depth <= 1 and origins:  # a seed may redirect to another host

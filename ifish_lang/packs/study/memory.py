@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import base64
 import threading
-from collections.abc import Collection, Iterator, Sequence
-from typing import Any
-from weakref import WeakKeyDictionary
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
 from ...content import urls
 from ...core.infochunk import Infochunk
 from ...core.values import Json
-from ...lang.api.ambient import World, reject, world
+from ...lang.api.ambient import environment, reject
 from ...lang.api.observing import chunks, find_chunk, set_interests, set_state, state
+from ...lang.templates.template import Vars
 from ...learn.arrays import Array, best_first
 from ...learn.corpus import Corpus
 from ...learn.profile import Profile
@@ -25,7 +25,7 @@ MOST_RATED = 5000  # of the frontier, at one retraining
 _READ_AT_ONCE = 100
 _MOST_HOPS = 45
 _ON_THE_WAY = ("web/head", "web/fetch", "web/page")
-_studies: WeakKeyDictionary[World, Study] = WeakKeyDictionary()
+T = TypeVar("T")
 _creating = threading.Lock()
 
 
@@ -36,10 +36,15 @@ class Study:
         self.corpus = Corpus(style)
         self.lock = turn()
         self.profiles: list[Infochunk] = []  # the fact of each of the corpus's pages
-        self.models: dict[str, Any] = {}  # what each pack keeps in memory
+        self._models: dict[object, Any] = {}
         self._numbers: dict[int, int] = {}  # by the profile's chunk
         self._landings: dict[str, str] = {}
         self._rated: set[int] = set()
+
+    def model(self, kind: Callable[[], T]) -> T:
+        """What a pack keeps in memory. It is made when it is first wanted."""
+        model: T = self._models.get(kind) or self._models.setdefault(kind, kind())
+        return model
 
     def number(self, profile: Infochunk) -> int | None:
         """The page's place in the corpus. None while it waits to be read again in another style."""
@@ -61,7 +66,7 @@ class Study:
             }
 
     def _take_in(self, profiles: Sequence[Infochunk]) -> None:
-        reader, mark = world().reader, style_mark(self.corpus.style)
+        reader, mark = environment().reader, style_mark(self.corpus.style)
 
         def stored(batch: Sequence[Infochunk]) -> list[Json]:
             return [reader.state(f"{PROFILE} {profile.data['url']}", [None]) for profile in batch]
@@ -103,11 +108,11 @@ class Study:
 
 
 def current_study() -> Study:
-    style = style_of(world().vars)
+    style = style_of(Vars(environment().vars))
     with _creating:
-        study = _studies.get(world())
+        study: Study | None = environment().memory.get("study")
         if study is None or study.corpus.style != style:
-            study = _studies[world()] = Study(style)
+            study = environment().memory["study"] = Study(style)
         return study
 
 
@@ -122,10 +127,9 @@ def _landing(url: str) -> str | None:
 
 
 def report_dead_starts(study: Study, kind: str) -> None:
-    """Once for each URL of this type that was asked for and gave no page, as after a 404."""
+    """Once for each URL of this type that gave no page, as after a 404. The study must have caught up."""
     reported = state(f"dead {kind}s", [])
     with study.lock:
-        study.catch_up()
         missing = [
             seed.data
             for seed in chunks(kind)

@@ -8,14 +8,13 @@ import threading
 from collections.abc import Mapping
 from dataclasses import astuple
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
 import orjson
 
 from ...content.page import Page
 from ...core.infochunk import Infochunk
 from ...core.values import Json, as_text
-from ...lang.api.ambient import World, emit, world
+from ...lang.api.ambient import emit, environment
 from ...lang.api.observing import set_state
 from ...lang.spec.fingerprint import fingerprint
 
@@ -24,12 +23,12 @@ if TYPE_CHECKING:
 
 PROFILE = "profile"
 _WORDS_SHOWN = 8
-_turns: WeakKeyDictionary[World, threading.RLock] = WeakKeyDictionary()
 
 
 def turn() -> threading.RLock:
     """Threads that work on pages take turns. Handing the interpreter back and forth would cost much CPU."""
-    return _turns.setdefault(world(), threading.RLock())
+    lock: threading.RLock = environment().memory.setdefault("turn", threading.RLock())
+    return lock
 
 
 def style_of(values: Mapping[str, Json]) -> Style:

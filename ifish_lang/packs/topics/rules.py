@@ -63,14 +63,9 @@ class Librarian:
     training: threading.Lock = field(default_factory=threading.Lock)
 
 
-def _librarian(study: Study) -> Librarian:
-    librarian: Librarian = study.models.setdefault("topics", Librarian())
-    return librarian
-
-
 def file_page(profile: Infochunk, options: Options) -> None:
     study = current_study()
-    librarian, number = _librarian(study), study.number(profile)
+    librarian, number = study.model(Librarian), study.number(profile)
     if number is None:
         return
     if librarian.model is None or librarian.model.options != options:
@@ -123,7 +118,7 @@ def _fewest_new_pages(classifiers: dict[int, Classifier]) -> int:
 def retrain(options: Options, occasion: str) -> None:
     """The occasion is `growth`, a `word` of the user's, or `rest`."""
     study = current_study()
-    librarian = _librarian(study)
+    librarian = study.model(Librarian)
     with librarian.training:
         model = librarian.model
         due = model.trained_on + _fewest_new_pages(model.classifiers) if model else 0

@@ -6,9 +6,10 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from ...core.context import CLASSIFIER
 from ...core.errors import InvalidValue, did_you_mean
 from ...core.values import Json, as_text, brief
-from ...lang.api.ambient import world
+from ...lang.api.ambient import environment
 from ...lang.api.crawling import normal_url
 from ..study.reading import complaint_about_counts
 
@@ -135,4 +136,4 @@ def complaint_about_vars(values: Mapping[str, Json]) -> str | None:
 
 def own_classifier() -> Callable[..., Any] | None:
     """A rule that mentions this runs again when the classifier changes."""
-    return world().classifier
+    return environment(CLASSIFIER).classifier

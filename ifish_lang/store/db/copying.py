@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from itertools import islice
 from pathlib import Path
 
 from ...core.errors import StoreError, UsageError
+from ...core.values import batches
 from . import schema
 from .database import Database
 from .locks import lock_on
@@ -43,6 +43,5 @@ def _copy_tables(source: Database, target: Database) -> None:
         if table != "inbox":  # its messages are for the owner of the original
             target.write(f"DELETE FROM {table}")
             at_once = _BODIES_AT_ONCE if table == "body" else _ROWS_AT_ONCE
-            rows = source.stream(f"SELECT * FROM {table}", at_once=at_once)
-            while batch := list(islice(rows, at_once)):
+            for batch in batches(source.stream(f"SELECT * FROM {table}", at_once=at_once), at_once):
                 target.insert(table, batch)

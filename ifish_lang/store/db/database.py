@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from ...core.errors import StoreError
@@ -18,12 +18,6 @@ LOCK_PATIENCE = 60.0
 
 def marks(values: Sequence[object]) -> str:
     return ",".join("?" * len(values))
-
-
-def batches(ids: Collection[int]) -> Iterator[list[int]]:
-    """Few enough for one `IN (…)`."""
-    listed = list(ids)
-    return (listed[start : start + 500] for start in range(0, len(listed), 500))
 
 
 class Database(ABC):
@@ -40,6 +34,13 @@ class Database(ABC):
                 "it was left untouched. Upgrade ifish to open it"
             )
         return version
+
+    def _migrate_from(self, version: int, translate: Callable[[str], str] = str) -> None:
+        for sql, convert in schema.MIGRATIONS[version:]:
+            for statement in translate(sql).split(";"):
+                self.write(statement)
+            if convert:
+                convert(self)
 
     @property
     @abstractmethod
@@ -104,6 +105,17 @@ class Database(ABC):
             self.commit()
         except BaseException:
             self.rollback()
+            raise
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[None]:
+        """Surrounds the writing of rows that have left memory. If that fails, nothing can be committed."""
+        try:
+            yield
+        except BaseException as error:
+            self._broken = self._broken or StoreError(
+                f"{self.name} could not be written ({type(error).__name__}). What was committed is safe"
+            )
             raise
 
     def meta(self, name: str, default: Json = None) -> Json:

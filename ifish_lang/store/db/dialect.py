@@ -10,7 +10,7 @@ from . import schema
 
 # PostgreSQL's text cannot hold NUL, so a Unicode noncharacter escapes it.
 _ESCAPE = "\ufdd0"
-_NUMBER_COLUMNS = "|".join(re.findall(r"(\w+) (?:INTEGER|REAL)", " ".join(schema.MIGRATIONS)))
+_NUMBER_COLUMNS = "|".join(re.findall(r"(\w+) (?:INTEGER|REAL)", schema.SQL))
 _TYPES = {"INTEGER": "bigint", "REAL": "double precision", "BLOB": "bytea", "TEXT": 'text COLLATE "C"'}
 _EXTRACT = r"json_extract\(([\w.]+), (\$\d+)\)"
 _FROM_JSON = (

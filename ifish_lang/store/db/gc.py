@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
 
-from ..tables.catalog import Catalog
 from .database import Database, marks
 
 _DOOMED = "(SELECT id FROM fact WHERE retired <= ?1)"
@@ -19,7 +19,7 @@ class Garbage:
     bytes: int
 
 
-def collect(db: Database, before: float, delete: bool) -> Garbage:
+def collect(db: Database, documents: Collection[str], before: float, delete: bool) -> Garbage:
     """Without `delete` it does all the same work and takes it back, so that its figures are exact."""
     db.commit()
     db.begin()
@@ -30,7 +30,7 @@ def collect(db: Database, before: float, delete: bool) -> Garbage:
         links = db.write(
             f"DELETE FROM link WHERE retired <= ?1 OR source IN {_DOOMED} OR target IN {_DOOMED}", (before,)
         )
-        for table in ("application", "liveness", "entity_key"):
+        for table in ("application", "liveness", "entity_key", "read", "rule_source"):
             db.write(f"DELETE FROM {table} WHERE fact IN {_DOOMED}", (before,))
         facts = db.write("DELETE FROM fact WHERE retired <= ?", (before,))
         # EXCEPT, because PostgreSQL's NOT IN is quadratic once it outgrows memory.
@@ -38,7 +38,7 @@ def collect(db: Database, before: float, delete: bool) -> Garbage:
             "DELETE FROM chunk WHERE id IN "
             "(SELECT id FROM chunk EXCEPT SELECT chunk FROM fact EXCEPT SELECT question FROM answer)"
         )
-        responses = _unused_responses(db, before)
+        responses = _unused_responses(db, list(documents), before)
         db.write_many("DELETE FROM response WHERE id = ?", responses)
         db.write("DELETE FROM body WHERE id IN (SELECT id FROM body EXCEPT SELECT body FROM response)")
         garbage = Garbage(facts, links, len(responses), max(0, used - db.used_bytes()))
@@ -50,13 +50,12 @@ def collect(db: Database, before: float, delete: bool) -> Garbage:
     return garbage
 
 
-def _unused_responses(db: Database, before: float) -> list[tuple[int]]:
+def _unused_responses(db: Database, documents: list[str], before: float) -> list[tuple[int]]:
     read = {
         n
         for (text,) in db.stream("SELECT evidence FROM application WHERE evidence IS NOT NULL")
         for n in json.loads(text)
     }
-    documents = list(Catalog(db).types().documents)
     # No application notes the redirects or the robots.txt on its way, but a replay needs the latest of them.
     candidates = db.stream(
         "SELECT id FROM response r WHERE checked <= ? "

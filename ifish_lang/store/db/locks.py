@@ -1,4 +1,4 @@
-"""Who runs a fish's loop, and how other processes reach it."""
+"""Who owns a fish, and so may run or change it."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ import json
 import os
 import socket
 import time
-import uuid
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -98,30 +97,3 @@ class FileLock:
             self._path.unlink(missing_ok=True)
             os.close(self._descriptor)
             self._descriptor = None
-
-
-class Inbox:
-    """Messages to the owner. Whoever may write the file may send one."""
-
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
-    def post(self, message: Json) -> str:
-        """Like `withdraw` and `answer`, it joins the caller's transaction."""
-        ticket = uuid.uuid4().hex
-        self._db.write("INSERT INTO inbox VALUES (?, ?, ?, NULL)", (ticket, time.time(), encode(message)))
-        return ticket
-
-    def reply_to(self, ticket: str) -> Json:
-        text = self._db.value("SELECT reply FROM inbox WHERE id = ?", (ticket,))
-        return None if text is None else json.loads(text)
-
-    def withdraw(self, ticket: str) -> None:
-        self._db.write("DELETE FROM inbox WHERE id = ?", (ticket,))
-
-    def unanswered(self) -> list[tuple[str, float, Json]]:
-        rows = self._db.all("SELECT id, at, message FROM inbox WHERE reply IS NULL ORDER BY at")
-        return [(ticket, at, json.loads(message)) for ticket, at, message in rows]
-
-    def answer(self, ticket: str, reply: Json) -> None:
-        self._db.write("UPDATE inbox SET reply = ? WHERE id = ?", (encode(reply), ticket))

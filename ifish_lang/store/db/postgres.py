@@ -83,8 +83,7 @@ class Postgres(Database):
                     self.write(f'CREATE SCHEMA "{self._url.schema}"')
                 self.write("CREATE TABLE ifish_format (version bigint, made_schema bigint)")
                 self.write("INSERT INTO ifish_format VALUES (0, ?)", (is_ours,))
-            for migration in schema.MIGRATIONS[version:]:
-                self.write(dialect.migration(migration))
+            self._migrate_from(version, dialect.migration)
             self.write("UPDATE ifish_format SET version = ?", (len(schema.MIGRATIONS),))
             if version == 0:
                 self.set_meta("home", os.getcwd())

@@ -1,11 +1,17 @@
 """The format of a fish. Migration N turns format N-1 into format N; a released one never changes."""
 
+from __future__ import annotations
+
+import ast
 import re
+from collections.abc import Callable
+from typing import Any
+
+from ...core.values import decode, digest, encode
 
 APPLICATION_ID = 0x69666973  # "ifis"
 
-MIGRATIONS = [
-    """
+_FORMAT_1 = """
     CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL);
     CREATE TABLE spec (name TEXT PRIMARY KEY, position INTEGER NOT NULL, language TEXT NOT NULL,
         source TEXT NOT NULL, top INTEGER NOT NULL, origin TEXT);
@@ -56,6 +62,35 @@ MIGRATIONS = [
 
     INSERT INTO chunk VALUES (0, '', 'null');
     INSERT INTO fact VALUES (0, 0, '', 0, -1, 1, 0, 1, 0, NULL, NULL, 0)
-    """,
-]
-TABLES: list[str] = re.findall(r"CREATE TABLE (\w+)", " ".join(MIGRATIONS))
+"""
+
+_FORMAT_2 = """
+    ALTER TABLE rule ADD COLUMN generation INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE rule ADD COLUMN settings TEXT NOT NULL DEFAULT '[{}, {}]';
+    CREATE TABLE read (key TEXT NOT NULL, fact INTEGER NOT NULL, rule INTEGER NOT NULL,
+        PRIMARY KEY (key, fact, rule)) WITHOUT ROWID;
+    CREATE TABLE rule_source (rule INTEGER NOT NULL, fact INTEGER NOT NULL, PRIMARY KEY (rule, fact)) WITHOUT ROWID;
+    CREATE INDEX seed_by_position ON seed (position)
+"""
+
+
+def _record_reads(db: Any) -> None:
+    """Format 1 had a rule's reading of the seeds in its signature, and knew a question's askers by their links."""
+    for rule, signature in db.all("SELECT id, signature FROM rule WHERE signature <> ''"):
+        version, seeds, types = ast.literal_eval(signature)
+        settings = encode([{}, {"seeds": seeds} if seeds else {}])
+        db.write(
+            "UPDATE rule SET signature = ?, settings = ? WHERE id = ?",
+            (repr((version, types)), settings, rule),
+        )
+    askers = db.all(
+        "SELECT c.data, l.source, l.rule FROM fact f JOIN chunk c ON c.id = f.chunk JOIN link l ON l.target = f.id "
+        "WHERE f.type = 'question' AND l.retired IS NULL"
+    )
+    db.insert("read", [(f"answer {digest(decode(text)).hex()}", fact, rule) for text, fact, rule in askers])
+
+
+# Each is SQL, and perhaps a function that converts rows afterwards.
+MIGRATIONS: list[tuple[str, Callable[[Any], None] | None]] = [(_FORMAT_1, None), (_FORMAT_2, _record_reads)]
+SQL = " ".join(sql for sql, _ in MIGRATIONS)
+TABLES: list[str] = re.findall(r"CREATE TABLE (\w+)", SQL)

@@ -56,9 +56,7 @@ class Sqlite(Database):
             self.all("PRAGMA page_size = 8192")
             self._insist("PRAGMA journal_mode = WAL")
             with self.transaction():
-                for migration in schema.MIGRATIONS[self._format() :]:
-                    for statement in migration.split(";"):
-                        self.write(statement)
+                self._migrate_from(self._format())
                 self.write(f"PRAGMA application_id = {schema.APPLICATION_ID}")
                 self.write(f"PRAGMA user_version = {len(schema.MIGRATIONS)}")
         # In WAL mode NORMAL survives any crash of the process; a power cut may lose the last commits.

@@ -6,9 +6,8 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import count
 
 from ...core.errors import UsageError
-from ...core.infochunk import Fact
+from ...core.infochunk import FELT, Fact
 from ...core.values import Json, decode
-from ...engine.record.interest import FELT
 from ..db.database import marks
 from .findings import Findings
 

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ...core.errors import UsageError, did_you_mean
+from ...core.errors import UsageError
 from ...core.infochunk import Fact
 from ...core.values import Json, canonical, digest
 from ..db.database import Database, marks
@@ -61,14 +61,6 @@ class Findings:
             names.update(rule.get("inputs") or (), rule.get("outputs") or ())
         names.discard("*")
         return names | {ancestor for name in names for ancestor in self.types.lineage(name)}
-
-    def type_hint(self, type_name: str) -> str | None:
-        """What to say of a type that this fish has never heard of."""
-        known = self.known_types()
-        if type_name in known:
-            return None
-        hint = did_you_mean(type_name, known) or f"it has: {', '.join(sorted(known)) or 'none yet'}"
-        return f"this fish has no type '{type_name}'; {hint}"
 
     def counts(self, raw: bool = False) -> dict[str, int]:
         counts: Counter[str] = Counter(
@@ -147,6 +139,13 @@ class Findings:
                             seen_facts.add(other.id)
                             members.append(other)
         return members
+
+    def targets(self, source: Fact, rule: int, type_name: str) -> list[Fact]:
+        linked = "SELECT target FROM link WHERE source = ? AND rule = ? AND retired IS NULL"
+        return self.facts(f"f.type = ? AND f.id IN ({linked})", type_name, source.id, rule)
+
+    def with_id(self, chunk: int) -> list[Fact]:
+        return self.facts("f.chunk = ? AND f.id > 0", min(max(chunk, 0), 2**62))
 
     def support_by_rule(self, fact: Fact, at: float | None = None) -> Counter[str]:
         """Of a retired fact, the rules that once asserted it."""

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from ...content.response import Response
+from ...core.context import TYPES, reading_types
 from ...core.infochunk import ROOT, Fact, Infochunk, Link
 from ...core.values import Json
 from ..db.database import marks
@@ -19,18 +20,23 @@ from .findings import Findings
 T = TypeVar("T")
 
 
-class Surroundings:
+class Lookups:
     def __init__(
-        self, findings: Findings, responses: Responses, flush: Callable[[], None] = lambda: None
+        self,
+        findings: Findings,
+        responses: Responses,
+        flush: Callable[[], None] = lambda: None,
+        kinds_read: set[str] | None = None,
     ) -> None:
         self.findings, self._db, self._responses, self._flush = findings, findings.db, responses, flush
+        self._kinds_read = set() if kinds_read is None else kinds_read
 
     def read(self, function: Callable[..., T], *arguments: Any) -> T:
         def flushed() -> T:
             self._flush()
             return function(*arguments)
 
-        result: T = self._responses.on_owner(flushed)
+        result: T = self._responses.call(flushed)
         return result
 
     def chunk(self, fact: Fact) -> Infochunk:
@@ -63,7 +69,20 @@ class Surroundings:
         return Catalog(self._db).state(name, default)
 
     def types_of(self, fact: Fact) -> Sequence[str]:
-        return self.read(self.findings.types_of, fact.chunk)
+        return self.read(self.types_for, fact.chunk, reading_types(fact))
+
+    def types_for(self, chunk: int, reader: tuple[int, int] | None) -> list[str]:
+        """Without a type that only the reader's own last run gave it, so that a rule can add a missing type."""
+        if reader is None:
+            return self.findings.types_of(chunk)
+        self._kinds_read.add(TYPES)
+        rows = self._db.all(
+            "SELECT type FROM fact f WHERE chunk = ?1 AND +retired IS NULL AND NOT (support = 1 AND id <> ?2 "
+            "AND EXISTS (SELECT 1 FROM link WHERE source = ?2 AND rule = ?3 AND target = f.id AND retired IS NULL)) "
+            "ORDER BY type",
+            (chunk, *reader),
+        )
+        return [kind for (kind,) in rows]
 
     def links_into(self, fact: Fact) -> Sequence[Link]:
         return self.read(self._links, fact, "target", "source")
@@ -95,7 +114,7 @@ class Surroundings:
         if fact.evidence is None:
             return []
         if fact.type in self.findings.types.documents:
-            return [self._responses.on_owner(self._responses.get, fact.evidence)]
+            return [self._responses.call(self._responses.get, fact.evidence)]
         return self.read(self._all_responses, fact)
 
     def _all_responses(self, fact: Fact) -> list[Response]:

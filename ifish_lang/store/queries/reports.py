@@ -65,12 +65,15 @@ def failures(db: Database, rule_name: str | None) -> Iterator[dict[str, Json]]:
                 "count": count,
                 "time": None,
             }
+    for name, failure in db.meta("listener failures", {}).items():
+        if rule_name in (None, name):
+            yield {"kind": "listener", "rule": name, "id": None, **failure}
 
 
 def waiting(db: Database, limits: Limits) -> Counter[str]:
     """Counts the tasks that are left, by what holds them."""
     services = {rule_id for rule_id, rule in rules(db).items() if rule.get("service")}
-    counts = Counter(ready=db.value("SELECT count(*) FROM agenda WHERE due = 0"))
+    counts = Counter(ready=db.value("SELECT count(*) FROM agenda WHERE due IN (0, -2)"))
     counts["ready"] += db.value("SELECT count(*) FROM agenda WHERE due > 0 AND attempts > 0")
     for rule_id, depth, count in db.all(
         f"SELECT a.rule, f.distance / {DEPTH}, count(*) FROM agenda a JOIN fact f ON f.id = a.fact "

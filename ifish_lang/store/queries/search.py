@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 import sqlite3
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from ...core.values import Json, decode
+from ...core.values import Json, decode, leaves
 from ..db.database import Database, marks
 from ..tables.catalog import Catalog
 from ..tables.responses import Responses
@@ -32,14 +32,6 @@ def _searchable(text: str) -> str:
     """In scripts that write no spaces, each character is a word."""
     text = text[:MAX_CHARACTERS].replace(_MARK, " ").replace("\0", " ")
     return text if text.isascii() else _UNSPACED.sub(rf"{_GAP}\g<0>{_GAP}", text)
-
-
-def _leaves(value: Json) -> Iterator[str]:
-    if isinstance(value, (dict, list)):
-        for part in value.values() if isinstance(value, dict) else value:
-            yield from _leaves(part)
-    elif value is not None:
-        yield str(value)
 
 
 def _url_in(value: Json) -> str | None:
@@ -110,7 +102,10 @@ class Index:
         )
         self._own.executemany(
             "INSERT INTO words (rowid, text) VALUES (?, ?)",
-            [(number, _searchable(" ".join(_leaves(value)))) for number, _, value, _ in facts],
+            [
+                (number, _searchable(" ".join(str(leaf) for leaf in leaves(value) if leaf is not None)))
+                for number, _, value, _ in facts
+            ],
         )
         self._last_fact = rows[-1][0] if rows else self._last_fact
         return len(rows)

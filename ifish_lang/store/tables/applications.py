@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import orjson
 
-from ...core.storage import FAILED, RATED_INPUT, VOID, ApplicationRow
 from ...core.values import decode, encode
+from ...core.work import FAILED, RATED_INPUT, VOID, ApplicationRow
 from ..db.database import Database, Row
 
-RECORD_COLUMNS = "a.rule, a.version, a.status, a.started, a.asked, a.since, a.resume, a.detail, a.evidence"
-_SELECT = f"SELECT {RECORD_COLUMNS} FROM application a"
+APPLICATION_COLUMNS = (
+    "a.rule, a.version, a.status, a.started, a.asked, a.since, a.resume, a.detail, a.evidence"
+)
+_SELECT = f"SELECT {APPLICATION_COLUMNS} FROM application a"
 
 
-def record_of(row: Row) -> ApplicationRow:
+def application_of(row: Row) -> ApplicationRow:
     _, version, status, started, asked, since, resume, detail, evidence = row
     cursor = None if resume is None else decode(resume)
     return ApplicationRow(
@@ -20,9 +22,9 @@ def record_of(row: Row) -> ApplicationRow:
     )
 
 
-def _columns(record: ApplicationRow) -> Row:
-    cursor = None if record.cursor is None else encode(record.cursor)
-    return *record[:5], cursor, record.detail, encode(record.evidence) if record.evidence else None
+def _columns(kept: ApplicationRow) -> Row:
+    cursor = None if kept.cursor is None else encode(kept.cursor)
+    return *kept[:5], cursor, kept.detail, encode(kept.evidence) if kept.evidence else None
 
 
 class Applications:
@@ -34,29 +36,30 @@ class Applications:
         if unwritten := self._unwritten.get(fact, {}).get(rule):
             return unwritten[0]
         row = self._db.one(f"{_SELECT} WHERE fact = ? AND rule = ?", (fact, rule))
-        return record_of(row) if row else None
+        return application_of(row) if row else None
 
     def all_of(self, fact: int) -> dict[int, ApplicationRow]:
-        written = {row[0]: record_of(row) for row in self._db.all(f"{_SELECT} WHERE fact = ?", (fact,))}
-        return written | {rule: record for rule, (record, _) in self._unwritten.get(fact, {}).items()}
+        written = {row[0]: application_of(row) for row in self._db.all(f"{_SELECT} WHERE fact = ?", (fact,))}
+        return written | {rule: kept for rule, (kept, _) in self._unwritten.get(fact, {}).items()}
 
-    def put(self, fact: int, rule: int, record: ApplicationRow, now: float) -> None:
+    def put(self, fact: int, rule: int, row: ApplicationRow, now: float) -> None:
         self._db.begin()
-        self._unwritten.setdefault(fact, {})[rule] = (record, now)
+        self._unwritten.setdefault(fact, {})[rule] = (row, now)
 
     def flush(self) -> None:
-        unwritten, self._unwritten = self._unwritten, {}
-        self._db.write_many(
-            "INSERT INTO application VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (fact, rule) DO UPDATE "
-            "SET version = excluded.version, status = excluded.status, started = excluded.started, "
-            "asked = excluded.asked, since = excluded.since, resume = excluded.resume, detail = excluded.detail, "
-            "evidence = excluded.evidence, finished = excluded.finished",
-            [
-                (fact, rule, *_columns(record), now)
-                for fact, rules in unwritten.items()
-                for rule, (record, now) in rules.items()
-            ],
-        )
+        with self._db.writing():
+            unwritten, self._unwritten = self._unwritten, {}
+            self._db.write_many(
+                "INSERT INTO application VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (fact, rule) DO UPDATE "
+                "SET version = excluded.version, status = excluded.status, started = excluded.started, "
+                "asked = excluded.asked, since = excluded.since, resume = excluded.resume, detail = excluded.detail, "
+                "evidence = excluded.evidence, finished = excluded.finished",
+                [
+                    (fact, rule, *_columns(kept), now)
+                    for fact, rules in unwritten.items()
+                    for rule, (kept, now) in rules.items()
+                ],
+            )
 
     def failed(self) -> list[tuple[int, int]]:
         self.flush()

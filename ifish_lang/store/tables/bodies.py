@@ -70,14 +70,15 @@ class Bodies:
         self._gathered, self._gathered_bytes = [], 0
 
     def flush(self) -> None:
-        if self._gathered:
-            self._hand_over()
-        batches, self._batches, self._unwritten = self._batches, [], {}
-        for rows, packed in batches:
-            self._db.write_many(
-                "INSERT INTO body VALUES (?, ?, ?, ?)",
-                [(*row, data) for row, data in zip(rows, packed.result(), strict=True)],
-            )
+        with self._db.writing():
+            if self._gathered:
+                self._hand_over()
+            batches, self._batches, self._unwritten = self._batches, [], {}
+            for rows, packed in batches:
+                self._db.write_many(
+                    "INSERT INTO body VALUES (?, ?, ?, ?)",
+                    [(*row, data) for row, data in zip(rows, packed.result(), strict=True)],
+                )
 
     def read(self, body_id: int | None) -> bytes | None:
         self.flush()

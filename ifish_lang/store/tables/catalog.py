@@ -4,13 +4,30 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from typing import NamedTuple
 
 from ...core.types import TypeInfo, Types
-from ...core.values import Json, digest, encode
+from ...core.values import Json, batches, digest, encode
 from ..db.database import Database
 
 _SEEDS_AT_ONCE = 5000
+# The small things that `catalog[name]` gives and sets, each as it is in a new fish.
+_ENTRIES: dict[str, Json] = {
+    "vars": {},  # that the user has set
+    "disabled": [],  # rules that were unloaded singly
+    "allowed": [],  # hosts
+    "pins": {},  # the origin of each secret
+    "parked": {},  # until when each host has asked to be left alone
+    "origins": [],  # of the user's seeds
+    "files": {},  # the seeds that are files, each with the folder that it opens
+    "seeded": {},  # a mark of each seeded type's definition
+    "seed edition": 0,  # how often one of those has changed
+    "felt": {},  # the likes and dislikes of entities, by key
+    "listener failures": {},
+    "progress": None,  # of the latest run
+    "changes": {},  # for each type, how often one of its facts came or went
+}
 
 
 class StoredSpec(NamedTuple):
@@ -62,18 +79,35 @@ class Catalog:
             }
         )
 
-    def seeds(self) -> Iterator[tuple[str, Json]]:
-        """As they were typed, so that a mended `normalize` can start from them again."""
-        for type_name, text in self._db.stream("SELECT type, data FROM seed ORDER BY position"):
-            yield type_name, json.loads(text)
+    def seeds(self, after: int = -1, limit: int = 2**62) -> Iterator[tuple[int, str, Json]]:
+        """With their positions, and as they were typed, so that a mended `normalize` can start from them again."""
+        sql = "SELECT position, type, data FROM seed WHERE position > ? ORDER BY position LIMIT ?"
+        return (
+            (position, kind, json.loads(text))
+            for position, kind, text in self._db.stream(sql, (after, limit))
+        )
 
     def add_seeds(self, seeds: Sequence[tuple[str, Json]]) -> None:
         first = self._db.meta("seeds", 0)
-        for start in range(0, len(seeds), _SEEDS_AT_ONCE):
-            batch = enumerate(seeds[start : start + _SEEDS_AT_ONCE], first + start)
+        for batch in batches(enumerate(seeds, first), _SEEDS_AT_ONCE):
             rows = [(kind, digest(value), encode(value), position) for position, (kind, value) in batch]
             self._db.insert("seed", rows, "ON CONFLICT DO NOTHING")
         self._db.set_meta("seeds", first + len(seeds))
+
+    def __getitem__(self, name: str) -> Json:
+        return self._db.meta(name, copy(_ENTRIES[name]))
+
+    def __setitem__(self, name: str, value: Json) -> None:
+        if self[name] != value or name == "vars":  # 1 equals true
+            self._db.set_meta(name, value)
+
+    def start_run(self, started: float) -> int:
+        number = self._db.next_id("run")
+        self._db.write("INSERT INTO run VALUES (?, ?, NULL, NULL)", (number, started))
+        return number
+
+    def end_run(self, number: int, ended: float, summary: Json) -> None:
+        self._db.write("UPDATE run SET ended = ?, summary = ? WHERE id = ?", (ended, encode(summary), number))
 
     def state(self, name: str, default: Json = None) -> Json:
         text = self._db.value("SELECT value FROM state WHERE name = ?", (name,))

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import attrgetter
 
 from ...core.infochunk import Fact
 from ...core.types import Types
-from ...core.values import Json, decode, digest, encode, identity
-from ..db.database import Database, Row, batches, marks
+from ...core.values import Json, batches, decode, digest, encode, identity
+from ..db.database import Database, Row, marks
 from .bloom import BloomFilter
 
 FACT_COLUMNS = (
@@ -18,6 +19,7 @@ FACT_COLUMNS = (
 )
 SELECT_FACT = f"SELECT {FACT_COLUMNS} FROM fact f JOIN chunk c ON c.id = f.chunk"
 _FIND = f"SELECT {FACT_COLUMNS}, c.id FROM chunk c LEFT JOIN fact f ON f.chunk = c.id AND f.type = ? WHERE c.digest = ?"
+_WRITTEN = "id chunk type distance parent base tier interest support evidence retired".split()
 _CACHED_FACTS = 40_000
 _CACHED_CHARACTERS = 8 * 2**20
 
@@ -33,8 +35,8 @@ def key_digests(type_name: str, key: Sequence[str], value: Json) -> Iterator[byt
 
 
 class Facts:
-    def __init__(self, db: Database) -> None:
-        self._db = db
+    def __init__(self, db: Database, now: Callable[[], float]) -> None:
+        self._db, self._now = db, now
         self._by_id: dict[int, Fact] = {}
         self._by_value: dict[tuple[str, object], Fact] = {}
         self._characters = 0
@@ -85,11 +87,20 @@ class Facts:
         return fact
 
     def find(self, type_name: str, value: Json) -> Fact | None:
-        """As `intern`, of a fact that has been flushed; it creates none."""
-        fact = self._by_value.get((type_name, value)) if type(value) is str else None
-        if fact is None and (row := self._db.one(_FIND, (type_name, digest(value)))) and row[0] is not None:
-            fact = self.remember(Fact(*row[:-1]))
-        return fact
+        """As `intern`, but it creates none."""
+        if type(value) is str and (fact := self._by_value.get((type_name, value))):
+            return fact
+        if self._new:
+            self.flush()
+        row = self._db.one(_FIND, (type_name, digest(value)))
+        return self.remember(Fact(*row[:-1])) if row and row[0] is not None else None
+
+    def span_of(self, types: Sequence[str]) -> tuple[int, int]:
+        """The id before the first live fact of the types, and that of the last."""
+        self.flush()
+        sql = f"SELECT min(id) - 1, max(id) FROM fact WHERE type IN ({marks(types)}) AND retired IS NULL"
+        [(before, last)] = self._db.all(sql, types)
+        return (0, 0) if last is None else (before, last)
 
     def _find_or_create(self, type_name: str, value: Json) -> Fact:
         hashed = digest(value)
@@ -135,36 +146,19 @@ class Facts:
         self.changes[fact.type] += 1
         self._liveness.append((fact.id, now, int(fact.retired is None)))
 
-    def flush(self, now: float) -> None:
-        new, dirty = self._new, self._dirty
-        if not (new or dirty):
-            return
-        reranked, self._new, self._dirty, self._reranked = self._reranked, {}, {}, set()
+    def flush(self) -> None:
+        if self._new or self._dirty:
+            with self._db.writing():
+                self._write(self._new, self._dirty, self._reranked)
+                self._new, self._dirty, self._reranked = {}, {}, set()
+
+    def _write(self, new: dict[int, Fact], dirty: dict[int, Fact], reranked: set[int]) -> None:
         self._db.insert("chunk (id, data, digest)", list(self._new_chunks.values()))
         self._index(self._new_keys)
         self._db.insert("liveness", self._liveness)
         self._new_chunks, self._new_keys, self._liveness = {}, [], []
-        self._db.insert(
-            "fact (distance, parent, base, tier, interest, support, evidence, retired, id, chunk, type,"
-            " born)",
-            [
-                (
-                    f.distance,
-                    f.parent,
-                    f.base,
-                    f.tier,
-                    f.interest,
-                    f.support,
-                    f.evidence,
-                    f.retired,
-                    f.id,
-                    f.chunk,
-                    f.type,
-                    now,
-                )
-                for f in new.values()
-            ],
-        )
+        born, row_of = (self._now(),), attrgetter(*_WRITTEN)
+        self._db.insert(f"fact ({', '.join(_WRITTEN)}, born)", [row_of(fact) + born for fact in new.values()])
         changed = [fact for fact in dirty.values() if fact.id not in new]
         self._db.write_many(
             "UPDATE fact SET distance = ?, parent = ?, base = ?, tier = ?, support = ?, evidence = ? WHERE id = ?",

@@ -9,9 +9,10 @@ from typing import Any
 
 from ...core.infochunk import UNREACHED
 from ...core.storage import LinkRow, OutLink
-from ..db.database import Database, batches, marks
+from ...core.values import batches
+from ..db.database import Database, marks
 
-_ARC = "target, stride, evidence, note IS NOT NULL"
+_OUT_LINK = "target, stride, evidence, note IS NOT NULL"
 _MOST_AHEAD = 5000
 
 
@@ -26,9 +27,9 @@ class Links:
     def standing(self, source: int, rule: int, targets: Collection[int]) -> dict[int, OutLink]:
         """The links that already stand to some of `targets`."""
         return {
-            arc.target: arc
+            link.target: link
             for batch in batches(targets)
-            for arc in self._arcs(
+            for link in self._select(
                 f"source = ? AND rule = ? AND target IN ({marks(batch)})", (source, rule, *batch)
             )
         }
@@ -48,24 +49,26 @@ class Links:
     def flush(self, source: int | None = None) -> None:
         """With a source, only if some of its links are still in memory."""
         if source is None or source in self._unwritten_sources:
-            rows, self._unwritten, self._unwritten_sources = self._unwritten, [], set()
-            self._db.insert(
-                "link (source, rule, target, stride, evidence, note, first_seen, last_seen)",
-                rows,
-                "ON CONFLICT (source, rule, target) DO UPDATE SET stride = excluded.stride, "
-                "evidence = excluded.evidence, note = excluded.note, last_seen = excluded.last_seen, retired = NULL",
-            )
-            retirements, self._retirements = self._retirements, []
-            self._db.write_many(
-                "UPDATE link SET retired = ? WHERE source = ? AND rule = ? AND target = ? AND last_seen < ?",
-                retirements,
-            )
+            with self._db.writing():
+                rows, self._unwritten, self._unwritten_sources = self._unwritten, [], set()
+                self._db.insert(
+                    "link (source, rule, target, stride, evidence, note, first_seen, last_seen)",
+                    rows,
+                    "ON CONFLICT (source, rule, target) DO UPDATE SET stride = excluded.stride, "
+                    "evidence = excluded.evidence, note = excluded.note, last_seen = excluded.last_seen, "
+                    "retired = NULL",
+                )
+                retirements, self._retirements = self._retirements, []
+                self._db.write_many(
+                    "UPDATE link SET retired = ? WHERE source = ? AND rule = ? AND target = ? AND last_seen < ?",
+                    retirements,
+                )
 
     def read_ahead(self, rule: int, sources: Sequence[int]) -> list[int]:
         """Reads in one query what an edit of the rule will ask for, source by source. Gives the targets."""
         self.flush()
         rows = self._db.all(
-            f"SELECT source, {_ARC} FROM link WHERE source IN ({marks(sources)}) AND rule = ? "
+            f"SELECT source, {_OUT_LINK} FROM link WHERE source IN ({marks(sources)}) AND rule = ? "
             "AND retired IS NULL LIMIT ?",
             (*sources, rule, _MOST_AHEAD),
         )
@@ -79,23 +82,23 @@ class Links:
     def older(self, source: int, rule: int, than: float) -> list[OutLink]:
         if than == math.inf and (source, rule) in self._ahead:
             return self._ahead.pop((source, rule))
-        return self._arcs("source = ? AND rule = ? AND last_seen < ?", (source, rule, than))
+        return self._select("source = ? AND rule = ? AND last_seen < ?", (source, rule, than))
 
     def out_of_all(self, sources: Collection[int]) -> dict[int, list[OutLink]]:
         self.flush()
         found: dict[int, list[OutLink]] = {source: [] for source in sources}
         for batch in batches(sources):
-            sql = f"SELECT source, {_ARC} FROM link WHERE source IN ({marks(batch)})"
-            for source, *arc in self._db.all(f"{sql} AND retired IS NULL", batch):
-                found[source].append(OutLink(*arc))
+            sql = f"SELECT source, {_OUT_LINK} FROM link WHERE source IN ({marks(batch)})"
+            for source, *link in self._db.all(f"{sql} AND retired IS NULL", batch):
+                found[source].append(OutLink(*link))
         return found
 
     def out_of(self, source: int) -> list[OutLink]:
-        return self._arcs("source = ?", (source,))
+        return self._select("source = ?", (source,))
 
-    def _arcs(self, condition: str, parameters: Sequence[Any]) -> list[OutLink]:
+    def _select(self, condition: str, parameters: Sequence[Any]) -> list[OutLink]:
         self.flush(parameters[0])
-        sql = f"SELECT {_ARC} FROM link WHERE {condition} AND retired IS NULL"
+        sql = f"SELECT {_OUT_LINK} FROM link WHERE {condition} AND retired IS NULL"
         return list(map(OutLink._make, self._db.all(sql, parameters)))
 
     def retire(self, source: int, rule: int, targets: Iterable[int], now: float) -> None:
@@ -120,3 +123,10 @@ class Links:
         self.flush()
         rows = self._db.stream("SELECT DISTINCT source FROM link WHERE rule = ? AND retired IS NULL", (rule,))
         return array("q", (source for (source,) in rows))
+
+    def swap_sources(self, rule: int, sources: Collection[int]) -> Sequence[int]:
+        """Notes the facts that an observer's run has linked from, and gives those of the run before."""
+        before = [fact for (fact,) in self._db.all("SELECT fact FROM rule_source WHERE rule = ?", (rule,))]
+        self._db.write("DELETE FROM rule_source WHERE rule = ?", (rule,))
+        self._db.insert("rule_source", [(rule, source) for source in sources])
+        return before

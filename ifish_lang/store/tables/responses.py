@@ -12,8 +12,8 @@ import orjson
 
 from ...content.response import Headers, Response
 from ...core.errors import Failure
-from ...core.values import encode
-from ..db.database import Database, Row, batches, marks
+from ...core.values import batches, encode
+from ..db.database import Database, Row, marks
 from .bloom import BloomFilter
 from .bodies import Bodies
 
@@ -35,7 +35,8 @@ class Responses:
         self._requests = BloomFilter(db, "response", "request")
         self._ahead: dict[bytes, Row] = {}
         self._bodies = Bodies(db)
-        self.on_owner: Callable[..., Any] = lambda function, *arguments: function(*arguments)
+        # How a rule's code gets to the store, as when it reads a body.
+        self.call: Callable[..., Any] = lambda function, *arguments: function(*arguments)
 
     def _remember(self, response: Response) -> Response:
         assert response.id is not None
@@ -49,7 +50,7 @@ class Responses:
             url,
             status,
             Headers(orjson.loads(headers)),
-            self._bodies.unpack(small) if small else lambda: self.on_owner(self._body, body, url),
+            self._bodies.unpack(small) if small else lambda: self.call(self._body, body, url),
             method,
         )
         response.id, response.fetched, response.checked = number, fetched, checked
@@ -137,11 +138,12 @@ class Responses:
         self._remember(response)
 
     def flush(self) -> None:
-        self._bodies.flush()
-        rows, self._unwritten = self._unwritten, {}
-        self._db.insert("response", list(rows.values()))
+        with self._db.writing():
+            self._bodies.flush()
+            rows, self._unwritten = self._unwritten, {}
+            self._db.insert("response", list(rows.values()))
 
-    def drop_fleeting(self, before: float) -> None:
+    def drop_temporary(self, before: float) -> None:
         """Bodies that are not to be kept stay until their rules have run, so that a crash loses nothing."""
         rows = self._db.all("SELECT id, body FROM response WHERE fleeting = 1 AND checked < ?", (before,))
         for response_id, body in rows:

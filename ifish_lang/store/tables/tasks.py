@@ -7,8 +7,10 @@ from collections.abc import Mapping
 from ...core.infochunk import DEPTH, LOOKUP
 from ...core.limits import Limits
 from ...core.rule import Rule
-from ...core.storage import HELD, READY, Task
-from ..db.database import Database, batches, marks
+from ...core.storage import QueueHead
+from ...core.values import batches
+from ...core.work import DEFERRED, HELD, READY, Task
+from ..db.database import Database, marks
 
 _INSERT = "INSERT INTO agenda VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (fact, rule) DO"
 _TAKE_OVER = "UPDATE SET host = excluded.host, due = excluded.due"
@@ -19,7 +21,7 @@ class Tasks:
         self._db = db
 
     def push(self, task: Task) -> None:
-        """Adds the task. One that is there already gives way only if it is held, or sleeps until a refresh."""
+        """One that is there already gives way only if it is held or deferred, or sleeps until a refresh."""
         if task.due > READY:
             self._db.write_soon(f"{_INSERT} NOTHING", task)
         else:
@@ -40,7 +42,7 @@ class Tasks:
     def remove_rule(self, rule: int) -> None:
         self._db.write("DELETE FROM agenda WHERE rule = ?", (rule,))
 
-    def reprioritize(self, interests: Mapping[int, float]) -> list[tuple[int, str, float]]:
+    def reprioritize(self, interests: Mapping[int, float]) -> list[QueueHead]:
         rows = [
             row
             for batch in batches(interests)
@@ -66,19 +68,25 @@ class Tasks:
         )
         return list(map(Task._make, rows))
 
-    def _heads(self, condition: str, *parameters: object) -> list[tuple[int, str, float]]:
+    def _heads(self, condition: str, *parameters: object) -> list[QueueHead]:
         sql = f"SELECT rule, host, max(priority) FROM agenda WHERE {condition} GROUP BY rule, host"
         return self._db.all(sql, parameters)
 
-    def lanes(self) -> list[tuple[int, str, float]]:
+    def heads(self) -> list[QueueHead]:
         return self._heads("due = 0")
 
-    def wake(self, until: float, retries: bool) -> list[tuple[int, str, float]]:
+    def wake(self, until: float, retries: bool) -> list[QueueHead]:
         condition = f"due > 0 AND due <= ? AND {_kind(retries)}"
         heads = self._heads(condition, until)
         if heads:
             self._db.write(f"UPDATE agenda SET due = 0 WHERE {condition}", (until,))
         return heads
+
+    def wake_deferred(self, due: float) -> list[QueueHead]:
+        heads = self._heads("due = ?", DEFERRED)
+        if heads:
+            self._db.write("UPDATE agenda SET due = ? WHERE due = ?", (due, DEFERRED))
+        return heads if due == READY else []
 
     def next_due(self, retries: bool) -> float | None:
         due: float | None = self._db.value(

@@ -1,0 +1,74 @@
+"""Moves work between threads and coroutines."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import contextvars
+import ctypes
+import threading
+import types
+from collections.abc import Callable, Coroutine, Generator
+from concurrent.futures import Future
+from typing import Any
+
+
+class Interrupt(BaseException):
+    """Raised inside code that has overrun, where `except Exception` will not stop it."""
+
+
+def interrupt(thread: int) -> None:
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(Interrupt))
+
+
+def fulfil(future: Future[Any], function: Callable[[], Any]) -> None:
+    try:
+        future.set_result(function())
+    except Exception as error:
+        future.set_exception(error)
+
+
+@types.coroutine
+def stepwise(coroutine: Coroutine[Any, Any, Any], call: Callable[..., Any]) -> Generator[Any, Any, Any]:
+    """Awaits a coroutine, and runs each stretch between two of its awaits through `call`."""
+    resume: Callable[[Any], Any] = coroutine.send
+    argument = None
+    while True:
+        try:
+            awaited = call(resume, argument)
+        except StopIteration as end:
+            return end.value
+        try:
+            resume, argument = coroutine.send, (yield awaited)
+        except GeneratorExit:
+            coroutine.close()
+            raise
+        except BaseException as error:
+            resume, argument = coroutine.throw, error
+
+
+async def in_thread(function: Callable[[], Any]) -> Any:
+    """Like asyncio.to_thread, but on a daemon thread, which cannot keep the process from ending."""
+    loop = asyncio.get_running_loop()
+    outcome: asyncio.Future[tuple[Any, BaseException | None]] = loop.create_future()
+
+    def work() -> None:
+        with contextlib.suppress(Interrupt, RuntimeError):  # abandoned, or the loop has closed
+            result, error = None, None
+            try:
+                result = function()
+            except BaseException as raised:
+                error = raised
+            loop.call_soon_threadsafe(lambda: None if outcome.done() else outcome.set_result((result, error)))
+
+    thread = threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True)
+    thread.start()
+    try:
+        result, error = await outcome
+    except asyncio.CancelledError:
+        if thread.ident and thread.is_alive():
+            interrupt(thread.ident)
+        raise
+    if error:
+        raise error
+    return result

@@ -1,0 +1,118 @@
+"""What the loop moves between its roles: jobs, their results, and the changes that those make."""
+
+from __future__ import annotations
+
+import math
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
+from .infochunk import Fact
+from .rule import Rule
+from .values import Json
+
+# A task's `due`, where it is not a time. A held one waits for a limit to be lifted, and a deferred one
+# for the other local work.
+READY, HELD, DEFERRED, NEVER = 0.0, -1.0, -2.0, math.inf
+# The status of a stored application, and of a result. A cut one stopped before its last page.
+DONE, PARTIAL, CUT, FAILED = "done", "partial", "cut", "failed"
+OUTDATED = "outdated"  # of a stored application: something that it read has changed
+DECLINED, WAITING, RETRYING, STORE_BROKEN = "declined", "waiting", "retrying", "store broken"  # of a result
+RATED_INPUT = "set the interest"  # the detail of an application that did, so that it can be undone
+VOID = ""  # the version of an application that no longer stands
+# How far a job goes: nowhere, since the rule no longer takes the type; to finding its host; to testing its
+# precondition too; to applying it unless it must wait; to applying it.
+DECLINE, LOCATE, CHECK, REPLAY, RUN = "decline", "locate", "check", "replay", "run"
+NEW, RETURNED, CLOSER = "new", "returned", "closer"  # what has happened to a fact
+
+# Type, value, note, stated interest, distance step, and the response that it was read from.
+Emission = tuple[str, Json, str | None, float | None, int, int | None]
+
+
+class Task(NamedTuple):
+    """A (fact, rule) pair on the agenda."""
+
+    fact: int
+    rule: int
+    host: str
+    priority: float
+    boost: float = 1.0  # from the user's likes; priority is the fact's interest times this
+    due: float = READY
+    attempts: int = 0
+    not_before: float = 0.0  # responses from before this time will not do
+
+
+class ApplicationRow(NamedTuple):
+    """What is kept of an application: of one rule's work on one fact."""
+
+    version: str
+    status: str
+    started: float
+    asked: float | None  # when the last completed one got its data
+    since: float | None  # the `asked` that this one started from
+    cursor: Json
+    detail: str | None
+    evidence: Sequence[int]  # the responses that it read
+
+
+@dataclass(slots=True, eq=False)
+class Job:
+    """A rule to apply to a fact."""
+
+    rule: Rule
+    fact: Fact
+    task: Task
+    previous: ApplicationRow | None = None
+    mode: str = RUN
+    version: str = ""
+    started: float = 0.0
+    queued: bool = False  # whether its task is in the store
+    response: object = None  # the last that it read, held so that the rules which follow find it parsed
+
+    @property
+    def edited(self) -> bool:
+        """Whether it runs again because the rule, or something that the rule read, has changed."""
+        previous = self.previous
+        return previous is not None and (previous.version != self.version or previous.status == OUTDATED)
+
+
+@dataclass(slots=True)
+class Result:
+    """What came of a job, or of one page of it. It is plain data, so it can come from another process."""
+
+    status: str = DONE
+    row: ApplicationRow | None = None
+    emissions: dict[int, list[Emission]] = field(default_factory=partial(defaultdict, list))  # by source
+    # What else it changes, in order: ("rate", fact, interest, tier), ("rate values", type, pairs),
+    # ("state", name, value), ("invalidate", rule's name, facts) or ("post", message).
+    effects: list[tuple[Json, ...]] = field(default_factory=list)
+    rejects: dict[str, tuple[int, str, str]] = field(default_factory=dict)  # type: count, example, reason
+    reads: set[str] = field(default_factory=set)  # the keys of what it depends on
+    precondition_reads: frozenset[str] | set[str] = frozenset()
+    responses: Sequence[int] = ()  # that this run of it has read
+    requests: int = 0
+    seconds: float = 0.0
+    paged: bool = False  # whether earlier results have brought a part of it
+    paging: str | None = None  # why that stopped
+    host: str | None = None  # that it waits for; None: for a later run
+    retry_after: float | None = None
+    overran: bool = False
+
+
+@dataclass(slots=True)
+class Changes:
+    """What the recorder tells the scheduler."""
+
+    facts: dict[int, str] = field(default_factory=dict)  # NEW, RETURNED or CLOSER
+    retired: dict[str, array[int]] = field(default_factory=dict)  # by type
+    interests: dict[int, float] = field(default_factory=dict)
+    keys: set[str] = field(default_factory=set)  # of what rules may have read
+    outdated: list[tuple[int, int | None]] = field(default_factory=list)  # fact, and one rule or all
+    by_observer: Counter[str] | None = None  # for each type, the facts that came or went through it
+    unsettled: bool = False  # links were lost, and `settle` has still to retire what hung on them
+
+    def __bool__(self) -> bool:
+        return bool(self.facts or self.retired or self.interests or self.keys or self.outdated)

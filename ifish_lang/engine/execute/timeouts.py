@@ -1,0 +1,118 @@
+"""Interrupts the user's code when it overruns, and never the engine's."""
+
+from __future__ import annotations
+
+import contextlib
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from ...core.errors import Overrun
+from ...core.threads import Interrupt, interrupt
+
+T = TypeVar("T")
+INLINE_SECONDS = 10.0
+TICK = 0.25
+
+
+def overrun(seconds: float) -> Overrun:
+    return Overrun(f"still running after {seconds:g} s; give the rule a longer timeout if it needs one")
+
+
+class Timeouts:
+    """Its clock advances in ticks, and so does not count the time that the process was suspended."""
+
+    def __init__(self) -> None:
+        self.clock = 0.0
+        self._ticked: tuple[float, float] | None = None  # when, and after how much CPU time
+        # Of the user's code that has the loop's thread: the seconds that are left, and when it began.
+        self._limit: list[float] | None = None
+        self._held = False
+        self._switching = threading.Lock()  # so that another thread cannot interrupt what has just been held
+
+    def limit(self, seconds: float | None, function: Callable[..., T], *arguments: Any) -> T:
+        seconds, outer = seconds or INLINE_SECONDS, (self._limit, self._held)
+        try:
+            try:
+                self._limit, self._held = [seconds, time.monotonic()], False
+                return function(*arguments)
+            finally:
+                with self._switching:
+                    self._limit, self._held = outer
+        except Interrupt as raised:
+            self._limit, self._held = outer
+            raise overrun(seconds).with_traceback(raised.__traceback__) from None
+
+    def hold(self, function: Callable[..., T], *arguments: Any) -> T:
+        if self._held or self._limit is None:
+            return function(*arguments)
+        if self._limit[0] <= 0:  # a tick may never find a rule that does little but call the engine
+            raise Interrupt
+        try:
+            with self._switching:
+                self._held = True
+            return function(*arguments)
+        finally:
+            self._held = False
+
+    def _tick(self) -> bool:
+        """Whether to interrupt. A late tick counts as two at most, unless the CPU was at work meanwhile."""
+        now, used = time.monotonic(), time.process_time()
+        before, used_before = self._ticked or (now, used)
+        passed = min(now - before, max(2 * TICK, used - used_before))
+        self.clock, self._ticked = self.clock + passed, (now, used)
+        if limit := self._limit:
+            limit[0] -= min(passed, now - limit[1])
+        return limit is not None and limit[0] <= 0 and not self._held
+
+    @contextlib.contextmanager
+    def ticking(self) -> Iterator[None]:
+        """For the thread that calls it. A signal also breaks into sleeps and regular expressions, but only
+        the main thread gets one."""
+        if self._ticked:
+            yield
+            return
+        self._tick()
+        try:
+            with (
+                self._by_signal()
+                if threading.current_thread() is threading.main_thread()
+                else self._by_thread()
+            ):
+                yield
+        finally:
+            self._ticked = None
+
+    @contextlib.contextmanager
+    def _by_signal(self) -> Iterator[None]:
+        def tick(*_: object) -> None:
+            if self._tick():
+                raise Interrupt
+
+        handler = signal.signal(signal.SIGALRM, tick)
+        timer = signal.setitimer(signal.ITIMER_REAL, TICK, TICK)
+        try:
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, *timer)
+            signal.signal(signal.SIGALRM, handler)
+
+    @contextlib.contextmanager
+    def _by_thread(self) -> Iterator[None]:
+        watched, ended = threading.get_ident(), threading.Event()
+
+        def watch() -> None:
+            while not ended.wait(TICK):
+                with self._switching:
+                    if self._tick():
+                        interrupt(watched)
+
+        watcher = threading.Thread(target=watch, daemon=True)
+        watcher.start()
+        try:
+            yield
+        finally:
+            ended.set()
+            watcher.join()

@@ -1,0 +1,216 @@
+"""Saves results: their facts and links, their effects, and the row that says that they are done."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+from ...core.errors import StoreError
+from ...core.infochunk import RATED, Fact
+from ...core.rule import Rule
+from ...core.storage import OutLink, RuleState, Store
+from ...core.types import Types
+from ...core.values import batches
+from ...core.work import (
+    CUT,
+    DECLINED,
+    DONE,
+    FAILED,
+    PARTIAL,
+    RATED_INPUT,
+    STORE_BROKEN,
+    VOID,
+    Changes,
+    Emission,
+    Job,
+    Result,
+)
+from .events import Events
+from .graph import Graph
+
+COMMIT_SECONDS = 0.05
+_LONGEST_GROUP = 0.4
+
+
+class Recorder:
+    def __init__(self, store: Store, events: Events) -> None:
+        self._store, self._events = store, events
+        self._graph = Graph(store, self._announce)
+        self._states: Mapping[int, RuleState] = {}
+        self._rule_ids: dict[str, int] = {}
+        self._group_seconds = COMMIT_SECONDS
+        self.counts: Counter[str] = Counter()  # of this run
+
+    def register(self, rules: Iterable[Rule], states: Mapping[int, RuleState], types: Types) -> None:
+        self._rule_ids, self._states, self._graph.types = (
+            {rule.name: rule.id for rule in rules},
+            states,
+            types,
+        )
+
+    def _announce(self, event: str, fact: Fact) -> None:
+        self.counts[event] += 1
+        self._events.after_commit(event, fact)
+
+    def save(self, job: Job, result: Result) -> Changes | None:
+        status, row, rule = result.status, result.row, job.rule
+        if row is None:
+            return self._void(job) if status == DECLINED else None
+        if status == STORE_BROKEN:
+            raise StoreError(row.detail)
+        fact, tally = self._store.facts.get(job.fact.id), self._states[rule.id].tally
+        if status != PARTIAL:
+            tally["requests"] += result.requests
+            tally["microseconds"] += int(result.seconds * 1e6)
+        if fact.retired is not None or status not in (DONE, CUT, PARTIAL, FAILED):
+            return None
+        tally["runs"] += status != PARTIAL
+        if status == FAILED:
+            tally["errors"] += 1
+            self.counts["failed"] += 1
+            self.counts["unserved"] += rule.service and bool(result.requests or not result.responses)
+            self._events.after_commit("failure", fact, rule.name, row.detail or "")
+        elif rule.growth is None:
+            self._write(job, result, fact)
+        else:  # an observer's own findings are no reason to run it again
+            before = self._store.facts.changes.copy()
+            self._write(job, result, fact)
+            self._graph.retire_unreachable()
+            self._graph.changes.by_observer = self._store.facts.changes - before
+        self._store.applications.put(fact.id, rule.id, result.row or row, self._store.now())
+        return self._hand_over()
+
+    def _write(self, job: Job, result: Result, fact: Fact) -> None:
+        rule, tally = job.rule, self._states[job.rule.id].tally
+        new_before = tally["new"]
+        # Where all comes in one piece, the links that it does not assert again are left over in this.
+        standing: dict[int, OutLink] | None = None
+        if not (result.paged or rule.keep):
+            links = self._store.links.older(fact.id, rule.id, math.inf) if job.previous else ()
+            standing = {link.target: link for link in links}
+        for source_id, emissions in result.emissions.items():
+            source = self._store.facts.get(source_id)
+            if source.retired is None:
+                known = standing if source is fact else None
+                replayed = known is not None and job.edited and not result.requests
+                self._graph.link(source, rule.id, emissions, job.task.boost, known, tally, replayed)
+        tally["fruitful"] += tally["new"] > new_before
+        if result.effects or (job.previous and job.previous.detail == RATED_INPUT):
+            self._take_effect(job, result, fact)
+        if result.rejects:
+            self.reject(rule.id, result.rejects)
+        if result.status != PARTIAL:
+            self._replace_links(job, result, fact, standing)
+            if result.paging:
+                tally[f"paging: {result.paging}"] += 1
+            self.counts["served"] += rule.service and bool(result.requests or result.responses)
+
+    def _replace_links(self, job: Job, result: Result, fact: Fact, left: dict[int, OutLink] | None) -> None:
+        rule, links = job.rule, self._store.links
+        assert result.row
+        if job.previous and (job.edited or not (result.status == CUT or rule.keep)):
+            stale = links.older(fact.id, rule.id, result.row.started) if left is None else left.values()
+            if rule.keep:  # except where a response was read again, and no longer gives them
+                stale = [link for link in stale if link.evidence in result.responses]
+            self._graph.unlink(fact, rule.id, [link.target for link in stale])
+        if rule.replace:
+            sources = links.swap_sources(rule.id, result.emissions.keys() - {fact.id})
+            known = not job.previous or (job.previous.status == DONE and not job.edited)
+            for source in sources if known else links.sources_of_rule(rule.id):
+                if source != fact.id:
+                    self.unlink(self._store.facts.get(source), rule.id, result.row.started)
+
+    def _take_effect(self, job: Job, result: Result, fact: Fact) -> None:
+        facts = self._store.facts
+        if any(effect[:2] == ("rate", fact.id) and effect[3] == RATED for effect in result.effects):
+            result.row = result.row and result.row._replace(detail=RATED_INPUT)
+        elif job.previous and job.previous.detail == RATED_INPUT:
+            self._graph.unrate(fact)
+        for effect in result.effects:
+            match effect:
+                case ("rate", fact_id, interest, tier):
+                    self._graph.rate(facts.get(fact_id), interest, tier)
+                case ("rate values", type_name, ratings):
+                    for value, interest in ratings:
+                        if found := facts.find(type_name, value):
+                            self._graph.rate(found, interest, RATED)
+                case ("state", name, value):
+                    self._store.set_state(name, value)
+                case ("invalidate", name, fact_ids) if name in self._rule_ids:
+                    self._graph.changes.outdated += [(number, self._rule_ids[name]) for number in fact_ids]
+                case ("post", message):
+                    self._store.post(message)
+
+    def _void(self, job: Job) -> Changes | None:
+        """The rule no longer applies to the fact."""
+        row, rule = job.previous, job.rule
+        if row is None or row.version == VOID:
+            return None
+        fact = self._store.facts.get(job.fact.id)
+        if row.detail == RATED_INPUT:
+            self._graph.unrate(fact)
+        for source in {fact.id, *(self._store.links.sources_of_rule(rule.id) if rule.replace else ())}:
+            self.unlink(self._store.facts.get(source), rule.id)
+        kept = row.evidence if rule.keep else ()
+        voided = row._replace(version=VOID, status=DONE, cursor=None, detail=None, evidence=kept)
+        self._store.applications.put(fact.id, rule.id, voided, self._store.now())
+        return self._hand_over()
+
+    def _hand_over(self) -> Changes:
+        changes, self._graph.changes = self._graph.changes, Changes()
+        changes.unsettled = bool(self._graph.cut_off)
+        return changes
+
+    def settle(self) -> Changes | None:
+        if self._graph.changes:  # the rules go first, so that a fact which only changes its source stays
+            return self._hand_over()
+        if not self._graph.cut_off:
+            return None
+        self._graph.retire_unreachable()
+        return self._hand_over()
+
+    def commit_in(self) -> float:
+        opened = self._store.open_since
+        return math.inf if opened is None else opened + self._group_seconds - time.monotonic()
+
+    def commit(self) -> None:
+        began = time.monotonic()
+        self._store.commit()
+        # Groups grow until committing them takes only a small share of the time.
+        self._group_seconds = min(_LONGEST_GROUP, max(COMMIT_SECONDS, 25 * (time.monotonic() - began)))
+
+    # What the user says, which is no rule's result. The next `settle` hands on what it changes.
+
+    def link(self, source: Fact, rule: int, emissions: Sequence[Emission]) -> None:
+        self._graph.link(source, rule, emissions, 1.0, None, self._states[rule].tally)
+
+    def unlink(self, source: Fact, rule: int, before: float = math.inf, spared: str | None = None) -> None:
+        """Retires the rule's links from the source that were last seen before then, but for those to one type."""
+        targets = [link.target for link in self._store.links.older(source.id, rule, before)]
+        self._graph.unlink(source, rule, [n for n in targets if self._store.facts.get(n).type != spared])
+
+    def rate(self, fact: Fact, interest: float, tier: int) -> None:
+        self._graph.rate(fact, interest, tier)
+
+    def reject(self, rule: int, rejects: Mapping[str, tuple[int, str, str]]) -> None:
+        for type_name, (count, example, reason) in rejects.items():
+            self._store.applications.reject(rule, type_name, count, example, reason)
+            self.counts["rejected"] += count
+
+    def invalidate(self, key: str) -> None:
+        """What the key stands for has changed."""
+        self._graph.changes.keys.add(key)
+
+    def retract(self, rule: int) -> None:
+        """Takes back all that a rule has asserted."""
+        store = self._store
+        for sources in batches(store.links.sources_of_rule(rule), 400):
+            store.facts.read_ahead([*sources, *store.links.read_ahead(rule, sources)])
+            for source in sources:
+                self.unlink(store.facts.get(source), rule)
+            store.make_room()
+        for fact_id in store.applications.rated_by(rule):
+            self._graph.unrate(store.facts.get(fact_id))
+        store.applications.void_all(rule)

@@ -1,0 +1,51 @@
+"""Takes a new or changed rule over the facts that were there before it."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+
+from ...core.storage import Store
+from ...core.work import ApplicationRow
+from .rules import RuleIndex
+
+_SCAN_STEP = 400
+
+
+class Backfill:
+    def __init__(self, store: Store, index: RuleIndex) -> None:
+        self._store, self._index = store, index
+        self._rows: OrderedDict[int, ApplicationRow | None] = OrderedDict()  # read ahead, by fact
+        self._rule = self._high = self._at = -1
+
+    def behind(self) -> list[int]:
+        states = self._index.states
+        return [rule for rule in self._index.rules if states[rule].scanned < states[rule].scan_end]
+
+    def forget(self, fact: int, rule: int) -> None:
+        """The pair has been dealt with, so what was read of it is out of date."""
+        if rule == self._rule and self._rows:
+            self._rows.pop(fact, None)
+
+    def restart(self) -> None:
+        self._rule = -1
+
+    def take(self) -> tuple[int, int, ApplicationRow | None] | None:
+        """The next fact and rule to review. The rules take turns, a step at a time."""
+        while True:
+            state = self._index.states.get(self._rule)
+            if state and state.scanned == self._at < self._high:  # else its scan has been started anew
+                if self._rows:
+                    fact, row = self._rows.popitem(last=False)
+                    state.scanned = self._at = fact
+                    return fact, self._rule, row
+                state.scanned = self._high
+            if not (behind := self.behind()):
+                return None
+            self._rule = min((rule for rule in behind if rule > self._rule), default=min(behind))
+            state, types = (
+                self._index.states[self._rule],
+                self._index.types_taken(self._index.rules[self._rule]),
+            )
+            self._at, self._high = state.scanned, min(state.scan_end, state.scanned + _SCAN_STEP)
+            found = self._store.scan(self._rule, types, self._at, self._high)
+            self._rows = OrderedDict((fact.id, row) for fact, row in found)

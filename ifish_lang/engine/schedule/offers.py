@@ -1,0 +1,136 @@
+"""Works out what a rule has to do about a fact. The jobs wait in memory, and at a commit go onto the agenda."""
+
+from __future__ import annotations
+
+import math
+from collections import OrderedDict
+
+from ...core.infochunk import ROOT, Fact
+from ...core.limits import Limits
+from ...core.rule import ANY_HOST, LOCAL, Rule
+from ...core.storage import Store
+from ...core.work import (
+    CHECK,
+    CLOSER,
+    DECLINE,
+    DEFERRED,
+    HELD,
+    LOCATE,
+    NEVER,
+    NEW,
+    OUTDATED,
+    PARTIAL,
+    READY,
+    REPLAY,
+    RUN,
+    VOID,
+    ApplicationRow,
+    Job,
+    Task,
+)
+from .agenda import Agenda
+from .rules import RuleIndex
+
+_HOUR = 3600
+Pair = tuple[int, int]  # a fact and a rule
+
+
+class Offers:
+    def __init__(self, store: Store, index: RuleIndex, agenda: Agenda) -> None:
+        self._store, self._index, self._agenda = store, index, agenda
+        self.limits = Limits()
+        self.urgent: OrderedDict[Pair, Job] = OrderedDict()  # these only find out where a task belongs
+        self.inline: OrderedDict[Pair, Job] = OrderedDict()  # these run at once, while there is time
+        self.paused = True  # then nothing runs at once
+        self.deferred = False  # whether the agenda may have deferred tasks
+        self.due_by = 0.0  # a refresh that was due by this time belongs to the current run
+        self.next_due = 0.0  # no sleeping task is due earlier
+
+    def fact_changed(self, fact: Fact, reason: str) -> None:
+        rules = self._index.taking(fact.type)
+        if reason == NEW:
+            for rule in rules:
+                self.offer(rule, fact, None)
+        elif rules or reason != CLOSER:
+            rows = self._store.applications.all_of(fact.id)
+            for rule in self._index.rules.values():
+                if rule in rules or rule.id in rows:
+                    self.review(rule, fact, rows.get(rule.id), late=reason != CLOSER)
+
+    def review(self, rule: Rule, fact: Fact, row: ApplicationRow | None, late: bool = True) -> None:
+        """Holds what is stored of the pair against the rule as it is now."""
+        state = self._index.states[rule.id]
+        if rule not in self._index.taking(fact.type):
+            if row and row.version != VOID:
+                self.urgent[fact.id, rule.id] = Job(
+                    rule, fact, Task(fact.id, rule.id, LOCAL, 0), row, DECLINE
+                )
+        elif rule.growth is not None and fact.id == ROOT:
+            return  # an observer runs when it is due
+        elif (
+            not row
+            or row.version != state.version
+            or row.status in (PARTIAL, OUTDATED)
+            or row.started < state.not_before
+        ):
+            self.offer(rule, fact, row, late=late)
+        elif late:
+            self.sleep(rule, fact, row, row.asked or row.started, bool(state.precondition_reads))
+
+    def offer(
+        self, rule: Rule, fact: Fact, row: ApplicationRow | None, not_before: float = 0.0, late: bool = False
+    ) -> None:
+        due = READY if self.limits.admit(rule, fact) else HELD
+        # A service that is edited, or comes late, tries stored responses first, where no host or budget holds it up.
+        replays = (
+            (row.version != self._index.states[rule.id].version or row.status == OUTDATED) if row else late
+        )
+        host = ANY_HOST if rule.service and not replays else LOCAL
+        job = Job(rule, fact, Task(fact.id, rule.id, host, fact.interest, 1.0, due, 0, not_before), row)
+        if rule.overran:  # it waits behind the others
+            self._agenda.push(job.task._replace(host=LOCAL))
+        elif rule.eager:
+            self.urgent[fact.id, rule.id] = job
+        elif due == READY and not self.paused and (rule.inline or (replays and rule.replayable)):
+            job.mode = RUN if rule.inline else REPLAY
+            self.inline[fact.id, rule.id] = job
+        else:
+            job.mode = CHECK
+            self._queue(job)
+
+    def sleep(
+        self, rule: Rule, fact: Fact, row: ApplicationRow | None, asked: float, check: bool = False
+    ) -> None:
+        """Until the rule's `every` has passed. With `check`, its precondition is tested again now."""
+        if (rule.every or check) and (fact.id, rule.id) not in self.urgent:
+            # A little early, or a daily cron job would find a daily rule due only every other day.
+            every = rule.every or math.inf
+            due = asked + every * (0.98 if every >= _HOUR else 1)
+            host = ANY_HOST if rule.service and due != NEVER else LOCAL
+            task = Task(
+                fact.id, rule.id, host, fact.interest, 1.0, READY if due <= self.due_by else due, 0, due
+            )
+            self._queue(Job(rule, fact, task, row, CHECK if check else LOCATE))
+            self.next_due = min(self.next_due, due)
+
+    def _queue(self, job: Job) -> None:
+        if (job.mode == CHECK and job.rule.precondition) or (job.task.host == ANY_HOST and job.rule.host):
+            self.urgent[job.task[:2]] = job
+        elif job.task.due != NEVER:
+            self._agenda.push(job.task)
+
+    def invalidate(self, fact: Fact, rule_id: int) -> None:
+        """Has a rule run again: after the other local work, or else when the fact returns or the rule is loaded."""
+        row = self._store.applications.get(fact.id, rule_id)
+        if row and row.version != VOID:
+            outdated = row._replace(status=OUTDATED, cursor=None)
+            self._store.applications.put(fact.id, rule_id, outdated, self._store.now())
+        if fact.retired is None and self._index.rules.get(rule_id) in self._index.taking(fact.type):
+            self._agenda.push(Task(fact.id, rule_id, LOCAL, fact.interest, due=DEFERRED))
+            self.deferred = True
+
+    def flush(self) -> None:
+        for job in self.inline.values():
+            if self._store.facts.get(job.fact.id).retired is None:
+                self._agenda.push(job.task)
+        self.inline.clear()

@@ -1,0 +1,39 @@
+"""Keeps track of what applications have read, to find those that a change concerns."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+
+from ...core.context import SETTINGS
+from ...core.storage import RuleState, Store
+from ...core.work import Job, Result
+
+
+class Reads:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.settings: Mapping[str, str] = {}  # the digest of each fish-wide setting
+        self._changed: dict[str, float] = {}  # when, for the sake of the jobs that were under way
+
+    def save(self, job: Job, result: Result, state: RuleState) -> bool:
+        """Whether something that it read has changed since it started."""
+        stale = False
+        for keys, known in (
+            (result.reads, state.reads),
+            (result.precondition_reads, state.precondition_reads),
+        ):
+            if self._changed:
+                stale |= any(self._changed.get(key, 0.0) > job.started for key in keys)
+            if keys and (unknown := keys - known.keys()):
+                # A setting is stored once for the rule, so that a crawl adds no rows.
+                if settings := {key for key in unknown if key.partition(" ")[0] in SETTINGS}:
+                    known.update({key: self.settings.get(key, "") for key in settings})
+                    self._store.rules.save_reads(state)
+                self._store.reads.add(unknown - settings, job.fact.id, job.rule.id)
+        return stale
+
+    def changed(self, keys: Collection[str]) -> None:
+        self._changed.update(dict.fromkeys(keys, self._store.now()))
+
+    def forget_before(self, time: float) -> None:
+        self._changed = {key: at for key, at in self._changed.items() if at > time}

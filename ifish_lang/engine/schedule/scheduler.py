@@ -1,0 +1,379 @@
+"""Hands out jobs: first what follows from the last results, then back-fill, local work, and requests."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections import Counter, OrderedDict, deque
+from collections.abc import Callable, Iterable, Mapping
+
+from ...core.infochunk import ROOT
+from ...core.limits import PATIENCE, Limits
+from ...core.rule import ANY_HOST, LOCAL, Rule
+from ...core.storage import Store
+from ...core.types import Types
+from ...core.work import (
+    CHECK,
+    DECLINED,
+    DONE,
+    FAILED,
+    HELD,
+    LOCATE,
+    NEVER,
+    PARTIAL,
+    READY,
+    RETRYING,
+    RUN,
+    WAITING,
+    Changes,
+    Job,
+    Result,
+    Task,
+)
+from .agenda import Agenda
+from .backfill import Backfill
+from .observers import due_observers
+from .offers import Offers, Pair
+from .reads import Reads
+from .rules import RuleIndex
+from .setbacks import REST_SECONDS, back_off, weigh_failure
+
+_LOCAL_SLOTS = 64
+
+
+class Scheduler:
+    def __init__(self, store: Store, notice: Callable[[str], None]) -> None:
+        self._store, self._notice = store, notice
+        self.index = RuleIndex(store)
+        self.agenda = Agenda(store.tasks, self.index)
+        self._offers = Offers(store, self.index, self.agenda)
+        self._backfill, self._reads = Backfill(store, self.index), Reads(store)
+        self.running: dict[Pair, Job] = {}
+        self._again: set[Pair] = set()  # running, and outdated already
+        self._starting: deque[Job] = deque()
+        self._ended: list[Job] = []  # they hold their responses until the rules that follow have run
+        self._rounds: Counter[str] = Counter()  # in a row, with nothing from outside
+        self._unsettled = self._more = self._timers = False
+        self._allowance: float = 0
+        self.idle = False
+        self.dropped = 0  # tasks, from a full frontier
+        self.latest: Job | None = None  # the last application to end
+
+    # What the runtime says
+
+    def register(self, rules: Iterable[Rule], types: Types, settings: Mapping[str, str]) -> list[Job]:
+        """Puts the rules in force. Gives the running jobs of those that changed, which are to be cancelled."""
+        self.flush()
+        self.index.replace(rules, types, settings)
+        self._reads.changed({key for key, _ in settings.items() ^ self._reads.settings.items()})
+        self._reads.settings = settings
+        self._backfill.restart()
+        for rule in self.index.rules.values():
+            if rule.eager:
+                self._offers.review(
+                    rule, self._store.facts.get(ROOT), self._store.applications.get(ROOT, rule.id)
+                )
+        outdated = [
+            job
+            for job in self.running.values()
+            if job.rule.id not in self.index.rules or job.version != self.index.states[job.rule.id].version
+        ]
+        for job in outdated:
+            self._release(job)
+        return outdated
+
+    @property
+    def limits(self) -> Limits:
+        return self._offers.limits
+
+    def set_limits(self, limits: Limits) -> None:
+        self._offers.limits, self._offers.deferred, self.idle = limits, True, False
+        self.agenda.favour_yield = limits.max_requests is not None or limits.duration is not None
+        for rule in self.index.rules.values():
+            self._store.tasks.release(rule, limits)
+        self.agenda.load()
+
+    def begin(self, due_by: float, timers: bool) -> None:
+        """A run takes up the refreshes that are due by then, and with `timers` those that come due later."""
+        self._offers.due_by, self._offers.next_due, self._timers = due_by, 0.0, timers
+        self.agenda.woke(self._store.tasks.wake(due_by, retries=False))
+        self.allow(math.inf)
+
+    def end(self) -> None:
+        """The run is over. The tasks of the jobs that it abandoned stay on the agenda."""
+        self.allow(0)
+        for job in list(self.running.values()):
+            self._release(job)
+
+    def allow(self, applications: float) -> None:
+        """It starts so many more. Any finite number pauses it."""
+        self._allowance, self._offers.paused, self.idle = applications, applications < math.inf, False
+        self._offers.flush()
+
+    @property
+    def allowance(self) -> float:
+        return self._allowance
+
+    def refresh(self) -> None:
+        now = self._store.now()
+        self._store.rules.order_refresh(now)
+        self._store.tasks.put_overdue_first()
+        self.agenda.load()
+        for rule in self.index.rules.values():
+            if rule.service:
+                self.index.states[rule.id].not_before = now
+                self._store.rules.rescan(self.index.states[rule.id])
+
+    def retry_failed(self) -> None:
+        store = self._store
+        for fact_id, rule_id in store.applications.failed():
+            if rule_id in self.index.rules and (fact := store.facts.get(fact_id)).retired is None:
+                self._offers.offer(
+                    self.index.rules[rule_id], fact, store.applications.get(fact_id, rule_id), store.now()
+                )
+
+    def heard(self) -> None:
+        """Something has come from outside."""
+        self._rounds.clear()
+        self._more = True
+
+    @property
+    def calm(self) -> bool:
+        """Whether it has done all that it can, or may, for now."""
+        return self.idle or (self._offers.paused and not (self.running or self._more))
+
+    @property
+    def settled_until(self) -> float:
+        """Local rules have seen all that was fetched before this time."""
+        if self._offers.inline or self._offers.deferred or self.agenda.has_local_work():
+            return 0.0
+        return min((job.started for job in self.running.values()), default=time.time())
+
+    # What the loop asks
+
+    def take_urgent(self) -> Job | None:
+        return self._take_offer(self._offers.urgent)
+
+    def take(self, in_time: bool) -> Job | None:
+        self.idle, self._more = False, not in_time
+        while True:
+            if job := self._starting.popleft() if self._starting else self._take_offer(self._offers.urgent):
+                return job
+            if not in_time:
+                break
+            has_slot = len(self.running) < _LOCAL_SLOTS + self.limits.concurrency
+            if has_slot and (job := self._take_offer(self._offers.inline)):
+                return job
+            self._ended.clear()
+            if self._offers.inline or not self._find_local_work():
+                break
+        if not self._unsettled and (self._find_requests() or (in_time and self._find_idle_work())):
+            return self.take(in_time)
+        return None
+
+    def _take_offer(self, offers: OrderedDict[Pair, Job]) -> Job | None:
+        while offers:
+            pair, job = offers.popitem(last=False)
+            job.fact = self._store.facts.get(pair[0])
+            if job.fact.retired is None and pair not in self.running:
+                return self._start(job)
+        return None
+
+    def _start(self, job: Job) -> Job:
+        state = self.index.states[job.rule.id]
+        job.version, job.started = state.version, self._store.now()
+        if job.mode not in (CHECK, LOCATE) and state.not_before > job.task.not_before:
+            job.task = job.task._replace(not_before=state.not_before)
+        self.running[job.task[:2]] = job
+        return job
+
+    def _find_local_work(self) -> bool:
+        if reviewed := self._backfill.take():
+            fact_id, rule_id, row = reviewed
+            self._offers.review(self.index.rules[rule_id], self._store.facts.get(fact_id), row)
+            return True
+        now = time.time()
+        if now >= self._offers.next_due:
+            kinds = (True, False) if self._timers else (True,)
+            for retries in kinds:
+                self.agenda.woke(self._store.tasks.wake(now, retries))
+            self._offers.next_due = min(self._store.tasks.next_due(retries) or math.inf for retries in kinds)
+        if self._offer_observers(idle=False):
+            return True
+        if self._allowance > 0 and (task := self.agenda.take(now, local=True, share=_LOCAL_SLOTS)):
+            self._start_task(task)
+            return True
+        if self._offers.deferred and not self._unsettled:
+            self._offers.deferred = False
+            endless = self._is_endless("rules that read each other's findings keep changing them")
+            self.agenda.woke(self._store.tasks.wake_deferred(HELD if endless else READY))
+            return True
+        return self._offer_observers(idle=False)  # those that were waiting for the local work
+
+    def _is_endless(self, rounds: str) -> bool:
+        """Rules can feed each other for ever, so rounds with nothing from outside count as steps."""
+        self._rounds[rounds] += not self.running
+        if endless := self._rounds[rounds] > (self.limits.max_steps or math.inf):
+            self._notice(f"{rounds}; they are held at --max-steps")
+        return endless
+
+    def _offer_observers(self, idle: bool) -> bool:
+        if not self.index.observers or self._unsettled or self._offers.deferred:
+            return False
+        due = list(due_observers(self._store, self.index, self.agenda, self.running.values(), idle))
+        for rule in due:
+            if rule.inputs == ():
+                self._offers.offer(
+                    rule, self._store.facts.get(ROOT), self._store.applications.get(ROOT, rule.id)
+                )
+        return bool(due)
+
+    def _find_requests(self) -> bool:
+        agenda, now, concurrency = self.agenda, time.time(), self.limits.concurrency
+        for rule, dropped in agenda.trim():
+            self.dropped += dropped
+            self.index.states[rule].tally["dropped"] += dropped
+        free = concurrency - agenda.running.total() + agenda.running[LOCAL]
+        if free <= 0 or (self.index.holding and (self._offers.inline or agenda.holds_requests(now))):
+            return False
+        # While others wait, no host gets more than half of the slots: it might stall with them.
+        share = max(1, concurrency // 2) if agenda.contested() else concurrency
+        while len(self._starting) < free and self._allowance > 0 and (task := agenda.take(now, False, share)):
+            self._start_task(task)
+        return bool(self._starting)
+
+    def _find_idle_work(self) -> bool:
+        if self.running or self._offers.paused:
+            return False
+        retry = self._store.tasks.next_due(retries=True) or math.inf
+        if min(self.agenda.next_opening(), retry) - time.time() <= PATIENCE:
+            return False
+        rounds = "idle observers keep feeding each other"
+        if self._rounds[rounds] < (self.limits.max_steps or math.inf) and self._offer_observers(idle=True):
+            self._rounds[rounds] += 1
+            return True
+        if self._rounds[rounds] == self.limits.max_steps != 0:
+            self._notice(f"{rounds}; they are held at --max-steps")
+        else:
+            self._rounds.clear()
+        self.idle = True
+        return False
+
+    def _start_task(self, task: Task) -> None:
+        rule, fact = self.index.rules[task.rule], self._store.facts.get(task.fact)
+        twin = self.running.get(task[:2])
+        if twin and twin.queued:  # its fact went and came back; in the twin's queue it is not taken twice
+            self.agenda.push(task._replace(host=twin.task.host), replace=True)
+        elif twin or fact.retired is not None or rule not in self.index.taking(fact.type):
+            self._store.tasks.remove(fact.id, rule.id)
+        elif not self.limits.admit(rule, fact):
+            self.agenda.push(task._replace(due=HELD), replace=True)
+        else:
+            row = self._store.applications.get(fact.id, rule.id)
+            if row and row.started < self.index.states[rule.id].not_before:
+                row = row._replace(cursor=None)  # a refresh starts at the first page
+            self._allowance -= 1
+            self._starting.append(self._start(Job(rule, fact, task, row, queued=True)))
+            return
+        self.agenda.release(task)
+
+    def finish(self, job: Job, result: Result) -> None:
+        pair, fact = job.task[:2], self._store.facts.get(job.fact.id)
+        self._backfill.forget(*pair)
+        if (result.reads or result.precondition_reads) and self._reads.save(
+            job, result, self.index.states[pair[1]]
+        ):
+            self._again.add(pair)
+        again = pair in self._again
+        if result.status != PARTIAL:
+            self._release(job)
+            if fact.retired is None:
+                self._follow_up(job, result)
+        if again:
+            self._offers.invalidate(fact, job.rule.id)
+
+    def _release(self, job: Job) -> None:
+        del self.running[job.task[:2]]
+        self._again.discard(job.task[:2])
+        if job.queued:
+            self.agenda.release(job.task)
+
+    def _follow_up(self, job: Job, result: Result) -> None:
+        """What becomes of the task of a job that has ended."""
+        rule, fact, status, row = job.rule, self._store.facts.get(job.fact.id), result.status, result.row
+        if status in (WAITING, RETRYING):
+            self._requeue(job, result, job.task._replace(priority=fact.interest * job.task.boost))
+            return
+        if job.queued or (job.previous and job.previous.version == job.version):
+            self._store.tasks.remove(fact.id, rule.id)
+        if status == DECLINED or row is None:
+            return
+        self.latest = job
+        if job.response:
+            self._ended.append(job)
+        if status == FAILED and weigh_failure(self.agenda.queue(rule.id, job.task.host), job, result):
+            self.index.states[rule.id].tally["rests"] += 1
+            at = f" at {job.task.host}" if job.task.host not in (LOCAL, ANY_HOST) else ""
+            self._notice(f"{rule.name} keeps failing{at}: resting it for {REST_SECONDS / 60:g} minutes")
+        elif status != FAILED and job.queued:
+            self.agenda.queue(rule.id, job.task.host).trouble = 0
+            if rule.service and result.requests:
+                self._rounds.clear()
+        if rule.every:
+            self._offers.sleep(rule, fact, row, (status == DONE and row.asked) or time.time())
+
+    def _requeue(self, job: Job, result: Result, task: Task) -> None:
+        if result.status == RETRYING:
+            task = back_off(self.agenda.queue(task.rule, task.host), task, result.retry_after)
+            self.agenda.push(task, replace=True)
+            self._offers.next_due = min(self._offers.next_due, task.due)
+        elif job.rule.eager:  # it has paused between two batches, so that memory can be freed
+            self._offers.flush()
+            self._store.make_room()
+            self._offers.offer(job.rule, job.fact, self._store.applications.get(task.fact, task.rule))
+        elif task.due != NEVER:
+            task = task._replace(due=HELD) if result.host is None else task._replace(host=result.host)
+            self.agenda.push(task, replace=job.mode == RUN)
+
+    def update(self, changes: Changes) -> None:
+        facts, self._unsettled = self._store.facts, changes.unsettled
+        for type_name, retired in changes.retired.items():
+            for fact_id in retired if self.index.taking(type_name) else ():
+                self._store.tasks.remove(fact_id, None)
+        if changes.interests:
+            self.agenda.reprioritize(changes.interests)
+        if changes.by_observer and (rule := self.latest and self.latest.rule) and rule.growth is not None:
+            self.index.states[rule.id].mark += self.index.watched(rule, changes.by_observer)
+        if changes.keys or changes.outdated:
+            self._invalidate(changes)
+        for fact_id, reason in changes.facts.items():
+            self._offers.fact_changed(facts.get(fact_id), reason)
+
+    def _invalidate(self, changes: Changes) -> None:
+        if self.running:
+            self._reads.changed(changes.keys)
+        pairs = self._store.reads.pop_readers(changes.keys)
+        for fact_id, rule_id in changes.outdated:
+            rules = self.index.taking(self._store.facts.get(fact_id).type)
+            pairs.update((fact_id, rule.id) for rule in rules if rule_id in (None, rule.id))
+        for pair in sorted(pairs):
+            if pair in self.running:
+                self._again.add(pair)
+            self._backfill.forget(*pair)
+            self._offers.invalidate(self._store.facts.get(pair[0]), pair[1])
+
+    def delay(self) -> float:
+        if self._more:
+            return 0.0
+        opening = self.agenda.next_opening() if self._allowance > 0 else math.inf
+        return min(opening, self._offers.next_due) - time.time()
+
+    def flush(self) -> None:
+        self._more |= bool(self._offers.inline)
+        self._offers.flush()
+        for job in self.running.values():
+            if not job.queued:
+                job.queued = True
+                self.agenda.adopt(job.task)
+        self.agenda.catch_up()
+        self._reads.forget_before(min((job.started for job in self.running.values()), default=math.inf))

@@ -1,0 +1,51 @@
+"""Lets a rule that runs on a thread use what belongs to the loop's thread."""
+
+from __future__ import annotations
+
+import asyncio
+import threading
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+from ...core.context import Timeouts
+from ...core.threads import fulfil
+
+T = TypeVar("T")
+
+
+class LoopThread:
+    """It is made on that thread."""
+
+    event_loop: asyncio.AbstractEventLoop  # while the loop runs
+
+    def __init__(self, timeouts: Timeouts) -> None:
+        self.timeouts, self._thread = timeouts, threading.get_ident()
+
+    @property
+    def is_here(self) -> bool:
+        return threading.get_ident() == self._thread
+
+    def call(self, function: Callable[..., T], *arguments: Any) -> T:
+        """Only the loop's thread may touch the store, and no timeout may break in while it does."""
+        if self.is_here:
+            return self.timeouts.hold(function, *arguments)
+        result: Future[T] = Future()
+        self.event_loop.call_soon_threadsafe(fulfil, result, lambda: function(*arguments))
+        return result.result()
+
+    def on_loop(self, coroutine: Coroutine[Any, Any, T]) -> Any:
+        """On the loop's own thread the caller awaits; on another, this blocks in its place."""
+        if self.is_here:
+            return coroutine
+        result, error = asyncio.run_coroutine_threadsafe(_outcome(coroutine), self.event_loop).result()
+        if error:
+            raise error
+        return result
+
+
+async def _outcome(coroutine: Coroutine[Any, Any, T]) -> tuple[T | None, BaseException | None]:
+    try:
+        return await coroutine, None
+    except BaseException as error:
+        return None, error

@@ -1,0 +1,70 @@
+"""Finds out whether code refers to a function, by itself or through its helpers."""
+
+from __future__ import annotations
+
+import dis
+import functools
+import inspect
+import sys
+import types
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any
+
+_PACKAGE = __name__.partition(".")[0]
+_LOOKED_INTO = 1000  # items of a list or table of functions
+
+
+def refers_to(function: Callable[..., Any], target: Callable[..., Any]) -> bool:
+    """It follows the code of the function's own module, and of those that have imported the target."""
+    home = getattr(function, "__globals__", {}).get("__name__")
+
+    @functools.cache
+    def is_followed(module: str | None) -> bool:
+        held = list(getattr(sys.modules.get(module or ""), "__dict__", {}).values())
+        imports_it = any(value is target or value is sys.modules[_PACKAGE] for value in held)
+        return module == home or (imports_it and not str(module).startswith(_PACKAGE))
+
+    waiting: list[Any] = [function]
+    seen: dict[int, Any] = {}
+    while waiting:
+        if (value := waiting.pop()) is target:
+            return True
+        if id(value) not in seen:
+            seen[id(value)] = value
+            if isinstance(value, types.FunctionType) and is_followed(value.__globals__.get("__name__")):
+                waiting += _used_by(value, target)
+            waiting += _held_by(value, is_followed)
+    return False
+
+
+def _held_by(value: Any, is_followed: Callable[[str], bool]) -> list[Any]:
+    if isinstance(value, (dict, list, tuple)):
+        return list(islice(value.values() if isinstance(value, dict) else value, _LOOKED_INTO))
+    if isinstance(value, (functools.partial, types.MethodType, classmethod, staticmethod)):
+        return [getattr(value, name, None) for name in ("func", "args", "keywords", "__func__", "__self__")]
+    if isinstance(value, type):
+        return [*vars(value).values(), *value.__bases__] if is_followed(value.__module__) else []
+    if is_followed(type(value).__module__):
+        return [type(value), getattr(value, "__dict__", None)]
+    return [inspect.getattr_static(value, "__wrapped__", None)]
+
+
+def _used_by(function: types.FunctionType, target: Callable[..., Any]) -> Iterator[Any]:
+    """The values of the names that it loads, and of the attributes that it takes from modules."""
+    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+    closure = {name: cell.cell_contents for name, cell in cells if cell != types.CellType()}
+    yield from (*closure.values(), function.__defaults__, function.__kwdefaults__)
+    codes = [function.__code__]
+    for code in codes:
+        codes += filter(inspect.iscode, code.co_consts)
+        value, imports = None, any(name.startswith(_PACKAGE) for name in code.co_names)  # also Hy's `hy.I.`
+        for step in dis.get_instructions(code):
+            is_part = step.opname in ("LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM")
+            if step.opname in ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF"):
+                value = (closure if step.opname == "LOAD_DEREF" else function.__globals__).get(step.argval)
+            elif is_part and imports and step.argval == target.__name__:
+                value = target
+            else:
+                value = getattr(value, step.argval, None) if is_part and inspect.ismodule(value) else None
+            yield value

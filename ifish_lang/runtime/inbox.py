@@ -1,0 +1,91 @@
+"""Takes in the requests of other threads and processes, between two turns of the loop."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import partial
+from typing import Any
+
+from ..core.errors import StoreError
+from ..core.interfaces import Hook
+from ..core.loop import POLL_SECONDS
+from ..core.threads import fulfil
+from ..core.values import Json
+from . import control
+from .runtime import Runtime
+from .watcher import Watcher
+
+
+class Requests(Hook):
+    def __init__(self, runtime: Runtime, started: float, stay: bool, steer: Callable[[str], None]) -> None:
+        """`steer` takes stop, pause or resume."""
+        self._runtime, self._started, self._stay, self._steer = runtime, started, stay, steer
+        self._watcher = Watcher(runtime) if stay else None
+        self._calls: deque[tuple[Future[Any], Callable[[], Any]]] = deque()
+        self._calls_lock = threading.Lock()
+        self._over, self._polled = False, 0.0
+        self.wake: Callable[[], object] = lambda: None  # from any thread
+
+    def submit(self, function: Callable[[], Any]) -> Future[Any]:
+        """Has the loop call the function, and commit. Cancelled if the run ends first."""
+        future: Future[Any] = Future()
+        with self._calls_lock:
+            if self._over:
+                future.cancel()
+            else:
+                self._calls.append((future, function))
+                self.wake()
+        return future
+
+    def close(self) -> None:
+        with self._calls_lock:
+            self._over = True
+        for future, _ in self._calls:
+            future.cancel()
+
+    def before_turn(self) -> None:
+        if self._calls or time.monotonic() - self._polled >= POLL_SECONDS:
+            self._poll()
+
+    def on_idle(self) -> bool:
+        return self._poll() or self._stay  # a meta-rule's installs wait in the inbox too
+
+    def _poll(self) -> bool:
+        """True if anything came."""
+        runtime, self._polled = self._runtime, time.monotonic()
+        messages = runtime.store.inbox.unanswered()
+        heard = bool(self._calls or messages)
+        while self._calls:
+            future, function = self._calls.popleft()
+            fulfil(future, partial(self._committed, function))
+            if isinstance(error := future.exception(), StoreError):
+                raise error
+        for message in messages:
+            self._answer(*message)
+        if (self._watcher and self._watcher.poll()) or heard:
+            runtime.commit()
+            runtime.scheduler.heard()
+        return heard
+
+    def _committed(self, function: Callable[[], Any]) -> Any:
+        result = function()
+        self._runtime.commit()
+        return result
+
+    def _answer(self, ticket: str, posted: float, message: Json) -> None:
+        runtime, inbox = self._runtime, self._runtime.store.inbox
+        if message["do"] in ("stop", "pause", "resume"):
+            inbox.answer(ticket, {"result": True})
+            if posted >= self._started:  # an older one was meant for a run that has ended
+                self._steer(message["do"])
+        elif message.get("own"):
+            if "result" not in (reply := control.reply_to(runtime, message)):
+                reason = reply.get("error") or reply["problems"][0]["message"]
+                runtime.events.notice(f"a rule could not {message['do']}: {reason}")
+            inbox.withdraw(ticket)
+        else:
+            inbox.answer(ticket, control.reply_to(runtime, message))
