@@ -55,7 +55,7 @@ class WorkerEnvironment(LoopThread):
         with contextlib.suppress(UsageError):
             self.program = Program([s for s in specs if not s.problems], setup.overrides, (), setup.disabled)
         for rule in self.program.rules.values():
-            rule.precondition, rule.error_handler = None, partial(_unless_missing, rule.error_handler)
+            rule.error_handler = partial(_unless_missing, rule.error_handler)
         self.types, self.vars, self.media = (
             self.program.types.types,
             self.program.vars,

@@ -13,7 +13,7 @@ from typing import Any
 
 import uvloop
 
-from ..core.work import PARTIAL, WAITING, Job, Result
+from ..core.work import APPLY, PARTIAL, WAITING, Job, Result
 from ..engine.execute.executor import LocalExecutor
 from ..engine.execute.timeouts import INLINE_SECONDS, TICK, Timeouts
 from ..version import VERSION
@@ -53,7 +53,7 @@ class Session:
         rule = self._environment.program.rules.get(order.rule)
         if rule is None or rule.version != order.rule_version:
             return Result(WAITING, host=OwnerNeeded.ALWAYS)
-        job = Job(rule, order.fact, order.task, order.previous, version=order.version, started=order.started)
+        job = Job(rule, order.fact, order.task, order.previous, APPLY, order.version, order.started)
         ended: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
 
         def deliver(_: Job, result: Result) -> None:

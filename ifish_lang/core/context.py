@@ -46,17 +46,25 @@ class Environment(Protocol):
 class RuleContext:
     """One rule at work on one fact."""
 
+    phase = CHECKING
+    cursor: Json = None
+    last_page: ApplicationRow | None = None  # the row that it has resumed from
+    secrets: frozenset[str] = frozenset()  # that it has named
+    requests = 0
+    waiting = 0  # calls to the client under way
+    own_seconds = 0.0  # roughly, how long it has run in the background without waiting for the client
+    detail: str | None = None
+    cut_short = False  # then what it did not see again is not retired
+    _emitted = _read_count = 0
+
     def __init__(self, job: Job, environment: Environment, deliver: Deliver) -> None:
         self.job, self.environment, self.deliver = job, environment, deliver
         self.rule, self.fact, self.task, previous = job.rule, job.fact, job.task, job.previous
         self.chunk, self._types = environment.chunk(job.fact), environment.types
-        self.phase = CHECKING
         self.result = Result()
         self.started = self.asked = job.started  # the client moves `asked` back when it replays a response
         self.since = previous.asked if previous else None
-        self.cursor: Json = None
         self.responses: list[int] = []
-        self.last_page: ApplicationRow | None = None  # the row that it has resumed from
         # With `keep`, what earlier runs read still supports findings, and an edit must go over it again.
         self.earlier_responses = previous.evidence if previous and job.rule.keep else ()
         if previous and job.edited:  # it asks the same question again, so that it can be replayed
@@ -65,15 +73,6 @@ class RuleContext:
             self.resume(previous)
         self.document = self.reading = job.fact.evidence if job.fact.type in self._types.documents else None
         self.state: dict[str, Json] = {}  # as it has set it
-        self.secrets: frozenset[str] = frozenset()  # that it has named
-        self.requests = 0
-        self.waiting = 0  # calls to the client under way
-        self.own_seconds = (
-            0.0  # roughly, how long it has run in the background without waiting for the client
-        )
-        self.detail: str | None = None
-        self.cut_short = False  # then what it did not see again is not retired
-        self._emitted = self._read_count = 0
 
     @classmethod
     def outside_rules(cls, environment: Environment) -> RuleContext:

@@ -33,7 +33,7 @@ class Rule:
 
     service: bool = False
     depth: int = 1
-    host: Callable[[Infochunk], str] | None = None
+    host: Callable[[Infochunk], str] | str | None = None
     origins: frozenset[str] = frozenset()  # that its code names, and that may therefore be private
     interval: float | None = None  # seconds between requests to its host
     per_host: int | None = None

@@ -34,7 +34,8 @@ def encode(value: Json) -> str:
 
 
 def decode(text: str) -> Json:
-    return _decoder.raw_decode(text)[0]
+    """orjson is quicker, but would make a float of a long integer."""
+    return orjson.loads(text) if text[0] == '"' or len(text) < 19 else _decoder.raw_decode(text)[0]
 
 
 def identity(value: Json) -> bytes:
@@ -42,11 +43,10 @@ def identity(value: Json) -> bytes:
     if type(value) is str:
         return orjson.dumps(value)
     flat = value.values() if type(value) is dict else value if type(value) is list else (value,)
-    if all(
-        type(item) is str or item is None or (type(item) is int and -(2**63) < item < 2**63) for item in flat
-    ):
-        return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
-    return canonical(value).encode()
+    for item in flat:
+        if not (type(item) is str or item is None or (type(item) is int and -(2**63) < item < 2**63)):
+            return canonical(value).encode()
+    return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
 
 
 def plain(value: object, room: int = MAX_NESTING) -> Json:
@@ -103,7 +103,11 @@ def encode_note(note: object) -> str:
 
 
 def digest(value: Json) -> bytes:
-    return hashlib.blake2b(identity(value), digest_size=16).digest()
+    return digest_of(identity(value))
+
+
+def digest_of(spelling: bytes) -> bytes:
+    return hashlib.blake2b(spelling, digest_size=16).digest()
 
 
 def as_text(value: Json) -> str:

@@ -24,10 +24,11 @@ DECLINED, WAITING, RETRYING, STORE_BROKEN = "declined", "waiting", "retrying", "
 RATED_INPUT = "set the interest"  # the detail of an application that did, so that it can be undone
 VOID = ""  # the version of an application that no longer stands
 # How far a job goes: nowhere, since the rule no longer takes the type; to finding its host; to testing its
-# precondition too; to applying it unless it must wait; to applying it.
-DECLINE, LOCATE, CHECK, REPLAY, RUN = "decline", "locate", "check", "replay", "run"
+# precondition too; to applying it unless it must wait; to applying it. APPLY is RUN, after an earlier CHECK.
+DECLINE, LOCATE, CHECK, REPLAY, RUN, APPLY = "decline", "locate", "check", "replay", "run", "apply"
 NEW, RETURNED, CLOSER = "new", "returned", "closer"  # what has happened to a fact
 
+Pair = tuple[int, int]  # a fact and a rule
 # Type, value, note, stated interest, distance step, and the response that it was read from.
 Emission = tuple[str, Json, str | None, float | None, int, int | None]
 
@@ -71,6 +72,11 @@ class Job:
     started: float = 0.0
     queued: bool = False  # whether its task is in the store
     response: object = None  # the last that it read, held so that the rules which follow find it parsed
+
+    pair: Pair = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.pair = self.task[:2]
 
     @property
     def edited(self) -> bool:

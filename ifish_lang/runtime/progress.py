@@ -67,6 +67,7 @@ class Progress(Hook):
 
     def _summary(self, reason: str) -> Summary:
         counts = self._runtime.recorder.counts
+        self._runtime.store.tasks.flush()
         waiting = reports.waiting(self._runtime.db, self._runtime.scheduler.limits)
         if reason == "done" and waiting["ready"]:
             reason = "offline" if self._hosts.offline else "max-requests" if self._hosts.spent else "waiting"

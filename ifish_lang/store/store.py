@@ -66,7 +66,15 @@ class Store:
 
     def flush(self) -> None:
         """Lets SQL on this connection see what is still in memory: rows are written in batches."""
-        for table in (self.facts, self.links, self.applications, self.responses, self.reads, self.rules):
+        for table in (
+            self.facts,
+            self.links,
+            self.applications,
+            self.responses,
+            self.reads,
+            self.tasks,
+            self.rules,
+        ):
             table.flush()
 
     def make_room(self) -> None:

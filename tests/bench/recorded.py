@@ -48,8 +48,8 @@ class Recordings:
         return reply((self.folder / file).read_bytes(), entry["status"] or 200, media_type)
 
     @contextlib.contextmanager
-    def run(self, spec, seed, first=None):
-        """`first` answers the first request, for a reply that was recorded under other parameters."""
+    def served(self, first=None):
+        """Gives the flags that point the specs here. `first` answers the first request, whatever it is."""
         waiting = [first] if first else []
 
         def answer(seen):
@@ -58,13 +58,17 @@ class Recordings:
             )
 
         with contextlib.ExitStack() as stack:
-            stack.enter_context(contextlib.chdir(stack.enter_context(tempfile.TemporaryDirectory())))
             bases = []
             for name, host in HOSTS.items():
                 server = Server()
                 stack.callback(server.close)
                 server[f"/{host}/*"] = answer
                 bases.append(f"--var={name}={server.url}/{host}")
+            yield bases
+
+    @contextlib.contextmanager
+    def run(self, spec, seed, first=None):
+        with self.served(first) as bases, tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
             ifish("run", spec, "--seed", seed, "--max-depth", 0, "--for", "6s", *bases, status=None)
             yield
         print(f"ok  {spec} {seed} {first or ''}")

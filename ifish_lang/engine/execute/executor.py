@@ -13,6 +13,7 @@ from ...core.rule import ANY_HOST, LOCAL, Rule
 from ...core.threads import in_thread, stepwise
 from ...core.values import brief
 from ...core.work import (
+    APPLY,
     CHECK,
     CUT,
     DECLINE,
@@ -30,6 +31,7 @@ from ...core.work import (
 from .timeouts import TICK, Timeouts, overrun
 
 BACKGROUND_SECONDS = 30.0
+_GATHERING_SECONDS = 0.002
 
 
 class LocalExecutor:
@@ -38,6 +40,7 @@ class LocalExecutor:
     def __init__(self, environment: Environment, timeouts: Timeouts) -> None:
         self._environment, self._timeouts = environment, timeouts
         self._running: dict[Job, tuple[RuleContext, asyncio.Task[None], float]] = {}  # and since when
+        self._ended: list[tuple[RuleContext, Result]] = []
         self._timer: asyncio.TimerHandle | None = None
 
     def start(self, job: Job, deliver: Deliver) -> None:
@@ -62,7 +65,7 @@ class LocalExecutor:
         """None if the rule is to be applied now."""
         rule, mode, result = context.rule, context.job.mode, context.result
         applies = mode != DECLINE
-        if applies and rule.precondition and mode != LOCATE:
+        if applies and rule.precondition and mode not in (LOCATE, APPLY):
             try:
                 applies = bool(context.call_back(rule.precondition, context.chunk))
             except Exception as error:
@@ -76,7 +79,7 @@ class LocalExecutor:
             context.phase = APPLYING
             return None
         result.status, result.host = WAITING, context.task.host
-        if rule.host and result.host == ANY_HOST:
+        if callable(rule.host) and result.host == ANY_HOST:
             try:
                 result.host = str(context.call_back(rule.host, context.chunk))
             except Exception:
@@ -111,9 +114,19 @@ class LocalExecutor:
         return self._conclude(context, error, began)
 
     async def _run(self, context: RuleContext) -> None:
+        """The loop takes several results in one turn much faster than one by one, so they wait a moment."""
         result = await self.apply(context)
-        if self._running.pop(context.job, None):
-            context.deliver(context.job, result)
+        self._ended.append((context, result))
+        if 2 * len(self._ended) >= len(self._running):
+            self._deliver_ended()
+        elif len(self._ended) == 1:
+            asyncio.get_running_loop().call_later(_GATHERING_SECONDS, self._deliver_ended)
+
+    def _deliver_ended(self) -> None:
+        ended, self._ended = self._ended, []
+        for context, result in ended:
+            if self._running.pop(context.job, None):
+                context.deliver(context.job, result)
 
     def _conclude(self, context: RuleContext, error: BaseException | None, began: float) -> Result:
         if isinstance(error, Skip):

@@ -44,20 +44,20 @@ class Graph:
         A link that is only `replayed` as it was has not been seen anew, and is not written.
         """
         intern, documents = self._facts.intern, self.types.documents
-        found: dict[int, tuple[Fact, Emission]] = {}
+        found: dict[Fact, Emission] = {}
         for emission in emissions:
-            target = intern(emission[0], emission[1])
-            found.setdefault(target.id, (target, emission))
+            found.setdefault(intern(emission[0], emission[1]), emission)
         if standing is None:
-            standing = self._links.standing(source.id, rule, found)
+            standing = self._links.standing(source.id, rule, [target.id for target in found])
         inherited = interest.SEED if source.id == ROOT else source.interest * boost * interest.DECAY
         rows: list[LinkRow] = []
         new, changed = 0, self.changes.facts
-        for target, (_, _, note, stated, step, evidence) in found.values():
-            link = standing.pop(target.id, None)
+        now, touch = self._store.now(), self._facts.touch
+        for target, (_, _, note, stated, step, evidence) in found.items():
+            link = standing.pop(target.id, None) if standing else None
             old_step = link.distance_step if link else None
             if not (replayed and note is None and link == (target.id, step, evidence, False)):
-                rows.append((source.id, rule, target.id, step, evidence, note))
+                rows.append((source.id, rule, target.id, step, evidence, note, now, now))
             if old_step is None and target is not source:
                 target.support += 1
             elif old_step != step and target.parent == source.id:
@@ -72,14 +72,14 @@ class Graph:
                 and (not target.evidence or (target.type in documents and evidence != target.evidence))
             ):
                 target.evidence = evidence
-                self._facts.touch(target)
+                touch(target)
                 if target.type in documents and changed.get(target.id) != NEW:
                     self.changes.outdated.append((target.id, None))
             if old_step is not None:
                 if stated is not None or target.tier == STATED:
                     self._weigh(target, inherited, stated, again=True)
             elif stated is None and inherited <= target.base and target.support.bit_count() > 1:
-                self._facts.touch(target)  # most links change nothing but the count
+                touch(target)  # most links change nothing but the count
             else:
                 self._weigh(target, inherited, stated, again=False)
             if (
@@ -87,7 +87,7 @@ class Graph:
                 and (distance := advance(source.distance, step)) < target.distance
             ):
                 self._approach([(distance, target.id, source.id)])
-        self._links.assert_all(rows, self._store.now())
+        self._links.assert_all(rows)
         tally["new"] += new
         tally["confirmed"] += len(found) - new
 

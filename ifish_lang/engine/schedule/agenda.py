@@ -134,7 +134,7 @@ class Agenda:
 
     def take(self, now: float, local: bool, share: int) -> Task | None:
         """The next task that is local, or else for a host that has fewer than `share` running."""
-        if self._interests and (len(self._interests) > 100 or self.running.total() < _CROWD // 2):
+        if self._interests and (len(self._interests) > 500 or self.running.total() < _CROWD // 2):
             self.catch_up()
         for host in [host for host, opens in self._reopenings.items() if opens <= now]:
             self._reopen(host)
@@ -165,7 +165,9 @@ class Agenda:
 
     def _head(self, queue: HostQueue) -> Task | None:
         if not queue.window:
-            size = len(queue.taken) + (_WINDOW if len(self._queues) < 100 else 2)
+            size = len(queue.taken) + (
+                2 if len(self._queues) >= 100 else _WINDOW * (4 if len(queue.taken) >= _CROWD else 1)
+            )
             best = self._tasks.best(queue.rule, queue.host, size)
             queue.window = [task for task in reversed(best) if task.fact not in queue.taken]
         return queue.window[-1] if queue.window else None

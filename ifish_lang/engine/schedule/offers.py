@@ -26,13 +26,18 @@ from ...core.work import (
     VOID,
     ApplicationRow,
     Job,
+    Pair,
     Task,
 )
 from .agenda import Agenda
 from .rules import RuleIndex
 
 _HOUR = 3600
-Pair = tuple[int, int]  # a fact and a rule
+
+
+def _host_of(rule: Rule) -> str:
+    """As far as it is known without the input."""
+    return LOCAL if not rule.service else rule.host if isinstance(rule.host, str) else ANY_HOST
 
 
 class Offers:
@@ -85,7 +90,7 @@ class Offers:
         replays = (
             (row.version != self._index.states[rule.id].version or row.status == OUTDATED) if row else late
         )
-        host = ANY_HOST if rule.service and not replays else LOCAL
+        host = _host_of(rule) if not replays else LOCAL
         job = Job(rule, fact, Task(fact.id, rule.id, host, fact.interest, 1.0, due, 0, not_before), row)
         if rule.overran:  # it waits behind the others
             self._agenda.push(job.task._replace(host=LOCAL))
@@ -106,7 +111,7 @@ class Offers:
             # A little early, or a daily cron job would find a daily rule due only every other day.
             every = rule.every or math.inf
             due = asked + every * (0.98 if every >= _HOUR else 1)
-            host = ANY_HOST if rule.service and due != NEVER else LOCAL
+            host = _host_of(rule) if due != NEVER else LOCAL
             task = Task(
                 fact.id, rule.id, host, fact.interest, 1.0, READY if due <= self.due_by else due, 0, due
             )
@@ -115,7 +120,7 @@ class Offers:
 
     def _queue(self, job: Job) -> None:
         if (job.mode == CHECK and job.rule.precondition) or (job.task.host == ANY_HOST and job.rule.host):
-            self.urgent[job.task[:2]] = job
+            self.urgent[job.pair] = job
         elif job.task.due != NEVER:
             self._agenda.push(job.task)
 

@@ -17,14 +17,19 @@ class Reads:
 
     def save(self, job: Job, result: Result, state: RuleState) -> bool:
         """Whether something that it read has changed since it started."""
+        if (
+            not self._changed
+            and state.reads.keys() >= result.reads
+            and state.precondition_reads.keys() >= result.precondition_reads
+        ):
+            return False
         stale = False
         for keys, known in (
             (result.reads, state.reads),
             (result.precondition_reads, state.precondition_reads),
         ):
-            if self._changed:
-                stale |= any(self._changed.get(key, 0.0) > job.started for key in keys)
-            if keys and (unknown := keys - known.keys()):
+            stale |= any(self._changed.get(key, 0.0) > job.started for key in keys)
+            if unknown := keys - known.keys():
                 # A setting is stored once for the rule, so that a crawl adds no rows.
                 if settings := {key for key in unknown if key.partition(" ")[0] in SETTINGS}:
                     known.update({key: self.settings.get(key, "") for key in settings})

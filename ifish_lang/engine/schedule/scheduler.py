@@ -7,12 +7,13 @@ import time
 from collections import Counter, OrderedDict, deque
 from collections.abc import Callable, Iterable, Mapping
 
-from ...core.infochunk import ROOT
+from ...core.infochunk import ROOT, Fact
 from ...core.limits import PATIENCE, Limits
 from ...core.rule import ANY_HOST, LOCAL, Rule
 from ...core.storage import Store
 from ...core.types import Types
 from ...core.work import (
+    APPLY,
     CHECK,
     DECLINED,
     DONE,
@@ -27,13 +28,14 @@ from ...core.work import (
     WAITING,
     Changes,
     Job,
+    Pair,
     Result,
     Task,
 )
 from .agenda import Agenda
 from .backfill import Backfill
 from .observers import due_observers
-from .offers import Offers, Pair
+from .offers import Offers
 from .reads import Reads
 from .rules import RuleIndex
 from .setbacks import REST_SECONDS, back_off, weigh_failure
@@ -184,7 +186,7 @@ class Scheduler:
         job.version, job.started = state.version, self._store.now()
         if job.mode not in (CHECK, LOCATE) and state.not_before > job.task.not_before:
             job.task = job.task._replace(not_before=state.not_before)
-        self.running[job.task[:2]] = job
+        self.running[job.pair] = job
         return job
 
     def _find_local_work(self) -> bool:
@@ -273,12 +275,18 @@ class Scheduler:
             if row and row.started < self.index.states[rule.id].not_before:
                 row = row._replace(cursor=None)  # a refresh starts at the first page
             self._allowance -= 1
-            self._starting.append(self._start(Job(rule, fact, task, row, queued=True)))
+            # A task at a host has passed its precondition, and only what that read can have changed since.
+            checked = task.host != LOCAL and not (
+                row or self._store.reads.kinds or fact.type in self.index.types.documents
+            )
+            self._starting.append(
+                self._start(Job(rule, fact, task, row, APPLY if checked else RUN, queued=True))
+            )
             return
         self.agenda.release(task)
 
     def finish(self, job: Job, result: Result) -> None:
-        pair, fact = job.task[:2], self._store.facts.get(job.fact.id)
+        pair, fact = job.pair, self._store.facts.get(job.fact.id)
         self._backfill.forget(*pair)
         if (result.reads or result.precondition_reads) and self._reads.save(
             job, result, self.index.states[pair[1]]
@@ -288,19 +296,19 @@ class Scheduler:
         if result.status != PARTIAL:
             self._release(job)
             if fact.retired is None:
-                self._follow_up(job, result)
+                self._follow_up(job, result, fact)
         if again:
             self._offers.invalidate(fact, job.rule.id)
 
     def _release(self, job: Job) -> None:
-        del self.running[job.task[:2]]
-        self._again.discard(job.task[:2])
+        del self.running[job.pair]
+        self._again.discard(job.pair)
         if job.queued:
             self.agenda.release(job.task)
 
-    def _follow_up(self, job: Job, result: Result) -> None:
+    def _follow_up(self, job: Job, result: Result, fact: Fact) -> None:
         """What becomes of the task of a job that has ended."""
-        rule, fact, status, row = job.rule, self._store.facts.get(job.fact.id), result.status, result.row
+        rule, status, row = job.rule, result.status, result.row
         if status in (WAITING, RETRYING):
             self._requeue(job, result, job.task._replace(priority=fact.interest * job.task.boost))
             return
@@ -333,13 +341,13 @@ class Scheduler:
             self._offers.offer(job.rule, job.fact, self._store.applications.get(task.fact, task.rule))
         elif task.due != NEVER:
             task = task._replace(due=HELD) if result.host is None else task._replace(host=result.host)
-            self.agenda.push(task, replace=job.mode == RUN)
+            self.agenda.push(task, replace=job.mode in (RUN, APPLY))
 
     def update(self, changes: Changes) -> None:
         facts, self._unsettled = self._store.facts, changes.unsettled
         for type_name, retired in changes.retired.items():
-            for fact_id in retired if self.index.taking(type_name) else ():
-                self._store.tasks.remove(fact_id, None)
+            if self.index.taking(type_name):
+                self._store.tasks.remove_facts(retired)
         if changes.interests:
             self.agenda.reprioritize(changes.interests)
         if changes.by_observer and (rule := self.latest and self.latest.rule) and rule.growth is not None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Coroutine, Iterator, Mapping
-from typing import Any, Protocol, TypeVar, cast
+from typing import Any, Protocol, TypeVar
 
 from ...content.media import Handler
 from ...content.response import Response
@@ -60,16 +60,15 @@ def environment(setting: str | None = None) -> Environment:
         raise UsageError("this works only inside a rule, while the fish runs")
     if setting:
         context.depends_on(setting)
-    return cast(Environment, context.environment)
+    return context.environment  # type: ignore[return-value]
 
 
 def var(name: str) -> Json:
     """The value of one of the fish's vars."""
     variables = environment(f"{VAR} {name}").vars
     if name not in variables:
-        raise Failure(
-            f"there is no var '{name}'; {did_you_mean(name, variables) or 'declare it with defvars'}"
-        )
+        hint = did_you_mean(name, variables) or "declare it with defvars"
+        raise Failure(f"there is no var '{name}'; {hint}")
     return variables[name]
 
 
@@ -127,7 +126,7 @@ def fetch(
 
 
 def send(request: Request, context: RuleContext) -> Coroutine[Any, Any, Response]:
-    return client.fetch(cast(Environment, context.environment).send, request, context)
+    return client.fetch(environment().send, request, context)
 
 
 def _retry_or_accept(response: Response) -> str:

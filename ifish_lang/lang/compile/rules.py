@@ -190,9 +190,9 @@ class Definition:
             return coded
         return lambda chunk: (coded is None or coded(chunk)) and when(self.scope(chunk))
 
-    def _host(self) -> Callable[[Infochunk], str] | None:
+    def _host(self) -> Callable[[Infochunk], str] | str | None:
         if request := self.request:
-            return lambda chunk: request.host(self.scope(chunk)) or LOCAL
+            return request.only_host or (lambda chunk: request.host(self.scope(chunk)) or LOCAL)
         if not self.node["host"]:
             return None
         first_url = self.node["host"].value.function

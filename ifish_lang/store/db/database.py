@@ -61,10 +61,6 @@ class Database(ABC):
         """Runs inside the open transaction, starting one if need be. Gives the number of rows changed."""
 
     @abstractmethod
-    def write_soon(self, sql: str, parameters: Sequence[object] = ()) -> object:
-        """As `write`, of a statement on one table. It may wait until that table is next read, to go with others."""
-
-    @abstractmethod
     def write_many(self, sql: str, rows: Sequence[Sequence[object]]) -> None: ...
 
     @abstractmethod

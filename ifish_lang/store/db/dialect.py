@@ -46,12 +46,6 @@ def statement(sql: str) -> str:
     return sql
 
 
-@lru_cache(maxsize=512)
-def tables(sql: str) -> frozenset[str]:
-    """Those that the statement touches. The store writes its joins with JOIN."""
-    return frozenset(re.findall(r"\b(?:FROM|JOIN|INTO|UPDATE) (\w+)", sql))
-
-
 def migration(sql: str) -> str:
     return re.sub(rf"\b({'|'.join(_TYPES)})\b", lambda m: _TYPES[m[0]], sql).replace(" WITHOUT ROWID", "")
 

@@ -9,8 +9,7 @@ import threading
 import time
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from itertools import count, groupby
-from operator import itemgetter
+from itertools import count
 from typing import TypeVar
 
 import psycopg
@@ -26,7 +25,6 @@ from .urls import Url
 T = TypeVar("T")
 _OWNING, _WRITING = schema.APPLICATION_ID, schema.APPLICATION_ID + 1  # kinds of advisory lock
 _ROWS_PER_LOOK_AT_STATISTICS = 5000
-_MOST_WAITING = 1000
 _ADVICE = {
     "53100": "cannot grow: the server's disk is full. What was committed is safe; free some space and run again",
     "55P03": f"has been locked by another program for {LOCK_PATIENCE:g} s",
@@ -45,8 +43,6 @@ class Postgres(Database):
         self._cursor_numbers = count()
         self._streams: set[str] = set()
         self._ended_streams: list[str] = []
-        self._waiting: list[tuple[str, Sequence[object]]] = []
-        self._waiting_tables: set[str] = set()
         self._connect()
         try:
             if create and self.format() < len(schema.MIGRATIONS):
@@ -96,7 +92,7 @@ class Postgres(Database):
                 if made_schema:
                     self.write(f'DROP SCHEMA "{self._url.schema}"')
 
-    def _attempt(self, action: Callable[[], T], may_overtake: bool = False) -> T:
+    def _attempt(self, action: Callable[[], T]) -> T:
         with self._turn:
             if self._broken:
                 raise self._broken
@@ -104,8 +100,6 @@ class Postgres(Database):
             try:
                 try:
                     self._close_ended_streams()
-                    if self._waiting and not may_overtake:
-                        self._send_waiting()
                     return action()
                 except psycopg.Error:
                     if not (may_reconnect and self._connection.closed):
@@ -156,10 +150,7 @@ class Postgres(Database):
                 self.open_since = time.monotonic()
 
     def all(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
-        return self._attempt(
-            lambda: self._cursor.execute(dialect.statement(sql), parameters).fetchall(),
-            may_overtake=self._waiting_tables.isdisjoint(dialect.tables(sql)),
-        )
+        return self._attempt(lambda: self._cursor.execute(dialect.statement(sql), parameters).fetchall())
 
     def stream(self, sql: str, parameters: Sequence[object] = (), at_once: int = 256) -> Iterator[Row]:
         """The cursor outlives a commit. Until one comes, the server works out no more rows than are read."""
@@ -198,20 +189,6 @@ class Postgres(Database):
         changed = self._attempt(lambda: self._cursor.execute(dialect.statement(sql), parameters).rowcount)
         self._writes += max(changed, 0)
         return changed
-
-    def write_soon(self, sql: str, parameters: Sequence[object] = ()) -> None:
-        self.begin()
-        self._waiting.append((sql, parameters))
-        self._waiting_tables |= dialect.tables(sql)
-        self._writes += 1
-        if len(self._waiting) >= _MOST_WAITING:
-            self._attempt(self._send_waiting)
-
-    def _send_waiting(self) -> None:
-        waiting, self._waiting, self._waiting_tables = self._waiting, [], set()
-        with self._connection.pipeline():
-            for sql, alike in groupby(waiting, itemgetter(0)):
-                self._cursor.executemany(dialect.statement(sql), [parameters for _, parameters in alike])
 
     def write_many(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
         if len(rows) == 1:
@@ -253,7 +230,6 @@ class Postgres(Database):
     def rollback(self) -> None:
         with self._turn, contextlib.suppress(psycopg.Error):  # a lost connection has rolled back
             self.open_since = self._broken = None
-            self._waiting, self._waiting_tables = [], set()
             if self._in_transaction:
                 self._streams.clear()
                 self._execute("ROLLBACK; CLOSE ALL")

@@ -134,8 +134,6 @@ class Sqlite(Database):
         except sqlite3.Error as error:
             raise self._explain(error) from None
 
-    write_soon = write
-
     def write_many(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
         if not rows:
             return

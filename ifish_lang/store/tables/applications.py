@@ -11,6 +11,7 @@ from ..db.database import Database, Row
 APPLICATION_COLUMNS = (
     "a.rule, a.version, a.status, a.started, a.asked, a.since, a.resume, a.detail, a.evidence"
 )
+_MARKS = 2**21 - 9
 _SELECT = f"SELECT {APPLICATION_COLUMNS} FROM application a"
 
 
@@ -31,10 +32,14 @@ class Applications:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._unwritten: dict[int, dict[int, tuple[ApplicationRow, float]]] = {}
+        # Spares the query for a new fact that the rule has not been applied to, which is most that are started.
+        self._first_new_fact, self._applied = db.next_id("fact"), bytearray(_MARKS)
 
     def get(self, fact: int, rule: int) -> ApplicationRow | None:
         if unwritten := self._unwritten.get(fact, {}).get(rule):
             return unwritten[0]
+        if fact >= self._first_new_fact and not self._applied[(fact * 31 + rule) % _MARKS]:
+            return None
         row = self._db.one(f"{_SELECT} WHERE fact = ? AND rule = ?", (fact, rule))
         return application_of(row) if row else None
 
@@ -44,6 +49,7 @@ class Applications:
 
     def put(self, fact: int, rule: int, row: ApplicationRow, now: float) -> None:
         self._db.begin()
+        self._applied[(fact * 31 + rule) % _MARKS] = 1
         self._unwritten.setdefault(fact, {})[rule] = (row, now)
 
     def flush(self) -> None:

@@ -9,7 +9,7 @@ from operator import attrgetter
 
 from ...core.infochunk import Fact
 from ...core.types import Types
-from ...core.values import Json, batches, decode, digest, encode, identity
+from ...core.values import Json, batches, decode, digest, digest_of, encode, identity
 from ..db.database import Database, Row, marks
 from .bloom import BloomFilter
 
@@ -77,13 +77,11 @@ class Facts:
 
     def intern(self, type_name: str, value: Json) -> Fact:
         """The fact with this type and value. A new one is unreached until the graph links it."""
-        key = (
-            type_name,
-            value if type(value) in (str, int) else (identity(value).decode(),),
-        )  # orjson's own bytes hold 4 KB
+        # Decoded, because orjson's own bytes hold 4 KB each.
+        key = (type_name, value if type(value) is str or type(value) is int else (identity(value).decode(),))
         fact = self._by_value.get(key)
         if fact is None:
-            fact = self._by_value[key] = self.remember(self._find_or_create(type_name, value))
+            fact = self._by_value[key] = self.remember(self._find_or_create(type_name, value, key[1]))
         return fact
 
     def find(self, type_name: str, value: Json) -> Fact | None:
@@ -102,8 +100,8 @@ class Facts:
         [(before, last)] = self._db.all(sql, types)
         return (0, 0) if last is None else (before, last)
 
-    def _find_or_create(self, type_name: str, value: Json) -> Fact:
-        hashed = digest(value)
+    def _find_or_create(self, type_name: str, value: Json, cached_as: object) -> Fact:
+        hashed = digest_of(cached_as[0].encode()) if type(cached_as) is tuple else digest(value)
         chunk = self._new_chunks.get(hashed)
         if chunk is None and self._digests.may_have(hashed):
             row = self._db.one(_FIND, (type_name, hashed))
@@ -160,6 +158,7 @@ class Facts:
         born, row_of = (self._now(),), attrgetter(*_WRITTEN)
         self._db.insert(f"fact ({', '.join(_WRITTEN)}, born)", [row_of(fact) + born for fact in new.values()])
         changed = [fact for fact in dirty.values() if fact.id not in new]
+        changed.sort(key=attrgetter("id"))  # neighbours share a page
         self._db.write_many(
             "UPDATE fact SET distance = ?, parent = ?, base = ?, tier = ?, support = ?, evidence = ? WHERE id = ?",
             [(f.distance, f.parent, f.base, f.tier, f.support, f.evidence, f.id) for f in changed],

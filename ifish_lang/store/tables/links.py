@@ -34,11 +34,10 @@ class Links:
             )
         }
 
-    def assert_all(self, rows: Sequence[LinkRow], now: float) -> None:
+    def assert_all(self, rows: Sequence[LinkRow]) -> None:
         """The rows have one source."""
         self._db.begin()
-        stamp = (now, now)
-        self._unwritten += [row + stamp for row in rows]
+        self._unwritten += rows
         if rows:
             self._changed(rows[0][0], rows[0][1])
 

@@ -50,9 +50,7 @@ class Rules:
         is_new, version = not state.version, rule.version + f"+{state.generation}" * bool(state.generation)
         if version != state.version:
             state.version, state.mark = version, -1
-            self._tasks.remove_rule(
-                state.id
-            )  # the back-fill makes them anew, for the hosts that they now need
+            self._tasks.remove_rule(state.id)  # the back-fill makes them anew, for their new hosts
             self._applications.forget_rejects(state.id)
         if (signature := repr((version, types))) != self._signatures[rule.name] or in_precondition:
             self._signatures[rule.name] = signature
@@ -62,7 +60,9 @@ class Rules:
             )
             self.save_reads(state)
             self.rescan(state)
-            state.mark = -1 if in_precondition else state.mark
+            if in_precondition:
+                state.mark = -1
+                self._tasks.test_again(state.id)
             if is_new and types is not None:  # it has nothing to undo, so only the facts of its types matter
                 state.scanned, state.scan_end = self._facts.span_of(types)
         return state

@@ -2,45 +2,78 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from ...core.infochunk import DEPTH, LOOKUP
 from ...core.limits import Limits
 from ...core.rule import Rule
 from ...core.storage import QueueHead
 from ...core.values import batches
-from ...core.work import DEFERRED, HELD, READY, Task
+from ...core.work import DEFERRED, HELD, READY, Pair, Task
 from ..db.database import Database, marks
 
-_INSERT = "INSERT INTO agenda VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (fact, rule) DO"
-_TAKE_OVER = "UPDATE SET host = excluded.host, due = excluded.due"
+_ON_CONFLICT = "ON CONFLICT (fact, rule) DO"
+_TAKE_OVER = f"{_ON_CONFLICT} UPDATE SET host = excluded.host, due = excluded.due"
+# One that is there already gives way only if it is held or deferred, or sleeps until a refresh.
+_PUSH = f"{_TAKE_OVER}, fresh = excluded.fresh WHERE agenda.due <> 0 AND agenda.attempts = 0"
+_PUSH_SLEEPER, _REPLACE = f"{_ON_CONFLICT} NOTHING", f"{_TAKE_OVER}, attempts = excluded.attempts"
+_REMOVE = "DELETE FROM agenda WHERE fact = ? AND rule = ?"
+_MOST_UNWRITTEN = 5000
 
 
 class Tasks:
     def __init__(self, db: Database) -> None:
-        self._db = db
+        self._connection = db
+        self._unwritten: dict[str, list[Any]] = defaultdict(list)  # by statement
+        self._pairs: set[Pair] = set()  # each comes once in those, so that their order does not matter
+
+    @property
+    def _db(self) -> Database:
+        self.flush()
+        return self._connection
+
+    def _write_later(self, statement: str, row: tuple[Any, ...]) -> None:
+        if row[:2] in self._pairs or len(self._pairs) >= _MOST_UNWRITTEN:
+            self.flush()
+        if not self._pairs:
+            self._connection.begin()
+        self._pairs.add(row[:2])
+        self._unwritten[statement].append(row)
+
+    def flush(self) -> None:
+        if self._pairs:
+            with self._connection.writing():
+                self._connection.write_many(_REMOVE, self._unwritten.pop(_REMOVE, ()))
+                while self._unwritten:
+                    otherwise, rows = self._unwritten.popitem()
+                    self._connection.insert("agenda", rows, otherwise)
+                self._pairs = set()
 
     def push(self, task: Task) -> None:
-        """One that is there already gives way only if it is held or deferred, or sleeps until a refresh."""
-        if task.due > READY:
-            self._db.write_soon(f"{_INSERT} NOTHING", task)
-        else:
-            self._db.write_soon(
-                f"{_INSERT} {_TAKE_OVER}, fresh = excluded.fresh WHERE agenda.due <> 0 AND agenda.attempts = 0",
-                task,
-            )
+        self._write_later(_PUSH_SLEEPER if task.due > READY else _PUSH, task)
 
     def replace(self, task: Task) -> None:
-        self._db.write_soon(f"{_INSERT} {_TAKE_OVER}, attempts = excluded.attempts", task)
+        self._write_later(_REPLACE, task)
 
-    def remove(self, fact: int, rule: int | None) -> None:
-        if rule is None:
-            self._db.write_soon("DELETE FROM agenda WHERE fact = ?", (fact,))
-        else:
-            self._db.write_soon("DELETE FROM agenda WHERE fact = ? AND rule = ?", (fact, rule))
+    def remove(self, fact: int, rule: int) -> None:
+        self._write_later(_REMOVE, (fact, rule))
+
+    def remove_facts(self, facts: Iterable[int]) -> None:
+        for batch in batches(facts):
+            self._db.write(f"DELETE FROM agenda WHERE fact IN ({marks(batch)})", batch)
 
     def remove_rule(self, rule: int) -> None:
         self._db.write("DELETE FROM agenda WHERE rule = ?", (rule,))
+
+    def test_again(self, rule: int) -> None:
+        """Drops the tasks that would not have their precondition tested when they start."""
+        self._db.write(
+            "DELETE FROM agenda WHERE rule = ?1 AND NOT EXISTS "
+            "(SELECT 1 FROM application a WHERE a.fact = agenda.fact AND a.rule = ?1)",
+            (rule,),
+        )
 
     def reprioritize(self, interests: Mapping[int, float]) -> list[QueueHead]:
         rows = [
