@@ -1,44 +1,21 @@
-import random
-
 import numpy as np
 import pytest
 from scipy import sparse
-from support import data, failures, ifish, redirect, rows, until, write
+from subjects import Subjects
+from support import data, failures, ifish, rows, until, write
 
 from ifish_lang import Fish
 from ifish_lang.packs.advisors.lighthouses import choose_lighthouses, hittage, merit, nearest, representatives
 
-SUBJECTS = ("bird", "boat", "loaf", "tune", "rock")
-PAGES_EACH = 24
+# A subject's words begin with its name.
+WORDS = {
+    subject: " ".join(f"{subject}{letter}x" for letter in "abcdefghijklmn")
+    for subject in ("bird", "boat", "loaf", "tune", "rock")
+}
 
 
-class Web:
-    """Made up. A subject's words begin with its name, and a third of a page's links stay within it."""
-
-    def __init__(self, server, dress=lambda subject, number: "", via=""):
-        chance = random.Random(3)
-        numbers = iter(chance.sample(range(1000, 9999), len(SUBJECTS) * PAGES_EACH))
-        self.urls = {s: [f"{server.url}/{next(numbers)}" for _ in range(PAGES_EACH)] for s in SUBJECTS}
-        self.subject_of = {url: subject for subject, urls in self.urls.items() for url in urls}
-        words = {s: [f"{s}{letter}x" for letter in "abcdefghijklmn"] for s in (*SUBJECTS, "common")}
-        titles = {url: " ".join(chance.sample(words[s], 2)) for url, s in self.subject_of.items()}
-        for url, subject in self.subject_of.items():
-            own = self.urls[subject]
-            targets = [own[own.index(url) - 1], *chance.sample(own, 2), *chance.sample(sorted(titles), 6)]
-            links = "".join(f"<a href='{target}{via}'>{titles[target]}</a> " for target in targets)
-            text = " ".join(chance.choices(words[subject] + words["common"], k=80))
-            path, head = url.removeprefix(server.url), dress(subject, own.index(url))
-            server[path] = (
-                f"{head}<title>{titles[url]}</title><p>{text}<nav>{links}<a href=/gone{path}>x</a></nav>"
-            )
-            if via:
-                server[path + via] = redirect(url)
-
-    def seeds(self, subject, count=3, type="url"):
-        return [f"--seed={type}={url}" for url in self.urls[subject][:count]]
-
-    def share(self, subject, urls):
-        return sum(self.subject_of[url] == subject for url in urls) / len(urls)
+def made_up(server, **options):
+    return Subjects(server, WORDS, 24, menu=True, **options)
 
 
 def run(*words):
@@ -52,7 +29,7 @@ def advice():
 
 
 def test_the_collection_grows_from_bookmarks_and_says_why(server):
-    web = Web(server)
+    web = made_up(server)
     marks = "".join(f'<DT><A HREF="{url}">A bird</A>\n' for url in web.urls["bird"][:3])
     write("marks.html", f"<!DOCTYPE NETSCAPE-Bookmark-file-1>\n<DL><p>\n{marks}</DL>")
     run("--seeds", "example=marks.html", "--max-requests", 60)
@@ -83,8 +60,8 @@ def test_the_collection_grows_from_bookmarks_and_says_why(server):
 
 
 def test_ferrets_go_where_the_user_does_but_every_lighthouse_has_a_filter(server):
-    web = Web(server)
-    run(*web.seeds("bird", 2), *web.seeds("boat", 2), "--max-requests", 4, "--var", "ferrets=0")
+    web = made_up(server)
+    run(*web.seeds("url", "bird", 2), *web.seeds("url", "boat", 2), "--max-requests", 4, "--var", "ferrets=0")
     for url in web.urls["boat"][:2] * 6:
         ifish("visit", url)
     ifish("like", web.urls["boat"][0])
@@ -114,15 +91,15 @@ def test_ferrets_go_where_the_user_does_but_every_lighthouse_has_a_filter(server
     ],
 )
 def test_a_fingerprint_for_each_prominent_feature(server, markup, feature):
-    web = Web(server, lambda subject, number: markup if (subject, number) == ("bird", 0) else "")
-    run(*web.seeds("bird", 1), "--max-requests", 40, "--var", "ferrets=0")
+    web = made_up(server, dress=lambda subject, number: markup if (subject, number) == ("bird", 0) else "")
+    run(*web.seeds("url", "bird", 1), "--max-requests", 40, "--var", "ferrets=0")
     run("--max-requests", 0, "--var", "ferrets=1", "--var", "fingerprint-uses=1000")
     features = [kept["feature"] for kept in data("ferret-fingerprint")]
     assert set(feature) < set(features) and any(name.startswith("the word bird") for name in features)
 
 
 def test_the_pool_changes_size_while_it_runs(server):
-    web = Web(server)
+    web = made_up(server)
     with Fish("f.fish") as fish:
         fish.start("advisors", seeds=[("url", web.urls["bird"][0])], max_requests=30)
         until(lambda: fish.counts().get("ferret") == 10)
@@ -133,14 +110,14 @@ def test_the_pool_changes_size_while_it_runs(server):
 
 
 def test_ferrets_follow_redirects(server):
-    web = Web(server, via="/moved")
-    run(*web.seeds("bird"), "--max-requests", 110)
+    web = made_up(server, via="/moved")
+    run(*web.seeds("url", "bird"), "--max-requests", 110)
     assert len(data("admitted")) >= 10 and web.share("bird", data("admitted")) >= 0.8
 
 
 def test_a_filter_whose_pages_nobody_opens_is_redone(server):
-    web = Web(server)
-    run(*web.seeds("bird", 1))
+    web = made_up(server)
+    run(*web.seeds("url", "bird", 1))
     before = {kept["lighthouse"]: kept for kept in data("filter")}
     ifish("visit", web.urls["bird"][0])
     run()

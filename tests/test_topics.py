@@ -3,16 +3,26 @@ from collections import defaultdict
 
 import numpy as np
 import pytest
+from subjects import Subjects
 from support import data, failures, ifish, redirect, rows, until, write
-from topic_web import WORDS, Web
 
 from ifish_lang import Fish
 from ifish_lang.packs.topics.tree_training import Training
 
+WORDS = {
+    "owl": "owl talon nocturnal hoot pellet roost prey barn feather wing nest beak",
+    "duck": "duck pond quack mallard paddle marsh dabble drake feather wing nest beak",
+    "train": "locomotive railway carriage signal platform gauge boiler timetable sleeper junction",
+    "bread": "flour dough yeast oven crust knead loaf bakery rye leaven",
+    "law": "statute verdict plaintiff appeal tribunal clause contract witness barrister jury",
+    "golf": "putter fairway bunker caddie birdie wedge tee handicap clubhouse swing",
+}
+COMMON = "world people history place group large early known often small year number form part water city"
+
 
 @pytest.fixture
 def web(server):
-    return Web(server)
+    return Subjects(server, WORDS, 14, general=COMMON, mix=(30, 20), named=True)
 
 
 def spec(web, **subjects):
