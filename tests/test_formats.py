@@ -1,6 +1,7 @@
 """A fish of each released format opens whole. `formats/make.py` adds those of a new one."""
 
 import contextlib
+import fcntl
 import gzip
 import json
 import sqlite3
@@ -105,3 +106,11 @@ def test_the_bundled_rules_keep_their_released_versions():
     for name, versions in json.loads((KEPT / "versions.json").read_text()).items():
         rules = Loader(Path.cwd()).check([name], {}).rules
         assert {rule: rules[rule].version for rule in versions} == versions
+
+
+def test_it_is_not_migrated_under_a_run_of_its_own_release():
+    Old("1", None)
+    with open("old.fish-lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert "older ifish" in ifish("show", status=1).err
+    assert "book" in ifish("show").out

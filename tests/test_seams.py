@@ -256,3 +256,64 @@ def test_only_the_store_speaks_sql():
         r"\b(SELECT .* FROM|INSERT INTO|DELETE FROM|UPDATE \w+ SET)\b|\.(set_)?meta\(|fish\._db"
     )
     assert outside and not [path.name for path in outside if speaking.search(path.read_text())]
+
+
+def test_a_seed_on_a_new_site_leaves_waiting_and_running_work_alone(fish, servers):
+    first, second = servers(), servers()
+    arrived = threading.Event()
+    first["/"] = "<a href=/slow>a</a>"
+    first["/slow"] = lambda _: (
+        arrived.is_set() or (arrived.set(), first.closing.wait()),
+        "<title>t</title>",
+    )[1]
+    second["/"] = "<title>other</title>"
+    fish.start("web", seeds=[("url", f"{first.url}/")])
+    arrived.wait(30)
+    fish.add("url", f"{second.url}/")
+    fish.stop()
+    fish.run()
+    assert fish.counts()["page"] == 3
+
+
+def test_a_precondition_that_changes_in_mid_run_holds_for_waiting_tasks(fish, server):
+    server["/"] = "".join(f"<a href=/{n}>a</a>" for n in range(30))
+    server["/*"] = "<title>t</title>"
+    fish.start("web", seeds=[("url", f"{server.url}/")], rate="20/s")
+    until(lambda: len(server.targets) > 2)
+    fish.load(vars={"exclude": r"/\d+$"})
+    fish.wait()
+    assert fish.counts()["page"] == 1
+
+
+def test_a_type_that_a_rule_adds_may_come_round_to_support_itself():
+    spec = """
+        (seed text "x") (defrule r [x text] :when (not-in "doi" chunk.types) (emit doi x))
+        (defrule s [x doi] (emit paper [x])) (defrule t [p paper] (emit doi (get p 0)))
+    """
+    assert "max-steps" not in ifish("run", write("s.hy", spec)).err and data("doi") == ["x"]
+
+
+def test_seeds_and_failed_preconditions_follow_the_vars_that_they_read():
+    spec = """
+        (defvars :tail "1" :divisor 0)
+        (deftype-info a :normalize (fn [x] (+ x (var (+ "ta" "il")))))
+        (defrule r [x b] :when (/ 1 (var (+ "div" "isor"))) (emit c x))
+    """
+    ifish("run", write("s.hy", spec), "--seed=a=x", "--seed=b=y")
+    assert len(failures()) == 1
+    ifish("run", "--var=tail=2", "--var=divisor=1")
+    assert (data("a"), data("c"), failures()) == (["x2"], ["y"], [])
+
+
+def test_a_helper_in_other_modules_may_fetch(fish, monkeypatch, tmp_path):
+    write("inner.py", "from ifish_lang import fetch\ndef get(url): return fetch(url)")
+    write("outer.py", "import inner\ndef get(url): return inner.get(url)")
+    monkeypatch.syspath_prepend(tmp_path)
+    fish.load(write("s.hy", "(import outer) (defrule r [x a] (outer.get x))"))
+    assert fish.rules()[0]["service"]
+
+
+def test_robots_txt_can_itself_be_crawled(server):
+    server["/robots.txt"] = (200, {"Content-Type": "text/plain"}, b"User-agent: *\nDisallow: /")
+    ifish("run", "web", f"--seed=url={server.url}/robots.txt", "--for=20s")
+    assert len(data("response")) == 1

@@ -1,1 +1,1 @@
-"""The model and the loop. Read infochunk, rule, application, graph, ledger, agenda and loop, in this order."""
+"""The model, the loop and its interfaces. Start with loop.py, then interfaces.py, work.py and context.py."""

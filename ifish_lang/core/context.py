@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import sys
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Callable, Coroutine, Iterator, Mapping
 from contextvars import ContextVar
 from typing import Any, Protocol, TypeVar
 
@@ -81,6 +82,14 @@ class RuleContext:
         context = cls(job, environment, lambda *_: None)
         context.phase = OUTSIDE
         return context
+
+    @contextlib.contextmanager
+    def activated(self) -> Iterator[None]:
+        token = active.set(self)
+        try:
+            yield
+        finally:
+            active.reset(token)
 
     def resume(self, row: ApplicationRow) -> None:
         self.started, self.since, self.cursor = row.started, row.since, row.cursor

@@ -15,8 +15,8 @@ class Scheduler(Protocol):
 
     idle: bool  # nothing runs, and nothing will be ready soon
 
-    def take(self, in_time: bool) -> Job | None:
-        """The next job. Once the turn's time is up, only one that is quick to start."""
+    def take(self, deadline: float) -> Job | None:
+        """The next job. After the turn's deadline, only one that is quick to start."""
 
     def take_urgent(self) -> Job | None:
         """The next of the jobs that must end before a commit."""

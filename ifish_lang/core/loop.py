@@ -45,7 +45,7 @@ class Loop:
             hook.before_turn()
         deadline = time.monotonic() + TURN_SECONDS
         if not self.stopped:
-            self._work(lambda: self.scheduler.take(time.monotonic() < deadline))
+            self._work(lambda: self.scheduler.take(deadline))
 
     def _work(self, take: Callable[[], Job | None]) -> None:
         """Until there is no job to start, and no consequence left to draw."""

@@ -80,9 +80,8 @@ class Job:
 
     @property
     def edited(self) -> bool:
-        """Whether it runs again because the rule, or something that the rule read, has changed."""
-        previous = self.previous
-        return previous is not None and (previous.version != self.version or previous.status == OUTDATED)
+        """Whether it runs again because the rule, or a setting that the rule read, has changed."""
+        return self.previous is not None and self.previous.version != self.version
 
 
 @dataclass(slots=True)

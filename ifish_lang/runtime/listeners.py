@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import inspect
 import time
 
-from ..core.context import RuleContext, active
-from ..core.errors import Overrun, StoreError, describe
+from ..core.context import RuleContext
+from ..core.errors import Failure, Overrun, StoreError, describe
 from ..core.infochunk import Infochunk
 from ..core.interfaces import Hook
 from ..core.units import timestamp
-from ..core.values import brief
+from ..core.values import brief, decode
 from ..engine.execute.timeouts import TICK
 from ..engine.record.events import Events, Failed, Listener
 from ..store.tables.catalog import Catalog
@@ -43,20 +44,21 @@ class Listeners(Hook):
 
     def call(self, kind: str, listener: Listener, subject: object) -> None:
         if not self._environment.is_here:  # a warning, on the thread of whoever made a change
-            listener(subject)
+            self._events.call_directly(kind, listener, subject)
             return
         self._kinds_sent.add(kind)
-        token = active.set(self.context)
         try:
-            self._environment.timeouts.limit(
-                TICK if id(listener) in self._overran else None, listener, subject
-            )
+            with self.context.activated():
+                given = self._environment.timeouts.limit(
+                    TICK if id(listener) in self._overran else None, listener, subject
+                )
+            if inspect.iscoroutine(given):
+                given.close()
+                raise Failure("a listener cannot be async; make it a plain function")
         except StoreError:
             raise
         except (Exception, SystemExit) as error:
             self._fail(kind, listener, subject, error)
-        finally:
-            active.reset(token)
 
     def _fail(self, kind: str, listener: Listener, subject: object, error: BaseException) -> None:
         name, message = _name(kind, listener), describe(error, _where(listener))
@@ -64,7 +66,7 @@ class Listeners(Hook):
             self._overran.add(id(listener))
             message = message.partition(";")[0]
         self.failures[name] = count = self.failures.get(name, 0) + 1
-        about = subject.data if isinstance(subject, Infochunk) else brief(str(subject), 200)
+        about = decode(subject._fact.text) if isinstance(subject, Infochunk) else brief(str(subject), 200)
         row = {
             "type": kind,
             "input": about,

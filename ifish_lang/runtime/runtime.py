@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import contextlib
+import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
-from ..core.context import CLASSIFIER, HANDLERS, SEEDS, VAR, RuleContext, active
+from ..core.context import CLASSIFIER, HANDLERS, SEEDS, VAR, RuleContext
 from ..core.errors import did_you_mean
 from ..core.infochunk import ROOT
 from ..core.loop import Loop
+from ..core.rule import LOCAL
 from ..core.values import Json, batches
+from ..core.work import Job, Task
 from ..engine.execute.executor import LocalExecutor
 from ..engine.execute.timeouts import Timeouts
 from ..engine.record.events import Events
@@ -46,12 +49,11 @@ class Runtime:
     @contextlib.contextmanager
     def at_work(self) -> Iterator[None]:
         """Surrounds all use of it, since any change may run the user's code."""
-        token, self.events.call = active.set(self.listeners.context), self.listeners.call
+        self.events.call = self.listeners.call
         try:
-            with self.timeouts.ticking():
+            with self.listeners.context.activated(), self.timeouts.ticking():
                 yield
         finally:
-            active.reset(token)
             self.events.call = self.events.call_directly
             self.events.uncommitted.clear()
 
@@ -162,10 +164,15 @@ class Runtime:
 
     def _link_seeds(self, seeds: Seeds) -> list[str]:
         """Without going over the old ones. Gives what to say of those that do not fit."""
-        rule, context = self.scheduler.index.named(SEED_RULE).id, RuleContext.outside_rules(self.environment)
+        seed_rule, root = self.scheduler.index.named(SEED_RULE), self.store.facts.get(ROOT)
+        rule = seed_rule.id
+        self.environment.types.normal_forms.clear()
+        job = Job(seed_rule, root, Task(ROOT, rule, LOCAL, 0), started=math.inf)
+        context = RuleContext(job, self.environment, lambda *_: None)
         for batch in batches(seeds, seeding.BATCH):
-            for type_name, value in batch:
-                context.emit(type_name, context.normalize(type_name, value))
+            with context.activated():
+                for type_name, value in batch:
+                    context.emit(type_name, context.normalize(type_name, value))
             self.recorder.link(self.store.facts.get(ROOT), rule, context.result.emissions[ROOT])
             context.discard()
             self.loop.settle()
@@ -173,6 +180,7 @@ class Runtime:
             self.store.make_room()
         # A seed that is given again may be the user's latest word on something, so observers should look.
         self.store.facts.changes.update({type_name for type_name, _ in seeds})
+        self.scheduler.note_reads(job, context.result)
         self.recorder.reject(rule, context.result.rejects)
         return [
             f"{count:,} of the seeds left out, such as '{example}': not a valid {type_name} ({reason})"

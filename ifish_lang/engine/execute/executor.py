@@ -70,8 +70,7 @@ class LocalExecutor:
                 applies = bool(context.call_back(rule.precondition, context.chunk))
             except Exception as error:
                 return _ended_by(error, context)
-            finally:
-                result.precondition_reads, result.reads = result.reads, set()
+            result.precondition_reads, result.reads = result.reads, set()
         if not applies:
             result.status = DECLINED
             return result

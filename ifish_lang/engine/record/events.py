@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -39,7 +40,11 @@ class Events:
             self.listeners[kind] = self._own[kind] + [fn for wanted, fn in listeners if wanted == kind]
 
     def call_directly(self, kind: str, listener: Listener, subject: object) -> None:
-        listener(subject)
+        """While nobody here owns the fish, there is nowhere to keep an error."""
+        try:
+            listener(subject)
+        except Exception as error:
+            warnings.warn(f"a listener for {kind} failed: {error!r}", stacklevel=1)
 
     def send(self, kind: str, subject: object) -> None:
         for listener in self.listeners[kind]:

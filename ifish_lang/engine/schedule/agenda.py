@@ -62,7 +62,7 @@ class Agenda:
             {rule.id: rule.frontier + 1 for rule in self._index.rules.values() if rule.frontier}
         )
         for queue in self._queues.values():
-            queue.bound, queue.closed, queue.rests_until = None, False, 0.0
+            queue.bound, queue.closed, queue.rests_until, queue.window = None, False, 0.0, []
         self._offer_all(self._tasks.heads())
 
     def queue(self, rule: int, host: str) -> HostQueue:

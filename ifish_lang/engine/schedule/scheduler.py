@@ -41,6 +41,7 @@ from .rules import RuleIndex
 from .setbacks import REST_SECONDS, back_off, weigh_failure
 
 _LOCAL_SLOTS = 64
+_IDLE_ROUNDS = "idle observers keep feeding each other"
 
 
 class Scheduler:
@@ -57,6 +58,7 @@ class Scheduler:
         self._rounds: Counter[str] = Counter()  # in a row, with nothing from outside
         self._unsettled = self._more = self._timers = False
         self._allowance: float = 0
+        self._last_fact_before = 0  # the rules and settings were last put in force
         self.idle = False
         self.dropped = 0  # tasks, from a full frontier
         self.latest: Job | None = None  # the last application to end
@@ -70,6 +72,7 @@ class Scheduler:
         self._reads.changed({key for key, _ in settings.items() ^ self._reads.settings.items()})
         self._reads.settings = settings
         self._backfill.restart()
+        self._last_fact_before = self._store.facts.last_id
         for rule in self.index.rules.values():
             if rule.eager:
                 self._offers.review(
@@ -134,6 +137,10 @@ class Scheduler:
                     self.index.rules[rule_id], fact, store.applications.get(fact_id, rule_id), store.now()
                 )
 
+    def note_reads(self, job: Job, result: Result) -> None:
+        """Of work that was done for a rule outside the loop."""
+        self._reads.save(job, result, self.index.states[job.rule.id])
+
     def heard(self) -> None:
         """Something has come from outside."""
         self._rounds.clear()
@@ -156,12 +163,13 @@ class Scheduler:
     def take_urgent(self) -> Job | None:
         return self._take_offer(self._offers.urgent)
 
-    def take(self, in_time: bool) -> Job | None:
-        self.idle, self._more = False, not in_time
+    def take(self, deadline: float) -> Job | None:
+        self.idle = False
         while True:
             if job := self._starting.popleft() if self._starting else self._take_offer(self._offers.urgent):
                 return job
-            if not in_time:
+            self._more = time.monotonic() >= deadline
+            if self._more:
                 break
             has_slot = len(self.running) < _LOCAL_SLOTS + self.limits.concurrency
             if has_slot and (job := self._take_offer(self._offers.inline)):
@@ -169,8 +177,8 @@ class Scheduler:
             self._ended.clear()
             if self._offers.inline or not self._find_local_work():
                 break
-        if not self._unsettled and (self._find_requests() or (in_time and self._find_idle_work())):
-            return self.take(in_time)
+        if not self._unsettled and (self._find_requests() or (not self._more and self._find_idle_work())):
+            return self.take(deadline)
         return None
 
     def _take_offer(self, offers: OrderedDict[Pair, Job]) -> Job | None:
@@ -250,7 +258,7 @@ class Scheduler:
         retry = self._store.tasks.next_due(retries=True) or math.inf
         if min(self.agenda.next_opening(), retry) - time.time() <= PATIENCE:
             return False
-        rounds = "idle observers keep feeding each other"
+        rounds = _IDLE_ROUNDS
         if self._rounds[rounds] < (self.limits.max_steps or math.inf) and self._offer_observers(idle=True):
             self._rounds[rounds] += 1
             return True
@@ -276,9 +284,8 @@ class Scheduler:
                 row = row._replace(cursor=None)  # a refresh starts at the first page
             self._allowance -= 1
             # A task at a host has passed its precondition, and only what that read can have changed since.
-            checked = task.host != LOCAL and not (
-                row or self._store.reads.kinds or fact.type in self.index.types.documents
-            )
+            is_plain = not (row or self._store.reads.kinds or fact.type in self.index.types.documents)
+            checked = task.host != LOCAL and fact.id > self._last_fact_before and is_plain
             self._starting.append(
                 self._start(Job(rule, fact, task, row, APPLY if checked else RUN, queued=True))
             )
@@ -323,10 +330,13 @@ class Scheduler:
             self.index.states[rule.id].tally["rests"] += 1
             at = f" at {job.task.host}" if job.task.host not in (LOCAL, ANY_HOST) else ""
             self._notice(f"{rule.name} keeps failing{at}: resting it for {REST_SECONDS / 60:g} minutes")
-        elif status != FAILED and job.queued:
-            self.agenda.queue(rule.id, job.task.host).trouble = 0
-            if rule.service and result.requests:
+        elif status != FAILED:
+            if job.queued:
+                self.agenda.queue(rule.id, job.task.host).trouble = 0
+            if result.requests:
                 self._rounds.clear()
+            elif result.responses:
+                del self._rounds[_IDLE_ROUNDS]
         if rule.every:
             self._offers.sleep(rule, fact, row, (status == DONE and row.asked) or time.time())
 

@@ -16,14 +16,15 @@ _LOOKED_INTO = 1000  # items of a list or table of functions
 
 
 def refers_to(function: Callable[..., Any], target: Callable[..., Any]) -> bool:
-    """It follows the code of the function's own module, and of those that have imported the target."""
+    """It follows the user's own modules, and the libraries that have imported the target."""
     home = getattr(function, "__globals__", {}).get("__name__")
 
     @functools.cache
     def is_followed(module: str | None) -> bool:
-        held = list(getattr(sys.modules.get(module or ""), "__dict__", {}).values())
-        imports_it = any(value is target or value is sys.modules[_PACKAGE] for value in held)
-        return module == home or (imports_it and not str(module).startswith(_PACKAGE))
+        names = dict(getattr(sys.modules.get(module or ""), "__dict__", {}))
+        is_own = not str(names.get("__file__") or sys.prefix).startswith((sys.prefix, sys.base_prefix))
+        imports_it = any(value is target or value is sys.modules[_PACKAGE] for value in names.values())
+        return module == home or ((is_own or imports_it) and not str(module).startswith(_PACKAGE))
 
     waiting: list[Any] = [function]
     seen: dict[int, Any] = {}
@@ -58,8 +59,10 @@ def _used_by(function: types.FunctionType, target: Callable[..., Any]) -> Iterat
     codes = [function.__code__]
     for code in codes:
         codes += filter(inspect.iscode, code.co_consts)
-        value, imports = None, any(name.startswith(_PACKAGE) for name in code.co_names)  # also Hy's `hy.I.`
-        for step in dis.get_instructions(code):
+        steps, value = list(dis.get_instructions(code)), None
+        # What it imports only when it runs, also through Hy's `hy.I.`, can be known by its name alone.
+        imports = any(step.opname == "IMPORT_NAME" for step in steps) or {"hy", "I"} <= {*code.co_names}
+        for step in steps:
             is_part = step.opname in ("LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM")
             if step.opname in ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF"):
                 value = (closure if step.opname == "LOAD_DEREF" else function.__globals__).get(step.argval)

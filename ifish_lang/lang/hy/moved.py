@@ -16,7 +16,7 @@ _NOW = {
     **{f"packs.{name}": f"packs.{name}.rules" for name in ("advisors", "finder", "homepage", "topics")},
     **{f"store.{name}": f"store.queries.{name}" for name in ("changes", "findings", "provenance")},
     "lang.staging": "lang.spec.staging",
-    "runtime.progress": "runtime.progress",
+    "owner.summary": "runtime.progress",
     "packs.filters": "packs.advisors.filters",
     "packs.reading": "packs.study.reading",
     "packs.topic_seeds": "packs.topics.seeds",

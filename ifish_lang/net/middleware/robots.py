@@ -30,6 +30,10 @@ def _classify(response: Response) -> str:
     return RETRY if default_verdict(response) == RETRY else OK
 
 
+def _is_robots_txt(url: str) -> bool:
+    return url.endswith("/robots.txt") and url == f"{urls.origin(url)}/robots.txt"
+
+
 class Robots:
     def __init__(self, send: Send, fetch: Send, hosts: Hosts, notice: Callable[[str], None]) -> None:
         """`fetch` is the whole client, through which robots.txt itself is read."""
@@ -38,16 +42,13 @@ class Robots:
         self._reading: dict[str, asyncio.Lock] = {}
 
     def send(self, request: Request, context: RuleContext) -> Awaitable[Response]:
-        return (self._check if request.robots and urls.is_web(request.url) else self._send)(request, context)
+        is_checked = request.robots and urls.is_web(request.url) and not _is_robots_txt(request.url)
+        return (self._check if is_checked else self._send)(request, context)
 
     async def _check(self, request: Request, context: RuleContext) -> Response:
         origin = urls.origin(request.url) or ""
         rules = await self.of(origin, request.named, context)
-        if (
-            rules is not _NO_RULES
-            and not rules.can_fetch(request.url, AGENT)
-            and request.url != f"{origin}/robots.txt"
-        ):
+        if rules is not _NO_RULES and not rules.can_fetch(request.url, AGENT):
             self._notice(f"robots.txt keeps some pages of {origin} from being fetched")
             raise Skip("skipped: robots.txt disallows it")
         return await self._send(request, context)

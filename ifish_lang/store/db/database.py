@@ -35,6 +35,12 @@ class Database(ABC):
             )
         return version
 
+    @staticmethod
+    def _in_older_hands(place: object) -> StoreError:
+        return StoreError(
+            f"{place} is being run by an older ifish, and was left untouched; end that run first"
+        )
+
     def _migrate_from(self, version: int, translate: Callable[[str], str] = str) -> None:
         for sql, convert in schema.MIGRATIONS[version:]:
             for statement in translate(sql).split(";"):

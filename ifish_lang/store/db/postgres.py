@@ -73,7 +73,9 @@ class Postgres(Database):
         if (encoding := self.value("SHOW server_encoding")) not in ("UTF8", "SQL_ASCII"):
             raise StoreError(f"{self._url} has the encoding {encoding}; a fish needs a database in UTF8")
         with self.transaction():
-            if (version := self.format()) == 0:
+            if 0 < (version := self.format()) < len(schema.MIGRATIONS) and self.holder():
+                raise self._in_older_hands(self._url)
+            if version == 0:
                 is_ours = not self.one("SELECT 1 FROM pg_namespace WHERE nspname = ?", (self._url.schema,))
                 if is_ours:
                     self.write(f'CREATE SCHEMA "{self._url.schema}"')

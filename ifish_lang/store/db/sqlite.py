@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import fcntl
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
@@ -52,7 +53,9 @@ class Sqlite(Database):
         return self._known(self.path, version)
 
     def _prepare(self) -> None:
-        if self._format() < len(schema.MIGRATIONS):
+        if (version := self._format()) < len(schema.MIGRATIONS):
+            if version and self._is_locked():
+                raise self._in_older_hands(self.path)
             self.all("PRAGMA page_size = 8192")
             self._insist("PRAGMA journal_mode = WAL")
             with self.transaction():
@@ -67,6 +70,14 @@ class Sqlite(Database):
             "temp_store = MEMORY",
         ):
             self.all(f"PRAGMA {pragma}")
+
+    def _is_locked(self) -> bool:
+        with contextlib.suppress(FileNotFoundError), open(f"{self.path.resolve()}-lock") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return self._format() < len(schema.MIGRATIONS)  # else its holder has just migrated it
+        return False
 
     def _explain(self, error: sqlite3.Error) -> StoreError:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF

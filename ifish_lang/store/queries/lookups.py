@@ -72,12 +72,12 @@ class Lookups:
         return self.read(self.types_for, fact.chunk, reading_types(fact))
 
     def types_for(self, chunk: int, reader: tuple[int, int] | None) -> list[str]:
-        """Without a type that only the reader's own last run gave it, so that a rule can add a missing type."""
+        """Without a type that it has through the reader's own last run, so that a rule can add a missing type."""
         if reader is None:
             return self.findings.types_of(chunk)
         self._kinds_read.add(TYPES)
         rows = self._db.all(
-            "SELECT type FROM fact f WHERE chunk = ?1 AND +retired IS NULL AND NOT (support = 1 AND id <> ?2 "
+            "SELECT type FROM fact f WHERE chunk = ?1 AND +retired IS NULL AND NOT (parent = ?2 "
             "AND EXISTS (SELECT 1 FROM link WHERE source = ?2 AND rule = ?3 AND target = f.id AND retired IS NULL)) "
             "ORDER BY type",
             (chunk, *reader),

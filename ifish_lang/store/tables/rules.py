@@ -60,9 +60,7 @@ class Rules:
             )
             self.save_reads(state)
             self.rescan(state)
-            if in_precondition:
-                state.mark = -1
-                self._tasks.test_again(state.id)
+            state.mark = -1 if in_precondition else state.mark
             if is_new and types is not None:  # it has nothing to undo, so only the facts of its types matter
                 state.scanned, state.scan_end = self._facts.span_of(types)
         return state

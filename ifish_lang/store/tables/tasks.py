@@ -67,14 +67,6 @@ class Tasks:
     def remove_rule(self, rule: int) -> None:
         self._db.write("DELETE FROM agenda WHERE rule = ?", (rule,))
 
-    def test_again(self, rule: int) -> None:
-        """Drops the tasks that would not have their precondition tested when they start."""
-        self._db.write(
-            "DELETE FROM agenda WHERE rule = ?1 AND NOT EXISTS "
-            "(SELECT 1 FROM application a WHERE a.fact = agenda.fact AND a.rule = ?1)",
-            (rule,),
-        )
-
     def reprioritize(self, interests: Mapping[int, float]) -> list[QueueHead]:
         rows = [
             row
