@@ -41,6 +41,7 @@ from .rules import RuleIndex
 from .setbacks import REST_SECONDS, back_off, weigh_failure
 
 _LOCAL_SLOTS = 64
+_LEAST_ROUNDS = 10  # of running again, however low --max-steps is
 _IDLE_ROUNDS = "idle observers keep feeding each other"
 
 
@@ -69,7 +70,11 @@ class Scheduler:
         """Puts the rules in force. Gives the running jobs of those that changed, which are to be cancelled."""
         self.flush()
         self.index.replace(rules, types, settings)
-        self._reads.changed({key for key, _ in settings.items() ^ self._reads.settings.items()})
+        self._reads.changed(changed := {key for key, _ in settings.items() ^ self._reads.settings.items()})
+        states = self.index.states
+        self._again.update(
+            pair for pair in self.running if changed & states[pair[1]].precondition_reads.keys()
+        )
         self._reads.settings = settings
         self._backfill.restart()
         self._last_fact_before = self._store.facts.last_id
@@ -223,7 +228,7 @@ class Scheduler:
     def _is_endless(self, rounds: str) -> bool:
         """Rules can feed each other for ever, so rounds with nothing from outside count as steps."""
         self._rounds[rounds] += not self.running
-        if endless := self._rounds[rounds] > (self.limits.max_steps or math.inf):
+        if endless := self._rounds[rounds] > max(_LEAST_ROUNDS, self.limits.max_steps or math.inf):
             self._notice(f"{rounds}; they are held at --max-steps")
         return endless
 
