@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .core.infochunk import Infochunk as Infochunk
     from .fish import Fish as Fish
     from .lang.api.prelude import *  # noqa: F403
+    from .rows import Rows as Rows
     from .runtime.progress import Summary as Summary
     from .session import *  # noqa: F403
     from .store.queries.changes import Change as Change
@@ -35,6 +36,7 @@ _HOMES = {
     "UsageError": "core.errors",
     "Infochunk": "core.infochunk",
     "Fish": "fish",
+    "Rows": "rows",
     "Summary": "runtime.progress",
     "Finding": "store.queries.findings",
     "Change": "store.queries.changes",

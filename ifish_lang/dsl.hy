@@ -6,7 +6,7 @@
         ifish-lang.lang.hy.outline [form-text])
 
 ;; Under these keys a bare symbol is a name. Anywhere else it is a variable.
-(setv _NAMING #{"input" "type" "is" "key" "by" "do" "in" "format" "method" "watch" "every"})
+(setv _NAMING #{"input" "type" "is" "key" "prefer" "by" "do" "in" "format" "method" "watch" "every"})
 
 (defn _name [form]
   (cond

@@ -145,7 +145,7 @@ class Fish(Reader):
         from .lang.spec.staging import Form
 
         def register(body: Body) -> Body:
-            data = {key.replace("_", "-"): value for key, value in options.items()} | {
+            data = {key.rstrip("_").replace("_", "-"): value for key, value in options.items()} | {
                 "input": input,
                 "run": body,
             }
@@ -196,6 +196,8 @@ class Fish(Reader):
         self,
         *specs: SpecName,
         seeds: Iterable[tuple[str, Json]] = (),
+        seed_files: Iterable[tuple[str, SpecName]] = (),
+        encoding: str | None = None,
         vars: Mapping[str, Json] | None = None,
         allow_hosts: Sequence[str] = (),
         unpin: Sequence[str] = (),
@@ -213,9 +215,26 @@ class Fish(Reader):
         if workers is not None and not ray:
             raise UsageError("--workers is for Ray; add --ray")
         options = Options(limits, offline, refresh, retry_failed, stay, ray, workers)
+        change = _change(specs, seeds, vars, allow_hosts) | {"unpin": list(unpin)}
         return self._access.execute(
-            _change(specs, seeds, vars, allow_hosts) | {"unpin": list(unpin)}, options
+            change | {"lists": self._read_lists(change, list(seed_files), encoding)}, options
         )
+
+    def _read_lists(
+        self, change: Json, files: Sequence[tuple[str, SpecName]], encoding: str | None
+    ) -> list[Json]:
+        """How a table is read depends on the specs that the fish is about to have."""
+        from .seeds.files import read_seeds
+        from .seeds.grids import Wanted
+
+        program, lists = self._access.program_after(change) if files else None, []
+        for kind, reference in files:
+            assert program
+            wanted = Wanted(kind, program.types.types.key(kind), program.fields_read(kind))
+            name, listed = read_seeds(wanted, os.fspath(reference), encoding)
+            self._warn([listed.doubt] if listed.doubt else [])
+            lists.append((kind, self._access.loader.library.name_of(Path(name)), listed.columns, listed.rows))
+        return lists
 
     def start(self, *specs: SpecName, **options: Any) -> None:
         """As `run` with `stay`, on a thread of its own. It returns once the fish swims."""

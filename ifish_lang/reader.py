@@ -5,25 +5,31 @@ from __future__ import annotations
 import contextlib
 import json
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
-from functools import cached_property
-from typing import TYPE_CHECKING, BinaryIO
+from functools import cached_property, partial
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from .content.response import Response
-from .core.errors import InvalidValue, UsageError
+from .core.columns import Table
+from .core.errors import InvalidValue, UsageError, unknown_type
 from .core.infochunk import Fact
-from .core.values import Json, as_text, plain
+from .core.values import Json, as_text, decode, plain
+from .rows import Rows
 from .store.db.database import Database
-from .store.queries import reports
+from .store.queries import enriched, reports
 from .store.queries.browsing import page_of, tally, with_field
-from .store.queries.changes import Change, changes, moment
+from .store.queries.changes import Change, changes, history, moment
+from .store.queries.derivations import Derivations
 from .store.queries.findings import Finding, Findings
 from .store.queries.lookups import Lookups
 from .store.queries.provenance import SOURCES_OF_SUBJECT, Explanation, explain
 from .store.queries.sources import described_rules
 from .store.tables.catalog import Catalog
 from .store.tables.responses import Responses
+from .store.tabular import files
+from .views import names_in, view
 
 if TYPE_CHECKING:
     from .store.queries.search import Index
@@ -38,7 +44,7 @@ class Reader:
 
     def counts(self, raw: bool = False) -> dict[str, int]:
         """How many live chunks or entities each type has."""
-        version = [Catalog(self._db)["changes"], Catalog(self._db).type_definitions(), raw]
+        version = [Catalog(self._db)["changes"], Catalog(self._db)["entities"], raw]
         if not (self._counted and self._counted[0] == version):
             self._counted = version, Findings(self._db).counts(raw)
         return dict(self._counted[1])
@@ -56,14 +62,81 @@ class Reader:
             for told in [declared.get(name, {})]
         }
 
-    def show(self, type: str, raw: bool = False, text: bool = False) -> Iterator[Finding]:
+    def show(
+        self,
+        type: str,
+        raw: bool = False,
+        text: bool = False,
+        *,
+        where: str | None = None,
+        sort: str | Sequence[str] | None = None,
+        fields: str | Sequence[str] | None = None,
+    ) -> Iterator[Finding]:
         """The live chunks of a type, most interesting first. Unless `raw`, records that share a key are merged."""
         rows = Findings(self._db).rows(type, raw)
         if text:
             from .store.queries.texts import with_text
 
-            return with_text(self._db, rows)
-        return rows
+            rows = with_text(self._db, rows)
+        return view(rows, type, where, names_in(sort), names_in(fields)) if where or sort or fields else rows
+
+    def sql(self, query: str) -> Rows:
+        """DuckDB's answer, over one table for each type."""
+        from .store.tabular.duck import answer
+
+        return Rows("query", lambda: answer(Findings(self._db), query))
+
+    def frame(self, type: str) -> Any:
+        """The rows of a type as a pandas DataFrame."""
+        if not find_spec("pandas"):
+            raise UsageError("a DataFrame needs pandas; run `pip install pandas`")
+        from .store.tabular.duck import frame
+
+        return frame(self._knowing(type), type)
+
+    def table(self, seed_type: str, *types: str) -> Rows:
+        """The seeds as they were given, each with the nearest facts of these types, and a `_status`."""
+        findings, wanted = self._knowing(seed_type, *types), list(dict.fromkeys(types))
+        if not wanted:
+            raise UsageError("name the types that are to stand beside the seeds")
+
+        def read() -> Iterator[dict[str, Json]]:
+            with self._db.snapshot():
+                rows = Table(
+                    "", enriched.enriched(findings, seed_type, wanted, partial(self._spellings, findings))
+                )
+            yield from enriched.in_column_order(rows, wanted)
+
+        return Rows(seed_type, read)
+
+    def history(self, value: Json = None, *, id: int | None = None) -> list[dict[str, Json]]:
+        """How the fields of an entity have changed, the oldest change first."""
+        findings = Findings(self._db)
+        return history(findings, self._find(findings, value, id))
+
+    def why_not(self, type: str, value: Json = None, *, id: int | None = None) -> list[dict[str, Json]]:
+        """Why the value has led to no fact of the type. Empty if it has led to one."""
+        findings = self._knowing(type)
+        if id is None and (refusal := enriched.refused_seed(findings, plain(value))):
+            return [refusal._asdict()]
+        derivations = Derivations(findings, [type])
+        starts = (id is None and enriched.seeded_as(findings, plain(value))) or self._find(
+            findings, value, id
+        )
+        if all(start.retired for start in starts):
+            raise UsageError("that fact is retired; `ifish why` says what it came from")
+        walks = [derivations.walk(start) for start in starts]
+        if any(walk.found for walk in walks):
+            return []
+        reasons = list(dict.fromkeys(reason for walk in walks for reason in derivations.reasons(walk, type)))
+        return [reason._asdict() for reason in [reason for reason in reasons if reason.rule] or reasons]
+
+    def _knowing(self, *types: str) -> Findings:
+        findings = Findings(self._db)
+        for name in types:
+            if name not in (known := findings.known_types()):
+                raise UsageError(unknown_type(name, known))
+        return findings
 
     def browse(
         self,
@@ -118,11 +191,22 @@ class Reader:
             return response
         raise UsageError(f"this fish has no response #{id}")
 
-    def export(self, format: str, stream: BinaryIO) -> None:
-        """Writes the responses as `warc` or `warc.gz`, or the live graph as `graphml` or `prov`."""
-        from .store.queries.exports import export
+    def export(self, format: str, stream: BinaryIO, type: str | Sequence[str] | None = None) -> list[str]:
+        """Writes the responses as `warc` or `warc.gz`, the live graph as `graphml` or `prov`, or a table for each
+        type as `xlsx`, `sqlite` or `parquet`. Gives what was cut."""
+        if format not in files.FORMATS:
+            from .store.queries.exports import export
 
-        export(self._db, format, stream)
+            export(self._db, format, stream)
+            return []
+        types = self.types()
+        wanted = names_in(type) or [name for name in self.counts() if not types[name]["internal"]]
+        findings = self._knowing(*wanted)
+        with self._db.snapshot():
+            tables = [
+                Table.of_values(name, map(decode, findings.texts(name))) for name in dict.fromkeys(wanted)
+            ]
+        return files.write(format, tables, stream)
 
     def why(
         self,

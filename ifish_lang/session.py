@@ -79,7 +79,7 @@ def show(type: str | None = None, limit: int = 20) -> None:
         tables.print_counts(fish.counts())
     else:
         name = plain(type)
-        tables.print_findings(name, list(islice(fish.show(name), limit)))
+        tables.print_findings(name, islice(fish.show(name), limit))
 
 
 def _subject(value: Json, id: int | None) -> dict[str, Any]:

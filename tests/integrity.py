@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from ifish_lang import Fish
 from ifish_lang.core.infochunk import ROOT, advance
+from ifish_lang.store.db.sqlite import Sqlite
 
 REFERENCES = {
     "fact": {"chunk": "chunk", "evidence": "response"},
@@ -13,6 +14,9 @@ REFERENCES = {
     "response": {"body": "body"},
     "entity_key": {"fact": "fact"},
     "read": {"fact": "fact", "rule": "rule"},
+    "entity": {"fact": "fact", "leader": "fact", "chunk": "chunk"},
+    "history": {"chunk": "chunk"},
+    "join_key": {"fact": "fact", "chunk": "chunk"},
     "liveness": {"fact": "fact"},
 }
 
@@ -21,9 +25,8 @@ def problems(fish):
     """Empty for a sound fish."""
     with Fish(fish) as opened, opened._db.snapshot():
         db = opened._db
-        found = (
-            [] if "://" in str(fish) else [row for (row,) in db.all("PRAGMA integrity_check") if row != "ok"]
-        )
+        checked = db.all("PRAGMA integrity_check") if isinstance(db, Sqlite) else []
+        found = [row for (row,) in checked if row != "ok"]
         return [*found, *_dangling(db), *_out_of_step(db)]
 
 

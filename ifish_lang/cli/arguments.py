@@ -22,6 +22,7 @@ LIMIT_FLAGS = (
     ("timeout", "TIME", "the deadline of a whole request (30s)"),
     ("max-size", "SIZE", "the most bytes of a decoded reply (32MB)"),
 )
+TABLE_FILES = ("xlsx", "sqlite", "parquet")
 ROW_FORMATS = ("table", "jsonl", "csv")
 
 
@@ -52,6 +53,15 @@ class Command(argparse.ArgumentParser):
         self.add_argument(
             "--limit", metavar="N", help="at most so many rows (50 in a table, else all; none lifts it)"
         )
+        self.verbatim()
+
+    def verbatim(self) -> None:
+        self.flag("--verbatim", "in CSV, put no apostrophe before a text that looks like a formula")
+
+    def output(self) -> None:
+        self.add_argument(
+            "--output", "-o", metavar="FILE", help="where to write; its ending can name the format"
+        )
 
     def value_or_id(self) -> None:
         self.add_argument("value", nargs="?", metavar="VALUE", help="a chunk's data, or a value in a record")
@@ -80,7 +90,10 @@ def commands() -> dict[str, Command]:
     run = command("run", "running.run", "Load specs, then work until nothing is left or a budget is spent.")
     run.specs("*")
     run.repeated("--seed", "TYPE=VALUE", "a value to start from")
-    run.repeated("--seeds", "TYPE=FILE", "values from a text or CSV file; FILE:COLUMN names the column")
+    run.repeated(
+        "--seeds", "TYPE=FILE", "values from a text, CSV, Excel or JSON file; FILE:COLUMN names the column"
+    )
+    run.add_argument("--encoding", metavar="NAME", help="of the text files of --seeds, as in cp1252 (UTF-8)")
     for name, metavar, text in LIMIT_FLAGS:
         run.add_argument(f"--{name}", metavar=metavar, dest=name, help=text)
     run.repeated("--allow-host", "HOST[:PORT]", "let every rule reach this private or link-local host")
@@ -121,6 +134,28 @@ def commands() -> dict[str, Command]:
     show.flag("--raw", "do not merge records that share a key")
 
     show.flag("--text", "add the text and language of each page")
+    show.add_argument("--where", metavar="TEST", help='only the rows that pass, as in "item.year >= 2020"')
+    show.add_argument("--sort", metavar="FIELDS", help="by these fields; --sort=-year puts the highest first")
+    show.add_argument("--fields", metavar="FIELDS", help="only these, as in doi,title")
+
+    sql = command("sql", "sheets.sql", "Ask in SQL, over one table for each type.")
+    sql.add_argument("query", metavar="QUERY", help='as in "select venue, count(*) from paper group by 1"')
+    enriched = command(
+        "table", "sheets.table", "Give your list of seeds back, with the findings beside each."
+    )
+    enriched.add_argument("type", metavar="SEEDTYPE", help="the type of the seeds")
+    enriched.add_argument("types", nargs="+", metavar="TYPE", help="the types to put beside them")
+    for parser in (sql, enriched):
+        parser.rows(*TABLE_FILES)
+        parser.output()
+        parser.set_defaults(format=None)
+    history = command("history", "reading.history", "List how the fields of an entity have changed.")
+    history.value_or_id()
+    history.rows()
+    why_not = command("why-not", "reading.why_not", "Say why a value has led to no fact of a type.")
+    why_not.add_argument("type", metavar="TYPE", help="the type that is missing")
+    why_not.value_or_id()
+    why_not.rows()
 
     why = command("why", "reading.why", "Show how the fish knows something, back to the seeds.")
     why.value_or_id()
@@ -132,7 +167,7 @@ def commands() -> dict[str, Command]:
     changes = command("changes", "reading.changes", "List what is new, changed or gone.")
     changes.add_argument("type", nargs="?", metavar="TYPE", help="only this type")
     changes.add_argument(
-        "--since", metavar="TIME", help="7d, 2026-12-24 or 2026-12-24T18:00 (the start of the last run)"
+        "--since", metavar="TIME", help="7d, 2026-12-24T18:00, or refresh for the latest (the last run)"
     )
     changes.rows("atom")
     command("stats", "reading.stats", "Show each rule's work and yield.").rows()
@@ -161,15 +196,21 @@ def commands() -> dict[str, Command]:
     copy.add_argument("target", metavar="TO", help="another, which holds nothing yet")
 
     export = command(
-        "export", "reading.export", "Write the responses as WARC, or the graph as GraphML or PROV-JSON."
+        "export",
+        "sheets.export",
+        "Write tables for Excel, SQLite or Parquet; or the responses, or the graph.",
     )
     export.add_argument(
         "words", nargs="*", metavar="FILE", help="where to write; its ending can name the format"
     )
     export.add_argument("--output", "-o", metavar="FILE", help="the same (standard output by default)")
     export.add_argument(
-        "--format", choices=("warc", "warc.gz", "graphml", "prov", "prov-json"), type=str.lower
+        "--format",
+        choices=(*TABLE_FILES, "csv", "jsonl", "warc", "warc.gz", "graphml", "prov", "prov-json"),
+        type=str.lower,
     )
+    export.repeated("--type", "TYPE", "only this type's table")
+    export.verbatim()
 
     command("check", "authoring.check", "Check specs without running them.", on_fish=False).specs()
     table["check"].formats("text", "dot")
@@ -219,6 +260,7 @@ def parse_arguments(words: list[str]) -> Any:
         top.parse_known_args([name])
         top.error(f"there is no command '{name}'. {did_you_mean(name, table).capitalize()}".strip())
     parser, rest = table[name], words[1:]
+    rest = re.sub("\0--sort\0(?=-[^-])", "\0--sort=", "\0".join(["", *rest])).split("\0")[1:]  # --sort -year
     # Only a word with a port can be the address of --ray. Any other is a spec.
     rest = [
         "--ray=" if word == "--ray" and not re.search(r":\d+/?$|^auto$", following) else word
@@ -228,7 +270,7 @@ def parse_arguments(words: list[str]) -> Any:
     arguments, unknown = (parser.parse_known_args if "--" in rest else parser.parse_known_intermixed_args)(
         rest
     )
-    misplaced = [*unknown, *(getattr(arguments, key, None) or "" for key in ("type", "output"))]
+    misplaced = [*unknown, *(str(getattr(arguments, key, None) or "") for key in ("type", "output"))]
     misplaced += [word for key in ("specs", "names", "words") for word in getattr(arguments, key, ())]
     if (not unknown or unknown[0][:1] != "-") and any(map(SCHEME.match, misplaced)) and "fish" in arguments:
         parser.error("the URL of a fish goes after --fish")

@@ -86,9 +86,8 @@ def write_rows(
     if arguments.format == "jsonl":
         tables.write_jsonl(chosen, sys.stdout)
     elif arguments.format == "csv":
-        tables.write_csv(chosen, sys.stdout)
-    elif table := [{name: row[name] for name in columns or row} for row in chosen]:
-        tables.print_table(table, 400)
+        tables.write_csv(chosen, sys.stdout, arguments.verbatim)
+    elif tables.print_table(({name: row[name] for name in columns or row} for row in chosen), 400):
         mention_cut(arguments)
     else:
         say(if_none)

@@ -16,7 +16,6 @@ from ..fish import Fish
 from ..store.db.places import Place, exists, in_full, remove
 from .arguments import LIMIT_FLAGS
 from .common import existing_fish, fish_to_load, pairs, variables
-from .seed_files import read_seeds
 
 
 @contextlib.contextmanager
@@ -49,8 +48,9 @@ def run(arguments: Namespace) -> int:
     seeds: list[tuple[str, object]] = [
         _seed(*pair) for pair in pairs("--seed", arguments.seed, "doi=10.1000/182")
     ]
-    for type_name, file in pairs("--seeds", arguments.seeds, "doi=papers.csv"):
-        seeds += [(type_name, value) for value in read_seeds(type_name, file)]
+    seed_files = pairs("--seeds", arguments.seeds, "doi=papers.csv")
+    if arguments.encoding and not seed_files:
+        raise UsageError("--encoding is for the files of --seeds")
     if arguments.offline and arguments.refresh:
         raise UsageError("--refresh asks the servers, and --offline forbids that; choose one")
     if arguments.port is not None and not arguments.serve:
@@ -69,6 +69,8 @@ def run(arguments: Namespace) -> int:
         summary = fish.run(
             *arguments.specs,
             seeds=seeds,
+            seed_files=seed_files,
+            encoding=arguments.encoding,
             vars=variables(arguments),
             allow_hosts=arguments.allow_host,
             unpin=arguments.unpin,

@@ -23,7 +23,7 @@ _EARLIER_KEPT = 1000
 OUTSIDE, CHECKING, APPLYING = "outside any rule", "in a precondition", "in a body"
 # The first words of the keys of reads. A setting is the same for the whole fish.
 VAR, HANDLERS, CLASSIFIER, SEEDS = SETTINGS = ("var", "handlers", "classifier", "seeds")
-TYPES, ANSWER = "types", "answer"
+TYPES, ANSWER, MATCH, RANK = "types", "answer", "match", "rank"
 
 
 class Timeouts(Protocol):
@@ -55,6 +55,9 @@ class RuleContext:
     waiting = 0  # calls to the client under way
     own_seconds = 0.0  # roughly, how long it has run in the background without waiting for the client
     detail: str | None = None
+    remark: str | None = None  # why it may have found less than expected, for `why-not`
+    joined: dict[str, Json] | None = None  # what templates see as `with`
+    joined_facts: dict[str, list[int]] | None = None
     cut_short = False  # then what it did not see again is not retired
     _emitted = _read_count = 0
 
@@ -139,6 +142,7 @@ class RuleContext:
     def reject(self, type_name: str, value: object, reason: str) -> None:
         count, example, reason = self.result.rejects.get(type_name) or (0, brief(value, 200), reason)
         self.result.rejects[type_name] = (count + 1, example, reason)
+        self.remark = f"invalid: '{example}' is not a valid {type_name}: {reason}"
 
     def emit(
         self,
@@ -201,7 +205,15 @@ class RuleContext:
         asked = self.asked if status == DONE else self.since
         cursor = None if status in (DONE, CUT) else self.cursor
         result.row = ApplicationRow(
-            self.job.version, status, self.started, asked, self.since, cursor, detail, evidence
+            self.job.version,
+            status,
+            self.started,
+            asked,
+            self.since,
+            cursor,
+            detail if status not in (DONE, CUT) else "\n".join(filter(None, (detail, self.remark))) or None,
+            evidence,
+            self.joined_facts,
         )
         return result
 

@@ -88,6 +88,11 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     return f"did you mean '{close[0]}'?" if close else ""
 
 
+def unknown_type(name: str, known: Iterable[str]) -> str:
+    hint = did_you_mean(name, known) or f"it has: {', '.join(sorted(known)) or 'none yet'}"
+    return f"this fish has no type '{name}'; {hint}"
+
+
 def describe(error: BaseException, where: str) -> str:
     """The error in a line, with the innermost place in the file of `where`, which is file:line."""
     text = str(error) if isinstance(error, FishError) else f"{type(error).__name__}: {error}"

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from .entities import Index
 from .errors import Retry
 from .infochunk import DEPTH, LOOKUP, STEP, Infochunk
 
@@ -45,6 +46,8 @@ class Rule:
     watches: tuple[str, ...] = ()
     keep: bool = False
     replace: bool = False  # each run also replaces the links that the last one made from other facts
+    merged: bool = False  # it runs once for each entity, on the record that is nearest to the seeds
+    joins: tuple[Index, ...] = ()
     eager: bool = False  # it has no input, and runs even while the fish rests or is paused
     thread: bool = False
     timeout: float | None = None

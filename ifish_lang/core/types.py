@@ -17,6 +17,7 @@ class TypeInfo:
     parent: str | None = None
     refine: Callable[[Json], Json] | None = None  # normalises, or raises InvalidValue
     key: Sequence[str] = ()
+    prefer: Sequence[str] = ()  # rules whose values win, where the records of an entity disagree
     document: bool = False  # rules on it read its response, and run again when that changes
 
 
@@ -31,6 +32,8 @@ class Types:
         # The same identifiers come again and again.
         self.normal_forms: dict[str, dict[str, Json]] = defaultdict(dict)
         self.documents = {name for name in self._declared if any(i.document for i in self._infos(name))}
+        keys = {name: [info.key for info in self._infos(name) if info.key] for name in self._declared}
+        self.keys = {name: own[0] for name, own in keys.items() if own}
 
     def _trace(self, name: str | None) -> list[str]:
         lineage: list[str] = []
@@ -51,7 +54,10 @@ class Types:
         return [name, *sorted(kind for kind, line in self._lineages.items() if name in line[1:])]
 
     def key(self, name: str) -> Sequence[str]:
-        return next((info.key for info in self._infos(name) if info.key), ())
+        return self.keys.get(name, ())
+
+    def prefer(self, name: str) -> Sequence[str]:
+        return next((info.prefer for info in self._infos(name) if info.prefer), ())
 
     def normalize(self, name: str, value: object) -> Json:
         """The value as the type has it; null where nothing is left."""

@@ -57,6 +57,7 @@ class ApplicationRow(NamedTuple):
     cursor: Json
     detail: str | None
     evidence: Sequence[int]  # the responses that it read
+    joined: Json = None  # for each name of its `with`, the facts that matched
 
 
 @dataclass(slots=True, eq=False)
@@ -92,7 +93,7 @@ class Result:
     row: ApplicationRow | None = None
     emissions: dict[int, list[Emission]] = field(default_factory=partial(defaultdict, list))  # by source
     # What else it changes, in order: ("rate", fact, interest, tier), ("rate values", type, pairs),
-    # ("state", name, value), ("invalidate", rule's name, facts) or ("post", message).
+    # ("state", name, value), ("seed forms", rows), ("invalidate", rule's name, facts) or ("post", message).
     effects: list[tuple[Json, ...]] = field(default_factory=list)
     rejects: dict[str, tuple[int, str, str]] = field(default_factory=dict)  # type: count, example, reason
     reads: set[str] = field(default_factory=set)  # the keys of what it depends on
@@ -117,7 +118,7 @@ class Changes:
     keys: set[str] = field(default_factory=set)  # of what rules may have read
     outdated: list[tuple[int, int | None]] = field(default_factory=list)  # fact, and one rule or all
     by_observer: Counter[str] | None = None  # for each type, the facts that came or went through it
-    unsettled: bool = False  # links were lost, and `settle` has still to retire what hung on them
+    unsettled: bool = False  # `settle` has still to retire facts, or to merge records
 
     def __bool__(self) -> bool:
         return bool(self.facts or self.retired or self.interests or self.keys or self.outdated)

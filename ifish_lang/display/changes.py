@@ -5,14 +5,15 @@ from __future__ import annotations
 import time
 import uuid
 from collections.abc import Iterable
+from itertools import takewhile
 from pathlib import Path
 
 from ..core.units import timestamp
-from ..core.values import Json, as_text
+from ..core.values import MAX_TEXT, Json, as_text, brief
 from ..store.db.places import Place
 from ..store.queries.changes import Change
 from .tables import finding_as_json
-from .text import harmless, one_line
+from .text import as_json, harmless, one_line
 
 
 def change_as_json(change: Change) -> dict[str, Json]:
@@ -24,12 +25,24 @@ def _headline(data: Json) -> str:
     return one_line((isinstance(data, dict) and (data.get("title") or data.get("name"))) or data, 120)
 
 
+def differing_parts(old: Json, new: Json, width: int = 60) -> tuple[str, str]:
+    """Two values in a line each. Of long ones, it shows the place where they begin to differ."""
+    texts = [one_line(value, MAX_TEXT) for value in (old, new)]
+    if texts[0] == texts[1]:  # they differ in their kind, or in white space
+        texts = [as_json(value) for value in (old, new)]
+    same = len(list(takewhile(bool, map(str.__eq__, *texts))))
+    start = max(0, same - width // 3) if max(map(len, texts)) > width else 0
+    start = texts[0].find(" ", start, same) + 1 or start if start else 0
+    before, after = ("…" * bool(start) + brief(text[start:], width) for text in texts)
+    return before, after
+
+
 def _differences(change: Change) -> list[str]:
-    now = change.finding.data
-    return [
-        f"{name}: {one_line(old, 60) or 'none'} → {one_line(now.get(name), 60) or 'none'}"
+    parts = {
+        name: differing_parts(old, change.finding.data.get(name))
         for name, old in (change.before or {}).items()
-    ]
+    }
+    return [f"{name}: {old or 'none'} → {new or 'none'}" for name, (old, new) in parts.items()]
 
 
 def change_as_row(change: Change) -> dict[str, Json]:

@@ -18,6 +18,10 @@ def _label(fact: Json, width: int = 110) -> str:
 
 
 def _caption(link: Json) -> str:
+    if name := link.get("with"):
+        return one_line(
+            f"{link['rule']}, also with " + ("another record of its input" if name == "input" else name)
+        )
     note = (
         link["note"].get("text")
         if isinstance(link["note"], dict) and "text" in link["note"]
@@ -28,6 +32,7 @@ def _caption(link: Json) -> str:
         link["url"],
         note and f'"{one_line(note, 160 if isinstance(link["note"], str) else 60)}"',
         link["last_seen"],
+        link.get("more_parents") and f"({link['more_parents']:,} more parents; --all shows them)",
     ]
     return "  ".join(one_line(part, 300) for part in parts if part)
 

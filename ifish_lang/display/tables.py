@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import csv
-import json
 import sys
-import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
 from typing import TextIO
 
+from ..core.columns import INTEGER, NUMBER, Table
 from ..core.values import Json
 from ..store.queries.findings import Finding
 from .text import as_json, one_line, spreadsheet_cell
 
 Row = Mapping[str, Json]
 _SHORT = 12  # a column up to this wide never wraps
+_WRAPPED_ROWS = 1000  # a longer table is not fitted to the terminal, which would take too long
 _OWN_COLUMNS = ("id", "interest", "depth", "sources", "conflicts", "change")
 
 
@@ -22,9 +24,11 @@ def finding_as_json(finding: Finding) -> dict[str, Json]:
     return {key: value for key, value in vars(finding).items() if key != "conflicts" or value is not None}
 
 
-def finding_as_row(type_name: str, finding: Finding) -> dict[str, Json]:
-    """A record's fields become columns."""
+def finding_as_row(type_name: str, finding: Finding, bare: bool = False) -> dict[str, Json]:
+    """A record's fields become columns. A `bare` row has no others."""
     data = finding.data if isinstance(finding.data, dict) else {type_name: finding.data}
+    if bare:
+        return data
     return {
         "id": finding.id,
         **{f"data.{name}" if name in _OWN_COLUMNS else name: value for name, value in data.items()},
@@ -35,7 +39,7 @@ def finding_as_row(type_name: str, finding: Finding) -> dict[str, Json]:
     }
 
 
-def _ordered(names: Iterable[str]) -> list[str]:
+def own_columns_last(names: Iterable[str]) -> list[str]:
     return sorted(names, key=lambda name: name in _OWN_COLUMNS[1:5] and _OWN_COLUMNS.index(name))
 
 
@@ -44,44 +48,74 @@ def write_jsonl(rows: Iterable[Row], stream: TextIO) -> None:
         stream.write(as_json(row) + "\n")
 
 
-def write_csv(rows: Iterable[Row], stream: TextIO) -> None:
-    """Any row may bring a new column, so the rows wait in a file until the header is known."""
-    names: dict[str, None] = {}
-    with tempfile.TemporaryFile("w+", encoding="utf-8") as spool:
+Order = Callable[[Iterable[str]], list[str]]
+
+
+def write_csv(rows: Iterable[Row], stream: TextIO, verbatim: bool = False, order: Order = list) -> None:
+    table, writer = Table("", rows), csv.writer(stream, lineterminator="\n")
+    if columns := order(table.types):
+        writer.writerow(spreadsheet_cell(name, verbatim) for name in columns)
+    writer.writerows([spreadsheet_cell(row[name], verbatim) for name in columns] for row in table)
+
+
+def print_table(rows: Iterable[Row], width: int = 200, order: Order = list) -> bool:
+    """False if there was no row."""
+    widths: dict[str, int] = {}
+
+    def measured() -> Iterator[Row]:
         for row in rows:
-            names.update(dict.fromkeys(row))
-            spool.write(json.dumps(row) + "\n")
-        spool.seek(0)
-        columns, writer = _ordered(names), csv.writer(stream, lineterminator="\n")
-        if columns:
-            writer.writerow(map(spreadsheet_cell, columns))
-        for row in map(json.loads, spool):
-            writer.writerow(spreadsheet_cell(row.get(name)) for name in columns)
+            cells = {
+                name: cell if type(cell) in (int, float) else one_line(cell, width) or None
+                for name, cell in row.items()
+            }
+            for name, cell in cells.items():
+                widths[name] = max(widths.get(name, 0), _width("" if cell is None else str(cell)))
+            yield cells
+
+    table = Table("", measured())
+    names = order(table.types)
+    numeric = [table.types[name] in (INTEGER, NUMBER) for name in names]
+    lines = (["" if row[name] is None else str(row[name]) for name in names] for row in table)
+    header, widest = [one_line(name) for name in names], [widths[name] for name in names]
+    if sys.stdout.isatty() and 0 < table.length <= _WRAPPED_ROWS:
+        _print_wrapped(header, lines, widest, numeric)
+    elif table.length:
+        widest = [max(most, _width(name)) for most, name in zip(widest, header, strict=True)]
+        for line in chain([header], lines):
+            gaps = (" " * (most - _width(cell)) for cell, most in zip(line, widest, strict=True))
+            cells = (
+                gap + cell if right else cell + gap
+                for cell, gap, right in zip(line, gaps, numeric, strict=True)
+            )
+            print("  ".join(cells).rstrip())
+    return table.length > 0
 
 
-def print_table(rows: Sequence[Row], width: int = 200) -> None:
-    if not rows:
-        return
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
     from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def _print_wrapped(
+    header: Sequence[str], lines: Iterable[Sequence[str]], widths: Sequence[int], numeric: Sequence[bool]
+) -> None:
     from rich.console import Console
-    from rich.table import Table
+    from rich.table import Table as Grid
     from rich.text import Text
 
-    console = Console(width=None if sys.stdout.isatty() else 100_000, highlight=False)
-    table = Table(box=None, pad_edge=False, header_style="bold")
-    names = _ordered({name: None for row in rows for name in row})
-    cells = [[one_line(row.get(name), width) for name in names] for row in rows]
-    needed = 0
-    for index, name in enumerate(names):
-        numeric = all(isinstance(row.get(name) or 0, (int, float)) for row in rows)
-        widest = max(cell_len(row[index]) for row in cells)
-        short = widest <= _SHORT
-        needed += max(min(widest, _SHORT + 4), cell_len(name)) + 2
+    console, table = Console(highlight=False), Grid(box=None, pad_edge=False, header_style="bold")
+    for name, widest, right in zip(header, widths, numeric, strict=True):
         table.add_column(
-            Text(one_line(name)), justify="right" if numeric else "left", no_wrap=short, overflow="fold"
+            Text(name), justify="right" if right else "left", no_wrap=widest <= _SHORT, overflow="fold"
         )
+    needed = sum(
+        max(min(widest, _SHORT + 4), _width(name)) + 2 for name, widest in zip(header, widths, strict=True)
+    )
     console.size = (max(console.width, needed), console.height)  # better too wide than a figure cut off
-    for row in cells:
+    for row in lines:
         table.add_row(*map(Text, row))
     with console.capture() as captured:
         console.print(table)
@@ -92,24 +126,33 @@ def print_counts(counts: Mapping[str, int]) -> None:
     print_table([{"type": name, "count": count} for name, count in counts.items()])
 
 
-def print_findings(type_name: str, findings: Sequence[Finding]) -> None:
-    """Disagreements are listed under the table, where there is room for them."""
-    rows = [finding_as_row(type_name, finding) for finding in findings]
-    for row in rows:
-        row["interest"] = round(row["interest"], 3)
-        row.pop("conflicts", None)
-    print_table(rows, 80 if sys.stdout.isatty() else 200)
-    disputes = [
-        f"  #{finding.id} {one_line(name)}: {one_line(finding.data[name], 50)}, but "
-        + "; ".join(
-            f"{one_line(rival['value'], 50)} from {one_line(rival['sources'])}" for rival in rivals[:3]
-        )
-        + (f"; and {len(rivals) - 3} more" if len(rivals) > 3 else "")
-        for finding in findings
-        for name, rivals in (finding.conflicts or {}).items()
-    ]
+def print_findings(type_name: str, findings: Iterable[Finding], bare: bool = False) -> bool:
+    """Disagreements are listed under the table, where there is room for them. False if there was no row."""
+    disputes, count = [], 0
+
+    def rows() -> Iterator[Row]:
+        nonlocal count
+        for finding in findings:
+            for name, rivals in (finding.conflicts or {}).items():
+                if (count := count + 1) <= 20:
+                    others = [
+                        f"{one_line(rival['value'], 50)} from {one_line(rival['sources'])}"
+                        for rival in rivals[:3]
+                    ]
+                    others += [f"and {len(rivals) - 3} more"] * (len(rivals) > 3)
+                    disputes.append(
+                        f"  #{finding.id} {one_line(name)}: {one_line(finding.data[name], 50)}, but {'; '.join(others)}"
+                    )
+            yield finding_as_row(
+                type_name, replace(finding, interest=round(finding.interest, 3), conflicts=None), bare
+            )
+
+    printed = print_table(rows(), 80 if sys.stdout.isatty() else 200, list if bare else own_columns_last)
     if disputes:
-        more = (
-            [f"  … and {len(disputes) - 20} more; --format jsonl has them all"] if len(disputes) > 20 else []
+        print(
+            "\nconflicts",
+            *disputes,
+            *[f"  … and {count - 20:,} more; --format jsonl has them all"] * (count > 20),
+            sep="\n",
         )
-        print("\nconflicts", *disputes[:20], *more, sep="\n")
+    return printed

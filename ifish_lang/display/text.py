@@ -28,8 +28,8 @@ def one_line(value: Json, width: int = 200) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
-def spreadsheet_cell(value: Json) -> str:
+def spreadsheet_cell(value: Json, verbatim: bool = False) -> str:
     """Text that a spreadsheet would take for a formula gets an apostrophe, which keeps it text."""
     if not isinstance(value, str):
         return "" if value is None else as_json(value)
-    return ("'" if _FORMULA.match(value) else "") + harmless(value.replace("\r\n", "\n"))
+    return ("'" if _FORMULA.match(value) and not verbatim else "") + harmless(value.replace("\r\n", "\n"))

@@ -14,12 +14,14 @@ from ..core.errors import FishError, UsageError
 from ..core.units import timestamp
 from ..core.values import Json
 from ..engine.record.events import Events
+from ..lang.compile.program import Program
 from ..lang.spec.limits import overridden
 from ..runtime.progress import Summary
 from ..store.db.database import Database
 from ..store.db.gc import Garbage, collect
 from ..store.db.locks import holder_of, lock_on
 from ..store.db.places import Place, home_of, open_database
+from ..store.tables.catalog import Catalog
 from ..store.tables.inbox import Inbox
 from . import control
 from .loader import Loader
@@ -89,6 +91,13 @@ class Access:
                     return self.run.execute()
                 finally:
                     self.run = None
+
+    def program_after(self, change: Json) -> Program:
+        """What the specs would be, without changing anything."""
+        catalog, sources = Catalog(self._reader), control.sources_of(self.loader, change)
+        return self.loader.build(
+            catalog.specs(), catalog["vars"] | change["vars"], sources, (), catalog["disabled"]
+        ).program
 
     def call(self, function: Callable[[Runtime], Any], message: Json = None) -> Any:
         """`message` is the same request as JSON, for an owner in another process."""

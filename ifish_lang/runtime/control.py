@@ -13,6 +13,7 @@ from ..net.guard import allowed_name
 from ..store.queries.reports import USER_RULE
 from . import questions
 from .environment import installed_source
+from .loader import Loader
 from .opinions import record_opinion, record_visit
 from .runtime import Runtime
 from .unloading import unload
@@ -20,14 +21,16 @@ from .unloading import unload
 MAX_INSTALLED = 1000
 
 
-def _change(runtime: Runtime, message: Json) -> Json:
-    library = runtime.loader.library
+def sources_of(loader: Loader, message: Json) -> list[Source]:
+    library = loader.library
     library.working_folder = Path(message["folder"])
-    sources = [
-        library.read(library.find(reference, library.working_folder)) for reference in message["specs"]
-    ]
+    return [library.read(library.find(reference, library.working_folder)) for reference in message["specs"]]
+
+
+def _change(runtime: Runtime, message: Json) -> Json:
+    sources = sources_of(runtime.loader, message)
     allowed = [allowed_name(host) for host in message["allow_hosts"]]
-    warnings = runtime.change(sources, (), message["vars"], message["seeds"])
+    warnings = runtime.change(sources, (), message["vars"], message["seeds"], lists=message.get("lists", ()))
     if unpinned := {f"{name}{ending}" for name in message.get("unpin", ()) for ending in ("", "-token")}:
         runtime.catalog["pins"] = {
             name: origin for name, origin in runtime.catalog["pins"].items() if name not in unpinned

@@ -19,7 +19,7 @@ from ..net.schemes import Schemes
 from ..store.queries.findings import Findings
 from ..store.queries.lookups import Lookups
 from ..store.store import Store
-from . import questions
+from . import joins, questions
 
 
 class Environment(LoopThread):
@@ -52,6 +52,12 @@ class Environment(LoopThread):
 
     async def sitemaps(self, origin: str, context: RuleContext) -> Iterator[str]:
         return (await self.client.robots.of(origin, frozenset(), context)).sitemaps
+
+    def merged(self, context: RuleContext) -> Json:
+        return self.call(joins.merged, self._store, context)
+
+    def matches(self, context: RuleContext, digests: set[bytes]) -> list[tuple[int, Json]]:
+        return self.call(joins.matches, self._store, context, digests)
 
     def check_install(self, message: Json) -> None:
         self.call(self._trial, [installed_source(message)])

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from ..core.context import current
+from ..core.entities import key_digests
 from ..core.infochunk import FELT, Fact, Infochunk
 from ..core.rule import Rule
 from ..core.types import Types
@@ -17,7 +18,6 @@ from ..engine.schedule.scheduler import Scheduler
 from ..store.queries.reports import USER_RULE
 from ..store.store import Store
 from ..store.tables.catalog import Catalog
-from ..store.tables.facts import key_digests
 
 VISIT = "visit"
 MAX_STEERED = 100_000

@@ -60,7 +60,11 @@ class Progress(Hook):
         if len(self._samples) >= _MOST_SAMPLES:
             del self._samples[1:-1:2]
         self._samples.append((round(summary.seconds, 2), summary.requests, summary.new_facts))
-        budgets = {"max_requests": limits.max_requests, "duration": limits.duration}
+        budgets = {
+            "max_requests": limits.max_requests,
+            "duration": limits.duration,
+            "max_depth": limits.max_depth,
+        }
         about = {"started": self._started, "samples": self._samples}
         self._runtime.catalog["progress"] = asdict(summary) | budgets | about
         return summary

@@ -16,7 +16,7 @@ def question_for(store: Store, findings: Findings, context: RuleContext, own: Js
     """The question that stands for the whole entity, and its answer if there is one."""
     catalog, rule, fact = store.catalog, context.rule, context.fact
     asked: list[tuple[Fact, Fact]] = []  # each record of the entity, with its question
-    for member in findings.entity(fact, retired_too=True) if findings.types.key(fact.type) else ():
+    for member in findings.versions([fact])[0] if findings.types.key(fact.type) else ():
         row = store.applications.get(member.id, rule.id)
         if row and row.version == context.job.version:
             asked += [(member, question) for question in findings.targets(member, rule.id, QUESTION)]

@@ -23,9 +23,9 @@ from ..lang.spec.fingerprint import fingerprint
 from ..lang.spec.model import Source, Spec
 from ..net.schemes import Schemes
 from ..store.db.database import Database
-from ..store.queries.findings import SEED_RULE
 from ..store.queries.reports import USER_RULE
 from ..store.store import Store
+from ..store.tables.entities import SEED_RULE
 from . import seeding
 from .environment import Environment
 from .listeners import Listeners
@@ -72,8 +72,16 @@ class Runtime:
         seeds: Seeds = (),
         disable: Collection[str] = (),
         edits: Mapping[str, str] | None = None,
+        lists: Sequence[Json] = (),
     ) -> list[str]:
-        """Everything is checked before anything is written. Gives what the user should be warned of."""
+        """Everything is checked before anything is written. Gives what the user should be warned of.
+
+        `lists` are seeds from files, as `seeds.SeedList` has them.
+        """
+        given, seeds = (
+            seeds,
+            [*seeds, *((kind, row[0]) for kind, _, _, rows in lists for row in rows if row[0] is not None)],
+        )
         named_files = seeding.files_named(seeds)
         overrides = self.catalog["vars"] | dict(variables or {})
         stored = [
@@ -93,6 +101,10 @@ class Runtime:
             self._install(build)
         warnings = [str(problem) for problem in program.warnings] if add or edits else []
         warnings += filter(None, map(program.var_advice, variables or ()))
+        if given:
+            self.store.seeds.add(given)
+        for listed in lists:
+            self.store.seeds.add_list(*listed)
         return warnings + (self._add_seeds(seeds, named_files) if seeds else [])
 
     def trial(self, add: Sequence[Source] = (), drop: Collection[str] = ()) -> Build:
@@ -105,17 +117,16 @@ class Runtime:
         program, types, catalog = build.program, build.program.types.types, self.catalog
         self.loop.settle()
         self.store.flush()
-        old_types, self.build, self.environment.vars = catalog.types(), build, program.vars
+        self.build, self.environment.vars = build, program.vars
         catalog.save_specs(build.specs)
         catalog.save_type_definitions(program.types.definitions)
         catalog["vars"], catalog["disabled"] = build.overrides, build.disabled
         self.store.facts.types = self.environment.types = self.environment.reader.findings.types = types
-        for type_name in self.store.facts.changes:
-            if list(old_types.key(type_name)) != list(types.key(type_name)):
-                self.store.facts.reindex(type_name, types.key(type_name))
         if (marks := seeding.type_marks(program, catalog["seeded"])) != catalog["seeded"]:
             catalog["seeded"], catalog["seed edition"] = marks, catalog["seed edition"] + 1
-            catalog["origins"] = sorted(seeding.origins_of((seed[1:] for seed in catalog.seeds()), types))
+            catalog["origins"] = sorted(
+                seeding.origins_of((seed[1:] for seed in self.store.seeds.after()), types)
+            )
         self.events.replace_spec_listeners(program.extensions.listeners)
         self.register()
         dormant = {name: {"state": "dormant"} for name in build.dormant}
@@ -136,7 +147,7 @@ class Runtime:
         settings = {f"{VAR} {name}": fingerprint(value) for name, value in program.vars.items()}
         settings |= {VAR: fingerprint(program.vars), SEEDS: fingerprint([origins, files])}
         settings |= {HANDLERS: extensions.version, CLASSIFIER: extensions.classifier_version}
-        rules = [seeding.seed_rule(self.catalog), opinion_rule(self.catalog, types), *program.rules.values()]
+        rules = [seeding.seed_rule(self.store), opinion_rule(self.catalog, types), *program.rules.values()]
         for job in self.scheduler.register(rules, types, settings):
             self.loop.executor.cancel(job)
         self.recorder.register(rules, self.scheduler.index.states, types)
@@ -144,7 +155,6 @@ class Runtime:
 
     def _add_seeds(self, seeds: Seeds, named_files: dict[str, str]) -> list[str]:
         program, catalog = self.program, self.catalog
-        catalog.add_seeds(seeds)
         kinds = sorted({kind for kind, _ in seeds})
         catalog["seeded"] |= seeding.type_marks(program, kinds)
         origins = seeding.origins_of(seeds, program.types.types)
@@ -153,11 +163,22 @@ class Runtime:
             self.register()
         warnings = self._link_seeds(seeds)
         taken = {kind for rule in program.rules.values() for kind in rule.inputs or ()}
+        joined = {
+            kind
+            for rule in program.rules.values()
+            for i in rule.joins
+            for kind in program.types.types.family(i.type)
+        }
         for type_name in kinds:
             in_code = any(
                 type_name in definition.templates.words for definition in program.definitions.values()
             )
-            if taken and not in_code and not self.scheduler.index.taking(type_name):
+            if (
+                taken
+                and not in_code
+                and type_name not in joined
+                and not self.scheduler.index.taking(type_name)
+            ):
                 hint = did_you_mean(type_name, taken) or f"they take: {', '.join(sorted(taken))}"
                 warnings.append(f"no rule takes a seed of type '{type_name}'; {hint}")
         return warnings
@@ -171,8 +192,8 @@ class Runtime:
         context = RuleContext(job, self.environment, lambda *_: None)
         for batch in batches(seeds, seeding.BATCH):
             with context.activated():
-                for type_name, value in batch:
-                    context.emit(type_name, context.normalize(type_name, value))
+                forms = seeding.emit_each(context, batch)
+            self.store.seeds.set_forms([form for form in forms if form[1] != form[2] or form[3]])
             self.recorder.link(self.store.facts.get(ROOT), rule, context.result.emissions[ROOT])
             context.discard()
             self.loop.settle()

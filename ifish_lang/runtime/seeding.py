@@ -6,37 +6,57 @@ import contextlib
 from collections.abc import Iterable
 
 from ..content import urls
-from ..core.context import current
+from ..core.context import RuleContext, current
 from ..core.errors import InvalidValue, Postponed, UsageError
 from ..core.infochunk import Infochunk
 from ..core.rule import LOCAL, Rule
 from ..core.types import Types
 from ..core.values import Json, brief, leaves
-from ..lang.compile.program import Program, Seeds, emit_seeds
+from ..lang.compile.program import Program, Seeds
 from ..lang.spec.fingerprint import fingerprint
 from ..net import files
-from ..store.queries.findings import SEED_RULE
-from ..store.tables.catalog import Catalog
+from ..store.store import Store
+from ..store.tables.entities import SEED_RULE
 
 _NO_HURRY = 3600.0
 BATCH = 5000
 
 
-def seed_rule(catalog: Catalog) -> Rule:
+def seed_rule(store: Store) -> Rule:
     """Seeds are the findings of a rule like any other, so a mended type re-derives them."""
 
     def emit_batch(_: Infochunk) -> None:
         context = current()
         after = -1 if context.cursor is None else context.cursor
-        seeds = context.environment.timeouts.hold(lambda: list(catalog.seeds(after, BATCH)))
-        emit_seeds(seed[1:] for seed in seeds)
+        seeds = context.environment.timeouts.hold(lambda: list(store.seeds.after(after, BATCH)))
+        context.effect("seed forms", emit_each(context, (seed[1:] for seed in seeds)))
         if len(seeds) == BATCH:
             context.checkpoint(seeds[-1][0])
             raise Postponed(LOCAL)
 
     return Rule(
-        SEED_RULE, emit_batch, version=f"edition {catalog['seed edition']}", timeout=_NO_HURRY, eager=True
+        SEED_RULE,
+        emit_batch,
+        version=f"edition {store.catalog['seed edition']}",
+        timeout=_NO_HURRY,
+        eager=True,
     )
+
+
+def emit_each(
+    context: RuleContext, seeds: Iterable[tuple[str, Json]]
+) -> list[tuple[str, Json, Json, str | None]]:
+    """Gives each seed with its normal form, or else with the reason why it has none."""
+    forms = []
+    for type_name, value in seeds:
+        normal, problem = None, None
+        try:
+            normal = context.environment.types.normalize(type_name, value)
+        except InvalidValue as error:
+            context.reject(type_name, value, problem := str(error))
+        context.emit(type_name, normal)
+        forms.append((type_name, value, normal, problem or ("it is empty" if normal in (None, "") else None)))
+    return forms
 
 
 def type_marks(program: Program, kinds: Iterable[str]) -> dict[str, str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..core.errors import UsageError, did_you_mean
 from ..store.queries import reports
-from ..store.queries.findings import SEED_RULE
+from ..store.tables.entities import SEED_RULE
 from .runtime import Runtime
 
 

@@ -11,12 +11,14 @@ from ..core.work import ApplicationRow
 from .db.database import Database, marks
 from .tables.applications import APPLICATION_COLUMNS, Applications, application_of
 from .tables.catalog import Catalog
+from .tables.entities import Entities
 from .tables.facts import FACT_COLUMNS, Facts
 from .tables.inbox import Inbox
 from .tables.links import Links
 from .tables.reads import Reads
 from .tables.responses import Responses
 from .tables.rules import Rules
+from .tables.seeds import Seeds
 from .tables.tasks import Tasks
 
 
@@ -28,7 +30,8 @@ class Store:
         self.tasks, self.applications, self.reads = Tasks(db), Applications(db), Reads(db)
         self.rules = Rules(db, self.facts, self.tasks, self.applications)
         self.responses, self.catalog, self.inbox = Responses(db), Catalog(db), Inbox(db)
-        self.set_state = self.catalog.set_state
+        self.entities, self.seeds = Entities(db, self.facts, self.links), Seeds(db)
+        self.set_state, self.set_seed_forms = self.catalog.set_state, self.seeds.set_forms
         self._clock: float = db.meta("clock", 0.0)
 
     @property
@@ -58,7 +61,7 @@ class Store:
             f"WHERE f.id > ? AND f.id <= ? AND +f.retired IS NULL AND ({wanted} OR a.rule IS NOT NULL) ORDER BY f.id",
             (rule, low, high, *names),
         )
-        found = [(self.facts.remember(Fact(*row[9:])), row[0] and application_of(row[:9])) for row in rows]
+        found = [(self.facts.remember(Fact(*row[10:])), row[0] and application_of(row[:10])) for row in rows]
         if applied := [(fact, row) for fact, row in found if row]:
             self.facts.read_ahead(self.links.read_ahead(rule, [fact.id for fact, _ in applied]))
             self.responses.read_ahead([row.evidence[0] for _, row in applied if row.evidence])
@@ -73,6 +76,7 @@ class Store:
             self.responses,
             self.reads,
             self.tasks,
+            self.entities,
             self.rules,
         ):
             table.flush()

@@ -38,7 +38,9 @@ def write_download(location: str, params: Params, file: BinaryIO) -> dict[str, s
             name, text = params.text("type"), cast(TextIO, codecs.getwriter("utf-8")(file))
             rows = _found(fish, name, sort, search) if search or sort != "-interest" else fish.show(name)
             if format_name == "csv":
-                tables.write_csv((tables.finding_as_row(name, row) for row in rows), text)
+                tables.write_csv(
+                    (tables.finding_as_row(name, row) for row in rows), text, order=tables.own_columns_last
+                )
             elif format_name == "jsonl":
                 tables.write_jsonl(map(tables.finding_as_json, rows), text)
             else:

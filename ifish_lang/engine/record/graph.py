@@ -17,12 +17,14 @@ from ...core.storage import LinkRow, OutLink, Store
 from ...core.types import Types
 from ...core.work import CLOSER, NEW, RETURNED, Changes, Emission
 from . import interest
+from .entities import Entities
 
 _BATCH = 500
 
 
 class Graph:
-    def __init__(self, store: Store, announce: Callable[[str, Fact], None]) -> None:
+    def __init__(self, store: Store, entities: Entities, announce: Callable[[str, Fact], None]) -> None:
+        self._entities = entities
         self._store, self._facts, self._links = store, store.facts, store.links
         self._announce = announce  # of the event `fact` or `retired`
         self.cut_off = array("q")  # facts that have lost the link to their parent
@@ -52,7 +54,7 @@ class Graph:
         inherited = interest.SEED if source.id == ROOT else source.interest * boost * interest.DECAY
         rows: list[LinkRow] = []
         new, changed = 0, self.changes.facts
-        now, touch = self._store.now(), self._facts.touch
+        now, touch, watched = self._store.now(), self._facts.touch, self._entities.watched
         for target, (_, _, note, stated, step, evidence) in found.items():
             link = standing.pop(target.id, None) if standing else None
             old_step = link.distance_step if link else None
@@ -60,6 +62,8 @@ class Graph:
                 rows.append((source.id, rule, target.id, step, evidence, note, now, now))
             if old_step is None and target is not source:
                 target.support += 1
+                if target.type in watched:
+                    self._entities.touched.add(target.id)
             elif old_step != step and target.parent == source.id:
                 self.cut_off.append(target.id)
             if target.distance == UNREACHED and target.retired is None:
@@ -118,7 +122,7 @@ class Graph:
             self.changes.outdated.append((fact.id, None))  # another interest rule may have had a say
 
     def _update_interest(self, fact: Fact) -> None:
-        self._facts.touch(fact)
+        self._touch(fact)
         value = interest.effective(fact)
         if value != fact.interest:
             fact.interest = value
@@ -139,7 +143,7 @@ class Graph:
             returns = fact.retired is not None
             unlinked = fact.distance == UNREACHED and not returns and announce
             fact.distance, fact.parent = distance, parent
-            self._facts.touch(fact)
+            self._touch(fact)
             if unlinked:
                 continue
             if returns:
@@ -226,7 +230,14 @@ class Graph:
             self.changes.retired.setdefault(fact.type, array("q")).append(fact.id)
             self._came_or_went(fact, "retired")
 
+    def _touch(self, fact: Fact) -> None:
+        self._facts.touch(fact)
+        if fact.type in self._entities.watched:
+            self._entities.touched.add(fact.id)
+
     def _came_or_went(self, fact: Fact, event: str | None) -> None:
+        if fact.type in self._entities.watched:
+            self._entities.was_live.setdefault(fact.id, fact.retired is not None)
         if TYPES in self._store.reads.kinds:
             self.changes.keys.add(f"{TYPES} {fact.chunk}")
         if event:

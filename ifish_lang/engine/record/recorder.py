@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from ...core.errors import StoreError
 from ...core.infochunk import RATED, Fact
@@ -27,8 +27,10 @@ from ...core.work import (
     Job,
     Result,
 )
+from .entities import Entities
 from .events import Events
 from .graph import Graph
+from .newest import newest, superseded
 
 COMMIT_SECONDS = 0.05
 _LONGEST_GROUP = 0.4
@@ -37,18 +39,20 @@ _LONGEST_GROUP = 0.4
 class Recorder:
     def __init__(self, store: Store, events: Events) -> None:
         self._store, self._events = store, events
-        self._graph = Graph(store, self._announce)
+        self._entities = Entities(store)
+        self._graph = Graph(store, self._entities, self._announce)
         self._states: Mapping[int, RuleState] = {}
         self._rule_ids: dict[str, int] = {}
         self._group_seconds = COMMIT_SECONDS
         self.counts: Counter[str] = Counter()  # of this run
 
-    def register(self, rules: Iterable[Rule], states: Mapping[int, RuleState], types: Types) -> None:
+    def register(self, rules: Sequence[Rule], states: Mapping[int, RuleState], types: Types) -> None:
         self._rule_ids, self._states, self._graph.types = (
             {rule.name: rule.id for rule in rules},
             states,
             types,
         )
+        self._entities.register(rules, types)
 
     def _announce(self, event: str, fact: Fact) -> None:
         self.counts[event] += 1
@@ -84,7 +88,7 @@ class Recorder:
 
     def _write(self, job: Job, result: Result, fact: Fact) -> None:
         rule, tally = job.rule, self._states[job.rule.id].tally
-        new_before = tally["new"]
+        new_before, types = tally["new"], self._graph.types
         # Where all comes in one piece, the links that it does not assert again are left over in this.
         standing: dict[int, OutLink] | None = None
         if not (result.paged or rule.keep):
@@ -93,9 +97,17 @@ class Recorder:
         for source_id, emissions in result.emissions.items():
             source = self._store.facts.get(source_id)
             if source.retired is None:
+                if rule.keep and any(emission[0] in types.keys for emission in emissions):
+                    emissions, older = newest(
+                        self._store, types, source, rule.id, emissions, set(result.responses)
+                    )
+                    self._graph.unlink(source, rule.id, older)
                 known = standing if source is fact else None
-                replayed = known is not None and job.edited and not result.requests
+                replayed = known is not None and job.edited and not result.requests and result.status == DONE
                 self._graph.link(source, rule.id, emissions, job.task.boost, known, tally, replayed)
+                if job.previous and result.row and result.status != DONE and types.keys and not rule.keep:
+                    older = superseded(self._store, types, source, rule.id, emissions, result.row.started)
+                    self._graph.unlink(source, rule.id, older)
         tally["fruitful"] += tally["new"] > new_before
         if result.effects or (job.previous and job.previous.detail == RATED_INPUT):
             self._take_effect(job, result, fact)
@@ -140,6 +152,8 @@ class Recorder:
                     self._store.set_state(name, value)
                 case ("invalidate", name, fact_ids) if name in self._rule_ids:
                     self._graph.changes.outdated += [(number, self._rule_ids[name]) for number in fact_ids]
+                case ("seed forms", rows):
+                    self._store.set_seed_forms(rows)
                 case ("post", message):
                     self._store.post(message)
 
@@ -160,15 +174,16 @@ class Recorder:
 
     def _hand_over(self) -> Changes:
         changes, self._graph.changes = self._graph.changes, Changes()
-        changes.unsettled = bool(self._graph.cut_off)
+        changes.unsettled = bool(self._graph.cut_off or self._entities.was_live or self._entities.touched)
         return changes
 
     def settle(self) -> Changes | None:
         if self._graph.changes:  # the rules go first, so that a fact which only changes its source stays
             return self._hand_over()
-        if not self._graph.cut_off:
+        if not (self._graph.cut_off or self._entities.was_live or self._entities.touched):
             return None
         self._graph.retire_unreachable()
+        self._entities.update(self._graph.changes)
         return self._hand_over()
 
     def commit_in(self) -> float:

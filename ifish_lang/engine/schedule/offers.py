@@ -46,6 +46,9 @@ class Offers:
         self.limits = Limits()
         self.urgent: OrderedDict[Pair, Job] = OrderedDict()  # these only find out where a task belongs
         self.inline: OrderedDict[Pair, Job] = OrderedDict()  # these run at once, while there is time
+        self.after_merging: OrderedDict[Pair, Job] = (
+            OrderedDict()
+        )  # these join them when entities are up to date
         self.paused = True  # then nothing runs at once
         self.deferred = False  # whether the agenda may have deferred tasks
         self.due_by = 0.0  # a refresh that was due by this time belongs to the current run
@@ -98,7 +101,9 @@ class Offers:
             self.urgent[fact.id, rule.id] = job
         elif due == READY and not self.paused and (rule.inline or (replays and rule.replayable)):
             job.mode = RUN if rule.inline else REPLAY
-            self.inline[fact.id, rule.id] = job
+            (self.after_merging if rule.merged or rule.joins else self.inline)[job.pair] = job
+        elif rule.merged or rule.joins:  # too early to test its precondition
+            self._agenda.push(job.task._replace(host=LOCAL))
         else:
             job.mode = CHECK
             self._queue(job)
@@ -130,12 +135,15 @@ class Offers:
         if row and row.version != VOID:
             outdated = row._replace(status=OUTDATED, cursor=None)
             self._store.applications.put(fact.id, rule_id, outdated, self._store.now())
-        if fact.retired is None and self._index.rules.get(rule_id) in self._index.taking(fact.type):
+        if waiting := self.after_merging.get((fact.id, rule_id)):
+            waiting.previous = self._store.applications.get(fact.id, rule_id)
+        elif fact.retired is None and self._index.rules.get(rule_id) in self._index.taking(fact.type):
             self._agenda.push(Task(fact.id, rule_id, LOCAL, fact.interest, due=DEFERRED))
             self.deferred = True
 
     def flush(self) -> None:
-        for job in self.inline.values():
+        for job in (*self.inline.values(), *self.after_merging.values()):
             if self._store.facts.get(job.fact.id).retired is None:
                 self._agenda.push(job.task)
         self.inline.clear()
+        self.after_merging.clear()

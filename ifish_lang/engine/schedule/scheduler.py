@@ -57,7 +57,7 @@ class Scheduler:
         self._starting: deque[Job] = deque()
         self._ended: list[Job] = []  # they hold their responses until the rules that follow have run
         self._rounds: Counter[str] = Counter()  # in a row, with nothing from outside
-        self._unsettled = self._more = self._timers = False
+        self._unsettled = self._more = self._timers = self._has_rested = False
         self._allowance: float = 0
         self._last_fact_before = 0  # the rules and settings were last put in force
         self.idle = False
@@ -203,6 +203,11 @@ class Scheduler:
         return job
 
     def _find_local_work(self) -> bool:
+        offers = self._offers
+        if offers.after_merging:
+            if not self._unsettled:
+                offers.inline, offers.after_merging = offers.after_merging, offers.inline
+            return not self._unsettled
         if reviewed := self._backfill.take():
             fact_id, rule_id, row = reviewed
             self._offers.review(self.index.rules[rule_id], self._store.facts.get(fact_id), row)
@@ -211,7 +216,10 @@ class Scheduler:
         if now >= self._offers.next_due:
             kinds = (True, False) if self._timers else (True,)
             for retries in kinds:
-                self.agenda.woke(self._store.tasks.wake(now, retries))
+                self.agenda.woke(woken := self._store.tasks.wake(now, retries))
+                if woken and not retries and self._has_rested:
+                    self._has_rested = False
+                    self._store.rules.note_refresh(self._store.now())
             self._offers.next_due = min(self._store.tasks.next_due(retries) or math.inf for retries in kinds)
         if self._offer_observers(idle=False):
             return True
@@ -271,7 +279,7 @@ class Scheduler:
             self._notice(f"{rounds}; they are held at --max-steps")
         else:
             self._rounds.clear()
-        self.idle = True
+        self.idle = self._has_rested = True
         return False
 
     def _start_task(self, task: Task) -> None:
@@ -289,7 +297,9 @@ class Scheduler:
                 row = row._replace(cursor=None)  # a refresh starts at the first page
             self._allowance -= 1
             # A task at a host has passed its precondition, and only what that read can have changed since.
-            is_plain = not (row or self._store.reads.kinds or fact.type in self.index.types.documents)
+            is_plain = not (
+                row or rule.merged or self._store.reads.kinds or fact.type in self.index.types.documents
+            )
             checked = task.host != LOCAL and fact.id > self._last_fact_before and is_plain
             self._starting.append(
                 self._start(Job(rule, fact, task, row, APPLY if checked else RUN, queued=True))
@@ -392,7 +402,7 @@ class Scheduler:
         return min(opening, self._offers.next_due) - time.time()
 
     def flush(self) -> None:
-        self._more |= bool(self._offers.inline)
+        self._more |= bool(self._offers.inline or self._offers.after_merging)
         self._offers.flush()
         for job in self.running.values():
             if not job.queued:

@@ -50,6 +50,8 @@ class Environment(Protocol):
     def stored_response(self, number: int) -> Response: ...
     async def read_ahead(self, response: Response) -> None: ...
     async def sitemaps(self, origin: str, context: RuleContext) -> Iterator[str]: ...
+    def merged(self, context: RuleContext) -> Json: ...
+    def matches(self, context: RuleContext, digests: set[bytes]) -> list[tuple[int, Json]]: ...
     def check_install(self, message: Json) -> None: ...
     def question_for(self, context: RuleContext, own: Json) -> tuple[Json, Json]: ...
 
@@ -70,6 +72,16 @@ def var(name: str) -> Json:
         hint = did_you_mean(name, variables) or "declare it with defvars"
         raise Failure(f"there is no var '{name}'; {hint}")
     return variables[name]
+
+
+def joined(name: str) -> Json:
+    """What a join of the rule's `with` has found."""
+    found = (context.joined if (context := active.get()) else None) or {}
+    if name not in found:
+        raise Failure(
+            f"there is no join '{name}'; {did_you_mean(name, found) or 'add it to the `with` of the rule'}"
+        )
+    return found[name]
 
 
 def emit(

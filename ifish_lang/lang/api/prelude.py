@@ -3,7 +3,7 @@
 from ...content.response import Response
 from ...core.errors import Failure, Retry, Skip
 from ...core.rule import default_error_handler
-from .ambient import emit, fetch, reject, secret, var
+from .ambient import emit, fetch, joined, reject, secret, var
 from .crawling import read_page, seed_origins
 from .observing import (
     ask,
@@ -50,6 +50,7 @@ __all__ = [
     "hyx_infochunkXsolidusXdata",
     "hyx_infochunkXsolidusXtypes",
     "install",
+    "joined",
     "link",
     "make_infochunk",
     "read_page",

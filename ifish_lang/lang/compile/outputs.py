@@ -193,6 +193,7 @@ class Output(Extractor):
                     continue
                 scope.match = value
                 if self._when and not self._when(scope):
+                    context.remark = context.remark or f"when: the `when` of its output {self.type} is false"
                     continue
                 value = context.normalize(self.type, value)
                 if value is not None:

@@ -61,7 +61,9 @@ class Pager:
         self._counts = self._by in ("page", "offset")
         self._param: str | None = node["param"].value or (self._by if self._counts else None)
         self._in = _PLACES[node["in"].value or "query"]
-        self._start = templates.value(node["start"], ("input", "vars", "last_run"))
+        self._start = templates.value(
+            node["start"], [name for name in variables if name not in ("body", "response")]
+        )
         self._while = templates.condition(node["while"], ("body", *variables, "page"))
         self._most = templates.value(node["max-pages"], ("vars",))
         self._next = (

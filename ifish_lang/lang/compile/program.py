@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,12 +12,13 @@ from ...core.context import current
 from ...core.errors import InvalidValue, Problem, SpecError, UsageError, did_you_mean
 from ...core.limits import Limits
 from ...core.rule import Rule
-from ...core.values import Json, brief, plain
+from ...core.values import Json, brief, leaves, plain
 from ..spec.fingerprint import fingerprint
 from ..spec.library import BUNDLED, Library
 from ..spec.limits import READERS
 from ..spec.model import HY, Node, Source, Spec
 from .extensions import Extensions
+from .joins import check_circles
 from .parsing import parse
 from .rules import Definition, Setting
 from .typedefs import TypeTable
@@ -112,6 +114,14 @@ class Program:
                 for name, node in root[section].entries():
                     if name not in disabled:
                         self._add(Definition(name, node, setting, service=section == "services"))
+        joins = {name: definition.joins for name, definition in self.definitions.items()}
+        self.warnings += check_circles(self.rules, joins, self.types.types)
+        for node in self.types.preferred:
+            if node.value not in (*self.rules, "seed", *disabled):
+                fix = did_you_mean(node.value, self.rules) or "name a service or a rule, or `seed`"
+                self.warnings.append(
+                    node.describe(f"warning: there is no rule '{node.value}' to prefer", fix)
+                )
         if self._problems:
             raise SpecError(self._problems)
 
@@ -126,9 +136,9 @@ class Program:
             node.complain(f"the rule '{rule.name}' is also defined at {first.node.where}", fix, key=True)
         elif not first or node.spec.source.kind == "repl":  # what is typed at the prompt shadows a file
             self.definitions[rule.name] = definition
-            self._enter(rule, node.spec.source, node["description"].value)
+            self._enter(rule, node.spec.source, node["description"].value, node["when"].value)
 
-    def _enter(self, rule: Rule, source: Source, description: str | None) -> None:
+    def _enter(self, rule: Rule, source: Source, description: str | None, when: object = None) -> None:
         self.rules[rule.name] = rule
         self.about[rule.name] = {
             "state": "active",
@@ -140,6 +150,8 @@ class Program:
             "outputs": list(rule.outputs),
             "watches": None if rule.growth is None else list(rule.watches),
             "installed": source.origin,
+            "merged": rule.merged,
+            "when": when if isinstance(when, str) else rule.precondition and "its precondition",
         }
 
     def _add_seeds(self, root: Node) -> None:
@@ -174,6 +186,28 @@ class Program:
                 source,
                 None,
             )
+
+    def fields_read(self, type_name: str) -> set[str]:
+        """The words that the rules on a type have for the fields of its records, as far as their text tells."""
+        lineage = {*self.types.types.lineage(type_name)}
+        texts = [
+            leaf
+            for definition in self.definitions.values()
+            if lineage & {*(definition.rule.inputs or ()), *(index.type for index in definition.rule.joins)}
+            for leaf in leaves(definition.node.value)
+            if isinstance(leaf, str)
+        ]
+        found = (
+            re.findall(r"""\b(?:input|with\.\w+)(?:\.(\w+)|\[["'](.+?)["']\])""", text) for text in texts
+        )
+        joined = {
+            name
+            for rule in self.rules.values()
+            for index in rule.joins
+            if index.type in lineage
+            for name in index.fields or ()
+        }
+        return joined | {dotted or quoted for pairs in found for dotted, quoted in pairs}
 
     def var_advice(self, name: str) -> str | None:
         """What to say of a var that is given, but that nothing declares or reads."""

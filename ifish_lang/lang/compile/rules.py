@@ -12,8 +12,8 @@ from typing import Any
 from ...content import urls
 from ...content.response import Response
 from ...core import units
-from ...core.context import applying, current
-from ...core.errors import Failure, Problem
+from ...core.context import active, applying, current
+from ...core.errors import Failure, Problem, did_you_mean
 from ...core.infochunk import Infochunk
 from ...core.rule import ANY_HOST, LOCAL, Rule
 from ...core.values import Json, brief
@@ -29,14 +29,14 @@ from ..templates.selectors import Reply
 from ..templates.template import Templates
 from .auth import compile_auth
 from .extensions import READERS
+from .joins import Join
 from .outputs import Output, Variables
 from .paging import Pager
 from .references import refers_to
 from .requests import Parts, RequestTemplate, compile_errors
 from .typedefs import TypeTable
 
-_BEFORE_REPLY = ("input", "vars", "last_run")
-_AFTER_REPLY = (*_BEFORE_REPLY, "body", "response")
+_BEFORE_JOINS = ("input", "vars", "last_run")
 _NOT_IN_VERSION = (
     "description",
     "examples",
@@ -81,7 +81,15 @@ class Definition:
             node["namespaces"].complain(
                 "a prefix cannot be empty", "leave it out: a default namespace needs none"
             )
-        self.outputs = [Output(part, templates, _AFTER_REPLY, namespaces) for part in node["output"].each()]
+        types = setting.types.types
+        self.joins = {
+            name: Join(part, templates, _BEFORE_JOINS, types) for name, part in node["with"].entries()
+        }
+        self._before_reply = (*_BEFORE_JOINS, *(["with"] if node["with"] else []))
+        self._after_reply = (*self._before_reply, "body", "response")
+        self.outputs = [
+            Output(part, templates, self._after_reply, namespaces) for part in node["output"].each()
+        ]
         self.request: RequestTemplate | None = None
         self.secrets: list[str] = []
         self._format: str | None = node["format"].value
@@ -97,11 +105,15 @@ class Definition:
             transducer = (
                 self._service() if service else self._asking() if node["ask"] else self._apply_to_input
             )
-        self._interest = templates.value(node["interest"], _AFTER_REPLY) if node["interest"] else None
+        self._interest = templates.value(node["interest"], self._after_reply) if node["interest"] else None
         if service and templates.uses("input") and not (node["input"] or node.damaged):
             node.complain("'input' is missing, but a template reads it", "say which type it takes", key=True)
         inputs = tuple(part.value for part in node["input"].each())
         self.rule = rule = Rule(name, transducer, None if "*" in inputs else inputs, service=service)
+        rule.merged, rule.joins = (
+            bool(node["merged"].value),
+            tuple(join.index for join in self.joins.values()),
+        )
         rule.precondition = self._precondition()
         if node["on-error"]:
             rule.error_handler = node["on-error"].value.function
@@ -111,6 +123,7 @@ class Definition:
                 not self.templates.words and self.request is not None and not node["paginate"],
             )
         self._set_options(rule)
+        self._check_joins(rule)
         rule.outputs = tuple(
             sorted(
                 {kind for output in self.outputs for kind in output.types()}
@@ -126,6 +139,7 @@ class Definition:
                 setting.handlers if templates.words & READERS else "",
                 sorted(self._documents.intersection(inputs)),
                 *([setting.classifier] if "own-classifier" in templates.words else []),
+                *([types.family(i.type), setting.types.versions([i.type])] for i in rule.joins),
             ]
         )
 
@@ -142,6 +156,21 @@ class Definition:
         if not (self.outputs or node["ask"] or node["interest"]):
             node.complain(
                 "'output' is missing", "say what it gives, as in `output: {type: name, json: name}`", key=True
+            )
+
+    def _check_joins(self, rule: Rule) -> None:
+        for name in {key for variable, key in self.templates.reads if variable == "with"} - {
+            EVERY_KEY,
+            *self.joins,
+        }:
+            if not self.node["with"].damaged:
+                fix = did_you_mean(name, self.joins) or "add it here"
+                self.node["with"].complain(
+                    f"a template reads with.{name}, but there is no such join", fix, key=True
+                )
+        if rule.merged and rule.inputs == ():
+            self.node["merged"].complain(
+                "`merged` is for a rule with an input", "say which type it takes", key=True
             )
 
     def _set_options(self, rule: Rule) -> None:
@@ -177,6 +206,8 @@ class Definition:
         scope = Variables(
             input=chunk.data, vars=self._setting.vars, last_run=since and units.timestamp(since)
         )
+        if self.joins and (running := active.get()):
+            scope["with"] = running.joined
         if self.secrets:
             scope["secrets"] = {name: placeholder(name) for name in self.secrets}
         if chunk.type in self._documents and (responses := chunk.responses):
@@ -185,10 +216,27 @@ class Definition:
 
     def _precondition(self) -> Callable[[Infochunk], Any] | None:
         coded = self.node["precondition"].value.function if self.node["precondition"] else None
-        when = self.templates.condition(self.node["when"], _AFTER_REPLY)
-        if when is None:
+        when = self.templates.condition(self.node["when"], self._after_reply)
+        if when is None and not (self.rule.merged or self.joins):
             return coded
-        return lambda chunk: (coded is None or coded(chunk)) and when(self.scope(chunk))
+        return lambda chunk: (
+            self._gather(chunk) and (not coded or coded(chunk)) and (not when or when(self.scope(chunk)))
+        )
+
+    def _gather(self, chunk: Infochunk) -> bool:
+        """Gives the chunk its entity's data, and finds the joins. False if another record stands for the entity."""
+        context = active.get()
+        assert context
+        if self.rule.merged:
+            chunk.data = environment().merged(context)
+            if chunk.data is None:
+                return False
+        if self.joins:
+            scope = self.scope(chunk)
+            found = {name: join.find(context, scope) for name, join in self.joins.items()}
+            context.joined = {name: value for name, (value, _) in found.items()}
+            context.joined_facts = {name: facts for name, (_, facts) in found.items() if facts}
+        return True
 
     def _host(self) -> Callable[[Infochunk], str] | str | None:
         if request := self.request:
@@ -209,8 +257,8 @@ class Definition:
 
     def _asking(self) -> Callable[[Infochunk], Any]:
         node = self.node["ask"]
-        text = self.templates.value(node["text"] if isinstance(node.value, dict) else node, _AFTER_REPLY)
-        choices = self.templates.value(node["choices"], _AFTER_REPLY)
+        text = self.templates.value(node["text"] if isinstance(node.value, dict) else node, self._after_reply)
+        choices = self.templates.value(node["choices"], self._after_reply)
 
         def consult(chunk: Infochunk) -> None:
             scope, context = self.scope(chunk), current()
@@ -234,17 +282,17 @@ class Definition:
         return sorted(names - {EVERY_KEY} | in_code)
 
     def _service(self) -> Callable[[Infochunk], Any]:
-        node, templates, with_secrets = self.node, self.templates, (*_BEFORE_REPLY, "secrets")
+        node, templates, with_secrets = self.node, self.templates, (*self._before_reply, "secrets")
         self.request = template = RequestTemplate(node["request"], templates, with_secrets)
         authorize = compile_auth(node["auth"], templates, with_secrets) if node["auth"] else None
         self.secrets = self._secret_names()
         template.insist_on_origin(node["request"], bool(self.secrets))
         pager = (
-            Pager(node["paginate"], templates, _AFTER_REPLY, node["namespaces"].value or {})
+            Pager(node["paginate"], templates, self._after_reply, node["namespaces"].value or {})
             if node["paginate"]
             else None
         )
-        classify = compile_errors(self.node["errors"], self.templates, _AFTER_REPLY, self._format)
+        classify = compile_errors(self.node["errors"], self.templates, self._after_reply, self._format)
 
         async def serve(chunk: Infochunk) -> None:
             scope, context = self.scope(chunk), current()
@@ -255,6 +303,7 @@ class Definition:
                     if (classify(earlier, scope) if classify else default_verdict(earlier)) == OK:
                         self._extract(Reply(earlier, self._format), scope)
             if (parts := template.parts(scope)) is None:
+                context.detail = "skipped: its URL is null for this input"
                 return
 
             def build(parts: Parts) -> Request:

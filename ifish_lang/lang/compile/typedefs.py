@@ -49,21 +49,31 @@ class TypeTable:
         infos: dict[str, TypeInfo] = {}
         self._versions: dict[str, str] = {}
         self.definitions: dict[str, Json] = {}  # what readers need, with nothing that would run code
+        self.preferred: list[Node] = []  # the names of rules
         self.vars_used: set[str] = set()
         for name, parts in declared.items():
             values = {key: part.value for key, part in parts.items()}
-            key = [item.value for item in parts["key"].each()] if "key" in parts else []
+            key, prefer = (
+                [item.value for item in parts[k].each()] if k in parts else [] for k in ("key", "prefer")
+            )
+            self.preferred += parts["prefer"].each() if prefer else ()
             templates = Templates(variables, warnings)
             infos[name] = TypeInfo(
-                values.get("is"), _refiner(parts, templates), key, bool(values.get("document"))
+                values.get("is"), _refiner(parts, templates), key, prefer, bool(values.get("document"))
             )
-            shaping = {k: v for k, v in values.items() if k not in ("key", "description", "internal")}
+            shaping = {
+                k: v for k, v in values.items() if k not in ("key", "prefer", "description", "internal")
+            }
             self._versions[name] = fingerprint([shaping, templates.vars_used()]) if shaping else ""
             self.vars_used |= set(templates.vars_used())
             inert = {k: v for k, v in values.items() if isinstance(v, (str, bool))}
-            self.definitions[name] = inert | {"key": key, "vars": templates.vars_used()}
+            self.definitions[name] = inert | {"key": key, "prefer": prefer, "vars": templates.vars_used()}
         self.types = Types(infos)
         for name, parts in declared.items():
+            if "prefer" in parts and not self.types.key(name):
+                parts["prefer"].complain(
+                    "`prefer` chooses among the records of an entity", "add a `key`", key=True
+                )
             last = infos.get(self.types.lineage(name)[-1])
             if last and last.parent == name:
                 parts["is"].complain(f"the type '{name}' is its own ancestor", "remove one `is`")

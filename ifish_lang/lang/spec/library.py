@@ -28,20 +28,31 @@ def bundled() -> dict[str, Path]:
     return found
 
 
-def read_text(path: Path, shown: str, limit: int) -> str:
+def read_bytes(path: Path, shown: str, limit: int) -> bytes:
     try:
         with path.open("rb") as stream:
             content = stream.read(limit + 1)
-        if len(content) > limit:
-            raise UsageError(f"{shown} is larger than {limit // 2**20} MB")
-        return content.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except OSError as error:
         raise UsageError(f"cannot read {shown}: {error.strerror}") from None
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
+    if len(content) > limit:
+        raise UsageError(f"{shown} is larger than {limit // 2**20} MB")
+    return content
+
+
+def decoded(content: bytes, shown: str, encoding: str = "UTF-8", remedy: str = "save it as UTF-8") -> str:
+    try:
+        return content.decode(encoding).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    except LookupError:
         raise UsageError(
-            f'{shown}:{line}: this is not UTF-8 text; save it as UTF-8 ("CSV UTF-8" in Excel)'
+            f"there is no encoding '{encoding}'; write one such as cp1252, latin-1 or utf-16"
         ) from None
+    except UnicodeError as error:
+        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise UsageError(f"{shown}:{line}: this is not {encoding} text; {remedy}") from None
+
+
+def read_text(path: Path, shown: str, limit: int) -> str:
+    return decoded(read_bytes(path, shown, limit), shown)
 
 
 class Library:

@@ -159,9 +159,20 @@ _EXAMPLE = _mapping(
         "fails": _is("boolean", "The application must fail."),
     },
 )
+_JOIN = _mapping(
+    "Which facts match.",
+    {
+        "type": _is("string", "Their type.", minLength=1),
+        "where": _is("string number object function", "A template for each field; or one, for plain values."),
+        "all": _is("boolean", "Give the list of all matches, not only the most interesting."),
+    },
+    required=["type"],
+)
 _RULE_KEYS = {
     "description": _is("string", "What it does, for people."),
     "input": _names("The type that it takes, or a list. Without one it runs once."),
+    "merged": _is("boolean", "Apply it once to each entity, on the row that `show` gives."),
+    "with": _table("Other facts that it needs. Templates see each as `with.NAME`.", _JOIN, "object"),
     "when": _condition("Apply it only where this template is true."),
     "output": _one_or_more("output", "What it gives: one output or a list."),
     "namespaces": _table("Further XML prefixes for selectors.", {"type": "string"}),
@@ -220,6 +231,9 @@ _TYPE = _mapping(
         "pattern": _is("string", "A regular expression that the normal form must contain."),
         "schema": _is("object", "A JSON Schema that the normal form must meet."),
         "key": _names("Records that share one of these fields are one entity."),
+        "prefer": _names(
+            "The rules whose values win, in this order, where the records of an entity disagree."
+        ),
         "internal": _is("boolean", "Its facts are a pack's working data, and no results."),
         "document": _is("boolean", "Rules on it select from its stored response, not from its data."),
     },

@@ -116,6 +116,7 @@ class Templates:
             names = [p.name for p in parameters if p.default is p.empty and p.kind < p.VAR_POSITIONAL]
         except ValueError:  # a built-in such as int
             names = ["value"]
+        names = ["with" if name == "with_" else name for name in names]  # Python reserves the word
         if sum(name not in variables for name in names) > 1:
             node.complain(
                 "only one parameter may have a name of its own", f"name the others: {', '.join(variables)}"

@@ -30,13 +30,20 @@ def collect(db: Database, documents: Collection[str], before: float, delete: boo
         links = db.write(
             f"DELETE FROM link WHERE retired <= ?1 OR source IN {_DOOMED} OR target IN {_DOOMED}", (before,)
         )
+        # The history of an entity stays for as long as the entity does.
+        db.write(
+            f"DELETE FROM history WHERE at <= ?1 AND fact IN {_DOOMED} AND NOT EXISTS (SELECT 1 FROM entity_key k "
+            "JOIN fact f ON f.id = k.fact WHERE k.digest = history.key AND +f.retired IS NULL)",
+            (before,),
+        )
         for table in ("application", "liveness", "entity_key", "read", "rule_source"):
             db.write(f"DELETE FROM {table} WHERE fact IN {_DOOMED}", (before,))
         facts = db.write("DELETE FROM fact WHERE retired <= ?", (before,))
         # EXCEPT, because PostgreSQL's NOT IN is quadratic once it outgrows memory.
         db.write(
             "DELETE FROM chunk WHERE id IN "
-            "(SELECT id FROM chunk EXCEPT SELECT chunk FROM fact EXCEPT SELECT question FROM answer)"
+            "(SELECT id FROM chunk EXCEPT SELECT chunk FROM fact EXCEPT SELECT question FROM answer "
+            "EXCEPT SELECT chunk FROM entity EXCEPT SELECT chunk FROM history)"
         )
         responses = _unused_responses(db, list(documents), before)
         db.write_many("DELETE FROM response WHERE id = ?", responses)

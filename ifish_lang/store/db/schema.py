@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import ast
 import re
 from collections.abc import Callable
 from typing import Any
 
-from ...core.values import decode, digest, encode
+from .format_2 import to_format_2
 
 APPLICATION_ID = 0x69666973  # "ifis"
 
@@ -70,27 +69,28 @@ _FORMAT_2 = """
     CREATE TABLE read (key TEXT NOT NULL, fact INTEGER NOT NULL, rule INTEGER NOT NULL,
         PRIMARY KEY (key, fact, rule)) WITHOUT ROWID;
     CREATE TABLE rule_source (rule INTEGER NOT NULL, fact INTEGER NOT NULL, PRIMARY KEY (rule, fact)) WITHOUT ROWID;
-    CREATE INDEX seed_by_position ON seed (position)
+    ALTER TABLE application ADD COLUMN joined TEXT;
+
+    CREATE TABLE entity (fact INTEGER PRIMARY KEY, leader INTEGER NOT NULL, type TEXT NOT NULL, chunk INTEGER NOT NULL,
+        conflicts TEXT);
+    CREATE INDEX entity_by_leader ON entity (leader);
+    CREATE TABLE history (at REAL NOT NULL, chunk INTEGER NOT NULL, type TEXT NOT NULL, live INTEGER NOT NULL,
+        fact INTEGER NOT NULL, key BLOB, rules TEXT, PRIMARY KEY (at, chunk, type, live)) WITHOUT ROWID;
+    CREATE INDEX history_by_key ON history (key) WHERE key IS NOT NULL;
+    CREATE TABLE join_key (digest BLOB NOT NULL, fact INTEGER NOT NULL, chunk INTEGER NOT NULL,
+        PRIMARY KEY (digest, fact)) WITHOUT ROWID;
+
+    ALTER TABLE seed ADD COLUMN normal BLOB;
+    ALTER TABLE seed ADD COLUMN problem TEXT;
+    CREATE INDEX seed_by_position ON seed (position);
+    CREATE TABLE seed_list (type TEXT NOT NULL, name TEXT NOT NULL, columns TEXT NOT NULL, first INTEGER NOT NULL,
+        last INTEGER NOT NULL, PRIMARY KEY (type, name));
+    CREATE TABLE seed_row (position INTEGER PRIMARY KEY, type TEXT NOT NULL, digest BLOB NOT NULL, cells TEXT);
+    INSERT INTO seed_row (position, type, digest) SELECT position, type, digest FROM seed
 """
 
 
-def _record_reads(db: Any) -> None:
-    """Format 1 had a rule's reading of the seeds in its signature, and knew a question's askers by their links."""
-    for rule, signature in db.all("SELECT id, signature FROM rule WHERE signature <> ''"):
-        version, seeds, types = ast.literal_eval(signature)
-        settings = encode([{}, {"seeds": seeds} if seeds else {}])
-        db.write(
-            "UPDATE rule SET signature = ?, settings = ? WHERE id = ?",
-            (repr((version, types)), settings, rule),
-        )
-    askers = db.all(
-        "SELECT c.data, l.source, l.rule FROM fact f JOIN chunk c ON c.id = f.chunk JOIN link l ON l.target = f.id "
-        "WHERE f.type = 'question' AND l.retired IS NULL"
-    )
-    db.insert("read", [(f"answer {digest(decode(text)).hex()}", fact, rule) for text, fact, rule in askers])
-
-
 # Each is SQL, and perhaps a function that converts rows afterwards.
-MIGRATIONS: list[tuple[str, Callable[[Any], None] | None]] = [(_FORMAT_1, None), (_FORMAT_2, _record_reads)]
+MIGRATIONS: list[tuple[str, Callable[[Any], None] | None]] = [(_FORMAT_1, None), (_FORMAT_2, to_format_2)]
 SQL = " ".join(sql for sql, _ in MIGRATIONS)
 TABLES: list[str] = re.findall(r"CREATE TABLE (\w+)", SQL)

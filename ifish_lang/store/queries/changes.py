@@ -1,22 +1,26 @@
-"""What appeared, changed and went since a given time."""
+"""Which rows have appeared, changed and gone since a given time, and how one entity has changed."""
 
 from __future__ import annotations
 
 import heapq
-import json
 import math
 import time
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from itertools import groupby
+from typing import NamedTuple
 
 from ...core import units
+from ...core.entities import differences
 from ...core.errors import UsageError
 from ...core.infochunk import Fact
-from ...core.values import Json, canonical
+from ...core.values import Json, batches, decode
 from ..db.database import Database, marks
-from .findings import Finding, Findings, merge
+from .findings import Finding, Findings, Members
+
+LAST_REFRESH = "refresh"
 
 
 @dataclass(frozen=True)
@@ -30,8 +34,9 @@ class Change:
 
 def moment(db: Database, since: str | float | datetime | timedelta | None) -> float:
     """By default, the start of the last run."""
-    if since is None:
-        return float(db.value("SELECT max(started) FROM run") or 0.0)
+    if since is None or str(since).strip().lower() == LAST_REFRESH:
+        started = db.value("SELECT max(started) FROM run") or 0.0
+        return float(started if since is None else max(started, db.meta("last refresh", 0.0)))
     if isinstance(since, timedelta):
         return time.time() - since.total_seconds()
     try:
@@ -43,7 +48,7 @@ def moment(db: Database, since: str | float | datetime | timedelta | None) -> fl
         return since.timestamp() if isinstance(since, datetime) else _epoch(since)
     except (ValueError, OverflowError):
         raise UsageError(
-            f"--since '{since}' is not a time; write 7d, 2026-12-24 or 2026-12-24T18:00"
+            f"--since '{since}' is not a time; write 7d, 2026-12-24, 2026-12-24T18:00 or refresh"
         ) from None
 
 
@@ -53,62 +58,127 @@ def _epoch(seconds: str | float) -> float:
     return float(seconds)
 
 
+class _Event(NamedTuple):
+    """A row that came or went."""
+
+    rank: float
+    fact: int
+    type: str
+    time: float
+    live: int
+    text: str | None = None  # of a type that has a history
+
+
 def changes(findings: Findings, since: float, type_name: str | None) -> Iterator[Change]:
-    db, done = findings.db, set[int]()
-    family = type_name and findings.types.family(type_name)
-
-    def live_then(fact: Fact) -> bool:
-        born, live = db.all(
-            "SELECT born, (SELECT live FROM liveness WHERE fact = ?1 AND at <= ?2 ORDER BY at DESC LIMIT 1) "
-            "FROM fact WHERE id = ?1",
-            (fact.id, since),
-        )[0]
-        return bool(born <= since and live != 0)
-
-    for fact in _touched(findings, since, family or sorted(db.meta("changes", {}))):
-        if fact.id in done or live_then(fact) == (fact.retired is None):
-            continue
-        keyed = bool(findings.types.key(fact.type)) and fact.text.startswith("{")
-        members = findings.entity(fact, retired_too=True)
-        done.update(member.id for member in members[1:])
-        then, now = [m for m in members if live_then(m)], [m for m in members if m.retired is None]
-        at = max(_last_change(db, member) for member in members)
-        if not (then and now):
-            yield Change("new" if now else "gone", fact.type, at, findings.row(now or then, keyed))
-            continue
-        finding = findings.row(now, keyed)
-        old, _ = merge(
-            [(json.loads(member.text), findings.support_by_rule(member, since)) for member in then]
-        )
-        before = {
-            name: old.get(name)
-            for name in old | finding.data
-            if canonical(old.get(name)) != canonical(finding.data.get(name))
-        }
-        if before:
-            yield Change("changed", fact.type, at, finding, before)
-
-
-def _touched(findings: Findings, since: float, kinds: Sequence[str]) -> Iterator[Fact]:
-    """The facts that were born, retired or revived since then, most interesting first."""
+    """The new and changed rows, most interesting first, and then those that are gone."""
     db = findings.db
+    kinds = findings.types.family(type_name) if type_name else sorted(db.meta("changes", {}))
+    logged = [kind for kind in kinds if kind in db.meta("entities", {})]
+    plain = [kind for kind in kinds if kind not in logged]
+    gone = dict(enumerate(_logged(db, logged, since, live=0)))
+    by_key: dict[bytes, list[int]] = {}
+    for number, event in gone.items():
+        for key in findings.keys_of(event.type, decode(event.text or "null")):
+            by_key.setdefault(key, []).append(number)
+    for events in batches(heapq.merge(_logged(db, logged, since, live=1), _came(db, plain, since))):
+        for event, finding in zip(events, _findings(findings, events), strict=True):
+            keys = findings.keys_of(event.type, finding.data) if gone else ()
+            twin = next((number for key in keys for number in by_key.get(key, ()) if number in gone), None)
+            if twin is None:
+                yield Change("new", event.type, event.time, finding)
+                continue
+            old = decode(gone.pop(twin).text or "null")
+            if names := differences(old, finding.data):
+                yield Change(
+                    "changed", event.type, event.time, finding, {name: old.get(name) for name in names}
+                )
+    for events in batches(heapq.merge(gone.values(), _turned(db, plain, since, live=0))):
+        for event, finding in zip(events, _findings(findings, events), strict=True):
+            yield Change("gone", event.type, event.time, finding)
 
+
+def _findings(findings: Findings, events: Sequence[_Event]) -> list[Finding]:
+    facts = findings.by_id([event.fact for event in events])
+    chosen = []
+    for event in events:
+        fact = facts.get(event.fact) or Fact(
+            event.fact, 0, event.type, event.text or "null", retired=event.time
+        )
+        if event.live and fact.retired is not None:  # other records have come to give the same row
+            fact = next(
+                iter(findings.sharing(findings.keys_of(event.type, decode(event.text or "null")), True)), fact
+            )
+        chosen.append(fact)
+    rows = findings.members(chosen) if events[0].live else [Members([fact]) for fact in chosen]
+    found = zip(events, findings.findings(rows), strict=True)
+    return [
+        row if event.live or not event.text else replace(row, data=decode(event.text)) for event, row in found
+    ]
+
+
+def _logged(db: Database, kinds: Sequence[str], since: float, live: int) -> Iterable[_Event]:
+    net = (
+        "SELECT type, chunk, max(fact) AS fact, max(at) AS at FROM history "
+        f"WHERE at > ? AND type IN ({marks(kinds)}) GROUP BY type, chunk "
+        f"HAVING sum(2 * live - 1) {'>' if live else '<'} 0"
+    )
+    rows = db.stream(
+        f"SELECT -coalesce(f.interest, 0), h.fact, h.type, h.at, {live}, c.data FROM ({net}) h "
+        "JOIN chunk c ON c.id = h.chunk LEFT JOIN fact f ON f.id = h.fact ORDER BY 1, 2",
+        (since, *kinds),
+    )
+    return map(_Event._make, rows) if kinds else ()
+
+
+def _came(db: Database, kinds: Sequence[str], since: float) -> Iterator[_Event]:
     def born_since(number: int) -> bool:
         return (
             db.value("SELECT born FROM fact WHERE id >= ? ORDER BY id LIMIT 1", (number,)) or math.inf
         ) > since
 
     first_new = bisect_left(range(db.next_id("fact")), True, lo=1, key=born_since)  # ids grow with time
-    ranked = "SELECT -interest, id FROM fact WHERE {} ORDER BY interest DESC, id"
-    streams = [
-        db.stream(ranked.format("type = ? AND retired IS NULL AND +id >= ?"), (kind, first_new))
-        for kind in kinds
-    ]
-    older = f"id IN (SELECT fact FROM liveness WHERE at > ? AND fact < ?) AND +type IN ({marks(kinds)})"
-    for _, number in heapq.merge(*streams, db.stream(ranked.format(older), (since, first_new, *kinds))):
-        yield from findings.facts("f.id = ?", number)
+    sql = (
+        "SELECT -interest, id, type, coalesce((SELECT max(at) FROM liveness WHERE fact = id), born), 1 FROM fact "
+        "WHERE type = ? AND retired IS NULL AND +id >= ? ORDER BY interest DESC, id"
+    )
+    born = [map(_Event._make, ((*row, None) for row in db.stream(sql, (kind, first_new)))) for kind in kinds]
+    return heapq.merge(*born, _turned(db, kinds, since, live=1))
 
 
-def _last_change(db: Database, fact: Fact) -> float:
-    sql = "SELECT coalesce((SELECT max(at) FROM liveness WHERE fact = ?1), born) FROM fact WHERE id = ?1"
-    return float(db.value(sql, (fact.id,)))
+def _turned(db: Database, kinds: Sequence[str], since: float, live: int) -> Iterator[_Event]:
+    """The older facts that have returned, or else that were retired."""
+    then = "coalesce((SELECT live FROM liveness WHERE fact = f.id AND at <= ?1 ORDER BY at DESC LIMIT 1), 1)"
+    rows = db.stream(
+        f"SELECT -interest, id, type, (SELECT max(at) FROM liveness WHERE fact = f.id), {live} FROM fact f "
+        f"WHERE id IN (SELECT fact FROM liveness WHERE at > ?1) AND born <= ?1 AND {then} <> {live} "
+        f"AND +retired IS {'' if live else 'NOT'} NULL ORDER BY 1, 2",
+        (since,),
+    )
+    return (_Event(*row) for row in rows if row[2] in kinds)
+
+
+def history(findings: Findings, facts: Sequence[Fact]) -> list[dict[str, Json]]:
+    """Each change of a field of the entities that the facts are records or keys of, the oldest first."""
+    records = [fact for fact in findings.kin(facts, retired_too=True) if fact.type in findings.types.keys]
+    if not records:
+        raise UsageError(
+            f"a {facts[0].type} has no history: only a type with a `key` has entities that can change"
+        )
+    sql = "SELECT h.at, h.live, h.type, c.data, h.rules FROM history h JOIN chunk c ON c.id = h.chunk WHERE h.key IN"
+    keys = findings.versions(records)[1]
+    events = sorted(row for some in batches(keys) for row in findings.db.all(f"{sql} ({marks(some)})", some))
+    rows, last = [], dict[bytes, Json]()  # for each key, the latest row that went
+    for at, together in groupby(events, lambda event: event[0]):
+        for _, live, kind, text, rules in together:
+            own = findings.keys_of(kind, data := decode(text))
+            if not live:
+                last |= dict.fromkeys(own, data)
+            elif old := next((last[key] for key in own if key in last), None):
+                told = decode(rules or "null")
+                for name in differences(old, data):
+                    rule = (
+                        told.get(name, min(told.values(), default=None)) if isinstance(told, dict) else told
+                    )
+                    change = {"field": name, "old": old.get(name), "new": data.get(name), "rule": rule}
+                    rows.append({"time": units.timestamp(at)} | change)
+    return rows

@@ -15,8 +15,8 @@ from ...core.units import timestamp
 from ...core.values import Json, as_text, encode
 from ...version import VERSION
 from ..db.database import Database, Row
+from ..tables.entities import public_name
 from ..tables.responses import Responses
-from .findings import public_name
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _OF_THE_WIRE = ("content-encoding", "transfer-encoding", "content-length")
@@ -42,7 +42,9 @@ def export(db: Database, format_name: str, stream: BinaryIO) -> None:
         elif format_name == "prov":
             _prov(db, stream)
         else:
-            raise UsageError(f"there is no export '{format_name}'; use warc, warc.gz, graphml or prov")
+            raise UsageError(
+                f"there is no export '{format_name}'; use xlsx, sqlite, parquet, warc, warc.gz, graphml or prov"
+            )
 
 
 def _facts(db: Database) -> Iterator[Row]:

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import heapq
 import json
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from ...core.entities import key_digests
 from ...core.errors import UsageError
 from ...core.infochunk import Fact
-from ...core.values import Json, canonical, digest
+from ...core.storage import Membership
+from ...core.values import Json, batches, canonical, decode, digest
 from ..db.database import Database, marks
 from ..tables.catalog import Catalog
-from ..tables.facts import SELECT_FACT, key_digests
+from ..tables.entities import IS_ROW, SHOWN, data_of, memberships, public_name, supports
+from ..tables.facts import SELECT_FACT
 
-SEED_RULE = "seed"
+_LARGE = 20  # records; such an entity is not read again for each of them
 
 
 @dataclass(frozen=True)
@@ -31,9 +34,12 @@ class Finding:
     conflicts: dict[str, list[dict[str, Json]]] | None = field(default=None)  # None unless merged
 
 
-def public_name(rule: str) -> str:
-    """Each spec's seeds are a rule of their own, so that an edit replaces them; users see one name."""
-    return SEED_RULE if rule.startswith(f"{SEED_RULE} of ") else rule
+@dataclass(frozen=True)
+class Members:
+    """The facts of one row."""
+
+    facts: list[Fact]
+    merged: Membership | None = None  # of its leader, if it is an entity of several records
 
 
 class Findings:
@@ -63,36 +69,15 @@ class Findings:
         return names | {ancestor for name in names for ancestor in self.types.lineage(name)}
 
     def counts(self, raw: bool = False) -> dict[str, int]:
-        counts: Counter[str] = Counter(
+        counts = Counter[str](
             dict(self.db.all("SELECT type, count(*) FROM fact WHERE retired IS NULL GROUP BY type"))
         )
         del counts[""]
         if not raw:
-            counts.subtract(self._merges())
+            counts.subtract(
+                dict(self.db.all("SELECT type, count(*) FROM entity WHERE fact <> leader GROUP BY type"))
+            )
         return dict(counts.most_common())
-
-    def _merges(self) -> Counter[str]:
-        """For each type, how many fewer entities than records there are."""
-        leader: dict[int, int] = {}
-
-        def find(fact: int) -> int:
-            while (above := leader.get(fact, fact)) != fact:
-                leader[fact] = leader.get(above, above)
-                fact = leader[fact]
-            return fact
-
-        merges: Counter[str] = Counter()
-        last_key, last_fact = None, 0
-        for key, fact, type_name in self.db.stream(
-            "SELECT k.digest, k.fact, f.type FROM entity_key k JOIN fact f ON f.id = k.fact "
-            "WHERE f.retired IS NULL AND k.digest IN "
-            "(SELECT digest FROM entity_key GROUP BY digest HAVING count(*) > 1) ORDER BY k.digest"
-        ):
-            if key == last_key and (one := find(fact)) != (other := find(last_fact)):
-                leader[one] = other
-                merges[type_name] += 1
-            last_key, last_fact = key, fact
-        return merges
 
     def ranked(self, type_name: str) -> Iterator[Fact]:
         """The live facts of a type and its subtypes, most interesting first."""
@@ -103,42 +88,83 @@ class Findings:
         return heapq.merge(*streams, key=lambda fact: -fact.interest)
 
     def rows(self, type_name: str, raw: bool = False) -> Iterator[Finding]:
+        """Each row comes where its most interesting fact does."""
         family = self.types.family(type_name)
-        merged_ahead: set[int] = set()
-        for fact in self.ranked(type_name):
-            if fact.id in merged_ahead:
-                merged_ahead.remove(fact.id)
-                continue
-            members = self.members(fact, family, raw)
-            merged_ahead.update(member.id for member in members[1:])
-            yield self.row(members, merged=not raw and bool(self.types.key(fact.type)))
+        passed: set[int] = set()
+        for batch in batches(self.ranked(type_name)):
+            chosen = []
+            facts = [fact for fact in batch if fact.id not in passed]
+            for fact, members in zip(facts, self.members(facts, family, raw), strict=True):
+                if len(members.facts) > _LARGE:
+                    chosen += [] if fact.id in passed else [members]
+                    passed.update(member.id for member in members.facts)
+                elif fact.id == min(members.facts, key=lambda member: (-member.interest, member.id)).id:
+                    chosen.append(members)
+            yield from self.findings(chosen, raw)
 
-    def members(self, fact: Fact, family: Sequence[str], raw: bool = False) -> list[Fact]:
-        """The facts of one row, this one first."""
-        members = [fact] if raw else self.entity(fact)
-        if len(family) > 1:  # one chunk under two of these types is one row
-            twins = self.facts(
-                f"f.chunk = ? AND f.retired IS NULL AND f.type IN ({marks(family)})", fact.chunk, *family
+    def texts(self, type_name: str) -> Iterator[str]:
+        """The data of each row, as JSON. It is much quicker than `rows`."""
+        family = self.types.family(type_name)
+        for number, kind in enumerate(family):
+            earlier = family[:number]
+            twin = "SELECT 1 FROM fact t WHERE t.chunk = f.chunk AND +t.retired IS NULL "
+            twin += f"AND t.type IN ({marks(earlier)})"
+            sql = (
+                f"SELECT c.data FROM {SHOWN} WHERE f.type = ? AND {IS_ROW}"
+                + f" AND NOT EXISTS ({twin})" * bool(number)
             )
-            members += [twin for twin in twins if twin.id != fact.id]
-        return members
+            for (text,) in self.db.stream(f"{sql} ORDER BY f.interest DESC, f.id", (kind, *earlier), 5000):
+                yield text
 
-    def entity(self, fact: Fact, retired_too: bool = False) -> list[Fact]:
-        """The fact, then the records that share a key with it, transitively."""
-        key = self.types.key(fact.type)
-        members, seen_facts, seen_keys = [fact], {fact.id}, set()
-        live = "" if retired_too else " AND f.retired IS NULL"
-        for member in members if key else ():
-            for hashed in key_digests(fact.type, key, json.loads(member.text)):
-                if hashed not in seen_keys:
-                    seen_keys.add(hashed)
-                    for other in self.facts(
-                        f"f.id IN (SELECT fact FROM entity_key WHERE digest = ?){live}", hashed
-                    ):
-                        if other.id not in seen_facts:
-                            seen_facts.add(other.id)
-                            members.append(other)
-        return members
+    def by_id(self, numbers: Collection[int]) -> dict[int, Fact]:
+        return {
+            fact.id: fact
+            for some in batches(numbers)
+            for fact in self.facts(f"f.id IN ({marks(some)})", *some)
+        }
+
+    def members(self, facts: Sequence[Fact], family: Sequence[str] = (), raw: bool = False) -> list[Members]:
+        """For each fact, those of its row."""
+        rows = (
+            [] if raw else memberships(self.db, [fact.id for fact in facts if fact.type in self.types.keys])
+        )
+        records = self.by_id([row.fact for row in rows])
+        entities = {row.leader: Members([], row) for row in rows if row.fact == row.leader}
+        for row in rows:
+            entities[row.leader].facts.append(records[row.fact])
+        entity_of = {row.fact: entities[row.leader] for row in rows}
+        twins: dict[int, list[Fact]] = defaultdict(list)  # one chunk under two of these types is one row
+        for some in batches({fact.chunk for fact in facts} if len(family) > 1 else ()):
+            for twin in self.facts(f"f.chunk IN ({marks(some)}) AND +f.retired IS NULL", *some):
+                twins[twin.chunk] += [twin] if twin.type in family and twin.id not in entity_of else []
+        return [entity_of.get(fact.id) or Members(twins.get(fact.chunk) or [fact]) for fact in facts]
+
+    def entities(self, facts: Sequence[Fact]) -> list[Fact]:
+        """The facts, each followed by the other records of its entity."""
+        found: dict[int, Fact] = {}
+        for fact, members in zip(facts, self.members(facts), strict=True):
+            if fact.id not in found:
+                found |= {member.id: member for member in (fact, *members.facts)}
+        return list(found.values())
+
+    def sharing(self, keys: Collection[bytes], live: bool = False) -> list[Fact]:
+        having = (
+            "+f.retired IS NULL AND " * live + "f.id IN (SELECT fact FROM entity_key WHERE digest IN ({}))"
+        )
+        return [fact for some in batches(keys) for fact in self.facts(having.format(marks(some)), *some)]
+
+    def keys_of(self, type_name: str, data: Json) -> list[bytes]:
+        return key_digests(type_name, self.types.key(type_name), data)
+
+    def versions(self, facts: Iterable[Fact]) -> tuple[list[Fact], set[bytes]]:
+        """With all records that share a key with them, transitively, and retired ones too; and those keys."""
+        found, keys = {fact.id: fact for fact in facts}, set[bytes]()
+        wave = list(found.values())
+        while new := {key for fact in wave for key in self.keys_of(fact.type, decode(fact.text))} - keys:
+            keys |= new
+            wave = [fact for fact in self.sharing(new) if fact.id not in found]
+            found |= {fact.id: fact for fact in wave}
+        return list(found.values()), keys
 
     def targets(self, source: Fact, rule: int, type_name: str) -> list[Fact]:
         linked = "SELECT target FROM link WHERE source = ? AND rule = ? AND retired IS NULL"
@@ -147,41 +173,37 @@ class Findings:
     def with_id(self, chunk: int) -> list[Fact]:
         return self.facts("f.chunk = ? AND f.id > 0", min(max(chunk, 0), 2**62))
 
-    def support_by_rule(self, fact: Fact, at: float | None = None) -> Counter[str]:
-        """Of a retired fact, the rules that once asserted it."""
-        live = "AND l.retired IS NULL AND s.retired IS NULL" if fact.retired is None else ""
-        if at is not None:
-            live = f"AND l.first_seen <= {at!r} AND coalesce(l.retired, s.retired, 1e99) > {at!r}"
-        support: Counter[str] = Counter()
-        for rule, count in self.db.all(
-            f"SELECT l.rule, count(*) FROM link l JOIN fact s ON s.id = l.source WHERE l.target = ? {live} "
-            "GROUP BY l.rule",
-            (fact.id,),
-        ):
-            support[self.rule_name(rule)] += count
-        return support
-
     def types_of(self, chunk: int) -> list[str]:
         rows = self.db.all(
             "SELECT type FROM fact WHERE chunk = ? AND +retired IS NULL ORDER BY type", (chunk,)
         )
         return [row[0] for row in rows]
 
-    def row(self, members: Sequence[Fact], merged: bool) -> Finding:
-        records = [(json.loads(member.text), self.support_by_rule(member)) for member in members]
-        data, conflicts = records[0][0], None
-        if merged and isinstance(data, dict):
-            data, conflicts = merge(records)
-        live = [member for member in members if member.retired is None]
-        return Finding(
-            id=min(member.chunk for member in members),
-            data=data,
-            types=sorted({kind for m in members for kind in (m.type, *self.types_of(m.chunk))}),
-            interest=round(max(member.interest for member in members), 9),
-            depth=min((member.depth for member in live), default=0),
-            sources=sorted({rule for _, support in records for rule in support}),
-            conflicts=conflicts,
-        )
+    def findings(self, rows: Sequence[Members], raw: bool = False) -> list[Finding]:
+        """A retired fact has the sources that it once had."""
+        facts = [fact for row in rows for fact in row.facts]
+        sources = supports(self.db, [fact.id for fact in facts if fact.retired is None])
+        sources |= supports(self.db, [fact.id for fact in facts if fact.retired is not None], ever=True)
+        types = defaultdict(set)
+        for some in batches({fact.chunk for fact in facts}):
+            sql = f"SELECT chunk, type FROM fact WHERE chunk IN ({marks(some)}) AND +retired IS NULL"
+            for chunk, kind in self.db.all(sql, some):
+                types[chunk].add(kind)
+
+        def finding(members: list[Fact], merged: Membership | None) -> Finding:
+            data = data_of(self.db, merged.chunk) if merged else decode(members[0].text)
+            is_entity = not raw and members[0].type in self.types.keys and isinstance(data, dict)
+            return Finding(
+                id=min(fact.chunk for fact in members),
+                data=data,
+                types=sorted({kind for fact in members for kind in (fact.type, *types[fact.chunk])}),
+                interest=round(max(fact.interest for fact in members), 9),
+                depth=min((fact.depth for fact in members if fact.retired is None), default=0),
+                sources=sorted({rule for fact in members for rule in sources[fact.id]}),
+                conflicts=decode(merged.conflicts or "{}") if merged else {} if is_entity else None,
+            )
+
+        return [finding(row.facts, row.merged) for row in rows]
 
     def lookup(self, candidates: Sequence[Json], text: str) -> list[Fact]:
         """The facts that a user means by a value: the chunk, else records keyed by it or holding it."""
@@ -207,9 +229,9 @@ class Findings:
             if fact.retired is None and self.db.one(reasoned, (fact.id,))
         ]
 
-    def kin(self, facts: Sequence[Fact]) -> list[Fact]:
+    def kin(self, facts: Sequence[Fact], retired_too: bool = False) -> list[Fact]:
         """The live facts with their entities, the entities that they are keys of, and those keys."""
-        found = {member.id: member for fact in facts for member in self.entity(fact)}
+        found = {member.id: member for member in self.entities(facts)}
         for fact in list(found.values()):
             value = json.loads(fact.text)
             if isinstance(value, dict):
@@ -217,7 +239,7 @@ class Findings:
                 found |= {other.id: other for key in keys for other in self.with_value(key)}
             else:
                 found |= {other.id: other for other in self._keyed_by([value])}
-        return [fact for fact in found.values() if fact.retired is None]
+        return [fact for fact in found.values() if retired_too or fact.retired is None]
 
     def _keyed_by(self, values: Sequence[Json]) -> list[Fact]:
         keyed = [
@@ -227,31 +249,9 @@ class Findings:
             for value in values
             for hashed in key_digests(kind, [name], {name: value})
         ]
-        in_keys = f"f.id IN (SELECT fact FROM entity_key WHERE digest IN ({marks(keyed)}))"
-        return self.facts(in_keys, *keyed) if keyed else []
+        return self.sharing(keyed)
 
     def _containing(self, fragment: str, limit: int) -> list[Fact]:
         pattern = fragment.replace("!", "!!").replace("%", "!%").replace("_", "!_")
         holding = "SELECT id FROM chunk WHERE id > 0 AND data LIKE ? ESCAPE '!' LIMIT ?"
         return self.facts(f"f.chunk IN ({holding}) ORDER BY f.id", f"%{pattern[:1000]}%", limit)
-
-
-def merge(records: Sequence[tuple[Json, Counter[str]]]) -> tuple[Json, dict[str, list[dict[str, Json]]]]:
-    """For each field the best-supported value, ties going by rule name; and the values that lost."""
-    data: dict[str, Json] = {}
-    claims: dict[str, dict[str, tuple[Json, Counter[str]]]] = {}
-    for record, support in sorted(records, key=lambda pair: (sorted(pair[1]), canonical(pair[0]))):
-        for name, value in record.items():
-            if data.get(name) is None:
-                data[name] = value
-            if value is not None and value != []:
-                claims.setdefault(name, {}).setdefault(canonical(value), (value, Counter()))[1].update(
-                    support
-                )
-    conflicts = {}
-    for name, rivals in claims.items():
-        best, *rest = sorted(rivals.values(), key=lambda claim: (-claim[1].total(), sorted(claim[1])))
-        data[name] = best[0]
-        if rest:
-            conflicts[name] = [{"value": value, "sources": sorted(support)} for value, support in rest]
-    return data, conflicts

@@ -6,14 +6,17 @@ import json
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from ...core.infochunk import ROOT, Fact
 from ...core.units import timestamp
 from ...core.values import Json
 from .findings import Findings
+from .reports import abouts
 
 SOURCES_OF_SUBJECT = 10
 SOURCES_OF_ANCESTOR = 3
+OTHER_PARENTS = 20  # of one link
 FACTS_IN_FULL = 40  # beyond so many, only each fact's shortest path is followed
 
 
@@ -27,15 +30,11 @@ class Explanation:
 
 
 def explain(findings: Findings, subjects: Sequence[Fact], everything: bool, sources: int) -> Explanation:
-    subjects = list({member.id: member for fact in subjects for member in findings.entity(fact)}.values())
+    subjects = findings.entities(subjects)
     # Of one chunk's facts, the last to be derived comes first: its derivation has the others in it.
     places = {fact.chunk: place for place, fact in enumerate(subjects)}
     subjects.sort(key=lambda fact: (places[fact.chunk], -fact.distance))
-    installed = {
-        name: origin
-        for name, about in findings.db.all("SELECT name, about FROM rule")
-        if (origin := json.loads(about).get("installed"))
-    }
+    rules = abouts(findings.db)
     facts: list[dict[str, Json]] = []
     links: list[dict[str, Json]] = []
     queue, seen = deque(subjects), {fact.id for fact in subjects}
@@ -46,9 +45,10 @@ def explain(findings: Findings, subjects: Sequence[Fact], everything: bool, sour
             width = sources
         incoming, total = _links_into(findings, fact, None if everything else width)
         facts.append(_describe(fact) | {"more_sources": total - len(incoming)})
-        for link in incoming:
+        parents = ([own, *_other_parents(findings, own, rules, everything)] for own in incoming)
+        for link in chain.from_iterable(parents):
             ancestors = [link["source"]]
-            if origin := installed.get(link["rule"]):
+            if origin := "with" not in link and rules.get(link["rule"], {}).get("installed"):
                 link["installed_by"] = origin
                 ancestors.append(origin["fact"])
             links.append(link)
@@ -57,6 +57,23 @@ def explain(findings: Findings, subjects: Sequence[Fact], everything: bool, sour
                     seen.add(ancestor)
                     queue.extend(findings.facts("f.id = ?", ancestor))
     return Explanation([fact.id for fact in subjects], facts, links)
+
+
+def _other_parents(findings: Findings, link: Json, rules: Json, everything: bool) -> list[dict[str, Json]]:
+    """A link for each other record of a merged input, and for each record that a join matched."""
+    sql = "SELECT a.joined FROM application a JOIN rule r ON r.id = a.rule WHERE a.fact = ? AND r.name = ?"
+    joined = json.loads(findings.db.value(sql, (link["source"] or ROOT, link["rule"])) or "{}")
+    if rules.get(link["rule"], {}).get("merged"):
+        joined = {"input": [link["source"]]} | joined
+    parents = [
+        link | {"source": fact.id, "with": name, "response": None, "url": None, "note": None}
+        for name, numbers in joined.items()
+        for fact in findings.entities(list(findings.by_id(numbers).values()))
+        if (name, fact.id) != ("input", link["source"])
+    ]
+    if not everything and len(parents) > OTHER_PARENTS:
+        link["more_parents"], parents = len(parents) - OTHER_PARENTS, parents[:OTHER_PARENTS]
+    return parents
 
 
 def _describe(fact: Fact) -> dict[str, Json]:

@@ -11,8 +11,9 @@ from ...core.limits import Limits
 from ...core.units import timestamp
 from ...core.values import Json
 from ..db.database import Database, marks
+from ..tables.entities import SEED_RULE, public_name, supports
 from ..tables.facts import FACT_COLUMNS
-from .findings import SEED_RULE, Findings, public_name
+from .findings import Findings
 
 USER_RULE = "user"
 _LIKES_TRACED = 1000
@@ -144,7 +145,7 @@ def questions(findings: Findings, answered_too: bool) -> Iterator[dict[str, Json
                 "text": data["text"],
                 "choices": data.get("choices"),
                 "interest": round(fact.interest, 9),
-                "sources": sorted(findings.support_by_rule(fact)),
+                "sources": sorted(supports(findings.db, [fact.id])[fact.id]),
                 "answer": answer and json.loads(answer),
             }
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import sqlite3
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 
 from ...core.values import Json, decode, leaves
@@ -21,8 +22,8 @@ _GAP, _MARK = "\u200b", "\x02"
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
-CREATE TABLE entry (id INTEGER PRIMARY KEY, type TEXT, url TEXT, live INTEGER);
-CREATE INDEX entry_by_url ON entry (url) WHERE url IS NOT NULL;
+CREATE TABLE entry (id INTEGER PRIMARY KEY, url TEXT NOT NULL);
+CREATE INDEX entry_by_url ON entry (url);
 CREATE VIRTUAL TABLE words USING fts5 (text, content = '', tokenize = 'unicode61 remove_diacritics 2');
 CREATE VIRTUAL TABLE texts USING fts5 (text, tokenize = 'unicode61 remove_diacritics 2');
 """
@@ -61,25 +62,24 @@ def _excerpt(marked: str) -> list[str]:
 
 
 class Index:
-    """A record with a `url` is also found by the text of that page."""
+    """It indexes chunks, also the merged ones of entities. A record with a `url` is found by that page's text too."""
 
     def __init__(self, db: Database) -> None:
         self._db = db
         self._own = sqlite3.connect("", check_same_thread=False)
         self._own.executescript(_SCHEMA)
-        self._last_fact, self._last_change, self._version = 0, 0.0, None
+        self._last_chunk, self._version = 0, None
         self._read: dict[int, int] = {}  # the response that each page's text came from
-        self._unread: list[tuple[int, int, int]] = []
+        self._unread: list[tuple[int, int]] = []
 
     def catch_up(self, seconds: float) -> int:
         """Gives the number of facts and pages that are left."""
         deadline, version = time.monotonic() + seconds, self._db.meta("clock")
         with self._own:
             if version != self._version:
-                while self._take_in_facts() == _FACTS_AT_ONCE:
+                while self._take_in_chunks() == _FACTS_AT_ONCE:
                     if time.monotonic() > deadline:
-                        return self._db.next_id("fact") - self._last_fact
-                self._follow_liveness()
+                        return self._db.next_id("chunk") - self._last_chunk
                 if not self._unread:
                     self._unread, self._version = self._unread_pages(), version
             responses = Responses(self._db)
@@ -89,63 +89,67 @@ class Index:
                     break
         return len(self._unread) + int(version != self._version)
 
-    def _take_in_facts(self) -> int:
+    def _take_in_chunks(self) -> int:
         rows = self._db.all(
-            "SELECT f.id, f.type, c.data, f.retired IS NULL FROM fact f JOIN chunk c ON c.id = f.chunk "
-            "WHERE f.id > ? ORDER BY f.id LIMIT ?",
-            (self._last_fact, _FACTS_AT_ONCE),
+            "SELECT id, data FROM chunk WHERE id > ? ORDER BY id LIMIT ?", (self._last_chunk, _FACTS_AT_ONCE)
         )
-        facts = [(number, kind, decode(text), live) for number, kind, text, live in rows]
+        values = [(number, decode(text)) for number, text in rows]
         self._own.executemany(
-            "INSERT INTO entry VALUES (?, ?, ?, ?)",
-            [(number, kind, _url_in(value), live) for number, kind, value, live in facts],
+            "INSERT INTO entry VALUES (?, ?)", [(n, url) for n, value in values if (url := _url_in(value))]
         )
         self._own.executemany(
             "INSERT INTO words (rowid, text) VALUES (?, ?)",
             [
-                (number, _searchable(" ".join(str(leaf) for leaf in leaves(value) if leaf is not None)))
-                for number, _, value, _ in facts
+                (n, _searchable(" ".join(str(leaf) for leaf in leaves(value) if leaf is not None)))
+                for n, value in values
             ],
         )
-        self._last_fact = rows[-1][0] if rows else self._last_fact
+        self._last_chunk = rows[-1][0] if rows else self._last_chunk
         return len(rows)
 
-    def _follow_liveness(self) -> None:
-        sql = "SELECT live, fact, at FROM liveness WHERE at > ? ORDER BY at"
-        for live, fact, at in self._db.stream(sql, (self._last_change,)):
-            self._last_change = at
-            self._own.execute("UPDATE entry SET live = ? WHERE id = ?", (live, fact))
-
-    def _unread_pages(self) -> list[tuple[int, int, int]]:
+    def _unread_pages(self) -> list[tuple[int, int]]:
+        """It also forgets the texts of pages that are gone."""
         kinds = sorted(Catalog(self._db).types().documents - {"response"})
-        pages = self._db.stream(
-            f"SELECT id, chunk, evidence FROM fact WHERE type IN ({marks(kinds)}) AND retired IS NULL "
-            "AND evidence IS NOT NULL AND id <= ? ORDER BY interest",
-            (*kinds, self._last_fact),
+        pages: dict[int, int] = dict(
+            self._db.stream(
+                f"SELECT chunk, evidence FROM fact WHERE type IN ({marks(kinds)}) AND retired IS NULL "
+                "AND evidence IS NOT NULL AND chunk <= ? ORDER BY interest",
+                (*kinds, self._last_chunk),
+            )
         )
-        return [page for page in pages if self._read.get(page[0]) != page[2]]
+        for chunk in self._read.keys() - pages.keys():
+            del self._read[chunk]
+            self._own.execute("DELETE FROM texts WHERE rowid = ?", (chunk,))
+        return [page for page in pages.items() if self._read.get(page[0]) != page[1]]
 
-    def _take_in_page(self, responses: Responses, fact: int, chunk: int, evidence: int) -> None:
-        self._read[fact] = evidence
+    def _take_in_page(self, responses: Responses, chunk: int, evidence: int) -> None:
+        self._read[chunk] = evidence
         text = _searchable(text_of(self._db, responses, chunk)["text"] or "")
-        self._own.execute("REPLACE INTO texts (rowid, text) VALUES (?, ?)", (fact, text))
+        self._own.execute("REPLACE INTO texts (rowid, text) VALUES (?, ?)", (chunk, text))
 
     def matches(self, query: str) -> dict[str, list[int]]:
-        """The live facts, by type."""
-        rows = self._own.execute(
-            "WITH pages AS (SELECT id, url FROM entry WHERE live AND id IN (SELECT rowid FROM texts(?1))) "
-            "SELECT type, group_concat(id) FROM entry WHERE live AND id IN (SELECT rowid FROM words(?1) "
-            "UNION ALL SELECT id FROM pages UNION ALL SELECT e.id FROM pages JOIN entry e USING (url)) GROUP BY type",
+        """The chunks of the rows that match, by type. An entity matches as merged, or by one of its records."""
+        [(chunks,)] = self._own.execute(
+            "WITH pages AS (SELECT rowid AS id FROM texts(?1)) SELECT group_concat(id) FROM "
+            "(SELECT rowid AS id FROM words(?1) UNION SELECT id FROM pages UNION "
+            "SELECT e.id FROM pages JOIN entry p USING (id) JOIN entry e USING (url))",
             (_expression(query),),
         )
-        return {kind: decode(f"[{ids}]") for kind, ids in rows}
+        found = defaultdict(list)
+        for kind, chunk in self._db.all(
+            "SELECT f.type, coalesce(e.chunk, f.chunk) FROM fact f LEFT JOIN entity e ON e.fact = f.id "
+            f"WHERE f.chunk IN ({chunks or ''}) AND +f.retired IS NULL "
+            f"UNION SELECT type, chunk FROM entity WHERE fact = leader AND chunk IN ({chunks or ''})"
+        ):
+            found[kind].append(chunk)
+        return dict(found)
 
     def excerpts(self, query: str, values: Sequence[Json]) -> list[list[str] | None]:
         """For each value, a piece of its page's text, cut so that every second part is a match."""
         urls = list(map(_url_in, values))
         rows = self._own.execute(
             f"SELECT (SELECT url FROM entry WHERE id = texts.rowid), highlight(texts, 0, '{_MARK}', '{_MARK}') "
-            f"FROM texts(?) WHERE +rowid IN (SELECT id FROM entry WHERE live AND url IN ({marks(urls)}))",
+            f"FROM texts(?) WHERE +rowid IN (SELECT id FROM entry WHERE url IN ({marks(urls)}))",
             (_expression(query), *urls),
         )
         found = {url: _excerpt(text.replace(_GAP, "")) for url, text in rows}

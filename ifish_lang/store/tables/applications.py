@@ -9,23 +9,26 @@ from ...core.work import FAILED, RATED_INPUT, VOID, ApplicationRow
 from ..db.database import Database, Row
 
 APPLICATION_COLUMNS = (
-    "a.rule, a.version, a.status, a.started, a.asked, a.since, a.resume, a.detail, a.evidence"
+    "a.rule, a.version, a.status, a.started, a.asked, a.since, a.resume, a.detail, a.evidence, a.joined"
 )
 _MARKS = 2**21 - 9
 _SELECT = f"SELECT {APPLICATION_COLUMNS} FROM application a"
 
 
 def application_of(row: Row) -> ApplicationRow:
-    _, version, status, started, asked, since, resume, detail, evidence = row
-    cursor = None if resume is None else decode(resume)
+    _, version, status, started, asked, since, resume, detail, evidence, joined = row
+    cursor, responses = resume and decode(resume), orjson.loads(evidence) if evidence else ()
     return ApplicationRow(
-        version, status, started, asked, since, cursor, detail, orjson.loads(evidence) if evidence else ()
+        version, status, started, asked, since, cursor, detail, responses, joined and decode(joined)
     )
 
 
-def _columns(kept: ApplicationRow) -> Row:
-    cursor = None if kept.cursor is None else encode(kept.cursor)
-    return *kept[:5], cursor, kept.detail, encode(kept.evidence) if kept.evidence else None
+def _columns(row: ApplicationRow, finished: float) -> Row:
+    cursor, evidence = (
+        None if row.cursor is None else encode(row.cursor),
+        encode(row.evidence) if row.evidence else None,
+    )
+    return *row[:5], cursor, row.detail, evidence, finished, encode(row.joined) if row.joined else None
 
 
 class Applications:
@@ -56,12 +59,13 @@ class Applications:
         with self._db.writing():
             unwritten, self._unwritten = self._unwritten, {}
             self._db.write_many(
-                "INSERT INTO application VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (fact, rule) DO UPDATE "
+                "INSERT INTO application VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
+                "ON CONFLICT (fact, rule) DO UPDATE "
                 "SET version = excluded.version, status = excluded.status, started = excluded.started, "
                 "asked = excluded.asked, since = excluded.since, resume = excluded.resume, detail = excluded.detail, "
-                "evidence = excluded.evidence, finished = excluded.finished",
+                "evidence = excluded.evidence, finished = excluded.finished, joined = excluded.joined",
                 [
-                    (fact, rule, *_columns(kept), now)
+                    (fact, rule, *_columns(kept, now))
                     for fact, rules in unwritten.items()
                     for rule, (kept, now) in rules.items()
                 ],

@@ -10,10 +10,10 @@ _ROWS_PER_LOOKUP = 50  # so many rows are read in the time of one
 
 
 class BloomFilter:
-    def __init__(self, db: Database, table: str, column: str) -> None:
+    def __init__(self, db: Database, table: str, column: str, sized_like: str | None = None) -> None:
         self._db, self._table, self._column = db, table, column
         self._bits = bytearray(_BYTES)
-        self._until_loading = _WORTH_IT_AFTER + db.next_id(table) // _ROWS_PER_LOOKUP
+        self._until_loading = _WORTH_IT_AFTER + db.next_id(sized_like or table) // _ROWS_PER_LOOKUP
 
     def add(self, key: bytes) -> None:
         hashed = hash(key)

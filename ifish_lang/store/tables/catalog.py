@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from copy import copy
 from typing import NamedTuple
 
 from ...core.types import TypeInfo, Types
-from ...core.values import Json, batches, digest, encode
+from ...core.values import Json, encode
 from ..db.database import Database
 
-_SEEDS_AT_ONCE = 5000
 # The small things that `catalog[name]` gives and sets, each as it is in a new fish.
 _ENTRIES: dict[str, Json] = {
     "vars": {},  # that the user has set
@@ -23,6 +22,7 @@ _ENTRIES: dict[str, Json] = {
     "files": {},  # the seeds that are files, each with the folder that it opens
     "seeded": {},  # a mark of each seeded type's definition
     "seed edition": 0,  # how often one of those has changed
+    "entities": {},  # the key and the preferred rules of each type that has or had a key
     "felt": {},  # the likes and dislikes of entities, by key
     "listener failures": {},
     "progress": None,  # of the latest run
@@ -74,25 +74,16 @@ class Catalog:
         """The types' ancestry and keys, without anything that would run."""
         return Types(
             {
-                name: TypeInfo(info.get("is"), None, info.get("key", ()), info.get("document", False))
+                name: TypeInfo(
+                    info.get("is"),
+                    None,
+                    info.get("key", ()),
+                    info.get("prefer", ()),
+                    info.get("document", False),
+                )
                 for name, info in self.type_definitions().items()
             }
         )
-
-    def seeds(self, after: int = -1, limit: int = 2**62) -> Iterator[tuple[int, str, Json]]:
-        """With their positions, and as they were typed, so that a mended `normalize` can start from them again."""
-        sql = "SELECT position, type, data FROM seed WHERE position > ? ORDER BY position LIMIT ?"
-        return (
-            (position, kind, json.loads(text))
-            for position, kind, text in self._db.stream(sql, (after, limit))
-        )
-
-    def add_seeds(self, seeds: Sequence[tuple[str, Json]]) -> None:
-        first = self._db.meta("seeds", 0)
-        for batch in batches(enumerate(seeds, first), _SEEDS_AT_ONCE):
-            rows = [(kind, digest(value), encode(value), position) for position, (kind, value) in batch]
-            self._db.insert("seed", rows, "ON CONFLICT DO NOTHING")
-        self._db.set_meta("seeds", first + len(seeds))
 
     def __getitem__(self, name: str) -> Json:
         return self._db.meta(name, copy(_ENTRIES[name]))

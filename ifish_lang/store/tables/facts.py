@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
 
+from ...core.entities import key_digests
 from ...core.infochunk import Fact
 from ...core.types import Types
 from ...core.values import Json, batches, decode, digest, digest_of, encode, identity
@@ -24,16 +24,6 @@ _CACHED_FACTS = 40_000
 _CACHED_CHARACTERS = 8 * 2**20
 
 
-def key_digests(type_name: str, key: Sequence[str], value: Json) -> Iterator[bytes]:
-    """Records of one type that share one of these are one entity."""
-    if isinstance(value, dict):
-        for name in key:
-            held = value.get(name)
-            for item in held if isinstance(held, list) else [held]:
-                if item is not None and item != "":
-                    yield digest([type_name, name, item])
-
-
 class Facts:
     def __init__(self, db: Database, now: Callable[[], float]) -> None:
         self._db, self._now = db, now
@@ -43,6 +33,8 @@ class Facts:
         self._new: dict[int, Fact] = {}
         self._dirty: dict[int, Fact] = {}
         self._digests = BloomFilter(db, "chunk", "digest")
+        self._keys = BloomFilter(db, "entity_key", "digest", sized_like="fact")
+        self.first_of_key: set[int] = set()
         self._new_chunks: dict[bytes, Row] = {}
         self._liveness: list[tuple[int, float, int]] = []
         self._new_keys: list[tuple[bytes, int]] = []
@@ -108,29 +100,45 @@ class Facts:
             if row and row[0] is not None:
                 return Fact(*row[:-1])
             chunk = row and (row[-1], row[3])
-        if chunk is None:
-            chunk = self._new_chunks[hashed] = (self._next_chunk, encode(value), hashed)
-            self._next_chunk += 1
-            self._digests.add(hashed)
+        chunk = chunk or self._new_chunk(value, hashed)
         self._db.begin()
         fact = self._new[self._next_fact] = Fact(self._next_fact, chunk[0], type_name, chunk[1])
         self._next_fact += 1
         self.changes[type_name] += 1
         if key := self.types.key(type_name):
-            self._new_keys += [(hashed, fact.id) for hashed in key_digests(type_name, key, value)]
+            keys = key_digests(type_name, key, value)
+            if not any(map(self._keys.may_have, keys)):
+                self.first_of_key.add(fact.id)
+            self._add_keys(keys, fact.id)
         return fact
+
+    def _add_keys(self, keys: Sequence[bytes], fact: int) -> None:
+        for key in keys:
+            self._keys.add(key)
+            self._new_keys.append((key, fact))
+
+    def _new_chunk(self, value: Json, hashed: bytes) -> Row:
+        chunk = self._new_chunks[hashed] = (self._next_chunk, encode(value), hashed)
+        self._next_chunk += 1
+        self._digests.add(hashed)
+        return chunk
+
+    def intern_chunk(self, value: Json) -> int:
+        """For a merged record, which is no fact."""
+        chunk = self._new_chunks.get(hashed := digest(value))
+        if chunk is None and self._digests.may_have(hashed):
+            chunk = self._db.one("SELECT id FROM chunk WHERE digest = ?", (hashed,))
+        return int((chunk or self._new_chunk(value, hashed))[0])
 
     def reindex(self, type_name: str, key: Sequence[str]) -> None:
         """Files the type's records under a new key."""
         self._db.write(
             "DELETE FROM entity_key WHERE fact IN (SELECT id FROM fact WHERE type = ?)", (type_name,)
         )
-        if key:
-            for row in self._db.stream(f"{SELECT_FACT} WHERE f.type = ?", (type_name,)):
-                self._index([(hashed, row[0]) for hashed in key_digests(type_name, key, json.loads(row[3]))])
-
-    def _index(self, rows: list[tuple[bytes, int]]) -> None:
-        self._db.insert("entity_key", rows, "ON CONFLICT DO NOTHING")
+        for rows in batches(self._db.stream(f"{SELECT_FACT} WHERE f.type = ?", (type_name,)) if key else ()):
+            for row in rows:
+                self._add_keys(key_digests(type_name, key, decode(row[3])), row[0])
+            self.flush()
 
     def touch(self, fact: Fact) -> None:
         self._dirty[fact.id] = fact
@@ -145,14 +153,14 @@ class Facts:
         self._liveness.append((fact.id, now, int(fact.retired is None)))
 
     def flush(self) -> None:
-        if self._new or self._dirty:
+        if self._new or self._dirty or self._new_chunks or self._new_keys:
             with self._db.writing():
                 self._write(self._new, self._dirty, self._reranked)
                 self._new, self._dirty, self._reranked = {}, {}, set()
 
     def _write(self, new: dict[int, Fact], dirty: dict[int, Fact], reranked: set[int]) -> None:
         self._db.insert("chunk (id, data, digest)", list(self._new_chunks.values()))
-        self._index(self._new_keys)
+        self._db.insert("entity_key", self._new_keys, "ON CONFLICT DO NOTHING")
         self._db.insert("liveness", self._liveness)
         self._new_chunks, self._new_keys, self._liveness = {}, [], []
         born, row_of = (self._now(),), attrgetter(*_WRITTEN)

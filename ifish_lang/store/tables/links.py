@@ -24,13 +24,16 @@ class Links:
         self._retirements: list[tuple[object, ...]] = []
         self._unwritten_sources: set[int] = set()
 
-    def standing(self, source: int, rule: int, targets: Collection[int]) -> dict[int, OutLink]:
+    def standing(
+        self, source: int, rule: int, targets: Collection[int], seen_before: float = math.inf
+    ) -> dict[int, OutLink]:
         """The links that already stand to some of `targets`."""
         return {
             link.target: link
             for batch in batches(targets)
             for link in self._select(
-                f"source = ? AND rule = ? AND target IN ({marks(batch)})", (source, rule, *batch)
+                f"source = ? AND rule = ? AND last_seen < ? AND target IN ({marks(batch)})",
+                (source, rule, seen_before, *batch),
             )
         }
 

@@ -46,7 +46,9 @@ class Rules:
         in_body, in_precondition = (
             _update(reads, settings) for reads in (state.reads, state.precondition_reads)
         )
-        state.generation += in_body
+        # While it was unloaded, nobody told it of changes to entities.
+        missed = bool((rule.merged or rule.joins) and state.version and not self._signatures[rule.name])
+        state.generation += in_body or missed
         is_new, version = not state.version, rule.version + f"+{state.generation}" * bool(state.generation)
         if version != state.version:
             state.version, state.mark = version, -1
@@ -75,6 +77,10 @@ class Rules:
 
     def order_refresh(self, now: float) -> None:
         self._db.set_meta("refreshed", now)
+
+    def note_refresh(self, now: float) -> None:
+        """A fish that was idle has begun on the tasks of `every`."""
+        self._db.set_meta("last refresh", now)
 
     def describe(self, about: dict[str, Json]) -> None:
         """Keeps what readers need to know of the rules in force. Any other will back-fill when it returns."""

@@ -1,0 +1,148 @@
+"""The commands that write tables and other files: `sql`, `table` and `export`."""
+
+from __future__ import annotations
+
+import contextlib
+import io
+import os
+import sys
+import tempfile
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from shutil import copyfileobj
+from typing import BinaryIO
+
+from ..core.columns import VALUE, joined
+from ..core.errors import UsageError, unknown_type
+from ..core.values import Json
+from ..display import tables
+from ..display.progress import say
+from ..fish import Fish
+from ..rows import Rows
+from .arguments import TABLE_FILES
+from .common import limited, open_fish, write_rows
+
+_ROW_FILES = {**{name: name for name in (*TABLE_FILES, "csv", "jsonl")}, "db": "sqlite", "sqlite3": "sqlite"}
+_EXPORTS = (
+    _ROW_FILES
+    | {name: name for name in ("warc", "warc.gz", "graphml", "prov")}
+    | {"prov-json": "prov", "json": "prov"}
+)
+
+
+def _by_ending(file: str | None, formats: dict[str, str]) -> str | None:
+    return next(
+        (kind for ending, kind in formats.items() if (file or "").lower().endswith(f".{ending}")), None
+    )
+
+
+@contextlib.contextmanager
+def _output(fish: Fish, file: str | None, format_name: str) -> Iterator[BinaryIO]:
+    """A file that is there stays as it is unless all goes well."""
+    if file is None:
+        if format_name in (*TABLE_FILES, "warc", "warc.gz") and sys.stdout.isatty():
+            raise UsageError(f"{format_name} is not for a terminal; name a FILE")
+        yield sys.stdout.buffer
+        return
+    if isinstance(fish.path, os.PathLike) and Path(file).exists() and Path(file).samefile(fish.path):
+        raise UsageError(f"{file} is the fish itself; name another file")
+    if not Path(file).parent.is_dir():
+        raise UsageError(f"there is no folder {Path(file).parent}")
+    with tempfile.TemporaryFile() as draft:
+        yield draft
+        draft.seek(0)
+        with Path(file).open("wb") as stream:
+            copyfileobj(draft, stream)
+    say(f"Wrote {file}.")
+
+
+def _write_text(rows: Iterable[tables.Row], format_name: str, stream: BinaryIO, verbatim: bool) -> None:
+    text = io.TextIOWrapper(stream, "utf-8", newline="")
+    if format_name == "csv":
+        tables.write_csv(({name: joined(cell) for name, cell in row.items()} for row in rows), text, verbatim)
+    else:
+        tables.write_jsonl(rows, text)
+    text.detach()
+
+
+def _write(fish: Fish, rows: Rows, arguments: Namespace, if_none: str) -> None:
+    file = None if arguments.output == "-" else arguments.output
+    arguments.format = chosen = arguments.format or (file and _by_ending(file, _ROW_FILES)) or "table"
+    if file and chosen == "table":
+        raise UsageError(
+            f"say how to write {file}: give it the ending, or the --format, xlsx, csv, jsonl, sqlite or parquet"
+        )
+    if not (file or chosen in TABLE_FILES):
+        cells = (
+            rows
+            if chosen == "jsonl"
+            else ({name: joined(cell) for name, cell in row.items()} for row in rows)
+        )
+        write_rows(cells, arguments, if_none)
+        return
+    with _output(fish, file, chosen) as stream:
+        if chosen in TABLE_FILES:
+            for warning in Rows(rows.name, lambda: limited(rows, arguments)).export(chosen, stream):
+                say(warning)
+        else:
+            _write_text(limited(rows, arguments), chosen, stream, arguments.verbatim)
+
+
+def sql(arguments: Namespace) -> None:
+    with open_fish(arguments) as fish:
+        _write(fish, fish.sql(arguments.query), arguments, "No row.")
+
+
+def table(arguments: Namespace) -> None:
+    with open_fish(arguments) as fish:
+        rows, statuses = fish.table(arguments.type, *arguments.types), Counter[str]()
+
+        def counted() -> Iterator[dict[str, Json]]:
+            for row in rows:
+                statuses[row["_status"]] += 1
+                yield row
+
+        _write(
+            fish,
+            Rows(rows.name, counted),
+            arguments,
+            f"{fish.path} has no seed of the type {arguments.type}.",
+        )
+    if arguments.output and statuses:
+        tally = ", ".join(f"{count:,} {status}" for status, count in statuses.most_common())
+        advice = (
+            f" `ifish why-not {arguments.types[0]} VALUE` explains a row."
+            if statuses.keys() - {"found"}
+            else ""
+        )
+        say(f"Its rows: {tally}.{advice}")
+
+
+def export(arguments: Namespace) -> None:
+    words = [word for word in (*arguments.words, arguments.output) if word and word != "-"]
+    named = arguments.format or next((word.lower() for word in words if word.lower() in _EXPORTS), None)
+    file = next((word for word in words if word.lower() not in _EXPORTS), None)
+    by_ending = _by_ending(file, _EXPORTS)
+    chosen = _EXPORTS[named] if named and (named, by_ending) != ("warc", "warc.gz") else by_ending
+    if chosen is None:
+        raise UsageError(
+            "say what to export: a FILE that ends in .xlsx, .sqlite, .parquet, .csv, .warc or .graphml, or a --format"
+        )
+    types = [name.strip() for written in arguments.type for name in written.split(",")]
+    if types and chosen not in _ROW_FILES:
+        raise UsageError(f"--type chooses a table, but {chosen} holds the whole fish")
+    if chosen in ("csv", "jsonl") and len(types) != 1:
+        raise UsageError(f"a .{chosen} file holds one table; name its type with --type")
+    with open_fish(arguments) as fish, _output(fish, file, chosen) as stream:
+        if chosen not in ("csv", "jsonl"):
+            for warning in fish.export(chosen, stream, types):
+                say(warning)
+        elif types[0] not in fish.types():
+            raise UsageError(unknown_type(types[0], fish.types()))
+        else:
+            rows = (
+                row.data if isinstance(row.data, dict) else {VALUE: row.data} for row in fish.show(types[0])
+            )
+            _write_text(rows, chosen, stream, arguments.verbatim)

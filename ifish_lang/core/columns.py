@@ -1,0 +1,173 @@
+"""Finds the type of each column from its values. The names of the types are DuckDB's."""
+
+from __future__ import annotations
+
+import json
+import re
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, date, datetime
+from itertools import chain
+
+import orjson
+
+from .values import Json, as_text, batches, decode, encode
+
+BOOLEAN, INTEGER, NUMBER, DATE, TIME, TEXT, JSON = (
+    "BOOLEAN",
+    "BIGINT",
+    "DOUBLE",
+    "DATE",
+    "TIMESTAMP",
+    "VARCHAR",
+    "JSON",
+)
+VALUE = "value"  # the column of a type of plain values
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:\d\d)?)?", re.ASCII)
+_TOO_LONG = 2.0**63  # orjson reads a longer integer as a float
+
+
+def _moment(text: str) -> datetime | None:
+    """In UTC, if it names its zone."""
+    try:
+        moment = datetime.fromisoformat(text) if _MOMENT.fullmatch(text) else None
+        return moment.astimezone(UTC).replace(tzinfo=None) if moment and moment.tzinfo else moment
+    except (ValueError, OverflowError):
+        return None
+
+
+def _common(one: str | None, other: str | None) -> str | None:
+    if one is None or other is None or one == other:
+        return one or other
+    if one.endswith("[]") or other.endswith("[]"):  # a single value counts as a list of one
+        items = _common(one.removesuffix("[]") or None, other.removesuffix("[]") or None)
+        return JSON if items == JSON else f"{items}[]"
+    both = {one, other}
+    return (
+        JSON
+        if JSON in both
+        else NUMBER
+        if both == {INTEGER, NUMBER}
+        else TIME
+        if both == {DATE, TIME}
+        else TEXT
+    )
+
+
+def _type_of(values: Sequence[Json], nested: bool = False) -> str | None:
+    found = None
+    kinds = set(map(type, values)) - {type(None)}
+    for kind in kinds:
+        some: Sequence[Json] = (
+            values if len(kinds) == 1 and None not in values else [v for v in values if type(v) is kind]
+        )
+        if kind is str:
+            own = TEXT if not all(map(_moment, some)) else DATE if max(map(len, some)) == 10 else TIME
+        elif kind in (int, float):
+            own = (
+                TEXT
+                if max(max(some), -min(some)) >= _TOO_LONG and _is_whole(some)
+                else INTEGER
+                if kind is int
+                else NUMBER
+            )
+        elif kind is list and not nested:
+            items = _type_of(list(chain.from_iterable(some)), nested=True)
+            own = JSON if items == JSON else f"{items or ''}[]"
+        else:
+            own = BOOLEAN if kind is bool else JSON
+        found = _common(found, own)
+    return found
+
+
+def _is_whole(numbers: Sequence[float]) -> bool:
+    return all(number == int(number) for number in numbers)
+
+
+class Columns:
+    def __init__(self) -> None:
+        self._types: dict[str, str | None] = {}
+
+    def add(self, rows: Sequence[Mapping[str, Json]]) -> None:
+        for name in dict.fromkeys(chain.from_iterable(dict.fromkeys(map(tuple, rows)))):
+            if (known := self._types.get(name)) != JSON:
+                self._types[name] = _common(known, _type_of([row.get(name) for row in rows]))
+
+    def add_texts(self, texts: Sequence[str]) -> str:
+        """Gives the records as one JSON list."""
+        listed = (
+            f"[{','.join(text if text[0] == '{' else f'{{{json.dumps(VALUE)}:{text}}}' for text in texts)}]"
+        )
+        try:
+            self.add(orjson.loads(listed))
+        except ValueError:  # a number that is too large for it
+            self.add(decode(listed))
+        return listed
+
+    @property
+    def types(self) -> dict[str, str]:
+        return {
+            name: {None: TEXT, "[]": f"{TEXT}[]"}.get(kind, kind or TEXT)
+            for name, kind in self._types.items()
+        }
+
+
+def distinct_names(names: Iterable[str], longest: int = 1000) -> list[str]:
+    """For programs to which the case of a name makes no difference."""
+    taken: dict[str, str] = {}
+    for name in names:
+        chosen, number = (stem := name.replace("\0", "")[:longest] or "_"), 1
+        while chosen.casefold() in taken:
+            number += 1
+            chosen = f"{stem[: longest - 1 - len(str(number))]}_{number}"
+        taken[chosen.casefold()] = chosen
+    return list(taken.values())
+
+
+def joined(value: Json) -> Json:
+    """A list as one cell."""
+    return (
+        "; ".join("" if item is None else as_text(item) for item in value)
+        if isinstance(value, list)
+        else value
+    )
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def typed(value: Json, column_type: str) -> bool | float | str | date | list[Json] | None:
+    if value is None or column_type in (BOOLEAN, INTEGER, NUMBER):
+        return value  # type: ignore[no-any-return]
+    if column_type.endswith("[]"):
+        return [typed(item, column_type[:-2]) for item in (value if isinstance(value, list) else [value])]
+    if column_type in (DATE, TIME):
+        return date.fromisoformat(value) if column_type == DATE else _moment(value)
+    return as_text(value)
+
+
+class Table:
+    """Any row may bring a new column, so the rows wait in a file until all columns are known."""
+
+    def __init__(self, name: str, rows: Iterable[Mapping[str, Json]]) -> None:
+        self.name, self.length, columns = name, 0, Columns()
+        self._file = tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n")  # noqa: SIM115
+        for batch in batches(rows, 1000):
+            columns.add(batch)
+            self.length += len(batch)
+            self._file.writelines(encode(row) + "\n" for row in batch)
+        self.types = columns.types
+
+    @classmethod
+    def of_values(cls, name: str, values: Iterable[Json]) -> Table:
+        table = cls(name, (value if isinstance(value, dict) else {VALUE: value} for value in values))
+        table.types = table.types or {VALUE: TEXT}
+        return table
+
+    def __iter__(self) -> Iterator[dict[str, Json]]:
+        """Once. Each row has all columns."""
+        with self._file:
+            self._file.seek(0)
+            for row in map(decode, self._file):
+                yield {name: row.get(name) for name in self.types}

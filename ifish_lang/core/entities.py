@@ -1,0 +1,110 @@
+"""Entities: records of one type that share the value of a key field are one thing, and are shown as one row."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice, product
+from typing import NamedTuple, TypeVar
+
+from .values import Json, as_text, canonical, digest
+
+T = TypeVar("T")
+MAX_COMBINATIONS = 10_000  # of the lists in the fields that one join compares
+
+
+class Merged(NamedTuple):
+    data: Json
+    conflicts: dict[str, list[dict[str, Json]]]  # the values that lost, with their rules
+    sources: dict[str, str]  # for each field, a rule that gives its value
+
+
+class Index(NamedTuple):
+    """What a join finds rows by. Without fields, it is their whole value; with none at all, it finds every row."""
+
+    type: str
+    fields: tuple[str, ...] | None
+
+    def digests(self, value: Json) -> set[bytes]:
+        """Of a row, or of what is looked for. A list stands for each of its items, and 17 equals "17"."""
+        if self.fields and not isinstance(value, dict):
+            return set()
+        held = [value] if self.fields is None else [value.get(name) for name in self.fields]
+        texts = [
+            [as_text(item) if type(item) in (str, int) else canonical(item) for item in _items(part)]
+            for part in held
+        ]
+        return {
+            digest([self.type, canonical(self.fields), *some])
+            for some in islice(product(*texts), MAX_COMBINATIONS)
+        }
+
+
+def _items(held: Json) -> list[Json]:
+    return [item for item in (held if isinstance(held, list) else [held]) if item is not None and item != ""]
+
+
+def key_digests(type_name: str, key: Sequence[str], value: Json) -> list[bytes]:
+    """Records of one type that share one of these are one entity."""
+    if not isinstance(value, dict):
+        return []
+    return [digest([type_name, name, item]) for name in key for item in _items(value.get(name))]
+
+
+def groups(items: Iterable[T], keys_of: Callable[[T], Iterable[bytes]]) -> Iterator[list[T]]:
+    """The items that share a key, directly or through others."""
+    keyed = [(item, list(keys_of(item))) for item in items]
+    holders: dict[bytes, list[int]] = {}
+    for number, (_, keys) in enumerate(keyed):
+        for key in keys:
+            holders.setdefault(key, []).append(number)
+    seen: set[int] = set()
+    for first in range(len(keyed)):
+        if first not in seen:
+            found = [first]
+            seen.add(first)
+            for number in found:
+                more = {other for key in keyed[number][1] for other in holders.pop(key, ())} - seen
+                found += sorted(more)
+                seen |= more
+            yield [keyed[number][0] for number in found]
+
+
+def merge(records: Sequence[tuple[Json, Counter[str]]], prefer: Sequence[str] = ()) -> Merged:
+    """Each field gets the value of the most preferred rule, or else the best supported. Ties go by rule name.
+
+    A record comes with the number of its links from each rule.
+    """
+    data: dict[str, Json] = {}
+    claims: dict[str, dict[str, tuple[Json, Counter[str]]]] = {}
+    for record, support in sorted(records, key=lambda pair: (sorted(pair[1]), canonical(pair[0]))):
+        for name, value in record.items():
+            if data.get(name) is None:
+                data[name] = value
+            if value is not None and value != []:
+                claims.setdefault(name, {}).setdefault(canonical(value), (value, Counter()))[1].update(
+                    support
+                )
+
+    def rank(rule: str) -> int:
+        return prefer.index(rule) if rule in prefer else len(prefer)
+
+    merged = Merged(data, {}, {})
+    for name, rivals in claims.items():
+        best, *rest = sorted(
+            rivals.values(),
+            key=lambda claim: (
+                min(map(rank, claim[1]), default=len(prefer)),
+                -claim[1].total(),
+                sorted(claim[1]),
+            ),
+        )
+        data[name], merged.sources[name] = best[0], min(sorted(best[1]), key=rank, default="")
+        if rest:
+            merged.conflicts[name] = [{"value": value, "sources": sorted(support)} for value, support in rest]
+    return merged
+
+
+def differences(before: Json, after: Json) -> list[str]:
+    """The fields in which two records differ. One that is missing counts as null."""
+    return [name for name in before | after if canonical(before.get(name)) != canonical(after.get(name))]

@@ -1,0 +1,203 @@
+"""Keeps the entity table, its history and the indexes of joins equal to the live facts."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import product
+from typing import NamedTuple
+
+from ...core.context import MATCH, RANK
+from ...core.entities import Index, groups, key_digests, merge
+from ...core.infochunk import Fact
+from ...core.rule import Rule
+from ...core.storage import IndexRow, Membership, Store
+from ...core.types import Types
+from ...core.values import Json, batches, decode, encode
+from ...core.work import Changes
+
+_ANOTHER = "of another record"  # as a version, so that the rule goes over the responses as after an edit
+
+
+class Row(NamedTuple):
+    """What `show` gives: a lone fact, or an entity under its leader."""
+
+    fact: int
+    type: str
+    chunk: int
+
+
+class Entities:
+    def __init__(self, store: Store) -> None:
+        self._store, self._facts, self._table = store, store.facts, store.entities
+        self._types = Types()
+        self._logged: Collection[str] = ()  # the types that have, or once had, a key
+        self._indexes: dict[str, set[Index]] = {}
+        self._rules: list[Rule] = []
+        self._updated = store.now()
+        self.watched: set[str] = set()  # the types of the facts that the next two are about
+        self.was_live: dict[
+            int, bool
+        ] = {}  # facts that came or went since the last update, as they were then
+        self.touched: set[int] = set()  # facts whose support, distance or interest has changed
+
+    def register(self, rules: Iterable[Rule], types: Types) -> None:
+        self._types, self._rules, self._indexes = types, list(rules), {}
+        for index in (index for rule in self._rules for index in rule.joins):
+            for name in types.family(index.type):
+                self._indexes.setdefault(name, set()).add(index)
+        reshaped, self._logged = self._table.reshape(
+            types, {i for some in self._indexes.values() for i in some}
+        )
+        self.was_live = dict.fromkeys(reshaped, True) | self.was_live
+        self.watched = {*self._logged, *self._indexes}
+
+    def update(self, changes: Changes) -> None:
+        first, self._facts.first_of_key = self._facts.first_of_key, set()
+        touched, self.touched = self.touched - self.was_live.keys(), set()
+        merged = {row.fact: row for row in self._table.memberships(touched)} if touched else {}
+        if RANK in self._store.reads.kinds:
+            self._rank(touched, merged, changes)
+        for batch in batches([*merged, *(number for number in self.was_live if number not in first)]):
+            self._store.make_room()
+            if waiting := [n for n in batch if n in self.was_live or n in merged]:
+                for number in self._regroup(waiting, changes):
+                    self.was_live.pop(number, None)
+                    merged.pop(number, None)
+        for batch in batches(self.was_live):  # the rest are new and alone, as nearly all in a crawl are
+            self._facts.read_ahead(batch)
+            facts = (fact for fact in map(self._facts.get, batch) if fact.retired is None)
+            self._write({}, {Row(fact.id, fact.type, fact.chunk): fact.text for fact in facts}, None, changes)
+        self.was_live, self._updated = {}, self._store.now()
+
+    def _keys(self, type_name: str, data: Json) -> list[bytes]:
+        return key_digests(type_name, self._types.key(type_name), data)
+
+    def _related(self, numbers: Sequence[int]) -> tuple[dict[Fact, list[bytes]], list[Membership]]:
+        """With all that were in one entity with them, or may now be, and the keys of each."""
+        keys: dict[Fact, list[bytes]] = {}
+        memberships: set[Membership] = set()
+        wave, seen = set(numbers), set(numbers)
+        self._facts.flush()
+        while wave:
+            self._facts.read_ahead(wave)
+            found = {fact: self._keys(fact.type, decode(fact.text)) for fact in map(self._facts.get, wave)}
+            keys |= found
+            memberships.update(
+                self._table.memberships([fact.id for fact in found if fact.type in self._logged])
+            )
+            sharing = self._table.sharing({key for some in found.values() for key in some}, self._updated)
+            wave = {*sharing, *(row.fact for row in memberships)} - seen
+            seen |= wave
+        return keys, sorted(memberships)
+
+    def _regroup(self, numbers: Sequence[int], changes: Changes) -> list[int]:
+        """Gives the facts that it has dealt with."""
+        keys, old = self._related(numbers)
+        in_entity = {row.fact for row in old}
+        before = {Row(*row[1:4]): None for row in old} | {
+            Row(fact.id, fact.type, fact.chunk): fact.text
+            for fact in keys
+            if fact.id not in in_entity and self.was_live.get(fact.id, fact.retired is None)
+        }
+        live = [fact for fact in keys if fact.retired is None]
+        supports = self._table.supports([fact.id for fact in live if keys[fact]])
+        after: dict[Row, str | None] = {}
+        sources: dict[Row, Json] = {}
+        new: list[Membership] = []
+        for members in groups(live, keys.__getitem__):
+            leader = min(members, key=lambda fact: (fact.distance, fact.id))
+            if len(members) == 1:
+                row = Row(leader.id, leader.type, leader.chunk)
+                after[row], sources[row] = leader.text, min(supports.get(leader.id, ()), default=None)
+                continue
+            merged = merge(
+                [(decode(fact.text), supports[fact.id]) for fact in members], self._types.prefer(leader.type)
+            )
+            row = Row(leader.id, leader.type, self._facts.intern_chunk(merged.data))
+            after[row], sources[row] = encode(merged.data), merged.sources
+            new += (
+                Membership(fact.id, *row, encode(merged.conflicts) if fact is leader else None)
+                for fact in members
+            )
+        if differing := {*old} ^ {*new}:
+            self._table.replace(
+                [row.fact for row in old if row in differing], [row for row in new if row in differing]
+            )
+        leaders = {row[1:3] for row in differing} | {row[:2] for row in before.keys() ^ after.keys()}
+        changes.outdated += [
+            (fact, rule.id) for fact, kind in leaders for rule in self._taking(kind) if rule.merged
+        ]
+        self._write(before, after, sources, changes)
+        self._hand_on(keys, changes)
+        return [fact.id for fact in keys]
+
+    def _taking(self, type_name: str) -> list[Rule]:
+        lineage = self._types.lineage(type_name)
+        return [
+            rule
+            for rule in self._rules
+            if rule.inputs is None or any(name in lineage for name in rule.inputs)
+        ]
+
+    def _write(
+        self,
+        before: Mapping[Row, str | None],
+        after: Mapping[Row, str | None],
+        sources: Json,
+        changes: Changes,
+    ) -> None:
+        """Logs and indexes the rows that went and came. Without `sources`, they have no past to be found by."""
+        now, events, entries = self._store.now(), [], (list[IndexRow](), list[IndexRow]())
+        for live, rows, others in ((0, before, after), (1, after, before)):
+            shown = {row[1:] for row in others}
+            for row in rows.keys() - others.keys():
+                indexes, data = self._indexes.get(row.type, ()), None
+                if indexes or sources is not None:
+                    data = decode(text) if (text := rows[row]) else self._table.data_of(row.chunk)
+                entries[live].extend(
+                    (key, row.fact, row.chunk) for index in indexes for key in index.digests(data)
+                )
+                if row.type in self._logged and row[1:] not in shown:
+                    key = None if sources is None else next(iter(self._keys(row.type, data)), None)
+                    events.append(
+                        (
+                            now,
+                            row.chunk,
+                            row.type,
+                            live,
+                            row.fact,
+                            key,
+                            encode(sources[row]) if key and live else None,
+                        )
+                    )
+        self._table.log(events)
+        if any(entries):
+            self._table.index(*entries)
+            if MATCH in self._store.reads.kinds:
+                changes.keys.update(f"{MATCH} {entry[0].hex()}" for some in entries for entry in some)
+
+    def _rank(self, touched: Collection[int], merged: Mapping[int, Membership], changes: Changes) -> None:
+        """Where several rows match a join, their interests decide which comes first."""
+        for fact in map(self._facts.get, touched):
+            for index in self._indexes.get(fact.type, ()):
+                data = self._table.data_of(merged[fact.id].chunk) if fact.id in merged else decode(fact.text)
+                changes.keys.update(f"{RANK} {key.hex()}" for key in index.digests(data))
+
+    def _hand_on(self, keys: Mapping[Fact, list[bytes]], changes: Changes) -> None:
+        """A record takes over what services with `keep` have read for its last version, and so asks nothing again."""
+        applications, kinds = self._store.applications, {fact.type for fact in keys}
+        keepers = {
+            kind: [rule for rule in self._taking(kind) if rule.keep and rule.service] for kind in kinds
+        }
+        for versions in groups((fact for fact in keys if keepers[fact.type]), keys.__getitem__):
+            come = [fact for fact in versions if fact.retired is None and self.was_live.get(fact.id) is False]
+            rules_of = self._table.supports([fact.id for fact in versions], ever=True) if come else {}
+            for fact, rule in product(come, keepers[versions[0].type]):
+                alike = (
+                    v for v in versions if rule.merged or rules_of[v.id].keys() & rules_of[fact.id].keys()
+                )
+                rows = [(row, v) for v in alike if (row := applications.get(v.id, rule.id)) and row.evidence]
+                latest, owner = max(rows, key=lambda pair: pair[0].started, default=(None, fact))
+                if latest and owner is not fact:
+                    applications.put(fact.id, rule.id, latest._replace(version=_ANOTHER), self._store.now())
+                    changes.outdated.append((fact.id, rule.id))

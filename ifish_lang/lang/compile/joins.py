@@ -1,0 +1,94 @@
+"""Compiles a rule's `merged` and `with`: what it sees of entities, and of facts other than its input."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections.abc import Mapping, Sequence
+
+from ...core.context import RuleContext
+from ...core.entities import Index
+from ...core.errors import InvalidValue, Problem
+from ...core.rule import Rule
+from ...core.types import Types
+from ...core.values import Json, leaves
+from ..api.ambient import environment
+from ..spec.model import Code, Node
+from ..templates.template import Templates
+
+# The ways in which a template asks whether X is missing.
+_ABSENCE = (
+    r"\bnot\s*(in\s+)?\(*\s*X|\bif\s+X[^}]*\belse\b|(?i:none|null)\s*==\s*X|X[\w.]*\s*(or\b|\|\s*d(efault)?\b"
+    r"|is\s+(none|undefined|false|not\s+defined)|==\s*((?i:none|null)|\[\])|\|\s*(length|count)\s*\)?\s*(==\s*0|<))"
+)
+
+
+class Join:
+    def __init__(self, node: Node, templates: Templates, variables: Sequence[str], types: Types) -> None:
+        self.node, self._types, self._all = node, types, bool(node["all"].value)
+        where = node["where"]
+        fields = tuple(sorted(where.value or ())) if isinstance(where.value, dict | None) else None
+        self.index = Index(node["type"].value or "", fields)
+        self._where = templates.value(where, variables)
+        if fields is None and types.key(self.index.type) and not isinstance(where.value, Code):
+            example = f'write where: {{{types.key(self.index.type)[0]}: "{where.value}"}}'
+            where.complain(f"a {self.index.type} is a record, so `where` must name its fields", example)
+
+    def find(self, context: RuleContext, scope: Mapping[str, Json]) -> tuple[Json, list[int]]:
+        """What templates see, and the facts behind it."""
+        wanted = self._where(scope)
+        if self.index.fields is None:
+            wanted = list(map(self._normal, wanted if isinstance(wanted, list) else [wanted]))
+        matches = environment().matches(context, self.index.digests(wanted))[: None if self._all else 1]
+        values = [value for _, value in matches]
+        return values if self._all else next(iter(values), None), [fact for fact, _ in matches]
+
+    def _normal(self, value: Json) -> Json:
+        with contextlib.suppress(InvalidValue):
+            return self._types.normalize(self.index.type, value)
+
+
+def check_circles(
+    rules: Mapping[str, Rule], joins: Mapping[str, Mapping[str, Join]], types: Types
+) -> list[Problem]:
+    """Refuses a rule that asks whether its own findings are missing. Gives warnings of other circles."""
+    warnings = []
+    for name, own in joins.items():
+        following = _types_that_follow(rules[name], rules, types) if own else set()
+        for alias, join in own.items():
+            if join.index.type not in following:
+                continue
+            node = join.node
+            mention = rf"with(\.{re.escape(alias)}\b|\[.{re.escape(alias)}.\])"
+            texts = (
+                text for text in leaves(node.spec.data[str(node.path[0])][name]) if isinstance(text, str)
+            )
+            if any(re.search(_ABSENCE.replace("X", mention), text) for text in texts):
+                node.complain(
+                    f"'{name}' depends on the absence of its own output: what it finds leads to a {join.index.type}",
+                    "give its output another type",
+                    key=True,
+                )
+            else:
+                message = f"warning: what '{name}' finds leads to the type that it joins, {join.index.type}"
+                warnings.append(
+                    node.describe(
+                        f"{message}, so facts may keep each other after their source is gone", key=True
+                    )
+                )
+    return warnings
+
+
+def _types_that_follow(first: Rule, rules: Mapping[str, Rule], types: Types) -> set[str]:
+    reached: set[str] = set()
+    wave = [first]
+    while (
+        new := {kind for rule in wave for output in rule.outputs for kind in types.lineage(output)} - reached
+    ):
+        reached |= new
+        wave = [
+            rule
+            for rule in rules.values()
+            if rule.inputs is None or new & {*rule.inputs, *(index.type for index in rule.joins)}
+        ]
+    return reached

@@ -1,0 +1,1 @@
+"""Reads seeds from the files in which people keep them."""

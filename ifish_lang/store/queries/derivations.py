@@ -1,0 +1,177 @@
+"""What has come of one value: the nearest facts of a type that derive from it, or why there are none."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from ...core.infochunk import DEPTH, Fact
+from ...core.values import Json, batches, brief, decode
+from ...core.work import FAILED, HELD, OUTDATED, PARTIAL, RATED_INPUT, READY, VOID
+from ..db.database import marks
+from ..tables.entities import SEED_RULE, public_name
+from .findings import Findings
+from .reports import USER_RULE
+
+MAX_VISITED = 10_000  # facts, from one value
+
+
+class Reason(NamedTuple):
+    rule: str | None
+    reason: str
+    detail: str
+
+
+class Walk(NamedTuple):
+    found: dict[str, list[Fact]]  # for each wanted type that it reached
+    visited: list[Fact]
+    led_on: dict[tuple[int, int], set[str]]  # for each fact and rule, the types that it gave
+
+
+class Derivations:
+    def __init__(self, findings: Findings, wanted: Sequence[str]) -> None:
+        self._findings, self._db, self._wanted = findings, findings.db, wanted
+        self._max_depth = (self._db.meta("progress") or {}).get("max_depth")
+        self._rules = {
+            number: about | {"name": name, "version": version, "scanning": range(scanned + 1, scan_end + 1)}
+            for number, name, text, version, scanned, scan_end in self._db.all(
+                "SELECT id, name, about, version, scanned, scan_end FROM rule ORDER BY name"
+            )
+            if (about := decode(text)).get("state") != "unloaded"
+            and public_name(name) not in (SEED_RULE, USER_RULE)
+        }
+        self._leading = {kind: self._leading_to(kind) for kind in wanted}
+
+    def _takes(self, rule: Json, type_name: str) -> bool:
+        return any(
+            name in (rule.get("inputs") or ()) for name in ("*", *self._findings.types.lineage(type_name))
+        )
+
+    def _leading_to(self, wanted: str) -> set[int]:
+        """The rules whose findings can lead to the type. Code that does not say what it gives may give anything."""
+        lineage, leading = self._findings.types.lineage, set[int]()
+        while more := {
+            number
+            for number, rule in self._rules.items()
+            if number not in leading
+            and (
+                not rule.get("outputs")
+                or any(
+                    wanted in lineage(kind) or any(self._takes(self._rules[other], kind) for other in leading)
+                    for kind in rule["outputs"]
+                )
+            )
+        }:
+            leading |= more
+        return leading
+
+    def walk(self, start: Fact) -> Walk:
+        """Breadth first, until each type is found. It passes another value of the start's own type only by a link
+        that adds no depth, since what follows from a paper's references is not about that paper."""
+        findings, lineage = self._findings, self._findings.types.lineage
+        wave = findings.entities([start])
+        walk, seen = Walk({}, [], defaultdict(set)), {fact.id for fact in wave}
+        if start.type in findings.types.keys:
+            walk.found.update({kind: [start] for kind in self._wanted if kind in lineage(start.type)})
+        while wave and len(walk.found) < len(self._wanted) and len(walk.visited) < MAX_VISITED:
+            walk.visited.extend(wave)
+            links = [
+                link
+                for some in batches(fact.id for fact in wave)
+                for link in self._db.all(
+                    f"SELECT source, rule, target, stride FROM link WHERE source IN ({marks(some)}) "
+                    "AND retired IS NULL ORDER BY source, rule, target",
+                    some,
+                )
+            ]
+            facts = findings.by_id({link[2] for link in links})
+            for kind in self._wanted:
+                if hits := [
+                    fact for fact in facts.values() if kind in lineage(fact.type) and fact.id not in seen
+                ]:
+                    walk.found.setdefault(kind, hits)
+            onward = {}
+            for source, rule, target, step in links:
+                walk.led_on[source, rule].add(facts[target].type)
+                if target not in seen and (facts[target].type != start.type or step != DEPTH):
+                    onward[target] = facts[target]
+            wave = [fact for fact in findings.entities(list(onward.values())) if fact.id not in seen]
+            seen.update(fact.id for fact in wave)
+        return walk
+
+    def reasons(self, walk: Walk, wanted: str) -> list[Reason]:
+        """Why the walk did not reach the type."""
+        found = list(
+            dict.fromkeys(r for some in batches(walk.visited) for r in self._reasons(some, walk, wanted))
+        )
+        kinds = " or ".join(sorted({fact.type for fact in walk.visited}))
+        return found or [Reason(None, "no-rule", f"no rule leads from a {kinds} to a {wanted}")]
+
+    def _reasons(self, facts: Sequence[Fact], walk: Walk, wanted: str) -> Iterator[Reason]:
+        numbers, leading = [fact.id for fact in facts], self._leading[wanted]
+
+        def by_pair(columns: str, table: str) -> dict[tuple[int, int], tuple[Json, ...]]:
+            sql = f"SELECT fact, rule, {columns} FROM {table} WHERE fact IN ({marks(numbers)})"
+            return {(row[0], row[1]): row[2:] for row in self._db.all(sql, numbers)}
+
+        rows, tasks = (
+            by_pair("version, status, detail, evidence", "application"),
+            by_pair("due, attempts", "agenda"),
+        )
+        for fact, members in zip(facts, self._findings.members(facts), strict=True):
+            stands_in = members.merged and members.merged.leader != fact.id
+            for number, rule in self._rules.items():
+                if (
+                    number in leading
+                    and self._takes(rule, fact.type)
+                    and not (rule.get("merged") and stands_in)
+                ):
+                    pair = (fact.id, number)
+                    why = self._unfinished(rule, fact, rows.get(pair), tasks.get(pair))
+                    for reason, detail in (
+                        [why] if why else self._fruitless(rows[pair], walk.led_on[pair], wanted, walk)
+                    ):
+                        about = (
+                            ""
+                            if fact is walk.visited[0]
+                            else f"on the {fact.type} {brief(decode(fact.text), 60)}: "
+                        )
+                        yield Reason(rule["name"], reason, about + detail)
+
+    def _unfinished(self, rule: Json, fact: Fact, row: Json, task: Json) -> tuple[str, str] | None:
+        version, status, detail, _ = row or (VOID, None, None, None)
+        if task and task[0] == HELD and not rule.get("service"):
+            return "beyond-depth", "too many local steps lead here; raise --max-steps"
+        if task and task[0] == HELD and self._max_depth is not None and fact.depth > self._max_depth:
+            return "beyond-depth", f"its input has the depth {fact.depth}; raise --max-depth"
+        if task and (task[0] <= READY or task[1]):
+            return "waiting", "it is to be tried again" if task[
+                1
+            ] else "it has not run yet; `ifish run` goes on"
+        is_current = version == rule["version"] and status not in (PARTIAL, OUTDATED)
+        if not is_current and (fact.id in rule["scanning"] or version != VOID or not rule.get("when")):
+            return "waiting", "it lies dormant" if rule.get("state") == "dormant" else "it has not run yet"
+        if not is_current:
+            return "when", f"{rule['when']} is false"
+        return ("failed", str(detail)) if status == FAILED else None
+
+    def _fruitless(
+        self, row: Json, gave: Collection[str], wanted: str, walk: Walk
+    ) -> Iterator[tuple[str, str]]:
+        """Of an application that has ended, unless what it gave leads on."""
+        said = [
+            line
+            for line in (row[2] or "").split("\n")
+            if line and not line.startswith(("paging ", RATED_INPUT))
+        ]
+        onward = set(gave) - {walk.visited[0].type}
+        if any(self._takes(self._rules[number], kind) for kind in onward for number in self._leading[wanted]):
+            return
+        for line in said:
+            reason, _, detail = line.partition(": ")
+            yield (reason, detail) if reason in ("skipped", "invalid", "when") else ("skipped", line)
+        if not said:
+            url = row[3] and self._db.value("SELECT url FROM response WHERE id = ?", (decode(row[3])[-1],))
+            found = f"it gave only: {', '.join(sorted(gave))}" if gave else "nothing matched"
+            yield "no-match", found + (f" in the reply of {url}" if url else "")

@@ -1,0 +1,128 @@
+"""The user's own list of seeds, with the findings beside each."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+
+from ...core.columns import TEXT, Table
+from ...core.infochunk import Fact
+from ...core.values import Json, decode, digest
+from ..db.database import marks
+from ..tables.entities import data_of
+from .derivations import Derivations, Reason
+from .findings import Findings
+
+STATUS = "_status"
+Spellings = Callable[[Json], Sequence[Json]]  # the forms that a value may have, as far as no code is needed
+
+
+def _listed(
+    findings: Findings, type_name: str
+) -> Iterator[tuple[dict[str, Json], Json, bytes | None, str | None]]:
+    """Each row's own columns, its seed, the digest of that one's normal form, and why it has none."""
+    db = findings.db
+    lists = db.all("SELECT first, last, columns FROM seed_list WHERE type = ?", (type_name,))
+    headers = [(range(first, last + 1), decode(columns)) for first, last, columns in lists]
+    for position, cells, text, normal, problem in db.stream(
+        "SELECT r.position, r.cells, s.data, s.normal, s.problem FROM seed_row r "
+        "LEFT JOIN seed s ON s.type = r.type AND s.digest = r.digest WHERE r.type = ? ORDER BY r.position",
+        (type_name,),
+    ):
+        value = text and decode(text)
+        header = next((columns for span, columns in headers if position in span), None) or [type_name]
+        own = dict(zip(header, decode(cells), strict=False)) if cells else value
+        yield (
+            own if isinstance(own, dict) else {header[0]: value},
+            value,
+            normal,
+            problem if text else "it is empty",
+        )
+    in_specs = (
+        "SELECT l.target FROM rule r JOIN link l ON l.source = 0 AND l.rule = r.id AND l.retired IS NULL"
+    )
+    for fact in findings.facts(
+        f"+f.type = ? AND f.id IN ({in_specs} WHERE r.name LIKE 'seed of %') ORDER BY f.id", type_name
+    ):
+        value = decode(fact.text)
+        yield value if isinstance(value, dict) else {type_name: value}, value, None, None
+
+
+def enriched(
+    findings: Findings, seed_type: str, wanted: Sequence[str], spellings: Spellings
+) -> Iterator[dict[str, Json]]:
+    derivations = Derivations(findings, wanted)
+
+    @lru_cache(1000)
+    def outcome(start: int) -> dict[str, Json]:
+        walk = derivations.walk(findings.by_id([start])[start])
+        reasons = {
+            r.reason for kind in wanted if kind not in walk.found for r in derivations.reasons(walk, kind)
+        }
+        unfinished = "waiting" if reasons & {"waiting", "beyond-depth"} else None
+        status = "failed" if "failed" in reasons else unfinished or ("found" if walk.found else "nothing")
+        found = (_columns(findings, kind, walk.found[kind]) for kind in wanted if kind in walk.found)
+        return {name: value for columns in found for name, value in columns.items()} | {STATUS: status}
+
+    for own, value, normal, problem in _listed(findings, seed_type):
+        start = None if problem else _fact_of(findings, seed_type, [normal or digest(value)])
+        if not (start or problem):  # a fish of format 1 has noted no normal forms until it runs again
+            start = _fact_of(findings, seed_type, list(map(digest, spellings(value))))
+        taken = (STATUS, *wanted)
+        own = {f"{name} (list)" if name in taken else name: cell for name, cell in own.items()}
+        yield own | (outcome(start.id) if start else {STATUS: "invalid"})
+
+
+def in_column_order(rows: Table, wanted: Sequence[str]) -> Table:
+    """The list's own columns, then each type's, also where it has found nothing, and last the status."""
+
+    def place(name: str) -> int:
+        of_type = (n for n, kind in enumerate(wanted) if name == kind or name.startswith(f"{kind}."))
+        return len(wanted) if name == STATUS else next(of_type, -1)
+
+    empty = [kind for n, kind in enumerate(wanted) if n not in map(place, rows.types)]
+    rows.types = {name: rows.types.get(name, TEXT) for name in sorted([*rows.types, *empty], key=place)}
+    return rows
+
+
+def _fact_of(findings: Findings, type_name: str, digests: Sequence[bytes]) -> Fact | None:
+    facts = findings.facts(
+        f"c.digest IN ({marks(digests)}) AND f.type = ? AND +f.retired IS NULL", *digests, type_name
+    )
+    return next(iter(facts), None)
+
+
+def _columns(findings: Findings, type_name: str, facts: Sequence[Fact]) -> dict[str, Json]:
+    facts = sorted(facts, key=lambda fact: (-fact.interest, fact.id))
+    rows = {row.merged.chunk if row.merged else row.facts[0].chunk: row for row in findings.members(facts)}
+    values = [
+        data_of(findings.db, chunk) if row.merged else decode(row.facts[0].text)
+        for chunk, row in rows.items()
+    ]
+    records = [
+        {f"{type_name}.{k}": v for k, v in value.items()} if isinstance(value, dict) else {type_name: value}
+        for value in values
+    ]
+    if len(records) == 1:
+        return records[0]
+    # The lists of several records stay in step, so that the second title goes with the second year.
+    columns = {name: [record.get(name) for record in records] for record in records for name in record}
+    return {name: held if any(item is not None for item in held) else None for name, held in columns.items()}
+
+
+def refused_seed(findings: Findings, value: Json) -> Reason | None:
+    """If the value was given as a seed, and its type did not take it."""
+    for (kind,) in findings.db.all("SELECT DISTINCT type FROM reject UNION SELECT name FROM type"):
+        if problem := findings.db.value(
+            "SELECT problem FROM seed WHERE type = ? AND digest = ?", (kind, digest(value))
+        ):
+            return Reason("seed", "invalid", f"it is not a valid {kind}: {problem}")
+    return None
+
+
+def seeded_as(findings: Findings, value: Json) -> list[Fact]:
+    """The facts that the value became as a seed."""
+    kinds = list(findings.db.meta("seeded", {}))
+    sql = f"SELECT type, coalesce(normal, digest) FROM seed WHERE type IN ({marks(kinds)}) AND digest = ?"
+    rows = findings.db.all(sql, (*kinds, digest(value)))
+    return [fact for kind, normal in rows if (fact := _fact_of(findings, kind, [bytes(normal)]))]

@@ -1,0 +1,164 @@
+"""The entity table, the history of its rows, and the index through which joins find them."""
+
+from __future__ import annotations
+
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+
+from ...core.entities import Index
+from ...core.storage import HistoryRow, IndexRow, Membership
+from ...core.types import Types
+from ...core.values import Json, batches, decode
+from ..db.database import Database, marks
+from .facts import Facts
+from .links import Links
+
+SEED_RULE = "seed"
+# Each live fact with the chunk that `show` gives for it, and the condition that leaves one fact for each row.
+SHOWN = "fact f LEFT JOIN entity e ON e.fact = f.id JOIN chunk c ON c.id = coalesce(e.chunk, f.chunk)"
+IS_ROW = "f.retired IS NULL AND coalesce(e.leader, f.id) = f.id"
+
+
+def public_name(rule: str) -> str:
+    """Each spec's seeds are a rule of their own, so that an edit replaces them; users see one name."""
+    return SEED_RULE if rule.startswith(f"{SEED_RULE} of ") else rule
+
+
+def supports(db: Database, facts: Collection[int], ever: bool = False) -> dict[int, Counter[str]]:
+    """For each fact, its standing links by rule; or all that it `ever` had."""
+    found: dict[int, Counter[str]] = defaultdict(Counter)
+    live = "" if ever else "AND l.retired IS NULL AND +s.retired IS NULL"
+    for batch in batches(facts):
+        for fact, rule, count in db.all(
+            "SELECT l.target, r.name, count(*) FROM link l JOIN fact s ON s.id = l.source JOIN rule r ON r.id = l.rule "
+            f"WHERE l.target IN ({marks(batch)}) {live} GROUP BY l.target, r.name",
+            batch,
+        ):
+            found[fact][public_name(rule)] += count
+    return found
+
+
+def memberships(db: Database, facts: Collection[int]) -> list[Membership]:
+    """Of the whole entities that the facts are in."""
+    rows = (
+        db.all(
+            f"SELECT * FROM entity WHERE leader IN (SELECT leader FROM entity WHERE fact IN ({marks(batch)}))",
+            batch,
+        )
+        for batch in batches(facts)
+    )
+    return list({row[0]: Membership(*row) for some in rows for row in some}.values())
+
+
+def data_of(db: Database, chunk: int) -> Json:
+    return decode(db.value("SELECT data FROM chunk WHERE id = ?", (chunk,)))
+
+
+class Entities:
+    def __init__(self, db: Database, facts: Facts, links: Links) -> None:
+        self._db, self._facts, self._links = db, facts, links
+        self._events: list[HistoryRow] = []
+
+    def sharing(self, keys: Collection[bytes], retired_after: float) -> list[int]:
+        """The records that have one of the keys, and are live or were until lately."""
+        sql = "SELECT k.fact FROM entity_key k JOIN fact f ON f.id = k.fact WHERE coalesce(f.retired, 1e99) >= ?"
+        return [
+            fact
+            for batch in batches(keys)
+            for (fact,) in self._db.all(
+                f"{sql} AND k.digest IN ({marks(batch)})", (min(retired_after, 1e99), *batch)
+            )
+        ]
+
+    def memberships(self, facts: Collection[int]) -> list[Membership]:
+        return memberships(self._db, facts)
+
+    def membership(self, fact: int) -> Membership | None:
+        row = self._db.one("SELECT * FROM entity WHERE fact = ?", (fact,))
+        return Membership(*row) if row else None
+
+    def replace(self, facts: Collection[int], memberships: Sequence[Membership]) -> None:
+        self._facts.flush()
+        self._db.write_many("DELETE FROM entity WHERE fact = ?", [(fact,) for fact in facts])
+        self._db.insert("entity", memberships)
+
+    def supports(self, facts: Collection[int], ever: bool = False) -> dict[int, Counter[str]]:
+        if facts:
+            self._facts.flush()
+            self._links.flush()
+        return supports(self._db, facts, ever)
+
+    def data_of(self, chunk: int) -> Json:
+        return data_of(self._db, chunk)
+
+    def log(self, events: Sequence[HistoryRow]) -> None:
+        self._events += events
+
+    def flush(self) -> None:
+        with self._db.writing():
+            events, self._events = self._events, []
+            self._db.insert("history", events)
+
+    def index(self, gone: Sequence[IndexRow], come: Sequence[IndexRow]) -> None:
+        self._facts.flush()
+        self._db.write_many("DELETE FROM join_key WHERE digest = ? AND fact = ? AND chunk = ?", gone)
+        self._db.insert("join_key", come, "ON CONFLICT DO NOTHING")
+
+    def matches(self, digests: Collection[bytes]) -> dict[int, str]:
+        """The text of each row that has one, by its leader."""
+        sql = "SELECT j.fact, c.data FROM join_key j JOIN chunk c ON c.id = j.chunk WHERE j.digest IN"
+        return {
+            row[0]: row[1]
+            for batch in batches(digests)
+            for row in self._db.all(f"{sql} ({marks(batch)})", batch)
+        }
+
+    def reshape(self, types: Types, indexes: Collection[Index]) -> tuple[Iterable[int], Collection[str]]:
+        """Follows a change of keys, preferences or joins.
+
+        Gives the records that must be merged anew, and the types whose rows have a history.
+        """
+        db, reshaped = self._db, array("q")
+        self._facts.flush()
+        before = db.meta("entities", {})
+        now = {
+            name: [list(types.key(name)), list(types.prefer(name))] for name in sorted({*before, *types.keys})
+        }
+        for name in (name for name in now if now[name] != before.get(name)):
+            if name not in before:
+                log_liveness(db, name)
+            if now[name][0] != before.get(name, [[]])[0]:
+                self._facts.reindex(name, types.key(name))
+            reshaped.extend(
+                n for (n,) in db.stream("SELECT id FROM fact WHERE type = ? AND retired IS NULL", (name,))
+            )
+            db.set_meta("entities", now)
+        wanted = sorted(repr((*index, types.family(index.type))) for index in indexes)
+        if wanted != db.meta("joins", []):
+            db.set_meta("joins", wanted)
+            db.write("DELETE FROM join_key")
+            for index in indexes:
+                family = types.family(index.type)
+                sql = f"SELECT f.id, c.id, c.data FROM {SHOWN} WHERE f.type IN ({marks(family)}) AND {IS_ROW}"
+                for rows in batches(db.stream(sql, family), 5000):
+                    self.index(
+                        (),
+                        [
+                            (key, fact, chunk)
+                            for fact, chunk, text in rows
+                            for key in index.digests(decode(text))
+                        ],
+                    )
+        return reshaped, now.keys()
+
+
+def log_liveness(db: Database, type_name: str) -> None:
+    """Starts the history of a type, each of whose facts has been a row of its own so far."""
+    columns = "INSERT INTO history (at, chunk, type, live, fact)"
+    db.write(f"{columns} SELECT born, chunk, type, 1, id FROM fact WHERE type = ?", (type_name,))
+    db.write(
+        f"{columns} SELECT l.at, f.chunk, f.type, l.live, f.id FROM liveness l JOIN fact f ON f.id = l.fact "
+        "WHERE f.type = ? ON CONFLICT DO NOTHING",
+        (type_name,),
+    )

@@ -1,0 +1,68 @@
+"""The user's seeds as they were given, so that a mended `normalize` can start from them again, and `table` can
+give a list back with its duplicates and its other columns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from ...core.values import Json, batches, decode, digest, encode
+from ..db.database import Database
+
+_AT_ONCE = 500
+
+
+class Seeds:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def after(self, position: int = -1, limit: int = 2**62) -> Iterator[tuple[int, str, Json]]:
+        sql = "SELECT position, type, data FROM seed WHERE position > ? ORDER BY position LIMIT ?"
+        return (
+            (number, kind, decode(text)) for number, kind, text in self._db.stream(sql, (position, limit))
+        )
+
+    def _positions(self, count: int) -> int:
+        first: int = self._db.meta("seeds", 0)
+        self._db.set_meta("seeds", first + count)
+        return first
+
+    def add(self, seeds: Sequence[tuple[str, Json]]) -> None:
+        """One that is given twice in this call is listed twice, but a later call does not list it again."""
+        first = self._positions(len(seeds))
+        for batch in batches(enumerate(seeds, first), _AT_ONCE):
+            rows = [(kind, digest(value), encode(value), position) for position, (kind, value) in batch]
+            self._db.insert("seed (type, digest, data, position)", rows, "ON CONFLICT DO NOTHING")
+            self._db.insert("seed_row (type, digest, position)", [(kind, key, n) for kind, key, _, n in rows])
+        self._db.write(
+            "DELETE FROM seed_row WHERE position >= ?1 AND EXISTS (SELECT 1 FROM seed s "
+            "WHERE s.type = seed_row.type AND s.digest = seed_row.digest AND s.position < ?1)",
+            (first,),
+        )
+
+    def add_list(self, type_name: str, name: str, columns: Json, rows: Sequence[tuple[Json, Json]]) -> None:
+        """Each row is a seed or null, and its cells. They replace those that the list of that name had."""
+        first = self._positions(len(rows))
+        if old := self._db.one(
+            "SELECT first, last FROM seed_list WHERE type = ? AND name = ?", (type_name, name)
+        ):
+            self._db.write("DELETE FROM seed_row WHERE position BETWEEN ? AND ?", old)
+            self._db.write("DELETE FROM seed_list WHERE type = ? AND name = ?", (type_name, name))
+        self._db.insert("seed_list", [(type_name, name, encode(columns), first, first + len(rows) - 1)])
+        for batch in batches(enumerate(rows, first), _AT_ONCE):
+            listed = [(n, type_name, digest(value), cells and encode(cells)) for n, (value, cells) in batch]
+            given = zip(listed, batch, strict=True)
+            seeds = [
+                (type_name, row[2], encode(value), n) for row, (n, (value, _)) in given if value is not None
+            ]
+            self._db.insert("seed (type, digest, data, position)", seeds, "ON CONFLICT DO NOTHING")
+            self._db.insert("seed_row", listed)
+
+    def set_forms(self, rows: Sequence[Json]) -> None:
+        """For each type and seed, its normal form, and else why it has none."""
+        self._db.write_many(
+            "UPDATE seed SET normal = ?, problem = ? WHERE type = ? AND digest = ?",
+            [
+                (None if problem else digest(normal), problem, kind, digest(value))
+                for kind, value, normal, problem in rows
+            ],
+        )

@@ -1,0 +1,126 @@
+"""SQL over the rows of a fish, by DuckDB, which is given no access to any file."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import re
+from collections.abc import Iterator, Mapping
+from datetime import date, datetime, time
+from decimal import Decimal
+from typing import Any
+
+import duckdb
+
+from ...core.columns import JSON, TIME, VALUE, Columns, distinct_names, quoted
+from ...core.errors import UsageError
+from ...core.values import Json, batches, decode
+from ..queries.findings import Findings
+
+_ROWS_AT_ONCE = 20_000
+_OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+
+
+def connect(**settings: Any) -> duckdb.DuckDBPyConnection:
+    db = duckdb.connect(config={**_OFFLINE, "python_enable_replacements": False, **settings})
+    db.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+    return db
+
+
+def _cast(cell: str, column_type: str) -> str:
+    """From JSON."""
+    if column_type.endswith("[]"):
+        items = (
+            f"CASE json_type({cell}) WHEN 'ARRAY' THEN {cell}::JSON[] WHEN 'NULL' THEN NULL ELSE [{cell}] END"
+        )
+        return (
+            f"CASE WHEN {cell} IS NOT NULL THEN [{_cast('item', column_type[:-2])} FOR item IN {items}] END"
+        )
+    if column_type == JSON:
+        return f"nullif({cell}, 'null')"
+    return f"({cell} ->> '$')::{'TIMESTAMPTZ::' * (column_type == TIME)}{column_type}"
+
+
+def selection(types: Mapping[str, str], source: str) -> str:
+    """The query that makes typed columns of a source whose column `json` has records."""
+    pointers = ("/" + name.replace("~", "~0").replace("/", "~1").replace("'", "''") for name in types)
+    paths = ", ".join(f"'{pointer}'" for pointer in pointers)
+    names = zip(distinct_names(types), types.values(), strict=True)
+    columns = ", ".join(
+        f"{_cast(f'cells[{n}]', kind)} AS {quoted(name)}" for n, (name, kind) in enumerate(names, 1)
+    )
+    return f"SELECT {columns} FROM (SELECT json_extract(json, [{paths}]) AS cells FROM {source})"
+
+
+def _load(db: duckdb.DuckDBPyConnection, findings: Findings, type_name: str, table: str) -> None:
+    columns = Columns()
+    db.execute("CREATE TEMP TABLE _texts (list VARCHAR)")
+    for texts in batches(findings.texts(type_name), _ROWS_AT_ONCE):
+        db.execute("INSERT INTO _texts VALUES (?)", [columns.add_texts(texts)])
+    types = columns.types or dict.fromkeys(findings.types.key(type_name) or [VALUE], "VARCHAR")
+    records = "(SELECT unnest(json_extract(list, '$[*]')) AS json FROM _texts)"
+    db.execute(f"CREATE TABLE {quoted(table)} AS {selection(types, records)}; DROP TABLE _texts")
+
+
+@contextlib.contextmanager
+def _answering(
+    findings: Findings, query: str, only: str | None = None
+) -> Iterator[duckdb.DuckDBPyConnection]:
+    """Only the types that the query names are read. One with a hyphen can also be spelt with an underscore."""
+    known = sorted(findings.known_types())
+    tables = dict(zip(known, distinct_names(known), strict=True))
+    lists_tables = re.search(r"\b(show\s+(all\s+)?tables|information_schema|duckdb_\w+)\b", query, re.I)
+    try:
+        with contextlib.closing(connect(temp_directory="")) as db:
+            with findings.db.snapshot():
+                for kind, table in tables.items():
+                    alias = table.replace("-", "_")
+                    named = re.search(
+                        rf"(?<![\w-])({re.escape(table)}|{re.escape(alias)})(?![\w-])", query, re.I
+                    )
+                    if kind == only if only else named or lists_tables:
+                        _load(db, findings, kind, table)
+                        if alias not in known:
+                            db.execute(f"CREATE VIEW IF NOT EXISTS {quoted(alias)} AS FROM {quoted(table)}")
+            db.execute("SET enable_external_access = false; SET lock_configuration = true")
+            statements = db.extract_statements(f"FROM {quoted(tables[only])}" if only else query)
+            if not statements or statements[-1].type.name not in ("SELECT", "EXPLAIN"):
+                raise UsageError("`sql` only reads: the query must be, or end with, a SELECT")
+            for statement in statements:
+                db.execute(statement)
+            yield db
+    except duckdb.Error as error:
+        there = f"\nThe tables are: {', '.join(tables.values())}" if "Table with name" in str(error) else ""
+        raise UsageError(
+            re.sub(r'\nDid you mean "(pg_|sqlite_|duckdb_|pragma_).*', "", str(error)) + there
+        ) from None
+
+
+def _plain(value: Any) -> Json:
+    if isinstance(value, (list, tuple)):
+        return list(map(_plain, value))
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, (float, Decimal)):
+        return float(value) if math.isfinite(value) else None
+    if isinstance(value, (date, datetime, time)):
+        return value.isoformat()
+    return value if value is None or isinstance(value, (int, str)) else str(value)
+
+
+def answer(findings: Findings, query: str) -> Iterator[dict[str, Json]]:
+    """Dates come as ISO text, as they are everywhere in a fish."""
+    with _answering(findings, query) as result:
+        names = distinct_names(column[0] for column in result.description)
+        is_json = [str(column[1]) == JSON for column in result.description]
+        while rows := result.fetchmany(1000):
+            for row in rows:
+                cells = zip(names, row, is_json, strict=True)
+                yield {
+                    name: decode(cell) if nested and cell else _plain(cell) for name, cell, nested in cells
+                }
+
+
+def frame(findings: Findings, type_name: str) -> Any:
+    with _answering(findings, "", only=type_name) as result:
+        return result.df()
