@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import json
 import re
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime
-from itertools import chain
+from itertools import chain, repeat
 
 import orjson
 
@@ -56,11 +55,9 @@ def _common(one: str | None, other: str | None) -> str | None:
 
 def _type_of(values: Sequence[Json], nested: bool = False) -> str | None:
     found = None
-    kinds = set(map(type, values)) - {type(None)}
-    for kind in kinds:
-        some: Sequence[Json] = (
-            values if len(kinds) == 1 and None not in values else [v for v in values if type(v) is kind]
-        )
+    kinds = set(map(type, values))
+    for kind in kinds - {type(None)}:
+        some: Sequence[Json] = values if len(kinds) == 1 else [v for v in values if type(v) is kind]
         if kind is str:
             own = TEXT if not all(map(_moment, some)) else DATE if max(map(len, some)) == 10 else TIME
         elif kind in (int, float):
@@ -88,16 +85,16 @@ class Columns:
     def __init__(self) -> None:
         self._types: dict[str, str | None] = {}
 
-    def add(self, rows: Sequence[Mapping[str, Json]]) -> None:
+    def add(self, rows: Sequence[Json]) -> None:
         for name in dict.fromkeys(chain.from_iterable(dict.fromkeys(map(tuple, rows)))):
             if (known := self._types.get(name)) != JSON:
-                self._types[name] = _common(known, _type_of([row.get(name) for row in rows]))
+                self._types[name] = _common(known, _type_of(list(map(dict.get, rows, repeat(name)))))
 
     def add_texts(self, texts: Sequence[str]) -> str:
         """Gives the records as one JSON list."""
-        listed = (
-            f"[{','.join(text if text[0] == '{' else f'{{{json.dumps(VALUE)}:{text}}}' for text in texts)}]"
-        )
+        if min(texts)[0] != "{":  # which comes after all else that JSON can begin with
+            texts = [text if text[0] == "{" else f'{{"{VALUE}":{text}}}' for text in texts]
+        listed = f"[{','.join(texts)}]"
         try:
             self.add(orjson.loads(listed))
         except ValueError:  # a number that is too large for it

@@ -6,6 +6,7 @@ import contextlib
 import math
 import re
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime, time
 from decimal import Decimal
 from typing import Any
@@ -17,7 +18,7 @@ from ...core.errors import UsageError
 from ...core.values import Json, batches, decode
 from ..queries.findings import Findings
 
-_ROWS_AT_ONCE = 20_000
+_ROWS_AT_ONCE = 10_000
 _OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 
 
@@ -54,12 +55,18 @@ def selection(types: Mapping[str, str], source: str) -> str:
 
 def _load(db: duckdb.DuckDBPyConnection, findings: Findings, type_name: str, table: str) -> None:
     columns = Columns()
-    db.execute("CREATE TEMP TABLE _texts (list VARCHAR)")
-    for texts in batches(findings.texts(type_name), _ROWS_AT_ONCE):
-        db.execute("INSERT INTO _texts VALUES (?)", [columns.add_texts(texts)])
+    db.execute("CREATE TEMP TABLE _records (json JSON)")
+    with ThreadPoolExecutor(1) as thread:  # DuckDB takes in one batch while the next is read
+        inserting = thread.submit(lambda: db)
+        for texts in batches(findings.texts(type_name), _ROWS_AT_ONCE):
+            listed = columns.add_texts(texts)
+            inserting.result()
+            inserting = thread.submit(
+                db.execute, "INSERT INTO _records SELECT unnest(json_extract(?, '$[*]'))", [listed]
+            )
+        inserting.result()
     types = columns.types or dict.fromkeys(findings.types.key(type_name) or [VALUE], "VARCHAR")
-    records = "(SELECT unnest(json_extract(list, '$[*]')) AS json FROM _texts)"
-    db.execute(f"CREATE TABLE {quoted(table)} AS {selection(types, records)}; DROP TABLE _texts")
+    db.execute(f"CREATE TABLE {quoted(table)} AS {selection(types, '_records')}; DROP TABLE _records")
 
 
 @contextlib.contextmanager
