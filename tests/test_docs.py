@@ -14,7 +14,7 @@ import time
 
 import hy
 import pytest
-from support import ROOT, ifish, until, write
+from support import ROOT, ifish, in_turn, until, write
 
 import ifish_lang
 from ifish_lang.cli.arguments import commands
@@ -72,6 +72,44 @@ def test_the_examples_work(page, directories, processes):
                 "warning"
                 not in ifish("check", named[1] if named else write(f"example.{language}", block)).err
             )
+
+
+def run_against(server, host, text):
+    """Runs an example that names a real host. A text block shows what the sh block before it prints."""
+    printed = ""
+    for language, block in re.findall(r"^```(\w+)\n(.*?)^```", text.replace(host, server.url), re.M | re.S):
+        if language == "yaml":
+            write(block.split()[1], block)
+        elif language == "sh":
+            printed = "".join(ifish(*shlex.split(line)[1:]).out for line in block.splitlines())
+        else:
+            assert re.fullmatch(".*".join(map(re.escape, block.split("…"))), printed, re.S), printed
+
+
+def test_the_readme_ends_in_a_table_of_papers(server):
+    def work(title, year, citations, **more):
+        dated = {"title": [title], "issued": {"date-parts": [[year]]}}
+        return {"message": dated | {"is-referenced-by-count": citations} | more}
+
+    title = "Developing functional musculoskeletal tissues through hypoxia and so on"
+    server["/works/10.1073*"] = work(title, 2014, 129, reference=[{"DOI": "10.1126/science.1222454"}])
+    server["/works/10.1126*"] = work("A reference", 2012, 1)
+    text = (ROOT / "README.md").read_text()
+    run_against(server, "https://api.crossref.org", text[text.index("```yaml") :])
+    assert "A reference" in ifish("show", "paper").out
+
+
+def test_the_tracker_is_mirrored(server):
+    def issue(number, title, state, *labels):
+        return {"id": number, "title": title, "state": state, "labels": [{"name": name} for name in labels]}
+
+    others = [issue(2, "Slow search", "open", "bug", "speed"), issue(3, "Typo", "open")]
+    server["/issues"] = in_turn(
+        [issue(1, "Crash on start", "open", "bug"), *others], [issue(1, "Crash on start", "closed", "bug")]
+    )
+    sections = (ROOT / "docs/entities.md").read_text().split("\n## ")
+    run_against(server, "https://example.org", next(text for text in sections if text.startswith("Mirror")))
+    assert len(server.targets) == 2
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
