@@ -6,7 +6,7 @@
         ifish-lang.lang.hy.outline [form-text])
 
 ;; Under these keys a bare symbol is a name. Anywhere else it is a variable.
-(setv _NAMING #{"input" "type" "is" "key" "prefer" "by" "do" "in" "format" "method" "watch" "every"})
+(setv _NAMING #{"input" "type" "is" "key" "prefer" "by" "do" "in" "format" "method" "watch" "every" "changes"})
 
 (defn _name [form]
   (cond
@@ -121,6 +121,10 @@
 (defmacro deftype-info [_hy-compiler name #* forms]
   "A type, with the keys of YAML's `types`."
   (_section _hy-compiler "types" name (_described forms)))
+
+(defmacro defnotify [_hy-compiler name #* forms]
+  "A notification, with the keys of YAML's `notify`."
+  (_section _hy-compiler "notify" name (_described forms)))
 
 (defmacro defvars [_hy-compiler #* forms]
   (_section _hy-compiler "vars" None forms))

@@ -18,6 +18,7 @@ from .reader import Reader
 from .runtime.progress import Summary
 from .store.db.places import PlaceName, home_of, open_database, place_of
 from .store.queries import reports
+from .store.tables.catalog import Catalog
 
 if TYPE_CHECKING:
     from .authoring.drafts import Draft, Drafts
@@ -115,6 +116,16 @@ class Fish(Reader):
         self._access.send(message | {"facts": [fact.id for fact in facts]})
         return list(map(reader.chunk, facts))
 
+    def test_notifications(self) -> dict[str, str | None]:
+        """Sends a trial message for each entry of `notify`. Gives what went wrong with each, or None."""
+        from .net.messaging import deliver
+
+        text = "This is a trial. The messages of this entry will arrive here."
+        entries = Catalog(self._db)["notify"].items()
+        return {
+            name: deliver(entry["secret"], f"{self.name}/{name}: a trial", text)[1] for name, entry in entries
+        }
+
     def gc(self, older_than: float = 0, delete: bool = False) -> Garbage:
         """Counts, or deletes, what has been retired or unused for so many seconds."""
         return self._access.collect(time.time() - older_than, delete)
@@ -132,7 +143,7 @@ class Fish(Reader):
 
         forms = []
         for section, content in spec.items():
-            named = section in ("services", "rules", "types") and isinstance(content, Mapping)
+            named = section in ("services", "rules", "types", "notify") and isinstance(content, Mapping)
             forms += (
                 [Form(section, n, v) for n, v in content.items()] if named else [Form(section, None, content)]
             )
@@ -204,6 +215,7 @@ class Fish(Reader):
         offline: bool = False,
         refresh: bool = False,
         retry_failed: bool = False,
+        accept: bool = False,
         stay: bool = False,
         ray: bool | str = False,
         workers: int | None = None,
@@ -214,7 +226,7 @@ class Fish(Reader):
 
         if workers is not None and not ray:
             raise UsageError("--workers is for Ray; add --ray")
-        options = Options(limits, offline, refresh, retry_failed, stay, ray, workers)
+        options = Options(limits, offline, refresh, retry_failed, accept, stay, ray, workers)
         change = _change(specs, seeds, vars, allow_hosts) | {"unpin": list(unpin)}
         return self._access.execute(
             change | {"lists": self._read_lists(change, list(seed_files), encoding)}, options

@@ -27,6 +27,7 @@ from .store.queries.lookups import Lookups
 from .store.queries.provenance import SOURCES_OF_SUBJECT, Explanation, explain
 from .store.queries.sources import described_rules
 from .store.tables.catalog import Catalog
+from .store.tables.outbox import Outbox
 from .store.tables.responses import Responses
 from .store.tabular import files
 from .views import names_in, view
@@ -231,6 +232,10 @@ class Reader:
     ) -> Iterator[Change]:
         """What is new, changed or gone since a time; by default, since the last run started."""
         return changes(Findings(self._db), moment(self._db, since), type)
+
+    def notifications(self) -> list[dict[str, Json]]:
+        """The messages that were sent or wait, the latest first."""
+        return Outbox(self._db).listed()
 
     def questions(self, all: bool = False) -> Iterator[dict[str, Json]]:
         """The open questions, most interesting first; with `all`, the answered ones too."""

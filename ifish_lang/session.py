@@ -181,7 +181,7 @@ def _define(form: Form) -> None:
     else:
         fish._define([form], "repl", "<repl>")
         if form.name:
-            _typed["types" if form.section == "types" else "rules", plain(form.name)] = (
+            _typed["rules" if form.section == "services" else form.section, plain(form.name)] = (
                 form,
                 _source_of(form),
             )

@@ -17,6 +17,7 @@
   :frontier 1000000
   :bodies True
   :head False
+  :render False        ; true loads each page in a browser
   :every "none"        ; how often to fetch each page again, as in 7d
   :keep-types [])      ; media types to keep as responses, though nothing reads them as pages
 
@@ -127,6 +128,7 @@
     (raise (Skip "skipped: only a seed on the command line, or another file, can lead to a file")))
   (for [follow #(False True)]  ; a redirect to the same address usually sets a cookie, and then answers
     (setv response (await (fetch address :follow follow :robots True :keep-body (var "bodies")
+                                 :render (hy.I.ifish-lang/lang/api/crawling.renders)
                                  :size-for (fn [head] (size-wanted head chunk)))))
     (when (!= response.location address) (break)))
   (await (read-ahead response))

@@ -8,12 +8,15 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from ..content.html import visible_text
+from ..content.response import Response
 from ..core.errors import Failure
 from ..core.values import Json, brief
 from ..lang.compile.outputs import Extractor, Output, Variables
 from ..lang.templates.selectors import Match, Reply, value_of
 
 _SHOWN = 15
+_LINKED_SCRIPT = 1000  # characters that one counts for
 
 
 def diagnose(output: Output, subject: Any, scope: Variables) -> Iterator[str]:
@@ -26,6 +29,14 @@ def diagnose(output: Output, subject: Any, scope: Variables) -> Iterator[str]:
                 yield f"{output.type}.{name}: `{field.expression}` matches nothing. {_instead(field, matches[0])}"
     except Failure:
         return  # the application has met the same, and says so
+
+
+def is_mostly_script(response: Response) -> bool:
+    if response.format != "html":
+        return False
+    scripts = response.html.css("script")
+    code = sum(_LINKED_SCRIPT if "src" in node.attributes else len(node.text()) for node in scripts)
+    return code > len(visible_text(response.html))
 
 
 def _instead(extractor: Extractor, subject: Any) -> str:

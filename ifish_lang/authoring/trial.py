@@ -30,8 +30,9 @@ from ..net.request import Request, Send
 from ..runtime.loader import Loader
 from ..runtime.runtime import Runtime
 from ..store.db.sqlite import Sqlite
-from .diagnosis import diagnose
+from .diagnosis import diagnose, is_mostly_script
 
+_PARTS_OF_A_PAGE = 500
 LIVE_REQUESTS = 3  # enough to see paging work
 
 
@@ -50,6 +51,8 @@ def _watching(outcome: Outcome, replies: Sequence[Response] | None, send: Send) 
     left = list(replies or ())
 
     async def watched(request: Request, context: RuleContext) -> Response:
+        if replies is None and request.render and request.stored and len(outcome.exchanges) >= LIVE_REQUESTS:
+            raise Postponed(None)
         if replies is None or not urls.is_web(request.url):
             response = await send(request, context)
         elif request.free:  # robots.txt
@@ -111,7 +114,7 @@ def attempt(
             partial(_watching, outcome, replies),
         )
         guard, contact = Guard(allowed, runtime.environment.seed_origins), runtime.program.vars.get("contact")
-        client.addressing.configure(guard, runtime.environment.schemes, str(contact or ""))
+        client.configure(guard, runtime.environment.schemes, str(contact or ""))
         task = Task(fact.id, definition.rule.id, ANY_HOST, 1.0)
         results = asyncio.run(_apply(runtime, client, Job(definition.rule, fact, task, started=store.now())))
     for result in results:
@@ -120,7 +123,9 @@ def attempt(
 
 
 def _hosts(program: Program, name: str, live: bool) -> Hosts:
-    most = LIVE_REQUESTS + bool(program.definitions[name].node["auth"]["token"])
+    node = program.definitions[name].node
+    most = LIVE_REQUESTS + bool(node["auth"]["token"]) + 5 * bool(node["auth"]["login"])
+    most += _PARTS_OF_A_PAGE * bool(node["render"].value or program.vars.get("render") is True)
     return Hosts(replace(program.limits, max_requests=most if live else None), False, {})
 
 
@@ -162,7 +167,12 @@ def diagnosis(outcome: Outcome, variables: Mapping[str, Json]) -> list[str]:
     scope.reply = Reply(good, definition.node["format"].value) if good else None
     if good or not (definition.rule.service or definition.node["ask"]):
         subject = scope.reply or outcome.input
-        return [line for output in definition.outputs for line in diagnose(output, subject, scope)]
+        lines = [line for output in definition.outputs for line in diagnose(output, subject, scope)]
+        if lines and good and not definition.node["render"].value and is_mostly_script(good):
+            lines.append(
+                "This page is mostly script. Add `render: true` to the service, and a browser will run that."
+            )
+        return lines
     if not (outcome.exchanges or outcome.remarks or outcome.error) and definition.request:
         return ["no request is made: its URL is null for this input"]
     return []

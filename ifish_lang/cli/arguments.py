@@ -101,6 +101,8 @@ def commands() -> dict[str, Command]:
     run.flag("--offline", "work from stored responses alone")
     run.flag("--refresh", "ask the servers again for everything")
     run.flag("--retry-failed", "try again what has failed")
+    run.flag("--accept", "believe the replies that are suspect")
+    run.flag("--strict", "exit with 3 if anything failed")
     run.flag("--stay", "keep running when nothing is left, and reload specs when they are saved")
     run.add_argument(
         "--ray",
@@ -170,6 +172,10 @@ def commands() -> dict[str, Command]:
         "--since", metavar="TIME", help="7d, 2026-12-24T18:00, or refresh for the latest (the last run)"
     )
     changes.rows("atom")
+    changes.flag("--diff", "show the lines, or the whole values, that differ")
+    notify = command("notify", "steering.notify", "List the messages that were sent or wait.")
+    notify.rows()
+    notify.flag("--test", "send a trial message for each entry of `notify`")
     command("stats", "reading.stats", "Show each rule's work and yield.").rows()
 
     questions = command(

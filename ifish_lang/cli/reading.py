@@ -7,7 +7,7 @@ from argparse import Namespace
 
 from ..core.errors import UsageError, unknown_type
 from ..display import explanations, tables
-from ..display.changes import as_atom, change_as_json, change_as_row, differing_parts
+from ..display.changes import as_atom, as_lines, change_as_json, change_as_row, differing_parts
 from ..display.progress import say
 from ..display.text import as_json
 from .common import limited, mention_cut, open_fish, write_rows
@@ -80,6 +80,10 @@ def changes(arguments: Namespace) -> None:
         found = fish.changes(arguments.type, arguments.since)
         if arguments.format == "atom":
             sys.stdout.write(as_atom(limited(found, arguments), fish.path))
+        elif arguments.diff and arguments.format == "table":
+            lines = [line for change in limited(found, arguments) for line in as_lines(change)]
+            (print if lines else say)("\n".join(lines) or "Nothing has changed.")
+            mention_cut(arguments)
         else:
             shape = change_as_row if arguments.format == "table" else change_as_json
             write_rows(map(shape, found), arguments, "Nothing has changed.")

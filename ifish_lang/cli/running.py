@@ -77,6 +77,7 @@ def run(arguments: Namespace) -> int:
             offline=arguments.offline,
             refresh=arguments.refresh,
             retry_failed=arguments.retry_failed,
+            accept=arguments.accept,
             stay=arguments.stay,
             ray=arguments.ray,
             workers=arguments.workers,
@@ -84,7 +85,7 @@ def run(arguments: Namespace) -> int:
         )
         progress.say(progress.closing_lines(summary))
         progress.say(_what_next(fish, summary.new_facts > 0))
-    return 1 if summary.all_failed else 0
+    return 3 if arguments.strict and summary.failures else int(summary.all_failed)
 
 
 def _what_next(fish: Fish, found_something: bool) -> str:

@@ -104,6 +104,19 @@ def _interview(fish: Fish) -> None:
     say("No more questions." if passed else "No question is open.")
 
 
+def notify(arguments: Namespace) -> int:
+    with open_fish(arguments) as fish:
+        if not arguments.test:
+            columns = ("id", "entry", "status", "time", "text", "error")
+            write_rows(fish.notifications(), arguments, "No message has been sent, and none waits.", columns)
+            return 0
+        if not (problems := fish.test_notifications()):
+            raise UsageError(f"{fish.path} has no `notify`; load a spec that has")
+    for name, problem in problems.items():
+        say(f"{name}: {problem or 'a trial was sent'}.")
+    return int(any(problems.values()))
+
+
 def copy(arguments: Namespace) -> None:
     with Fish(existing_fish(arguments.source)) as fish:
         fish.copy(arguments.target)

@@ -62,6 +62,7 @@ class WorkerEnvironment(LoopThread):
             self.program.extensions.media,
         )
         self.seed_origins, self.named_files = setup.seed_origins, setup.named_files
+        self.accepts = setup.accepts
         self.schemes = Schemes(self.program.extensions.schemes, setup.folders)
         return [f"{p.file}:{p.line}: {p.message}" for spec in specs for p in spec.problems[:1]]
 

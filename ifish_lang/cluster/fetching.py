@@ -45,7 +45,14 @@ class Fetches:
         self.orders: dict[Job, int] = {}  # the owner's number for each job
 
     async def send(self, request: Request, context: RuleContext) -> Response:
-        if request.secrets or request.basic or request.token:
+        if (
+            request.secrets
+            or request.basic
+            or request.token
+            or request.login
+            or request.render
+            or request.believes
+        ):
             raise OwnerNeeded
         number, checks = next(self._numbers), request.checks
         fetch = self._fetches[number] = _Fetch(checks, context)

@@ -87,6 +87,7 @@ class WorkerHandle:
             WorkerTransport(self._routes, self.channel, number, self._nearby, has_functions),
         )
         request.checks = request.transport = transport
+        context.job.hops.clear()
         response = await self._client.send(request, context)
         self._on_response(self, response)
         return Head.of(response), transport.body_to_send(response), context.requests

@@ -28,7 +28,15 @@ def _can_move(definition: Definition) -> bool:
     return (
         (source.language == DATA or source.kind in ("file", "bundled"))
         and rule.growth is None
-        and not (rule.hold or rule.merged or rule.joins or node["ask"] or node["auth"] or definition.secrets)
+        and not (
+            rule.hold
+            or rule.merged
+            or rule.joins
+            or node["render"].value
+            or node["ask"]
+            or node["auth"]
+            or definition.secrets
+        )
         and not any(_shares_memory(leaf) for leaf in leaves(node.value) if isinstance(leaf, Code))
     )
 

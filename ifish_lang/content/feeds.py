@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import io
 import re
-import time
 
 from ..core.values import Json
 from . import urls
+from .dates import read_date
 from .documents import SITEMAP_ROOTS, xml_of
 from .markup import base_url, fold, parse_html
 from .response import Response
@@ -39,6 +39,14 @@ def sitemap_entries(response: Response) -> list[tuple[str, str]]:
     ]
 
 
+def _moment(written: str) -> str | None:
+    """A feed's time without a zone is taken as UTC."""
+    try:
+        return (read_date(written).removesuffix("Z") + "T00:00:00")[:19] + "Z"
+    except ValueError:
+        return None
+
+
 def feed_items(response: Response) -> list[dict[str, Json]]:
     if root_name(response) not in ("rss", "feed", "RDF"):
         return []
@@ -47,14 +55,11 @@ def feed_items(response: Response) -> list[dict[str, Json]]:
     headers = {"content-location": response.url, "content-type": response.headers.get("content-type", "")}
     items = []
     for entry in feedparser.parse(io.BytesIO(response.content), response_headers=headers).entries:
-        title, when = (
-            entry.get("title", ""),
-            entry.get("published_parsed") or dict.get(entry, "updated_parsed"),
-        )
+        title = entry.get("title", "")
         if "html" in entry.get("title_detail", {}).get("type", ""):
             title = parse_html(title).text()
         if url := entry.get("link") and urls.resolve(entry["link"], response.url):
-            published = when and time.strftime("%Y-%m-%dT%H:%M:%SZ", when)
+            published = _moment(entry.get("published") or dict.get(entry, "updated") or "")
             items.append({"url": url, "title": fold(title) or None, "published": published})
     return items
 

@@ -18,6 +18,7 @@ NEAR_CHARACTERS = 60  # on each side of an anchor
 _ANCHOR_CHARACTERS = 200
 _NOFOLLOW = re.compile(r"\b(nofollow|none)\b(?!-)", re.I)
 _REFRESH = re.compile(r"""\s*(\d*\.?\d*)[\s;,]+(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.+))""", re.I | re.S)
+_BREAK = "\ufdd1"  # no character, and so in no page
 _ON_BLOCKS = ",".join(markup.BLOCKS)
 
 
@@ -124,8 +125,13 @@ def text_reader(response: Response) -> Callable[[], str]:
     return lambda: visible_text(copy.html)
 
 
-def visible_text(tree: LexborHTMLParser, without: str = "") -> str:
-    """`without` selects further elements to leave out."""
+def visible_lines(tree: LexborHTMLParser) -> list[str]:
+    text = visible_text(tree, "noscript,[style*='display:none' i],[style*='display: none' i]", _BREAK)
+    return [line for part in text.split(_BREAK) if (line := part.strip())]
+
+
+def visible_text(tree: LexborHTMLParser, without: str = "", between: str = " ") -> str:
+    """`without` selects further elements to leave out. `between` stands around each block."""
     body = tree.clone().body
     if body is None:
         return ""
@@ -133,6 +139,6 @@ def visible_text(tree: LexborHTMLParser, without: str = "") -> str:
         if node.tag != "body":
             node.decompose()
     for node in body.css(_ON_BLOCKS):
-        node.insert_before(" ")
-        node.insert_after(" ")
+        node.insert_before(between)
+        node.insert_after(between)
     return fold(body.text())

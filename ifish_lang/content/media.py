@@ -57,6 +57,13 @@ def handler_for(response: Response, own: Mapping[str, Handler]) -> Handler | Non
     return next((table[name] for table in (own, BUILT_IN) for name in names if name in table), None)
 
 
+def is_pdf(response: Response) -> bool:
+    says_nothing = response.media_type in _SAYS_NOTHING and not response.dropped
+    return response.media_type in ("application/pdf", "application/x-pdf") or (
+        says_nothing and response.content[:5] == b"%PDF-"
+    )
+
+
 def read(response: Response, own: Mapping[str, Handler]) -> Page | None:
     handler = None if response.dropped else handler_for(response, own)
     if handler is None:

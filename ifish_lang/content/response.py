@@ -69,7 +69,7 @@ class Response:
         self.id: int | None = None
         self.fetched = self.checked = time.time()
         self.dropped = False  # its body was not wanted, and not downloaded
-        self.stored_body = self.sets_cookie = False
+        self.stored_body = self.sets_cookie = self.suspect = False
         self.parsed: dict[object, Any] = {}  # whatever readers have made of it
 
     @property

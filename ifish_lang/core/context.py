@@ -15,7 +15,7 @@ from .rule import LOCAL, Rule
 from .threads import stepwise
 from .types import Types
 from .values import Json, brief, encode_note
-from .work import CUT, DONE, PARTIAL, ApplicationRow, Job, Result, Task
+from .work import CUT, DONE, OUTDATED, PARTIAL, ApplicationRow, Job, Result, Task
 
 T = TypeVar("T")
 MAX_EMISSIONS = 2_000_000
@@ -75,6 +75,11 @@ class RuleContext:
             self.asked, self.since = previous.asked or job.started, previous.since
         elif previous and previous.cursor is not None:
             self.resume(previous)
+        self.now = min(
+            self.asked, self.started
+        )  # the same again after an edit or a crash, so that a replay fits
+        completed = previous.evidence if previous and previous.status in (DONE, CUT, OUTDATED) else ()
+        self.baseline = (previous and previous.baseline) or completed  # to hold a refresh's replies against
         self.document = self.reading = job.fact.evidence if job.fact.type in self._types.documents else None
         self.state: dict[str, Json] = {}  # as it has set it
 
@@ -214,6 +219,7 @@ class RuleContext:
             detail if status not in (DONE, CUT) else "\n".join(filter(None, (detail, self.remark))) or None,
             evidence,
             self.joined_facts,
+            () if status in (DONE, CUT) else self.baseline,
         )
         return result
 

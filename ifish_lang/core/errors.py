@@ -58,6 +58,15 @@ class Overrun(Failure):
     """An application took longer than its rule allows."""
 
 
+class Suspect(Failure):
+    """A reply that would retire findings looks like a broken source, and not like an empty one."""
+
+    MARK = "suspect: "
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"{self.MARK}{cause}. Nothing was retired; if the reply is right, run with --accept")
+
+
 class Retry(Failure):
     """Runs the application again later, and fails it after `attempts` in all."""
 
@@ -96,6 +105,8 @@ def unknown_type(name: str, known: Iterable[str]) -> str:
 def describe(error: BaseException, where: str) -> str:
     """The error in a line, with the innermost place in the file of `where`, which is file:line."""
     text = str(error) if isinstance(error, FishError) else f"{type(error).__name__}: {error}"
+    if isinstance(error, Suspect):
+        return text
     own_file = where.rpartition(":")[0]
     frames = traceback.walk_tb(error.__traceback__)
     lines = [line for frame, line in frames if frame.f_code.co_filename.rsplit("#", 1)[0] == own_file]

@@ -58,6 +58,7 @@ class ApplicationRow(NamedTuple):
     detail: str | None
     evidence: Sequence[int]  # the responses that it read
     joined: Json = None  # for each name of its `with`, the facts that matched
+    baseline: Sequence[int] = ()  # while it is unfinished, the responses of its last completed run
 
 
 @dataclass(slots=True, eq=False)
@@ -74,6 +75,7 @@ class Job:
     queued: bool = False  # whether its task is in the store
     response: object = None  # the last that it read, held so that the rules which follow find it parsed
 
+    hops: list[int] = field(default_factory=list)  # the stored responses that its latest request went through
     pair: Pair = field(init=False)
 
     def __post_init__(self) -> None:
@@ -106,6 +108,7 @@ class Result:
     host: str | None = None  # that it waits for; None: for a later run
     retry_after: float | None = None
     overran: bool = False
+    unchanged: bool = False  # it read the same response as before, so its links stand as they are
 
 
 @dataclass(slots=True)

@@ -18,7 +18,11 @@ from .text import as_json, harmless, one_line
 
 def change_as_json(change: Change) -> dict[str, Json]:
     more = {"change": change.change, "type": change.type, "time": timestamp(change.time)}
-    return finding_as_json(change.finding) | more | ({"before": change.before} if change.before else {})
+    return (
+        finding_as_json(change.finding)
+        | more
+        | {name: held for name in ("before", "lines") if (held := getattr(change, name))}
+    )
 
 
 def _headline(data: Json) -> str:
@@ -43,6 +47,21 @@ def _differences(change: Change) -> list[str]:
         for name, old in (change.before or {}).items()
     }
     return [f"{name}: {old or 'none'} → {new or 'none'}" for name, (old, new) in parts.items()]
+
+
+def as_lines(change: Change) -> list[str]:
+    """For `changes --diff`."""
+    row, data = change_as_row(change), change.finding.data
+    where = f"  {one_line(data['url'], 300)}" if isinstance(data, dict) and data.get("url") else ""
+    lines = change.lines or [
+        f"{sign} {name}: {one_line(value, 2000)}"
+        for name, old in (change.before or {}).items()
+        for sign, value in (("-", old), ("+", data.get(name)))
+    ]
+    return [
+        f"{row['change']} {one_line(change.type)} {row['what']}{where}",
+        *(f"  {one_line(line, 2000)}" for line in lines),
+    ]
 
 
 def change_as_row(change: Change) -> dict[str, Json]:

@@ -12,14 +12,18 @@ from ..content.read_ahead import ReadAhead
 from ..content.response import Response
 from ..core.context import RuleContext
 from ..core.errors import Failure, Retry, Skip
+from .guard import Guard
 from .middleware.addressing import Addressing
 from .middleware.auth import Tokens
 from .middleware.cache import Cache, ResponseStore
+from .middleware.login import Logins
 from .middleware.politeness import Hosts, Politeness, only_online, retry_after
 from .middleware.redirects import Redirects
+from .middleware.rendering import Renderer
 from .middleware.robots import Robots
 from .middleware.secrets import Secrets
 from .request import OK, RETRY, SKIP, Request, Send
+from .schemes import Schemes
 
 if TYPE_CHECKING:
     from .transport import HttpTransport
@@ -40,9 +44,18 @@ class Client:
         # From the wire outwards: a request passes these from the last to the first.
         secrets = Secrets(Politeness(self._transmit, hosts, notice).send, pins, on_pin)
         tokens = Tokens(secrets.send, self.send, secrets)
-        self.robots = Robots(only_online(extra(tokens.send), hosts), self.send, hosts, notice)
-        self.addressing = Addressing(Cache(self.robots.send, store, hosts).send)
-        self._redirects = Redirects(self.addressing.send)
+        self._onward = Addressing(tokens.send)  # for a login's own requests, which are not stored
+        logins = Logins(
+            tokens.send, Redirects(self._onward.send).send, secrets, lambda jar: self.http.jars[jar]
+        )
+        self._renderer = Renderer(logins.send, self.send, hosts, notice)
+        self.robots = Robots(only_online(extra(self._renderer.send), hosts), self.send, hosts, notice)
+        self._addressing = Addressing(Cache(self.robots.send, store, hosts).send)
+        self._redirects = Redirects(self._addressing.send)
+
+    def configure(self, guard: Guard, schemes: Schemes, contact: str) -> None:
+        for step in (self._addressing, self._onward):
+            step.configure(guard, schemes, contact)
 
     def send(self, request: Request, context: RuleContext) -> Awaitable[Response]:
         """Gives the reply at the end of any redirects."""
@@ -50,7 +63,7 @@ class Client:
 
     def _transmit(self, request: Request, context: RuleContext) -> Awaitable[Response]:
         limits = self.hosts.limits
-        transport = request.transport or (self.http if urls.is_web(request.url) else self.addressing.schemes)
+        transport = request.transport or (self.http if urls.is_web(request.url) else self._addressing.schemes)
         return transport.send(
             request, limits.timeout, lambda head: request.checks.size(head, limits.max_size, context)
         )
@@ -63,6 +76,7 @@ class Client:
 
     async def aclose(self) -> None:
         await self.read_ahead.close()
+        await self._renderer.close()
         if "http" in vars(self):
             await self.http.close()
 
@@ -71,6 +85,7 @@ async def fetch(send: Send, request: Request, context: RuleContext) -> Response:
     """A request of a rule. Raises Skip, Retry or Failure as its checks say."""
 
     async def exchange() -> tuple[Response, str]:
+        context.job.hops.clear()
         response = await send(request, context)
         return response, await request.verdict(response, context)
 

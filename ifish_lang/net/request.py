@@ -76,6 +76,34 @@ class TokenSource(NamedTuple):
     read: Callable[[Response], Json]
 
 
+class Login(NamedTuple):
+    """Its texts hold the placeholders of secrets."""
+
+    page: Request  # that has the form, or that the JSON is posted to
+    form: Mapping[str, Json] | None
+    expired: Callable[[Response], bool] | None
+
+    def name(self) -> str:
+        """Equal for the services that share it."""
+        return self.page.key(after=canonical(self.form).encode()).hex()
+
+
+class Rendering(NamedTuple):
+    wait: str | None = None
+    click: str | None = None
+    max_clicks: int = 100
+    scroll: int = 0
+
+
+def rendering(written: Json) -> Rendering | None:
+    """From a service's `render`."""
+    if not isinstance(written, dict):
+        return Rendering() if written else None
+    return Rendering(
+        **{name: written[key] for name in Rendering._fields if (key := name.replace("_", "-")) in written}
+    )
+
+
 @dataclass(slots=True)
 class Request:
     url: str
@@ -86,6 +114,10 @@ class Request:
     secrets: frozenset[str] = frozenset()  # whose placeholders may be replaced
     basic: str | None = None  # user:password
     token: TokenSource | None = None
+    login: Login | None = None
+    jar: str = ""  # each login has cookies of its own
+    render: Rendering | None = None
+    believes: bool = False  # whether a stored reply that was suspect will do
     turn: int = 0  # tells equal requests apart
     checks: Checks = field(default_factory=Checks)
     transport: Transport | None = None  # in place of the client's own
@@ -112,6 +144,8 @@ class Request:
 
     def key(self, after: bytes = b"") -> bytes:
         identity = f"{self.basic} {self.token and self.token.request.key().hex()} {self.turn}"
+        if self.login or self.render:
+            identity += f" {self.login and self.login.name()} {self.render and tuple(self.render)}"
         headers = canonical(self.headers) if self.headers else ""
         head = f"{self.method} {self.url}\n{headers}\n{identity}\n"
         return hashlib.blake2b(after + head.encode() + (self.body or b""), digest_size=16).digest()

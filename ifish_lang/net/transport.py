@@ -71,21 +71,24 @@ class Inflater:
 class HttpTransport:
     def __init__(self, cookies: AbstractCookieJar | None = None, proxies: bool = True) -> None:
         # A pool for each reach, so that a connection which one service was allowed is no use to another.
-        self._sessions: dict[Reach, aiohttp.ClientSession] = {}
+        self._sessions: dict[tuple[Reach, str], aiohttp.ClientSession] = {}
         self.cookies = aiohttp.CookieJar(unsafe=True, quote_cookie=False) if cookies is None else cookies
+        self.jars = {"": self.cookies}
         self._proxies = getproxies_environment() if proxies else {}
 
-    def _session(self, reach: Reach) -> aiohttp.ClientSession:
-        if reach not in self._sessions:
-            self._sessions[reach] = aiohttp.ClientSession(
+    def _session(self, reach: Reach, jar: str) -> aiohttp.ClientSession:
+        if (reach, jar) not in self._sessions:
+            if jar not in self.jars:
+                self.jars[jar] = aiohttp.CookieJar(unsafe=True, quote_cookie=False)
+            self._sessions[reach, jar] = aiohttp.ClientSession(
                 connector=aiohttp.TCPConnector(limit=0, socket_factory=partial(guard.open_socket, reach)),
-                cookie_jar=self.cookies,
+                cookie_jar=self.jars[jar],
                 auto_decompress=False,
                 timeout=aiohttp.ClientTimeout(),
                 max_line_size=_HEADER_BYTES,
                 max_field_size=_HEADER_BYTES,
             )
-        return self._sessions[reach]
+        return self._sessions[reach, jar]
 
     def proxy(self, url: str, place: str) -> str | None:
         proxy = self._proxies.get(url.partition(":")[0]) or self._proxies.get("all")
@@ -100,7 +103,7 @@ class HttpTransport:
                 proxy = self.proxy(request.url, place) if self._proxies else None
                 if proxy:
                     await _check_target(place, reach)
-                async with self._session(Reach.LINK_LOCAL if proxy else reach).request(
+                async with self._session(Reach.LINK_LOCAL if proxy else reach, request.jar).request(
                     request.method,
                     URL(wire.url, encoded=True),
                     headers=wire.headers,

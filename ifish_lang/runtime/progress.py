@@ -81,7 +81,9 @@ class Progress(Hook):
             requests=self._hosts.requests,
             new_facts=counts["fact"],
             retired_facts=counts["retired"],
-            failures=counts["failed"] + sum(self._runtime.listeners.failures.values()),
+            failures=counts["failed"]
+            + sum(self._runtime.listeners.failures.values())
+            + self._runtime.notifier.unsent,
             invalid_values=counts["rejected"],
             in_flight=len(self._runtime.scheduler.running),
             waiting=waiting["ready"],

@@ -15,6 +15,7 @@ from functools import partial
 import uvloop
 
 from ..content import urls
+from ..core.errors import Suspect
 from ..core.interfaces import Hook
 from ..core.limits import PATIENCE
 from ..core.units import timestamp
@@ -22,6 +23,7 @@ from ..lang.spec.limits import overridden
 from ..net.client import Client
 from ..net.guard import Guard
 from ..net.middleware.politeness import Hosts
+from ..store.queries import reports
 from .inbox import Requests
 from .progress import Progress, Summary
 from .runtime import Runtime
@@ -33,6 +35,7 @@ class Options:
     offline: bool = False
     refresh: bool = False
     retry_failed: bool = False
+    accept: bool = False
     stay: bool = False
     ray: bool | str = False  # or the address of a cluster
     workers: int | None = None
@@ -64,7 +67,9 @@ class Run(Hook):
         self.requests = Requests(runtime, started, options.stay, self._steer)
         self._progress = Progress(runtime, hosts, started, options.stay)
         self._budgets = 1  # resuming a run that has spent its requests grants as many again
-        self._began = math.inf
+        self._began, self._has_asked_again = math.inf, False
+        self._activity_when_idle: object = None
+        runtime.environment.accepts = options.accept
 
     def execute(self) -> Summary:
         with asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner, self._stopping_on_signals():
@@ -96,20 +101,21 @@ class Run(Hook):
     async def _main(self) -> Summary:
         runtime, loop, options = self.runtime, self.runtime.loop, self._options
         number = runtime.catalog.start_run(self._started)
-        loop.hooks += [self.requests, self, self._progress]
+        loop.hooks += [self, self.requests, self._progress]
         self.scheduler.agenda.gate = self._hosts
         async with self._executor(), contextlib.aclosing(self._client):
             self._began = time.time()
             runtime.on_change()
-            if options.refresh:
-                self.scheduler.refresh()
-            self.scheduler.begin(
-                0.0 if options.offline else self._began, options.stay and not options.offline
-            )
-            if options.retry_failed:
-                self.scheduler.retry_failed()
+            runtime.catalog["refresh ordered"] |= options.refresh
+            self.scheduler.allow(math.inf)
+            if not runtime.notifier.is_quiet:
+                self._ask_again()
             self._say_what_sleeps()
             await loop.run()
+            if loop.stopped in ("done", "time"):  # else a page may be gone only until the next is read
+                runtime.notifier.collect()
+            if not options.offline:
+                await runtime.notifier.send_now(runtime.commit)
         self.scheduler.end()
         runtime.listeners.forget_mended()
         summary = self._progress.record(loop.stopped or "done")
@@ -136,7 +142,12 @@ class Run(Hook):
 
         def adopt() -> None:
             assert runtime.build
-            places = (environment.seed_origins, environment.named_files, environment.schemes.folders)
+            places = (
+                environment.seed_origins,
+                environment.named_files,
+                environment.schemes.folders,
+                environment.accepts,
+            )
             executor.adopt(runtime.program, runtime.build.overrides, runtime.build.disabled, *places)
             self._adopt()
 
@@ -157,12 +168,44 @@ class Run(Hook):
             math.inf if limits.duration is None else self._began + limits.duration,
         )
         guard = Guard(runtime.catalog["allowed"], environment.seed_origins)
-        self._client.addressing.configure(guard, environment.schemes, str(program.vars.get("contact") or ""))
+        self._client.configure(guard, environment.schemes, str(program.vars.get("contact") or ""))
         hosts.forget_rules()
         for definition in program.definitions.values():
             if endpoint := definition.request and urls.endpoint(definition.request.origin or ""):
                 hosts.expect(definition.rule, endpoint)
         self.scheduler.set_limits(limits)
+
+    def _ask_again(self) -> None:
+        """While the fish is quiet this waits, so that what a refresh brings is not taken for the work of an edit."""
+        options, catalog, self._has_asked_again = self._options, self.runtime.catalog, True
+        if catalog["refresh ordered"] and not options.offline:
+            self.scheduler.refresh(self._started)
+            catalog["refresh ordered"] = False
+        self.scheduler.take_up_refreshes(
+            0.0 if options.offline else self._began, options.stay and not options.offline
+        )
+        if options.retry_failed:
+            self.scheduler.retry_failed()
+        elif options.accept:
+            self.scheduler.retry_failed(Suspect.MARK, ask_again=False)
+
+    def _activity(self) -> object:
+        return self.scheduler.latest, self.runtime.store.facts.changes.total(), self.runtime.build
+
+    def on_idle(self) -> bool:
+        runtime, notifier = self.runtime, self.runtime.notifier
+        if (
+            self._activity() != self._activity_when_idle or notifier.is_quiet
+        ) and not runtime.store.inbox.unanswered():
+            notifier.collect()
+            notifier.end_quiet(work_is_left=reports.waiting(runtime.db, self.scheduler.limits)["ready"] > 0)
+            self._activity_when_idle = self._activity()
+            if not self._has_asked_again:
+                self._ask_again()
+                return True
+        if self._options.stay and not self._options.offline:
+            notifier.send_soon(runtime.commit)
+        return False
 
     def _say_what_sleeps(self) -> None:
         notice = self.runtime.events.notice

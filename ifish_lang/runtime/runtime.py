@@ -30,6 +30,7 @@ from . import seeding
 from .environment import Environment
 from .listeners import Listeners
 from .loader import Build, Loader
+from .notifier import Notifier
 from .opinions import opinion_rule
 
 
@@ -42,6 +43,7 @@ class Runtime:
         self.scheduler, self.recorder = Scheduler(self.store, events.notice), Recorder(self.store, events)
         self.loop = Loop(self.scheduler, LocalExecutor(self.environment, self.timeouts), self.recorder)
         self.listeners = Listeners(events, self.environment, self.catalog)
+        self.notifier = Notifier(self.store, self.timeouts, events.notice, db.name.removesuffix(".fish"))
         self.loop.hooks.append(self.listeners)
         self.build: Build | None = None
         self.on_change: Callable[[], None] = lambda: None
@@ -117,6 +119,15 @@ class Runtime:
         program, types, catalog = build.program, build.program.types.types, self.catalog
         self.loop.settle()
         self.store.flush()
+        made_of = fingerprint(
+            [
+                {name: rule.version for name, rule in program.rules.items()},
+                program.types.definitions,
+                program.vars,
+            ]
+        )
+        self.notifier.adopt(program.notifications, is_edit=made_of != catalog["made of"])
+        catalog["made of"] = made_of
         self.build, self.environment.vars = build, program.vars
         catalog.save_specs(build.specs)
         catalog.save_type_definitions(program.types.definitions)

@@ -15,6 +15,7 @@ from .tables.entities import Entities
 from .tables.facts import FACT_COLUMNS, Facts
 from .tables.inbox import Inbox
 from .tables.links import Links
+from .tables.outbox import Outbox
 from .tables.reads import Reads
 from .tables.responses import Responses
 from .tables.rules import Rules
@@ -31,6 +32,11 @@ class Store:
         self.rules = Rules(db, self.facts, self.tasks, self.applications)
         self.responses, self.catalog, self.inbox = Responses(db), Catalog(db), Inbox(db)
         self.entities, self.seeds = Entities(db, self.facts, self.links), Seeds(db)
+        self.outbox, self.set_aside, self.note_revision = (
+            Outbox(db),
+            self.responses.set_aside,
+            self.responses.note_revision,
+        )
         self.set_state, self.set_seed_forms = self.catalog.set_state, self.seeds.set_forms
         self._clock: float = db.meta("clock", 0.0)
 
@@ -61,7 +67,7 @@ class Store:
             f"WHERE f.id > ? AND f.id <= ? AND +f.retired IS NULL AND ({wanted} OR a.rule IS NOT NULL) ORDER BY f.id",
             (rule, low, high, *names),
         )
-        found = [(self.facts.remember(Fact(*row[10:])), row[0] and application_of(row[:10])) for row in rows]
+        found = [(self.facts.remember(Fact(*row[11:])), row[0] and application_of(row[:11])) for row in rows]
         if applied := [(fact, row) for fact, row in found if row]:
             self.facts.read_ahead(self.links.read_ahead(rule, [fact.id for fact, _ in applied]))
             self.responses.read_ahead([row.evidence[0] for _, row in applied if row.evidence])

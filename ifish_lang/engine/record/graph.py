@@ -75,6 +75,8 @@ class Graph:
                 and target is not source
                 and (not target.evidence or (target.type in documents and evidence != target.evidence))
             ):
+                if target.evidence and target.type in self.types.keys:  # a page, and not its response
+                    self._store.note_revision(now, target.id, target.evidence)
                 target.evidence = evidence
                 touch(target)
                 if target.type in documents and changed.get(target.id) != NEW:

@@ -7,7 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from ...core.errors import StoreError
+from ...core.errors import StoreError, Suspect
 from ...core.infochunk import RATED, Fact
 from ...core.rule import Rule
 from ...core.storage import OutLink, RuleState, Store
@@ -61,6 +61,7 @@ class Recorder:
     def save(self, job: Job, result: Result) -> Changes | None:
         status, row, rule = result.status, result.row, job.rule
         if row is None:
+            self.reject(rule.id, result.rejects if status == DECLINED else {})
             return self._void(job) if status == DECLINED else None
         if status == STORE_BROKEN:
             raise StoreError(row.detail)
@@ -75,7 +76,14 @@ class Recorder:
             tally["errors"] += 1
             self.counts["failed"] += 1
             self.counts["unserved"] += rule.service and bool(result.requests or not result.responses)
+            if (row.detail or "").startswith(Suspect.MARK):
+                self._store.set_aside(
+                    [number for number in job.hops if number > max(row.baseline, default=0)]
+                )
             self._events.after_commit("failure", fact, rule.name, row.detail or "")
+        elif result.unchanged:
+            self._store.links.confirm(fact.id, rule.id, self._store.now())
+            self.counts["served"] += 1
         elif rule.growth is None:
             self._write(job, result, fact)
         else:  # an observer's own findings are no reason to run it again

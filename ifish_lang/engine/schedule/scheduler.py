@@ -103,11 +103,11 @@ class Scheduler:
             self._store.tasks.release(rule, limits)
         self.agenda.load()
 
-    def begin(self, due_by: float, timers: bool) -> None:
-        """A run takes up the refreshes that are due by then, and with `timers` those that come due later."""
+    def take_up_refreshes(self, due_by: float, timers: bool) -> None:
+        """Those of `every` that are due by then, and with `timers` those that come due later."""
         self._offers.due_by, self._offers.next_due, self._timers = due_by, 0.0, timers
         self.agenda.woke(self._store.tasks.wake(due_by, retries=False))
-        self.allow(math.inf)
+        self.idle, self._more = False, True
 
     def end(self) -> None:
         """The run is over. The tasks of the jobs that it abandoned stay on the agenda."""
@@ -124,8 +124,8 @@ class Scheduler:
     def allowance(self) -> float:
         return self._allowance
 
-    def refresh(self) -> None:
-        now = self._store.now()
+    def refresh(self, now: float) -> None:
+        """Has the services ask again for all that they got before this time."""
         self._store.rules.order_refresh(now)
         self._store.tasks.put_overdue_first()
         self.agenda.load()
@@ -134,12 +134,16 @@ class Scheduler:
                 self.index.states[rule.id].not_before = now
                 self._store.rules.rescan(self.index.states[rule.id])
 
-    def retry_failed(self) -> None:
+    def retry_failed(self, opening: str = "", ask_again: bool = True) -> None:
+        """Those whose error begins so."""
         store = self._store
-        for fact_id, rule_id in store.applications.failed():
+        for fact_id, rule_id in store.applications.failed(opening):
             if rule_id in self.index.rules and (fact := store.facts.get(fact_id)).retired is None:
                 self._offers.offer(
-                    self.index.rules[rule_id], fact, store.applications.get(fact_id, rule_id), store.now()
+                    self.index.rules[rule_id],
+                    fact,
+                    store.applications.get(fact_id, rule_id),
+                    store.now() if ask_again else 0.0,
                 )
 
     def note_reads(self, job: Job, result: Result) -> None:

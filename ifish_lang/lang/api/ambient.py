@@ -10,9 +10,9 @@ from ...content.response import Response
 from ...core.context import VAR, RuleContext, active, current
 from ...core.errors import Failure, UsageError, did_you_mean
 from ...core.infochunk import Infochunk
-from ...core.values import Json
+from ...core.values import Json, plain
 from ...net import client
-from ...net.request import OK, RETRY, Checks, Request, SizeFor, build, default_verdict
+from ...net.request import OK, RETRY, Checks, Request, SizeFor, build, default_verdict, rendering
 from ...net.schemes import Schemes
 
 T = TypeVar("T")
@@ -41,6 +41,7 @@ class Environment(Protocol):
     classifier: Callable[..., Any] | None
     schemes: Schemes
     reader: Reader
+    accepts: bool  # whether this run believes suspect replies
     memory: dict[str, Any]  # where packs keep their models while the fish runs
 
     def on_loop(self, coroutine: Coroutine[Any, Any, T]) -> Any: ...
@@ -126,6 +127,7 @@ def fetch(
     size_for: SizeFor | None = None,
     keep_body: bool = True,
     store: bool = True,
+    render: bool | Mapping[str, Json] = False,
 ) -> Any:
     """The response, through the fish's client and store. In an async body, await it."""
     if not (context := current()).rule.service:
@@ -133,6 +135,7 @@ def fetch(
     request = build(url, method, query, headers, json, form, body)
     request.named, request.secrets = context.rule.origins, context.secrets
     request.follow, request.stored, request.robots, request.keep_body = follow, store, robots, keep_body
+    request.render, request.believes = rendering(plain(render)), environment().accepts
     request.checks = Checks(default_verdict if check else _retry_or_accept, size_for)
     return environment().on_loop(send(request, context))
 

@@ -12,7 +12,7 @@ from ...core.errors import InvalidValue
 from ...core.infochunk import Infochunk
 from ...core.values import Json
 from ...net import files
-from .ambient import environment
+from .ambient import environment, var
 
 
 def read_page(subject: Response | Infochunk) -> Page | None:
@@ -70,3 +70,8 @@ async def sitemaps_of(url: str) -> list[str]:
     context, origin = current(), urls.origin(url) or ""
     names = await context.wait_for(environment().sitemaps(origin, context))
     return [found for name in names if (found := urls.resolve(name, origin))]
+
+
+def renders() -> bool:
+    """The var `render`. Read here, it is no part of the version of `web/fetch`, which stored crawls rest on."""
+    return bool(var("render"))

@@ -6,14 +6,15 @@ from collections.abc import Callable, Sequence
 
 from ...content.response import Response
 from ...core.errors import Failure
-from ...core.values import Json, as_text
-from ...net.request import Request, TokenSource, add_headers
+from ...core.values import Json, as_text, leaves
+from ...net.middleware.secrets import variable_of
+from ...net.request import Login, Request, TokenSource, add_headers, build
 from ..spec.model import Code, Node
 from ..templates.expression import Scope
 from ..templates.selectors import Reply
 from ..templates.template import Templates
 from .outputs import Extractor, Variables
-from .requests import RequestTemplate
+from .requests import Lenient, RequestTemplate
 
 Authorize = Callable[[Request, Scope], None]
 
@@ -24,6 +25,8 @@ def compile_auth(node: Node, templates: Templates, variables: Sequence[str]) -> 
         node[extra].complain(f"'{extra}' and '{kinds[0]}' cannot go together", "keep one", key=True)
     if node["token"]:
         return _by_token(node["token"], templates, variables)
+    if node["login"]:
+        return _by_login(node["login"], templates)
     evaluate = templates.value(node, variables)
     is_code = isinstance(node.value, Code)
 
@@ -64,5 +67,36 @@ def _by_token(node: Node, templates: Templates, variables: Sequence[str]) -> Aut
             own_auth(asking, scope)
             asking.stored, asking.secrets = False, asking.secrets_in_it()
             request.token = TokenSource(asking, read)
+
+    return authorize
+
+
+def _by_login(node: Node, templates: Templates) -> Authorize:
+    if bool(node["form"]) == bool(node["json"]) and not node.damaged:
+        node.complain("a login has either `form` or `json`", "give the fields under one of them", key=True)
+    url, origin = templates.url(node["url"], ("vars",))
+    before, templates.reads = templates.reads, set()
+    fields = templates.value(node["form"] or node["json"], ("vars", "secrets"))
+    secrets = frozenset(name for variable, name in templates.reads if variable == "secrets")
+    templates.reads |= before
+    when = templates.condition(node["expired"], ("response", "body", "vars"))
+    # A spec that a rule installed may have come from the web, so its word does not open private hosts.
+    named = frozenset([origin] if origin and node.spec.source.kind != "installed" else [])
+
+    def expired(response: Response) -> bool:
+        scope = Lenient(vars=templates.vars)
+        scope.reply = Reply(response)
+        return bool(when and when(scope))
+
+    def authorize(request: Request, scope: Scope) -> None:
+        if unset := [variable_of(name) for name in sorted(secrets) if scope["secrets"].get(name) is None]:
+            raise Failure(f"the login needs a secret; set {' and '.join(unset)}")
+        given = fields(scope)
+        if not url(scope) or None in leaves(given):
+            raise Failure("the login's URL, or one of its fields, is null; set the vars that it reads")
+        page = build(url(scope), json=given if node["json"] else None)
+        page.named, page.secrets = named, secrets
+        request.login = Login(page, given if node["form"] else None, expired if when else None)
+        request.named |= named
 
     return authorize

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ...content import urls
 from ...core.context import RuleContext
+from ...core.units import timestamp
 from ...core.values import Json, plain
 from ..spec.model import Code, Node
 from ..spec.schema import SELECTORS
@@ -22,10 +24,13 @@ class Variables(dict[str, Any]):
 
     reply: Reply | None = None
     match: Any = None
+    now: float | None = None
 
     def __missing__(self, name: str) -> Any:
         if name == "item":
             return value_of(self.match)
+        if name == "now":
+            return timestamp(self.now or time.time())
         if self.reply is None:
             return None
         if name == "body":

@@ -11,8 +11,9 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from ...content import urls
+from ...content.response import Response
 from ...core.context import current
-from ...core.errors import Failure, Retry, Skip
+from ...core.errors import Failure, Retry, Skip, Suspect
 from ...core.values import Json, brief, digest, plain
 from ...core.work import FAILED
 from ...net.middleware.secrets import PLACEHOLDER
@@ -40,6 +41,7 @@ class Place:
     empty: int = 0
     fresh: float = 0.0  # set by starting over, when the stored pages hold a cursor that has expired
     contents: list[str] = field(default_factory=list)  # digests of earlier pages' matches
+    matches: int = 0  # so far
     visited: list[str] = field(default_factory=list)  # and of earlier places
 
 
@@ -92,8 +94,9 @@ class Pager:
         parts: Parts,
         scope: Variables,
         build: Callable[[Parts], Request],
-        extract: Callable[[Any], list[Any]],
-    ) -> None:
+        read: Callable[[Response, Variables, int, bool], list[Any]],
+    ) -> int:
+        """Gives the number of matches on all pages."""
         context, notice = current(), environment().notice
         place = Place(**context.cursor) if context.cursor else self._first(scope)
         most, restarted = self._most(scope), False
@@ -101,9 +104,16 @@ class Pager:
         while True:
             request, asked_before = self._request(parts, place, build), context.requests
             try:
-                matches = extract(await send(request, context))
+                matches = read(
+                    await send(request, context), scope, place.page, place.page == 1 or not self._counts
+                )
+                place.matches += len(matches)
             except (Skip, Failure) as error:
-                if place.page == 1 or (isinstance(error, Retry) and not failed_before):
+                if (
+                    place.page == 1
+                    or isinstance(error, Suspect)
+                    or (isinstance(error, Retry) and not failed_before)
+                ):
                     raise
                 if not (self._counts or asked_before or restarted):  # the cursor is from an earlier day
                     notice(f"{context.rule.name}: a stored cursor has expired, so paging starts over")
@@ -122,7 +132,7 @@ class Pager:
                 context.result.paging = stop.reason
                 if stop.surprising:
                     notice(f"{context.rule.name}: paging stopped because {stop.reason}")
-                return
+                return place.matches
             recent = {
                 "contents": place.contents[-_REMEMBERED_PAGES:],
                 "visited": place.visited[-_REMEMBERED_PAGES:],

@@ -19,6 +19,7 @@ from ..spec.limits import READERS
 from ..spec.model import HY, Node, Source, Spec
 from .extensions import Extensions
 from .joins import check_circles
+from .notifications import Notification
 from .parsing import parse
 from .rules import Definition, Setting
 from .typedefs import TypeTable
@@ -114,6 +115,13 @@ class Program:
                 for name, node in root[section].entries():
                     if name not in disabled:
                         self._add(Definition(name, node, setting, service=section == "services"))
+        self.notifications: dict[str, Notification] = {}
+        for name, node in (entry for root in roots for entry in root["notify"].entries()):
+            if (first := self.notifications.get(name)) and node.spec.source.kind != "repl":
+                node.complain(
+                    f"the notification '{name}' is also defined at {first.node.where}", "rename one", key=True
+                )
+            self.notifications[name] = Notification(name, node, self.vars, self.warnings)
         joins = {name: definition.joins for name, definition in self.definitions.items()}
         self.warnings += check_circles(self.rules, joins, self.types.types)
         for node in self.types.preferred:
@@ -211,7 +219,8 @@ class Program:
 
     def var_advice(self, name: str) -> str | None:
         """What to say of a var that is given, but that nothing declares or reads."""
-        read = self.types.vars_used.union(*(d.templates.vars_used() for d in self.definitions.values()))
+        readers: list[Definition | Notification] = [*self.definitions.values(), *self.notifications.values()]
+        read = self.types.vars_used.union(*(d.templates.vars_used() for d in readers))
         if name in self._declared_vars or name in read or name == "contact":
             return None
         return (

@@ -40,12 +40,12 @@ class RequestTemplate:
             {self.origin} if self.origin and trusted else frozenset()
         )
 
-    def insist_on_origin(self, node: Node, has_secrets: bool) -> None:
+    def insist_on_origin(self, node: Node, has_secrets: bool, only_for_login: bool = False) -> None:
         url = node["url"] if isinstance(node.value, dict) else node
         from_var = not isinstance(url.value, str) or re.match(r"\s*\{\{\s*vars\b[^}]*\}\}", url.value)
         if has_secrets and node.spec.source.kind == "installed":
             node.complain("an installed spec cannot use secrets", "put this service in a file")
-        elif has_secrets and not (self.origin or from_var):
+        elif has_secrets and not (self.origin or from_var or only_for_login):
             url.complain(
                 "a request with a secret needs a fixed origin", "start the URL with its host, or with a var"
             )
@@ -76,7 +76,7 @@ class RequestTemplate:
         return urls.endpoint(urls.resolve(url) or "") if url else None
 
 
-class _Lenient(Variables):
+class Lenient(Variables):
     """An error page is seldom in the format of a good reply."""
 
     def __missing__(self, name: str) -> Any:
@@ -98,7 +98,7 @@ def compile_errors(
         )
 
     def classify(response: Response, outer: Scope) -> str:
-        scope = _Lenient(outer)
+        scope = Lenient(outer)
         scope.reply = Reply(response, format_name)
         if decide and (verdict := decide(scope)) is not None:
             verdict = getattr(verdict, "name", str(verdict))

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import contextlib
-import math
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from ...content import urls
-from ...content.response import Response
 from ...core import units
 from ...core.context import active, applying, current
 from ...core.errors import Failure, Problem, did_you_mean
@@ -18,8 +15,8 @@ from ...core.infochunk import Infochunk
 from ...core.rule import ANY_HOST, LOCAL, Rule
 from ...core.values import Json, brief
 from ...net.middleware.secrets import placeholder
-from ...net.request import OK, Checks, Request, default_verdict
-from ..api.ambient import environment, fetch, send
+from ...net.request import rendering
+from ..api.ambient import environment, fetch
 from ..api.observing import ask, set_interest
 from ..spec import limits
 from ..spec.fingerprint import fingerprint
@@ -33,10 +30,12 @@ from .joins import Join
 from .outputs import Output, Variables
 from .paging import Pager
 from .references import refers_to
-from .requests import Parts, RequestTemplate, compile_errors
+from .requests import RequestTemplate, compile_errors
+from .services import Service
+from .suspects import Guard, guarded
 from .typedefs import TypeTable
 
-_BEFORE_JOINS = ("input", "vars", "last_run")
+_BEFORE_JOINS = ("input", "vars", "last_run", "now")
 _NOT_IN_VERSION = (
     "description",
     "examples",
@@ -47,6 +46,7 @@ _NOT_IN_VERSION = (
     "hold-requests",
     "frontier",
     "gives",
+    "min-matches",
 )
 
 
@@ -93,6 +93,7 @@ class Definition:
         self.request: RequestTemplate | None = None
         self.secrets: list[str] = []
         self._format: str | None = node["format"].value
+        self._guard = Guard(self.outputs, self._format, node["min-matches"].value)
         self._documents = setting.types.types.documents
         service = service and not node["ask"]
         self._check_parts(service)
@@ -101,6 +102,9 @@ class Definition:
             transducer = node["run"].value.function
             codes = (part.value for _, part in node.entries() if isinstance(part.value, Code))
             service = service or any(refers_to(code.function, fetch) for code in codes)
+            if service:
+                gives_pages = any(part.value in self._documents for part in node["gives"].each())
+                transducer = guarded(transducer, node["min-matches"].value, gives_pages)
         else:
             transducer = (
                 self._service() if service else self._asking() if node["ask"] else self._apply_to_input
@@ -145,6 +149,8 @@ class Definition:
 
     def _check_parts(self, service: bool) -> None:
         node = self.node
+        if node["run"] and node["render"].value:
+            node["render"].complain("code renders a page by itself", "pass :render True to `fetch`", key=True)
         if node["run"] or node.damaged:
             return
         if not (service or node["input"] or node["ask"]):
@@ -206,8 +212,8 @@ class Definition:
         scope = Variables(
             input=chunk.data, vars=self._setting.vars, last_run=since and units.timestamp(since)
         )
-        if self.joins and (running := active.get()):
-            scope["with"] = running.joined
+        if running := active.get():
+            scope["with"], scope.now = running.joined, running.now
         if self.secrets:
             scope["secrets"] = {name: placeholder(name) for name in self.secrets}
         if chunk.type in self._documents and (responses := chunk.responses):
@@ -250,10 +256,14 @@ class Definition:
         scope, context = self.scope(chunk), current()
         if self._interest:
             set_interest(chunk, self._interest(scope))
+        reply, most = scope.reply, 0
         for output in self.outputs:
-            reply = scope.reply
             reads_reply = reply and output.language and (output.language != "json" or reply.structured)
-            output.emit(output.matches(reply if reads_reply else chunk.data, scope), scope, context)
+            output.emit(
+                matches := output.matches(reply if reads_reply else chunk.data, scope), scope, context
+            )
+            most = max(most, len(matches))
+        self._guard.check_count(most)
 
     def _asking(self) -> Callable[[Infochunk], Any]:
         node = self.node["ask"]
@@ -284,55 +294,42 @@ class Definition:
     def _service(self) -> Callable[[Infochunk], Any]:
         node, templates, with_secrets = self.node, self.templates, (*self._before_reply, "secrets")
         self.request = template = RequestTemplate(node["request"], templates, with_secrets)
+        in_request = templates.uses("secrets")
         authorize = compile_auth(node["auth"], templates, with_secrets) if node["auth"] else None
         self.secrets = self._secret_names()
-        template.insist_on_origin(node["request"], bool(self.secrets))
-        pager = (
-            Pager(node["paginate"], templates, self._after_reply, node["namespaces"].value or {})
-            if node["paginate"]
-            else None
+        template.insist_on_origin(
+            node["request"], bool(self.secrets), only_for_login=not in_request and bool(node["auth"]["login"])
         )
-        classify = compile_errors(self.node["errors"], self.templates, self._after_reply, self._format)
+        namespaces = node["namespaces"].value or {}
+        pager = (
+            Pager(node["paginate"], templates, self._after_reply, namespaces) if node["paginate"] else None
+        )
+        classify = compile_errors(node["errors"], templates, self._after_reply, self._format)
+        # The same reply gives the same findings, unless a template reads the time, or code reads who knows what.
+        is_pure = not (
+            pager
+            or templates.words
+            or self.joins
+            or node["merged"].value
+            or templates.uses("now")
+            or templates.uses("last_run")
+        )
+        service = Service(
+            template,
+            self.outputs,
+            self._guard,
+            self._format,
+            authorize,
+            classify,
+            pager,
+            rendering(node["render"].value),
+            is_pure,
+        )
 
         async def serve(chunk: Infochunk) -> None:
-            scope, context = self.scope(chunk), current()
-            for number in context.earlier_responses if context.job.edited else ():
-                earlier = environment().stored_response(number)
-                context.read_response(number, math.inf, earlier)
-                with contextlib.suppress(Failure):  # as it may have failed then
-                    if (classify(earlier, scope) if classify else default_verdict(earlier)) == OK:
-                        self._extract(Reply(earlier, self._format), scope)
-            if (parts := template.parts(scope)) is None:
-                context.detail = "skipped: its URL is null for this input"
-                return
-
-            def build(parts: Parts) -> Request:
-                request = template.build(parts, scope)
-                if classify:
-                    request.checks = Checks(lambda response: classify(response, scope))
-                if authorize:
-                    authorize(request, scope)
-                return request
-
-            if pager:
-                await pager.run(parts, scope, build, lambda response: self._extract_page(response, scope))
-            else:
-                self._extract(Reply(await send(build(parts), context), self._format), scope)
+            await service.apply(self.scope(chunk))
 
         return serve
-
-    def _extract(self, reply: Reply, scope: Variables) -> list[Any]:
-        """Gives the first output's matches."""
-        scope.reply = reply
-        if self._format and reply.structured:
-            reply.data()  # so that a reply in another format fails, whatever the outputs read
-        found = [output.matches(reply, scope) for output in self.outputs]
-        for output, matches in zip(self.outputs, found, strict=True):
-            output.emit(matches, scope, current())
-        return found[0] if found else []
-
-    def _extract_page(self, response: Response, scope: Variables) -> list[Any]:
-        return self.outputs[0].page_items(self._extract(Reply(response, self._format), scope), scope)
 
 
 def _schedule(written: object) -> tuple[float | None, float | None]:

@@ -22,6 +22,8 @@ _NOW = {
     "packs.topic_seeds": "packs.topics.seeds",
 }
 _THEN = {new: old for old, new in _NOW.items()}
+# Added to a bundled rule since its release. It does nothing until a var is set, and that read is recorded.
+_ADDED = re.compile(r"\s+:render \(hy\.I\.ifish-lang/lang/api/crawling\.renders\)")
 _MODULE = re.compile(r"(ifish([-_])lang([./]))([\w-]+(?:\3[\w-]+)*)")
 
 
@@ -39,4 +41,4 @@ def with_current_names(source: str) -> str:
 
 
 def with_released_names(source: str) -> str:
-    return _renamed(source, _THEN)
+    return _renamed(_ADDED.sub("", source), _THEN)

@@ -14,7 +14,16 @@ from .moved import with_released_names
 
 _DEFINERS = ("defn", "defmacro", "defclass", "defreader", "define-transducer")
 SPEC_FORMS = (
-    *("defrule", "defservice", "defobserver", "definterest", "define-rule", "deftype-info", "defvars"),
+    *(
+        "defrule",
+        "defservice",
+        "defobserver",
+        "definterest",
+        "define-rule",
+        "deftype-info",
+        "defnotify",
+        "defvars",
+    ),
     *(
         "seed",
         "use",

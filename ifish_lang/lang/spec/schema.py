@@ -9,7 +9,7 @@ from typing import Any
 
 Schema = dict[str, Any]
 SELECTORS = ("json", "css", "xpath", "regex")
-FORMATS = ("json", "html", "xml", "csv", "jsonl", "text")
+FORMATS = ("json", "html", "xml", "csv", "jsonl", "text", "pdf")
 
 
 def _is(types: str, description: str, **more: Any) -> Schema:
@@ -45,6 +45,7 @@ def _condition(description: str) -> Schema:
     return _is("string boolean function", description)
 
 
+_CHANGES, _CHANGE = ["new", "changed", "gone"], "^(new|changed|gone)$"
 _VALUE = "string number boolean null array object function"
 _SELECTOR_KEYS = {
     "json": _is("string function", "A JMESPath expression, such as `items[].name`."),
@@ -130,7 +131,7 @@ _PAGINATE = _mapping(
     "object function",
     required=["by"],
 )
-_LOGIN = {
+_CREDENTIALS = {
     "bearer": _is("string function", "A token, as in `{{ secrets.github }}`."),
     "basic": _is("array function", "A user and a password.", minItems=2, maxItems=2),
 }
@@ -138,10 +139,51 @@ _TOKEN = _mapping(
     "A bearer token that is fetched once, and renewed on 401.",
     {
         "request": _ref("request", "How to ask for the token."),
-        "auth": _mapping("How that request authenticates.", _LOGIN),
+        "auth": _mapping("How that request authenticates.", _CREDENTIALS),
         **_SELECTOR_KEYS,
     },
     required=["request"],
+)
+_LOGIN = _mapping(
+    "A login whose cookies are kept. Services with the same one share it.",
+    {
+        "url": _is("string", "The page with the form, or where the JSON is posted."),
+        "form": _table("The fields to fill in. The form's hidden ones are kept.", True, "object"),
+        "json": _is("object", "A body to post, in place of a form."),
+        "expired": _condition(
+            "A template over `response` and `body` that tells a login page. A 401 is always one."
+        ),
+    },
+    required=["url"],
+)
+_RENDER = _mapping(
+    "Load the page in a browser, and read the HTML that its scripts make.",
+    {
+        "wait": _is("string", "A CSS selector that must appear.", minLength=1),
+        "click": _is("string", "A CSS selector that is clicked for as long as it is there.", minLength=1),
+        "max-clicks": _is("integer", "The most clicks; 100.", minimum=0, maximum=10_000),
+        "scroll": _is("integer", "How often to scroll to the end of the page.", minimum=0, maximum=10_000),
+    },
+    "boolean object",
+)
+_NOTIFY = _mapping(
+    "A message about what has changed.",
+    {
+        "description": _is("string", "What it tells, for people."),
+        "input": _names("The type whose rows it watches, or `failure`."),
+        "changes": _is(
+            "string array",
+            "Which of new, changed and gone; all by default.",
+            pattern=_CHANGE,
+            items={"enum": _CHANGES},
+        ),
+        "when": _condition("A template over `input`, `before`, `change` and `vars`."),
+        "to": _is("string", "A secret that holds Apprise URLs, as in `{{ secrets.alerts }}`."),
+        "text": _is(
+            "string function", "A template for one change's line. By default, its old and new values."
+        ),
+    },
+    required=["input", "to"],
 )
 _REPLY = _is(
     _VALUE, "The body; the name of a file beside the spec; or `status`, `headers`, and `body` or `file`."
@@ -192,6 +234,7 @@ _RULE_KEYS = {
         "object string",
         required=["text"],
     ),
+    "min-matches": _is("integer", "Fewer matches than this are suspect. 0 believes any reply.", minimum=0),
     "keep": _is("boolean", "Keep findings that a refresh no longer gives, as for a feed."),
     "replace": _is(
         "boolean", "For a rule without an input: each run replaces all that the last one emitted."
@@ -211,8 +254,11 @@ _SERVICE_KEYS = {
     **_RULE_KEYS,
     "request": _ref("request", "How to ask: a URL template, or a mapping."),
     "paginate": _PAGINATE,
+    "render": _RENDER,
     "auth": _mapping(
-        "How to authenticate. Null leaves it out.", {**_LOGIN, "token": _TOKEN}, "object function"
+        "How to authenticate. Null leaves it out.",
+        {**_CREDENTIALS, "token": _TOKEN, "login": _LOGIN},
+        "object function",
     ),
     "format": _choice("How to read the reply, whatever its media type says.", *FORMATS),
     "errors": _one_or_more("error", "What to do about unusual replies.", "array object function"),
@@ -274,6 +320,7 @@ SCHEMA: Schema = {
             "types": _table("Types that need more than a name.", _TYPE),
             "seeds": _is("array object null", "Where to start: `- TYPE: VALUE`.", items={"type": "object"}),
             "services": _table("Rules that make a request.", _mapping("A service.", _SERVICE_KEYS)),
+            "notify": _table("Whom to tell of what.", _NOTIFY),
             "rules": _table("Rules whose selectors read their input.", _mapping("A rule.", _RULE_KEYS)),
         },
         patternProperties={"^x-": {"description": "Ignored: a place for YAML anchors."}},

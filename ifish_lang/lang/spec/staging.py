@@ -72,7 +72,9 @@ class Stage:
         if form.name is not None:
             name = str(plain(form.name))
             path = (section, name)
-            if section != "types" and any(name in spec.data.get(kind, ()) for kind in ("rules", "services")):
+            if section in ("rules", "services") and any(
+                name in spec.data.get(kind, ()) for kind in ("rules", "services")
+            ):
                 spec.problems.append(
                     spec.problem_at(position, f"'{name}' is defined twice", "remove or rename one")
                 )

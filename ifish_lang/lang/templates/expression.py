@@ -9,6 +9,7 @@ from typing import Any
 
 from jinja2 import nodes
 
+from ...content.numbers import locale_of
 from ...core.errors import Failure, did_you_mean
 from ...core.values import as_text, encode, without_surrogates
 from .filters import CHECKS, FUNCTIONS, bounded, look_up
@@ -196,6 +197,11 @@ class Translator:
                 self._mistake(
                     f"bad regular expression '{first}': {error}", "put a backslash before a literal ( [ * + ?"
                 )
+        if node.name in ("number", "date") and isinstance(first, str) and "%" not in first:
+            try:
+                locale_of(first)
+            except LookupError as error:
+                self._mistake(*str(error).split("; "))
         if node.name == "map" and isinstance(first, str) and first not in FUNCTIONS:
             self._mistake(f"unknown filter '{first}'", f"for a key, write map(attribute='{first}')")
         return self._apply(node, FUNCTIONS, "filter")

@@ -11,8 +11,11 @@ from urllib.parse import quote
 from jinja2 import Environment, Undefined
 from jinja2.defaults import DEFAULT_FILTERS, DEFAULT_TESTS  # type: ignore[attr-defined]
 
-from ...core.errors import Failure
-from ...core.values import MAX_TEXT, Json, as_text, encode, plain, without_surrogates
+from ...content.dates import add_days, read_date
+from ...content.numbers import read_number
+from ...core.context import OUTSIDE, active
+from ...core.errors import Failure, InvalidValue
+from ...core.values import MAX_TEXT, Json, as_text, brief, encode, plain, without_surrogates
 
 FILTERS: dict[str, Any] = DEFAULT_FILTERS
 TESTS: dict[str, Any] = DEFAULT_TESTS
@@ -95,6 +98,35 @@ def _number(convert: Callable[[float], Any]) -> Callable[..., Any]:
     return to_number
 
 
+def _reading(kind: str, read: Callable[..., Json]) -> Callable[..., Json]:
+    """What cannot be read is counted as invalid, and gives null."""
+
+    def call(value: Json, *arguments: Any, **named: Any) -> Json:
+        try:
+            if isinstance(value, (bool, list, dict)):
+                raise ValueError("it is not a text")
+            return plain(read(value, *arguments, **named)) if as_text(value).strip() else None
+        except LookupError as error:
+            raise Failure(str(error)) from None
+        except (ValueError, OverflowError) as error:
+            if (context := active.get()) is None or context.phase == OUTSIDE:
+                raise InvalidValue(f"'{brief(value)}' is not a valid {kind}: {error}") from None
+            context.reject(kind, value, str(error))
+            return None
+
+    return call
+
+
+def _to_number(value: Json, locale: str | None = None) -> Json:
+    return read_number(value, locale) if isinstance(value, str) else value
+
+
+def _to_date(value: Json, locale: str | None = None, format: str | None = None) -> str:
+    context, text = active.get(), as_text(value)
+    is_relative = context and not re.search(r"\d{4}", text)
+    return read_date(text, format or locale, context.asked // 1 if context and is_relative else None)
+
+
 _OWN: dict[str, Callable[..., Any]] = {
     "path": lambda value: Encoded(quote(as_text(value), safe="/")),
     "urlencode": lambda value: Encoded(quote(as_text(value), safe="")),
@@ -110,6 +142,9 @@ _OWN: dict[str, Callable[..., Any]] = {
     "round": lambda value, precision=0, method="common": FILTERS["round"](
         value, max(-99, min(99, precision)), method
     ),
+    "number": _reading("number", _to_number),
+    "date": _reading("date", _to_date),
+    "add_days": _reading("date", lambda value, days: add_days(as_text(value), days)),
     "tojson": lambda value: json.dumps(value, ensure_ascii=False),
 }
 _ON_TEXT = ("trim", "lower", "upper", "title", "capitalize", "truncate", "striptags", "wordcount")

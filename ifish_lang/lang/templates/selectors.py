@@ -14,7 +14,7 @@ from jmespath.exceptions import JMESPathError, JMESPathTypeError
 from jmespath.functions import Functions
 from jmespath.visitor import TreeInterpreter
 
-from ...content import markup, tables, urls
+from ...content import documents, markup, media, tables, urls
 from ...content.markup import Element, Tree
 from ...content.response import Response
 from ...core.errors import Failure, did_you_mean
@@ -33,7 +33,10 @@ class Reply:
     """A response, as one rule reads it."""
 
     def __init__(self, response: Response, format_name: str | None = None) -> None:
-        self.response, self.format = response, format_name or response.format
+        self.response, self.format = (
+            response,
+            format_name or ("pdf" if media.is_pdf(response) else response.format),
+        )
 
     def _once(self, purpose: str, make: Callable[[], Any]) -> Any:
         parsed, key = self.response.parsed, (purpose, self.format)
@@ -61,7 +64,14 @@ class Reply:
 
     def body(self) -> Json:
         """For templates."""
-        return self.data() if self.structured else self.response.text
+        return self.data() if self.structured else self.text
+
+    @property
+    def text(self) -> str:
+        """Of a PDF, the text on its pages."""
+        if self.format != "pdf":
+            return self.response.text
+        return str(self._once("text", lambda: documents.read_pdf(self.response).text))
 
     def tree(self) -> Tree | None:
         tree: Tree | None = self._once("tree", self._parse)
@@ -69,7 +79,7 @@ class Reply:
 
     def _parse(self) -> Tree | None:
         response = self.response
-        if self.structured or not response.content.strip():
+        if self.structured or self.format == "pdf" or not response.content.strip():
             return None
         if self.format == "xml" or (self.format == "text" and response.content.lstrip().startswith(b"<?xml")):
             try:
@@ -159,7 +169,7 @@ def regex_selector(expression: str) -> Select:
     group = 1 if pattern.groups else 0
 
     def select(subject: Any) -> list[Json]:
-        value = subject.response.text if isinstance(subject, Reply) else value_of(subject)
+        value = subject.text if isinstance(subject, Reply) else value_of(subject)
         return [] if value is None else [match[group] for match in pattern.finditer(as_text(value))]
 
     return select

@@ -14,8 +14,9 @@ _CONDITIONS = {"etag": "if-none-match", "last-modified": "if-modified-since"}
 
 
 class ResponseStore(Protocol):
-    def latest(self, request: bytes) -> Response | None: ...
-    def confirm(self, response: Response, now: float) -> None: ...
+    def latest(self, request: bytes, suspects: bool = False) -> Response | None: ...
+    def set_aside(self, responses: list[int], suspect: bool = True) -> None: ...
+    def confirm(self, request: bytes, response: Response, now: float) -> None: ...
     def put(self, request: bytes, response: Response, keep_body: bool, previous: Response | None) -> None: ...
 
 
@@ -25,19 +26,26 @@ class Cache:
         self._under_way: dict[bytes, asyncio.Event | None] = {}  # so that equal requests are made once
 
     async def send(self, request: Request, context: RuleContext) -> Response:
+        if not request.stored:
+            return await self._send(request, context)
         key = request.cache_key
         while key in self._under_way:
             done = self._under_way[key] = self._under_way[key] or asyncio.Event()
             await done.wait()
         self._under_way[key] = None
         try:
-            return await self._answer(request, context)
+            response = await self._answer(request, context)
+            if response.id is not None and not request.free:
+                context.job.hops.append(response.id)
+            return response
         finally:
             if awaited := self._under_way.pop(key):
                 awaited.set()
 
     async def _answer(self, request: Request, context: RuleContext) -> Response:
-        stored = previous = self._store.latest(request.cache_key) if request.stored else None
+        stored = previous = self._store.latest(request.cache_key, request.believes)
+        if stored and stored.suspect and stored.id:
+            self._store.set_aside([stored.id], suspect=False)
         if stored and (
             await request.checks.wants_body(stored, context) if stored.dropped else not stored.stored_body
         ):
@@ -46,18 +54,21 @@ class Cache:
             not_before = 0.0 if self._hosts.stored_only else max(request.not_before, context.task.not_before)
             if stored.checked >= not_before and await request.verdict(stored, context) != RETRY:
                 return stored
-            if (stored.status, stored.url, request.method) == (200, request.url, "GET"):
+            # A rendered page changes with what its scripts fetch, though its own file stays the same.
+            if (stored.status, stored.url, request.method) == (
+                200,
+                request.url,
+                "GET",
+            ) and not request.render:
                 headers = stored.headers
                 request.wire.headers.update(
                     {_CONDITIONS[name]: headers[name] for name in _CONDITIONS if name in headers}
                 )
         response = await self._send(request, context)
         if stored and response.status == 304:
-            self._store.confirm(stored, response.checked)
+            self._store.confirm(request.cache_key, stored, response.checked)
             return stored
-        if request.stored and _worth_storing(
-            request, response, await request.verdict(response, context), previous
-        ):
+        if _worth_storing(request, response, await request.verdict(response, context), previous):
             self._store.put(request.cache_key, response, request.keep_body, previous)
         return response
 

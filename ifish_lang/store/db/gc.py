@@ -36,7 +36,7 @@ def collect(db: Database, documents: Collection[str], before: float, delete: boo
             "JOIN fact f ON f.id = k.fact WHERE k.digest = history.key AND +f.retired IS NULL)",
             (before,),
         )
-        for table in ("application", "liveness", "entity_key", "read", "rule_source"):
+        for table in ("application", "liveness", "entity_key", "read", "rule_source", "revision"):
             db.write(f"DELETE FROM {table} WHERE fact IN {_DOOMED}", (before,))
         facts = db.write("DELETE FROM fact WHERE retired <= ?", (before,))
         # EXCEPT, because PostgreSQL's NOT IN is quadratic once it outgrows memory.
@@ -60,14 +60,17 @@ def collect(db: Database, documents: Collection[str], before: float, delete: boo
 def _unused_responses(db: Database, documents: list[str], before: float) -> list[tuple[int]]:
     read = {
         n
-        for (text,) in db.stream("SELECT evidence FROM application WHERE evidence IS NOT NULL")
+        for (text,) in db.stream(
+            "SELECT evidence FROM application WHERE evidence IS NOT NULL "
+            "UNION ALL SELECT baseline FROM application WHERE baseline IS NOT NULL"
+        )
         for n in json.loads(text)
     }
     # No application notes the redirects or the robots.txt on its way, but a replay needs the latest of them.
     candidates = db.stream(
         "SELECT id FROM response r WHERE checked <= ? "
         "AND (NOT (status BETWEEN 300 AND 399 OR url LIKE '%/robots.txt') "
-        "OR EXISTS (SELECT 1 FROM response n WHERE n.request = r.request AND n.checked > r.checked)) "
+        "OR EXISTS (SELECT 1 FROM response n WHERE n.request = r.request AND n.checked > r.checked AND n.suspect = 0)) "
         f"EXCEPT SELECT evidence FROM link EXCEPT SELECT evidence FROM fact WHERE type IN ({marks(documents)})",
         (before, *documents),
     )

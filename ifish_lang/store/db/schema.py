@@ -70,6 +70,13 @@ _FORMAT_2 = """
         PRIMARY KEY (key, fact, rule)) WITHOUT ROWID;
     CREATE TABLE rule_source (rule INTEGER NOT NULL, fact INTEGER NOT NULL, PRIMARY KEY (rule, fact)) WITHOUT ROWID;
     ALTER TABLE application ADD COLUMN joined TEXT;
+    ALTER TABLE application ADD COLUMN baseline TEXT;
+    ALTER TABLE response ADD COLUMN suspect INTEGER NOT NULL DEFAULT 0;
+    CREATE TABLE revision (at REAL NOT NULL, fact INTEGER NOT NULL, response INTEGER NOT NULL,
+        PRIMARY KEY (at, fact)) WITHOUT ROWID;
+    CREATE TABLE outbox (id INTEGER PRIMARY KEY, entry TEXT NOT NULL, secret TEXT NOT NULL, title TEXT NOT NULL,
+        message TEXT NOT NULL, created REAL NOT NULL, sent REAL, attempts INTEGER NOT NULL, reached TEXT NOT NULL,
+        error TEXT);
 
     CREATE TABLE entity (fact INTEGER PRIMARY KEY, leader INTEGER NOT NULL, type TEXT NOT NULL, chunk INTEGER NOT NULL,
         conflicts TEXT);

@@ -30,6 +30,7 @@ class Change:
     time: float
     finding: Finding
     before: Json = None  # of a changed entity, the fields that differ, as they were
+    lines: list[str] | None = None  # of a page whose text has changed, those that differ, after "- " or "+ "
 
 
 def moment(db: Database, since: str | float | datetime | timedelta | None) -> float:
@@ -71,6 +72,8 @@ class _Event(NamedTuple):
 
 def changes(findings: Findings, since: float, type_name: str | None) -> Iterator[Change]:
     """The new and changed rows, most interesting first, and then those that are gone."""
+    from .revisions import revisions  # it reads pages, which is slow to import
+
     db = findings.db
     kinds = findings.types.family(type_name) if type_name else sorted(db.meta("changes", {}))
     logged = [kind for kind in kinds if kind in db.meta("entities", {})]
@@ -92,6 +95,17 @@ def changes(findings: Findings, since: float, type_name: str | None) -> Iterator
                 yield Change(
                     "changed", event.type, event.time, finding, {name: old.get(name) for name in names}
                 )
+    for revision in revisions(findings, kinds, since):
+        [page] = findings.findings([Members([revision.fact])])
+        page = replace(page, data=page.data | {"text": "\n".join(revision.new)})
+        yield Change(
+            "changed",
+            revision.fact.type,
+            revision.time,
+            page,
+            {"text": "\n".join(revision.old)},
+            revision.lines(),
+        )
     for events in batches(heapq.merge(gone.values(), _turned(db, plain, since, live=0))):
         for event, finding in zip(events, _findings(findings, events), strict=True):
             yield Change("gone", event.type, event.time, finding)

@@ -170,6 +170,10 @@ class Findings:
         linked = "SELECT target FROM link WHERE source = ? AND rule = ? AND retired IS NULL"
         return self.facts(f"f.type = ? AND f.id IN ({linked})", type_name, source.id, rule)
 
+    def rules_between(self, source: int, target: int) -> list[int]:
+        sql = "SELECT rule FROM link WHERE source = ? AND target = ? AND retired IS NULL"
+        return [rule for (rule,) in self.db.all(sql, (source, target))]
+
     def with_id(self, chunk: int) -> list[Fact]:
         return self.facts("f.chunk = ? AND f.id > 0", min(max(chunk, 0), 2**62))
 

@@ -6,6 +6,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 
+from ...core.errors import Suspect
 from ...core.infochunk import DEPTH, ROOT, Fact
 from ...core.limits import Limits
 from ...core.units import timestamp
@@ -45,7 +46,7 @@ def failures(db: Database, rule_name: str | None) -> Iterator[dict[str, Json]]:
         list(known),
     ):
         yield {
-            "kind": status,
+            "kind": "suspect" if (detail or "").startswith(Suspect.MARK) else status,
             "rule": known[rule_id]["rule"],
             "id": None if fact == ROOT else chunk,
             "type": type_name or None,
@@ -66,6 +67,13 @@ def failures(db: Database, rule_name: str | None) -> Iterator[dict[str, Json]]:
                 "count": count,
                 "time": None,
             }
+    for entry, error, count, at in db.all(
+        "SELECT entry, max(error), count(*), min(created) FROM outbox WHERE sent IS NULL "
+        "GROUP BY entry HAVING max(error) IS NOT NULL"
+    ):
+        if rule_name in (None, entry):
+            about = {"error": f"its message waits: {error}", "count": count, "time": timestamp(at)}
+            yield {"kind": "notify", "rule": entry, "id": None, "type": None, "input": None, **about}
     for name, failure in db.meta("listener failures", {}).items():
         if rule_name in (None, name):
             yield {"kind": "listener", "rule": name, "id": None, **failure}

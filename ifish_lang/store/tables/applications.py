@@ -9,17 +9,27 @@ from ...core.work import FAILED, RATED_INPUT, VOID, ApplicationRow
 from ..db.database import Database, Row
 
 APPLICATION_COLUMNS = (
-    "a.rule, a.version, a.status, a.started, a.asked, a.since, a.resume, a.detail, a.evidence, a.joined"
+    "a.rule, a.version, a.status, a.started, a.asked, a.since, a.resume, "
+    "a.detail, a.evidence, a.joined, a.baseline"
 )
 _MARKS = 2**21 - 9
 _SELECT = f"SELECT {APPLICATION_COLUMNS} FROM application a"
 
 
 def application_of(row: Row) -> ApplicationRow:
-    _, version, status, started, asked, since, resume, detail, evidence, joined = row
+    _, version, status, started, asked, since, resume, detail, evidence, joined, baseline = row
     cursor, responses = resume and decode(resume), orjson.loads(evidence) if evidence else ()
     return ApplicationRow(
-        version, status, started, asked, since, cursor, detail, responses, joined and decode(joined)
+        version,
+        status,
+        started,
+        asked,
+        since,
+        cursor,
+        detail,
+        responses,
+        joined and decode(joined),
+        decode(baseline) if baseline else (),
     )
 
 
@@ -28,7 +38,14 @@ def _columns(row: ApplicationRow, finished: float) -> Row:
         None if row.cursor is None else encode(row.cursor),
         encode(row.evidence) if row.evidence else None,
     )
-    return *row[:5], cursor, row.detail, evidence, finished, encode(row.joined) if row.joined else None
+    return (
+        *row[:5],
+        cursor,
+        row.detail,
+        evidence,
+        finished,
+        *(encode(part) if part else None for part in row[8:]),
+    )
 
 
 class Applications:
@@ -59,11 +76,12 @@ class Applications:
         with self._db.writing():
             unwritten, self._unwritten = self._unwritten, {}
             self._db.write_many(
-                "INSERT INTO application VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
+                "INSERT INTO application VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
                 "ON CONFLICT (fact, rule) DO UPDATE "
                 "SET version = excluded.version, status = excluded.status, started = excluded.started, "
                 "asked = excluded.asked, since = excluded.since, resume = excluded.resume, detail = excluded.detail, "
-                "evidence = excluded.evidence, finished = excluded.finished, joined = excluded.joined",
+                "evidence = excluded.evidence, finished = excluded.finished, "
+                "joined = excluded.joined, baseline = excluded.baseline",
                 [
                     (fact, rule, *_columns(kept, now))
                     for fact, rules in unwritten.items()
@@ -71,11 +89,11 @@ class Applications:
                 ],
             )
 
-    def failed(self) -> list[tuple[int, int]]:
+    def failed(self, opening: str = "") -> list[tuple[int, int]]:
+        """Those whose error begins so."""
         self.flush()
-        return self._db.all(
-            "SELECT fact, rule FROM application WHERE status <> 'done' AND status = ?", (FAILED,)
-        )
+        sql = "SELECT fact, rule FROM application WHERE status <> 'done' AND status = ? AND coalesce(detail, '') LIKE ?"
+        return self._db.all(sql, (FAILED, f"{opening}%"))
 
     def rated_by(self, rule: int) -> list[int]:
         self.flush()

@@ -25,6 +25,10 @@ _ENTRIES: dict[str, Json] = {
     "entities": {},  # the key and the preferred rules of each type that has or had a key
     "felt": {},  # the likes and dislikes of entities, by key
     "listener failures": {},
+    "notify": {},  # for each notification: its secret, how far it has told, and which failures
+    "made of": "",  # a digest of the rules, types and vars, by which an edit is known
+    "refresh ordered": False,  # and put off until the fish is no longer quiet
+    "quiet": None,  # while the fish works off an edit, which is no news
     "progress": None,  # of the latest run
     "changes": {},  # for each type, how often one of its facts came or went
 }

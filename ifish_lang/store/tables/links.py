@@ -21,6 +21,7 @@ class Links:
         self._db, self._flush_facts = db, flush_facts
         self._unwritten: list[tuple[object, ...]] = []
         self._ahead: dict[tuple[int, int], list[OutLink]] = {}
+        self._confirmed: list[tuple[float, int, int]] = []
         self._retirements: list[tuple[object, ...]] = []
         self._unwritten_sources: set[int] = set()
 
@@ -44,6 +45,10 @@ class Links:
         if rows:
             self._changed(rows[0][0], rows[0][1])
 
+    def confirm(self, source: int, rule: int, now: float) -> None:
+        """All that stand have been seen again."""
+        self._confirmed.append((now, source, rule))
+
     def _changed(self, source: int, rule: int) -> None:
         self._unwritten_sources.add(source)
         self._ahead.pop((source, rule), None)
@@ -60,6 +65,12 @@ class Links:
                     "evidence = excluded.evidence, note = excluded.note, last_seen = excluded.last_seen, "
                     "retired = NULL",
                 )
+                confirmed, self._confirmed = self._confirmed, []
+                sql = (
+                    "UPDATE link SET last_seen = ?1 "
+                    "WHERE source = ?2 AND rule = ?3 AND retired IS NULL AND last_seen < ?1"
+                )
+                self._db.write_many(sql, confirmed)
                 retirements, self._retirements = self._retirements, []
                 self._db.write_many(
                     "UPDATE link SET retired = ? WHERE source = ? AND rule = ? AND target = ? AND last_seen < ?",

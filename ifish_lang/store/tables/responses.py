@@ -19,7 +19,7 @@ from .bodies import Bodies
 
 # A small body comes along: a second query would cost more than reading it in vain.
 _TABLES = "response r LEFT JOIN body b ON b.id = r.body AND b.size < 4096"
-_COLUMNS = "r.id, method, url, status, headers, body, r.digest, fetched, checked, b.data"
+_COLUMNS = "r.id, method, url, status, headers, body, r.digest, fetched, checked, b.data, suspect"
 _SELECT = f"SELECT {_COLUMNS} FROM {_TABLES}"
 _RECENT = 4
 
@@ -32,6 +32,7 @@ class Responses:
         self._recent: deque[Response] = deque(maxlen=_RECENT)
         self._next_id = db.next_id("response")
         self._unwritten: dict[bytes, Row] = {}  # by request
+        self._confirmed: dict[bytes, Row] = {}
         self._requests = BloomFilter(db, "response", "request")
         self._ahead: dict[bytes, Row] = {}
         self._bodies = Bodies(db)
@@ -45,7 +46,7 @@ class Responses:
         return response
 
     def _build(self, row: Row) -> Response:
-        number, method, url, status, headers, body, digest, fetched, checked, small = row
+        number, method, url, status, headers, body, digest, fetched, checked, small, response_is_suspect = row
         response = Response(
             url,
             status,
@@ -54,6 +55,7 @@ class Responses:
             method,
         )
         response.id, response.fetched, response.checked = number, fetched, checked
+        response.suspect = bool(response_is_suspect)
         response.dropped, response.stored_body = digest is None, body is not None
         return response
 
@@ -80,30 +82,47 @@ class Responses:
             row[-1]: row[:-1]
             for batch in batches(ids)
             for row in self._db.all(
-                f"SELECT {_COLUMNS}, r.request FROM {_TABLES} WHERE r.id IN ({marks(batch)}) AND fleeting = 0 "
+                f"SELECT {_COLUMNS}, r.request FROM {_TABLES} WHERE r.id IN ({marks(batch)}) "
+                "AND fleeting + suspect = 0 "
                 "AND NOT EXISTS (SELECT 1 FROM response n WHERE n.request = r.request AND n.checked > r.checked)",
                 batch,
             )
         }
 
-    def _latest_row(self, request: bytes) -> Row | None:
+    def _latest_row(self, request: bytes, suspects: bool = False) -> Row | None:
         if row := self._ahead.pop(request, None):  # once: whoever asks may go on to replace it
             return row
         if not self._requests.may_have(request):
             return None
-        if request in self._unwritten:
+        if request in self._unwritten or request in self._confirmed:
             self.flush()
-        return self._db.one(f"{_SELECT} WHERE request = ? ORDER BY checked DESC LIMIT 1", (request,))
+        return self._db.one(
+            f"{_SELECT} WHERE request = ? AND suspect <= ? ORDER BY checked DESC LIMIT 1", (request, suspects)
+        )
 
-    def latest(self, request: bytes) -> Response | None:
-        row = self._latest_row(request)
+    def latest(self, request: bytes, suspects: bool = False) -> Response | None:
+        row = self._latest_row(request, suspects)
         return (self._in_use.get(row[0]) or self._remember(self._build(row))) if row else None
 
-    def confirm(self, response: Response, now: float) -> None:
+    def confirm(self, request: bytes, response: Response, now: float) -> None:
         """The server says that it still holds."""
-        response.checked, self._ahead = now, {}
+        self._db.begin()
+        self._ahead.pop(request, None)
+        response.checked, self._confirmed[request] = now, (now, response.id)
+
+    def set_aside(self, responses: Collection[int], suspect: bool = True) -> None:
+        """A suspect response is kept, but no longer answers its request."""
         self.flush()
-        self._db.write("UPDATE response SET checked = ? WHERE id = ?", (now, response.id))
+        self._ahead = {}
+        self._db.write_many(
+            "UPDATE response SET suspect = ? WHERE id = ?", [(int(suspect), n) for n in responses]
+        )
+        for response in filter(None, map(self._in_use.get, responses)):
+            response.suspect = suspect
+
+    def note_revision(self, now: float, fact: int, before: int) -> None:
+        """A document is now read from another response than this."""
+        self._db.write("INSERT INTO revision VALUES (?, ?, ?)", (now, fact, before))
 
     def put(self, request: bytes, response: Response, keep_body: bool, previous: Response | None) -> None:
         """Gives the response its id. One that repeats the last keeps that id, so nothing is derived twice."""
@@ -132,6 +151,7 @@ class Responses:
                 response.fetched,
                 response.checked,
                 int(not keep_body),
+                0,
             )
             self._requests.add(request)
             self._db.begin()
@@ -142,6 +162,8 @@ class Responses:
             self._bodies.flush()
             rows, self._unwritten = self._unwritten, {}
             self._db.insert("response", list(rows.values()))
+            confirmed, self._confirmed = self._confirmed, {}
+            self._db.write_many("UPDATE response SET checked = ? WHERE id = ?", list(confirmed.values()))
 
     def drop_temporary(self, before: float) -> None:
         """Bodies that are not to be kept stay until their rules have run, so that a crash loses nothing."""

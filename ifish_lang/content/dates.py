@@ -1,0 +1,141 @@
+"""Dates as feeds and pages write them, in ISO form. What could be two days is refused as a ValueError."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from datetime import UTC, date, datetime, timedelta
+from email.utils import parsedate_to_datetime
+from functools import lru_cache
+
+from .numbers import locale_of
+
+_LANGUAGES = ["en", "de", "fr", "es", "it", "pt", "nl"]  # whose words are tried without a locale
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?", re.ASCII)
+_MAIL = re.compile(
+    r"(\w{3},? )?\d\d? [A-Za-z]{3} \d{4} \d\d?:\d\d(:\d\d)?( ([-+]\d{4}|GMT|UTC?|Z|[ECMP][SD]T))?"
+)
+_NUMERIC = re.compile(
+    r"(?<![\d:.])(\d{1,4})\s?([-/.年년])\s?(\d\d?)\s?(?:\2|[月월])\s?(\d{4}|\d\d?)(?![\d:])[日일.]?"
+)
+_TIME = re.compile(
+    r"(\d\d?)[:h](\d\d)(?::(\d\d)(?:\.\d+)?)?(?:\s?([ap])\.?m\b\.?)?\s?(?:UTC|GMT)?([-+]\d\d(?::?\d\d)?\b)?",
+    re.I,
+)
+_LONGEST = 200  # characters
+
+
+def iso(moment: date) -> str:
+    """A time that names its zone is given in UTC."""
+    if not isinstance(moment, datetime):
+        return moment.isoformat()
+    if moment.tzinfo is None:
+        return moment.isoformat(timespec="seconds")
+    return moment.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="seconds") + "Z"
+
+
+def _from_iso(text: str) -> date:
+    return date.fromisoformat(text) if len(text) == 10 else datetime.fromisoformat(text)
+
+
+def add_days(text: str, days: float) -> str:
+    return iso(_from_iso(read_date(text)) + timedelta(days=days))
+
+
+@lru_cache(1000)
+def read_date(written: str, how: str | None = None, now: float | None = None) -> str:
+    """`how` is a locale, or a format such as %d/%m/%Y. "Yesterday" counts from `now`."""
+    text = " ".join(written[: _LONGEST + 1].split())
+    if len(written.strip()) > _LONGEST:
+        raise ValueError("it is too long for a date; pick the date with `regex` first")
+    if how and "%" in how:
+        moment = datetime.strptime(text, how)
+        return iso(moment if re.search("%[HIMSXcT]", how) else moment.date())
+    if re.fullmatch(r"\d{10}(\.\d+)?|\d{13}", text):  # seconds or milliseconds since 1970
+        return iso(datetime.fromtimestamp(int(text[:10]), UTC))
+    if re.fullmatch(r"(19|20)\d{6}", text):
+        return iso(date.fromisoformat(text))
+    with contextlib.suppress(ValueError):
+        if _ISO.fullmatch(text) or _MAIL.fullmatch(text):
+            return iso(
+                _from_iso(text)
+                if _ISO.fullmatch(text)
+                else parsedate_to_datetime(text.replace("-0000", "+0000"))
+            )
+    if len(found := list(_NUMERIC.finditer(text))) > 1:
+        raise ValueError("it has several dates; pick one with `regex` first")
+    return iso(
+        _with_time(_day(found[0], how), text.replace(found[0][0], " "))
+        if found
+        else _in_words(text, how, now)
+    )
+
+
+def _order(locale: str) -> str:
+    pattern = locale_of(locale).date_formats["short"].pattern.upper()
+    return "".join(sorted("DMY", key=pattern.index))
+
+
+def _day(found: re.Match[str], locale: str | None) -> date:
+    parts = (found[1], found[3], found[4])
+    if len(parts[0]) == 4:
+        orders = ["YMD"]
+    elif locale:
+        orders = [_order(locale)]
+    else:  # no country writes the month first with points
+        orders = ["DMY"] if found[2] == "." else ["DMY", "MDY"] + ["YMD"] * (len(parts[2]) == 2)
+    days = set()
+    for order in orders:
+        year, month, day = (parts[order.index(letter)] for letter in "YMD")
+        with contextlib.suppress(ValueError):
+            days.add(
+                datetime.strptime(f"{year} {month} {day}", f"%{'Y' if len(year) == 4 else 'y'} %m %d").date()
+            )
+    if len(days) > 1:
+        raise ValueError(
+            "its day and month may be either way round; name the locale, as in date('en_GB') or date('en_US')"
+        )
+    if not days:
+        raise ValueError("there is no such day" + (f" in the order of the locale {locale}" if locale else ""))
+    return days.pop()
+
+
+def _with_time(day: date, rest: str) -> date:
+    if not (time := _TIME.search(rest)):
+        return day
+    hour = int(time[1]) % 12 + 12 * (time[4].lower() == "p") if time[4] else int(time[1])
+    written = f"{day}T{hour:02}:{time[2]}:{time[3] or '00'}"
+    if not time[5] and (zone := re.search(r"\b(?!AM|PM|UHR)[A-Z]{3,4}\b|(?<=\d)Z\b", rest)):
+        return _in_words(f"{written} {zone[0]}", "en", None)
+    return datetime.fromisoformat(written + (time[5] or ""))
+
+
+def _in_words(text: str, locale: str | None, now: float | None) -> date:
+    from dateparser.date import DateDataParser
+
+    settings = {
+        "STRICT_PARSING": True,
+        "RETURN_TIME_AS_PERIOD": True,
+        "TIMEZONE": "UTC",
+        "PARSERS": ["absolute-time"],
+    }
+    if now is not None:
+        base = datetime.fromtimestamp(now, UTC).replace(tzinfo=None)
+        settings |= {"RELATIVE_BASE": base, "PARSERS": ["relative-time", "absolute-time"]}
+    languages = [locale_of(locale).language] if locale else _LANGUAGES
+    if not re.search(r"[^\W\d]", text):
+        raise ValueError("it is not a whole date")
+    for attempt in (
+        text,
+        re.sub(r"^\D{3,}?[:,]?\s(?=\d|\w+\.? \d)", "", text),
+    ):  # after a label, as "Published on"
+        found = DateDataParser(languages=languages, settings=settings).get_date_data(attempt)
+        moment: datetime | None = found.date_obj
+        if moment is not None:
+            has_time = found.period == "time" or (
+                now is not None and 0 < abs(now - moment.replace(tzinfo=UTC).timestamp()) < 86400
+            )
+            return moment if has_time else moment.date()
+    raise ValueError(
+        "it is not a whole date" + ("" if locale else "; if it is in another language, name the locale")
+    )

@@ -1,0 +1,139 @@
+"""Logs in once for all services that share a login, and again when it has expired.
+
+It stands below the cache, and follows redirects itself, so that a login page is never stored.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import math
+import re
+import time
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass, field, replace
+from http.cookies import Morsel
+from urllib.parse import urlencode
+
+from ...content import urls
+from ...content.response import Response
+from ...core.context import RuleContext
+from ...core.errors import Failure, Retry
+from ..request import RETRY, Login, Request, Send, default_verdict, pairs
+from .secrets import Secrets
+
+_FRUITLESS_LOGINS = 2  # in a row, after which no request was let in
+_PAUSE_SECONDS = 900.0  # after a login that the server was too busy for
+
+
+@dataclass
+class _Session:
+    number: int = 0  # of logins so far
+    fruitless: int = 0
+    failure: str = ""
+    failed_until: float = 0.0
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+class Logins:
+    def __init__(
+        self, send: Send, follow: Send, secrets: Secrets, cookies: Callable[[str], Iterable[Morsel[str]]]
+    ) -> None:
+        """`follow` is `send` for a new request, with its redirects."""
+        self._send, self._follow, self._secrets, self._cookies = send, follow, secrets, cookies
+        self._sessions: dict[str, _Session] = {}
+
+    def send(self, request: Request, context: RuleContext) -> Awaitable[Response]:
+        return (
+            self._logged_in(request, request.login, context)
+            if request.login
+            else self._send(request, context)
+        )
+
+    async def _logged_in(self, request: Request, login: Login, context: RuleContext) -> Response:
+        request.jar = login.name()
+        session, expired = self._sessions.setdefault(request.jar, _Session()), 0
+        for _ in range(3):  # another request's login may have ended the one that this went out with
+            expired = await self._session_after(expired, session, login, context)
+            response = await self._send(request, context)
+            if target := request.leads_to(response):
+                response = await self._follow(request.redirected(response.status, target), context)
+            if not _is_expired(response, login, context):
+                session.fruitless = 0
+                return response
+        raise Failure(f"{request.url} asks for a login although there has just been one")
+
+    async def _session_after(
+        self, expired: int, session: _Session, login: Login, context: RuleContext
+    ) -> int:
+        """Several requests may be refused at once; only the first of them logs in."""
+        async with session.turn:
+            if session.fruitless >= _FRUITLESS_LOGINS and session.number == expired and not session.failure:
+                session.failure, session.failed_until = "the site lets nothing in after it", math.inf
+            if session.number == expired and session.failed_until <= time.time():
+                await self._log_in(session, login, context)
+            if session.failed_until > time.time():
+                raise Failure(
+                    f"the login at {login.page.url} failed: {session.failure}. "
+                    "It is not tried again, so that no account is locked"
+                )
+            return session.number
+
+    async def _log_in(self, session: _Session, login: Login, context: RuleContext) -> None:
+        request = replace(login.page, jar=login.name())
+        if login.form is not None:
+            page = await self._follow(request, context)
+            if default_verdict(page) == RETRY:
+                raise Retry(f"no login page: {page.summary()}")
+            try:
+                request = _submission(page, request, login)
+            except ValueError as error:
+                session.failure, session.failed_until = (
+                    str(error) if page.status < 400 else page.summary(),
+                    math.inf,
+                )
+                return
+        try:
+            response = await self._follow(request, context)
+        except Failure as error:  # the password may have arrived all the same
+            session.failure, session.failed_until = str(error), time.time() + _PAUSE_SECONDS
+            return
+        if response.status >= 400 or _is_expired(response, login, context):
+            session.failure = f"{response.url} answered {response.status}" + ", and `expired` is true" * (
+                response.status < 400
+            )
+            session.failed_until = time.time() + _PAUSE_SECONDS if response.status >= 500 else math.inf
+            return
+        session.number, session.fruitless, session.failure = session.number + 1, session.fruitless + 1, ""
+        for cookie in self._cookies(request.jar):  # a page may repeat it
+            if (
+                len(cookie.value) >= 8
+                and "@" not in cookie.value
+                and (cookie["httponly"] or re.search("(?i)sess|sid|auth", cookie.key))
+            ):
+                self._secrets.hide(cookie.value, "cookie", response.url)
+
+
+def _is_expired(response: Response, login: Login, context: RuleContext) -> bool:
+    may_tell = response.status not in (304, 429) and response.status < 500
+    return response.status == 401 or bool(
+        may_tell and login.expired and context.call_back(login.expired, response)
+    )
+
+
+def _submission(page: Response, asked: Request, login: Login) -> Request:
+    from ...content.forms import form_with
+
+    given = login.form or {}
+    form = form_with(page, given)
+    body = urlencode(
+        [(name, value) for name in form.values if name not in given for value in form.values[name]]
+        + pairs(given)
+    )
+    request = replace(asked, url=form.action.partition("#")[0], headers={"referer": page.url})
+    if form.method != "POST":
+        return replace(request, url=f"{request.url.partition('?')[0]}?{body}")
+    request.headers |= {
+        "origin": urls.origin(page.url) or "",
+        "content-type": "application/x-www-form-urlencoded",
+    }
+    return replace(request, method="POST", body=body.encode())

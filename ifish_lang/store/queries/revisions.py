@@ -1,0 +1,64 @@
+"""Pages and PDFs whose visible text has changed. It is worked out from the stored responses when it is asked for,
+so it costs a crawl nothing."""
+
+from __future__ import annotations
+
+import contextlib
+import difflib
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from ...content import html, media
+from ...content.response import Response
+from ...core.errors import Failure
+from ...core.infochunk import Fact
+from ..db.database import marks
+from ..tables.responses import Responses
+from .findings import Findings
+
+_MOST_LINES = 20_000  # that are compared in order; of a longer text, lines are only looked up
+
+
+class Revision(NamedTuple):
+    fact: Fact
+    time: float
+    old: list[str]
+    new: list[str]
+
+    def lines(self) -> list[str]:
+        """Those that differ, each after "- " or "+ "."""
+        if len(self.old) + len(self.new) > _MOST_LINES:
+            old, new = set(self.old), set(self.new)
+            return [f"- {line}" for line in self.old if line not in new] + [
+                f"+ {line}" for line in self.new if line not in old
+            ]
+        differing = list(difflib.unified_diff(self.old, self.new, n=0, lineterm=""))[2:]
+        return [f"{line[0]} {line[1:]}" for line in differing if line[0] != "@"]
+
+
+def _lines(response: Response | None) -> list[str] | None:
+    with contextlib.suppress(Failure):  # its body was not kept, or cannot be read
+        if response and response.format == "html":
+            return html.visible_lines(response.html)
+        if response and (page := media.read(response, {})):
+            return [line for part in page.text.splitlines() if (line := " ".join(part.split()))]
+    return None
+
+
+def revisions(findings: Findings, kinds: Collection[str], since: float) -> Iterator[Revision]:
+    responses, names = Responses(findings.db), [kind for kind in kinds if kind in findings.types.documents]
+    first: dict[int, tuple[int, float]] = {}  # for each fact, its response then, and when it last changed
+    for number, response, at in findings.db.stream(
+        "SELECT r.fact, r.response, r.at FROM revision r JOIN fact f ON f.id = r.fact "
+        f"WHERE r.at > ? AND f.born <= ? AND +f.retired IS NULL AND +f.type IN ({marks(names)}) ORDER BY r.at",
+        (since, since, *names),
+    ):
+        first[number] = (first.get(number, (response,))[0], at)
+    for fact in sorted(findings.by_id(first).values(), key=lambda fact: (-fact.interest, fact.id)):
+        old, new = (_lines(responses.find(number or 0)) for number in (first[fact.id][0], fact.evidence))
+        if (
+            old is not None
+            and new is not None
+            and "".join("".join(old).split()) != "".join("".join(new).split())
+        ):
+            yield Revision(fact, first[fact.id][1], old, new)

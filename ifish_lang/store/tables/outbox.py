@@ -1,0 +1,60 @@
+"""Messages that were sent, or wait to be."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ...core.units import timestamp
+from ...core.values import Json, decode, encode
+from ..db.database import Database
+
+
+class Message(NamedTuple):
+    id: int
+    entry: str
+    secret: str
+    title: str
+    text: str
+    reached: list[int]  # the places, in the secret, of the URLs that have it
+
+
+class Outbox:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def add(self, entry: str, secret: str, title: str, text: str, now: float) -> None:
+        """The title gets the message's number, by which a second copy can be known."""
+        number = self._db.next_id("outbox")
+        self._db.insert(
+            "outbox", [(number, entry, secret, f"{title} (#{number})", text, now, None, 0, "[]", None)]
+        )
+
+    def waiting(self) -> list[Message]:
+        sql = "SELECT id, entry, secret, title, message, reached FROM outbox WHERE sent IS NULL ORDER BY id"
+        return [Message._make((*row[:5], decode(row[5]))) for row in self._db.all(sql)]
+
+    def note(self, number: int, reached: list[int], error: str | None, now: float) -> None:
+        self._db.write(
+            "UPDATE outbox SET sent = ?, attempts = attempts + 1, reached = ?, error = ? WHERE id = ?",
+            (None if error else now, encode(reached), error, number),
+        )
+
+    def listed(self) -> list[dict[str, Json]]:
+        """The latest first."""
+        sql = "SELECT id, entry, created, sent, attempts, title, message, error FROM outbox ORDER BY id DESC"
+        return [
+            {
+                "id": number,
+                "entry": entry,
+                "status": "sent" if sent else "waiting",
+                "time": timestamp(created),
+            }
+            | {
+                "sent": sent and timestamp(sent),
+                "attempts": attempts,
+                "title": title,
+                "text": text,
+                "error": error,
+            }
+            for number, entry, created, sent, attempts, title, text, error in self._db.all(sql)
+        ]
