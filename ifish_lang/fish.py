@@ -209,6 +209,7 @@ class Fish(Reader):
         seeds: Iterable[tuple[str, Json]] = (),
         seed_files: Iterable[tuple[str, SpecName]] = (),
         encoding: str | None = None,
+        prune: bool = False,
         vars: Mapping[str, Json] | None = None,
         allow_hosts: Sequence[str] = (),
         unpin: Sequence[str] = (),
@@ -227,7 +228,7 @@ class Fish(Reader):
         if workers is not None and not ray:
             raise UsageError("--workers is for Ray; add --ray")
         options = Options(limits, offline, refresh, retry_failed, accept, stay, ray, workers)
-        change = _change(specs, seeds, vars, allow_hosts) | {"unpin": list(unpin)}
+        change = _change(specs, seeds, vars, allow_hosts) | {"unpin": list(unpin), "prune": prune}
         return self._access.execute(
             change | {"lists": self._read_lists(change, list(seed_files), encoding)}, options
         )

@@ -21,7 +21,7 @@ from .store.db.database import Database
 from .store.queries import enriched, reports
 from .store.queries.browsing import page_of, tally, with_field
 from .store.queries.changes import Change, changes, history, moment
-from .store.queries.derivations import Derivations
+from .store.queries.derivations import Derivations, Reason
 from .store.queries.findings import Finding, Findings
 from .store.queries.lookups import Lookups
 from .store.queries.provenance import SOURCES_OF_SUBJECT, Explanation, explain
@@ -85,7 +85,8 @@ class Reader:
         """DuckDB's answer, over one table for each type."""
         from .store.tabular.duck import answer
 
-        return Rows("query", lambda: answer(Findings(self._db), query))
+        columns: list[str] = []
+        return Rows("query", lambda: answer(Findings(self._db), query, columns), columns)
 
     def frame(self, type: str) -> Any:
         """The rows of a type as a pandas DataFrame."""
@@ -108,16 +109,24 @@ class Reader:
                 )
             yield from enriched.in_column_order(rows, wanted)
 
-        return Rows(seed_type, read)
+        return Rows(seed_type, read, [seed_type, *wanted, enriched.STATUS])
 
     def history(self, value: Json = None, *, id: int | None = None) -> list[dict[str, Json]]:
         """How the fields of an entity have changed, the oldest change first."""
         findings = Findings(self._db)
         return history(findings, self._find(findings, value, id))
 
-    def why_not(self, type: str, value: Json = None, *, id: int | None = None) -> list[dict[str, Json]]:
-        """Why the value has led to no fact of the type. Empty if it has led to one."""
+    def why_not(
+        self, type: str, value: Json = None, *, id: int | None = None, row: int | None = None
+    ) -> list[dict[str, Json]]:
+        """Why the value has led to no fact of the type. Empty if it has led to one.
+
+        With the `row` of a sheet that `table` wrote, the value is not needed, or names the type of the seeds.
+        """
         findings = self._knowing(type)
+        value = value if row is None else enriched.seed_in_row(findings, value, row)
+        if id is None and value in (None, ""):
+            return [Reason("seed", "invalid", "it is empty")._asdict()]
         if id is None and (refusal := enriched.refused_seed(findings, plain(value))):
             return [refusal._asdict()]
         derivations = Derivations(findings, [type])

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, BinaryIO
 
-from .core.columns import Table
+from .core.columns import TEXT, VALUE, Table
 from .core.errors import UsageError
 from .core.values import Json
 from .store.tabular import files
@@ -15,8 +15,19 @@ from .store.tabular import files
 class Rows(Sequence[dict[str, Json]]):
     """Iterating over it streams. Used as a list, it reads all rows into memory."""
 
-    def __init__(self, name: str, read: Callable[[], Iterator[dict[str, Json]]]) -> None:
+    def __init__(
+        self, name: str, read: Callable[[], Iterator[dict[str, Json]]], columns: Sequence[str] = ()
+    ) -> None:
         self.name, self._read = name, read
+        self._columns = columns  # for a file that gets no row; they may be known only after reading
+
+    def _through(self, step: Callable[[Iterator[dict[str, Json]]], Iterator[dict[str, Json]]]) -> Rows:
+        return Rows(self.name, lambda: step(iter(self)), self._columns)
+
+    def _table(self) -> Table:
+        table = Table(self.name, iter(self))
+        table.types = table.types or dict.fromkeys(self._columns or [VALUE], TEXT)
+        return table
 
     @cached_property
     def _all(self) -> list[dict[str, Json]]:
@@ -42,4 +53,4 @@ class Rows(Sequence[dict[str, Json]]):
         """Writes them as `xlsx`, `sqlite` or `parquet`. Gives what was cut."""
         if format not in files.FORMATS:
             raise UsageError(f"there is no export '{format}' of rows; use {', '.join(files.FORMATS)}")
-        return files.write(format, [Table(self.name, iter(self))], stream)
+        return files.write(format, [self._table()], stream)

@@ -131,7 +131,7 @@ def test_why_not_follows_a_chain_to_where_it_ends(server):
         assert [
             f"{r['rule']} {r['reason']}" for r in ifish("why-not", "c", "start", "--format=jsonl").rows
         ] == [told]
-    assert "has led to a b" in ifish("why-not", "b", "start").err
+    assert "it has its b" in ifish("why-not", "b", "start").err
 
 
 THINGS = [
@@ -263,15 +263,15 @@ ORDERS = (
         ("o.csv", "id,unitPrice,note\n17,3,x\n"),
         ("o.csv", "Orders;;\n;;\nID;UNIT PRICE;NOTE\n\n17;3;x\n;;\n"),
         ("o.txt", "Id\tUnitprice\tNote\r\n17\t3\tx\r\n"),
-        ("o.json", '{"orders": [{"id": "17", "unitPrice": "3", "note": "x"}]}'),
-        ("o.jsonl", '\ufeff{"id": "17", "unitPrice": "3", "note": "x"}\n\n'),
+        ("o.json", '{"orders": [{"id": "17", "unitPrice": 3, "note": "x"}]}'),
+        ("o.jsonl", '\ufeff{"id": "17", "unitPrice": 3, "note": "x"}\n\n'),
         ("o.xlsx", [["Orders"], [None, "id", "unitPrice", "note"], [None, 17.0, "3", "x"]]),
     ],
 )
 def test_each_row_is_a_record_of_a_type_with_a_key(name, content):
     workbook(name, *content) if isinstance(content, list) else write(name, content)
     ifish("run", write("s.yaml", ORDERS), "--seeds", f"order={name}")
-    assert data("order") == [{"id": "17", "unitPrice": "3", "note": "x"}]
+    assert data("order") == [{"id": "17", "unitPrice": 3, "note": "x"}]
 
 
 @pytest.mark.parametrize(
@@ -298,3 +298,84 @@ def test_a_seed_file_gives_its_seeds_or_names_the_cause(name, content, flags, ou
 def test_a_first_row_that_may_be_a_header_is_mentioned():
     said = ifish("run", write("s.yaml", "{}"), "--seeds", "name=" + write("f.csv", "Full name\nAnn Lee")).err
     assert "'Full name', was read as a seed" in said and "f.csv:Full name" in said
+
+
+STOCK = """
+    types: {product: {key: id}}
+    rules: {low: {input: product, when: "{{ input.stock < 10 }}", output: {type: low, value: "{{ input.id }}"}}}
+"""
+
+
+def test_an_edited_row_replaces_its_record_and_a_deleted_one_stays_until_pruned():
+    write("s.yaml", STOCK)
+    ifish("run", "s.yaml", "--seeds", "product=" + write("p.csv", "id,stock\na,9\nb,1\n"))
+    ifish("run", "--seeds", "product=" + write("names.csv", "id,name,stock\nc,Cup,20\n"))
+    said = ifish("run", "--seeds", "product=" + write("p.csv", "id,stock\na,90\n")).err
+    assert "no longer has 1 of its seeds" in said
+    assert data("low") == ["b"]
+    assert [(row["old"], row["new"]) for row in ifish("history", "a", "--format", "jsonl").rows] == [(9, 90)]
+    ifish("run", "--prune")
+    assert data("product") == [{"id": "a", "stock": 90}, {"id": "c", "name": "Cup", "stock": 20}]
+    assert data("low") == []
+    ifish("run", "--seeds", "product=" + write("p.csv", "id,stock\na,9\nb,1\n"))
+    assert data("low") == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        (["9", "10", ""], [9, 10, None]),
+        (["9.50", "-3"], [9.5, -3]),
+        (["9,50", "1,299"], [9.5, 1.299]),
+        (["007", "12"], None),
+        (["1.299", "12"], None),
+        (["2101.00010", "12"], None),
+        (["1234567890123456789", "12"], None),
+        (["9", "none"], None),
+    ],
+)
+def test_a_column_of_numbers_in_a_csv_file_is_numbers_unless_that_could_be_wrong(written, read):
+    write("p.csv", "id;n\n" + "".join(f"{n};{cell}\n" for n, cell in enumerate(written)))
+    ifish("run", write("s.yaml", "types: {product: {key: id}}"), "--seeds", "product=p.csv")
+    assert [record["n"] for record in data("product")] == (read or written)
+
+
+def test_a_sheets_id_is_an_apis_number(server):
+    server["/"] = {"id": 17, "price": 9.5}
+    spec = "{types: {product: {key: id}}, services: {api: {request: '$url/', output: {type: product, json: '@'}}}}"
+    ifish(
+        "run",
+        write("s.yaml", spec, url=server.url),
+        "--seeds",
+        "product=" + workbook("p.xlsx", ["id", "name"], [17, "Cup"]),
+    )
+    (row,) = ifish("show", "product", "--format", "jsonl").rows
+    assert row["data"] == {"id": 17, "name": "Cup", "price": 9.5}
+    assert not row.get("conflicts")
+
+
+def test_zeros_that_only_a_cells_format_shows_are_mentioned():
+    book = openpyxl.Workbook()
+    book.active.append(["zip"])
+    book.active.append([501])
+    book.active["A2"].number_format = "00000"
+    book.save("z.xlsx")
+    assert "leading zeros" in ifish("run", write("s.yaml", "types: {zip: {}}"), "--seeds", "zip=z.xlsx").err
+
+
+def test_a_result_without_rows_is_written_with_its_columns():
+    ifish("run", write("s.yaml", STOCK), "--seeds", "product=" + write("p.csv", "id,stock\na,9\n"))
+    for ending in ("xlsx", "sqlite", "parquet", "csv"):
+        ifish("sql", "select id from product where false", "-o", f"e.{ending}")
+    assert cells("e.xlsx") == [["id"]]
+    assert duckdb.sql("from 'e.parquet'").columns == duckdb.sql("from 'e.csv'").columns == ["id"]
+
+
+def test_why_not_takes_the_number_of_a_row():
+    write("p.csv", "id,stock\na,9\nb,50\n")
+    ifish("run", write("s.yaml", STOCK), "--seeds", "product=p.csv")
+    assert ifish("why-not", "low", "--row", 2, "--format", "jsonl").rows == []
+    assert [row["reason"] for row in ifish("why-not", "low", "--row", 3, "--format", "jsonl").rows] == [
+        "when"
+    ]
+    assert "no seed in row 4" in ifish("why-not", "low", "--row", 4, status=2).err

@@ -163,6 +163,8 @@ def _report(result: Result, outcome: Outcome) -> None:
 def diagnosis(outcome: Outcome, variables: Mapping[str, Json]) -> list[str]:
     """Why an output or a field gave nothing."""
     definition, scope = outcome.definition, Variables(input=outcome.input, vars=variables)
+    if definition.joins:
+        return ["its joins find nothing here, since a trial has no fish; `ifish why-not` explains a real run"]
     good = next((response for _, response in outcome.exchanges if response.status < 300), None)
     scope.reply = Reply(good, definition.node["format"].value) if good else None
     if good or not (definition.rule.service or definition.node["ask"]):

@@ -94,6 +94,7 @@ def commands() -> dict[str, Command]:
         "--seeds", "TYPE=FILE", "values from a text, CSV, Excel or JSON file; FILE:COLUMN names the column"
     )
     run.add_argument("--encoding", metavar="NAME", help="of the text files of --seeds, as in cp1252 (UTF-8)")
+    run.flag("--prune", "remove the seeds that their files no longer have")
     for name, metavar, text in LIMIT_FLAGS:
         run.add_argument(f"--{name}", metavar=metavar, dest=name, help=text)
     run.repeated("--allow-host", "HOST[:PORT]", "let every rule reach this private or link-local host")
@@ -157,6 +158,9 @@ def commands() -> dict[str, Command]:
     why_not = command("why-not", "reading.why_not", "Say why a value has led to no fact of a type.")
     why_not.add_argument("type", metavar="TYPE", help="the type that is missing")
     why_not.value_or_id()
+    why_not.add_argument(
+        "--row", type=int, metavar="N", help="the row of `table`'s sheet; the header is row 1"
+    )
     why_not.rows()
 
     why = command("why", "reading.why", "Show how the fish knows something, back to the seeds.")

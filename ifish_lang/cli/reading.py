@@ -108,7 +108,8 @@ def history(arguments: Namespace) -> None:
 
 
 def why_not(arguments: Namespace) -> None:
-    require_value_or_id(arguments)
+    if arguments.row is None:
+        require_value_or_id(arguments)
     with open_fish(arguments) as fish:
-        rows = fish.why_not(arguments.type, arguments.value, id=arguments.id)
-    write_rows(rows, arguments, f"It has led to a {arguments.type}.")
+        rows = fish.why_not(arguments.type, arguments.value, id=arguments.id, row=arguments.row)
+    write_rows(rows, arguments, f"Nothing is missing: it has its {arguments.type}.")

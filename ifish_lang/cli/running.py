@@ -71,6 +71,7 @@ def run(arguments: Namespace) -> int:
             seeds=seeds,
             seed_files=seed_files,
             encoding=arguments.encoding,
+            prune=arguments.prune,
             vars=variables(arguments),
             allow_hosts=arguments.allow_host,
             unpin=arguments.unpin,

@@ -14,7 +14,7 @@ from pathlib import Path
 from shutil import copyfileobj
 from typing import BinaryIO
 
-from ..core.columns import VALUE, joined
+from ..core.columns import VALUE, joined, quoted
 from ..core.errors import UsageError, unknown_type
 from ..core.values import Json
 from ..display import tables
@@ -84,10 +84,12 @@ def _write(fish: Fish, rows: Rows, arguments: Namespace, if_none: str) -> None:
         return
     with _output(fish, file, chosen) as stream:
         if chosen in TABLE_FILES:
-            for warning in Rows(rows.name, lambda: limited(rows, arguments)).export(chosen, stream):
+            for warning in rows._through(lambda some: limited(some, arguments)).export(chosen, stream):
                 say(warning)
         else:
             _write_text(limited(rows, arguments), chosen, stream, arguments.verbatim)
+            if chosen == "csv" and not stream.tell():
+                stream.write(f"{','.join(map(quoted, rows._columns))}\n".encode())
 
 
 def sql(arguments: Namespace) -> None:
@@ -99,21 +101,21 @@ def table(arguments: Namespace) -> None:
     with open_fish(arguments) as fish:
         rows, statuses = fish.table(arguments.type, *arguments.types), Counter[str]()
 
-        def counted() -> Iterator[dict[str, Json]]:
-            for row in rows:
+        def counted(some: Iterable[dict[str, Json]]) -> Iterator[dict[str, Json]]:
+            for row in some:
                 statuses[row["_status"]] += 1
                 yield row
 
         _write(
             fish,
-            Rows(rows.name, counted),
+            rows._through(counted),
             arguments,
             f"{fish.path} has no seed of the type {arguments.type}.",
         )
     if arguments.output and statuses:
         tally = ", ".join(f"{count:,} {status}" for status, count in statuses.most_common())
         advice = (
-            f" `ifish why-not {arguments.types[0]} VALUE` explains a row."
+            f" `ifish why-not {arguments.types[-1]} --row N` explains a row."
             if statuses.keys() - {"found"}
             else ""
         )

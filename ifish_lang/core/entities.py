@@ -48,7 +48,12 @@ def key_digests(type_name: str, key: Sequence[str], value: Json) -> list[bytes]:
     """Records of one type that share one of these are one entity."""
     if not isinstance(value, dict):
         return []
-    return [digest([type_name, name, item]) for name in key for item in _items(value.get(name))]
+    return [digest([type_name, name, _alike(item)]) for name in key for item in _items(value.get(name))]
+
+
+def _alike(value: Json) -> Json:
+    """A sheet's "17" is an API's 17."""
+    return str(value) if type(value) is int else value
 
 
 def groups(items: Iterable[T], keys_of: Callable[[T], Iterable[bytes]]) -> Iterator[list[T]]:
@@ -82,9 +87,9 @@ def merge(records: Sequence[tuple[Json, Counter[str]]], prefer: Sequence[str] = 
             if data.get(name) is None:
                 data[name] = value
             if value is not None and value != []:
-                claims.setdefault(name, {}).setdefault(canonical(value), (value, Counter()))[1].update(
-                    support
-                )
+                claims.setdefault(name, {}).setdefault(canonical(_alike(value)), (value, Counter()))[
+                    1
+                ].update(support)
 
     def rank(rule: str) -> int:
         return prefer.index(rule) if rule in prefer else len(prefer)

@@ -30,7 +30,14 @@ def sources_of(loader: Loader, message: Json) -> list[Source]:
 def _change(runtime: Runtime, message: Json) -> Json:
     sources = sources_of(runtime.loader, message)
     allowed = [allowed_name(host) for host in message["allow_hosts"]]
-    warnings = runtime.change(sources, (), message["vars"], message["seeds"], lists=message.get("lists", ()))
+    warnings = runtime.change(
+        sources,
+        (),
+        message["vars"],
+        message["seeds"],
+        lists=message.get("lists", ()),
+        prune=message.get("prune", False),
+    )
     if unpinned := {f"{name}{ending}" for name in message.get("unpin", ()) for ending in ("", "-token")}:
         runtime.catalog["pins"] = {
             name: origin for name, origin in runtime.catalog["pins"].items() if name not in unpinned

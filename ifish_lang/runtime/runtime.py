@@ -75,15 +75,14 @@ class Runtime:
         disable: Collection[str] = (),
         edits: Mapping[str, str] | None = None,
         lists: Sequence[Json] = (),
+        prune: bool = False,
     ) -> list[str]:
         """Everything is checked before anything is written. Gives what the user should be warned of.
 
-        `lists` are seeds from files, as `seeds.SeedList` has them.
+        `lists` are seeds from files, each with its type, name, columns and rows.
         """
-        given, seeds = (
-            seeds,
-            [*seeds, *((kind, row[0]) for kind, _, _, rows in lists for row in rows if row[0] is not None)],
-        )
+        listed = ((kind, row[0]) for kind, _, _, rows in lists for row in rows if row[0] is not None)
+        given, seeds = seeds, [*seeds, *listed]
         named_files = seeding.files_named(seeds)
         overrides = self.catalog["vars"] | dict(variables or {})
         stored = [
@@ -91,10 +90,8 @@ class Runtime:
         ]
         build = self.loader.build(stored, overrides, add, drop, {*self.catalog["disabled"], *disable})
         program = build.program
-        self.environment.vars, before = (
-            program.vars,
-            self.environment.vars,
-        )  # a type's `normalize` may read them
+        # A type's `normalize` may read the vars.
+        self.environment.vars, before = program.vars, self.environment.vars
         try:
             seeding.insist_on_one_valid(seeds, program.types.types)
         finally:
@@ -105,8 +102,12 @@ class Runtime:
         warnings += filter(None, map(program.var_advice, variables or ()))
         if given:
             self.store.seeds.add(given)
-        for listed in lists:
-            self.store.seeds.add_list(*listed)
+        removed, notices = seeding.save_lists(self.store, program.types.types, lists, prune)
+        if removed:
+            self.catalog["seed edition"] += 1
+            self.register()
+            self.loop.settle()
+        warnings += notices
         return warnings + (self._add_seeds(seeds, named_files) if seeds else [])
 
     def trial(self, add: Sequence[Source] = (), drop: Collection[str] = ()) -> Build:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ..content import urls
 from ..core.context import RuleContext, current
+from ..core.entities import key_digests
 from ..core.errors import InvalidValue, Postponed, UsageError
 from ..core.infochunk import Infochunk
 from ..core.rule import LOCAL, Rule
@@ -97,3 +98,20 @@ def files_named(seeds: Seeds) -> dict[str, str]:
                 raise UsageError(f"there is nothing at {value}; write file:// and a full path")
             found[url] = files.folder_named_by(url)
     return found
+
+
+def save_lists(store: Store, types: Types, lists: Sequence[Json], prune: bool) -> tuple[bool, list[str]]:
+    """An edited record replaces its old version. Gives whether any seed was removed, and what to tell the user."""
+    removed, notices = 0, []
+    for kind, name, columns, rows in lists:
+        if not (dropped := store.seeds.add_list(kind, name, columns, rows)):
+            continue
+        keys = {key for value, _ in rows for key in key_digests(kind, types.key(kind), value)}
+        edited = [value for value in dropped if keys.intersection(key_digests(kind, types.key(kind), value))]
+        store.seeds.remove(kind, edited)
+        removed += len(edited)
+        if (left := len(dropped) - len(edited)) and not prune:
+            notices.append(
+                f"{name} no longer has {left:,} of its seeds. They stay until you run with --prune."
+            )
+    return bool(removed + (prune and store.seeds.prune())), notices

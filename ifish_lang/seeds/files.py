@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import csv
 import io
 import json
+import re
+import zipfile
 from collections.abc import Iterator
 from datetime import date, datetime, time
 from pathlib import Path
@@ -119,7 +122,17 @@ def _from_workbook(content: bytes, wanted: Wanted) -> Listed:
     name = min(grids, key=lambda name: header_of(grids[name], wanted) is None, default="")
     listed = from_grid(grids.get(name, []), wanted)
     several = f"{wanted.file} has several sheets; only '{name}' was read" if len(grids) > 1 else None
-    return listed._replace(doubt="\n".join(filter(None, (several, listed.doubt))) or None)
+    padded = _pads_with_zeros(content) and (
+        f"{wanted.file} shows some numbers with leading zeros, which are not read; if they count, save it as CSV"
+    )
+    return listed._replace(doubt="\n".join(filter(None, (several, padded or None, listed.doubt))) or None)
+
+
+def _pads_with_zeros(workbook: bytes) -> bool:
+    """Whether it has a format such as 00000, as for postcodes."""
+    with contextlib.suppress(zipfile.BadZipFile, KeyError), zipfile.ZipFile(io.BytesIO(workbook)) as archive:
+        return bool(re.search(rb'formatCode="00+[-\\ 0]*"', archive.open("xl/styles.xml").read(2**20)))
+    return False
 
 
 def _json_values(text: str, file: str) -> Iterator[Json]:

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Sequence
-from itertools import zip_longest
 from typing import NamedTuple
 
 from ..core.columns import distinct_names
 from ..core.errors import UsageError
-from ..core.values import Json, as_text
+from ..core.values import Json, as_text, plain
 
 HEADER_WITHIN = 20  # rows
 _EXACT = 2**53  # a sheet cannot tell larger numbers from their neighbours
+_NUMBER = re.compile(r"-?(0|[1-9]\d*)([.,](\d\d|\d*[1-9]|0))?", re.ASCII)
 Grid = list[list[Json]]  # the rows that are not empty; an empty cell is ""
 
 
@@ -151,6 +151,19 @@ def _column(header: Sequence[Json], rows: Grid, index: int, wanted: Wanted) -> L
     return Listed(list(columns.values()), list(zip(seeds, cells, strict=True)))
 
 
+def _are_numbers(cells: Sequence[Json]) -> bool:
+    """Whether a column's texts are all numbers. Codes such as 007 are not, and 1.299 may be either 1299 or 1.299."""
+    texts = [cell for cell in cells if isinstance(cell, str)]
+    if not all(_NUMBER.fullmatch(text) and len(text) <= 15 for text in texts):
+        return False
+    fractions = [text for text in texts if not text.lstrip("-").isdigit()]
+    return not fractions or not all(re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", text) for text in fractions)
+
+
+def _number(text: str) -> Json:
+    return plain(float(text.replace(",", ".")))
+
+
 def _records(header: Sequence[Json], rows: Grid, wanted: Wanted) -> Listed:
     """A field is spelt as the specs spell it. Where they do not, a header in capitals is put in lower case."""
     columns = _used_columns(header, rows)
@@ -163,8 +176,15 @@ def _records(header: Sequence[Json], rows: Grid, wanted: Wanted) -> Listed:
         return known or (name.lower() if is_recased else name)
 
     fields, listed = distinct_names(map(field, columns.values())), []
-    for row in rows:
-        record = dict(zip_longest(fields, cells := _cells(row, columns)))
+    table = [_cells(row, columns) for row in rows]
+    numeric = [
+        name
+        for n, name in enumerate(fields)
+        if name not in wanted.key and _are_numbers([cells[n] for cells in table])
+    ]
+    for cells in table:
+        record = dict(zip(fields, cells, strict=True))
+        record |= {name: _number(record[name]) for name in numeric if isinstance(record[name], str)}
         record |= {
             key: _identifier(record[key], wanted.file) for key in wanted.key if record.get(key) is not None
         }

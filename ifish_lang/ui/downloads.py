@@ -46,7 +46,7 @@ def write_download(location: str, params: Params, file: BinaryIO) -> dict[str, s
             else:
                 write_bibtex(rows, text)
         else:
-            fish.export(format_name, file)
+            fish.export(format_name, file, params.text("type", ""))
     file_name = quote(f"{name}.{_ENDINGS.get(format_name, format_name)}", safe="")
     return {
         "Content-Type": "application/octet-stream",

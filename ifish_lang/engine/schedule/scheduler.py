@@ -208,10 +208,9 @@ class Scheduler:
 
     def _find_local_work(self) -> bool:
         offers = self._offers
-        if offers.after_merging:
-            if not self._unsettled:
-                offers.inline, offers.after_merging = offers.after_merging, offers.inline
-            return not self._unsettled
+        if offers.after_merging and not self._unsettled:
+            offers.inline, offers.after_merging = offers.after_merging, offers.inline
+            return True
         if reviewed := self._backfill.take():
             fact_id, rule_id, row = reviewed
             self._offers.review(self.index.rules[rule_id], self._store.facts.get(fact_id), row)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from difflib import get_close_matches
 
 from ...core.context import RuleContext
 from ...core.entities import Index
@@ -18,7 +19,7 @@ from ..templates.template import Templates
 
 # The ways in which a template asks whether X is missing.
 _ABSENCE = (
-    r"\bnot\s*(in\s+)?\(*\s*X|\bif\s+X[^}]*\belse\b|(?i:none|null)\s*==\s*X|X[\w.]*\s*(or\b|\|\s*d(efault)?\b"
+    r"\bnot\s*(in\s+)?\(*\s*X|\bif\s+X[^}]*\belse\b|(?i:none|null)\s*==\s*X|X[\w.]*\s*(or\b|!=|\|\s*d(efault)?\b"
     r"|is\s+(none|undefined|false|not\s+defined)|==\s*((?i:none|null)|\[\])|\|\s*(length|count)\s*\)?\s*(==\s*0|<))"
 )
 
@@ -46,6 +47,18 @@ class Join:
     def _normal(self, value: Json) -> Json:
         with contextlib.suppress(InvalidValue):
             return self._types.normalize(self.index.type, value)
+
+
+def check_spelling(joins: Mapping[str, Mapping[str, Join]], known: Collection[str]) -> list[Problem]:
+    """Seeds may bring any type, so it warns only of a name that is close to a known one."""
+    return [
+        join.node["type"].describe(
+            f"warning: no spec has the type '{join.index.type}'", f"did you mean '{close[0]}'?"
+        )
+        for own in joins.values()
+        for join in own.values()
+        if join.index.type not in known and (close := get_close_matches(join.index.type, known, 1, 0.8))
+    ]
 
 
 def check_circles(

@@ -18,7 +18,7 @@ from ..spec.library import BUNDLED, Library
 from ..spec.limits import READERS
 from ..spec.model import HY, Node, Source, Spec
 from .extensions import Extensions
-from .joins import check_circles
+from .joins import check_circles, check_spelling
 from .notifications import Notification
 from .parsing import parse
 from .rules import Definition, Setting
@@ -124,6 +124,13 @@ class Program:
             self.notifications[name] = Notification(name, node, self.vars, self.warnings)
         joins = {name: definition.joins for name, definition in self.definitions.items()}
         self.warnings += check_circles(self.rules, joins, self.types.types)
+        self.warnings += check_spelling(
+            joins,
+            {
+                *self.types.definitions,
+                *(kind for rule in self.rules.values() for kind in (*rule.outputs, *(rule.inputs or ()))),
+            },
+        )
         for node in self.types.preferred:
             if node.value not in (*self.rules, "seed", *disabled):
                 fix = did_you_mean(node.value, self.rules) or "name a service or a rule, or `seed`"
@@ -159,6 +166,7 @@ class Program:
             "watches": None if rule.growth is None else list(rule.watches),
             "installed": source.origin,
             "merged": rule.merged,
+            "joins": [index.type for index in rule.joins],
             "when": when if isinstance(when, str) else rule.precondition and "its precondition",
         }
 

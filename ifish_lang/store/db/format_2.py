@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from ...core.entities import groups, key_digests, merge
 from ...core.types import TypeInfo, Types
-from ...core.values import Json, decode, digest, encode
+from ...core.values import Json, batches, decode, digest, encode
 
 _SHARED_KEYS = "SELECT digest FROM entity_key GROUP BY digest HAVING count(*) > 1"
 
@@ -34,10 +34,12 @@ def to_format_2(db: Any) -> None:
     if keys:
         db.set_meta("entities", {name: [key, []] for name, key in sorted(keys.items())})
     for name, key in keys.items():
+        _key_numbers_as_text(db, name, key)
         _merge_records(db, name, key)
     _let_the_newest_win(db)
-    if db.meta("seeds"):  # so that the seeds are normalised again, and their forms noted
+    if seeds := db.meta("seeds"):  # so that the seeds are normalised again, and their forms noted
         db.set_meta("seed edition", db.meta("seed edition", 0) + 1)
+        db.set_meta("unlisted seeds", seeds)
 
 
 def _record_reads(db: Any) -> None:
@@ -54,6 +56,13 @@ def _record_reads(db: Any) -> None:
         "WHERE f.type = 'question' AND l.retired IS NULL"
     )
     db.insert("read", [(f"answer {digest(decode(text)).hex()}", fact, rule) for text, fact, rule in askers])
+
+
+def _key_numbers_as_text(db: Any, type_name: str, key: Sequence[str]) -> None:
+    sql = "SELECT f.id, c.data FROM fact f JOIN chunk c ON c.id = f.chunk WHERE f.type = ?"
+    for rows in batches(db.stream(sql, (type_name,)), 5000):
+        keys = [(hashed, fact) for fact, text in rows for hashed in key_digests(type_name, key, decode(text))]
+        db.insert("entity_key", keys, "ON CONFLICT DO NOTHING")
 
 
 def _merge_records(db: Any, type_name: str, key: Sequence[str]) -> None:

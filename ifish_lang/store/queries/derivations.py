@@ -91,6 +91,8 @@ class Derivations:
                     fact for fact in facts.values() if kind in lineage(fact.type) and fact.id not in seen
                 ]:
                     walk.found.setdefault(kind, hits)
+            if len(walk.found) == len(self._wanted):
+                break
             onward = {}
             for source, rule, target, step in links:
                 walk.led_on[source, rule].add(facts[target].type)
@@ -106,7 +108,14 @@ class Derivations:
             dict.fromkeys(r for some in batches(walk.visited) for r in self._reasons(some, walk, wanted))
         )
         kinds = " or ".join(sorted({fact.type for fact in walk.visited}))
-        return found or [Reason(None, "no-rule", f"no rule leads from a {kinds} to a {wanted}")]
+        joins = [
+            f"; {rule['name']} only joins it, so ask about that rule's input, {' or '.join(rule['inputs'])}"
+            for number, rule in self._rules.items()
+            if number in self._leading[wanted] and walk.visited[0].type in rule.get("joins", ())
+        ]
+        return found or [
+            Reason(None, "no-rule", f"no rule leads from a {kinds} to a {wanted}{''.join(joins[:1])}")
+        ]
 
     def _reasons(self, facts: Sequence[Fact], walk: Walk, wanted: str) -> Iterator[Reason]:
         numbers, leading = [fact.id for fact in facts], self._leading[wanted]

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 
 from ...core.columns import TEXT, Table
+from ...core.errors import UsageError
 from ...core.infochunk import Fact
 from ...core.values import Json, decode, digest
 from ..db.database import marks
@@ -126,3 +128,18 @@ def seeded_as(findings: Findings, value: Json) -> list[Fact]:
     sql = f"SELECT type, coalesce(normal, digest) FROM seed WHERE type IN ({marks(kinds)}) AND digest = ?"
     rows = findings.db.all(sql, (*kinds, digest(value)))
     return [fact for kind, normal in rows if (fact := _fact_of(findings, kind, [bytes(normal)]))]
+
+
+def seed_in_row(findings: Findings, type_name: str | None, row: int) -> Json:
+    """Rows are numbered as in a sheet, whose first is the header."""
+    kinds = [kind for (kind,) in findings.db.all("SELECT DISTINCT type FROM seed_list")] or list(
+        findings.db.meta("seeded", {})
+    )
+    if type_name is None and len(kinds) != 1:
+        raise UsageError(
+            f"say which list is meant: put the type of its seeds before --row ({', '.join(kinds)})"
+        )
+    seeds = (value for _, value, _, _ in _listed(findings, type_name or kinds[0]))
+    if not (found := list(islice(seeds, row - 2, row - 1)) if 2 <= row < 2**62 else []):
+        raise UsageError(f"there is no seed in row {row}; the header is row 1")
+    return found[0]

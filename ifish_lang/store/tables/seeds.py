@@ -9,6 +9,7 @@ from ...core.values import Json, batches, decode, digest, encode
 from ..db.database import Database
 
 _AT_ONCE = 500
+_SAME_SEED = "SELECT 1 FROM seed_row r WHERE r.type = seed_row.type AND r.digest = seed_row.digest"
 
 
 class Seeds:
@@ -34,19 +35,20 @@ class Seeds:
             self._db.insert("seed (type, digest, data, position)", rows, "ON CONFLICT DO NOTHING")
             self._db.insert("seed_row (type, digest, position)", [(kind, key, n) for kind, key, _, n in rows])
         self._db.write(
-            "DELETE FROM seed_row WHERE position >= ?1 AND EXISTS (SELECT 1 FROM seed s "
-            "WHERE s.type = seed_row.type AND s.digest = seed_row.digest AND s.position < ?1)",
+            f"DELETE FROM seed_row WHERE position >= ?1 AND EXISTS ({_SAME_SEED} AND r.position < ?1)",
             (first,),
         )
 
-    def add_list(self, type_name: str, name: str, columns: Json, rows: Sequence[tuple[Json, Json]]) -> None:
-        """Each row is a seed or null, and its cells. They replace those that the list of that name had."""
+    def add_list(
+        self, type_name: str, name: str, columns: Json, rows: Sequence[tuple[Json, Json]]
+    ) -> list[Json]:
+        """Each row is a seed or null, and its cells. They replace those that the list of that name had.
+
+        Gives the seeds that it had, and that are now in no list.
+        """
         first = self._positions(len(rows))
-        if old := self._db.one(
-            "SELECT first, last FROM seed_list WHERE type = ? AND name = ?", (type_name, name)
-        ):
-            self._db.write("DELETE FROM seed_row WHERE position BETWEEN ? AND ?", old)
-            self._db.write("DELETE FROM seed_list WHERE type = ? AND name = ?", (type_name, name))
+        old = self._db.one("SELECT first, last FROM seed_list WHERE type = ? AND name = ?", (type_name, name))
+        self._db.write("DELETE FROM seed_list WHERE type = ? AND name = ?", (type_name, name))
         self._db.insert("seed_list", [(type_name, name, encode(columns), first, first + len(rows) - 1)])
         for batch in batches(enumerate(rows, first), _AT_ONCE):
             listed = [(n, type_name, digest(value), cells and encode(cells)) for n, (value, cells) in batch]
@@ -56,6 +58,33 @@ class Seeds:
             ]
             self._db.insert("seed (type, digest, data, position)", seeds, "ON CONFLICT DO NOTHING")
             self._db.insert("seed_row", listed)
+        # Format 1 did not note which file a seed came from.
+        self._db.write(
+            f"DELETE FROM seed_row WHERE position < ? AND EXISTS ({_SAME_SEED} AND r.position >= ?)",
+            (self._db.meta("unlisted seeds", 0), first),
+        )
+        if not old:
+            return []
+        dropped = self._db.all(
+            "SELECT DISTINCT s.data FROM seed_row JOIN seed s ON s.type = seed_row.type AND s.digest = seed_row.digest "
+            f"WHERE seed_row.position BETWEEN ?1 AND ?2 "
+            f"AND NOT EXISTS ({_SAME_SEED} AND r.position NOT BETWEEN ?1 AND ?2)",
+            old,
+        )
+        self._db.write("DELETE FROM seed_row WHERE position BETWEEN ? AND ?", old)
+        return [decode(text) for (text,) in dropped]
+
+    def remove(self, type_name: str, values: Sequence[Json]) -> None:
+        self._db.write_many(
+            "DELETE FROM seed WHERE type = ? AND digest = ?", [(type_name, digest(v)) for v in values]
+        )
+
+    def prune(self) -> int:
+        """Removes those that their lists no longer have, and counts them."""
+        return self._db.write(
+            "DELETE FROM seed WHERE NOT EXISTS "
+            "(SELECT 1 FROM seed_row r WHERE r.type = seed.type AND r.digest = seed.digest)"
+        )
 
     def set_forms(self, rows: Sequence[Json]) -> None:
         """For each type and seed, its normal form, and else why it has none."""

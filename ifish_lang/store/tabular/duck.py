@@ -98,6 +98,8 @@ def _answering(
             yield db
     except duckdb.Error as error:
         there = f"\nThe tables are: {', '.join(tables.values())}" if "Table with name" in str(error) else ""
+        if near := re.search(r'syntax error at or near "(\w+)"', str(error)):
+            there = f'\nIf you mean the table, write it in double quotes: "{near[1]}"' * (near[1] in tables)
         raise UsageError(
             re.sub(r'\nDid you mean "(pg_|sqlite_|duckdb_|pragma_).*', "", str(error)) + there
         ) from None
@@ -115,10 +117,10 @@ def _plain(value: Any) -> Json:
     return value if value is None or isinstance(value, (int, str)) else str(value)
 
 
-def answer(findings: Findings, query: str) -> Iterator[dict[str, Json]]:
-    """Dates come as ISO text, as they are everywhere in a fish."""
+def answer(findings: Findings, query: str, names: list[str]) -> Iterator[dict[str, Json]]:
+    """Dates come as ISO text, as they are everywhere in a fish. It puts the columns into `names`."""
     with _answering(findings, query) as result:
-        names = distinct_names(column[0] for column in result.description)
+        names[:] = distinct_names(column[0] for column in result.description)
         is_json = [str(column[1]) == JSON for column in result.description]
         while rows := result.fetchmany(1000):
             for row in rows:
