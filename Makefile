@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-STORE_TESTS := $(patsubst %,tests/test_%.py,promises rederivation entities sheets living commands api)
+STORE_TESTS := $(patsubst %,tests/test_%.py,promises rederivation entities sheets living commands api suspects notify)
 
 .PHONY: install demo test soak lint pin
 install: .venv/installed
@@ -25,6 +25,7 @@ test: install
 
 soak: install
 	$(BIN)/python tests/soak/soak.py
+	$(BIN)/python tests/soak/watch.py
 	$(BIN)/pytest -q tests/soak/limits.py
 	HYPOTHESIS_PROFILE=thorough $(BIN)/pytest -q tests/test_fuzz.py
 

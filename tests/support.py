@@ -1,9 +1,11 @@
 """Real servers on loopback, and ways to run the command."""
 
 import contextlib
+import email.policy
 import io
 import json
 import shutil
+import socket
 import subprocess
 import sys
 import textwrap
@@ -219,3 +221,26 @@ def chromium():
     flags.append("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+
+
+@contextlib.contextmanager
+def mail_server():
+    """Gives its Apprise URL, and the list of the mails that it has got."""
+    from aiosmtpd.controller import Controller
+
+    mails = []
+
+    class Keeper:
+        async def handle_DATA(self, server, session, envelope):
+            mails.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+            return "250 OK"
+
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    controller = Controller(Keeper(), hostname="127.0.0.1", port=port, server_hostname="localhost")
+    controller.start()
+    try:
+        yield f"mailto://127.0.0.1:{port}?from=fish@example.org&to=me@example.org", mails
+    finally:
+        controller.stop()

@@ -196,7 +196,9 @@ class Browser:
                 task.cancel()
 
     async def _load(self, page: Any, visit: _Visit, how: Rendering) -> tuple[str, str]:
-        await page.goto(visit.document.url, wait_until="domcontentloaded")
+        await page.goto(
+            visit.document.url + f"#{how.fragment}".removesuffix("#"), wait_until="domcontentloaded"
+        )
         if how.wait:
             await page.locator(f"css={how.wait}").first.wait_for(state="attached")
         await visit.settle(0 if how.wait else _QUIET_SECONDS)
@@ -215,7 +217,9 @@ class Browser:
         for _ in range(how.scroll):
             await page.evaluate("window.scrollTo(0, document.documentElement.scrollHeight)")
             await visit.settle(_STEP_SECONDS)
-        return page.url if urls.is_web(page.url) else visit.document.url, await page.content()
+        return page.url.partition("#")[0] if urls.is_web(
+            page.url
+        ) else visit.document.url, await page.content()
 
     async def _tab(self, agent: str) -> _Tab:
         async with self._starting:

@@ -93,6 +93,10 @@ class Rendering(NamedTuple):
     click: str | None = None
     max_clicks: int = 100
     scroll: int = 0
+    fragment: str = ""  # of the URL; many an application takes its view from that
+
+    def at(self, url: str) -> Rendering:
+        return self._replace(fragment=url.partition("#")[2])
 
 
 def rendering(written: Json) -> Rendering | None:

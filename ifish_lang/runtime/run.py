@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import math
+import os
 import signal
 import threading
 import time
@@ -23,6 +24,7 @@ from ..lang.spec.limits import overridden
 from ..net.client import Client
 from ..net.guard import Guard
 from ..net.middleware.politeness import Hosts
+from ..net.middleware.secrets import variable_of
 from ..store.queries import reports
 from .inbox import Requests
 from .progress import Progress, Summary
@@ -213,6 +215,9 @@ class Run(Hook):
             notice(
                 f"{name} lies dormant: it was made of objects in an earlier process. Define it again to wake it"
             )
+        for entry in self.runtime.program.notifications.values():
+            if not os.environ.get(variable := variable_of(entry.secret)):
+                notice(f"{variable} is not set, so the messages of {entry.name} will wait until it is")
         for place, until in self._hosts.parked().items():
             if until > time.time() + PATIENCE:
                 notice(f"{place} is parked until {timestamp(until)}, as it asked")

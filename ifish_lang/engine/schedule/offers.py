@@ -14,6 +14,7 @@ from ...core.work import (
     CLOSER,
     DECLINE,
     DEFERRED,
+    DONE,
     HELD,
     LOCATE,
     NEVER,
@@ -80,6 +81,9 @@ class Offers:
             or row.version != state.version
             or row.status in (PARTIAL, OUTDATED)
             or row.started < state.not_before
+            or (
+                row.status == DONE and (row.asked or math.inf) < state.not_before
+            )  # an edit replayed old responses
         ):
             self.offer(rule, fact, row, late=late)
         elif late:

@@ -135,7 +135,8 @@ def fetch(
     request = build(url, method, query, headers, json, form, body)
     request.named, request.secrets = context.rule.origins, context.secrets
     request.follow, request.stored, request.robots, request.keep_body = follow, store, robots, keep_body
-    request.render, request.believes = rendering(plain(render)), environment().accepts
+    how = rendering(plain(render))
+    request.render, request.believes = how and how.at(url), environment().accepts
     request.checks = Checks(default_verdict if check else _retry_or_accept, size_for)
     return environment().on_loop(send(request, context))
 

@@ -50,7 +50,7 @@ class Service:
 
         def build(parts: Parts) -> Request:
             request, classify = self.template.build(parts, scope), self.classify
-            request.render, request.believes = self.render, believes
+            request.render, request.believes = self.render and self.render.at(parts["url"]), believes
             if classify:
                 request.checks = Checks(lambda response: classify(response, scope))
             if self.authorize:

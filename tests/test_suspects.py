@@ -1,0 +1,182 @@
+"""A source that breaks is not a source that emptied."""
+
+from pathlib import Path
+
+import pytest
+from support import data, failures, ifish, redirect, reply, write
+from test_media import pdf
+
+SHOP = """
+    types: {product: {key: sku}}
+    services:
+      shop:
+        request: $url/shop
+        $more
+        output: {type: product, css: .product, fields: {sku: "::attr(data-sku)", price: {css: .price}}}
+"""
+API = "services: {api: {request: '$url/api', output: {type: name, json: 'items[].name'}}}"
+
+
+def page(count=3, product="product", price="price", cost=5):
+    items = (f'<li class="{product}" data-sku="s{n}"><b class="{price}">{cost}</b>' for n in range(count))
+    return f"<title>Shop</title><ul>{''.join(items)}</ul>"
+
+
+def changes():
+    return ifish("changes", "--format", "jsonl").rows
+
+
+def refresh(*flags, status=None):
+    return ifish("run", "--refresh", *flags, status=status)
+
+
+def start(server, count=3, more=""):
+    server["/shop"], server["/login"] = page(count), "<form><input name=password></form>"
+    ifish("run", write("s.yaml", SHOP, url=server.url, more=more))
+    return data("product")
+
+
+@pytest.mark.parametrize(
+    ("count", "broken", "cause"),
+    [
+        (2, redirect("/login"), "redirects to"),
+        (2, reply(b"", type="text/html"), "zero bytes"),
+        (2, reply({"error": "down"}), "application/json"),
+        (3, "<h1>Back soon</h1>", "had 3 matches"),
+        (3, reply("gone", 404), "404"),
+        (2, page(2, price="cost"), "price"),
+    ],
+)
+def test_a_broken_page_is_a_failure_that_retires_nothing(server, count, broken, cause):
+    before = start(server, count)
+    server["/shop"] = broken
+    assert cause in refresh("--strict", status=3).err
+    ((failure),) = failures()
+    assert (failure["kind"], failure["rule"]) == ("suspect", "shop")
+    assert (data("product"), changes()) == (before, [])
+    refresh("--strict", status=3)  # it does not become true by being said twice
+
+    server["/shop"] = page(count)
+    refresh("--strict", status=0)
+    assert (data("product"), changes(), failures()) == (before, [], [])
+
+
+@pytest.mark.parametrize("broken", [{"results": []}, "<h1>Log in</h1>", reply(b"", type="application/json")])
+def test_a_reply_without_the_json_path_is_suspect(server, broken):
+    server["/api"] = {"items": [{"name": "a"}]}
+    ifish("run", write("s.yaml", API, url=server.url))
+    server["/api"] = broken
+    refresh()
+    assert ([row["kind"] for row in failures()], data("name")) == (["suspect"], ["a"])
+
+
+def test_an_empty_list_and_a_short_page_that_empties_are_believed(server):
+    server["/api"] = {"items": [{"name": name} for name in "abcd"]}
+    start(server, 2)
+    ifish("run", write("api.yaml", API, url=server.url), "--fish", "s.fish")
+    server["/api"], server["/shop"] = {"items": []}, page(0)
+    refresh("--strict", status=0)
+    assert data("name") == data("product") == []
+
+
+@pytest.mark.parametrize(("least", "count", "left"), [(0, 0, 0), (3, 2, 4), (3, 3, 3)])
+def test_min_matches_says_how_few_are_believed(server, least, count, left):
+    start(server, 4, f"min-matches: {least}")
+    server["/shop"] = page(count)
+    refresh()
+    assert len(data("product")) == left
+    assert bool(failures()) == (left == 4)
+
+
+def test_accept_believes_the_suspect_reply_without_asking_again(server):
+    start(server)
+    server["/shop"] = page(0)
+    refresh()
+    ifish("run", "--accept", "--strict")
+    assert (data("product"), failures(), len(server.targets)) == ([], [], 2)
+
+
+def test_an_edit_goes_over_the_good_reply_unless_it_is_meant_for_the_new_one(server):
+    start(server)
+    server["/shop"] = page(product="item", cost=7)
+    refresh()
+    write("s.yaml", Path("s.yaml").read_text().replace("price:", "cost:"))
+    ifish("run", "s.yaml", "--offline")
+    assert [row["cost"] for row in data("product")] == ["5"] * 3
+
+    refresh()
+    write("s.yaml", Path("s.yaml").read_text().replace(".product", ".item"))
+    ifish("run", "s.yaml", "--offline", "--strict")
+    assert [row["cost"] for row in data("product")] == ["7"] * 3
+
+
+def test_a_later_page_that_breaks_retires_nothing(server):
+    second = page(3).replace('"s', '"t')
+    server["/shop"], server["/2"] = page(3) + "<a rel=next href=/2>on</a>", second
+    ifish("run", write("s.yaml", SHOP, url=server.url, more="paginate: {by: next, css: 'a::attr(href)'}"))
+    server["/2"] = "<h1>Back soon</h1>"
+    refresh("--strict", status=3)
+    assert len(data("product")) == 6
+
+
+def test_a_service_in_code_is_guarded_too(server):
+    server["/shop"] = page()
+    source = """
+        (import ifish-lang.dsl *) (require ifish-lang.dsl *)
+        (defrule shop [] (for [sku (css (fetch "$url/shop") ".product::attr(data-sku)")] (emit sku sku)))
+    """
+    ifish("run", write("s.hy", source, url=server.url))
+    server["/shop"] = "<h1>Back soon</h1>"
+    refresh("--strict", status=3)
+    assert data("sku") == ["s0", "s1", "s2"]
+
+
+def test_a_crawl_keeps_what_hangs_on_a_page_that_has_become_a_login(server):
+    server["/"] = "".join(f"<a href=/p{n}>{n}</a>" for n in range(3))
+    server["/p*"], server["/login"] = "<title>Page</title>", "<title>Log in</title>"
+    ifish("run", "web", "--seed", f"url={server.url}/")
+    before = data("page")
+    server["/"] = redirect("/login")
+    refresh("--strict", status=3)
+    assert data("page") == before
+
+
+def test_an_unchanged_reply_writes_nothing_new(server):
+    server["/shop"] = lambda seen: (
+        reply(status=304) if "if-none-match" in seen.headers else reply(page(), ETag='"1"')
+    )
+    ifish("run", write("s.yaml", SHOP, url=server.url, more=""))
+    assert "0 new facts" in refresh().err
+    assert (len(data("product")), changes()) == (3, [])
+
+
+def test_a_page_or_pdf_has_changed_when_its_visible_text_has(server):
+    def site(text, noise):
+        server["/"] = (
+            f"<title>T</title><script>{noise}</script><p class={noise}>Open</p><p>{text}</p><a href=/r.pdf>r</a>"
+        )
+        server["/r.pdf"] = reply(pdf(text, "mailto:a@example.org"), type="application/pdf")
+
+    site("Due in May", "a")
+    ifish("run", "web", "--seed", f"url={server.url}/")
+    site("Due in May", "b")
+    refresh()
+    assert changes() == []
+    site("Due in June", "c")
+    refresh()
+    assert [(row["change"], row["type"], row["lines"]) for row in changes()] == [
+        ("changed", "page", ["- Due in May", "+ Due in June"])
+    ] * 2
+    assert "+ Due in June" in ifish("changes", "--diff").out
+    refresh()
+    assert changes() == []
+
+
+@pytest.mark.parametrize(
+    ("served_as", "keys"), [("application/pdf", ""), ("application/octet-stream", "format: pdf,")]
+)
+def test_selectors_read_the_text_of_a_pdf(server, served_as, keys):
+    server["/r"] = reply(pdf(r"Budget \(net\): 1.299,00 EUR", "x"), type=served_as)
+    output = """{type: sum, regex: '\\(net\\): (.*)', value: "{{ item | number('de') }}"}"""
+    ifish("run", write("s.yaml", f"services: {{s: {{request: '{server.url}/r', {keys} output: {output}}}}}"))
+    assert data("sum") == [1299]
