@@ -7,8 +7,9 @@ vars:
 types:
   paper:
     description: >-
-      doi, arxiv, title, year, authors, venue, citations and retracted. `retracted` is true or null, never
-      false, so that services which have not heard of a retraction cannot outvote one that has.
+      doi, arxiv, pmid, title, year, authors, author_names, venue, volume, issue, pages, kind, abstract,
+      open_access, citations and retracted. `retracted` is true or null, never false, so that services which
+      have not heard of a retraction cannot outvote one that has.
     key: [doi, arxiv]
   cited:
     description: The DOI of a paper that has citations, so that it is worth asking who cites it.
