@@ -6,7 +6,7 @@
         ifish-lang.lang.hy.outline [form-text])
 
 ;; Under these keys a bare symbol is a name. Anywhere else it is a variable.
-(setv _NAMING #{"input" "type" "is" "key" "prefer" "by" "do" "in" "format" "method" "watch" "every" "changes"})
+(setv _NAMING #{"input" "type" "is" "key" "prefer" "alike" "distinct" "by" "do" "in" "format" "method" "watch" "every" "changes"})
 
 (defn _name [form]
   (cond
@@ -26,12 +26,12 @@
   "The form that evaluates to the data. Notes in `places` where each part stands."
   (_place places path form False)
   (cond
-    (isinstance form Dict) (_mapping form path places)
+    (isinstance form Dict) (_mapping form path places (and naming (= (cut path -1 None) ["alike"])))
     (isinstance form List) (List (gfor #(i item) (enumerate form) (_data item [#* path i] places naming)))
     (or naming (isinstance form Keyword)) (_name form)
     True form))
 
-(defn _mapping [forms path places]
+(defn _mapping [forms path places [naming False]]
   (when (% (len forms) 2)
     (raise (ValueError f"{(.lstrip (hy.repr (get forms -1)) "'")} stands alone; write pairs, as in :input doi")))
   (setv pairs [])
@@ -39,7 +39,7 @@
     (setv name (_name key)
           inner [#* path (str name)])
     (_place places inner key True)
-    (+= pairs [name (_data value inner places (_naming? (str name) path))]))
+    (+= pairs [name (_data value inner places (or naming (_naming? (str name) path)))]))
   (Dict pairs))
 
 (defn _define [compiler section name value [places #()]]

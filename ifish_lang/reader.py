@@ -18,7 +18,7 @@ from .core.infochunk import Fact
 from .core.values import Json, as_text, decode, plain
 from .rows import Rows
 from .store.db.database import Database
-from .store.queries import enriched, reports
+from .store.queries import enriched, records, reports
 from .store.queries.browsing import page_of, tally, with_field
 from .store.queries.changes import Change, changes, history, moment
 from .store.queries.derivations import Derivations, Reason
@@ -110,6 +110,16 @@ class Reader:
             yield from enriched.in_column_order(rows, wanted)
 
         return Rows(seed_type, read, [seed_type, *wanted, enriched.STATUS])
+
+    def records(self, type: str, *, summary: bool = False) -> Rows:
+        """What became of each record that was given as a seed; or with `summary`, the counts for each file."""
+        findings = self._knowing(type)
+
+        def read() -> Iterator[dict[str, Json]]:
+            with self._db.snapshot():
+                yield from (records.summary if summary else records.listing)(findings, type)
+
+        return Rows(type, read, records.SUMMARY_COLUMNS if summary else records.COLUMNS)
 
     def history(self, value: Json = None, *, id: int | None = None) -> list[dict[str, Json]]:
         """How the fields of an entity have changed, the oldest change first."""

@@ -148,7 +148,12 @@ def commands() -> dict[str, Command]:
     )
     enriched.add_argument("type", metavar="SEEDTYPE", help="the type of the seeds")
     enriched.add_argument("types", nargs="+", metavar="TYPE", help="the types to put beside them")
-    for parser in (sql, enriched):
+    records = command(
+        "records", "sheets.records", "Say of each record read whether it was kept, and if not, why."
+    )
+    records.add_argument("type", metavar="TYPE", help="the type of the records")
+    records.flag("--summary", "count them for each file")
+    for parser in (sql, enriched, records):
         parser.rows(*TABLE_FILES)
         parser.output()
         parser.set_defaults(format=None)

@@ -84,9 +84,26 @@ def run(arguments: Namespace) -> int:
             workers=arguments.workers,
             **{name: given[name] for name, _, _ in LIMIT_FLAGS if given[name] is not None},
         )
+        for line in _accounts(fish, seed_files):
+            progress.say(line)
         progress.say(progress.closing_lines(summary))
         progress.say(_what_next(fish, summary.new_facts > 0))
     return 3 if arguments.strict and summary.failures else int(summary.all_failed)
+
+
+def _accounts(fish: Fish, seed_files: list[tuple[str, str]]) -> Iterator[str]:
+    """What became of the records of each file that was given for a type with a key."""
+    for kind in dict.fromkeys(kind for kind, _ in seed_files if fish.types().get(kind, {}).get("key")):
+        given = {Path(file).resolve().name for name, file in seed_files if name == kind}
+        rows = [row for row in fish.records(kind, summary=True) if Path(row["source"]).name in given]
+        for row in rows:
+            dropped = any(other["kept"] < other["read"] for other in rows)
+            yield (
+                f"{row['source']}: {row['read']:,} read, {row['kept']:,} kept, "
+                f"{row['duplicates']:,} duplicate{'s' * (row['duplicates'] != 1)}, {row['refused']:,} refused."
+                + f" `ifish records {kind}` says which."
+                * (dropped and row is rows[-1])
+            )
 
 
 def _what_next(fish: Fish, found_something: bool) -> str:

@@ -1,4 +1,4 @@
-"""The commands that write tables and other files: `sql`, `table` and `export`."""
+"""The commands that write tables and other files: `sql`, `table`, `records` and `export`."""
 
 from __future__ import annotations
 
@@ -120,6 +120,13 @@ def table(arguments: Namespace) -> None:
             else ""
         )
         say(f"Its rows: {tally}.{advice}")
+
+
+def records(arguments: Namespace) -> None:
+    with open_fish(arguments) as fish:
+        rows = fish.records(arguments.type, summary=arguments.summary)
+        advice = "--summary counts what its rules have found"
+        _write(fish, rows, arguments, f"{fish.path} has no seed of the type {arguments.type}; {advice}.")
 
 
 def export(arguments: Namespace) -> None:

@@ -23,7 +23,7 @@ _EARLIER_KEPT = 1000
 OUTSIDE, CHECKING, APPLYING = "outside any rule", "in a precondition", "in a body"
 # The first words of the keys of reads. A setting is the same for the whole fish.
 VAR, HANDLERS, CLASSIFIER, SEEDS = SETTINGS = ("var", "handlers", "classifier", "seeds")
-TYPES, ANSWER, MATCH, RANK = "types", "answer", "match", "rank"
+TYPES, ANSWER, MATCH, RANK, RECORDS = "types", "answer", "match", "rank", "records"
 
 
 class Timeouts(Protocol):

@@ -1,12 +1,14 @@
-"""Entities: records of one type that share the value of a key field are one thing, and are shown as one row."""
+"""Entities: records of one type that share a key, or are alike, are one thing, and are shown as one row."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice, product
 from typing import NamedTuple, TypeVar
 
+from .likeness import likenesses
+from .types import Types
 from .values import Json, as_text, canonical, digest
 
 T = TypeVar("T")
@@ -56,10 +58,10 @@ def _alike(value: Json) -> Json:
     return str(value) if type(value) is int else value
 
 
-def groups(items: Iterable[T], keys_of: Callable[[T], Iterable[bytes]]) -> Iterator[list[T]]:
+def groups(items: Iterable[T], keys_of: Callable[[T], Iterable[Hashable]]) -> Iterator[list[T]]:
     """The items that share a key, directly or through others."""
     keyed = [(item, list(keys_of(item))) for item in items]
-    holders: dict[bytes, list[int]] = {}
+    holders: dict[Hashable, list[int]] = {}
     for number, (_, keys) in enumerate(keyed):
         for key in keys:
             holders.setdefault(key, []).append(number)
@@ -73,6 +75,78 @@ def groups(items: Iterable[T], keys_of: Callable[[T], Iterable[bytes]]) -> Itera
                 found += sorted(more)
                 seen |= more
             yield [keyed[number][0] for number in found]
+
+
+class Clues(NamedTuple):
+    """What tells which entity a record belongs to."""
+
+    keys: list[bytes]
+    alike: dict[bytes, str]  # as `likenesses` gives them
+    distinct: frozenset[tuple[str, str]]  # each field that can keep it apart, with a value
+
+    @property
+    def digests(self) -> list[bytes]:
+        """Records that share none of these, even through others, have no bearing on each other."""
+        return [*self.keys, *self.alike]
+
+    @property
+    def surest(self) -> list[bytes]:
+        """What a later version of the record is known by."""
+        return self.keys or [*self.alike]
+
+
+def clues(types: Types, type_name: str, value: Json) -> Clues:
+    alike = types.alike(type_name)
+    fields = types.distinct(type_name) if alike and isinstance(value, dict) else ()
+    return Clues(
+        key_digests(type_name, types.key(type_name), value),
+        likenesses(type_name, alike, value),
+        frozenset((name, as_text(item)) for name in fields for item in _items(value.get(name))),
+    )
+
+
+def entities(records: Mapping[T, Clues]) -> Iterator[list[T]]:
+    """Keys unite records, and likeness unites those groups. The order of the records decides nothing.
+
+    Where alike groups differ in a distinct field, no guess is made which of them a group without it belongs to.
+    """
+    initials: dict[bytes, set[str]] = defaultdict(set)
+    for own in records.values():
+        for key, initial in own.alike.items():
+            initials[key].update([initial] if initial else ())
+    by_key = groups(records, lambda record: records[record].keys)
+    if not initials:
+        yield from by_key
+        return
+
+    def likeness(group: list[T]) -> list[tuple[bytes, str]]:
+        """A. Marsh is Marsh, unless there is also a B. Marsh."""
+        pairs = (pair for record in group for pair in records[record].alike.items())
+        return [(key, initial if len(initials[key]) > 1 else "") for key, initial in pairs]
+
+    def distinct(group: list[T]) -> frozenset[tuple[str, str]]:
+        return frozenset().union(*(records[record].distinct for record in group))
+
+    for alike in groups(by_key, likeness):
+        by_values: dict[frozenset[tuple[str, str]], list[list[T]]] = defaultdict(list)
+        for group in alike:
+            by_values[distinct(group)].append(group)
+        united = [alike]
+        if _differ(by_values):
+            united = [part for same in by_values.values() for part in groups(same, likeness)]
+        for part in united:
+            yield [record for group in part for record in group]
+
+
+def _differ(holders: Iterable[frozenset[tuple[str, str]]]) -> bool:
+    """Whether two of them have other values in one field."""
+    seen: dict[str, set[str]] = {}
+    for held in holders:
+        for name in {name for name, _ in held}:
+            values = {value for field, value in held if field == name}
+            if seen.setdefault(name, values) != values:
+                return True
+    return False
 
 
 def merge(records: Sequence[tuple[Json, Counter[str]]], prefer: Sequence[str] = ()) -> Merged:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .values import Json, plain
 
@@ -19,6 +19,8 @@ class TypeInfo:
     key: Sequence[str] = ()
     prefer: Sequence[str] = ()  # rules whose values win, where the records of an entity disagree
     document: bool = False  # rules on it read its response, and run again when that changes
+    alike: Mapping[str, str] = field(default_factory=dict)  # how each field is compared, failing a shared key
+    distinct: Sequence[str] = ()  # fields that keep alike records apart, if they differ
 
 
 class Types:
@@ -34,6 +36,7 @@ class Types:
         self.documents = {name for name in self._declared if any(i.document for i in self._infos(name))}
         keys = {name: [info.key for info in self._infos(name) if info.key] for name in self._declared}
         self.keys = {name: own[0] for name, own in keys.items() if own}
+        self._alike = {name: next((i.alike for i in self._infos(name) if i.alike), {}) for name in self.keys}
 
     def _trace(self, name: str | None) -> list[str]:
         lineage: list[str] = []
@@ -58,6 +61,12 @@ class Types:
 
     def prefer(self, name: str) -> Sequence[str]:
         return next((info.prefer for info in self._infos(name) if info.prefer), ())
+
+    def alike(self, name: str) -> Mapping[str, str]:
+        return self._alike.get(name, {})
+
+    def distinct(self, name: str) -> Sequence[str]:
+        return next((info.distinct for info in self._infos(name) if info.distinct), ())
 
     def normalize(self, name: str, value: object) -> Json:
         """The value as the type has it; null where nothing is left."""

@@ -6,7 +6,7 @@ import contextlib
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
-from ..core.context import CLASSIFIER, HANDLERS, SEEDS, VAR, RuleContext
+from ..core.context import CLASSIFIER, HANDLERS, RECORDS, SEEDS, VAR, RuleContext
 from ..core.errors import did_you_mean
 from ..core.infochunk import ROOT
 from ..core.loop import Loop
@@ -107,8 +107,12 @@ class Runtime:
             self.catalog["seed edition"] += 1
             self.register()
             self.loop.settle()
-        warnings += notices
-        return warnings + (self._add_seeds(seeds, named_files) if seeds else [])
+        warnings += notices + (self._add_seeds(seeds, named_files) if seeds else [])
+        if seeds or prune:  # a duplicate or a refused seed changes the counts, but no fact
+            for kind in program.types.types.keys:
+                self.recorder.invalidate(f"{RECORDS} {kind}")
+            self.loop.settle()
+        return warnings
 
     def trial(self, add: Sequence[Source] = (), drop: Collection[str] = ()) -> Build:
         """What a change would give, without making it."""

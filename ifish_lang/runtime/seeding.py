@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from ..content import urls
 from ..core.context import RuleContext, current
-from ..core.entities import key_digests
+from ..core.entities import clues
 from ..core.errors import InvalidValue, Postponed, UsageError
 from ..core.infochunk import Infochunk
 from ..core.rule import LOCAL, Rule
@@ -52,7 +52,8 @@ def emit_each(
     for type_name, value in seeds:
         normal, problem = None, None
         try:
-            normal = context.environment.types.normalize(type_name, value)
+            types = context.environment.types
+            normal = _with_normal_keys(types, type_name, types.normalize(type_name, value))
         except InvalidValue as error:
             context.reject(type_name, value, problem := str(error))
         context.emit(type_name, normal)
@@ -60,9 +61,25 @@ def emit_each(
     return forms
 
 
+def _identifiers(types: Types, type_name: str) -> Sequence[str]:
+    """The fields of a seed that are normalised as the types of their names: two spellings would be `distinct`."""
+    return types.key(type_name) if types.alike(type_name) else ()
+
+
+def _with_normal_keys(types: Types, type_name: str, record: Json) -> Json:
+    for name in _identifiers(types, type_name) if isinstance(record, dict) else ():
+        if isinstance(given := record.get(name), str) and given:
+            try:
+                record = record | {name: types.normalize(name, given)}
+            except InvalidValue:  # a placeholder such as NA would unite all that have it
+                record = record | {name: given if any(map(str.isdigit, given)) else None}
+    return record
+
+
 def type_marks(program: Program, kinds: Iterable[str]) -> dict[str, str]:
     """A type's mark changes with what it makes of a value."""
-    return {kind: fingerprint(program.types.versions([kind])) for kind in kinds}
+    table = program.types
+    return {kind: fingerprint(table.versions([kind, *_identifiers(table.types, kind)])) for kind in kinds}
 
 
 def insist_on_one_valid(seeds: Seeds, types: Types) -> None:
@@ -106,8 +123,8 @@ def save_lists(store: Store, types: Types, lists: Sequence[Json], prune: bool) -
     for kind, name, columns, rows in lists:
         if not (dropped := store.seeds.add_list(kind, name, columns, rows)):
             continue
-        keys = {key for value, _ in rows for key in key_digests(kind, types.key(kind), value)}
-        edited = [value for value in dropped if keys.intersection(key_digests(kind, types.key(kind), value))]
+        keys = {key for value, _ in rows for key in clues(types, kind, value).digests}
+        edited = [value for value in dropped if keys.intersection(clues(types, kind, value).surest)]
         store.seeds.remove(kind, edited)
         removed += len(edited)
         if (left := len(dropped) - len(edited)) and not prune:

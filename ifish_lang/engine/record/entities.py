@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from ...core.context import MATCH, RANK
-from ...core.entities import Index, groups, key_digests, merge
+from ...core.context import MATCH, RANK, RECORDS
+from ...core.entities import Clues, Index, clues, entities, merge
 from ...core.infochunk import Fact
 from ...core.rule import Rule
 from ...core.storage import IndexRow, Membership, Store
@@ -69,23 +69,24 @@ class Entities:
             self._write({}, {Row(fact.id, fact.type, fact.chunk): fact.text for fact in facts}, None, changes)
         self.was_live, self._updated = {}, self._store.now()
 
-    def _keys(self, type_name: str, data: Json) -> list[bytes]:
-        return key_digests(type_name, self._types.key(type_name), data)
-
-    def _related(self, numbers: Sequence[int]) -> tuple[dict[Fact, list[bytes]], list[Membership]]:
+    def _related(self, numbers: Sequence[int]) -> tuple[dict[Fact, Clues], list[Membership]]:
         """With all that were in one entity with them, or may now be, and the keys of each."""
-        keys: dict[Fact, list[bytes]] = {}
+        keys: dict[Fact, Clues] = {}
         memberships: set[Membership] = set()
         wave, seen = set(numbers), set(numbers)
         self._facts.flush()
         while wave:
             self._facts.read_ahead(wave)
-            found = {fact: self._keys(fact.type, decode(fact.text)) for fact in map(self._facts.get, wave)}
+            found = {
+                fact: clues(self._types, fact.type, decode(fact.text)) for fact in map(self._facts.get, wave)
+            }
             keys |= found
             memberships.update(
                 self._table.memberships([fact.id for fact in found if fact.type in self._logged])
             )
-            sharing = self._table.sharing({key for some in found.values() for key in some}, self._updated)
+            sharing = self._table.sharing(
+                {key for some in found.values() for key in some.digests}, self._updated
+            )
             wave = {*sharing, *(row.fact for row in memberships)} - seen
             seen |= wave
         return keys, sorted(memberships)
@@ -99,12 +100,12 @@ class Entities:
             for fact in keys
             if fact.id not in in_entity and self.was_live.get(fact.id, fact.retired is None)
         }
-        live = [fact for fact in keys if fact.retired is None]
-        supports = self._table.supports([fact.id for fact in live if keys[fact]])
+        live = {fact: own for fact, own in keys.items() if fact.retired is None}
+        supports = self._table.supports([fact.id for fact in live if keys[fact].digests])
         after: dict[Row, str | None] = {}
         sources: dict[Row, Json] = {}
         new: list[Membership] = []
-        for members in groups(live, keys.__getitem__):
+        for members in entities(live):
             leader = min(members, key=lambda fact: (fact.distance, fact.id))
             if len(members) == 1:
                 row = Row(leader.id, leader.type, leader.chunk)
@@ -158,7 +159,11 @@ class Entities:
                     (key, row.fact, row.chunk) for index in indexes for key in index.digests(data)
                 )
                 if row.type in self._logged and row[1:] not in shown:
-                    key = None if sources is None else next(iter(self._keys(row.type, data)), None)
+                    key = (
+                        None
+                        if sources is None
+                        else next(iter(clues(self._types, row.type, data).surest), None)
+                    )
                     events.append(
                         (
                             now,
@@ -171,6 +176,8 @@ class Entities:
                         )
                     )
         self._table.log(events)
+        if RECORDS in self._store.reads.kinds:
+            changes.keys.update(f"{RECORDS} {row.type}" for row in (*before, *after))
         if any(entries):
             self._table.index(*entries)
             if MATCH in self._store.reads.kinds:
@@ -183,13 +190,13 @@ class Entities:
                 data = self._table.data_of(merged[fact.id].chunk) if fact.id in merged else decode(fact.text)
                 changes.keys.update(f"{RANK} {key.hex()}" for key in index.digests(data))
 
-    def _hand_on(self, keys: Mapping[Fact, list[bytes]], changes: Changes) -> None:
+    def _hand_on(self, keys: Mapping[Fact, Clues], changes: Changes) -> None:
         """A record takes over what services with `keep` have read for its last version, and so asks nothing again."""
         applications, kinds = self._store.applications, {fact.type for fact in keys}
         keepers = {
             kind: [rule for rule in self._taking(kind) if rule.keep and rule.service] for kind in kinds
         }
-        for versions in groups((fact for fact in keys if keepers[fact.type]), keys.__getitem__):
+        for versions in entities({fact: own for fact, own in keys.items() if keepers[fact.type]}):
             come = [fact for fact in versions if fact.retired is None and self.was_live.get(fact.id) is False]
             rules_of = self._table.supports([fact.id for fact in versions], ever=True) if come else {}
             for fact, rule in product(come, keepers[versions[0].type]):

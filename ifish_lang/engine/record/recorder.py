@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from ...core.context import RECORDS
 from ...core.errors import StoreError, Suspect
 from ...core.infochunk import RATED, Fact
 from ...core.rule import Rule
@@ -162,6 +163,7 @@ class Recorder:
                     self._graph.changes.outdated += [(number, self._rule_ids[name]) for number in fact_ids]
                 case ("seed forms", rows):
                     self._store.set_seed_forms(rows)
+                    self._graph.changes.keys.update(f"{RECORDS} {row[0]}" for row in rows)
                 case ("post", message):
                     self._store.post(message)
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
-from ...core.context import ANSWER, active, applying, checked_interest, current
+from ...core.context import ANSWER, RECORDS, active, applying, checked_interest, current
 from ...core.errors import Failure
 from ...core.infochunk import RATED, ROOT, Infochunk
 from ...core.values import Json, as_text, digest, plain
@@ -49,6 +49,17 @@ def counts() -> dict[str, int]:
     """How many live chunks each type has."""
     reader = _reader()
     return reader.read(reader.counts)
+
+
+def record_counts(type: str) -> dict[str, int]:
+    """Of a type with a key: its `records`, the `duplicates` among them, and besides them the `refused`.
+
+    The rule runs again when they change.
+    """
+    reader, name = _reader(), plain(type)
+    if context := active.get():
+        context.depends_on(f"{RECORDS} {name}")
+    return reader.read(reader.record_counts, name)
 
 
 def rule_stats() -> dict[str, dict[str, Json]]:

@@ -223,7 +223,8 @@ class Program:
             if index.type in lineage
             for name in index.fields or ()
         }
-        return joined | {dotted or quoted for pairs in found for dotted, quoted in pairs}
+        read = {dotted or quoted for pairs in found for dotted, quoted in pairs}
+        return {*joined, *read, *self.types.types.alike(type_name)}
 
     def var_advice(self, name: str) -> str | None:
         """What to say of a var that is given, but that nothing declares or reads."""

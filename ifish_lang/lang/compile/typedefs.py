@@ -34,6 +34,7 @@ def _to_integer(value: Json) -> Json:
 
 
 _BUILT_IN: dict[str, Refine] = {"integer": _to_integer, "number": _to_number}
+_MERGING = ("key", "prefer", "alike", "distinct")  # a change of these runs no rule again
 
 
 class TypeTable:
@@ -53,27 +54,38 @@ class TypeTable:
         self.vars_used: set[str] = set()
         for name, parts in declared.items():
             values = {key: part.value for key, part in parts.items()}
-            key, prefer = (
-                [item.value for item in parts[k].each()] if k in parts else [] for k in ("key", "prefer")
+            key, prefer, distinct = (
+                [item.value for item in parts[k].each()] if k in parts else []
+                for k in ("key", "prefer", "distinct")
             )
+            alike = dict(values.get("alike", {}))
             self.preferred += parts["prefer"].each() if prefer else ()
             templates = Templates(variables, warnings)
             infos[name] = TypeInfo(
-                values.get("is"), _refiner(parts, templates), key, prefer, bool(values.get("document"))
+                values.get("is"),
+                _refiner(parts, templates),
+                key,
+                prefer,
+                bool(values.get("document")),
+                alike,
+                distinct,
             )
-            shaping = {
-                k: v for k, v in values.items() if k not in ("key", "prefer", "description", "internal")
-            }
+            shaping = {k: v for k, v in values.items() if k not in (*_MERGING, "description", "internal")}
             self._versions[name] = fingerprint([shaping, templates.vars_used()]) if shaping else ""
             self.vars_used |= set(templates.vars_used())
             inert = {k: v for k, v in values.items() if isinstance(v, (str, bool))}
             self.definitions[name] = inert | {"key": key, "prefer": prefer, "vars": templates.vars_used()}
+            self.definitions[name] |= {k: v for k, v in (("alike", alike), ("distinct", distinct)) if v}
         self.types = Types(infos)
         for name, parts in declared.items():
             if "prefer" in parts and not self.types.key(name):
                 parts["prefer"].complain(
                     "`prefer` chooses among the records of an entity", "add a `key`", key=True
                 )
+            if infos[name].alike and not self.types.key(name):
+                parts["alike"].complain("`alike` merges records that share no key", "add a `key`", key=True)
+            if infos[name].distinct and not self.types.alike(name):
+                parts["distinct"].complain("`distinct` keeps alike records apart", "add `alike`", key=True)
             last = infos.get(self.types.lineage(name)[-1])
             if last and last.parent == name:
                 parts["is"].complain(f"the type '{name}' is its own ancestor", "remove one `is`")

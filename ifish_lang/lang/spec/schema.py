@@ -7,6 +7,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from ...core.likeness import COMPARISONS
+
 Schema = dict[str, Any]
 SELECTORS = ("json", "css", "xpath", "regex")
 FORMATS = ("json", "html", "xml", "csv", "jsonl", "text", "pdf")
@@ -280,6 +282,12 @@ _TYPE = _mapping(
         "prefer": _names(
             "The rules whose values win, in this order, where the records of an entity disagree."
         ),
+        "alike": _table(
+            "Records without a shared key are one entity if all these fields agree.",
+            _choice("How the field is compared.", *COMPARISONS),
+            "object",
+        ),
+        "distinct": _names("Records that differ in one of these fields are never merged for being alike."),
         "internal": _is("boolean", "Its facts are a pack's working data, and no results."),
         "document": _is("boolean", "Rules on it select from its stored response, not from its data."),
     },

@@ -81,11 +81,11 @@ def changes(findings: Findings, since: float, type_name: str | None) -> Iterator
     gone = dict(enumerate(_logged(db, logged, since, live=0)))
     by_key: dict[bytes, list[int]] = {}
     for number, event in gone.items():
-        for key in findings.keys_of(event.type, decode(event.text or "null")):
+        for key in findings.clues(event.type, decode(event.text or "null")).surest:
             by_key.setdefault(key, []).append(number)
     for events in batches(heapq.merge(_logged(db, logged, since, live=1), _came(db, plain, since))):
         for event, finding in zip(events, _findings(findings, events), strict=True):
-            keys = findings.keys_of(event.type, finding.data) if gone else ()
+            keys = findings.clues(event.type, finding.data).digests if gone else ()
             twin = next((number for key in keys for number in by_key.get(key, ()) if number in gone), None)
             if twin is None:
                 yield Change("new", event.type, event.time, finding)
@@ -119,9 +119,8 @@ def _findings(findings: Findings, events: Sequence[_Event]) -> list[Finding]:
             event.fact, 0, event.type, event.text or "null", retired=event.time
         )
         if event.live and fact.retired is not None:  # other records have come to give the same row
-            fact = next(
-                iter(findings.sharing(findings.keys_of(event.type, decode(event.text or "null")), True)), fact
-            )
+            keys = findings.clues(event.type, decode(event.text or "null")).surest
+            fact = next(iter(findings.sharing(keys, True)), fact)
         chosen.append(fact)
     rows = findings.members(chosen) if events[0].live else [Members([fact]) for fact in chosen]
     found = zip(events, findings.findings(rows), strict=True)
@@ -184,10 +183,10 @@ def history(findings: Findings, facts: Sequence[Fact]) -> list[dict[str, Json]]:
     rows, last = [], dict[bytes, Json]()  # for each key, the latest row that went
     for at, together in groupby(events, lambda event: event[0]):
         for _, live, kind, text, rules in together:
-            own = findings.keys_of(kind, data := decode(text))
+            own = findings.clues(kind, data := decode(text))
             if not live:
-                last |= dict.fromkeys(own, data)
-            elif old := next((last[key] for key in own if key in last), None):
+                last |= dict.fromkeys(own.surest, data)
+            elif old := next((last[key] for key in own.digests if key in last), None):
                 told = decode(rules or "null")
                 for name in differences(old, data):
                     rule = (

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ...core.entities import key_digests
+from ...core.entities import Clues, clues, entities, groups, key_digests
 from ...core.errors import UsageError
 from ...core.infochunk import Fact
 from ...core.storage import Membership
@@ -153,18 +153,24 @@ class Findings:
         )
         return [fact for some in batches(keys) for fact in self.facts(having.format(marks(some)), *some)]
 
-    def keys_of(self, type_name: str, data: Json) -> list[bytes]:
-        return key_digests(type_name, self.types.key(type_name), data)
+    def clues(self, type_name: str, data: Json) -> Clues:
+        return clues(self.types, type_name, data)
 
     def versions(self, facts: Iterable[Fact]) -> tuple[list[Fact], set[bytes]]:
-        """With all records that share a key with them, transitively, and retired ones too; and those keys."""
-        found, keys = {fact.id: fact for fact in facts}, set[bytes]()
-        wave = list(found.values())
-        while new := {key for fact in wave for key in self.keys_of(fact.type, decode(fact.text))} - keys:
-            keys |= new
+        """With all records of their entities, and retired ones too; and the keys that those are known by."""
+        found, told, keys = {fact.id: fact for fact in facts}, dict[int, Clues](), set[bytes]()
+        given = wave = list(found.values())
+        while wave:
+            told |= {fact.id: self.clues(fact.type, decode(fact.text)) for fact in wave}
+            keys |= (new := {key for fact in wave for key in told[fact.id].digests} - keys)
             wave = [fact for fact in self.sharing(new) if fact.id not in found]
             found |= {fact.id: fact for fact in wave}
-        return list(found.values()), keys
+        # A retired record must not keep apart those that are one entity now.
+        live = {number: own for number, own in told.items() if found[number].retired is None}
+        parts = [[fact.id for fact in given], *entities(told), *entities(live)]
+        numbers = {number for part in next(groups(parts, iter)) for number in part}
+        versions = [fact for fact in found.values() if fact.id in numbers]
+        return versions, {key for number in numbers for key in told[number].surest}
 
     def targets(self, source: Fact, rule: int, type_name: str) -> list[Fact]:
         linked = "SELECT target FROM link WHERE source = ? AND rule = ? AND retired IS NULL"

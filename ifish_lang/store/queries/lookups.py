@@ -7,14 +7,15 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from ...content.response import Response
-from ...core.context import TYPES, reading_types
+from ...core.context import RECORDS, TYPES, reading_types
+from ...core.errors import Failure
 from ...core.infochunk import ROOT, Fact, Infochunk, Link
 from ...core.values import Json
 from ..db.database import marks
 from ..tables.catalog import Catalog
 from ..tables.facts import FACT_COLUMNS
 from ..tables.responses import Responses
-from . import reports
+from . import records, reports
 from .findings import Findings
 
 T = TypeVar("T")
@@ -61,6 +62,12 @@ class Lookups:
 
     def counts(self) -> dict[str, int]:
         return self.findings.counts(raw=True)
+
+    def record_counts(self, type_name: str) -> dict[str, int]:
+        self._kinds_read.add(RECORDS)
+        if type_name not in self.findings.types.keys:
+            raise Failure(f"`record_counts` is for a type with a `key`, and '{type_name}' has none")
+        return records.record_counts(self.findings, type_name)
 
     def stats(self) -> list[dict[str, Json]]:
         return reports.stats(self.findings)

@@ -84,6 +84,8 @@ class Catalog:
                     info.get("key", ()),
                     info.get("prefer", ()),
                     info.get("document", False),
+                    info.get("alike", {}),
+                    info.get("distinct", ()),
                 )
                 for name, info in self.type_definitions().items()
             }

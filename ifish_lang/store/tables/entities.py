@@ -122,14 +122,13 @@ class Entities:
         db, reshaped = self._db, array("q")
         self._facts.flush()
         before = db.meta("entities", {})
-        now = {
-            name: [list(types.key(name)), list(types.prefer(name))] for name in sorted({*before, *types.keys})
-        }
+        now = {name: _shape(types, name) for name in sorted({*before, *types.keys})}
         for name in (name for name in now if now[name] != before.get(name)):
             if name not in before:
                 log_liveness(db, name)
-            if now[name][0] != before.get(name, [[]])[0]:
-                self._facts.reindex(name, types.key(name))
+            old = before.get(name, [[]])
+            if (now[name][0], now[name][2:3]) != (old[0], old[2:3]):
+                self._facts.reindex(name, types)
             reshaped.extend(
                 n for (n,) in db.stream("SELECT id FROM fact WHERE type = ? AND retired IS NULL", (name,))
             )
@@ -151,6 +150,12 @@ class Entities:
                         ],
                     )
         return reshaped, now.keys()
+
+
+def _shape(types: Types, name: str) -> list[Json]:
+    """All that decides how a type's records merge. The key and `alike` also decide how they are filed."""
+    likeness = [dict(types.alike(name)), list(types.distinct(name))] if types.alike(name) else []
+    return [list(types.key(name)), list(types.prefer(name)), *likeness]
 
 
 def log_liveness(db: Database, type_name: str) -> None:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
 
-from ...core.entities import key_digests
+from ...core.entities import clues
 from ...core.infochunk import Fact
 from ...core.types import Types
 from ...core.values import Json, batches, decode, digest, digest_of, encode, identity
@@ -105,8 +105,8 @@ class Facts:
         fact = self._new[self._next_fact] = Fact(self._next_fact, chunk[0], type_name, chunk[1])
         self._next_fact += 1
         self.changes[type_name] += 1
-        if key := self.types.key(type_name):
-            keys = key_digests(type_name, key, value)
+        if type_name in self.types.keys:
+            keys = clues(self.types, type_name, value).digests
             if not any(map(self._keys.may_have, keys)):
                 self.first_of_key.add(fact.id)
             self._add_keys(keys, fact.id)
@@ -130,14 +130,16 @@ class Facts:
             chunk = self._db.one("SELECT id FROM chunk WHERE digest = ?", (hashed,))
         return int((chunk or self._new_chunk(value, hashed))[0])
 
-    def reindex(self, type_name: str, key: Sequence[str]) -> None:
+    def reindex(self, type_name: str, types: Types) -> None:
         """Files the type's records under a new key."""
         self._db.write(
             "DELETE FROM entity_key WHERE fact IN (SELECT id FROM fact WHERE type = ?)", (type_name,)
         )
-        for rows in batches(self._db.stream(f"{SELECT_FACT} WHERE f.type = ?", (type_name,)) if key else ()):
+        if type_name not in types.keys:
+            return
+        for rows in batches(self._db.stream(f"{SELECT_FACT} WHERE f.type = ?", (type_name,))):
             for row in rows:
-                self._add_keys(key_digests(type_name, key, decode(row[3])), row[0])
+                self._add_keys(clues(types, type_name, decode(row[3])).digests, row[0])
             self.flush()
 
     def touch(self, fact: Fact) -> None:

@@ -48,8 +48,12 @@ class Seeds:
         """
         first = self._positions(len(rows))
         old = self._db.one("SELECT first, last FROM seed_list WHERE type = ? AND name = ?", (type_name, name))
-        self._db.write("DELETE FROM seed_list WHERE type = ? AND name = ?", (type_name, name))
-        self._db.insert("seed_list", [(type_name, name, encode(columns), first, first + len(rows) - 1)])
+        self._db.insert(
+            "seed_list",
+            [(type_name, name, encode(columns), first, first + len(rows) - 1, first)],
+            "ON CONFLICT (type, name) DO UPDATE "
+            "SET columns = excluded.columns, first = excluded.first, last = excluded.last",
+        )
         for batch in batches(enumerate(rows, first), _AT_ONCE):
             listed = [(n, type_name, digest(value), cells and encode(cells)) for n, (value, cells) in batch]
             given = zip(listed, batch, strict=True)

@@ -1,0 +1,118 @@
+"""When records without a shared key are alike: the forms of texts, years and names on which databases agree."""
+
+from __future__ import annotations
+
+import html
+import re
+import unicodedata
+from collections.abc import Callable, Mapping
+from itertools import product
+from typing import NamedTuple
+
+from .values import Json, digest
+
+_MARKUP = re.compile(r"</?[A-Za-z][\w:-]*(\s[^<>=]*=[^<>]*)?\s*/?>")
+_LATEX_STYLE = re.compile(r"\\(text(it|bf|sc|rm|tt|su\w+)|math\w\w|emph|it|em|bf|rm|[bcdHkruv])\b")
+_GREEK = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho sigma sigma tau"
+)
+# Letters that Unicode does not take apart, and signs that some databases spell out.
+_SPELT_OUT = str.maketrans(
+    dict(zip("øłđðıæœþ&", ("o", "l", "d", "d", "i", "ae", "oe", "th", "and"), strict=True))
+    | {chr(ord("α") + n): name for n, name in enumerate(f"{_GREEK} upsilon phi chi psi omega".split())}
+)
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
+_NO_LETTERS = re.compile(r"[\W_ʹ-ˑ]+")
+_YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
+_NEXT_AUTHOR = re.compile(r"[;|\n]|\s(?:and|AND|&)\s|\bet\.? al\b")
+_ASIDE = re.compile(r"\([^()]*\)|(?<=[\s,])(?:Jn?r|Sr|JR(?=,)|II|III|2nd|3rd|4th)\b\.?")
+_PARTICLES = frozenset(
+    "al bin da das de del della den der di do dos du el la le st ten ter van von zu".split()
+)
+_ORGANISATION = re.compile(
+    r"(?i)\s(group|team|consortium|collaborat\w+|committee|investigators|network|society|association|organi[sz]ation)\b"
+)
+_NOBODY = frozenset({"anon", "anonymous", "na", "unknown", "noauthornameavailable", "noauthorslisted"})
+_LONGEST_NAME = 300
+
+
+class Form(NamedTuple):
+    text: str
+    initial: str = ""  # of a given name. Where it is not known, any will do.
+
+
+def _unmarked(text: str) -> str:
+    """Some databases escape their markup, and some do so twice."""
+    return _LATEX_STYLE.sub("", _MARKUP.sub("", html.unescape(html.unescape(text))))
+
+
+def _letters(text: str) -> str:
+    if text.isascii():
+        return _NO_LETTERS.sub("", text.lower().replace("&", "and"))
+    return _NO_LETTERS.sub("", unicodedata.normalize("NFKD", text).casefold().translate(_SPELT_OUT))
+
+
+def _text(value: Json) -> list[Form]:
+    letters = _letters(_unmarked(str(value))) if type(value) in (str, int, float) else ""
+    return [Form(letters)] if letters else []
+
+
+def _year(value: Json) -> list[Form]:
+    found = _YEAR.search(str(value)) if type(value) in (str, int) else None
+    return [Form(found[0])] if found else []
+
+
+def _author(value: Json) -> list[Form]:
+    """Of the first name in a list or a text. A family name of several words also goes by its last."""
+    first = value[0] if isinstance(value, list) and value else value
+    if isinstance(first, dict):
+        first = first.get("literal") or f"{first.get('family') or ''}, {first.get('given') or ''}"
+    if not isinstance(first, str):
+        return []
+    whole = unicodedata.normalize("NFC", _unmarked(first.strip()[:_LONGEST_NAME]))
+    name = _ASIDE.sub("", _NEXT_AUTHOR.split(whole)[0])
+    if _ORGANISATION.search(head := name.partition(",")[0]):
+        return [Form(_letters(head).removeprefix("the"))]
+    if _letters(name) in _NOBODY:
+        return []
+    family, given = _parts(name)
+    family = family.lower()
+    last = re.split(r"[\s'’‐‑–-]+", family.strip(" .-"))[-1]
+    spellings = {_letters(text) for part in (family, last) for text in (part, part.translate(_UMLAUTS))}
+    return [Form(text, _letters(given)[:1]) for text in sorted(spellings) if text]
+
+
+def _are_initials(word: str) -> bool:
+    return word.isupper() and (len(_letters(word)) <= 3 or bool(re.fullmatch(r"(\w[.-]+)+\w?", word)))
+
+
+def _parts(name: str) -> tuple[str, str]:
+    """The family and given names of "Marsh, Ada", "Marsh AB" or "Ada Marsh". More names may follow a comma."""
+    head, *rest = [part.split() for part in name.split(",") if part.strip()] or [[""]]
+    end = len(head)
+    while end > 1 and _are_initials(head[end - 1]):
+        end -= 1
+    # In capitals, the LEE of "ADA LEE" and the LI of "X. LI" are no initials.
+    in_capitals = head[0].isupper() and (len(_letters(head[0])) == 1 or re.fullmatch(".[AEIOU].", head[-1]))
+    if end < len(head) and not in_capitals and not (rest and all(map(_are_initials, rest[0]))):
+        return " ".join(head[:end]), head[end]
+    start = len(head) - 1
+    while start and head[start - 1].lower().rstrip(".") in _PARTICLES:
+        start -= 1
+    if rest and (not start or len(rest[0]) == 1 or all(map(_are_initials, rest[0]))):
+        return " ".join(head), rest[0][0]
+    # "Ada Marsh, Bo Reed" cannot be told from "García Márquez, Gabriel José".
+    return " ".join(head[start:]), head[0] if start and not rest else ""
+
+
+COMPARISONS: Mapping[str, Callable[[Json], list[Form]]] = {"text": _text, "year": _year, "author": _author}
+
+
+def likenesses(type_name: str, alike: Mapping[str, str], value: Json) -> dict[bytes, str]:
+    """Digests that records share if they are alike, each with the initials. None if a field is missing."""
+    if not (alike and isinstance(value, dict) and all(value.get(name) is not None for name in alike)):
+        return {}
+    return {
+        digest([type_name, [form.text for form in forms]]): "".join(form.initial for form in forms)
+        for forms in product(*(COMPARISONS[alike[name]](value[name]) for name in sorted(alike)))
+    }
