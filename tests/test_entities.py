@@ -225,7 +225,18 @@ def test_a_rule_that_joins_its_own_output(when, status, said):
 
 
 small = st.integers(0, 2)
-RECORDS = st.lists(st.fixed_dictionaries({}, optional={"a": small, "b": small, "v": small}), max_size=3)
+FIELDS = {
+    "a": small,
+    "b": small,
+    "v": small,
+    "by": st.sampled_from(["Marsh, A.", "Ada Marsh", "Marsh B", "Marsh"]),
+}
+RECORDS = st.lists(st.fixed_dictionaries({}, optional=FIELDS), max_size=3)
+LIKENESS = [
+    {"alike": {"by": "author"}, "distinct": ["a", "b"]},
+    {"alike": {"v": "text"}, "distinct": "a"},
+    {},
+]
 READERS = {
     "whole": {"input": "thing", "merged": True, "output": {"type": "whole", "value": "{{ input }}"}},
     "pair": {
@@ -262,7 +273,7 @@ def test_any_history_gives_the_rows_of_a_clean_run_and_changes_lists_what_differ
             self.folder = Path(tempfile.mkdtemp(dir="."))
             self.records, self.type, self.readers = (
                 {"x": [], "y": [], "z": []},
-                {"key": ["a", "b"]},
+                {"key": ["a", "b"]} | LIKENESS[0],
                 set(READERS),
             )
             server["/*"] = lambda seen: self.records[seen.last]
@@ -309,9 +320,10 @@ def test_any_history_gives_the_rows_of_a_clean_run_and_changes_lists_what_differ
         @rule(
             key=st.sampled_from([["a"], ["a", "b"], ["b"], []]),
             prefer=st.sampled_from([[], ["z"], ["y", "x"]]),
+            likeness=st.sampled_from(LIKENESS),
         )
-        def edit_type(self, key, prefer):
-            self.type = {"key": key, "prefer": prefer} if key else {}
+        def edit_type(self, key, prefer, likeness):
+            self.type = {"key": key, "prefer": prefer} | likeness if key else {}
             self.run()
 
         @rule(name=st.sampled_from(sorted(READERS)))

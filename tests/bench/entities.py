@@ -1,6 +1,6 @@
-"""Times joins, SQL and exports, each against something else of the same run.
+"""Times joins, de-duplication, SQL and exports, each against something else of the same run.
 
-    python tests/bench/entities.py [joins] [sql] [exports] [--orders 100000] [--entities 1000000]
+    python tests/bench/entities.py [joins] [duplicates] [sql] [exports] [--orders 100000] [--entities 1000000]
 
 It needs nginx.
 """
@@ -64,6 +64,30 @@ def joins(arguments, scratch):
     )
 
 
+def duplicates(arguments, scratch):
+    """Two files, of which the second has no DOIs, and repeats half of the first."""
+
+    def run(count):
+        half, fish = count // 2, ["--fish", scratch / f"{count}.fish"]
+        first = (
+            {"doi": f"10.5555/{n}", "title": f"On {n}", "year": 2019, "authors": ["Ada Marsh"]}
+            for n in range(half)
+        )
+        second = ({"title": f"[ON {n * 2}].", "year": "2019", "authors": "Marsh AB"} for n in range(half))
+        seeds = [
+            f"--seeds=paper={lines(scratch / f'{n}.jsonl', some)}" for n, some in enumerate((first, second))
+        ]
+        merging = measure([*IFISH, "run", "scholarly", *fish, *seeds]).seconds
+        total = subprocess.check_output([*IFISH, "records", "paper", "--summary", "--format=jsonl", *fish])
+        assert json.loads(total.splitlines()[-1])["duplicates"] == count // 4
+        return merging, measure([*IFISH, "records", "paper", "--format=csv", *fish]).seconds
+
+    for work, tenth, whole in zip(
+        ("merging", "listing"), run(arguments.orders // 10), run(arguments.orders), strict=True
+    ):
+        print(f"{work} {arguments.orders:,} papers: {whole:.1f} s, {whole / tenth:.1f} times a tenth as many")
+
+
 def gather(count, scratch):
     (folder := scratch / str(count)).mkdir()
     for page in range(count // 1000):
@@ -112,11 +136,13 @@ def exports(arguments, scratch):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("works", nargs="*", default=["joins", "sql", "exports"])
+    parser.add_argument("works", nargs="*", default=["joins", "duplicates", "sql", "exports"])
     parser.add_argument("--orders", type=int, default=100_000)
     parser.add_argument("--entities", type=int, default=1_000_000)
     given = parser.parse_args()
     warm_up()
     for work in given.works:
         with tempfile.TemporaryDirectory() as folder:
-            {"joins": joins, "sql": sql, "exports": exports}[work](given, Path(folder))
+            {"joins": joins, "duplicates": duplicates, "sql": sql, "exports": exports}[work](
+                given, Path(folder)
+            )
