@@ -5,16 +5,18 @@ lines under a command must appear in what it prints, where … stands for anythi
 """
 
 import importlib
+import os
 import re
 import shlex
 import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 import hy
 import pytest
-from support import ROOT, ifish, in_turn, until, write
+from support import COMMAND, ROOT, ifish, in_turn, mail_server, redirect, reply, until, write
 
 import ifish_lang
 from ifish_lang.cli.arguments import commands
@@ -110,6 +112,47 @@ def test_the_tracker_is_mirrored(server):
     sections = (ROOT / "docs/entities.md").read_text().split("\n## ")
     run_against(server, "https://example.org", next(text for text in sections if text.startswith("Mirror")))
     assert len(server.targets) == 2
+
+
+def test_the_shop_is_watched(server, monkeypatch):
+    def catalogue(kettle):
+        prices = {"Kettle": kettle, "Cup": "4,90 €", "Pot": "24,– €"}
+        page = "".join(
+            f"<li class=product data-sku={n}><h2>{n}</h2><b class=price>{p}</b>" for n, p in prices.items()
+        )
+        return lambda seen: page if "cookie" in seen.headers else redirect("/login")
+
+    form = "<form method=post><input name=user><input name=password></form>"
+    server["/login"] = lambda seen: (
+        form if seen.method == "GET" else reply(status=303, Location="/", Set_Cookie="s=1")
+    )
+    server["/"], server["/catalogue"] = "Welcome", catalogue("1.299,00 €")
+    text = (ROOT / "docs/watching.md").read_text().replace("https://shop.example", server.url)
+    blocks = {}
+    for language, block in re.findall(r"^```(\w+)\n(.*?)^```", text, re.M | re.S):
+        blocks.setdefault(language, []).append(block)
+
+    def run(block):
+        return [ifish(*shlex.split(line)[1:]).out for line in block.splitlines()][-1]
+
+    with mail_server() as (url, mails):
+        monkeypatch.chdir(Path(write("shop/shop.yaml", blocks["yaml"][0])).parent)
+        write("secrets.env", re.sub("mailtos://[^']*", url, blocks["ini"][0]))
+        with monkeypatch.context() as shell:
+            for setting in shlex.split(Path("secrets.env").read_text()):
+                shell.setenv(*setting.split("=", 1))
+            run(blocks["sh"][0])
+            server["/catalogue"] = catalogue("1.199,50 €")
+            assert run(blocks["sh"][1]) == blocks["text"][0]
+            run(re.search("ExecStart=(.*)", text)[1])
+        server["/catalogue"] = "<h1>Back soon</h1>"
+        job = blocks["crontab"][0].split(maxsplit=5)[5].replace("run shop.yaml", "run shop.yaml --refresh")
+        job = job.replace('"$HOME/.local/bin/ifish"', shlex.join(COMMAND))
+        subprocess.run(job, shell=True, check=True, env=os.environ | {"HOME": str(Path.cwd().parent)})
+    assert ["trial" in mail["Subject"] for mail in mails] == [True, True, False, False]
+    for mail, shown in zip(mails[2:], blocks["mail"], strict=True):
+        pattern = ".*".join(map(re.escape, shown.strip().split("…")))
+        assert re.fullmatch(pattern, f"Subject: {mail['Subject']}\n\n{mail.get_content().strip()}")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -106,6 +106,19 @@ def test_a_wrong_password_is_tried_once_and_retires_nothing(server, monkeypatch,
     run(server, "--refresh", "--strict", kind=kind)
 
 
+def test_without_expired_the_login_page_is_known_by_its_form(server, monkeypatch):
+    site = Site(server, redirect("/login?next=item"), lifetime=2)
+    spec = "\n".join(line for line in SPEC.splitlines() if "expired" not in line)
+    write("s.yaml", spec + "\n    seeds: [n: [a, b]]", url=server.url, kind="form")
+    monkeypatch.setenv("IFISH_SECRET_SHOP", "a wrong one")
+    assert "check the user and the password" in ifish("run", "s.yaml", status=1).err
+    assert len(site.attempts) == 1
+
+    monkeypatch.setenv("IFISH_SECRET_SHOP", PASSWORD)
+    ifish("run", "--retry-failed", "--strict")
+    assert (data("item"), len(site.attempts)) == (["a", "b", "orders"], 3)
+
+
 def test_a_site_that_lets_nothing_in_is_not_hammered(server):
     site = Site(server, reply("who?", 401), lifetime=0)
     run(server, count=40, status=1)

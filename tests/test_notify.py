@@ -204,3 +204,23 @@ def test_a_spec_alone_can_send_nothing(shop, server, monkeypatch):
     assert "must be a secret" in ifish("check", "s.yaml", status=2).err
     monkeypatch.delenv("IFISH_SECRET_ALERTS")
     assert "IFISH_SECRET_ALERTS" in shop.start().err
+
+
+def test_check_names_the_receivers_secret_and_a_misspelt_type(shop, server):
+    spec = SPEC.replace("input: product", "input: [prodcut, failure]")
+    result = ifish("check", write("s.yaml", spec, url=server.url, keys="", every="1d"))
+    assert "IFISH_SECRET_ALERTS is set" in result.out
+    assert "warning: nothing gives the type 'prodcut'" in result.err
+    assert "'failure'" not in result.err
+
+
+def test_a_notification_in_hy_sees_the_time(shop, server):
+    source = """
+        (deftype-info product :key sku)
+        (defservice shop :request "$url/shop" :output {:type product :json "products"})
+        (defnotify news :input product :changes [changed] :to "{{ secrets.alerts }}"
+          :when "{{ now > '2020' }}" :text (fn [input before] (- (get input "price") (get before "price"))))
+    """
+    ifish("run", write("s.hy", source, url=server.url))
+    shop.refresh(a=8, c=1)
+    assert shop.told == ["-2"]

@@ -70,6 +70,21 @@ def test_a_reply_without_the_json_path_is_suspect(server, broken):
     assert ([row["kind"] for row in failures()], data("name")) == (["suspect"], ["a"])
 
 
+def test_a_suspect_reply_is_no_failed_request(server):
+    start(server)
+    server["/shop"] = page(0)
+    said = refresh(status=0).err
+    assert "1 failure" in said
+    assert "Every request failed" not in said
+
+
+def test_a_service_that_needs_no_seed_and_finds_nothing_is_not_told_to_get_one(server):
+    server["/shop"] = page(0)
+    said = ifish("run", write("s.yaml", SHOP, url=server.url, more="")).err
+    assert "--seed" not in said
+    assert "ifish try" in said
+
+
 def test_an_empty_list_and_a_short_page_that_empties_are_believed(server):
     server["/api"] = {"items": [{"name": name} for name in "abcd"]}
     start(server, 2)
@@ -122,8 +137,9 @@ def test_a_later_page_that_breaks_retires_nothing(server):
 def test_a_service_in_code_is_guarded_too(server):
     server["/shop"] = page()
     source = """
-        (import ifish-lang.dsl *) (require ifish-lang.dsl *)
-        (defrule shop [] (for [sku (css (fetch "$url/shop") ".product::attr(data-sku)")] (emit sku sku)))
+        (defrule shop []
+          (for [node (.css (. (fetch "$url/shop") html) ".product")]
+            (emit sku (get node.attributes "data-sku"))))
     """
     ifish("run", write("s.hy", source, url=server.url))
     server["/shop"] = "<h1>Back soon</h1>"

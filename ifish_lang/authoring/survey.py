@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..core.errors import Problem, did_you_mean
+from ..lang.compile.notifications import FAILURE
 from ..lang.compile.program import Program
 
 
@@ -18,7 +19,8 @@ def hosts(program: Program) -> dict[str, list[str]]:
 
 
 def secrets(program: Program) -> list[str]:
-    return sorted({name for definition in program.definitions.values() for name in definition.secrets})
+    receivers = {entry.secret for entry in program.notifications.values()}
+    return sorted(receivers.union(*(definition.secrets for definition in program.definitions.values())))
 
 
 def ungiven_types(program: Program) -> list[Problem]:
@@ -28,10 +30,12 @@ def ungiven_types(program: Program) -> list[Problem]:
     given |= {"question", "like", "dislike", "visit"}
     known = {kind for rule in rules for kind in rule.outputs} | set(program.types.definitions)
     found = {}
-    for definition in program.definitions.values():
-        for node in definition.node["input"].each():
+    takers = [(definition.node, "*") for definition in program.definitions.values()]
+    takers += [(entry.node, FAILURE) for entry in program.notifications.values()]
+    for taker, special in takers:
+        for node in taker["input"].each():
             if (
-                node.value not in given | {"*"}
+                node.value not in given | {special}
                 and node.value not in found
                 and node.spec.source.kind != "bundled"
             ):

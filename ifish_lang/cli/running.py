@@ -108,6 +108,8 @@ def _accounts(fish: Fish, seed_files: list[tuple[str, str]]) -> Iterator[str]:
 
 def _what_next(fish: Fish, found_something: bool) -> str:
     if not found_something and not any(any(fish.show(kind, raw=True)) for kind in fish.types()):
+        if any(rule["service"] and rule["inputs"] == [] for rule in fish.rules()):
+            return f"{fish.path} has found nothing; `ifish try SPEC RULE` shows what a service gets."
         taken = sorted({kind for rule in fish.rules() for kind in rule["inputs"] or ()})
         types = f" Its rules take: {', '.join(taken)}." if taken else ""
         return f"{fish.path} has nothing to start from; give it a --seed TYPE=VALUE.{types}"

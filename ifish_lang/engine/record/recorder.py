@@ -76,11 +76,13 @@ class Recorder:
         if status == FAILED:
             tally["errors"] += 1
             self.counts["failed"] += 1
-            self.counts["unserved"] += rule.service and bool(result.requests or not result.responses)
             if (row.detail or "").startswith(Suspect.MARK):
+                self.counts["served"] += 1
                 self._store.set_aside(
                     [number for number in job.hops if number > max(row.baseline, default=0)]
                 )
+            else:
+                self.counts["unserved"] += rule.service and bool(result.requests or not result.responses)
             self._events.after_commit("failure", fact, rule.name, row.detail or "")
         elif result.unchanged:
             self._store.links.confirm(fact.id, rule.id, self._store.now())

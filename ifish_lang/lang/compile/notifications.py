@@ -9,9 +9,10 @@ from ...core.errors import Problem
 from ...core.values import Json, as_text
 from ..spec.model import Node
 from ..templates.template import Templates
+from .outputs import Variables
 
 FAILURE = "failure"  # in place of a type
-_SEEN = ("input", "before", "change", "vars")
+_SEEN = ("input", "before", "change", "vars", "now")
 _SECRET = re.compile(r"""\s*\{\{\s*secrets(?:\.(\w+)|\[["']([\w-]+)["']\])\s*\}\}\s*""")
 
 
@@ -32,10 +33,8 @@ class Notification:
 
     def line(self, change: str, row: Json, before: Json, default: str) -> str | None:
         """None if it does not tell of this change."""
-        scope = {"input": row, "before": before, "change": change, "vars": self.templates.vars}
+        scope = Variables(input=row, before=before, change=change, vars=self.templates.vars)
         if change not in self.changes or (self._when and not self._when(scope)):
             return None
-        text = self._text(scope) if self._text else None
-        return (
-            default if text is None else as_text(text).strip()
-        )  # null where it names a value that is missing
+        text = self._text(scope) if self._text else None  # null where it names a value that is missing
+        return default if text is None else as_text(text).strip()

@@ -57,7 +57,7 @@ class Logins:
             response = await self._send(request, context)
             if target := request.leads_to(response):
                 response = await self._follow(request.redirected(response.status, target), context)
-            if not _is_expired(response, login, context):
+            if not (_is_expired(response, login, context) or _shows_the_form(response, login)):
                 session.fruitless = 0
                 return response
         raise Failure(f"{request.url} asks for a login although there has just been one")
@@ -68,7 +68,8 @@ class Logins:
         """Several requests may be refused at once; only the first of them logs in."""
         async with session.turn:
             if session.fruitless >= _FRUITLESS_LOGINS and session.number == expired and not session.failure:
-                session.failure, session.failed_until = "the site lets nothing in after it", math.inf
+                session.failure = "the site lets nothing in after it; check the user and the password"
+                session.failed_until = math.inf
             if session.number == expired and session.failed_until <= time.time():
                 await self._log_in(session, login, context)
             if session.failed_until > time.time():
@@ -104,6 +105,8 @@ class Logins:
             session.failed_until = time.time() + _PAUSE_SECONDS if response.status >= 500 else math.inf
             return
         session.number, session.fruitless, session.failure = session.number + 1, session.fruitless + 1, ""
+        if _shows_the_form(response, login):  # likely refused, so it gets no second try
+            session.fruitless = _FRUITLESS_LOGINS
         for cookie in self._cookies(request.jar):  # a page may repeat it
             if (
                 len(cookie.value) >= 8
@@ -118,6 +121,16 @@ def _is_expired(response: Response, login: Login, context: RuleContext) -> bool:
     return response.status == 401 or bool(
         may_tell and login.expired and context.call_back(login.expired, response)
     )
+
+
+def _shows_the_form(response: Response, login: Login) -> bool:
+    """How a login page is known without `expired`."""
+    from ...content.forms import forms_of
+
+    is_there = response.url.partition("?")[0] == login.page.url.partition("?")[0]
+    if login.expired or not (login.form and is_there and response.format == "html"):
+        return False
+    return any(names >= set(login.form) for names, _ in forms_of(response))
 
 
 def _submission(page: Response, asked: Request, login: Login) -> Request:
