@@ -125,6 +125,15 @@ def test_a_site_that_lets_nothing_in_is_not_hammered(server):
     assert len(site.attempts) == 2
 
 
+def test_the_secret_is_needed_to_log_in_but_not_to_replay_an_example(server, monkeypatch):
+    Site(server, redirect("/login"))
+    ifish("try", write("s.yaml", SPEC, url=server.url, kind="form"), "prices", "7", "--record")
+    monkeypatch.delenv("IFISH_SECRET_SHOP")
+    tested = ifish("test", "s.yaml")
+    assert "1 passed" in tested.out + tested.err
+    assert "set IFISH_SECRET_SHOP" in ifish("run", "s.yaml", status=1).err
+
+
 def test_a_form_without_the_fields_is_named(server):
     site = Site(server, redirect("/login"))
     server["/login"] = "<form><input name=email><input name=pw type=password></form>"
@@ -143,5 +152,6 @@ def test_neither_password_nor_cookie_is_stored_and_an_edit_needs_no_login(server
     ]
 
     asked = len(server.log)
+    monkeypatch.delenv("IFISH_SECRET_SHOP")
     ifish("run", write("s.yaml", Path("s.yaml").read_text().replace("type: item", "type: thing")))
     assert (len(data("thing")), len(server.log)) == (13, asked)

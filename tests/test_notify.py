@@ -101,6 +101,17 @@ def test_a_first_fill_that_takes_several_runs_sends_nothing(shop, server):
     assert (len(data("product")), shop.told) == (5, [])
 
 
+def test_a_first_fill_after_a_failed_first_run_sends_nothing(shop, server):
+    good, server["/shop"] = server.routes["/shop"], reply("no", 403)
+    ifish("run", write("s.yaml", SPEC, url=server.url, keys="", every="1d"), status=1)
+    ifish("run")
+    server["/shop"] = good
+    shop.refresh()
+    assert (len(data("product")), shop.told) == (2, [])
+    shop.refresh(c=1)
+    assert shop.told == ["new product c: price: 1"]
+
+
 def test_a_message_waits_while_the_receiver_is_down_and_offline(shop, server):
     shop.start()
     server["/hook"] = reply("busy", 503)

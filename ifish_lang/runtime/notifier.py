@@ -53,13 +53,13 @@ class Notifier:
             self.collect()  # what a run that was killed has left untold
             self._catalog["quiet"] = EDITED
 
-    def end_quiet(self, work_is_left: bool) -> None:
+    def end_quiet(self, has_work_left: Callable[[], bool]) -> None:
         quiet = self._catalog["quiet"]
         if quiet == EDITED:
             self._catalog["notify"] = {
                 name: state | {"since": self._store.now()} for name, state in self._catalog["notify"].items()
             }
-        self._catalog["quiet"] = FILLING if quiet and work_is_left else None
+        self._catalog["quiet"] = FILLING if quiet and has_work_left() else None
 
     def collect(self) -> None:
         """Puts the changes so far into the outbox."""

@@ -194,13 +194,19 @@ class Run(Hook):
     def _activity(self) -> object:
         return self.scheduler.latest, self.runtime.store.facts.changes.total(), self.runtime.build
 
+    def _has_work_left(self) -> bool:
+        """A first run that failed, as for a wrong password, leaves the first fill to a later one."""
+        db = self.runtime.db
+        self.runtime.store.flush()
+        return reports.waiting(db, self.scheduler.limits)["ready"] > 0 or reports.has_a_rule_only_failed(db)
+
     def on_idle(self) -> bool:
         runtime, notifier = self.runtime, self.runtime.notifier
         if (
             self._activity() != self._activity_when_idle or notifier.is_quiet
         ) and not runtime.store.inbox.unanswered():
             notifier.collect()
-            notifier.end_quiet(work_is_left=reports.waiting(runtime.db, self.scheduler.limits)["ready"] > 0)
+            notifier.end_quiet(self._has_work_left)
             self._activity_when_idle = self._activity()
             if not self._has_asked_again:
                 self._ask_again()

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from ...content.response import Response
 from ...core.errors import Failure
 from ...core.values import Json, as_text, leaves
-from ...net.middleware.secrets import variable_of
+from ...net.middleware.secrets import stand_in
 from ...net.request import Login, Request, TokenSource, add_headers, build
 from ..spec.model import Code, Node
 from ..templates.expression import Scope
@@ -89,9 +89,8 @@ def _by_login(node: Node, templates: Templates) -> Authorize:
         return bool(when and when(scope))
 
     def authorize(request: Request, scope: Scope) -> None:
-        if unset := [variable_of(name) for name in sorted(secrets) if scope["secrets"].get(name) is None]:
-            raise Failure(f"the login needs a secret; set {' and '.join(unset)}")
-        given = fields(scope)
+        # Whether or not the secrets are set, so that stored replies and examples need none.
+        given = fields({"vars": templates.vars, "secrets": {name: stand_in(name) for name in secrets}})
         if not url(scope) or None in leaves(given):
             raise Failure("the login's URL, or one of its fields, is null; set the vars that it reads")
         page = build(url(scope), json=given if node["json"] else None)

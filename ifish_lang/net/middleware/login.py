@@ -19,7 +19,7 @@ from ...content.response import Response
 from ...core.context import RuleContext
 from ...core.errors import Failure, Retry
 from ..request import RETRY, Login, Request, Send, default_verdict, pairs
-from .secrets import Secrets
+from .secrets import Secrets, placeholder, variable_of
 
 _FRUITLESS_LOGINS = 2  # in a row, after which no request was let in
 _PAUSE_SECONDS = 900.0  # after a login that the server was too busy for
@@ -50,6 +50,8 @@ class Logins:
         )
 
     async def _logged_in(self, request: Request, login: Login, context: RuleContext) -> Response:
+        if unset := [variable_of(name) for name in sorted(login.page.secrets) if not placeholder(name)]:
+            raise Failure(f"the login needs a secret; set {' and '.join(unset)}")
         request.jar = login.name()
         session, expired = self._sessions.setdefault(request.jar, _Session()), 0
         for _ in range(3):  # another request's login may have ended the one that this went out with

@@ -28,9 +28,13 @@ def _value(name: str) -> str:
     return os.environ.get(variable_of(name), "").strip()
 
 
+def stand_in(name: str) -> str:
+    return f"__secret_{name}__"
+
+
 def placeholder(name: str) -> str | None:
     """Null if the secret is not set."""
-    return f"__secret_{name}__" if _value(name) else None
+    return stand_in(name) if _value(name) else None
 
 
 def _in_url(value: str) -> str:

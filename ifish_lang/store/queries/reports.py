@@ -79,6 +79,13 @@ def failures(db: Database, rule_name: str | None) -> Iterator[dict[str, Json]]:
             yield {"kind": "listener", "rule": name, "id": None, **failure}
 
 
+def has_a_rule_only_failed(db: Database) -> bool:
+    """Whether some rule has failed, and has not completed on any input."""
+    failing = db.all("SELECT DISTINCT rule FROM application WHERE status <> 'done' AND status = 'failed'")
+    completed = "SELECT 1 FROM application WHERE rule = ? AND (status = 'done' OR asked IS NOT NULL) LIMIT 1"
+    return any(not db.one(completed, tuple(rule)) for rule in failing)
+
+
 def waiting(db: Database, limits: Limits) -> Counter[str]:
     """Counts the tasks that are left, by what holds them."""
     services = {rule_id for rule_id, rule in rules(db).items() if rule.get("service")}
