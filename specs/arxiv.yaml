@@ -21,6 +21,9 @@ x-shared: &shared
       title: title
       year: {xpath: published, value: "{{ item[:4] | int }}"}
       authors: {xpath: author/name, all: true}
+      kind: {xpath: "arxiv:doi", value: "{{ none if item else 'article' }}"}    # a DOI is that of its published form
+      abstract: summary
+      open_access: {xpath: id, value: "https://arxiv.org/pdf/{{ item | regex('/abs/(.+?)(?:v[0-9]+)?$') }}"}
 
 services:
   arxiv/paper:
@@ -29,6 +32,13 @@ services:
     request:
       url: "{{ vars.arxiv }}/api/query"
       query: {id_list: "{{ input }}"}
+    batch:
+      size: 100
+      request:
+        url: "{{ vars.arxiv }}/api/query"
+        query: {id_list: "{{ inputs | join(',') }}", max_results: "{{ inputs | length }}"}
+      xpath: "//entry[contains(id, '/abs/')]"
+      match: id
     <<: *shared
     examples:
       - input: "1901.00001"

@@ -9,11 +9,28 @@ x-fields: &fields
     json: "join(' ', [doi, locations[].landing_page_url][] | [?@])"
     value: >-
       {{ item | lower | regex('(?:arxiv\.org/abs/|10\.48550/arxiv\.)(\d{4}\.\d{4,5}|[a-z-]+/\d{7})') }}
+  pmid: {json: ids.pmid, value: "{{ item | regex('[0-9]+') }}"}
   title: {json: title, value: "{{ item | striptags }}"}
   year: publication_year
   authors: "authorships[].author.display_name"
-  venue: primary_location.source.display_name
+  venue: "primary_location.source.display_name || host_venue.display_name"
+  volume: biblio.volume
+  issue: biblio.issue
+  pages: {json: "[biblio.first_page, biblio.last_page][?@]", value: "{{ item | unique | join('-') }}"}
+  kind:
+    json: "[type, primary_location.source.type]"
+    value: >-
+      {{ ('paper-conference' if item[1] == 'conference' else 'article-journal')
+           if item[0] in ['article', 'journal-article', 'review', 'letter', 'editorial', 'erratum', 'retraction']
+         else {'preprint': 'article', 'book-chapter': 'chapter', 'book': 'book', 'dissertation': 'thesis',
+               'conference-paper': 'paper-conference', 'proceedings-article': 'paper-conference',
+               'reference-entry': 'entry', 'report': 'report', 'dataset': 'dataset', 'standard': 'standard'}[item[0]]
+           or (item[0] and 'document') }}
+  abstract: {json: abstract_inverted_index, value: "{{ item | uninvert | striptags }}"}
+  open_access: "open_access.oa_url || best_oa_location.pdf_url || best_oa_location.landing_page_url"
   retracted: "is_retracted || `null`"
+x-key: &key "{{ secrets.openalex }}"
+x-lists: &lists {name: lists}    # searches and batches spend a daily budget; single works are free
 
 services:
   openalex/work:
@@ -21,7 +38,17 @@ services:
     input: doi
     request:
       url: "{{ vars.openalex }}/works/doi:{{ input | path }}"
-      query: {mailto: "{{ vars.contact }}", api_key: "{{ secrets.openalex }}"}
+      query: {api_key: *key}
+    formerly: {query: {mailto: "{{ vars.contact }}", api_key: *key}}
+    batch:
+      size: 80    # of a page of 100, since one DOI can have two records
+      when: "{{ not input | regex('[|,\"+]') }}"    # these mean something in a filter
+      request:
+        url: "{{ vars.openalex }}/works"
+        query: {filter: "doi:{{ inputs | join('|') }}", per_page: 100, api_key: *key}
+      json: results
+      match: doi
+      quota: *lists
     rate: 10/s
     every: 7d
     output:
@@ -40,6 +67,11 @@ services:
             authorships: [{author: {display_name: Ada Marsh}}]
             primary_location: {source: {display_name: Still Waters}}
             locations: [{landing_page_url: null}, {landing_page_url: "http://arxiv.org/abs/1901.00001v2"}]
+            ids: {pmid: "https://pubmed.ncbi.nlm.nih.gov/17"}
+            type: article
+            biblio: {volume: "3", issue: null, first_page: e17, last_page: e17}
+            abstract_inverted_index: {tides.: [4], Ponds: [0], have: [1], small: [2, 3]}
+            open_access: {is_oa: true, oa_url: "https://example.org/tides.pdf"}
             cited_by_count: 4
             is_retracted: false
         expect:
@@ -50,6 +82,12 @@ services:
               year: 2019
               authors: [Ada Marsh]
               venue: Still Waters
+              pmid: "17"
+              volume: "3"
+              pages: e17
+              kind: article-journal
+              abstract: Ponds have small small tides.
+              open_access: https://example.org/tides.pdf
               citations: 4
               retracted: null
       - input: 10.5555/missing
@@ -61,11 +99,9 @@ services:
     input: query
     request:
       url: "{{ vars.openalex }}/works"
-      query:
-        search: "{{ input }}"
-        per-page: 20
-        mailto: "{{ vars.contact }}"
-        api_key: "{{ secrets.openalex }}"
+      query: {search: "{{ input }}", per-page: 20, api_key: *key}
+    formerly: {query: {search: "{{ input }}", per-page: 20, mailto: "{{ vars.contact }}", api_key: *key}}
+    quota: *lists
     paginate: {by: cursor, param: cursor, start: "*", json: meta.next_cursor, max-pages: 2}
     rate: 10/s
     every: 7d

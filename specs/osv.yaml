@@ -11,13 +11,21 @@ services:
     when: "{{ input | regex('[^/]@') }}"
     request:
       url: "{{ vars.osv }}/v1/query"
-      json:
+      json: &query
         package:
           name: "{{ input | regex('/(.+)@') }}"
           ecosystem: >-
             {{ {'npm': 'npm', 'pypi': 'PyPI', 'cargo': 'crates.io', 'maven': 'Maven', 'go': 'Go',
                 'nuget': 'NuGet', 'rubygems': 'RubyGems'}[input | regex('^[^/]+')] }}
         version: "{{ input | regex('[^@]+$') }}"
+    batch:    # it gives only the ids of advisories, so it clears the clean packages, and the others ask alone
+      size: 1000
+      each: *query
+      request: {url: "{{ vars.osv }}/v1/querybatch", json: {queries: "{{ inputs }}"}}
+      json: results
+      value: "{{ none if item.vulns or item.next_page_token else item }}"
+      missing: ask
+    min-matches: 0    # `{}` is its way to say that there are none
     paginate: {by: cursor, param: page_token, in: json, json: next_page_token}
     every: 1d
     depth: 0

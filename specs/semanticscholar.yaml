@@ -8,12 +8,31 @@ x-manners: &manners
   rate: 1/s    # what a key allows; callers without one share a pool, and often get 429
   every: 7d
 x-headers: &headers {x-api-key: "{{ secrets.semanticscholar }}"}
-x-asked: &asked title,year,authors,venue,citationCount,externalIds
+x-asked: &asked title,year,authors,venue,citationCount,externalIds,abstract,journal,publicationTypes,openAccessPdf
+x-asked-formerly: &asked-formerly title,year,authors,venue,citationCount,externalIds
+x-batch: &batch
+  size: 500
+  request:
+    url: "{{ vars.semanticscholar }}/graph/v1/paper/batch"
+    query: {fields: *asked}
+    headers: *headers
+    json: {ids: "{{ inputs }}"}
+  empty: "{{ response.status == 400 and 'No valid paper ids' in body | string }}"
 x-fields: &fields
+  pmid: externalIds.PubMed
   title: title
   year: year
   authors: "authors[].name"
   venue: venue
+  volume: {json: journal.volume, value: "{{ item | regex('^ *([0-9]+)') }}"}    # it may hold the issue too
+  pages: {json: journal.pages, value: "{{ item | split | join }}"}
+  kind:
+    json: publicationTypes
+    value: >-
+      {{ 'paper-conference' if 'Conference' in item else 'article-journal' if 'JournalArticle' in item
+         else 'chapter' if 'BookSection' in item else 'book' if 'Book' in item else none }}
+  abstract: {json: abstract, value: "{{ item | striptags }}"}
+  open_access: openAccessPdf.url
 
 services:
   semanticscholar/paper:
@@ -23,6 +42,8 @@ services:
       url: "{{ vars.semanticscholar }}/graph/v1/paper/DOI:{{ input | path }}"
       query: {fields: *asked}
       headers: *headers
+    formerly: {query: {fields: *asked-formerly}}
+    batch: {<<: *batch, each: "DOI:{{ input }}"}
     <<: *manners
     output:
       type: paper
@@ -55,6 +76,8 @@ services:
       url: "{{ vars.semanticscholar }}/graph/v1/paper/ARXIV:{{ input | path }}"
       query: {fields: *asked}
       headers: *headers
+    formerly: {query: {fields: *asked-formerly}}
+    batch: {<<: *batch, each: "ARXIV:{{ input }}"}
     <<: *manners
     depth: 0
     output:
@@ -69,9 +92,10 @@ services:
         response: {body: {externalIds: {DOI: 10.5555/Tides}, title: Tides, citationCount: 4}}
         expect: {paper: [{doi: 10.5555/tides, arxiv: "1901.00001", citations: 4}], doi: [10.5555/tides]}
 
-  semanticscholar/references:
+  semanticscholar/references: &references
     description: What a preprint refers to, which Crossref does not know.
     input: arxiv
+    when: "{{ not vars.snowball }}"
     request:
       url: "{{ vars.semanticscholar }}/graph/v1/paper/ARXIV:{{ input | path }}/references"
       query: {fields: externalIds, limit: 500}
@@ -88,9 +112,10 @@ services:
           - body: {data: [{citedPaper: {externalIds: {ArXiv: "1801.00002"}}}, {citedPaper: {externalIds: null}}]}
         expect: {doi: [10.5555/ripples], arxiv: ["1801.00002"]}
 
-  semanticscholar/citations:
+  semanticscholar/citations: &citations
     description: Up to 1,000 papers that cite a preprint.
     input: arxiv
+    when: "{{ not vars.snowball }}"
     request:
       url: "{{ vars.semanticscholar }}/graph/v1/paper/ARXIV:{{ input | path }}/citations"
       query: {fields: externalIds, limit: 500}
@@ -109,6 +134,9 @@ services:
               - citingPaper: {externalIds: {ArXiv: "2001.00003"}}
         expect: {doi: [10.5555/waves], arxiv: ["2001.00003"]}
 
+  semanticscholar/included-references: {<<: *references, input: followed-arxiv, when: true}
+  semanticscholar/included-citations: {<<: *citations, input: followed-arxiv, when: true}
+
   semanticscholar/search:
     description: The 40 best matches.
     input: query
@@ -116,6 +144,7 @@ services:
       url: "{{ vars.semanticscholar }}/graph/v1/paper/search"
       query: {query: "{{ input }}", fields: *asked, limit: 20}
       headers: *headers
+    formerly: {query: {query: "{{ input }}", fields: *asked-formerly, limit: 20}}
     paginate: *pages
     <<: *manners
     depth: 0

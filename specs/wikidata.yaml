@@ -69,13 +69,21 @@ services:
     input: qid
     request:
       url: "{{ vars.wikidata }}/w/api.php"
-      query:
+      query: &entities
         action: wbgetentities
         ids: "{{ input }}"
         props: labels|descriptions|claims
         languages: "{{ vars.language }}"
         languagefallback: 1
         format: json
+    batch:
+      size: 50
+      request:
+        url: "{{ vars.wikidata }}/w/api.php"
+        query: {<<: *entities, ids: "{{ inputs | join('|') }}"}
+      json: "entities.*"
+      value: {entities: {item: "{{ item }}"}}    # as a single item comes
+      match: "entities.item | redirects.from || id"    # a merged item has the id of its target
     <<: *api
     depth: 0
     output:

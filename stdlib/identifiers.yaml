@@ -16,6 +16,13 @@ types:
          | regex_replace('\.[a-z-]+/', '/') }}
     pattern: '^(\d{4}\.\d{4,5}|[a-z-]+/\d{7})$'
 
+  pmid:
+    description: A PubMed id, as text. Its URL stands for it too.
+    normalize: >-
+      {{ input | trim | lower
+         | regex_replace('^(pmid:?\s*|(https?://)?(pubmed\.ncbi\.nlm\.nih\.gov|www\.ncbi\.nlm\.nih\.gov/pubmed)/)?0*|/?([?#].*)?$', '') }}
+    pattern: '^\d+$'
+
   orcid:
     description: An ORCID iD in four groups, without its URL. The check digit is not verified.
     normalize: >-

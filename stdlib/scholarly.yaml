@@ -3,6 +3,8 @@ use: identifiers
 
 vars:
   contact: ""    # your e-mail address, which these services ask for
+  snowball: false    # follow the references and citations of `included` papers alone
+  enrich: false    # look up the papers that come from files too
 
 types:
   paper:
@@ -17,8 +19,31 @@ types:
     description: The DOI of a paper that has citations, so that it is worth asking who cites it.
     normalize: "{{ input | trim | lower }}"
     pattern: '^10\.\d+(\.\d+)*/\S+$'
+  followed:
+    description: The DOI of an included paper, whose references are looked up.
+  followed-arxiv:
+    description: The arXiv id of an included paper, whose references and citations are looked up.
+  unfollowed:
+    description: The title of an included paper that has no identifier by which to find its references.
 
 rules:
+  paper->identifiers:
+    description: Has the services look a paper up. Snowballing needs a DOI, which PubMed knows for most of its ids.
+    input: paper
+    when: "{{ vars.enrich or (vars.snowball and input.pmid and not input.doi) }}"
+    output:
+      - {type: doi, json: doi}
+      - {type: pmid, json: "!doi && pmid || `null`"}
+      - {type: arxiv, json: "!doi && !pmid && arxiv || `null`"}
+  included->followed:
+    description: Snowballing starts from each paper that you include.
+    input: included
+    when: "{{ vars.snowball }}"
+    output:
+      - {type: followed, json: doi}
+      - {type: cited, json: doi}
+      - {type: followed-arxiv, json: arxiv}
+      - {type: unfollowed, value: "{{ input.title or input.pmid }}", when: "{{ not (input.doi or input.arxiv) }}"}
   paper->retracted:
     description: Lists retractions by themselves, so that they stand out in `changes`.
     input: paper

@@ -167,6 +167,8 @@ def diagnosis(outcome: Outcome, variables: Mapping[str, Json]) -> list[str]:
         return ["its joins find nothing here, since a trial has no fish; `ifish why-not` explains a real run"]
     good = next((response for _, response in outcome.exchanges if response.status < 300), None)
     scope.reply = Reply(good, definition.node["format"].value) if good else None
+    if good and definition.batch and not definition.node["request"]:
+        return []  # the outputs read a part of this reply, and the remarks say if there was none
     if good or not (definition.rule.service or definition.node["ask"]):
         subject = scope.reply or outcome.input
         lines = [line for output in definition.outputs for line in diagnose(output, subject, scope)]

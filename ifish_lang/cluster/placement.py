@@ -34,6 +34,8 @@ def _can_move(definition: Definition) -> bool:
             or rule.joins
             or node["render"].value
             or node["ask"]
+            or node["batch"]
+            or node["formerly"]
             or node["auth"]
             or definition.secrets
         )

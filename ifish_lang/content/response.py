@@ -6,7 +6,7 @@ import json
 import time
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from w3lib.encoding import html_to_unicode, http_content_type_encoding, read_bom
 
@@ -49,7 +49,18 @@ class Headers(dict[str, str]):
         return dict.get(self, str(name).lower(), default)
 
 
+class InBatch(NamedTuple):
+    """Where one value stood in a request for many."""
+
+    reply: Response
+    position: int
+    size: int
+
+
 class Response:
+    batch: InBatch | None = None  # where it stands for one value's part of a batch's reply
+    own_format: str | None = None  # which then holds, whatever the service says of its replies
+
     def __init__(
         self,
         url: str,

@@ -40,6 +40,7 @@ class Rule:
     per_host: int | None = None
     replayable: bool = False  # it has no side effects, and awaits nothing when its responses are stored
     frontier: int | None = None  # how many of its applications may wait
+    batch: int = 1  # so many of its applications start together, since they can share a request
 
     every: float | None = None  # seconds
     growth: float | None = None  # run again when `watches` has grown by this share; 0: when idle

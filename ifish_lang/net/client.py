@@ -50,7 +50,8 @@ class Client:
         )
         self._renderer = Renderer(logins.send, self.send, hosts, notice)
         self.robots = Robots(only_online(extra(self._renderer.send), hosts), self.send, hosts, notice)
-        self._addressing = Addressing(Cache(self.robots.send, store, hosts).send)
+        self.cache = Cache(self.robots.send, store, hosts)
+        self._addressing = Addressing(self.cache.send)
         self._redirects = Redirects(self._addressing.send)
 
     def configure(self, guard: Guard, schemes: Schemes, contact: str) -> None:
@@ -92,6 +93,10 @@ async def fetch(send: Send, request: Request, context: RuleContext) -> Response:
     response, verdict = await context.wait_for(exchange())
     if response.id is not None:
         context.read_response(response.id, response.checked, response)
+    return accepted(response, verdict)
+
+
+def accepted(response: Response, verdict: str) -> Response:
     if verdict == OK:
         return response
     if verdict == SKIP:

@@ -88,6 +88,17 @@ class Login(NamedTuple):
         return self.page.key(after=canonical(self.form).encode()).hex()
 
 
+class Quota(NamedTuple):
+    """A kind of request that a host limits apart from the others."""
+
+    name: str
+    interval: float | None
+
+    def at(self, endpoint: str) -> str:
+        """Politeness and the agenda take this for a host of its own."""
+        return f"{endpoint} ({self.name})"
+
+
 class Rendering(NamedTuple):
     wait: str | None = None
     click: str | None = None
@@ -121,6 +132,7 @@ class Request:
     login: Login | None = None
     jar: str = ""  # each login has cookies of its own
     render: Rendering | None = None
+    quota: Quota | None = None
     believes: bool = False  # whether a stored reply that was suspect will do
     turn: int = 0  # tells equal requests apart
     checks: Checks = field(default_factory=Checks)

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Iterator, Mapping
 from typing import Any
 
 from ..content.media import Handler
-from ..content.response import Response
+from ..content.response import InBatch, Response
 from ..core.context import RuleContext, Timeouts
 from ..core.types import Types
 from ..core.values import Json, encode
@@ -47,6 +47,12 @@ class Environment(LoopThread):
 
     def stored_response(self, number: int) -> Response:
         return self.call(self._store.responses.get, number)
+
+    def fresh_response(self, key: bytes, request: Request, context: RuleContext) -> Response | None:
+        return self.call(self.client.cache.fresh, key, request, context)
+
+    def store_part(self, key: bytes, place: InBatch) -> Response:
+        return self.call(self._store.responses.put_part, key, place)
 
     async def read_ahead(self, response: Response) -> None:
         await self.client.read_ahead.prepare(response, self.media)

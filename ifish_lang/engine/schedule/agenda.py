@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import heapq
 import math
+import time
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -20,6 +21,7 @@ from .rules import RuleIndex
 _WINDOW = 16
 _CROWD = 6  # with so many under way the order is loose anyway, and news can wait for the next window
 _SAMPLE_EVERY = 10  # one choice in so many goes to the service that has waited longest
+FILLING_SECONDS = 10.0  # a short batch goes once no task has joined it for so long
 _TRIAL_RUNS = 5  # a service's yield counts once it has run so often
 
 
@@ -35,6 +37,13 @@ class HostQueue:
     busy_since: float | None = None  # kept for a rule that holds requests
     trouble: float = 0  # inputs that failed since the last success, weighted by what they cost
 
+    # Of a rule that works in batches:
+    lacks: int = 0  # tasks, while it waits for its next batch to fill
+    may_go_short: bool = False
+    batches: dict[int, set[int]] = field(
+        default_factory=dict
+    )  # for each taken fact, those still under way with it
+
     @property
     def busy(self) -> bool:
         return bool(self.taken) or (self.bound is not None and not self.closed)
@@ -47,17 +56,19 @@ class Agenda:
         self._offers: dict[tuple[int, bool], list[tuple[float, str]]] = {}  # heaps, by rule and locality
         self._closed: dict[str, list[HostQueue]] = {}
         self._reopenings: dict[str, float] = {}
+        self._filling: dict[HostQueue, float] = {}  # and when a task last joined
         self._served: dict[int, int] = {}
         self._interests: dict[int, float] = {}
         self._choices = 0
         self._sizes: Counter[int] = Counter()  # upper bounds, for rules with a frontier
-        self.running: Counter[str] = Counter()
+        self.running: Counter[str] = Counter()  # by host; a batch counts once
+        self.uncounted = 0  # the other tasks of those batches
         self.gate: Gate | None = None
         self.favour_yield = False
 
     def load(self) -> None:
         """Reads the queues from the store, as after a change of rules or limits."""
-        self._offers, self._closed, self._reopenings = {}, {}, {}
+        self._offers, self._closed, self._reopenings, self._filling = {}, {}, {}, {}
         self._sizes = Counter(
             {rule.id: rule.frontier + 1 for rule in self._index.rules.values() if rule.frontier}
         )
@@ -93,7 +104,11 @@ class Agenda:
         if task.rule in self._sizes:
             self._sizes[task.rule] += 1
         if task.due == READY:
-            self._offer(self.queue(task.rule, task.host), task.priority)
+            self._offer(queue := self.queue(task.rule, task.host), task.priority)
+            if queue in self._filling:
+                queue.lacks, self._filling[queue] = queue.lacks - 1, time.time()
+                if not queue.lacks:
+                    self._stop_filling(queue, may_go_short=False)
 
     def adopt(self, task: Task) -> None:
         """Stores a task that was started without being taken."""
@@ -116,7 +131,9 @@ class Agenda:
     def woke(self, woken: list[QueueHead]) -> None:
         """The store has made tasks ready."""
         for rule, host, _ in woken:
-            self.queue(rule, host).window = []
+            (queue := self.queue(rule, host)).window = []
+            if queue in self._filling:
+                self._stop_filling(queue, may_go_short=False)
         self._offer_all(woken)
 
     def trim(self) -> Iterable[tuple[int, int]]:
@@ -132,12 +149,14 @@ class Agenda:
                         queue.window = []
                     yield rule, dropped
 
-    def take(self, now: float, local: bool, share: int) -> Task | None:
-        """The next task that is local, or else for a host that has fewer than `share` running."""
+    def take(self, now: float, local: bool, share: int) -> list[Task]:
+        """The next task, or batch of tasks, that is local, or else for a host with fewer than `share` running."""
         if self._interests and (len(self._interests) > 500 or self.running.total() < _CROWD // 2):
             self.catch_up()
         for host in [host for host, opens in self._reopenings.items() if opens <= now]:
             self._reopen(host)
+        for filling in [queue for queue, joined in self._filling.items() if joined + FILLING_SECONDS <= now]:
+            self._stop_filling(filling, may_go_short=True)
         while queue := self._best_queue(local):
             opens = queue.rests_until
             if self.running[queue.host] >= share:
@@ -155,13 +174,45 @@ class Agenda:
             elif task.priority != queue.bound:
                 queue.bound = task.priority
                 self._enqueue(queue, task.priority)
-            else:
-                queue.taken.add(queue.window.pop().fact)
+            elif tasks := self._take_from(queue, now):
+                queue.taken.update(task.fact for task in tasks)
                 self.running[queue.host] += 1
                 self._choices += not local
                 self._served[queue.rule] = self._choices
-                return task
-        return None
+                return tasks
+        return []
+
+    def _take_from(self, queue: HostQueue, now: float) -> list[Task]:
+        """Gives none, and closes the queue, where its next batch is still short."""
+        size = self._index.rules[queue.rule].batch
+        if size == 1 or queue.host == LOCAL:
+            return [queue.window.pop()]
+        best = self._tasks.best(queue.rule, queue.host, len(queue.taken) + size)
+        tasks = [task for task in best if task.fact not in queue.taken][:size]
+        if tasks and len(tasks) < size and not queue.may_go_short:
+            queue.closed, queue.lacks, self._filling[queue] = True, size - len(tasks), now
+            return []
+        facts = {task.fact for task in tasks}
+        queue.window, queue.may_go_short = [], False
+        queue.batches |= dict.fromkeys(facts, facts)
+        self.uncounted += len(facts) - bool(facts)
+        return tasks
+
+    def _stop_filling(self, queue: HostQueue, may_go_short: bool) -> None:
+        del self._filling[queue]
+        queue.may_go_short = may_go_short
+        self._open(queue)
+
+    @property
+    def is_filling(self) -> bool:
+        return bool(self._filling)
+
+    def let_short_batches_go(self) -> bool:
+        """False if there are none."""
+        waiting = list(self._filling)
+        for queue in waiting:
+            self._stop_filling(queue, may_go_short=True)
+        return bool(waiting)
 
     def _head(self, queue: HostQueue) -> Task | None:
         if not queue.window:
@@ -198,7 +249,12 @@ class Agenda:
 
     def release(self, task: Task) -> None:
         """The task has ended, in whatever way."""
-        self._queues[task.rule, task.host].taken.discard(task.fact)
+        (queue := self._queues[task.rule, task.host]).taken.discard(task.fact)
+        if batch := queue.batches.pop(task.fact, None):
+            batch.remove(task.fact)
+            if batch:
+                self.uncounted -= 1
+                return
         self.running[task.host] -= 1
         if not self.running[task.host]:
             del self.running[task.host]
@@ -207,9 +263,12 @@ class Agenda:
     def _reopen(self, host: str) -> None:
         self._reopenings.pop(host, None)
         for queue in self._closed.pop(host, ()):
-            queue.closed = False
-            if queue.bound is not None:
-                self._enqueue(queue, queue.bound)
+            self._open(queue)
+
+    def _open(self, queue: HostQueue) -> None:
+        queue.closed = False
+        if queue.bound is not None:
+            self._enqueue(queue, queue.bound)
 
     def next_opening(self) -> float:
         return min(self._reopenings.values(), default=math.inf)

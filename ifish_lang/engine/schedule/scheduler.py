@@ -32,7 +32,7 @@ from ...core.work import (
     Result,
     Task,
 )
-from .agenda import Agenda
+from .agenda import FILLING_SECONDS, Agenda
 from .backfill import Backfill
 from .observers import due_observers
 from .offers import Offers
@@ -41,6 +41,7 @@ from .rules import RuleIndex
 from .setbacks import REST_SECONDS, back_off, weigh_failure
 
 _LOCAL_SLOTS = 64
+_TOGETHER_SECONDS = 0.25  # the tasks of one batch come due again within this time
 _LEAST_ROUNDS = 10  # of running again, however low --max-steps is
 _IDLE_ROUNDS = "idle observers keep feeding each other"
 
@@ -180,13 +181,13 @@ class Scheduler:
             self._more = time.monotonic() >= deadline
             if self._more:
                 break
-            has_slot = len(self.running) < _LOCAL_SLOTS + self.limits.concurrency
+            has_slot = len(self.running) - self.agenda.uncounted < _LOCAL_SLOTS + self.limits.concurrency
             if has_slot and (job := self._take_offer(self._offers.inline)):
                 return job
             self._ended.clear()
             if self._offers.inline or not self._find_local_work():
                 break
-        if not self._unsettled and (self._find_requests() or (not self._more and self._find_idle_work())):
+        if not self._unsettled and (self._find_requests() or (not self._more and self._find_last_work())):
             return self.take(deadline)
         return None
 
@@ -226,8 +227,8 @@ class Scheduler:
             self._offers.next_due = min(self._store.tasks.next_due(retries) or math.inf for retries in kinds)
         if self._offer_observers(idle=False):
             return True
-        if self._allowance > 0 and (task := self.agenda.take(now, local=True, share=_LOCAL_SLOTS)):
-            self._start_task(task)
+        if self._allowance > 0 and (tasks := self.agenda.take(now, local=True, share=_LOCAL_SLOTS)):
+            self._start_task(tasks[0])
             return True
         if self._offers.deferred and not self._unsettled:
             self._offers.deferred = False
@@ -264,9 +265,27 @@ class Scheduler:
             return False
         # While others wait, no host gets more than half of the slots: it might stall with them.
         share = max(1, concurrency // 2) if agenda.contested() else concurrency
-        while len(self._starting) < free and self._allowance > 0 and (task := agenda.take(now, False, share)):
-            self._start_task(task)
+        while (
+            len(self._starting) < free and self._allowance > 0 and (tasks := agenda.take(now, False, share))
+        ):
+            for task in tasks:
+                if self._allowance > 0:
+                    self._start_task(task)
+                else:
+                    agenda.release(task)
         return bool(self._starting)
+
+    def _find_last_work(self) -> bool:
+        """Short batches, once nothing that is about to run could fill them; and then idle observers."""
+        now = time.time()
+        may_fill = (
+            self.running
+            or self.agenda.next_opening() - now < FILLING_SECONDS
+            or self._offers.next_due - now < _TOGETHER_SECONDS
+        )
+        if (self._offers.paused or not may_fill) and self.agenda.let_short_batches_go():
+            return True
+        return not self.agenda.is_filling and self._find_idle_work()
 
     def _find_idle_work(self) -> bool:
         if self.running or self._offers.paused:
@@ -360,7 +379,7 @@ class Scheduler:
 
     def _requeue(self, job: Job, result: Result, task: Task) -> None:
         if result.status == RETRYING:
-            task = back_off(self.agenda.queue(task.rule, task.host), task, result.retry_after)
+            task = back_off(self.agenda.queue(task.rule, task.host), task, result.retry_after, job.rule.batch)
             self.agenda.push(task, replace=True)
             self._offers.next_due = min(self._offers.next_due, task.due)
         elif job.rule.eager:  # it has paused between two batches, so that memory can be freed

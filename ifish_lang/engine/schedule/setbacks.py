@@ -13,10 +13,10 @@ _TROUBLE_TO_REST = 20  # inputs in a row that the server, not the input, is like
 _SHORT_TIMEOUT = 1.0
 
 
-def back_off(queue: HostQueue, task: Task, after: float | None) -> Task:
+def back_off(queue: HostQueue, task: Task, after: float | None, batch: int) -> Task:
     """The task for the next attempt."""
     due = time.time() + (_FIRST_BACKOFF * 2**task.attempts if after is None else after)
-    queue.trouble += task.attempts == 0
+    queue.trouble += (task.attempts == 0) / batch
     if queue.trouble >= _TROUBLE_TO_REST and after is None:
         queue.rests_until = max(queue.rests_until, due)  # see how these end before starting more
     return task._replace(due=due, attempts=task.attempts + 1)

@@ -89,6 +89,9 @@ class Pager:
             start = _whole(int(self._by == "page") if start is None else start, "start")
         return Place(start, fresh=fresh)
 
+    def first_request(self, parts: Parts, scope: Variables, build: Callable[[Parts], Request]) -> Request:
+        return self._request(parts, self._first(scope), build)
+
     async def run(
         self,
         parts: Parts,

@@ -17,6 +17,7 @@ from ..spec.fingerprint import fingerprint
 from ..spec.library import BUNDLED, Library
 from ..spec.limits import READERS
 from ..spec.model import HY, Node, Source, Spec
+from ..templates.template import Templates
 from .extensions import Extensions
 from .joins import check_circles, check_spelling
 from .notifications import Notification
@@ -99,7 +100,7 @@ class Program:
         self.vars = self._declared_vars | {
             name: _typed_like(name, value, self._declared_vars.get(name)) for name, value in overrides.items()
         }
-        self.limits = _limits(roots)
+        self.limits = _limits(roots, Templates(self.vars, self.warnings))
         self.types = TypeTable((root["types"] for root in roots), self.vars, self.warnings)
         self.definitions: dict[str, Definition] = {}
         self.rules: dict[str, Rule] = {}
@@ -250,12 +251,12 @@ def _plain(value: Any) -> Json:
         raise ValueError(f"{error}; a var holds plain data") from None
 
 
-def _limits(roots: Sequence[Node]) -> Limits:
+def _limits(roots: Sequence[Node], templates: Templates) -> Limits:
     changes: dict[str, Any] = {}
     for root in roots:
         for name, node in root["limits"].entries():
             attribute, read = READERS[name]
-            changes[attribute] = node.parse(read)
+            changes[attribute] = templates.setting(node).parse(read)
     return replace(Limits(), **changes)
 
 

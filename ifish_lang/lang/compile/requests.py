@@ -8,9 +8,10 @@ from typing import Any
 
 from ...content import urls
 from ...content.response import Response
+from ...core import units
 from ...core.errors import Failure
 from ...core.values import as_text, brief
-from ...net.request import FAIL, OK, RETRY, SKIP, Request, build, default_verdict
+from ...net.request import FAIL, OK, RETRY, SKIP, Quota, Request, build, default_verdict
 from ..spec.model import Code, Node
 from ..templates.expression import Evaluate, Scope
 from ..templates.selectors import Reply
@@ -74,6 +75,10 @@ class RequestTemplate:
         url = self._url(scope)
         url = url.get("url") if isinstance(url, dict) else url
         return urls.endpoint(urls.resolve(url) or "") if url else None
+
+
+def compile_quota(node: Node, templates: Templates) -> Quota | None:
+    return Quota(node["name"].value, templates.setting(node["rate"]).parse(units.interval)) if node else None
 
 
 class Lenient(Variables):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from ...content import urls
@@ -25,12 +25,13 @@ from ..templates.expression import EVERY_KEY
 from ..templates.selectors import Reply
 from ..templates.template import Templates
 from .auth import compile_auth
+from .batches import VARIABLES, Batch
 from .extensions import READERS
 from .joins import Join
 from .outputs import Output, Variables
 from .paging import Pager
 from .references import refers_to
-from .requests import RequestTemplate, compile_errors
+from .requests import RequestTemplate, compile_errors, compile_quota
 from .services import Service
 from .suspects import Guard, guarded
 from .typedefs import TypeTable
@@ -47,6 +48,8 @@ _NOT_IN_VERSION = (
     "frontier",
     "gives",
     "min-matches",
+    "quota",
+    "formerly",
 )
 
 
@@ -90,7 +93,8 @@ class Definition:
         self.outputs = [
             Output(part, templates, self._after_reply, namespaces) for part in node["output"].each()
         ]
-        self.request: RequestTemplate | None = None
+        self.request: RequestTemplate | None = None  # of a service that has only a batch, that of the batch
+        self.batch: Batch | None = None
         self.secrets: list[str] = []
         self._format: str | None = node["format"].value
         self._guard = Guard(self.outputs, self._format, node["min-matches"].value)
@@ -110,7 +114,7 @@ class Definition:
                 self._service() if service else self._asking() if node["ask"] else self._apply_to_input
             )
         self._interest = templates.value(node["interest"], self._after_reply) if node["interest"] else None
-        if service and templates.uses("input") and not (node["input"] or node.damaged):
+        if service and (templates.uses("input") or self.batch) and not (node["input"] or node.damaged):
             node.complain("'input' is missing, but a template reads it", "say which type it takes", key=True)
         inputs = tuple(part.value for part in node["input"].each())
         self.rule = rule = Rule(name, transducer, None if "*" in inputs else inputs, service=service)
@@ -151,11 +155,24 @@ class Definition:
         node = self.node
         if node["run"] and node["render"].value:
             node["render"].complain("code renders a page by itself", "pass :render True to `fetch`", key=True)
+        for key in ("batch", "quota", "formerly"):
+            if node[key] and (node["run"] or node["ask"]):
+                node[key].complain(
+                    f"'{key}' is for a service with a `request` and outputs", "remove it", key=True
+                )
+        if node["batch"] and node["render"].value:
+            node["batch"].complain("'batch' and 'render' cannot go together", "keep one", key=True)
+        if node["batch"] and (documents := self._documents & {output.type for output in self.outputs}):
+            node["batch"].complain(
+                f"a batch cannot give '{min(documents)}', which stands for a whole reply",
+                "remove the batch",
+                key=True,
+            )
         if node["run"] or node.damaged:
             return
         if not (service or node["input"] or node["ask"]):
             node.complain("'input' is missing", "say which type it takes, as in `input: name`", key=True)
-        if service and not node["request"]:
+        if service and not (node["request"] or node["batch"]):
             node.complain("a service needs a `request`", "add one, or move this under `rules`", key=True)
         if node["ask"] and node["request"]:
             node["ask"].complain("'ask' and 'request' cannot go together", "make two rules", key=True)
@@ -187,24 +204,16 @@ class Definition:
             node["replace"].complain(
                 "`replace` is for a rule without an input", "remove it, or the input", key=True
             )
+        rule.batch = self.batch.size if self.batch else 1
         rule.depth = 1 if node["depth"].value is None else node["depth"].value
         rule.interval, rule.per_host = node["rate"].parse(units.interval), node["per-host"].value
         rule.timeout = node["timeout"].parse(units.duration)
         rule.hold = node["hold-requests"].parse(units.duration)
         rule.thread = rule.thread or (bool(node["thread"].value) and not rule.asynchronous)
-        rule.frontier = self._setting_of(node["frontier"]).parse(limits.count)
+        rule.frontier = self.templates.setting(node["frontier"]).parse(limits.count)
         rule.keep = self.templates.uses("last_run") if node["keep"].value is None else node["keep"].value
-        rule.every, rule.growth = self._setting_of(node["every"]).parse(_schedule) or (None, None)
+        rule.every, rule.growth = self.templates.setting(node["every"]).parse(_schedule) or (None, None)
         rule.watches = tuple(part.value for part in node["watch"].each()) or rule.inputs or ("*",)
-
-    def _setting_of(self, node: Node) -> Node:
-        """The node with its template over `vars` filled in."""
-        evaluate = Templates(self._setting.vars, self._setting.warnings).value(node, ("vars",))
-        try:
-            return replace(node, value=node.parse(lambda _: evaluate({"vars": self._setting.vars})))
-        except Failure as error:
-            node.complain(str(error).removeprefix(f"{node.where}: "), "correct it, or the vars that it reads")
-            return replace(node, value=None)
 
     def scope(self, chunk: Infochunk) -> Variables:
         context = applying()
@@ -245,8 +254,16 @@ class Definition:
         return True
 
     def _host(self) -> Callable[[Infochunk], str] | str | None:
-        if request := self.request:
-            return request.only_host or (lambda chunk: request.host(self.scope(chunk)) or LOCAL)
+        if request := self.batch.template if self.batch else self.request:
+            quota = compile_quota(self.node["quota"], self.templates)
+            queue = quota.at if quota else str
+
+            def host(chunk: Infochunk) -> str:
+                scope = self.scope(chunk)
+                scope["inputs"] = self.batch and [self.batch.entry(scope)]
+                return queue(place) if (place := request.host(scope)) else LOCAL
+
+            return queue(request.only_host) if request.only_host else host
         if not self.node["host"]:
             return None
         first_url = self.node["host"].value.function
@@ -293,14 +310,28 @@ class Definition:
 
     def _service(self) -> Callable[[Infochunk], Any]:
         node, templates, with_secrets = self.node, self.templates, (*self._before_reply, "secrets")
-        self.request = template = RequestTemplate(node["request"], templates, with_secrets)
-        in_request = templates.uses("secrets")
-        authorize = compile_auth(node["auth"], templates, with_secrets) if node["auth"] else None
-        self.secrets = self._secret_names()
-        template.insist_on_origin(
-            node["request"], bool(self.secrets), only_for_login=not in_request and bool(node["auth"]["login"])
-        )
         namespaces = node["namespaces"].value or {}
+        template = (
+            RequestTemplate(node["request"], templates, with_secrets)
+            if node["request"] or not node["batch"]
+            else None
+        )
+        self.batch = batch = Batch(node, templates, self._before_reply, namespaces) if node["batch"] else None
+        self.request = template or (batch.template if batch else None)
+        in_request = templates.uses("secrets")
+        # Credentials are the same for all values of a batch.
+        authorize = (
+            compile_auth(node["auth"], templates, VARIABLES[1:] if batch else with_secrets)
+            if node["auth"]
+            else None
+        )
+        self.secrets = self._secret_names()
+        only_for_login = not in_request and bool(node["auth"]["login"])
+        if template:
+            template.insist_on_origin(node["request"], bool(self.secrets), only_for_login)
+        if batch:
+            batch.template.insist_on_origin(node["batch"]["request"], bool(self.secrets), only_for_login)
+            self._guard.parts = batch.splitter.parts
         pager = (
             Pager(node["paginate"], templates, self._after_reply, namespaces) if node["paginate"] else None
         )
@@ -324,6 +355,9 @@ class Definition:
             pager,
             rendering(node["render"].value),
             is_pure,
+            batch,
+            compile_quota(node["quota"], templates),
+            templates.value(node["formerly"]["query"], with_secrets) if node["formerly"] else None,
         )
 
         async def serve(chunk: Infochunk) -> None:

@@ -5,18 +5,20 @@ from __future__ import annotations
 import contextlib
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ...content.response import Response
 from ...core.context import RuleContext, current
 from ...core.errors import Failure, Skip, Suspect
 from ...core.work import DONE
-from ...net.request import OK, Checks, Rendering, Request, default_verdict
+from ...net.client import accepted
+from ...net.request import OK, Checks, Quota, Rendering, Request, default_verdict
 from ..api.ambient import environment, send
-from ..templates.expression import Scope
+from ..templates.expression import Evaluate, Scope
 from ..templates.selectors import Reply
 from .auth import Authorize
+from .batches import Batch
 from .outputs import Output, Variables
 from .paging import Pager
 from .requests import Parts, RequestTemplate
@@ -25,7 +27,7 @@ from .suspects import Guard
 
 @dataclass(frozen=True)
 class Service:
-    template: RequestTemplate
+    template: RequestTemplate | None  # None where all values go in batches
     outputs: Sequence[Output]
     guard: Guard
     format: str | None
@@ -34,30 +36,49 @@ class Service:
     pager: Pager | None
     render: Rendering | None
     is_pure: bool  # the same reply gives the same findings
+    batch: Batch | None
+    quota: Quota | None
+    former_query: Evaluate | None
 
     async def apply(self, scope: Variables) -> None:
         context = current()
         for number in context.earlier_responses if context.job.edited else ():
-            earlier = environment().stored_response(number)
-            context.read_response(number, math.inf, earlier)
-            with contextlib.suppress(Failure):  # as it may have failed then
-                if (self.classify(earlier, scope) if self.classify else default_verdict(earlier)) == OK:
-                    self._emit(self._matches(earlier, scope), scope)
-        if (parts := self.template.parts(scope)) is None:
+            self._read_again(environment().stored_response(number), scope, context)
+        parts = self.template.parts(scope) if self.template else None
+        if self.template and parts is None:
             context.detail = "skipped: its URL is null for this input"
             return
         believes = environment().accepts or self._is_mended(context, scope)
 
-        def build(parts: Parts) -> Request:
-            request, classify = self.template.build(parts, scope), self.classify
-            request.render, request.believes = self.render and self.render.at(parts["url"]), believes
-            if classify:
+        def finish(request: Request, scope: Variables) -> Request:
+            request.believes, request.quota = believes, self.quota
+            if classify := self.classify:
                 request.checks = Checks(lambda response: classify(response, scope))
             if self.authorize:
                 self.authorize(request, scope)
             return request
 
+        def build(given: Parts) -> Request:
+            assert self.template and parts
+            request = finish(self.template.build(given, scope), scope)
+            request.render = self.render and self.render.at(given["url"])
+            if self.former_query:
+                paging = {
+                    k: v for k, v in (given.get("query") or {}).items() if k not in (parts.get("query") or {})
+                }
+                former = self.template.build(given | {"query": self.former_query(scope) | paging}, scope)
+                return _stored_one(request, replace(request, url=former.url), context)
+            return request
+
         try:
+            if self.batch:
+                own = None
+                if self.template and parts:
+                    own = self.pager.first_request(parts, scope, build) if self.pager else build(parts)
+                if stored := await self.batch.answer(scope, own, finish):
+                    self._read_parts(self.batch, stored, scope, context)
+                    return
+            assert parts
             if self.pager:
                 self.guard.check_count(await self.pager.run(parts, scope, build, self._read_page))
             elif not self._is_unchanged(response := await send(build(parts), context), context):
@@ -68,6 +89,48 @@ class Service:
                     scope, context.job.response if isinstance(context.job.response, Response) else None
                 )
             raise
+
+    def _verdict(self, response: Response, scope: Variables) -> str:
+        """`errors` sees a part too, where that stands in for the reply to the service's own request."""
+        return (
+            self.classify(response, scope) if self.classify and self.template else default_verdict(response)
+        )
+
+    def _read_again(self, earlier: Response, scope: Variables, context: RuleContext) -> None:
+        assert earlier.id
+        context.read_response(earlier.id, math.inf, earlier)
+        if earlier.batch and not self.batch:  # nothing tells any more which part was its own
+            context.responses.pop()
+            return
+        with contextlib.suppress(Failure):  # as it may have failed then
+            for part in self.guard.parts(earlier, context):
+                if self._verdict(part, scope) == OK:
+                    self._emit(self._matches(part, scope), scope)
+
+    def _read_parts(self, batch: Batch, stored: Response, scope: Variables, context: RuleContext) -> None:
+        assert stored.id and stored.batch
+        context.job.hops[:] = [stored.id]
+        context.read_response(stored.id, stored.checked, stored)
+        if self._is_unchanged(stored, context):
+            return
+        try:
+            parts = batch.splitter.parts(stored, context)
+        except Failure as error:
+            self.guard.check_unreadable(error, stored, 1)
+            raise
+        if not parts:
+            trouble = batch.splitter.split(stored.batch.reply, context).trouble
+            self.guard.check_left_out(scope, stored, trouble)
+            raise Skip(f"skipped: {trouble or 'the reply to its batch has no part for it'}")
+        count = 0
+        for part in parts:
+            accepted(part, self._verdict(part, scope))
+            if part is parts[0]:  # the guard compares one reply with one
+                found = self._read(part, scope, 1, True)
+            else:
+                self._emit(found := self._matches(part, scope), scope)
+            count += max(map(len, found), default=0)
+        self.guard.check_count(count)
 
     def _is_mended(self, context: RuleContext, scope: Variables) -> bool:
         """An edit after a suspect reply is meant for that reply, if it no longer fits the good one."""
@@ -118,3 +181,10 @@ class Service:
 
     def _read_page(self, response: Response, scope: Variables, page: int, expected: bool) -> list[Any]:
         return self.outputs[0].page_items(self._read(response, scope, page, expected)[0], scope)
+
+
+def _stored_one(request: Request, former: Request, context: RuleContext) -> Request:
+    """The request as an earlier version of the spec made it, if only that has a stored reply that will do."""
+    fresh = environment().fresh_response
+    is_new = fresh(request.key(), request, context) or not fresh(former.key(), former, context)
+    return request if is_new else former

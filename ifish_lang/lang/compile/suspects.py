@@ -24,7 +24,8 @@ _TEMPORARY = (302, 303, 307)
 
 def _oddity(old: Response, new: Response) -> str | None:
     """What is strange about the new reply, whatever was read from it."""
-    if new.url.partition("?")[0] != old.url.partition("?")[0]:
+    # The URL of a batch may change with its values.
+    if not (old.batch or new.batch) and new.url.partition("?")[0] != old.url.partition("?")[0]:
         return f"{old.url} now redirects to {new.url}"
     if new.status == 200 and not new.dropped and not new.content.strip():
         return f"{new.url} answered with zero bytes"
@@ -63,6 +64,13 @@ class Guard:
 
     def __init__(self, outputs: Sequence[Output], format_name: str | None, least: int | None) -> None:
         self._outputs, self._format, self.least = outputs, format_name, least
+        # What outputs read of a stored response: of one from a batch, the parts of the context's value.
+        self.parts: Callable[[Response, RuleContext], list[Response]] = lambda stored, _: [stored]
+
+    def _first_part(self, stored: Response | None) -> Response | None:
+        with contextlib.suppress(Failure):
+            return stored and next(iter(self.parts(stored, current())), None)
+        return None
 
     def check_count(self, count: int) -> None:
         if count < (self.least or 0) and not environment().accepts:
@@ -86,11 +94,10 @@ class Guard:
             return None
         if new and new.id in context.baseline:
             return None
-        old = _stored(baseline[page - 1])
+        old = self._first_part(_stored(baseline[page - 1]))
+        is_asked = context.requests or (new and new.batch and new.checked >= context.job.started)
         # An edit may ask something else, and is not held to what came before, unless a refresh is due too.
-        is_edit = context.job.edited and not (
-            old and context.task.not_before > old.checked and context.requests
-        )
+        is_edit = context.job.edited and not (old and context.task.not_before > old.checked and is_asked)
         return old if old and old.status < 300 and not is_edit else None
 
     def check(
@@ -146,8 +153,10 @@ class Guard:
 
     def fits(self, response: Response, scope: Variables) -> bool:
         """Whether the outputs find something in the response, and each field is filled somewhere."""
+        if not (part := self._first_part(response)):
+            return False
         own = Variables(scope)
-        own.reply = reply = Reply(response, self._format)
+        own.reply = reply = Reply(part, self._format)
         found = [(output, self._matches(output, reply, own)) for output in self._outputs]
         return all(matches and not self._null_fields(output, matches, own) for output, matches in found)
 
@@ -159,13 +168,27 @@ class Guard:
         """Of a first page that was skipped, as after a 404. One thing may go, but a whole list seldom does."""
         self.check_count(0)
         if new and new.status == 404 and (old := self.before(current(), new, 1)):
-            old_scope = Variables(scope)
-            old_scope.reply = reply = Reply(old, self._format)
-            most = max(len(self._matches(output, reply, old_scope)) for output in self._outputs)
+            most = self._most_matches(reply := Reply(old, self._format), scope)
             if most and (cause := _oddity(old, new)):
                 raise self._suspect(cause)
             if most >= MANY and not reply.structured:
                 raise self._suspect(f"{new.url} had {most:,} matches, and now answers 404")
+
+    def check_left_out(self, scope: Variables, new: Response, trouble: str | None) -> None:
+        """Of a value that has no part in its batch's reply."""
+        self.check_count(0)
+        old = self.before(current(), new, 1)
+        if (
+            old
+            and (cause := _oddity(old, new) or trouble)
+            and self._most_matches(Reply(old, self._format), scope)
+        ):
+            raise self._suspect(cause)
+
+    def _most_matches(self, reply: Reply, scope: Variables) -> int:
+        own = Variables(scope)
+        own.reply = reply
+        return max(len(self._matches(output, reply, own)) for output in self._outputs)
 
     def _matches(self, output: Output, reply: Reply, scope: Variables) -> list[Any]:
         with contextlib.suppress(Failure):

@@ -133,6 +133,41 @@ _PAGINATE = _mapping(
     "object function",
     required=["by"],
 )
+_QUOTA = _mapping(
+    "For a kind of request that its host limits apart from the others. A pause holds for that kind alone.",
+    {
+        "name": _is("string", "Requests with the same name share it.", pattern="^[A-Za-z0-9 _-]+$"),
+        "rate": _is("string number", "The most of these requests, as in `1/s`, or a template over `vars`."),
+    },
+    required=["name"],
+)
+_BATCH = _mapping(
+    "How to ask for many values in one request. The selector splits the reply into parts.",
+    {
+        "size": _is(
+            "integer string",
+            "The most values in one request: a number, or a template over `vars`.",
+            minimum=1,
+        ),
+        "request": _ref("request", "The request. Its templates see the values as `inputs`."),
+            "each": _is(_VALUE, "A template over `input` for what stands in `inputs` for one value."),
+        **_SELECTOR_KEYS,
+        "match": _mapping(
+            "A selector for the value that a part is about. Without it, parts go by position.",
+            _SELECTOR_KEYS,
+            "string object function",
+        ),
+        "when": _condition("A value for which this is false is asked alone."),
+        "missing": _choice(
+            "What a value without a part does: complete with nothing, or ask alone.", "skip", "ask"
+        ),
+        "empty": _condition(
+            "A template over `response` and `body` that tells a reply which knows none of the values."
+        ),
+        "quota": _QUOTA,
+    },
+    required=["size", "request"],
+)
 _CREDENTIALS = {
     "bearer": _is("string function", "A token, as in `{{ secrets.github }}`."),
     "basic": _is("array function", "A user and a password.", minItems=2, maxItems=2),
@@ -256,6 +291,13 @@ _SERVICE_KEYS = {
     **_RULE_KEYS,
     "request": _ref("request", "How to ask: a URL template, or a mapping."),
     "paginate": _PAGINATE,
+    "batch": _BATCH,
+    "quota": _QUOTA,
+    "formerly": _mapping(
+        "What an earlier version of the request sent. Replies to that still answer, until they are refreshed.",
+        {"query": _table("Its whole query.", True, "object")},
+        required=["query"],
+    ),
     "render": _RENDER,
     "auth": _mapping(
         "How to authenticate. Null leaves it out.",
@@ -293,7 +335,7 @@ _TYPE = _mapping(
     },
     "object null",
 )
-_COUNT: Schema = {"minimum": 0, "pattern": "^[Nn]one$"}
+_COUNT: Schema = {"minimum": 0, "pattern": r"^[Nn]one$|\{\{"}
 _LIMITS = _mapping(
     "The budgets of a run. Flags override them.",
     {

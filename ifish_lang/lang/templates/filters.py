@@ -13,6 +13,7 @@ from jinja2.defaults import DEFAULT_FILTERS, DEFAULT_TESTS  # type: ignore[attr-
 
 from ...content.dates import add_days, read_date
 from ...content.numbers import read_number
+from ...content.tags import strip_tags
 from ...core.context import OUTSIDE, active
 from ...core.errors import Failure, InvalidValue
 from ...core.values import MAX_TEXT, Json, as_text, brief, encode, plain, without_surrogates
@@ -86,6 +87,12 @@ def _format(value: Any, *arguments: Any) -> str | None:
     return None if None in arguments else without_surrogates(as_text(value) % arguments)
 
 
+def _uninvert(index: Json) -> str:
+    """The text of an inverted index, which lists the positions of each word."""
+    words = sorted((position, word) for word, positions in index.items() for position in positions or ())
+    return _join([word for _, word in words], " ")
+
+
 def _number(convert: Callable[[float], Any]) -> Callable[..., Any]:
     def to_number(value: Any, default: Any = None) -> Any:
         try:
@@ -135,6 +142,8 @@ _OWN: dict[str, Callable[..., Any]] = {
     "split": lambda value, separator=None, count=-1: as_text(value).split(separator, count),
     "replace": _replace,
     "join": _join,
+    "striptags": lambda value: strip_tags(as_text(value)),
+    "uninvert": _uninvert,
     "format": _format,
     "string": as_text,
     "int": _number(int),
@@ -147,7 +156,7 @@ _OWN: dict[str, Callable[..., Any]] = {
     "add_days": _reading("date", lambda value, days: add_days(as_text(value), days)),
     "tojson": lambda value: json.dumps(value, ensure_ascii=False),
 }
-_ON_TEXT = ("trim", "lower", "upper", "title", "capitalize", "truncate", "striptags", "wordcount")
+_ON_TEXT = ("trim", "lower", "upper", "title", "capitalize", "truncate", "wordcount")
 _ON_ANYTHING = (
     *("length", "count", "first", "last", "list", "reverse", "sort", "unique", "min", "max", "sum", "abs"),
     *("items", "map", "select", "reject", "selectattr", "rejectattr"),

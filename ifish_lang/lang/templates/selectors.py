@@ -35,7 +35,7 @@ class Reply:
     def __init__(self, response: Response, format_name: str | None = None) -> None:
         self.response, self.format = (
             response,
-            format_name or ("pdf" if media.is_pdf(response) else response.format),
+            response.own_format or format_name or ("pdf" if media.is_pdf(response) else response.format),
         )
 
     def _once(self, purpose: str, make: Callable[[], Any]) -> Any:

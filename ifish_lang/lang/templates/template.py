@@ -6,7 +6,7 @@ import inspect
 import re
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import quote
 
@@ -92,6 +92,15 @@ class Templates:
         if len(parts) == 1 and callable(parts[0]):
             return parts[0]
         return lambda scope: concatenate([part if isinstance(part, str) else part(scope) for part in parts])
+
+    def setting(self, node: Node) -> Node:
+        """The node with its template over `vars` filled in. That does not count as a use of them."""
+        evaluate = Templates(self.vars, self.warnings).value(node, ("vars",))
+        try:
+            return replace(node, value=node.parse(lambda _: evaluate({"vars": self.vars})))
+        except Failure as error:
+            node.complain(str(error).removeprefix(f"{node.where}: "), "correct it, or the vars that it reads")
+            return replace(node, value=None)
 
     def condition(self, node: Node, variables: Sequence[str]) -> Evaluate | None:
         if not node:

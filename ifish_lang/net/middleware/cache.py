@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 from typing import Protocol
 
-from ...content.response import Response
+from ...content.response import InBatch, Response
 from ...core.context import RuleContext
 from ..request import FAIL, RETRY, Request, Send
 from .politeness import Hosts
@@ -18,6 +18,7 @@ class ResponseStore(Protocol):
     def set_aside(self, responses: list[int], suspect: bool = True) -> None: ...
     def confirm(self, request: bytes, response: Response, now: float) -> None: ...
     def put(self, request: bytes, response: Response, keep_body: bool, previous: Response | None) -> None: ...
+    def put_part(self, request: bytes, place: InBatch) -> Response: ...
 
 
 class Cache:
@@ -42,17 +43,28 @@ class Cache:
             if awaited := self._under_way.pop(key):
                 awaited.set()
 
-    async def _answer(self, request: Request, context: RuleContext) -> Response:
-        stored = previous = self._store.latest(request.cache_key, request.believes)
+    def _latest(self, key: bytes, believes: bool) -> Response | None:
+        stored = self._store.latest(key, believes)
         if stored and stored.suspect and stored.id:
             self._store.set_aside([stored.id], suspect=False)
+        return stored
+
+    def _is_fresh(self, stored: Response, request: Request, context: RuleContext) -> bool:
+        return self._hosts.stored_only or stored.checked >= max(request.not_before, context.task.not_before)
+
+    def fresh(self, key: bytes, request: Request, context: RuleContext) -> Response | None:
+        """What is stored under the key, if it is recent enough for the request."""
+        stored = self._latest(key, request.believes)
+        return stored if stored and self._is_fresh(stored, request, context) else None
+
+    async def _answer(self, request: Request, context: RuleContext) -> Response:
+        stored = previous = self._latest(request.cache_key, request.believes)
         if stored and (
             await request.checks.wants_body(stored, context) if stored.dropped else not stored.stored_body
         ):
             stored = None
         if stored:
-            not_before = 0.0 if self._hosts.stored_only else max(request.not_before, context.task.not_before)
-            if stored.checked >= not_before and await request.verdict(stored, context) != RETRY:
+            if self._is_fresh(stored, request, context) and await request.verdict(stored, context) != RETRY:
                 return stored
             # A rendered page changes with what its scripts fetch, though its own file stays the same.
             if (stored.status, stored.url, request.method) == (

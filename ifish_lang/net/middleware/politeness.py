@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import math
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 
@@ -85,11 +85,11 @@ class Hosts:
         for host in self._hosts.values():
             host.declared, host.slots = None, self.limits.per_host
 
-    def expect(self, rule: Rule, host: str) -> None:
+    def expect(self, rule: Rule, host: str, interval: float | None = None) -> None:
         if host != ANY_HOST:
             state = self[host]
-            if rule.interval is not None:
-                state.declared = max(state.declared or 0.0, rule.interval)
+            if (interval or rule.interval) is not None:
+                state.declared = max(state.declared or 0.0, interval or 0.0, rule.interval or 0.0)
             state.slots = min(state.slots, rule.per_host or state.slots)
 
     def interval(self, host: Host) -> float:
@@ -116,30 +116,32 @@ class Hosts:
             return max(self._next_start(state), time.time() + min(interval, 0.02))
         return self._next_start(state)
 
-    async def enter(self, place: str, free: bool, patience: float | None) -> None:
-        """Waits for the host's turn, and takes it. What should not wait here is postponed."""
-        host = self[place]
+    async def enter(self, places: Sequence[str], free: bool, patience: float | None) -> None:
+        """Waits for the turn of a host and any quota at it, and takes it. What should not wait here is postponed."""
+        hosts = [self[place] for place in places]
         while True:
             now = time.time()
             if (self.spent and not free) or self.paused or now >= self.deadline:
-                raise Postponed(place)
-            wait = self._next_start(host) - now
-            if wait <= 0 and host.active < host.slots and self._active < self.limits.concurrency:
+                raise Postponed(places[0])
+            wait, slowest = max((self._next_start(self[place]) - now, place) for place in places)
+            if wait <= 0 and hosts[0].active < hosts[0].slots and self._active < self.limits.concurrency:
                 break
             if patience is None or wait > patience:
-                raise Postponed(place)
+                raise Postponed(slowest)
             if wait > 0:
                 await asyncio.sleep(wait + 0.001)
             else:
                 self._freed.clear()
                 await self._freed.wait()
-        host.last_start = now
-        host.active += 1
+        for host in hosts:
+            host.last_start = now
+            host.active += 1
         self._active += 1
         self.requests += not free
 
-    def leave(self, place: str) -> None:
-        self[place].active -= 1
+    def leave(self, places: Sequence[str]) -> None:
+        for place in places:
+            self[place].active -= 1
         self._active -= 1
         self._freed.set()
 
@@ -151,16 +153,20 @@ class Politeness:
     async def send(self, request: Request, context: RuleContext) -> Response:
         place, hosts = request.endpoint, self._hosts
         hosts.expect(context.rule, place)
+        places = [place]
+        if request.quota:  # a pause that the reply asks for then holds for the quota alone
+            places.append(place := request.quota.at(place))
+            hosts.expect(context.rule, place, request.quota.interval)
         # Work that has begun waits where it is. Any other is better off on the agenda, holding no slot.
-        at_home = context.task.host == place or request.free
+        at_home = context.task.host in places or request.free
         await hosts.enter(
-            place, request.free, PATIENCE if context.requests else _SHORT_WAIT if at_home else None
+            places, request.free, PATIENCE if context.requests else _SHORT_WAIT if at_home else None
         )
         context.requests += not request.free
         try:
             response = await self._send(request, context)
         finally:
-            hosts.leave(place)
+            hosts.leave(places)
         if response.status in (429, 503) and (
             seconds := retry_after(response.headers.get("retry-after"), time.time())
         ):

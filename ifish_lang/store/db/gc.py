@@ -47,6 +47,7 @@ def collect(db: Database, documents: Collection[str], before: float, delete: boo
         )
         responses = _unused_responses(db, list(documents), before)
         db.write_many("DELETE FROM response WHERE id = ?", responses)
+        db.write_many("DELETE FROM part WHERE response = ?", responses)
         db.write("DELETE FROM body WHERE id IN (SELECT id FROM body EXCEPT SELECT body FROM response)")
         garbage = Garbage(facts, links, len(responses), max(0, used - db.used_bytes()))
         if delete:
@@ -74,4 +75,6 @@ def _unused_responses(db: Database, documents: list[str], before: float) -> list
         f"EXCEPT SELECT evidence FROM link EXCEPT SELECT evidence FROM fact WHERE type IN ({marks(documents)})",
         (before, *documents),
     )
-    return [(number,) for (number,) in candidates if number not in read]
+    unused = {number for (number,) in candidates if number not in read}
+    batches = {batch for part, batch in db.stream("SELECT response, batch FROM part") if part not in unused}
+    return [(number,) for number in sorted(unused - batches)]

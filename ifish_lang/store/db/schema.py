@@ -72,6 +72,8 @@ _FORMAT_2 = """
     ALTER TABLE application ADD COLUMN joined TEXT;
     ALTER TABLE application ADD COLUMN baseline TEXT;
     ALTER TABLE response ADD COLUMN suspect INTEGER NOT NULL DEFAULT 0;
+    CREATE TABLE part (response INTEGER PRIMARY KEY, batch INTEGER NOT NULL, position INTEGER NOT NULL,
+        size INTEGER NOT NULL);
     CREATE TABLE revision (at REAL NOT NULL, fact INTEGER NOT NULL, response INTEGER NOT NULL,
         PRIMARY KEY (at, fact)) WITHOUT ROWID;
     CREATE TABLE outbox (id INTEGER PRIMARY KEY, entry TEXT NOT NULL, secret TEXT NOT NULL, title TEXT NOT NULL,

@@ -11,6 +11,7 @@ from ...core.values import Json, batches, brief, decode
 from ...core.work import FAILED, HELD, OUTDATED, PARTIAL, RATED_INPUT, READY, VOID
 from ..db.database import marks
 from ..tables.entities import SEED_RULE, public_name
+from ..tables.responses import url_of
 from .findings import Findings
 from .reports import USER_RULE
 
@@ -181,6 +182,6 @@ class Derivations:
             reason, _, detail = line.partition(": ")
             yield (reason, detail) if reason in ("skipped", "invalid", "when") else ("skipped", line)
         if not said:
-            url = row[3] and self._db.value("SELECT url FROM response WHERE id = ?", (decode(row[3])[-1],))
+            url = row[3] and url_of(self._db, decode(row[3])[-1])
             found = f"it gave only: {', '.join(sorted(gave))}" if gave else "nothing matched"
             yield "no-match", found + (f" in the reply of {url}" if url else "")

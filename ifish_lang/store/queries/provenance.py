@@ -11,6 +11,7 @@ from itertools import chain
 from ...core.infochunk import ROOT, Fact
 from ...core.units import timestamp
 from ...core.values import Json
+from ..tables.responses import url_of
 from .findings import Findings
 from .reports import abouts
 
@@ -104,7 +105,7 @@ def _links_into(findings: Findings, fact: Fact, limit: int | None) -> tuple[list
             "rule": findings.rule_name(rule),
             "target": fact.id,
             "response": evidence,
-            "url": evidence and findings.db.value("SELECT url FROM response WHERE id = ?", (evidence,)),
+            "url": evidence and url_of(findings.db, evidence),
             "note": note and json.loads(note),
             "first_seen": timestamp(first),
             "last_seen": timestamp(last),

@@ -10,7 +10,7 @@ from weakref import WeakValueDictionary
 
 import orjson
 
-from ...content.response import Headers, Response
+from ...content.response import Headers, InBatch, Response
 from ...core.errors import Failure
 from ...core.values import batches, encode
 from ..db.database import Database, Row, marks
@@ -24,6 +24,13 @@ _SELECT = f"SELECT {_COLUMNS} FROM {_TABLES}"
 _RECENT = 4
 
 
+def _part(place: InBatch) -> Response:
+    whole = place.reply
+    part = Response(whole.url, whole.status, whole.headers, lambda: whole.content, whole.method)
+    part.batch, part.stored_body, part.fetched, part.checked = place, True, whole.fetched, whole.checked
+    return part
+
+
 class Responses:
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -32,6 +39,7 @@ class Responses:
         self._recent: deque[Response] = deque(maxlen=_RECENT)
         self._next_id = db.next_id("response")
         self._unwritten: dict[bytes, Row] = {}  # by request
+        self._unwritten_parts: list[Row] = []
         self._confirmed: dict[bytes, Row] = {}
         self._requests = BloomFilter(db, "response", "request")
         self._ahead: dict[bytes, Row] = {}
@@ -54,9 +62,14 @@ class Responses:
             self._bodies.unpack(small) if small else lambda: self.call(self._body, body, url),
             method,
         )
+        response.dropped, response.stored_body = digest is None, body is not None
+        if not url:  # a part has nothing but its place in another response
+            [(batch, *place)] = self._db.all(
+                "SELECT batch, position, size FROM part WHERE response = ?", (number,)
+            )
+            response = _part(InBatch(self.get(batch), *place))
         response.id, response.fetched, response.checked = number, fetched, checked
         response.suspect = bool(response_is_suspect)
-        response.dropped, response.stored_body = digest is None, body is not None
         return response
 
     def _body(self, body_id: int | None, url: str) -> bytes:
@@ -157,11 +170,28 @@ class Responses:
             self._db.begin()
         self._remember(response)
 
+    def put_part(self, request: bytes, place: InBatch) -> Response:
+        """Each value of a batch has a response of its own, so that it can be refreshed, or suspect, by itself."""
+        whole, part = place.reply, self.latest(request)
+        if part and part.batch and (part.batch.reply.id, part.batch.position) == (whole.id, place.position):
+            self.confirm(request, part, whole.checked)
+            return part
+        part = _part(place)
+        part.id, self._next_id = self._next_id, self._next_id + 1
+        about = (whole.method, "", whole.status, "{}", None, None)
+        self._unwritten[request] = (part.id, request, *about, whole.fetched, whole.checked, 0, 0)
+        self._unwritten_parts.append((part.id, whole.id, place.position, place.size))
+        self._requests.add(request)
+        self._db.begin()
+        return self._remember(part)
+
     def flush(self) -> None:
         with self._db.writing():
             self._bodies.flush()
             rows, self._unwritten = self._unwritten, {}
             self._db.insert("response", list(rows.values()))
+            parts, self._unwritten_parts = self._unwritten_parts, []
+            self._db.insert("part", parts)
             confirmed, self._confirmed = self._confirmed, {}
             self._db.write_many("UPDATE response SET checked = ? WHERE id = ?", list(confirmed.values()))
 
@@ -171,3 +201,9 @@ class Responses:
         for response_id, body in rows:
             self._bodies.delete(body)
             self._db.write("UPDATE response SET body = NULL, fleeting = 0 WHERE id = ?", (response_id,))
+
+
+def url_of(db: Database, response: int) -> str | None:
+    found = "coalesce((SELECT batch FROM part WHERE response = ?1), ?1)"
+    url: str | None = db.value(f"SELECT url FROM response WHERE id = {found}", (response,))
+    return url
