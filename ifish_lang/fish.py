@@ -7,6 +7,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import chain, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -246,7 +247,11 @@ class Fish(Reader):
             wanted = Wanted(kind, program.types.types.key(kind), program.fields_read(kind))
             name, listed = read_seeds(wanted, os.fspath(reference), encoding)
             self._warn([listed.doubt] if listed.doubt else [])
-            lists.append((kind, self._access.loader.library.name_of(Path(name)), listed.columns, listed.rows))
+            rows = [
+                (*row, problem)
+                for row, problem in zip(listed.rows, chain(listed.problems, repeat(None)), strict=False)
+            ]
+            lists.append((kind, self._access.loader.library.name_of(Path(name)), listed.columns, rows))
         return lists
 
     def start(self, *specs: SpecName, **options: Any) -> None:

@@ -11,6 +11,7 @@ from functools import cached_property, partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, BinaryIO
 
+from .citations import ENDINGS
 from .content.response import Response
 from .core.columns import Table
 from .core.errors import InvalidValue, UsageError, unknown_type
@@ -213,7 +214,15 @@ class Reader:
 
     def export(self, format: str, stream: BinaryIO, type: str | Sequence[str] | None = None) -> list[str]:
         """Writes the responses as `warc` or `warc.gz`, the live graph as `graphml` or `prov`, or a table for each
-        type as `xlsx`, `sqlite` or `parquet`. Gives what was cut."""
+        type as `xlsx`, `sqlite` or `parquet`, or papers as `ris`, `bibtex` or `csl`. Gives what was cut."""
+        if format in ENDINGS:
+            from .citations.formats import write
+
+            kinds = dict.fromkeys(names_in(type) or ["paper"])
+            findings = self._knowing(*kinds)
+            with self._db.snapshot():
+                write(format, (row.data for kind in kinds for row in findings.rows(kind, False)), stream)
+            return []
         if format not in files.FORMATS:
             from .store.queries.exports import export
 

@@ -1,11 +1,8 @@
-import sys
-
 import pytest
 from support import data, ifish, rows
 
+from ifish_lang.citations.formats import written
 from ifish_lang.core.errors import UsageError
-from ifish_lang.display.bibtex import write_bibtex
-from ifish_lang.store.queries.findings import Finding
 
 SERVICES = ("crossref", "openalex", "semanticscholar", "arxiv", "opencitations")
 
@@ -84,12 +81,11 @@ def test_a_retraction_that_one_service_knows_is_flagged_and_is_news(hosts):
     assert "retracted" in ifish("changes").out
 
 
-def bibtex(capsys, *papers):
-    write_bibtex((Finding(id, paper, ["paper"], 1, 0, []) for id, paper in enumerate(papers)), sys.stdout)
-    return capsys.readouterr().out
+def bibtex(*papers):
+    return "".join(written("bibtex", papers))
 
 
-def test_bibtex_escapes_text_but_not_identifiers(capsys):
+def test_bibtex_escapes_text_but_not_identifiers():
     paper = {
         "doi": "10.1/a_b",
         "arxiv": "1901.00001",
@@ -99,7 +95,7 @@ def test_bibtex_escapes_text_but_not_identifiers(capsys):
         "venue": "Q&A",
         "retracted": True,
     }
-    assert bibtex(capsys, paper).splitlines() == [
+    assert bibtex(paper).splitlines() == [
         "@article{muller20195,",
         "  author = {Zoë Müller and {Food and Drink Group}},",
         r"  title = {{The 5\% of R\&D\_\textbraceleft{} \textbackslash{}x \textasciitilde{}}},",
@@ -114,9 +110,9 @@ def test_bibtex_escapes_text_but_not_identifiers(capsys):
     ]
 
 
-def test_bibtex_keys_are_unique_whatever_the_ranking(capsys):
+def test_bibtex_keys_are_unique_whatever_the_ranking():
     twin = {"title": "On tides", "authors": ["Ada Marsh"], "year": 2019}
-    out = bibtex(capsys, twin | {"doi": "10.1/b"}, twin | {"doi": "10.1/a"}, {"title": "潮"})
+    out = bibtex(twin | {"doi": "10.1/b"}, twin | {"doi": "10.1/a"}, {"title": "潮"})
     assert [line for line in out.splitlines() if line.startswith("@")] == [
         "@misc{marsh2019tides-2,",
         "@misc{marsh2019tides,",
@@ -124,6 +120,6 @@ def test_bibtex_keys_are_unique_whatever_the_ranking(capsys):
     ]
 
 
-def test_bibtex_refuses_what_is_no_record(capsys):
+def test_bibtex_refuses_what_is_no_record():
     with pytest.raises(UsageError, match="show paper"):
-        bibtex(capsys, "10.1/a")
+        bibtex("10.1/a")

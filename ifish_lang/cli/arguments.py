@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
+from ..citations import ENDINGS
 from ..core.errors import did_you_mean
 from ..store.db.urls import SCHEME, without_passwords
 from ..version import VERSION
@@ -133,7 +134,7 @@ def commands() -> dict[str, Command]:
 
     show = command("show", "reading.show", "List live chunks, most interesting first; or count them by type.")
     show.add_argument("type", nargs="?", metavar="TYPE", help="without one, the count of each type")
-    show.rows("bibtex")
+    show.rows(*ENDINGS)
     show.flag("--raw", "do not merge records that share a key")
 
     show.flag("--text", "add the text and language of each page")
@@ -213,7 +214,7 @@ def commands() -> dict[str, Command]:
     export = command(
         "export",
         "sheets.export",
-        "Write tables for Excel, SQLite or Parquet; or the responses, or the graph.",
+        "Write tables for Excel, SQLite or Parquet; or citations, the responses, or the graph.",
     )
     export.add_argument(
         "words", nargs="*", metavar="FILE", help="where to write; its ending can name the format"
@@ -221,7 +222,7 @@ def commands() -> dict[str, Command]:
     export.add_argument("--output", "-o", metavar="FILE", help="the same (standard output by default)")
     export.add_argument(
         "--format",
-        choices=(*TABLE_FILES, "csv", "jsonl", "warc", "warc.gz", "graphml", "prov", "prov-json"),
+        choices=(*TABLE_FILES, "csv", "jsonl", *ENDINGS, "warc", "warc.gz", "graphml", "prov", "prov-json"),
         type=str.lower,
     )
     export.repeated("--type", "TYPE", "only this type's table")

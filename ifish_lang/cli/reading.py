@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 
+from ..citations import ENDINGS
 from ..core.errors import UsageError, unknown_type
 from ..display import explanations, tables
 from ..display.changes import as_atom, as_lines, change_as_json, change_as_row, differing_parts
@@ -28,10 +29,10 @@ def show(arguments: Namespace) -> None:
         findings = limited(fish.show(arguments.type, arguments.raw, arguments.text, **view), arguments)
         if arguments.format == "jsonl":
             tables.write_jsonl(map(tables.finding_as_json, findings), sys.stdout)
-        elif arguments.format == "bibtex":
-            from ..display.bibtex import write_bibtex
+        elif arguments.format in ENDINGS:
+            from ..citations.formats import written
 
-            write_bibtex(findings, sys.stdout)
+            sys.stdout.writelines(written(arguments.format, (row.data for row in findings)))
         elif arguments.format == "csv":
             rows = (tables.finding_as_row(arguments.type, row, bool(arguments.fields)) for row in findings)
             tables.write_csv(

@@ -14,6 +14,7 @@ from pathlib import Path
 from shutil import copyfileobj
 from typing import BinaryIO
 
+from ..citations import ENDINGS
 from ..core.columns import VALUE, joined, quoted
 from ..core.errors import UsageError, unknown_type
 from ..core.values import Json
@@ -27,6 +28,7 @@ from .common import limited, open_fish, write_rows
 _ROW_FILES = {**{name: name for name in (*TABLE_FILES, "csv", "jsonl")}, "db": "sqlite", "sqlite3": "sqlite"}
 _EXPORTS = (
     _ROW_FILES
+    | {ending: name for name in ENDINGS for ending in (name, ENDINGS[name])}
     | {name: name for name in ("warc", "warc.gz", "graphml", "prov")}
     | {"prov-json": "prov", "json": "prov"}
 )
@@ -137,10 +139,13 @@ def export(arguments: Namespace) -> None:
     chosen = _EXPORTS[named] if named and (named, by_ending) != ("warc", "warc.gz") else by_ending
     if chosen is None:
         raise UsageError(
-            "say what to export: a FILE that ends in .xlsx, .sqlite, .parquet, .csv, .warc or .graphml, or a --format"
+            "say what to export: a FILE that ends in .xlsx, .sqlite, .parquet, .csv, .ris, .bib, "
+            ".warc or .graphml, or a --format"
         )
     types = [name.strip() for written in arguments.type for name in written.split(",")]
-    if types and chosen not in _ROW_FILES:
+    if types and chosen == "prov" and not named:  # of the two that end in .json, only this takes a type
+        chosen = "csl"
+    if types and chosen not in (*_ROW_FILES, *ENDINGS):
         raise UsageError(f"--type chooses a table, but {chosen} holds the whole fish")
     if chosen in ("csv", "jsonl") and len(types) != 1:
         raise UsageError(f"a .{chosen} file holds one table; name its type with --type")

@@ -123,7 +123,7 @@ def save_lists(store: Store, types: Types, lists: Sequence[Json], prune: bool) -
     for kind, name, columns, rows in lists:
         if not (dropped := store.seeds.add_list(kind, name, columns, rows)):
             continue
-        keys = {key for value, _ in rows for key in clues(types, kind, value).digests}
+        keys = {key for value, *_ in rows for key in clues(types, kind, value).digests}
         edited = [value for value in dropped if keys.intersection(clues(types, kind, value).surest)]
         store.seeds.remove(kind, edited)
         removed += len(edited)

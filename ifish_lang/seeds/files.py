@@ -1,4 +1,4 @@
-"""Reads a file of seeds: lines, a table, a workbook, JSON or bookmarks."""
+"""Reads a file of seeds: lines, a table, a workbook, JSON, citations or bookmarks."""
 
 from __future__ import annotations
 
@@ -18,10 +18,12 @@ from ..core.values import Json, plain
 from ..lang.spec.library import decoded, read_bytes
 from .bookmarks import bookmark_seeds, is_bookmark_file
 from .grids import HEADER_WITHIN, Grid, Listed, Wanted, from_grid, header_of
+from .papers import as_papers, from_citations
 
 MAX_SEED_FILE = 256 * 2**20
 _NO_SEPARATOR = "\x1f"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how they begin
+_JSON_OPENING = re.compile(r'\s*(\{|\[\s*[{"\]\d])')
 _REMEDY = 'save it as UTF-8 ("CSV UTF-8" in Excel), or name its encoding as in --encoding cp1252'
 
 
@@ -36,6 +38,7 @@ def read_seeds(wanted: Wanted, reference: str, encoding: str | None) -> tuple[st
     if suffix == ".jsonlz4" or Path(file).name in ("places.sqlite", "Bookmarks.plist"):
         raise UsageError(f"{file} is in the browser's own format; export the bookmarks as HTML")
     content = read_bytes(Path("/dev/stdin" if file == "-" else file), file, MAX_SEED_FILE)
+    cited = None
     try:
         if content.startswith(_WORKBOOKS):
             listed = _from_workbook(content, wanted)
@@ -43,16 +46,20 @@ def read_seeds(wanted: Wanted, reference: str, encoding: str | None) -> tuple[st
             raise UsageError(
                 f"{file} is not {encoding or 'UTF-8'} text; {_REMEDY.replace('cp1252', 'utf-16')}"
             )
+        elif cited := from_citations(text, wanted):
+            listed = cited
         elif is_bookmark_file(text):
             listed = Listed([], [(value, None) for value in bookmark_seeds(wanted.type, text, file)])
-        elif suffix in (".json", ".jsonl", ".ndjson"):
+        elif _JSON_OPENING.match(text) if wanted.is_paper else suffix in (".json", ".jsonl", ".ndjson"):
             listed = _from_json(text, wanted)
         else:
             listed = _from_text(text, wanted, suffix in (".csv", ".tsv", ".xls") or column is not None)
     except (csv.Error, InvalidValue) as error:
         raise UsageError(f"{file} cannot be read: {error}") from None
+    listed = cited or as_papers(listed, wanted)
     if all(value is None for value, _ in listed.rows):
-        raise UsageError(f"{file} holds no seeds")
+        cause = next(filter(None, listed.problems), None)
+        raise UsageError(f"{file} holds no seeds{f' ({cause})' if cause else ''}")
     return file, listed
 
 
@@ -155,7 +162,7 @@ def _from_json(text: str, wanted: Wanted) -> Listed:
     if (
         len(values) == 1
         and isinstance(whole := values[0], dict)
-        and not any(name in whole for name in wanted.key)
+        and not any(name in wanted.key or wanted.is_key(name) for name in whole)
     ):
         # A list under a name, as an API would give it.
         lists = [

@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from ..citations.columns import identifies_paper
 from ..core.columns import distinct_names
 from ..core.errors import UsageError
 from ..core.values import Json, as_text, plain
@@ -31,11 +32,18 @@ class Wanted(NamedTuple):
     file: str = ""
     column: str | None = None
 
+    @property
+    def is_paper(self) -> bool:
+        """Whether it is the bundled `paper`, or has the same key."""
+        return {"doi", "pmid"} <= {*self.key}
+
     def names(self, cell: Json) -> bool:
         return _words(cell) == _words(self.column or self.type)
 
     def is_key(self, cell: Json) -> bool:
-        return not self.column and _words(cell) in map(_words, self.key)
+        return not self.column and (
+            _words(cell) in map(_words, self.key) or (self.is_paper and identifies_paper(as_text(cell)))
+        )
 
     def is_near(self, cell: Json) -> bool:
         """As "Phone number" is to `number`."""
@@ -54,6 +62,7 @@ class Listed(NamedTuple):
         tuple[Json, list[Json] | None]
     ]  # each seed, or null, with the cells of its row if there are others
     doubt: str | None = None  # what the user should know of how it was read
+    problems: Sequence[str | None] = ()  # for each row, why it gave no seed, or only a part of one
 
 
 def _filled(row: Sequence[Json]) -> int:
@@ -92,7 +101,8 @@ def from_grid(rows: Grid, wanted: Wanted) -> Listed:
     if len(near) == 1 and not (wanted.column or wanted.key) and (len(filled) > 1 or _stands_apart(rows)):
         return _column(header, rows[rows.index(header) + 1 :], near[0], wanted)
     if wanted.column or len(filled) > 1:
-        missing = "' or '".join([wanted.column] if wanted.column else [*wanted.key, wanted.type])
+        last = "title" if wanted.is_paper else wanted.type
+        missing = "' or '".join([wanted.column] if wanted.column else [*wanted.key, last])
         raise UsageError(
             f"{wanted.file} has no column '{missing}' (its first full row: {' | '.join(map(as_text, header))[:200]}); "
             f"name one as in --seeds {wanted.type}={wanted.file}:COLUMN, or by its number if there is no header"

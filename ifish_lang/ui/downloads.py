@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from typing import BinaryIO, TextIO, cast
 from urllib.parse import quote
 
+from ..citations import ENDINGS, formats
 from ..display import tables
-from ..display.bibtex import write_bibtex
 from ..fish import Fish
 from ..store.queries.findings import Finding
 from .params import Params
 
-_ENDINGS = {"bibtex": "bib", "prov": "json"}
+_ENDINGS = ENDINGS | {"prov": "json"}
 _AT_ONCE = 20_000
 
 
@@ -34,8 +34,9 @@ def write_download(location: str, params: Params, file: BinaryIO) -> dict[str, s
     )
     with Fish(location) as fish:
         name = fish.name
-        if format_name in ("csv", "jsonl", "bibtex"):
-            name, text = params.text("type"), cast(TextIO, codecs.getwriter("utf-8")(file))
+        if format_name in ("csv", "jsonl", *ENDINGS):
+            name = params.text("type", "paper") if format_name in ENDINGS else params.text("type")
+            text = cast(TextIO, codecs.getwriter("utf-8")(file))
             rows = _found(fish, name, sort, search) if search or sort != "-interest" else fish.show(name)
             if format_name == "csv":
                 tables.write_csv(
@@ -44,7 +45,7 @@ def write_download(location: str, params: Params, file: BinaryIO) -> dict[str, s
             elif format_name == "jsonl":
                 tables.write_jsonl(map(tables.finding_as_json, rows), text)
             else:
-                write_bibtex(rows, text)
+                formats.write(format_name, (row.data for row in rows), file)
         else:
             fish.export(format_name, file, params.text("type", ""))
     file_name = quote(f"{name}.{_ENDINGS.get(format_name, format_name)}", safe="")

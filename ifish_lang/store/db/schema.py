@@ -94,7 +94,8 @@ _FORMAT_2 = """
     CREATE INDEX seed_by_position ON seed (position);
     CREATE TABLE seed_list (type TEXT NOT NULL, name TEXT NOT NULL, columns TEXT NOT NULL, first INTEGER NOT NULL,
         last INTEGER NOT NULL, added INTEGER NOT NULL, PRIMARY KEY (type, name));
-    CREATE TABLE seed_row (position INTEGER PRIMARY KEY, type TEXT NOT NULL, digest BLOB NOT NULL, cells TEXT);
+    CREATE TABLE seed_row (position INTEGER PRIMARY KEY, type TEXT NOT NULL, digest BLOB NOT NULL, cells TEXT,
+        problem TEXT);
     CREATE INDEX seed_row_by_seed ON seed_row (digest);
     INSERT INTO seed_row (position, type, digest) SELECT position, type, digest FROM seed
 """

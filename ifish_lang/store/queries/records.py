@@ -32,6 +32,7 @@ class _Record(NamedTuple):
     file: str
     number: int
     position: int | None  # in `seed_row`
+    problem: str | None  # in reading it from its file
     chunk: int | None  # None if it was refused
     original: _Record | None  # the first record of its entity, unless it is that one
 
@@ -49,7 +50,7 @@ def _records(findings: Findings, type_name: str) -> Iterator[_Record]:
     db, originals = findings.db, dict[int, _Record]()
     lists = db.all("SELECT name, first, last FROM seed_list WHERE type = ? ORDER BY added", (type_name,))
     entity = "f.chunk, coalesce(e.leader, f.id)"
-    select = f"SELECT r.position, {entity} FROM {_ROWS} WHERE r.type = ? AND"
+    select = f"SELECT r.position, r.problem, {entity} FROM {_ROWS} WHERE r.type = ? AND"
     unlisted = "NOT EXISTS (SELECT 1 FROM seed_list l WHERE l.type = r.type AND r.position BETWEEN l.first AND l.last)"
     queries = [
         (name.removeprefix("./"), f"{select} r.position BETWEEN ? AND ? ORDER BY r.position", span)
@@ -57,13 +58,13 @@ def _records(findings: Findings, type_name: str) -> Iterator[_Record]:
     ]
     queries += [
         (NO_FILE, f"{select} {unlisted} ORDER BY r.position", []),
-        (NO_FILE, f"SELECT NULL, {entity} FROM {_IN_SPECS} ORDER BY f.id", []),
+        (NO_FILE, f"SELECT NULL, NULL, {entity} FROM {_IN_SPECS} ORDER BY f.id", []),
     ]
     numbers = Counter[str]()
     for file, sql, span in queries:
-        for position, chunk, leader in db.stream(sql, (type_name, *span), 5000):
+        for position, problem, chunk, leader in db.stream(sql, (type_name, *span), 5000):
             numbers[file] += 1
-            record = _Record(file, numbers[file], position, chunk, originals.get(leader))
+            record = _Record(file, numbers[file], position, problem, chunk, originals.get(leader))
             if record.status == KEPT:
                 originals[leader] = record
             yield record
@@ -84,6 +85,7 @@ def listing(findings: Findings, type_name: str) -> Iterator[dict[str, Json]]:
                 other = next((first_alike[key] for key in own.alike if key in first_alike), None)
                 reason = other and f"it resembles {other}, but may be another {type_name}"
                 first_alike.update(dict.fromkeys(own.alike.keys() - first_alike.keys(), record.name))
+        reason = "; ".join(filter(None, (record.problem, reason))) or None
         original = record.original and record.original.name
         cells = (record.file, record.number, _title(data, types.key(type_name)), record.status)
         yield dict(zip(COLUMNS, (*cells, original, by, reason), strict=True))
@@ -95,12 +97,14 @@ def _title(data: Json, key: Json) -> str | None:
     return None if data is None else as_text(data)
 
 
-def _refusal(findings: Findings, record: _Record) -> tuple[Json, str]:
+def _refusal(findings: Findings, record: _Record) -> tuple[Json, str | None]:
     """The seed as it was given, and why it is no fact."""
     [(text, problem)] = findings.db.all(
         f"SELECT s.data, s.problem FROM {_ROWS} WHERE r.position = ?", (record.position,)
     )
-    return text and decode(text), problem or ("it waits for the next run" if text else "it is empty")
+    if text:
+        return decode(text), problem or "it waits for the next run"
+    return None, None if record.problem else "it is empty"
 
 
 def _shared(findings: Findings, type_name: str, data: Json, own: Clues, original: _Record) -> str:

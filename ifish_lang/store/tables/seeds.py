@@ -40,9 +40,9 @@ class Seeds:
         )
 
     def add_list(
-        self, type_name: str, name: str, columns: Json, rows: Sequence[tuple[Json, Json]]
+        self, type_name: str, name: str, columns: Json, rows: Sequence[tuple[Json, Json, str | None]]
     ) -> list[Json]:
-        """Each row is a seed or null, and its cells. They replace those that the list of that name had.
+        """Each row is a seed or null, its cells, and what went wrong in reading it. They replace the list's old rows.
 
         Gives the seeds that it had, and that are now in no list.
         """
@@ -55,10 +55,13 @@ class Seeds:
             "SET columns = excluded.columns, first = excluded.first, last = excluded.last",
         )
         for batch in batches(enumerate(rows, first), _AT_ONCE):
-            listed = [(n, type_name, digest(value), cells and encode(cells)) for n, (value, cells) in batch]
+            listed = [
+                (n, type_name, digest(value), cells and encode(cells), problem)
+                for n, (value, cells, problem) in batch
+            ]
             given = zip(listed, batch, strict=True)
             seeds = [
-                (type_name, row[2], encode(value), n) for row, (n, (value, _)) in given if value is not None
+                (type_name, row[2], encode(value), n) for row, (n, (value, *_)) in given if value is not None
             ]
             self._db.insert("seed (type, digest, data, position)", seeds, "ON CONFLICT DO NOTHING")
             self._db.insert("seed_row", listed)

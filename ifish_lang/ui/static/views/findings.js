@@ -57,7 +57,7 @@ function offerExports(asked, hasPapers) {
   dialog(
     t("export"),
     h("h3", {}, t("export.rows", { type: asked.type })),
-    links([["csv", "CSV"], ["jsonl", "JSON Lines"], ...(hasPapers ? [["bibtex", "BibTeX"]] : [])], asked),
+    links([["csv", "CSV"], ["jsonl", "JSON Lines"], ...(hasPapers ? [["ris", "RIS"], ["bibtex", "BibTeX"], ["csl", "CSL-JSON"]] : [])], asked),
     h("h3", {}, t("export.whole")),
     links([["graphml", "GraphML"], ["prov", "PROV-JSON"], ["warc.gz", "WARC"]]),
   );
@@ -82,7 +82,7 @@ export default function findings(root, { type, sort = "-interest", search = "" }
   };
   const refresh = live(load, ({ counts, page, type, sort, search }) => {
     const figures = search.trim() ? page.matches ?? {} : counts;
-    hasPapers = page.rows.some((row) => row.data?.authors);
+    hasPapers = page.rows.some((row) => row.data?.authors || row.data?.doi || row.data?.pmid);
     fill(tabs, Object.keys(counts).sort().map((name) => h(
       `button${figures[name] ? "" : ".faint"}`,
       { "aria-pressed": name === type, "data-key": name, onclick: () => ask({ type: name, sort: "-interest" }) },

@@ -1,0 +1,49 @@
+"""PubMed's own format, which it saves as .nbib or .txt."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from . import names
+from .names import Name
+from .papers import Record, kind_in, record, text_of, without_markup
+from .tagged import Tags, records
+
+_LINE = re.compile(r"(?=.{4}-)([A-Z]{2,4}) *-(.*)")
+
+
+def read(text: str) -> Iterator[Record]:
+    # An empty line ends a record, so one that lacks its PMID is not taken for a part of the last.
+    line = 0
+    for piece in re.split(r"(?<=\n)(?=[ \t]*\n(?:PMID|OWN |STAT|TI  )-)", text):
+        yield from (_record(line + at, tags) for at, tags in records(piece, _LINE, "PMID"))
+        line += piece.count("\n")
+
+
+def _record(line: int, tags: Tags) -> Record:
+    kinds = tags.every("PT")
+    if tags.first("BTI"):
+        kind = "chapter" if tags.first("TI") else "book"
+    else:
+        kind = next((k for k in map(kind_in, kinds) if k in ("article", "dataset")), "article-journal")
+    stated = {
+        "doi": next(("".join(id.split()[:-1]) for id in tags.every("LID AID") if id.endswith("[doi]")), ""),
+        "pmid": tags.first("PMID"),
+        "title": without_markup(tags.first("TI BTI TT")),
+        "year": tags.first("DP DEP"),
+        "venue": tags.first("PB" if kind == "book" else "JT TA BTI"),
+        "volume": tags.first("VI"),
+        "issue": tags.first("IP"),
+        "pages": tags.first("PG"),
+        "kind": kind,
+        "abstract": without_markup(" ".join(tags.every("AB")) or tags.first("OAB")),
+        "retracted": "Retracted Publication" in kinds,
+    }
+    person = "FAU" if tags.first("FAU") else "AU"
+    authors = [
+        Name(literal=text_of(value)) if tag == "CN" else names.parse(text_of(value))
+        for tag, value in tags
+        if tag in (person, "CN")
+    ]
+    return record(line, stated, authors)

@@ -1,0 +1,149 @@
+"""RIS, in the dialects of the databases, and EndNote's own tags for the same fields."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from . import names
+from .names import Name
+from .papers import (
+    SOURCE,
+    Paper,
+    Record,
+    authors_of,
+    kind_in,
+    kind_of,
+    notes_on,
+    page_range,
+    record,
+    text_of,
+    url_of,
+    without_markup,
+)
+from .tagged import Tags, records
+
+_LINE = re.compile(r"([A-Z][A-Z0-9](?=[ \t]{1,3}-(?:\s|$)|  -)|[A-Z]{3,5}(?=  - )|PMID)\s*-(.*)")
+_TYPES = {  # the first is the one that is written
+    "article-journal": "JOUR EJOUR JFULL INPR ABST MGZN",
+    "paper-conference": "CPAPER CONF",
+    "book": "BOOK EBOOK EDBOOK",
+    "chapter": "CHAP ECHAP",
+    "thesis": "THES",
+    "report": "RPRT GOVDOC",
+    "dataset": "DATA DBASE AGGR",
+    "article": "UNPB",
+    "document": "GEN",
+}
+_KINDS = {code: kind for kind, codes in _TYPES.items() for code in codes.split()}
+_ENDNOTE_LINE = re.compile(r"%(\S)(?: |$)(.*)")
+_ENDNOTE_TAGS = dict(
+    zip("0ATDJBVNPXRUMIZW~", "TY AU TI PY JF T2 VL IS SP AB DO UR AN PB N1 DP DB".split(), strict=True)
+)
+
+
+def read(text: str) -> Iterator[Record]:
+    for line, tags in records(text, _LINE, "TY"):
+        found = _record(line, tags)
+        is_whole = tags[-1][0] == "ER"
+        yield (
+            found
+            if is_whole or found.problem
+            else found._replace(problem="no ER ends it, so it may be cut short")
+        )
+
+
+def read_endnote(text: str) -> Iterator[Record]:
+    for line, tags in records(text, _ENDNOTE_LINE, "0"):
+        yield _record(line, Tags((_ENDNOTE_TAGS.get(tag, ""), value) for tag, value in tags))
+
+
+def _record(line: int, tags: Tags) -> Record:
+    database = " ".join(tags.every("DB DP")).lower()
+    plain = text_of if database == SOURCE else without_markup
+    kind = _KINDS.get(tags.first("TY").upper()) or kind_in(tags.first("TY"))
+    if kind == "article-journal" and (work := kind_in(tags.first("M3"))) in ("paper-conference", "article"):
+        kind = work
+    stands_alone = kind in ("book", "thesis", "report")
+    stated = {
+        "doi": tags.first("DO DI DOI"),
+        "pmid": tags.first("PM PMID") or _accession_pmid(tags, database),
+        "title": plain(tags.first("TI T1 CT BT ST" if stands_alone else "TI T1 CT ST")),
+        "year": " ".join(tags.every("PY Y1 YR DA")),
+        "venue": plain(tags.first("JF T2 JO PB" if stands_alone else "JF T2 JO BT JA J2 J1 SO C3")),
+        "volume": tags.first("VL VO"),
+        "issue": tags.first("IS IP"),
+        "pages": page_range(tags.first("SP"), tags.first("EP")),
+        "kind": kind,
+        "abstract": plain(" ".join(tags.of_first("AB N2"))),
+    }
+    authors = [
+        name
+        for value in tags.of_first("AU A1")
+        for text in map(plain, value.split("\n"))
+        for name in (names.parse_list(text) if ";" in text and database != SOURCE else [names.parse(text)])
+    ]
+    links = [
+        link for value in tags.every("UR L3 L2 L1 LK M3 M1 AN ID C3 U1") for link in re.split("\n|; ", value)
+    ]
+    return record(line, stated, authors, links, tags.every("N1 M3 U1 U2 C2"))
+
+
+def _accession_pmid(tags: Tags, database: str) -> str:
+    """Each database has its own tag, which in the others holds a number that only looks like a PMID."""
+    if "scopus" in database or "scopus.com" in tags.first("UR"):
+        places = "C2"
+    elif "embase" in database:
+        places = "C5"
+    elif re.search(r"pubmed|medline|\b(nlm|cmedm|mdc|mnh)\b", database) and "proquest" not in database:
+        places = "AN ID" if "ovid" in database else "AN"
+    else:
+        return ""
+    return next((value for value in tags.every(places) if value.isdecimal()), "")
+
+
+def write(papers: Sequence[Paper]) -> Iterator[str]:
+    from rispy import RisWriter
+
+    class Writer(RisWriter):  # type: ignore[misc]
+        NEWLINE = "\r\n"
+
+        def set_header(self, count: int) -> str:
+            """Not every program skips a number between records."""
+            return ""
+
+    writer = Writer(list_tags=["AU", "N1"], delimiter_tags_mapping={})
+    return (writer.formats([_entry(paper)]) + writer.NEWLINE for paper in papers)
+
+
+def _entry(paper: Paper) -> dict[str, str | list[str]]:
+    def text(name: str) -> str:
+        return text_of(paper.get(name))
+
+    pages = re.fullmatch(r"(\w+)-(?!\1$)(\w+)", text("pages"))
+    fields: dict[str, str | list[str]] = {
+        "type_of_reference": _TYPES.get(kind_of(paper), "GEN").split()[0],
+        "authors": [_written_name(name) for name in authors_of(paper)],
+        "title": text("title"),
+        "secondary_title": text("venue"),
+        "year": text("year"),
+        "volume": text("volume"),
+        "number": text("issue"),
+        "start_page": pages[1] if pages else text("pages"),
+        "end_page": pages[2] if pages else "",
+        "doi": text("doi"),
+        "accession_number": text("pmid"),
+        "urls": url_of(paper),
+        "abstract": text("abstract"),
+        "notes": notes_on(paper, "pmid"),
+        "name_of_database": SOURCE,
+    }
+    return {name: value for name, value in fields.items() if value}
+
+
+def _written_name(name: Name) -> str:
+    if name.given:
+        return ", ".join(filter(None, (name.family, name.given, name.suffix)))
+    if name.family.isalpha() and not name.suffix:
+        return name.family
+    return str(name).replace(",", ",,", 1) if "," in str(name) else f"{name},"

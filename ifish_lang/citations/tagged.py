@@ -1,0 +1,58 @@
+"""What the formats with a tag on each line share."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+
+class Tags(list[tuple[str, str]]):
+    """A record's tags with their values, in order. A value that ran over several lines keeps its line breaks."""
+
+    def every(self, tags: str) -> list[str]:
+        return [value for wanted in tags.split() for tag, value in self if tag == wanted and value]
+
+    def of_first(self, tags: str) -> list[str]:
+        """All the values of the first of these tags that has any."""
+        return next(filter(None, map(self.every, tags.split())), [])
+
+    def first(self, tags: str) -> str:
+        return next(iter(self.of_first(tags)), "")
+
+
+def records(text: str, tagged_line: re.Pattern[str], start: str) -> Iterator[tuple[int, Tags]]:
+    """Gives each record with its line. Text between two records is a header, and is skipped.
+
+    rispy's parser is of no use here. It knows no line numbers, skips a record that lacks its first tag, and joins
+    one that lacks its last to the next.
+    """
+    fields: list[tuple[str, list[str]]] = []
+    first_line, has_started = 0, False
+
+    def finished() -> tuple[int, Tags]:
+        return first_line, Tags((tag, "\n".join(lines).strip()) for tag, lines in fields)
+
+    for number, line in enumerate(text.split("\n"), 1):
+        match = tagged_line.match(line.lstrip("\ufeff"))
+        tag, value = (match[1], match[2].strip()) if match else ("", "")
+        if not tag or (
+            tag == "ER" and value[:1].isalpha() and fields
+        ):  # as in a line "ER - positive tumours"
+            if fields:
+                fields[-1][1].append(line.strip())
+            continue
+        if tag == start and (has_started or len(fields) > 3):
+            yield finished()
+            fields = []
+        if not fields:
+            first_line, has_started = number, False
+        if tag == "ER":
+            if fields:
+                fields.append((tag, []))
+                yield finished()
+            fields, has_started = [], False
+        else:
+            fields.append((tag, [value]))
+            has_started |= tag == start
+    if fields:
+        yield finished()
