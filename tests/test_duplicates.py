@@ -56,6 +56,7 @@ SPELLINGS = {
         ["Jörg Müller", "Mueller J"],
         ["Łukasz Sørensen", "Sorensen, L."],
         ["Xi Li", "Li X", "LI, X", "X. LI", "LI X"],
+        ["Jian Wu", "JIAN WU", "WU, JIAN", "JK WU", "WU JK"],
         ["The Pond Group", [{"literal": "Pond group"}]],
         ["The Lake Group"],
         ["Bo Reed; Ada Marsh"],

@@ -14,7 +14,18 @@ from bibtexparser.splitter import Splitter
 from . import names, tex
 from .keys import keys_of
 from .names import Name
-from .papers import Paper, Record, authors_of, kind_in, kind_of, record, text_of, url_of, without_markup
+from .papers import (
+    Paper,
+    Record,
+    authors_of,
+    kind_in,
+    kind_of,
+    record,
+    remarks_on,
+    text_of,
+    url_of,
+    without_markup,
+)
 
 # An entry that it cannot read becomes a refused record, which says the same.
 logging.getLogger("bibtexparser").addHandler(logging.NullHandler())
@@ -182,7 +193,7 @@ def _entry(key: str, paper: Paper) -> str:
         "url": verbatim(url_of(paper)),
         "openaccess": verbatim(paper.get("open_access")),
         "citations": text("citations"),
-        "note": "Retracted" if paper.get("retracted") else "",
+        "note": tex.encode("; ".join(remarks_on(paper))),
         "abstract": text("abstract"),
     }
     lines = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items() if value)

@@ -12,27 +12,38 @@ from functools import lru_cache
 from ..core.values import Json
 from . import identifiers, names
 from .names import Name
-from .papers import IDENTIFIERS, Record, authors_of, kind_in, page_range, record, text_of, without_markup
+from .papers import (
+    FIELDS,
+    IDENTIFIERS,
+    Record,
+    authors_of,
+    kind_in,
+    page_range,
+    record,
+    text_of,
+    without_markup,
+)
 from .tagged import records
 
 _COLUMNS = {  # by their letters alone; the first that is filled counts
-    "doi": "doi dois di doilink doiurl digitalobjectidentifier",
+    "doi": "doi dois di doilink doiurl itemdoi digitalobjectidentifier",
     "arxiv": "arxiv arxivid",
-    "pmid": "pmid pubmedid pm medlinepmid pubmed",
+    "pmid": "pmid pubmedid pm medlinepmid pubmed idspmid",
     "title": "title articletitle documenttitle primarytitle itemtitle papertitle ti displayname",
     "year": "year publicationyear py pubyear yearpublished publishedyear date publicationdate pubdate "
     "dateofpublication coverdate earlyaccessdate ea",
-    "authors": "authorfullnames af authors author authornames firstauthors au",
+    "authors": "authorfullnames af authors author authornames firstauthors au authorshipsauthordisplayname "
+    "authorshipsrawauthorname",
     "venue": "venue sourcetitle journal publicationtitle journalbook journalname journaltitle secondarytitle "
-    "containertitle pubtitle publication so source",
-    "volume": "volume vl journalvolume",
-    "issue": "issue is journalissue number",
+    "containertitle pubtitle publication so source primarylocationsourcedisplayname",
+    "volume": "volume vl journalvolume bibliovolume",
+    "issue": "issue is journalissue biblioissue",
     "pages": "pages pagerange",
-    "first page": "pagestart startpage firstpage bp",
-    "last page": "pageend endpage lastpage ep",
-    "kind": "kind itemtype documenttype dt publicationtype contenttype doctype",
+    "first page": "pagestart startpage firstpage bp bibliofirstpage",
+    "last page": "pageend endpage lastpage ep bibliolastpage",
+    "kind": "kind itemtype documenttype dt publicationtype contenttype doctype typecrossref",
     "abstract": "abstract abstractnote ab notesabstract",
-    "open_access": "openaccess",
+    "open_access": "openaccess openaccessoaurl",
     "citations": "citations citedby timescitedwoscore timescited tc citedbycount "
     "citationcount articlecitationcount cites",
     "retracted": "retracted isretracted",
@@ -41,11 +52,13 @@ _COLUMNS = {  # by their letters alone; the first that is filled counts
     "notes": "extra",
 }
 _FIELD_OF = {column: field for field, columns in _COLUMNS.items() for column in columns.split()}
+_ADDED_BY_SHOW = frozenset({"id", "interest", "depth", "sources"})
 _EMPTY: tuple[Json, ...] = (None, "", "NA", "N/A", [])
 # Some databases call the journal its source. Others, and many reviewers, name the database there.
 _DATABASE = re.compile(
     r"(?i)scopus|pubmed|medline|embase|wos|web of science|cinahl|psycinfo|cochrane|google scholar"
 )
+_AS_FORMULA = re.compile(r'^="([^"]*)"$')  # EBSCO keeps Excel from making a date of it
 _PUBMED_CITATION = re.compile(
     r"\d{4}[^;.]{0,20};(?P<volume>\w+)(?:\((?P<issue>[^()]+)\))?(?::(?P<pages>[\w-]+))?"
 )
@@ -70,18 +83,20 @@ def _chosen(row: Mapping[str, Json]) -> dict[str, str]:
     return {field: filled[column] for column, field in reversed(_FIELD_OF.items()) if column in filled}
 
 
-def used_in(row: Mapping[str, Json]) -> set[str]:
-    """The columns for which the paper has a field of its own."""
-    kept = {"citation", "link", "notes", None}
-    return {
-        name for name in row if _FIELD_OF.get(_letters(name)) not in kept and _letters(name) != "source"
-    } | {name for field, name in _chosen(row).items() if field not in kept}
+def other_columns(row: Mapping[str, Json]) -> list[str]:
+    """Those that are filled, and for which the paper has no field of its own."""
+    used = {name for field, name in _chosen(row).items() if field not in ("citation", "link", "notes")}
+    if {*row} >= _ADDED_BY_SHOW:
+        used |= _ADDED_BY_SHOW
+    return [
+        name for name, cell in row.items() if not (cell is None or name in used or name.lower() in FIELDS)
+    ]
 
 
 def read_row(line: int, row: Mapping[str, Json]) -> Record:
     chosen = _chosen(row)
     held = {field: row[chosen[field]] if field in chosen else None for field in _COLUMNS}
-    texts = {field: text_of(value) for field, value in held.items()}
+    texts = {field: _AS_FORMULA.sub(r"\1", text_of(value)) for field, value in held.items()}
     if "author_names" not in row:  # our own exports hold no markup
         texts |= {field: without_markup(texts[field]) for field in ("title", "abstract", "venue")}
     texts["pages"] = texts["pages"] or page_range(texts["first page"], texts["last page"])

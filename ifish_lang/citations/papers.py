@@ -29,6 +29,7 @@ _KINDS = {  # what a database's words for a kind contain; the first that fits co
     "report": "^(technical )?report",
 }
 _JOURNAL_CONTENT = re.compile("article|review|letter|editorial|note|erratum|correction|survey|abstract|trial")
+_DASH = "[-\u2010-\u2015]"
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ufeff]")
 _INLINE = re.compile(
     r"<((?:jats:)?(?:i|b|u|em|strong|su[bp]|inf|scp?|span|italic|bold))(?: [^<>]*)?>(.{0,999}?)</\1>", re.I
@@ -36,7 +37,7 @@ _INLINE = re.compile(
 _BLOCK = re.compile(r"</?(?:p|br|h[1-6]|div|jats:(?:p|sec|title))(?: \w+=[^<>]*)? ?/?>", re.I)
 _NO_TEXT = re.compile(r"\[No (abstract|title|author name) available\]", re.I)
 _NOTE = re.compile(
-    r"^(doi|pmid|pubmed id|arxiv|open access|cited by|times cited[\w ]*?) ?: *(\S+)|\b(pmid): NLM(\d+)",
+    r"^(doi|pmid|csl type|pubmed id|arxiv|open access|cited by|times cited[\w ]*?) ?: *(\S+)|\b(pmid): NLM(\d+)",
     re.I | re.M,
 )
 
@@ -70,7 +71,7 @@ def kind_in(words: str) -> str:
 
 
 def page_range(first: str, last: str) -> str:
-    return f"{first}-{last}" if first and last and last != first and "-" not in first else first
+    return f"{first}-{last}" if first and last and last != first and not re.search(_DASH, first) else first
 
 
 def record(
@@ -92,8 +93,9 @@ def record(
         "arxiv": identifiers.arxiv(texts["arxiv"])
         or _first(map(identifiers.linked_arxiv, [doi, *links, texts["venue"]])),
         "pmid": identifiers.pmid(texts["pmid"]) or _first(map(identifiers.linked_pmid, links)),
+        "kind": noted.get("kind", texts["kind"]),
         "year": year and int(year[0]),
-        "pages": re.sub(r" ?[-\u2010-\u2015]+ ?", "-", texts["pages"]),
+        "pages": re.sub(f" ?{_DASH}+ ?", "-", texts["pages"]),
         "open_access": texts["open_access"]
         if re.match(r"(?i)(https?|ftp)://", texts["open_access"])
         else None,
@@ -118,7 +120,13 @@ def _first(texts: Iterable[str]) -> str:
 def _noted(notes: Sequence[str]) -> dict[str, str]:
     """Lines such as "PMID: 17", which Zotero keeps under Extra. A list of references has other papers' ids."""
     text = "\n".join(re.split(r"(?i)\breferences:", note)[0] for note in notes)
-    fields = {"pubmed": "pmid", "open": "open_access", "cited": "citations", "times": "citations"}
+    fields = {
+        "pubmed": "pmid",
+        "csl": "kind",
+        "open": "open_access",
+        "cited": "citations",
+        "times": "citations",
+    }
     noted = {"retracted": "true"} if re.search(r"(?im)^retracted$|(^|; )retracted publication", text) else {}
     for match in _NOTE.finditer(text):
         word = (match[1] or match[3]).lower().split()[0]
@@ -132,7 +140,14 @@ def notes_on(paper: Paper, *more: str) -> list[str]:
     labels = {"arxiv": "arXiv", "open_access": "Open access", "citations": "Cited by"}
     labels |= {name: name.upper() for name in more}
     notes = [f"{label}: {text}" for name, label in labels.items() if (text := text_of(paper.get(name)))]
-    return [*notes, "Retracted"] if paper.get("retracted") else notes
+    return [*notes, *remarks_on(paper)]
+
+
+def remarks_on(paper: Paper) -> list[str]:
+    """The notes that every format needs. Few have a word for each of CSL's types."""
+    kind = kind_of(paper)
+    remarks = [] if kind in ("", "document", *_KINDS) else [f"CSL type: {kind}"]
+    return [*remarks, "Retracted"] if paper.get("retracted") else remarks
 
 
 def name_from(parts: Mapping[str, Json]) -> Name:

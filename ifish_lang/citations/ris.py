@@ -91,9 +91,11 @@ def _record(line: int, tags: Tags) -> Record:
 
 def _accession_pmid(tags: Tags, database: str) -> str:
     """Each database has its own tag, which in the others holds a number that only looks like a PMID."""
-    if "scopus" in database or "scopus.com" in tags.first("UR"):
+    if database == SOURCE:
+        places = "AN"
+    elif "scopus" in database or "scopus.com" in tags.first("UR"):
         places = "C2"
-    elif "embase" in database:
+    elif "embase.com" in tags.first("UR") or "embase" in database:
         places = "C5"
     elif re.search(r"pubmed|medline|\b(nlm|cmedm|mdc|mnh)\b", database) and "proquest" not in database:
         places = "AN ID" if "ovid" in database else "AN"

@@ -51,6 +51,7 @@ _MATHEMATICAL = frozenset(
 ) | {" "}
 # As in Pandoc, "$5 or $6" is no formula: no space stands inside either sign, and no digit follows.
 _MATH = r"\$(?!\s)(?:\\.|[^$\\]){1,400}(?<!\s)\$(?!\d)"
+_LIGATURE = re.compile(r"([-`'])(?=\1)|&(?=\w+;)")  # -- would be read as a dash, and &lt; as a sign
 _TOKEN = re.compile(
     rf"""{_MATH}
     | \\(?:[`'^"~=.]|[uvHcdbkr](?![a-zA-Z]))\ ?(?:\{{\\?[a-zA-Z]\}}|\\[ij]\b\ ?|[a-zA-Z])  # an accent
@@ -77,9 +78,7 @@ def _is_safe_math(formula: str) -> bool:
 
 def encode(text: str) -> str:
     return "".join(
-        part
-        if place % 2 and _is_safe_math(part)
-        else re.sub(r"([-`'])(?=\1)", r"\1{}", part.translate(_ESCAPES))  # -- would become a dash
+        part if place % 2 and _is_safe_math(part) else _LIGATURE.sub(r"\g<0>{}", part.translate(_ESCAPES))
         for place, part in enumerate(re.split(f"({_MATH})", text))
     )
 

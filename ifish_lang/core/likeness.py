@@ -75,8 +75,16 @@ def _author(value: Json) -> list[Form]:
         return [Form(_letters(head).removeprefix("the"))]
     if _letters(name) in _NOBODY:
         return []
-    family, given = _parts(name)
-    family = family.lower()
+    readings = [_parts(name)]
+    if (
+        re.fullmatch(r"[^\s,]+ [^\W\d]{2,3}", name.strip()) and name.isupper()
+    ):  # "JIAN WU" is written as "MARSH AB" is
+        first_word, last_word = name.split()
+        readings = [(first_word, last_word), (last_word, first_word)]
+    return [form for family, given in readings for form in _spellings(family.lower(), given)]
+
+
+def _spellings(family: str, given: str) -> list[Form]:
     last = re.split(r"[\s'’‐‑–-]+", family.strip(" .-"))[-1]
     spellings = {_letters(text) for part in (family, last) for text in (part, part.translate(_UMLAUTS))}
     return [Form(text, _letters(given)[:1]) for text in sorted(spellings) if text]

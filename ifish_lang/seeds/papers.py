@@ -65,8 +65,8 @@ def _record(value: Json, header: list[str], cells: list[Json] | None, wanted: Wa
         return csl.read_item(value)
     # The cells are as they were typed, while the value may have made a number of the volume 1.10.
     row = dict(zip(value, cells, strict=True)) if cells and len(cells) == len(value) == len(header) else value
-    record, used = columns.read_row(0, row), columns.used_in(row) - {*wanted.fields}
-    own = {name: cell for name, cell in value.items() if name not in used and name not in FIELDS}
+    record, kept = columns.read_row(0, row), {*columns.other_columns(row), *wanted.fields} - {*FIELDS}
+    own = {name: cell for name, cell in value.items() if name in kept}
     return record._replace(paper=record.paper and record.paper | own)
 
 

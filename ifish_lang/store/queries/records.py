@@ -14,13 +14,19 @@ from .findings import Findings
 KEPT, DUPLICATE, REFUSED = "kept", "duplicate", "refused"
 COLUMNS = ("file", "record", "title", "status", "duplicate_of", "by", "reason")
 SUMMARY_COLUMNS = ("source", "read", "refused", "duplicates", "kept")
-NO_FILE, FOUND, TOTAL = "(seeds)", "(found)", "(total)"
+NO_FILE, EARLIER, FOUND, TOTAL = "(seeds)", "(earlier)", "(found)", "(total)"
 
 # Each row of a list with its seed, and the live fact that this became.
 _ROWS = (
     "seed_row r LEFT JOIN seed s ON s.type = r.type AND s.digest = r.digest "
     "LEFT JOIN chunk c ON c.digest = coalesce(s.normal, s.digest) AND s.problem IS NULL "
     "LEFT JOIN fact f ON f.chunk = c.id AND f.type = r.type AND +f.retired IS NULL LEFT JOIN entity e ON e.fact = f.id"
+)
+# The seeds that a file no longer has, and that stay until `--prune`.
+_DROPPED = (
+    "seed s JOIN chunk c ON c.digest = coalesce(s.normal, s.digest) AND s.problem IS NULL "
+    "JOIN fact f ON f.chunk = c.id AND f.type = s.type AND +f.retired IS NULL LEFT JOIN entity e ON e.fact = f.id "
+    "WHERE s.type = ? AND NOT EXISTS (SELECT 1 FROM seed_row r WHERE r.digest = s.digest AND r.type = s.type)"
 )
 _IN_SPECS = (
     "rule r JOIN link l ON l.source = 0 AND l.rule = r.id AND l.retired IS NULL JOIN fact f ON f.id = l.target "
@@ -59,6 +65,7 @@ def _records(findings: Findings, type_name: str) -> Iterator[_Record]:
     queries += [
         (NO_FILE, f"{select} {unlisted} ORDER BY r.position", []),
         (NO_FILE, f"SELECT NULL, NULL, {entity} FROM {_IN_SPECS} ORDER BY f.id", []),
+        (EARLIER, f"SELECT NULL, NULL, {entity} FROM {_DROPPED} ORDER BY s.position", []),
     ]
     numbers = Counter[str]()
     for file, sql, span in queries:
