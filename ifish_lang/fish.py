@@ -95,8 +95,22 @@ class Fish(Reader):
         }
         return list(self._access.send(message) or ())
 
-    def answer(self, id: int, value: Json) -> None:
-        self._access.send({"do": "answer", "id": id, "value": plain(value)})
+    def answer(self, id: int, value: Json, *, wait: bool = True) -> bool:
+        """Gives or corrects an answer. True if the fish rests, and its rules with `at-once` have run.
+
+        Without `wait`, they are left for later. In a fish that runs, it never waits for them.
+        """
+        return self._respond({"do": "answer", "id": id, "value": plain(value)}, wait)
+
+    def unanswer(self, id: int, *, wait: bool = True) -> bool:
+        """Takes an answer back, so that the question is open again. Otherwise as `answer`."""
+        return self._respond({"do": "unanswer", "id": id}, wait)
+
+    def _respond(self, message: Json, wait: bool) -> bool:
+        if wait:
+            return self._access.send_and_catch_up(message)
+        self._access.send(message)
+        return False
 
     def like(self, value: Json = None, *, id: int | None = None) -> list[Infochunk]:
         """Puts a fact, and the work that waits under it, first. Gives the chunks that it took you to mean."""

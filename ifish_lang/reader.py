@@ -19,7 +19,7 @@ from .core.infochunk import Fact
 from .core.values import Json, as_text, decode, plain
 from .rows import Rows
 from .store.db.database import Database
-from .store.queries import enriched, records, reports
+from .store.queries import enriched, questions, records, reports
 from .store.queries.browsing import page_of, tally, with_field
 from .store.queries.changes import Change, changes, history, moment
 from .store.queries.derivations import Derivations, Reason
@@ -267,7 +267,11 @@ class Reader:
 
     def questions(self, all: bool = False) -> Iterator[dict[str, Json]]:
         """The open questions, most interesting first; with `all`, the answered ones too."""
-        return reports.questions(Findings(self._db), all)
+        return questions.listed(self._db, all)
+
+    def answers(self) -> Iterator[dict[str, Json]]:
+        """The answered questions, in the order in which they were first answered."""
+        return questions.answered(self._db)
 
     def stats(self) -> list[dict[str, Json]]:
         return reports.stats(Findings(self._db))

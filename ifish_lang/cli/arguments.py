@@ -189,14 +189,16 @@ def commands() -> dict[str, Command]:
     command("stats", "reading.stats", "Show each rule's work and yield.").rows()
 
     questions = command(
-        "questions", "steering.questions", "List the fish's questions; on a terminal, answer them."
+        "questions", "questions.questions", "List the fish's questions; on a terminal, answer them."
     )
     questions.rows()
     questions.flag("--all", "the answered ones too")
+    questions.flag("--answered", "only the answered ones, in the order of their answers")
     questions.set_defaults(format=None)
-    answer = command("answer", "steering.answer", "Answer a question.")
+    answer = command("answer", "questions.answer", "Answer a question.")
     answer.add_argument("id", type=int, metavar="ID")
-    answer.add_argument("value", metavar="VALUE")
+    answer.add_argument("value", metavar="VALUE", nargs="?")
+    answer.flag("--undo", "take the answer back, so that the question is open again")
     for opinion, place in (("like", "first"), ("dislike", "last")):
         command(opinion, "steering.opinion", f"Put a fact, and the work under it, {place}.").value_or_id()
         table[opinion].set_defaults(opinion=opinion)

@@ -19,7 +19,7 @@ from .reading import require_value_or_id
 from .running import fish_for_specs
 
 
-def _confirm(fish: Fish, done: str) -> None:
+def confirm(fish: Fish, done: str) -> None:
     say(done + ("" if fish.running else " The fish is resting; `ifish run` draws the consequences."))
 
 
@@ -30,7 +30,7 @@ def load(arguments: Namespace) -> None:
     path = fish_to_load(arguments) if is_first else existing_fish(arguments.fish)
     with fish_for_specs(path) as fish:
         fish.load(*arguments.specs, vars=variables(arguments))
-        _confirm(fish, f"Loaded {', '.join(arguments.specs)}." if arguments.specs else "Set.")
+        confirm(fish, f"Loaded {', '.join(arguments.specs)}." if arguments.specs else "Set.")
 
 
 def unload(arguments: Namespace) -> None:
@@ -43,7 +43,7 @@ def unload(arguments: Namespace) -> None:
 def add(arguments: Namespace) -> None:
     with open_fish(arguments) as fish:
         fish.add(arguments.type, *arguments.values)
-        _confirm(fish, f"Added {counted(len(arguments.values), 'seed')}.")
+        confirm(fish, f"Added {counted(len(arguments.values), 'seed')}.")
 
 
 def stop(arguments: Namespace) -> None:
@@ -58,50 +58,6 @@ def opinion(arguments: Namespace) -> None:
     more = f", and {len(subjects) - 1} more" if len(subjects) > 1 and arguments.opinion != "visit" else ""
     done = arguments.opinion.capitalize().removesuffix("e") + "ed"
     say(f"{done} {subjects[0].type} {one_line(subjects[0].data, 80)}{more}.")
-
-
-def answer(arguments: Namespace) -> None:
-    with open_fish(arguments) as fish:
-        fish.answer(arguments.id, arguments.value)
-        _confirm(fish, "Answered.")
-
-
-def questions(arguments: Namespace) -> None:
-    with open_fish(arguments) as fish:
-        if arguments.format is None and not arguments.all and sys.stdin.isatty() and sys.stdout.isatty():
-            _interview(fish)
-            return
-        arguments.format = arguments.format or "table"
-        columns = ("id", "text", "choices", *(["answer"] if arguments.all else []))
-        write_rows(fish.questions(arguments.all), arguments, "No question is open.", columns)
-
-
-def _interview(fish: Fish) -> None:
-    """Looks again after each answer: a running fish may have more pressing questions by then."""
-    passed: set[int] = set()
-    while question := next((row for row in fish.questions() if row["id"] not in passed), None):
-        if not passed:
-            print("Type an answer, or Enter to skip. Ctrl-D ends.")
-        choices: list[Json] = question["choices"] or []
-        print(f"\n#{question['id']} {harmless(question['text'])}")
-        numbered = not any(as_text(choice).isdigit() for choice in choices)
-        for number, choice in enumerate(choices, 1):
-            print(f"  {f'{number})' if numbered else '-'} {one_line(choice)}")
-        while question["id"] not in passed:
-            try:
-                typed: Json = input("> ").strip()
-            except EOFError:
-                print()
-                return
-            if numbered and typed.isdecimal() and 0 < int(typed) <= len(choices):
-                typed = choices[int(typed) - 1]
-            try:
-                if typed != "":
-                    fish.answer(question["id"], typed)
-                passed.add(question["id"])
-            except UsageError as error:
-                say(str(error))
-    say("No more questions." if passed else "No question is open.")
 
 
 def notify(arguments: Namespace) -> int:

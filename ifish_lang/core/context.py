@@ -18,6 +18,7 @@ from .values import Json, brief, encode_note
 from .work import CUT, DONE, OUTDATED, PARTIAL, ApplicationRow, Job, Result, Task
 
 T = TypeVar("T")
+QUESTION_RANKING = "question ranking"  # the name of the state that `rank_questions` sets
 MAX_EMISSIONS = 2_000_000
 _EARLIER_KEPT = 1000
 OUTSIDE, CHECKING, APPLYING = "outside any rule", "in a precondition", "in a body"

@@ -50,6 +50,7 @@ class Rule:
     merged: bool = False  # it runs once for each entity, on the record that is nearest to the seeds
     joins: tuple[Index, ...] = ()
     eager: bool = False  # it has no input, and runs even while the fish rests or is paused
+    at_once: bool = False  # it runs after an answer even if the fish rests
     thread: bool = False
     timeout: float | None = None
     hold: float | None = None  # services wait for its work, for so many seconds at a time

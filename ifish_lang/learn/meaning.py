@@ -47,7 +47,7 @@ def model_files(model: str) -> tuple[str, str]:
 
 
 class Embedder:
-    def __init__(self, model: str) -> None:
+    def __init__(self, model: str, tokens: int = _TOKENS) -> None:
         tokenizer_file, network = model_files(model)
         import onnxruntime
         import tokenizers
@@ -59,7 +59,7 @@ class Embedder:
         tokenizer = tokenizers.Tokenizer.from_file(tokenizer_file)
         tokenizer.padding, tokenizer.truncation = (
             tokenizers.Padding(),
-            tokenizers.Truncation(max_length=_TOKENS),
+            tokenizers.Truncation(max_length=tokens),
         )
         self._tokenizer = tokenizer.compile()
 

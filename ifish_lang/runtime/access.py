@@ -123,6 +123,18 @@ class Access:
     def send(self, message: Json) -> Any:
         return self.call(lambda runtime: control.handle(runtime, message), message)
 
+    def send_and_catch_up(self, message: Json) -> bool:
+        """Whether the fish was resting, and rules with `at-once` have drawn the consequences."""
+        caught_up = False
+
+        def handle(runtime: Runtime) -> None:
+            nonlocal caught_up
+            control.handle(runtime, message)
+            caught_up = self.run is None and runtime.catch_up()
+
+        self.call(handle, message)
+        return caught_up
+
     def stop(self) -> bool:
         """Ends the run, wherever it is. False if there was none."""
         if run := self.run:

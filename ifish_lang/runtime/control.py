@@ -62,6 +62,11 @@ def _answer(runtime: Runtime, message: Json) -> Json:
     return reader.read(questions.answer, runtime.store, runtime.recorder, reader.findings, *given)
 
 
+def _unanswer(runtime: Runtime, message: Json) -> Json:
+    reader = runtime.environment.reader
+    reader.read(questions.withdraw, runtime.store, runtime.recorder, reader.findings, message["id"])
+
+
 def _opinion(runtime: Runtime, message: Json) -> Json:
     record_opinion(runtime.store, runtime.recorder, runtime.scheduler, message["opinion"], message["facts"])
     runtime.register()
@@ -74,6 +79,7 @@ HANDLERS: dict[str, Callable[[Runtime, Json], Json]] = {
     ),
     "install": _install,
     "answer": _answer,
+    "unanswer": _unanswer,
     "unload": lambda runtime, message: unload(
         runtime, message["names"], message["retract"], Path(message["folder"])
     ),

@@ -69,8 +69,9 @@ class Environment(LoopThread):
     def check_install(self, message: Json) -> None:
         self.call(self._trial, [installed_source(message)])
 
-    def question_for(self, context: RuleContext, own: Json) -> tuple[Json, Json]:
-        return self.reader.read(questions.question_for, self._store, self.reader.findings, context, own)
+    def question_for(self, context: RuleContext, own: Json, each: bool) -> tuple[Json, Json]:
+        find = questions.question_of_entity if each else questions.question_for
+        return self.reader.read(find, self._store, self.reader.findings, context, own)
 
 
 def installed_source(message: Json) -> Source:

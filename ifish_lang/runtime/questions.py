@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from ..core.context import RuleContext
 from ..core.errors import UsageError
 from ..core.infochunk import Fact
-from ..core.values import Json, as_text, brief, canonical, decode
+from ..core.values import Json, as_text, brief, canonical, decode, digest
 from ..engine.record.recorder import Recorder
 from ..lang.api.observing import QUESTION, answer_key
+from ..store.queries import questions
 from ..store.queries.findings import Findings
 from ..store.store import Store
 
@@ -32,12 +35,62 @@ def question_for(store: Store, findings: Findings, context: RuleContext, own: Js
     return decode(chosen.text), catalog.answer_to(chosen.chunk)
 
 
-def answer(store: Store, recorder: Recorder, findings: Findings, number: int, value: Json) -> Json:
-    """Gives the answer as it was understood."""
+def question_of_entity(store: Store, findings: Findings, context: RuleContext, own: Json) -> tuple[Json, Json]:
+    """The question that belongs to this entity and to no other, and its answer if there is one.
+
+    A question belongs to the earliest live record that it was asked of. So entities that merge bring their
+    questions along, and take them back if they split. Of several, the one that was answered last counts.
+    """
+    db, rule, fact = findings.db, context.rule, context.fact
+    members = {fact.id, *(row.fact for row in store.entities.memberships([fact.id]))}
+    versions = {*members, *(version.id for version in findings.versions([fact])[0])}
+
+    def is_ours(question: questions.Question) -> bool:
+        live = (asker.fact for asker in questions.askers_of(db, question.chunk, rule.id) if asker.live)
+        return question.data.get("choices") == own["choices"] and next(live, fact.id) in members
+
+    known = list(filter(is_ours, questions.ever_asked_of(db, versions, rule.id)))
+    if not known:
+        equal = questions.stored(db, own)
+        if equal and not _is_left_over(findings, questions.askers_of(db, equal.chunk, rule.id)):
+            own = own | {"of": digest([fact.type, decode(fact.text)]).hex()}
+            equal = questions.stored(db, own)
+        return own, equal and equal.answer
+    for question in known:  # the user may still have an older id at hand
+        context.depends_on(answer_key(question.data))
+    chosen = max(known, key=lambda question: (question.changed or 0, -question.chunk))
+    askers = questions.askers_of(db, chosen.chunk, rule.id)
+    context.effect("invalidate", rule.name, [a.fact for a in askers if a.still_asks and a.fact not in members])
+    return chosen.data, chosen.answer
+
+
+def _is_left_over(findings: Findings, askers: Sequence[questions.Asker]) -> bool:
+    """Whether all of them are gone, and had no key. The text is then all that tells their successor."""
+    records = findings.by_id([asker.fact for asker in askers]).values()
+    return not any(
+        record.retired is None or findings.clues(record.type, decode(record.text)).keys
+        for record in records
+    )
+
+
+def _question(findings: Findings, number: int) -> Fact:
     facts = [fact for fact in findings.with_id(number) if fact.type == QUESTION]
     if not facts:
         raise UsageError(f"there is no question #{number}; `ifish questions` lists them")
-    data = decode(facts[0].text)
+    return facts[0]
+
+
+def withdraw(store: Store, recorder: Recorder, findings: Findings, number: int) -> None:
+    question = _question(findings, number)
+    if not store.catalog.remove_answer(question.chunk):
+        raise UsageError(f"question #{number} has no answer; `ifish questions --answered` lists those that have")
+    recorder.invalidate(answer_key(decode(question.text)))
+
+
+def answer(store: Store, recorder: Recorder, findings: Findings, number: int, value: Json) -> Json:
+    """Gives the answer as it was understood."""
+    question = _question(findings, number)
+    data = decode(question.text)
     if value is None or not as_text(value).strip():
         raise UsageError("the answer is empty")
     if choices := isinstance(data, dict) and data.get("choices"):
@@ -45,6 +98,6 @@ def answer(store: Store, recorder: Recorder, findings: Findings, number: int, va
         if not alike:
             raise UsageError(f"'{brief(value)}' is not among the choices: {', '.join(map(as_text, choices))}")
         value = next((choice for choice in alike if canonical(choice) == canonical(value)), alike[0])
-    store.catalog.set_answer(facts[0].chunk, value, store.now())
+    store.catalog.set_answer(question.chunk, value, store.now())
     recorder.invalidate(answer_key(data))
     return value

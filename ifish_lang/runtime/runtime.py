@@ -13,7 +13,7 @@ from ..core.loop import Loop
 from ..core.rule import LOCAL
 from ..core.values import Json, batches
 from ..core.work import Job, Task
-from ..engine.execute.executor import LocalExecutor
+from ..engine.execute.executor import InlineExecutor, LocalExecutor
 from ..engine.execute.timeouts import Timeouts
 from ..engine.record.events import Events
 from ..engine.record.recorder import Recorder
@@ -32,6 +32,8 @@ from .listeners import Listeners
 from .loader import Build, Loader
 from .notifier import Notifier
 from .opinions import opinion_rule
+
+_ROUNDS_AT_REST = 100  # rules can feed each other for ever; the rest waits for a run
 
 
 class Runtime:
@@ -223,6 +225,17 @@ class Runtime:
             f"{count:,} of the seeds left out, such as '{example}': not a valid {type_name} ({reason})"
             for type_name, (count, example, reason) in context.result.rejects.items()
         ]
+
+    def catch_up(self) -> bool:
+        """Runs the rules with `at-once`, in a fish that rests. False if they had nothing to do."""
+        if not any(rule.at_once for rule in self.program.rules.values()):
+            return False
+        self.commit()  # what the user has said is safe, whatever becomes of the rules
+        self.loop.executor, rounds = InlineExecutor(self.environment, self.timeouts), 0
+        while rounds < _ROUNDS_AT_REST and self.scheduler.hurry():
+            self.loop.settle()
+            rounds += 1
+        return rounds > 0
 
     def commit(self) -> None:
         self.loop.commit()

@@ -88,7 +88,7 @@ class LocalExecutor:
     def _apply_inline(self, context: RuleContext) -> Result:
         began, error = time.perf_counter(), None
         try:
-            if context.rule.inline:
+            if not context.rule.asynchronous:
                 context.call_back(context.rule.transducer, context.chunk)
             else:
                 _replay(context)
@@ -175,6 +175,13 @@ class LocalExecutor:
             self.cancel(job)
         if tasks:
             await asyncio.wait(tasks, timeout=1)
+
+
+class InlineExecutor(LocalExecutor):
+    """For a fish that rests, where there is no loop that a thread would leave free."""
+
+    def runs_inline(self, rule: Rule) -> bool:
+        return True
 
 
 def _replay(context: RuleContext) -> None:

@@ -34,6 +34,17 @@ def due_observers(
         yield rule
 
 
+def first_changed(store: Store, index: RuleIndex, rules: Iterable[Rule]) -> Rule | None:
+    """The first of them that is an observer and has not seen some change. Marks it as run."""
+    for rule in rules:
+        if rule.growth is not None and rule.inputs == ():
+            state, count = index.states[rule.id], index.watched(rule, store.facts.changes)
+            if count > state.mark:
+                state.mark = count
+                return rule
+    return None
+
+
 def _feeds(index: RuleIndex, rule: Rule, observer: Rule) -> bool:
     """Whether it is local work on a type that the observer watches, such as an interest rule."""
     if rule.service or rule.growth is not None:

@@ -34,7 +34,7 @@ from ...core.work import (
 )
 from .agenda import FILLING_SECONDS, Agenda
 from .backfill import Backfill
-from .observers import due_observers
+from .observers import due_observers, first_changed
 from .offers import Offers
 from .reads import Reads
 from .rules import RuleIndex
@@ -42,6 +42,7 @@ from .setbacks import REST_SECONDS, back_off, weigh_failure
 
 _LOCAL_SLOTS = 64
 _TOGETHER_SECONDS = 0.25  # the tasks of one batch come due again within this time
+_HURRIED = 10_000  # tasks of one rule in a round
 _LEAST_ROUNDS = 10  # of running again, however low --max-steps is
 _IDLE_ROUNDS = "idle observers keep feeding each other"
 
@@ -146,6 +147,21 @@ class Scheduler:
                     store.applications.get(fact_id, rule_id),
                     store.now() if ask_again else 0.0,
                 )
+
+    def hurry(self) -> bool:
+        """Makes the waiting work of the rules with `at_once` urgent, or else those observers. False if there is none."""
+        store, urgent = self._store, self._offers.urgent
+        rules = [rule for rule in self.index.rules.values() if rule.at_once]
+        store.tasks.wake_deferred(READY)
+        tasks = [task for rule in rules for task in store.tasks.best(rule.id, LOCAL, _HURRIED)]
+        if not tasks and (rule := first_changed(store, self.index, rules)):
+            tasks = [Task(ROOT, rule.id, LOCAL, 0)]
+        for task in tasks:
+            rule, fact = self.index.rules[task.rule], store.facts.get(task.fact)
+            store.tasks.remove(fact.id, rule.id)
+            if rule in self.index.taking(fact.type):
+                urgent[fact.id, rule.id] = Job(rule, fact, task, store.applications.get(fact.id, rule.id), RUN)
+        return bool(tasks)
 
     def note_reads(self, job: Job, result: Result) -> None:
         """Of work that was done for a rule outside the loop."""

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import random
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
-from ...core.context import ANSWER, RECORDS, active, applying, checked_interest, current
+from ...core.context import ANSWER, QUESTION_RANKING, RECORDS, active, applying, checked_interest, current
 from ...core.errors import Failure
 from ...core.infochunk import RATED, ROOT, Infochunk
 from ...core.values import Json, as_text, digest, plain
@@ -128,11 +129,38 @@ def answer_key(question: Json) -> str:
     return f"{ANSWER} {digest(question).hex()}"
 
 
-def ask(text: str, choices: Sequence[Json] | None = None) -> Json:
-    """The user's answer. Until there is one it gives None; the rule is applied again when it comes."""
+def ask(text: str, choices: Sequence[Json] | None = None, each: bool = False) -> Json:
+    """The user's answer. Until there is one it gives None; the rule is applied again when it comes.
+
+    With `each`, every entity has a question of its own, which stays with it whatever the text.
+    """
     context = current()
+    if each and not context.rule.merged:
+        raise Failure("`each` is for a rule with `merged`")
     own = {"text": as_text(plain(text)), "choices": plain(choices) or None}
-    question, answer = environment().question_for(context, own)
+    question, answer = environment().question_for(context, own, each)
     context.depends_on(answer_key(question))
     context.emit(QUESTION, question)
     return answer
+
+
+def asked(rule: str) -> dict[int, Json]:
+    """The ids of a rule's questions, open or answered, each with the data that it is about."""
+    reader = _reader()
+    return reader.read(reader.asked, plain(rule))
+
+
+def answers_to(rule: str) -> dict[int, Json]:
+    """The ids of a rule's answered questions, each with its answer, in the order in which they were answered."""
+    reader = _reader()
+    return reader.read(reader.answers, plain(rule))
+
+
+def rank_questions(
+    ids: Sequence[int], interests: Sequence[float], notes: Mapping[int, Json] | None = None
+) -> None:
+    """Has `questions` list these first, in this order. It is one write, however many they are."""
+    if len(ids) != len(interests) or not all(map(math.isfinite, interests)):
+        raise Failure("`rank-questions` takes a list of ids, and a number for each")
+    ranking = {"ids": list(map(int, ids)), "interests": list(map(float, interests)), "notes": plain(notes or {})}
+    current().effect("state", QUESTION_RANKING, ranking)

@@ -6,12 +6,15 @@ from ...core.rule import default_error_handler
 from .ambient import emit, fetch, joined, reject, secret, var
 from .crawling import read_page, seed_origins
 from .observing import (
+    answers_to,
     ask,
+    asked,
     chunks,
     counts,
     find_chunk,
     install,
     link,
+    rank_questions,
     record_counts,
     rule_stats,
     sample,
@@ -41,7 +44,9 @@ __all__ = [
     "Skip",
     "announce_and_link",
     "announce_new_infochunk",
+    "answers_to",
     "ask",
+    "asked",
     "chunks",
     "counts",
     "default_error_handler",
@@ -54,6 +59,7 @@ __all__ = [
     "joined",
     "link",
     "make_infochunk",
+    "rank_questions",
     "read_page",
     "record_counts",
     "reject",

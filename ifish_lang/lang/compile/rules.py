@@ -44,6 +44,7 @@ _NOT_IN_VERSION = (
     "per-host",
     "timeout",
     "thread",
+    "at-once",
     "hold-requests",
     "frontier",
     "gives",
@@ -210,6 +211,11 @@ class Definition:
         rule.timeout = node["timeout"].parse(units.duration)
         rule.hold = node["hold-requests"].parse(units.duration)
         rule.thread = rule.thread or (bool(node["thread"].value) and not rule.asynchronous)
+        rule.at_once = bool(node["at-once"].value)
+        if rule.at_once and (rule.service or rule.asynchronous):
+            node["at-once"].complain(
+                "`at-once` is for a rule that neither makes requests nor awaits", "remove it", key=True
+            )
         rule.frontier = self.templates.setting(node["frontier"]).parse(limits.count)
         rule.keep = self.templates.uses("last_run") if node["keep"].value is None else node["keep"].value
         rule.every, rule.growth = self.templates.setting(node["every"]).parse(_schedule) or (None, None)
@@ -286,13 +292,16 @@ class Definition:
         node = self.node["ask"]
         text = self.templates.value(node["text"] if isinstance(node.value, dict) else node, self._after_reply)
         choices = self.templates.value(node["choices"], self._after_reply)
+        each = bool(node["each"].value)
+        if each and not self.node["merged"].value:
+            node["each"].complain("`each` is for a rule on whole entities", "add `merged: true`", key=True)
 
         def consult(chunk: Infochunk) -> None:
             scope, context = self.scope(chunk), current()
             question, allowed = text(scope), choices(scope)
             if not isinstance(allowed, list | None):
                 raise Failure(f"the choices must be a list, not {brief(allowed)}")
-            if question is not None and (answer := ask(question, allowed)) is not None:
+            if question is not None and (answer := ask(question, allowed, each)) is not None:
                 scope["body"] = answer
                 if self._interest:
                     set_interest(chunk, self._interest(scope))

@@ -267,10 +267,12 @@ _RULE_KEYS = {
         {
             "text": _is("string function", "A template for the question."),
             "choices": _is("array string function", "The answers that are allowed."),
+            "each": _is("boolean", "Every entity has a question of its own, which stays with it."),
         },
         "object string",
         required=["text"],
     ),
+    "at-once": _is("boolean", "Run it right after an answer, even if the fish rests."),
     "min-matches": _is("integer", "Fewer matches than this are suspect. 0 believes any reply.", minimum=0),
     "keep": _is("boolean", "Keep findings that a refresh no longer gives, as for a feed."),
     "replace": _is(

@@ -71,6 +71,7 @@ _FORMAT_2 = """
     CREATE TABLE rule_source (rule INTEGER NOT NULL, fact INTEGER NOT NULL, PRIMARY KEY (rule, fact)) WITHOUT ROWID;
     ALTER TABLE application ADD COLUMN joined TEXT;
     ALTER TABLE application ADD COLUMN baseline TEXT;
+    ALTER TABLE answer ADD COLUMN changed REAL;
     ALTER TABLE response ADD COLUMN suspect INTEGER NOT NULL DEFAULT 0;
     CREATE TABLE part (response INTEGER PRIMARY KEY, batch INTEGER NOT NULL, position INTEGER NOT NULL,
         size INTEGER NOT NULL);

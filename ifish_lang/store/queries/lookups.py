@@ -15,7 +15,7 @@ from ..db.database import marks
 from ..tables.catalog import Catalog
 from ..tables.facts import FACT_COLUMNS
 from ..tables.responses import Responses
-from . import records, reports
+from . import questions, records, reports
 from .findings import Findings
 
 T = TypeVar("T")
@@ -74,6 +74,12 @@ class Lookups:
 
     def state(self, name: str, default: Json) -> Json:
         return Catalog(self._db).state(name, default)
+
+    def asked(self, rule: str) -> dict[int, Json]:
+        return questions.asked_by(self._db, rule)
+
+    def answers(self, rule: str) -> dict[int, Json]:
+        return questions.answers_to(self._db, rule)
 
     def types_of(self, fact: Fact) -> Sequence[str]:
         return self.read(self.types_for, fact.chunk, reading_types(fact))

@@ -147,24 +147,6 @@ def _liked_through(findings: Findings) -> Counter[int]:
     return through
 
 
-def questions(findings: Findings, answered_too: bool) -> Iterator[dict[str, Json]]:
-    for *columns, answer in findings.db.stream(
-        f"SELECT {FACT_COLUMNS}, a.value FROM fact f JOIN chunk c ON c.id = f.chunk "
-        "LEFT JOIN answer a ON a.question = f.chunk WHERE f.type = 'question' AND f.retired IS NULL "
-        f"{'' if answered_too else 'AND a.value IS NULL'} ORDER BY f.interest DESC, f.id"
-    ):
-        fact = Fact(*columns)
-        if isinstance(data := json.loads(fact.text), dict) and "text" in data:
-            yield {
-                "id": fact.chunk,
-                "text": data["text"],
-                "choices": data.get("choices"),
-                "interest": round(fact.interest, 9),
-                "sources": sorted(supports(findings.db, [fact.id])[fact.id]),
-                "answer": answer and json.loads(answer),
-            }
-
-
 def status(db: Database, running: bool) -> dict[str, Json]:
     run = db.meta("progress")
     reason = run and run["reason"]

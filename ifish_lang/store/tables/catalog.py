@@ -121,8 +121,12 @@ class Catalog:
         return None if text is None else json.loads(text)
 
     def set_answer(self, question: int, value: Json, now: float) -> None:
+        """A corrected answer keeps its place in the order of the answers."""
         self._db.write(
-            "INSERT INTO answer VALUES (?, ?, ?) ON CONFLICT (question) "
-            "DO UPDATE SET value = excluded.value, at = excluded.at",
+            "INSERT INTO answer (question, value, at) VALUES (?, ?, ?) ON CONFLICT (question) "
+            "DO UPDATE SET value = excluded.value, changed = excluded.at",
             (question, encode(value), now),
         )
+
+    def remove_answer(self, question: int) -> bool:
+        return self._db.write("DELETE FROM answer WHERE question = ?", (question,)) > 0
