@@ -53,7 +53,9 @@ def questions(arguments: Namespace) -> None:
             _show(first)
             return
         columns = ("id", "text", "choices", *(["answer"] if with_answers else []))
-        write_rows(rows, arguments, f"No question is {'answered' if arguments.answered else 'open'}.", columns)
+        write_rows(
+            rows, arguments, f"No question is {'answered' if arguments.answered else 'open'}.", columns
+        )
 
 
 def _is_numbered(choices: list[Json]) -> bool:
@@ -64,12 +66,17 @@ def _show(question: Json) -> None:
     """With the fields of its subject that its text does not give, the long ones last."""
     print(f"\n#{question['id']} {harmless(question['text'])}")
     about, width = question["about"], min(_WIDEST, shutil.get_terminal_size().columns)
-    fields = {name: one_line(value, _LONGEST) for name, value in about.items()} if isinstance(about, dict) else {}
+    fields = (
+        {name: one_line(value, _LONGEST) for name, value in about.items()} if isinstance(about, dict) else {}
+    )
     lines = [f"{one_line(name)}: {text}" for name, text in fields.items() if text not in question["text"]]
     lines.sort(key=lambda line: len(line) > _SHORT)
     lines += [f"{name}: {one_line(question[name])}" for name in ("note", "answer") if question[name]]
     for line in lines:
-        print("\n" * (len(line) > _SHORT) + textwrap.fill(line, width, initial_indent="  ", subsequent_indent="    "))
+        print(
+            "\n" * (len(line) > _SHORT)
+            + textwrap.fill(line, width, initial_indent="  ", subsequent_indent="    ")
+        )
     choices = question["choices"] or []
     for number, choice in enumerate(choices, 1):
         print(f"  {f'{number})' if _is_numbered(choices) else '-'} {one_line(choice)}")

@@ -9,9 +9,8 @@ from pathlib import Path
 from ..core import units
 from ..core.errors import UsageError
 from ..core.units import counted, spell_size
-from ..core.values import Json, as_text
 from ..display.progress import say
-from ..display.text import harmless, one_line
+from ..display.text import one_line
 from ..fish import Fish
 from ..store.db.places import place_of
 from .common import existing_fish, fish_to_load, open_fish, variables, write_rows

@@ -14,8 +14,12 @@ _KNOWN = _APART | frozenset(
 )
 # An attribute needs a value, so that `a<b and c>d` is no tag.
 _ATTRIBUTE = r"""[\w:.-]++\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s"'<>]++)|allowfullscreen|checked|disabled|hidden|nowrap|selected"""
-_TAG = re.compile(rf"<(/?)([A-Za-z][\w.-]*+(?::[\w.-]++)?)((?:\s*+(?:{_ATTRIBUTE})|\s++[\w-]++(?=\s++[\w-]++=))*+)\s*+(/?)>")
-_UNSEEN = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style)\b[^<>]*+>.*?(?:</\1\s*>|\Z)|<[?!](?:xml|doctype)[^<>]*>", re.S | re.I)
+_TAG = re.compile(
+    rf"<(/?)([A-Za-z][\w.-]*+(?::[\w.-]++)?)((?:\s*+(?:{_ATTRIBUTE})|\s++[\w-]++(?=\s++[\w-]++=))*+)\s*+(/?)>"
+)
+_UNSEEN = re.compile(
+    r"<!--.*?(?:-->|\Z)|<(script|style)\b[^<>]*+>.*?(?:</\1\s*>|\Z)|<[?!](?:xml|doctype)[^<>]*>", re.S | re.I
+)
 _ENTITY = re.compile(r"&#?\w{1,32};")
 
 

@@ -28,8 +28,10 @@ class Linear(NamedTuple):
         return scores
 
 
-def train_svm(features: Sparse, positive: Array, trust: Array, seed: int, cost: float = 1.0) -> Linear:
-    """`trust` weighs the rows within their class. The two classes weigh the same, and both must be there."""
+def train_svm(
+    features: Sparse, positive: Array, trust: Array, seed: int, cost: float = 1.0, share: float = 0.5
+) -> Linear:
+    """`trust` weighs the rows within their class, and `share` the positive class. Both classes must be there."""
     used, columns = np.unique(
         features.indices, return_inverse=True
     )  # the work then follows the sample's size
@@ -39,7 +41,7 @@ def train_svm(features: Sparse, positive: Array, trust: Array, seed: int, cost: 
     if not len(used):
         return Linear(weights)
     svm = LinearSVC(C=cost, dual=True, random_state=seed, tol=1e-2, max_iter=200)
-    svm.fit(narrow, positive, trust / totals * trust.sum() / 2)
+    svm.fit(narrow, positive, trust / totals * trust.sum() * np.where(positive, share, 1 - share))
     weights[used] = svm.coef_[0]
     return Linear(weights, float(svm.intercept_[0]))
 

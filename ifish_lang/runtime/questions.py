@@ -35,7 +35,9 @@ def question_for(store: Store, findings: Findings, context: RuleContext, own: Js
     return decode(chosen.text), catalog.answer_to(chosen.chunk)
 
 
-def question_of_entity(store: Store, findings: Findings, context: RuleContext, own: Json) -> tuple[Json, Json]:
+def question_of_entity(
+    store: Store, findings: Findings, context: RuleContext, own: Json
+) -> tuple[Json, Json]:
     """The question that belongs to this entity and to no other, and its answer if there is one.
 
     A question belongs to the earliest live record that it was asked of. So entities that merge bring their
@@ -60,7 +62,9 @@ def question_of_entity(store: Store, findings: Findings, context: RuleContext, o
         context.depends_on(answer_key(question.data))
     chosen = max(known, key=lambda question: (question.changed or 0, -question.chunk))
     askers = questions.askers_of(db, chosen.chunk, rule.id)
-    context.effect("invalidate", rule.name, [a.fact for a in askers if a.still_asks and a.fact not in members])
+    context.effect(
+        "invalidate", rule.name, [a.fact for a in askers if a.still_asks and a.fact not in members]
+    )
     return chosen.data, chosen.answer
 
 
@@ -68,8 +72,7 @@ def _is_left_over(findings: Findings, askers: Sequence[questions.Asker]) -> bool
     """Whether all of them are gone, and had no key. The text is then all that tells their successor."""
     records = findings.by_id([asker.fact for asker in askers]).values()
     return not any(
-        record.retired is None or findings.clues(record.type, decode(record.text)).keys
-        for record in records
+        record.retired is None or findings.clues(record.type, decode(record.text)).keys for record in records
     )
 
 
@@ -83,7 +86,9 @@ def _question(findings: Findings, number: int) -> Fact:
 def withdraw(store: Store, recorder: Recorder, findings: Findings, number: int) -> None:
     question = _question(findings, number)
     if not store.catalog.remove_answer(question.chunk):
-        raise UsageError(f"question #{number} has no answer; `ifish questions --answered` lists those that have")
+        raise UsageError(
+            f"question #{number} has no answer; `ifish questions --answered` lists those that have"
+        )
     recorder.invalidate(answer_key(decode(question.text)))
 
 

@@ -160,7 +160,9 @@ class Scheduler:
             rule, fact = self.index.rules[task.rule], store.facts.get(task.fact)
             store.tasks.remove(fact.id, rule.id)
             if rule in self.index.taking(fact.type):
-                urgent[fact.id, rule.id] = Job(rule, fact, task, store.applications.get(fact.id, rule.id), RUN)
+                urgent[fact.id, rule.id] = Job(
+                    rule, fact, task, store.applications.get(fact.id, rule.id), RUN
+                )
         return bool(tasks)
 
     def note_reads(self, job: Job, result: Result) -> None:

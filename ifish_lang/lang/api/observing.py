@@ -162,5 +162,9 @@ def rank_questions(
     """Has `questions` list these first, in this order. It is one write, however many they are."""
     if len(ids) != len(interests) or not all(map(math.isfinite, interests)):
         raise Failure("`rank-questions` takes a list of ids, and a number for each")
-    ranking = {"ids": list(map(int, ids)), "interests": list(map(float, interests)), "notes": plain(notes or {})}
+    ranking = {
+        "ids": list(map(int, ids)),
+        "interests": list(map(float, interests)),
+        "notes": plain(notes or {}),
+    }
     current().effect("state", QUESTION_RANKING, ranking)

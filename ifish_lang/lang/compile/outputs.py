@@ -125,6 +125,7 @@ class Field(Extractor):
     ) -> None:
         super().__init__(node, templates, variables, namespaces, inherited)
         self._all = bool(node["all"].value)
+        self._then = templates.value(node["then"], ("item", *variables)) if node["then"] else None
         self.type: str | None = node["type"].value
 
     def read(self, subject: Any, scope: Variables, context: RuleContext, typed: Typed) -> Json:
@@ -137,6 +138,9 @@ class Field(Extractor):
             value: Json = [result for result in results if not _empty(result)]
         else:
             value = self.finish(self.transform(found, scope), scope, context, typed)
+        if self._then and not _empty(value):
+            scope.match = value
+            value = self._then(scope)
         if self.type and not _empty(value):
             normal = [context.normalize(self.type, item) for item in _listed(value) if not _empty(item)]
             normal = [item for item in normal if not _empty(item)]

@@ -62,6 +62,7 @@ _FIELD = _mapping(
     {
         **_SELECTOR_KEYS,
         "all": _is("boolean", "Take every match as a list, not only the first."),
+        "then": _is(_VALUE, "A template that sees the finished list or record as `item`."),
         "type": _is("string", "Normalise the field as this type, and emit it as a chunk too.", minLength=1),
         "fields": _FIELDS,
     },
@@ -150,7 +151,7 @@ _BATCH = _mapping(
             minimum=1,
         ),
         "request": _ref("request", "The request. Its templates see the values as `inputs`."),
-            "each": _is(_VALUE, "A template over `input` for what stands in `inputs` for one value."),
+        "each": _is(_VALUE, "A template over `input` for what stands in `inputs` for one value."),
         **_SELECTOR_KEYS,
         "match": _mapping(
             "A selector for the value that a part is about. Without it, parts go by position.",

@@ -144,6 +144,7 @@ _OWN: dict[str, Callable[..., Any]] = {
     "join": _join,
     "striptags": lambda value: strip_tags(as_text(value)),
     "uninvert": _uninvert,
+    "compact": lambda record: {name: value for name, value in record.items() if value is not None},
     "format": _format,
     "string": as_text,
     "int": _number(int),

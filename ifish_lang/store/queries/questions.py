@@ -54,11 +54,17 @@ def listed(db: Database, answered_too: bool) -> Iterator[dict[str, Json]]:
 
 def answered(db: Database) -> Iterator[dict[str, Json]]:
     """In the order of their first answers."""
-    return _rows(db, [chunk for (chunk,) in db.all(f"SELECT q.chunk FROM {_ANSWERED} ORDER BY a.at")], True, {}, {})
+    return _rows(
+        db, [chunk for (chunk,) in db.all(f"SELECT q.chunk FROM {_ANSWERED} ORDER BY a.at")], True, {}, {}
+    )
 
 
 def _rows(
-    db: Database, ids: Iterable[int], answered_too: bool, ranked: Mapping[int, float], notes: Mapping[str, Json]
+    db: Database,
+    ids: Iterable[int],
+    answered_too: bool,
+    ranked: Mapping[int, float],
+    notes: Mapping[str, Json],
 ) -> Iterator[dict[str, Json]]:
     remaining = iter(ids)
     for part in (islice(remaining, _FIRST_BATCH), remaining):

@@ -7,13 +7,12 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ...core.errors import Suspect
-from ...core.infochunk import DEPTH, ROOT, Fact
+from ...core.infochunk import DEPTH, ROOT
 from ...core.limits import Limits
 from ...core.units import timestamp
 from ...core.values import Json
 from ..db.database import Database, marks
-from ..tables.entities import SEED_RULE, public_name, supports
-from ..tables.facts import FACT_COLUMNS
+from ..tables.entities import SEED_RULE, public_name
 from .findings import Findings
 
 USER_RULE = "user"
