@@ -8,9 +8,10 @@ x-fields: &fields
   title: {json: "title[0]", value: "{{ item | striptags }}"}
   year: 'issued."date-parts"[0][0]'
   authors: "author[].[name || join(' ', [given, family, suffix][?@])][]"
-  author_names: >-
-    author[].[name && {literal: name} || suffix && {family: family, given: given, suffix: suffix}
-    || {family: family || given, given: family && given}][]
+  author_names:
+    json: author
+    fields: {family: "family || given", given: "family && given", suffix: suffix, literal: name}
+    then: "{{ item | map('compact') }}"
   venue: {json: '"container-title"[0]', value: "{{ item | striptags }}"}
 x-lists: &lists    # searches and batches have a lower limit than single works
   name: lists

@@ -114,6 +114,14 @@ def test_the_tracker_is_mirrored(server):
     assert len(server.targets) == 2
 
 
+def test_three_values_are_one_request(server):
+    server["/works"] = {
+        "results": [{"doi": "10.5555/C", "title": "Reeds"}, {"doi": "10.5555/a", "title": "Tides"}]
+    }
+    run_against(server, "https://api.example.org", (ROOT / "docs/batches.md").read_text())
+    assert len(server.targets) == 1
+
+
 def test_the_shop_is_watched(server, monkeypatch):
     def catalogue(kettle):
         prices = {"Kettle": kettle, "Cup": "4,90 €", "Pot": "24,– €"}

@@ -1,5 +1,5 @@
 import pytest
-from support import data, ifish, rows
+from support import data, ifish, rows, write
 
 from ifish_lang.citations.formats import written
 from ifish_lang.core.errors import UsageError
@@ -37,6 +37,7 @@ def test_three_services_merge_into_one_paper(hosts):
         "title": "On x",
         "year": 2014,
         "authors": ["A. One", "Two", "The Group"],
+        "author_names": [{"family": "One", "given": "A."}, {"family": "Two"}, {"literal": "The Group"}],
         "citations": 4,
     }
     assert len(paper["sources"]) == 3
@@ -79,6 +80,59 @@ def test_a_retraction_that_one_service_knows_is_flagged_and_is_news(hosts):
     review(hosts, "--refresh")
     assert data("paper")[0]["retracted"] is True and data("retracted") == ["10.1/a"]
     assert "retracted" in ifish("changes").out
+
+
+def test_600_dois_cost_few_requests(hosts):
+    def listed(seen, separator):
+        return seen.query["filter"].removeprefix("doi:").split(separator)
+
+    hosts["crossref"]["/works"] = lambda seen: {
+        "message": {"items": [{"DOI": doi.upper(), "title": [doi]} for doi in listed(seen, ",doi:")]}
+    }
+    hosts["openalex"]["/works"] = lambda seen: {
+        "results": [{"doi": f"https://doi.org/{doi}", "publication_year": 2020} for doi in listed(seen, "|")]
+    }
+    hosts["semanticscholar"]["/graph/v1/paper/batch"] = lambda seen: [
+        {"abstract": id} for id in seen.json()["ids"]
+    ]
+    dois = write("dois.txt", "\n".join(f"10.5555/p{n}" for n in range(600)))
+    review(hosts, "--seeds", f"doi={dois}", "--max-depth", 0, "--var", "contact=me@example.org")
+    papers = data("paper")
+    assert len(papers) == 600 and sum(len(host.targets) for host in hosts.values()) == 22
+    assert all((p["title"], p["year"], p["abstract"]) == (p["doi"], 2020, f"DOI:{p['doi']}") for p in papers)
+
+
+def test_markup_goes_from_a_title_and_signs_stay(hosts):
+    hosts["crossref"]["/works/*"] = work("<i>Rana</i> &amp; CO<sub>2</sub> at pH < 7 and T > 20")
+    review(hosts, "--seed", "doi=10.1/a")
+    assert data("paper")[0]["title"] == "Rana & CO2 at pH < 7 and T > 20"
+
+
+def test_snowballing_follows_included_papers_alone(hosts):
+    def open_questions():
+        return {row["about"]["title"]: row["id"] for row in ifish("questions", "--format=jsonl").rows}
+
+    refers = {"a": ["10.1/ra"], "b": ["10.1/rb"], "ra": ["10.1/rra"]}
+    hosts["crossref"]["/works/*"] = lambda seen: work(name := seen.last[7:], *refers.get(name, []))
+    hosts["opencitations"]["/index/v2/citations/doi:10.1/a"] = [{"citing": "doi:10.1/ca"}]
+    review(
+        hosts,
+        "screen",
+        "--var=snowball=true",
+        "--seeds",
+        "paper=" + write("p.csv", "doi,title\n10.1/a,a\n10.1/b,b"),
+    )
+    first = open_questions()
+    assert first.keys() == {"a", "b"} and not any(host.targets for host in hosts.values())
+    ifish("answer", first["a"], "include")
+    ifish("answer", first["b"], "exclude")
+    ifish("run")
+    assert open_questions().keys() == {"ra", "ca"}
+    ifish("answer", open_questions()["ra"], "include")
+    ifish("run")
+    assert open_questions().keys() == {"rra", "ca"}
+    ifish("answer", first["a"], "exclude")
+    assert not open_questions() and data("screening")[0]["records"] == 2
 
 
 def bibtex(*papers):

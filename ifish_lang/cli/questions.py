@@ -66,9 +66,11 @@ def _show(question: Json) -> None:
     """With the fields of its subject that its text does not give, the long ones last."""
     print(f"\n#{question['id']} {harmless(question['text'])}")
     about, width = question["about"], min(_WIDEST, shutil.get_terminal_size().columns)
-    fields = (
-        {name: one_line(value, _LONGEST) for name, value in about.items()} if isinstance(about, dict) else {}
-    )
+    fields = {
+        name: one_line(value, _LONGEST)
+        for name, value in (about.items() if isinstance(about, dict) else ())
+        if not (isinstance(value, list) and value and isinstance(value[0], dict))  # too much to take in
+    }
     lines = [f"{one_line(name)}: {text}" for name, text in fields.items() if text not in question["text"]]
     lines.sort(key=lambda line: len(line) > _SHORT)
     lines += [f"{name}: {one_line(question[name])}" for name in ("note", "answer") if question[name]]

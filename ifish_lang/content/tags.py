@@ -13,7 +13,8 @@ _KNOWN = _APART | frozenset(
     strike strong sub sup tt u wbr""".split()
 )
 # An attribute needs a value, so that `a<b and c>d` is no tag.
-_ATTRIBUTE = r"""[\w:.-]++\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s"'<>]++)|allowfullscreen|checked|disabled|hidden|nowrap|selected"""
+_FLAGS = "allowfullscreen|checked|disabled|hidden|nowrap|selected"
+_ATTRIBUTE = rf"""[\w:.-]++\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s"'<>]++)|{_FLAGS}"""
 _TAG = re.compile(
     rf"<(/?)([A-Za-z][\w.-]*+(?::[\w.-]++)?)((?:\s*+(?:{_ATTRIBUTE})|\s++[\w-]++(?=\s++[\w-]++=))*+)\s*+(/?)>"
 )

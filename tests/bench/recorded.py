@@ -14,7 +14,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from support import Server, data, failures, ifish, reply, rows
+from support import Server, data, failures, ifish, in_turn, reply, rows
 
 HOSTS = {
     "crossref": "api.crossref.org",
@@ -128,12 +128,81 @@ def check_empty_and_error_replies(run):
             assert not data(gives) and len(failures()) == fails, file
 
 
+@contextlib.contextmanager
+def batch(folder, spec, file, kind, values):
+    """The first request gets the recording, and the others 404."""
+    server, recording = Server(), folder / "batches" / file
+    server["/*"] = in_turn(
+        reply(recording.read_bytes(), type=f"application/{recording.suffix[1:]}"), reply("", 404)
+    )
+    with contextlib.closing(server), tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        seeds = [f"--seed={kind}={value}" for value in values]
+        ifish(
+            "run",
+            spec,
+            *seeds,
+            f"--var={file.split('/')[0]}={server.url}",
+            "--max-depth",
+            0,
+            "--var=snowball=true",
+        )
+        assert not failures(), failures()
+        yield server
+    print(f"ok  {file}")
+
+
+def check_batches(folder):
+    dois = ["10.1371/journal.pone.0267149", "10.1371/journal.pone.0266781", "10.1/unknown"]
+    with batch(folder, "openalex", "openalex/batch.json", "doi", dois):
+        papers = data("paper")
+        assert len(papers) == 2 and all(
+            len(p["abstract"]) > 500 and p["open_access"] and p["venue"] for p in papers
+        )
+    listed = json.loads((folder / "batches/openalex/list-2026.json").read_text())["results"]
+    titles = {work["doi"][16:]: work["title"] for work in listed if work["doi"]}
+    with batch(folder, "openalex", "openalex/list-2026.json", "doi", [*titles, "10.1/unknown"]):
+        assert {paper["doi"]: paper["title"] for paper in data("paper")} == titles
+    with batch(
+        folder,
+        "semanticscholar",
+        "semanticscholar/batch-with-null.json",
+        "doi",
+        [f"10.1/{n}" for n in range(4)],
+    ):
+        assert sorted(paper["doi"] for paper in data("paper")) == ["10.1/1", "10.1/2", "10.1/3"]
+    with batch(folder, "arxiv", "arxiv/id-list-one-missing.xml", "arxiv", ["0808.05394", "1707.08567"]):
+        [paper] = data("paper")
+        assert paper["arxiv"] == "1707.08567" and paper["abstract"]
+    with batch(folder, "pubmed", "pubmed/efetch-batch.xml", "pmid", [960, 211, 589, 591, 1]):
+        papers = data("paper")
+        assert sorted(paper["pmid"] for paper in papers) == ["211", "589", "591", "960"]
+        assert all(p["title"] and p["year"] and p["author_names"] and not p["abstract"] for p in papers)
+    with batch(folder, "pubmed", "pubmed/efetch-all-missing.xml", "pmid", [23333333, 45555666]):
+        assert not data("paper")
+    with batch(folder, "pubmed", "pubmed/efetch-abstract.xml", "pmid", [23121403]):
+        [paper] = data("paper")
+        assert paper["abstract"].startswith("BACKGROUND: ") and " CONCLUSIONS: " in paper["abstract"]
+    with batch(folder, "pubmed", "pubmed/efetch-references.xml", "pmid", [29915538]):
+        assert data("doi") == [data("paper")[0]["doi"]] == ["10.3389/fphar.2018.00576"]
+    with batch(folder, "wikidata", "wikidata/entities.json", "qid", ["Q8143", "Q16910", "Q849784"]):
+        assert len({item["label"] for item in data("wikidata-item")}) == 3
+    with batch(folder, "wikidata", "wikidata/missing-title.json", "qid", ["Q1", "Q2"]):
+        assert not data("wikidata-item")
+    for name in ("pypi", "mixed"):
+        results = json.loads((folder / f"batches/osv/querybatch-{name}.json").read_text())["results"]
+        packages = [f"npm/p{n}@1" for n in range(len(results))]
+        with batch(folder, "osv", f"osv/querybatch-{name}.json", "package", packages) as server:
+            alone = {seen.json()["package"]["name"] for seen in server.log[1:]}
+            assert alone == {f"p{n}" for n, result in enumerate(results) if result.get("vulns")}
+
+
 def main():
     if len(sys.argv) != 2:
         sys.exit(__doc__)
     recordings = Recordings(Path(sys.argv[1]).resolve() / "services")
     for check in (check_papers, check_others, check_empty_and_error_replies):
         check(recordings.run)
+    check_batches(recordings.folder)
     unused = sorted(recordings.manifest.keys() - recordings.used)
     print(f"{len(recordings.used)} of {len(recordings.manifest)} replies checked")
     print(f"No bundled service makes these requests: {', '.join(unused)}")

@@ -149,7 +149,7 @@ class Scheduler:
                 )
 
     def hurry(self) -> bool:
-        """Makes the waiting work of the rules with `at_once` urgent, or else those observers. False if there is none."""
+        """Makes the waiting work of the rules with `at_once` urgent, or else those observers. False if none."""
         store, urgent = self._store, self._offers.urgent
         rules = [rule for rule in self.index.rules.values() if rule.at_once]
         store.tasks.wake_deferred(READY)
