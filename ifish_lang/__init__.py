@@ -12,6 +12,9 @@ from typing import TYPE_CHECKING, Any
 from .version import VERSION
 
 if TYPE_CHECKING:
+    from .authoring.teaching.lesson import Lesson as Lesson
+    from .authoring.teaching.lesson import teach as teach
+    from .authoring.teaching.repair import Repair as Repair
     from .core.errors import FishError as FishError
     from .core.errors import SpecError as SpecError
     from .core.errors import StoreError as StoreError
@@ -36,6 +39,9 @@ _HOMES = {
     "UsageError": "core.errors",
     "Infochunk": "core.infochunk",
     "Fish": "fish",
+    "teach": "authoring.teaching.lesson",
+    "Lesson": "authoring.teaching.lesson",
+    "Repair": "authoring.teaching.repair",
     "Rows": "rows",
     "Summary": "runtime.progress",
     "Finding": "store.queries.findings",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, repeat
 from pathlib import Path
@@ -23,6 +23,7 @@ from .store.tables.catalog import Catalog
 
 if TYPE_CHECKING:
     from .authoring.drafts import Draft, Drafts
+    from .authoring.teaching.repair import Repair
     from .lang.spec.staging import Form
     from .runtime.access import Access
     from .runtime.background import BackgroundRun
@@ -78,6 +79,12 @@ class Fish(Reader):
     def draft(self, name: str, text: str | None = None) -> Draft:
         """A YAML spec to check, try and save. Without a text, it has that of its file."""
         return self._drafts.open(name, text)
+
+    def repair(self, rule: str | None = None) -> Iterator[Repair]:
+        """Looks for new selectors for each service, or for one, that has stopped finding what it used to."""
+        from .authoring.teaching.repair import repairs
+
+        return repairs(self._drafts, rule)
 
     @cached_property
     def _drafts(self) -> Drafts:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from ..core.errors import UsageError
@@ -51,14 +51,14 @@ class Draft:
         self._db, self._loader, self._tell, self._source = drafts.db, drafts.loader, drafts.tell, source
         self.name, self.text = source.name, source.text
 
-    def _program(self) -> Program:
+    def program(self) -> Program:
         return self._loader.build(
             Catalog(self._db).specs(), Catalog(self._db)["vars"], [self._source]
         ).program
 
     def check(self) -> dict[str, Json]:
         """Its rules with their input types, and its warnings. Raises SpecError."""
-        program = self._program()
+        program = self.program()
         return {
             "rules": {
                 rule: about["inputs"]
@@ -70,7 +70,7 @@ class Draft:
 
     def attempt(self, rule: str, value: Json = None) -> dict[str, Json]:
         """As `ifish try`, with the fish's vars, allowed hosts and pinned secrets. It changes nothing."""
-        program, catalog = self._program(), Catalog(self._db)
+        program, catalog = self.program(), Catalog(self._db)
         outcome = attempt(
             self._loader, program, catalog["vars"], rule, value, None, catalog["pins"], catalog["allowed"]
         )
@@ -95,6 +95,10 @@ class Draft:
 
     def save(self, replaces: str | None = None) -> None:
         """Loads it, and then writes its file. An existing file must have the text that it `replaces`."""
+        self.save_outdating(replaces, {})
+
+    def save_outdating(self, replaces: str | None, outdated: Mapping[str, float]) -> None:
+        """Some services are to ask again for what they got before a time."""
         file, path = self._source.file, self._loader.library.path(self.name)
         if path.exists() and self._loader.library.read(self.name).text not in (replaces, self.text):
             raise UsageError(
@@ -102,7 +106,7 @@ class Draft:
                 if replaces is None
                 else f"{file} has changed since you opened it; copy your text, and open it again"
             )
-        self._tell({"do": "draft", "name": self.name, "text": self.text, "file": file})
+        self._tell({"do": "draft", "name": self.name, "text": self.text, "file": file, "outdated": outdated})
         try:
             path.write_text(self.text, "utf-8")
         except OSError as error:

@@ -91,6 +91,22 @@ def record(
     variables: Mapping[str, Json],
 ) -> list[Path]:
     """Inserts text, so that the file's comments and layout stay. Gives the files that hold the bodies."""
+    example, bodies = example_of(rule, path, value, responses, found, variables)
+    text = with_example(read_text(path, str(path), MAX_SPEC_BYTES), rule, example)
+    save_bodies(bodies)
+    path.write_text(text, encoding="utf-8")
+    return list(bodies)
+
+
+def example_of(
+    rule: Node,
+    path: Path,
+    value: Json,
+    responses: Sequence[Response],
+    found: Mapping[str, Json],
+    variables: Mapping[str, Json],
+) -> tuple[dict[str, Json], dict[Path, bytes]]:
+    """With the files that it names, which are still to be saved."""
     stem = re.sub(r"\W+", "-", str(rule.path[-1])).strip("-")
     bodies: dict[Path, bytes] = {}
     replies = []
@@ -110,19 +126,21 @@ def record(
     example |= {"vars": dict(variables)} if variables else {}
     example |= {"response": replies[0]} if len(replies) == 1 else {"responses": replies} if replies else {}
     example["expect"] = dict(found)
-    text = read_text(path, str(path), MAX_SPEC_BYTES)
-    text = (
-        _inserted(text, rule, example)
-        if rule.spec.source.language == YAML
-        else _inserted_in_hy(text, rule, example)
-    )
-    if parse(Source("./recorded", rule.spec.source.language, text, path.name)).problems:
-        raise UsageError(f"could not add this to {path} as it is laid out: {json.dumps(example)}")
+    return example, bodies
+
+
+def with_example(text: str, rule: Node, example: Mapping[str, Json]) -> str:
+    source = rule.spec.source
+    text = _inserted(text, rule, example) if source.language == YAML else _inserted_in_hy(text, rule, example)
+    if parse(Source("./recorded", source.language, text, source.file)).problems:
+        raise UsageError(f"could not add this to {source.file} as it is laid out: {json.dumps(example)}")
+    return text
+
+
+def save_bodies(bodies: Mapping[Path, bytes]) -> None:
     for file, content in bodies.items():
         file.parent.mkdir(exist_ok=True)
         file.write_bytes(content)
-    path.write_text(text, encoding="utf-8")
-    return list(bodies)
 
 
 def _offset(text: str, node: Node) -> int:

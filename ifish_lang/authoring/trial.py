@@ -46,12 +46,12 @@ class Outcome:
     error: str | None = None
 
 
-def _watching(outcome: Outcome, replies: Sequence[Response] | None, send: Send) -> Send:
+def _watching(outcome: Outcome, replies: Sequence[Response] | None, most: int, send: Send) -> Send:
     """A step of the client that notes each exchange, and answers from the replies if there are any."""
     left = list(replies or ())
 
     async def watched(request: Request, context: RuleContext) -> Response:
-        if replies is None and request.render and request.stored and len(outcome.exchanges) >= LIVE_REQUESTS:
+        if replies is None and request.render and request.stored and len(outcome.exchanges) >= most:
             raise Postponed(None)
         if replies is None or not urls.is_web(request.url):
             response = await send(request, context)
@@ -89,6 +89,7 @@ def attempt(
     replies: Sequence[Response] | None = None,
     pins: Mapping[str, str] | None = None,
     allowed: Sequence[str] = (),
+    requests: int = LIVE_REQUESTS,
 ) -> Outcome:
     """`pins` and `allowed` hosts are those of a fish that the rule is meant for."""
     if name not in program.definitions:
@@ -103,7 +104,10 @@ def attempt(
         runtime.change(sources, variables=variables, seeds=[(kind, value)] if kind else [])
         store, types = runtime.store, runtime.environment.types
         fact = store.facts.intern(kind, types.normalize(kind, value)) if kind else store.facts.get(ROOT)
-        definition, hosts = runtime.program.definitions[name], _hosts(runtime.program, name, replies is None)
+        definition, hosts = (
+            runtime.program.definitions[name],
+            _hosts(runtime.program, name, None if replies is not None else requests),
+        )
         outcome = Outcome(definition, decode(fact.text))
         client = Client(
             store.responses,
@@ -111,7 +115,7 @@ def attempt(
             lambda _: None,
             dict(pins or {}),
             lambda _: None,
-            partial(_watching, outcome, replies),
+            partial(_watching, outcome, replies, requests),
         )
         guard, contact = Guard(allowed, runtime.environment.seed_origins), runtime.program.vars.get("contact")
         client.configure(guard, runtime.environment.schemes, str(contact or ""))
@@ -122,11 +126,11 @@ def attempt(
     return outcome
 
 
-def _hosts(program: Program, name: str, live: bool) -> Hosts:
+def _hosts(program: Program, name: str, requests: int | None) -> Hosts:
     node = program.definitions[name].node
-    most = LIVE_REQUESTS + bool(node["auth"]["token"]) + 5 * bool(node["auth"]["login"])
+    most = (requests or 0) + bool(node["auth"]["token"]) + 5 * bool(node["auth"]["login"])
     most += _PARTS_OF_A_PAGE * bool(node["render"].value or program.vars.get("render") is True)
-    return Hosts(replace(program.limits, max_requests=most if live else None), False, {})
+    return Hosts(replace(program.limits, max_requests=None if requests is None else most), False, {})
 
 
 async def _apply(runtime: Runtime, client: Client, job: Job) -> list[Result]:

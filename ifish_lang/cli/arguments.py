@@ -230,6 +230,28 @@ def commands() -> dict[str, Command]:
     export.repeated("--type", "TYPE", "only this type's table")
     export.verbatim()
 
+    teach = command(
+        "teach", "teaching.teach", "Write a spec from a URL and values that you see there.", on_fish=False
+    )
+    teach.add_argument("url", metavar="URL")
+    teach.add_argument(
+        "values", nargs="*", metavar="NAME=VALUE", help="give a name twice for all values like those"
+    )
+    teach.add_argument(
+        "--rows", metavar="TYPE", help="the names are fields of a repeating record of this type"
+    )
+    teach.add_argument(
+        "--input", metavar="TYPE=VALUE", help="this value in the URL becomes the service's input"
+    )
+    teach.flag("--render", "load the page in a browser")
+    teach.add_argument(
+        "--output", "-o", metavar="FILE", help="where to write, with an example (standard output)"
+    )
+    repair = command(
+        "repair", "teaching.repair", "Mend the selectors of a service whose site was redesigned."
+    )
+    repair.add_argument("rule", nargs="?", metavar="RULE", help="only this service")
+    repair.flag("--apply", "edit the spec's file, and load it")
     command("check", "authoring.check", "Check specs without running them.", on_fish=False).specs()
     table["check"].formats("text", "dot")
     trial = command(

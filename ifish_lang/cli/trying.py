@@ -51,6 +51,14 @@ def try_rule(arguments: Namespace) -> int:
     return 0
 
 
+def listed(kind: str, values: list[Json]) -> list[str]:
+    lines = [
+        f"{kind}: {counted(len(values), 'value')}",
+        *(f"  {one_line(v, 300)}" for v in values[:_VALUES_SHOWN]),
+    ]
+    return lines + [f"  … and {len(values) - _VALUES_SHOWN:,} more"] * (len(values) > _VALUES_SHOWN)
+
+
 def _story(outcome: Outcome, known_vars: Json) -> list[str]:
     lines = []
     for request, response in outcome.exchanges:
@@ -63,12 +71,7 @@ def _story(outcome: Outcome, known_vars: Json) -> list[str]:
         lines += [f"< {one_line(response.text, _BODY_SHOWN)}", ""]
     definition = outcome.definition
     for kind in dict.fromkeys([*(output.type for output in definition.outputs), *outcome.found]):
-        values = outcome.found.get(kind, [])
-        lines += [
-            f"{kind}: {counted(len(values), 'value')}",
-            *(f"  {one_line(v, 300)}" for v in values[:_VALUES_SHOWN]),
-        ]
-        lines += [f"  … and {len(values) - _VALUES_SHOWN:,} more"] if len(values) > _VALUES_SHOWN else []
+        lines += listed(kind, outcome.found.get(kind, []))
     return lines + diagnosis(outcome, known_vars) + outcome.remarks
 
 

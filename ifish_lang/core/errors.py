@@ -64,7 +64,10 @@ class Suspect(Failure):
     MARK = "suspect: "
 
     def __init__(self, cause: str) -> None:
-        super().__init__(f"{self.MARK}{cause}. Nothing was retired; if the reply is right, run with --accept")
+        super().__init__(
+            f"{self.MARK}{cause}. Nothing was retired. After a redesign, try `ifish repair`; "
+            "if the reply is right, run with --accept"
+        )
 
 
 class Retry(Failure):

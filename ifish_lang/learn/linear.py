@@ -32,9 +32,11 @@ def train_svm(
     features: Sparse, positive: Array, trust: Array, seed: int, cost: float = 1.0, share: float = 0.5
 ) -> Linear:
     """`trust` weighs the rows within their class, and `share` the positive class. Both classes must be there."""
-    used, columns = np.unique(
-        features.indices, return_inverse=True
-    )  # the work then follows the sample's size
+    is_used = np.zeros(features.shape[1], bool)  # the work then follows the sample's size
+    is_used[features.indices] = True
+    used, places = np.flatnonzero(is_used), np.empty(features.shape[1], np.int32)
+    places[used] = np.arange(len(used))
+    columns = places[features.indices]
     narrow = sparse.csr_matrix((features.data, columns, features.indptr), (features.shape[0], len(used)))
     totals = np.where(positive, trust[positive].sum(), trust[~positive].sum())
     weights = np.zeros(features.shape[1])

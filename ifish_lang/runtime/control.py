@@ -72,11 +72,16 @@ def _opinion(runtime: Runtime, message: Json) -> Json:
     runtime.register()
 
 
+def _draft(runtime: Runtime, message: Json) -> Json:
+    warnings = runtime.change([Source(message["name"], YAML, message["text"], message["file"])])
+    for name, before in message.get("outdated", {}).items():
+        runtime.scheduler.outdate(runtime.program.rules[name], before)
+    return warnings
+
+
 HANDLERS: dict[str, Callable[[Runtime, Json], Json]] = {
     "change": _change,
-    "draft": lambda runtime, message: runtime.change(
-        [Source(message["name"], YAML, message["text"], message["file"])]
-    ),
+    "draft": _draft,
     "install": _install,
     "answer": _answer,
     "unanswer": _unanswer,

@@ -10,12 +10,12 @@ from ...core.errors import UsageError
 from ...core.units import counted
 from ...lang.spec.library import MAX_SPEC_BYTES
 from ...net.middleware.secrets import variable_of
+from ..writer import write_yaml
 from .access import Access
 from .chains import Chains
 from .document import Document, Unsupported
 from .names import kebab, prose, unique
 from .services import Service
-from .writer import write_yaml
 
 _FILLER = ("api", "rest", "the", "swagger", "openapi", "open", "web", "service")
 

@@ -133,8 +133,13 @@ class Scheduler:
         self.agenda.load()
         for rule in self.index.rules.values():
             if rule.service:
-                self.index.states[rule.id].not_before = now
-                self._store.rules.rescan(self.index.states[rule.id])
+                self.outdate(rule, now)
+
+    def outdate(self, rule: Rule, before: float) -> None:
+        """Has one service ask again for all that it got before this time."""
+        state = self.index.states[rule.id]
+        state.not_before = max(state.not_before, before)
+        self._store.rules.rescan(state)
 
     def retry_failed(self, opening: str = "", ask_again: bool = True) -> None:
         """Those whose error begins so."""

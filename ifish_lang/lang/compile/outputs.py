@@ -13,7 +13,7 @@ from ...core.values import Json, plain
 from ..spec.model import Code, Node
 from ..spec.schema import SELECTORS
 from ..templates.expression import Evaluate
-from ..templates.selectors import Match, Reply, Select, compile_selector, value_of
+from ..templates.selectors import Match, Reply, Select, chained, compile_selector, json_selector, value_of
 from ..templates.template import Templates
 
 Typed = list[tuple[str, Json]]
@@ -63,12 +63,17 @@ class Extractor:
             is_template = isinstance(node.value, Code) or "{{" in str(node.value)
             parts = {"value" if is_template else inherited: node}
         languages = [name for name in SELECTORS if parts.get(name)]
+        # Beside another selector, `json` reads each of its matches.
+        is_chain = len(languages) == 2 and all(isinstance(parts[name].value, str) for name in languages)
+        inner = parts["json"].parse(json_selector) if is_chain and "json" in languages else None
+        languages = [name for name in languages if not (is_chain and name == "json")]
         for extra in languages[1:]:
             parts[extra].complain(
                 f"'{extra}' and '{languages[0]}' cannot go together", "keep one selector", key=True
             )
         self.language = languages[0] if languages else None
         self.expression = parts[self.language].value if self.language else None
+        self.json: str | None = parts["json"].value if inner else None
         self._select: Select | None = None
         self._function: Evaluate | None = None
         if isinstance(self.expression, Code):
@@ -77,8 +82,12 @@ class Extractor:
             self._select = parts[self.language].parse(
                 lambda text: compile_selector(languages[0], text, namespaces)
             )
+            if self._select and inner:
+                self._select = chained(self._select, inner)
         self._value = templates.value(parts["value"], ("item", *variables)) if parts.get("value") else None
-        for_fields = "json" if self._function else self.language or ("value" if self._value else inherited)
+        for_fields = (
+            "json" if self._function or inner else self.language or ("value" if self._value else inherited)
+        )
         self.fields = {
             name: Field(child, templates, variables, namespaces, for_fields)
             for name, child in node["fields"].entries()
@@ -124,16 +133,16 @@ class Field(Extractor):
         inherited: str,
     ) -> None:
         super().__init__(node, templates, variables, namespaces, inherited)
-        self._all = bool(node["all"].value)
+        self.all = bool(node["all"].value)
         self._then = templates.value(node["then"], ("item", *variables)) if node["then"] else None
         self.type: str | None = node["type"].value
 
     def read(self, subject: Any, scope: Variables, context: RuleContext, typed: Typed) -> Json:
         found = self.select(subject, scope)
         as_it_is = self._function or self.language in ("json", None)
-        if not as_it_is and not self._all:
+        if not as_it_is and not self.all:
             found = found[0] if found else None
-        if isinstance(found, list) and (self._all or self.fields):
+        if isinstance(found, list) and (self.all or self.fields):
             results = (self.finish(self.transform(match, scope), scope, context, typed) for match in found)
             value: Json = [result for result in results if not _empty(result)]
         else:
@@ -157,6 +166,7 @@ class Output(Extractor):
         if not (self.language or self.has_value or self.fields or node.damaged):
             node.complain("an output needs a selector", "add one of: json, css, xpath, regex, value")
         self.type: str = node["type"].value or ""
+        self.first_only = bool(node["first"].value)
         with_item = ("item", *variables)
         self._when = templates.condition(node["when"], with_item)
         self._interest = templates.value(node["interest"], with_item) if node["interest"] else None
@@ -178,7 +188,8 @@ class Output(Extractor):
     def matches(self, subject: Any, scope: Variables) -> list[Any]:
         if not self.language and not self.has_value:
             subject = subject.data() if isinstance(subject, Reply) and subject.structured else subject
-        return [match for match in _listed(self.select(subject, scope)) if match is not None]
+        found = [match for match in _listed(self.select(subject, scope)) if match is not None]
+        return found[:1] if self.first_only else found
 
     def page_items(self, matches: list[Any], scope: Variables) -> list[Any]:
         """What paging counts and compares: the matches, or without a selector what `value` gives."""

@@ -73,6 +73,7 @@ _OUTPUT = _mapping(
     {
         "type": _is("string", "The type of the chunks.", minLength=1),
         **_SELECTOR_KEYS,
+        "first": _is("boolean", "Take only the first match."),
         "fields": _FIELDS,
         "when": _condition("Emit only where this template is true. It sees the result as `item`."),
         "interest": _is("number string function", "The chunk's interest, in place of what it would inherit."),

@@ -21,6 +21,9 @@ from ...core.errors import Failure, did_you_mean
 from ...core.values import Json, as_text, brief
 
 Select = Callable[[Any], Any]  # JSON selectors give their result as it is; the others a list
+_JSON_OPENING = re.compile(r"(?:\s|//|/\*|\*/|<!--|<!\[CDATA\[)*+(?=[{\[])")
+_JSON_CLOSING = re.compile(r"\s*(?:$|;|/[/*]|\]\]>|-->|(?<=\n))")
+_LENIENT = json.JSONDecoder(strict=False)
 _URL_ATTRIBUTES = ("href", "src", "action")
 
 
@@ -141,7 +144,7 @@ def json_selector(expression: str) -> Select:
         if isinstance(subject, Reply):
             subject = subject.data()
         elif isinstance(subject, (Match, str)) and expression != "@":
-            subject = _embedded_json(subject.element.text or "" if isinstance(subject, Match) else subject)
+            subject = embedded_json(subject.element.text or "" if isinstance(subject, Match) else subject)
         if key and type(subject) is dict:
             return subject.get(key)
         try:
@@ -152,11 +155,25 @@ def json_selector(expression: str) -> Select:
     return select
 
 
-def _embedded_json(text: str) -> Json:
+def embedded_json(text: str) -> Json:
+    """As pages hold it: perhaps in a comment or CDATA, with raw line breaks in strings, and script after it."""
+    opening = _JSON_OPENING.match(text)
     try:
-        return json.loads(text) if text.lstrip().startswith(("{", "[")) else text
+        if opening:
+            value, end = _LENIENT.raw_decode(text, opening.end())
+            return value if _JSON_CLOSING.match(text, end) else text
     except (ValueError, RecursionError):
         return text
+    return text
+
+
+def chained(outer: Select, inner: Select) -> Select:
+    def select(subject: Any) -> list[Any]:
+        results = (inner(match) for match in outer(subject))
+        found = (item for result in results for item in (result if isinstance(result, list) else [result]))
+        return [item for item in found if item is not None]
+
+    return select
 
 
 def regex_selector(expression: str) -> Select:

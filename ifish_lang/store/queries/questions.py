@@ -6,10 +6,11 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+import orjson
+
 from ...core.context import QUESTION_RANKING
 from ...core.values import Json, batches, decode, digest
 from ..db.database import Database, marks
-from ..tables.catalog import Catalog
 from ..tables.entities import supports
 
 _FIRST_BATCH = 16  # most callers want only the next few
@@ -41,7 +42,8 @@ class Question(NamedTuple):
 
 def listed(db: Database, answered_too: bool) -> Iterator[dict[str, Json]]:
     """Those that a rule has ranked, and then the others by their interest."""
-    ranking = Catalog(db).state(QUESTION_RANKING, {"ids": [], "interests": [], "notes": {}})
+    stored = db.value("SELECT value FROM state WHERE name = ?", (QUESTION_RANKING,))
+    ranking = orjson.loads(stored) if stored else {"ids": [], "interests": [], "notes": {}}
     ranked = dict(zip(ranking["ids"], ranking["interests"], strict=True))
 
     def ids() -> Iterator[int]:

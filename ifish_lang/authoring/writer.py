@@ -8,7 +8,7 @@ from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
-from ruamel.yaml.scalarstring import DoubleQuotedScalarString
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString, SingleQuotedScalarString
 
 _ONE_LINE = 90
 
@@ -22,9 +22,18 @@ def write_yaml(spec: dict[str, Any]) -> str:
     return stream.getvalue()
 
 
+def inline_yaml(value: Any) -> str:
+    """On one line, fit to stand inside a flow mapping too."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {inline_yaml(item)}" for key, item in value.items()) + "}"
+    return write_yaml({"": value})[len('"": ') :].strip()
+
+
 def _styled(value: Any, path: tuple[str, ...]) -> Any:
     if isinstance(value, str):
         plain = re.fullmatch(r"\w[-\w ./()]*", value) and value.isprintable()
+        if '"' in value and "'" not in value and value.isprintable():
+            return SingleQuotedScalarString(value)
         return value if plain else DoubleQuotedScalarString(value)
     styled: CommentedMap | CommentedSeq
     if isinstance(value, dict):

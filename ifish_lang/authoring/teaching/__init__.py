@@ -1,0 +1,1 @@
+"""Specs from example values: `teach` writes one, and `repair` mends one."""

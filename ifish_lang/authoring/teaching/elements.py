@@ -1,0 +1,114 @@
+"""CSS selectors and XPaths that lead to an element: through its own names, its ancestors, or a label beside it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from ...content.markup import Element
+from .document import Document, Path, Spot
+from .steps import POSITION, tag_of
+
+_STEPS, _LEVELS = 6, 12  # the cheapest steps of an element, and the nearest ancestors, that are tried
+_LABEL_TAGS = ("dt", "th", "label")
+_HEADING = re.compile(r"h[1-6]")
+
+
+def cheapest_steps(document: Document, number: int, count: int = _STEPS) -> list[tuple[str, float]]:
+    """Its tag is always among them."""
+    tag, *others = document.steps[number].items()
+    return [tag, *sorted(others, key=lambda step: step[1])[:count]]
+
+
+def paths_to(document: Document, number: int, within: int = -1) -> Iterator[tuple[Path, float]]:
+    """With their costs. They name no element outside the element `within`."""
+    own = cheapest_steps(document, number)
+    tag, position = own[0][0], document.positions[number]
+    own.append(
+        (f"{tag}:nth-child({position})", 2.8 if tag in ("td", "th") else POSITION + min(position, 9) / 5)
+    )
+    is_everywhere = within < 0 and document.tree.is_html and tag in ("li", "p", "a", "tr", "td")
+    yield from (((step,), cost + 2 * (is_everywhere and step == tag)) for step, cost in own)
+    if (previous := document.previous[number]) > within:
+        for before, more in cheapest_steps(document, previous, 2):
+            yield from (((before, " + ", step), cost + more + 1.5) for step, cost in own[:3])
+    chain: Path = (tag,)  # of tags alone, from the ancestor's child down
+    for level, ancestor in enumerate(islice(document.ancestors(number), _LEVELS)):
+        if ancestor < max(within, 0):
+            return
+        outer = cheapest_steps(document, ancestor, 4)
+        outer.append((f"{outer[0][0]}:nth-child({document.positions[ancestor]})", POSITION + 1))
+        for before, more in outer[:1] if ancestor == within else outer:
+            for step, cost in own:
+                yield (before, " ", step), cost + more + 0.1 * level
+                if level == 0:
+                    yield (before, " > ", step), cost + more + 0.1
+            if 0 < level < 4:
+                yield (before, " > ", *chain), own[0][1] + more + 0.6 * level + 0.3
+            if level > 0:
+                parent = document.parents[number]
+                for middle, cost in cheapest_steps(document, parent, 1):
+                    yield (before, " ", middle, " > ", tag), own[0][1] + cost / 2 + more + 0.1 * level + 0.3
+        chain = (outer[0][0], " > ", *chain)
+
+
+def _label(document: Document, number: int) -> tuple[str, float] | None:
+    """A test for the element's text, if that reads like a label, and its cost."""
+    if not 1 < document.ends[number] - document.starts[number] <= 30:
+        return None
+    element = document.elements[number]
+    text = str(element.xpath("normalize-space()"))
+    if (
+        re.search(r"[\d\"]", text)
+        or not re.search(r"\w", text)
+        or len(text.split()) > 4
+        or element.tag in ("h1", "a")
+    ):
+        return None
+    is_marked = (
+        element.tag in _LABEL_TAGS or text.endswith((":", "：")) or "label" in element.get("class", "")
+    )
+    cost = (
+        0.9 if is_marked else 3.0 if element.tag == "td" else 4.0 if _HEADING.fullmatch(element.tag) else 4.8
+    )
+    return (f'[normalize-space()="{text}"]' if "'" in text else f"[normalize-space()='{text}']"), cost
+
+
+def name_of(element: Element) -> str:
+    return tag_of(element).replace("|", ":").replace("\\", "")
+
+
+def labelled_paths(
+    document: Document, spot: Spot, many: bool, within: int = -1
+) -> Iterator[tuple[str, float]]:
+    """XPaths by the label in the element, before it, or before one of its ancestors; or by a table's header."""
+    number, element, below = spot.element, document.elements[spot.element], ""
+    if words := re.match(r"[^\W\d]{2,}(?: [^\W\d]+)?(?= )", spot.before):
+        yield f"//{name_of(element)}[not(p | div)][starts-with(normalize-space(), '{words[0]}')]", 2.5
+    for header in element.xpath("self::tr/ancestor::table[1]/*/tr[1]/th[1]")[:1]:
+        if label := _label(document, document.numbers[header]):
+            yield f"//table[*/tr/th{label[0]}]/*/tr[td]", 2.5
+    if len(element) and not (element.text or "").strip() and number + 1 <= document.last[number]:
+        if label := _label(document, number + 1):
+            yield f"//{name_of(element)}[{name_of(document.elements[number + 1])}{label[0]}]", label[1]
+    elif opening := re.match(r"[^\W\d][^\d:'\xa0]{1,30}:", document.text_at(number)[:40]):
+        yield f"//{name_of(element)}[not(*)][starts-with(normalize-space(), '{opening[0]}')]", 1.5
+    for level, each in enumerate(islice((number, *document.ancestors(number)), 4)):
+        if each <= within:
+            return
+        name, previous = name_of(document.elements[each]), document.previous[each]
+        for skipped in range(50 if many else 1):  # the items of a list may stand between
+            if previous < 0:
+                break
+            tag = name_of(document.elements[previous])
+            if tag != name or not many:
+                if label := _label(document, previous):
+                    cost = label[1] + 0.2 * level
+                    if not skipped:
+                        yield f"//{tag}{label[0]}/following-sibling::{name}[1]{below}", cost
+                    if many:
+                        yield f"//{name}[preceding-sibling::{tag}[1]{label[0]}]{below}", cost + 0.3
+                break
+            previous = document.previous[previous]
+        below = f"/{name}{below}"

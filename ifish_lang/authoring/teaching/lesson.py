@@ -1,0 +1,262 @@
+"""`teach`: from a URL and values that can be seen there to a spec with an example."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from urllib.parse import quote, quote_plus, urlsplit
+
+from ...content import urls
+from ...content.response import Response
+from ...core.errors import Failure, UsageError
+from ...core.values import Json, as_text, brief
+from ...lang.compile.program import Program
+from ...lang.spec.model import YAML, Source
+from ...lang.templates.selectors import Reply
+from ...runtime.loader import Loader
+from .. import examples
+from ..diagnosis import is_mostly_script
+from ..trial import Outcome, attempt
+from ..writer import write_yaml
+from . import paging
+from .search import Search
+from .selector import Selector, shortest
+from .texts import conversion, key
+
+MAX_VALUES, _LONGEST = 100, 10_000
+_TRIED, _GUESSES, _HOPS = 20, 5, 12
+_NAME = re.compile(r"[^\W\d][\w-]*")
+Values = Mapping[str, Json]
+
+
+@dataclass
+class Lesson:
+    """A taught spec. `text` is its YAML, and `found` what it finds on the `pages` that were read."""
+
+    text: str
+    service: str
+    found: dict[str, list[Json]]
+    pages: int
+    notes: list[str]
+    _example: Outcome = field(repr=False)
+    _input: Json = field(repr=False)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Writes a new file, with the reply as an example in the folder `examples` beside it."""
+        file, outcome = Path(path), self._example
+        if file.suffix.lower() not in (".yaml", ".yml"):
+            raise UsageError(f"{file} will not do for a spec; give a name that ends in .yaml")
+        replies = [response for _, response in outcome.exchanges]
+        example, bodies = examples.example_of(
+            outcome.definition.node, file, self._input, replies, outcome.found, {}
+        )
+        try:
+            with file.open("x", encoding="utf-8") as stream:
+                stream.write(examples.with_example(self.text, outcome.definition.node, example))
+            examples.save_bodies(bodies)
+        except FileExistsError:
+            raise UsageError(f"{file} exists; remove it, or name another file") from None
+        except OSError as error:
+            raise UsageError(f"cannot write {file}: {error.strerror}") from None
+
+
+def teach(
+    url: str,
+    values: Values,
+    *,
+    rows: str | None = None,
+    input: tuple[str, str] | None = None,
+    render: bool = False,
+) -> Lesson:
+    """Fetches the URL, and writes a service that finds the values there. Each is a text, or a list of several."""
+    teacher = Teacher(url, input, render)
+    wanted = checked(values, rows)
+    return teacher.lesson(teacher.fetch(), wanted, rows)
+
+
+def checked(values: Values, rows: str | None) -> dict[str, list[str]]:
+    wanted = {
+        name: [as_text(each) for each in (value if isinstance(value, list | tuple) else [value])]
+        for name, value in values.items()
+    }
+    if not wanted:
+        raise UsageError('give a value that you can see there, as in title="Blue kettle"')
+    if sum(map(len, wanted.values())) > MAX_VALUES or any(
+        len(v) > _LONGEST for vs in wanted.values() for v in vs
+    ):
+        raise UsageError(f"teach takes {MAX_VALUES} values at most, each of up to {_LONGEST:,} characters")
+    for name in [*wanted, *([] if rows is None else [rows])]:
+        if not _NAME.fullmatch(name):
+            raise UsageError(f"'{name}' will not do as a name; use letters, digits, - and _")
+    for name, texts in wanted.items():
+        if not (texts and all(map(key, texts))):
+            raise UsageError(f"the value of {name} is empty")
+    return wanted
+
+
+class Teacher:
+    def __init__(
+        self, url: str, input: tuple[str, str] | None, render: bool, allowed: Sequence[str] = ()
+    ) -> None:
+        normal = urls.resolve_link(url.strip(), None)
+        if not (normal and urls.is_web(normal)):
+            raise UsageError(f"'{brief(url)}' is no web address; it must start with http:// or https://")
+        self._url, self._value = normal.replace("{", "%7B").replace("}", "%7D"), input and input[1]
+        self._loader, self._allowed = Loader(Path.cwd()), allowed
+        self._service: dict[str, Json] = {"request": self._url}
+        if input:
+            self._service = {"input": input[0], "request": _with_input(self._url, *input)}
+        self._service |= {"render": True} if render else {}
+
+    def _program(self, name: str, keys: Mapping[str, Json]) -> tuple[str, Program]:
+        text = write_yaml({"services": {name: self._service | dict(keys)}})
+        return text, self._loader.build([], {}, [Source("./taught.yaml", YAML, text, "taught.yaml")]).program
+
+    def _attempt(
+        self, name: str, keys: Mapping[str, Json], replies: Sequence[Response] | None, most: int
+    ) -> Outcome:
+        program = self._program(name, keys)[1]
+        return attempt(self._loader, program, {}, name, self._value, replies, None, self._allowed, most)
+
+    def fetch(self) -> list[Response]:
+        """The reply, after any redirects that led to it."""
+        outcome = self._attempt("page", {"output": {"type": "page", "value": "."}}, None, _HOPS)
+        replies = [response for _, response in outcome.exchanges]
+        if outcome.error or not replies or replies[-1].status >= 300:
+            raise Failure(
+                outcome.error or (replies[-1].summary() if replies else f"{self._url} did not answer")
+            )
+        return replies
+
+    def lesson(
+        self, replies: Sequence[Response], wanted: Mapping[str, Sequence[str]], rows: str | None
+    ) -> Lesson:
+        reply = Reply(replies[-1])
+        search = Search(reply)
+        outputs = Outputs(search, reply, "render" in self._service)
+        found = (
+            [outputs.of_rows(rows, wanted)] if rows else [outputs.of_values(*each) for each in wanted.items()]
+        )
+        found.sort(key=lambda output: "first" in output)  # paging counts the matches of the first
+        site = re.sub(r"^www\.|^[\d.:]+$", "", urlsplit(self._url).hostname or "")
+        name, keys = "/".join(filter(None, [site, rows or next(iter(wanted))])), {}
+        keys["output"] = found[0] if len(found) == 1 else found
+        shown = self._attempt(name, keys, replies, 0)
+        if shown.error:
+            raise Failure(shown.error)
+        is_list = rows or any(len(values) > 1 for values in wanted.values())
+        for guess in islice(paging.guesses(search, reply, self._value), _GUESSES if is_list else 0):
+            paged = {"paginate": guess, **keys}
+            outcome = self._attempt(name, paged, None, 2 * len(replies))
+            if _count(outcome) > _count(shown) and not outcome.error:
+                keys, shown = paged, outcome
+                break
+        pages = sum(response.status < 300 for _, response in shown.exchanges)
+        notes = outputs.notes + [remark for remark in shown.remarks if "not a valid" in remark]
+        example = self._attempt(name, keys, replies, 0)
+        return Lesson(self._program(name, keys)[0], name, shown.found, pages, notes, example, self._value)
+
+
+def _count(outcome: Outcome) -> int:
+    return sum(map(len, outcome.found.values()))
+
+
+def _with_input(url: str, kind: str, value: str) -> str:
+    if not _NAME.fullmatch(kind):
+        raise UsageError(f"'{kind}' will not do as a type; use letters, digits, - and _")
+    if urls.resolve_link(value, None) == url:
+        return "{{ input }}"
+    start = url.index("/", url.index("//") + 2)
+    spellings = "|".join(map(re.escape, {value, quote(value), quote(value, ""), quote_plus(value)}))
+    for edge in (r"(?<=[/=])(?:%s)(?=$|[/?&])", r"(?<![^\W_])(?:%s)(?![^\W_])", r"(?<!\d)(?:%s)(?!\d)"):
+        if value and (found := list(re.compile(edge % spellings).finditer(url, start))):
+            last = found[-1]
+            inserted = "{{ input | path }}" if "/" in last[0] else "{{ input }}"
+            return url[: last.start()] + inserted + url[last.end() :]
+    raise UsageError(f"'{brief(value)}' is not in the URL's path or query, so it cannot be the input")
+
+
+class Outputs:
+    """Picks among the selectors of the search, and holds each against the reply as a spec would read it."""
+
+    def __init__(self, search: Search, reply: Reply, is_rendered: bool) -> None:
+        self._search, self._reply, self._is_rendered = search, reply, is_rendered
+        self._language = search.document.tree.root.get("lang") if search.document else None
+        self.notes: list[str] = []
+
+    def _keys(self, name: str, values: Sequence[str]) -> list[str]:
+        keys = []
+        for value in values:
+            if (found := self._search.find(value)) is None:
+                raise UsageError(f"{name}: '{brief(value, 80)}' is not in the reply. {self._advice(value)}")
+            keys.append(found)
+        return keys
+
+    def _advice(self, value: str) -> str:
+        response, closest = self._reply.response, self._search.closest(value)
+        advice = [f"The closest text is '{brief(closest, 200)}'."] if closest else []
+        if (
+            response.format == "html"
+            and not self._is_rendered
+            and (is_mostly_script(response) or not closest)
+        ):
+            advice.append("If the page's scripts add it, try --render.")
+        if not (self._search.document or self._search.data):
+            advice.append(
+                f"It is {response.media_type or 'of no media type'}; teach reads HTML, JSON and XML."
+            )
+        return " ".join(advice) or f"It begins: {brief(response.text, 200)}"
+
+    def _written(self, selector: Selector, texts: Sequence[str], subject: Json) -> dict[str, Json]:
+        is_text = all(not isinstance(match, int | float) for match in selector.matches(subject))
+        filters = [
+            *selector.filters(),
+            *filter(None, [conversion(texts, self._language) if is_text else None]),
+        ]
+        return selector.keys() | ({"value": f"{{{{ item | {' | '.join(filters)} }}}}"} if filters else {})
+
+    def of_values(self, name: str, values: Sequence[str]) -> dict[str, Json]:
+        keys, many = self._keys(name, values), len(values) > 1
+        for selector in self._search.selectors(keys, many)[:_TRIED]:
+            if set(keys) <= set(map(key, texts := selector.texts(self._reply, many))):
+                self._mind(name, selector)
+                is_one = selector.language == "json" and not re.search(r"\[[]?]|\*", selector.expression)
+                first = {} if many or is_one else {"first": True}
+                return {"type": name, **self._written(selector, texts, self._reply), **first}
+        raise UsageError(
+            f"{name}: no one selector gives these values; if they are of different sorts, give each a name"
+        )
+
+    def _mind(self, name: str, selector: Selector) -> None:
+        if (
+            re.search(r"(?<!t[dh]):nth-child|\[[1-9]\d*\]$", selector.expression)
+            and selector.language != "xpath"
+        ):
+            self.notes.append(f"{name} is found by its position, so check it on another page.")
+
+    def of_rows(self, kind: str, wanted: Mapping[str, Sequence[str]]) -> dict[str, Json]:
+        """Where every name is given several times, those are several records. Else a repeated name is a list."""
+        keys = {name: self._keys(name, values) for name, values in wanted.items()}
+        count = min(map(len, keys.values()))
+        record = {name: found if len(found) > count else found[:1] for name, found in keys.items()}
+        for rows in self._search.rows(record)[:_TRIED]:
+            matches, fields = rows.selector.matches(self._reply), {}
+            for name, choices in rows.fields.items():
+                many = len(record[name]) > 1
+                for selector in choices[:5]:
+                    texts = [text for match in matches for text in selector.texts(match, many)]
+                    if set(keys[name]) <= set(map(key, texts)):
+                        written = self._written(selector, texts, matches[0]) | ({"all": True} if many else {})
+                        fields[name] = shortest(
+                            written, "json" if rows.selector.json else rows.selector.language
+                        )
+                        break
+            if len(fields) == len(record):
+                if len(matches) == 1:
+                    self.notes.append(f"This page has only one {kind}.")
+                return {"type": kind, **rows.selector.keys(), "fields": fields}
+        raise UsageError(f"these values are not in one repeating record; copy them all from the same {kind}")

@@ -1,0 +1,329 @@
+"""Finds new selectors for a service's outputs, from old and new replies to the same requests. It does no I/O."""
+
+from __future__ import annotations
+
+import contextlib
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from ...core.errors import Failure, InvalidValue
+from ...core.values import Json, as_text, canonical
+from ...lang.compile.outputs import Extractor, Field, Output, Variables
+from ...lang.templates.selectors import Match, Reply, value_of
+from .alignment import Alignment, Counterpart
+from .search import Search
+from .selector import Selector
+from .texts import key
+
+Address = tuple[str | int, ...]  # an output's number, and the names of fields
+_SURE = 0.6  # the least score of a new selector
+_SAMPLES, _CANDIDATES, _ROWS_TRIED = 3, 12, 200
+
+
+class Change(NamedTuple):
+    selector: Selector
+    first: bool = False  # it has further matches, which are not wanted
+    drops_template: bool = False
+
+
+class Unsure(Exception):
+    """Says why."""
+
+
+@dataclass
+class Case:
+    """Two replies to one request. The service's selectors work on the old one."""
+
+    old: Reply
+    new: Reply
+    variables: Mapping[str, Json]
+
+    def scope(self, reply: Reply) -> Variables:
+        scope = Variables(self.variables)
+        scope.reply = reply
+        return scope
+
+    @cached_property
+    def search(self) -> Search:
+        return Search(self.new)
+
+    @cached_property
+    def _alignment(self) -> tuple[Alignment, Mapping[Any, int]] | None:
+        old, new = Search(self.old).document, self.search.document
+        return (Alignment(old, new), old.numbers) if old and new else None
+
+    def counterpart(self, match: Any, extractor: Extractor) -> Counterpart:
+        """What has become of an old match."""
+        text = key(as_text(value_of(match)))
+        found = Counterpart(text, [])
+        if isinstance(match, Match) and self._alignment and match.element.tag != "script":
+            alignment, numbers = self._alignment
+            if match.element in numbers:
+                found = alignment.counterpart(numbers[match.element], self.search.spots(text))
+                found = found if found.has_changed else found._replace(key=text)
+        if extractor.has_value and not (found.has_changed or self.search.spots(text)):
+            value = canonical(_finished(extractor, match, self.scope(self.old)))
+            return Counterpart(self._spellings(extractor).get(value, text), [])
+        return found
+
+    @cached_property
+    def _known_spellings(self) -> dict[Extractor, dict[str, str]]:
+        return {}
+
+    def _spellings(self, extractor: Extractor) -> dict[str, str]:
+        """The new page's short texts, by what the template makes of them. A price may be written another way."""
+        document, known = self.search.document, self._known_spellings
+        if extractor not in known:
+            known[extractor], scope = {}, self.scope(self.new)
+            for piece in document.pieces[::-1] if document else ():
+                if document and len(piece.key) < 60 and any(map(str.isdigit, piece.key)):
+                    value = _finished(extractor, document.text_at(piece.element)[:100], scope)
+                    if value is not None:
+                        known[extractor][canonical(value)] = document.key_at(piece.element)
+        return known[extractor]
+
+
+def _finished(extractor: Extractor, match: Any, scope: Variables) -> Json:
+    with contextlib.suppress(Failure, InvalidValue):
+        return value_of(extractor.transform(match, scope))
+    return None
+
+
+def _is_many(extractor: Extractor) -> bool:
+    if isinstance(extractor, Field):
+        return extractor.all or extractor.language == "json"
+    return isinstance(extractor, Output) and not extractor.first_only
+
+
+def _matches(extractor: Extractor, subject: Any, scope: Variables) -> list[Any]:
+    with contextlib.suppress(Failure):
+        found = extractor.select(subject, scope)
+        found = found if isinstance(found, list) else [found]
+        return [match for match in found[: None if _is_many(extractor) else 1] if match not in (None, "")]
+    return []
+
+
+def findings(outputs: Sequence[Output], reply: Reply, scope: Variables) -> dict[Address, set[str]]:
+    """The finished values of each output or field that a selector leads to."""
+    found: dict[Address, set[str]] = {}
+
+    def walk(extractor: Extractor, subject: Any, address: Address, is_selected: bool) -> None:
+        is_selected = bool(extractor.language) or (is_selected and not extractor.has_value)
+        for match in _matches(extractor, subject, scope):
+            for name, field in extractor.fields.items():
+                inner = _finished(extractor, match, scope) if extractor.has_value else match
+                walk(field, inner, (*address, name), is_selected)
+            value = _finished(extractor, match, scope) if is_selected and not extractor.fields else None
+            if value not in (None, "", []):
+                found.setdefault(address, set()).add(canonical(value))
+
+    for number, output in enumerate(outputs):
+        walk(output, reply, (number,), False)
+    return found
+
+
+def _score(expected: Sequence[Sequence[str]], found: Sequence[Sequence[str]]) -> float:
+    """For each case, the keys that should be found and those that are. 1 is perfect."""
+    points = 0.0
+    for wanted, got in zip(map(set, expected), map(set, found), strict=True):
+        if wanted:  # a changed value costs nothing more than its miss, as long as the count stays
+            points += (len(wanted & got) - abs(len(wanted) - len(got)) / 2) / len(wanted)
+    return points / max(1, sum(map(bool, expected)))
+
+
+def _as_it_is(extractor: Extractor) -> Selector:
+    return Selector(str(extractor.language), str(extractor.expression), -10.0, json=extractor.json)
+
+
+def _best(choices: Sequence[Selector], score: Callable[[Selector], float]) -> tuple[float, Selector]:
+    cheapest = dict.fromkeys(sorted(choices, key=lambda selector: selector.cost))
+    return max(((round(score(selector), 6), selector) for selector in cheapest), key=lambda pair: pair[0])
+
+
+class Mender:
+    def __init__(self, cases: Sequence[Case]) -> None:
+        self._cases = cases
+
+    def changes(self, outputs: Sequence[Output]) -> Iterator[tuple[Address, Change]]:
+        """Raises Unsure. Where one selector has failed, others may now match the wrong things, so all are tested."""
+        for number, output in enumerate(outputs):
+            if output.language and output.fields and not output.has_value:
+                yield from self._of_rows(output, (number,))
+                continue
+            parts: dict[Address, Extractor] = {(number,): output}
+            if not output.language:
+                parts = {(number, name): field for name, field in output.fields.items()}
+            for address, extractor in parts.items():
+                name = ".".join([output.type, *map(str, address[1:])])
+                if isinstance(extractor.expression, str) and (change := self._of_values(extractor, name)):
+                    yield address, change
+
+    def _of_values(self, extractor: Extractor, name: str) -> Change | None:
+        cases, now = self._cases, _as_it_is(extractor)
+        old = [_matches(extractor, case.old, case.scope(case.old)) for case in cases]
+        expected = [
+            [found for match in matches if (found := case.counterpart(match, extractor)).key]
+            for case, matches in zip(cases, old, strict=True)
+        ]
+        current = [list(map(key, now.texts(case.new, _is_many(extractor)))) for case in cases]
+        score = _score([[each.key for each in found] for found in expected], current)
+        has_gaps = any(wanted and not got for wanted, got in zip(expected, current, strict=True))
+        if not any(expected) or score >= 0.95:
+            return None
+        best, change = self._search(extractor, expected)
+        if best < _SURE and extractor.has_value:  # the new page may show what the template used to take out
+            finished = [
+                [_finished(extractor, m, c.scope(c.old)) for m in ms]
+                for c, ms in zip(cases, old, strict=True)
+            ]
+            texts = [
+                [Counterpart(key(v), []) for v in values if isinstance(v, str) and key(v)]
+                for values in finished
+            ]
+            if any(texts):
+                best, change = self._search(extractor, texts)
+                change = change._replace(drops_template=True)
+        if best >= _SURE and best > score + (0 if has_gaps else 0.1):
+            return change
+        if not any(current) and all(expected):
+            raise Unsure(f"no selector finds the old values of {name} in the new replies")
+        return None
+
+    def _search(
+        self, extractor: Extractor, expected: Sequence[Sequence[Counterpart]]
+    ) -> tuple[float, Change]:
+        cases, now = self._cases, _as_it_is(extractor)
+        keys = [[each.key for each in found] for found in expected]
+        many = _is_many(extractor) and any(len(set(found)) > 1 for found in keys)
+        choices = [now]
+        for case, found in [pair for pair in zip(cases, expected, strict=True) if pair[1]][:_SAMPLES]:
+            present = [each for each in found if case.search.has(each.key)]
+            for sample in (
+                ([present[0], present[-1]], present[:2], present[-2:]) if many and present else [present[:1]]
+            ):
+                if wanted := list(dict.fromkeys(each.key for each in sample)):
+                    if sample[0].spots:  # the element that stands where the old one stood comes first
+                        aligned = case.search.selectors(wanted, many, sample[0].spots)
+                        choices += [replace(s, cost=s.cost - 3) for s in aligned if not s.json][:_CANDIDATES]
+                    choices += case.search.selectors(wanted, many)[:_CANDIDATES]
+        if now.language == "css" and not now.json and any(now.matches(case.new) for case in cases):
+            choices += [  # for a site that has both designs
+                replace(each, expression=f"{each.expression}, {now.expression}", cost=each.cost + 10)
+                for each in choices[1:]
+                if each.language == "css" and not each.json
+            ]
+
+        def score(selector: Selector) -> float:
+            found = [list(map(key, selector.texts(case.new, many))) for case in cases]
+            is_placeholder = len({tuple(each) for each in found}) == 1 < len({tuple(each) for each in keys})
+            return 0.0 if is_placeholder else _score(keys, found)
+
+        best, selector = _best(choices, score)
+        has_more = any(len(set(selector.texts(case.new, True))) > 1 for case in cases)
+        return best, Change(selector, first=_is_many(extractor) and not many and has_more)
+
+    def _of_rows(self, output: Output, address: Address) -> Iterator[tuple[Address, Change]]:
+        cases = self._cases
+        fields = {name: field for name, field in output.fields.items() if isinstance(field.expression, str)}
+        records = [list(_records(case, output, fields)) for case in cases]
+        if not (fields and any(records) and isinstance(output.expression, str)):
+            return
+        several = any(len(found) > 1 for found in records)
+        containers, choices = (
+            [_as_it_is(output)],
+            {name: [_as_it_is(field)] for name, field in fields.items()},
+        )
+        for case, record in _samples(cases, records):
+            for rows in case.search.rows(record, several)[:4]:
+                containers.append(replace(rows.selector, cost=rows.cost))
+                for name, found in rows.fields.items():
+                    choices[name] += found[: _CANDIDATES // 2]
+        keys = {
+            name: [[text for record in found for text in record.get(name, ())] for found in records]
+            for name in fields
+        }
+        chosen: dict[Selector, dict[str, tuple[float, Selector]]] = {}
+
+        def score(container: Selector) -> float:
+            matches = [container.matches(case.new)[: None if several else 1] for case in cases]
+            chosen[container] = {
+                name: _best(choices[name], _field_scorer(keys[name], matches, field))
+                for name, field in fields.items()
+                if any(keys[name])
+            }
+            return sum(max(points, 0) for points, _ in chosen[container].values())
+
+        container = _best(containers, score)[1]
+        if container != _as_it_is(output):
+            has_more = any(len(container.matches(case.new)) > 1 for case in cases)
+            yield address, Change(container, first=not several and has_more)
+        for name, (points, selector) in chosen[container].items():
+            is_new = selector != _as_it_is(fields[name])
+            still_finds = any(
+                _as_it_is(fields[name]).texts(match, False)
+                for case in cases
+                for match in container.matches(case.new)
+            )
+            if points >= _SURE and is_new:
+                yield (*address, name), Change(selector)
+            elif not still_finds and all(name in record for found in records for record in found):
+                raise Unsure(f"no selector finds the old values of {output.type}.{name} in the new replies")
+
+
+def _records(case: Case, output: Output, fields: Mapping[str, Field]) -> Iterator[dict[str, list[str]]]:
+    """The old records, with the keys that their fields should have now."""
+    scope = case.scope(case.old)
+    for match in _matches(output, case.old, scope):
+        record = {
+            name: [
+                found
+                for each in _matches(field, match, scope)
+                if (found := case.counterpart(each, field).key)
+            ]
+            for name, field in fields.items()
+        }
+        if any(record.values()):
+            yield {name: keys for name, keys in record.items() if keys}
+
+
+def _samples(
+    cases: Sequence[Case], records: Sequence[Sequence[dict[str, list[str]]]]
+) -> Iterator[tuple[Case, dict[str, list[str]]]]:
+    """A few records that the new replies still have, so that each field is in some."""
+    taught: Counter[str] = Counter()
+    pairs = [
+        (case, record) for case, found in zip(cases, records, strict=True) for record in found[:_ROWS_TRIED]
+    ]
+    for case, record in sorted(pairs, key=lambda pair: -len(pair[1])):
+        if any(taught[name] < _SAMPLES for name in record):
+            present = {
+                name: [text for text in keys if case.search.has(text)] for name, keys in record.items()
+            }
+            present = {name: keys for name, keys in present.items() if keys}
+            if any(taught[name] < _SAMPLES for name in present):
+                taught.update(present.keys())
+                yield case, present
+
+
+def _field_scorer(
+    keys: Sequence[Sequence[str]], matches: Sequence[Sequence[Any]], field: Field
+) -> Callable[[Selector], float]:
+    def score(selector: Selector) -> float:
+        expected, found = [], []
+        for wanted, rows in zip(keys, matches, strict=True):
+            got = [key(text) for row in rows[:_ROWS_TRIED] for text in selector.texts(row, _is_many(field))]
+            if (
+                len(rows) > _ROWS_TRIED
+            ):  # as many old values as these rows should have, those that they have first
+                had = set(got)
+                wanted = sorted(wanted, key=lambda text: text not in had)[
+                    : len(wanted) * _ROWS_TRIED // len(rows)
+                ]
+            expected.append(wanted)
+            found.append(got)
+        return _score(expected, found)
+
+    return score

@@ -1,0 +1,148 @@
+"""Guesses how a list goes on. Each guess is a `paginate` for a spec."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from urllib.parse import parse_qsl, urlsplit
+
+from ...content import urls
+from ...content.response import Response
+from ...core.values import Json
+from ...lang.compile.paging import next_in_link_header
+from ...lang.templates.selectors import Match, Reply
+from .document import Document
+from .elements import paths_to
+from .paths import Data
+from .search import Search
+from .selector import Selector
+
+_NEXT = re.compile(
+    r"(?i)(?<![a-z])(?:next|older|more|weiter|nächste|suivante?|siguiente|successiv[ao]|avanti|próxim[ao]|seguinte"
+    r"|volgende|nästa|neste|næste|następna|další|далее|следующая|次|下一|다음)|^[›»>→❯▶]$"
+)
+_LAST = re.compile(r"(?i)last|letzte|derni|últim|prev")
+_COUNTERS = {
+    "page": "page",
+    "p": "page",
+    "pg": "page",
+    "seite": "page",
+    "offset": "offset",
+    "start": "offset",
+    "skip": "offset",
+}
+_PAGE_COUNT = re.compile(r"(?i)(?:\w+\.)?(?:(?:total|last|current)_?)?pages?")
+_PAGE_WORD = re.compile(r"(?i)(?:\b|_)(?:page|p|pg|seite|pagina|side|index)[-_/]?(?=\d|\.|$)")
+
+
+def guesses(search: Search, reply: Reply, fixed: str | None = None) -> Iterator[dict[str, Json]]:
+    """The likeliest first. The next page must keep the `fixed` part of the URL."""
+    response = reply.response
+    if next_in_link_header(response.headers.get("link", "")):
+        yield {"by": "link-header"}
+    if search.document:
+        yield from _in_links(search.document, reply, fixed)
+    else:
+        yield from (guess for data in search.data for guess in _in_json(data, response))
+    for name, value in parse_qsl(urlsplit(response.url).query):
+        if name.lower() in _COUNTERS and value.isdecimal() and value != fixed:
+            yield {"by": _COUNTERS[name.lower()], "param": name, "start": int(value)}
+
+
+def _is_same_list(url: str, following: str | None, fixed: str | None) -> bool:
+    """Not the next chapter, nor the next product."""
+
+    def outline(path: str) -> str:
+        return re.sub(r"\.html?$|\.php$|[\d\W_]+", "", _PAGE_WORD.sub("", path))
+
+    if not following or following == url or urls.endpoint(following) != urls.endpoint(url):
+        return False
+    here, there = urlsplit(url), urlsplit(following)
+    if fixed and not re.search(rf"\b{re.escape(fixed)}\b", following) and fixed in url:
+        return False
+    if here.path == there.path:
+        return True
+    counted = [re.findall(r"\d+", path) for path in (here.path, there.path)]
+    is_counted = _PAGE_WORD.search(there.path) or counted[1] in ([*counted[0], "2"], ["2"])
+    return bool(is_counted) and outline(here.path) == outline(there.path)
+
+
+def _in_links(document: Document, reply: Reply, fixed: str | None) -> Iterator[dict[str, Json]]:
+    url, found, numbered = reply.response.url, [], []
+    for number, element in enumerate(document.elements):
+        if element.tag not in ("a", "link") and not str(element.tag).endswith("}link"):
+            continue
+        target = urls.resolve_link(element.get("href", ""), document.tree.base or url)
+        if not _is_same_list(url, target, fixed):
+            continue
+        text, parent = document.text_at(number)[:40], document.elements[document.parents[number]]
+        names = [text, *(element.get(name, "") for name in ("rel", "class", "aria-label", "title", "id"))]
+        names.append(parent.get("class", "") if len(parent) == 1 else "")
+        if any(map(_NEXT.search, names)) and not any(map(_LAST.search, names)):
+            for selector in _to_next(document, number, text):
+                first = next(iter(selector.matches(reply)), None)
+                if isinstance(first, Match) and first.element.get("href") == element.get("href"):
+                    found.append(selector)
+        elif text == "2" and target:
+            numbered.append((number, target))
+    for selector in sorted(found, key=lambda selector: selector.cost)[:1]:
+        yield {"by": "next", **selector.keys()}
+    for number, target in numbered[:1]:
+        changed = set(parse_qsl(urlsplit(target).query)) - set(parse_qsl(urlsplit(url).query))
+        yield from ({"by": "page", "param": name} for name, value in changed if value == "2")
+        yield from _after_the_current(document, number)
+
+
+def _to_next(document: Document, number: int, text: str) -> Iterator[Selector]:
+    """Only by a name that says so: on the second page, a link to the first stands in the same places."""
+    for path, cost in paths_to(document, number):
+        if re.search(r"(?i)next|older|more", "".join(path)) and "nth" not in "".join(path):
+            yield Selector("css", "".join(path), cost)
+    element = document.elements[number]
+    tests = {f"@{name}": element.get(name, "") for name in ("aria-label", "title")}
+    for subject, value in (tests | {"normalize-space()": str(element.xpath("normalize-space()"))}).items():
+        if text + value and _NEXT.search(value) and not re.search(r"['\d]", value):
+            yield Selector("xpath", f"//a[{subject}='{value}']", 4.0)
+
+
+def _after_the_current(document: Document, number: int) -> Iterator[dict[str, Json]]:
+    """In a row of page numbers."""
+    for item, inner in ((number, "a"), (document.parents[number], "* a")):
+        if (previous := document.previous[item]) >= 0 and document.key_at(previous) == "1":
+            element = document.elements[previous]
+            marks = [
+                f".{name}"
+                for name in re.findall(r"[\w-]*(?:current|active|selected)[\w-]*", element.get("class", ""))
+            ]
+            marks += ["[aria-current]"] * ("aria-current" in element.attrib)
+            marks += [element.tag] * (element.tag != document.elements[item].tag)
+            holder = document.steps[document.parents[item]]
+            yield from (
+                {"by": "next", "css": f"{min(holder, key=holder.__getitem__)} > {mark} + {inner}"}
+                for mark in marks[:1]
+            )
+
+
+def _in_json(data: Data, response: Response) -> Iterator[dict[str, Json]]:
+    routes = [route for found in data.leaves.values() for route in found if len(route) < 5]
+    for route in sorted(routes, key=len):
+        if not all(isinstance(step, str) for step in route[1:]):
+            continue
+        name, value = ".".join(map(str, route[1:])), data.at(route)
+        path = next(data.expressions(route, 1, False))[0]
+        if isinstance(value, bool) or not value:
+            continue
+        if re.search(r"(?i)next|cursor|after|continu", name) and not re.search(
+            r"(?i)prev|start|before", name
+        ):
+            if isinstance(value, str) and re.match(r"https?://|[/?]", value):
+                yield {"by": "next", "json": path}
+            else:
+                last = str(route[-1])
+                own = re.sub(r"(?i)^next[-_]?(.)", lambda found: found[1].lower(), last)
+                names = (
+                    [own, "cursor", "after", last] if own.lower() != "next" else ["cursor", "page", "offset"]
+                )
+                yield from ({"by": "cursor", "param": param, "json": path} for param in dict.fromkeys(names))
+        elif _PAGE_COUNT.fullmatch(name) and "page=" not in response.url:
+            yield {"by": "page"}

@@ -1,0 +1,68 @@
+"""What the search gives: selectors with their costs, and their form in a spec."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+from ...content.tags import strip_tags
+from ...core.errors import Failure
+from ...core.values import Json, as_text
+from ...lang.templates.selectors import Select, chained, compile_selector, json_selector, value_of
+from .texts import quoted
+
+
+@dataclass(frozen=True)
+class Selector:
+    language: str
+    expression: str
+    cost: float = field(compare=False)  # the lower, the likelier it is to be meant and to last
+    found: tuple[str, ...] = field(default=(), compare=False)  # the key of each match on the taught page
+    json: str | None = None  # a path in each match
+    pattern: str | None = None  # takes the value out of each match
+    has_markup: bool = False
+
+    def keys(self) -> dict[str, Json]:
+        return {self.language: self.expression} | ({"json": self.json} if self.json else {})
+
+    def filters(self) -> list[str]:
+        return ["striptags"] * self.has_markup + ([f"regex({quoted(self.pattern)})"] if self.pattern else [])
+
+    def matches(self, subject: Any) -> list[Any]:
+        """As a spec with this selector would find them."""
+        try:
+            found = _compiled(self.language, self.expression, self.json)(subject)
+        except (Failure, ValueError):
+            return []
+        return [match for match in (found if isinstance(found, list) else [found]) if match is not None]
+
+    def texts(self, subject: Any, many: bool) -> list[str]:
+        texts = [as_text(value_of(match)) for match in self.matches(subject)[: None if many else 1]]
+        if self.has_markup:
+            texts = list(map(strip_tags, texts))
+        if self.pattern:
+            texts = [found[1] for text in texts if (found := re.search(self.pattern, text))]
+        return list(filter(None, texts))
+
+
+@lru_cache(1000)
+def _compiled(language: str, expression: str, json: str | None) -> Select:
+    select = compile_selector(language, expression, {})
+    return chained(select, json_selector(json)) if json else select
+
+
+def shortest(keys: Mapping[str, Json], inherited: str) -> Json:
+    """A field in its parent's language needs no mapping."""
+    return keys[inherited] if list(keys) == [inherited] and "{{" not in keys[inherited] else dict(keys)
+
+
+@dataclass
+class Rows:
+    """A selector for records, and for each field the selectors within a record, the best first."""
+
+    selector: Selector
+    fields: dict[str, list[Selector]]
+    cost: float
