@@ -19,6 +19,16 @@ CITY_ADDRESSES = {
     "Mary Major": ["5 Specimen Square"],
 }
 TRADES = {"John Doe": "plumber", "Jane Doe": "architect", "Mary Major": "baker"}
+RATES = {"John Doe": "$45.50", "Jane Doe": "$120.00", "Mary Major": "$28.00"}
+
+
+def _yellow_pages(is_second: bool) -> str:
+    cards = [
+        f"<li class=listing><h2>{name}</h2><span class=trade>{trade}</span> <b class=rate>{RATES[name]}</b></li>"
+        for name, trade in TRADES.items()
+    ]
+    onward = "" if is_second else "<a rel=next href='?page=2'>Next</a>"
+    return f"<title>Yellow Pages</title><ul>{''.join(cards[2:] if is_second else cards[:2])}</ul>{onward}"
 
 
 class Directories(BaseHTTPRequestHandler):
@@ -40,6 +50,8 @@ class Directories(BaseHTTPRequestHandler):
             self._send("application/json", json.dumps({"addresses": CITY_ADDRESSES.get(name, [])}))
         elif url.path == "/yellow/trades" and name in TRADES:
             self._send("application/json", json.dumps({"listing": {"name": name, "trade": TRADES[name]}}))
+        elif url.path == "/yellow/list":
+            self._send("text/html", _yellow_pages(query.get("page") == "2"))
         else:
             self.send_error(404)
 

@@ -9,7 +9,6 @@ import argparse
 import contextlib
 import copy
 import json
-import os
 import random
 import subprocess
 import sys
@@ -129,7 +128,11 @@ def redesigned(source, values, changed, seed):
         if (text := visible_text(element, True)) in changed and not any(
             visible_text(e, True) == text for e in element
         ):
-            element[:], element.text = [], changed[text]
+            first, *others = (piece for piece in element.xpath(".//text()") if piece.strip())
+            for piece in (first, *others):
+                setattr(
+                    piece.getparent(), "tail" if piece.is_tail else "text", changed[text] * (piece is first)
+                )
     shown = {visible_text(element, True) for element in page.body.iterdescendants()}
     for element in elements:
         sort = (element.tag, element.get("class", "").split()[:1])
@@ -141,8 +144,8 @@ def redesigned(source, values, changed, seed):
         )
         if names:
             element.set("class", " ".join(new))
-        if chance("swap", element.tag).random() < 0.5:
-            element.tag = SWAPS.get(element.tag, element.tag)
+        if element.tag in SWAPS and chance("swap", element.tag).random() < 0.5:
+            element.tag = SWAPS[element.tag]
         is_block = sort[0] in ("div", "ul", "ol", "li", "h1", "section") and not element.xpath("ancestor::p")
         if chance("wrap", sort).random() < 0.15 and is_block and element.getparent() is not None:
             wrapper = element.makeelement("div", {"class": "shell"})
@@ -202,18 +205,6 @@ def repaired(server, folder, fields, seed):
         return "refused"
     ifish("run")
     ifish("test", "s.yaml")
-    if os.environ.get("DBG"):
-        for name, values in truth.items():
-            if found(name) != values:
-                print(
-                    said.out,
-                    name,
-                    len(values),
-                    "extra",
-                    [x[:40] for x in found(name) - values][:4],
-                    "miss",
-                    [x[:40] for x in values - found(name)][:4],
-                )
     return "mended" if all(found(name) == values for name, values in truth.items()) else "wrong"
 
 

@@ -34,7 +34,7 @@ class Alignment:
                 document.pieces[at].key if 0 <= at < len(document.pieces) else None
                 for document, at in ((self._old, there), (self._new, here))
             )
-            return was == now
+            return was is not None and was == now
 
         before = sum(is_same(old[0] - n, new[0] - n) / n for n in range(1, _AROUND + 1))
         return before, sum(is_same(old[1] + n, new[1] + n) / n for n in range(1, _AROUND + 1))
@@ -53,7 +53,9 @@ class Alignment:
             if not spot.suffix and not spot.pattern
         }
         best = max(scores.values(), default=0.0)
-        if best < 2 and (changed := self._changed(run, text, max(best + 0.5, 1.3))):
+        # While the old text is still there, its neighbours on one side are too little evidence of a change.
+        least = 2.0 if any(spot.cost == 0 for spot in scores) else 1.3
+        if best < 2 and (changed := self._changed(run, text, max(best + 0.5, least))):
             return changed
         return Counterpart(text, [spot for spot, score in scores.items() if score == best > 0])
 

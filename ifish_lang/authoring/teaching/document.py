@@ -15,6 +15,7 @@ from .steps import steps_of
 from .texts import key, patterns_for
 
 Path = tuple[str, ...]  # steps with a combinator between each two
+ASIDE = 3.0  # the cost of a place that only repeats a value
 MOST_SPOTS = 24  # for one value
 _OCCURRENCES = 2000
 _ATTRIBUTES = {
@@ -181,11 +182,11 @@ class Document:
             element = self.elements[each]
             names = f"{element.get('class')} {element.get('id')}".lower() if element.tag != "body" else ""
             if element.tag in (*_ASIDE, "title") or "crumb" in names or element.get("hidden") is not None:
-                return 3.0
+                return ASIDE
         return 0.0
 
-    def spots(self, wanted: str) -> list[Spot]:
-        """Of the value with this key. A part of a text counts only if no whole text is the value."""
+    def spots(self, wanted: str, in_part: bool = False) -> list[Spot]:
+        """Of the value with this key. A part of a text counts only if no whole text is the value, or `in_part`."""
         whole, holders, at = [], [], -1
         for _ in range(_OCCURRENCES):
             if (at := self.flat.find(wanted, at + 1)) < 0:
@@ -199,7 +200,7 @@ class Document:
                 whole.append(Spot(number, cost=self._aside_cost(number)))
                 number = self.parents[number]
         found = whole + self._in_attributes(wanted)
-        if not any(spot.cost == 0 for spot in found):
+        if in_part or not any(spot.cost == 0 for spot in found):
             parts = (spot for number in dict.fromkeys(holders) for spot in self._parts_of(number, wanted))
             found += islice(parts, 3 * MOST_SPOTS)
         return sorted(found, key=lambda spot: spot.cost)

@@ -142,13 +142,13 @@ class Teacher:
             [outputs.of_rows(rows, wanted)] if rows else [outputs.of_values(*each) for each in wanted.items()]
         )
         found.sort(key=lambda output: "first" in output)  # paging counts the matches of the first
+        is_list = bool(rows) or any(len(values) > 1 for values in wanted.values())
         site = re.sub(r"^www\.|^[\d.:]+$", "", urlsplit(self._url).hostname or "")
-        name, keys = "/".join(filter(None, [site, rows or next(iter(wanted))])), {}
+        name, keys = "/".join(filter(None, [site, "list" if is_list else "page"])), {}
         keys["output"] = found[0] if len(found) == 1 else found
         shown = self._attempt(name, keys, replies, 0)
         if shown.error:
             raise Failure(shown.error)
-        is_list = rows or any(len(values) > 1 for values in wanted.values())
         for guess in islice(paging.guesses(search, reply, self._value), _GUESSES if is_list else 0):
             paged = {"paginate": guess, **keys}
             outcome = self._attempt(name, paged, None, 2 * len(replies))

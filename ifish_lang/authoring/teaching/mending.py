@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import contextlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
 from ...core.errors import Failure, InvalidValue
@@ -14,12 +15,16 @@ from ...core.values import Json, as_text, canonical
 from ...lang.compile.outputs import Extractor, Field, Output, Variables
 from ...lang.templates.selectors import Match, Reply, value_of
 from .alignment import Alignment, Counterpart
+from .document import Spot
 from .search import Search
 from .selector import Selector
 from .texts import key
 
 Address = tuple[str | int, ...]  # an output's number, and the names of fields
+Record = dict[str, list[Counterpart]]
 _SURE = 0.6  # the least score of a new selector
+_MISTAKES = 0.02  # the share of them that a long list may have
+_PASSAGE = 40  # characters
 _SAMPLES, _CANDIDATES, _ROWS_TRIED = 3, 12, 200
 
 
@@ -51,8 +56,37 @@ class Case:
         return Search(self.new)
 
     @cached_property
+    def _old_search(self) -> Search:
+        return Search(self.old)
+
+    @cached_property
+    def _old_texts(self) -> set[str]:
+        document = self._old_search.document
+        if not document:
+            return {text for data in self._old_search.data for text in data.leaves}
+        spans = set(zip(document.starts, document.ends, strict=True))
+        return {document.flat[start:end] for start, end in spans if end - start < 5000}
+
+    def was_there(self, text: str, missing: Iterable[str]) -> bool:
+        """Whether the old page had it, or a long part of it that is not from a missing value."""
+        if text in self._old_texts:
+            return len(text) > 5 or not any(map(str.isdigit, text))  # a short number may be there by chance
+        document = self._old_search.document
+        parts = (text[start : start + _PASSAGE] for start in range(0, len(text) - _PASSAGE, _PASSAGE))
+        return any(
+            document and part in document.flat and not any(part in old for old in missing)
+            for part in islice(parts, 20)
+        )
+
+    def is_at(self, match: Any, spots: Sequence[Spot]) -> bool:
+        document = self.search.document
+        if not (document and isinstance(match, Match)):
+            return False
+        return any(document.holds(document.numbers[match.element], spot.element) for spot in spots)
+
+    @cached_property
     def _alignment(self) -> tuple[Alignment, Mapping[Any, int]] | None:
-        old, new = Search(self.old).document, self.search.document
+        old, new = self._old_search.document, self.search.document
         return (Alignment(old, new), old.numbers) if old and new else None
 
     def counterpart(self, match: Any, extractor: Extractor) -> Counterpart:
@@ -125,13 +159,39 @@ def findings(outputs: Sequence[Output], reply: Reply, scope: Variables) -> dict[
     return found
 
 
-def _score(expected: Sequence[Sequence[str]], found: Sequence[Sequence[str]]) -> float:
-    """For each case, the keys that should be found and those that are. 1 is perfect."""
-    points = 0.0
-    for wanted, got in zip(map(set, expected), map(set, found), strict=True):
-        if wanted:  # a changed value costs nothing more than its miss, as long as the count stays
-            points += (len(wanted & got) - abs(len(wanted) - len(got)) / 2) / len(wanted)
-    return points / max(1, sum(map(bool, expected)))
+def _score(
+    cases: Sequence[Case], expected: Sequence[Sequence[Counterpart]], found: Sequence[Sequence[str]]
+) -> float:
+    """How well the keys that a selector finds in each case agree with the old values. 1 is perfect.
+
+    A value that is gone, and one that the old page did not have, may be a change in the data. But it is a
+    mistake to find a text that the old selector passed over, or to miss an old value that stands where it stood.
+    """
+    points, mistakes, total = 0.0, 0, 0
+    for case, counterparts, got in zip(cases, expected, map(set, found), strict=True):
+        if wanted := {each.key for each in counterparts}:
+            missing, extra = wanted - got, got - wanted
+            changed = min(len(missing), len(extra))
+            points += (len(wanted & got) + changed / 2 - abs(len(wanted) - len(got)) / 4) / len(wanted)
+            standing = {each.key for each in counterparts if each.spots and not each.has_changed} & missing
+            present = sum(bool(case.search.spots(text)) for text in islice(missing, 50))
+            mistakes += sum(case.was_there(text, missing) for text in islice(extra, 50))
+            mistakes += max(len(standing), present - max(0, len(extra) - (len(missing) - present)))
+            total += len(wanted)
+    return points / max(1, sum(map(bool, expected))) - (mistakes > total * _MISTAKES) * (
+        0.5 + mistakes / max(total, 1)
+    )
+
+
+def _various(selectors: Sequence[Selector]) -> list[Selector]:
+    """The best few, and the best few for each of the other results."""
+    counts: Counter[tuple[str, ...]] = Counter()
+    kept = []
+    for selector in selectors:
+        counts[selector.found] += 1
+        if counts[selector.found] <= (_CANDIDATES if selector.found == selectors[0].found else 3):
+            kept.append(selector)
+    return kept[: 3 * _CANDIDATES]
 
 
 def _as_it_is(extractor: Extractor) -> Selector:
@@ -169,7 +229,7 @@ class Mender:
             for case, matches in zip(cases, old, strict=True)
         ]
         current = [list(map(key, now.texts(case.new, _is_many(extractor)))) for case in cases]
-        score = _score([[each.key for each in found] for found in expected], current)
+        score = _score(cases, expected, current)
         has_gaps = any(wanted and not got for wanted, got in zip(expected, current, strict=True))
         if not any(expected) or score >= 0.95:
             return None
@@ -201,14 +261,12 @@ class Mender:
         choices = [now]
         for case, found in [pair for pair in zip(cases, expected, strict=True) if pair[1]][:_SAMPLES]:
             present = [each for each in found if case.search.has(each.key)]
-            for sample in (
-                ([present[0], present[-1]], present[:2], present[-2:]) if many and present else [present[:1]]
-            ):
+            for sample in (present, present[:2], present[-2:]) if many else [present[:1]]:
                 if wanted := list(dict.fromkeys(each.key for each in sample)):
                     if sample[0].spots:  # the element that stands where the old one stood comes first
                         aligned = case.search.selectors(wanted, many, sample[0].spots)
-                        choices += [replace(s, cost=s.cost - 3) for s in aligned if not s.json][:_CANDIDATES]
-                    choices += case.search.selectors(wanted, many)[:_CANDIDATES]
+                        choices += _various([replace(s, cost=s.cost - 3) for s in aligned if not s.json])
+                    choices += _various(case.search.selectors(wanted, many))
         if now.language == "css" and not now.json and any(now.matches(case.new) for case in cases):
             choices += [  # for a site that has both designs
                 replace(each, expression=f"{each.expression}, {now.expression}", cost=each.cost + 10)
@@ -219,7 +277,14 @@ class Mender:
         def score(selector: Selector) -> float:
             found = [list(map(key, selector.texts(case.new, many))) for case in cases]
             is_placeholder = len({tuple(each) for each in found}) == 1 < len({tuple(each) for each in keys})
-            return 0.0 if is_placeholder else _score(keys, found)
+            # A copy of the value elsewhere may not be kept up to date.
+            placed = [
+                case.is_at(next(iter(selector.matches(case.new)), None), wanted[0].spots)
+                for case, wanted in zip(cases, expected, strict=True)
+                if wanted and wanted[0].spots and not many
+            ]
+            doubt = 0.0 if any(placed) else 0.45 if selector.is_aside else 0.3 * bool(placed)
+            return 0.0 if is_placeholder else _score(cases, expected, found) - doubt
 
         best, selector = _best(choices, score)
         has_more = any(len(set(selector.texts(case.new, True))) > 1 for case in cases)
@@ -242,7 +307,7 @@ class Mender:
                 for name, found in rows.fields.items():
                     choices[name] += found[: _CANDIDATES // 2]
         keys = {
-            name: [[text for record in found for text in record.get(name, ())] for found in records]
+            name: [[each for record in found for each in record.get(name, ())] for found in records]
             for name in fields
         }
         chosen: dict[Selector, dict[str, tuple[float, Selector]]] = {}
@@ -250,7 +315,7 @@ class Mender:
         def score(container: Selector) -> float:
             matches = [container.matches(case.new)[: None if several else 1] for case in cases]
             chosen[container] = {
-                name: _best(choices[name], _field_scorer(keys[name], matches, field))
+                name: _best(choices[name], _field_scorer(cases, keys[name], matches, field))
                 for name, field in fields.items()
                 if any(keys[name])
             }
@@ -273,24 +338,24 @@ class Mender:
                 raise Unsure(f"no selector finds the old values of {output.type}.{name} in the new replies")
 
 
-def _records(case: Case, output: Output, fields: Mapping[str, Field]) -> Iterator[dict[str, list[str]]]:
-    """The old records, with the keys that their fields should have now."""
+def _records(case: Case, output: Output, fields: Mapping[str, Field]) -> Iterator[Record]:
+    """The old records, with what has become of their fields."""
     scope = case.scope(case.old)
     for match in _matches(output, case.old, scope):
         record = {
             name: [
                 found
                 for each in _matches(field, match, scope)
-                if (found := case.counterpart(each, field).key)
+                if (found := case.counterpart(each, field)).key
             ]
             for name, field in fields.items()
         }
         if any(record.values()):
-            yield {name: keys for name, keys in record.items() if keys}
+            yield {name: found for name, found in record.items() if found}
 
 
 def _samples(
-    cases: Sequence[Case], records: Sequence[Sequence[dict[str, list[str]]]]
+    cases: Sequence[Case], records: Sequence[Sequence[Record]]
 ) -> Iterator[tuple[Case, dict[str, list[str]]]]:
     """A few records that the new replies still have, so that each field is in some."""
     taught: Counter[str] = Counter()
@@ -300,7 +365,8 @@ def _samples(
     for case, record in sorted(pairs, key=lambda pair: -len(pair[1])):
         if any(taught[name] < _SAMPLES for name in record):
             present = {
-                name: [text for text in keys if case.search.has(text)] for name, keys in record.items()
+                name: [each.key for each in found if case.search.has(each.key)]
+                for name, found in record.items()
             }
             present = {name: keys for name, keys in present.items() if keys}
             if any(taught[name] < _SAMPLES for name in present):
@@ -309,7 +375,10 @@ def _samples(
 
 
 def _field_scorer(
-    keys: Sequence[Sequence[str]], matches: Sequence[Sequence[Any]], field: Field
+    cases: Sequence[Case],
+    keys: Sequence[Sequence[Counterpart]],
+    matches: Sequence[Sequence[Any]],
+    field: Field,
 ) -> Callable[[Selector], float]:
     def score(selector: Selector) -> float:
         expected, found = [], []
@@ -319,11 +388,11 @@ def _field_scorer(
                 len(rows) > _ROWS_TRIED
             ):  # as many old values as these rows should have, those that they have first
                 had = set(got)
-                wanted = sorted(wanted, key=lambda text: text not in had)[
+                wanted = sorted(wanted, key=lambda each: each.key not in had)[
                     : len(wanted) * _ROWS_TRIED // len(rows)
                 ]
             expected.append(wanted)
             found.append(got)
-        return _score(expected, found)
+        return _score(cases, expected, found)
 
     return score

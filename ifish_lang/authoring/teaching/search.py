@@ -17,7 +17,7 @@ from functools import cached_property
 from itertools import islice
 
 from ...lang.templates.selectors import Match, Reply, xpath_selector
-from .document import MOST_SPOTS, Document, Spot
+from .document import ASIDE, MOST_SPOTS, Document, Spot
 from .elements import labelled_paths, name_of, paths_to
 from .paths import Data, data_in
 from .selector import Rows, Selector
@@ -188,13 +188,15 @@ class Search:
         known = {kinds[example] for example in examples}
         strangers = sum(kinds[number] not in known for number in numbers)
         is_nested = any(map(holds, numbers, numbers[1:]))
-        return 1.0 * (strangers > 0) + 3 * strangers / len(numbers) + 2.0 * is_nested
+        return 1.0 * (strangers > 0) + 5 * strangers / len(numbers) + 2.0 * is_nested
 
     # Records
 
     def rows(self, record: Mapping[str, Sequence[str]], several: bool = True) -> list[Rows]:
         """For records like this one, the best first. A field that has more than one key is a list."""
-        in_tree = list(self._rows_in_tree(record, several)) if self.document else []
+        in_tree = list(self._rows_in_tree(record, several, False)) if self.document else []
+        if self.document and several and all(len(rows.selector.found) < 3 for rows in in_tree):
+            in_tree += self._rows_in_tree(record, several, True)
         found = in_tree + [rows for data in self.data for rows in data.rows(record, several, not in_tree)]
         most = max((len(rows.selector.found) for rows in found), default=0)
         for rows in found:
@@ -202,10 +204,15 @@ class Search:
             rows.cost += (2.5 * (1 - count / most) + 20 * (count < 2)) if several else 2.0 * (count > 1)
         return sorted(found, key=lambda rows: rows.cost)
 
-    def _rows_in_tree(self, record: Mapping[str, Sequence[str]], several: bool) -> Iterator[Rows]:
+    def _rows_in_tree(
+        self, record: Mapping[str, Sequence[str]], several: bool, in_part: bool
+    ) -> Iterator[Rows]:
         document = self.document
         assert document
-        spots = {name: sorted(self.spots(values[0])) for name, values in record.items()}
+        spots = {
+            name: sorted(document.spots(values[0], in_part), key=lambda spot: spot.element)
+            for name, values in record.items()
+        }
         rarest = min(spots.values(), key=len)[:MOST_SPOTS]
         holders = (islice((spot.element, *document.ancestors(spot.element)), _ROW_LEVELS) for spot in rarest)
         candidates = dict.fromkeys(number for chain in holders for number in chain)
@@ -312,12 +319,20 @@ def _has(document: Document, number: int, spots: Sequence[Spot]) -> bool:
 
 
 def _css(path: str, cost: float, spot: Spot) -> Selector:
-    return Selector("css", path + spot.suffix, cost + spot.cost, pattern=spot.pattern)
+    return Selector(
+        "css", path + spot.suffix, cost + spot.cost, pattern=spot.pattern, is_aside=spot.cost >= ASIDE
+    )
 
 
 def _xpath(path: str, cost: float, spot: Spot) -> Selector:
     suffix = "/text()" if spot.suffix == "::text" else spot.suffix and f"/@{spot.suffix[len('::attr(') : -1]}"
-    return Selector("xpath", (path + suffix).removeprefix("./"), cost + spot.cost, pattern=spot.pattern)
+    return Selector(
+        "xpath",
+        (path + suffix).removeprefix("./"),
+        cost + spot.cost,
+        pattern=spot.pattern,
+        is_aside=spot.cost >= ASIDE,
+    )
 
 
 def _doubt(found: Sequence[str]) -> float:

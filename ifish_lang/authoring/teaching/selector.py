@@ -24,6 +24,7 @@ class Selector:
     json: str | None = None  # a path in each match
     pattern: str | None = None  # takes the value out of each match
     has_markup: bool = False
+    is_aside: bool = field(default=False, compare=False)  # as in a menu, or the page's title
 
     def keys(self) -> dict[str, Json]:
         return {self.language: self.expression} | ({"json": self.json} if self.json else {})
