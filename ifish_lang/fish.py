@@ -6,7 +6,8 @@ import contextlib
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from dataclasses import astuple
+from functools import cached_property, partial
 from itertools import chain, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -126,6 +127,17 @@ class Fish(Reader):
     def dislike(self, value: Json = None, *, id: int | None = None) -> list[Infochunk]:
         return self._say({"do": "opinion", "opinion": "dislike"}, value, id)
 
+    def unlike(self, value: Json = None, *, id: int | None = None) -> list[Infochunk]:
+        """Takes back a like or a dislike."""
+        return self._say({"do": "opinion", "opinion": None}, value, id)
+
+    def retry(self, rule: str | None = None, *, run: bool = True) -> int:
+        """Asks again for all that has failed, or one rule's, and gives their number. A resting fish is `run`."""
+        count = int(self._access.send({"do": "retry", "rule": rule}) or 0)
+        if count and run and not self.running:
+            self.run()
+        return count
+
     def visit(self, value: Json = None, *, id: int | None = None) -> list[Infochunk]:
         """Records that you opened it. That changes no interest."""
         return self._say({"do": "visit"}, value, id)
@@ -211,10 +223,26 @@ class Fish(Reader):
         self._events.on(event, listener)
 
     def _define(self, forms: Sequence[Form], kind: str, file: str) -> None:
+        from .lang.spec.model import LIVE
         from .runtime.definitions import spec_of
 
         specs = [spec_of(form, kind, file) for form in forms]
-        self._warn(self._access.call(lambda runtime: runtime.change(specs)))
+        message: Json = {"do": "define", "sources": [astuple(spec.source) for spec in specs]}
+        if any(spec.source.language == LIVE for spec in specs):  # no other owner can be given these
+            message = None
+            if not self._access.run:
+                self._take_over()
+        self._warn(self._access.call(lambda runtime: runtime.change(specs), message))
+
+    def _take_over(self) -> None:
+        """When a notebook's cell runs again, the run that it started before may still go on."""
+        from .runtime.background import swimming_at
+
+        if earlier := swimming_at(self._location):
+            earlier.end()
+            self._events.send(
+                "notice", f"{self.name} was still swimming in this process, and has been stopped"
+            )
 
     def _tell(self, message: Json) -> None:
         self._warn(self._access.send(message))
@@ -249,11 +277,26 @@ class Fish(Reader):
 
         if workers is not None and not ray:
             raise UsageError("--workers is for Ray; add --ray")
+        self._take_over()
         options = Options(limits, offline, refresh, retry_failed, accept, stay, ray, workers)
         change = _change(specs, seeds, vars, allow_hosts) | {"unpin": list(unpin), "prune": prune}
         return self._access.execute(
             change | {"lists": self._read_lists(change, list(seed_files), encoding)}, options
         )
+
+    async def run_async(self, *specs: SpecName, **options: Any) -> Summary:
+        """As `run`, while the caller's event loop goes on. Cancelling it stops the run."""
+        import asyncio
+
+        work = asyncio.ensure_future(asyncio.to_thread(self.run, *specs, **options))
+        try:
+            return await asyncio.shield(work)
+        except asyncio.CancelledError:
+            while not work.done():  # the run may not have begun yet
+                if run := self._access.run:
+                    run.requests.submit(partial(run.stop, "stopped"))
+                await asyncio.wait([work], timeout=0.05)
+            raise
 
     def _read_lists(
         self, change: Json, files: Sequence[tuple[str, SpecName]], encoding: str | None
@@ -279,8 +322,9 @@ class Fish(Reader):
         """As `run` with `stay`, on a thread of its own. It returns once the fish swims."""
         from .runtime.background import BackgroundRun
 
+        self._take_over()
         self._background = BackgroundRun(
-            self._access, self._events, lambda: self.run(*specs, stay=True, **options)
+            self._location, self._access, self._events, lambda: self.run(*specs, stay=True, **options)
         )
 
     def stop(self) -> bool:
@@ -318,7 +362,10 @@ class Fish(Reader):
 
     def wait(self) -> None:
         """Returns when nothing more can be done for now, and all that was done is committed."""
-        self._swimming().wait()
+        if self._access.run or not self.running:
+            self._swimming().wait()
+        else:
+            self._access.wait_for_owner()
 
 
 def _change(

@@ -8,6 +8,7 @@ x-shared: &shared
   format: xml
   namespaces: {arxiv: "http://arxiv.org/schemas/atom"}    # a feed without DOIs may not declare it
   rate: 1/3s
+  errors: [{status: [406, 429], do: retry, pause: 5m}]    # it throttles with both
   per-host: 1
   every: 7d
   depth: 0
@@ -68,6 +69,13 @@ services:
     input: query
     request:
       url: "{{ vars.arxiv }}/api/query"
+      query:
+        search_query: >-    # it does not index Lucene's stop words, so a query that requires one has no hits
+          all:{{ (input | regex_replace('[():"]', ' ')
+                        | regex_replace('(?i)(?<!\S)(a|an|and|are|as|at|be|but|by|for|if|in|into|is|it|no|not|of|on|or|such|that|the|their|then|there|these|they|this|to|was|will|with)(?!\S)', '')
+                        | split or input | regex_replace('[():"]', ' ') | split) | join(' AND all:') }}
+        max_results: 20
+    formerly:
       query:
         search_query: >-
           all:{{ input | regex_replace('[():"]', ' ') | split | join(' AND all:') }}

@@ -15,7 +15,7 @@ services:
     output:
       type: package
       json: "versions[?isDefault].versionKey"
-      value: &package "{{ item.system }}/{{ item.name }}@{{ item.version }}"
+      value: "{{ item.system }}/{{ item.name }}@{{ item.version }}"
     examples:
       - input: npm/@pond/pump
         response:
@@ -32,7 +32,11 @@ services:
     request: "{{ vars.depsdev }}/v3/systems/{{ input | regex('^[^/]+') }}/packages/\
       {{ input | regex('/(.+)@') }}/versions/{{ input | regex('[^@]+$') }}:dependencies"
     every: 7d
-    output: {type: package, json: "nodes[?relation == 'DIRECT'].versionKey", value: *package}
+    output:
+      type: package
+      json: "nodes[?relation == 'DIRECT'].versionKey"
+      # A bundled package is named with those that hold it, as in a>1.2.3>b>c.
+      value: "{{ item.system }}/{{ item.name | regex('[^>]+$') }}@{{ item.version }}"
     examples:
       - input: pypi/pump@2.0
         response:
@@ -41,8 +45,9 @@ services:
               - {versionKey: {system: PYPI, name: pump, version: "2.0"}, relation: SELF}
               - {versionKey: {system: PYPI, name: Garden_Hose, version: "1.1"}, relation: DIRECT}
               - {versionKey: {system: PYPI, name: valve, version: "0.3"}, relation: INDIRECT}
+              - {versionKey: {system: NPM, name: "a>1.2.3>b>c", version: 4.0.0}, relation: DIRECT, bundled: true}
             edges: [{fromNode: 0, toNode: 1}, {fromNode: 1, toNode: 2}]
-        expect: {package: [pypi/garden-hose@1.1]}
+        expect: {package: [pypi/garden-hose@1.1, npm/c@4.0.0]}
 
   depsdev/version:
     description: The licences and the source repository of a version.

@@ -8,10 +8,11 @@ x-manners: &manners
   auth: {bearer: "{{ secrets.github }}"}
   rate: 5000/h    # with a token; without one GitHub refuses after 60 requests in an hour
   per-host: 1
-  errors:
-    - status: 403
-      when: "{{ response.headers['retry-after'] or response.headers['x-ratelimit-remaining'] == '0' }}"
+  errors:    # where a limit's reply names no time, GitHub asks for a minute
+    - status: [403, 429]
+      when: "{{ response.status == 429 or 'rate limit' in body | string | lower }}"
       do: retry
+      pause: 1m
   every: 7d
   depth: 0
 x-headers: &headers {accept: application/vnd.github+json, x-github-api-version: "2022-11-28"}

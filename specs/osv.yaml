@@ -25,6 +25,7 @@ services:
       json: results
       value: "{{ none if item.vulns or item.next_page_token else item }}"
       missing: ask
+    idempotent: true
     min-matches: 0    # `{}` is its way to say that there are none
     paginate: {by: cursor, param: page_token, in: json, json: next_page_token}
     every: 1d

@@ -1,12 +1,16 @@
-(describe "Adds sitemaps, RSS and Atom to a crawl. Seed a url, a feed or a sitemap; gives feed-item too.")
+(describe "Adds sitemaps, RSS, Atom and JSON Feed to a crawl. Seed a url, a feed or a sitemap; gives feed-item too.")
 (use web)
 (import ifish-lang.content [urls]
         ifish-lang.content.feeds [advertised-feeds feed-items sitemap-entries]
         ifish-lang.lang.api.crawling [sitemaps-of])
+;; A rule's version includes the forms that import its helpers, so the one above must stay as it is.
+(import ifish-lang.content.feeds [complaint-about]
+        ifish-lang.lang.api.crawling [insist-on-reply])
 
 (deftype-info feed :is url)
 (deftype-info sitemap :is url)
-(deftype-info feed-item :key url)
+;; Items that a fish stored without an id join the one that has their link.
+(deftype-info feed-item :key id :alike {"url" "text"} :distinct [id])
 
 (defrule feeds/robots [address url]
   "The sitemaps that robots.txt names, for the site of each seed."
@@ -33,5 +37,19 @@
         addresses (if items chunk.links-in []))
   (for [item items
         link addresses]
-    (emit feed-item item :source link.source)
-    (emit url (get item "url") :note {"text" (get item "title")} :source link.source)))
+    (emit feed-item item :source link.source :depth 1)
+    (when (get item "url")
+      (emit url (get item "url") :note {"text" (get item "title")} :source link.source :depth 1))))
+
+(defrule feeds/check [_ response]
+  "Fails where a feed or sitemap was expected, and what came lists nothing."
+  (when (any (gfor link chunk.links-in (in link.source.type #("feed" "sitemap"))))
+    (for [response chunk.responses]
+      (when (setx complaint (complaint-about response))
+        (raise (Failure complaint))))))
+
+(defrule feeds/seed [address [feed sitemap]]
+  "A crawl passes over a missing page, but a seed that is missing is a failure. It shares the crawl's request."
+  :when (and (= chunk.depth 0) (= chunk.lookups 0) (urls.is-web address))
+  :host address :depth 0 :every "{{ vars.every }}"
+  (await (insist-on-reply address)))

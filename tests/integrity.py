@@ -12,6 +12,7 @@ REFERENCES = {
     "application": {"fact": "fact", "rule": "rule"},
     "agenda": {"fact": "fact", "rule": "rule"},
     "response": {"body": "body"},
+    "request": {"response": "response"},
     "part": {"response": "response", "batch": "response"},
     "entity_key": {"fact": "fact"},
     "read": {"fact": "fact", "rule": "rule"},

@@ -149,9 +149,8 @@ def test_sitemaps_and_feeds(server):
     server["/p/*"] = ""
     crawl(server, "--seed", f"feed={server.url}/atom", "--var", "include=/p/", specs=["feeds"])
     assert set(pages(server)) == {"/", "/rss", "/atom", "/p/mapped", "/p/item", "/p/entry"} and not failures()
-    assert {"url": f"{server.url}/p/item", "title": "A & B", "published": "2024-01-05T09:00:00Z"} in data(
-        "feed-item"
-    )
+    items = [(item["url"], item["title"], item["published"]) for item in data("feed-item")]
+    assert (f"{server.url}/p/item", "A & B", "2024-01-05T09:00:00Z") in items
 
 
 def test_exports_are_read_by_other_tools(server):
@@ -164,7 +163,11 @@ def test_exports_are_read_by_other_tools(server):
     for file in ("f.warc.gz", "f.graphml", "f.json"):
         ifish("export", file)
     records = ArchiveIterator(io.BytesIO(Path("f.warc.gz").read_bytes()), check_digests="raise")
-    bodies = {record.rec_headers["WARC-Target-URI"]: record.content_stream().read() for record in records}
+    bodies = {
+        record.rec_headers["WARC-Target-URI"]: record.content_stream().read()
+        for record in records
+        if record.rec_type == "response"
+    }
     assert bodies[f"{server.url}/"] == body
     graph = networkx.read_graphml("f.graphml")
     assert len(graph) == 6 and [rule for *_, rule in graph.edges(data="rule")].count("web/fetch") == 2

@@ -304,8 +304,8 @@ def test_a_file_is_not_overwritten(server):
 
 BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12))
 BAD = {
-    "Swagger 2": b'{"swagger": "2.0"}',
-    "only version 3": b"openapi: 4.0.0",
+    "has no operations": b'{"swagger": "2.0"}',
+    "only versions 2 and 3": b"openapi: 4.0.0",
     "no `openapi` key": b"",
     "no operations": b"openapi: 3.0.0\npaths: 7",
     "web page": b"<!doctype html>",
@@ -362,3 +362,121 @@ def test_a_wrong_value_anywhere_gives_a_spec_or_a_usage_error():
                 assert (*path, last)[0] in ("paths", "servers")
             else:
                 assert b"services:" in text.encode()
+
+
+FLAG, LINK = {"type": "boolean"}, {"type": "string", "format": "uri"}
+
+
+def optional(**schemas):
+    return [parameter(name, schema=schema, required=False) for name, schema in schemas.items()]
+
+
+def two_at(start):
+    return {"data": PETS[int(start or 0) :][:2]}, int(start or 0) + 2
+
+
+def by_marker(query):
+    page, after = two_at(query.get("marker"))
+    return page | ({"next_marker": str(after)} if query.get("usemarker") == "true" and after < 5 else {})
+
+
+def by_page_cursor(query):
+    page, after = two_at(query["page"][1:] if "page" in query else 0)
+    return page | {"has_more": after < 5, "next_page": f"p{after}"}
+
+
+def by_last_id(name):
+    def answer(query):
+        page, after = two_at(query.get(name))
+        return page | {"has_more": after < 5, "last_id": str(after)}
+
+    return answer
+
+
+def only_with_a_limit(query):
+    page, after = two_at(query.get("offset"))
+    return page | (
+        {"next_page": {"uri": f"/pets?limit=2&offset={after}"}} if "limit" in query and after < 5 else {}
+    )
+
+
+@pytest.mark.parametrize(
+    ("parameters", "fields", "answer"),
+    [
+        (optional(marker=TEXT, usemarker=FLAG, offset=WHOLE), {"next_marker": TEXT}, by_marker),
+        (optional(page=TEXT), {"has_more": FLAG, "next_page": TEXT}, by_page_cursor),
+        (optional(after=TEXT), {"has_more": FLAG, "last_id": TEXT}, by_last_id("after")),
+        (optional(starting_after=TEXT), {"has_more": FLAG}, by_last_id("starting_after")),
+        (optional(limit=WHOLE, offset=TEXT), {"next_page": record(offset=TEXT, uri=LINK)}, only_with_a_limit),
+    ],
+)
+def test_paging_as_well_known_apis_have_it(server, parameters, fields, answer):
+    server["/pets"] = lambda seen: answer(seen.query)
+    imported(server, document({"/pets": get(record(data=array(ref("Pet")), **fields), *parameters)}))
+    ifish("run", "zoo.yaml")
+    assert data("pet") == PETS and len(server.log) == 3
+
+
+def test_each_collection_has_its_own_type_of_sid(server):
+    paths = {}
+    for name in ("Messages", "Calls"):
+        account = parameter("AccountSid", "path")
+        listed = record(**{name.lower(): array(record(sid=TEXT))}, next_page_uri=TEXT)
+        paths[f"/Accounts/{{AccountSid}}/{name}.json"] = get(listed, account)
+        paths[f"/Accounts/{{AccountSid}}/{name}/{{Sid}}.json"] = get(
+            record(sid=TEXT), account, parameter("Sid", "path")
+        )
+    server["/Accounts/AC/Messages.json"], server["/Accounts/AC/Calls.json"] = (
+        {"messages": [{"sid": "SM"}]},
+        {"calls": []},
+    )
+    imported(server, document(paths))
+    ifish("run", "zoo.yaml", "--seed", "account-sid=AC")
+    assert [target for target in server.targets if "SM" in target] == ["/Accounts/AC/Messages/SM.json"]
+
+
+def test_nested_lists_each_have_their_output_and_their_paging(server):
+    def page(item):
+        return record(items=array(item), next=TEXT, total=WHOLE)
+
+    server["/search"] = {"pets": {"items": PETS[:2], "next": "/more"}, "toys": {"items": [{"id": "ball"}]}}
+    server["/more"] = {"pets": {"items": PETS[2:], "next": None}}
+    schemas = record(pets=page(ref("Pet")), toys=page(record(id=TEXT)))
+    imported(server, document({"/search": get(schemas, *optional(offset=WHOLE))}))
+    ifish("run", "zoo.yaml")
+    assert data("pet") == PETS and data("toy") == [{"id": "ball"}] and len(server.log) == 2
+
+
+def test_swagger_2(server, monkeypatch):
+    monkeypatch.setenv("IFISH_SECRET_ZOO_KEY", "sesame")
+    pet = {"$ref": "#/definitions/Pet"}
+    body = {"in": "body", "name": "b", "required": True, "schema": record(name=TEXT) | {"required": ["name"]}}
+    swagger = {
+        "swagger": "2.0",
+        "info": {"title": "Zoo"},
+        "host": server.place,
+        "basePath": "/v2",
+        "schemes": ["http"],
+        "securityDefinitions": {"key": {"type": "apiKey", "in": "header", "name": "x-key"}},
+        "security": [{"key": []}],
+        "definitions": {"Pet": record(id=WHOLE, name=TEXT)},
+        "parameters": {"id": {"in": "path", "name": "id", "type": "integer"}},
+        "paths": {
+            "/find": {
+                "post": {
+                    "operationId": "find",
+                    "parameters": [body],
+                    "responses": {"200": {"schema": array(pet)}},
+                }
+            },
+            "/pets/{id}": {
+                "parameters": [{"$ref": "#/parameters/id"}],
+                "get": {"responses": {"200": {"schema": pet}}},
+            },
+        },
+    }
+    server["/v2/find"] = server["/v2/pets/1"] = lambda seen: [PETS[0]] if seen.body else PETS[0]
+    ifish("import-openapi", saved(swagger), "find", "/pets/{id}", "-o", "zoo.yaml")
+    ifish("run", "zoo.yaml", "--seed", "find-input=Rex")
+    assert server.targets == ["/v2/find", "/v2/pets/1"] and data("pet") == PETS[:1]
+    assert server.log[0].json() == {"name": "Rex"} and server.log[0].headers["x-key"] == "sesame"

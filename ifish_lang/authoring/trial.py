@@ -7,7 +7,7 @@ import contextlib
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from ..content import urls
@@ -71,13 +71,20 @@ def _watching(outcome: Outcome, replies: Sequence[Response] | None, most: int, s
 
 @contextlib.contextmanager
 def _scratch(loader: Loader) -> Iterator[Runtime]:
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        contextlib.closing(Sqlite(Path(folder, "trial.fish"))) as db,
-    ):
-        runtime = Runtime(db, loader, Events())
-        with runtime.at_work():
-            yield runtime
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "trial.fish")).write_bytes(_empty_fish())
+        with contextlib.closing(Sqlite(path)) as db:
+            runtime = Runtime(db, loader, Events())
+            with runtime.at_work():
+                yield runtime
+
+
+@cache
+def _empty_fish() -> bytes:
+    """Copying one is quicker than making one, which counts where many examples are tried."""
+    with tempfile.TemporaryDirectory() as folder:
+        Sqlite(path := Path(folder, "empty.fish")).close()
+        return path.read_bytes()
 
 
 def attempt(

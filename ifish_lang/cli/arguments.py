@@ -129,6 +129,8 @@ def commands() -> dict[str, Command]:
     add = command("add", "steering.add", "Add seeds.")
     add.add_argument("type", metavar="TYPE")
     add.add_argument("values", nargs="+", metavar="VALUE")
+    retry = command("retry", "running.retry", "Ask again for what has failed, in a running or resting fish.")
+    retry.add_argument("rule", nargs="?", metavar="RULE", help="only this rule's failures")
     command("stop", "steering.stop", "End the run of a fish.")
     command("repl", "repl.repl", "A Hy prompt, with the fish working in the background.").specs("*")
 
@@ -202,8 +204,9 @@ def commands() -> dict[str, Command]:
     for opinion, place in (("like", "first"), ("dislike", "last")):
         command(opinion, "steering.opinion", f"Put a fact, and the work under it, {place}.").value_or_id()
         table[opinion].set_defaults(opinion=opinion)
+        table[opinion].flag("--undo", "take back a like or dislike")
     command("visit", "steering.opinion", "Record that you opened a page, or any other fact.").value_or_id()
-    table["visit"].set_defaults(opinion="visit")
+    table["visit"].set_defaults(opinion="visit", undo=False)
 
     gc = command("gc", "steering.gc", "Delete retired data and old responses, after showing what that frees.")
     gc.add_argument("--older-than", default="0", metavar="TIME", help="spare what is younger, as in 30d")
@@ -267,7 +270,7 @@ def commands() -> dict[str, Command]:
     importer = command(
         "import-openapi",
         "importing.import_openapi",
-        "Write a spec from an OpenAPI 3 document.",
+        "Write a spec from an OpenAPI or Swagger document.",
         on_fish=False,
     )
     importer.add_argument("document", metavar="DOCUMENT", help="a file, a URL, or - for standard input")

@@ -65,7 +65,11 @@ def repl(arguments: Namespace) -> None:
     else:
         path = existing_fish(None) if any(Path().glob("*.fish")) else Path(session.DEFAULT_FISH)
     fish = session.open_fish(path)
-    fish.start(*arguments.specs, vars=variables(arguments))
+    if fish.running:
+        say(f"Attached to the run of {fish.path}, which goes on when you leave.")
+        fish.load(*arguments.specs, vars=variables(arguments))
+    else:
+        fish.start(*arguments.specs, vars=variables(arguments))
     prompt = Prompt(locals={"__name__": "ifish_repl"})
     fish.on("notice", prompt.redraw)
     fish.on("failure", prompt.redraw)

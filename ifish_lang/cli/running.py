@@ -11,11 +11,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..core.errors import UsageError
+from ..core.units import counted
 from ..display import progress
 from ..fish import Fish
 from ..store.db.places import Place, exists, in_full, remove
 from .arguments import LIMIT_FLAGS
-from .common import existing_fish, fish_to_load, pairs, variables
+from .common import existing_fish, fish_to_load, open_fish, pairs, variables
 
 
 @contextlib.contextmanager
@@ -87,8 +88,24 @@ def run(arguments: Namespace) -> int:
         for line in _accounts(fish, seed_files):
             progress.say(line)
         progress.say(progress.closing_lines(summary))
-        progress.say(_what_next(fish, summary.new_facts > 0))
+        if not summary.all_failed:
+            progress.say(_what_next(fish, summary.new_facts > 0))
     return 3 if arguments.strict and summary.failures else int(summary.all_failed)
+
+
+def retry(arguments: Namespace) -> int:
+    with open_fish(arguments) as fish:
+        if not (count := fish.retry(arguments.rule, run=False)):
+            progress.say("Nothing has failed.")
+            return 0
+        progress.say(f"Trying {counted(count, 'application')} again.")
+        if fish.running:
+            return 0
+        fish.on("progress", progress.Ticker().report)
+        fish.on("failure", progress.FailureLog().report)
+        summary = fish.run()
+        progress.say(progress.closing_lines(summary))
+    return int(summary.all_failed)
 
 
 def _accounts(fish: Fish, seed_files: list[tuple[str, str]]) -> Iterator[str]:

@@ -53,6 +53,10 @@ def stop(arguments: Namespace) -> None:
 def opinion(arguments: Namespace) -> None:
     require_value_or_id(arguments)
     with open_fish(arguments) as fish:
+        if arguments.undo:
+            subject = fish.unlike(arguments.value, id=arguments.id)[0]
+            say(f"Took back what you said of {subject.type} {one_line(subject.data, 80)}.")
+            return
         subjects = getattr(fish, arguments.opinion)(arguments.value, id=arguments.id)
     more = f", and {len(subjects) - 1} more" if len(subjects) > 1 and arguments.opinion != "visit" else ""
     done = arguments.opinion.capitalize().removesuffix("e") + "ed"

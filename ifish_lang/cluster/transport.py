@@ -82,7 +82,14 @@ class WorkerTransport(Checks):
         if cookies := client.http.cookies.filter_cookies(url):
             pairs = [wire.headers.get("cookie"), *(f"{c.key}={c.coded_value}" for c in cookies.values())]
             wire = wire._replace(headers=wire.headers | {"cookie": "; ".join(filter(None, pairs))})
-        bare = Request(request.url, request.method, endpoint=request.endpoint, reach=request.reach, wire=wire)
+        bare = Request(
+            request.url,
+            request.method,
+            endpoint=request.endpoint,
+            reach=request.reach,
+            wire=wire,
+            idempotent=request.is_repeatable,
+        )
         try:
             if self._routes.is_for_owner(request.url, self._nearby):
                 raise OwnerNeeded(always=False)

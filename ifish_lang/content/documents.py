@@ -13,12 +13,14 @@ from typing import Any
 
 from ..core.errors import Failure
 from . import markup, urls
+from .flawed_xml import opening_of, root_name
 from .markup import Tree, fold
 from .page import Anchor, Page
 from .response import Response
 
 MAX_INFLATED_XML = 64 * 2**20
 MAX_PDF_PAGES = 2000
+FEED_ROOTS = ("rss", "feed", "rdf:RDF")
 SITEMAP_ROOTS = ("urlset", "sitemapindex")
 _TITLE_CHARACTERS = 200
 _URL_IN_TEXT = re.compile(r"""https?://(?:[^\s<>"()]|\([^\s<>"()]*\))+""")
@@ -39,24 +41,39 @@ def read_text(response: Response) -> Page:
     return Page(_first_line(text), lambda: text, links_in_text(text))
 
 
-def xml_of(response: Response) -> Tree:
-    """Also of a gzip file, as sitemaps often are."""
-    if "xml" not in response.parsed:
-        content = response.content
+def unpacked(response: Response) -> bytes:
+    """The content, also of a gzip file, as sitemaps often are."""
+    if not response.content.startswith(b"\x1f\x8b"):
+        return response.content
+    if "unpacked" not in response.parsed:
         try:
-            if content.startswith(b"\x1f\x8b"):
-                content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_INFLATED_XML + 1)
-                if len(content) > MAX_INFLATED_XML:
-                    raise Failure(f"{response.url} inflates past the limit of {MAX_INFLATED_XML:,} bytes")
-            response.parsed["xml"] = markup.xml_tree(content, response.url)
-        except (ValueError, OSError, EOFError, zlib.error) as error:
+            response.parsed["unpacked"] = gzip.GzipFile(fileobj=io.BytesIO(response.content)).read(
+                MAX_INFLATED_XML + 1
+            )
+        except (OSError, EOFError, zlib.error) as error:
+            raise Failure(f"{response.url} is a damaged gzip file: {error}") from None
+    if len(content := bytes(response.parsed["unpacked"])) > MAX_INFLATED_XML:
+        raise Failure(f"{response.url} inflates past the limit of {MAX_INFLATED_XML:,} bytes")
+    return content
+
+
+def xml_of(response: Response) -> Tree:
+    if "xml" not in response.parsed:
+        try:
+            response.parsed["xml"] = markup.xml_tree(unpacked(response), response.url)
+        except ValueError as error:
             raise Failure(f"{response.url} is not well-formed XML: {error}") from None
     tree: Tree = response.parsed["xml"]
     return tree
 
 
 def read_xml(response: Response) -> Page | None:
-    root = xml_of(response).root
+    try:
+        root = xml_of(response).root
+    except Failure:
+        if root_name(opening_of(unpacked(response))) in FEED_ROOTS:
+            return None  # the reader of feeds makes what it can of it
+        raise
     if root.tag.rpartition("}")[2] in SITEMAP_ROOTS:
         return None  # a list of pages is no page
     references = root.xpath("//@*[local-name() = 'href']")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import subprocess
 import sys
+import unicodedata
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +13,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from ..core.errors import Failure
 from . import urls
+from .flawed_xml import mended_xml
 
 Element = Any  # lxml's
 
@@ -21,6 +23,8 @@ BLOCKS = frozenset(
     h1 h2 h3 h4 h5 h6 header hr legend li main nav ol option p pre section summary table td th tr ul""".split()
 )
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_UNSEEN = re.compile("[\xad\u200b\u2060\ufeff]")
+_NOT_IN_NAME = re.compile(r"""[\s"'&<>/{\x00-\x1f]""")
 _TRUSTED_TAGS = 30_000
 _PARSING_SECONDS = 3  # of CPU time
 _REHEARSAL = """
@@ -39,9 +43,13 @@ class Tree:
     is_html: bool
     prefixes: dict[str, str] = field(default_factory=dict)
     unprefixed: frozenset[str] = frozenset()  # default namespaces, which were taken off the tags
+    flaw: str | None = None  # of XML that had to be mended
 
 
 def fold(text: str) -> str:
+    """As a reader sees it: with single spaces, and without the marks that only say where a line may break."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _UNSEEN.sub("", text))
     return " ".join(text.split())
 
 
@@ -68,30 +76,66 @@ def base_url(page: LexborHTMLParser, url: str | None) -> str | None:
 
 
 def html_tree(page: LexborHTMLParser, url: str | None) -> Tree:
-    """The browser's tree, rebuilt in lxml for XPath and the CSS that scrapers know."""
+    """The browser's tree, copied into lxml for XPath and the CSS that scrapers know. Its parser would build another."""
     from lxml import etree
 
-    source = _NOT_IN_XML.sub(" ", page.html or "").encode()
-    root = etree.fromstring(source, etree.HTMLParser(encoding="utf-8", huge_tree=True))
-    return Tree(root, base_url(page, url), is_html=True)
+    parser = etree.HTMLParser(huge_tree=True)
+    builder, node, open_now = etree.TreeBuilder(parser=parser), page.root, []
+    start, data, end = builder.start, builder.data, builder.end
+    while node is not None:
+        tag = node.tag or "-"
+        if tag == "-text":
+            data(_NOT_IN_XML.sub(" ", node.text_content or ""))
+        elif tag == "-comment":
+            builder.comment(re.sub("--+|-$", " ", _NOT_IN_XML.sub(" ", (node.html or "")[4:-3])))
+        elif tag[0] != "-":
+            tag, attributes = (
+                tag.lower(),
+                {name.lower(): value or "" for name, value in node.attributes.items()},
+            )
+            try:
+                element = start(tag, attributes)
+            except ValueError:  # lxml takes fewer characters than HTML
+                tag = _NOT_IN_NAME.sub("_", tag)
+                legal = {
+                    _NOT_IN_NAME.sub("_", name): _NOT_IN_XML.sub(" ", text)
+                    for name, text in attributes.items()
+                }
+                element = start(tag, legal)
+            if tag == "template":  # its content is no part of the tree
+                element.extend(
+                    etree.fromstring(_NOT_IN_XML.sub(" ", node.html or ""), parser).find(".//template")
+                )
+            open_now.append((node, tag))
+        following = node.next if tag[0] == "-" else node.child
+        while following is None and open_now:
+            closed, tag = open_now.pop()
+            end(tag)
+            following = closed.next if open_now else None
+        node = following
+    return Tree(builder.close(), base_url(page, url), is_html=True)
 
 
 def xml_tree(content: bytes, url: str | None) -> Tree:
-    """Raises ValueError for XML that is not well formed: recovering would silently change values."""
+    """Raises ValueError for XML that cannot be mended. The parser's own recovery would silently change values."""
     from lxml import etree
 
-    parser = etree.XMLParser(resolve_entities="internal", no_network=True)
+    parser, flaw = etree.XMLParser(resolve_entities="internal", no_network=True), None
     try:
         root = etree.fromstring(content.lstrip(), parser)
     except etree.XMLSyntaxError as error:
-        raise ValueError(error.msg) from None
+        flaw = error.msg
+        try:
+            root = etree.fromstring(mended_xml(content), parser)
+        except etree.XMLSyntaxError as remaining:
+            raise ValueError(remaining.msg) from None
     prefixes, unprefixed = {}, set()
     for element in root.iter(etree.Element):
         prefixes.update({prefix: uri for prefix, uri in element.nsmap.items() if prefix})
         if element.prefix is None and element.tag.startswith("{"):
             uri, _, element.tag = element.tag[1:].rpartition("}")
             unprefixed.add(uri)
-    return Tree(root, url, False, prefixes, frozenset(unprefixed))
+    return Tree(root, url, False, prefixes, frozenset(unprefixed), flaw)
 
 
 def visible_text(element: Element, is_html: bool) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import mimetypes
 from collections.abc import Callable, Mapping
+from email.message import Message
 from typing import Any, NamedTuple
 
 from . import documents, html
@@ -17,6 +18,9 @@ _SAYS_NOTHING = (
     "application/gzip",
     "application/x-gzip",
     "binary/octet-stream",
+    "application/download",
+    "application/x-download",
+    "application/force-download",
 )
 _BY_ENDING = mimetypes.MimeTypes()  # Python's own table, the same on every machine
 
@@ -35,6 +39,7 @@ BUILT_IN = {
     "application/xml": Handler(documents.read_xml, 32 * _MB),
     "application/*+xml": Handler(documents.read_xml, 32 * _MB),
     "application/pdf": Handler(documents.read_pdf, 32 * _MB),
+    "application/x-pdf": Handler(documents.read_pdf, 32 * _MB),
 }
 
 
@@ -49,7 +54,14 @@ def handler_for(response: Response, own: Mapping[str, Handler]) -> Handler | Non
     """A user's own handler comes first. `image/*` and `application/*+xml` stand for families."""
     kind = response.media_type
     if kind in _SAYS_NOTHING and kind not in own:
-        kind = type_by_ending(response.url.partition("?")[0]) or kind or "text/html"
+        named = Message()
+        named["content-disposition"] = response.headers.get("content-disposition", "")
+        kind = (
+            type_by_ending(named.get_filename(""))
+            or type_by_ending(response.url.partition("?")[0])
+            or kind
+            or "text/html"
+        )
     if not own and kind in BUILT_IN:
         return BUILT_IN[kind]
     major = kind.partition("/")[0]

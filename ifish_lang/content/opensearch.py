@@ -7,7 +7,7 @@ import re
 from ..core.values import Json
 from . import urls
 from .documents import xml_of
-from .feeds import linked_documents, root_name
+from .feeds import linked_documents, root_of
 from .response import Response
 
 _RESULT_TYPES = {
@@ -25,7 +25,7 @@ def descriptions_linked_by(response: Response) -> list[str]:
 
 def search_engine_in(response: Response) -> dict[str, Json] | None:
     """Its `template` is a web URL in which `{searchTerms}` is the only thing left in braces."""
-    if root_name(response) != "OpenSearchDescription":
+    if root_of(response) != "OpenSearchDescription":
         return None
     root = xml_of(response).root
     offers = [

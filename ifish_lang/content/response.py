@@ -59,6 +59,9 @@ class InBatch(NamedTuple):
 
 class Response:
     batch: InBatch | None = None  # where it stands for one value's part of a batch's reply
+    asked_with: tuple[dict[str, str], bytes] | None = (
+        None  # its request's own headers and body, until it is stored
+    )
     own_format: str | None = None  # which then holds, whatever the service says of its replies
 
     def __init__(

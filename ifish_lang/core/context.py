@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from typing import Any, Protocol, TypeVar
 
 from .errors import Failure, InvalidValue, UsageError
-from .infochunk import LOOKUP, ROOT, Fact, Infochunk
+from .infochunk import DEPTH, LOOKUP, ROOT, Fact, Infochunk
 from .interfaces import Deliver
 from .rule import LOCAL, Rule
 from .threads import stepwise
@@ -164,6 +164,7 @@ class RuleContext:
             return
         self._count(1)
         step = LOOKUP if depth == 0 and self.rule.service else self.rule.distance_step
+        step = DEPTH if depth == 1 and not self.rule.service else step
         noted = None if note is None else encode_note(note)
         stated = None if interest is None else checked_interest(interest)
         origin = self.fact if source is None else source._fact

@@ -56,6 +56,7 @@ class Ticker:
 
     def report(self, summary: Summary) -> None:
         figures = f"{_figures(summary)}, {summary.waiting:,} waiting"
+        left = f", about {_roughly(summary.seconds_left)} left" if summary.seconds_left else ""
         if summary.reason in _AT_REST:
             line = f"{_AT_REST[summary.reason]}: {figures}"
             if sys.stderr.isatty() or line != self._resting_line:
@@ -64,10 +65,17 @@ class Ticker:
         elif sys.stderr.isatty():
             self._ticks += 1
             mark = "⠋⠙⠸⠴⠦⠇"[self._ticks % 6]
-            _rewrite_line(f"{mark} {spell_duration(summary.seconds)}: {figures}, {summary.in_flight} running")
+            _rewrite_line(
+                f"{mark} {spell_duration(summary.seconds)}: {figures}, {summary.in_flight} running{left}"
+            )
         elif summary.seconds - self._last_time >= _PLAIN_EVERY and figures != self._last_figures:
             self._last_time, self._last_figures = summary.seconds, figures
-            say(f"{spell_duration(summary.seconds)}: {figures}")
+            say(f"{spell_duration(summary.seconds)}: {figures}{left}")
+
+
+def _roughly(seconds: float) -> str:
+    """An estimate has two digits at most."""
+    return spell_duration(max(1.0, round(float(f"{seconds:.2g}"))))
 
 
 def _figures(summary: Summary) -> str:
@@ -89,5 +97,5 @@ def closing_lines(summary: Summary) -> str:
             lines.append(f"{counted(count, noun)} {rest}")
     if summary.failures:
         opening = "Every request failed. " if summary.all_failed else ""
-        lines.append(f"{opening}`ifish failures` says why, and --retry-failed tries again.")
+        lines.append(f"{opening}`ifish failures` says why, and `ifish retry` tries again.")
     return "\n".join(lines)

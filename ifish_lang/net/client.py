@@ -22,7 +22,7 @@ from .middleware.redirects import Redirects
 from .middleware.rendering import Renderer
 from .middleware.robots import Robots
 from .middleware.secrets import Secrets
-from .request import OK, RETRY, SKIP, Request, Send
+from .request import NOT_REPEATED, OK, RETRY, SKIP, UNSAFE, Request, Send
 from .schemes import Schemes
 
 if TYPE_CHECKING:
@@ -105,4 +105,5 @@ def accepted(response: Response, verdict: str) -> Response:
         raise Retry(response.summary(), retry_after(response.headers.get("retry-after"), time.time()))
     if response.location:
         raise Failure(f"{response.url} redirects to {response.location}, which is not a web address")
-    raise Failure(response.summary())
+    is_held_back = response.status >= 500 and response.method in UNSAFE
+    raise Failure(response.summary() + f". {NOT_REPEATED}" * is_held_back)

@@ -12,11 +12,13 @@ from urllib.parse import quote, urlencode
 from ..content import urls
 from ..content.response import Response
 from ..core.context import RuleContext
-from ..core.errors import Failure
+from ..core.errors import Failure, Retry
 from ..core.values import Json, as_text, brief, canonical, encode, plain
 from .guard import Reach
 
 OK, SKIP, RETRY, FAIL = "ok", "skip", "retry", "fail"
+UNSAFE = ("POST", "PATCH")  # to send one twice may do its work twice
+NOT_REPEATED = "It may have taken effect, so it is not sent again unless the service is `idempotent`"
 MAX_URL = 32_000
 _HEADER_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
@@ -29,7 +31,13 @@ def default_verdict(response: Response) -> str:
         return OK
     if response.status in (404, 410):
         return SKIP
-    return RETRY if response.status in (408, 429) or response.status >= 500 else FAIL
+    if response.status in (408, 429, 503) or (response.status == 403 and is_throttled(response)):
+        return RETRY
+    return RETRY if response.status >= 500 and response.method not in UNSAFE else FAIL
+
+
+def is_throttled(response: Response) -> bool:
+    return "retry-after" in response.headers or response.headers.get("x-ratelimit-remaining") == "0"
 
 
 SizeFor = Callable[[Response], int | None]  # from the headers, the most bytes to read; None drops the body
@@ -133,6 +141,11 @@ class Request:
     jar: str = ""  # each login has cookies of its own
     render: Rendering | None = None
     quota: Quota | None = None
+    idempotent: bool = False  # even if its method is not
+    pauses: tuple[
+        tuple[str, float], ...
+    ] = ()  # for a status such as 406 or 5xx, if the reply is to be retried
+    encodes_basic: bool = False  # as OAuth has it
     believes: bool = False  # whether a stored reply that was suspect will do
     turn: int = 0  # tells equal requests apart
     checks: Checks = field(default_factory=Checks)
@@ -156,7 +169,22 @@ class Request:
     async def verdict(self, response: Response, context: RuleContext) -> str:
         if response.location and (not self.follow or self.leads_to(response)):
             return OK
-        return await self.checks.verdict(response, context)
+        verdict = await self.checks.verdict(response, context)
+        return (
+            RETRY
+            if verdict == FAIL and response.status >= 500 and self.method in UNSAFE and self.is_repeatable
+            else verdict
+        )
+
+    @property
+    def is_repeatable(self) -> bool:
+        return self.idempotent or self.method not in UNSAFE or "idempotency-key" in self.headers
+
+    def broken_off(self, message: str, attempts: int = 5) -> Failure:
+        """The error for a request that may have reached the server."""
+        return (
+            Retry(message, attempts=attempts) if self.is_repeatable else Failure(f"{message}. {NOT_REPEATED}")
+        )
 
     def key(self, after: bytes = b"") -> bytes:
         identity = f"{self.basic} {self.token and self.token.request.key().hex()} {self.turn}"

@@ -23,6 +23,7 @@ from .guard import Reach
 from .request import Request, SizeFor
 
 _ASCII = bytes(range(32, 127))
+_READ, _NOT_READ = ("gzip", "x-gzip", "deflate"), ("br", "zstd", "compress", "x-compress", "bzip2", "xz")
 _HEADER_BYTES = 65_536
 
 
@@ -30,9 +31,11 @@ class Inflater:
     """Collects a body, and refuses it as soon as its decoded size passes the limit."""
 
     def __init__(self, encoding: str, limit: int, url: str) -> None:
-        if encoding not in ("", "identity", "none", "gzip", "x-gzip", "deflate"):
+        # As in a browser, a label that names no compression, such as utf-8, means none.
+        codings = [name for name in map(str.strip, encoding.split(",")) if name in (*_READ, *_NOT_READ)]
+        if codings[1:] or (codings and codings[0] in _NOT_READ):
             raise Failure(f"{url} came in the encoding '{encoding}', which was not asked for")
-        self._packed = encoding.endswith(("gzip", "deflate"))
+        self._packed, self._may_be_raw = bool(codings), codings == ["deflate"]
         self._stream: zlib._Decompress | None = None
         self._limit, self._url = limit, url
         self._parts: list[bytes] = []
@@ -40,6 +43,11 @@ class Inflater:
 
     def too_large(self) -> Failure:
         return Failure(f"{self._url} is larger than the limit of {self._limit:,} bytes")
+
+    def _is_raw(self, opening: bytes) -> bool:
+        """Some servers send deflate without its zlib header."""
+        has_header = opening[0] & 15 == 8 and (len(opening) < 2 or int.from_bytes(opening[:2]) % 31 == 0)
+        return self._may_be_raw and not (has_header or opening[0] == 0x1F)
 
     def feed(self, data: bytes) -> None:
         self._received += len(data)
@@ -49,7 +57,9 @@ class Inflater:
                 if self._stream is None or self._stream.eof:  # gzip may come in several members
                     if self._stream and not part.startswith(b"\x1f"):
                         break  # padding after the last
-                    self._stream = zlib.decompressobj(32 + zlib.MAX_WBITS)
+                    self._stream = zlib.decompressobj(
+                        -zlib.MAX_WBITS if self._is_raw(part) else 32 + zlib.MAX_WBITS
+                    )
                 try:
                     part = self._stream.decompress(part, self._limit - self._size + 1)
                 except zlib.error as error:
@@ -91,9 +101,15 @@ class HttpTransport:
         return self._sessions[reach, jar]
 
     def proxy(self, url: str, place: str) -> str | None:
-        proxy = self._proxies.get(url.partition(":")[0]) or self._proxies.get("all")
+        kind = scheme if (scheme := url.partition(":")[0]) in self._proxies else "all"
+        proxy = self._proxies.get(kind)
         if not proxy or proxy_bypass_environment(place, self._proxies):
             return None
+        if proxy.lower().startswith("socks"):
+            raise Failure(
+                f"{kind}_proxy names a SOCKS proxy, which ifish cannot use; set {scheme}_proxy to an HTTP proxy, "
+                f"or name {urls.hostname(place)} in no_proxy"
+            )
         return str(proxy if "://" in proxy else f"http://{proxy}")
 
     async def send(self, request: Request, timeout: float, size_for: SizeFor) -> Response:
@@ -115,7 +131,9 @@ class HttpTransport:
         except guard.Vetoed as veto:
             raise guard.Refused(place, veto.address, guard.classify(veto.address) or Reach.PRIVATE) from None
         except TimeoutError:
-            raise Retry(f"{request.url} did not finish within {timeout:g} s (timeout)", attempts=2) from None
+            raise request.broken_off(
+                f"{request.url} did not finish within {timeout:g} s (timeout)", 2
+            ) from None
         except (aiohttp.ClientSSLError, ssl.SSLCertVerificationError) as error:
             raise Failure(f"no secure connection to {place}: {error}") from None
         except aiohttp.ClientConnectorError as error:
@@ -126,13 +144,15 @@ class HttpTransport:
         except aiohttp.ClientResponseError as error:  # its own text would show a proxy's password
             if error.message.startswith(("Got more than", "Too many headers")):
                 raise Failure(f"{request.url} passes the limit of 128 headers, of 64 KB each") from None
-            raise Retry(f"{request.url} gave no valid reply: {' '.join(error.message.split())}") from None
+            raise request.broken_off(
+                f"{request.url} gave no valid reply: {' '.join(error.message.split())}"
+            ) from None
         except (aiohttp.InvalidURL, aiohttp.NonHttpUrlClientError):
             raise Failure(
                 f"{request.url} cannot be requested: it, or the proxy's URL, is not valid"
             ) from None
         except (aiohttp.ClientError, OSError) as error:
-            raise Retry(f"{request.url} broke off: {error or type(error).__name__}") from None
+            raise request.broken_off(f"{request.url} broke off: {error or type(error).__name__}") from None
 
     async def close(self) -> None:
         for session in self._sessions.values():

@@ -153,6 +153,12 @@ class Access:
         elif not (self.is_running() and self.post({"do": "pause" if paused else "resume"})):
             raise UsageError("the fish is not running; start it with `ifish run`, start(), or (swim) in Hy")
 
+    def wait_for_owner(self) -> None:
+        """Until the run in another process is calm. Twice in a row, as a change is taken in before it is worked on."""
+        calm = 0
+        while calm < 2 and (reply := self.post({"do": "calm"})):
+            calm = calm + 1 if control.result_of(reply) else 0
+
     def collect(self, before: float, delete: bool) -> Garbage:
         with self._owning("change") as runtime:
             if runtime is None:

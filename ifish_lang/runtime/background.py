@@ -13,18 +13,25 @@ from typing import Any
 from ..core.errors import UsageError
 from ..core.work import Job
 from ..engine.record.events import Events
+from ..store.db.places import Place
 from .access import Access
 from .run import Run
 
 _POLL_SECONDS = 0.01
 _PARTING_SECONDS = 3.0  # a rule that is stuck cannot keep the process; at worst the end is like a kill
+_swimming: dict[str, BackgroundRun] = {}
+
+
+def swimming_at(place: Place) -> BackgroundRun | None:
+    """In this process."""
+    return _swimming.get(str(place))
 
 
 class BackgroundRun:
-    def __init__(self, access: Access, events: Events, run: Callable[[], object]) -> None:
+    def __init__(self, place: Place, access: Access, events: Events, run: Callable[[], object]) -> None:
         if access.run:
             raise UsageError("the fish is swimming already")
-        self._access = access
+        self._access, self._place = access, str(place)
         errors: list[Exception] = []
         started = False
 
@@ -44,6 +51,7 @@ class BackgroundRun:
         if errors:
             raise errors[0]
         atexit.register(self.end)
+        _swimming[self._place] = self
 
     def _on_loop(self, function: Callable[[Run], Any]) -> Any:
         run = self._access.run
@@ -79,6 +87,8 @@ class BackgroundRun:
 
     def end(self) -> None:
         atexit.unregister(self.end)
+        if _swimming.get(self._place) is self:
+            del _swimming[self._place]
         if self._thread.is_alive() and self._access.run:
             self._access.stop()
         if threading.current_thread() is not self._thread:

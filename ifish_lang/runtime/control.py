@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
-from ..core.errors import FishError, Problem, SpecError, StoreError, UsageError
+from ..core.errors import FishError, Problem, SpecError, StoreError, UsageError, did_you_mean
 from ..core.values import Json
 from ..lang.spec.model import YAML, Source
 from ..net.guard import allowed_name
@@ -14,7 +14,7 @@ from ..store.queries.reports import USER_RULE
 from . import questions
 from .environment import installed_source
 from .loader import Loader
-from .opinions import record_opinion, record_visit
+from .opinions import record_opinion, record_visit, withdraw_opinion
 from .runtime import Runtime
 from .unloading import unload
 
@@ -68,8 +68,27 @@ def _unanswer(runtime: Runtime, message: Json) -> Json:
 
 
 def _opinion(runtime: Runtime, message: Json) -> Json:
-    record_opinion(runtime.store, runtime.recorder, runtime.scheduler, message["opinion"], message["facts"])
+    if message["opinion"] is None:
+        withdraw_opinion(runtime.store, runtime.recorder, runtime.scheduler, message["facts"])
+    else:
+        record_opinion(
+            runtime.store, runtime.recorder, runtime.scheduler, message["opinion"], message["facts"]
+        )
     runtime.register()
+
+
+def _retry(runtime: Runtime, message: Json) -> Json:
+    rules, name = runtime.program.rules, message["rule"]
+    if name is not None and name not in rules:
+        hint = did_you_mean(name, rules) or f"there are: {', '.join(rules)}"
+        raise UsageError(f"there is no rule '{name}'; {hint}")
+    count = runtime.scheduler.retry_failed(only=rules.get(name))
+    runtime.loop.settle()
+    return count
+
+
+def _define(runtime: Runtime, message: Json) -> Json:
+    return runtime.change([Source(*source) for source in message["sources"]])
 
 
 def _draft(runtime: Runtime, message: Json) -> Json:
@@ -82,6 +101,9 @@ def _draft(runtime: Runtime, message: Json) -> Json:
 HANDLERS: dict[str, Callable[[Runtime, Json], Json]] = {
     "change": _change,
     "draft": _draft,
+    "define": _define,
+    "retry": _retry,
+    "calm": lambda runtime, _: runtime.scheduler.calm,
     "install": _install,
     "answer": _answer,
     "unanswer": _unanswer,
@@ -98,7 +120,7 @@ HANDLERS: dict[str, Callable[[Runtime, Json], Json]] = {
 def handle(runtime: Runtime, message: Json) -> Json:
     if message["do"] not in HANDLERS:
         raise UsageError(f"the ifish that runs this fish is too old to {message['do']}; restart it")
-    if message["do"] not in ("change", "draft") and runtime.build is None:
+    if message["do"] not in ("change", "draft", "define") and runtime.build is None:
         runtime.change()  # a resting fish has no rules in force yet
     return HANDLERS[message["do"]](runtime, message)
 

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 
 from ..core.context import current
 from ..core.entities import key_digests
+from ..core.errors import UsageError
 from ..core.infochunk import FELT, Fact, Infochunk
 from ..core.rule import Rule
 from ..core.types import Types
@@ -56,6 +57,20 @@ def record_opinion(
         keys = key_digests(fact.type, scheduler.index.types.key(fact.type), said["value"])
         felt |= {key.hex(): [opinion, said] for key in keys}
     scheduler.agenda.reprioritize(_boost(store, facts, boost))
+    store.catalog["felt"] = felt
+
+
+def withdraw_opinion(store: Store, recorder: Recorder, scheduler: Scheduler, fact_ids: Sequence[int]) -> None:
+    rule, felt = scheduler.index.named(USER_RULE), store.catalog["felt"]
+    facts = [fact for fact in map(store.facts.get, fact_ids) if fact.tier == FELT]
+    if not facts:
+        raise UsageError("that has no like or dislike to take back")
+    for fact in sorted(facts, key=lambda fact: fact.distance):  # each inherits from those before it
+        recorder.unlink(fact, rule.id, spared=VISIT)
+        recorder.unrate(fact, FELT)
+        for key in key_digests(fact.type, scheduler.index.types.key(fact.type), decode(fact.text)):
+            felt.pop(key.hex(), None)
+    scheduler.agenda.reprioritize(_boost(store, facts, 1.0))
     store.catalog["felt"] = felt
 
 

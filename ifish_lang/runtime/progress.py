@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 import time
+from collections import defaultdict, deque
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
 from ..core.interfaces import Hook
+from ..core.rule import ANY_HOST, LOCAL
 from ..store.queries import reports
 
 if TYPE_CHECKING:
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
 
 _EVERY_SECONDS = 0.5
 _MOST_SAMPLES = 240
+_SETTLING_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Summary:
     beyond_steps: int
     dropped: int  # from a full frontier
     all_failed: bool  # it asked, and nothing that it asked succeeded
+    seconds_left: float | None = None  # for the work that is known so far
 
 
 class Progress(Hook):
@@ -41,6 +45,7 @@ class Progress(Hook):
         self._samples: list[tuple[float, int, int]] = [(0, 0, 0)]  # seconds, requests, new facts
         self._next_report = 0.0
         self._activity = (0, "")
+        self._pace: deque[tuple[float, int, int]] = deque(maxlen=120)  # times, with applications and requests
 
     def before_turn(self) -> None:
         now, db = time.time(), self._runtime.db
@@ -91,4 +96,21 @@ class Progress(Hook):
             beyond_steps=waiting["steps"],
             dropped=self._runtime.scheduler.dropped,
             all_failed=counts["unserved"] > 0 and not counts["served"],
+            seconds_left=self._seconds_left(waiting["ready"]) if reason == "running" else None,
         )
+
+    def _seconds_left(self, waiting: int) -> float | None:
+        """By the recent pace, but no less than the slowest host's rate allows, and no more than the budgets."""
+        now, hosts, counts = time.time(), self._hosts, self._runtime.recorder.counts
+        self._pace.append((now, counts["served"] + counts["failed"], hosts.requests))
+        then, done, asked = (late - early for early, late in zip(self._pace[0], self._pace[-1], strict=True))
+        if then < _SETTLING_SECONDS or not (waiting and done):
+            return None
+        rules, paced = self._runtime.scheduler.index.rules, defaultdict[str, float](float)
+        for rule, host, count in reports.waiting_at_hosts(self._runtime.db):
+            if rule in rules and host not in (LOCAL, ANY_HOST):
+                paced[host] += count / rules[rule].batch * hosts.interval(hosts[host])
+        left, most = max([waiting * then / done, *paced.values()]), hosts.limits.max_requests
+        if most is not None and asked:
+            left = min(left, (most - hosts.requests) * then / asked)
+        return min(left, hosts.deadline - now)

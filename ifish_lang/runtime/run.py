@@ -24,7 +24,7 @@ from ..lang.spec.limits import overridden
 from ..net.client import Client
 from ..net.guard import Guard
 from ..net.middleware.politeness import Hosts
-from ..net.middleware.secrets import variable_of
+from ..net.middleware.secrets import placeholder, variable_of
 from ..store.queries import reports
 from .inbox import Requests
 from .progress import Progress, Summary
@@ -224,6 +224,11 @@ class Run(Hook):
         for entry in self.runtime.program.notifications.values():
             if not os.environ.get(variable := variable_of(entry.secret)):
                 notice(f"{variable} is not set, so the messages of {entry.name} will wait until it is")
+        for name, definition in self.runtime.program.definitions.items():
+            # The bundled services work without their keys.
+            for secret in definition.secrets if definition.node.spec.source.kind != "bundled" else ():
+                if not placeholder(secret):
+                    notice(f"{variable_of(secret)} is not set, so {name} has to do without it")
         for place, until in self._hosts.parked().items():
             if until > time.time() + PATIENCE:
                 notice(f"{place} is parked until {timestamp(until)}, as it asked")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import math
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
 from ..core.context import CLASSIFIER, HANDLERS, RECORDS, SEEDS, VAR, RuleContext
 from ..core.errors import did_you_mean
@@ -110,6 +110,7 @@ class Runtime:
             self.register()
             self.loop.settle()
         warnings += notices + (self._add_seeds(seeds, named_files) if seeds else [])
+        warnings += self._untaken(sorted({kind for kind, _ in (*seeds, *(program.seeds if add else ()))}))
         if seeds or prune:  # a duplicate or a refused seed changes the counts, but no fact
             for kind in program.types.types.keys:
                 self.recorder.invalidate(f"{RECORDS} {kind}")
@@ -179,7 +180,11 @@ class Runtime:
         if not origins <= (known := set(catalog["origins"])) or named_files:
             catalog["origins"], catalog["files"] = sorted(known | origins), catalog["files"] | named_files
             self.register()
-        warnings = self._link_seeds(seeds)
+        return self._link_seeds(seeds)
+
+    def _untaken(self, kinds: Iterable[str]) -> list[str]:
+        """A warning for each of these types of seeds that no rule takes."""
+        program, warnings = self.program, []
         taken = {kind for rule in program.rules.values() for kind in rule.inputs or ()}
         joined = {
             kind

@@ -1,4 +1,4 @@
-"""Seeds from a browser's bookmarks: the HTML export, Chrome's `Bookmarks`, or Firefox's JSON backup."""
+"""Seeds from bookmarks: the HTML export, Chrome's `Bookmarks` or Firefox's JSON backup; or from OPML."""
 
 from __future__ import annotations
 
@@ -18,12 +18,21 @@ _BACKUP = re.compile(r'\s*\{.*?"(?:roots"\s*:|text/x-moz-place)', re.S)
 _ROOT_MARKS = {"personal_toolbar_folder", "unfiled_bookmarks_folder"}
 # Safari marks none of its own folders, and the others not all.
 _ROOT_NAMES = re.compile(
-    r"favou?rites( bar)?|bookmarks ?(bar|menu|toolbar)|(other|mobile) (bookmarks|favou?rites)", re.I
+    r"""(?ix) favou?rites(\ bar)? | bookmarks\ ?(bar|menu|toolbar)? | (other|mobile|unsorted)\ (bookmarks|favou?rites)
+    | unlabell?ed | reading\ list | tab\ group\ favou?rites
+    | favoris | favoriten(leiste)? | favoritos | preferiti | favorieten | favoritt?er | suosikit | ulubione | oblíbené
+    | избранное | お気に入り | 个人收藏 | 喜好項目 | 즐겨찾기 | ブックマークメニュー | 书签菜单 | меню\ закладок
+    | (men[uú]|barr[ae]|autres|otros|outros|altri)\ (des?\ |dei\ )?
+      (signets|favoris|marque-pages|marcadores|favoritos|segnalibri|preferiti)
+    | (weitere\ |mobile\ )?lesezeichen(-?men[üu]|leiste|-symbolleiste)? | bladwijzer(menu|balk)"""
 )
+_OPML = re.compile(r"\s*(?:<[?!][^>]*>\s*)*<opml\b", re.I)
+# Browsers escape only these, so `&copy=2` in an address is just that.
+_BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-f]+);)", re.I)
 
 
 def is_bookmark_file(text: str) -> bool:
-    return bool(_EXPORT.match(text) or _BACKUP.match(text))
+    return bool(_EXPORT.match(text) or _BACKUP.match(text) or _OPML.match(text))
 
 
 def bookmark_seeds(type_name: str, text: str, file: str) -> list[Json]:
@@ -34,7 +43,7 @@ def bookmark_seeds(type_name: str, text: str, file: str) -> list[Json]:
         if (url := urls.resolve(address.strip())) and urls.is_web(url)
     ]
     if not found:
-        raise UsageError(f"{file} holds no bookmarks of web pages")
+        raise UsageError(f"{file} holds no {'feeds' if _OPML.match(text) else 'bookmarks of web pages'}")
     if type_name != "topic":
         return list(dict.fromkeys(url for _, url in found))
     examples: dict[str, dict[str, None]] = {}
@@ -52,8 +61,14 @@ def bookmark_seeds(type_name: str, text: str, file: str) -> list[Json]:
 
 def _bookmarks(text: str, file: str) -> list[Bookmark]:
     if not _BACKUP.match(text):
-        export = _Export()
-        export.feed(text)
+        export = _Subscriptions() if _OPML.match(text) else _Export()
+        export.feed(
+            re.sub(
+                r"""=\s*(?:"https?:[^"]*"|'https?:[^']*')""",
+                lambda url: _BARE_AMPERSAND.sub("&amp;", url[0]),
+                text,
+            )
+        )
         return export.bookmarks
     try:
         backup = json.loads(text)
@@ -105,3 +120,30 @@ class _Export(HTMLParser):
     def handle_data(self, data: str) -> None:
         if self._in_heading:
             self._heading += data
+
+
+class _Subscriptions(HTMLParser):
+    """OPML, which feed readers often write with flaws that an XML parser would refuse."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.bookmarks: list[Bookmark] = []
+        self._open: list[str] = []
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        given = dict(attrs)
+        if tag == "outline":
+            if address := given.get("xmlurl"):
+                self.bookmarks.append(
+                    (
+                        tuple(self._open),
+                        re.sub(
+                            r"^feed:(?=http)|^feed(?=://)", lambda old: "http" * (old[0] == "feed"), address
+                        ),
+                    )
+                )
+            self._open.append("" if address else given.get("text") or given.get("title") or "")
+
+    def handle_endtag(self, tag: str) -> None:
+        if tag == "outline":
+            del self._open[-1:]

@@ -38,7 +38,12 @@ class Chains:
         reply = service.reply
         name = kebab(reply.item.name) if reply.item.kind == "object" else ""
         name = re.sub("-(response|dto|out|read|public|summary|details?)$", "", name)
-        name = name or noun(service.operation.path) or "result"
+        name = (
+            name
+            or (singular(kebab(reply.place[0])) if reply.is_nested else "")
+            or noun(service.operation.path)
+            or "result"
+        )
         return f"{name}-record" if name in self._inputs else name
 
     def outputs(self, service: Service) -> list[Output]:

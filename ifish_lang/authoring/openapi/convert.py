@@ -15,6 +15,7 @@ from .access import Access
 from .chains import Chains
 from .document import Document, Unsupported
 from .names import kebab, prose, unique
+from .replies import read_replies
 from .services import Service
 
 _FILLER = ("api", "rest", "the", "swagger", "openapi", "open", "web", "service")
@@ -34,7 +35,9 @@ def convert(document: Document, names: Sequence[str], location: str | None, base
     services, notes = [], []
     for operation in document.choose(names):
         try:
-            services.append(Service(document, operation, access))
+            services += [
+                Service(document, operation, access, reply) for reply in read_replies(document, operation)
+            ]
         except Unsupported as reason:
             if names:
                 raise UsageError(f"{prose(str(operation))} cannot be imported: {reason}") from None

@@ -149,7 +149,7 @@ class Document:
             seen.add(id(node))
             before = len(waiting)
             if reference := text(node.get("$ref")):
-                if "/schemas/" in reference and not shape.properties:
+                if re.search("/(schemas|definitions)/", reference) and not shape.properties:
                     shape.name = shape.name or reference.rpartition("/")[2]
                 waiting.append((self._target(reference), certain))
             waiting += [(mapping(part), certain) for part in sequence(node.get("allOf"))]

@@ -10,8 +10,24 @@ from collections.abc import Container, Sequence
 from ...core.values import brief
 
 # These say nothing without the thing that they belong to.
-GENERIC = ("id", "uuid", "uid", "key", "slug", "name", "code", "number", "pk", "type", "status", "integer")
-IDENTIFIERS = ("id", "uuid", "uid")
+GENERIC = (
+    "id",
+    "uuid",
+    "uid",
+    "sid",
+    "gid",
+    "guid",
+    "key",
+    "slug",
+    "name",
+    "code",
+    "number",
+    "pk",
+    "type",
+    "status",
+    "integer",
+)
+IDENTIFIERS = ("id", "uuid", "uid", "sid", "gid", "guid")
 
 
 def kebab(words: str) -> str:

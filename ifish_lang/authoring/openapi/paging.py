@@ -14,6 +14,7 @@ from .replies import Reply
 _PARAMETERS = {
     "cursor": r"(page-|next-|start-)?cursor|(next-)?page-token|(next|pagination)-token|continuation(-token)?"
     r"|(page-)?after|marker|next",
+    "after": r"(starting|start)-after|after-id",
     "page": r"page(-number|-num|-no|-index)?",
     "offset": r"(page-)?offset|skip|start-(at|index)",
 }
@@ -22,11 +23,17 @@ _NEXT_URL = r"(.*-)?(links?-next(-href)?|next(-page)?-(url|uri|link|href))"
 _NEXT_CURSOR = r"(.*-)?(next(-page)?-(cursor|token|marker)|(end|after)-cursor|continuation(-token)?)"
 _CURSOR = r"(.*-)?(cursor|after)"
 _NEXT = r"(.*-)?next(-page)?"
+_LAST = r"last-id"
+_HAS_MORE = r"(.*-)?has-(more|next(-page)?)"
 
 
 def paging_parameter(parameters: Sequence[Parameter], by: str) -> Parameter | None:
     for parameter in parameters:
-        fits = by == "cursor" or parameter.shape.kind in ("integer", "number", "") or parameter.name == by
+        fits = (
+            by in ("cursor", "after")
+            or parameter.shape.kind in ("integer", "number", "")
+            or parameter.name == by
+        )
         if fits and parameter.place != "path" and re.fullmatch(_PARAMETERS[by], kebab(parameter.name)):
             return parameter
     return None
@@ -36,7 +43,11 @@ def read_paging(document: Document, parameters: Sequence[Parameter], reply: Repl
     """What the server says comes next is surer than counting, so it goes first."""
     if not reply.many:
         return None
-    fields = list(_fields(document, reply.envelope, ()))
+    # Where the list has a page object of its own, only that says how it goes on.
+    envelope, home = reply.envelope, reply.place[:-1] if reply.is_nested else ()
+    for step in home:
+        envelope = document.shape(envelope.properties[step])
+    fields = list(_fields(document, envelope, home))
 
     def find(pattern: str, kinds: Sequence[str] = ("string",), url: bool = False) -> str | None:
         for place, shape in fields:
@@ -47,10 +58,20 @@ def read_paging(document: Document, parameters: Sequence[Parameter], reply: Repl
 
     if link := find(_NEXT_URL) or find(_NEXT, url=True):
         return {"by": "next", "json": link}
-    cursor = paging_parameter(parameters, "cursor")
-    kinds = ("string", "integer")
-    if cursor and (found := find(_NEXT_CURSOR, kinds) or find(_NEXT, kinds) or find(_CURSOR, kinds)):
-        return {"by": "cursor", **_sent_as(cursor), "json": found}
+    if reply.is_nested and (link := find(_NEXT)):
+        return {"by": "next", "json": link}
+    kinds, page = ("string", "integer"), paging_parameter(parameters, "page")
+    cursor = paging_parameter(parameters, "cursor") or paging_parameter(parameters, "after")
+    if not cursor and page and page.shape.kind == "string" and find(_NEXT):
+        cursor = page
+    more = find(_HAS_MORE, ("boolean",))
+    until = {"while": f"{{{{ body.{more} }}}}"} if more and '"' not in more else {}
+    if cursor:
+        found = find(_NEXT_CURSOR, kinds) or find(_NEXT, kinds) or find(_CURSOR, kinds) or find(_LAST, kinds)
+        if not found and until and "after" in kebab(cursor.name) and "id" in reply.item.properties:
+            found = f"{selector(reply.place)}[-1].id"
+        if found:
+            return {"by": "cursor", **_sent_as(cursor), "json": found, **until}
     if "link" in reply.headers:
         return {"by": "link-header"}
     for by, usual in (("page", 1), ("offset", 0)):
@@ -59,6 +80,22 @@ def read_paging(document: Document, parameters: Sequence[Parameter], reply: Repl
             unusual = type(start) is int and start == 1 - usual
             return {"by": by, **_sent_as(counter), **({"start": start} if unusual else {})}
     return {"by": "next", "json": link} if (link := find(_NEXT)) else None
+
+
+def paging_switches(parameters: Sequence[Parameter], paging: dict[str, Any]) -> dict[str, Any]:
+    """Optional query values without which a server gives no way to the next page."""
+    switches = {}
+    for parameter in (each for each in parameters if each.place == "query" and not each.required):
+        if (
+            parameter.shape.kind == "boolean"
+            and kebab(parameter.name).replace("-", "") == f"use{paging.get('param')}"
+        ):
+            switches[parameter.name] = True
+        elif (
+            paging["by"] == "next" and parameter.name == "limit" and "default" not in parameter.shape.keywords
+        ):
+            switches[parameter.name] = parameter.fixed()
+    return switches
 
 
 def _sent_as(parameter: Parameter) -> dict[str, str]:

@@ -12,6 +12,7 @@ from ruamel.yaml.nodes import ScalarNode, SequenceNode
 
 from ...core.errors import UsageError
 from ...core.values import brief
+from .swagger import as_openapi
 
 MAX_BYTES = 32 * 2**20
 MAX_YAML_BYTES = 4 * 2**20  # the YAML parser is far slower
@@ -28,12 +29,12 @@ def read_document(content: bytes, shown: str) -> dict[str, Any]:
     except RecursionError:
         raise UsageError(f"{shown} is nested too deeply, or an alias contains itself") from None
     if isinstance(data, dict) and "swagger" in data:
-        raise UsageError(f"{shown} is a Swagger 2 document; convert it to OpenAPI 3, as swagger2openapi does")
+        return as_openapi(data)
     if not isinstance(data, dict) or "openapi" not in data:
         raise UsageError(f"{shown} is not an OpenAPI document: it has no `openapi` key")
     version = data["openapi"]
     if not isinstance(version, (str, int, float)) or str(version).partition(".")[0] != "3":
-        raise UsageError(f"{shown} is OpenAPI {brief(version, 20)}; only version 3 can be imported")
+        raise UsageError(f"{shown} is OpenAPI {brief(version, 20)}; only versions 2 and 3 can be imported")
     return data
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .document import Document, Operation, Shape, Unsupported, mapping
@@ -39,6 +39,8 @@ class Reply:
     place: tuple[str, ...] = ()  # of the records in the envelope
     many: bool = False
     item: Shape = field(default_factory=Shape)
+    is_nested: bool = False  # in a page object under a name of its own, as `artists.items`
+    has_siblings: bool = False  # other such lists
 
 
 def json_type(content: dict[str, Any]) -> str | None:
@@ -46,7 +48,20 @@ def json_type(content: dict[str, Any]) -> str | None:
     return min(found, key=len) if found else "*/*" if "*/*" in content else None
 
 
-def read_reply(document: Document, operation: Operation) -> Reply:
+def read_replies(document: Document, operation: Operation) -> list[Reply]:
+    """One for each list that pages by itself, or else the whole."""
+    whole, nested = _read_reply(document, operation), []
+    if not whole.many and not any(kebab(name) in IDENTIFIERS for name in whole.envelope.properties):
+        for name, raw in whole.envelope.properties.items():
+            page = document.shape(raw)
+            place, found = _unwrap(document, page, singular(kebab(name)), 1)
+            if found.kind == "array" and place and any("next" in kebab(key) for key in page.properties):
+                item = document.shape(found.keywords.get("items"))
+                nested.append(replace(whole, place=(name, *place), many=True, item=item, is_nested=True))
+    return [replace(reply, has_siblings=len(nested) > 1) for reply in nested] or [whole]
+
+
+def _read_reply(document: Document, operation: Operation) -> Reply:
     responses = mapping(operation.definition.get("responses"))
     status = min((status for status in responses if status.startswith("2")), default="default")
     response = document.resolve(responses.get(status))

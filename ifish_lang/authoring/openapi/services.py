@@ -9,9 +9,9 @@ from urllib.parse import quote
 from .access import Access
 from .document import PLACEHOLDER, Document, Operation, Unsupported
 from .names import identifier, kebab, prose, unique
-from .paging import paging_parameter, read_paging
+from .paging import paging_parameter, paging_switches, read_paging
 from .parameters import Parameter, read_parameters
-from .replies import Reply, read_reply
+from .replies import Reply
 
 MAX_INPUTS = 50
 
@@ -25,14 +25,14 @@ class Input:
 
 
 class Service:
-    def __init__(self, document: Document, operation: Operation, access: Access) -> None:
+    def __init__(self, document: Document, operation: Operation, access: Access, reply: Reply) -> None:
         # Anything else would run on from the base URL, and could name another host.
         if not operation.path.startswith("/") or len(operation.path) > 2000:
             raise Unsupported("its path is not one")
         self.operation, self._access = operation, access
-        self.name = _name(operation)
+        self.name = _name(operation) + (f"-{kebab(reply.place[0])}" if reply.has_siblings else "")
         self.notes: list[str] = []
-        self.reply: Reply = read_reply(document, operation)
+        self.reply = reply
         self._parameters = read_parameters(document, operation)
         self._paging = read_paging(document, self._parameters, self.reply)
         if not self._paging and any(
@@ -67,6 +67,7 @@ class Service:
             "input": self.input_type,
             "request": self._request(),
             "auth": self._credentials.get("auth"),
+            "idempotent": not self.reads_only and bool(self._paging),  # what pages is a search
             "paginate": self._paging,
         }
         return {key: value for key, value in parts.items() if value}
@@ -88,6 +89,8 @@ class Service:
         for place in ("query", "headers"):
             if place in self._credentials:
                 parts.setdefault(place, {}).update(self._credentials[place])
+        if switches := self._paging and paging_switches(self._parameters, self._paging):
+            parts.setdefault("query", {}).update(switches)
         if self.reply.negotiated:
             parts.setdefault("headers", {})["Accept"] = self.reply.media_type
         url = self._base + "".join(

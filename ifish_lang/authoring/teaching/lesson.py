@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -13,7 +14,8 @@ from urllib.parse import quote, quote_plus, urlsplit
 from ...content import urls
 from ...content.response import Response
 from ...core.errors import Failure, UsageError
-from ...core.values import Json, as_text, brief
+from ...core.values import Json, as_text, brief, canonical
+from ...lang.compile.outputs import Output, Variables
 from ...lang.compile.program import Program
 from ...lang.spec.model import YAML, Source
 from ...lang.templates.selectors import Reply
@@ -42,12 +44,12 @@ class Lesson:
     found: dict[str, list[Json]]
     pages: int
     notes: list[str]
-    _example: Outcome = field(repr=False)
+    _example: Callable[[], Outcome] = field(repr=False)
     _input: Json = field(repr=False)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes a new file, with the reply as an example in the folder `examples` beside it."""
-        file, outcome = Path(path), self._example
+        file, outcome = Path(path), self._example()
         if file.suffix.lower() not in (".yaml", ".yml"):
             raise UsageError(f"{file} will not do for a spec; give a name that ends in .yaml")
         replies = [response for _, response in outcome.exchanges]
@@ -146,23 +148,36 @@ class Teacher:
         site = re.sub(r"^www\.|^[\d.:]+$", "", urlsplit(self._url).hostname or "")
         name, keys = "/".join(filter(None, [site, "list" if is_list else "page"])), {}
         keys["output"] = found[0] if len(found) == 1 else found
-        shown = self._attempt(name, keys, replies, 0)
-        if shown.error:
-            raise Failure(shown.error)
+        text, program = self._program(name, keys)
+        values, pages = _found(program.definitions[name].outputs, reply), 1
         for guess in islice(paging.guesses(search, reply, self._value), _GUESSES if is_list else 0):
             paged = {"paginate": guess, **keys}
             outcome = self._attempt(name, paged, None, 2 * len(replies))
-            if _count(outcome) > _count(shown) and not outcome.error:
-                keys, shown = paged, outcome
+            if _count(outcome.found) > _count(values) and not outcome.error:
+                keys, values, text = paged, outcome.found, self._program(name, paged)[0]
+                pages = sum(response.status < 300 for _, response in outcome.exchanges)
                 break
-        pages = sum(response.status < 300 for _, response in shown.exchanges)
-        notes = outputs.notes + [remark for remark in shown.remarks if "not a valid" in remark]
-        example = self._attempt(name, keys, replies, 0)
-        return Lesson(self._program(name, keys)[0], name, shown.found, pages, notes, example, self._value)
+        example = partial(self._attempt, name, keys, replies, 0)
+        return Lesson(text, name, values, pages, outputs.notes, example, self._value)
 
 
-def _count(outcome: Outcome) -> int:
-    return sum(map(len, outcome.found.values()))
+def _found(outputs: Sequence[Output], reply: Reply) -> dict[str, list[Json]]:
+    """What a run would find in this one reply."""
+    scope = Variables()
+    scope.reply = reply
+
+    def distinct(output: Output) -> list[Json]:
+        values = (
+            output.finish(output.transform(match, scope), scope, None, [])
+            for match in output.matches(reply, scope)
+        )
+        return list({canonical(value): value for value in values if value not in (None, "")}.values())
+
+    return {output.type: distinct(output) for output in outputs}
+
+
+def _count(found: Mapping[str, Sequence[Json]]) -> int:
+    return sum(map(len, found.values()))
 
 
 def _with_input(url: str, kind: str, value: str) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -53,7 +54,7 @@ class Case:
 
     @cached_property
     def search(self) -> Search:
-        return Search(self.new)
+        return Search(self.new, math.inf)  # here the old values decide, and not the costs
 
     @cached_property
     def _old_search(self) -> Search:

@@ -72,18 +72,23 @@ def _in_links(document: Document, reply: Reply, fixed: str | None) -> Iterator[d
     for number, element in enumerate(document.elements):
         if element.tag not in ("a", "link") and not str(element.tag).endswith("}link"):
             continue
-        target = urls.resolve_link(element.get("href", ""), document.tree.base or url)
-        if not _is_same_list(url, target, fixed):
-            continue
         text, parent = document.text_at(number)[:40], document.elements[document.parents[number]]
         names = [text, *(element.get(name, "") for name in ("rel", "class", "aria-label", "title", "id"))]
         names.append(parent.get("class", "") if len(parent) == 1 else "")
-        if any(map(_NEXT.search, names)) and not any(map(_LAST.search, names)):
+        is_next = any(map(_NEXT.search, names)) and not any(map(_LAST.search, names))
+        target = (
+            urls.resolve_link(element.get("href", ""), document.tree.base or url)
+            if is_next or text == "2"
+            else None
+        )
+        if not _is_same_list(url, target, fixed):
+            continue
+        if is_next:
             for selector in _to_next(document, number, text):
                 first = next(iter(selector.matches(reply)), None)
                 if isinstance(first, Match) and first.element.get("href") == element.get("href"):
                     found.append(selector)
-        elif text == "2" and target:
+        elif target:
             numbered.append((number, target))
     for selector in sorted(found, key=lambda selector: selector.cost)[:1]:
         yield {"by": "next", **selector.keys()}

@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
+from operator import itemgetter
 
 from ...lang.templates.selectors import Match, Reply, xpath_selector
 from .document import ASIDE, MOST_SPOTS, Document, Spot
@@ -30,8 +31,9 @@ _NEXT_SIBLINGS = 3  # that may hold fields of a row, as `dd` does for `dt`
 
 
 class Search:
-    def __init__(self, reply: Reply) -> None:
-        """Raises Failure for a reply that cannot be read."""
+    def __init__(self, reply: Reply, margin: float = 3.0) -> None:
+        """Raises Failure for an unreadable reply. Selectors that cost `margin` more than the best are left out."""
+        self._margin = margin
         looks_like_json = reply.format == "text" and reply.text.lstrip()[:1] in ("{", "[")
         tree = None if looks_like_json else reply.tree()
         self.document = Document(tree) if tree else None
@@ -73,17 +75,15 @@ class Search:
     ) -> list[Selector]:
         """Those that give the values with these keys, the best first. A single value must be the first match."""
         spots = self.spots(wanted[0])[:MOST_SPOTS] if at is None else at
-        found = [selector for spot in spots for selector in self._in_tree(spot, many, wanted)]
-        found += [s for data in self.data for s in data.selectors(wanted[0], many, in_part=not spots)]
-        if many:
-            fitting = [selector for selector in found if set(wanted) <= set(selector.found)]
-            return _voted(_cheapest(fitting + self._unions(wanted, fitting)), wanted)
-        costed = (
-            replace(selector, cost=selector.cost + _doubt(selector.found))
-            for selector in found
-            if selector.found[:1] == (wanted[0],)
+        fitting = self._in_tree(spots, many, wanted)
+        for selector in (s for data in self.data for s in data.selectors(wanted[0], many, in_part=not spots)):
+            if set(wanted) <= set(selector.found[: None if many else 1]):
+                fitting.append(
+                    selector if many else replace(selector, cost=selector.cost + _doubt(selector.found))
+                )
+        return (
+            _voted(_cheapest(fitting + self._unions(wanted, fitting)), wanted) if many else _cheapest(fitting)
         )
-        return _cheapest(costed)
 
     def _unions(self, wanted: Sequence[str], fitting: Sequence[Selector]) -> list[Selector]:
         """For examples of several sorts, such as headings and items: a selector for each sort, within their block."""
@@ -106,7 +106,7 @@ class Search:
         for value, spots in zip(wanted, places, strict=True):
             if not any(value in part.found for part in parts):
                 inside = [spot for spot in spots if document.holds(block, spot.element) and not spot.pattern]
-                found = [each for spot in inside for each in self._in_tree(spot, True, [value], block)]
+                found = self._in_tree(inside, True, [value], block)
                 parts += _cheapest(each for each in found if each.language == "css")[:1]
         keys = tuple(text for part in parts for text in part.found)
         if len(parts) < 2 or not set(wanted) <= set(keys):
@@ -130,30 +130,48 @@ class Search:
         subject = Match(document.elements[max(within, 0)], document.tree)
         return [document.numbers[match.element] for match in xpath_selector(path, {})(subject)]
 
-    def _routes(self, spot: Spot, many: bool) -> Iterator[tuple[Selector, list[int]]]:
-        """Each selector that leads to the spot, with the elements that it matches."""
+    def _routes(
+        self, spot: Spot, many: bool, limit: Callable[[], float] = lambda: math.inf
+    ) -> Iterator[tuple[Selector, list[int]]]:
+        """Each selector that leads to the spot within a cost, with the elements that it matches."""
         document = self.document
         assert document
-        for path, cost in paths_to(document, spot.element):
-            yield _css("".join(path), cost, spot), document.matches(path)
+        if spot.cost > limit():
+            return
         for xpath, cost in labelled_paths(document, spot, many):
             yield _xpath(xpath, cost, spot), self._by_xpath(xpath)
+        for path, cost in sorted(paths_to(document, spot.element), key=itemgetter(1)):
+            if cost + spot.cost > limit():
+                return
+            yield _css("".join(path), cost, spot), document.matches(path)
 
-    def _in_tree(self, spot: Spot, many: bool, wanted: Sequence[str], block: int = 0) -> Iterator[Selector]:
+    def _in_tree(
+        self, spots: Sequence[Spot], many: bool, wanted: Sequence[str], block: int = 0
+    ) -> list[Selector]:
+        """Those that fit, and cost not much more than the best."""
+        best, fitting = math.inf, []
+        for spot in spots:
+            for selector in self._at(spot, many, wanted, block, lambda: best + self._margin):  # noqa: B023
+                best = min(best, selector.cost)
+                fitting.append(selector)
+        return fitting
+
+    def _at(
+        self, spot: Spot, many: bool, wanted: Sequence[str], block: int, limit: Callable[[], float]
+    ) -> Iterator[Selector]:
         examples = [spot.element, *(other.element for value in wanted[1:] for other in self.spots(value))]
-        results: dict[tuple[int, ...], tuple[tuple[str, ...], float]] = {}
-        for selector, numbers in self._routes(spot, many):
-            if not many and (not numbers or self._keys(numbers[:1], spot) not in ((wanted[0],), ())):
-                continue
+        results: dict[tuple[int, ...], tuple[tuple[str, ...], float | None]] = {}
+        for selector, numbers in self._routes(spot, many, limit):
             if (matched := tuple(numbers if many else numbers[:20])) not in results:
-                found = self._keys(matched, spot)
-                is_fit = many and set(wanted) <= set(found)
-                results[matched] = (
-                    found,
-                    (self._unlikeness(matched, examples) + self._distance(matched, block) if is_fit else 0.0),
-                )
+                found, more = self._keys(matched, spot), None
+                if many and set(wanted) <= set(found):
+                    more = self._unlikeness(matched, examples) + self._distance(matched, block)
+                elif not many and found[:1] == (wanted[0],):
+                    more = _doubt(found)
+                results[matched] = found, more
             found, more = results[matched]
-            yield replace(selector, found=found, cost=selector.cost + more)
+            if more is not None:
+                yield replace(selector, found=found, cost=selector.cost + more)
 
     @cached_property
     def _kinds(self) -> list[int]:

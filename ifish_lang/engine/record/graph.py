@@ -112,8 +112,8 @@ class Graph:
             fact.base, fact.tier = value, tier
             self._update_interest(fact)
 
-    def unrate(self, fact: Fact) -> None:
-        if fact.tier == RATED and fact.retired is None:
+    def unrate(self, fact: Fact, tier: int = RATED) -> None:
+        if fact.tier == tier and fact.retired is None:
             inherited = (
                 interest.SEED
                 if fact.parent == ROOT

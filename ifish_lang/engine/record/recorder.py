@@ -221,6 +221,9 @@ class Recorder:
     def rate(self, fact: Fact, interest: float, tier: int) -> None:
         self._graph.rate(fact, interest, tier)
 
+    def unrate(self, fact: Fact, tier: int) -> None:
+        self._graph.unrate(fact, tier)
+
     def reject(self, rule: int, rejects: Mapping[str, tuple[int, str, str]]) -> None:
         for type_name, (count, example, reason) in rejects.items():
             self._store.applications.reject(rule, type_name, count, example, reason)

@@ -10,7 +10,7 @@ import heapq
 import math
 import time
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from ...core.rule import LOCAL
@@ -75,6 +75,11 @@ class Agenda:
         for queue in self._queues.values():
             queue.bound, queue.closed, queue.rests_until, queue.window = None, False, 0.0, []
         self._offer_all(self._tasks.heads())
+
+    def end_rests(self, rules: Collection[int]) -> None:
+        for (rule, _), queue in self._queues.items():
+            if rule in rules:
+                queue.trouble = queue.rests_until = 0
 
     def queue(self, rule: int, host: str) -> HostQueue:
         if (rule, host) not in self._queues:

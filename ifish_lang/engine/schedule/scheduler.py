@@ -141,17 +141,22 @@ class Scheduler:
         state.not_before = max(state.not_before, before)
         self._store.rules.rescan(state)
 
-    def retry_failed(self, opening: str = "", ask_again: bool = True) -> None:
-        """Those whose error begins so."""
-        store = self._store
+    def retry_failed(self, opening: str = "", ask_again: bool = True, only: Rule | None = None) -> int:
+        """Those whose error begins so. Gives their number."""
+        store, count, rules = self._store, 0, {only.id} if only else set(self.index.rules)
+        self.agenda.end_rests(rules)
         for fact_id, rule_id in store.applications.failed(opening):
-            if rule_id in self.index.rules and (fact := store.facts.get(fact_id)).retired is None:
+            if rule_id in rules and (fact := store.facts.get(fact_id)).retired is None:
+                count += 1
+                if (fact_id, rule_id) not in self.running:
+                    store.tasks.remove(fact_id, rule_id)  # it may sleep until its `every`
                 self._offers.offer(
                     self.index.rules[rule_id],
                     fact,
                     store.applications.get(fact_id, rule_id),
                     store.now() if ask_again else 0.0,
                 )
+        return count
 
     def hurry(self) -> bool:
         """Makes the waiting work of the rules with `at_once` urgent, or else those observers. False if none."""

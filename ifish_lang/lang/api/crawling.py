@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from ...content import media, urls
+from ...content.documents import MAX_INFLATED_XML
 from ...content.page import Page
 from ...content.response import Response
 from ...core.context import CHECKING, HANDLERS, SEEDS, active, current
-from ...core.errors import InvalidValue
+from ...core.errors import Failure, InvalidValue, Skip
 from ...core.infochunk import Infochunk
 from ...core.values import Json
 from ...net import files
-from .ambient import environment, var
+from ...net.middleware.redirects import MAX_REDIRECTS
+from .ambient import environment, fetch, var
 
 
 def read_page(subject: Response | Infochunk) -> Page | None:
@@ -37,6 +39,8 @@ def seed_origins() -> frozenset[str]:
 
 def size_to_read(head: Response) -> int | None:
     """The size limit of the handler for a reply's media type; None if there is no handler."""
+    if (context := active.get()) and context.fact.type == "feed":  # feeds come under any media type
+        return media.BUILT_IN["text/xml"].max_size
     handler = media.handler_for(head, environment(HANDLERS).media)
     return handler.max_size if handler else None
 
@@ -70,6 +74,36 @@ async def sitemaps_of(url: str) -> list[str]:
     context, origin = current(), urls.origin(url) or ""
     names = await context.wait_for(environment().sitemaps(origin, context))
     return [found for name in names if (found := urls.resolve(name, origin))]
+
+
+async def insist_on_reply(url: str) -> None:
+    """Fails unless the crawl can get a body at the URL."""
+
+    def size(head: Response) -> int | None:
+        return (
+            None if head.id or head.location else MAX_INFLATED_XML
+        )  # what is stored will do, even without a body
+
+    sites = {_site(origin) for origin in environment().seed_origins}
+    for _ in range(MAX_REDIRECTS):
+        try:
+            options = {"keep_body": var("bodies"), "render": renders(), "size_for": size}
+            response = await fetch(url, follow=False, robots=True, **options)
+        except Skip as reason:
+            raise Failure(str(reason).removeprefix("skipped: ")) from None
+        except Failure:
+            return  # the crawl reports that
+        if response.status == 204:
+            raise Failure(f"{url} answered 204, with no content")
+        if not (response.location and urls.is_web(response.location)) or response.location == url:
+            return
+        if var("scope").lower() == "origin" and _site(response.location) not in sites:
+            raise Failure(f"{url} has moved to {response.location}, which is out of scope; seed that address")
+        url = response.location
+
+
+def _site(url: str) -> str:
+    return (urls.origin(url) or "").partition("://")[2].removeprefix("www.")
 
 
 def renders() -> bool:

@@ -66,6 +66,7 @@ def _by_token(node: Node, templates: Templates, variables: Sequence[str]) -> Aut
             asking = template.build(parts, scope)
             own_auth(asking, scope)
             asking.stored, asking.secrets = False, asking.secrets_in_it()
+            asking.idempotent, asking.encodes_basic = True, node["encode"].value is not False
             request.token = TokenSource(asking, read)
 
     return authorize

@@ -116,7 +116,7 @@ class Extractor:
             found = urls.resolve(href, found.tree.base)
         return value_of(self.transform(found, scope))
 
-    def finish(self, match: Any, scope: Variables, context: RuleContext, typed: Typed) -> Json:
+    def finish(self, match: Any, scope: Variables, context: RuleContext | None, typed: Typed) -> Json:
         if not self.fields or match is None:
             return value_of(match)
         record = {name: field.read(match, scope, context, typed) for name, field in self.fields.items()}
@@ -137,7 +137,7 @@ class Field(Extractor):
         self._then = templates.value(node["then"], ("item", *variables)) if node["then"] else None
         self.type: str | None = node["type"].value
 
-    def read(self, subject: Any, scope: Variables, context: RuleContext, typed: Typed) -> Json:
+    def read(self, subject: Any, scope: Variables, context: RuleContext | None, typed: Typed) -> Json:
         found = self.select(subject, scope)
         as_it_is = self._function or self.language in ("json", None)
         if not as_it_is and not self.all:
@@ -150,7 +150,7 @@ class Field(Extractor):
         if self._then and not _empty(value):
             scope.match = value
             value = self._then(scope)
-        if self.type and not _empty(value):
+        if self.type and context and not _empty(value):
             normal = [context.normalize(self.type, item) for item in _listed(value) if not _empty(item)]
             normal = [item for item in normal if not _empty(item)]
             typed.extend((self.type, item) for item in normal)

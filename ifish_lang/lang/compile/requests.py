@@ -91,6 +91,16 @@ class Lenient(Variables):
             return self.reply and self.reply.response.text
 
 
+def compile_pauses(node: Node) -> tuple[tuple[str, float], ...]:
+    entries = [] if isinstance(node.value, Code) else node.each()
+    return tuple(
+        (status, seconds)
+        for entry in entries
+        if (seconds := entry["pause"].parse(units.duration))
+        for status in [str(each.value).lower() for each in entry["status"].each()] or [""]
+    )
+
+
 def compile_errors(
     node: Node, templates: Templates, variables: Sequence[str], format_name: str | None
 ) -> Callable[[Response, Scope], str] | None:

@@ -31,7 +31,8 @@ from .joins import Join
 from .outputs import Output, Variables
 from .paging import Pager
 from .references import refers_to
-from .requests import RequestTemplate, compile_errors, compile_quota
+from .requests import RequestTemplate, compile_errors, compile_pauses, compile_quota
+from .results import minding_results
 from .services import Service
 from .suspects import Guard, guarded
 from .typedefs import TypeTable
@@ -51,6 +52,7 @@ _NOT_IN_VERSION = (
     "min-matches",
     "quota",
     "formerly",
+    "idempotent",
 )
 
 
@@ -105,6 +107,8 @@ class Definition:
 
         if node["run"]:
             transducer = node["run"].value.function
+            if node.spec.source.name.startswith("python:"):  # in Hy, any last form gives a value
+                transducer = minding_results(transducer)
             codes = (part.value for _, part in node.entries() if isinstance(part.value, Code))
             service = service or any(refers_to(code.function, fetch) for code in codes)
             if service:
@@ -367,6 +371,8 @@ class Definition:
             batch,
             compile_quota(node["quota"], templates),
             templates.value(node["formerly"]["query"], with_secrets) if node["formerly"] else None,
+            bool(node["idempotent"].value),
+            compile_pauses(node["errors"]),
         )
 
         async def serve(chunk: Infochunk) -> None:

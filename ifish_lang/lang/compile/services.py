@@ -39,6 +39,8 @@ class Service:
     batch: Batch | None
     quota: Quota | None
     former_query: Evaluate | None
+    idempotent: bool
+    pauses: tuple[tuple[str, float], ...]
 
     async def apply(self, scope: Variables) -> None:
         context = current()
@@ -52,6 +54,7 @@ class Service:
 
         def finish(request: Request, scope: Variables) -> Request:
             request.believes, request.quota = believes, self.quota
+            request.idempotent, request.pauses = self.idempotent, self.pauses
             if classify := self.classify:
                 request.checks = Checks(lambda response: classify(response, scope))
             if self.authorize:

@@ -110,6 +110,7 @@ _ERROR = _mapping(
         "do": _choice(
             "Complete with nothing, try again later, or record a failure.", "skip", "retry", "fail"
         ),
+        "pause": _is("string number", "With `retry`, how long to leave the host alone if it names no time."),
     },
     required=["do"],
 )
@@ -179,6 +180,7 @@ _TOKEN = _mapping(
     {
         "request": _ref("request", "How to ask for the token."),
         "auth": _mapping("How that request authenticates.", _CREDENTIALS),
+        "encode": _is("boolean", "If false, a `basic` id and secret are not form-encoded first."),
         **_SELECTOR_KEYS,
     },
     required=["request"],
@@ -310,6 +312,7 @@ _SERVICE_KEYS = {
     ),
     "format": _choice("How to read the reply, whatever its media type says.", *FORMATS),
     "errors": _one_or_more("error", "What to do about unusual replies.", "array object function"),
+    "idempotent": _is("boolean", "Its POST only reads, so it may be sent again after a fault."),
     "rate": _is("string number", "The most requests to its host, as in `5/s` or `1/3s`. The strictest wins."),
     "per-host": _is("integer", "The most requests to its host at one time. The strictest wins.", minimum=1),
     "depth": _is("integer", "0 for a look-up that stays on the same thing.", minimum=0, maximum=1),

@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from ruamel.yaml import YAML
-from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
 from ruamel.yaml.reader import ReaderError
 
@@ -20,6 +20,9 @@ _KNOWN_TAGS = {"str", "int", "float", "bool", "null", "timestamp", "map", "seq",
 _INTEGER = re.compile(r"0|-?[1-9]\d{0,99}")
 _DECIMAL = re.compile(r"-?(0|[1-9]\d*)?\.\d+([eE][-+]?\d\d?)?|-?[1-9]e[-+]\d\d")
 _BARE_TEMPLATE = re.compile(r"^\s*(?:- +)?(?:[^\s#\"'][^:\"']*: +)?(\{\{.*)")
+_SPACED_KEY = re.compile(  # a no-break space after a dash or a key, or before a key's colon
+    r"""(?m)^ *(?:-|(?:- +)?[\w/>.-]+:|[^#\n"']*[{,] *[\w-]+:)[\xa0\u202f\u2007]|^ *[\w/>.-]+\xa0(?=:)"""
+)
 _QUOTE_IT = "a template at the start of a value needs quotes"
 _NAMES = ("type", "input", "is", "key", "param", "watch", "choices", "bearer", "basic")
 
@@ -30,6 +33,16 @@ class _TooBig(Exception):
 
 def read_yaml(source: Source) -> Spec:
     spec = Spec(source)
+    # Pasted from a web page, it looks like a space, and would make the key and its value one text.
+    for found in _SPACED_KEY.finditer(source.text):
+        position = source.text.count("\n", 0, found.start()) + 1, len(found[0])
+        spec.problems.append(
+            spec.problem_at(position, "this is a no-break space", "type a plain space in its place")
+        )
+    if spec.problems and _is_in_a_text(source.text):
+        spec.problems.clear()
+    if spec.problems:
+        return spec
     try:
         root = YAML(typ="safe", pure=True).compose(source.text)
         data = {} if root is None else _Builder(spec).build(root, (), aliased=False)
@@ -56,6 +69,16 @@ def read_yaml(source: Source) -> Spec:
             fix = "begin with a section such as `services:`"
             spec.problems.append(spec.problem_at(spec.locate(()), "a spec is a mapping of sections", fix))
     return spec
+
+
+def _is_in_a_text(text: str) -> bool:
+    """Whether those no-break spaces are all within quoted or block texts, where they may stand."""
+    try:
+        tokens = [token for token in YAML(typ="safe", pure=True).scan(text) if getattr(token, "style", None)]
+    except (YAMLError, RecursionError):
+        return False
+    places = (found.end() - 1 for found in _SPACED_KEY.finditer(text))
+    return all(any(token.start_mark.index <= at < token.end_mark.index for token in tokens) for at in places)
 
 
 def _report_syntax(spec: Spec, error: MarkedYAMLError) -> None:

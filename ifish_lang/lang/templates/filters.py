@@ -6,12 +6,13 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from jinja2 import Environment, Undefined
 from jinja2.defaults import DEFAULT_FILTERS, DEFAULT_TESTS  # type: ignore[attr-defined]
 
 from ...content.dates import add_days, read_date
+from ...content.markup import fold
 from ...content.numbers import read_number
 from ...content.tags import strip_tags
 from ...core.context import OUTSIDE, active
@@ -20,6 +21,8 @@ from ...core.values import MAX_TEXT, Json, as_text, brief, encode, plain, withou
 
 FILTERS: dict[str, Any] = DEFAULT_FILTERS
 TESTS: dict[str, Any] = DEFAULT_TESTS
+_BRACKETS = {")": "(", "]": "[", ">": "<", "}": "{"}
+_DASHES = str.maketrans("‐‑‒–—−", "------")
 
 
 class Encoded(str):
@@ -93,6 +96,17 @@ def _uninvert(index: Json) -> str:
     return _join([word for _, word in words], " ")
 
 
+def _unwrapped(value: Json) -> str:
+    """An identifier as it is pasted from a sentence, less the punctuation and brackets around it."""
+    text = fold(as_text(value)).translate(_DASHES).lstrip("\"'“‘„«(<[{ ")
+    for _ in range(min(len(text), 20)):
+        opening = _BRACKETS.get(text[-1])
+        if not (text[-1] in ".,;:!\"'”’“» " or (opening and text.count(opening) < text.count(text[-1]))):
+            break
+        text = text[:-1]
+    return text
+
+
 def _number(convert: Callable[[float], Any]) -> Callable[..., Any]:
     def to_number(value: Any, default: Any = None) -> Any:
         try:
@@ -144,6 +158,8 @@ _OWN: dict[str, Callable[..., Any]] = {
     "join": _join,
     "striptags": lambda value: strip_tags(as_text(value)),
     "uninvert": _uninvert,
+    "unwrap": _unwrapped,
+    "urldecode": lambda value: unquote(as_text(value)),
     "compact": lambda record: {name: value for name, value in record.items() if value is not None},
     "format": _format,
     "string": as_text,

@@ -17,6 +17,7 @@ from jmespath.visitor import TreeInterpreter
 from ...content import documents, markup, media, tables, urls
 from ...content.markup import Element, Tree
 from ...content.response import Response
+from ...core.context import OUTSIDE, active
 from ...core.errors import Failure, did_you_mean
 from ...core.values import Json, as_text, brief
 
@@ -86,10 +87,21 @@ class Reply:
             return None
         if self.format == "xml" or (self.format == "text" and response.content.lstrip().startswith(b"<?xml")):
             try:
-                return markup.xml_tree(response.content, response.url)
+                tree = markup.xml_tree(response.content, response.url)
             except ValueError as error:
                 raise response.unreadable("well-formed XML", error) from None
+            if tree.flaw and (context := _applying()):
+                flaw = re.sub(r",? line \d+.*", "", tree.flaw)
+                context.environment.notice(
+                    f"{context.rule.name}: a reply is not well-formed XML ({flaw}), and was mended"
+                )
+            return tree
         return markup.html_tree(response.html, response.url)
+
+
+def _applying() -> Any:
+    context = active.get()
+    return context if context and context.phase != OUTSIDE else None
 
 
 def value_of(subject: Any) -> Json:
@@ -162,8 +174,9 @@ def embedded_json(text: str) -> Json:
         if opening:
             value, end = _LENIENT.raw_decode(text, opening.end())
             return value if _JSON_CLOSING.match(text, end) else text
-    except (ValueError, RecursionError):
-        return text
+    except (ValueError, RecursionError) as error:
+        if re.match(r'[\s\[]*\{\s*"', text[opening.end() :] if opening else "") and (context := _applying()):
+            context.reject("JSON", text.strip(), brief(str(error), 120))
     return text
 
 

@@ -11,6 +11,11 @@ from ..request import FAIL, RETRY, Request, Send
 from .politeness import Hosts
 
 _CONDITIONS = {"etag": "if-none-match", "last-modified": "if-modified-since"}
+# By a 304. The first describe a body that it lacks, and the others change with every reply.
+_NOT_UPDATED = frozenset(
+    """content-length content-encoding content-type content-range transfer-encoding
+    date expires age connection keep-alive""".split()
+)
 
 
 class ResponseStore(Protocol):
@@ -78,8 +83,19 @@ class Cache:
                 )
         response = await self._send(request, context)
         if stored and response.status == 304:
-            self._store.confirm(request.cache_key, stored, response.checked)
-            return stored
+            news = {
+                name: value
+                for name, value in response.headers.items()
+                if name not in _NOT_UPDATED and stored.headers.get(name) != value
+            }
+            if not news:
+                self._store.confirm(request.cache_key, stored, response.checked)
+                return stored
+            content = b"" if stored.dropped else stored.content
+            response = Response(stored.url, stored.status, stored.headers | news, content, stored.method)
+            response.dropped = stored.dropped
+        if request.body or request.headers:
+            response.asked_with = request.headers, request.body or b""
         if _worth_storing(request, response, await request.verdict(response, context), previous):
             self._store.put(request.cache_key, response, request.keep_body, previous)
         return response

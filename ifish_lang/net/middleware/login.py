@@ -85,7 +85,7 @@ class Logins:
         request = replace(login.page, jar=login.name())
         if login.form is not None:
             page = await self._follow(request, context)
-            if default_verdict(page) == RETRY:
+            if default_verdict(page) == RETRY or page.status >= 500:
                 raise Retry(f"no login page: {page.summary()}")
             try:
                 request = _submission(page, request, login)

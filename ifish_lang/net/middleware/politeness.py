@@ -17,7 +17,7 @@ from ...core.limits import PATIENCE, Limits
 from ...core.rule import ANY_HOST, LOCAL, Rule
 from ...core.units import spell_duration
 from ..guard import is_loopback
-from ..request import Request, Send
+from ..request import RETRY, Request, Send
 
 DEFAULT_INTERVAL = 0.2
 LONGEST_PARKING = 7 * 86400.0
@@ -146,6 +146,26 @@ class Hosts:
         self._freed.set()
 
 
+async def _pause(request: Request, response: Response, context: RuleContext) -> float | None:
+    """How long the reply, or else the spec, asks to leave the host alone."""
+    now, headers, status = time.time(), response.headers, response.status
+    stated = next((s for name, s in request.pauses if name in ("", str(status), f"{status // 100}xx")), None)
+    if status not in (429, 503) and not (
+        (stated or status == 403) and await request.verdict(response, context) == RETRY
+    ):
+        return None
+    if (seconds := retry_after(headers.get("retry-after"), now)) is not None:
+        return seconds
+    if (
+        headers.get("x-ratelimit-remaining") == "0"
+        and (reset := headers.get("x-ratelimit-reset", "")).isdecimal()
+    ):
+        # Servers give seconds from now, or seconds or milliseconds since 1970.
+        at = now + int(reset) if len(reset) < 10 else int(reset[:10])
+        return min(max(at - now, 0) + 1, LONGEST_PARKING)
+    return stated
+
+
 class Politeness:
     def __init__(self, send: Send, hosts: Hosts, notice: Callable[[str], None]) -> None:
         self._send, self._hosts, self._notice = send, hosts, notice
@@ -167,9 +187,8 @@ class Politeness:
             response = await self._send(request, context)
         finally:
             hosts.leave(places)
-        if response.status in (429, 503) and (
-            seconds := retry_after(response.headers.get("retry-after"), time.time())
-        ):
+        if response.status >= 400 and (seconds := await _pause(request, response, context)):
+            response.headers["retry-after"] = f"{seconds:.3f}"  # for the application's own next attempt
             hosts[place].parked_until = max(hosts[place].parked_until, time.time() + seconds)
             if seconds > 5:
                 then = "parked, other hosts go on" if seconds > PATIENCE else "waiting"

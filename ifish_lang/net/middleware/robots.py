@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import re
 import time
 from collections.abc import Awaitable, Callable
 
@@ -32,6 +33,17 @@ def _classify(response: Response) -> str:
 
 def _is_robots_txt(url: str) -> bool:
     return url.endswith("/robots.txt") and url == f"{urls.origin(url)}/robots.txt"
+
+
+def _parsed(text: str) -> Protego:
+    """A group is ours if its product token is our name. Protego would take any part of the name, and no version."""
+
+    def named(line: re.Match[str]) -> str:
+        return f"{line[1]}{AGENT if line[2].lower() == AGENT else 'another'}"
+
+    return Protego.parse(
+        re.sub(r"(?im)((?:^|\r)[ \t]*user[- ]?agent[ \t]*[: ][ \t]*)([a-z_-]+)[^\r\n]*", named, text)
+    )
 
 
 class Robots:
@@ -80,7 +92,7 @@ class Robots:
                 raise Postponed(place)
             await asyncio.sleep(wait)
         content = response.content[:MAX_BYTES] if response.status < 300 else b""
-        rules = Protego.parse(content.decode("utf-8-sig", "replace")) if content else _NO_RULES
+        rules = _parsed(content.decode("utf-8-sig", "replace")) if content else _NO_RULES
         host.crawl_delay = min(max(0.0, rules.crawl_delay(AGENT) or 0.0), LONGEST_PARKING)
         if host.crawl_delay > 5:
             self._notice(

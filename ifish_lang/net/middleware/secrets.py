@@ -147,7 +147,15 @@ class Secrets:
 
         filled = {name: fill(value) for name, value in headers.items()}
         if request.basic:
-            pair = base64.b64encode(fill(request.basic).encode()).decode()
+            written = fill(request.basic)
+            if request.encodes_basic:  # a user's name may hold colons where the password is a placeholder
+                parts = (
+                    request.basic.rsplit(":", 1)
+                    if request.basic.endswith("__")
+                    else request.basic.split(":", 1)
+                )
+                written = ":".join(quote_plus(fill(part)) for part in parts)
+            pair = base64.b64encode(written.encode()).decode()
             self.hide(pair, "basic-auth", request.url)
             filled["authorization"] = f"Basic {pair}"
         kind, body = headers.get("content-type", ""), request.body

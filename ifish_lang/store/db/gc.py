@@ -47,7 +47,8 @@ def collect(db: Database, documents: Collection[str], before: float, delete: boo
         )
         responses = _unused_responses(db, list(documents), before)
         db.write_many("DELETE FROM response WHERE id = ?", responses)
-        db.write_many("DELETE FROM part WHERE response = ?", responses)
+        for table in ("part", "request"):
+            db.write_many(f"DELETE FROM {table} WHERE response = ?", responses)
         db.write("DELETE FROM body WHERE id IN (SELECT id FROM body EXCEPT SELECT body FROM response)")
         garbage = Garbage(facts, links, len(responses), max(0, used - db.used_bytes()))
         if delete:

@@ -15,7 +15,7 @@ from ...core.errors import StoreError
 from ...core.values import Json, encode
 from .database import Database
 from .places import Place, connect
-from .sqlite import Sqlite
+from .sqlite import Sqlite, is_protected
 from .urls import Url
 
 if TYPE_CHECKING:
@@ -31,6 +31,8 @@ def holder_of(place: Place, reader: Database) -> dict[str, Json]:
     if isinstance(place, Url):
         return cast("Postgres", reader).holder()
     lock = FileLock(place)
+    if is_protected(place):  # no lock can be made, but another user may hold one
+        return lock.holder()
     if lock.acquire("look"):
         lock.release()
         return {}
@@ -63,6 +65,10 @@ class FileLock:
         return self._db
 
     def acquire(self, purpose: str) -> bool:
+        if is_protected(self._fish):
+            raise StoreError(
+                f"{self._fish} cannot be written: check the permissions of the file and its folder"
+            )
         while self._descriptor is None:
             try:
                 descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o666)

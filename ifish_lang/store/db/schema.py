@@ -73,6 +73,7 @@ _FORMAT_2 = """
     ALTER TABLE application ADD COLUMN baseline TEXT;
     ALTER TABLE answer ADD COLUMN changed REAL;
     ALTER TABLE response ADD COLUMN suspect INTEGER NOT NULL DEFAULT 0;
+    CREATE TABLE request (response INTEGER PRIMARY KEY, headers TEXT NOT NULL, body BLOB NOT NULL);
     CREATE TABLE part (response INTEGER PRIMARY KEY, batch INTEGER NOT NULL, position INTEGER NOT NULL,
         size INTEGER NOT NULL);
     CREATE TABLE revision (at REAL NOT NULL, fact INTEGER NOT NULL, response INTEGER NOT NULL,

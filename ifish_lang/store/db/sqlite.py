@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import fcntl
+import os
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
@@ -20,14 +21,32 @@ _ROWS_PER_CHECKPOINT = 5000
 _LEAST_CACHE, _MOST_CACHE, _CACHED_SHARE = 10_000, 85_000, 1 / 6  # KB, and of the file
 
 
+def is_protected(path: Path) -> bool:
+    return path.is_file() and not (os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK))
+
+
+def _unprotect_side_files(path: Path) -> None:
+    """Those that a reader made while the fish was write-protected."""
+    for side in (Path(f"{path.resolve()}-{ending}") for ending in ("shm", "wal")):
+        with contextlib.suppress(OSError):
+            if not os.access(side, os.W_OK):
+                side.chmod(path.stat().st_mode)
+
+
 class Sqlite(Database):
     def __init__(self, path: Path) -> None:
         super().__init__(path.name)
         self.path = path
         self._checkpoints, self._checkpointed = Checkpoints(path.absolute()), 0
+        self._is_protected = is_protected(path)
+        # Without `immutable`, a reader would make files beside it, and these would be write-protected too.
+        mode = ("mode=ro" if self._has_log() else "immutable=1") if self._is_protected else "mode=rwc"
+        if not self._is_protected:
+            _unprotect_side_files(path)
         try:
             self._connection = sqlite3.connect(
-                path,
+                f"{path.absolute().as_uri()}?{mode}",
+                uri=True,
                 isolation_level=None,
                 timeout=LOCK_PATIENCE,
                 check_same_thread=False,
@@ -53,9 +72,20 @@ class Sqlite(Database):
         return self._known(self.path, version)
 
     def _prepare(self) -> None:
-        if (version := self._format()) < len(schema.MIGRATIONS):
+        version = self._format()
+        # SQLite reads the missing end of a last page as zeros. With a log, that page may be half-way to the file.
+        if self.path.stat().st_size % self.value("PRAGMA page_size") and not self._has_log():
+            raise StoreError(f"{self.path} is damaged: its end is missing; restore it from a copy")
+        if version < len(schema.MIGRATIONS):
             if version and self._is_locked():
                 raise self._in_older_hands(self.path)
+            if self._is_protected:  # it is upgraded in a temporary copy
+                original, self._connection = (
+                    self._connection,
+                    sqlite3.connect("", isolation_level=None, check_same_thread=False),
+                )
+                with contextlib.closing(original):
+                    original.backup(self._connection)
             self.all("PRAGMA page_size = 8192")
             self._insist("PRAGMA journal_mode = WAL")
             with self.transaction():
@@ -70,6 +100,11 @@ class Sqlite(Database):
             "temp_store = MEMORY",
         ):
             self.all(f"PRAGMA {pragma}")
+
+    def _has_log(self) -> bool:
+        with contextlib.suppress(OSError):
+            return Path(f"{self.path.resolve()}-wal").stat().st_size > 0
+        return False
 
     def _is_locked(self) -> bool:
         with contextlib.suppress(FileNotFoundError), open(f"{self.path.resolve()}-lock") as lock:

@@ -94,6 +94,27 @@ def _warc(db: Database, stream: BinaryIO, compressed: bool) -> None:
             warc_headers_dict={"WARC-Date": timestamp(response.fetched)},
         )
         writer.write_record(record)
+        if on_web:
+            sent, body = db.one("SELECT headers, body FROM request WHERE response = ?", (number,)) or (
+                "{}",
+                b"",
+            )
+            _, _, host, path = response.url.split("/", 3)
+            own = {"host": host, **json.loads(sent)} | ({"content-length": str(len(body))} if body else {})
+            line = f"{response.method} /{path} HTTP/1.1"
+            dated = {name: record.rec_headers.get_header(name) for name in ("WARC-Date", "WARC-Record-ID")}
+            request = writer.create_warc_record(
+                response.url,
+                "request",
+                payload=io.BytesIO(body),
+                length=len(body),
+                http_headers=StatusAndHeaders(line, list(own.items()), is_http_request=True),
+                warc_headers_dict={
+                    "WARC-Date": dated["WARC-Date"],
+                    "WARC-Concurrent-To": dated["WARC-Record-ID"],
+                },
+            )
+            writer.write_record(request)
 
 
 def _graphml(db: Database, stream: BinaryIO) -> None:

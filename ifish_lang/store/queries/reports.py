@@ -37,13 +37,18 @@ def failures(db: Database, rule_name: str | None) -> Iterator[dict[str, Json]]:
         for rule_id, rule in rules(db).items()
         if rule.get("state") != "unloaded" and rule_name in (None, rule["rule"])
     }
-    for rule_id, status, detail, at, fact, chunk, type_name, text in db.stream(
-        "SELECT a.rule, a.status, a.detail, a.finished, f.id, f.chunk, f.type, c.data FROM application a "
+    for rule_id, status, detail, at, evidence, fact, chunk, type_name, text in db.stream(
+        "SELECT a.rule, a.status, a.detail, a.finished, a.evidence, f.id, f.chunk, f.type, c.data FROM application a "
         "JOIN fact f ON f.id = a.fact JOIN chunk c ON c.id = f.chunk "
         "WHERE a.status <> 'done' AND a.status = 'failed' AND +f.retired IS NULL "
         f"AND a.rule IN ({marks(list(known))}) ORDER BY a.rule, a.fact",
         list(known),
     ):
+        if evidence and known[rule_id].get("service") and " answered " in (detail or ""):
+            # An edit fails on a stored reply again, which is no news from the server.
+            at = min(
+                at, db.value("SELECT checked FROM response WHERE id = ?", (json.loads(evidence)[-1],)) or at
+            )
         yield {
             "kind": "suspect" if (detail or "").startswith(Suspect.MARK) else status,
             "rule": known[rule_id]["rule"],
@@ -97,6 +102,10 @@ def waiting(db: Database, limits: Limits) -> Counter[str]:
         too_deep = limits.max_depth is not None and depth > limits.max_depth
         counts["steps" if rule_id not in services else "depth" if too_deep else "ready"] += count
     return counts
+
+
+def waiting_at_hosts(db: Database) -> list[tuple[int, str, int]]:
+    return db.all("SELECT rule, host, count(*) FROM agenda WHERE due = 0 GROUP BY rule, host")
 
 
 def stats(findings: Findings) -> list[dict[str, Json]]:

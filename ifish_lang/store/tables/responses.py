@@ -22,6 +22,7 @@ _TABLES = "response r LEFT JOIN body b ON b.id = r.body AND b.size < 4096"
 _COLUMNS = "r.id, method, url, status, headers, body, r.digest, fetched, checked, b.data, suspect"
 _SELECT = f"SELECT {_COLUMNS} FROM {_TABLES}"
 _RECENT = 4
+_CREDENTIALS = ("authorization", "cookie")  # a spec may hold them without a secret
 
 
 def _part(place: InBatch) -> Response:
@@ -40,6 +41,7 @@ class Responses:
         self._next_id = db.next_id("response")
         self._unwritten: dict[bytes, Row] = {}  # by request
         self._unwritten_parts: list[Row] = []
+        self._unwritten_requests: list[Row] = []
         self._confirmed: dict[bytes, Row] = {}
         self._requests = BloomFilter(db, "response", "request")
         self._ahead: dict[bytes, Row] = {}
@@ -166,6 +168,12 @@ class Responses:
                 int(not keep_body),
                 0,
             )
+            if response.asked_with:
+                sent = {
+                    name: "" if name in _CREDENTIALS else text
+                    for name, text in response.asked_with[0].items()
+                }
+                self._unwritten_requests.append((response.id, encode(sent), response.asked_with[1]))
             self._requests.add(request)
             self._db.begin()
         self._remember(response)
@@ -192,6 +200,8 @@ class Responses:
             self._db.insert("response", list(rows.values()))
             parts, self._unwritten_parts = self._unwritten_parts, []
             self._db.insert("part", parts)
+            requests, self._unwritten_requests = self._unwritten_requests, []
+            self._db.insert("request", requests)
             confirmed, self._confirmed = self._confirmed, {}
             self._db.write_many("UPDATE response SET checked = ? WHERE id = ?", list(confirmed.values()))
 

@@ -1,0 +1,133 @@
+"""What services and standards ask of a client."""
+
+import base64
+import time
+import zlib
+
+import pytest
+from support import data, failures, ifish, in_turn, reply, service
+from warcio.archiveiterator import ArchiveIterator
+
+NAME = {"type": "name", "json": "name"}
+ANN = {"name": "Ann"}
+
+
+@pytest.mark.parametrize(
+    ("query", "sent"), [("The theory of mind", "all:theory AND all:mind"), ("to be", "all:to AND all:be")]
+)
+def test_arxiv_is_not_asked_for_stop_words(server, query, sent):
+    server["/*"] = "<feed/>"
+    ifish("run", "arxiv", f"--var=arxiv={server.url}", "--seed", f"query={query}")
+    assert server.log[0].query["search_query"] == sent
+
+
+def test_arxivs_406_parks_it(server):
+    server["/*"] = reply("", 406)
+    said = ifish("run", "arxiv", f"--var=arxiv={server.url}", "--seed=arxiv=1901.00001").err
+    assert "parked" in said and "1 task still waiting" in said and len(server.log) == 1 and not failures()
+
+
+@pytest.mark.parametrize("status", [403, 429])
+def test_github_is_left_alone_until_its_limit_resets(server, status):
+    server["/*"] = reply({}, status, x_ratelimit_remaining=0, x_ratelimit_reset=int(time.time()) + 3000)
+    seeds = [f"--seed=repository=github.com/a/{name}" for name in "bc"]
+    assert "parked" in ifish("run", "github", f"--var=github={server.url}", *seeds).err
+    assert "is parked until" in ifish("run").err and len(server.log) == 1 and not failures()
+
+
+def test_a_limit_that_names_no_time_has_the_specs_pause(server):
+    server["/*"] = reply({"message": "You have exceeded a secondary rate limit"}, 403)
+    said = ifish(
+        "run", "github", f"--var=github={server.url}", "--seed=repository=github.com/a/b", "--for=2s"
+    ).err
+    assert "pause of" in said and len(server.log) == 1 and not failures()
+
+
+def test_openalexs_spent_budget_does_not_stop_its_look_ups(server):
+    server["/works"], server["/works/*"] = reply("spent", 429, Retry_After=50_000), {"title": "Tides"}
+    ifish("run", "openalex", f"--var=openalex={server.url}", "--var=contact=a@b.example", "--seed=query=x")
+    ifish("run", "--seed=doi=10.1/a")
+    assert data("paper")[0]["title"] == "Tides" and not any("mailto" in target for target in server.targets)
+
+
+@pytest.mark.parametrize(
+    ("coding", "body"),
+    [("utf-8", b'{"name": "Ann"}'), ("deflate", zlib.compress(b'{"name": "Ann"}', wbits=-15))],
+)
+def test_content_codings(server, coding, body):
+    server["/r"] = reply(body, type="application/json", Content_Encoding=coding)
+    service(server, NAME)
+    assert data("name") == ["Ann"]
+
+
+def test_a_socks_proxy_is_named_and_not_bypassed(server, servers, monkeypatch):
+    proxy = servers()
+    monkeypatch.setenv("all_proxy", f"socks5://{proxy.place}")
+    for name in ("no_proxy", "NO_PROXY", "http_proxy", "HTTP_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    assert "all_proxy" in service(server, NAME, status=1).err and not server.log and not proxy.log
+
+
+@pytest.mark.parametrize(
+    ("first", "keys", "sent"),
+    [
+        (reply("", 504), {}, 1),
+        (None, {}, 1),
+        (reply("", 503), {}, 2),
+        (reply("", 429), {}, 2),
+        (reply("", 504), {"idempotent": True}, 2),
+        (None, {"idempotent": True}, 2),
+        (reply("", 504), {"errors": [{"status": 504, "do": "retry"}]}, 2),
+    ],
+)
+def test_a_post_is_repeated_only_where_that_is_safe(server, quick_retries, first, keys, sent):
+    server["/r"] = in_turn(first, ANN)
+    service(server, NAME, request={"url": f"{server.url}/r", "json": {"a": 1}}, status=None, **keys)
+    assert len(server.log) == sent and ["idempotent" in f["error"] for f in failures()] == [True] * (2 - sent)
+
+
+def test_a_304_updates_the_stored_headers(server):
+    first = reply(ANN, ETag='"1"')
+    server["/r"] = in_turn(
+        first, reply(status=304, ETag='"2"', Link='</more>; rel="next"'), reply(status=304)
+    )
+    server["/more"] = {"name": "Bob"}
+    service(server, NAME, paginate={"by": "link-header"})
+    ifish("run", "--refresh")
+    ifish("run", "--refresh")
+    asked = [seen.headers.get("if-none-match") for seen in server.log if seen.path == "/r"]
+    assert asked == [None, '"1"', '"2"'] and data("name") == ["Ann", "Bob"]
+
+
+@pytest.mark.parametrize(("keys", "pair"), [({}, "urn%3Aa:p%2B%25+q"), ({"encode": False}, "urn:a:p+% q")])
+def test_a_client_id_and_secret_are_form_encoded(server, monkeypatch, keys, pair):
+    monkeypatch.setenv("IFISH_SECRET_S", "p+% q")
+    server["/t"], server["/r"] = {"access_token": "token"}, ANN
+    request = {"url": f"{server.url}/t", "form": {"grant_type": "client_credentials"}}
+    service(
+        server,
+        NAME,
+        auth={"token": {"request": request, "auth": {"basic": ["urn:a", "{{ secrets.s }}"]}, **keys}},
+    )
+    assert base64.b64decode(server.log[0].headers["authorization"][6:]).decode() == pair
+
+
+def test_a_warc_has_the_requests_without_their_secrets(server, monkeypatch):
+    monkeypatch.setenv("IFISH_SECRET_S", "hunter22")
+    server["/r"] = ANN
+    request = {
+        "url": f"{server.url}/r?a=1",
+        "json": {"key": "{{ secrets.s }}"},
+        "headers": {"x-key": "{{ secrets.s }}"},
+    }
+    service(server, NAME, request=request)
+    ifish("export", "all.warc")
+    with open("all.warc", "rb") as file:
+        assert b"hunter22" not in file.read()
+        file.seek(0)
+        _, (response, _), (asked, body) = (
+            (record, record.content_stream().read()) for record in ArchiveIterator(file)
+        )
+    assert asked.rec_headers["WARC-Concurrent-To"] == response.rec_headers["WARC-Record-ID"]
+    assert (asked.http_headers.protocol, asked.http_headers.statusline) == ("POST", "/r?a=1 HTTP/1.1")
+    assert body == b'{"key":"__secret_s__"}'
