@@ -3,9 +3,7 @@
 (import ifish-lang.content [urls]
         ifish-lang.content.feeds [advertised-feeds feed-items sitemap-entries]
         ifish-lang.lang.api.crawling [sitemaps-of])
-;; A rule's version includes the forms that import its helpers, so the one above must stay as it is.
-(import ifish-lang.content.feeds [complaint-about]
-        ifish-lang.lang.api.crawling [insist-on-reply])
+;; Import no more here: that form is part of the version of feeds/sitemap, which stored crawls rest on.
 
 (deftype-info feed :is url)
 (deftype-info sitemap :is url)
@@ -45,11 +43,11 @@
   "Fails where a feed or sitemap was expected, and what came lists nothing."
   (when (any (gfor link chunk.links-in (in link.source.type #("feed" "sitemap"))))
     (for [response chunk.responses]
-      (when (setx complaint (complaint-about response))
+      (when (setx complaint (hy.I.ifish-lang/content/feeds.complaint-about response))
         (raise (Failure complaint))))))
 
 (defrule feeds/seed [address [feed sitemap]]
   "A crawl passes over a missing page, but a seed that is missing is a failure. It shares the crawl's request."
   :when (and (= chunk.depth 0) (= chunk.lookups 0) (urls.is-web address))
   :host address :depth 0 :every "{{ vars.every }}"
-  (await (insist-on-reply address)))
+  (await (hy.I.ifish-lang/lang/api/crawling.insist-on-reply address)))

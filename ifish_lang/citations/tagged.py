@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+_PLAIN = str.maketrans("\xa0–—", " --")  # as a word processor or a web page leaves them
+
 
 class Tags(list[tuple[str, str]]):
     """A record's tags with their values, in order. A value that ran over several lines keeps its line breaks."""
@@ -33,7 +35,8 @@ def records(text: str, tagged_line: re.Pattern[str], start: str) -> Iterator[tup
         return first_line, Tags((tag, "\n".join(lines).strip()) for tag, lines in fields)
 
     for number, line in enumerate(text.split("\n"), 1):
-        match = tagged_line.match(line.lstrip("\ufeff"))
+        line = line.lstrip("\ufeff")
+        match = tagged_line.match(line[:6].translate(_PLAIN) + line[6:])
         tag, value = (match[1], match[2].strip()) if match else ("", "")
         if not tag or (
             tag == "ER" and value[:1].isalpha() and fields

@@ -145,8 +145,9 @@ class Teacher:
         )
         found.sort(key=lambda output: "first" in output)  # paging counts the matches of the first
         is_list = bool(rows) or any(len(values) > 1 for values in wanted.values())
+        gives = rows or next(iter(wanted))
         site = re.sub(r"^www\.|^[\d.:]+$", "", urlsplit(self._url).hostname or "")
-        name, keys = "/".join(filter(None, [site, "list" if is_list else "page"])), {}
+        name, keys = f"{site}/{gives}" if site else f"find-{gives}", {}
         keys["output"] = found[0] if len(found) == 1 else found
         text, program = self._program(name, keys)
         values, pages = _found(program.definitions[name].outputs, reply), 1

@@ -39,7 +39,7 @@ def _parsed(text: str) -> Protego:
     """A group is ours if its product token is our name. Protego would take any part of the name, and no version."""
 
     def named(line: re.Match[str]) -> str:
-        return f"{line[1]}{AGENT if line[2].lower() == AGENT else 'another'}"
+        return f"{line[1]}{AGENT if line[2].lower() == AGENT.lower() else 'another'}"
 
     return Protego.parse(
         re.sub(r"(?im)((?:^|\r)[ \t]*user[- ]?agent[ \t]*[: ][ \t]*)([a-z_-]+)[^\r\n]*", named, text)
