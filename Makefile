@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-STORE_TESTS := $(patsubst %,tests/test_%.py,promises rederivation entities sheets living commands api suspects notify batches screen)
+STORE_TESTS := $(patsubst %,tests/test_%.py,promises rederivation entities sheets living commands api browsing suspects notify batches screen)
 
 .PHONY: install demo test soak lint pin
 install: .venv/installed

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .authoring.teaching.lesson import Lesson as Lesson
     from .authoring.teaching.lesson import teach as teach
     from .authoring.teaching.repair import Repair as Repair
+    from .authoring.teaching.sample import Sample as Sample
     from .core.errors import FishError as FishError
     from .core.errors import SpecError as SpecError
     from .core.errors import StoreError as StoreError
@@ -42,6 +43,7 @@ _HOMES = {
     "teach": "authoring.teaching.lesson",
     "Lesson": "authoring.teaching.lesson",
     "Repair": "authoring.teaching.repair",
+    "Sample": "authoring.teaching.sample",
     "Rows": "rows",
     "Summary": "runtime.progress",
     "Finding": "store.queries.findings",

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from .core.errors import InvalidValue, UsageError
 from .core.infochunk import Infochunk
-from .core.values import Json, plain
+from .core.values import Json, decode, plain
 from .engine.record.events import Events, Listener
 from .reader import Reader
 from .runtime.progress import Summary
@@ -25,6 +25,7 @@ from .store.tables.catalog import Catalog
 if TYPE_CHECKING:
     from .authoring.drafts import Draft, Drafts
     from .authoring.teaching.repair import Repair
+    from .authoring.teaching.sample import Sample
     from .lang.spec.staging import Form
     from .runtime.access import Access
     from .runtime.background import BackgroundRun
@@ -41,7 +42,7 @@ class Fish(Reader):
         self.path = place_of(path)
         self._location = self.path.absolute() if isinstance(self.path, Path) else self.path
         self.name = self.path.stem
-        super().__init__(open_database(self.path))
+        super().__init__(open_database(self.path), self._location)
         self._events = Events()
         self._background: BackgroundRun | None = None
 
@@ -57,8 +58,7 @@ class Fish(Reader):
     def close(self) -> None:
         if self._background:
             self._background.end()
-        if "_index" in vars(self):
-            self._index.close()
+        self._browser.close()
         self._db.close()
 
     @cached_property
@@ -76,6 +76,20 @@ class Fish(Reader):
     def add(self, type: str, *values: Json) -> None:
         """Adds seeds."""
         self._tell(_change((), [(type, value) for value in values], None, ()))
+
+    def remove(self, type: str, *values: Json, id: int | None = None) -> int:
+        """Takes back seeds, or those of the row with this id, and retires what only they led to. Gives their number."""
+        findings = self._reader().findings
+        facts = [] if id is None else findings.entities(self._find(findings, None, id))
+        seeds = [(type, value) for value in values] + [(fact.type, decode(fact.text)) for fact in facts]
+        return int(self._access.send({"do": "remove", "seeds": _change((), seeds, None, ())["seeds"]}) or 0)
+
+    def sample(self, url: str | int, *, input: tuple[str, str] | None = None, render: bool = False) -> Sample:
+        """A page to teach a service from: fetched from a URL, or stored under a response's id."""
+        from .authoring.teaching.sample import Sample
+
+        page = self.response(url) if isinstance(url, int) else url
+        return Sample(self._drafts, page, input, render)
 
     def draft(self, name: str, text: str | None = None) -> Draft:
         """A YAML spec to check, try and save. Without a text, it has that of its file."""
@@ -266,7 +280,7 @@ class Fish(Reader):
         offline: bool = False,
         refresh: bool = False,
         retry_failed: bool = False,
-        accept: bool = False,
+        accept: bool | str = False,
         stay: bool = False,
         ray: bool | str = False,
         workers: int | None = None,
@@ -349,11 +363,25 @@ class Fish(Reader):
 
     def pause(self) -> None:
         """Starts no more applications and makes no more requests, not even for a next page."""
-        self._access.set_paused(True)
+        self._steer({"do": "pause"})
 
     def resume(self) -> None:
         """After a spent budget of requests, it grants as many again."""
-        self._access.set_paused(False)
+        self._steer({"do": "resume"})
+
+    def refresh(self) -> None:
+        """Has the services ask again for all that they have. A resting fish is run."""
+        if not self._access.steer({"do": "refresh"}):
+            self.run(refresh=True)
+
+    def accept(self, rule: str) -> None:
+        """Believes the suspect replies of a service. A resting fish is run."""
+        if not self._access.steer({"do": "accept", "rule": rule}):
+            self.run(accept=rule)
+
+    def _steer(self, order: Json) -> None:
+        if not self._access.steer(order):
+            raise UsageError("the fish is not running; start it with `ifish run`, start(), or (swim) in Hy")
 
     def step(self) -> tuple[str, Infochunk] | None:
         """Pauses, runs one application, and gives its rule and chunk. None if nothing can run now."""

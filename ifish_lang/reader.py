@@ -7,9 +7,9 @@ import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
-from functools import cached_property, partial
+from functools import lru_cache, partial
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO
 
 from .citations import ENDINGS
 from .content.response import Response
@@ -19,8 +19,9 @@ from .core.infochunk import Fact
 from .core.values import Json, as_text, decode, plain
 from .rows import Rows
 from .store.db.database import Database
-from .store.queries import enriched, questions, records, reports
-from .store.queries.browsing import page_of, tally, with_field
+from .store.db.places import Place
+from .store.queries import enriched, questions, records, reports, troubles
+from .store.queries.browsing import Browser, Filter, version_of
 from .store.queries.changes import Change, changes, history, moment
 from .store.queries.derivations import Derivations, Reason
 from .store.queries.findings import Finding, Findings
@@ -33,23 +34,27 @@ from .store.tables.responses import Responses
 from .store.tabular import files
 from .views import names_in, view
 
-if TYPE_CHECKING:
-    from .store.queries.search import Index
-
 _LARGEST_ID = 2**62
 
 
 class Reader:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-        self._counted: tuple[Json, dict[str, int]] | None = None
+    def __init__(self, db: Database, place: Place) -> None:
+        self._db, self._browser = db, Browser(db, place)
+        self._counted = lru_cache(3)(self._count)
 
-    def counts(self, raw: bool = False) -> dict[str, int]:
-        """How many live chunks or entities each type has."""
-        version = [Catalog(self._db)["changes"], Catalog(self._db)["entities"], raw]
-        if not (self._counted and self._counted[0] == version):
-            self._counted = version, Findings(self._db).counts(raw)
-        return dict(self._counted[1])
+    def counts(self, raw: bool = False, *, subtypes: bool = False) -> dict[str, int]:
+        """How many live chunks or entities each type has; with `subtypes`, as many as `show` lists."""
+        return dict(self._counted(version_of(self._db), raw and not subtypes, subtypes))
+
+    def _count(self, version: str, raw: bool, subtypes: bool) -> dict[str, int]:
+        findings = Findings(self._db)
+        return (
+            findings.with_subtypes(self._counted(version, raw, False)) if subtypes else findings.counts(raw)
+        )
+
+    def seeded(self) -> list[str]:
+        """The types that have seeds."""
+        return enriched.seeded_types(Findings(self._db))
 
     def types(self) -> dict[str, dict[str, Json]]:
         """Every type that has had a fact, is declared, or is named by a rule."""
@@ -82,12 +87,12 @@ class Reader:
             rows = with_text(self._db, rows)
         return view(rows, type, where, names_in(sort), names_in(fields)) if where or sort or fields else rows
 
-    def sql(self, query: str) -> Rows:
+    def sql(self, query: str, *, timeout: float | None = None) -> Rows:
         """DuckDB's answer, over one table for each type."""
         from .store.tabular.duck import answer
 
         columns: list[str] = []
-        return Rows("query", lambda: answer(Findings(self._db), query, columns), columns)
+        return Rows("query", lambda: answer(Findings(self._db), query, columns, timeout), columns)
 
     def frame(self, type: str) -> Any:
         """The rows of a type as a pandas DataFrame."""
@@ -97,7 +102,7 @@ class Reader:
 
         return frame(self._knowing(type), type)
 
-    def table(self, seed_type: str, *types: str) -> Rows:
+    def table(self, seed_type: str, *types: str, start: int = 0, limit: int | None = None) -> Rows:
         """The seeds as they were given, each with the nearest facts of these types, and a `_status`."""
         findings, wanted = self._knowing(seed_type, *types), list(dict.fromkeys(types))
         if not wanted:
@@ -105,9 +110,8 @@ class Reader:
 
         def read() -> Iterator[dict[str, Json]]:
             with self._db.snapshot():
-                rows = Table(
-                    "", enriched.enriched(findings, seed_type, wanted, partial(self._spellings, findings))
-                )
+                span, spellings = slice(start, limit and start + limit), partial(self._spellings, findings)
+                rows = Table("", enriched.enriched(findings, seed_type, wanted, spellings, span))
             yield from enriched.in_column_order(rows, wanted)
 
         return Rows(seed_type, read, [seed_type, *wanted, enriched.STATUS])
@@ -168,43 +172,20 @@ class Reader:
         limit: int = 50,
         patience: float = math.inf,
         where: Mapping[str, str] | None = None,
+        filters: Sequence[Filter] = (),
     ) -> dict[str, Json]:
         """One page of `show`, in any order. A search first spends up to `patience` seconds on its index."""
-        findings = Findings(self._db)
-        unindexed, found = 0, None
-        if search.strip():
-            unindexed, found = self.index(patience), self._index.matches(search)
-        among = (
-            None
-            if found is None
-            else {n for kind in findings.types.family(type) for n in found.get(kind, ())}
-        )
-        with self._db.snapshot():
-            for field, text in (where or {}).items():
-                having = with_field(findings, type, field, text)
-                among = having if among is None else among & having
-            rows, following = page_of(findings, type, sort, min(start, _LARGEST_ID), limit, among)
-        if found:
-            for row, excerpt in zip(
-                rows, self._index.excerpts(search, [r["data"] for r in rows]), strict=True
-            ):
-                row["excerpt"] = excerpt
-        matches = None if found is None else {kind: len(numbers) for kind, numbers in found.items()}
-        return {"rows": rows, "next": following, "matches": matches, "unindexed": unindexed}
+        unindexed, first = self.index(patience) if search.strip() else 0, min(start, _LARGEST_ID)
+        page = self._browser.page(type, sort, search, range(first, first + limit), where or {}, filters)
+        return page | {"unindexed": unindexed}
 
     def tally(self, type: str, field: str) -> dict[Json, int]:
         """How many live records have each text in a field."""
-        return tally(Findings(self._db), type, field)
+        return self._browser.tally(type, field)
 
     def index(self, seconds: float = math.inf) -> int:
         """Works ahead on the search index. Gives about how many facts and pages it has still to read."""
-        return self._index.catch_up(seconds)
-
-    @cached_property
-    def _index(self) -> Index:
-        from .store.queries.search import Index
-
-        return Index(self._db)
+        return self._browser.index.catch_up(seconds)
 
     def response(self, id: int) -> Response:
         """A stored response, by the number in a link of `why`."""
@@ -255,6 +236,10 @@ class Reader:
     def failures(self, rule: str | None = None) -> Iterator[dict[str, Json]]:
         return reports.failures(self._db, rule)
 
+    def troubles(self) -> list[dict[str, Json]]:
+        """What stands in the way of each rule at present, with the number of inputs that it holds up."""
+        return list(troubles.troubles(self._db))
+
     def changes(
         self, type: str | None = None, since: str | float | datetime | timedelta | None = None
     ) -> Iterator[Change]:
@@ -272,6 +257,16 @@ class Reader:
     def answers(self) -> Iterator[dict[str, Json]]:
         """The answered questions, in the order in which they were first answered."""
         return questions.answered(self._db)
+
+    def answers_to(self, rule: str) -> dict[int, Json]:
+        """The answer to each of a rule's questions by the question's id, in the order of `answers`."""
+        return questions.answers_to(self._db, rule)
+
+    def question(self, id: int) -> dict[str, Json]:
+        """One row of `questions`, open or answered."""
+        if row := questions.with_id(self._db, min(max(id, 0), _LARGEST_ID)):
+            return row
+        raise UsageError(f"this fish has no question #{id}")
 
     def stats(self) -> list[dict[str, Json]]:
         return reports.stats(Findings(self._db))

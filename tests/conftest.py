@@ -7,6 +7,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 from support import ROOT, Server, spawn
 
+pytest_plugins = ["pages"]
+
 settings.register_profile(
     "quick",
     derandomize=True,

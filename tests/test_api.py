@@ -11,7 +11,7 @@ import pytest
 from support import ROOT, data, ifish, until, write
 
 from ifish_lang import Fish
-from ifish_lang.ui import changing, reading
+from ifish_lang.ui import changing, reading, steering
 
 STATIC = ROOT / "ifish_lang/ui/static"
 RULE = "rules: {r: {input: a, output: {type: b, value: '{{ input }}!'}}}"
@@ -151,7 +151,15 @@ def test_the_catalogues_agree_with_each_other_and_the_code():
 
 def test_every_route_is_documented():
     page = (ROOT / "docs/api.md").read_text()
-    for route in (*reading.VIEWS, *changing.CHANGES, "about", "stored", "export"):
+    for route in (
+        *reading.VIEWS,
+        *reading.QUERIES,
+        *changing.CHANGES,
+        *steering.ORDERS,
+        "about",
+        "stored",
+        "export",
+    ):
         assert f"`{route}`" in page
 
 

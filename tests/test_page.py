@@ -1,33 +1,17 @@
-"""The web page, in a real browser. Any error on its console fails a test."""
+"""The views of the web page, in a real browser."""
 
 import json
 import re
-import shutil
 from pathlib import Path
 
-import pytest
+from pages import go, needs_chromium, press
 from playwright.sync_api import expect
 from subjects import Subjects
-from support import ROOT, chromium, data, ifish, in_turn, reply, until, write
+from support import ROOT, data, ifish, until, write
 
-pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on the PATH")
-expect.set_options(timeout=30_000)
+pytestmark = needs_chromium
 
-VIEWS = ("Overview", "Findings", "Why", "Questions", "Changes", "Rules", "Workbench", "Topics")
-SHOP = """
-types: {book: {key: [isbn]}}
-seeds: [shelf: a]
-services:
-  shop:
-    input: shelf
-    request: "$url/shop/{{ input }}"
-    output: {type: book, json: "@", fields: {isbn: {json: isbn, type: isbn}, title: title, year: year}}
-  library:
-    input: isbn
-    when: "{{ input < '003' }}"
-    request: "$url/library/{{ input }}"
-    output: {type: book, fields: {isbn: isbn, year: year}}
-"""
+VIEWS = ("Overview", "Findings", "Why", "Questions", "Screening", "Changes", "Rules", "Workbench", "Topics")
 ASKING = """
 seeds: [name: [Ann, Bob, Cy]]
 rules:
@@ -44,50 +28,7 @@ services:
 """
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def visit(browser, serve):
-    contexts, complaints = [], []
-
-    def open_page(view, *command, **options):
-        contexts.append(browser.new_context(**options))
-        page = contexts[-1].new_page()
-        page.on("pageerror", lambda error: complaints.append(error.stack))
-        page.on("console", lambda said: "status of 400" in said.text or complaints.append(said.text))
-        page.goto(f"{serve(*command)}#/{view}")
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert not complaints
-
-
-@pytest.fixture
-def shop(server):
-    books = [{"isbn": f"{n:03}", "title": f"Volume {n}", "year": 2000 - n} for n in range(60)]
-    server["/shop/a"] = in_turn(books, [books[0] | {"title": "Renamed"}, *books[2:]])
-    server["/shop/b"] = [{"isbn": "900", "title": "Crème brûlée", "year": 2020}]
-    server["/library/000"] = {"isbn": "000", "year": 1500}
-    server["/library/002"] = reply("no entry", 403)
-    ifish("run", write("shop.yaml", SHOP, url=server.url))
-
-
-def go(page, view):
-    page.locator("nav.views").get_by_role("link", name=view).click()
-    expect(page.locator("[aria-busy=false] h1")).to_have_text(view)
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).first.click()
-
-
-def test_overview_runs_pauses_takes_a_seed_and_follows_live(shop, visit, server):
+def test_overview_runs_pauses_takes_a_seed_and_follows_live(bookshop, visit, server):
     page = visit("overview")
     state, books = page.locator(".state"), page.locator(".node.type", has_text="book")
     expect(page.locator(".tile").first).to_contain_text("4of 1,000")
@@ -119,7 +60,7 @@ def test_a_spent_budget_can_be_renewed(visit, server):
     assert len(server.targets) == 10
 
 
-def test_findings_sort_page_search_disagree_and_export(shop, visit):
+def test_findings_sort_page_search_disagree_and_export(bookshop, visit):
     page = visit("findings?type=book")
     first = page.locator("tbody tr").first
     press(page, "year")
@@ -187,7 +128,7 @@ def test_answers_from_the_keyboard_change_the_run(visit, server):
     assert until(lambda: data("weather")) == ["clear"]
 
 
-def test_changes_and_rules(shop, visit):
+def test_changes_and_rules(bookshop, visit):
     ifish("run", "--refresh")
     page = visit("changes")
     page.get_by_label("Type").select_option("book")
@@ -202,7 +143,7 @@ def test_changes_and_rules(shop, visit):
     expect(page.get_by_label("Source")).to_have_value(Path("shop.yaml").read_text())
 
 
-def test_the_workbench_checks_tries_and_loads(shop, visit):
+def test_the_workbench_checks_tries_and_loads(bookshop, visit):
     page = visit("workbench?spec=new")
     editor, spec = (
         page.get_by_label("Source"),
@@ -233,6 +174,8 @@ def test_topics_review_junk_and_lighthouses(visit, server):
     ifish("run", write("t.yaml", f"use: [topics]\nseeds: [topic: {tree}]"), "--max-requests", 30)
     page = visit("topics?topic=Nature/Birds")
     expect(page.locator(".tree .grow")).to_have_text(["Boats", "Nature", "Birds", "Junk"])
+    _, nature, birds, _ = page.locator(".tree .muted").all_inner_texts()
+    assert int(nature) >= int(birds) > 0
     pages, features = (page.locator(".forest > .card").nth(n) for n in (1, 2))
     word, title = features.locator("li .grow").first.inner_text(), pages.locator("li .grow").last.inner_text()
     press(page, "Ban")
@@ -244,6 +187,9 @@ def test_topics_review_junk_and_lighthouses(visit, server):
     assert {"topic": "Nature/Birds", "feature": word, "status": "banned"} in data("topic-feature")
     page.locator(".tree button").last.click()
     expect(pages.locator("li .grow")).to_have_text([title])
+
+    ifish("run", "--max-requests", 0, "--seed", "ban-feature=Bards: lute")
+    expect(page.locator("main table")).to_contain_text("there is no topic 'Bards'")
 
     ifish("run", "advisors", *web.seeds("url", "bread"), "--max-requests", 40)
     page = visit("topics", "serve", "--fish", "advisors.fish")

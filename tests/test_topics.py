@@ -289,3 +289,22 @@ def test_shapes_of_a_tree(server, seeds):
 def test_other_shapes_get_a_located_error(seed, complaint):
     told = ifish("check", write("t.yaml", f"use: [topics]\nseeds:\n- {seed}"), status=2).err
     assert "t.yaml:3:" in told and complaint in told
+
+
+def test_pages_like_junk_leave_the_tree_and_do_not_move_to_a_sibling(server):
+    words = WORDS | {"toy": "plush cuddly gift stuffed cheap basket feather wing nest beak owl hoot pond"}
+    web = Subjects(server, words, 14, general=COMMON, mix=(30, 20), named=True)
+    ifish("run", spec(web, Birds_Owls="owl", Birds_Ducks="duck"))
+    assert web.all_of("toy") & set().union(*filed(web).values())
+    say("junk", web.url("toy/1"))
+    assert filed(web) == {"Birds/Owls": web.all_of("owl"), "Birds/Ducks": web.all_of("duck")}
+
+
+def test_an_approved_word_counts_however_rare_it_is_in_a_long_page(web, server):
+    filler = " ".join(f"{a}{b}{c}x" for a in "bcdfghjk" for b in "aeiouyqw" for c in "lmnprstv")
+    server["/owl/5"] = f"<title>owl</title><p>{WORDS['owl'] * 40} {filler} {filler} tawny"
+    ifish("run", spec(web, Owls="owl", Trains="train"))
+    assert "owl/5" in filed(web)["Owls"]
+    say("approve-feature", "Owls: tawny")
+    say("min-approved", "Owls: 1")
+    assert filed(web)["Owls"] - set(map(web.path, web.examples("owl"))) == {"owl/5"}

@@ -126,9 +126,12 @@ def commands() -> dict[str, Command]:
         "names", nargs="+", metavar="NAME", help="a spec's file or bundled name, or a rule's name"
     )
     unload.flag("--retract", "also retire what it found")
-    add = command("add", "steering.add", "Add seeds.")
-    add.add_argument("type", metavar="TYPE")
-    add.add_argument("values", nargs="+", metavar="VALUE")
+    for parser in (
+        command("add", "steering.add", "Add seeds."),
+        command("remove", "steering.remove", "Take back seeds, and what only they led to."),
+    ):
+        parser.add_argument("type", metavar="TYPE")
+        parser.add_argument("values", nargs="+", metavar="VALUE")
     retry = command("retry", "running.retry", "Ask again for what has failed, in a running or resting fish.")
     retry.add_argument("rule", nargs="?", metavar="RULE", help="only this rule's failures")
     command("stop", "steering.stop", "End the run of a fish.")

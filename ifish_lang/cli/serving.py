@@ -5,17 +5,26 @@ from __future__ import annotations
 import contextlib
 from argparse import Namespace
 from collections.abc import Iterator
+from pathlib import Path
 
 from ..display.progress import say
 from ..fish import Fish
-from ..store.db.places import in_full
+from ..store.db.places import exists, in_full, place_of
 from ..ui.address import Address
 from ..ui.children import Child
 from .common import existing_fish
 
 
 def serve(arguments: Namespace) -> None:
-    location = in_full(existing_fish(arguments.fish))
+    is_first = arguments.fish or not any(Path().glob("*.fish"))
+    place = (
+        place_of(arguments.fish or f"{Path.cwd().name or 'new'}.fish") if is_first else existing_fish(None)
+    )
+    if not exists(place):
+        say(
+            f"There was no fish at {place}, so this is a new one. Its first spec can be made in the Workbench."
+        )
+    location = in_full(place)
     with Fish(location) as fish:
         address = Address(arguments.port or 0)
         print(address.url, flush=True)

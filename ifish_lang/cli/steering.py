@@ -45,6 +45,12 @@ def add(arguments: Namespace) -> None:
         confirm(fish, f"Added {counted(len(arguments.values), 'seed')}.")
 
 
+def remove(arguments: Namespace) -> None:
+    with open_fish(arguments) as fish:
+        count = fish.remove(arguments.type, *arguments.values)
+    say(f"Removed {counted(count, 'seed')}, and retired what had no other source.")
+
+
 def stop(arguments: Namespace) -> None:
     with open_fish(arguments) as fish:
         say(f"Stopped {fish.path}." if fish.stop() else f"{fish.path} is not running.")

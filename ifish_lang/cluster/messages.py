@@ -23,7 +23,7 @@ class Setup(NamedTuple):
     seed_origins: frozenset[str]
     named_files: frozenset[str]
     folders: Sequence[str]
-    accepts: bool
+    accepts: bool | str
 
 
 class Order(NamedTuple):

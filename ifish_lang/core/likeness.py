@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from itertools import product
 from typing import NamedTuple
 
+from .letters import UNDECOMPOSED
 from .values import Json, digest
 
 _MARKUP = re.compile(r"</?[A-Za-z][\w:-]*(\s[^<>=]*=[^<>]*)?\s*/?>")
@@ -18,8 +19,9 @@ _GREEK = (
 )
 # Letters that Unicode does not take apart, and signs that some databases spell out.
 _SPELT_OUT = str.maketrans(
-    dict(zip("øłđðıæœþ&", ("o", "l", "d", "d", "i", "ae", "oe", "th", "and"), strict=True))
-    | {chr(ord("α") + n): name for n, name in enumerate(f"{_GREEK} upsilon phi chi psi omega".split())}
+    UNDECOMPOSED
+    | {ord("&"): "and"}
+    | {ord("α") + n: name for n, name in enumerate(f"{_GREEK} upsilon phi chi psi omega".split())}
 )
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 _NO_LETTERS = re.compile(r"[\W_ʹ-ˑ]+")

@@ -62,10 +62,13 @@ def profile_of_text(url: str, title: str | None, text: str, stated: str | None, 
     return Profile(url, title, language, kept, {t: spellings[t] for t in kept if spellings[t] != t}, opening)
 
 
+def own_text(response: Response, page: Page, style: Style) -> str:
+    """A site that keeps everything inside what looks like boilerplate still has a text."""
+    return (response.format == "html" and visible_text(response.html, style.boilerplate)) or page.text
+
+
 def profile_of(response: Response, page: Page, style: Style) -> Profile:
-    tree = response.html if response.format == "html" else None
-    # A site that keeps everything inside what looks like boilerplate still has a text.
-    text = (tree and visible_text(tree, style.boilerplate)) or page.text
+    tree, text = response.html if response.format == "html" else None, own_text(response, page, style)
     profile = profile_of_text(response.url, page.title, text, page.language, style)
     anchors: dict[str, Anchor] = {}
     for anchor in page.links:

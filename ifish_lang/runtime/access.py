@@ -147,11 +147,15 @@ class Access:
             return False
         return True
 
-    def set_paused(self, paused: bool) -> None:
+    def steer(self, order: Json) -> bool:
+        """Gives the run an order, wherever it is. False if there is none."""
         if run := self.run:
-            self.call(lambda _: run.set_paused(paused))
-        elif not (self.is_running() and self.post({"do": "pause" if paused else "resume"})):
-            raise UsageError("the fish is not running; start it with `ifish run`, start(), or (swim) in Hy")
+            self.call(lambda _: run.steer(order))
+        elif reply := self.is_running() and self.post(order):
+            control.result_of(reply)
+        else:
+            return False
+        return True
 
     def wait_for_owner(self) -> None:
         """Until the run in another process is calm. Twice in a row, as a change is taken in before it is worked on."""

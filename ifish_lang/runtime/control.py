@@ -7,6 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ..core.errors import FishError, Problem, SpecError, StoreError, UsageError, did_you_mean
+from ..core.rule import Rule
 from ..core.values import Json
 from ..lang.spec.model import YAML, Source
 from ..net.guard import allowed_name
@@ -16,7 +17,7 @@ from .environment import installed_source
 from .loader import Loader
 from .opinions import record_opinion, record_visit, withdraw_opinion
 from .runtime import Runtime
-from .unloading import unload
+from .unloading import remove_seeds, unload
 
 MAX_INSTALLED = 1000
 
@@ -77,12 +78,16 @@ def _opinion(runtime: Runtime, message: Json) -> Json:
     runtime.register()
 
 
-def _retry(runtime: Runtime, message: Json) -> Json:
-    rules, name = runtime.program.rules, message["rule"]
-    if name is not None and name not in rules:
+def rule_named(runtime: Runtime, name: str) -> Rule:
+    if name not in (rules := runtime.program.rules):
         hint = did_you_mean(name, rules) or f"there are: {', '.join(rules)}"
         raise UsageError(f"there is no rule '{name}'; {hint}")
-    count = runtime.scheduler.retry_failed(only=rules.get(name))
+    return rules[name]
+
+
+def _retry(runtime: Runtime, message: Json) -> Json:
+    name = message["rule"]
+    count = runtime.scheduler.retry_failed(only=None if name is None else rule_named(runtime, name))
     runtime.loop.settle()
     return count
 
@@ -103,6 +108,7 @@ HANDLERS: dict[str, Callable[[Runtime, Json], Json]] = {
     "draft": _draft,
     "define": _define,
     "retry": _retry,
+    "remove": lambda runtime, message: remove_seeds(runtime, message["seeds"]),
     "calm": lambda runtime, _: runtime.scheduler.calm,
     "install": _install,
     "answer": _answer,
@@ -126,8 +132,12 @@ def handle(runtime: Runtime, message: Json) -> Json:
 
 
 def reply_to(runtime: Runtime, message: Json) -> Json:
+    return reply_of(lambda: handle(runtime, message))
+
+
+def reply_of(action: Callable[[], Json]) -> Json:
     try:
-        return {"result": handle(runtime, message)}
+        return {"result": action()}
     except StoreError:
         raise
     except SpecError as error:

@@ -24,7 +24,7 @@ from . import joins, questions
 
 class Environment(LoopThread):
     client: Client  # while the loop runs
-    accepts = False
+    accepts: bool | str = False
 
     def __init__(self, store: Store, timeouts: Timeouts, trial: Callable[[list[Source]], object]) -> None:
         super().__init__(timeouts)

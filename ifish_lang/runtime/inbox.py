@@ -19,10 +19,11 @@ from . import control
 from .runtime import Runtime
 from .watcher import Watcher
 
+_ORDERS = ("stop", "pause", "resume", "refresh", "accept")  # for the run, and not for the fish
+
 
 class Requests(Hook):
-    def __init__(self, runtime: Runtime, started: float, stay: bool, steer: Callable[[str], None]) -> None:
-        """`steer` takes stop, pause or resume."""
+    def __init__(self, runtime: Runtime, started: float, stay: bool, steer: Callable[[Json], None]) -> None:
         self._runtime, self._started, self._stay, self._steer = runtime, started, stay, steer
         self._watcher = Watcher(runtime) if stay else None
         self._calls: deque[tuple[Future[Any], Callable[[], Any]]] = deque()
@@ -78,10 +79,9 @@ class Requests(Hook):
 
     def _answer(self, ticket: str, posted: float, message: Json) -> None:
         runtime, inbox = self._runtime, self._runtime.store.inbox
-        if message["do"] in ("stop", "pause", "resume"):
-            inbox.answer(ticket, {"result": True})
-            if posted >= self._started:  # an older one was meant for a run that has ended
-                self._steer(message["do"])
+        if message["do"] in _ORDERS:
+            is_current = posted >= self._started  # an older one was meant for a run that has ended
+            inbox.answer(ticket, control.reply_of(lambda: self._steer(message) if is_current else None))
         elif message.get("own"):
             if "result" not in (reply := control.reply_to(runtime, message)):
                 reason = reply.get("error") or reply["problems"][0]["message"]

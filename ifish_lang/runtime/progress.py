@@ -70,7 +70,9 @@ class Progress(Hook):
             "duration": limits.duration,
             "max_depth": limits.max_depth,
         }
-        about = {"started": self._started, "samples": self._samples}
+        closed = [(None, host, until) for host, until in self._hosts.closed().items()]
+        rests = [*self._runtime.scheduler.agenda.rests(), *closed]
+        about = {"started": self._started, "samples": self._samples, "rests": rests}
         self._runtime.catalog["progress"] = asdict(summary) | budgets | about
         return summary
 

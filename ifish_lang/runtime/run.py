@@ -16,16 +16,18 @@ from functools import partial
 import uvloop
 
 from ..content import urls
-from ..core.errors import Suspect
+from ..core.errors import Suspect, UsageError
 from ..core.interfaces import Hook
 from ..core.limits import PATIENCE
 from ..core.units import timestamp
+from ..core.values import Json
 from ..lang.spec.limits import overridden
 from ..net.client import Client
 from ..net.guard import Guard
 from ..net.middleware.politeness import Hosts
 from ..net.middleware.secrets import placeholder, variable_of
 from ..store.queries import reports
+from . import control
 from .inbox import Requests
 from .progress import Progress, Summary
 from .runtime import Runtime
@@ -37,7 +39,7 @@ class Options:
     offline: bool = False
     refresh: bool = False
     retry_failed: bool = False
-    accept: bool = False
+    accept: bool | str = False  # or the name of one service
     stay: bool = False
     ray: bool | str = False  # or the address of a cluster
     workers: int | None = None
@@ -66,11 +68,15 @@ class Run(Hook):
         self._client = Client(
             runtime.store.responses, hosts, runtime.events.notice, catalog["pins"], save_pins
         )
-        self.requests = Requests(runtime, started, options.stay, self._steer)
+        self.requests = Requests(runtime, started, options.stay, self.steer)
         self._progress = Progress(runtime, hosts, started, options.stay)
         self._budgets = 1  # resuming a run that has spent its requests grants as many again
         self._began, self._has_asked_again = math.inf, False
         self._activity_when_idle: object = None
+        self._refresh_from = started
+        self._accepted = (
+            control.rule_named(runtime, options.accept) if isinstance(options.accept, str) else None
+        )
         runtime.environment.accepts = options.accept
 
     def execute(self) -> Summary:
@@ -181,15 +187,18 @@ class Run(Hook):
         """While the fish is quiet this waits, so that what a refresh brings is not taken for the work of an edit."""
         options, catalog, self._has_asked_again = self._options, self.runtime.catalog, True
         if catalog["refresh ordered"] and not options.offline:
-            self.scheduler.refresh(self._started)
-            catalog["refresh ordered"] = False
+            self._refresh()
         self.scheduler.take_up_refreshes(
             0.0 if options.offline else self._began, options.stay and not options.offline
         )
         if options.retry_failed:
             self.scheduler.retry_failed()
         elif options.accept:
-            self.scheduler.retry_failed(Suspect.MARK, ask_again=False)
+            self.scheduler.retry_failed(Suspect.MARK, ask_again=False, only=self._accepted)
+
+    def _refresh(self) -> None:
+        self.scheduler.refresh(self._refresh_from)
+        self.runtime.catalog["refresh ordered"] = False
 
     def _activity(self) -> object:
         return self.scheduler.latest, self.runtime.store.facts.changes.total(), self.runtime.build
@@ -211,6 +220,8 @@ class Run(Hook):
             if not self._has_asked_again:
                 self._ask_again()
                 return True
+        if isinstance(runtime.environment.accepts, str):  # it was meant for the replies that the user saw
+            self._accept(self._options.accept is True)
         if self._options.stay and not self._options.offline:
             notifier.send_soon(runtime.commit)
         return False
@@ -244,11 +255,28 @@ class Run(Hook):
                 "the budget is spent, so no more requests are made; --max-requests none lifts it"
             )
 
-    def _steer(self, order: str) -> None:
-        if order == "stop":
+    def steer(self, order: Json) -> None:
+        runtime = self.runtime
+        if order["do"] == "stop":
             self.stop("stopped")
+        elif order["do"] == "accept":
+            rule = control.rule_named(runtime, order["rule"])
+            self._accept(runtime.environment.accepts is True or rule.name)
+            self.scheduler.retry_failed(Suspect.MARK, ask_again=False, only=rule)
+        elif order["do"] == "refresh":
+            if self._options.offline:
+                raise UsageError("this run is offline, so it cannot refresh")
+            runtime.catalog["refresh ordered"], self._refresh_from = True, runtime.store.now()
+            runtime.store.rules.note_refresh(self._refresh_from)
+            if self._has_asked_again:
+                self._refresh()
+            self.set_paused(False)
         else:
-            self.set_paused(order == "pause")
+            self.set_paused(order["do"] == "pause")
+
+    def _accept(self, which: bool | str) -> None:
+        self.runtime.environment.accepts = which
+        self.runtime.on_change()
 
     def stop(self, reason: str) -> None:
         self._hosts.paused = True

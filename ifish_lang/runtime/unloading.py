@@ -1,14 +1,45 @@
-"""Takes specs or single rules out of a fish, with or without what they found."""
+"""Takes seeds, specs or single rules out of a fish."""
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..core.errors import UsageError, did_you_mean
+from ..core.context import RECORDS
+from ..core.errors import InvalidValue, UsageError, did_you_mean
+from ..core.values import Json, brief
+from ..lang.compile.program import Seeds
 from ..store.queries import reports
 from ..store.tables.entities import SEED_RULE
 from .runtime import Runtime
+from .seeding import origins_of
+
+
+def remove_seeds(runtime: Runtime, seeds: Seeds) -> int:
+    """In any spelling that has the same normal form."""
+    types, catalog = runtime.program.types.types, runtime.catalog
+
+    def normal(kind: str, value: Json) -> Json:
+        with contextlib.suppress(InvalidValue):
+            return types.normalize(kind, value)
+        return value
+
+    removed = sum(runtime.store.seeds.take_back(kind, value, normal(kind, value)) for kind, value in seeds)
+    if seeds and not removed:
+        kind, value = seeds[0]
+        in_spec = (kind, normal(kind, value)) in [(k, normal(k, v)) for k, v in runtime.program.seeds]
+        raise UsageError(
+            f"the {kind} '{brief(value)}' "
+            + ("is a seed in a spec; take it out there" if in_spec else "is not one of your seeds")
+        )
+    catalog["seed edition"] += 1
+    catalog["origins"] = sorted(origins_of((seed[1:] for seed in runtime.store.seeds.after()), types))
+    runtime.register()
+    for kind in types.keys:
+        runtime.recorder.invalidate(f"{RECORDS} {kind}")
+    runtime.loop.settle()
+    return removed
 
 
 def unload(runtime: Runtime, names: Sequence[str], retract: bool, folder: Path) -> list[str]:

@@ -42,7 +42,7 @@ def _obey() -> None:
                 fish.on("notice", say)
                 fish.on("failure", FailureLog().report)
                 fish.on("progress", lambda _: report(None))
-                fish.run(stay=True)
+                fish.run(stay=True, **orders["options"])
     except FishError as error:
         report(str(error))
 

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Mapping
+
+import orjson
 
 from ..core.errors import InvalidValue, UsageError
 from ..core.values import Json, plain
@@ -31,6 +34,26 @@ class Params:
         if not (text.isascii() and text.isdigit() and len(text) < 19):
             raise UsageError(f"`{name}` must be given, as a whole number")
         return int(text)
+
+    def json(self, name: str, kind: type[list[Json]] | type[dict[str, Json]]) -> Json:
+        """A list or an object, which a query spells as JSON. It is empty if it is not given."""
+        value = self.value(name) or kind()
+        with contextlib.suppress(ValueError):
+            value = orjson.loads(value) if isinstance(value, str) else value
+        if not isinstance(value, kind):
+            raise UsageError(f"`{name}` must be a JSON {'list' if kind is list else 'object'}")
+        return value
+
+    def texts(self, name: str) -> list[str]:
+        if not all(isinstance(item, str) for item in self.json(name, list)):
+            raise UsageError(f"`{name}` must be a list of texts")
+        return list(self.json(name, list))
+
+    def filters(self) -> list[list[str]]:
+        filters: list[list[str]] = self.json("filters", list)
+        if not all(isinstance(each, list) and list(map(type, each)) == [str] * 3 for each in filters):
+            raise UsageError("each of the `filters` is a list of three texts: a field, a test and a value")
+        return filters
 
     def limit(self) -> int:
         if not 0 < (limit := self.number("limit", 50)) <= MAX_ROWS:

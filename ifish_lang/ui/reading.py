@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable
-from itertools import islice
+from itertools import accumulate, islice
 
 from ..core.errors import UsageError
 from ..core.values import Json
 from ..display.changes import change_as_json
+from ..display.differences import word_differences
 from ..fish import Fish
 from .highlights import highlights
 from .params import MAX_ROWS, Params
 
 _INDEXING_SECONDS = 0.05
+SQL_SECONDS = 60
+_SCREENING = "screen/ask"
 
 
 def _page(rows: Iterable[Json], params: Params) -> Json:
@@ -22,8 +26,8 @@ def _page(rows: Iterable[Json], params: Params) -> Json:
 
 
 def _overview(fish: Fish, _: Params) -> Json:
-    counts, rules = fish.counts(), fish.rules()
-    return {"counts": counts, "rules": rules, "highlights": highlights(fish, counts, rules)}
+    counts, rules = fish.counts(subtypes=True), fish.rules()
+    return {"counts": counts, "rules": rules, "highlights": highlights(fish, fish.counts(), rules)}
 
 
 def _findings(fish: Fish, params: Params) -> Json:
@@ -33,7 +37,21 @@ def _findings(fish: Fish, params: Params) -> Json:
         params.number("start", 0),
     )
     where = {params.text("field"): params.text("is")} if params.value("field") else None
-    return fish.browse(params.text("type"), sort, search, start, params.limit(), _INDEXING_SECONDS, where)
+    return fish.browse(
+        params.text("type"), sort, search, start, params.limit(), _INDEXING_SECONDS, where, params.filters()
+    )
+
+
+def _sql(fish: Fish, params: Params) -> Json:
+    page = _page(fish.sql(params.text("query"), timeout=SQL_SECONDS), params)
+    return page | {"columns": list(next(iter(page["rows"]), ()))}
+
+
+def _table(fish: Fish, params: Params) -> Json:
+    start, limit = params.number("start", 0), params.limit()
+    rows = list(fish.table(params.text("seeds"), *params.texts("types"), start=start, limit=limit + 1))
+    columns = list(rows[0]) if rows else []  # a browser would put those first that are named by numbers
+    return {"columns": columns, "rows": rows[:limit], "next": start + limit if rows[limit:] else None}
 
 
 def _why(fish: Fish, params: Params) -> Json:
@@ -49,7 +67,27 @@ def _response(fish: Fish, params: Params) -> Json:
 
 def _changes(fish: Fish, params: Params) -> Json:
     found = fish.changes(params.text("type", "") or None, params.text("since", "") or None)
-    return _page(map(change_as_json, found), params)
+    page = _page(map(change_as_json, found), params)
+    for row in page["rows"]:
+        if "before" in row and "lines" not in row:
+            row["differences"] = {
+                n: word_differences(old, row["data"].get(n)) for n, old in row["before"].items()
+            }
+    return page
+
+
+def _screening(fish: Fish, params: Params) -> Json:
+    answers = fish.answers_to(_SCREENING)
+    is_loaded = any(rule["rule"] == _SCREENING and rule["state"] == "active" for rule in fish.stats())
+    waiting = (row for row in fish.questions() if _SCREENING in row["sources"]) if is_loaded else ()
+    return {
+        "loaded": is_loaded,
+        "queue": list(islice(waiting, params.limit())),
+        "last": fish.question(next(reversed(answers))) if answers else None,
+        "read": len(answers),
+        "includes": [place for place, answer in enumerate(answers.values(), 1) if answer == "include"],
+        "tally": next((row.data for row in fish.show("screening")), None),
+    }
 
 
 def _topics(fish: Fish, _: Params) -> Json:
@@ -57,8 +95,21 @@ def _topics(fish: Fish, _: Params) -> Json:
         return [row.data for row in islice(fish.show(kind, raw=True), MAX_ROWS) if isinstance(row.data, dict)]
 
     pages = fish.tally("topic-page", "topic")
+    below = Counter[str]()
+    for topic, count in pages.items():
+        below.update(dict.fromkeys(accumulate(str(topic).split("/"), "{}/{}".format), count))
+    failures = (
+        row
+        for rule in fish.stats()
+        if rule["rule"].startswith("topics/")
+        for row in fish.failures(rule["rule"])
+    )
     return {
-        "topics": [node | {"pages": pages.get(node.get("topic"), 0)} for node in records("topic-node")],
+        "topics": [
+            node | {"pages": pages.get(node.get("topic"), 0), "total": below[str(node.get("topic"))]}
+            for node in records("topic-node")
+        ],
+        "problems": list(islice(failures, 20)),
         "lighthouses": records("lighthouse"),
         "fingerprints": records("ferret-fingerprint"),
         "filters": records("filter"),
@@ -69,7 +120,8 @@ def _spec(fish: Fish, params: Params) -> Json:
     name = params.text("name")
     for spec in fish.specs():
         if spec["name"] == name:
-            return spec | ({"source": fish.draft(name).text} if _is_editable(spec) else {})
+            text = fish.draft(name).text if _is_editable(spec) else spec["source"]
+            return spec | {"source": text, "loaded": text == spec["source"]}
     raise UsageError(f"this fish has no spec '{name}'")
 
 
@@ -80,7 +132,9 @@ def _is_editable(spec: Json) -> bool:
 VIEWS: dict[str, Callable[[Fish, Params], Json]] = {
     "status": lambda fish, _: fish.status(),
     "overview": _overview,
-    "counts": lambda fish, _: fish.counts(),
+    "counts": lambda fish, _: fish.counts(subtypes=True),
+    "types": lambda fish, _: fish.types(),
+    "seeded": lambda fish, _: fish.seeded(),
     "findings": _findings,
     "why": _why,
     "response": _response,
@@ -94,4 +148,17 @@ VIEWS: dict[str, Callable[[Fish, Params], Json]] = {
     ],
     "spec": _spec,
     "topics": _topics,
+    "troubles": lambda fish, _: fish.troubles(),
+    "history": lambda fish, params: fish.history(id=params.number("id")),
+    "why-not": lambda fish, params: fish.why_not(
+        params.text("type"), params.text("seeds"), row=params.number("row")
+    ),
+    "notifications": lambda fish, params: _page(fish.notifications(), params),
+    "screening": _screening,
+}
+# These may take long, so each gets a thread and a connection of its own.
+QUERIES: dict[str, Callable[[Fish, Params], Json]] = {
+    "sql": _sql,
+    "table": _table,
+    "records": lambda fish, params: list(fish.records(params.text("type"), summary=True)),
 }

@@ -20,14 +20,15 @@ import orjson
 from aiohttp import web
 
 from ..core.errors import FishError, SpecError, UsageError
-from ..core.threads import fulfil
+from ..core.threads import fulfil, in_thread
 from ..core.values import Json, encode
 from ..fish import Fish
-from . import changing, guard, reading, stored
+from . import changing, guard, reading, steering, stored
 from .downloads import write_download
 from .params import Params
 
 MAX_REQUEST_BYTES = 16 * 2**20
+_LONGEST_URL = 2**16  # it may hold a query in SQL
 FILES = Path(__file__).parent / "static"
 _INDEXING_SECONDS = 0.02  # at a time, and so the most that it delays an answer
 
@@ -38,17 +39,33 @@ def _json(value: Json, status: int = 200) -> web.Response:
     return web.Response(text=encode(value), status=status, content_type="application/json")
 
 
+async def _posted(request: web.Request) -> Params:
+    try:
+        given = orjson.loads(await request.read() or b"{}")
+    except ValueError as error:
+        raise UsageError(f"the request is not JSON: {error}") from None
+    if not isinstance(given, dict):
+        raise UsageError("the request is not a JSON object")
+    return Params(given)
+
+
 class Server:
     """Reads on one thread and changes on another, so that a slow change holds up no view.
 
     The changes are the main thread's, where a signal can interrupt a draft's runaway rule.
     """
 
-    def __init__(self, location: str, token: str, reader: Fish, actions: changing.Actions) -> None:
-        self._location, self._token, self._reader, self._desk = location, token, reader, actions
+    def __init__(self, location: str, token: str, attached: bool) -> None:
+        self._location, self._token, self._attached = location, token, attached
+        self._reader, self._actions = Fish(location), changing.Actions(location)
+        self._steering = steering.Steering(location)
         self._reading = ThreadPoolExecutor(1)
         self._last_asked = 0.0
         self.changes: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+
+    def close(self) -> None:
+        for part in self._steering, self._actions, self._reader:
+            part.close()
 
     def _read(self, function: Callable[..., Any], *arguments: Any) -> Awaitable[Any]:
         return asyncio.wrap_future(self._reading.submit(function, *arguments))
@@ -70,25 +87,30 @@ class Server:
     async def _get(self, view: Callable[[Fish, Params], Json], request: web.Request) -> web.Response:
         return _json(await self._read(view, self._reader, Params(request.query)))
 
+    async def _query(self, view: Callable[[Fish, Params], Json], request: web.Request) -> web.Response:
+        def answer() -> Json:
+            with Fish(self._location) as fish:
+                return view(fish, Params(request.query))
+
+        return _json(await in_thread(answer))
+
+    async def _steer(self, order: Callable[..., object], request: web.Request) -> web.Response:
+        return _json(await in_thread(partial(self._steering.obey, order, await _posted(request))))
+
     async def _about(self, _: web.Request) -> web.Response:
         languages = {
             path.stem: orjson.loads(path.read_bytes())["language"]
             for path in sorted(FILES.glob("messages/*.json"))
         }
-        return _json({"name": self._reader.name, "languages": languages, "attached": self._desk.attached})
+        return _json({"name": self._reader.name, "languages": languages, "attached": self._attached})
 
     async def _post(
         self, change: Callable[[changing.Actions, Params], Json], request: web.Request
     ) -> web.Response:
-        try:
-            given = orjson.loads(await request.read() or b"{}")
-        except ValueError as error:
-            raise UsageError(f"the request is not JSON: {error}") from None
-        if not isinstance(given, dict):
-            raise UsageError("the request is not a JSON object")
+        params = await _posted(request)
         outcome: Future[Json] = Future()
         outcome.set_running_or_notify_cancel()
-        self.changes.put(lambda: fulfil(outcome, lambda: self._desk.make(change, Params(given))))
+        self.changes.put(lambda: fulfil(outcome, lambda: self._actions.make(change, params)))
         return _json(await asyncio.wrap_future(outcome))
 
     async def _stored(self, request: web.Request) -> web.Response:
@@ -116,7 +138,7 @@ class Server:
 
     async def _work_ahead(self) -> None:
         with contextlib.suppress(FishError):
-            await self._read(self._reader.counts)
+            await self._read(partial(self._reader.counts, subtypes=True))
         while True:
             quiet = time.monotonic() - self._last_asked > 0.2
             if not (quiet and await self._read(self._index_a_little)):
@@ -126,13 +148,14 @@ class Server:
         app = web.Application(middlewares=[self._guarded], client_max_size=MAX_REQUEST_BYTES)
         app.on_response_prepare.append(guard.add_headers)
         views = {name: partial(self._get, view) for name, view in reading.VIEWS.items()}
+        views |= {name: partial(self._query, view) for name, view in reading.QUERIES.items()}
+        posts = {name: partial(self._post, change) for name, change in changing.CHANGES.items()}
+        posts |= {name: partial(self._steer, order) for name, order in steering.ORDERS.items()}
         own = {"about": self._about, "stored": self._stored, "export": self._export}
         app.add_routes([web.get("/", self._front), web.static(guard.STATIC, FILES)])
         app.add_routes(web.get(f"/api/{name}", handler) for name, handler in (views | own).items())
-        app.add_routes(
-            web.post(f"/api/{name}", partial(self._post, do)) for name, do in changing.CHANGES.items()
-        )
-        runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.2)
+        app.add_routes(web.post(f"/api/{name}", handler) for name, handler in posts.items())
+        runner = web.AppRunner(app, access_log=None, max_line_size=_LONGEST_URL, shutdown_timeout=0.2)
         await runner.setup()
         await web.SockSite(runner, listener).start()
         ahead = asyncio.create_task(self._work_ahead())
@@ -144,12 +167,8 @@ class Server:
 
 def serve(location: str, listener: socket.socket, token: str, attached: bool = False) -> None:
     """Until Ctrl-C or SIGTERM. An `attached` page belongs to a run, and ends with it."""
-    with Fish(location) as reader, contextlib.closing(changing.Actions(location, attached)) as actions:
-        server, ended, loop = (
-            Server(location, token, reader, actions),
-            asyncio.Event(),
-            asyncio.new_event_loop(),
-        )
+    with contextlib.closing(Server(location, token, attached)) as server:
+        ended, loop = asyncio.Event(), asyncio.new_event_loop()
         thread = threading.Thread(
             target=loop.run_until_complete, args=(server.listen(listener, ended),), daemon=True
         )

@@ -13,6 +13,7 @@ from pathlib import Path
 from selectolax.lexbor import LexborNode
 
 from ..content import markup, media, urls
+from ..content.plain_html import DROPPED, KEPT
 from ..content.response import Response
 from ..core.errors import Failure
 
@@ -23,18 +24,6 @@ _STYLE_HASH = b64encode(sha256(_STYLE.encode()).digest()).decode()
 POLICY = (
     "sandbox allow-popups allow-popups-to-escape-sandbox; default-src 'none'; "
     f"style-src 'sha256-{_STYLE_HASH}'; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
-)
-_KEPT = frozenset(
-    """
-    abbr address article aside b blockquote br caption cite code dd del details div dl dt em figcaption
-    figure footer h1 h2 h3 h4 h5 h6 header hr i ins kbd li main mark nav ol p pre q s samp section small
-    span strong sub summary sup table tbody td tfoot th thead time tr u ul var
-    """.split()
-)
-_DROPPED = frozenset(
-    """
-    script style template svg select textarea object audio video canvas
-    """.split()
 )
 _VOID = ("br", "hr")
 _HEAD = f'<!doctype html><meta charset="utf-8"><style>{_STYLE}</style>'
@@ -71,7 +60,7 @@ def _copy(response: Response) -> Iterator[str]:
         elif node.is_text_node:
             text = node.text_content or ""
             yield from (escape(text[at : at + _PIECE]) for at in range(0, len(text), _PIECE))
-        elif node.is_element_node and node.tag not in _DROPPED and "hidden" not in node.attributes:
+        elif node.is_element_node and node.tag not in DROPPED and "hidden" not in node.attributes:
             opening, closing = _tags(node, base)
             yield opening
             stack += [closing, *reversed(list(node.iter(include_text=True)))]
@@ -86,7 +75,7 @@ def _tags(node: LexborNode, base: str) -> tuple[str, str]:
     if reference is not None and (url := urls.resolve(reference, base)) and urls.is_web(url):
         shown = "" if tag == "a" else escape(url)
         return f'<a href="{escape(url)}" target="_blank" rel="noopener noreferrer">{shown}', "</a>"
-    if tag not in _KEPT:
+    if tag not in KEPT:
         return "", ""
     spans = "".join(
         f' {name}="{value}"'

@@ -33,6 +33,9 @@ MAX_VALUES, _LONGEST = 100, 10_000
 _TRIED, _GUESSES, _HOPS = 20, 5, 12
 _NAME = re.compile(r"[^\W\d][\w-]*")
 Values = Mapping[str, Json]
+Selectors = tuple[
+    Selector | None, Selector, bool
+]  # of the records, of the value, and whether it takes all matches
 
 
 @dataclass
@@ -46,6 +49,7 @@ class Lesson:
     notes: list[str]
     _example: Callable[[], Outcome] = field(repr=False)
     _input: Json = field(repr=False)
+    _selectors: dict[str, Selectors] = field(repr=False)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes a new file, with the reply as an example in the folder `examples` beside it."""
@@ -135,7 +139,11 @@ class Teacher:
         return replies
 
     def lesson(
-        self, replies: Sequence[Response], wanted: Mapping[str, Sequence[str]], rows: str | None
+        self,
+        replies: Sequence[Response],
+        wanted: Mapping[str, Sequence[str]],
+        rows: str | None,
+        page_on: bool = True,
     ) -> Lesson:
         reply = Reply(replies[-1])
         search = Search(reply)
@@ -151,7 +159,9 @@ class Teacher:
         keys["output"] = found[0] if len(found) == 1 else found
         text, program = self._program(name, keys)
         values, pages = _found(program.definitions[name].outputs, reply), 1
-        for guess in islice(paging.guesses(search, reply, self._value), _GUESSES if is_list else 0):
+        for guess in islice(
+            paging.guesses(search, reply, self._value), _GUESSES if is_list and page_on else 0
+        ):
             paged = {"paginate": guess, **keys}
             outcome = self._attempt(name, paged, None, 2 * len(replies))
             if _count(outcome.found) > _count(values) and not outcome.error:
@@ -159,7 +169,7 @@ class Teacher:
                 pages = sum(response.status < 300 for _, response in outcome.exchanges)
                 break
         example = partial(self._attempt, name, keys, replies, 0)
-        return Lesson(text, name, values, pages, outputs.notes, example, self._value)
+        return Lesson(text, name, values, pages, outputs.notes, example, self._value, outputs.chosen)
 
 
 def _found(outputs: Sequence[Output], reply: Reply) -> dict[str, list[Json]]:
@@ -203,6 +213,7 @@ class Outputs:
         self._search, self._reply, self._is_rendered = search, reply, is_rendered
         self._language = search.document.tree.root.get("lang") if search.document else None
         self.notes: list[str] = []
+        self.chosen: dict[str, Selectors] = {}
 
     def _keys(self, name: str, values: Sequence[str]) -> list[str]:
         keys = []
@@ -240,6 +251,7 @@ class Outputs:
         for selector in self._search.selectors(keys, many)[:_TRIED]:
             if set(keys) <= set(map(key, texts := selector.texts(self._reply, many))):
                 self._mind(name, selector)
+                self.chosen[name] = (None, selector, many)
                 is_one = selector.language == "json" and not re.search(r"\[[]?]|\*", selector.expression)
                 first = {} if many or is_one else {"first": True}
                 return {"type": name, **self._written(selector, texts, self._reply), **first}
@@ -267,6 +279,7 @@ class Outputs:
                     texts = [text for match in matches for text in selector.texts(match, many)]
                     if set(keys[name]) <= set(map(key, texts)):
                         written = self._written(selector, texts, matches[0]) | ({"all": True} if many else {})
+                        self.chosen[name] = (rows.selector, selector, many)
                         fields[name] = shortest(
                             written, "json" if rows.selector.json else rows.selector.language
                         )

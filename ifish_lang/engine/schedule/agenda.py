@@ -76,6 +76,11 @@ class Agenda:
             queue.bound, queue.closed, queue.rests_until, queue.window = None, False, 0.0, []
         self._offer_all(self._tasks.heads())
 
+    def rests(self) -> list[tuple[int, str, float]]:
+        """Each rule and host that has been put to rest, and until when."""
+        now = time.time()
+        return [(q.rule, q.host, q.rests_until) for q in self._queues.values() if q.rests_until > now]
+
     def end_rests(self, rules: Collection[int]) -> None:
         for (rule, _), queue in self._queues.items():
             if rule in rules:

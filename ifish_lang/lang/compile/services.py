@@ -14,7 +14,7 @@ from ...core.errors import Failure, Skip, Suspect
 from ...core.work import DONE
 from ...net.client import accepted
 from ...net.request import OK, Checks, Quota, Rendering, Request, default_verdict
-from ..api.ambient import environment, send
+from ..api.ambient import environment, is_believed, send
 from ..templates.expression import Evaluate, Scope
 from ..templates.selectors import Reply
 from .auth import Authorize
@@ -50,7 +50,7 @@ class Service:
         if self.template and parts is None:
             context.detail = "skipped: its URL is null for this input"
             return
-        believes = environment().accepts or self._is_mended(context, scope)
+        believes = is_believed() or self._is_mended(context, scope)
 
         def finish(request: Request, scope: Variables) -> Request:
             request.believes, request.quota = believes, self.quota

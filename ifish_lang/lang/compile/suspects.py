@@ -14,7 +14,7 @@ from ...core.context import RuleContext, current
 from ...core.errors import Failure, Suspect
 from ...core.infochunk import Infochunk
 from ...core.work import Result
-from ..api.ambient import environment
+from ..api.ambient import environment, is_believed
 from ..templates.selectors import Reply, json_selector
 from .outputs import Extractor, Output, Variables
 
@@ -73,7 +73,7 @@ class Guard:
         return None
 
     def check_count(self, count: int) -> None:
-        if count < (self.least or 0) and not environment().accepts:
+        if count < (self.least or 0) and not is_believed():
             raise self._suspect(
                 f"it has {count:,} match{'es' * (count != 1)}, and min-matches is {self.least}"
             )
@@ -85,12 +85,7 @@ class Guard:
     def before(self, context: RuleContext, new: Response | None, page: int) -> Response | None:
         """The reply that the last completed run had for this page, if there is reason to compare them."""
         baseline = context.baseline[-1:] if context.rule.keep and page == 1 else context.baseline
-        if (
-            page > len(baseline)
-            or (context.rule.keep and page > 1)
-            or self.least == 0
-            or environment().accepts
-        ):
+        if page > len(baseline) or (context.rule.keep and page > 1) or self.least == 0 or is_believed():
             return None
         if new and new.id in context.baseline:
             return None
@@ -225,7 +220,7 @@ def guarded(
         Guard((), None, least).check_count(count)
         if not (context.baseline and context.responses) or context.responses[-1] in context.baseline:
             return
-        if least == 0 or environment().accepts or context.job.edited:
+        if least == 0 or is_believed() or context.job.edited:
             return
         old, new = (
             environment().stored_response(numbers[-1]) for numbers in (context.baseline, context.responses)

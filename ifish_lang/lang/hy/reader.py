@@ -19,6 +19,7 @@ import hy
 from hy.compiler import hy_compile
 from hy.errors import HyLanguageError
 
+from ...core.cache import cache_folder
 from ...core.errors import FishError, did_you_mean
 from ...version import VERSION
 from ..spec.model import Code, Position, Source, Spec
@@ -101,7 +102,7 @@ def _cache_file(source: Source) -> Path:
     key = hashlib.sha256(
         f"{VERSION} {hy.__version__} {sys.version} {source.text}".encode() + makers
     ).hexdigest()
-    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "ifish", key[:32])
+    return cache_folder() / key[:32]
 
 
 def _renamed(code: types.CodeType, filename: str) -> types.CodeType:

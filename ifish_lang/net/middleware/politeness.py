@@ -81,6 +81,13 @@ class Hosts:
         ends = {place: max(h.parked_until, h.last_start + h.crawl_delay) for place, h in self._hosts.items()}
         return {place: until for place, until in ends.items() if until > time.time()}
 
+    def closed(self) -> dict[str, float]:
+        """Until when each host gets no request, as it has asked or since its robots.txt cannot be read."""
+        now = time.time()
+        return {
+            p: until for p, h in self._hosts.items() if (until := max(h.parked_until, h.closed_until)) > now
+        }
+
     def forget_rules(self) -> None:
         for host in self._hosts.values():
             host.declared, host.slots = None, self.limits.per_host

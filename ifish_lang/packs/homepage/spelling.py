@@ -7,9 +7,8 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-_UNDECOMPOSED = str.maketrans(
-    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
-)
+from ...core.letters import UNDECOMPOSED
+
 _SPELT_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 _DIGRAPH = re.compile(r"(?<=[aou])e|(?<=a)a")
 _SHORTEST_MERGED = 4  # Doe is not Do, nor Yue Yu
@@ -31,7 +30,7 @@ class Word(NamedTuple):
 @lru_cache(50_000)
 def plain(text: str) -> str:
     return "".join(
-        filter(str.isalnum, unicodedata.normalize("NFKD", text.casefold().translate(_UNDECOMPOSED)))
+        filter(str.isalnum, unicodedata.normalize("NFKD", text.casefold().translate(UNDECOMPOSED)))
     )
 
 

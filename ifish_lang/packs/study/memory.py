@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 
-from ...content import urls
+from ...content import media, urls
+from ...core.errors import Failure
 from ...core.infochunk import Infochunk
 from ...core.values import Json
 from ...lang.api.ambient import environment, reject
@@ -17,8 +19,8 @@ from ...lang.api.observing import chunks, find_chunk, set_interests, set_state, 
 from ...lang.templates.template import Vars
 from ...learn.arrays import Array, best_first
 from ...learn.corpus import Corpus
-from ...learn.profile import Profile
-from ...learn.text import Style
+from ...learn.profile import Profile, own_text
+from ...learn.text import Style, terms_in
 from .reading import PROFILE, style_mark, style_of, turn
 
 MOST_RATED = 5000  # of the frontier, at one retraining
@@ -40,6 +42,7 @@ class Study:
         self._numbers: dict[int, int] = {}  # by the profile's chunk
         self._landings: dict[str, str] = {}
         self._rated: set[int] = set()
+        self._all_terms: dict[int, str] = {}
 
     def model(self, kind: Callable[[], T]) -> T:
         """What a pack keeps in memory. It is made when it is first wanted."""
@@ -79,6 +82,18 @@ class Study:
                     meaning = np.frombuffer(base64.b64decode(kept[1]), "<f2").astype(np.float32)
                     self._numbers[profile.id] = self.corpus.add(Profile(*kept[2]), meaning)
                     self.profiles.append(profile)
+
+    def terms_of(self, page: int) -> list[str]:
+        """All of them, from its stored response. A profile keeps only the commonest."""
+        if page not in self._all_terms:
+            entry, style, text = self.corpus.pages[page], self.corpus.style, ""
+            with contextlib.suppress(Failure):  # its body was not kept
+                for link in self.profiles[page].links_in[:1]:
+                    for response in link.source.responses[:1] if link.source else ():
+                        read = media.read(response, environment().media)
+                        text = own_text(response, read, style) if read else ""
+            self._all_terms[page] = " ".join(set(terms_in(text, entry.language, style)))
+        return self._all_terms[page].split()
 
     def page_of(self, url: str) -> int | None:
         """The page that a URL leads to, through any redirects."""

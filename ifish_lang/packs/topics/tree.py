@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from ...learn.linear import Linear
 
 NOWHERE = -1  # the root, where a page that no topic accepts stays
 _STEEPNESS = 4.0
+_LIKE_JUNK, _JUNK_MARGIN = 0.2, 1.25  # the least cosine, and the least ratio to that of the nearest example
 
 
 @dataclass
@@ -26,6 +27,7 @@ class Topic:
     examples: list[int] = field(default_factory=list)
     banned: list[int] = field(default_factory=list)
     approved: list[list[int]] = field(default_factory=list)  # for each word, its terms
+    approved_names: list[frozenset[str]] = field(default_factory=list)  # the same, by name
     minimum: int = 0  # of the approved words, that a page must have
 
     def without_banned(self, features: Sparse) -> Sparse:
@@ -36,24 +38,48 @@ class Topic:
         kept.eliminate_zeros()
         return kept
 
-    def has_enough(self, features: Sparse) -> Array:
-        """Whether each row has the minimum of approved words, or all of them if there are fewer."""
-        found = np.zeros(features.shape[0], int)
-        for terms in self.approved if self.minimum else ():
-            found += features[:, terms].getnnz(axis=1) > 0
-        return found >= min(self.minimum, len(self.approved))
+    def has_enough(self, features: Sparse, rows: Array, terms_at: Callable[[int], Collection[str]]) -> Array:
+        """Whether each of these rows has the minimum of approved words, or all of them if there are fewer.
+
+        Features have only a page's commonest terms, so one that falls short is read again.
+        """
+        found, needed = np.zeros(len(rows), int), min(self.minimum, len(self.approved))
+        for terms in self.approved if needed else ():
+            found += features[rows][:, terms].getnnz(axis=1) > 0
+        for place in np.flatnonzero(found < needed).tolist():
+            own = terms_at(int(rows[place]))
+            found[place] = max(found[place], sum(not word.isdisjoint(own) for word in self.approved_names))
+        return found >= needed
 
 
 class Tree:
     """A parent comes before its children."""
 
-    def __init__(self, topics: Sequence[Topic], junk: Sequence[int]) -> None:
-        self.topics, self.junk = topics, list(junk)
+    def __init__(
+        self,
+        topics: Sequence[Topic],
+        junk: Sequence[int],
+        view: View | None = None,
+        terms_of: Callable[[int], Collection[str]] = lambda _: (),
+    ) -> None:
+        """`view` has all pages, and `terms_of` gives every term of one."""
+        self.topics, self.junk, self.terms_of = topics, list(junk), terms_of
+        examples = [page for topic in topics for page in topic.examples]
+        self._judged_rows = (
+            (view.features[self.junk], view.features[examples]) if view and junk and examples else None
+        )
         self.children: dict[int, list[int]] = {node: [] for node in range(NOWHERE, len(topics))}
         for node, topic in enumerate(topics):
             self.children[topic.parent].append(node)
         self.judged = {page: node for node, topic in enumerate(topics) for page in topic.examples}
         self.judged |= dict.fromkeys(junk, NOWHERE)
+
+    def are_like_junk(self, features: Sparse) -> Array:
+        """Junk only lowers the scores of the topic that it resembles, which would hand its like to a sibling."""
+        if not self._judged_rows:
+            return np.zeros(features.shape[0], bool)
+        junk, example = ((features @ rows.T).max(axis=1).toarray().ravel() for rows in self._judged_rows)
+        return np.asarray(junk > np.maximum(_LIKE_JUNK, _JUNK_MARGIN * example))
 
     def under(self, node: int) -> Iterator[int]:
         """The node and its descendants."""
@@ -88,7 +114,7 @@ def descend(tree: Tree, classifiers: dict[int, Classifier], view: View, threshol
     """Each page goes to the child that scores it best, as long as one accepts it. The user's word overrules."""
     features: Sparse = view.features
     topic, score = np.full(len(view), NOWHERE), np.full(len(view), -1.0)
-    top = score.copy()
+    top, refused = score.copy(), threshold - 0.2
     for node, children in tree.children.items():
         trained = [child for child in children if child in classifiers]
         if not trained or not len(here := np.flatnonzero(topic == node)):
@@ -97,11 +123,15 @@ def descend(tree: Tree, classifiers: dict[int, Classifier], view: View, threshol
         best, chosen = np.full(len(here), -np.inf), np.full(len(here), node)
         for child in trained:
             scores = classifiers[child].scores(tree.topics[child], rows)
-            scores = np.where(
-                tree.topics[child].has_enough(rows), scores, np.minimum(scores, threshold - 0.2)
+            hopeful = np.flatnonzero(scores > refused)
+            enough = tree.topics[child].has_enough(
+                features, here[hopeful], lambda row: tree.terms_of(view.first + row)
             )
+            scores[hopeful[~enough]] = refused
             chosen[scores > best] = child
             best = np.maximum(best, scores)
+        if node == NOWHERE:
+            best = np.where(tree.are_like_junk(rows), np.minimum(best, refused - 1), best)
         accepted = best >= threshold
         topic[here[accepted]], score[here[accepted]] = chosen[accepted], best[accepted]
         if node == NOWHERE:

@@ -49,7 +49,7 @@ def gather_wishes(study: Study, view: View | None) -> Wishes:
     _review(wishes, [fact for _, fact in words if isinstance(fact.data, dict)], study.corpus)
     verdicts = [(at, fact.data, fact.type, None) for at, fact in words if isinstance(fact.data, str)]
     junk = _judge(wishes, sorted(verdicts + _opinions(), key=lambda verdict: verdict[0]), study, view)
-    wishes.tree = Tree(topics, junk)
+    wishes.tree = Tree(topics, junk, view, study.terms_of)
     return wishes
 
 
@@ -152,6 +152,7 @@ def _review(wishes: Wishes, words: list[Infochunk], corpus: Corpus) -> None:
                 topics[node].banned += numbers
             elif status == APPROVED:
                 topics[node].approved.append(numbers)
+                topics[node].approved_names.append(terms)
 
 
 def _named(wishes: Wishes, fact: Infochunk) -> list[int]:

@@ -12,11 +12,6 @@ from . import schema
 _ESCAPE = "\ufdd0"
 _NUMBER_COLUMNS = "|".join(re.findall(r"(\w+) (?:INTEGER|REAL)", schema.SQL))
 _TYPES = {"INTEGER": "bigint", "REAL": "double precision", "BLOB": "bytea", "TEXT": 'text COLLATE "C"'}
-_EXTRACT = r"json_extract\(([\w.]+), (\$\d+)\)"
-_FROM_JSON = (
-    r"FROM jsonb_path_query(replace(replace(\1, '\\\\', '\\u005c'), '\\u0000', '\\ufdd00')::jsonb, "
-    r"('strict ' || \2)::jsonpath, '{}', true) v WHERE v <> 'null')"
-)
 _REWRITES = (
     (r"NOT IN \(\)", "<> ALL ('{}')"),
     (r"IN \(\)", "= ANY ('{}')"),
@@ -24,16 +19,6 @@ _REWRITES = (
     # A unary plus keeps the planner from an index. On numbers it does so here too.
     (rf"(?<=[ (])\+((?:\w+\.)?(?!(?:{_NUMBER_COLUMNS})\b)[a-z_]+)(?![\w.])", r"(\1 || '')"),
     (r" INDEXED BY \w+", ""),
-    (
-        rf"{_EXTRACT} COLLATE NOCASE",  # numbers, then texts
-        "(SELECT ROW(CASE jsonb_typeof(v) WHEN 'number' THEN v::numeric WHEN 'boolean' THEN v::boolean::int END, "
-        f"""lower(v #>> '{{}}' COLLATE "C")) {_FROM_JSON}""",
-    ),
-    (rf"({_EXTRACT}) = (\$\d+)", r"\1 = to_jsonb(\4::text)"),
-    (
-        _EXTRACT,
-        f"(SELECT CASE WHEN jsonb_typeof(v) IN ('object', 'array') THEN to_jsonb(v::text) ELSE v END {_FROM_JSON}",
-    ),
 )
 
 

@@ -9,9 +9,11 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ...core.cache import cache_folder
 from ...core.errors import StoreError
+from ...core.values import digest
 from .database import Database
-from .sqlite import Sqlite
+from .sqlite import Sqlite, is_protected
 from .urls import Url
 
 if TYPE_CHECKING:
@@ -52,6 +54,13 @@ def exists(place: Place) -> bool:
         return place.exists()
     with contextlib.closing(connect(place, create=False)) as db:
         return db.format() > 0
+
+
+def index_of(place: Place) -> tuple[Path, int]:
+    """The file of the search index, and its permissions. It is beside the fish wherever that can be written."""
+    if isinstance(place, Path) and not is_protected(place):
+        return Path(f"{place.resolve()}-search"), place.stat().st_mode & 0o666
+    return cache_folder() / f"{digest(str(place)).hex()}-search", 0o600
 
 
 def remove(place: Place) -> None:

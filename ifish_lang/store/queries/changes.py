@@ -20,7 +20,7 @@ from ...core.values import Json, batches, decode
 from ..db.database import Database, marks
 from .findings import Finding, Findings, Members
 
-LAST_REFRESH = "refresh"
+LAST_REFRESH, LAST_WORK = "refresh", "work"
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,8 @@ class Change:
 
 def moment(db: Database, since: str | float | datetime | timedelta | None) -> float:
     """By default, the start of the last run."""
+    if str(since).strip().lower() == LAST_WORK:
+        return max(_last_run_with_work(db), float(db.meta("last refresh", 0.0)))
     if since is None or str(since).strip().lower() == LAST_REFRESH:
         started = db.value("SELECT max(started) FROM run") or 0.0
         return float(started if since is None else max(started, db.meta("last refresh", 0.0)))
@@ -49,8 +51,18 @@ def moment(db: Database, since: str | float | datetime | timedelta | None) -> fl
         return since.timestamp() if isinstance(since, datetime) else _epoch(since)
     except (ValueError, OverflowError):
         raise UsageError(
-            f"--since '{since}' is not a time; write 7d, 2026-12-24, 2026-12-24T18:00 or refresh"
+            f"--since '{since}' is not a time; write 7d, 2026-12-24, 2026-12-24T18:00, refresh or work"
         ) from None
+
+
+def _last_run_with_work(db: Database) -> float:
+    """The start of the last run that made a request, or changed a fact."""
+    latest = db.meta("progress") or {}
+    for started, summary in db.stream("SELECT started, summary FROM run ORDER BY id DESC"):
+        told = decode(summary) if summary else latest if latest.get("started") == started else None
+        if not told or any(told.get(figure) for figure in ("requests", "new_facts", "retired_facts")):
+            return float(started)
+    return 0.0
 
 
 def _epoch(seconds: str | float) -> float:

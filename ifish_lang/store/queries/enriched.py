@@ -16,6 +16,10 @@ from .derivations import Derivations, Reason
 from .findings import Findings
 
 STATUS = "_status"
+_IN_SPECS = (
+    "SELECT l.target FROM rule r JOIN link l ON l.source = 0 AND l.rule = r.id AND l.retired IS NULL "
+    "WHERE r.name LIKE 'seed of %'"
+)
 Spellings = Callable[[Json], Sequence[Json]]  # the forms that a value may have, as far as no code is needed
 
 
@@ -40,18 +44,13 @@ def _listed(
             normal,
             problem if text else "it is empty",
         )
-    in_specs = (
-        "SELECT l.target FROM rule r JOIN link l ON l.source = 0 AND l.rule = r.id AND l.retired IS NULL"
-    )
-    for fact in findings.facts(
-        f"+f.type = ? AND f.id IN ({in_specs} WHERE r.name LIKE 'seed of %') ORDER BY f.id", type_name
-    ):
+    for fact in findings.facts(f"+f.type = ? AND f.id IN ({_IN_SPECS}) ORDER BY f.id", type_name):
         value = decode(fact.text)
         yield value if isinstance(value, dict) else {type_name: value}, value, None, None
 
 
 def enriched(
-    findings: Findings, seed_type: str, wanted: Sequence[str], spellings: Spellings
+    findings: Findings, seed_type: str, wanted: Sequence[str], spellings: Spellings, span: slice
 ) -> Iterator[dict[str, Json]]:
     derivations = Derivations(findings, wanted)
 
@@ -66,7 +65,7 @@ def enriched(
         found = (_columns(findings, kind, walk.found[kind]) for kind in wanted if kind in walk.found)
         return {name: value for columns in found for name, value in columns.items()} | {STATUS: status}
 
-    for own, value, normal, problem in _listed(findings, seed_type):
+    for own, value, normal, problem in islice(_listed(findings, seed_type), span.start, span.stop):
         start = None if problem else _fact_of(findings, seed_type, [normal or digest(value)])
         if not (start or problem):  # a fish of format 1 has noted no normal forms until it runs again
             start = _fact_of(findings, seed_type, list(map(digest, spellings(value))))
@@ -110,6 +109,15 @@ def _columns(findings: Findings, type_name: str, facts: Sequence[Fact]) -> dict[
     # The lists of several records stay in step, so that the second title goes with the second year.
     columns = {name: [record.get(name) for record in records] for record in records for name in record}
     return {name: held if any(item is not None for item in held) else None for name, held in columns.items()}
+
+
+def seeded_types(findings: Findings) -> list[str]:
+    in_specs = findings.db.all(
+        f"SELECT DISTINCT type FROM fact WHERE retired IS NULL AND id IN ({_IN_SPECS})"
+    )
+    has_seed = "SELECT 1 FROM seed WHERE type = ? LIMIT 1"
+    given = [kind for kind in findings.db.meta("seeded", {}) if findings.db.one(has_seed, (kind,))]
+    return sorted({*given, *(kind for (kind,) in in_specs)})
 
 
 def refused_seed(findings: Findings, value: Json) -> Reason | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import heapq
 import json
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ...core.entities import Clues, clues, entities, groups, key_digests
@@ -78,6 +78,16 @@ class Findings:
                 dict(self.db.all("SELECT type, count(*) FROM entity WHERE fact <> leader GROUP BY type"))
             )
         return dict(counts.most_common())
+
+    def with_subtypes(self, counts: Mapping[str, int]) -> dict[str, int]:
+        """From the counts of rows, as many as `rows` gives for each type."""
+        parents = {parent for kind in counts for parent in self.types.lineage(kind)[1:]}
+        sql = "SELECT count(DISTINCT coalesce(e.chunk, f.chunk)) FROM fact f LEFT JOIN entity e ON e.fact = f.id"
+        return dict(counts) | {
+            parent: self.db.value(f"{sql} WHERE f.type IN ({marks(family)}) AND {IS_ROW}", family)
+            for parent in sorted(parents)
+            for family in [self.types.family(parent)]
+        }
 
     def ranked(self, type_name: str) -> Iterator[Fact]:
         """The live facts of a type and its subtypes, most interesting first."""

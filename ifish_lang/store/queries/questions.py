@@ -54,6 +54,10 @@ def listed(db: Database, answered_too: bool) -> Iterator[dict[str, Json]]:
     return _rows(db, ids(), answered_too, ranked, ranking["notes"])
 
 
+def with_id(db: Database, chunk: int) -> dict[str, Json] | None:
+    return next(_rows(db, [chunk], True, {}, {}), None)
+
+
 def answered(db: Database) -> Iterator[dict[str, Json]]:
     """In the order of their first answers."""
     return _rows(

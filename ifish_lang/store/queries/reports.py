@@ -158,6 +158,7 @@ def _liked_through(findings: Findings) -> Counter[int]:
 def status(db: Database, running: bool) -> dict[str, Json]:
     run = db.meta("progress")
     reason = run and run["reason"]
+    run = run and {name: value for name, value in run.items() if name != "rests"}
     under_way = reason in ("running", "idle", "paused")
     state = "resting" if not running else reason if under_way else "running"
     if state == "idle" and run["waiting"] and run["max_requests"] is not None:

@@ -1,4 +1,4 @@
-"""Full-text search. The index is a temporary file of the reader's, so it costs a run nothing."""
+"""Full-text search. Readers keep the index in a file of their own, so it costs a run nothing."""
 
 from __future__ import annotations
 
@@ -7,8 +7,11 @@ import sqlite3
 import time
 from collections import defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 
-from ...core.values import Json, decode, leaves
+from ...core.errors import StoreError
+from ...core.letters import UNDECOMPOSED
+from ...core.values import Json, decode, digest, leaves
 from ..db.database import Database, marks
 from ..tables.catalog import Catalog
 from ..tables.responses import Responses
@@ -20,19 +23,50 @@ _FACTS_AT_ONCE = 1000
 _BEFORE_MATCH, _FROM_MATCH = 50, 120  # characters of an excerpt
 _GAP, _MARK = "\u200b", "\x02"
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
+_SIGNS = re.compile(r"(?:\+\+(?<=[^\W\d_]..)|#(?<=[^\W\d_].)(?!\w))")  # as in C++ and F#
+_FORMAT = 1
+# `texts` indexes the folded form of `page.text`. Both have as many words, so an excerpt keeps the page's spelling.
 _SCHEMA = """
-PRAGMA journal_mode = OFF;
-CREATE TABLE entry (id INTEGER PRIMARY KEY, url TEXT NOT NULL);
-CREATE INDEX entry_by_url ON entry (url);
-CREATE VIRTUAL TABLE words USING fts5 (text, content = '', tokenize = 'unicode61 remove_diacritics 2');
-CREATE VIRTUAL TABLE texts USING fts5 (text, tokenize = 'unicode61 remove_diacritics 2');
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = NORMAL;
+CREATE TABLE IF NOT EXISTS progress (id INTEGER PRIMARY KEY, chunk INTEGER NOT NULL, mark BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS entry (id INTEGER PRIMARY KEY, url TEXT NOT NULL);
+CREATE INDEX IF NOT EXISTS entry_by_url ON entry (url);
+CREATE TABLE IF NOT EXISTS page (id INTEGER PRIMARY KEY, evidence INTEGER NOT NULL, text TEXT NOT NULL);
+CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (text, content = '', tokenize = 'unicode61 remove_diacritics 2');
+CREATE VIRTUAL TABLE IF NOT EXISTS texts
+    USING fts5 (text, content = page, content_rowid = id, tokenize = 'unicode61 remove_diacritics 2');
 """
+_EMPTYING = (
+    "DELETE FROM entry",
+    "DELETE FROM page",
+    "INSERT INTO words (words) VALUES ('delete-all')",
+    "INSERT INTO texts (texts) VALUES ('delete-all')",
+)
 
 
 def _searchable(text: str) -> str:
     """In scripts that write no spaces, each character is a word."""
     text = text[:MAX_CHARACTERS].replace(_MARK, " ").replace("\0", " ")
     return text if text.isascii() else _UNSPACED.sub(rf"{_GAP}\g<0>{_GAP}", text)
+
+
+def _folded(text: str) -> str:
+    """SQLite itself takes off the accents."""
+    text = _SIGNS.sub(lambda sign: "sharp" if sign[0] == "#" else "plusplus ", text)
+    return text if text.isascii() else text.lower().replace("ß", "ss").translate(UNDECOMPOSED)
+
+
+def _opened(file: Path, mode: int) -> sqlite3.Connection:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.touch(mode)
+    own = sqlite3.connect(file, timeout=60, check_same_thread=False)
+    try:
+        own.executescript(_SCHEMA)
+    except sqlite3.Error:
+        own.close()
+        raise
+    return own
 
 
 def _url_in(value: Json) -> str | None:
@@ -43,7 +77,7 @@ def _url_in(value: Json) -> str | None:
 def _expression(query: str) -> str:
     """Every word must begin a word of the text, and what is in quotes must be there as it is."""
     terms = re.findall(r'"([^"]*)"|([^\s"]+)', _searchable(query))[:MAX_WORDS]
-    return " ".join(f'"{word}"*' if word else f'"{phrase}"' for phrase, word in terms) or '""'
+    return " ".join(f'"{_folded(word or phrase)}"' + "*" * bool(word) for phrase, word in terms) or '""'
 
 
 def _excerpt(marked: str) -> list[str]:
@@ -64,34 +98,67 @@ def _excerpt(marked: str) -> list[str]:
 class Index:
     """It indexes chunks, also the merged ones of entities. A record with a `url` is found by that page's text too."""
 
-    def __init__(self, db: Database) -> None:
-        self._db = db
-        self._own = sqlite3.connect("", check_same_thread=False)
-        self._own.executescript(_SCHEMA)
-        self._last_chunk, self._version = 0, None
-        self._read: dict[int, int] = {}  # the response that each page's text came from
+    def __init__(self, db: Database, file: Path, mode: int) -> None:
+        self._db, self._file = db, file
+        try:
+            self._own = _opened(file, mode)
+        except (OSError, sqlite3.Error) as error:
+            raise self._unusable(error) from None
+        self._version = None
         self._unread: list[tuple[int, int]] = []
+
+    def _unusable(self, error: Exception) -> StoreError:
+        return StoreError(f"the search index {self._file} cannot be used ({error}); it is safe to delete")
 
     def catch_up(self, seconds: float) -> int:
         """Gives the number of facts and pages that are left."""
         deadline, version = time.monotonic() + seconds, self._db.meta("clock")
-        with self._own:
-            if version != self._version:
-                while self._take_in_chunks() == _FACTS_AT_ONCE:
-                    if time.monotonic() > deadline:
-                        return self._db.next_id("chunk") - self._last_chunk
-                if not self._unread:
-                    self._unread, self._version = self._unread_pages(), version
-            responses = Responses(self._db)
-            while self._unread:
-                self._take_in_page(responses, *self._unread.pop())
-                if time.monotonic() > deadline:
-                    break
+        if version is not None and version == self._version and not self._unread:
+            return 0
+        try:
+            with self._own:
+                self._own.execute("BEGIN IMMEDIATE")  # another process may be at it too
+                return self._catch_up(deadline, version)
+        except sqlite3.Error as error:
+            raise self._unusable(error) from None
+
+    def _catch_up(self, deadline: float, version: Json) -> int:
+        if version is None or version != self._version:
+            last = self._last_chunk()
+            while last != (last := self._take_in_chunks(last)):
+                if time.monotonic() > deadline and (left := self._db.next_id("chunk") - last - 1) > 0:
+                    return left
+            if not self._unread:
+                self._unread, self._version = self._unread_pages(last), version
+        responses = Responses(self._db)
+        while self._unread:
+            self._take_in_page(responses, *self._unread.pop())
+            if time.monotonic() > deadline:
+                break
         return len(self._unread) + int(version != self._version)
 
-    def _take_in_chunks(self) -> int:
+    def _mark(self, chunk: int) -> bytes:
+        """Tells this fish from another that had its place, and from itself before a `gc` or a restored copy."""
+        born = self._db.value("SELECT born FROM fact WHERE id > 0 ORDER BY id LIMIT 1")
+        return digest([_FORMAT, born, self._db.value("SELECT data FROM chunk WHERE id = ?", (chunk,))])
+
+    def _last_chunk(self) -> int:
+        """Starts anew if what it has read is no longer the fish's."""
+        chunk, mark = self._own.execute("SELECT chunk, mark FROM progress").fetchone() or (0, b"")
+        if mark == self._mark(chunk):
+            return int(chunk)
+        for statement in _EMPTYING:
+            self._own.execute(statement)
+        self._unread.clear()
+        return self._note_progress(0)
+
+    def _note_progress(self, chunk: int) -> int:
+        self._own.execute("REPLACE INTO progress VALUES (1, ?, ?)", (chunk, self._mark(chunk)))
+        return chunk
+
+    def _take_in_chunks(self, after: int) -> int:
         rows = self._db.all(
-            "SELECT id, data FROM chunk WHERE id > ? ORDER BY id LIMIT ?", (self._last_chunk, _FACTS_AT_ONCE)
+            "SELECT id, data FROM chunk WHERE id > ? ORDER BY id LIMIT ?", (after, _FACTS_AT_ONCE)
         )
         values = [(number, decode(text)) for number, text in rows]
         self._own.executemany(
@@ -100,32 +167,38 @@ class Index:
         self._own.executemany(
             "INSERT INTO words (rowid, text) VALUES (?, ?)",
             [
-                (n, _searchable(" ".join(str(leaf) for leaf in leaves(value) if leaf is not None)))
+                (n, _folded(_searchable(" ".join(str(leaf) for leaf in leaves(value) if leaf is not None))))
                 for n, value in values
             ],
         )
-        self._last_chunk = rows[-1][0] if rows else self._last_chunk
-        return len(rows)
+        return self._note_progress(rows[-1][0]) if rows else after
 
-    def _unread_pages(self) -> list[tuple[int, int]]:
+    def _unread_pages(self, last_chunk: int) -> list[tuple[int, int]]:
         """It also forgets the texts of pages that are gone."""
         kinds = sorted(Catalog(self._db).types().documents - {"response"})
         pages: dict[int, int] = dict(
             self._db.stream(
                 f"SELECT chunk, evidence FROM fact WHERE type IN ({marks(kinds)}) AND retired IS NULL "
                 "AND evidence IS NOT NULL AND chunk <= ? ORDER BY interest",
-                (*kinds, self._last_chunk),
+                (*kinds, last_chunk),
             )
         )
-        for chunk in self._read.keys() - pages.keys():
-            del self._read[chunk]
-            self._own.execute("DELETE FROM texts WHERE rowid = ?", (chunk,))
-        return [page for page in pages.items() if self._read.get(page[0]) != page[1]]
+        read = dict(self._own.execute("SELECT id, evidence FROM page"))
+        for chunk in read.keys() - pages.keys():
+            self._forget_page(chunk)
+        return [page for page in pages.items() if read.get(page[0]) != page[1]]
+
+    def _forget_page(self, chunk: int) -> None:
+        for (text,) in self._own.execute("DELETE FROM page WHERE id = ? RETURNING text", (chunk,)).fetchall():
+            self._own.execute(
+                "INSERT INTO texts (texts, rowid, text) VALUES ('delete', ?, ?)", (chunk, _folded(text))
+            )
 
     def _take_in_page(self, responses: Responses, chunk: int, evidence: int) -> None:
-        self._read[chunk] = evidence
         text = _searchable(text_of(self._db, responses, chunk)["text"] or "")
-        self._own.execute("REPLACE INTO texts (rowid, text) VALUES (?, ?)", (chunk, text))
+        self._forget_page(chunk)
+        self._own.execute("INSERT INTO page VALUES (?, ?, ?)", (chunk, evidence, text))
+        self._own.execute("INSERT INTO texts (rowid, text) VALUES (?, ?)", (chunk, _folded(text)))
 
     def matches(self, query: str) -> dict[str, list[int]]:
         """The chunks of the rows that match, by type. An entity matches as merged, or by one of its records."""

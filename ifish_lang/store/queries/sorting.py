@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import sqlite3
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from ...core.letters import without_accents
 from ...core.values import Json, as_text, decode, encode
 from .findings import Finding
 
@@ -15,8 +15,7 @@ def sort_key(value: Json) -> float | str | None:
     """Numbers come before texts. Those are compared without their case and accents."""
     if isinstance(value, (int, float)):
         return value if abs(value) < 2**63 else float(max(-(10**308), min(value, 10**308)))
-    letters = unicodedata.normalize("NFKD", as_text(value).casefold())
-    return None if value in (None, []) else "".join(c for c in letters if not unicodedata.combining(c))
+    return None if value in (None, []) else without_accents(as_text(value))
 
 
 def in_order(

@@ -86,6 +86,13 @@ class Seeds:
             "DELETE FROM seed WHERE type = ? AND digest = ?", [(type_name, digest(v)) for v in values]
         )
 
+    def take_back(self, type_name: str, value: Json, normal: Json) -> int:
+        """With their rows in any list. Gives the number of seeds that are the value, or have this normal form."""
+        forms = (type_name, digest(value), digest(normal))
+        seeds = "FROM seed WHERE type = ?1 AND (digest IN (?2, ?3) OR normal IN (?2, ?3))"
+        self._db.write(f"DELETE FROM seed_row WHERE type = ?1 AND digest IN (SELECT digest {seeds})", forms)
+        return self._db.write(f"DELETE {seeds}", forms)
+
     def prune(self) -> int:
         """Removes those that their lists no longer have, and counts them."""
         return self._db.write(

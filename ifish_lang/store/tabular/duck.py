@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import math
 import re
+import threading
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime, time
@@ -70,8 +71,20 @@ def _load(db: duckdb.DuckDBPyConnection, findings: Findings, type_name: str, tab
 
 
 @contextlib.contextmanager
+def _interrupted_after(db: duckdb.DuckDBPyConnection, seconds: float | None) -> Iterator[None]:
+    timer = threading.Timer(seconds or 0, db.interrupt)
+    timer.daemon = True
+    if seconds:
+        timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+
+
+@contextlib.contextmanager
 def _answering(
-    findings: Findings, query: str, only: str | None = None
+    findings: Findings, query: str, only: str | None = None, timeout: float | None = None
 ) -> Iterator[duckdb.DuckDBPyConnection]:
     """Only the types that the query names are read. One with a hyphen can also be spelt with an underscore."""
     known = sorted(findings.known_types())
@@ -93,9 +106,14 @@ def _answering(
             statements = db.extract_statements(f"FROM {quoted(tables[only])}" if only else query)
             if not statements or statements[-1].type.name not in ("SELECT", "EXPLAIN"):
                 raise UsageError("`sql` only reads: the query must be, or end with, a SELECT")
-            for statement in statements:
-                db.execute(statement)
-            yield db
+            with _interrupted_after(db, timeout):
+                for statement in statements:
+                    db.execute(statement)
+                yield db
+    except duckdb.InterruptException:
+        raise UsageError(
+            f"the query was stopped after {timeout:g} s; `ifish sql` has no such limit"
+        ) from None
     except duckdb.Error as error:
         there = f"\nThe tables are: {', '.join(tables.values())}" if "Table with name" in str(error) else ""
         if near := re.search(r'syntax error at or near "(\w+)"', str(error)):
@@ -117,9 +135,11 @@ def _plain(value: Any) -> Json:
     return value if value is None or isinstance(value, (int, str)) else str(value)
 
 
-def answer(findings: Findings, query: str, names: list[str]) -> Iterator[dict[str, Json]]:
+def answer(
+    findings: Findings, query: str, names: list[str], timeout: float | None
+) -> Iterator[dict[str, Json]]:
     """Dates come as ISO text, as they are everywhere in a fish. It puts the columns into `names`."""
-    with _answering(findings, query) as result:
+    with _answering(findings, query, timeout=timeout) as result:
         names[:] = distinct_names(column[0] for column in result.description)
         is_json = [str(column[1]) == JSON for column in result.description]
         while rows := result.fetchmany(1000):

@@ -32,4 +32,21 @@ export const address = (route, parameters) => `/api/${route}?${query({ ...parame
 /** The link to a view. */
 export const place = (view, parameters = {}) => `#/${view}?${query(parameters)}`.replace(/\?$/, "");
 
+/** The open view's name and parameters. */
+export function here() {
+  const [, view, asked] = location.hash.match(/^#\/(\w*)\??(.*)/) ?? [];
+  return [view, Object.fromEntries(new URLSearchParams(asked))];
+}
+
 export const remember = (view, parameters) => history.replaceState(null, "", place(view, parameters));
+
+/** A list that a parameter spells as JSON. */
+export function listIn(text) {
+  try {
+    return [...JSON.parse(text)];
+  } catch {
+    return [];
+  }
+}
+
+export const spelt = (list) => (list.length ? JSON.stringify(list) : null);

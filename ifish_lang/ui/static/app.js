@@ -1,21 +1,26 @@
 // The frame around the views: navigation, settings, and keeping the open view current.
 
-import { get, place } from "./api.js";
+import { get, here, place } from "./api.js";
 import { controls } from "./controls.js";
 import { fill, h, icon } from "./dom.js";
 import { reason, select, toast, toasts } from "./parts.js";
 import changes from "./views/changes.js";
 import findings from "./views/findings.js";
+import list from "./views/list.js";
 import overview from "./views/overview.js";
 import questions from "./views/questions.js";
 import rules from "./views/rules.js";
+import screening from "./views/screening.js";
+import sql from "./views/sql.js";
+import teach from "./views/teach.js";
 import topics from "./views/topics.js";
 import why from "./views/why.js";
 import workbench from "./views/workbench.js";
 import { number, speak, t } from "./words.js";
 
 // A view fills its root, and gives {refresh, onstatus}. `refresh` is called first, and whenever the fish changes.
-const VIEWS = { overview, findings, why, questions, changes, rules, workbench, topics };
+const VIEWS = { overview, findings, why, questions, screening, changes, rules, workbench, topics, list, sql, teach };
+const PART_OF = { list: "findings", sql: "findings", teach: "workbench" };
 const POLL_MILLISECONDS = 1000;
 const REST_FACTOR = 30;  // a view waits so many times as long as its last refresh took, which spares a crawl
 
@@ -35,7 +40,7 @@ function drawFrame() {
       else await begin();
     },
   }, options, chosen);
-  fill(nav, Object.keys(VIEWS).map((name) => h("a", { href: place(name), "data-key": name }, icon(name), t(name), name === "questions" && badge)));
+  fill(nav, Object.keys(VIEWS).filter((name) => !PART_OF[name]).map((name) => h("a", { href: place(name), "data-key": name }, icon(name), t(name), name === "questions" && badge)));
   fill(
     document.body,
     h("button.skip", { onclick: () => main.focus() }, t("skip")),
@@ -67,16 +72,16 @@ async function refresh() {
 }
 
 async function open() {
-  const [, asked, query] = location.hash.match(/^#\/(\w*)\??(.*)/) ?? [];
+  const [asked, parameters] = here();
   const name = Object.hasOwn(VIEWS, asked) ? asked : "overview", root = h(`.view.${name}`, { "aria-busy": true });
-  for (const link of nav.children) link.ariaCurrent = link.dataset.key === name ? "page" : null;
+  for (const link of nav.children) link.ariaCurrent = link.dataset.key === (PART_OF[name] ?? name) ? "page" : null;
   nav.querySelector("[aria-current]").scrollIntoView({ block: "nearest", inline: "center" });
   document.title = `${t(name)} · ${about.name} · ifish`;
   document.querySelector("dialog")?.close();
   fill(banner);
   fill(main, root);
   scrollTo(0, 0);
-  view = VIEWS[name](root, Object.fromEntries(new URLSearchParams(query)));
+  view = VIEWS[name](root, parameters);
   view.onstatus?.(status);
   await refresh();
   root.ariaBusy = false;

@@ -22,6 +22,10 @@ export class Editor {
     return this.area.value;
   }
 
+  get line() {
+    return this.text.slice(0, this.area.selectionStart).split("\n").length;
+  }
+
   show(text, editable) {
     Object.assign(this.area, { value: text, readOnly: !editable });
     this.number();

@@ -1,6 +1,6 @@
 // Small pieces that several views share.
 
-import { place, post, Refusal } from "./api.js";
+import { get, place, post, Refusal } from "./api.js";
 import { h, icon } from "./dom.js";
 import { t } from "./words.js";
 
@@ -24,6 +24,37 @@ export async function change(route, body) {
 
 /** As `change`, for a button: a refusal is shown, and gives null. */
 export const act = (route, body) => change(route, body).catch((error) => (toast(reason(error), "bad"), null));
+
+/** As `act`, for what needs a run: one is started if the fish rests. */
+export async function actAndRun(route, body) {
+  const result = await act(route, body);
+  if (result && (await get("status")).state === "resting") await act("start");
+  return result;
+}
+
+/** A click handler that lets the second half of a double click pass, which may fall on what has moved into its place. */
+export const single = (action) => (event) => event.detail > 1 || action(event);
+
+/** A button that is busy until its action has ended. */
+export const busyButton = (selector, attributes, action, ...content) => h(selector, {
+  type: "button",
+  ...attributes,
+  onclick: single(async ({ currentTarget }) => {
+    if (currentTarget.ariaBusy) return;
+    currentTarget.ariaBusy = true;
+    await action().finally(() => (currentTarget.ariaBusy = null));
+  }),
+}, content);
+
+/** The links between the parts of one view. */
+export const parts = (names, chosen) =>
+  h("nav.parts", {}, names.map((name) => h("a", { href: place(name), "aria-current": name === chosen ? "page" : null }, t(`${name}.part`))));
+
+export const findingsParts = (chosen) => parts(["findings", "list", "sql"], chosen);
+export const workbenchParts = (chosen) => parts(["workbench", "teach"], chosen);
+
+export const keyHints = (view, keys) =>
+  h("p.keys.muted", {}, keys.map(([key, name]) => h("span", {}, h("kbd", {}, key), t(`${view}.${name}`))));
 
 export const heading = (view, ...tools) =>
   h("header.heading", {}, h("div", {}, h("h1", {}, t(view)), h("p.muted", {}, t(`${view}.about`))), h(".tools", {}, tools));
@@ -60,39 +91,16 @@ export function dialog(title, ...content) {
   return element;
 }
 
-/** Where the pages before this one started: the API only tells the way forward. */
-export class Pager {
-  starts = [0];
-
-  constructor(onturn, size = 50) {
-    this.onturn = onturn;
-    this.size = size;
-  }
-
-  get asked() {
-    return { start: this.starts.at(-1), limit: this.size };
-  }
-
-  reset() {
-    this.starts = [0];
-  }
-
-  draw({ rows, next }, total) {
-    const before = (this.starts.length - 1) * this.size;
-    const turn = (starts) => () => {
-      this.starts = starts;
-      this.onturn().then(() => scrollTo(0, 0));
-    };
-    const range = { first: before + 1, last: before + rows.length, total };
-    return (before > 0 || next != null) && h(
-      "nav.pager",
-      { "aria-label": t("pages") },
-      h("span.muted", {}, t(total ? "pages.rangeOf" : "pages.range", range)),
-      h("button", { disabled: !before, onclick: turn(this.starts.slice(0, -1)), "data-key": "previous" }, t("pages.previous")),
-      h("button", { disabled: next == null, onclick: turn([...this.starts, next]), "data-key": "next" }, t("pages.next")),
-    );
-  }
-}
+/** Resolves to whether the user has agreed. */
+export const confirmed = (title, text, yes) => new Promise((resolve) => {
+  const box = dialog(title, h("p", {}, text), h(
+    ".tools",
+    {},
+    h("button.primary", { onclick: () => box.close("yes") }, yes),
+    h("button", { autofocus: true, onclick: () => box.close() }, t("cancel")),
+  ));
+  box.addEventListener("close", () => resolve(box.returnValue === "yes"));
+});
 
 /** On a phone a row becomes a card, whose cells are labelled from `names`. */
 export const table = (names, heads, rows) =>

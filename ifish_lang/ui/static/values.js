@@ -35,8 +35,15 @@ export const titled = (data, id) => webLink(urlOf(data), headline(data), id);
 
 export const shown = (value, id, length) => webLink(value, brief(asText(value), length), id);
 
+export const cell = (value) =>
+  h(typeof value === "number" ? "td.figure" : asText(value).length > 40 ? "td.long" : "td", {}, shown(value));
+
 export const withLinks = (text) =>
   text.split(/(https?:\/\/\S*[^\s.,;:!?"'])/).map((part, index) => (index % 2 ? webLink(part, part) : part));
+
+/** Lines that begin with `+` or `-`, as in a diff. */
+export const differingLines = (lines) =>
+  h("pre.diff", { tabindex: 0 }, lines.map((line) => h({ "+": "ins", "-": "del" }[line[0]] ?? "span", {}, line, "\n")));
 
 export const pairs = (entries) =>
   h("dl.pairs", {}, entries.filter((pair) => pair && pair[1] != null && pair[1] !== "").map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]));

@@ -1,17 +1,47 @@
 import { get, remember } from "../api.js";
 import { fill, h, live } from "../dom.js";
-import { chip, empty, field, heading, Pager, select, table, whyLink } from "../parts.js";
-import { asText, brief, titled } from "../values.js";
+import { Pager } from "../pager.js";
+import { chip, empty, field, heading, select, table, whyLink } from "../parts.js";
+import { brief, differingLines, titled } from "../values.js";
 import { t, time } from "../words.js";
+import { historyButton } from "./history.js";
 
 const KINDS = { new: "good", changed: "warning", gone: "bad" };
-const SPANS = ["", "1h", "1d", "7d", "30d"];
+const SPANS = ["work", "1h", "1d", "7d", "30d"];
+const MOST_LINES = 40;
 
-const differences = (row) => Object.entries(row.before ?? {}).map(([name, old]) =>
-  h("p.excerpt", {}, `${name}: `, h("del", {}, brief(asText(old), 120) || "–"), " → ", h("ins", {}, brief(asText(row.data[name]), 120) || "–")));
+function wordDifferences([name, runs]) {
+  const isWhole = runs.length === 2 && runs[0][0] === "old" && runs[1][0] === "new";
+  const words = runs.map(([kind, text]) => (kind === "same" ? text : h(kind === "old" ? "del" : "ins", {}, text || "–")));
+  return h("p.excerpt", {}, `${name}: `, isWhole ? [words[0], " → ", words[1]] : words);
+}
 
-export default function changes(root, { type = "", since = "" }) {
-  const asked = { type, since }, tools = h(".tools"), body = h("div");
+function lineDifferences({ id, lines }) {
+  const [first, rest] = [lines.slice(0, MOST_LINES), lines.slice(MOST_LINES)];
+  return [differingLines(first), rest.length > 0 && h("details", { "data-key": `lines ${id}` }, h("summary", {}, t("changes.moreLines", { count: rest.length })), differingLines(rest))];
+}
+
+function changesTable(rows) {
+  const names = [t("changes.change"), t("type"), t("value"), t("time")];
+  return table(names, [...names.map((name) => h("th", {}, name)), h("th", { "aria-label": t("actions") })], rows.map((row) => [
+    h("td", {}, chip(t(`changes.${row.change}`), KINDS[row.change])),
+    h("td.whole", {}, row.type),
+    h("td.long", {}, titled(row.data, row.change === "gone" ? null : row.id), row.lines ? lineDifferences(row) : Object.entries(row.differences ?? {}).map(wordDifferences)),
+    h("td.whole.muted", {}, time(row.time)),
+    h("td.actions", {}, row.differences && historyButton(row), whyLink(row.id)),
+  ]));
+}
+
+const message = (row) => h(
+  "details",
+  { "data-key": `message ${row.id}` },
+  h("summary", {}, chip(t(`changes.${row.status}`), row.sent ? "good" : "warning"), brief(row.title, 200), " ", h("span.muted", {}, time(row.sent ?? row.time))),
+  row.error && !row.sent && h("p.problem", {}, row.error),
+  h("pre", { tabindex: 0 }, row.text),
+);
+
+export default function changes(root, { type = "", since = SPANS[0] }) {
+  const asked = { type, since }, tools = h(".tools"), body = h("div"), told = h(".notified");
   const chooser = (name, label, options) => field(label, select({
     "data-key": name,
     onchange: ({ target }) => {
@@ -21,22 +51,16 @@ export default function changes(root, { type = "", since = "" }) {
       refresh();
     },
   }, options, asked[name]));
-  const drawTools = live(async () => Object.keys(await get("counts")).sort(), (types) => fill(
+  const drawTools = live(async () => Object.keys(await get("types")), (types) => fill(
     tools,
     chooser("type", t("type"), [["", t("changes.allTypes")], ...types.map((name) => [name, name])]),
-    chooser("since", t("changes.since"), SPANS.map((span) => [span, t(`changes.since.${span || "run"}`)])),
+    chooser("since", t("changes.since"), SPANS.map((span) => [span, t(`changes.since.${span}`)])),
   ));
-  const refresh = live(() => get("changes", { ...asked, ...pager.asked }), (page) => {
-    const names = [t("changes.change"), t("type"), t("value"), t("time")];
-    fill(body, page.rows.length ? table(names, [...names.map((name) => h("th", {}, name)), h("th", { "aria-label": t("actions") })], page.rows.map((row) => [
-      h("td", {}, chip(t(`changes.${row.change}`), KINDS[row.change])),
-      h("td.whole", {}, row.type),
-      h("td.long", {}, titled(row.data, row.change === "gone" ? null : row.id), differences(row)),
-      h("td.whole.muted", {}, time(row.time)),
-      h("td.actions", {}, whyLink(row.id)),
-    ])) : empty("changes.none"), pager.draw(page));
-  });
-  const pager = new Pager(refresh);
-  fill(root, heading("changes", tools), body);
-  return { refresh: () => Promise.all([drawTools(), refresh()]) };
+  const refresh = live(() => pager.load((span) => get("changes", { ...asked, ...span })), (page) =>
+    fill(body, page.rows.length ? changesTable(page.rows) : empty("changes.none"), pager.draw(page)));
+  const drawMessages = live(() => messages.load((span) => get("notifications", span)), (page) =>
+    fill(told, page.rows.length > 0 && h("section.card", {}, h("h2", {}, t("changes.notified")), page.rows.map(message), messages.draw(page))));
+  const pager = new Pager(refresh), messages = new Pager(drawMessages, 5, "messages");
+  fill(root, heading("changes", tools), body, told);
+  return { refresh: () => Promise.all([drawTools(), refresh(), drawMessages()]) };
 }

@@ -1,14 +1,24 @@
-import { address, get, remember } from "../api.js";
-import { seedButton } from "../controls.js";
+import { get, listIn, remember, spelt } from "../api.js";
+import { removeSeed, seedButton } from "../controls.js";
 import { debounced, fill, h, icon, live } from "../dom.js";
-import { act, chip, dialog, empty, heading, iconButton, Pager, table, whyLink } from "../parts.js";
-import { isRecord, shown, urlOf, webLink, asText, brief } from "../values.js";
+import { CITATIONS, exportLinks, TABLES, WHOLE_FISH } from "../exports.js";
+import { Pager } from "../pager.js";
+import { act, chip, dialog, empty, findingsParts, heading, iconButton, table, whyLink } from "../parts.js";
+import { asText, brief, headline, isRecord, shown, urlOf, webLink } from "../values.js";
 import { number, t } from "../words.js";
+import { askForColumns, askForFilter, describeFilter } from "./choosing.js";
+import { historyButton } from "./history.js";
 
-const MOST_COLUMNS = 12;  // the view Why has every field
+const MOST_RIVALS = 20;
+
+/** The field without a name is a value that is no record. */
+const valueAt = (row, name) => (isRecord(row.data) ? row.data[name] : name ? null : row.data);
+
+const fieldsOf = (rows) => [...new Set(rows.flatMap((row) => (isRecord(row.data) ? Object.keys(row.data) : [""])))]
+  .sort((a, b) => (b === "title") - (a === "title"));
 
 function fieldCell(row, name) {
-  const value = isRecord(row.data) ? (name == null ? null : row.data[name]) : name == null ? row.data : null;
+  const value = valueAt(row, name);
   const url = urlOf(row.data), rivals = row.conflicts?.[name], isTitle = name === "title" && value != null;
   return h(
     typeof value === "number" ? "td.figure" : value === url ? "td.url" : `td${asText(value).length > 40 ? ".long" : ""}`,
@@ -19,26 +29,28 @@ function fieldCell(row, name) {
       "details.conflict",
       { "data-key": `conflict ${row.id} ${name}` },
       h("summary", {}, t("findings.conflicts", { count: rivals.length })),
-      rivals.slice(0, 20).map((rival) => h("p", {}, shown(rival.value), " ", rival.sources.map((source) => chip(source)))),
+      rivals.slice(0, MOST_RIVALS).map((rival) => h("p", {}, shown(rival.value), " ", rival.sources.map((source) => chip(source)))),
+      rivals.length > MOST_RIVALS && h("p.muted", {}, t("more", { count: rivals.length - MOST_RIVALS })),
     ),
   );
 }
 
 export const opinionButtons = (row) => ["like", "dislike"].map((opinion) =>
-  iconButton(opinion, t(opinion), { "aria-pressed": row.opinion === opinion, "data-key": `${opinion} ${row.id}`, onclick: () => act(opinion, { id: row.id }) }));
+  iconButton(opinion, t(opinion), { "aria-pressed": row.opinion === opinion, "data-key": `${opinion} ${row.id}`, onclick: () => act(row.opinion === opinion ? "unlike" : opinion, { id: row.id }) }));
 
-function findingsTable(rows, type, sort, onsort) {
-  const names = [...new Set(rows.flatMap((row) => (isRecord(row.data) ? Object.keys(row.data) : [null])))];
-  const fields = names.sort((a, b) => (b === "title") - (a === "title")).slice(0, MOST_COLUMNS);
+const removeButton = (row, type) => row.sources.includes("seed")
+  && iconButton("remove", t("seed.remove"), { "data-key": `remove ${row.id}`, onclick: () => removeSeed({ type, id: row.id }, headline(row.data)) });
+
+function findingsTable(rows, fields, type, sort, onsort) {
   const head = (label, key, isFigure) => h(
     isFigure ? "th.figure" : "th",
     { "aria-sort": sort === key ? "ascending" : sort === `-${key}` ? "descending" : null },
     h("button", { "data-key": `sort ${key}`, onclick: () => onsort(sort === key || (key === "interest" && sort !== "-interest") ? `-${key}` : key) }, label),
   );
   return table(
-    [...fields.map((name) => name ?? type), t("interest"), t("depth"), t("sources")],
+    [...fields.map((name) => name || type), t("interest"), t("depth"), t("sources")],
     [
-      ...fields.map((name) => head(name ?? type, name == null ? "data" : `data.${name}`, rows.some((row) => typeof (name == null ? row.data : row.data?.[name]) === "number"))),
+      ...fields.map((name) => head(name || type, name ? `data.${name}` : "data", rows.some((row) => typeof valueAt(row, name) === "number"))),
       head(t("interest"), "interest", true), head(t("depth"), "depth", true), h("th", {}, t("sources")), h("th", { "aria-label": t("actions") }),
     ],
     rows.map((row) => [
@@ -46,26 +58,22 @@ function findingsTable(rows, type, sort, onsort) {
       h("td.figure", {}, number(row.interest, 2)),
       h("td.figure", {}, number(row.depth)),
       h("td", {}, row.sources.map((source) => chip(source))),
-      h("td.actions", {}, opinionButtons(row), whyLink(row.id)),
+      h("td.actions", {}, removeButton(row, type), row.conflicts && historyButton(row), opinionButtons(row), whyLink(row.id)),
     ]),
   );
 }
 
-function offerExports(asked, hasPapers) {
-  const links = (formats, parameters) => h("p.tools", {}, formats.map(([format, label]) =>
-    h("a.button", { href: address("export", { ...parameters, format }), download: true }, icon("download"), label)));
-  dialog(
-    t("export"),
-    h("h3", {}, t("export.rows", { type: asked.type })),
-    links([["csv", "CSV"], ["jsonl", "JSON Lines"], ...(hasPapers ? [["ris", "RIS"], ["bibtex", "BibTeX"], ["csl", "CSL-JSON"]] : [])], asked),
-    h("h3", {}, t("export.whole")),
-    links([["graphml", "GraphML"], ["prov", "PROV-JSON"], ["warc.gz", "WARC"]]),
-  );
-}
+const offerExports = (asked, hasPapers) => dialog(
+  t("export"),
+  h("h3", {}, t("export.rows", { type: asked.type })),
+  exportLinks([...TABLES, ...(hasPapers ? CITATIONS : [])], asked),
+  h("h3", {}, t("export.whole")),
+  exportLinks(WHOLE_FISH),
+);
 
-export default function findings(root, { type, sort = "-interest", search = "" }) {
-  const asked = { type, sort, search }, tabs = h("nav.tabs", { "aria-label": t("type") }), body = h("div");
-  let hasPapers = false;
+export default function findings(root, { type, sort = "-interest", search = "", filters, fields }) {
+  const asked = { type, sort, search, filters, fields }, tabs = h("nav.tabs", { "aria-label": t("type") }), tools = h(".tools"), body = h("div");
+  let hasPapers = false, seen = new Set();  // the fields of this type, also where a filter has left no row
   const ask = (changes) => {
     Object.assign(asked, changes);
     if (!root.isConnected) return;
@@ -76,26 +84,48 @@ export default function findings(root, { type, sort = "-interest", search = "" }
   const load = async () => {
     const counts = await get("counts");
     if (!asked.type && Object.keys(counts).length) asked.type = Object.keys((await get("overview")).highlights)[0] ?? Object.keys(counts)[0];
-    const page = asked.type ? await get("findings", { ...asked, ...pager.asked }) : { rows: [] };
+    const page = asked.type ? await pager.load((span) => get("findings", { ...asked, ...span })) : { rows: [] };
     if (page.unindexed) again();
-    return { counts, page, ...asked, ...pager.asked };
+    return { counts, page, ...asked };
   };
-  const refresh = live(load, ({ counts, page, type, sort, search }) => {
-    const figures = search.trim() ? page.matches ?? {} : counts;
+  const choose = (name) => {
+    seen = new Set();
+    ask({ type: name, sort: "-interest", filters: null, fields: null });
+  };
+
+  function drawTools(type, filters, fields) {
+    const names = [...seen], hidden = fields.length ? names.filter((name) => !fields.includes(name)).length : 0;
+    fill(
+      tools,
+      names.length > 0 && [
+        h("button", { "data-key": "filter", onclick: () => askForFilter(names, type, (filter) => ask({ filters: spelt([...filters, filter]) })) }, icon("filter"), t("filter")),
+        h("button", { "data-key": "columns", onclick: () => askForColumns(names, fields, type, (chosen) => ask({ fields: spelt(chosen) })) }, icon("columns"), t("columns"), hidden > 0 && h("span.muted", {}, t("columns.hidden", { count: hidden }))),
+      ],
+      filters.map((filter) => h(
+        "button.filter",
+        { "aria-pressed": true, title: t("remove"), onclick: () => ask({ filters: spelt(filters.filter((other) => other !== filter)) }) },
+        describeFilter(filter, type), icon("close"),
+      )),
+    );
+  }
+
+  const refresh = live(load, ({ counts, page, type, sort, search, filters, fields }) => {
+    const figures = search.trim() ? page.matches ?? {} : counts, chosen = listIn(fields), all = fieldsOf(page.rows);
     hasPapers = page.rows.some((row) => row.data?.authors || row.data?.doi || row.data?.pmid);
+    for (const name of [...all, ...chosen]) seen.add(name);
     fill(tabs, Object.keys(counts).sort().map((name) => h(
       `button${figures[name] ? "" : ".faint"}`,
-      { "aria-pressed": name === type, "data-key": name, onclick: () => ask({ type: name, sort: "-interest" }) },
+      { "aria-pressed": name === type, "data-key": name, onclick: () => choose(name) },
       name, h("span", {}, number(figures[name] ?? 0)),
     )));
-    const elsewhere = Object.keys(page.matches ?? {}).length ? "findings.elsewhere" : "findings.noMatch";
+    drawTools(type, listIn(filters), chosen);
+    const unmatched = Object.keys(page.matches ?? {}).length ? "findings.elsewhere" : "findings.noMatch";
+    const none = filters ? empty("findings.filtered", { type }) : search.trim() ? empty(unmatched, { type, search }) : empty("overview.nothing", {}, seedButton(".primary"));
     fill(
       body,
       page.unindexed > 0 && h("p.note", { role: "status" }, t("findings.indexing", { count: page.unindexed })),
-      page.rows.length
-        ? findingsTable(page.rows, type, sort, (key) => ask({ sort: key }))
-        : !page.unindexed && (search.trim() ? empty(elsewhere, { type, search }) : empty("overview.nothing", {}, seedButton(".primary"))),
-      pager.draw(page, !search.trim() && counts[type]),
+      page.rows.length ? findingsTable(page.rows, chosen.length ? chosen : all, type, sort, (key) => ask({ sort: key })) : !page.unindexed && none,
+      pager.draw(page, page.chosen ?? counts[type]),
     );
   });
   const pager = new Pager(refresh), again = debounced(() => root.isConnected && refresh(), 50);
@@ -104,6 +134,6 @@ export default function findings(root, { type, sort = "-interest", search = "" }
     oninput: debounced(() => ask({ search: box.value }), 150),
   });
   const download = h("button", { onclick: () => asked.type && offerExports(asked, hasPapers) }, icon("download"), t("export"));
-  fill(root, heading("findings", box, download), tabs, body);
+  fill(root, heading("findings", box, download), findingsParts("findings"), tabs, tools, body);
   return { refresh };
 }

@@ -1,8 +1,9 @@
 import { get, place } from "../api.js";
-import { seedButton, USUAL_SEEDS } from "../controls.js";
-import { fill, h, live, svg } from "../dom.js";
+import { noRules, seedButton, USUAL_SEEDS } from "../controls.js";
+import { fill, h, live } from "../dom.js";
 import { drawGraph } from "../graph.js";
 import { card, empty, heading, whyLink } from "../parts.js";
+import { plot } from "../plot.js";
 import { titled } from "../values.js";
 import { duration, number, t, time } from "../words.js";
 
@@ -20,25 +21,16 @@ function tiles({ state, run }) {
     tile(t("waiting"), number(run.waiting), deep ? t("run.beyond", { count: deep }) : t("run.inFlight", { count: state === "resting" ? 0 : run.in_flight })),
     tile(t("failures"), number(run.failures), run.failures + run.invalid_values ? h("a", { href: place("rules"), "data-key": "failures" }, t("run.seeFailures")) : t("run.noFailures")),
     tile(t("time"), duration(seconds), run.duration ? t("budget.of", { budget: duration(run.duration) }) : state === "resting" ? t(`ended.${run.reason}`) : time(run.started), seconds, run.duration),
+    state === "running" && run.seconds_left != null && tile(t("run.left"), duration(run.seconds_left), t("run.left.about")),
   ];
 }
 
 function chart(samples, column, name) {
   const end = samples.at(-1)[0] || 1, top = samples.at(-1)[column];
-  const points = samples.map((sample) => `${(sample[0] / end) * 100},${100 - (sample[column] / (top || 1)) * 98}`).join(" ");
-  return h(
-    `figure.chart.${name}`,
-    {},
-    h("figcaption", {}, t(name), h("strong", {}, number(top))),
-    svg(
-      "svg",
-      { viewBox: "0 0 100 100", preserveAspectRatio: "none", role: "img", "aria-label": t("overview.chart", { name: t(name), count: top, time: duration(end) }) },
-      svg("path", { class: "grid", d: "M0 2H100M0 51H100M0 100H100" }),
-      svg("polygon", { points: `${points} 100,100` }),
-      svg("polyline", { points }),
-    ),
-    h(".axis", {}, h("span", {}, "0"), h("span", {}, duration(end / 2)), h("span", {}, duration(end))),
-  );
+  return plot(samples.map((sample) => [sample[0], sample[column]]), {
+    name: t(name), kind: name, figure: number(top), axis: ["0", duration(end / 2), duration(end)],
+    label: t("overview.chart", { name: t(name), count: top, time: duration(end) }),
+  });
 }
 
 function drawMap(frame, counts, rules) {
@@ -46,7 +38,7 @@ function drawMap(frame, counts, rules) {
   // What has had nothing to do would crowd out what has.
   const busy = active.filter((rule) => rule.outputs.length && (rule.watches ? rule.new : rule.runs + rule.waiting));
   const drawn = busy.length ? busy : active;
-  if (!drawn.length) return fill(frame, empty("overview.noRules"));
+  if (!drawn.length) return fill(frame, noRules());
   const inUse = (names) => (busy.length && names.some((name) => counts[name]) ? names.filter((name) => counts[name]) : names);
   const inputs = (rule) => (rule.watches ? inUse(rule.watches).slice(0, 1) : inUse(rule.inputs));
   const outputs = (rule) => inUse(rule.outputs);

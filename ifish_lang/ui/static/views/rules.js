@@ -1,12 +1,15 @@
 import { get, place, remember } from "../api.js";
+import { noRules } from "../controls.js";
 import { fill, h, live } from "../dom.js";
-import { chip, empty, heading, Pager, table, whyLink } from "../parts.js";
+import { Pager } from "../pager.js";
+import { busyButton, chip, heading, table, whyLink } from "../parts.js";
+import { retry, troubleList } from "../troubles.js";
 import { headline } from "../values.js";
 import { duration, number, t, time } from "../words.js";
 
 const FIGURES = ["runs", "requests", "new", "confirmed", "errors", "waiting"];
 
-function rulesTable(rules, chosen, choose) {
+function rulesTable(rules, failing, chosen, choose) {
   const names = [t("rule"), t("rules.chain"), ...FIGURES.map((figure) => t(`rules.${figure}`)), t("rules.yield"), t("time")];
   return table(names, names.map((name, index) => h(index > 1 ? "th.figure" : "th", {}, name)), rules.map((rule) => [
     h(
@@ -17,7 +20,7 @@ function rulesTable(rules, chosen, choose) {
       rule.state !== "active" && chip(t(`rules.${rule.state}`), "warning"),
     ),
     h("td.long.muted", {}, `${(rule.watches ?? rule.inputs)?.join(", ") ?? ""} → ${rule.outputs?.join(", ") ?? ""}`),
-    ...FIGURES.map((figure) => h(`td.figure${!rule[figure] ? ".faint" : figure === "errors" ? ".problem" : ""}`, {}, number(rule[figure]))),
+    ...FIGURES.map((figure) => h(`td.figure${!rule[figure] ? ".faint" : figure === "errors" && failing.has(rule.rule) ? ".problem" : ""}`, {}, number(rule[figure]))),
     h("td.figure", {}, rule.runs ? number(rule.new / rule.runs, 1) : "–"),
     h("td.figure.muted", {}, duration(rule.seconds)),
   ]));
@@ -31,7 +34,7 @@ const definition = (rule) => h(
   rule.source ? h("pre", { tabindex: 0 }, rule.source) : h("p.muted", {}, t("rules.noSource")),
 );
 
-function failuresTable(rows) {
+export function failuresTable(rows) {
   const names = [t("rule"), t("rules.input"), t("rules.error"), t("time")];
   return table(names, [...names.map((name) => h("th", {}, name)), h("th", { "aria-label": t("actions") })], rows.map((row) => [
     h("td.whole", {}, row.rule),
@@ -51,15 +54,18 @@ export default function rules(root, { rule: chosen }) {
     pager.reset();
     refresh();
   };
-  const load = () => Promise.all([get("rules"), get("failures", { rule: chosen, ...pager.asked }), chosen]);
-  const refresh = live(load, ([all, failures]) => {
+  const load = () => Promise.all([get("rules"), pager.load((span) => get("failures", { rule: chosen, ...span })), get("troubles"), chosen]);
+  const refresh = live(load, ([all, failures, troubles]) => {
+    const failing = new Set(troubles.filter(({ kind }) => ["failed", "suspect"].includes(kind)).map((each) => each.rule));
+    const own = troubles.filter((each) => !chosen || each.rule === chosen);
     const rule = all.find((each) => each.rule === chosen);
     fill(
       body,
-      all.length ? rulesTable(all, chosen, choose) : empty("overview.noRules", {}, h("a.button.primary", { href: place("workbench") }, t("workbench"))),
+      troubleList(troubles),
+      all.length ? rulesTable(all, failing, chosen, choose) : noRules(),
       rule && definition(rule),
-      h("h2", {}, rule ? t("rules.failuresOf", rule) : t("failures")),
-      failures.rows.length ? [failuresTable(failures.rows), pager.draw(failures)] : h("p.muted", {}, t("rules.noFailures")),
+      h("h2", {}, rule ? t("rules.failuresOf", rule) : t("failures"), !rule && failing.size > 1 && busyButton("button.small", {}, () => retry(), t("troubles.retryAll"))),
+      failures.rows.length ? [failuresTable(failures.rows), pager.draw(failures)] : h("p.muted", {}, t(own.length ? "rules.seeAbove" : "rules.noFailures")),
     );
     if (shown !== chosen) body.querySelector("section")?.scrollIntoView({ block: "nearest" });
     shown = chosen;

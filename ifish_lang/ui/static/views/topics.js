@@ -1,9 +1,11 @@
 import { get, place, remember } from "../api.js";
 import { fill, h, live } from "../dom.js";
-import { act, card, chip, empty, field, heading, Pager, toast, whyLink } from "../parts.js";
+import { Pager } from "../pager.js";
+import { act, card, chip, empty, field, heading, toast, whyLink } from "../parts.js";
 import { asText, titled } from "../values.js";
 import { number, percent, t } from "../words.js";
 import { opinionButtons } from "./findings.js";
+import { failuresTable } from "./rules.js";
 
 const JUNK = "/junk";  // no topic's path starts with a slash
 
@@ -99,15 +101,21 @@ export default function topics(root, { topic: chosen }) {
   }
 
   function draw(data) {
-    const { topics: tree, lighthouses, fingerprints, filters, pages, features, junk } = (shown = data);
+    const { topics: tree, lighthouses, fingerprints, filters, pages, features, junk, problems } = (shown = data);
     const node = tree.find((each) => each.topic === chosen);
     fill(
       body,
+      problems.length > 0 && [h("h2", {}, t("topics.problems")), failuresTable(problems)],
       tree.length > 0 && h(
         ".forest",
         {},
-        card(t("topics.tree"), h("ol.tree", {}, tree.map(({ topic, pages }) => branch(topic, topic.split("/").at(-1), topic.split("/").length - 1, pages)), branch(JUNK, t("topics.junk"), 0, junk))),
-        card(node ? chosen.replaceAll("/", " › ") : t("topics.junk"), pages.rows.length ? h("ol.lines", {}, pages.rows.map(pageLine)) : empty(node ? "topics.noPages" : "topics.noJunk"), pager.draw(pages, node?.pages)),
+        card(t("topics.tree"), h("ol.tree", {}, tree.map(({ topic, total }) => branch(topic, topic.split("/").at(-1), topic.split("/").length - 1, total)), branch(JUNK, t("topics.junk"), 0, junk))),
+        card(node ? chosen.replaceAll("/", " › ") : t("topics.junk"), [
+          node?.total > node?.pages && h("p.muted", {}, t("topics.below", { count: node.total - node.pages })),
+          node?.unread?.length > 0 && h("p.problem", {}, t("topics.unread", { urls: node.unread.join(", ") })),
+          pages.rows.length ? h("ol.lines", {}, pages.rows.map(pageLine)) : !node?.total && empty(node ? "topics.noPages" : "topics.noJunk"),
+          pager.draw(pages, node?.pages),
+        ]),
         node && featureReview(node, features),
       ),
       lighthouses.length > 0 && [
@@ -124,7 +132,7 @@ export default function topics(root, { topic: chosen }) {
     if (chosen !== JUNK && !all.topics.some((node) => node.topic === chosen)) chosen = all.topics.toSorted((a, b) => b.pages - a.pages)[0].topic;
     const within = { field: "topic", is: chosen };
     const [pages, features] = await Promise.all([
-      get("findings", { ...(chosen === JUNK ? { type: "junk-page" } : { type: "topic-page", ...within }), ...pager.asked }),
+      pager.load((span) => get("findings", { ...(chosen === JUNK ? { type: "junk-page" } : { type: "topic-page", ...within }), ...span })),
       get("findings", { type: "topic-feature", ...within, limit: 200 }),
     ]);
     return { ...all, pages, features, chosen, junk: counts["junk-page"] ?? 0 };

@@ -1,11 +1,12 @@
 import { address, get, place, Refusal } from "../api.js";
+import { removeSeed } from "../controls.js";
 import { fill, h } from "../dom.js";
 import { drawGraph } from "../graph.js";
 import { chip, dialog, empty, heading } from "../parts.js";
 import { asText, brief, headline, pairs, shown, whole } from "../values.js";
 import { number, t, time } from "../words.js";
 
-const FIRST_SOURCES = 3, MORE_SOURCES = 3, FIRST_SUBJECTS = 5, LONGEST_CHAIN = 40;
+const FIRST_SOURCES = 3, MORE_SOURCES = 3, SUBJECTS_AT_ONCE = 8, LONGEST_CHAIN = 40;
 
 /** What has been learnt of the graph, and how many sources of each fact are on show. */
 class Derivation {
@@ -13,8 +14,15 @@ class Derivation {
 
   constructor(explanation) {
     this.learn(explanation);
-    this.subjects = explanation.subjects.slice(0, FIRST_SUBJECTS).map((key) => this.facts.get(key));
-    this.subjects.forEach((fact) => this.reveal(fact, this.subjects.length > 2 ? 1 : FIRST_SOURCES));
+    this.waiting = explanation.subjects.map((key) => this.facts.get(key));
+    this.subjects = [];
+    this.showMoreSubjects();
+  }
+
+  showMoreSubjects() {
+    const more = this.waiting.splice(0, SUBJECTS_AT_ONCE);
+    this.subjects.push(...more);
+    more.forEach((fact) => this.reveal(fact, this.subjects.length > 2 ? 1 : FIRST_SOURCES));
   }
 
   learn({ facts, links }) {
@@ -60,6 +68,7 @@ async function showStored(id) {
     t("why.stored"),
     h("p.muted", {}, `${response.method} `, shown(response.url), ` · ${response.status} · ${time(response.fetched)}`),
     h("details", {}, h("summary", {}, t("why.headers")), pairs(Object.entries(response.headers))),
+    response.body && response.method === "GET" && h("p", {}, h("a.button", { href: place("teach", { response: id }) }, t("why.teach"))),
     response.body
       ? h("iframe", { src: address("stored", { id }), sandbox: "allow-popups allow-popups-to-escape-sandbox", title: t("why.stored") })
       : empty("why.noBody"),
@@ -88,12 +97,16 @@ const factDetails = (fact) => [
   h("h2", {}, chip(fact.type, "accent"), h("a.muted", { href: place("why", { id: fact.id }) }, `#${fact.id}`)),
   whole(fact.data, fact.id),
   pairs([[t("interest"), number(fact.interest, 2)], [t("depth"), fact.depth], fact.retired && [t("retired"), time(fact.retired)]]),
+  isSeed(fact) && !fact.retired && h("p", {}, h("button.small", {
+    onclick: async () => (await removeSeed({ type: fact.type, value: fact.data }, headline(fact.data))) && (location.hash = place("findings", { type: fact.type })),
+  }, t("seed.remove"))),
   h("h3", {}, t("why.sources", { count: fact.total })),
   fact.links.slice(0, Math.max(fact.open, 1)).map(linkDetails),
 ];
 
 function explore(body, derivation) {
   const frame = h(".graph.card"), panel = h("aside.card", { "aria-live": "polite" });
+  const rest = h("p.note.tools");
   let chosen = derivation.subjects[0];
   const choose = (item) => () => {
     chosen = item;
@@ -127,9 +140,11 @@ function explore(body, derivation) {
       }
     }
     drawGraph(frame, items, links);
+    const count = derivation.waiting.length, onclick = () => (derivation.showMoreSubjects(), draw());
+    fill(rest, count > 0 && [t("why.shown", { shown: derivation.subjects.length, total: derivation.subjects.length + count }), h("button.small", { onclick, "data-key": "records" }, t("why.moreRecords"))]);
     fill(panel, chosen.links ? factDetails(chosen) : [h("h2", {}, chosen.rule), linkDetails(chosen)]);
   }
-  fill(body, frame, panel);
+  fill(body, rest, frame, panel);
   draw();
 }
 

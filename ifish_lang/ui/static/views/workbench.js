@@ -1,7 +1,9 @@
 import { get, place, post, remember } from "../api.js";
-import { debounced, fill, h } from "../dom.js";
+import { seedButton } from "../controls.js";
+import { debounced, fill, h, live } from "../dom.js";
 import { Editor } from "../editor.js";
-import { card, change, chip, field, heading, reason, select, toast, withCode } from "../parts.js";
+import { act, busyButton, card, change, chip, field, heading, reason, select, toast, withCode, workbenchParts } from "../parts.js";
+import { troubleList } from "../troubles.js";
 import { asText, brief } from "../values.js";
 import { number, t } from "../words.js";
 
@@ -14,13 +16,21 @@ const TEMPLATE = `services:
 
 const label = (name) => name.replace(/^\.\/|^bundled:/, "");
 
+export const foundValues = (found) => Object.entries(found).map(([type, { count, values }]) => [
+  h("h3", {}, type, h("span.muted", {}, number(count))),
+  h("ol.lines", {}, values.map((value) => h("li", {}, h("code", {}, brief(asText(value)))))),
+]);
+
+/** The rule whose definition is the last to begin at or above a line. */
+function ruleAt(names, text, line) {
+  const keys = text.split("\n").slice(0, line).map((each) => each.match(/^\s+["']?([^\s"'#][^"']*?)["']?:(\s|$)/)?.[1]);
+  return keys.findLast((key) => names.includes(key));
+}
+
 function outcome({ exchanges, found, remarks, error }) {
   return [
     error && h("p.problem", {}, error),
-    Object.entries(found).map(([type, { count, values }]) => [
-      h("h3", {}, type, h("span.muted", {}, number(count))),
-      h("ol.lines", {}, values.map((value) => h("li", {}, h("code", {}, brief(asText(value)))))),
-    ]),
+    foundValues(found),
     !error && !Object.keys(found).length && h("p", {}, t("workbench.nothing")),
     remarks.length > 0 && h("pre.remarks", {}, remarks.join("\n")),
     exchanges.map(({ method, url, status, body }) => h(
@@ -40,17 +50,24 @@ function parsed(text) {
   }
 }
 
-export default function workbench(root, { spec: name, line }) {
-  let spec, checks = 0;
+export default function workbench(root, { spec: name, line, loaded }) {
+  let spec, checks = 0, isRuleChosen = false, editedLine = line;
+  const notes = h(".stack"), next = h("div"), troubles = h("div");
   const verdict = h(".verdict", { role: "status" }), result = h(".result", { "aria-live": "polite" }), tools = h(".tools"), top = h(".tools");
-  const fileName = h("input", { value: "new.yaml", oninput: () => checkSoon(), autocapitalize: "off" });
-  const rule = h("select", { required: true }), value = h("input", { autocapitalize: "off" });
+  const fileName = h("input", { value: "new.yaml", oninput: () => edited(), autocapitalize: "off" });
+  const rule = h("select", { required: true, onchange: () => (isRuleChosen = true) }), value = h("input", { autocapitalize: "off" });
   const draft = () => ({ name: spec.name ?? fileName.value, text: editor.text });
   const kept = () => `draft ${spec.name ?? ""}`;  // so that leaving the view loses nothing
   const editor = new Editor(t("workbench.source"), () => {
-    sessionStorage[kept()] = JSON.stringify({ text: editor.text, source: spec.source });
-    checkSoon();
+    editedLine = editor.line;
+    edited();
   });
+
+  function edited() {
+    sessionStorage[kept()] = JSON.stringify({ text: editor.text, source: spec.source, file: fileName.value });
+    fill(next);
+    checkSoon();
+  }
 
   function report(problems, kind, summary) {
     const isHere = (problem) => problem.file === draft().name.split("/").at(-1).trim();
@@ -68,7 +85,8 @@ export default function workbench(root, { spec: name, line }) {
   async function check() {
     const call = ++checks;
     try {
-      const { rules, warnings } = await post("check", draft()), chosen = rule.value;
+      const { rules, warnings } = await post("check", draft());
+      const chosen = (!isRuleChosen && editedLine && ruleAt(Object.keys(rules), editor.text, editedLine)) || rule.value;
       if (call !== checks) return;
       report(warnings, "warning", h("p.fine", {}, t("workbench.fine", { count: Object.keys(rules).length })));
       fill(rule, Object.entries(rules).map(([each, inputs]) => h("option", { value: each, selected: each === chosen }, `${each} (${inputs.join(", ")})`)));
@@ -98,6 +116,7 @@ export default function workbench(root, { spec: name, line }) {
     delete sessionStorage[kept()];
     toast(t("workbench.loaded", { name: label(name) }));
     remember("workbench", { spec: name });
+    loaded = true;
     await open();
   }
 
@@ -106,15 +125,43 @@ export default function workbench(root, { spec: name, line }) {
     open();
   }
 
+  async function sayWhatNext() {
+    const [{ state }, rules, counts] = await Promise.all([get("status"), get("rules"), get("counts")]);
+    const inputs = rules.filter((each) => each.spec === spec.name && each.state === "active").map((each) => each.inputs ?? []);
+    const needsSeed = inputs.length > 0 && inputs.every((names) => names.length && !names.some((each) => counts[each]));
+    const run = async () => (await act("start")) && (location.hash = place("overview"));
+    fill(next, (needsSeed || state === "resting") && h(
+      "p.note.tools",
+      { role: "status" },
+      needsSeed ? [t("workbench.needsSeed", { type: inputs[0][0] }), seedButton()] : t("workbench.pressRun"),
+      state === "resting" && busyButton("button.primary", {}, run, t("workbench.runNow")),
+    ));
+  }
+
+  const drawTroubles = live(async () => (await get("troubles")).filter(({ kind }) => ["suspect", "unloaded"].includes(kind)), (all) => fill(troubles, troubleList(all)));
   const trial = card(t("workbench.try"), h("form.stack", { onsubmit: attempt }, field(t("rule"), rule), field(t("value"), value), h("button", {}, t("workbench.attempt"))), result);
 
   async function open() {
     const specs = await get("specs");
-    const listed = name === "new" ? null : specs.find((each) => (name ? each.name === name : each.editable));
-    spec = listed ? { ...listed, ...(await get("spec", { name: listed.name })) } : { source: TEMPLATE, editable: true };
-    const unsaved = JSON.parse(sessionStorage[kept()] ?? "{}");
-    spec.source = unsaved.source ?? spec.source;
-    editor.show(unsaved.text ?? spec.source, spec.editable);
+    const usual = specs.find((each) => each.name === sessionStorage.spec) ?? specs.findLast((each) => each.editable);
+    const listed = name ? specs.find((each) => each.name === name) : sessionStorage.spec === "new" ? null : usual;
+    spec = listed ? { ...listed, ...(await get("spec", { name: listed.name })) } : { source: TEMPLATE, editable: true, loaded: true };
+    sessionStorage.spec = name = spec.name ?? "new";
+    const unsaved = JSON.parse(sessionStorage[kept()] ?? "{}"), isEdited = (unsaved.text ?? spec.source) !== spec.source;
+    // Edits of an older text must not hide the one that the fish has now.
+    const isOutdated = isEdited && unsaved.source !== spec.source;
+    const restore = () => {
+      editor.show(unsaved.text, true);
+      edited();
+      fill(notes);
+    };
+    editor.show(isEdited && !isOutdated ? unsaved.text : spec.source, spec.editable);
+    fileName.value = unsaved.file ?? fileName.value;
+    fill(
+      notes,
+      isEdited && h("p.note.tools", {}, t(isOutdated ? "workbench.outdated" : "workbench.unsaved"), isOutdated && h("button.small", { onclick: restore }, t("workbench.restore"))),
+      !spec.loaded && h("p.note", {}, t("workbench.notLoaded")),
+    );
     const options = specs.toSorted((a, b) => b.editable - a.editable).map((each) => [each.name, label(each.name) + (each.editable ? "" : ` (${t("workbench.readOnly")})`)]);
     const onchange = ({ target }) => (location.hash = place("workbench", { spec: target.value }));
     fill(top, field(t("workbench.spec"), select({ onchange }, [["new", t("workbench.new")], ...options], spec.name)));
@@ -127,10 +174,19 @@ export default function workbench(root, { spec: name, line }) {
     trial.hidden = !spec.editable;
     if (line) editor.goTo(Number(line));
     line = null;
+    await drawTroubles();
+    if (loaded) await sayWhatNext();
+    loaded = false;
     if (spec.editable) check();
     else fill(verdict, h("p.note", {}, withCode(t(spec.language === "hy" ? "workbench.hy" : "workbench.fixed"))));
   }
 
-  fill(root, heading("workbench", top), h(".bench", {}, h(".stack", {}, editor.element, verdict, tools), trial));
-  return { refresh: () => spec ?? open() };
+  fill(root, heading("workbench", top), workbenchParts("workbench"), troubles, h(".bench", {}, h(".stack", {}, notes, editor.element, verdict, tools, next), trial));
+
+  /** A spec that has changed elsewhere, as by a repair, is shown anew unless it is being edited. */
+  async function refresh() {
+    const isStale = async () => spec.name && editor.text === spec.source && (await get("spec", { name: spec.name })).source !== spec.source;
+    await (!spec || (await isStale()) ? open() : drawTroubles());
+  }
+  return { refresh };
 }

@@ -1,0 +1,51 @@
+"""What stands in the way of each rule at present. Its tally of errors counts the past too."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+
+from ...core.errors import Suspect
+from ...core.units import timestamp
+from ...core.values import Json
+from ..db.database import Database
+from . import reports
+
+_OF_LIVE_FACTS = "FROM application a JOIN fact f ON f.id = a.fact WHERE +f.retired IS NULL AND"
+_FAILED = f"{_OF_LIVE_FACTS} a.status <> 'done' AND a.status = 'failed'"
+_SUSPECT = f"coalesce(a.detail, '') LIKE '{Suspect.MARK}%'"
+_KINDS = {
+    "failed": f"{_FAILED} AND NOT {_SUSPECT}",
+    "suspect": f"{_FAILED} AND {_SUSPECT}",
+    "skipped": f"{_OF_LIVE_FACTS} a.detail LIKE 'skipped: %' AND a.status = 'done'",
+}
+
+
+def troubles(db: Database) -> Iterator[dict[str, Json]]:
+    rules = reports.rules(db)
+
+    def trouble(rule: int, kind: str, count: int | None, **more: Json) -> dict[str, Json]:
+        about = {"rule": rules[rule]["rule"], "kind": kind, "count": count}
+        return about | {"example": None, "host": None, "until": None} | more
+
+    active = {number for number, rule in rules.items() if rule.get("state") != "unloaded"}
+    for kind, condition in _KINDS.items():
+        for rule, count, example in db.all(f"SELECT a.rule, count(*), max(a.detail) {condition} GROUP BY 1"):
+            if rule in active:
+                yield trouble(
+                    rule, kind, count, example=example.removeprefix(f"{kind}: ") if example else None
+                )
+    rests = {(rule, host): until for rule, host, until in (db.meta("progress") or {}).get("rests", ())}
+    for rule, host, count in (
+        db.all("SELECT rule, host, count(*) FROM agenda WHERE due = 0 OR attempts > 0 GROUP BY 1, 2")
+        if rests
+        else ()
+    ):
+        for kind, until in ("resting", rests.get((rule, host))), ("parked", rests.get((None, host))):
+            if rule in active and until and until > time.time():
+                yield trouble(rule, kind, count, host=host, until=timestamp(until))
+    for rule in sorted(rules.keys() - active):
+        if rules[rule]["rule"] != "seed" and db.one(
+            "SELECT 1 FROM link WHERE rule = ? AND retired IS NULL LIMIT 1", (rule,)
+        ):
+            yield trouble(rule, "unloaded", None)

@@ -1,0 +1,68 @@
+// What stands in a rule's way, each with the means to mend it.
+
+import { place, post } from "./api.js";
+import { fill, h } from "./dom.js";
+import { act, actAndRun, busyButton, chip, confirmed, dialog, reason, toast } from "./parts.js";
+import { differingLines } from "./values.js";
+import { t, time } from "./words.js";
+
+const TONES = { failed: "bad", suspect: "bad" };
+
+export async function retry(rule) {
+  const result = await actAndRun("retry", { rule });
+  if (result) toast(t("troubles.retrying", result));
+}
+
+async function retract(rule) {
+  if (await confirmed(t("troubles.retract"), t("troubles.retract.ask", { rule }), t("troubles.retract"))) await act("retract", { rule });
+}
+
+async function accept(rule) {
+  if (await confirmed(t("troubles.accept"), t("troubles.accept.ask", { rule }), t("troubles.accept"))) await act("accept", { rule });
+}
+
+async function offerRepair(rule) {
+  const body = h(".stack", {}, h("p.muted", {}, t("repair.looking"))), box = dialog(t("repair.of", { rule }), body);
+  const byHand = h("a.button", { href: place("rules", { rule }) }, t("repair.byHand"));
+  box.classList.add("broad");
+  let repair;
+  try {
+    ({ repair } = await post("repair", { rule }));
+  } catch (error) {
+    return fill(body, h("p.problem", {}, reason(error)));
+  }
+  if (!repair?.diff) return fill(body, h("p", {}, repair ? t("repair.unsure", repair) : t("repair.nothing")), h(".tools", {}, byHand));
+  const apply = async () => {
+    if (!(await actAndRun("repair", { rule, diff: repair.diff }))) return;
+    box.close();
+    toast(t("workbench.loaded", { name: repair.file }));
+  };
+  fill(
+    body,
+    differingLines(repair.diff.split("\n").slice(2)),
+    h("p", {}, t("repair.found", { ...repair, count: repair.replies })),
+    repair.notes.map((note) => h("p.muted", {}, note)),
+    h(".tools", {}, busyButton("button.primary", {}, apply, t("repair.apply", repair))),
+  );
+}
+
+const REMEDIES = {
+  failed: { retry },
+  resting: { retry },
+  suspect: { repair: offerRepair, accept, retry },
+  unloaded: { retract },
+};
+
+export const troubleList = (troubles) => troubles.length > 0 && h("ul.troubles.card", {}, troubles.map((trouble) => h(
+  "li",
+  {},
+  h(
+    ".grow",
+    {},
+    h("p", {}, chip(t(`troubles.${trouble.kind}`), TONES[trouble.kind] ?? "warning"), h("strong", {}, trouble.rule), " ",
+      t(`troubles.${trouble.kind}.text`, { ...trouble, until: trouble.until && time(trouble.until) })),
+    trouble.example && h("p.muted", {}, trouble.example.replace(/ After a redesign, try .*/, "")),
+  ),
+  h(".tools", {}, Object.entries(REMEDIES[trouble.kind] ?? {}).map(([name, action]) =>
+    busyButton("button", { "data-key": `${name} ${trouble.kind} ${trouble.rule}` }, () => action(trouble.rule), t(`troubles.${name}`)))),
+)));

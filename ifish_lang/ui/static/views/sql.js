@@ -1,0 +1,48 @@
+import { get, remember } from "../api.js";
+import { fill, h } from "../dom.js";
+import { exportLinks, TABLES } from "../exports.js";
+import { Pager } from "../pager.js";
+import { chip, findingsParts, heading, reason, table } from "../parts.js";
+import { cell } from "../values.js";
+import { t } from "../words.js";
+
+const quoted = (name) => (/^[a-z_][a-z\d_]*$/i.test(name) ? name : `"${name.replaceAll('"', '""')}"`);
+
+export default function sql(root, { query = "" }) {
+  const tables = h("p.muted"), result = h(".stack", { "aria-live": "polite" });
+  const box = h("textarea.query", {
+    required: true, rows: 4, spellcheck: "false", autocapitalize: "off", "aria-label": t("sql.query"),
+    onkeydown: (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && box.form.requestSubmit(),
+  }, query);
+  let calls = 0;
+
+  async function answer() {
+    const call = ++calls;
+    fill(result, h("p.muted", {}, t("working")));
+    const content = await pager.load((span) => get("sql", { query, ...span })).then((page) => (page.rows.length ? [
+      table(page.columns, page.columns.map((name) => h(typeof page.rows[0][name] === "number" ? "th.figure" : "th", {}, name)), page.rows.map((row) => page.columns.map((name) => cell(row[name])))),
+      pager.draw(page),
+      exportLinks(TABLES, { query }),
+    ] : h("p.note", {}, t("sql.none"))), (error) => h("pre.problem", { role: "alert" }, reason(error)));
+    if (call === calls) fill(result, content);
+  }
+
+  function onsubmit(event) {
+    event.preventDefault();
+    query = box.value;
+    remember("sql", { query });
+    pager.reset();
+    answer();
+  }
+
+  const pager = new Pager(answer);
+  fill(root, heading("sql"), findingsParts("sql"), h("form.stack", { onsubmit }, box, h(".tools", {}, h("button.primary", {}, t("sql.run")), tables)), result);
+  return {
+    async refresh() {  // a query may be costly, so it runs only when it is asked for
+      const names = Object.keys(await get("counts"));
+      fill(tables, `${t("sql.tables")} `, names.toSorted().map((name) => chip(quoted(name))));
+      if (names.length) box.placeholder = `SELECT * FROM ${quoted(names[0])} LIMIT 10`;
+      if (query && !calls) await answer();
+    },
+  };
+}

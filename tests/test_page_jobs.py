@@ -1,0 +1,266 @@
+"""Whole jobs in the page: a review, a taught service, a table, and a watch."""
+
+import json
+import re
+from pathlib import Path
+from xml.etree import ElementTree
+
+import openpyxl
+import pytest
+from pages import go, needs_chromium, press
+from playwright.sync_api import expect
+from support import ROOT, data, ifish, in_turn, reply, until, write
+
+pytestmark = needs_chromium
+MARKUP = "<img src=/loaded onerror=console.log(1)>"
+WARES = "".join(
+    f'<article><h3><a href="/ware/{n}">Ware {n}</a></h3><p class="price">{n}.50</p></article>'
+    for n in range(1, 6)
+)
+WATCH = """
+types: {paper: {key: id}}
+services:
+  feed: {request: $url/feed, output: {type: paper, json: "@"}}
+notify:
+  news: {input: paper, to: "{{ secrets.alerts }}"}
+"""
+
+
+def start_review():
+    subjects = ["heron marsh nesting", "gravel price index"]
+    records = [
+        f"TY  - JOUR\nAU  - Name{n}, A.\nTI  - Study {n} of {subjects[n % 4 > 0]}\nPY  - 2020\n"
+        f"AB  - We measured {subjects[n % 4 > 0]}. {MARKUP}\nER  -\n"
+        for n in [*range(20), 3]
+    ]
+    ifish("run", "screen", "--seeds", f"paper={write('db.ris', ''.join(records))}", "--var", "topic=heron")
+
+
+def download(page, name):
+    with page.expect_download() as started:
+        page.get_by_role("link", name=name).first.click()
+    started.value.save_as(started.value.suggested_filename)
+    return started.value.suggested_filename
+
+
+def sheet(file):
+    return list(openpyxl.load_workbook(file).active.values)
+
+
+def test_a_review_is_screened_by_keys_and_gives_its_diagram(visit):
+    start_review()
+    page = visit("screening")
+    title = page.locator(".paper h2")
+    expect(title.locator("mark").first).to_be_visible()
+    expect(page.locator(".abstract")).to_contain_text(MARKUP)
+    first, held = title.inner_text(), []
+    page.route("**/api/answer", held.append, times=1)  # as if the learner took for ever
+    page.keyboard.press("e")
+    expect(title).not_to_have_text(first)
+    page.keyboard.press("u")
+    expect(title).to_have_text(first)
+    until(lambda: page.wait_for_timeout(10) or held)
+    held[0].continue_()
+    for _ in range(12):
+        shown = title.inner_text()
+        page.keyboard.press("i" if "heron" in shown else "e")
+        expect(page.locator(".paper")).not_to_contain_text(shown)
+        expect(title).to_be_visible()
+    expect(page.locator(".desk")).to_contain_text("You have read 12 of 20 papers, and included 5.")
+    expect(page.locator(".stopping")).to_contain_text("Keep reading")
+    assert len(data("included")) == 5 and len(data("excluded")) == 7
+    page.reload()
+    press(page, "Undo")
+    expect(title).to_have_text(shown)
+    expect(page.locator(".desk")).to_contain_text("You have read 11 of")
+    press(page, "PRISMA flow diagram")
+    texts = [text for text in ElementTree.parse(download(page, "Download as SVG")).getroot().itertext()]
+    assert {
+        "db.ris (n = 21)",
+        "Duplicates (n = 1)",
+        "Records screened (n = 11)",
+        "Records not screened (n = 9)",
+    } <= {*texts}
+    press(page, "Close")
+    assert Path(download(page, "RIS")).read_text().count("TY  - ") == len(data("included"))
+
+
+def test_a_service_is_taught_by_clicking_in_an_inert_page(visit, server):
+    server["/"] = (
+        f"<script src=/loaded></script><link rel=stylesheet href=/loaded>{MARKUP}<h1>Shop</h1>{WARES}"
+    )
+    page = visit("teach")
+    page.get_by_label("Address of the page").fill(server.url)
+    press(page, "Open")
+    sample = page.locator(".sample")
+    sample.get_by_text("Ware 2").click()
+    expect(page.locator(".result")).to_contain_text("Ware 2")
+    press(page, "Add its link too")
+    page.get_by_label("Name", exact=True).fill("price")
+    page.get_by_label("Or type a value").fill("2.50")
+    press(page, "Add")
+    page.get_by_label("fields of one record").fill("ware")
+    expect(page.locator(".result h3")).to_have_text("ware5")
+    expect(sample.locator("p.found")).to_have_count(5)
+    expect(sample.locator("h3.found, h3 > .found").last).to_have_text("Ware 5")
+    expect(sample.locator("a, img, script, link, [href], [src], [style]")).to_have_count(0)
+    press(page, "Save and load")
+    press(page, "Run it now")
+    until(lambda: "ware" in ifish("show").out)
+    assert data("ware")[0] == {"title": "Ware 1", "title-url": f"{server.url}/ware/1", "price": 1.5}
+    assert "/loaded" not in server.targets
+    ifish("test", "taught.yaml")
+
+
+def test_a_stored_json_reply_is_taught_from_why(bookshop, visit, server):
+    page, asked = visit("why?value=005"), len(server.targets)
+    press(page, "shop")
+    press(page, "Show the stored response")
+    page.get_by_role("link", name="Teach from this page").click()
+    for title in ("Volume 1", "Volume 2"):
+        page.locator(".sample").get_by_text(title, exact=True).click()
+    expect(page.locator(".sample .found")).to_have_count(60)
+    assert len(server.targets) == asked
+
+
+def test_rows_are_filtered_narrowed_and_exported_and_back_returns_to_the_page(bookshop, visit):
+    page = visit("findings?type=book&sort=data.isbn")
+    press(page, "Next")
+    expect(page.locator(".pager")).to_contain_text("51–60 of 60")
+    page.locator("tbody").get_by_role("link", name="Why").first.click()
+    expect(page.locator(".evidence .fact").first).to_be_visible()
+    page.go_back()
+    expect(page.locator(".pager")).to_contain_text("51–60 of 60")
+    press(page, "Filter")
+    page.get_by_label("Field").select_option("year")
+    page.get_by_label("Condition").select_option("at-most")
+    page.locator("dialog").get_by_label("Value").fill("1942")
+    press(page, "Apply")
+    press(page, "Columns")
+    page.get_by_label("isbn").uncheck()
+    press(page, "Close")
+    expect(page.locator("tbody tr").last).to_contain_text("Volume 59")
+    expect(page.locator("th", has_text="isbn")).to_have_count(0)
+    press(page, "Export")
+    assert sheet(download(page, "Excel"))[-2:] == [("Volume 58", 1942), ("Volume 59", 1941)]
+
+
+def test_sql_and_the_users_list_with_its_reasons(bookshop, visit, server):
+    server["/shop/c"] = reply("", 404)
+    ifish("run", "--seed", "shelf=b", "--seed", "shelf=c")
+    page = visit("sql")
+    page.get_by_label("Query").fill("select count(*) as n from boook")
+    press(page, "Run the query")
+    expect(page.get_by_role("alert").last).to_contain_text("The tables are")
+    page.get_by_label("Query").fill(f"select count(*) as n, '{MARKUP}' as \"1\" from book")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator("td")).to_have_text(["61", MARKUP])
+    assert sheet(download(page, "Excel")) == [("n", "1"), (61, MARKUP)]
+    page.get_by_role("link", name="Your list").click()
+    press(page, "book")
+    expect(page.locator("tbody tr").first).to_contain_text("Crème brûlée")
+    expect(page.get_by_role("button", name="Why not?")).to_have_count(1)
+    press(page, "Why not?")
+    expect(page.locator("dialog")).to_contain_text("/shop/c answered 404")
+    press(page, "Close")
+    assert [row[-1] for row in sheet(download(page, "Excel"))][:3] == ["_status", "found", "nothing"]
+
+
+@pytest.fixture
+def watch(server, monkeypatch):
+    """A paper whose abstract changes near its end, and whose count of citations rises."""
+    opening = "Herons stand in shallow water and wait for a long time. " * 5
+    versions = [
+        [{"id": 1, "title": "Herons", "abstract": f"{opening}They eat {food}.", "cited": cited}]
+        for food, cited in (("fish", 3), ("frogs", 5), ("frogs", 9))
+    ]
+    server["/feed"], server["/hook"] = in_turn(*versions), {}
+    monkeypatch.setenv("IFISH_SECRET_ALERTS", server.url.replace("http", "json") + "/hook")
+    ifish("run", write("w.yaml", WATCH, url=server.url))
+
+
+def test_a_refresh_shows_the_words_that_changed_the_message_and_the_history(watch, visit):
+    page = visit("changes")
+    press(page, "Refresh")
+    expect(page.locator("tbody del")).to_have_text(["fish", "3"])
+    expect(page.locator("tbody ins")).to_have_text(["frogs", "5"])
+    expect(page.locator(".notified")).to_contain_text("sent")
+    press(page, "Stop")
+    press(page, "Run")
+    expect(page.locator(".state")).to_have_text("Idle")
+    page.reload()
+    expect(page.locator("tbody ins")).to_have_text(["frogs", "5"])
+    press(page, "Refresh")
+    expect(page.locator("tbody ins")).to_have_text(["9"])
+    press(page, "History")
+    expect(page.locator("dialog figure")).to_contain_text("cited, between 3 and 9")
+    expect(page.locator("dialog tbody tr")).to_have_count(3)
+
+
+def test_a_wide_entity_shows_all_its_fields_and_counts_its_records(visit, server):
+    server["/"] = [{"id": 1, **{f"f{n:02}": n for n in range(14)}, "last": copy} for copy in range(11)]
+    spec = 'types: {thing: {key: id}}\nservices: {s: {request: $url/, output: {type: thing, json: "@"}}}'
+    ifish("run", write("s.yaml", spec, url=server.url))
+    page = visit("findings?type=thing")
+    expect(page.locator("td[data-label=last]")).to_contain_text("10 other values")
+    page.locator("tbody").get_by_role("link", name="Why").click()
+    expect(page.locator(".evidence")).to_contain_text("8 of its 11 records")
+    press(page, "Show more")
+    expect(page.locator(".fact.subject")).to_have_count(11)
+
+
+def test_no_view_overflows_a_german_phone(watch, visit, server):
+    ifish("run", "--refresh")
+    server["/w/*"], server["/"] = reply("no", 403), f"<table><tr><td>{'wide' * 99}</td></tr></table>{WARES}"
+    spec = 'services: {a-service-with-a-long-name: {input: word, request: "$url/w/{{ input }}", output: {type: x, json: y}}}'
+    ifish("run", write("s.yaml", spec, url=server.url), "--fish", "w.fish", "--seed", "word=a", status=1)
+    start_review()
+    german = json.loads((ROOT / "ifish_lang/ui/static/messages/de.json").read_text())
+    phone = {"locale": "de", "viewport": {"width": 360, "height": 700}}
+    pages = {
+        fish: visit("why", "run", "--fish", fish, "--serve", "--max-requests", 0, **phone)
+        for fish in ("w.fish", "screen.fish")
+    }
+
+    def fits(page):
+        page.screenshot(
+            path=f"/tmp/shots/{re.sub(r'[^a-z]', '', page.url.partition('#')[2])}{page.locator('dialog').count()}.png",
+            full_page=True,
+        )
+        return page.evaluate(
+            "[document.documentElement, ...document.querySelectorAll('dialog')].every((e) => e.scrollWidth <= e.clientWidth)"
+        )
+
+    views = [
+        "overview",
+        "findings?type=paper",
+        'list?types=["x"]',
+        "sql?query=from paper",
+        "changes?since=1d",
+        "rules",
+        "workbench",
+        "teach",
+    ]
+    for fish, view in [
+        *(("w.fish", view) for view in views),
+        ("screen.fish", "questions"),
+        ("screen.fish", "screening"),
+    ]:
+        page = pages[fish]
+        page.goto(f"{page.url.partition('#')[0]}#/{view}")
+        expect(page.locator(f".view.{view.partition('?')[0]}[aria-busy=false]")).to_be_visible()
+        assert fits(page), view
+    press(page, german["prisma"])
+    expect(page.locator(".prisma")).to_be_visible()
+    assert fits(page)
+    page = pages["w.fish"]
+    page.get_by_label(german["teach.url"]).fill(server.url)
+    press(page, german["teach.open"])
+    page.get_by_text("Ware 1").click()
+    expect(page.locator(".found")).to_have_count(1)
+    assert fits(page)
+    go(page, german["findings"])
+    page.locator(".tabs button", has_text="paper").click()
+    press(page, german["history"])
+    expect(page.locator("dialog figure")).to_be_visible()
+    assert fits(page)
