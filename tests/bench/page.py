@@ -47,6 +47,12 @@ VIEWS = (
     "findings?type=book&sort=data.title",
     "findings?type=book&sort=-data.year",
     "findings?type=book&search=river",
+    'findings?type=book&filters=[["year","at-least","2000"]]',
+    'list?seeds=shelf&types=["read"]',
+    'list?seeds=url&types=["page"]',
+    "sql?query=select year, count(*) from book group by 1",
+    "teach?response=200",
+    "screening",
     "findings?type=url",
     "findings?type=page&search=river",
     "why?value=978-20000",
@@ -79,6 +85,13 @@ def write_books(folder):
                 for n in range(shelf * 500, (shelf + 1) * 500)
             ]
             (folder / f"{source}-{shelf}.json").write_text(json.dumps(books))
+
+
+def write_papers(folder):
+    chance, words = random.Random(1), [f"word{n}" for n in range(3000)]
+    rows = (f"{' '.join(chance.sample(words, 9))},{' '.join(chance.sample(words, 150))}\n" for _ in range(2000))
+    (path := folder / "papers.csv").write_text("title,abstract\n" + "".join(rows))
+    return path
 
 
 @contextlib.contextmanager
@@ -145,4 +158,5 @@ if __name__ == "__main__":
             seeds = [f"--seed=shelf={shelf}" for shelf in range(SHELVES)]
             measure([*IFISH, "run", spec, "--fish", books, f"--var=base={base}", *seeds])
             slowdown(browser, books, fish, site)
+            measure([*IFISH, "run", "screen", "--fish", fish, f"--seeds=paper={write_papers(folder)}", "--max-requests=0"])
             views(browser, fish, site)
