@@ -100,7 +100,7 @@ def test_a_service_is_taught_by_clicking_in_an_inert_page(visit, server):
     page.get_by_label("Or type a value").fill("2.50")
     press(page, "Add")
     page.get_by_label("fields of one record").fill("ware")
-    expect(page.locator(".result h3")).to_have_text("ware5")
+    expect(page.locator(".result h3")).to_have_text(["ware5"])
     expect(sample.locator("p.found")).to_have_count(5)
     expect(sample.locator("h3.found, h3 > .found").last).to_have_text("Ware 5")
     expect(sample.locator("a, img, script, link, [href], [src], [style]")).to_have_count(0)
@@ -134,7 +134,7 @@ def test_rows_are_filtered_narrowed_and_exported_and_back_returns_to_the_page(bo
     press(page, "Filter")
     page.get_by_label("Field").select_option("year")
     page.get_by_label("Condition").select_option("at-most")
-    page.locator("dialog").get_by_label("Value").fill("1942")
+    page.locator("dialog").get_by_role("textbox").fill("1942")
     press(page, "Apply")
     press(page, "Columns")
     page.get_by_label("isbn").uncheck()
@@ -223,10 +223,6 @@ def test_no_view_overflows_a_german_phone(watch, visit, server):
     }
 
     def fits(page):
-        page.screenshot(
-            path=f"/tmp/shots/{re.sub(r'[^a-z]', '', page.url.partition('#')[2])}{page.locator('dialog').count()}.png",
-            full_page=True,
-        )
         return page.evaluate(
             "[document.documentElement, ...document.querySelectorAll('dialog')].every((e) => e.scrollWidth <= e.clientWidth)"
         )

@@ -302,7 +302,7 @@ def test_pages_like_junk_leave_the_tree_and_do_not_move_to_a_sibling(server):
 
 def test_an_approved_word_counts_however_rare_it_is_in_a_long_page(web, server):
     filler = " ".join(f"{a}{b}{c}x" for a in "bcdfghjk" for b in "aeiouyqw" for c in "lmnprstv")
-    server["/owl/5"] = f"<title>owl</title><p>{WORDS['owl'] * 40} {filler} {filler} tawny"
+    server["/owl/5"] = f"<title>owl</title><p>{(WORDS['owl'] + ' ') * 400} {filler} {filler} tawny"
     ifish("run", spec(web, Owls="owl", Trains="train"))
     assert "owl/5" in filed(web)["Owls"]
     say("approve-feature", "Owls: tawny")

@@ -27,7 +27,8 @@ export class Pager {
   /** Turns back from a page that has emptied. */
   async load(fetchPage) {
     const starts = this.starts, page = await fetchPage({ start: starts.at(-1), limit: this.size });
-    if (page.rows.length || page.unindexed || starts.length === 1 || starts !== this.starts) return { ...page, before: this.before };
+    if (starts !== this.starts) return this.load(fetchPage);
+    if (page.rows.length || page.unindexed || starts.length === 1) return { ...page, before: this.before };
     this.go(starts.slice(0, -1));
     return this.load(fetchPage);
   }
