@@ -13,6 +13,8 @@ from pathlib import Path
 import pytest
 from support import data, ifish, until, write
 
+MAIN = "return document.querySelector('main')?.innerText ?? ''"
+
 
 @contextlib.contextmanager
 def started(command, **variables):
@@ -94,7 +96,9 @@ def test_the_views_are_drawn_and_a_paper_is_screened(bookshop, serve, servers, d
     with driver(servers().server_port) as (navigate, run):  # the proxy answers 404 to everything
 
         def shows(text):
-            until(lambda: text in run("return document.querySelector('main')?.innerText ?? ''"))
+            with contextlib.suppress(AssertionError):
+                until(lambda: text in run(MAIN))
+            assert text in run(MAIN)
             assert (
                 run(
                     "return document.querySelector('.banner').innerText + document.querySelector('.toasts').innerText"
@@ -106,8 +110,8 @@ def test_the_views_are_drawn_and_a_paper_is_screened(bookshop, serve, servers, d
         shows("How types and services chain")
         for view, text in {
             "findings?type=book&search=volume&sort=-data.year": "1–50 of 60",
-            "why?value=000": "library",
-            "sql?query=select max(year) from book": "2000",
+            "why?value=000": "shelf · seed",
+            "sql?query=select min(year) from book": "1500",
             'list?seeds=shelf&types=["book"]': "Volume 1",
             "changes?since=1d": "Volume",
             "rules": "answered 403",

@@ -1,7 +1,6 @@
 """Whole jobs in the page: a review, a taught service, a table, and a watch."""
 
 import json
-import re
 from pathlib import Path
 from xml.etree import ElementTree
 

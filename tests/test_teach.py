@@ -1,3 +1,4 @@
+import asyncio
 import json
 from pathlib import Path
 
@@ -151,6 +152,14 @@ def test_json_is_paged_after_a_redirect(server, onward):
 def test_what_is_not_surely_a_number_or_date_stays_text(server, value):
     server["/"] = f"<p class=code>{value}"
     assert ifish_lang.teach(server.url, {"x": value}).found == {"x": [value]}
+
+
+def test_it_teaches_inside_another_event_loop_as_in_a_notebook(server):
+    async def cell():
+        return ifish_lang.teach(server.url, {"x": "Kettle"}).found
+
+    server["/"] = "<h1>Kettle</h1>"
+    assert asyncio.run(cell()) == {"x": ["Kettle"]}
 
 
 def test_examples_of_two_sorts(server):

@@ -5,7 +5,8 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Coroutine, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
@@ -127,10 +128,17 @@ def attempt(
         guard, contact = Guard(allowed, runtime.environment.seed_origins), runtime.program.vars.get("contact")
         client.configure(guard, runtime.environment.schemes, str(contact or ""))
         task = Task(fact.id, definition.rule.id, ANY_HOST, 1.0)
-        results = asyncio.run(_apply(runtime, client, Job(definition.rule, fact, task, started=store.now())))
+        results = _run(_apply(runtime, client, Job(definition.rule, fact, task, started=store.now())))
     for result in results:
         _report(result, outcome)
     return outcome
+
+
+def _run(work: Coroutine[None, None, list[Result]]) -> list[Result]:
+    if asyncio._get_running_loop() is None:
+        return asyncio.run(work)
+    with ThreadPoolExecutor(1) as thread:  # as in a notebook: one thread cannot have two event loops
+        return thread.submit(asyncio.run, work).result()
 
 
 def _hosts(program: Program, name: str, requests: int | None) -> Hosts:

@@ -89,7 +89,9 @@ def write_books(folder):
 
 def write_papers(folder):
     chance, words = random.Random(1), [f"word{n}" for n in range(3000)]
-    rows = (f"{' '.join(chance.sample(words, 9))},{' '.join(chance.sample(words, 150))}\n" for _ in range(2000))
+    rows = (
+        f"{' '.join(chance.sample(words, 9))},{' '.join(chance.sample(words, 150))}\n" for _ in range(2000)
+    )
     (path := folder / "papers.csv").write_text("title,abstract\n" + "".join(rows))
     return path
 
@@ -158,5 +160,15 @@ if __name__ == "__main__":
             seeds = [f"--seed=shelf={shelf}" for shelf in range(SHELVES)]
             measure([*IFISH, "run", spec, "--fish", books, f"--var=base={base}", *seeds])
             slowdown(browser, books, fish, site)
-            measure([*IFISH, "run", "screen", "--fish", fish, f"--seeds=paper={write_papers(folder)}", "--max-requests=0"])
+            measure(
+                [
+                    *IFISH,
+                    "run",
+                    "screen",
+                    "--fish",
+                    fish,
+                    f"--seeds=paper={write_papers(folder)}",
+                    "--max-requests=0",
+                ]
+            )
             views(browser, fish, site)
