@@ -125,4 +125,5 @@ def test_the_views_are_drawn_and_a_paper_is_screened(bookshop, serve, servers, d
         shows("You have read every paper")
         run("document.querySelector('[data-key=prisma]').click()")
         until(lambda: "(n = 1)" in run("return document.querySelector('.prisma')?.textContent ?? ''"))
+        until(lambda: ifish("show").out.count("included"))
     assert len(data("included")) == 1

@@ -73,13 +73,13 @@ def test_a_review_is_screened_by_keys_and_gives_its_diagram(visit):
     expect(title).to_have_text(shown)
     expect(page.locator(".desk")).to_contain_text("You have read 11 of")
     press(page, "PRISMA flow diagram")
-    texts = [text for text in ElementTree.parse(download(page, "Download as SVG")).getroot().itertext()]
+    texts = set(ElementTree.parse(download(page, "Download as SVG")).getroot().itertext())
     assert {
         "db.ris (n = 21)",
         "Duplicates (n = 1)",
         "Records screened (n = 11)",
         "Records not screened (n = 9)",
-    } <= {*texts}
+    } <= texts
     press(page, "Close")
     assert Path(download(page, "RIS")).read_text().count("TY  - ") == len(data("included"))
 
