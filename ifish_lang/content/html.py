@@ -28,7 +28,7 @@ def read_html(response: Response) -> Page:
     title = tree.css_first("title:not(svg title)")
     language = tree.root and (tree.root.attrs.get("lang") or tree.root.attrs.get("xml:lang"))
     page = Page(
-        (fold(title.text()) or None) if title else None,
+        (" ".join(title.text().split()) or None) if title else None,
         partial(visible_text, tree),
         language=language or None,
     )

@@ -133,3 +133,11 @@ def batches(items: Iterable[T], size: int = 500) -> Iterator[list[T]]:
     remaining = iter(items)
     while batch := list(islice(remaining, size)):
         yield batch
+
+
+def growing_batches(items: Iterable[T]) -> Iterator[list[T]]:
+    """For a reader who may want only the first few."""
+    remaining = iter(items)
+    for size in (4, 24, 100):
+        yield from islice(batches(remaining, size), 1)
+    yield from batches(remaining)

@@ -63,12 +63,13 @@ def compare(work, arguments, scratch):
         f"{work}: the same {len(ours):,} URLs and titles; the fish has {fish.stat().st_size / 2**20:.0f} MB"
     )
     for name, runs in costs.items():
-        ratio = median(run.seconds / own.seconds for run, own in zip(runs, costs["ifish"], strict=True))
-        figures = (
-            f"{median(run.seconds for run in runs):5.1f} s  {max(run.megabytes for run in runs):4.0f} MB"
-        )
+        pairs = list(zip(runs, costs["ifish"], strict=True))
         print(
-            f"  {name:6} {figures}" + ("" if name == "ifish" else f"  ifish is {ratio:.2f} times as fast"),
+            f"  {name:6} {median(run.seconds for run in runs):5.1f} s",
+            f"CPU {median(run.processor for run in runs):5.1f} s",
+            f"{max(run.megabytes for run in runs):4.0f} MB",
+            f"ifish is {median(run.seconds / own.seconds for run, own in pairs):.2f} times as fast,",
+            f"{median(run.processor / own.processor for run, own in pairs):.2f} by CPU",
             flush=True,
         )
 

@@ -64,6 +64,7 @@ class Cost(NamedTuple):
     seconds: float
     megabytes: float
     said: str
+    processor: float  # seconds, with those of its children
 
 
 def _watch_children(pid, peaks, ended):
@@ -97,7 +98,8 @@ def measure(command):
         ended.set()
         said.seek(0)
         assert status == 0, said.read()
-        return Cost(seconds, (usage.ru_maxrss + sum(helpers.values())) / 1024, said.read())
+        megabytes = (usage.ru_maxrss + sum(helpers.values())) / 1024
+        return Cost(seconds, megabytes, said.read(), usage.ru_utime + usage.ru_stime)
 
 
 def shown(fish, kind):

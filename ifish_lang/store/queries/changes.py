@@ -9,14 +9,14 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from itertools import groupby
+from itertools import chain, groupby
 from typing import NamedTuple
 
 from ...core import units
 from ...core.entities import differences
 from ...core.errors import UsageError
 from ...core.infochunk import Fact
-from ...core.values import Json, batches, decode
+from ...core.values import Json, batches, decode, growing_batches
 from ..db.database import Database, marks
 from .findings import Finding, Findings, Members
 
@@ -90,13 +90,20 @@ def changes(findings: Findings, since: float, type_name: str | None) -> Iterator
     kinds = findings.types.family(type_name) if type_name else sorted(db.meta("changes", {}))
     logged = [kind for kind in kinds if kind in db.meta("entities", {})]
     plain = [kind for kind in kinds if kind not in logged]
-    gone = dict(enumerate(_logged(db, logged, since, live=0)))
+    events = _logged(db, logged, since)
+    gone: dict[int, _Event] = {}
+    came: Iterable[_Event] = ()
+    for number, event in enumerate(events):
+        if event.live:
+            came = chain([event], events)
+            break
+        gone[number] = event
     by_key: dict[bytes, list[int]] = {}
     for number, event in gone.items():
         for key in findings.clues(event.type, decode(event.text or "null")).surest:
             by_key.setdefault(key, []).append(number)
-    for events in batches(heapq.merge(_logged(db, logged, since, live=1), _came(db, plain, since))):
-        for event, finding in zip(events, _findings(findings, events), strict=True):
+    for some in growing_batches(heapq.merge(came, _came(db, plain, since))):
+        for event, finding in zip(some, _findings(findings, some), strict=True):
             keys = findings.clues(event.type, finding.data).digests if gone else ()
             twin = next((number for key in keys for number in by_key.get(key, ()) if number in gone), None)
             if twin is None:
@@ -118,8 +125,8 @@ def changes(findings: Findings, since: float, type_name: str | None) -> Iterator
             {"text": "\n".join(revision.old)},
             revision.lines(),
         )
-    for events in batches(heapq.merge(gone.values(), _turned(db, plain, since, live=0))):
-        for event, finding in zip(events, _findings(findings, events), strict=True):
+    for some in batches(heapq.merge(gone.values(), _turned(db, plain, since, live=0))):
+        for event, finding in zip(some, _findings(findings, some), strict=True):
             yield Change("gone", event.type, event.time, finding)
 
 
@@ -141,18 +148,19 @@ def _findings(findings: Findings, events: Sequence[_Event]) -> list[Finding]:
     ]
 
 
-def _logged(db: Database, kinds: Sequence[str], since: float, live: int) -> Iterable[_Event]:
+def _logged(db: Database, kinds: Sequence[str], since: float) -> Iterator[_Event]:
+    """First the rows that went, and then those that came. A text is read only where its fact cannot give it."""
     net = (
-        "SELECT type, chunk, max(fact) AS fact, max(at) AS at FROM history "
-        f"WHERE at > ? AND type IN ({marks(kinds)}) GROUP BY type, chunk "
-        f"HAVING sum(2 * live - 1) {'>' if live else '<'} 0"
+        "SELECT type, chunk, max(fact) AS fact, max(at) AS at, sum(2 * live - 1) AS net FROM history "
+        f"WHERE at > ? AND type IN ({marks(kinds)}) GROUP BY chunk, type HAVING sum(2 * live - 1) <> 0"
     )
-    rows = db.stream(
-        f"SELECT -coalesce(f.interest, 0), h.fact, h.type, h.at, {live}, c.data FROM ({net}) h "
-        "JOIN chunk c ON c.id = h.chunk LEFT JOIN fact f ON f.id = h.fact ORDER BY 1, 2",
-        (since, *kinds),
+    text = "SELECT data FROM chunk WHERE id = h.chunk"
+    sql = (
+        "SELECT -coalesce(f.interest, 0), h.fact, h.type, h.at, CASE WHEN net > 0 THEN 1 ELSE 0 END, "
+        f"CASE WHEN net < 0 OR f.id IS NULL OR f.retired IS NOT NULL THEN ({text}) END "
+        f"FROM ({net}) h LEFT JOIN fact f ON f.id = h.fact ORDER BY 5, 1, 2"
     )
-    return map(_Event._make, rows) if kinds else ()
+    return map(_Event._make, db.stream(sql, (since, *kinds)) if kinds else ())
 
 
 def _came(db: Database, kinds: Sequence[str], since: float) -> Iterator[_Event]:

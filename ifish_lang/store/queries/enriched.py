@@ -107,7 +107,8 @@ def _columns(findings: Findings, type_name: str, facts: Sequence[Fact]) -> dict[
     if len(records) == 1:
         return records[0]
     # The lists of several records stay in step, so that the second title goes with the second year.
-    columns = {name: [record.get(name) for record in records] for record in records for name in record}
+    names = dict.fromkeys(name for record in records for name in record)
+    columns = {name: [record.get(name) for record in records] for name in names}
     return {name: held if any(item is not None for item in held) else None for name, held in columns.items()}
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import operator
 from collections.abc import Callable
 from functools import partial
@@ -15,9 +14,10 @@ Test = Callable[[Json], bool]
 
 
 def _number(value: Json) -> float | None:
-    with contextlib.suppress(ValueError, TypeError, OverflowError):
+    try:
         return None if isinstance(value, bool) else float(value)
-    return None
+    except (ValueError, TypeError, OverflowError):
+        return None
 
 
 def _contains(text: str) -> Test:
@@ -65,5 +65,6 @@ def test_of(name: str, text: str) -> Test:
 
 
 def _passes(test: Test, is_opposite: bool, value: Json) -> bool:
-    items = value if isinstance(value, list) else [value]
-    return any(item not in (None, "") and test(item) for item in items) != is_opposite
+    if isinstance(value, list):
+        return any(_passes(test, False, item) for item in value) != is_opposite
+    return (value not in (None, "") and test(value)) != is_opposite

@@ -12,7 +12,7 @@ from ...core.entities import Clues, clues, entities, groups, key_digests
 from ...core.errors import UsageError
 from ...core.infochunk import Fact
 from ...core.storage import Membership
-from ...core.values import Json, batches, canonical, decode, digest
+from ...core.values import Json, batches, canonical, decode, digest, growing_batches
 from ..db.database import Database, marks
 from ..tables.catalog import Catalog
 from ..tables.entities import IS_ROW, SHOWN, data_of, memberships, public_name, supports
@@ -101,7 +101,7 @@ class Findings:
         """Each row comes where its most interesting fact does."""
         family = self.types.family(type_name)
         passed: set[int] = set()
-        for batch in batches(self.ranked(type_name)):
+        for batch in growing_batches(self.ranked(type_name)):
             chosen = []
             facts = [fact for fact in batch if fact.id not in passed]
             for fact, members in zip(facts, self.members(facts, family, raw), strict=True):

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...core.errors import StoreError
-from ...core.letters import UNDECOMPOSED
+from ...core.letters import without_strokes
 from ...core.values import Json, decode, digest, leaves
 from ..db.database import Database, marks
 from ..tables.catalog import Catalog
@@ -54,7 +54,7 @@ def _searchable(text: str) -> str:
 def _folded(text: str) -> str:
     """SQLite itself takes off the accents."""
     text = _SIGNS.sub(lambda sign: "sharp" if sign[0] == "#" else "plusplus ", text)
-    return text if text.isascii() else text.lower().replace("ß", "ss").translate(UNDECOMPOSED)
+    return text if text.isascii() else without_strokes(text.lower().replace("ß", "ss"))
 
 
 def _opened(file: Path, mode: int) -> sqlite3.Connection:
