@@ -1,5 +1,4 @@
 import gzip
-import socket
 import time
 from email.utils import formatdate
 from itertools import pairwise
@@ -7,7 +6,7 @@ from itertools import pairwise
 import pytest
 from support import data, failures, ifish, in_turn, redirect, reply, service, write
 
-from ifish_lang.net.guard import Guard, Reach, Vetoed, classify, open_socket
+from ifish_lang.net.guard import Guard, Reach, classify, may_connect
 from ifish_lang.net.middleware.politeness import retry_after
 
 X = {"type": "x", "json": "x"}
@@ -262,8 +261,7 @@ def test_link_local_always_needs_allow_host():
     place, origin = "169.254.0.1:80", "http://169.254.0.1"
     assert Guard(seeded=[origin]).reach(place, [origin]) == Reach.PRIVATE
     assert Guard(allowed=["169.254.0.1"]).reach(place, []) == Reach.LINK_LOCAL
-    with pytest.raises(Vetoed):  # no socket is even made
-        open_socket(Reach.PRIVATE, (socket.AF_INET, socket.SOCK_STREAM, 0, "", ("169.254.0.1", 80)))
+    assert not may_connect("169.254.0.1", Reach.PRIVATE)
 
 
 def test_each_redirect_chain_has_its_own_stored_replies(server):

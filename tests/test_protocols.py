@@ -1,12 +1,21 @@
 """What services and standards ask of a client."""
 
 import base64
+import contextlib
+import select
+import socket
+import socketserver
+import ssl
+import subprocess
+import threading
 import time
 import zlib
 
 import pytest
 from support import data, failures, ifish, in_turn, reply, service
 from warcio.archiveiterator import ArchiveIterator
+
+from ifish_lang import Fish
 
 NAME = {"type": "name", "json": "name"}
 ANN = {"name": "Ann"}
@@ -60,12 +69,80 @@ def test_content_codings(server, coding, body):
     assert data("name") == ["Ann"]
 
 
-def test_a_socks_proxy_is_named_and_not_bypassed(server, servers, monkeypatch):
-    proxy = servers()
-    monkeypatch.setenv("all_proxy", f"socks5://{proxy.place}")
-    for name in ("no_proxy", "NO_PROXY", "http_proxy", "HTTP_PROXY"):
-        monkeypatch.delenv(name, raising=False)
-    assert "all_proxy" in service(server, NAME, status=1).err and not server.log and not proxy.log
+def greet_by_socks(link):
+    link.recv(link.recv(2)[1])
+    link.sendall(b"\5\0")
+    port = int.from_bytes(link.recv(300)[-2:])
+    link.sendall(b"\5\0\0\1" + bytes(6))
+    return port
+
+
+def greet_by_connect(link):
+    port = int(link.recv(1000).split()[1].rpartition(b":")[2])
+    link.sendall(b"HTTP/1.1 200 Connection established\r\nContent-Type: text/x-proxy\r\n\r\n")
+    return port
+
+
+@contextlib.contextmanager
+def tunnel(greet):
+    """A proxy that leads to loopback only. Gives its address, and the ports that it was asked for."""
+    ports = []
+
+    class Relay(socketserver.BaseRequestHandler):
+        def handle(self):
+            ports.append(greet(self.request))
+            with socket.create_connection(("127.0.0.1", ports[-1])) as far:
+                other = {self.request: far, far: self.request}
+                while data := (source := select.select(other, [], [])[0][0]).recv(65536):
+                    other[source].sendall(data)
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay) as proxy:
+        proxy.daemon_threads = True
+        threading.Thread(target=proxy.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"127.0.0.1:{proxy.server_address[1]}", ports
+        proxy.shutdown()
+
+
+@pytest.fixture
+def secure(server):
+    """With a certificate of its own making, in cert.pem."""
+    request = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=test"
+    command = ["openssl", *request.split(), "-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run(command, check=True, capture_output=True)
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    context.load_cert_chain("cert.pem", "key.pem")
+    accept = server.get_request
+    server.get_request = lambda: (context.wrap_socket((pair := accept())[0], server_side=True), pair[1])
+    server["/r"], server.url = {"name": "Ann"}, server.url.replace("http", "https")
+    return server
+
+
+def test_a_certificate_must_be_trusted(secure, monkeypatch):
+    assert "no secure connection" in service(secure, NAME, status=1).err and not secure.log
+    monkeypatch.setenv("SSL_CERT_FILE", "cert.pem")
+    ifish("retry")
+    assert data("name") == ["Ann"]
+
+
+@pytest.mark.parametrize(("scheme", "greet"), [("socks5://", greet_by_socks), ("", greet_by_connect)])
+def test_a_secure_request_goes_through_a_proxy(secure, monkeypatch, scheme, greet):
+    monkeypatch.setenv("SSL_CERT_FILE", "cert.pem")
+    with tunnel(greet) as (place, ports):
+        monkeypatch.setenv("all_proxy", scheme + place)
+        service(secure, NAME)
+    assert data("name") == ["Ann"] and ports == [secure.server_port]
+
+
+def test_an_interim_reply_folded_headers_and_trailers_change_nothing(server):
+    def chatty(seen):
+        seen.wire.write(b"HTTP/1.1 103 Early Hints\r\nContent-Type: text/css\r\n\r\n")
+        seen.wire.write(b"HTTP/1.1 200\r\nContent-Type:\r\n application/json\r\nX-Name: K\xf6ln\r\n")
+        seen.wire.write(b'Transfer-Encoding: chunked\r\n\r\nf\r\n{"name": "Ann"}\r\n0\r\nX-Sum: 1\r\n\r\n')
+
+    server["/r"] = chatty
+    service(server, NAME)
+    with Fish("s.fish") as fish:
+        assert data("name") == ["Ann"] and fish.response(1).media_type == "application/json"
 
 
 @pytest.mark.parametrize(

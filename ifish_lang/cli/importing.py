@@ -68,9 +68,10 @@ def _read(name: str) -> tuple[bytes, str | None]:
 
 async def _fetch(url: str) -> Response:
     """There is no fish here, so it goes to the transport itself. Only the host that was typed may be private."""
-    from ..net.transport import HttpTransport  # aiohttp is slow to import
+    from ..net.middleware.cookies import Cookies
+    from ..net.transport import HttpTransport
 
-    request, transport = build(url), HttpTransport()
+    request, transport, cookies = build(url), HttpTransport(), Cookies()
     typed = urls.endpoint(request.url)
     try:
         for _ in range(MAX_REDIRECTS + 1):
@@ -78,7 +79,9 @@ async def _fetch(url: str) -> Response:
             request.reach = guard.Reach.PRIVATE if place == typed else guard.Reach.PUBLIC
             request.wire = Wire(request.url, _HEADERS, None)
             guard.check(place, urls.hostname(place), request.reach)
+            cookies.add_to(request)
             response = await transport.send(request, Limits().timeout, lambda _: MAX_BYTES)
+            cookies.take_from(response, request)
             if response.location and urls.is_web(response.location):
                 request = request.moved_to(response.location)
             elif response.status == 200:

@@ -3,30 +3,17 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Sequence
-from contextvars import ContextVar
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-
-import aiohttp
 
 from ..content.response import Response
 from ..core.context import RuleContext, active
-from ..core.errors import Failure
 from ..core.work import Job
 from ..net.guard import Reach, Refused
 from ..net.request import Checks, Request, default_verdict
-from ..net.transport import HttpTransport
+from ..net.transport import HttpTransport, Unreached
 from .channel import Channel, OwnerNeeded, portable
 from .messages import Head, Opinion
-
-_set_cookies: ContextVar[list[str]] = ContextVar("set_cookies")
-
-
-class _PassingJar(aiohttp.DummyCookieJar):
-    """The one jar of a run is the owner's."""
-
-    def update_cookies_from_headers(self, headers: Sequence[str], response_url: object) -> None:
-        _set_cookies.get().extend(headers)
 
 
 @dataclass
@@ -39,7 +26,7 @@ class _Fetch:
 class Fetches:
     def __init__(self, channel: Channel, nearby: bool, keep: Callable[[Response], Response]) -> None:
         self._channel, self._nearby, self._keep = channel, nearby, keep
-        self._http = HttpTransport(_PassingJar(), proxies=False)
+        self._http = HttpTransport(proxies=False)
         self._fetches: dict[int, _Fetch] = {}
         self._numbers = itertools.count()
         self.orders: dict[Job, int] = {}  # the owner's number for each job
@@ -76,21 +63,17 @@ class Fetches:
 
     async def transmit(
         self, number: int, request: Request, timeout: float, most: int
-    ) -> tuple[Head, bytes, Opinion, list[str]]:
+    ) -> tuple[Head, bytes, Opinion]:
         fetch, reach = self._fetches[number], request.reach
         request.reach = reach if self._nearby else Reach.PUBLIC
         active.set(fetch.context)
-        _set_cookies.set([])
         try:
             response = await self._http.send(
                 request, timeout, lambda head: fetch.checks.size(head, most, fetch.context)
             )
-        except Failure as error:
-            unreached = isinstance(error, Refused) or isinstance(
-                error.__context__, aiohttp.ClientConnectorError
-            )
-            if unreached and request.reach < reach:
+        except (Refused, Unreached):
+            if request.reach < reach:
                 raise OwnerNeeded(always=False) from None
             raise
         fetch.fetched = response
-        return Head.of(response), response.content, await self.opinion(number, response), _set_cookies.get()
+        return Head.of(response), response.content, await self.opinion(number, response)

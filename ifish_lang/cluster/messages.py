@@ -11,7 +11,7 @@ from ..core.values import Json
 from ..core.work import ApplicationRow, Task
 from ..lang.spec.model import Source
 
-_OF_RESPONSE = ("id", "fetched", "checked", "dropped", "stored_body", "sets_cookie")
+_OF_RESPONSE = ("id", "fetched", "checked", "dropped", "stored_body", "sets_cookie", "new_cookies")
 
 
 class Setup(NamedTuple):

@@ -7,8 +7,6 @@ import time
 from collections import defaultdict
 from typing import Any
 
-from yarl import URL
-
 from ..content import urls
 from ..content.response import Response
 from ..core.context import RuleContext
@@ -78,10 +76,7 @@ class WorkerTransport(Checks):
         return (await self._opinion(head)).wants_body
 
     async def send(self, request: Request, timeout: float, size_for: SizeFor) -> Response:
-        client, wire, url = self._routes.client, request.wire, URL(request.wire.url, encoded=True)
-        if cookies := client.http.cookies.filter_cookies(url):
-            pairs = [wire.headers.get("cookie"), *(f"{c.key}={c.coded_value}" for c in cookies.values())]
-            wire = wire._replace(headers=wire.headers | {"cookie": "; ".join(filter(None, pairs))})
+        client, wire = self._routes.client, request.wire
         bare = Request(
             request.url,
             request.method,
@@ -93,7 +88,7 @@ class WorkerTransport(Checks):
         try:
             if self._routes.is_for_owner(request.url, self._nearby):
                 raise OwnerNeeded(always=False)
-            head, content, opinion, set_cookies = await self._routes.in_turn(
+            head, content, opinion = await self._routes.in_turn(
                 request.endpoint, self._channel, self._number, bare, timeout, client.hosts.limits.max_size
             )
         except OwnerNeeded as needed:
@@ -101,7 +96,6 @@ class WorkerTransport(Checks):
                 self._routes.inside.add(request.endpoint)
                 client.hosts.requests -= 1
             raise
-        client.http.cookies.update_cookies_from_headers(set_cookies, url)
         response: Response = head.with_body(content)
         response.fetched = response.checked = time.time()  # by the owner's clock
         self._opinions[response], self._fetched = opinion, (response, content)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -62,6 +62,7 @@ class Response:
     asked_with: tuple[dict[str, str], bytes] | None = (
         None  # its request's own headers and body, until it is stored
     )
+    new_cookies: Sequence[str] = ()  # its Set-Cookie headers, until they are in the jar
     own_format: str | None = None  # which then holds, whatever the service says of its replies
 
     def __init__(

@@ -16,6 +16,7 @@ from .guard import Guard
 from .middleware.addressing import Addressing
 from .middleware.auth import Tokens
 from .middleware.cache import Cache, ResponseStore
+from .middleware.cookies import Cookies
 from .middleware.login import Logins
 from .middleware.politeness import Hosts, Politeness, only_online, retry_after
 from .middleware.redirects import Redirects
@@ -41,13 +42,12 @@ class Client:
     ) -> None:
         """`extra` is one more step, which sees each request that is to leave, before its credentials are added."""
         self.hosts, self.notice, self.read_ahead = hosts, notice, ReadAhead()
+        self.cookies = Cookies()
         # From the wire outwards: a request passes these from the last to the first.
         secrets = Secrets(Politeness(self._transmit, hosts, notice).send, pins, on_pin)
         tokens = Tokens(secrets.send, self.send, secrets)
         self._onward = Addressing(tokens.send)  # for a login's own requests, which are not stored
-        logins = Logins(
-            tokens.send, Redirects(self._onward.send).send, secrets, lambda jar: self.http.jars[jar]
-        )
+        logins = Logins(tokens.send, Redirects(self._onward.send).send, secrets, self.cookies.of)
         self._renderer = Renderer(logins.send, self.send, hosts, notice)
         self.robots = Robots(only_online(extra(self._renderer.send), hosts), self.send, hosts, notice)
         self.cache = Cache(self.robots.send, store, hosts)
@@ -62,16 +62,18 @@ class Client:
         """Gives the reply at the end of any redirects."""
         return self._redirects.send(request, context)
 
-    def _transmit(self, request: Request, context: RuleContext) -> Awaitable[Response]:
+    async def _transmit(self, request: Request, context: RuleContext) -> Response:
         limits = self.hosts.limits
         transport = request.transport or (self.http if urls.is_web(request.url) else self._addressing.schemes)
-        return transport.send(
+        self.cookies.add_to(request)
+        response = await transport.send(
             request, limits.timeout, lambda head: request.checks.size(head, limits.max_size, context)
         )
+        return self.cookies.take_from(response, request)
 
     @cached_property
     def http(self) -> HttpTransport:
-        from .transport import HttpTransport  # aiohttp is slow to import, and a replay never needs it
+        from .transport import HttpTransport  # a replay never needs it
 
         return HttpTransport()
 

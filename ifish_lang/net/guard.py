@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ipaddress
-import socket
 from collections.abc import Iterable
 from enum import IntEnum
 from functools import lru_cache
@@ -31,13 +30,6 @@ class Refused(Failure):
         super().__init__(
             f"refused: {place} {named} a {kind} address; if you mean it, pass --allow-host {place}"
         )
-
-
-class Vetoed(Exception):
-    """Raised in place of opening a socket."""
-
-    def __init__(self, address: str) -> None:
-        self.address = address
 
 
 @lru_cache(4096)
@@ -70,12 +62,8 @@ def check(place: str, address: str, reach: Reach) -> None:
         raise Refused(place, address, kind)
 
 
-def open_socket(reach: Reach, info: tuple[int, int, int, str, tuple[object, ...]]) -> socket.socket:
-    """Sees the very address that is about to be connected to, so DNS cannot answer differently later."""
-    family, kind, protocol, _, address = info
-    if (classify(str(address[0])) or Reach.PUBLIC) > reach:
-        raise Vetoed(str(address[0]))
-    return socket.socket(family, kind, protocol)
+def may_connect(address: str, reach: Reach) -> bool:
+    return (classify(address) or Reach.PUBLIC) <= reach
 
 
 def allowed_name(text: str) -> str:

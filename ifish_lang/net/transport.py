@@ -1,4 +1,4 @@
-"""One exchange on the wire, with a deadline and a limit on decoded bytes."""
+"""One exchange on the wire, by libcurl, with a deadline and a limit on decoded bytes."""
 
 from __future__ import annotations
 
@@ -6,157 +6,170 @@ import asyncio
 import os
 import socket
 import ssl
-import zlib
 from functools import partial
-from urllib.parse import quote_from_bytes
+from typing import Any
 from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
 
-import aiohttp
-from aiohttp.abc import AbstractCookieJar
-from yarl import URL
+import pycurl
 
 from ..content import urls
-from ..content.response import Headers, Response
+from ..content.response import Response
 from ..core.errors import Failure, Retry
 from . import guard
 from .guard import Reach
+from .replies import Receiver
 from .request import Request, SizeFor
 
-_ASCII = bytes(range(32, 127))
-_READ, _NOT_READ = ("gzip", "x-gzip", "deflate"), ("br", "zstd", "compress", "x-compress", "bzip2", "xz")
-_HEADER_BYTES = 65_536
+_KEPT_CONNECTIONS = 100
+_IDLE_SECONDS = 15  # then a connection is not used again
+_WITH_BODY = ("POST", "PUT", "PATCH")
+_E_PROXY, _E_TOO_LARGE = 97, 100  # libcurl's codes, for which pycurl has no names
+_NO_CONNECTION = (pycurl.E_COULDNT_CONNECT, pycurl.E_COULDNT_RESOLVE_HOST, pycurl.E_COULDNT_RESOLVE_PROXY)
+_NOT_SECURE = (pycurl.E_SSL_CONNECT_ERROR, pycurl.E_PEER_FAILED_VERIFICATION, pycurl.E_SSL_CACERT_BADFILE)
 
 
-class Inflater:
-    """Collects a body, and refuses it as soon as its decoded size passes the limit."""
+class Unreached(Retry):
+    """Nothing was sent."""
 
-    def __init__(self, encoding: str, limit: int, url: str) -> None:
-        # As in a browser, a label that names no compression, such as utf-8, means none.
-        codings = [name for name in map(str.strip, encoding.split(",")) if name in (*_READ, *_NOT_READ)]
-        if codings[1:] or (codings and codings[0] in _NOT_READ):
-            raise Failure(f"{url} came in the encoding '{encoding}', which was not asked for")
-        self._packed, self._may_be_raw = bool(codings), codings == ["deflate"]
-        self._stream: zlib._Decompress | None = None
-        self._limit, self._url = limit, url
-        self._parts: list[bytes] = []
-        self._size = self._received = 0
 
-    def too_large(self) -> Failure:
-        return Failure(f"{self._url} is larger than the limit of {self._limit:,} bytes")
+def _certificates() -> dict[int, str]:
+    """Python's, since libcurl would look where its own build machine had them."""
+    found = ssl.get_default_verify_paths()
+    paths = {pycurl.CAINFO: found.cafile, pycurl.CAPATH: found.capath}
+    return {option: path for option, path in paths.items() if path}
 
-    def _is_raw(self, opening: bytes) -> bool:
-        """Some servers send deflate without its zlib header."""
-        has_header = opening[0] & 15 == 8 and (len(opening) < 2 or int.from_bytes(opening[:2]) % 31 == 0)
-        return self._may_be_raw and not (has_header or opening[0] == 0x1F)
 
-    def feed(self, data: bytes) -> None:
-        self._received += len(data)
-        while data:
-            part, data = data, b""
-            if self._packed:
-                if self._stream is None or self._stream.eof:  # gzip may come in several members
-                    if self._stream and not part.startswith(b"\x1f"):
-                        break  # padding after the last
-                    self._stream = zlib.decompressobj(
-                        -zlib.MAX_WBITS if self._is_raw(part) else 32 + zlib.MAX_WBITS
-                    )
-                try:
-                    part = self._stream.decompress(part, self._limit - self._size + 1)
-                except zlib.error as error:
-                    raise Failure(f"{self._url} has a damaged compressed body ({error})") from None
-                data = self._stream.unused_data
-            self._size += len(part)
-            self._parts.append(part)
-            if self._size > self._limit:
-                raise self.too_large()
-        if self._received > 2 * self._limit + 1024:
-            raise self.too_large()
+class _Pool:
+    """The connections of one reach, so that one which a service was allowed is no use to another."""
 
-    def finish(self) -> bytes:
-        if self._stream and not self._stream.eof:
-            raise Retry(f"{self._url} has a compressed body that was cut short", attempts=2)
-        return b"".join(self._parts)
+    def __init__(self, reach: Reach) -> None:
+        self._reach, self.multi = reach, pycurl.AsyncCurlMulti()
+        self.multi.setopt(pycurl.M_MAXCONNECTS, _KEPT_CONNECTIONS)
+        self.idle: list[pycurl.Curl] = []  # those last used for a plain GET, which need the fewest settings
+        self.vetoed: dict[pycurl.Curl, str] = {}
+        self._certificates = _certificates()
+
+    def new_handle(self) -> pycurl.Curl:
+        handle = pycurl.Curl()
+        options: dict[int, Any] = {
+            pycurl.OPENSOCKETFUNCTION: partial(self._open_socket, handle),
+            pycurl.PROTOCOLS: pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS,
+            pycurl.HTTP_VERSION: pycurl.CURL_HTTP_VERSION_1_1,
+            pycurl.HTTP_CONTENT_DECODING: 0,
+            pycurl.PATH_AS_IS: 1,
+            pycurl.NOSIGNAL: 1,
+            pycurl.PROXY: "",
+            pycurl.NOPROXY: "",
+            pycurl.MAXAGE_CONN: _IDLE_SECONDS,
+            pycurl.BUFFERSIZE: 2**18,
+            **self._certificates,
+        }
+        for option, value in options.items():
+            handle.setopt(option, value)
+        return handle
+
+    def _open_socket(self, handle: pycurl.Curl, _purpose: int, target: Any) -> Any:
+        """Sees the very address that is about to be connected to, so DNS cannot answer differently later."""
+        if not guard.may_connect(target.addr[0], self._reach):
+            self.vetoed[handle] = target.addr[0]
+            return pycurl.SOCKET_BAD
+        try:
+            return socket.socket(target.family, target.socktype, target.protocol)
+        except OSError:  # as on a machine without IPv6
+            return pycurl.SOCKET_BAD
 
 
 class HttpTransport:
-    def __init__(self, cookies: AbstractCookieJar | None = None, proxies: bool = True) -> None:
-        # A pool for each reach, so that a connection which one service was allowed is no use to another.
-        self._sessions: dict[tuple[Reach, str], aiohttp.ClientSession] = {}
-        self.cookies = aiohttp.CookieJar(unsafe=True, quote_cookie=False) if cookies is None else cookies
-        self.jars = {"": self.cookies}
+    def __init__(self, proxies: bool = True) -> None:
+        self._pools: dict[Reach, _Pool] = {}
         self._proxies = getproxies_environment() if proxies else {}
 
-    def _session(self, reach: Reach, jar: str) -> aiohttp.ClientSession:
-        if (reach, jar) not in self._sessions:
-            if jar not in self.jars:
-                self.jars[jar] = aiohttp.CookieJar(unsafe=True, quote_cookie=False)
-            self._sessions[reach, jar] = aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(limit=0, socket_factory=partial(guard.open_socket, reach)),
-                cookie_jar=self.jars[jar],
-                auto_decompress=False,
-                timeout=aiohttp.ClientTimeout(),
-                max_line_size=_HEADER_BYTES,
-                max_field_size=_HEADER_BYTES,
-            )
-        return self._sessions[reach, jar]
-
     def proxy(self, url: str, place: str) -> str | None:
-        kind = scheme if (scheme := url.partition(":")[0]) in self._proxies else "all"
-        proxy = self._proxies.get(kind)
-        if not proxy or proxy_bypass_environment(place, self._proxies):
-            return None
-        if proxy.lower().startswith("socks"):
-            raise Failure(
-                f"{kind}_proxy names a SOCKS proxy, which ifish cannot use; set {scheme}_proxy to an HTTP proxy, "
-                f"or name {urls.hostname(place)} in no_proxy"
-            )
-        return str(proxy if "://" in proxy else f"http://{proxy}")
+        proxy = self._proxies.get(url.partition(":")[0]) or self._proxies.get("all")
+        return proxy if proxy and not proxy_bypass_environment(place, self._proxies) else None
 
     async def send(self, request: Request, timeout: float, size_for: SizeFor) -> Response:
-        place, wire, reach = request.endpoint, request.wire, request.reach
+        wire, receiver = request.wire, Receiver(request, size_for)
+        if proxy := self.proxy(request.url, request.endpoint):
+            await _check_target(request.endpoint, request.reach)
+        reach = Reach.LINK_LOCAL if proxy else request.reach
+        pool = self._pools.get(reach) or self._pools.setdefault(reach, _Pool(reach))
+        is_plain = request.method == "GET" and wire.body is None and not proxy
+        handle = pool.idle.pop() if is_plain and pool.idle else pool.new_handle()
+        headers = [f"{name}: {text}".encode(errors="surrogateescape") for name, text in wire.headers.items()]
+        if not is_plain:
+            headers += _prepare(handle, request, proxy)
+            receiver.is_asked = False
+            handle.setopt(pycurl.PREREQFUNCTION, receiver.on_asking)
+        handle.setopt(pycurl.URL, wire.url.encode())
+        handle.setopt(pycurl.HTTPHEADER, headers)
+        handle.setopt(pycurl.TIMEOUT_MS, max(1, int(min(timeout * 1000, 2**31 - 1))))
+        handle.setopt(pycurl.HEADERFUNCTION, receiver.on_line)
+        handle.setopt(pycurl.WRITEFUNCTION, receiver.on_data)
         try:
-            async with asyncio.timeout(timeout):
-                proxy = self.proxy(request.url, place) if self._proxies else None
-                if proxy:
-                    await _check_target(place, reach)
-                async with self._session(Reach.LINK_LOCAL if proxy else reach, request.jar).request(
-                    request.method,
-                    URL(wire.url, encoded=True),
-                    headers=wire.headers,
-                    data=wire.body,
-                    allow_redirects=False,
-                    proxy=proxy,
-                ) as reply:
-                    return await _read(request, reply, size_for)
-        except guard.Vetoed as veto:
-            raise guard.Refused(place, veto.address, guard.classify(veto.address) or Reach.PRIVATE) from None
-        except TimeoutError:
-            raise request.broken_off(
-                f"{request.url} did not finish within {timeout:g} s (timeout)", 2
-            ) from None
-        except (aiohttp.ClientSSLError, ssl.SSLCertVerificationError) as error:
-            raise Failure(f"no secure connection to {place}: {error}") from None
-        except aiohttp.ClientConnectorError as error:
-            cause = error.os_error
-            reason = os.strerror(cause.errno) if cause.errno and cause.errno > 0 else cause.strerror or cause
-            through = "the proxy for " if isinstance(error, aiohttp.ClientProxyConnectionError) else ""
-            raise Retry(f"cannot connect to {through}{place}: {reason}") from None
-        except aiohttp.ClientResponseError as error:  # its own text would show a proxy's password
-            if error.message.startswith(("Got more than", "Too many headers")):
-                raise Failure(f"{request.url} passes the limit of 128 headers, of 64 KB each") from None
-            raise request.broken_off(
-                f"{request.url} gave no valid reply: {' '.join(error.message.split())}"
-            ) from None
-        except (aiohttp.InvalidURL, aiohttp.NonHttpUrlClientError):
-            raise Failure(
-                f"{request.url} cannot be requested: it, or the proxy's URL, is not valid"
-            ) from None
-        except (aiohttp.ClientError, OSError) as error:
-            raise request.broken_off(f"{request.url} broke off: {error or type(error).__name__}") from None
+            await pool.multi.add_handle(handle)
+        except pycurl.error as error:
+            if not (receiver.error or (receiver.response and receiver.response.dropped)):
+                raise _explained(error, request, timeout, receiver, handle, pool, bool(proxy)) from None
+        finally:
+            pool.vetoed.pop(handle, None)
+        if is_plain:
+            pool.idle.append(handle)
+        else:
+            handle.close()
+        if receiver.error:
+            raise receiver.error
+        return receiver.finish()
 
     async def close(self) -> None:
-        for session in self._sessions.values():
-            await session.close()
+        for pool in self._pools.values():
+            await pool.multi.aclose()
+
+
+def _prepare(handle: pycurl.Curl, request: Request, proxy: str | None) -> list[bytes]:
+    """For all but a plain GET. Gives the empty headers that keep libcurl from adding its own."""
+    handle.setopt(pycurl.PROXY, proxy or "")
+    handle.setopt(pycurl.NOBODY, request.method == "HEAD")
+    handle.setopt(pycurl.CUSTOMREQUEST, request.method)
+    # When a connection that was kept open closes without a reply, libcurl sends the request once more.
+    handle.setopt(pycurl.FRESH_CONNECT, not request.is_repeatable)
+    if request.method != "HEAD" and (request.wire.body is not None or request.method in _WITH_BODY):
+        handle.setopt(pycurl.POSTFIELDS, request.wire.body or b"")
+    return [f"{name}:".encode() for name in ("expect", "content-type") if name not in request.wire.headers]
+
+
+def _explained(
+    error: pycurl.error,
+    request: Request,
+    timeout: float,
+    receiver: Receiver,
+    handle: pycurl.Curl,
+    pool: _Pool,
+    has_proxy: bool,
+) -> Failure:
+    (code, message), place = error.args, request.endpoint
+    if code == pycurl.E_COULDNT_CONNECT and (address := pool.vetoed.get(handle)):
+        return guard.Refused(place, address, guard.classify(address) or Reach.PRIVATE)
+    if code in _NO_CONNECTION:
+        number = handle.getinfo(pycurl.OS_ERRNO) if code == pycurl.E_COULDNT_CONNECT else 0
+        reason = os.strerror(number) if number else message
+        return Unreached(f"cannot connect to {'the proxy for ' * has_proxy}{place}: {reason}")
+    if code == pycurl.E_OPERATION_TIMEDOUT:
+        return request.broken_off(f"{request.url} did not finish within {timeout:g} s (timeout)", 2)
+    if code in _NOT_SECURE:
+        return Failure(f"no secure connection to {place}: {message}")
+    if code == _E_PROXY:
+        return Failure(
+            f"the SOCKS proxy of http_proxy, https_proxy or all_proxy did not connect to {place}: {message}"
+        )
+    if code == _E_TOO_LARGE or "Too large response headers" in message:
+        return receiver.too_much_header()
+    if code in (pycurl.E_URL_MALFORMAT, pycurl.E_BAD_FUNCTION_ARGUMENT):
+        return Failure(f"{request.url} cannot be requested: it, or the proxy's URL, is not valid")
+    is_garbled = code in (pycurl.E_FTP_WEIRD_SERVER_REPLY, pycurl.E_UNSUPPORTED_PROTOCOL)
+    return request.broken_off(
+        f"{request.url} {'gave no valid reply' if is_garbled else 'broke off'}: {message}"
+    )
 
 
 async def _check_target(place: str, reach: Reach) -> None:
@@ -169,29 +182,3 @@ async def _check_target(place: str, reach: Reach) -> None:
             return  # on such networks often only the proxy can resolve
         for *_, address in found:
             guard.check(place, str(address[0]), reach)
-
-
-async def _read(request: Request, reply: aiohttp.ClientResponse, size_for: SizeFor) -> Response:
-    headers: dict[str, str] = {}
-    for raw_name, raw in reply.raw_headers:
-        name = raw_name.decode(errors="replace").lower()
-        if name == "location":
-            headers[name] = quote_from_bytes(raw, _ASCII)
-        elif name == "content-type" or name not in headers:
-            headers[name] = raw.decode(errors="replace")
-        else:
-            headers[name] += ", " + raw.decode(errors="replace")
-    cookie = headers.pop("set-cookie", None)  # a credential, which has no place in the store
-    response = Response(request.url, reply.status, Headers(headers), b"", request.method)
-    response.sets_cookie = cookie is not None
-    limit = size_for(response)
-    if limit is None:
-        response.dropped = True
-        return response
-    inflater = Inflater(headers.get("content-encoding", "").strip().lower(), limit, request.url)
-    if request.method != "HEAD" and (reply.content_length or 0) > limit:
-        raise inflater.too_large()
-    while data := await reply.content.readany():
-        inflater.feed(data)
-    response.content = inflater.finish()
-    return response

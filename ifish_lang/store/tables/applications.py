@@ -14,6 +14,8 @@ APPLICATION_COLUMNS = (
 )
 _MARKS = 2**21 - 9
 _SELECT = f"SELECT {APPLICATION_COLUMNS} FROM application a"
+_CHANGING = "version status started asked since resume detail evidence finished joined baseline".split()
+_REPLACE = "ON CONFLICT (fact, rule) DO UPDATE SET " + ", ".join(f"{c} = excluded.{c}" for c in _CHANGING)
 
 
 def application_of(row: Row) -> ApplicationRow:
@@ -75,19 +77,12 @@ class Applications:
     def flush(self) -> None:
         with self._db.writing():
             unwritten, self._unwritten = self._unwritten, {}
-            self._db.write_many(
-                "INSERT INTO application VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
-                "ON CONFLICT (fact, rule) DO UPDATE "
-                "SET version = excluded.version, status = excluded.status, started = excluded.started, "
-                "asked = excluded.asked, since = excluded.since, resume = excluded.resume, detail = excluded.detail, "
-                "evidence = excluded.evidence, finished = excluded.finished, "
-                "joined = excluded.joined, baseline = excluded.baseline",
-                [
-                    (fact, rule, *_columns(kept, now))
-                    for fact, rules in unwritten.items()
-                    for rule, (kept, now) in rules.items()
-                ],
-            )
+            rows = [
+                (fact, rule, *_columns(kept, now))
+                for fact, rules in unwritten.items()
+                for rule, (kept, now) in rules.items()
+            ]
+            self._db.insert("application", rows, _REPLACE)
 
     def failed(self, opening: str = "") -> list[tuple[int, int]]:
         """Those whose error begins so."""

@@ -1,0 +1,95 @@
+"""Makes a response of the lines and pieces that arrive for one request."""
+
+from __future__ import annotations
+
+import contextvars
+from urllib.parse import quote_from_bytes
+
+from ..content.response import Headers, Response
+from ..core.errors import Failure
+from .inflater import Inflater
+from .request import Request, SizeFor
+
+MAX_HEADERS, MAX_HEADER_BYTES = 128, 65_536
+_ASCII = bytes(range(32, 127))
+_BLANK = (b"\r\n", b"\n")
+_WORTH_READING = 16_384  # bytes of an unwanted body; to break off would cost the connection
+_STOP = 0  # to libcurl, from a callback
+
+
+class Receiver:
+    """libcurl calls `on_line` and `on_data`. They cannot raise, so they keep the `error`, and stop the transfer."""
+
+    response: Response | None = None
+    error: BaseException | None = None
+    is_asked = True  # until then, what arrives is a proxy's answer to CONNECT
+    _inflater: Inflater | None = None
+
+    def __init__(self, request: Request, size_for: SizeFor) -> None:
+        self._request, self._size_for = request, size_for
+        self._context = contextvars.copy_context()  # `size_for` is the rule's own code
+        self._lines: list[bytes] = []
+
+    def on_asking(self, *_ends: object) -> int:
+        self.is_asked, self._lines = True, []
+        return 0
+
+    def on_line(self, line: bytes) -> int | None:
+        if line not in _BLANK:
+            self._lines.append(line)
+            return None
+        lines, self._lines = self._lines, []
+        try:
+            status = int(lines[0].split(None, 2)[1]) if lines and self.is_asked and not self.response else 0
+            return None if status < 200 or self._begin(status, lines[1:]) else _STOP
+        except BaseException as error:
+            self.error = error
+            return _STOP
+
+    def too_much_header(self) -> Failure:
+        return Failure(f"{self._request.url} passes the limit of {MAX_HEADERS} headers, of 64 KB each")
+
+    def _begin(self, status: int, lines: list[bytes]) -> bool:
+        """Whether to read on."""
+        if len(lines) > MAX_HEADERS or max(map(len, lines), default=0) > MAX_HEADER_BYTES:
+            raise self.too_much_header()
+        request, headers, cookies = self._request, dict[str, str](), []
+        for line in lines:
+            name, colon, text = line.decode(errors="replace").partition(":")
+            name, text = name.rstrip().lower(), text.strip()
+            if name == "set-cookie":  # a credential, which has no place in the store
+                cookies.append(line.partition(b":")[2].strip().decode(errors="surrogateescape"))
+            elif name == "location":
+                headers[name] = quote_from_bytes(line.partition(b":")[2].strip(), _ASCII)
+            elif colon:
+                headers[name] = (
+                    f"{headers[name]}, {text}" if name in headers and name != "content-type" else text
+                )
+        has_body = request.method != "HEAD" and status not in (204, 304)
+        stated = headers.get("content-length", "") if has_body else "0"
+        length = int(stated[:30]) if stated.isdecimal() else None
+        self.response = response = Response(request.url, status, Headers(headers), b"", request.method)
+        response.sets_cookie, response.new_cookies = bool(cookies), cookies
+        if (limit := self._context.run(self._size_for, response)) is None:
+            response.dropped = True
+            return length is not None and length <= _WORTH_READING
+        self._inflater = Inflater(headers.get("content-encoding", "").lower(), limit, request.url)
+        if (length or 0) > limit:
+            raise self._inflater.too_large()
+        return True
+
+    def on_data(self, data: bytes) -> int | None:
+        try:
+            if self._inflater:
+                self._inflater.feed(data)
+        except BaseException as error:
+            self.error = error
+            return _STOP
+        return None
+
+    def finish(self) -> Response:
+        if self.response is None:
+            raise self._request.broken_off(f"{self._request.url} broke off within its headers")
+        if self._inflater:
+            self.response.content = self._inflater.finish()
+        return self.response
