@@ -25,6 +25,8 @@
 (deftype-info wanted-url :internal True)
 (deftype-info page :document True :key url)
 
+(import ifish-lang.lang.api.crawling [renders])  ; apart, since the versions of rules hash the imports that they use
+
 (setv MAX-REDIRECTS 20
       MAX-REPEATS 8      ; of one segment in a path
       REDIRECT-DELAY 10  ; seconds; a page that waits longer before its refresh is meant to be read
@@ -128,7 +130,7 @@
     (raise (Skip "skipped: only a seed on the command line, or another file, can lead to a file")))
   (for [follow #(False True)]  ; a redirect to the same address usually sets a cookie, and then answers
     (setv response (await (fetch address :follow follow :robots True :keep-body (var "bodies")
-                                 :render (hy.I.ifish-lang/lang/api/crawling.renders)
+                                 :render (renders)
                                  :size-for (fn [head] (size-wanted head chunk)))))
     (when (!= response.location address) (break)))
   (await (read-ahead response))
@@ -167,8 +169,8 @@
         notes {})
   (for [reference page.invalid-links]
     (reject "url" reference "a link that is no URL"))
-  (for [#(address text near follow) page.links]
-    (when (and follow (!= address here) (or (not-in address notes) (not (get notes address "text"))))
+  (for [#(address text near _) page.targets]
+    (when (!= address here)
       (setv reason (objection address longest))
       (cond
         (and reason (is-not reason OFF-WEB)) (reject "url" address reason)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from urllib.parse import quote
 
@@ -19,18 +19,22 @@ _ANCHOR_CHARACTERS = 200
 _NOFOLLOW = re.compile(r"\b(nofollow|none)\b(?!-)", re.I)
 _REFRESH = re.compile(r"""\s*(\d*\.?\d*)[\s;,]+(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.+))""", re.I | re.S)
 _BREAK = "\ufdd1"  # no character, and so in no page
+_LINKS = "a[href],area[href],frame[src],iframe[src]"
+_LEAVING = _LINKS.replace("a[href]", "a[href]:not([href^='#'])")
 _ON_BLOCKS = ",".join(markup.BLOCKS)
 
 
 def read_html(response: Response) -> Page:
     tree = response.html
     base = markup.base_url(tree, response.url) or response.url
+    encoding = response.encoding
     title = tree.css_first("title:not(svg title)")
     language = tree.root and (tree.root.attrs.get("lang") or tree.root.attrs.get("xml:lang"))
     page = Page(
         (" ".join(title.text().split()) or None) if title else None,
         partial(visible_text, tree),
-        language=language or None,
+        lambda: _anchors(tree, base, follow, encoding)[0],
+        language or None,
     )
     follow = not forbids_following(response.headers.get("x-robots-tag", ""))
     refresh = response.headers.get("refresh")
@@ -50,7 +54,7 @@ def read_html(response: Response) -> Page:
         target = urls.resolve_link(match[2] or match[3] or match[4] or "", base)
         if target and target != response.url and match[1].strip("."):
             page.refresh = (float(match[1]), target)
-    page.links, page.invalid_links = _anchors(tree, base, follow, response.encoding)
+    page.targets, page.invalid_links = _anchors(tree, base, follow, encoding, apart_from=response.url)
     return page
 
 
@@ -67,30 +71,36 @@ def forbids_following(directives: str) -> bool:
 
 
 def _anchors(
-    tree: LexborHTMLParser, base: str, follow: bool, encoding: str
+    tree: LexborHTMLParser, base: str, follow: bool, encoding: str, apart_from: str | None = None
 ) -> tuple[list[Anchor], list[str]]:
-    anchors, invalid = [], []
-    resolve = urls.link_resolver(base)
-    for node in tree.css("a[href],area[href],frame[src],iframe[src]"):
+    """With the page's own URL, only its `targets`. A manual has ten links for each of those."""
+    anchors, invalid = dict[str | int, Anchor](), []
+    resolve, settled = urls.link_resolver(base), {apart_from}
+    for node in tree.css(_LEAVING if apart_from == base else _LINKS):
         attributes = node.attributes
         is_frame = "src" in attributes and node.tag in ("frame", "iframe")
         reference = attributes.get("src" if is_frame else "href") or ""
         if not reference.isascii() and not encoding.startswith("utf"):
             reference = _in_page_encoding(reference, encoding)
-        url = resolve(reference)
-        if url is None:
+        if (url := resolve(reference)) is None:
             invalid.append(reference)
-            continue
-        text = "" if is_frame else " ".join(node.text()[:_ANCHOR_CHARACTERS].split())
-        if not text:
-            image = node.css_first("img[alt]")
-            label = (image and image.attrs["alt"]) or attributes.get("title") or attributes.get("alt") or ""
-            text = fold(label[:_ANCHOR_CHARACTERS])
-        relation = attributes.get("rel")
-        anchors.append(
-            Anchor(url, text, _near(node), follow and not (relation and "nofollow" in relation.lower()))
-        )
-    return anchors, invalid
+        elif url not in settled:
+            relation = attributes.get("rel")
+            is_followed = follow and not (relation and "nofollow" in relation.lower())
+            if is_followed or not apart_from:
+                text = ("" if is_frame else " ".join(node.text()[:_ANCHOR_CHARACTERS].split())) or _label(
+                    node
+                )
+                anchors[url if apart_from else len(anchors)] = Anchor(url, text, _near(node), is_followed)
+                if text and apart_from:
+                    settled.add(url)
+    return list(anchors.values()), invalid
+
+
+def _label(link: LexborNode) -> str:
+    image = link.css_first("img[alt]")
+    label = (image and image.attrs["alt"]) or link.attrs.get("title") or link.attrs.get("alt") or ""
+    return fold(label[:_ANCHOR_CHARACTERS])
 
 
 def _in_page_encoding(reference: str, encoding: str) -> str:
@@ -119,10 +129,10 @@ def _solid(node: LexborNode, direction: str) -> LexborNode | None:
     return getattr(neighbour, direction) if neighbour and neighbour.is_empty_text_node else neighbour
 
 
-def text_reader(response: Response) -> Callable[[], str]:
-    """It holds a copy: the response will hold the page, and a cycle would keep both until a collection."""
+def readers(response: Response) -> tuple[Callable[[], str], Callable[[], Sequence[Anchor]]]:
+    """Of its text and links. They hold a copy: the response will hold the page, and a cycle would keep both."""
     copy = Response(response.url, response.status, response.headers, response.content)
-    return lambda: visible_text(copy.html)
+    return lambda: visible_text(copy.html), lambda: read_html(copy).links
 
 
 def visible_lines(tree: LexborHTMLParser) -> list[str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -18,18 +17,37 @@ class Anchor(NamedTuple):
     follow: bool = True
 
 
-@dataclass
 class Page:
-    title: str | None = None
-    read_text: Callable[[], str] = str  # most pages of a crawl are never asked for their text
-    links: Sequence[Anchor] = ()
-    language: str | None = None
-    invalid_links: Sequence[str] = ()
-    refresh: tuple[float, str] | None = None  # the delay and target of a meta refresh
+    """Most pages of a crawl are never asked for their text, or for every link, so these are read on demand."""
+
+    def __init__(
+        self,
+        title: str | None = None,
+        read_text: Callable[[], str] = str,
+        links: Sequence[Anchor] | Callable[[], Sequence[Anchor]] = (),
+        language: str | None = None,
+        invalid_links: Sequence[str] = (),
+        refresh: tuple[float, str] | None = None,  # the delay and target of a meta refresh
+    ) -> None:
+        self.title, self.read_text, self._links, self.language = title, read_text, links, language
+        self.invalid_links, self.refresh = invalid_links, refresh
 
     @cached_property
     def text(self) -> str:
         return self.read_text()
+
+    @cached_property
+    def links(self) -> Sequence[Anchor]:
+        return self._links() if callable(self._links) else self._links
+
+    @cached_property
+    def targets(self) -> Sequence[Anchor]:
+        """One link for each URL that may be followed: the first that has a text."""
+        found: dict[str, Anchor] = {}
+        for anchor in self.links:
+            if anchor.follow and not (anchor.url in found and found[anchor.url].text):
+                found[anchor.url] = anchor
+        return list(found.values())
 
 
 def page_from(found: Mapping[str, Any], url: str) -> Page:

@@ -19,7 +19,8 @@ from .page import Anchor, Page
 from .reader_process import LENGTH_BYTES, framed
 from .response import Response
 
-_PAGES_BEFORE_STARTING = 30  # a short crawl would not earn the process's start-up back
+_BYTES_BEFORE_STARTING = 300_000  # a short crawl would not earn the process's start-up back
+_MOST_WAITING_BYTES = 2**20  # beyond these, the loop would only wait, and may as well read a page itself
 _as_anchor: Any = partial(tuple.__new__, Anchor)  # without a call in Python for each
 
 
@@ -33,7 +34,7 @@ async def read_pdf_ahead(response: Response, own: Mapping[str, media.Handler]) -
 
 class ReadAhead:
     def __init__(self) -> None:
-        self._pages = 0
+        self._bytes = self._waiting_bytes = 0
         self._process: asyncio.subprocess.Process | None = None
         self._listening: asyncio.Task[None] | None = None
         self._waiting: deque[asyncio.Future[Any]] = deque()
@@ -43,19 +44,25 @@ class ReadAhead:
         if not (handler and handler.read is html.read_html):
             await read_pdf_ahead(response, own)
         else:
-            self._pages += 1
-            if self._pages == _PAGES_BEFORE_STARTING and (os.cpu_count() or 1) > 1:
+            self._bytes += len(response.content)
+            if self._bytes > _BYTES_BEFORE_STARTING and not self._listening and (os.cpu_count() or 1) > 1:
                 self._listening = asyncio.create_task(self._listen())
-            if self._process and (found := await self._ask(self._process, response)):
-                title, links, *rest = found
-                page = Page(title, html.text_reader(response), list(map(_as_anchor, links)), *rest)
+            has_room = self._waiting_bytes < _MOST_WAITING_BYTES
+            if self._process and has_room and (found := await self._ask(self._process, response)):
+                title, targets, *rest = found
+                page = Page(title, *html.readers(response), *rest)
+                page.targets = list(map(_as_anchor, targets))
                 media.remember(response, handler, page)
 
-    def _ask(self, process: asyncio.subprocess.Process, response: Response) -> asyncio.Future[Any]:
+    async def _ask(self, process: asyncio.subprocess.Process, response: Response) -> Any:
         assert process.stdin
-        process.stdin.write(framed((response.url, dict(response.headers), response.content)))
-        self._waiting.append(asyncio.get_running_loop().create_future())
-        return self._waiting[-1]
+        process.stdin.write(message := framed((response.url, dict(response.headers), response.content)))
+        self._waiting.append(answer := asyncio.get_running_loop().create_future())
+        self._waiting_bytes += len(message)
+        try:
+            return await answer
+        finally:
+            self._waiting_bytes -= len(message)
 
     async def _listen(self) -> None:
         pipe = asyncio.subprocess.PIPE

@@ -34,7 +34,7 @@ def serve() -> None:
         except Failure:  # the asker will meet it too, and report it
             sink.write(framed(None))
         else:
-            links = list(map(tuple, page.links))
+            links = list(map(tuple, page.targets))
             sink.write(framed((page.title, links, page.language, page.invalid_links, page.refresh)))
         sink.flush()
 

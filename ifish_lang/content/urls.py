@@ -35,6 +35,8 @@ def link_resolver(base: str) -> Callable[[str], str | None]:
 
     def resolve_here(reference: str) -> str | None:
         first = reference[:1]
+        if "#" in reference:  # the mark stays, as a space before it belongs to the path
+            reference = reference[: reference.index("#") + 1]
         if site and first == "/":
             return resolve_link(reference, site)
         # Without a path of its own (`?a`, `#a`, `http:`) a link needs the whole base.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..content import urls
 from ..content.html import visible_text
-from ..content.page import Anchor, Page
+from ..content.page import Page
 from ..content.response import Response
 from .text import Style, language_of, term_maker, terms_in, url_text, words_in
 
@@ -70,18 +70,15 @@ def own_text(response: Response, page: Page, style: Style) -> str:
 def profile_of(response: Response, page: Page, style: Style) -> Profile:
     tree, text = response.html if response.format == "html" else None, own_text(response, page, style)
     profile = profile_of_text(response.url, page.title, text, page.language, style)
-    anchors: dict[str, Anchor] = {}
-    for anchor in page.links:
-        wanted = anchor.follow and anchor.url != response.url
-        if wanted and (urls.is_web(anchor.url) or not urls.is_web(response.url)):
-            anchors[anchor.url] = known if (known := anchors.get(anchor.url)) and known.text else anchor
+    is_local = not urls.is_web(response.url)
+    anchors = [a for a in page.targets if a.url != response.url and (is_local or urls.is_web(a.url))]
 
     def joined(words: str) -> str:
         return " ".join(dict.fromkeys(terms_in(words, profile.language, style)))
 
     links = [
         Mention(url, label or spelt, joined(f"{label} {spelt}"), joined(near))
-        for url, label, near, _ in list(anchors.values())[:MAX_LINKS]
+        for url, label, near, _ in anchors[:MAX_LINKS]
         for spelt in [url_text(url)]
     ]
     size = len(response.content)

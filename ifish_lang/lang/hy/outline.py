@@ -10,7 +10,7 @@ from hy import models
 
 from ..spec.fingerprint import fingerprint
 from ..spec.model import Code
-from .moved import with_released_names
+from .moved import RELEASED_DIGESTS, with_released_names
 
 _DEFINERS = ("defn", "defmacro", "defclass", "defreader", "define-transducer")
 SPEC_FORMS = (
@@ -108,7 +108,9 @@ def code_in(form: Outline, others: Sequence[Outline], function: Callable[..., An
         used += more
         wanted.update(*(other.symbols for other in more))
     digest = fingerprint([form.digest, sorted(other.digest for other in used[1:])])
-    return Code(function, digest, frozenset().union(*(other.words for other in used)))
+    return Code(
+        function, RELEASED_DIGESTS.get(digest, digest), frozenset().union(*(other.words for other in used))
+    )
 
 
 def form_text(source: str, form: Any) -> str:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from ..db.database import Database
 
 _BYTES = 2**20  # a bit for each key; with a million keys, one new key in nine is looked up in vain
-_WORTH_IT_AFTER = 300  # look-ups; a short command never gets there
 _ROWS_PER_LOOKUP = 50  # so many rows are read in the time of one
 
 
@@ -13,7 +12,7 @@ class BloomFilter:
     def __init__(self, db: Database, table: str, column: str, sized_like: str | None = None) -> None:
         self._db, self._table, self._column = db, table, column
         self._bits = bytearray(_BYTES)
-        self._until_loading = _WORTH_IT_AFTER + db.next_id(sized_like or table) // _ROWS_PER_LOOKUP
+        self._until_loading = 1 + db.next_id(sized_like or table) // _ROWS_PER_LOOKUP
 
     def add(self, key: bytes) -> None:
         hashed = hash(key)
