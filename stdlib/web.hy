@@ -25,7 +25,8 @@
 (deftype-info wanted-url :internal True)
 (deftype-info page :document True :key url)
 
-(import ifish-lang.lang.api.crawling [renders])  ; apart, since the versions of rules hash the imports that they use
+;; Not imported above, since the versions of rules hash the imports that they use.
+(setv crawl-renders? hy.I.ifish-lang/lang/api/crawling.renders)
 
 (setv MAX-REDIRECTS 20
       MAX-REPEATS 8      ; of one segment in a path
@@ -130,7 +131,7 @@
     (raise (Skip "skipped: only a seed on the command line, or another file, can lead to a file")))
   (for [follow #(False True)]  ; a redirect to the same address usually sets a cookie, and then answers
     (setv response (await (fetch address :follow follow :robots True :keep-body (var "bodies")
-                                 :render (renders)
+                                 :render (crawl-renders?)
                                  :size-for (fn [head] (size-wanted head chunk)))))
     (when (!= response.location address) (break)))
   (await (read-ahead response))
