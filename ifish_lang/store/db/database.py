@@ -67,7 +67,8 @@ class Database(ABC):
         """Runs inside the open transaction, starting one if need be. Gives the number of rows changed."""
 
     @abstractmethod
-    def write_many(self, sql: str, rows: Sequence[Sequence[object]]) -> None: ...
+    def write_many(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
+        """If two of them address the same row of the table, either may win."""
 
     @abstractmethod
     def insert(self, into: str, rows: Sequence[Sequence[object]], otherwise: str = "") -> None: ...

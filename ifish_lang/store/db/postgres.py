@@ -9,6 +9,7 @@ import threading
 import time
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import count
 from typing import TypeVar
 
@@ -19,6 +20,7 @@ from ...core.errors import StoreError
 from ...core.values import Json
 from . import dialect, schema
 from .database import LOCK_PATIENCE, Database, Row, marks
+from .postgres_bulk import as_one
 from .postgres_connection import open_connection
 from .urls import Url
 
@@ -43,6 +45,7 @@ class Postgres(Database):
         self._cursor_numbers = count()
         self._streams: set[str] = set()
         self._ended_streams: list[str] = []
+        self._pipeline: contextlib.ExitStack | None = None  # while writes are under way
         self._connect()
         try:
             if create and self.format() < len(schema.MIGRATIONS):
@@ -94,14 +97,16 @@ class Postgres(Database):
                 if made_schema:
                     self.write(f'DROP SCHEMA "{self._url.schema}"')
 
-    def _attempt(self, action: Callable[[], T]) -> T:
+    def _attempt(self, action: Callable[[], T], in_pipeline: bool = False) -> T:
         with self._turn:
             if self._broken:
                 raise self._broken
             may_reconnect = not (self._is_final or self._in_snapshot or self.open_since is not None)
             try:
                 try:
-                    self._close_ended_streams()
+                    if not in_pipeline:
+                        self._await_writes()
+                        self._close_ended_streams()
                     return action()
                 except psycopg.Error:
                     if not (may_reconnect and self._connection.closed):
@@ -111,6 +116,18 @@ class Postgres(Database):
                 return action()
             except psycopg.Error as error:
                 raise self._explain(error) from None
+
+    def _send(self, sql: str, parameters: Sequence[object]) -> None:
+        """The server works on it while the run goes on. Any other call, and so the commit, waits for it."""
+        if not self._pipeline:
+            self._pipeline = contextlib.ExitStack()
+            self._pipeline.enter_context(self._connection.pipeline())
+        self._cursor.execute(sql, parameters)
+
+    def _await_writes(self) -> None:
+        if pipeline := self._pipeline:
+            self._pipeline = None
+            pipeline.close()
 
     def _explain(self, error: psycopg.Error) -> StoreError:
         if self._connection.closed:
@@ -193,12 +210,7 @@ class Postgres(Database):
         return changed
 
     def write_many(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
-        if len(rows) == 1:
-            self.write(sql, rows[0])
-        elif rows:
-            self.begin()
-            self._attempt(lambda: self._cursor.executemany(dialect.statement(sql), rows))  # in a pipeline
-            self._writes += len(rows)
+        self._write_rows(sql, rows, lambda: self._cursor.executemany(dialect.statement(sql), rows))
 
     def insert(self, into: str, rows: Sequence[Sequence[object]], otherwise: str = "") -> None:
         def copy() -> None:
@@ -206,12 +218,15 @@ class Postgres(Database):
                 for row in rows:
                     stream.write_row(row)
 
-        if len(rows) > 1 and not otherwise:
+        sql = f"INSERT INTO {into} VALUES ({marks(rows[0] if rows else ())}) {otherwise}"
+        self.write_many(sql, rows) if otherwise else self._write_rows(sql, rows, copy)
+
+    def _write_rows(self, sql: str, rows: Sequence[Sequence[object]], one_by_one: Callable[[], None]) -> None:
+        if rows:
             self.begin()
-            self._attempt(copy)
+            whole = as_one(sql, rows) if len(rows) > 1 else (dialect.statement(sql), rows[0])
+            self._attempt(partial(self._send, *whole) if whole else one_by_one, in_pipeline=bool(whole))
             self._writes += len(rows)
-        elif rows:  # one statement may not update a row twice
-            self.write_many(f"INSERT INTO {into} VALUES ({marks(rows[0])}) {otherwise}", rows)
 
     def commit(self) -> None:
         if self.open_since is not None:
@@ -232,6 +247,8 @@ class Postgres(Database):
     def rollback(self) -> None:
         with self._turn, contextlib.suppress(psycopg.Error):  # a lost connection has rolled back
             self.open_since = self._broken = None
+            with contextlib.suppress(psycopg.Error):
+                self._await_writes()
             if self._in_transaction:
                 self._streams.clear()
                 self._execute("ROLLBACK; CLOSE ALL")
@@ -277,7 +294,9 @@ class Postgres(Database):
 
     def close(self) -> None:
         with self._turn:
-            if self._is_final:  # the server would lift the lock only a moment after we have gone
+            if (
+                self._is_final or self._pipeline
+            ):  # the server would lift the lock only a moment after we have gone
                 self.rollback()
                 with contextlib.suppress(psycopg.Error):
                     self._execute("SELECT pg_advisory_unlock_all()")

@@ -75,8 +75,8 @@ class Bodies:
                 self._hand_over()
             batches, self._batches, self._unwritten = self._batches, [], {}
             for rows, packed in batches:
-                self._db.write_many(
-                    "INSERT INTO body VALUES (?, ?, ?, ?)",
+                self._db.insert(
+                    "body",
                     [(*row, data) for row, data in zip(rows, packed.result(), strict=True)],
                 )
 

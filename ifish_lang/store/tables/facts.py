@@ -169,14 +169,15 @@ class Facts:
         self._db.insert(f"fact ({', '.join(_WRITTEN)}, born)", [row_of(fact) + born for fact in new.values()])
         changed = [fact for fact in dirty.values() if fact.id not in new]
         changed.sort(key=attrgetter("id"))  # neighbours share a page
+        setting = "UPDATE fact SET distance = ?, parent = ?, base = ?, tier = ?, support = ?, evidence = ?"
+        row_of = attrgetter("distance", "parent", "base", "tier", "support", "evidence")
         self._db.write_many(
-            "UPDATE fact SET distance = ?, parent = ?, base = ?, tier = ?, support = ?, evidence = ? WHERE id = ?",
-            [(f.distance, f.parent, f.base, f.tier, f.support, f.evidence, f.id) for f in changed],
+            f"{setting} WHERE id = ?", [(*row_of(f), f.id) for f in changed if f.id not in reranked]
         )
         # Apart, because setting these rewrites an index, and most changes are to support alone.
         self._db.write_many(
-            "UPDATE fact SET interest = ?, retired = ? WHERE id = ?",
-            [(f.interest, f.retired, f.id) for f in changed if f.id in reranked],
+            f"{setting}, interest = ?, retired = ? WHERE id = ?",
+            [(*row_of(f), f.interest, f.retired, f.id) for f in changed if f.id in reranked],
         )
 
     @property

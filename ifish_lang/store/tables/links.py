@@ -14,6 +14,7 @@ from ..db.database import Database, marks
 
 _OUT_LINK = "target, stride, evidence, note IS NOT NULL"
 _MOST_AHEAD = 5000
+_MOST_UNWRITTEN = 500  # so that a database server can write them while the run goes on
 
 
 class Links:
@@ -44,6 +45,8 @@ class Links:
         self._unwritten += rows
         if rows:
             self._changed(rows[0][0], rows[0][1])
+        if len(self._unwritten) > _MOST_UNWRITTEN:
+            self.flush()
 
     def confirm(self, source: int, rule: int, now: float) -> None:
         """All that stand have been seen again."""
