@@ -258,6 +258,55 @@ def test_an_unlinked_page_is_guessed(site):
     assert "a guess" in ifish("why", f"{site.url}/~mmuller/").out
 
 
+class Untidy:
+    """A directory of people at /~login/login.html, and research areas whose names look like people's."""
+
+    def __init__(self, entry=""):
+        names = ["Ann Abel", "Bo Berg", "Cy Cole", "Di Dunn", "Ed Eyre", "Flo Ford"]
+        homes = {"/~{0}/{0}.html".format(name.split()[1].lower()): name for name in names}
+        areas = {
+            f"/{area.split()[1].lower()}/": area
+            for area in ("Machine Learning", "Number Theory", "Soft Matter")
+        }
+
+        def listed(links):
+            return "".join(f'<li><a href="{url}">{label}</a>' for url, label in links.items())
+
+        self.pages = {url: home(name) for url, name in homes.items()} | {
+            url: page(a, "") for url, a in areas.items()
+        }
+        self.pages["/"] = page("Physics", listed({"/people/": "People", "/research/": "Research"}))
+        self.pages |= {
+            "/people/": page("People", listed(homes) + entry),
+            "/research/": page("Research", listed(areas)),
+        }
+
+
+@pytest.mark.parametrize(
+    ("login", "entry"),
+    [
+        ("doe", ""),
+        ("jane", ""),
+        ("pike", '<li><a href="/old/pike.html">Jane Doe</a>'),
+        ("pike", "<li>Jane Doe, pike@example.org"),
+    ],
+    ids=["surname", "given name", "dead link", "mail address"],
+)
+def test_the_sites_own_habit_gives_the_url(login, entry):
+    site = Untidy(entry)
+    site.pages[url := f"/~{login}/{login}.html"] = home("Jane Doe")
+    first, asked = simulate(site, "Jane Doe")
+    assert first == url and asked.index(url) < 8 and "/doe/" not in asked
+
+
+def test_guessing_gives_way_to_the_pages_of_groups_and_colleagues():
+    site = Untidy()
+    site.pages["/~pike/"] = home("Jane Doe")
+    site.pages["/~ford/ford.html"] += '<a href="/~pike/">Jane Doe</a>'
+    first, asked = simulate(site, "Jane Doe")
+    assert first == "/~pike/" and sum(url not in site.pages for url in asked) < 8
+
+
 def test_a_stub_leads_on_to_another_host(site, servers):
     other = servers()
     site["/people/"] = page(

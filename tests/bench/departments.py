@@ -1,6 +1,7 @@
 """Made-up department sites, in several styles. The same style and seed give the same site."""
 
 import random
+import re
 import unicodedata
 from dataclasses import dataclass
 from html import escape
@@ -29,6 +30,7 @@ class Style:
     behind: str = ""  # a page between the front page and the list
     stub: str = ""  # the URL of a profile that leads on
     unlinked: float = 0.08
+    other_homes: tuple = ()  # with these, the site is untidy
 
 
 LINK = '<li><a href="{url}">{name}</a>, {role}</li>'
@@ -47,6 +49,10 @@ STYLES = {
                     door="Beschäftigte", behind="Institut"),
     "flat": Style("/w/{user}/", "{first} {LAST}", "Home", '<h4>{name}</h4><p>{role}</p><p><a href="{url}">More</a></p><hr>', "page",
                   door="Who we are", behind="Overview", stub="/node/{id}"),
+    "untidy": Style("/~{user}/{user}.html", "{first} {last}", "{name}'s Home Page", LINK, "role", unlinked=0.3,
+                    other_homes=("/~{user}/", "/~{user}/home.html")),
+    "folders": Style("/Info/People/{user}/home.html", "{last}, {first}", "{name}", LINK, "role", door="Directory", unlinked=0.3,
+                     other_homes=("/Info/People/{user}/{user}.html", "/Info/People/{user}/", "/Info/People/{user}/Welcome.html")),
 }  # fmt: skip
 
 
@@ -67,6 +73,7 @@ class Person:
     linked: bool
     home: str = ""
     entry: str = ""
+    dead: str = ""  # a link in the directory that leads nowhere
 
     @property
     def name(self):
@@ -81,14 +88,17 @@ class Department:
     """`pages` has the HTML for each path, with its query."""
 
     def __init__(self, style, seed):
-        self.style, self.random, self.pages = style, random.Random(seed), {}
+        self.style, self.random, self.pages, self.taught = style, random.Random(seed), {}, []
         doors = ["News", "Courses", "Publications", "Admissions", "Events", style.behind or style.door]
+        doors += ["Research"] * bool(style.other_homes)
         self.random.shuffle(doors)
         self.menu = '<a href="/">Home</a> ' + " ".join(self.link(self.path(door), door) for door in doors)
         self.people = sorted(self.invent_people(), key=lambda person: person.filed)
         for person in self.people:
             self.write_person(person)
         self.write_lists()
+        if style.other_homes:
+            self.write_groups()
         self.write_mentions()
 
     @staticmethod
@@ -105,7 +115,7 @@ class Department:
         )
 
     def invent_people(self):
-        pick, seen, homes = self.random, set(), set()
+        pick, seen, homes, logins = self.random, set(), set(), set()
         while len(seen) < PEOPLE:
             forms = pick.choice(GIVEN).split("/")
             made_up = "".join(pick.sample(SYLLABLES, 2)).title()
@@ -129,13 +139,52 @@ class Department:
                 "slug": f"{given} {surname}".replace(" ", "-"),
                 "id": 1000 + 7 * len(seen),
             }
-            while self.style.home.format(**values) in homes:
+            home = self.style.home
+            if self.style.other_homes:
+                values["user"] = self.invent_login(
+                    given.replace("-", ""), re.sub("[ -]", "", surname), logins
+                )
+                home = home if pick.random() < 0.6 else pick.choice(self.style.other_homes)
+            while home.format(**values) in homes:
                 values["user"] += "2"
                 person.linked = True
-            person.home = self.style.home.format(**values)
+            person.home = home.format(**values)
             person.entry = self.style.stub.format(**values) or person.home
+            if self.style.other_homes and not person.linked and pick.random() < 0.35:
+                person.dead = pick.choice(
+                    [f"/people/{values['user']}.html", f"/~{values['user']}/old.html", "/~x/"]
+                )
             homes.add(person.home)
             yield person
+
+    def invent_login(self, given, surname, taken):
+        """At most eight letters, and one in six has nothing of the name."""
+        other = "".join(self.random.sample(SYLLABLES, 2))
+        forms = [surname, given, given[0] + surname, given + surname[0], f"{given[0]}x{surname[0]}", other]
+        while (login := self.random.choices(forms, [40, 15, 18, 6, 6, 15])[0][:8]) in taken:
+            forms[-1] = "".join(self.random.sample(SYLLABLES, 3))
+        taken.add(login)
+        return login
+
+    def write_groups(self):
+        """Whom the directory lacks is linked from their group's page, their advisor's, or a course's."""
+        members = {field: [] for field in FIELDS}
+        advisors = [person for person in self.people if person.linked and person.role == "Faculty"]
+        for person in self.people:
+            link, where = (
+                self.link(person.home, person.name),
+                self.random.choice(["group", "advisor", "course"]),
+            )
+            if where == "group":
+                members[person.field].append(f"<li>{link}")
+            elif where == "advisor":
+                self.pages[self.random.choice(advisors).home] += f"<p>My student {link}"
+            else:
+                self.taught.append(f"<p>Teaching assistant: {link}")
+        projects = {f"/{field.split()[-1].lower()}/": field for field in FIELDS}
+        self.write("/research/", "Research", "".join(f"<p>{self.link(*pair)}" for pair in projects.items()))
+        for url, field in projects.items():
+            self.write(url, field, f"<h1>{field}</h1><ul>{''.join(members[field])}</ul>")
 
     def write_person(self, person):
         pick = self.random
@@ -147,7 +196,7 @@ class Department:
                 f"{person.first} {pick.choice('ABKM')}. {person.last}",
             ]
         )
-        folder = person.home.removesuffix("index.html").rstrip("/")
+        folder = re.sub(r"/(\w+\.html)?$", "", person.home)
         parts = {
             part: folder + (f"&tab={part.lower()}" if "?" in folder else f"/{part.lower()}.html")
             for part in ("Publications", "CV")
@@ -180,11 +229,9 @@ class Department:
                     first=person.first, last=person.last, LAST=person.last.upper(), g=person.first[0]
                 )
             )
-            return (
-                self.style.entry.format(url=person.entry, name=name, role=person.role)
-                if person.linked
-                else f"<p>{name}</p>"
-            )
+            if person.linked or person.dead:
+                return self.style.entry.format(url=person.dead or person.entry, name=name, role=person.role)
+            return "" if self.style.other_homes else f"<p>{name}</p>"
 
         return f"<div>{''.join(map(entry, people))}</div>"
 
@@ -235,6 +282,8 @@ class Department:
                 else escape(person.name)
             )
             self.write(path, title, f"<h1>{escape(title)}</h1><p>With {named}. Email the office for more.")
+            if section == "Courses" and len(links[section]) < 20:
+                self.pages[path] += "".join(self.taught[len(links[section]) :: 20])
             links[section].append(f"<li>{self.link(path, title)}")
         for section, items in links.items():
             self.write(self.path(section), section, f"<h1>{section}</h1><ul>{''.join(items)}</ul>")

@@ -1,6 +1,6 @@
 """How often `homepage` puts the right page first within 40 requests, on made-up department sites.
 
-python tests/bench/homepages.py [--names N] [--seed N] [--simulate] [STYLE…]
+python tests/bench/homepages.py [--names N] [--seed N] [--simulate] [--unlisted] [STYLE…]
 """
 
 import argparse
@@ -60,16 +60,19 @@ if __name__ == "__main__":
     parser.add_argument("--names", type=int, default=20)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--simulate", action="store_true")
+    parser.add_argument("--unlisted", action="store_true", help="only those to whom no directory leads")
     arguments = parser.parse_args()
     for style in arguments.styles:
         site, right, requests = Department(STYLES[style], f"{style} {arguments.seed}"), 0, []
-        for person in random.Random(arguments.seed).sample(site.people, arguments.names):
+        people = [person for person in site.people if not (arguments.unlisted and person.linked)]
+        people = random.Random(arguments.seed).sample(people, min(len(people), arguments.names))
+        for person in people:
             first, asked = (simulate if arguments.simulate else crawl)(site, person.asked)
             right += first == person.home
             requests.append(len(asked))
             if first != person.home:
                 print(f"  missed {person.asked}: {first or 'nothing'} for {person.home}", file=sys.stderr)
         print(
-            f"{style:8} {right} of {arguments.names} first; median {statistics.median(requests):g} requests",
+            f"{style:8} {right} of {len(people)} first; median {statistics.median(requests):g} requests",
             flush=True,
         )

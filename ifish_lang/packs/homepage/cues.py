@@ -43,6 +43,10 @@ GATEWAYS = _keys("""about contact department departments organisation organizati
 MENTIONS = _keys("""news course courses class classes event events seminar seminars talk talks paper papers pubs
     publication publications abstract blog tag tags author authors award awards calendar syllabus lecture
     lectures reports thesis theses admissions login aktuelles nachrichten lehre cours actualités""")
+COURSES = _keys(
+    "courses course classes class teaching lehre lehrveranstaltungen cours enseignement onderwijs"
+)
+ADVISORS = _keys("faculty professors professoren enseignants profesorado docenti")
 FORMER = _keys("alumni alumnus alumna former ehemalige anciens archive old")
 ONWARD = _keys("next previous prev older newer more weiter suivant siguiente volgende")
 NETWORKS = _keys("""twitter linkedin facebook instagram youtube scholar dblp orcid researchgate wikipedia mastodon

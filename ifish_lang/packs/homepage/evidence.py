@@ -29,6 +29,7 @@ _AROUND_SUBJECT = re.compile(
 )
 _COURSE = re.compile(r"[A-Z]{2,4} ?\d{2,4}\b")
 ON_A_TOPIC = "but about something else"
+OF_COURSES = "courses may name their assistants"
 _CODE_HOSTS = ("github.com", "gitlab.com", "x.com")
 
 
@@ -241,6 +242,8 @@ def general_lead(link: Pointer) -> Sign:
         return Sign(0.1, "it may lead on")
     if label & cues.FORMER:
         return Sign(0.3, "it may list former members")
+    if label & cues.COURSES and len(label) <= 3:
+        return Sign(0.33, OF_COURSES)
     if (path & cues.MENTIONS and not label & cues.PEOPLE) or len(label) > 6:
         return Sign(0.15 if len(parts_of(link.url)) <= 2 else 0.08, "it may mention people")
     for weight, words, vocabulary, reason in [

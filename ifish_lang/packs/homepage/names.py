@@ -31,9 +31,12 @@ HANDLES = {
     **{f"{{surname}}{joint}{{g}}": 0.8 for joint in ("", "-", "_")},
     "{g}{m}{surname}": 0.8,
     "{surname}": 0.65,
+    "{surname:.8}": 0.6,
     "{g}{surname:.7}": 0.7,
+    "{g}{m}{surname:.6}": 0.7,
     "{given}{s}": 0.5,
     "{given}": 0.4,
+    "{given:.8}": 0.35,
     "{g}{m}{s}": 0.25,
 }
 _SPELLINGS: tuple[Callable[[str], str], ...] = (plain, spelt_out, key)

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urlsplit
 
 from ...content import urls
 from ...content.markup import fold
 from . import cues
 from .evidence import (
+    OF_COURSES,
     ON_A_TOPIC,
     Reading,
     Sign,
@@ -32,6 +34,9 @@ from .outline import Outline, Pointer
 from .site_habits import Habits, owner_of, parts_of, shape_of, turns_page, words_in
 from .spelling import keys_of
 
+if TYPE_CHECKING:
+    from .exploring import Explorer
+
 CONVINCING = 0.72
 _WORTH_LISTING = 0.2
 _WORTH_TRYING, _STRONG, _A_LIST = (
@@ -39,10 +44,14 @@ _WORTH_TRYING, _STRONG, _A_LIST = (
     0.62,
     0.54,
 )  # leads: in any case, once found, and while a namesake is possible
-_DECAY = 0.88  # for each page of a section that listed nobody
+_DECAY = 0.88  # for each page of a section that listed nobody new
+_A_DIRECTORY = 12  # people; until so many are known, it is still to be found
+_EXPLORING_FROM, _WEAK = 6, 0.4  # pages read, and the best lead left
+_BY_SCORER = 0.15  # how far the link scorer moves a weak lead
 _NO_PAGE = re.compile(
     r"\.(pdf|ps|gz|zip|jpe?g|png|gif|svg|bib|ics|vcf|docx?|pptx?|mp[34]|css|js|xml|rss)$", re.I
 )
+_MAIL = re.compile(r"(?<![\w.-])([\w.-]{2,40})@\w")
 _INDEX = re.compile(r"/(index\.\w+)?$")
 
 
@@ -63,6 +72,10 @@ def site_of(url: str) -> str:
     return urlsplit(url).netloc.removeprefix("www.")
 
 
+def _spelling(url: str) -> str:
+    return re.sub("(?i)%7e", "~", _INDEX.sub("", url))
+
+
 class Survey:
     """The pages read so far, whoever is looked for."""
 
@@ -70,6 +83,7 @@ class Survey:
         self.sites = set(map(site_of, starts))
         self.pages: dict[str, Outline] = {}
         self.listed: dict[str, int] = {}  # how many people each page links to
+        self.newcomers: dict[str, int] = {}  # those of them that no earlier page links to
         self.landings: dict[str, str] = {}  # of redirects
         self.framed_by: dict[str, str] = {}
         self.habits = Habits()
@@ -83,21 +97,29 @@ class Survey:
         if not self.pages:
             self._menu = {link[:2] for link in page.links}
         self.pages[page.url] = page
-        self._spellings.setdefault(_INDEX.sub("", page.url), page.url)
+        self._spellings.setdefault(_spelling(page.url), page.url)
         outermost = self.framed_by.get(page.url, page.url)
         self.framed_by.update((link.url, outermost) for link in own if link.is_frame)
+        known = len(self.habits.people)
         self.listed[page.url] = self.habits.learn(page._replace(links=own))
+        self.newcomers[page.url] = len(self.habits.people) - known
         lists_before = len(self._lists)
         if page.url in self._lists:
             self.include(page.url)
         if self.covers(page.url):
             self._lists.update(link.url for link in page.links if keys_of(link.label) & cues.PEOPLE)
-        self.barren[shape_of(page.url)] += self.listed[page.url] < 3 and len(self._lists) == lists_before
+        self.barren[shape_of(page.url)] += not self.newcomers[page.url] and len(self._lists) == lists_before
+
+    @cached_property
+    def explorer(self) -> Explorer:
+        from .exploring import Explorer  # slow to import, and most searches end without it
+
+        return Explorer()
 
     def page_at(self, url: str) -> str:
         """The one URL under which its page is known."""
         url = self.landings.get(url, url)
-        return self._spellings.get(_INDEX.sub("", url), url)
+        return self._spellings.get(_spelling(url), url)
 
     def include(self, url: str) -> None:
         self.sites.add(site_of(url))
@@ -117,6 +139,8 @@ class Search:
             set
         )  # a URL, and the person's pages that call it home
         self._listed_as_home: set[str] = set()
+        self._mail_names: set[str] = set()
+        self._standings: tuple[int, Mapping[str, float]] = (0, {})  # by the link scorer, at so many pages
         self._linked: dict[str, float] = {}  # how strongly other pages tie a URL to the name
         self._frames: dict[str, str] = {}  # those read, and the page that shows each
 
@@ -130,6 +154,9 @@ class Search:
                     self._note_personal(page, reading, link)
                     if explored and (site_of(link.url) == site_of(page.url) or self._survey.covers(link.url)):
                         _keep(self._general, page, link, self._general_lead(page, link))
+            for line in {*page.text.split("\n"), *(link.record for link in page.links)}:
+                if len(logins := _MAIL.findall(line)) == 1 and self.name.mention(line).strength >= INITIAL:
+                    self._mail_names.add(logins[0].lower())
             if reading.signs and url_fit(self.name, page.url)[1] >= INITIAL:
                 folder = urls.resolve(".." if page.url.endswith("/") else ".", page.url) or page.url
                 _keep(self._personal, page, Pointer(folder, ""), Sign(0.7, "the folder above their page"))
@@ -196,10 +223,14 @@ class Search:
             unordered = 0.55 if of_people else 0.3
             return Sign(0.25 if self._survey.habits.is_in_order(link.url) else unordered, "the list goes on")
         sign, section = general_lead(link), parts_of(page.url)
+        if about & cues.COURSES and (there & cues.COURSES or re.search(r"\d\d", link.label)):
+            return max(sign, Sign(0.3, OF_COURSES))
         if there & cues.MENTIONS or not about & (cues.PEOPLE | cues.GROUPS):
             return sign
         if len(section) <= 2 and parts_of(link.url)[:2] == section and not (listing and owner_of(link)):
             return max(sign, Sign(0.45 if about & cues.PEOPLE else 0.38, "it may list some of the people"))
+        if listing and about & cues.ADVISORS and owner_of(link):
+            return Sign(0.33, "a professor's page may list students")
         if listing or len(section) <= 2:
             return max(sign, Sign(0.3, "it may list people, or show how their URLs are made"))
         return sign
@@ -287,17 +318,53 @@ class Search:
         leads = [
             *self._inferred(tried, least > _WORTH_TRYING and not has_site),
             *(
-                lead._replace(weight=lead.weight * _DECAY ** survey.barren[shape_of(lead.url)])
+                lead._replace(weight=lead.weight * self._patience_with(lead))
                 if lead.weight < _A_LIST
                 else lead
                 for lead in (*self._personal.values(), *self._general.values())
                 if lead.weight >= least
             ),
         ]
-        fresh = (
-            lead for lead in leads if lead.url not in tried and survey.page_at(lead.url) not in survey.pages
+        fresh = [
+            lead
+            for lead in leads
+            if lead.weight >= least and lead.url not in tried and survey.page_at(lead.url) not in survey.pages
+        ]
+        if len(survey.pages) >= _EXPLORING_FROM and max((lead.weight for lead in fresh), default=1) < _WEAK:
+            fresh = self._reweighed(fresh)
+        return sorted(fresh, key=lambda lead: -lead.weight)
+
+    def _patience_with(self, lead: Lead) -> float:
+        survey = self._survey
+        is_early = lead.reason.startswith(OF_COURSES) and len(survey.habits.people) < _A_DIRECTORY
+        return (0.5 if is_early else 1) * _DECAY ** survey.barren[shape_of(lead.url)]
+
+    def _reweighed(self, leads: list[Lead]) -> list[Lead]:
+        survey = self._survey
+        if self._standings[0] != len(survey.pages):
+            relevance = [
+                0.95 if self._readings[url].signs else 0.8 * count / (count + 1)
+                for url, count in survey.newcomers.items()
+            ]
+            pages, candidates = list(survey.pages.values()), [lead.url for lead in leads]
+            self._standings = len(pages), survey.explorer.standings(pages, relevance, candidates)
+        standings = self._standings[1]
+        return [
+            lead._replace(weight=lead.weight + _BY_SCORER * (standings.get(lead.url, 0.5) - 0.5))
+            for lead in leads
+        ]
+
+    def _logins(self, failed: Collection[str]) -> set[str]:
+        """Those in their mail addresses, in links to them that are dead, and in the folders of pages about them."""
+        dead = (url for url in self._linked if url in failed)
+        about = (
+            url
+            for url, read in self._readings.items()
+            if read.signs and url_fit(self.name, url)[1] >= INITIAL
         )
-        return sorted((lead for lead in fresh if lead.weight >= least), key=lambda lead: -lead.weight)
+        return self._mail_names | set(
+            filter(None, map(self._survey.habits.guesser.login_in, (*dead, *about)))
+        )
 
     def _inferred(self, tried: set[str], only_a_profile: bool) -> Iterator[Lead]:
         survey, habits = self._survey, self._survey.habits
@@ -310,13 +377,13 @@ class Search:
                 yield Lead(0.9, url, outer, "a frame of what may be their page")
         for url, source in habits.pages_for(self.name, tried):
             yield Lead(0.605, url, source, "the list's order puts the surname here")
-        guesses = sorted(habits.guesses(self.name), key=lambda guess: -guess[1])
-        for rank, (url, likelihood, source, seen) in enumerate(guesses):
-            weight = 0.53 * likelihood * 0.95**rank
-            if only_a_profile and likelihood > 0.75 and is_own_site(self.name, url):
-                weight = _STRONG
+        failed = {url for url in tried if survey.page_at(url) not in survey.pages}
+        for chance, url, source, reason in habits.guesser.guesses(
+            self.name, self._logins(failed), tried, failed
+        ):
+            is_strong = only_a_profile and chance > 0.6 and is_own_site(self.name, url)
             yield Lead(
-                weight, urls.resolve(url) or url, source, f"a guess, from {seen} such URLs of other people"
+                _STRONG if is_strong else 0.53 * chance**0.13, urls.resolve(url) or url, source, reason
             )
         for start in list(self._survey.pages)[:1] if self._survey.sites and not only_a_profile else ():
             for pattern in ("{g}{surname}", "{surname}"):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
@@ -11,12 +10,12 @@ from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from . import cues
-from .names import HANDLES, Name, someone_in
+from .guesses import SLOT, Guesser
+from .names import Name, someone_in
 from .outline import Outline, Pointer
-from .spelling import keys_of, plain, spelt_out
+from .spelling import keys_of
 
-SLOT = "\0"  # where a name or a page's number goes in a URL
-_SAMPLED = 40  # people of one page, for its conventions
+_SAMPLED = 100  # people of one page, for its conventions
 _ENDING = re.compile(r"\.(s?html?|php|aspx?|jsp|cfm)$", re.I)
 _FRONT_PAGES = frozenset(["index", "home", "homepage", "default", "main", "welcome", "www", "en"])
 _LAST_NUMBER = re.compile(r"\d{1,6}(?=[^\d:]*$)")
@@ -24,11 +23,16 @@ _LAST_NUMBER = re.compile(r"\d{1,6}(?=[^\d:]*$)")
 
 @lru_cache(50_000)
 def parts_of(url: str) -> tuple[str, ...]:
-    """The host's first label, the path's segments and the query's values, without a closing `index.html`."""
+    """The host's first label, the path's segments and the query's values, without a closing `index.html`.
+
+    In /~jdoe/jdoe.html, the file is such a front page too.
+    """
     split = urlsplit(url)
     parts = [_ENDING.sub("", unquote(part)) for part in split.path.split("/") if part]
     parts += [value for _, value in parse_qsl(split.query)]
-    while parts and parts[-1].lower() in _FRONT_PAGES:
+    while parts and (
+        parts[-1].lower() in _FRONT_PAGES or parts[-1:] == [p.lstrip("~") for p in parts[-2:-1]]
+    ):
         parts.pop()
     return ((split.hostname or "").removeprefix("www.").partition(".")[0], *parts)
 
@@ -67,21 +71,25 @@ class Series(NamedTuple):
 
 class Habits:
     def __init__(self) -> None:
-        # By URL with a slot and handle: the people seen so, and a page that shows one.
-        self.conventions: dict[tuple[str, str], dict[Name, str]] = defaultdict(dict)
+        self.guesser = Guesser()
+        self.people: set[str] = set()  # the URLs of all that are linked by name
         self.series: dict[str, Series] = {}
 
     def learn(self, page: Outline) -> int:
         """Gives the number of people that the page links to."""
         owned = {link.url: name for link in page.links if (name := owner_of(link))}
         examples = list(owned.items())[:_SAMPLED]
+        self.people.update(owned)
         if owner := next(filter(None, map(someone_in, [*page.headings[:1], page.title or ""])), None):
+            examples.append((page.url, owner))
             examples += [(link.url, owner) for link in page.links if keys_of(link.label) <= cues.ABOUT][
                 :_SAMPLED
             ]
+        is_of_people = (words_in(page.url) | keys_of(page.title or "")) & (cues.PEOPLE | cues.ROLES)
         for url, name in examples:
-            for convention in _conventions(url, name):
-                self.conventions[convention].setdefault(name, page.url)
+            # At the top of a site, "Machine Learning" at /learning/ is likelier than a person.
+            if is_of_people or len(parts_of(url)) != 2 or "~" in parts_of(url)[1]:
+                self.guesser.learn(url, name, page.url)
         if len(owned) >= 3:
             self._learn_series(page, list(dict.fromkeys(owned.values())))
         return len(owned)
@@ -101,23 +109,6 @@ class Habits:
             for series in self.series.values():
                 if series.source == page.url:
                     series.spans[max(0, min(series.numbers) - _step(series))] = span
-
-    def guesses(self, name: Name) -> Iterator[tuple[str, float, str, int]]:
-        """URL, likelihood, the page that suggests it, and how many people have such a URL."""
-        ranked = sorted(self.conventions.items(), key=lambda item: -len(item[1]))
-        explained: dict[str, set[Name]] = defaultdict(set)
-        for (template, pattern), people in ranked[:16]:
-            fresh = people.keys() - explained[template]
-            explained[template] |= fresh
-            if fresh and (len(people) > 1 or "~" in template):
-                trust = len(fresh) / (len(fresh) + 0.5) * (len(fresh) / len(explained[template])) ** 0.2
-                for handle, likelihood in name.handles(pattern).items():
-                    yield (
-                        template.replace(SLOT, handle),
-                        trust * likelihood,
-                        next(iter(people.values())),
-                        len(people),
-                    )
 
     def pages_for(self, name: Name, tried: set[str]) -> Iterator[tuple[str, str]]:
         """For each list in alphabetical order, the page that should hold the name, and a page of that list."""
@@ -194,17 +185,3 @@ def _position(surname: str) -> float:
     return sum(
         min(25, max(0, ord(letter) - ord("a"))) / 26.0 ** (at + 1) for at, letter in enumerate(surname[:3])
     )
-
-
-def _conventions(url: str, name: Name) -> Iterator[tuple[str, str]]:
-    if not name.given:
-        return
-    for spell in (plain, spelt_out):
-        given, surname = spell(name.given[0]), spell("".join(name.surname))
-        middle = plain("".join(name.given[1:]))[:1]
-        for pattern in HANDLES:
-            handle = pattern.format(given=given, surname=surname, g=given[:1], m=middle, s=surname[:1])
-            before, found, after = url.rpartition(handle)
-            whole = before.endswith(("/", "~", "=")) and re.match(r"$|[/&]|\.\w+$|\.\w+\.", after)
-            if found and whole and len(handle) > 2 and not (len(given) == 1 and "{given}" in pattern):
-                yield before + SLOT + after, pattern
