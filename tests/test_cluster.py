@@ -181,6 +181,71 @@ def test_limits_and_the_budget_hold_across_workers(servers, cluster, processes):
 
 
 @needs_ray
+def test_a_leased_host_gets_the_requests_of_one_process(servers, cluster, processes):
+    """So many light jobs that the hosts are leased. Their replies are of every kind that a lease must hand back."""
+    api, site, paced = servers(), servers(), servers()
+
+    def item(seen):
+        odd = {3: reply("", 404), 5: redirect(f"/other/{seen.last}"), 7: reply("no", 403)}
+        return odd.get(int(seen.last) % 10, {"n": int(seen.last)})
+
+    def page(seen):
+        number = int(seen.last)
+        links = (
+            f'<a href="/{part}/{(2 * number + n) % 150}">on</a>' for n in (1, 2) for part in ("p", "private")
+        )
+        return f"<title>{number}</title>{''.join(links)}"
+
+    api["/item/*"], api["/other/*"], site["/p/*"], paced["/*"] = item, {"n": -1}, page, {"n": 1}
+    site["/robots.txt"] = reply("User-agent: *\nDisallow: /private", type="text/plain")
+    spec = """
+        types: {q: {is: integer}}
+        services:
+          item: {input: q, request: "$API/item/{{ input // 2 }}", output: {type: n, json: n}}
+          paced: {input: q, when: "{{ input < 80 }}", rate: 40/s, request: "$PACED/{{ input }}", output: {type: m, json: n}}
+        """
+    write("s.yaml", spec, API=api.url, PACED=paced.url)
+    write("q.txt", "\n".join(map(str, range(400))))
+    run = (
+        "run",
+        "s.yaml",
+        "web",
+        "--seeds=q=q.txt",
+        f"--seed=url={site.url}/p/0",
+        "--max-requests=none",
+        "--max-depth=none",
+    )
+    ifish(*run, "--fish", "one.fish")
+    alone = [sorted(server.targets) for server in (api, site, paced)]
+    for server in (api, site, paced):
+        server.log.clear()
+    told = ended(processes(*run, "--fish", "ray.fish", "--ray", cluster)).stderr.read()
+    assert [sorted(server.targets) for server in (api, site, paced)] == alone
+    assert links("ray.fish") == links("one.fish") and f"{sum(map(len, alone))} requests" in told
+    times = [seen.at for seen in paced.log]
+    assert min(later - earlier for earlier, later in zip(times, times[20:], strict=False)) > 0.4
+    assert (
+        api.most_active <= 4 and "/item/199" in ifish("why", "199", "--fish", "ray.fish", "--format=json").out
+    )
+
+    api.log.clear()
+    ended(
+        processes(
+            "run",
+            "s.yaml",
+            "--seeds=q=q.txt",
+            "--fish",
+            "few.fish",
+            "--max-requests=200",
+            "--per-host=2",
+            "--ray",
+            cluster,
+        )
+    )
+    assert len(api.log) + len(paced.log) - 80 == 200
+
+
+@needs_ray
 def test_the_guard_secrets_cookies_retries_and_timeouts(servers, cluster, processes, monkeypatch):
     server, inside, tries = servers(), servers(), itertools.count()
     monkeypatch.setenv("IFISH_SECRET_KEY", "made-up-key")

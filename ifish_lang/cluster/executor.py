@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import time
+from collections import Counter
 from collections.abc import AsyncIterator, Callable, Mapping
 from typing import Any
 
@@ -24,6 +25,7 @@ from ..version import VERSION
 from .channel import Lost, OwnerNeeded
 from .environment import KEPT_RESPONSES
 from .handle import Services, WorkerHandle
+from .leases import Leases
 from .messages import Setup
 from .placement import is_text, movable_rules
 from .transport import Routes
@@ -31,6 +33,8 @@ from .worker import Worker
 
 START_SECONDS = 60.0
 _STRAGGLER_SECONDS = 2.0
+# CPU seconds. Heavier jobs gain more from being spread over all workers than from a lease.
+_LIGHT, _UNKNOWN = 0.005, 0.02
 _LOSSES = 2  # then the application itself may be what ends its workers, and the owner runs it
 
 
@@ -41,6 +45,9 @@ class RayExecutor(LocalExecutor):
         super().__init__(environment, timeouts)
         self._size = size or max(1, int(ray.cluster_resources().get("CPU", 0)))
         self._services, self._client, self._routes = services, services.client, Routes(services.client)
+        self._leases = Leases(services.client, services.responses, self._routes, self._size)
+        self._costs: dict[Rule, float] = {}  # the CPU seconds of a job on a worker
+        self._elsewhere: Counter[str] = Counter()  # for each host, the jobs on other workers than its holder
         self._workers: list[WorkerHandle] = []
         self._holders: dict[int | None, WorkerHandle] = {}  # who has each of the latest responses parsed
         self._setup: Setup | None = None
@@ -92,6 +99,7 @@ class RayExecutor(LocalExecutor):
         if self._setup:
             worker.channel.tell("load", self._setup)
         self._workers.append(worker)
+        self._leases.join(worker)
         try:
             async with asyncio.TaskGroup() as group:
                 group.create_task(worker.deliver_to(actor))
@@ -100,6 +108,7 @@ class RayExecutor(LocalExecutor):
             pass
         finally:
             self._workers.remove(worker)
+            self._leases.leave(worker)
             worker.channel.close()
 
     def adopt(self, program: Program, overrides: Mapping[str, Json], *rest: Any) -> None:
@@ -118,9 +127,23 @@ class RayExecutor(LocalExecutor):
         while not self._workers and time.monotonic() < deadline:
             await asyncio.sleep(0.05)
         holder = self._holders.get(context.document) if context.document else None
+        if context.task.host in self._routes.reached and self._costs.get(context.rule, _UNKNOWN) < _LIGHT:
+            holder = self._leases.holder_of(context.task.host)
         if holder in self._workers:
             return holder
         return min(self._workers, key=lambda worker: len(worker.jobs), default=None)
+
+    async def _apply_on(self, worker: WorkerHandle, context: RuleContext) -> Result:
+        rule, host = context.rule, context.task.host
+        is_elsewhere = worker is not self._leases.holder_of(host)
+        self._elsewhere[host] += is_elsewhere
+        try:
+            permit = None if self._elsewhere[host] else self._leases.permit(context, worker)
+            result, cost = await worker.apply(context, permit)
+        finally:
+            self._elsewhere[host] -= is_elsewhere
+        self._costs[rule] = 0.9 * self._costs.get(rule, _UNKNOWN) + 0.1 * cost
+        return result
 
     def runs_inline(self, rule: Rule) -> bool:
         return rule.inline and rule not in self._moved
@@ -131,7 +154,7 @@ class RayExecutor(LocalExecutor):
             if context.rule not in self._moved or not (worker := await self._choose(context)):
                 break
             try:
-                result = await worker.apply(context)
+                result = await self._apply_on(worker, context)
             except Lost:
                 continue  # from its last page
             except FishError:  # as when its result cannot travel

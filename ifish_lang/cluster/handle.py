@@ -16,7 +16,7 @@ from ..net.request import Request
 from ..store.queries.lookups import Lookups
 from ..store.tables.responses import Responses
 from .channel import Channel, OwnerNeeded
-from .messages import Head, Order
+from .messages import Head, Order, Permit, Reply
 from .transport import Routes, WorkerTransport
 
 
@@ -37,12 +37,14 @@ class WorkerHandle:
         on_response: Callable[[WorkerHandle, Response], None],
     ) -> None:
         self._client, self._lookups, self._responses = services
-        self._nearby, self._routes, self._on_response = nearby, routes, on_response
+        self.nearby, self._routes, self._on_response = nearby, routes, on_response
         self._outbox: list[bytes] = []
         self._posted = asyncio.Event()
         self._numbers = itertools.count()
         self.channel = Channel(self, self._post)
         self.jobs: dict[int, RuleContext] = {}
+        self.robots: dict[str, object] = {}  # as it has been told them, by origin
+        self._permitted: set[int] = set()  # the jobs that hold a turn of their host
 
     def _post(self, message: bytes) -> None:
         self._outbox.append(message)
@@ -60,17 +62,40 @@ class WorkerHandle:
         while True:
             self.channel.receive(await actor.collect.remote())
 
-    async def apply(self, context: RuleContext) -> Result:
+    async def apply(self, context: RuleContext, permit: Permit | None) -> tuple[Result, float]:
+        """Also gives the CPU seconds that the worker needs for a job of late."""
         number, job = next(self._numbers), context.job
-        previous = context.last_page or job.previous
-        order = Order(job.rule.name, job.rule.version, job.fact, job.task, previous, job.version, job.started)
+        rule, previous = job.rule, context.last_page or job.previous
+        order = Order(rule.name, rule.version, job.fact, job.task, previous, job.version, job.started, permit)
         self.jobs[number] = context
+        if permit:
+            self._permitted.add(number)
         try:
-            result: Result = await self.channel.call("apply", number, order)
+            result, cost = await self.channel.call("apply", number, order)
         finally:
+            self._end_turn(number)
             del self.jobs[number]
         result.precondition_reads, result.requests = context.result.precondition_reads, context.requests
-        return result
+        return result, cost
+
+    def _end_turn(self, job: int, is_used: bool = True) -> None:
+        if job in self._permitted:
+            self._permitted.remove(job)
+            self._client.hosts.leave([self.jobs[job].task.host])
+            self._client.hosts.requests -= not is_used
+            self.jobs[job].requests += is_used
+
+    def on_unused(self, job: int) -> None:
+        self._end_turn(job, is_used=False)
+
+    def on_used(self, job: int) -> None:
+        self._end_turn(job)
+
+    def on_fetched(self, job: int, key: bytes, head: Head, content: bytes, keep_body: bool) -> None:
+        """A good reply, under a permit."""
+        self._end_turn(job)
+        self._responses.put(key, response := head.with_body(content), keep_body, None)
+        self._on_response(self, response)
 
     async def on_page(self, job: int, result: Result) -> None:
         if (context := self.jobs.get(job)) and result.row:
@@ -78,17 +103,20 @@ class WorkerHandle:
             context.deliver(context.job, result)
 
     async def on_fetch(
-        self, job: int, number: int, request: Request, has_functions: bool
+        self, job: int, number: int, request: Request, has_functions: bool, early: Reply | None
     ) -> tuple[Head, bytes | None, int]:
-        if self._routes.is_for_owner(request.url, self._nearby):
+        if not early and self._routes.is_for_owner(request.url, self.nearby):
             raise OwnerNeeded(always=False)
-        context, transport = (
-            self.jobs[job],
-            WorkerTransport(self._routes, self.channel, number, self._nearby, has_functions),
-        )
+        context = self.jobs[job]
+        transport = WorkerTransport(self._routes, self.channel, number, self.nearby, has_functions, early)
         request.checks = request.transport = transport
         context.job.hops.clear()
-        response = await self._client.send(request, context)
+        self._permitted.discard(job)
+        try:
+            response = await self._client.send(request, context)
+        finally:
+            if transport.has_turn:  # the store had an answer by now
+                self._client.hosts.leave([context.task.host])
         self._on_response(self, response)
         return Head.of(response), transport.body_to_send(response), context.requests
 

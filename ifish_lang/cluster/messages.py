@@ -11,7 +11,16 @@ from ..core.values import Json
 from ..core.work import ApplicationRow, Task
 from ..lang.spec.model import Source
 
-_OF_RESPONSE = ("id", "fetched", "checked", "dropped", "stored_body", "sets_cookie", "new_cookies")
+_OF_RESPONSE = (
+    "id",
+    "fetched",
+    "checked",
+    "dropped",
+    "stored_body",
+    "sets_cookie",
+    "new_cookies",
+    "asked_with",
+)
 
 
 class Setup(NamedTuple):
@@ -26,6 +35,18 @@ class Setup(NamedTuple):
     accepts: bool | str
 
 
+class Permit(NamedTuple):
+    """For one request to a leased host. The owner has taken its turn, and its place in the budget."""
+
+    origin: str
+    response: int  # the id that its response is to have
+    reach: int
+    interval: float
+    headers: dict[str, str]
+    timeout: float
+    max_size: int
+
+
 class Order(NamedTuple):
     """A job, with its rule by name."""
 
@@ -36,6 +57,7 @@ class Order(NamedTuple):
     previous: ApplicationRow | None
     version: str
     started: float
+    permit: Permit | None
 
 
 class Opinion(NamedTuple):
@@ -66,3 +88,6 @@ class Head(NamedTuple):
         response.headers.update(self.headers)
         vars(response).update(self.fields)
         return response
+
+
+Reply = tuple[Head, bytes, Opinion]

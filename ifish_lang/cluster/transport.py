@@ -14,7 +14,7 @@ from ..net import guard
 from ..net.client import Client
 from ..net.request import Checks, Request, SizeFor, default_verdict
 from .channel import Channel, OwnerNeeded
-from .messages import Head, Opinion
+from .messages import Head, Opinion, Reply
 
 
 class Routes:
@@ -23,6 +23,7 @@ class Routes:
     def __init__(self, client: Client) -> None:
         self.client = client
         self.inside: set[str] = set()  # names that only the owner's network may know
+        self.reached: dict[str, str] = {}  # the origin of each endpoint that has answered a worker
         self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._last_sent: dict[str, float] = {}
 
@@ -37,10 +38,10 @@ class Routes:
         """A busy worker sends late, so a host's interval counts from when the request has really left."""
         host = self.client.hosts[place]
         if not (interval := self.client.hosts.interval(host)):
-            return await channel.call("send", *order)
+            return await channel.call("send", *order, interval)
         async with self._turns[place]:
             await asyncio.sleep(self._last_sent.get(place, 0.0) + interval - time.time())
-            sending = channel.call("send", *order)
+            sending = channel.call("send", *order, interval)
             try:
                 await channel.call("catch_up")
             except BaseException:
@@ -54,13 +55,25 @@ class WorkerTransport(Checks):
     """For one fetch. It stands for the request's checks too, whose functions are on the worker."""
 
     def __init__(
-        self, routes: Routes, channel: Channel, number: int, nearby: bool, has_functions: bool
+        self,
+        routes: Routes,
+        channel: Channel,
+        number: int,
+        nearby: bool,
+        has_functions: bool,
+        early: Reply | None,
     ) -> None:
+        """`early` is the reply to its first request, if the worker has made that under a permit."""
         super().__init__()
+        self._early, self.has_turn = early, bool(early)
         self._routes, self._channel, self._number, self._nearby = routes, channel, number, nearby
         self._has_functions = has_functions
         self._opinions: dict[Response, Opinion] = {}
         self._fetched: tuple[Response, bytes] | None = None  # the worker still has this one
+
+    def takes_over_turn(self) -> bool:
+        had_turn, self.has_turn = self.has_turn, False
+        return had_turn
 
     async def _opinion(self, response: Response) -> Opinion:
         if response not in self._opinions and self._has_functions:
@@ -85,10 +98,11 @@ class WorkerTransport(Checks):
             wire=wire,
             idempotent=request.is_repeatable,
         )
+        early, self._early = self._early, None
         try:
-            if self._routes.is_for_owner(request.url, self._nearby):
+            if not early and self._routes.is_for_owner(request.url, self._nearby):
                 raise OwnerNeeded(always=False)
-            head, content, opinion = await self._routes.in_turn(
+            head, content, opinion = early or await self._routes.in_turn(
                 request.endpoint, self._channel, self._number, bare, timeout, client.hosts.limits.max_size
             )
         except OwnerNeeded as needed:
@@ -96,6 +110,7 @@ class WorkerTransport(Checks):
                 self._routes.inside.add(request.endpoint)
                 client.hosts.requests -= 1
             raise
+        self._routes.reached[request.endpoint] = urls.origin(request.url) or ""
         response: Response = head.with_body(content)
         response.fetched = response.checked = time.time()  # by the owner's clock
         self._opinions[response], self._fetched = opinion, (response, content)

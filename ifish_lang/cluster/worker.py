@@ -33,6 +33,9 @@ class Session:
         self._environment = WorkerEnvironment(self.channel, timeouts, nearby)
         self._executor, self._fetches = LocalExecutor(self._environment, timeouts), self._environment.fetches
         self._fuse = (0.0, 0.0)  # when it was lit, and its length
+        self._used = time.process_time()
+        leased = self._fetches.leased
+        self.on_stored, self.on_asked, self.on_robots = leased.adopt, leased.note, leased.robots.__setitem__
 
     def tick(self) -> None:
         self._light_fuse(max((job.rule.timeout or 0 for job in self._fetches.orders), default=0))
@@ -44,12 +47,22 @@ class Session:
             self._fuse = (now, length)
             faulthandler.dump_traceback_later(length, exit=True, file=2)
 
-    async def on_load(self, setup: Setup) -> None:
+    def on_load(self, setup: Setup) -> None:
         faulthandler.cancel_dump_traceback_later()  # a spec may take its time
         for problem in self._environment.load(setup):
             self.channel.tell("notice", f"a worker cannot load a spec, so its rules run here: {problem}")
 
-    async def on_apply(self, number: int, order: Order) -> Result:
+    async def on_apply(self, number: int, order: Order) -> tuple[Result, float]:
+        try:
+            result = await self._apply(number, order)
+        finally:
+            self._fetches.give_back_permit(number)
+        before, self._used = self._used, time.process_time()
+        return result, self._used - before
+
+    async def _apply(self, number: int, order: Order) -> Result:
+        if order.permit:
+            self._fetches.permits[number] = order.permit
         rule = self._environment.program.rules.get(order.rule)
         if rule is None or rule.version != order.rule_version:
             return Result(WAITING, host=OwnerNeeded.ALWAYS)

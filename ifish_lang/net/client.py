@@ -44,18 +44,18 @@ class Client:
         self.hosts, self.notice, self.read_ahead = hosts, notice, ReadAhead()
         self.cookies = Cookies()
         # From the wire outwards: a request passes these from the last to the first.
-        secrets = Secrets(Politeness(self._transmit, hosts, notice).send, pins, on_pin)
+        self.secrets = secrets = Secrets(Politeness(self._transmit, hosts, notice).send, pins, on_pin)
         tokens = Tokens(secrets.send, self.send, secrets)
         self._onward = Addressing(tokens.send)  # for a login's own requests, which are not stored
         logins = Logins(tokens.send, Redirects(self._onward.send).send, secrets, self.cookies.of)
         self._renderer = Renderer(logins.send, self.send, hosts, notice)
         self.robots = Robots(only_online(extra(self._renderer.send), hosts), self.send, hosts, notice)
         self.cache = Cache(self.robots.send, store, hosts)
-        self._addressing = Addressing(self.cache.send)
-        self._redirects = Redirects(self._addressing.send)
+        self.addressing = Addressing(self.cache.send)
+        self._redirects = Redirects(self.addressing.send)
 
     def configure(self, guard: Guard, schemes: Schemes, contact: str) -> None:
-        for step in (self._addressing, self._onward):
+        for step in (self.addressing, self._onward):
             step.configure(guard, schemes, contact)
 
     def send(self, request: Request, context: RuleContext) -> Awaitable[Response]:
@@ -64,7 +64,8 @@ class Client:
 
     async def _transmit(self, request: Request, context: RuleContext) -> Response:
         limits = self.hosts.limits
-        transport = request.transport or (self.http if urls.is_web(request.url) else self._addressing.schemes)
+        own = self.http if urls.is_web(request.url) else self.addressing.schemes
+        transport = request.transport or own
         self.cookies.add_to(request)
         response = await transport.send(
             request, limits.timeout, lambda head: request.checks.size(head, limits.max_size, context)

@@ -20,7 +20,7 @@ from ifish_lang.cluster.connection import local_instance
 
 TARGET = 1.5
 PAGES = 200
-RECORDS = 3000
+RECORDS = 10_000
 LIMITS = {"max_requests": "none", "max_depth": "none", "concurrency": 32, "per_host": 32}
 RECORD_SPEC = (
     "services: {record: {input: id, request: '%s/{{ input }}.json', output: {type: name, json: name}}}"
@@ -103,7 +103,6 @@ def main(count=48):
             Path(f"{number}.json").write_text(f'{{"name": "record {number}"}}')
         with nginx(folder) as base, local_instance(2) as address:
             Path("records.yaml").write_text(RECORD_SPEC % base)
-            run("PDFs, one process", "web", base, count, 0, address)
             one = run("PDFs, one worker", "web", base, count, 1, address)
             two = run("PDFs, two workers", "web", base, count, 2, address)
             alone = run("records, one process", "records.yaml", base, RECORDS, 0, address)

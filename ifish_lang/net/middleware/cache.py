@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Callable
 from typing import Protocol
 
 from ...content.response import InBatch, Response
@@ -30,6 +31,7 @@ class Cache:
     def __init__(self, send: Send, store: ResponseStore, hosts: Hosts) -> None:
         self._send, self._store, self._hosts = send, store, hosts
         self._under_way: dict[bytes, asyncio.Event | None] = {}  # so that equal requests are made once
+        self.on_miss: Callable[[Request], None] | None = None
 
     async def send(self, request: Request, context: RuleContext) -> Response:
         if not request.stored:
@@ -81,6 +83,8 @@ class Cache:
                 request.wire.headers.update(
                     {_CONDITIONS[name]: headers[name] for name in _CONDITIONS if name in headers}
                 )
+        if self.on_miss:
+            self.on_miss(request)
         response = await self._send(request, context)
         if stored and response.status == 304:
             news = {

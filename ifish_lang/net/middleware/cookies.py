@@ -13,9 +13,17 @@ if TYPE_CHECKING:
     from aiohttp import CookieJar
 
 
+def _site(endpoint: str) -> str:
+    return ".".join(endpoint.rpartition(":")[0].split(".")[-2:])
+
+
 class Cookies:
     def __init__(self) -> None:
         self._jars: dict[str, CookieJar] = {}
+        self._sites: set[str] = set()
+
+    def may_go_to(self, endpoint: str) -> bool:
+        return bool(self._sites) and _site(endpoint) in self._sites
 
     def of(self, jar: str) -> Iterable[Morsel[str]]:
         return self._jars.get(jar, ())
@@ -40,5 +48,6 @@ class Cookies:
                 self._jars[request.jar] = CookieJar(unsafe=True, quote_cookie=False)
             url = URL(request.wire.url, encoded=True)
             self._jars[request.jar].update_cookies_from_headers(response.new_cookies, url)
+            self._sites.add(_site(request.endpoint))
             response.new_cookies = ()
         return response

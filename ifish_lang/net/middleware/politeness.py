@@ -131,7 +131,7 @@ class Hosts:
             if (self.spent and not free) or self.paused or now >= self.deadline:
                 raise Postponed(places[0])
             wait, slowest = max((self._next_start(self[place]) - now, place) for place in places)
-            if wait <= 0 and hosts[0].active < hosts[0].slots and self._active < self.limits.concurrency:
+            if wait <= 0 and self._has_slot(hosts[0]):
                 break
             if patience is None or wait > patience:
                 raise Postponed(slowest)
@@ -140,6 +140,24 @@ class Hosts:
             else:
                 self._freed.clear()
                 await self._freed.wait()
+        self._occupy(hosts, now, free)
+
+    def enter_now(self, place: str) -> bool:
+        """For a request that may never be made, and so not with the last of the budget."""
+        host, now, most = self[place], time.time(), self.limits.max_requests
+        is_open = not (self.paused or self.offline) and self._next_start(host) <= now < self.deadline
+        if (
+            may := is_open
+            and self._has_slot(host)
+            and (most is None or self.requests + self.limits.concurrency < most)
+        ):
+            self._occupy([host], now, free=False)
+        return may
+
+    def _has_slot(self, host: Host) -> bool:
+        return host.active < host.slots and self._active < self.limits.concurrency
+
+    def _occupy(self, hosts: Sequence[Host], now: float, free: bool) -> None:
         for host in hosts:
             host.last_start = now
             host.active += 1
@@ -186,9 +204,9 @@ class Politeness:
             hosts.expect(context.rule, place, request.quota.interval)
         # Work that has begun waits where it is. Any other is better off on the agenda, holding no slot.
         at_home = context.task.host in places or request.free
-        await hosts.enter(
-            places, request.free, PATIENCE if context.requests else _SHORT_WAIT if at_home else None
-        )
+        if not (request.transport and request.transport.takes_over_turn()):
+            patience = PATIENCE if context.requests else _SHORT_WAIT if at_home else None
+            await hosts.enter(places, request.free, patience)
         context.requests += not request.free
         try:
             response = await self._send(request, context)

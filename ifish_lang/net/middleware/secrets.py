@@ -113,6 +113,9 @@ class Secrets:
                 }
                 self._masks[owner] = dict(sorted(masks.items(), key=lambda pair: -len(pair[0])))
 
+    def has_masks(self, origin: str) -> bool:
+        return origin in self._masks
+
     def pin(self, name: str, request: Request) -> None:
         origin = urls.origin(request.url) or ""
         if origin not in request.named:
