@@ -318,6 +318,7 @@ class Fish(Reader):
         """How a table is read depends on the specs that the fish is about to have."""
         from .seeds.files import read_seeds
         from .seeds.grids import Wanted
+        from .seeds.packed import Packed
 
         program, lists = self._access.program_after(change) if files else None, []
         for kind, reference in files:
@@ -325,10 +326,10 @@ class Fish(Reader):
             wanted = Wanted(kind, program.types.types.key(kind), program.fields_read(kind))
             name, listed = read_seeds(wanted, os.fspath(reference), encoding)
             self._warn([listed.doubt] if listed.doubt else [])
-            rows = [
+            rows = Packed(
                 (*row, problem)
                 for row, problem in zip(listed.rows, chain(listed.problems, repeat(None)), strict=False)
-            ]
+            )
             lists.append((kind, self._access.loader.library.name_of(Path(name)), listed.columns, rows))
         return lists
 

@@ -29,7 +29,10 @@ def load(arguments: Namespace) -> None:
     path = fish_to_load(arguments) if is_first else existing_fish(arguments.fish)
     with fish_for_specs(path) as fish:
         fish.load(*arguments.specs, vars=variables(arguments))
-        confirm(fish, f"Loaded {', '.join(arguments.specs)}." if arguments.specs else "Set.")
+        names = (
+            ", ".join(arguments.specs) if len(arguments.specs) <= 10 else f"{len(arguments.specs):,} specs"
+        )
+        confirm(fish, f"Loaded {names}." if names else "Set.")
 
 
 def unload(arguments: Namespace) -> None:

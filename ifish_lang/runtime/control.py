@@ -50,12 +50,15 @@ def _change(runtime: Runtime, message: Json) -> Json:
 
 
 def _install(runtime: Runtime, message: Json) -> Json:
-    source, installed = installed_source(message), {s.name: s for s in runtime.catalog.specs() if s.origin}
-    if source.name not in installed and len(installed) >= MAX_INSTALLED:
+    """With those in `more`, which cost little extra: each change goes over all specs."""
+    installed = {spec.name: spec.source for spec in runtime.catalog.specs() if spec.origin}
+    sources = {source.name: source for source in map(installed_source, (message, *message.get("more", ())))}
+    if len(installed.keys() | sources.keys()) > MAX_INSTALLED:
         raise UsageError(f"rules may install {MAX_INSTALLED:,} specs at most")
-    if source.name not in installed or installed[source.name].source != source.text:
-        runtime.change([source])
-        runtime.events.notice(f"{source.origin['rule']} installed {message['name']}")
+    if changed := [source for name, source in sources.items() if installed.get(name) != source.text]:
+        runtime.change(changed)
+    for source in changed:
+        runtime.events.notice(f"{source.origin['rule']} installed {source.name.partition(':')[2]}")
 
 
 def _answer(runtime: Runtime, message: Json) -> Json:

@@ -26,7 +26,7 @@ class Environment(LoopThread):
     client: Client  # while the loop runs
     accepts: bool | str = False
 
-    def __init__(self, store: Store, timeouts: Timeouts, trial: Callable[[list[Source]], object]) -> None:
+    def __init__(self, store: Store, timeouts: Timeouts, trial: Callable[[Source, list[str]], None]) -> None:
         super().__init__(timeouts)
         self._store, self._trial = store, trial
         self.reader = Lookups(Findings(store.db), store.responses, store.flush, store.reads.kinds)
@@ -67,7 +67,8 @@ class Environment(LoopThread):
         return self.call(joins.matches, self._store, context, digests)
 
     def check_install(self, message: Json) -> None:
-        self.call(self._trial, [installed_source(message)])
+        sections = (section for section in message["spec"].values() if isinstance(section, dict))
+        self.call(self._trial, installed_source(message), [name for section in sections for name in section])
 
     def question_for(self, context: RuleContext, own: Json, each: bool) -> tuple[Json, Json]:
         find = questions.question_of_entity if each else questions.question_for

@@ -5,9 +5,10 @@ from __future__ import annotations
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import partial
+from itertools import groupby
 from typing import Any
 
 from ..core.errors import StoreError
@@ -19,6 +20,8 @@ from . import control
 from .runtime import Runtime
 from .watcher import Watcher
 
+Message = tuple[str, float, Json]  # with its ticket, and when it was posted
+_PAUSE_PER_SECOND = 5
 _ORDERS = ("stop", "pause", "resume", "refresh", "accept")  # for the run, and not for the fish
 
 
@@ -29,6 +32,7 @@ class Requests(Hook):
         self._calls: deque[tuple[Future[Any], Callable[[], Any]]] = deque()
         self._calls_lock = threading.Lock()
         self._over, self._polled = False, 0.0
+        self._rules_wait_until = 0.0
         self.wake: Callable[[], object] = lambda: None  # from any thread
 
     def submit(self, function: Callable[[], Any]) -> Future[Any]:
@@ -53,20 +57,27 @@ class Requests(Hook):
             self._poll()
 
     def on_idle(self) -> bool:
+        self._rules_wait_until = 0.0
         return self._poll() or self._stay  # a meta-rule's installs wait in the inbox too
 
     def _poll(self) -> bool:
         """True if anything came."""
         runtime, self._polled = self._runtime, time.monotonic()
         messages = runtime.store.inbox.unanswered()
+        if self._polled < self._rules_wait_until:
+            messages = [message for message in messages if not message[2].get("own")]
         heard = bool(self._calls or messages)
         while self._calls:
             future, function = self._calls.popleft()
             fulfil(future, partial(self._committed, function))
             if isinstance(error := future.exception(), StoreError):
                 raise error
-        for message in messages:
-            self._answer(*message)
+        for are_installs, group in groupby(messages, lambda message: message[2]["do"] == "install"):
+            (self._install if are_installs else self._answer_each)(list(group))
+            if (
+                are_installs
+            ):  # each change goes over all specs, so the installs of a busy rule gather meanwhile
+                self._rules_wait_until = (now := time.monotonic()) + _PAUSE_PER_SECOND * (now - self._polled)
         if (self._watcher and self._watcher.poll()) or heard:
             runtime.commit()
             runtime.scheduler.heard()
@@ -76,6 +87,22 @@ class Requests(Hook):
         result = function()
         self._runtime.commit()
         return result
+
+    def _install(self, messages: Sequence[Message]) -> None:
+        """All in one change. If that is refused, it halves them, down to those that are at fault."""
+        first, *more = (message for _, _, message in messages)
+        if not more:
+            self._answer_each(messages)
+        elif "result" in control.reply_to(self._runtime, first | {"more": more}):
+            for ticket, _, _ in messages:
+                self._runtime.store.inbox.withdraw(ticket)
+        else:
+            self._install(messages[: len(messages) // 2])
+            self._install(messages[len(messages) // 2 :])
+
+    def _answer_each(self, messages: Sequence[Message]) -> None:
+        for message in messages:
+            self._answer(*message)
 
     def _answer(self, ticket: str, posted: float, message: Json) -> None:
         runtime, inbox = self._runtime, self._runtime.store.inbox

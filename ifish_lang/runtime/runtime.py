@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
 from ..core.context import CLASSIFIER, HANDLERS, RECORDS, SEEDS, VAR, RuleContext
-from ..core.errors import did_you_mean
+from ..core.errors import SpecError, did_you_mean
 from ..core.infochunk import ROOT
 from ..core.loop import Loop
 from ..core.rule import LOCAL
@@ -41,7 +42,7 @@ class Runtime:
         self.db, self.loader, self.events = db, loader, events
         self.store, self.timeouts = Store(db), Timeouts()
         self.catalog = self.store.catalog
-        self.environment = Environment(self.store, self.timeouts, self.trial)
+        self.environment = Environment(self.store, self.timeouts, self._try_install)
         self.scheduler, self.recorder = Scheduler(self.store, events.notice), Recorder(self.store, events)
         self.loop = Loop(self.scheduler, LocalExecutor(self.environment, self.timeouts), self.recorder)
         self.listeners = Listeners(events, self.environment, self.catalog)
@@ -83,8 +84,7 @@ class Runtime:
 
         `lists` are seeds from files, each with its type, name, columns and rows.
         """
-        listed = ((kind, row[0]) for kind, _, _, rows in lists for row in rows if row[0] is not None)
-        given, seeds = seeds, [*seeds, *listed]
+        given, seeds = seeds, seeding.AllSeeds(seeds, lists)
         named_files = seeding.files_named(seeds)
         overrides = self.catalog["vars"] | dict(variables or {})
         stored = [
@@ -103,7 +103,7 @@ class Runtime:
         warnings = [str(problem) for problem in program.warnings] if add or edits else []
         warnings += filter(None, map(program.var_advice, variables or ()))
         if given:
-            self.store.seeds.add(given)
+            self.store.seeds.add(list(given))
         removed, notices = seeding.save_lists(self.store, program.types.types, lists, prune)
         if removed:
             self.catalog["seed edition"] += 1
@@ -122,6 +122,16 @@ class Runtime:
         return self.loader.build(
             self.catalog.specs(), self.catalog["vars"], add, drop, self.catalog["disabled"]
         )
+
+    def _try_install(self, source: Source, names: Collection[str]) -> None:
+        """Without the other installed specs where that will do, or a thousand would take the square of the time."""
+        assert self.build
+        program, own = self.program, [spec for spec in self.build.specs if not spec.origin]
+        if not any(name in program.rules or name in program.types.definitions for name in names):
+            with contextlib.suppress(SpecError):  # on a copy, so that the loader keeps what it has parsed
+                copy.copy(self.loader).build(own, self.build.overrides, [source], (), self.build.disabled)
+                return
+        self.trial([source])
 
     def _install(self, build: Build) -> None:
         program, types, catalog = build.program, build.program.types.types, self.catalog

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..content import urls
 from ..core.context import RuleContext, current
@@ -21,6 +21,20 @@ from ..store.tables.entities import SEED_RULE
 
 _NO_HURRY = 3600.0
 BATCH = 5000
+
+
+class AllSeeds:
+    """Those given singly and those of lists, which are too many to be copied."""
+
+    def __init__(self, given: Seeds, lists: Sequence[Json]) -> None:
+        self._given, self._lists = given, lists
+
+    def __iter__(self) -> Iterator[tuple[str, Json]]:
+        yield from self._given
+        yield from ((kind, row[0]) for kind, _, _, rows in self._lists for row in rows if row[0] is not None)
+
+    def __bool__(self) -> bool:
+        return next(iter(self), None) is not None
 
 
 def seed_rule(store: Store) -> Rule:

@@ -9,14 +9,13 @@ from pathlib import Path
 from ..core.context import RECORDS
 from ..core.errors import InvalidValue, UsageError, did_you_mean
 from ..core.values import Json, brief
-from ..lang.compile.program import Seeds
 from ..store.queries import reports
 from ..store.tables.entities import SEED_RULE
 from .runtime import Runtime
 from .seeding import origins_of
 
 
-def remove_seeds(runtime: Runtime, seeds: Seeds) -> int:
+def remove_seeds(runtime: Runtime, seeds: Sequence[tuple[str, Json]]) -> int:
     """In any spelling that has the same normal form."""
     types, catalog = runtime.program.types.types, runtime.catalog
 

@@ -1,6 +1,6 @@
 """How time and memory grow with the job. Each line ends with its ratios to the size before.
 
-python tests/bench/scale.py [chain] [hosts] [seeds] [entities] [--sizes 10000 100000 1000000] [--keep FOLDER]
+python tests/bench/scale.py [chain] [hosts] [seeds] [entities] [specs] [--sizes 10000 100000 1000000] [--keep FOLDER]
 """
 
 import argparse
@@ -19,6 +19,10 @@ SMALL_SPEC = (
 SEEDED_SPEC = (
     "types: {n: {is: integer}}\nrules: {double: {input: n, output: {type: even, value: '{{ input * 2 }}'}}}"
 )
+INSTALLING = """
+(defrule add [n n]
+  (install (str n) {:rules {f"r{n}" {:input f"in{n}" :output {:type f"out{n}" :value "{{ input }}!"}}}}))
+"""
 # Every two records are an entity. In `clump`, all are one.
 ENTITY_SPEC = """
 types: {n: {is: integer}, pair: {key: [a]}, clump: {key: [a, b]}}
@@ -88,8 +92,13 @@ def entities(size, _):
     yield "show the one clump", ["show", "clump"]
 
 
+def specs(size, _):
+    """A thousandth as many, which a rule installs."""
+    yield "install", ["run", saved("installing.hy", INSTALLING), numbers(max(1, size // 1000))]
+
+
 def main():
-    jobs = {job.__name__: job for job in (chain, hosts, seeds, entities)}
+    jobs = {job.__name__: job for job in (chain, hosts, seeds, entities, specs)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="*", default=list(jobs))
     parser.add_argument("--sizes", nargs="+", type=int, default=[10**4, 10**5, 10**6])

@@ -170,8 +170,7 @@ def test_values_of_one_application(server):
     edge(lambda n: answering(server, json.dumps({"a": [1] * n})), 2_000_000, "2,000,000 values")
 
 
-def test_installed_specs(monkeypatch):
-    monkeypatch.setitem(globals(), "CPU_SECONDS", 120)  # each one goes over all before it
+def test_installed_specs():
     write("s.hy", "(defrule r [n n] (install (str n) {:types {}}))")
     assert "1,000 specs" in run("s.hy", "--seeds", "n=" + write("n.txt", "\n".join(map(str, range(1001)))))
 

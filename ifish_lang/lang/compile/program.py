@@ -25,7 +25,7 @@ from .parsing import parse
 from .rules import Definition, Setting
 from .typedefs import TypeTable
 
-Seeds = Sequence[tuple[str, Json]]
+Seeds = Iterable[tuple[str, Json]]
 MAX_USE_DEPTH = 100
 
 
