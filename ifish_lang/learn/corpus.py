@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from .arrays import Array, Sparse, unit_rows
+from .forms import KINDS, form_of_label, forms_of_url
 from .meaning import embedder
 from .profile import Profile
 from .text import Style, terms_in
@@ -87,6 +88,7 @@ class View:
     near: Sparse
     label: Array  # for each link, a row of `label_meaning`
     label_meaning: Array | None
+    forms: Array  # link by kind of form, numbered
 
     def __len__(self) -> int:
         return len(self.address)
@@ -115,6 +117,7 @@ class Corpus:
         self._spellings: dict[str, str] = {}
         self._terms, self._counts = _Rows(), array("f")
         self._links, self._naming, self._near, self._label = _Rows(), _Rows(), _Rows(), array("i")
+        self._forms, self._label_forms, self._url_forms = Numbering(), array("i"), array("i")
         self._meanings: list[Array] = []
         self._label_meanings: list[Array] = []
 
@@ -135,6 +138,9 @@ class Corpus:
         self.addresses[url]
         self._links.add(self.addresses[link[0]] for link in links)
         self._label.extend(labels)
+        self._label_forms.extend(self._forms[form_of_label(link[1])] for link in links)
+        for address in self.addresses.names[len(self._url_forms) // (KINDS - 1) :]:
+            self._url_forms.extend(map(self._forms.__getitem__, forms_of_url(address)))
         for _, _, naming, near in links:
             self._naming.add(map(number, naming.split()))
             self._near.add(map(number, near.split()))
@@ -169,7 +175,8 @@ class Corpus:
         weighting, end = weighting or self.weighting(), end or len(self.pages)
         low, high = self._links.starts[first], self._links.starts[end]
         labels, label = np.unique(np.array(self._label[low:high], np.int32), return_inverse=True)
-        pages = self.pages[first:end]
+        pages, target = self.pages[first:end], np.array(self._links.columns[low:high], np.int32)
+        url_forms = np.frombuffer(self._url_forms, np.int32).reshape(-1, KINDS - 1)[target]
         return View(
             first,
             weighting,
@@ -179,9 +186,10 @@ class Corpus:
             self._links.part(first, end, weighting.addresses),
             np.array(self._meanings[first:end]) if self.style.model else None,
             np.repeat(np.arange(end - first), np.diff(self._links.starts[first : end + 1])),
-            np.array(self._links.columns[low:high], np.int32),
+            target,
             self._naming.part(low, high, weighting.terms),
             self._near.part(low, high, weighting.terms),
             label,
             np.array([self._label_meanings[number] for number in labels]) if len(labels) else None,
+            np.column_stack((np.array(self._label_forms[low:high], np.int32), url_forms)),
         )

@@ -1,6 +1,6 @@
 """The focus benchmark: how much of a subject the finder gets for a budget, beside a breadth-first crawl.
 
-python tests/bench/focus.py SHARED [--semantic] [--others | --manual FOLDER | --cost] [--wiki FOLDER]
+python tests/bench/focus.py SHARED [--semantic] [--others | --tuning | --manual FOLDER | --cost] [--wiki FOLDER]
 """
 
 import argparse
@@ -76,6 +76,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     add_arguments(parser)
     parser.add_argument("--semantic", action="store_true")
+    parser.add_argument("--tuning", action="store_true", help="the subjects that chose the defaults")
     parser.add_argument("--cost", action="store_true", help="measure CPU instead")
     parser.add_argument("--manual", type=Path, help="a folder of HTML to crawl instead")
     arguments = parser.parse_args()
@@ -85,4 +86,5 @@ if __name__ == "__main__":
         if arguments.cost:
             cost(base, wiki.tasks()[0])
         else:
-            compare(wiki, base, wiki.tasks(arguments.others), arguments.semantic)
+            tasks = wiki.tasks_for_tuning() if arguments.tuning else wiki.tasks(arguments.others)
+            compare(wiki, base, tasks, arguments.semantic)

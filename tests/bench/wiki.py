@@ -86,6 +86,21 @@ class Wiki:
         given = json.loads((self.shared / "webs/topics.json").read_text())
         return [self.task(task["subject"], list(map(unquote, task["examples"]))) for task in given]
 
+    def tasks_for_tuning(self):
+        """Every subject of a fair size that has nothing to do with the `OTHER_SUBJECTS`."""
+        named = {
+            ".".join(s.split(".")[:n]) for labels in self.labels.values() for s in labels for n in (1, 2, 3)
+        }
+        apart = (
+            s
+            for s in sorted(named)
+            if not any(f"{s}.".startswith(f"{o}.") or o.startswith(f"{s}.") for o in OTHER_SUBJECTS)
+        )
+        pages = {subject: sorted(self.about(subject)) for subject in apart}
+        return [
+            self.task(s, random.Random(1).sample(own, 5)) for s, own in pages.items() if 30 <= len(own) <= 165
+        ]
+
 
 class Manual(Wiki):
     """A folder of HTML. A page's subject is the page that its "up" key leads to."""
