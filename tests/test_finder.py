@@ -59,7 +59,10 @@ def test_a_stopped_fish_goes_on_with_what_it_has_learned(web, server):
     ifish("run", "finder", *web.seeds("example", "bread"), "--max-requests", 9)
     ifish("run", "--max-requests", 9)
     assert len(set(server.targets)) == len(server.targets) == 18
-    assert web.share("bread", [{"url": server.url + path} for path in server.targets[9:]]) > 0.5
+    before, after = (
+        [server.url + path for path in part] for part in (server.targets[:9], server.targets[9:])
+    )
+    assert web.share("bread", after) > 2 * web.share("bread", web.subject_of.keys() - before)
 
 
 def test_the_same_seeds_give_the_same_ranking(web):
