@@ -133,6 +133,12 @@ def test_a_secure_request_goes_through_a_proxy(secure, monkeypatch, scheme, gree
     assert data("name") == ["Ann"] and ports == [secure.server_port]
 
 
+def test_a_proxys_password_stays_out_of_errors(server, monkeypatch):
+    monkeypatch.setenv("http_proxy", f"htp://ann:made-up@{server.place}")
+    told = service(server, NAME, status=1).err
+    assert "proxy" in told and "made-up" not in told and not server.log
+
+
 def test_an_interim_reply_folded_headers_and_trailers_change_nothing(server):
     def chatty(seen):
         seen.wire.write(b"HTTP/1.1 103 Early Hints\r\nContent-Type: text/css\r\n\r\n")

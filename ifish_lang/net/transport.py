@@ -32,11 +32,17 @@ class Unreached(Retry):
     """Nothing was sent."""
 
 
-def _certificates() -> dict[int, str]:
+def _certificates() -> dict[int, str | None]:
     """Python's, since libcurl would look where its own build machine had them."""
-    found = ssl.get_default_verify_paths()
-    paths = {pycurl.CAINFO: found.cafile, pycurl.CAPATH: found.capath}
-    return {option: path for option, path in paths.items() if path}
+    file, folder, *_ = ssl.get_default_verify_paths()
+    if file and not {"SSL_CERT_FILE", "SSL_CERT_DIR"} & os.environ.keys():
+        folder = None  # it holds the same, and with a folder libcurl reads the file again for each connection
+    return {
+        pycurl.CAINFO: file,
+        pycurl.CAPATH: folder,
+        pycurl.PROXY_CAINFO: file,
+        pycurl.PROXY_CAPATH: folder,
+    }
 
 
 class _Pool:
@@ -110,7 +116,7 @@ class HttpTransport:
             await pool.multi.add_handle(handle)
         except pycurl.error as error:
             if not (receiver.error or (receiver.response and receiver.response.dropped)):
-                raise _explained(error, request, timeout, receiver, handle, pool, bool(proxy)) from None
+                raise _explained(error, request, timeout, receiver, handle, pool, proxy) from None
         finally:
             pool.vetoed.pop(handle, None)
         if is_plain:
@@ -145,15 +151,16 @@ def _explained(
     receiver: Receiver,
     handle: pycurl.Curl,
     pool: _Pool,
-    has_proxy: bool,
+    proxy: str | None,
 ) -> Failure:
     (code, message), place = error.args, request.endpoint
+    message = message.replace(proxy, "…") if proxy else message  # it may hold a password
     if code == pycurl.E_COULDNT_CONNECT and (address := pool.vetoed.get(handle)):
         return guard.Refused(place, address, guard.classify(address) or Reach.PRIVATE)
     if code in _NO_CONNECTION:
         number = handle.getinfo(pycurl.OS_ERRNO) if code == pycurl.E_COULDNT_CONNECT else 0
         reason = os.strerror(number) if number else message
-        return Unreached(f"cannot connect to {'the proxy for ' * has_proxy}{place}: {reason}")
+        return Unreached(f"cannot connect to {'the proxy for ' * bool(proxy)}{place}: {reason}")
     if code == pycurl.E_OPERATION_TIMEDOUT:
         return request.broken_off(f"{request.url} did not finish within {timeout:g} s (timeout)", 2)
     if code in _NOT_SECURE:
