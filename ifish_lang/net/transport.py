@@ -34,9 +34,10 @@ class Unreached(Retry):
 
 def _certificates() -> dict[int, str | None]:
     """Python's, since libcurl would look where its own build machine had them."""
-    file, folder, *_ = ssl.get_default_verify_paths()
-    if file and not {"SSL_CERT_FILE", "SSL_CERT_DIR"} & os.environ.keys():
-        folder = None  # it holds the same, and with a folder libcurl reads the file again for each connection
+    found = ssl.get_default_verify_paths()
+    # The usual folder holds the same as the file, and with it libcurl reads the file again for each connection.
+    has_both = not found.cafile or {"SSL_CERT_FILE", "SSL_CERT_DIR"} & os.environ.keys()
+    file, folder = found.cafile, found.capath if has_both else None
     return {
         pycurl.CAINFO: file,
         pycurl.CAPATH: folder,

@@ -241,6 +241,9 @@ class Recorder:
             for source in sources:
                 self.unlink(store.facts.get(source), rule)
             store.make_room()
+            # They may be millions. As they only fall, the scheduler need not hear of them.
+            store.tasks.reprioritize(self._graph.changes.interests)
+            self._graph.changes.interests.clear()
         for fact_id in store.applications.rated_by(rule):
             self._graph.unrate(store.facts.get(fact_id))
         store.applications.void_all(rule)

@@ -17,8 +17,8 @@ from .checkpoints import Checkpoints
 from .database import LOCK_PATIENCE, Database, Row, marks
 
 _ROWS_AT_ONCE = 50
-_ROWS_PER_CHECKPOINT = 5000
-_LEAST_CACHE, _MOST_CACHE, _CACHED_SHARE = 10_000, 85_000, 1 / 6  # KB, and of the file
+_ROWS_PER_CHECKPOINT, _ROWS_PER_FIT = 5000, 20_000
+_LEAST_CACHE, _MOST_CACHE, _CACHED_SHARE = 10_000, 70_000, 1 / 6  # KB, and of the file
 
 
 def is_protected(path: Path) -> bool:
@@ -38,7 +38,7 @@ class Sqlite(Database):
         super().__init__(path.name)
         self.path = path
         self._checkpoints, self._checkpointed = Checkpoints(path.absolute()), 0
-        self._is_protected = is_protected(path)
+        self._is_protected, self._fitted = is_protected(path), 0
         # Without `immutable`, a reader would make files beside it, and these would be write-protected too.
         mode = ("mode=ro" if self._has_log() else "immutable=1") if self._is_protected else "mode=rwc"
         if not self._is_protected:
@@ -188,6 +188,8 @@ class Sqlite(Database):
             self._connection.executemany(sql, rows)
         except sqlite3.Error as error:
             raise self._explain(error) from None
+        if self.writes - self._fitted > _ROWS_PER_FIT:
+            self._fit_cache()
 
     def insert(self, into: str, rows: Sequence[Sequence[object]], otherwise: str = "") -> None:
         """Many rows to a statement, which is quicker than one statement many times."""
@@ -209,11 +211,10 @@ class Sqlite(Database):
             if self.writes - self._checkpointed > _ROWS_PER_CHECKPOINT:
                 self._checkpointed = self.writes
                 self._checkpoints.request()
-                self._fit_cache()
 
     def _fit_cache(self) -> None:
         """The indexes of digests are read and written at random, so a growing fish needs more of them at hand."""
-        wanted = int(self.used_bytes() / 1024 * _CACHED_SHARE)
+        self._fitted, wanted = self.writes, int(self.used_bytes() / 1024 * _CACHED_SHARE)
         if wanted > _LEAST_CACHE:
             self.all(f"PRAGMA cache_size = -{min(wanted, _MOST_CACHE)}")
 
