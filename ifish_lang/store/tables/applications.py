@@ -12,6 +12,7 @@ APPLICATION_COLUMNS = (
     "a.rule, a.version, a.status, a.started, a.asked, a.since, a.resume, "
     "a.detail, a.evidence, a.joined, a.baseline"
 )
+_VOIDED_AT_ONCE = 20_000
 _MARKS = 2**21 - 9
 _SELECT = f"SELECT {APPLICATION_COLUMNS} FROM application a"
 _CHANGING = "version status started asked since resume detail evidence finished joined baseline".split()
@@ -101,11 +102,13 @@ class Applications:
 
     def void_all(self, rule: int) -> None:
         self.flush()
-        self._db.write(
-            "UPDATE application SET version = ?, status = 'done', resume = NULL, detail = NULL "
-            "WHERE rule = ?",
-            (VOID, rule),
-        )
+        # In parts, since SQLite holds all that one statement overwrites in memory.
+        for first in range(0, self._db.next_id("fact"), _VOIDED_AT_ONCE):
+            self._db.write(
+                "UPDATE application SET version = ?, status = 'done', resume = NULL, detail = NULL "
+                "WHERE fact >= ? AND fact < ? AND rule = ?",
+                (VOID, first, first + _VOIDED_AT_ONCE, rule),
+            )
         self.forget_rejects(rule)
 
     def reject(self, rule: int, type_name: str, count: int, example: str, reason: str) -> None:
