@@ -95,6 +95,8 @@ class WorkerHandle:
         """A good reply, under a permit."""
         self._end_turn(job)
         self._responses.put(key, response := head.with_body(content), keep_body, None)
+        if context := self.jobs.get(job):  # so that it is set aside if it turns out to be suspect
+            context.job.hops[:] = [head.fields["id"]]
         self._on_response(self, response)
 
     async def on_page(self, job: int, result: Result) -> None:
