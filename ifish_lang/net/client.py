@@ -64,8 +64,7 @@ class Client:
 
     async def _transmit(self, request: Request, context: RuleContext) -> Response:
         limits = self.hosts.limits
-        own = self.http if urls.is_web(request.url) else self.addressing.schemes
-        transport = request.transport or own
+        transport = request.transport or (self.http if urls.is_web(request.url) else self.addressing.schemes)
         self.cookies.add_to(request)
         response = await transport.send(
             request, limits.timeout, lambda head: request.checks.size(head, limits.max_size, context)

@@ -57,9 +57,8 @@ def is_loopback(host: str) -> bool:
 
 
 def check(place: str, address: str, reach: Reach) -> None:
-    kind = classify(address)
-    if kind is not None and kind > reach:
-        raise Refused(place, address, kind)
+    if not may_connect(address, reach):
+        raise Refused(place, address, classify(address) or Reach.PRIVATE)
 
 
 def may_connect(address: str, reach: Reach) -> bool:

@@ -73,11 +73,14 @@ class Requests(Hook):
             if isinstance(error := future.exception(), StoreError):
                 raise error
         for are_installs, group in groupby(messages, lambda message: message[2]["do"] == "install"):
-            (self._install if are_installs else self._answer_each)(list(group))
-            if (
-                are_installs
-            ):  # each change goes over all specs, so the installs of a busy rule gather meanwhile
-                self._rules_wait_until = (now := time.monotonic()) + _PAUSE_PER_SECOND * (now - self._polled)
+            if are_installs:
+                self._install(list(group))
+                # Each change goes over all specs, so the installs of a busy rule gather meanwhile.
+                now = time.monotonic()
+                self._rules_wait_until = now + _PAUSE_PER_SECOND * (now - self._polled)
+            else:
+                for message in group:
+                    self._answer(*message)
         if (self._watcher and self._watcher.poll()) or heard:
             runtime.commit()
             runtime.scheduler.heard()
@@ -92,17 +95,13 @@ class Requests(Hook):
         """All in one change. If that is refused, it halves them, down to those that are at fault."""
         first, *more = (message for _, _, message in messages)
         if not more:
-            self._answer_each(messages)
+            self._answer(*messages[0])
         elif "result" in control.reply_to(self._runtime, first | {"more": more}):
             for ticket, _, _ in messages:
                 self._runtime.store.inbox.withdraw(ticket)
         else:
             self._install(messages[: len(messages) // 2])
             self._install(messages[len(messages) // 2 :])
-
-    def _answer_each(self, messages: Sequence[Message]) -> None:
-        for message in messages:
-            self._answer(*message)
 
     def _answer(self, ticket: str, posted: float, message: Json) -> None:
         runtime, inbox = self._runtime, self._runtime.store.inbox

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from http.cookies import Morsel
 from typing import TYPE_CHECKING
 
+from ...content import urls
 from ...content.response import Response
 from ..request import Request
 
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def _site(endpoint: str) -> str:
-    return ".".join(endpoint.rpartition(":")[0].split(".")[-2:])
+    return ".".join(urls.hostname(endpoint).split(".")[-2:])
 
 
 class Cookies:

@@ -146,13 +146,11 @@ class Hosts:
         """For a request that may never be made, and so not with the last of the budget."""
         host, now, most = self[place], time.time(), self.limits.max_requests
         is_open = not (self.paused or self.offline) and self._next_start(host) <= now < self.deadline
-        if (
-            may := is_open
-            and self._has_slot(host)
-            and (most is None or self.requests + self.limits.concurrency < most)
-        ):
-            self._occupy([host], now, free=False)
-        return may
+        has_budget = most is None or self.requests + self.limits.concurrency < most
+        if not (is_open and has_budget and self._has_slot(host)):
+            return False
+        self._occupy([host], now, free=False)
+        return True
 
     def _has_slot(self, host: Host) -> bool:
         return host.active < host.slots and self._active < self.limits.concurrency

@@ -294,9 +294,8 @@ class Postgres(Database):
 
     def close(self) -> None:
         with self._turn:
-            if (
-                self._is_final or self._pipeline
-            ):  # the server would lift the lock only a moment after we have gone
+            # The server would lift the lock only a moment after we have gone.
+            if self._is_final or self._pipeline:
                 self.rollback()
                 with contextlib.suppress(psycopg.Error):
                     self._execute("SELECT pg_advisory_unlock_all()")

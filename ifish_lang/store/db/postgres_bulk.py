@@ -38,10 +38,8 @@ def as_one(sql: str, rows: Rows) -> tuple[str, list[str]] | None:
     blobs = (column for column, kind in zip(columns, types, strict=True) if kind == "bytea")
     if sum(len(blob or "") for column in blobs for blob in column) > _MOST_BYTES:
         return None
-    key = _updated_key(sql)
-    if key and len(set(zip(*columns[:key], strict=True))) < len(
-        rows
-    ):  # one statement may not update a row twice
+    key = _updated_key(sql)  # one statement may not update a row twice
+    if key and len(set(zip(*columns[:key], strict=True))) < len(rows):
         return None
     texts = [orjson.dumps(column, default=lambda blob: f"\\x{blob.hex()}").decode() for column in columns]
     return None if any("\\u0000" in text for text in texts) else (_statement(sql, tuple(types)), texts)
