@@ -95,6 +95,16 @@ def test_a_refused_batch_is_halved_until_the_culprit_fails_alone(shop, status):
     assert len(names()) == 9 and len(shop.asked) <= 9
 
 
+@pytest.mark.parametrize(("odd", "failing", "most"), [("5", 1, 12), ("", 10, 7)])
+def test_a_value_that_crashes_the_server_fails_alone_and_an_outage_costs_little(
+    shop, quick_retries, odd, failing, most
+):
+    shop.server["/many"] = lambda seen: reply("no", 500) if odd in seen.query["ids"] else shop.many(seen)
+    shop.server["/one/5"] = reply("no", 500)
+    shop.run(keys="size: 10, match: id", status=None)
+    assert len(failures()) == failing and len(shop.asked) <= most
+
+
 def test_parts_go_by_position_and_null_keeps_its_place(shop):
     shop.server["/many"] = lambda seen: {"results": list(map(shop.items.get, seen.query["ids"].split(",")))}
     shop.run(ids=[1, 77, 2], keys="size: 4")

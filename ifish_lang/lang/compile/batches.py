@@ -6,6 +6,7 @@ import asyncio
 import contextlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from http import HTTPStatus
 from operator import itemgetter
 
 from ...content import urls
@@ -28,6 +29,7 @@ from .requests import RequestTemplate, compile_quota
 MAX_BATCH = 10_000
 VARIABLES = ("inputs", "vars", "now", "secrets")
 _REFUSED = (400, 413, 414)  # for the sake of one value, or of their number
+_CRASHED = 500  # some servers answer so to one odd value
 _NOT_OFFERED = (404, 405, 410)
 Finish = Callable[[Request, Variables], Request]  # adds the service's own checks and credentials
 
@@ -45,6 +47,10 @@ def _settle(values: list[_Value], outcome: Response | BaseException | None) -> N
     for value in values:
         if not value.outcome.done():
             value.outcome.set_result(outcome)
+
+
+def _halves(values: list[_Value]) -> tuple[list[_Value], list[_Value]]:
+    return values[: len(values) // 2], values[len(values) // 2 :]
 
 
 def _size(written: object) -> int:
@@ -143,17 +149,31 @@ class Batch:
                 self._gathering = []
 
     async def _ask(self, values: list[_Value], scope: Variables, finish: Finish) -> None:
+        status = await self._try(values, scope, finish)
+        if status == _CRASHED:
+            await self._find_culprit(values, scope, finish)
+        elif status:
+            for half in _halves(values):
+                await self._ask(half, scope, finish)
+
+    async def _find_culprit(self, values: list[_Value], scope: Variables, finish: Finish) -> None:
+        """Follows the half that the server fails on. If it fails on both, the fault is likely its own."""
+        failed = [half for half in _halves(values) if await self._try(half, scope, finish)]
+        if len(failed) == 1:
+            await self._find_culprit(failed[0], scope, finish)
+        else:
+            _settle(values, Retry(f"the server answers {_CRASHED} to the batch, and to both its halves"))
+
+    async def _try(self, values: list[_Value], scope: Variables, finish: Finish) -> int | None:
+        """Settles the values, or gives the status for which they are to be halved."""
         if len(values) == 1 and self._has_request:
             _settle(values, None)
-            return
+            return None
         try:
-            is_refused = await self._send(values, scope, finish)
+            return await self._send(values, scope, finish)
         except (Failure, Skip, Postponed) as error:
             _settle(values, None if self._has_request and self._is_quota_spent(error) else error)
-            return
-        if is_refused:
-            for half in (values[: len(values) // 2], values[len(values) // 2 :]):
-                await self._ask(half, scope, finish)
+            return None
 
     def _is_quota_spent(self, error: BaseException) -> bool:
         """Single values may be free of it."""
@@ -163,23 +183,25 @@ class Batch:
             return (error.host or "").endswith(self._quota.at(""))
         return isinstance(error, Retry) and (error.after or 0) > PATIENCE
 
-    async def _send(self, values: list[_Value], scope: Variables, finish: Finish) -> bool:
-        """True if the batch is to be halved."""
+    async def _send(self, values: list[_Value], scope: Variables, finish: Finish) -> int | None:
         context, contexts = current(), [value.context for value in values]
         try:
             request = self._request([value.entry for value in values], scope, finish)
         except Failure:  # as when its URL is too long
             if len(values) > 1:
-                return True
+                return HTTPStatus.REQUEST_URI_TOO_LONG
             raise
         request.not_before = max(each.task.not_before for each in contexts)
         whole = await context.wait_for(_sent(request, context))
         verdict = await request.verdict(whole, context)
         if verdict not in (OK, RETRY) and self._has_request and whole.status in _NOT_OFFERED:
             _settle(values, None)
-            return False
+            return None
         if verdict not in (OK, RETRY) and len(values) > 1 and (verdict == SKIP or whole.status in _REFUSED):
-            return True
+            return whole.status
+        is_last_try = max(each.task.attempts for each in contexts) + 1 >= Retry().attempts
+        if verdict == RETRY and whole.status == _CRASHED and len(values) > 1 and is_last_try:
+            return _CRASHED
         accepted(whole, verdict)
         for position, value in enumerate(values):
             _settle([value], environment().store_part(value.key, InBatch(whole, position, len(values))))
@@ -188,7 +210,7 @@ class Batch:
                 environment().notice(
                     f"{context.rule.name}: no part of a batch's reply matches a value; `match` gives '{stray[:80]}'"
                 )
-        return False
+        return None
 
 
 async def _sent(request: Request, context: RuleContext) -> Response:
