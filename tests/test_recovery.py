@@ -21,6 +21,15 @@ def test_an_unset_secret_is_named_before_any_request(server):
     assert said.startswith("IFISH_SECRET_SHOP is not set") and "nothing to start" not in said
 
 
+def test_a_failure_is_mentioned_until_it_is_mended_and_setting_its_secret_mends_it(server, monkeypatch):
+    server["/r"] = lambda seen: {"name": "Ann"} if seen.headers.get("authorization") else reply("no", 401)
+    service(server, NAME, auth={"bearer": "{{ secrets.shop }}"}, status=1)
+    assert "1 failure left from an earlier run" in ifish("run").err and len(server.log) == 1
+    monkeypatch.setenv("IFISH_SECRET_SHOP", "sesame")
+    said = ifish("run").err
+    assert data("name") == ["Ann"] and "earlier run" not in said and "`ifish changes`" in said
+
+
 def test_a_failed_service_without_input_is_not_nothing_to_start_from(server):
     spec = write("s.yaml", "services: {s: {request: $url, output: {type: t, css: p}}}", url=server.url)
     server["/"] = reply("no", 403)

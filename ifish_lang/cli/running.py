@@ -14,6 +14,7 @@ from ..core.errors import UsageError
 from ..core.units import counted
 from ..display import progress
 from ..fish import Fish
+from ..runtime.progress import Summary
 from ..store.db.places import Place, exists, in_full, remove
 from .arguments import LIMIT_FLAGS
 from .common import existing_fish, fish_to_load, open_fish, pairs, variables
@@ -67,6 +68,7 @@ def run(arguments: Namespace) -> int:
             page.enter_context(page_beside_run(fish, in_full(path), arguments.port or 0))
         fish.on("progress", progress.Ticker().report)
         fish.on("failure", progress.FailureLog().report)
+        is_first = not fish.specs()
         summary = fish.run(
             *arguments.specs,
             seeds=seeds,
@@ -88,8 +90,8 @@ def run(arguments: Namespace) -> int:
         for line in _accounts(fish, seed_files):
             progress.say(line)
         progress.say(progress.closing_lines(summary))
-        if not summary.all_failed:
-            progress.say(_what_next(fish, summary.new_facts > 0))
+        if not summary.all_failed and (advice := _what_next(fish, summary, is_first)):
+            progress.say(advice)
     return 3 if arguments.strict and summary.failures else int(summary.all_failed)
 
 
@@ -123,8 +125,10 @@ def _accounts(fish: Fish, seed_files: list[tuple[str, str]]) -> Iterator[str]:
             )
 
 
-def _what_next(fish: Fish, found_something: bool) -> str:
-    if not found_something and not any(any(fish.show(kind, raw=True)) for kind in fish.types()):
+def _what_next(fish: Fish, summary: Summary, is_first: bool) -> str | None:
+    if not summary.new_facts and not any(any(fish.show(kind, raw=True)) for kind in fish.types()):
+        if summary.earlier_failures:
+            return None
         if any(rule["service"] and rule["inputs"] == [] for rule in fish.rules()):
             return f"{fish.path} has found nothing; `ifish try SPEC RULE` shows what a service gets."
         taken = sorted({kind for rule in fish.rules() for kind in rule["inputs"] or ()})
@@ -132,6 +136,6 @@ def _what_next(fish: Fish, found_something: bool) -> str:
         return f"{fish.path} has nothing to start from; give it a --seed TYPE=VALUE.{types}"
     knower = fish.path if isinstance(fish.path, os.PathLike) else "it"
     only = [path.name for path in Path().glob("*.fish")] == [str(fish.path)]
-    return (
-        f"`ifish show{'' if only else ' --fish ' + shlex.quote(str(fish.path))}` lists what {knower} knows."
-    )
+    flag = "" if only else f" --fish {shlex.quote(str(fish.path))}"
+    has_news = not is_first and (summary.new_facts or summary.retired_facts)
+    return f"`ifish show{flag}` lists what {knower} knows{', and `ifish changes` what has changed' * bool(has_news)}."

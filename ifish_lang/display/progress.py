@@ -91,11 +91,12 @@ def closing_lines(summary: Summary) -> str:
         (summary.beyond_depth, "task", "waiting beyond --max-depth."),
         (summary.beyond_steps, "task", "waiting beyond --max-steps: a local rule may be feeding itself."),
         (summary.dropped, "task", "dropped from a full frontier."),
+        (summary.earlier_failures, "failure", "left from an earlier run."),
         (summary.invalid_values, "invalid value", "left out; `ifish failures` has examples."),
     ):
         if count:
             lines.append(f"{counted(count, noun)} {rest}")
-    if summary.failures:
+    if summary.failures or summary.earlier_failures:
         opening = "Every request failed. " if summary.all_failed else ""
         lines.append(f"{opening}`ifish failures` says why, and `ifish retry` tries again.")
     return "\n".join(lines)

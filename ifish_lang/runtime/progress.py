@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from ..core.interfaces import Hook
 from ..core.rule import ANY_HOST, LOCAL
-from ..store.queries import reports
+from ..store.queries import reports, troubles
 
 if TYPE_CHECKING:
     from ..net.middleware.politeness import Hosts
@@ -37,6 +37,7 @@ class Summary:
     dropped: int  # from a full frontier
     all_failed: bool  # it asked, and nothing that it asked succeeded
     seconds_left: float | None = None  # for the work that is known so far
+    earlier_failures: int = 0  # that this run has left as they were; counted when it comes to rest
 
 
 class Progress(Hook):
@@ -99,7 +100,12 @@ class Progress(Hook):
             dropped=self._runtime.scheduler.dropped,
             all_failed=counts["unserved"] > 0 and not counts["served"],
             seconds_left=self._seconds_left(waiting["ready"]) if reason == "running" else None,
+            earlier_failures=0 if reason == "running" else self._earlier_failures(),
         )
+
+    def _earlier_failures(self) -> int:
+        self._runtime.store.applications.flush()
+        return troubles.failures_before(self._runtime.db, self._started)
 
     def _seconds_left(self, waiting: int) -> float | None:
         """By the recent pace, but no less than the slowest host's rate allows, and no more than the budgets."""

@@ -195,6 +195,18 @@ class Run(Hook):
             self.scheduler.retry_failed()
         elif options.accept:
             self.scheduler.retry_failed(Suspect.MARK, ask_again=False, only=self._accepted)
+        if not options.offline:
+            self._retry_with_new_secrets()
+
+    def _retry_with_new_secrets(self) -> None:
+        """What has failed while its secret was not set deserves another try."""
+        catalog, definitions = self.runtime.catalog, self.runtime.program.definitions.values()
+        unset = {name for definition in definitions for name in definition.secrets if not placeholder(name)}
+        given = set(catalog["unset secrets"]) - unset
+        for definition in definitions:
+            if given.intersection(definition.secrets):
+                self.scheduler.retry_failed(only=definition.rule)
+        catalog["unset secrets"] = sorted(unset)
 
     def _refresh(self) -> None:
         self.scheduler.refresh(self._refresh_from)

@@ -21,6 +21,13 @@ _KINDS = {
 }
 
 
+def failures_before(db: Database, moment: float) -> int:
+    """The applications that failed earlier, and have not run since."""
+    active = {number for number, about in reports.rules(db).items() if about.get("state") != "unloaded"}
+    counts = db.all(f"SELECT a.rule, count(*) {_FAILED} AND a.finished < ? GROUP BY 1", (moment,))
+    return sum(count for rule, count in counts if rule in active)
+
+
 def troubles(db: Database) -> Iterator[dict[str, Json]]:
     rules = reports.rules(db)
 

@@ -17,6 +17,7 @@ _ENTRIES: dict[str, Json] = {
     "disabled": [],  # rules that were unloaded singly
     "allowed": [],  # hosts
     "pins": {},  # the origin of each secret
+    "unset secrets": [],  # in the latest run
     "parked": {},  # until when each host has asked to be left alone
     "origins": [],  # of the user's seeds
     "files": {},  # the seeds that are files, each with the folder that it opens
