@@ -22,9 +22,10 @@ from .store.db.database import Database
 from .store.db.places import Place
 from .store.queries import enriched, questions, records, reports, troubles
 from .store.queries.browsing import Browser, Filter, version_of
-from .store.queries.changes import Change, changes, history, moment
+from .store.queries.changes import Change, changes, moment
 from .store.queries.derivations import Derivations, Reason
 from .store.queries.findings import Finding, Findings
+from .store.queries.history import history
 from .store.queries.lookups import Lookups
 from .store.queries.provenance import SOURCES_OF_SUBJECT, Explanation, explain
 from .store.queries.sources import described_rules
@@ -150,11 +151,11 @@ class Reader:
         )
         if all(start.retired for start in starts):
             raise UsageError("that fact is retired; `ifish why` says what it came from")
-        walks = [derivations.walk(start) for start in starts]
-        if any(walk.found for walk in walks):
-            return []
-        reasons = list(dict.fromkeys(reason for walk in walks for reason in derivations.reasons(walk, type)))
-        return [reason._asdict() for reason in [reason for reason in reasons if reason.rule] or reasons]
+        reasons = derivations.why_not(starts, type)
+        if reasons and not reasons[0].rule and id is None:  # the value may also be the key of a record
+            keyed = [fact for fact in findings.kin(starts) if fact.type in findings.types.keys]
+            reasons = [reason for reason in derivations.why_not(keyed, type) if reason.rule] or reasons
+        return [reason._asdict() for reason in reasons]
 
     def _knowing(self, *types: str) -> Findings:
         findings = Findings(self._db)

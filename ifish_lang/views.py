@@ -88,8 +88,6 @@ def _condition(expression: str) -> tuple[Callable[[Finding], bool], set[str]]:
             return bool(evaluate({"item": row.data}))
         except Failure as error:
             reason = str(error).rpartition("failed: ")[2]
-            raise UsageError(
-                f"--where fails on {brief(row.data)}: {reason}; `| int` makes a number of a text"
-            ) from None
+            raise UsageError(f"--where fails on {brief(row.data)}: {reason}") from None
 
     return passes, {key for _, key in templates.reads if key != "*" and not key.isdigit()}

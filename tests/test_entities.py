@@ -8,6 +8,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import integrity
+import networkx
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
@@ -118,12 +119,8 @@ def test_a_third_source_changes_the_row_and_prefer_overrules_it(server):
         1990,
         {"year": [{"value": 1991, "sources": ["b", "c"]}]},
     )
-    assert [
-        (r["new"], r["rule"]) for r in ifish("history", "d", "--format=jsonl").rows if r["field"] == "year"
-    ][-2:] == [
-        (1991, "b"),
-        (1990, "a"),
-    ]
+    history = ifish("history", "d", "--format=jsonl").rows  # whichever source answered first in the first run
+    assert [(r["field"], r["new"], r["rule"]) for r in history] == [("year", 1991, "b"), ("year", 1990, "a")]
 
 
 def test_changes_show_where_a_long_value_differs(server):
@@ -162,6 +159,9 @@ def test_a_join_follows_both_sides_and_why_shows_every_parent(server):
     told = json.loads(ifish("why", json.dumps(both[0]), "--format=json").out)
     assert [fact["type"] for fact in told["facts"]] == ["shortfall", "order", "order", "product", "product"]
     assert "shortfall, also with product" in ifish("why", json.dumps(both[0])).out
+    ifish("export", "f.graphml")
+    edges = networkx.read_graphml("f.graphml").edges(data=True)
+    assert [edge["rule"] for *_, edge in edges if edge.get("with") == "product"] == ["shortfall"] * 2
     runs = ifish("stats", "--format=jsonl").rows[1]["runs"]
     ifish("run", "--refresh")
     assert data("shortfall") == both[1:]

@@ -106,7 +106,7 @@ def test_a_changed_file_replaces_its_list_and_other_seeds_follow(listed):
         ("book", 4, "shop", "no-match", "it gave only: isbn"),
         ("book", 6, "shop", "when", "input != '6'"),
         ("year", 5, "shop", "invalid", "'soon' is not a valid year"),
-        ("year", 2001, None, "no-rule", "no rule leads from a year"),
+        ("year", 2001, None, "no-rule", "no rule leads from year to year"),
     ],
 )
 def test_why_not(listed, kind, value, rule, reason, detail):
@@ -181,7 +181,7 @@ def test_a_view_filters_sorts_and_narrows(things):
     for flag, said in (
         ("--where=price > 1", "item.NAME"),
         ("--sort=prize", "did you mean 'price'"),
-        ("--where=item.name > 1", "| int"),
+        ("--where=item.name > 1", "| number"),
     ):
         assert said in ifish("show", "my-thing", flag, status=2).err
 
@@ -332,6 +332,8 @@ def test_an_edited_row_replaces_its_record_and_a_deleted_one_stays_until_pruned(
         (["2101.00010", "12"], None),
         (["1234567890123456789", "12"], None),
         (["9", "none"], None),
+        (["9", "n/a", "10,5"], [9, "n/a", 10.5]),
+        (["9", "10", "B4"], None),
     ],
 )
 def test_a_column_of_numbers_in_a_csv_file_is_numbers_unless_that_could_be_wrong(written, read):
@@ -379,3 +381,17 @@ def test_why_not_takes_the_number_of_a_row():
         "when"
     ]
     assert "no seed in row 4" in ifish("why-not", "low", "--row", 4, status=2).err
+
+
+def test_a_bad_cell_fails_its_own_row_and_why_not_knows_a_record_by_its_key():
+    spec = """
+        types: {order: {key: id}}
+        rules:
+          large: {input: order, when: "{{ input.n > 5 }}", output: {type: large, value: "{{ input.n }}"}}
+          label: {input: order, output: {type: label, value: "{{ input.id }}"}}
+    """
+    ifish("run", write("s.yaml", spec), "--seeds", "order=" + write("o.csv", "id,n\n1,9\n2,n/a\n3,4\n"))
+    table = ifish("table", "order", "large", "--format=jsonl").rows
+    assert [row["_status"] for row in table] == ["found", "failed", "nothing"]
+    assert '"n/a" and 5 cannot be compared; `| number`' in ifish("why-not", "large", "2").out
+    assert [row["reason"] for row in ifish("why-not", "large", "3", "--format=jsonl").rows] == ["when"]

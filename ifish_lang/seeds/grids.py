@@ -162,8 +162,15 @@ def _column(header: Sequence[Json], rows: Grid, index: int, wanted: Wanted) -> L
 
 
 def _are_numbers(cells: Sequence[Json]) -> bool:
-    """Whether a column's texts are all numbers. Codes such as 007 are not, and 1.299 may be either 1299 or 1.299."""
-    texts = [cell for cell in cells if isinstance(cell, str)]
+    """Whether a column's texts are numbers, but for a few words such as "n/a".
+
+    Codes such as 007 are not, and 1.299 may be either 1299 or 1.299.
+    """
+    filled = [cell for cell in cells if cell is not None]
+    words = [cell for cell in filled if isinstance(cell, str) and not re.search(r"\d", cell)]
+    if 2 * len(words) >= len(filled):
+        return False
+    texts = [cell for cell in filled if isinstance(cell, str) and re.search(r"\d", cell)]
     if not all(_NUMBER.fullmatch(text) and len(text) <= 15 for text in texts):
         return False
     fractions = [text for text in texts if not text.lstrip("-").isdigit()]
@@ -171,7 +178,7 @@ def _are_numbers(cells: Sequence[Json]) -> bool:
 
 
 def _number(text: str) -> Json:
-    return plain(float(text.replace(",", ".")))
+    return plain(float(text.replace(",", "."))) if _NUMBER.fullmatch(text) else text
 
 
 def _records(header: Sequence[Json], rows: Grid, wanted: Wanted) -> Listed:

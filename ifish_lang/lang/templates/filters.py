@@ -223,7 +223,16 @@ def _borrowed(name: str) -> Callable[..., Any]:
 
 
 def _ordered(test: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
-    return lambda left, right: left is not None and right is not None and test(left, right)
+    def compare(left: Any, right: Any) -> bool:
+        try:
+            return left is not None and right is not None and test(left, right)
+        except TypeError:
+            remedy = "; `| number` makes a number of a text" * (str in map(type, (left, right)))
+            raise TypeError(
+                f"{encode(left)[:60]} and {encode(right)[:60]} cannot be compared{remedy}"
+            ) from None
+
+    return compare
 
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {

@@ -1,4 +1,4 @@
-"""Which rows have appeared, changed and gone since a given time, and how one entity has changed."""
+"""Which rows have appeared, changed and gone since a given time."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from itertools import chain, groupby
+from itertools import chain
 from typing import NamedTuple
 
 from ...core import units
@@ -188,30 +188,3 @@ def _turned(db: Database, kinds: Sequence[str], since: float, live: int) -> Iter
         (since,),
     )
     return (_Event(*row) for row in rows if row[2] in kinds)
-
-
-def history(findings: Findings, facts: Sequence[Fact]) -> list[dict[str, Json]]:
-    """Each change of a field of the entities that the facts are records or keys of, the oldest first."""
-    records = [fact for fact in findings.kin(facts, retired_too=True) if fact.type in findings.types.keys]
-    if not records:
-        raise UsageError(
-            f"a {facts[0].type} has no history: only a type with a `key` has entities that can change"
-        )
-    sql = "SELECT h.at, h.live, h.type, c.data, h.rules FROM history h JOIN chunk c ON c.id = h.chunk WHERE h.key IN"
-    keys = findings.versions(records)[1]
-    events = sorted(row for some in batches(keys) for row in findings.db.all(f"{sql} ({marks(some)})", some))
-    rows, last = [], dict[bytes, Json]()  # for each key, the latest row that went
-    for at, together in groupby(events, lambda event: event[0]):
-        for _, live, kind, text, rules in together:
-            own = findings.clues(kind, data := decode(text))
-            if not live:
-                last |= dict.fromkeys(own.surest, data)
-            elif old := next((last[key] for key in own.digests if key in last), None):
-                told = decode(rules or "null")
-                for name in differences(old, data):
-                    rule = (
-                        told.get(name, min(told.values(), default=None)) if isinstance(told, dict) else told
-                    )
-                    change = {"field": name, "old": old.get(name), "new": data.get(name), "rule": rule}
-                    rows.append({"time": units.timestamp(at)} | change)
-    return rows

@@ -103,6 +103,14 @@ class Derivations:
             seen.update(fact.id for fact in wave)
         return walk
 
+    def why_not(self, starts: Sequence[Fact], wanted: str) -> list[Reason]:
+        """Empty if one of them has led to the type."""
+        walks = [self.walk(start) for start in starts]
+        if any(walk.found for walk in walks):
+            return []
+        reasons = list(dict.fromkeys(reason for walk in walks for reason in self.reasons(walk, wanted)))
+        return [reason for reason in reasons if reason.rule] or reasons
+
     def reasons(self, walk: Walk, wanted: str) -> list[Reason]:
         """Why the walk did not reach the type."""
         found = list(
@@ -115,7 +123,7 @@ class Derivations:
             if number in self._leading[wanted] and walk.visited[0].type in rule.get("joins", ())
         ]
         return found or [
-            Reason(None, "no-rule", f"no rule leads from a {kinds} to a {wanted}{''.join(joins[:1])}")
+            Reason(None, "no-rule", f"no rule leads from {kinds} to {wanted}{''.join(joins[:1])}")
         ]
 
     def _reasons(self, facts: Sequence[Fact], walk: Walk, wanted: str) -> Iterator[Reason]:

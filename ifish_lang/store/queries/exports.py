@@ -29,6 +29,7 @@ _GRAPHML_KEYS = {
         "note": "string",
         "first_seen": "string",
         "last_seen": "string",
+        "with": "string",
     },
 }
 
@@ -55,11 +56,20 @@ def _facts(db: Database) -> Iterator[Row]:
 
 
 def _links(db: Database) -> Iterator[Row]:
-    return db.stream(
-        "SELECT l.source, l.target, l.rule, r.name, p.url, l.note, l.first_seen, l.last_seen FROM link l "
+    """Each is followed by one from every other parent that a join gave, which ends in the join's name."""
+    rows = db.stream(
+        "SELECT l.source, l.target, l.rule, r.name, p.url, l.note, l.first_seen, l.last_seen, a.joined FROM link l "
         "JOIN fact s ON s.id = l.source JOIN rule r ON r.id = l.rule LEFT JOIN response p ON p.id = l.evidence "
+        "LEFT JOIN application a ON a.fact = l.source AND a.rule = l.rule "
         "WHERE l.retired IS NULL AND +s.retired IS NULL"
     )
+    for source, target, rule, name, url, note, first, last, joined in rows:
+        run = f"{source}-{rule}"
+        yield source, target, run, name, url, note, first, last, None
+        for alias, parents in json.loads(joined or "{}").items():
+            for parent in parents:
+                if db.one("SELECT 1 FROM fact WHERE id = ? AND retired IS NULL", (parent,)):
+                    yield parent, target, run, name, None, None, first, last, alias
 
 
 def _label(text: str) -> str:
@@ -141,10 +151,19 @@ def _graphml(db: Database, stream: BinaryIO) -> None:
             with xml.element(_GRAPHML + "graph", edgedefault="directed"):
                 for number, type_name, text, depth, interest in _facts(db):
                     write("node", {"id": f"f{number}"}, _label(text), type_name, text, depth, interest)
-                for source, target, _, rule, url, note, first, last in _links(db):
+                for source, target, _, rule, url, note, first, last, alias in _links(db):
                     if source:
                         ends = {"source": f"f{source}", "target": f"f{target}"}
-                        write("edge", ends, public_name(rule), url, note, timestamp(first), timestamp(last))
+                        write(
+                            "edge",
+                            ends,
+                            public_name(rule),
+                            url,
+                            note,
+                            timestamp(first),
+                            timestamp(last),
+                            alias,
+                        )
 
 
 def _prov(db: Database, stream: BinaryIO) -> None:
@@ -229,12 +248,13 @@ def _prov(db: Database, stream: BinaryIO) -> None:
                 {
                     "prov:generatedEntity": f"ifish:fact{target}",
                     "prov:usedEntity": f"ifish:fact{source}",
-                    "prov:activity": f"ifish:run{source}-{rule}",
+                    "prov:activity": f"ifish:run{run}",
                     "ifish:url": url,
                     "ifish:note": note,
+                    "ifish:with": alias,
                 },
             )
-            for index, (source, target, rule, _, url, note, _, _) in enumerate(_links(db))
+            for index, (source, target, run, _, url, note, _, _, alias) in enumerate(_links(db))
             if source
         ),
     )
