@@ -105,6 +105,7 @@ def test_a_paged_list_becomes_records(server, pager):
     "page",
     [
         "<table><tr><th>Term<th>Sense<tr><td>ant<td>small<tr><td>bee<td>busy<tr><td>cat<td>lazy</table><table><tr><td>x<td>y<td>z</table>",
+        "<table><tr><th>Term<th>Sense<tr><td colspan=2>Insects<tr><td>ant<td>small<tr><td>bee<td>busy<tr><td colspan=2>Pets<tr><td>cat<td>lazy</table>",
         "<dl><dt>ant<dd>small<dt>bee<dd>busy<dt>cat<dd>lazy</dl>",
         "<ul id=menu><li>Home<li>Help</ul><ul class=words><li>ant: small<li>bee: busy<li>cat: lazy</ul>",
         "<h3>ant</h3><p>small</p><h3>bee</h3><p>busy</p><h3>cat</h3><p>lazy</p><p>The end</p>",

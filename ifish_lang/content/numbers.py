@@ -57,6 +57,8 @@ def read_number(text: str, locale: str | None = None) -> int | float:
     before, after = text[: found[0].start()], text[found[0].end() :]
     if _MULTIPLE.match(after):
         raise ValueError("it is abbreviated; take the digits with `regex`, and multiply")
+    if re.search(r"[¼-¾⅐-⅞]", text):
+        raise ValueError("it has a fraction sign; turn that into decimals with `replace` first")
     digits, _, exponent = found[0][0].lower().replace("٫", ".").partition("e")
     mark = _decimal_mark(locale) if locale else _likely_decimal_mark(digits, text)
     whole, _, fraction = digits.partition(mark)

@@ -88,7 +88,9 @@ def labelled_paths(
         yield f"//{name_of(element)}[not(p | div)][starts-with(normalize-space(), '{words[0]}')]", 2.5
     for header in element.xpath("self::tr/ancestor::table[1]/*/tr[1]/th[1]")[:1]:
         if label := _label(document, document.numbers[header]):
-            yield f"//table[*/tr/th{label[0]}]/*/tr[td]", 2.5
+            # A heading or an advert within a table is a row of one cell.
+            cells = "td[2]" if len(element.findall("td")) > 1 else "td"
+            yield f"//table[*/tr/th{label[0]}]/*/tr[{cells}]", 2.5
     if len(element) and not (element.text or "").strip() and number + 1 <= document.last[number]:
         if label := _label(document, number + 1):
             yield f"//{name_of(element)}[{name_of(document.elements[number + 1])}{label[0]}]", label[1]
