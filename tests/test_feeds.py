@@ -40,6 +40,20 @@ def test_a_corrected_title_is_a_change(server, rest):
     assert (change["change"], titles()) == ("changed", ["The typo"])
 
 
+def test_a_feed_that_is_cut_short_gives_its_whole_items_and_says_so(server):
+    whole = rss("<title>One</title><link>/1</link>", "<link>/2</link><title>A long title</title>")
+    assert "is cut short" in read(server, whole[: whole.index("ng title")]).err and titles() == ["One"]
+
+
+def test_a_title_with_markup_and_a_plain_bracket(server):
+    read(server, rss("<title><![CDATA[A &amp; B <3 <b>C</b>]]></title>", "<title>Vec&lt;T&gt;</title>"))
+    assert titles() == ["A & B <3 C", "Vec<T>"]
+
+
+def test_an_address_that_nothing_can_open_gets_a_word():
+    assert "nothing can open htp://127.0.0.1/f" in ifish("run", "feeds", "--seed=feed=htp://127.0.0.1/f").err
+
+
 def test_two_feeds_that_count_their_items_alike_stay_apart(server):
     server["/g"] = reply(rss("<title>B</title><guid isPermaLink='false'>1</guid>"), type="text/xml")
     read(server, rss("<title>A</title><guid isPermaLink='false'>1</guid>"), "--seed", f"feed={server.url}/g")

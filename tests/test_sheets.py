@@ -286,6 +286,9 @@ def test_each_row_is_a_record_of_a_type_with_a_key(name, content):
         ("f.csv", b"name\nAnn\n", ["--encoding=klingon"], "no encoding 'klingon'"),
         ("f.csv", b'name\n"Jo Lee\nBob', [], "f.csv:2: a quote is left open"),
         ("f.jsonl", b'"Ann"\n{oops', [], "f.jsonl:2: this is not JSON"),
+        ("f.csv", b'name,n\n="007",1\n"=""08""",2', [], ["007", "08"]),
+        ("f.csv", b"name;n\n9,78031E+12;1", [], "has rounded a number"),
+        ("f.xls", b"<table><tr><th>name<tr><td>Ann</table>", [], "is HTML or XML"),
         ("f.xlsx", b"PK\x03\x04 cut short", [], "cannot be read as a workbook"),
     ],
 )

@@ -196,3 +196,19 @@ def test_selectors_read_the_text_of_a_pdf(server, served_as, keys):
     output = """{type: sum, regex: '\\(net\\): (.*)', value: "{{ item | number('de') }}"}"""
     ifish("run", write("s.yaml", f"services: {{s: {{request: '{server.url}/r', {keys} output: {output}}}}}"))
     assert data("sum") == [1299]
+
+
+def test_null_in_place_of_a_whole_list_is_suspect(server):
+    server["/api"] = {"items": [{"name": name} for name in "abc"]}
+    ifish("run", write("s.yaml", API, url=server.url))
+    server["/api"] = reply("null", type="application/json")
+    assert "lacks the JSON path" in refresh().err and len(data("name")) == 3
+
+
+def test_a_list_that_loses_its_pages_is_mentioned_and_a_failed_page_is_not_every_request(server):
+    server["/shop"], server["/more"] = page(3) + "<a rel=next href=/more>next</a>", page(5)
+    ifish("run", write("s.yaml", SHOP, url=server.url, more="paginate: {by: next, css: '[rel=next]'}"))
+    server["/more"] = reply("no", 403)
+    assert "Every request" not in refresh(status=0).err
+    server["/shop"] = page(3)
+    assert "a list of 2 pages now has 1" in refresh().err

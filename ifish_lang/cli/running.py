@@ -126,7 +126,8 @@ def _accounts(fish: Fish, seed_files: list[tuple[str, str]]) -> Iterator[str]:
 
 
 def _what_next(fish: Fish, summary: Summary, is_first: bool) -> str | None:
-    if not summary.new_facts and not any(any(fish.show(kind, raw=True)) for kind in fish.types()):
+    has_news = bool(summary.new_facts or summary.retired_facts)
+    if not has_news and not any(any(fish.show(kind, raw=True)) for kind in fish.types()):
         if summary.earlier_failures:
             return None
         if any(rule["service"] and rule["inputs"] == [] for rule in fish.rules()):
@@ -137,5 +138,5 @@ def _what_next(fish: Fish, summary: Summary, is_first: bool) -> str | None:
     knower = fish.path if isinstance(fish.path, os.PathLike) else "it"
     only = [path.name for path in Path().glob("*.fish")] == [str(fish.path)]
     flag = "" if only else f" --fish {shlex.quote(str(fish.path))}"
-    has_news = not is_first and (summary.new_facts or summary.retired_facts)
-    return f"`ifish show{flag}` lists what {knower} knows{', and `ifish changes` what has changed' * bool(has_news)}."
+    changes = ", and `ifish changes` what has changed" if has_news and not is_first else ""
+    return f"`ifish show{flag}` lists what {knower} knows{changes}."

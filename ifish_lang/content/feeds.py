@@ -21,6 +21,8 @@ from .response import Response
 from .tags import strip_tags
 
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/rdf+xml", "application/feed+json")
+_MARKUP = re.compile(r"</\w+>|&#?\w+;")
+_END_OF_ITEM = re.compile(rb"</(\w+:)?(item|entry)\s*>")
 _OPENING = 20_000  # bytes
 
 
@@ -87,16 +89,25 @@ def _moment(written: str) -> str | None:
         return None
 
 
+def _is_cut_short(response: Response) -> bool:
+    content = unpacked(response)
+    return b"\0" not in content[:4] and not re.search(rb"</(\w+:)?(rss|feed|RDF|channel)\s*>", content)
+
+
 def _xml_entries(response: Response) -> list[_Entry]:
     import feedparser
 
     def text(detail: Any) -> str:
-        value = str((detail or {}).get("value", ""))
-        return strip_tags(value) if "html" in (detail or {}).get("type", "") else fold(value)
+        value, kind = str((detail or {}).get("value", "")), (detail or {}).get("type", "")
+        # Only Atom says whether a text is HTML.
+        is_html = "html" in kind or (not feed.get("version", "").startswith("atom") and _MARKUP.search(value))
+        return strip_tags(value) if is_html else fold(value)
 
     content = unpacked(response)
     if not content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         content = mended_xml(content)
+    if _is_cut_short(response):  # half an item would later seem to have changed
+        content = content[: max((end.end() for end in _END_OF_ITEM.finditer(content)), default=0) or None]
     headers = {"content-location": response.url, "content-type": response.headers.get("content-type", "")}
     feed = feedparser.parse(
         io.BytesIO(content), response_headers=headers, sanitize_html=False, resolve_relative_uris=False
@@ -184,6 +195,8 @@ def complaint_about(response: Response) -> str | None:
     if response.dropped or not response.stored_body:
         return None
     with contextlib.suppress(Failure):
+        if form_of(response) == "feed" and _is_cut_short(response) and feed_items(response):
+            return f"{response.url} is cut short; only the items before the cut were read"
         if not (feed_items(response) or sitemap_entries(response) or advertised_feeds(response)):
             if form := form_of(response):
                 return f"{response.url} is a {form.rpartition('-')[2]} that lists nothing"

@@ -190,7 +190,7 @@ class Runtime:
         if not origins <= (known := set(catalog["origins"])) or named_files:
             catalog["origins"], catalog["files"] = sorted(known | origins), catalog["files"] | named_files
             self.register()
-        return self._link_seeds(seeds)
+        return self._link_seeds(seeds) + seeding.unknown_schemes(seeds, self.program, origins)
 
     def _untaken(self, kinds: Iterable[str]) -> list[str]:
         """A warning for each of these types of seeds that no rule takes."""

@@ -119,6 +119,16 @@ def origins_of(seeds: Iterable[tuple[str, Json]], types: Types) -> set[str]:
     return found
 
 
+def unknown_schemes(seeds: Seeds, program: Program, origins: Iterable[str]) -> list[str]:
+    """A warning of the first URL that nothing can open, as after a slip in `https`."""
+    known = {"http", "https", "file", *program.extensions.schemes}
+    odd = tuple(f"{scheme}:" for origin in origins if (scheme := origin.partition(":")[0]) not in known)
+    for kind, value in seeds if odd else ():
+        if "url" in program.types.types.lineage(kind) and str(value).strip().lower().startswith(odd):
+            return [f"nothing can open {brief(value)}; begin it with http://, https:// or file://"]
+    return []
+
+
 def files_named(seeds: Seeds) -> dict[str, str]:
     """Each `file:` URL among the user's own seeds, with the folder that it opens."""
     found = {}

@@ -23,6 +23,7 @@ from .papers import as_papers, from_citations
 MAX_SEED_FILE = 256 * 2**20
 _NO_SEPARATOR = "\x1f"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how they begin
+_SHEETS = (".xls", ".xlsx", ".ods")
 _JSON_OPENING = re.compile(r'\s*(\{|\[\s*[{"\]\d])')
 _REMEDY = 'save it as UTF-8 ("CSV UTF-8" in Excel), or name its encoding as in --encoding cp1252'
 
@@ -50,6 +51,10 @@ def read_seeds(wanted: Wanted, reference: str, encoding: str | None) -> tuple[st
             listed = cited
         elif is_bookmark_file(text):
             listed = Listed([], [(value, None) for value in bookmark_seeds(wanted.type, text, file)])
+        elif suffix in _SHEETS and text.lstrip().startswith("<"):  # as many web shops export
+            raise UsageError(
+                f"{file} is HTML or XML by another name; open it in a spreadsheet, and save it as .xlsx"
+            )
         elif _JSON_OPENING.match(text) if wanted.is_paper else suffix in (".json", ".jsonl", ".ndjson"):
             listed = _from_json(text, wanted)
         else:

@@ -14,6 +14,7 @@ from ..core.values import Json, as_text, plain
 HEADER_WITHIN = 20  # rows
 _EXACT = 2**53  # a sheet cannot tell larger numbers from their neighbours
 _NUMBER = re.compile(r"-?(0|[1-9]\d*)([.,](\d\d|\d*[1-9]|0))?", re.ASCII)
+_ROUNDED = re.compile(r"\d[.,]\d{1,5}E\+[12]\d")  # how Excel writes a long number to CSV
 Grid = list[list[Json]]  # the rows that are not empty; an empty cell is ""
 
 
@@ -130,6 +131,11 @@ def _identifier(cell: Json, file: str) -> str | None:
             f"{file}: a sheet keeps only 15 digits of {cell}; format its column as text, and enter it again"
         )
     text = as_text(cell)
+    if _ROUNDED.fullmatch(text):
+        raise UsageError(
+            f"{file}: a spreadsheet has rounded a number to {text}; give the workbook itself, "
+            "or format the column as a number without decimals and save it again"
+        )
     if text.count("\n") > 1:
         raise UsageError(
             f"{file}: the cell '{text.splitlines()[0][:60]}' runs over several lines; is a quote left open?"
@@ -138,8 +144,10 @@ def _identifier(cell: Json, file: str) -> str | None:
 
 
 def _unescaped(cell: Json) -> Json:
-    """Without the apostrophe that keeps a text from being a formula."""
-    return re.sub(r"^'(?=[=+\-@])", "", cell) if isinstance(cell, str) and cell[:1] == "'" else cell
+    """Without the apostrophe that keeps a text from being a formula, or the ="…" that keeps its zeros."""
+    if isinstance(cell, str) and cell[:1] in "'=":
+        return re.sub(r"""^'(?=[=+\-@])|^="([^"]*)"$""", r"\1", cell)
+    return cell
 
 
 def _used_columns(header: Sequence[Json], rows: Grid) -> dict[int, str]:

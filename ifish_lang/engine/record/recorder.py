@@ -82,6 +82,7 @@ class Recorder:
                     [number for number in job.hops if number > max(row.baseline, default=0)]
                 )
             else:
+                self.counts["served"] += result.paged
                 self.counts["unserved"] += rule.service and bool(result.requests or not result.responses)
             self._events.after_commit("failure", fact, rule.name, row.detail or "")
         elif result.unchanged:

@@ -135,6 +135,11 @@ class Pager:
                 context.result.paging = stop.reason
                 if stop.surprising:
                     notice(f"{context.rule.name}: paging stopped because {stop.reason}")
+                elif 2 * len(context.responses) <= len(context.baseline) and not (
+                    context.rule.keep or context.job.edited
+                ):
+                    pages = f"{len(context.baseline):,} pages now has {len(context.responses):,}"
+                    notice(f"{context.rule.name}: a list of {pages}; if that is wrong, check its `paginate`")
                 return place.matches
             recent = {
                 "contents": place.contents[-_REMEMBERED_PAGES:],

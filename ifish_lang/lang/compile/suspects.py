@@ -50,9 +50,11 @@ def _names_in(extractor: Extractor) -> list[str]:
 
 def _lacks_path(output: Output, reply: Reply, scope: Variables, had: int) -> bool:
     """An empty list is no missing path, nor is a null in place of a single value."""
-    if output.language != "json" or reply.format != "json" or reply.data() in ([], None):
+    if output.language != "json" or reply.format != "json" or reply.data() == []:
         return False
     names, holder = _names_in(output), str(output.expression).partition("[")[0]
+    if reply.data() is None:  # some servers write an empty list so, or a thing that they do not know
+        return bool(names) and had >= MANY
     is_named = bool(names) and f'"{names[-1]}"' in reply.text
     if output.select(reply, scope) is None:
         return had >= MANY or not is_named
