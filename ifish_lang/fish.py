@@ -316,13 +316,14 @@ class Fish(Reader):
         self, change: Json, files: Sequence[tuple[str, SpecName]], encoding: str | None
     ) -> list[Json]:
         """How a table is read depends on the specs that the fish is about to have."""
+        if not files:
+            return []
         from .seeds.files import read_seeds
         from .seeds.grids import Wanted
         from .seeds.packed import Packed
 
-        program, lists = self._access.program_after(change) if files else None, []
+        program, lists = self._access.program_after(change), []
         for kind, reference in files:
-            assert program
             wanted = Wanted(kind, program.types.types.key(kind), program.fields_read(kind))
             name, listed = read_seeds(wanted, os.fspath(reference), encoding)
             self._warn([listed.doubt] if listed.doubt else [])

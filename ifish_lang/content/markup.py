@@ -26,7 +26,7 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _UNSEEN = re.compile("[\xad\u200b\u2060\ufeff]")
 _NOT_IN_NAME = re.compile(r"""[\s"'&<>/{\x00-\x1f]""")
 _TRUSTED_TAGS = 30_000
-_PARSING_SECONDS = 3  # of CPU time
+PARSING_SECONDS = 3  # of CPU time
 _REHEARSAL = """
 import resource, sys
 from selectolax.lexbor import LexborHTMLParser
@@ -34,6 +34,7 @@ resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 resource.setrlimit(resource.RLIMIT_CPU, (int(sys.argv[1]),) * 2)
 LexborHTMLParser(sys.stdin.buffer.read())
 """
+rehearses = True  # false in a process that may itself be ended
 
 
 @dataclass(frozen=True)
@@ -54,20 +55,23 @@ def fold(text: str) -> str:
 
 
 def parse_html(text: str | bytes) -> LexborHTMLParser:
-    if len(text) > _TRUSTED_TAGS * 3:  # a tag has three characters or more
+    if rehearses and has_many_tags(text):
         _rehearse(text.encode(errors="replace") if isinstance(text, str) else text)
     return LexborHTMLParser(text)
 
 
+def has_many_tags(text: str | bytes) -> bool:
+    if len(text) <= _TRUSTED_TAGS * 3:  # a tag has three characters or more
+        return False
+    return (text.count("<") if isinstance(text, str) else text.count(b"<")) > _TRUSTED_TAGS
+
+
 def _rehearse(content: bytes) -> None:
     """Parsing takes the square of the nesting, and cannot be interrupted, so many tags are tried in a process."""
-    if content.count(b"<") > _TRUSTED_TAGS:
-        # In a group of its own, so that Ctrl-C does not pass for an overrun.
-        command = [sys.executable, "-P", "-c", _REHEARSAL, str(_PARSING_SECONDS)]
-        if subprocess.run(command, input=content, capture_output=True, process_group=0).returncode < 0:
-            raise Failure(
-                f"the HTML is nested too deeply to be parsed within the limit of {_PARSING_SECONDS} s"
-            )
+    # In a group of its own, so that Ctrl-C does not pass for an overrun.
+    command = [sys.executable, "-P", "-c", _REHEARSAL, str(PARSING_SECONDS)]
+    if subprocess.run(command, input=content, capture_output=True, process_group=0).returncode < 0:
+        raise Failure(f"the HTML is nested too deeply to be parsed within the limit of {PARSING_SECONDS} s")
 
 
 def base_url(page: LexborHTMLParser, url: str | None) -> str | None:

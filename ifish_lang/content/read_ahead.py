@@ -4,23 +4,26 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import fcntl
 import marshal
 import os
+import subprocess
 import sys
 from collections import deque
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
+from typing import Any, BinaryIO
 
 from ..core.errors import Failure
 from ..core.threads import in_thread
-from . import documents, html, media
+from . import documents, html, markup, media
 from .page import Anchor, Page
 from .reader_process import LENGTH_BYTES, framed
 from .response import Response
 
 _BYTES_BEFORE_STARTING = 300_000  # a short crawl would not earn the process's start-up back
 _MOST_WAITING_BYTES = 2**20  # beyond these, the loop would only wait, and may as well read a page itself
+_PIPE_BYTES = 2**20
 _as_anchor: Any = partial(tuple.__new__, Anchor)  # without a call in Python for each
 
 
@@ -32,10 +35,18 @@ async def read_pdf_ahead(response: Response, own: Mapping[str, media.Handler]) -
             await in_thread(lambda: content and media.read(response, own))
 
 
+def _wide_pipe() -> tuple[BinaryIO, BinaryIO]:
+    """Through a narrow one, the process would get no work while the loop is busy."""
+    reading, writing = os.pipe()
+    with contextlib.suppress(AttributeError, OSError):  # only Linux can
+        fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+    return open(reading, "rb", 0), open(writing, "wb", 0)
+
+
 class ReadAhead:
     def __init__(self) -> None:
         self._bytes = self._waiting_bytes = 0
-        self._process: asyncio.subprocess.Process | None = None
+        self._pipe: asyncio.WriteTransport | None = None
         self._listening: asyncio.Task[None] | None = None
         self._waiting: deque[asyncio.Future[Any]] = deque()
 
@@ -47,16 +58,18 @@ class ReadAhead:
             self._bytes += len(response.content)
             if self._bytes > _BYTES_BEFORE_STARTING and not self._listening and (os.cpu_count() or 1) > 1:
                 self._listening = asyncio.create_task(self._listen())
-            has_room = self._waiting_bytes < _MOST_WAITING_BYTES
-            if self._process and has_room and (found := await self._ask(self._process, response)):
+            # Here a page with many tags would have to be parsed twice.
+            is_welcome = self._waiting_bytes < _MOST_WAITING_BYTES or markup.has_many_tags(response.content)
+            if self._pipe and is_welcome and (found := await self._ask(self._pipe, response)):
                 title, targets, *rest = found
                 page = Page(title, *html.readers(response), *rest)
                 page.targets = list(map(_as_anchor, targets))
                 media.remember(response, handler, page)
 
-    async def _ask(self, process: asyncio.subprocess.Process, response: Response) -> Any:
-        assert process.stdin
-        process.stdin.write(message := framed((response.url, dict(response.headers), response.content)))
+    async def _ask(self, pipe: asyncio.WriteTransport, response: Response) -> Any:
+        if pipe.is_closing():
+            return None
+        pipe.write(message := framed((response.url, dict(response.headers), response.content)))
         self._waiting.append(answer := asyncio.get_running_loop().create_future())
         self._waiting_bytes += len(message)
         try:
@@ -65,28 +78,33 @@ class ReadAhead:
             self._waiting_bytes -= len(message)
 
     async def _listen(self) -> None:
-        pipe = asyncio.subprocess.PIPE
-        command = (sys.executable, "-P", "-m", f"{__package__}.reader_process")
-        with contextlib.suppress(OSError, EOFError):
-            process = await asyncio.create_subprocess_exec(
-                *command, stdin=pipe, stdout=pipe, stderr=asyncio.subprocess.DEVNULL
-            )
-            try:
-                assert process.stdout
-                self._process = process
-                while True:
-                    length = int.from_bytes(await process.stdout.readexactly(LENGTH_BYTES))
-                    found = marshal.loads(await process.stdout.readexactly(length))
-                    if not (asker := self._waiting.popleft()).done():
-                        asker.set_result(found)
-            finally:
-                self._process = None
-                for asker in self._waiting:
-                    if not asker.done():
-                        asker.set_result(None)
-                with contextlib.suppress(ProcessLookupError):
-                    process.kill()
-                await process.wait()
+        loop, answers = asyncio.get_running_loop(), asyncio.StreamReader(_PIPE_BYTES)
+        command = (sys.executable, "-P", "-m", f"{__package__}.reader_process", str(markup.PARSING_SECONDS))
+        with contextlib.suppress(OSError, EOFError), contextlib.ExitStack() as ending:
+            (its_input, to_it), (from_it, its_output) = _wide_pipe(), _wide_pipe()
+            with its_input, its_output:
+                process = subprocess.Popen(
+                    command, stdin=its_input, stdout=its_output, stderr=subprocess.DEVNULL
+                )
+            ending.callback(process.wait)
+            ending.callback(process.kill)
+            ending.callback(self._give_up)
+            reading, _ = await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(answers), from_it)
+            ending.callback(reading.close)
+            self._pipe, _ = await loop.connect_write_pipe(asyncio.Protocol, to_it)
+            while True:
+                length = int.from_bytes(await answers.readexactly(LENGTH_BYTES))
+                found = marshal.loads(await answers.readexactly(length))
+                if not (asker := self._waiting.popleft()).done():
+                    asker.set_result(found)
+
+    def _give_up(self) -> None:
+        if self._pipe:
+            self._pipe.abort()
+        self._pipe = None
+        for asker in self._waiting:
+            if not asker.done():
+                asker.set_result(None)
 
     async def close(self) -> None:
         if self._listening:
