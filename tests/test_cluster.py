@@ -1,10 +1,12 @@
 """Runs on Ray, against runs in one process. Every instance here is on loopback."""
 
+import contextlib
 import importlib.util
 import itertools
 import os
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import threading
@@ -243,6 +245,19 @@ def test_a_leased_host_gets_the_requests_of_one_process(servers, cluster, proces
         )
     )
     assert len(api.log) + len(paced.log) - 80 == 200
+
+
+@needs_ray
+def test_a_suspect_reply_under_a_lease_is_set_aside(server, cluster, processes):
+    server["/*"] = lambda seen: {"items": [] if int(seen.last) % 50 == 49 else [seen.last]}
+    spec = "services: {s: {input: q, request: '$URL/{{ input }}', min-matches: 1, output: {type: n, json: items}}}"
+    seeds = write("q.txt", "\n".join(map(str, range(200))))
+    ended(processes("run", write("s.yaml", spec, URL=server.url), f"--seeds=q={seeds}", "--ray", cluster))
+    with contextlib.closing(sqlite3.connect("s.fish")) as db:
+        suspects = sorted(
+            int(url.rpartition("/")[2]) for (url,) in db.execute("SELECT url FROM response WHERE suspect")
+        )
+    assert suspects == sorted(int(row["input"]) for row in failures()) == [49, 99, 149, 199]
 
 
 @needs_ray

@@ -103,7 +103,10 @@ class Channel:
                 if task := self._serving.get(number):
                     self._loop.call_soon(task.cancel)  # once it has begun, so that it answers
             elif not iscoroutinefunction(method := getattr(self._served, f"on_{name}")):
-                method(*arguments)
+                try:
+                    method(*arguments)
+                except StoreError as error:  # the jobs then meet it in the owner, and do not wait for ever
+                    return self.close(error)
             else:
                 task = self._loop.create_task(self._serve(method, number, arguments))
                 if number >= 0:

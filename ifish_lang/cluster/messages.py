@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from ..content.response import Response
@@ -11,6 +13,7 @@ from ..core.values import Json
 from ..core.work import ApplicationRow, Task
 from ..lang.spec.model import Source
 
+_of_fact = attrgetter(*(field.name for field in fields(Fact)))
 _OF_RESPONSE = (
     "id",
     "fetched",
@@ -58,6 +61,19 @@ class Order(NamedTuple):
     version: str
     started: float
     permit: Permit | None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Plain tuples are pickled several times as fast, and the owner does it for every job."""
+        rule, rule_version, fact, task, previous, version, started, permit = self
+        parts = _of_fact(fact), tuple(task), permit and tuple(permit)
+        return _order, (rule, rule_version, previous, version, started, *parts)
+
+
+def _order(rule: str, rule_version: str, *rest: Any) -> Order:
+    previous, version, started, fact, task, permit = rest
+    return Order(
+        rule, rule_version, Fact(*fact), Task(*task), previous, version, started, permit and Permit(*permit)
+    )
 
 
 class Opinion(NamedTuple):

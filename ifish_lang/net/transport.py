@@ -81,9 +81,11 @@ class _Pool:
             self.vetoed[handle] = target.addr[0]
             return pycurl.SOCKET_BAD
         try:
-            return socket.socket(target.family, target.socktype, target.protocol)
+            opened = socket.socket(target.family, target.socktype, target.protocol)
         except OSError:  # as on a machine without IPv6
             return pycurl.SOCKET_BAD
+        asyncio.get_running_loop().call_soon(opened.close)  # libcurl gets a duplicate
+        return opened
 
 
 class HttpTransport:
