@@ -106,7 +106,8 @@ class Channel:
                 try:
                     method(*arguments)
                 except StoreError as error:  # the jobs then meet it in the owner, and do not wait for ever
-                    return self.close(error)
+                    self.close(error)
+                    return
             else:
                 task = self._loop.create_task(self._serve(method, number, arguments))
                 if number >= 0:
