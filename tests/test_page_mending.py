@@ -82,6 +82,16 @@ def test_an_answer_that_cannot_be_sent_stays_and_an_emptied_page_turns_back(visi
     assert answers() == ["4"]
 
 
+def test_a_link_works_while_the_first_view_is_still_loading(visit, bookshop):
+    page = visit("rules")
+    go(page, "Overview")
+    page.route("**/api/overview*", lambda route: None, times=1)  # never answered
+    page.reload()
+    expect(page.locator("[aria-busy=true] h1")).to_have_text("Overview")
+    go(page, "Findings")
+    expect(page.locator("main")).to_contain_text("1–50 of 60")
+
+
 def test_pause_does_not_wait_for_a_trial_and_stops_the_pages_of_a_service(visit, server):
     release = threading.Event()
     server["/w/*"] = lambda _: release.wait(60) and {}

@@ -112,13 +112,14 @@ async function begin() {
   await open();
 }
 
-await begin();
 addEventListener("hashchange", () => {
+  if (!view) return;  // `begin` has yet to read the address
   main.focus({ preventScroll: true });
   open();
 });
 addEventListener("fishchange", () => poll(true));
 addEventListener("unhandledrejection", ({ reason: error }) => toast(reason(error), "bad"));
+await begin();
 for (;;) {
   await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
   if (!document.hidden) await poll();
