@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 STORE_TESTS := $(patsubst %,tests/test_%.py,promises rederivation entities sheets living commands api browsing suspects notify batches screen)
 
+# The tests start ifish hundreds of times, and each start would compile it again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: install demo test soak lint pin
 install: .venv/installed
 
@@ -20,8 +23,8 @@ demo: .venv/runnable
 	$(BIN)/ifish demo
 
 test: install
-	$(BIN)/pytest -q -n 3
-	$(BIN)/pytest -q -n 3 --postgres $(STORE_TESTS)
+	$(BIN)/pytest -q -n 3 --dist worksteal
+	$(BIN)/pytest -q -n 3 --dist worksteal --postgres $(STORE_TESTS)
 
 soak: install
 	$(BIN)/python tests/soak/soak.py

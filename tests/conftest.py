@@ -1,3 +1,4 @@
+import gc
 import os
 import runpy
 import subprocess
@@ -8,6 +9,7 @@ from hypothesis import HealthCheck, settings
 from support import ROOT, Server, spawn
 
 pytest_plugins = ["pages"]
+gc.set_threshold(50_000, 10, 100)  # as the command does
 
 settings.register_profile(
     "quick",
