@@ -386,6 +386,29 @@ def test_why_not_takes_the_number_of_a_row():
     assert "no seed in row 4" in ifish("why-not", "low", "--row", 4, status=2).err
 
 
+def test_a_row_waits_while_its_question_is_open():
+    spec = """
+        rules:
+          known:
+            input: name
+            ask: {text: "Do you know {{ input }}?", choices: [yes, no]}
+            output: {type: friend, value: "{{ input }}", when: "{{ body == 'yes' }}"}
+    """
+
+    def statuses():
+        return [row["_status"] for row in ifish("table", "name", "friend", "--format=jsonl").rows]
+
+    ifish("run", write("s.yaml", spec), "--seeds", "name=" + write("n.txt", "Ann\nBo\nCy\n"))
+    assert statuses() == ["waiting"] * 3
+    ids = {row["about"]: row["id"] for row in ifish("questions", "--format=jsonl").rows}
+    ifish("answer", ids["Ann"], "yes")
+    ifish("answer", ids["Bo"], "no")
+    ifish("run")
+    assert statuses() == ["found", "nothing", "waiting"]
+    [why] = ifish("why-not", "friend", "Cy", "--format=jsonl").rows
+    assert why["reason"] == "waiting" and f"question {ids['Cy']};" in why["detail"]
+
+
 def test_a_bad_cell_fails_its_own_row_and_why_not_knows_a_record_by_its_key():
     spec = """
         types: {order: {key: id}}

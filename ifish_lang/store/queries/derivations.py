@@ -13,6 +13,7 @@ from ..db.database import marks
 from ..tables.entities import SEED_RULE, public_name
 from ..tables.responses import url_of
 from .findings import Findings
+from .questions import unanswered
 from .reports import USER_RULE
 
 MAX_VISITED = 10_000  # facts, from one value
@@ -137,6 +138,7 @@ class Derivations:
             by_pair("version, status, detail, evidence", "application"),
             by_pair("due, attempts", "agenda"),
         )
+        asked = unanswered(self._db, numbers)
         for fact, members in zip(facts, self._findings.members(facts), strict=True):
             stands_in = members.merged and members.merged.leader != fact.id
             for number, rule in self._rules.items():
@@ -147,6 +149,11 @@ class Derivations:
                 ):
                     pair = (fact.id, number)
                     why = self._unfinished(rule, fact, rows.get(pair), tasks.get(pair))
+                    if not why and pair in asked:
+                        why = (
+                            "waiting",
+                            f"it needs your answer to question {asked[pair]}; see `ifish questions`",
+                        )
                     for reason, detail in (
                         [why] if why else self._fruitless(rows[pair], walk.led_on[pair], wanted, walk)
                     ):

@@ -114,6 +114,19 @@ def asked_by(db: Database, rule: str) -> dict[int, Json]:
     return {chunk: decode(text) for chunk, text in db.all(f"{sql} ORDER BY q.id, s.id DESC", (rule,))}
 
 
+def unanswered(db: Database, records: Sequence[int]) -> dict[tuple[int, int], int]:
+    """For each of these records and each rule that waits for an answer about it, the question's id."""
+    if not records:
+        return {}
+    rows = db.all(
+        "SELECT l.source, l.rule, q.chunk FROM link l CROSS JOIN fact q LEFT JOIN answer a ON a.question = q.chunk "
+        f"WHERE l.source IN ({marks(records)}) AND l.retired IS NULL AND q.id = l.target "
+        "AND +q.type = 'question' AND a.value IS NULL",
+        records,
+    )
+    return {(record, rule): question for record, rule, question in rows}
+
+
 def answers_to(db: Database, rule: str) -> dict[int, Json]:
     """For the live questions of the rule, in the order of their first answers."""
     asks = f"SELECT 1 FROM link l WHERE l.target = q.id AND l.retired IS NULL AND {_OF_RULE}"
