@@ -403,7 +403,7 @@ def test_a_row_waits_while_its_question_is_open():
     ids = {row["about"]: row["id"] for row in ifish("questions", "--format=jsonl").rows}
     ifish("answer", ids["Ann"], "yes")
     ifish("answer", ids["Bo"], "no")
-    ifish("run")
+    assert "It has 1 question for you" in ifish("run").err
     assert statuses() == ["found", "nothing", "waiting"]
     [why] = ifish("why-not", "friend", "Cy", "--format=jsonl").rows
     assert why["reason"] == "waiting" and f"question {ids['Cy']};" in why["detail"]

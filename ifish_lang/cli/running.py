@@ -139,4 +139,7 @@ def _what_next(fish: Fish, summary: Summary, is_first: bool) -> str | None:
     only = [path.name for path in Path().glob("*.fish")] == [str(fish.path)]
     flag = "" if only else f" --fish {shlex.quote(str(fish.path))}"
     changes = ", and `ifish changes` what has changed" if has_news and not is_first else ""
-    return f"`ifish show{flag}` lists what {knower} knows{changes}."
+    advice = f"`ifish show{flag}` lists what {knower} knows{changes}."
+    if count := fish.status()["questions"]:
+        advice += f"\nIt has {counted(count, 'question')} for you; see `ifish questions{flag}`."
+    return advice
