@@ -185,9 +185,14 @@ def test_limits_and_the_budget_hold_across_workers(servers, cluster, processes):
 @needs_ray
 def test_a_leased_host_gets_the_requests_of_one_process(servers, cluster, processes):
     """So many light jobs that the hosts are leased. Their replies are of every kind that a lease must hand back."""
-    api, site, paced = servers(), servers(), servers()
+    api, site, paced, mirror = servers(), servers(), servers(), servers()
+
+    def to_item_under_way(seen):
+        until(lambda: f"/item/{seen.last}" in api.targets)
+        return {"n": int(seen.last)}
 
     def item(seen):
+        time.sleep(seen.last in ("193", "199"))  # while another service asks for it too
         odd = {3: reply("", 404), 5: redirect(f"/other/{seen.last}"), 7: reply("no", 403)}
         return odd.get(int(seen.last) % 10, {"n": int(seen.last)})
 
@@ -199,6 +204,7 @@ def test_a_leased_host_gets_the_requests_of_one_process(servers, cluster, proces
         return f"<title>{number}</title>{''.join(links)}"
 
     api["/item/*"], api["/other/*"], site["/p/*"], paced["/*"] = item, {"n": -1}, page, {"n": 1}
+    mirror["/*"] = to_item_under_way
     site["/robots.txt"] = reply("User-agent: *\nDisallow: /private", type="text/plain")
     spec = """
         types: {q: {is: integer}}
@@ -207,10 +213,17 @@ def test_a_leased_host_gets_the_requests_of_one_process(servers, cluster, proces
           paced: {input: q, when: "{{ input < 80 }}", rate: 40/s, request: "$PACED/{{ input }}", output: {type: m, json: n}}
         """
     write("s.yaml", spec, API=api.url, PACED=paced.url)
+    mirrored = """
+        seeds: [r: 193, r: 199]
+        services:
+          mirror: {input: r, request: "$URL/{{ input }}", output: {type: s, json: n}}
+          again: {input: s, request: "$API/item/{{ input }}", output: {type: o, json: n}}
+        """
     write("q.txt", "\n".join(map(str, range(400))))
     run = (
         "run",
         "s.yaml",
+        write("mirror.yaml", mirrored, URL=mirror.url, API=api.url),
         "web",
         "--seeds=q=q.txt",
         f"--seed=url={site.url}/p/0",
@@ -218,11 +231,11 @@ def test_a_leased_host_gets_the_requests_of_one_process(servers, cluster, proces
         "--max-depth=none",
     )
     ifish(*run, "--fish", "one.fish")
-    alone = [sorted(server.targets) for server in (api, site, paced)]
-    for server in (api, site, paced):
+    alone = [sorted(server.targets) for server in (api, site, paced, mirror)]
+    for server in (api, site, paced, mirror):
         server.log.clear()
     told = ended(processes(*run, "--fish", "ray.fish", "--ray", cluster)).stderr.read()
-    assert [sorted(server.targets) for server in (api, site, paced)] == alone
+    assert [sorted(server.targets) for server in (api, site, paced, mirror)] == alone
     assert links("ray.fish") == links("one.fish") and f"{sum(map(len, alone))} requests" in told
     times = [seen.at for seen in paced.log]
     assert min(later - earlier for earlier, later in zip(times, times[20:], strict=False)) > 0.4

@@ -61,14 +61,18 @@ class Fetches:
                     return self._keep(fetch.fetched)
             self.give_back_permit(job)
             self.leased.note(request.cache_key)
-            if equal := self._under_way.get(request.cache_key):
-                await asyncio.wait([equal])  # then the owner has its reply
+            await self.wait_for(request.cache_key)
             head, content, context.requests = await self._channel.call(
                 "fetch", job, number, replace(request, checks=Checks()), has_functions, early
             )
         finally:
             del self._fetches[number]
         return self._keep(head.onto(fetch.fetched) if content is None else head.with_body(content))
+
+    async def wait_for(self, key: bytes) -> None:
+        """Until the owner has the reply, if that request is under way with a permit."""
+        if equal := self._under_way.get(key):
+            await asyncio.wait([equal])
 
     async def _send_early(self, job: int, number: int, request: Request, permit: Permit) -> Reply:
         """A plain good reply gets its id, and is handed in. Any other is left to the owner's client."""

@@ -78,6 +78,9 @@ class WorkerHandle:
         result.precondition_reads, result.requests = context.result.precondition_reads, context.requests
         return result, cost
 
+    def has_permit_for(self, place: str) -> bool:
+        return any(self.jobs[job].task.host == place for job in self._permitted)
+
     def _end_turn(self, job: int, is_used: bool = True) -> None:
         if job in self._permitted:
             self._permitted.remove(job)

@@ -5,6 +5,7 @@ One worker, so that it can keep the host's pace, and knows which requests have b
 
 from __future__ import annotations
 
+import contextlib
 import zlib
 from typing import TYPE_CHECKING
 
@@ -12,8 +13,9 @@ from ..core.context import RuleContext
 from ..net.client import Client
 from ..net.request import Request
 from ..store.tables.responses import Responses
+from .channel import Lost
 from .messages import Permit
-from .transport import Routes
+from .transport import Routes, WorkerTransport
 
 if TYPE_CHECKING:
     from .handle import WorkerHandle
@@ -23,7 +25,7 @@ class Leases:
     def __init__(self, client: Client, responses: Responses, routes: Routes, size: int) -> None:
         self._client, self._responses, self._routes = client, responses, routes
         self._holders: list[WorkerHandle | None] = [None] * size
-        client.cache.on_miss = self._tell_holder
+        client.cache.wait_for_others = self._wait_for_holder
 
     def join(self, worker: WorkerHandle) -> None:
         self._holders[self._holders.index(None)] = worker
@@ -35,9 +37,15 @@ class Leases:
     def holder_of(self, endpoint: str) -> WorkerHandle | None:
         return self._holders[zlib.crc32(endpoint.encode()) % len(self._holders)]
 
-    def _tell_holder(self, request: Request) -> None:
-        if holder := self.holder_of(request.endpoint):
-            holder.channel.tell("asked", request.cache_key)
+    async def _wait_for_holder(self, request: Request) -> None:
+        """The holder must not make the request from now on, and may be making it already."""
+        holder, sender = self.holder_of(request.endpoint), request.transport
+        if not holder or (isinstance(sender, WorkerTransport) and sender.channel is holder.channel):
+            return
+        holder.channel.tell("asked", request.cache_key)
+        if holder.has_permit_for(request.endpoint):
+            with contextlib.suppress(Lost):
+                await holder.channel.call("wait_for", request.cache_key)
 
     def permit(self, context: RuleContext, worker: WorkerHandle) -> Permit | None:
         """None where the request needs what only the owner has, or the host is not open just now."""

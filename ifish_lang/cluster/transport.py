@@ -66,7 +66,7 @@ class WorkerTransport(Checks):
         """`early` is the reply to its first request, if the worker has made that under a permit."""
         super().__init__()
         self._early, self.has_turn = early, bool(early)
-        self._routes, self._channel, self._number, self._nearby = routes, channel, number, nearby
+        self._routes, self.channel, self._number, self._nearby = routes, channel, number, nearby
         self._has_functions = has_functions
         self._opinions: dict[Response, Opinion] = {}
         self._fetched: tuple[Response, bytes] | None = None  # the worker still has this one
@@ -77,7 +77,7 @@ class WorkerTransport(Checks):
 
     async def _opinion(self, response: Response) -> Opinion:
         if response not in self._opinions and self._has_functions:
-            self._opinions[response] = await self._channel.call("opinion", self._number, Head.of(response))
+            self._opinions[response] = await self.channel.call("opinion", self._number, Head.of(response))
         return self._opinions.get(response) or Opinion(default_verdict(response), True)
 
     async def verdict(self, response: Response, context: RuleContext) -> str:
@@ -103,7 +103,7 @@ class WorkerTransport(Checks):
             if not early and self._routes.is_for_owner(request.url, self._nearby):
                 raise OwnerNeeded(always=False)
             head, content, opinion = early or await self._routes.in_turn(
-                request.endpoint, self._channel, self._number, bare, timeout, client.hosts.limits.max_size
+                request.endpoint, self.channel, self._number, bare, timeout, client.hosts.limits.max_size
             )
         except OwnerNeeded as needed:
             if needed.host == needed.ONCE:  # there is no way from there, and nothing was sent

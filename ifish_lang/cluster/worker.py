@@ -36,6 +36,7 @@ class Session:
         self._used = time.process_time()
         leased = self._fetches.leased
         self.on_stored, self.on_asked, self.on_robots = leased.adopt, leased.note, leased.robots.__setitem__
+        self.on_wait_for = self._fetches.wait_for
 
     def tick(self) -> None:
         self._light_fuse(max((job.rule.timeout or 0 for job in self._fetches.orders), default=0))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Protocol
 
 from ...content.response import InBatch, Response
@@ -31,11 +31,14 @@ class Cache:
     def __init__(self, send: Send, store: ResponseStore, hosts: Hosts) -> None:
         self._send, self._store, self._hosts = send, store, hosts
         self._under_way: dict[bytes, asyncio.Event | None] = {}  # so that equal requests are made once
-        self.on_miss: Callable[[Request], None] | None = None
+        # Waits for an equal request that another process has under way.
+        self.wait_for_others: Callable[[Request], Awaitable[None]] | None = None
 
     async def send(self, request: Request, context: RuleContext) -> Response:
         if not request.stored:
             return await self._send(request, context)
+        if self.wait_for_others:
+            await self.wait_for_others(request)
         key = request.cache_key
         while key in self._under_way:
             done = self._under_way[key] = self._under_way[key] or asyncio.Event()
@@ -83,8 +86,6 @@ class Cache:
                 request.wire.headers.update(
                     {_CONDITIONS[name]: headers[name] for name in _CONDITIONS if name in headers}
                 )
-        if self.on_miss:
-            self.on_miss(request)
         response = await self._send(request, context)
         if stored and response.status == 304:
             news = {
