@@ -187,7 +187,7 @@ def test_a_leased_host_gets_the_requests_of_one_process(servers, cluster, proces
     """So many light jobs that the hosts are leased. Their replies are of every kind that a lease must hand back."""
     api, site, paced, mirror = servers(), servers(), servers(), servers()
 
-    def to_item_under_way(seen):
+    def once_the_item_is_asked(seen):
         until(lambda: f"/item/{seen.last}" in api.targets)
         return {"n": int(seen.last)}
 
@@ -204,7 +204,7 @@ def test_a_leased_host_gets_the_requests_of_one_process(servers, cluster, proces
         return f"<title>{number}</title>{''.join(links)}"
 
     api["/item/*"], api["/other/*"], site["/p/*"], paced["/*"] = item, {"n": -1}, page, {"n": 1}
-    mirror["/*"] = to_item_under_way
+    mirror["/*"] = once_the_item_is_asked
     site["/robots.txt"] = reply("User-agent: *\nDisallow: /private", type="text/plain")
     spec = """
         types: {q: {is: integer}}

@@ -64,13 +64,12 @@ class Order(NamedTuple):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Plain tuples are pickled several times as fast, and the owner does it for every job."""
-        rule, rule_version, fact, task, previous, version, started, permit = self
-        parts = _of_fact(fact), tuple(task), permit and tuple(permit)
-        return _order, (rule, rule_version, previous, version, started, *parts)
+        rule, rule_version, fact, task, *rest, permit = self
+        return _order, (rule, rule_version, _of_fact(fact), tuple(task), *rest, permit and tuple(permit))
 
 
-def _order(rule: str, rule_version: str, *rest: Any) -> Order:
-    previous, version, started, fact, task, permit = rest
+def _order(*parts: Any) -> Order:
+    rule, rule_version, fact, task, previous, version, started, permit = parts
     return Order(
         rule, rule_version, Fact(*fact), Task(*task), previous, version, started, permit and Permit(*permit)
     )

@@ -8,6 +8,7 @@ from functools import lru_cache
 
 import ada_url
 
+BUILT_IN_SCHEMES = ("http", "https", "file")
 _ORIGIN = re.compile(r"(https?)://(?:[^/?#]*@)?([^/?#]+)")
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 

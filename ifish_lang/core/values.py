@@ -135,6 +135,10 @@ def batches(items: Iterable[T], size: int = 500) -> Iterator[list[T]]:
         yield batch
 
 
+def halves(items: list[T]) -> tuple[list[T], list[T]]:
+    return items[: len(items) // 2], items[len(items) // 2 :]
+
+
 def growing_batches(items: Iterable[T]) -> Iterator[list[T]]:
     """For a reader who may want only the first few."""
     remaining = iter(items)

@@ -36,8 +36,8 @@ def _certificates() -> dict[int, str | None]:
     """Python's, since libcurl would look where its own build machine had them."""
     found = ssl.get_default_verify_paths()
     # The usual folder holds the same as the file, and with it libcurl reads the file again for each connection.
-    has_both = not found.cafile or {"SSL_CERT_FILE", "SSL_CERT_DIR"} & os.environ.keys()
-    file, folder = found.cafile, found.capath if has_both else None
+    needs_folder = not found.cafile or {"SSL_CERT_FILE", "SSL_CERT_DIR"} & os.environ.keys()
+    file, folder = found.cafile, found.capath if needs_folder else None
     return {
         pycurl.CAINFO: file,
         pycurl.CAPATH: folder,

@@ -67,9 +67,8 @@ class BackgroundRun:
         """Twice in a row, because the turn that took in a change has not yet worked on it."""
         calm = 0
         while calm < 2:
-            while (
-                run := self._access.run
-            ) and not run.scheduler.calm:  # to ask the loop would cost it a commit
+            # To ask the loop would cost it a commit.
+            while (run := self._access.run) and not run.scheduler.calm:
                 time.sleep(_POLL_SECONDS)
             calm = calm + 1 if self._on_loop(lambda run: run.scheduler.calm) else 0
             time.sleep(_POLL_SECONDS)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
 from itertools import groupby
@@ -15,7 +15,7 @@ from ..core.errors import StoreError
 from ..core.interfaces import Hook
 from ..core.loop import POLL_SECONDS
 from ..core.threads import fulfil
-from ..core.values import Json
+from ..core.values import Json, halves
 from . import control
 from .runtime import Runtime
 from .watcher import Watcher
@@ -91,7 +91,7 @@ class Requests(Hook):
         self._runtime.commit()
         return result
 
-    def _install(self, messages: Sequence[Message]) -> None:
+    def _install(self, messages: list[Message]) -> None:
         """All in one change. If that is refused, it halves them, down to those that are at fault."""
         first, *more = (message for _, _, message in messages)
         if not more:
@@ -100,8 +100,8 @@ class Requests(Hook):
             for ticket, _, _ in messages:
                 self._runtime.store.inbox.withdraw(ticket)
         else:
-            self._install(messages[: len(messages) // 2])
-            self._install(messages[len(messages) // 2 :])
+            for half in halves(messages):
+                self._install(half)
 
     def _answer(self, ticket: str, posted: float, message: Json) -> None:
         runtime, inbox = self._runtime, self._runtime.store.inbox

@@ -121,7 +121,7 @@ def origins_of(seeds: Iterable[tuple[str, Json]], types: Types) -> set[str]:
 
 def unknown_schemes(seeds: Seeds, program: Program, origins: Iterable[str]) -> list[str]:
     """A warning of the first URL that nothing can open, as after a slip in `https`."""
-    known = {"http", "https", "file", *program.extensions.schemes}
+    known = {*urls.BUILT_IN_SCHEMES, *program.extensions.schemes}
     odd = tuple(f"{scheme}:" for origin in origins if (scheme := origin.partition(":")[0]) not in known)
     for kind, value in seeds if odd else ():
         if "url" in program.types.types.lineage(kind) and str(value).strip().lower().startswith(odd):

@@ -175,10 +175,10 @@ def _are_numbers(cells: Sequence[Json]) -> bool:
     Codes such as 007 are not, and 1.299 may be either 1299 or 1.299.
     """
     filled = [cell for cell in cells if cell is not None]
-    words = [cell for cell in filled if isinstance(cell, str) and not re.search(r"\d", cell)]
-    if 2 * len(words) >= len(filled):
+    written = [cell for cell in filled if isinstance(cell, str)]
+    texts = [text for text in written if re.search(r"\d", text)]
+    if 2 * (len(written) - len(texts)) >= len(filled):
         return False
-    texts = [cell for cell in filled if isinstance(cell, str) and re.search(r"\d", cell)]
     if not all(_NUMBER.fullmatch(text) and len(text) <= 15 for text in texts):
         return False
     fractions = [text for text in texts if not text.lstrip("-").isdigit()]

@@ -15,7 +15,7 @@ from ...core.context import RuleContext, current
 from ...core.errors import Failure, Postponed, Retry, Skip
 from ...core.limits import PATIENCE
 from ...core.rule import LOCAL
-from ...core.values import Json, canonical
+from ...core.values import Json, canonical, halves
 from ...net.client import accepted
 from ...net.request import OK, RETRY, SKIP, Checks, Request
 from ..api.ambient import environment
@@ -47,10 +47,6 @@ def _settle(values: list[_Value], outcome: Response | BaseException | None) -> N
     for value in values:
         if not value.outcome.done():
             value.outcome.set_result(outcome)
-
-
-def _halves(values: list[_Value]) -> tuple[list[_Value], list[_Value]]:
-    return values[: len(values) // 2], values[len(values) // 2 :]
 
 
 def _size(written: object) -> int:
@@ -153,12 +149,12 @@ class Batch:
         if status == _CRASHED:
             await self._find_culprit(values, scope, finish)
         elif status:
-            for half in _halves(values):
+            for half in halves(values):
                 await self._ask(half, scope, finish)
 
     async def _find_culprit(self, values: list[_Value], scope: Variables, finish: Finish) -> None:
         """Follows the half that the server fails on. If it fails on both, the fault is likely its own."""
-        failed = [half for half in _halves(values) if await self._try(half, scope, finish)]
+        failed = [half for half in halves(values) if await self._try(half, scope, finish)]
         if len(failed) == 1:
             await self._find_culprit(failed[0], scope, finish)
         else:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ...content.media import Handler
+from ...content.urls import BUILT_IN_SCHEMES
 from ...core import units
 from ...core.errors import Problem, UsageError
 from ...engine.record.events import checked_kind
@@ -53,7 +54,7 @@ class Extensions:
                     'a handler takes a media type and a size; write "text/calendar" :max-size "1MB"'
                 )
             self.media[key] = Handler(function, units.size(options.get("max-size", DEFAULT_MEDIA_SIZE)))
-        elif key in ("http", "https", "file") or not re.fullmatch(r"[a-z][-+.a-z0-9]*", key):
+        elif key in BUILT_IN_SCHEMES or not re.fullmatch(r"[a-z][-+.a-z0-9]*", key):
             raise UsageError(f"'{key}' cannot be a scheme of your own; write a name such as gopher")
         else:
             self.schemes[key] = function

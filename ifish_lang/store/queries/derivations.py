@@ -148,12 +148,7 @@ class Derivations:
                     and not (rule.get("merged") and stands_in)
                 ):
                     pair = (fact.id, number)
-                    why = self._unfinished(rule, fact, rows.get(pair), tasks.get(pair))
-                    if not why and pair in asked:
-                        why = (
-                            "waiting",
-                            f"it needs your answer to question {asked[pair]}; see `ifish questions`",
-                        )
+                    why = self._unfinished(rule, fact, rows.get(pair), tasks.get(pair), asked.get(pair))
                     for reason, detail in (
                         [why] if why else self._fruitless(rows[pair], walk.led_on[pair], wanted, walk)
                     ):
@@ -164,7 +159,9 @@ class Derivations:
                         )
                         yield Reason(rule["name"], reason, about + detail)
 
-    def _unfinished(self, rule: Json, fact: Fact, row: Json, task: Json) -> tuple[str, str] | None:
+    def _unfinished(
+        self, rule: Json, fact: Fact, row: Json, task: Json, question: int | None
+    ) -> tuple[str, str] | None:
         version, status, detail, _ = row or (VOID, None, None, None)
         if task and task[0] == HELD and not rule.get("service"):
             return "beyond-depth", "too many local steps lead here; raise --max-steps"
@@ -179,7 +176,11 @@ class Derivations:
             return "waiting", "it lies dormant" if rule.get("state") == "dormant" else "it has not run yet"
         if not is_current:
             return "when", f"{rule['when']} is false"
-        return ("failed", str(detail)) if status == FAILED else None
+        if status == FAILED:
+            return "failed", str(detail)
+        if question is not None:
+            return "waiting", f"it needs your answer to question {question}; see `ifish questions`"
+        return None
 
     def _fruitless(
         self, row: Json, gave: Collection[str], wanted: str, walk: Walk

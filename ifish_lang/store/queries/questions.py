@@ -116,8 +116,6 @@ def asked_by(db: Database, rule: str) -> dict[int, Json]:
 
 def unanswered(db: Database, records: Sequence[int]) -> dict[tuple[int, int], int]:
     """For each of these records and each rule that waits for an answer about it, the question's id."""
-    if not records:
-        return {}
     rows = db.all(
         "SELECT l.source, l.rule, q.chunk FROM link l CROSS JOIN fact q LEFT JOIN answer a ON a.question = q.chunk "
         f"WHERE l.source IN ({marks(records)}) AND l.retired IS NULL AND q.id = l.target "

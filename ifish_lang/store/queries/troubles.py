@@ -21,9 +21,13 @@ _KINDS = {
 }
 
 
+def _active(rules: dict[int, dict[str, Json]]) -> set[int]:
+    return {number for number, rule in rules.items() if rule.get("state") != "unloaded"}
+
+
 def failures_before(db: Database, moment: float) -> int:
     """The applications that failed earlier, and have not run since."""
-    active = {number for number, about in reports.rules(db).items() if about.get("state") != "unloaded"}
+    active = _active(reports.rules(db))
     counts = db.all(f"SELECT a.rule, count(*) {_FAILED} AND a.finished < ? GROUP BY 1", (moment,))
     return sum(count for rule, count in counts if rule in active)
 
@@ -35,7 +39,7 @@ def troubles(db: Database) -> Iterator[dict[str, Json]]:
         about = {"rule": rules[rule]["rule"], "kind": kind, "count": count}
         return about | {"example": None, "host": None, "until": None} | more
 
-    active = {number for number, rule in rules.items() if rule.get("state") != "unloaded"}
+    active = _active(rules)
     for kind, condition in _KINDS.items():
         for rule, count, example in db.all(f"SELECT a.rule, count(*), max(a.detail) {condition} GROUP BY 1"):
             if rule in active:
