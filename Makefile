@@ -31,6 +31,7 @@ soak: install
 	$(BIN)/python tests/soak/watch.py
 	$(BIN)/pytest -q tests/soak/limits.py
 	HYPOTHESIS_PROFILE=thorough $(BIN)/pytest -q tests/test_fuzz.py
+	HYPOTHESIS_PROFILE=thorough $(BIN)/pytest -q tests/test_entities.py tests/test_rederivation.py -k any_history
 
 lint: install
 	$(BIN)/ruff check .

@@ -343,9 +343,7 @@ def test_any_history_gives_the_rows_of_a_clean_run_and_changes_lists_what_differ
                 assert shown(self.fish) == shown(clean)
             assert not integrity.problems(self.folder / "f.fish")
 
-    run_state_machine_as_test(
-        History, settings=settings(max_examples=settings().max_examples // 2, stateful_step_count=8)
-    )
+    run_state_machine_as_test(History, settings=settings(stateful_step_count=8))
 
 
 def test_a_join_on_more_records_than_are_merged_one_by_one():

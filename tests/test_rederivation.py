@@ -145,9 +145,7 @@ def test_any_history_ends_where_a_fresh_run_would(server):
         def teardown(self):
             self.finish()
 
-    run_state_machine_as_test(
-        History, settings=settings(max_examples=settings().max_examples // 2, stateful_step_count=14)
-    )
+    run_state_machine_as_test(History, settings=settings(stateful_step_count=14))
 
 
 MENDED = """
