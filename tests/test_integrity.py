@@ -19,7 +19,7 @@ RULE = "rules: {r: {input: a, output: {type: b, value: '{{ input }}!'}}}"
         ("UPDATE link SET retired = 1 WHERE source = 0", "live, but has no path"),
         ("UPDATE fact SET retired = 1 WHERE type = 'b'", "retired, but has a path"),
         ("DELETE FROM fact WHERE type = 'b'", "link.target"),
-        ("INSERT INTO agenda VALUES (99, 1, '', 1, 1, 0, 0, 0)", "agenda.fact"),
+        ("INSERT INTO agenda VALUES (99, 1, '', 1, 1, 0, 0, 0, 'ready')", "agenda.fact"),
     ],
 )
 def test_damage_is_found(damage, words):

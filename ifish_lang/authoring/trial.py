@@ -161,10 +161,12 @@ async def _apply(runtime: Runtime, client: Client, job: Job) -> list[Result]:
 
 
 def _report(result: Result, outcome: Outcome) -> None:
-    detail = result.row and result.row.detail
+    detail = result.row and result.row.sentence
     for type_name, found, *_ in (emission for group in result.emissions.values() for emission in group):
         if found not in outcome.found.setdefault(type_name, []):
             outcome.found[type_name].append(found)
+    if result.paging and result.status == DONE:
+        outcome.remarks.append(f"paging stopped: {result.paging}")
     if result.status in (DONE, CUT) and detail:
         outcome.remarks.append(detail)
     for type_name, (count, example, reason) in result.rejects.items():

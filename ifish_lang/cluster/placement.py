@@ -35,7 +35,6 @@ def _can_move(definition: Definition) -> bool:
             or node["render"].value
             or node["ask"]
             or node["batch"]
-            or node["formerly"]
             or node["auth"]
             or definition.secrets
         )

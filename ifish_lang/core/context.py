@@ -8,9 +8,11 @@ from collections.abc import Callable, Coroutine, Iterator, Mapping
 from contextvars import ContextVar
 from typing import Any, Protocol, TypeVar
 
+from .effects import Effect
 from .errors import Failure, InvalidValue, UsageError
 from .infochunk import DEPTH, LOOKUP, ROOT, Fact, Infochunk
 from .interfaces import Deliver
+from .reasons import Reason
 from .rule import LOCAL, Rule
 from .threads import stepwise
 from .types import Types
@@ -55,11 +57,10 @@ class RuleContext:
     requests = 0
     waiting = 0  # calls to the client under way
     own_seconds = 0.0  # roughly, how long it has run in the background without waiting for the client
-    detail: str | None = None
-    remark: str | None = None  # why it may have found less than expected, for `why-not`
+    remark: tuple[Reason, str | None] | None = None  # why it may have found less than expected
+    cut: tuple[Reason, str] | None = None  # why it has stopped before the end of its list
     joined: dict[str, Json] | None = None  # what templates see as `with`
     joined_facts: dict[str, list[int]] | None = None
-    cut_short = False  # then what it did not see again is not retired
     _emitted = _read_count = 0
 
     def __init__(self, job: Job, environment: Environment, deliver: Deliver) -> None:
@@ -148,7 +149,7 @@ class RuleContext:
     def reject(self, type_name: str, value: object, reason: str) -> None:
         count, example, reason = self.result.rejects.get(type_name) or (0, brief(value, 200), reason)
         self.result.rejects[type_name] = (count + 1, example, reason)
-        self.remark = f"invalid: '{example}' is not a valid {type_name}: {reason}"
+        self.remark = (Reason.INVALID, f"'{example}' is not a valid {type_name}: {reason}")
 
     def emit(
         self,
@@ -186,8 +187,8 @@ class RuleContext:
         if self._emitted > MAX_EMISSIONS:
             raise Failure(f"one application may emit {MAX_EMISSIONS:,} values at most")
 
-    def effect(self, *effect: Json) -> None:
-        """One of the changes that `Result.effects` lists. It commits with what is emitted."""
+    def effect(self, effect: Effect) -> None:
+        """Collects a change that commits with what is emitted."""
         self.result.effects.append(effect)
 
     def discard(self) -> None:
@@ -199,11 +200,17 @@ class RuleContext:
     def checkpoint(self, cursor: Json) -> None:
         """Delivers what was collected. If interrupted, the application resumes with `cursor`."""
         self.cursor, self.own_seconds, self._emitted = cursor, 0.0, 0
-        result = self.finish(PARTIAL, self.detail)
+        result = self.finish(PARTIAL)
         self.result = Result()
         self.environment.timeouts.hold(self.deliver, self.job, result)
 
-    def finish(self, status: str, detail: str | None) -> Result:
+    def complete(self) -> Result:
+        """Returns the result of a rule that has come to its end without an error."""
+        if self.cut:
+            return self.finish(CUT, *self.cut)
+        return self.finish(DONE, *self.remark or ())
+
+    def finish(self, status: str, reason: Reason | None = None, detail: str | None = None) -> Result:
         result, evidence = self.result, tuple(self.responses)
         result.status, result.responses, result.requests = status, evidence, self.requests
         result.paged = self.cursor is not None
@@ -218,10 +225,11 @@ class RuleContext:
             asked,
             self.since,
             cursor,
-            detail if status not in (DONE, CUT) else "\n".join(filter(None, (detail, self.remark))) or None,
+            detail,
             evidence,
             self.joined_facts,
             () if status in (DONE, CUT) else self.baseline,
+            reason,
         )
         return result
 

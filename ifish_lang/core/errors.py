@@ -7,6 +7,8 @@ import traceback
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from .reasons import Reason
+
 
 class FishError(Exception):
     """Something that a user can act on. The message says how."""
@@ -61,13 +63,9 @@ class Overrun(Failure):
 class Suspect(Failure):
     """A reply that would retire findings looks like a broken source, and not like an empty one."""
 
-    MARK = "suspect: "
-
-    def __init__(self, cause: str) -> None:
-        super().__init__(
-            f"{self.MARK}{cause}. Nothing was retired. After a redesign, try `ifish repair`; "
-            "if the reply is right, run with --accept"
-        )
+    def __init__(self, cause: str, reason: Reason = Reason.BROKEN) -> None:
+        super().__init__(cause)
+        self.reason = reason
 
 
 class Retry(Failure):
@@ -81,6 +79,12 @@ class Retry(Failure):
 
 class Skip(FishError):
     """Completes the running application with nothing more found."""
+
+    status: int | None = None  # of the reply that was skipped
+
+    @property
+    def cause(self) -> str | None:
+        return str(self).removeprefix("skipped: ") or None
 
 
 class InvalidValue(Failure):
@@ -98,6 +102,15 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     choices = sorted(choices)
     close = difflib.get_close_matches(word.lower().replace("_", "-"), choices, n=1, cutoff=0.65)
     return f"did you mean '{close[0]}'?" if close else ""
+
+
+def suspect_advice(cause: str, reason: Reason) -> str:
+    """Returns what is wrong with a suspect reply, with what the user can do about it."""
+    if reason == Reason.SHRUNK:
+        remedy = "It is believed if the next refresh finds the same, or at once with `ifish run --accept`"
+    else:
+        remedy = "After a redesign, try `ifish repair`; if the reply is right, run with --accept"
+    return f"{cause}. Nothing was retired. {remedy}"
 
 
 def unknown_type(name: str, known: Iterable[str]) -> str:

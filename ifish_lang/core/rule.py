@@ -29,6 +29,7 @@ class Rule:
     precondition: Callable[[Infochunk], Any] | None = None
     error_handler: ErrorHandler = default_error_handler
     version: str = "1"
+    revision: str | None = None  # while it stays the same, a fish keeps the version that it has
     where: str = ""  # file:line, for messages
     outputs: tuple[str, ...] = ()  # as far as they are known
 

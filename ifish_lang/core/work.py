@@ -10,18 +10,24 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
+from .effects import Effect
 from .infochunk import Fact
+from .listing import Doubt, Listing, ListRead
+from .reasons import Reason, sentence
 from .rule import Rule
 from .values import Json
 
-# A task's `due`, where it is not a time. A held one waits for a limit to be lifted, and a deferred one
-# for the other local work.
-READY, HELD, DEFERRED, NEVER = 0.0, -1.0, -2.0, math.inf
+# The state of a task.
+READY = "ready"
+SLEEPING = "sleeping"  # It waits until it is due, for a refresh or for another attempt.
+HELD = "held"  # It waits for a limit to be lifted, or for the refresh of what its input came from.
+DEFERRED = "deferred"  # It waits for the other local work.
+NEVER = math.inf  # A task that is due then only has its precondition tested.
 # The status of a stored application, and of a result. A cut one stopped before its last page.
 DONE, PARTIAL, CUT, FAILED = "done", "partial", "cut", "failed"
+DOUBTED = "doubted"  # It lacks rows, and it is not yet decided whether they are gone.
 OUTDATED = "outdated"  # of a stored application: something that it read has changed
 DECLINED, WAITING, RETRYING, STORE_BROKEN = "declined", "waiting", "retrying", "store broken"  # of a result
-RATED_INPUT = "set the interest"  # the detail of an application that did, so that it can be undone
 VOID = ""  # the version of an application that no longer stands
 # How far a job goes: nowhere, since the rule no longer takes the type; to finding its host; to testing its
 # precondition too; to applying it unless it must wait; to applying it. APPLY is RUN, after an earlier CHECK.
@@ -41,9 +47,10 @@ class Task(NamedTuple):
     host: str
     priority: float
     boost: float = 1.0  # from the user's likes; priority is the fact's interest times this
-    due: float = READY
+    due: float = 0.0  # when it wakes, if it sleeps
     attempts: int = 0
     not_before: float = 0.0  # responses from before this time will not do
+    state: str = READY
 
 
 class ApplicationRow(NamedTuple):
@@ -55,10 +62,18 @@ class ApplicationRow(NamedTuple):
     asked: float | None  # when the last completed one got its data
     since: float | None  # the `asked` that this one started from
     cursor: Json
-    detail: str | None
+    detail: str | None  # a sentence for the user, which no code looks into
     evidence: Sequence[int]  # the responses that it read
     joined: Json = None  # for each name of its `with`, the facts that matched
     baseline: Sequence[int] = ()  # while it is unfinished, the responses of its last completed run
+    reason: Reason | None = None
+    rated_input: bool = False  # whether it set the interest of its input, so that this can be undone
+    listing: Listing | None = None
+    doubt: Doubt | None = None
+
+    @property
+    def sentence(self) -> str | None:
+        return sentence(self.reason, self.detail)
 
 
 @dataclass(slots=True, eq=False)
@@ -94,9 +109,7 @@ class Result:
     status: str = DONE
     row: ApplicationRow | None = None
     emissions: dict[int, list[Emission]] = field(default_factory=partial(defaultdict, list))  # by source
-    # What else it changes, in order: ("rate", fact, interest, tier), ("rate values", type, pairs),
-    # ("state", name, value), ("seed forms", rows), ("invalidate", rule's name, facts) or ("post", message).
-    effects: list[tuple[Json, ...]] = field(default_factory=list)
+    effects: list[Effect] = field(default_factory=list)
     rejects: dict[str, tuple[int, str, str]] = field(default_factory=dict)  # type: count, example, reason
     reads: set[str] = field(default_factory=set)  # the keys of what it depends on
     precondition_reads: frozenset[str] | set[str] = frozenset()
@@ -105,6 +118,7 @@ class Result:
     seconds: float = 0.0
     paged: bool = False  # whether earlier results have brought a part of it
     paging: str | None = None  # why that stopped
+    read: ListRead | None = None  # of a service that has come to its end
     host: str | None = None  # that it waits for; None: for a later run
     retry_after: float | None = None
     overran: bool = False

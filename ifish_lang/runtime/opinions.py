@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from ..core.context import current
+from ..core.effects import Rate
 from ..core.entities import key_digests
 from ..core.errors import UsageError
 from ..core.infochunk import FELT, Fact, Infochunk
@@ -37,7 +38,7 @@ def opinion_rule(catalog: Catalog, types: Types) -> Rule:
     def pass_on(chunk: Infochunk) -> None:
         (opinion, said), context = opinion_of(chunk), current()
         context.emit(opinion, said)
-        context.effect("rate", context.fact.id, _EFFECTS[opinion][0], FELT)
+        context.effect(Rate(context.fact.id, _EFFECTS[opinion][0], FELT))
 
     inputs = tuple(sorted({said["type"] for _, said in felt.values()})) or (USER_RULE,)
     return Rule(USER_RULE, pass_on, inputs, opinion_of, keep=True)

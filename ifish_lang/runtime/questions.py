@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..core.context import RuleContext
+from ..core.effects import Reapply
 from ..core.errors import UsageError
 from ..core.infochunk import Fact
 from ..core.values import Json, as_text, brief, canonical, decode, digest
@@ -31,7 +32,7 @@ def question_for(store: Store, findings: Findings, context: RuleContext, own: Js
     )
     # A record can join entities that had a question each. The others then ask again, and find this one.
     strays = [m.id for m, q in asked if q.id != chosen.id and m.retired is None and m.id != fact.id]
-    context.effect("invalidate", rule.name, strays)
+    context.effect(Reapply(rule.name, strays))
     return decode(chosen.text), catalog.answer_to(chosen.chunk)
 
 
@@ -62,9 +63,8 @@ def question_of_entity(
         context.depends_on(answer_key(question.data))
     chosen = max(known, key=lambda question: (question.changed or 0, -question.chunk))
     askers = questions.askers_of(db, chosen.chunk, rule.id)
-    context.effect(
-        "invalidate", rule.name, [a.fact for a in askers if a.still_asks and a.fact not in members]
-    )
+    strays = [asker.fact for asker in askers if asker.still_asks and asker.fact not in members]
+    context.effect(Reapply(rule.name, strays))
     return chosen.data, chosen.answer
 
 

@@ -16,9 +16,10 @@ from functools import partial
 import uvloop
 
 from ..content import urls
-from ..core.errors import Suspect, UsageError
+from ..core.errors import UsageError
 from ..core.interfaces import Hook
 from ..core.limits import PATIENCE
+from ..core.reasons import SUSPECT
 from ..core.units import timestamp
 from ..core.values import Json
 from ..lang.spec.limits import overridden
@@ -194,7 +195,7 @@ class Run(Hook):
         if options.retry_failed:
             self.scheduler.retry_failed()
         elif options.accept:
-            self.scheduler.retry_failed(Suspect.MARK, ask_again=False, only=self._accepted)
+            self.scheduler.retry_failed(SUSPECT, ask_again=False, only=self._accepted)
         if not options.offline:
             self._retry_with_new_secrets()
 
@@ -274,7 +275,7 @@ class Run(Hook):
         elif order["do"] == "accept":
             rule = control.rule_named(runtime, order["rule"])
             self._accept(runtime.environment.accepts is True or rule.name)
-            self.scheduler.retry_failed(Suspect.MARK, ask_again=False, only=rule)
+            self.scheduler.retry_failed(SUSPECT, ask_again=False, only=rule)
         elif order["do"] == "refresh":
             if self._options.offline:
                 raise UsageError("this run is offline, so it cannot refresh")

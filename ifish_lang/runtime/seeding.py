@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ..content import urls
 from ..core.context import RuleContext, current
+from ..core.effects import SetSeedForms
 from ..core.entities import clues
 from ..core.errors import InvalidValue, Postponed, UsageError
 from ..core.infochunk import Infochunk
@@ -44,7 +45,7 @@ def seed_rule(store: Store) -> Rule:
         context = current()
         after = -1 if context.cursor is None else context.cursor
         seeds = context.environment.timeouts.hold(lambda: list(store.seeds.after(after, BATCH)))
-        context.effect("seed forms", emit_each(context, (seed[1:] for seed in seeds)))
+        context.effect(SetSeedForms(emit_each(context, (seed[1:] for seed in seeds))))
         if len(seeds) == BATCH:
             context.checkpoint(seeds[-1][0])
             raise Postponed(LOCAL)

@@ -9,7 +9,7 @@ from ..core.infochunk import Fact
 from ..core.values import Json
 from ..core.work import ApplicationRow
 from .db.database import Database, marks
-from .tables.applications import APPLICATION_COLUMNS, Applications, application_of
+from .tables.applications import APPLICATION_COLUMNS, APPLICATION_WIDTH, Applications, application_of
 from .tables.catalog import Catalog
 from .tables.entities import Entities
 from .tables.facts import FACT_COLUMNS, Facts
@@ -67,7 +67,13 @@ class Store:
             f"WHERE f.id > ? AND f.id <= ? AND +f.retired IS NULL AND ({wanted} OR a.rule IS NOT NULL) ORDER BY f.id",
             (rule, low, high, *names),
         )
-        found = [(self.facts.remember(Fact(*row[11:])), row[0] and application_of(row[:11])) for row in rows]
+        found = [
+            (
+                self.facts.remember(Fact(*row[APPLICATION_WIDTH:])),
+                row[0] and application_of(row[:APPLICATION_WIDTH]),
+            )
+            for row in rows
+        ]
         if applied := [(fact, row) for fact, row in found if row]:
             self.facts.read_ahead(self.links.read_ahead(rule, [fact.id for fact, _ in applied]))
             self.responses.read_ahead([row.evidence[0] for _, row in applied if row.evidence])

@@ -7,18 +7,27 @@ import time
 from functools import partial
 
 from ...core.context import APPLYING, Environment, RuleContext, active
-from ...core.errors import FishError, Overrun, Postponed, Retry, Skip, StoreError, describe
+from ...core.errors import (
+    FishError,
+    Overrun,
+    Postponed,
+    Retry,
+    Skip,
+    StoreError,
+    Suspect,
+    describe,
+    suspect_advice,
+)
 from ...core.interfaces import Deliver
+from ...core.reasons import Reason
 from ...core.rule import ANY_HOST, LOCAL, Rule
 from ...core.threads import in_thread, stepwise
 from ...core.values import brief
 from ...core.work import (
     APPLY,
     CHECK,
-    CUT,
     DECLINE,
     DECLINED,
-    DONE,
     FAILED,
     LOCATE,
     REPLAY,
@@ -129,13 +138,14 @@ class LocalExecutor:
 
     def _conclude(self, context: RuleContext, error: BaseException | None, began: float) -> Result:
         if isinstance(error, Skip):
-            context.detail, error = str(error) or None, None
+            context.remark = (Reason.SKIPPED, error.cause)
+            error = None
         elif isinstance(error, Exception) and not isinstance(error, StoreError):
             context.discard()
             error = self._handle(context, error)
         context.result.seconds = time.perf_counter() - began
         if error is None:
-            return context.finish(CUT if context.cut_short else DONE, context.detail)
+            return context.complete()
         return _ended_by(error, context)
 
     def _handle(self, context: RuleContext, error: BaseException) -> BaseException | None:
@@ -202,14 +212,16 @@ def _overdue(context: RuleContext) -> bool:
 def _ended_by(error: BaseException, context: RuleContext) -> Result:
     result, message, attempts = context.result, describe(error, context.rule.where), context.task.attempts + 1
     if isinstance(error, StoreError):
-        return context.finish(STORE_BROKEN, str(error))
+        return context.finish(STORE_BROKEN, detail=str(error))
     if isinstance(error, Postponed):
         result.host = error.host
-        return context.finish(WAITING, None)
+        return context.finish(WAITING)
+    if isinstance(error, Suspect):
+        return context.finish(FAILED, error.reason, suspect_advice(brief(message, 2000), error.reason))
     if isinstance(error, Retry):
         if attempts < error.attempts:
             result.retry_after = error.after
-            return context.finish(RETRYING, message)
+            return context.finish(RETRYING, detail=message)
         message += f" (tried {attempts} times)"
     result.overran = isinstance(error, Overrun)
-    return context.finish(FAILED, brief(message, 2000))
+    return context.finish(FAILED, detail=brief(message, 2000))

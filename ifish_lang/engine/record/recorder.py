@@ -8,8 +8,10 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from ...core.context import RECORDS
-from ...core.errors import StoreError, Suspect
+from ...core.effects import Post, Rate, RateValues, Reapply, SetSeedForms, SetState
+from ...core.errors import StoreError
 from ...core.infochunk import RATED, Fact
+from ...core.reasons import SUSPECT
 from ...core.rule import Rule
 from ...core.storage import OutLink, RuleState, Store
 from ...core.types import Types
@@ -20,9 +22,9 @@ from ...core.work import (
     DONE,
     FAILED,
     PARTIAL,
-    RATED_INPUT,
     STORE_BROKEN,
     VOID,
+    ApplicationRow,
     Changes,
     Emission,
     Job,
@@ -76,7 +78,7 @@ class Recorder:
         if status == FAILED:
             tally["errors"] += 1
             self.counts["failed"] += 1
-            if (row.detail or "").startswith(Suspect.MARK):
+            if row.reason in SUSPECT:
                 self.counts["served"] += 1
                 self._store.set_aside(
                     [number for number in job.hops if number > max(row.baseline, default=0)]
@@ -84,7 +86,7 @@ class Recorder:
             else:
                 self.counts["served"] += result.paged
                 self.counts["unserved"] += rule.service and bool(result.requests or not result.responses)
-            self._events.after_commit("failure", fact, rule.name, row.detail or "")
+            self._events.after_commit("failure", fact, rule.name, row.sentence or "")
         elif result.unchanged:
             self._store.links.confirm(fact.id, rule.id, self._store.now())
             self.counts["served"] += 1
@@ -120,8 +122,9 @@ class Recorder:
                 if job.previous and result.row and result.status != DONE and types.keys and not rule.keep:
                     older = superseded(self._store, types, source, rule.id, emissions, result.row.started)
                     self._graph.unlink(source, rule.id, older)
+                tally.update({f"gave: {emission[0]}" for emission in emissions})
         tally["fruitful"] += tally["new"] > new_before
-        if result.effects or (job.previous and job.previous.detail == RATED_INPUT):
+        if result.effects or (job.previous and job.previous.rated_input):
             self._take_effect(job, result, fact)
         if result.rejects:
             self.reject(rule.id, result.rejects)
@@ -148,26 +151,26 @@ class Recorder:
 
     def _take_effect(self, job: Job, result: Result, fact: Fact) -> None:
         facts = self._store.facts
-        if any(effect[:2] == ("rate", fact.id) and effect[3] == RATED for effect in result.effects):
-            result.row = result.row and result.row._replace(detail=RATED_INPUT)
-        elif job.previous and job.previous.detail == RATED_INPUT:
+        if any(isinstance(e, Rate) and (e.fact, e.tier) == (fact.id, RATED) for e in result.effects):
+            result.row = result.row and result.row._replace(rated_input=True)
+        elif job.previous and job.previous.rated_input:
             self._graph.unrate(fact)
         for effect in result.effects:
             match effect:
-                case ("rate", fact_id, interest, tier):
+                case Rate(fact_id, interest, tier):
                     self._graph.rate(facts.get(fact_id), interest, tier)
-                case ("rate values", type_name, ratings):
+                case RateValues(type_name, ratings):
                     for value, interest in ratings:
                         if found := facts.find(type_name, value):
                             self._graph.rate(found, interest, RATED)
-                case ("state", name, value):
+                case SetState(name, value):
                     self._store.set_state(name, value)
-                case ("invalidate", name, fact_ids) if name in self._rule_ids:
+                case Reapply(name, fact_ids) if name in self._rule_ids:
                     self._graph.changes.outdated += [(number, self._rule_ids[name]) for number in fact_ids]
-                case ("seed forms", rows):
+                case SetSeedForms(rows):
                     self._store.set_seed_forms(rows)
                     self._graph.changes.keys.update(f"{RECORDS} {row[0]}" for row in rows)
-                case ("post", message):
+                case Post(message):
                     self._store.post(message)
 
     def _void(self, job: Job) -> Changes | None:
@@ -176,12 +179,12 @@ class Recorder:
         if row is None or row.version == VOID:
             return None
         fact = self._store.facts.get(job.fact.id)
-        if row.detail == RATED_INPUT:
+        if row.rated_input:
             self._graph.unrate(fact)
         for source in {fact.id, *(self._store.links.sources_of_rule(rule.id) if rule.replace else ())}:
             self.unlink(self._store.facts.get(source), rule.id)
         kept = row.evidence if rule.keep else ()
-        voided = row._replace(version=VOID, status=DONE, cursor=None, detail=None, evidence=kept)
+        voided = ApplicationRow(VOID, DONE, row.started, row.asked, row.since, None, None, kept)
         self._store.applications.put(fact.id, rule.id, voided, self._store.now())
         return self._hand_over()
 

@@ -113,7 +113,7 @@ class Agenda:
         (self._tasks.replace if replace else self._tasks.push)(task)
         if task.rule in self._sizes:
             self._sizes[task.rule] += 1
-        if task.due == READY:
+        if task.state == READY:
             self._offer(queue := self.queue(task.rule, task.host), task.priority)
             if queue in self._filling:
                 queue.lacks, self._filling[queue] = queue.lacks - 1, time.time()

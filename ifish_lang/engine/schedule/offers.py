@@ -24,6 +24,7 @@ from ...core.work import (
     READY,
     REPLAY,
     RUN,
+    SLEEPING,
     VOID,
     ApplicationRow,
     Job,
@@ -92,18 +93,20 @@ class Offers:
     def offer(
         self, rule: Rule, fact: Fact, row: ApplicationRow | None, not_before: float = 0.0, late: bool = False
     ) -> None:
-        due = READY if self.limits.admit(rule, fact) else HELD
+        state = READY if self.limits.admit(rule, fact) else HELD
         # A service that is edited, or comes late, tries stored responses first, where no host or budget holds it up.
         replays = (
             (row.version != self._index.states[rule.id].version or row.status == OUTDATED) if row else late
         )
         host = _host_of(rule) if not replays else LOCAL
-        job = Job(rule, fact, Task(fact.id, rule.id, host, fact.interest, 1.0, due, 0, not_before), row)
+        job = Job(
+            rule, fact, Task(fact.id, rule.id, host, fact.interest, 1.0, 0.0, 0, not_before, state), row
+        )
         if rule.overran:  # it waits behind the others
             self._agenda.push(job.task._replace(host=LOCAL))
         elif rule.eager:
             self.urgent[fact.id, rule.id] = job
-        elif due == READY and not self.paused and (rule.inline or (replays and rule.replayable)):
+        elif state == READY and not self.paused and (rule.inline or (replays and rule.replayable)):
             job.mode = RUN if rule.inline else REPLAY
             (self.after_merging if rule.merged or rule.joins else self.inline)[job.pair] = job
         elif rule.merged or rule.joins:  # too early to test its precondition
@@ -121,9 +124,9 @@ class Offers:
             every = rule.every or math.inf
             due = asked + every * (0.98 if every >= _HOUR else 1)
             host = _host_of(rule) if due != NEVER else LOCAL
-            task = Task(
-                fact.id, rule.id, host, fact.interest, 1.0, READY if due <= self.due_by else due, 0, due
-            )
+            task = Task(fact.id, rule.id, host, fact.interest, not_before=due)
+            if due > self.due_by:
+                task = task._replace(due=due, state=SLEEPING)
             self._queue(Job(rule, fact, task, row, CHECK if check else LOCATE))
             self.next_due = min(self.next_due, due)
 
@@ -142,7 +145,7 @@ class Offers:
         if waiting := self.after_merging.get((fact.id, rule_id)):
             waiting.previous = self._store.applications.get(fact.id, rule_id)
         elif fact.retired is None and self._index.rules.get(rule_id) in self._index.taking(fact.type):
-            self._agenda.push(Task(fact.id, rule_id, LOCAL, fact.interest, due=DEFERRED))
+            self._agenda.push(Task(fact.id, rule_id, LOCAL, fact.interest, state=DEFERRED))
             self.deferred = True
 
     def flush(self) -> None:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 import time
 from collections import Counter, OrderedDict, deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 from ...core.infochunk import ROOT, Fact
 from ...core.limits import PATIENCE, Limits
+from ...core.reasons import Reason
 from ...core.rule import ANY_HOST, LOCAL, Rule
 from ...core.storage import Store
 from ...core.types import Types
@@ -141,11 +142,13 @@ class Scheduler:
         state.not_before = max(state.not_before, before)
         self._store.rules.rescan(state)
 
-    def retry_failed(self, opening: str = "", ask_again: bool = True, only: Rule | None = None) -> int:
-        """Those whose error begins so. Gives their number."""
+    def retry_failed(
+        self, reasons: Collection[Reason] = (), ask_again: bool = True, only: Rule | None = None
+    ) -> int:
+        """Queues failed applications again, and returns how many."""
         store, count, rules = self._store, 0, {only.id} if only else set(self.index.rules)
         self.agenda.end_rests(rules)
-        for fact_id, rule_id in store.applications.failed(opening):
+        for fact_id, rule_id in store.applications.ended_with(FAILED, reasons):
             if rule_id in rules and (fact := store.facts.get(fact_id)).retired is None:
                 count += 1
                 if (fact_id, rule_id) not in self.running:
@@ -340,7 +343,7 @@ class Scheduler:
         elif twin or fact.retired is not None or rule not in self.index.taking(fact.type):
             self._store.tasks.remove(fact.id, rule.id)
         elif not self.limits.admit(rule, fact):
-            self.agenda.push(task._replace(due=HELD), replace=True)
+            self.agenda.push(task._replace(state=HELD, due=0.0), replace=True)
         else:
             row = self._store.applications.get(fact.id, rule.id)
             if row and row.started < self.index.states[rule.id].not_before:
@@ -415,7 +418,9 @@ class Scheduler:
             self._store.make_room()
             self._offers.offer(job.rule, job.fact, self._store.applications.get(task.fact, task.rule))
         elif task.due != NEVER:
-            task = task._replace(due=HELD) if result.host is None else task._replace(host=result.host)
+            task = (
+                task._replace(state=HELD, due=0.0) if result.host is None else task._replace(host=result.host)
+            )
             self.agenda.push(task, replace=job.mode in (RUN, APPLY))
 
     def update(self, changes: Changes) -> None:

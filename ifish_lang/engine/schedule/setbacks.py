@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from ...core.work import Job, Result, Task
+from ...core.work import SLEEPING, Job, Result, Task
 from .agenda import HostQueue
 
 REST_SECONDS = 300.0
@@ -19,7 +19,7 @@ def back_off(queue: HostQueue, task: Task, after: float | None, batch: int) -> T
     queue.trouble += (task.attempts == 0) / batch
     if queue.trouble >= _TROUBLE_TO_REST and after is None:
         queue.rests_until = max(queue.rests_until, due)  # see how these end before starting more
-    return task._replace(due=due, attempts=task.attempts + 1)
+    return task._replace(state=SLEEPING, due=due, attempts=task.attempts + 1)
 
 
 def weigh_failure(queue: HostQueue, job: Job, result: Result) -> bool:

@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any
 
 from ...core.context import ANSWER, QUESTION_RANKING, RECORDS, active, applying, checked_interest, current
+from ...core.effects import Post, Rate, RateValues, Reapply, SetState
 from ...core.errors import Failure
 from ...core.infochunk import RATED, ROOT, Infochunk
 from ...core.values import Json, as_text, digest, plain
@@ -77,19 +78,19 @@ def link(source: Infochunk, target: Infochunk, *, note: Json = None) -> None:
 def set_interest(chunk: Infochunk, interest: float | None) -> None:
     """Overrides a fact's interest, though not the user's like or dislike. None leaves it as it is."""
     if interest is not None:
-        current().effect("rate", chunk._fact.id, checked_interest(interest), RATED)
+        current().effect(Rate(chunk._fact.id, checked_interest(interest), RATED))
 
 
 def set_interests(type: str, ratings: Iterable[tuple[Json, float]]) -> None:
     """As `set_interest`, for pairs of a value and a number. Values that the fish does not hold are passed over."""
     checked = [(plain(value), checked_interest(interest)) for value, interest in ratings]
-    current().effect("rate values", plain(type), checked)
+    current().effect(RateValues(plain(type), checked))
 
 
 def reapply(rule: str, inputs: Iterable[Infochunk] | None = None) -> None:
     """Has a rule run again on these, or without an input, so that it can take back what it found."""
     ids = [ROOT] if inputs is None else [chunk._fact.id for chunk in inputs]
-    current().effect("invalidate", rule, ids)
+    current().effect(Reapply(rule, ids))
 
 
 def state(name: str, default: Json = None) -> Json:
@@ -105,7 +106,7 @@ def set_state(name: str, value: Json) -> None:
     """Keeps a JSON value. It commits together with what the rule emits."""
     context, name, value = current(), plain(name), plain(value)
     context.state[name] = value
-    context.effect("state", name, value)
+    context.effect(SetState(name, value))
 
 
 def install(name: str, spec: Mapping[str, Any]) -> None:
@@ -116,13 +117,13 @@ def install(name: str, spec: Mapping[str, Any]) -> None:
     origin = {"rule": context.rule.name, "fact": context.fact.id}
     message = {"do": "install", "name": plain(name), "spec": data, "origin": origin}
     environment().check_install(message)
-    context.effect("post", message)
+    context.effect(Post(message))
 
 
 def uninstall(name: str, retract: bool = False) -> None:
     """Removes a rule, or what `install` loaded under this name."""
     message = {"do": "unload", "names": [plain(name)], "retract": retract, "folder": "/"}
-    current().effect("post", message)
+    current().effect(Post(message))
 
 
 def answer_key(question: Json) -> str:
@@ -167,4 +168,4 @@ def rank_questions(
         "interests": list(map(float, interests)),
         "notes": plain(notes or {}),
     }
-    current().effect("state", QUESTION_RANKING, ranking)
+    current().effect(SetState(QUESTION_RANKING, ranking))

@@ -8,6 +8,7 @@ from typing import Any
 
 from ...content import urls
 from ...core.context import RuleContext
+from ...core.reasons import Reason
 from ...core.units import timestamp
 from ...core.values import Json, plain
 from ..spec.model import Code, Node
@@ -213,7 +214,10 @@ class Output(Extractor):
                     continue
                 scope.match = value
                 if self._when and not self._when(scope):
-                    context.remark = context.remark or f"when: the `when` of its output {self.type} is false"
+                    context.remark = context.remark or (
+                        Reason.WHEN,
+                        f"the `when` of its output {self.type} is false",
+                    )
                     continue
                 value = context.normalize(self.type, value)
                 if value is not None:

@@ -14,6 +14,7 @@ from ...content import urls
 from ...content.response import Response
 from ...core.context import current
 from ...core.errors import Failure, Retry, Skip, Suspect
+from ...core.reasons import Reason
 from ...core.values import Json, brief, digest, plain
 from ...core.work import FAILED
 from ...net.middleware.secrets import PLACEHOLDER
@@ -131,7 +132,9 @@ class Pager:
                 if not stop and most is not None and place.page > _whole(most, "max-pages"):
                     stop = Stop("max-pages is reached", surprising=True, cut_short=True)
             if stop:
-                context.detail, context.cut_short = f"paging stopped: {stop.reason}", stop.cut_short
+                if stop.cut_short:
+                    reason = Reason.SCOPE if "max-pages" in stop.reason else Reason.STOPPED
+                    context.cut = (reason, f"paging stopped: {stop.reason}")
                 context.result.paging = stop.reason
                 if stop.surprising:
                     notice(f"{context.rule.name}: paging stopped because {stop.reason}")

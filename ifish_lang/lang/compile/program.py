@@ -22,8 +22,9 @@ from .extensions import Extensions
 from .joins import check_circles, check_spelling
 from .notifications import Notification
 from .parsing import parse
-from .rules import Definition, Setting
+from .rules import Definition
 from .typedefs import TypeTable
+from .versions import Setting
 
 Seeds = Iterable[tuple[str, Json]]
 MAX_USE_DEPTH = 100

@@ -3,30 +3,27 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
 from typing import Any
 
 from ...content import urls
 from ...core import units
 from ...core.context import active, applying, current
-from ...core.errors import Failure, Problem, did_you_mean
+from ...core.errors import Failure, did_you_mean
 from ...core.infochunk import Infochunk
 from ...core.rule import ANY_HOST, LOCAL, Rule
-from ...core.values import Json, brief
+from ...core.values import brief
 from ...net.middleware.secrets import placeholder
 from ...net.request import rendering
 from ..api.ambient import environment, fetch
 from ..api.observing import ask, set_interest
 from ..spec import limits
-from ..spec.fingerprint import fingerprint
 from ..spec.model import Code, Node
 from ..templates.expression import EVERY_KEY
 from ..templates.selectors import Reply
 from ..templates.template import Templates
 from .auth import compile_auth
 from .batches import VARIABLES, Batch
-from .extensions import READERS
 from .joins import Join
 from .outputs import Output, Variables
 from .paging import Pager
@@ -35,36 +32,9 @@ from .requests import RequestTemplate, compile_errors, compile_pauses, compile_q
 from .results import minding_results
 from .services import Service
 from .suspects import Guard, guarded
-from .typedefs import TypeTable
+from .versions import Setting, versions
 
 _BEFORE_JOINS = ("input", "vars", "last_run", "now")
-_NOT_IN_VERSION = (
-    "description",
-    "examples",
-    "rate",
-    "per-host",
-    "timeout",
-    "thread",
-    "at-once",
-    "hold-requests",
-    "frontier",
-    "gives",
-    "min-matches",
-    "quota",
-    "formerly",
-    "idempotent",
-)
-
-
-@dataclass(frozen=True)
-class Setting:
-    """What all rules of a fish are compiled against."""
-
-    vars: Mapping[str, Json]
-    types: TypeTable
-    handlers: str  # the version of the media and scheme handlers
-    warnings: list[Problem]
-    classifier: str = ""  # the version of the user's own
 
 
 class Definition:
@@ -143,24 +113,13 @@ class Definition:
                 | {part.value for part in node["gives"].each()}
             )
         )
-        rule.version = fingerprint(
-            [
-                {key: value for key, value in node.value.items() if key not in _NOT_IN_VERSION},
-                templates.vars_used(),
-                [rule.every, rule.growth],
-                setting.types.versions({*rule.outputs, *templates.words}),
-                setting.handlers if templates.words & READERS else "",
-                sorted(self._documents.intersection(inputs)),
-                *([setting.classifier] if "own-classifier" in templates.words else []),
-                *([types.family(i.type), setting.types.versions([i.type])] for i in rule.joins),
-            ]
-        )
+        rule.version, rule.revision = versions(node, rule, templates, setting)
 
     def _check_parts(self, service: bool) -> None:
         node = self.node
         if node["run"] and node["render"].value:
             node["render"].complain("code renders a page by itself", "pass :render True to `fetch`", key=True)
-        for key in ("batch", "quota", "formerly"):
+        for key in ("batch", "quota"):
             if node[key] and (node["run"] or node["ask"]):
                 node[key].complain(
                     f"'{key}' is for a service with a `request` and outputs", "remove it", key=True
@@ -370,7 +329,6 @@ class Definition:
             is_pure,
             batch,
             compile_quota(node["quota"], templates),
-            templates.value(node["formerly"]["query"], with_secrets) if node["formerly"] else None,
             bool(node["idempotent"].value),
             compile_pauses(node["errors"]),
         )

@@ -5,17 +5,18 @@ from __future__ import annotations
 import contextlib
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from ...content.response import Response
 from ...core.context import RuleContext, current
-from ...core.errors import Failure, Skip, Suspect
+from ...core.errors import Failure, Skip
+from ...core.reasons import SUSPECT, Reason
 from ...core.work import DONE
 from ...net.client import accepted
 from ...net.request import OK, Checks, Quota, Rendering, Request, default_verdict
 from ..api.ambient import environment, is_believed, send
-from ..templates.expression import Evaluate, Scope
+from ..templates.expression import Scope
 from ..templates.selectors import Reply
 from .auth import Authorize
 from .batches import Batch
@@ -38,7 +39,6 @@ class Service:
     is_pure: bool  # the same reply gives the same findings
     batch: Batch | None
     quota: Quota | None
-    former_query: Evaluate | None
     idempotent: bool
     pauses: tuple[tuple[str, float], ...]
 
@@ -48,7 +48,7 @@ class Service:
             self._read_again(environment().stored_response(number), scope, context)
         parts = self.template.parts(scope) if self.template else None
         if self.template and parts is None:
-            context.detail = "skipped: its URL is null for this input"
+            context.remark = (Reason.SKIPPED, "its URL is null for this input")
             return
         believes = is_believed() or self._is_mended(context, scope)
 
@@ -65,12 +65,6 @@ class Service:
             assert self.template and parts
             request = finish(self.template.build(given, scope), scope)
             request.render = self.render and self.render.at(given["url"])
-            if self.former_query:
-                paging = {
-                    k: v for k, v in (given.get("query") or {}).items() if k not in (parts.get("query") or {})
-                }
-                former = self.template.build(given | {"query": self.former_query(scope) | paging}, scope)
-                return _stored_one(request, replace(request, url=former.url), context)
             return request
 
         try:
@@ -138,12 +132,7 @@ class Service:
     def _is_mended(self, context: RuleContext, scope: Variables) -> bool:
         """An edit after a suspect reply is meant for that reply, if it no longer fits the good one."""
         previous = context.job.previous
-        if not (
-            context.job.edited
-            and previous
-            and (previous.detail or "").startswith(Suspect.MARK)
-            and context.baseline
-        ):
+        if not (context.job.edited and previous and previous.reason in SUSPECT and context.baseline):
             return False
         return not self.guard.fits(environment().stored_response(context.baseline[0]), scope)
 
@@ -158,7 +147,8 @@ class Service:
             or self.guard.least
         ):
             return False
-        context.detail, context.result.unchanged = previous.detail, True
+        context.remark = (previous.reason, previous.detail) if previous.reason else None
+        context.result.unchanged = True
         return True
 
     def _matches(self, response: Response, scope: Variables) -> list[list[Any]]:
@@ -184,10 +174,3 @@ class Service:
 
     def _read_page(self, response: Response, scope: Variables, page: int, expected: bool) -> list[Any]:
         return self.outputs[0].page_items(self._read(response, scope, page, expected)[0], scope)
-
-
-def _stored_one(request: Request, former: Request, context: RuleContext) -> Request:
-    """The request as an earlier version of the spec made it, if only that has a stored reply that will do."""
-    fresh = environment().fresh_response
-    is_new = fresh(request.key(), request, context) or not fresh(former.key(), former, context)
-    return request if is_new else former

@@ -289,6 +289,7 @@ _RULE_KEYS = {
     ),
     "examples": _is("array", "Examples for `ifish test`.", items=_EXAMPLE),
     "gives": _names("The types that its code emits, for `ifish check`."),
+    "revision": _is("integer", "For a bundled rule: it runs again only when this changes.", minimum=1),
     "run": _is("function", "The transducer."),
     "precondition": _is("function", "Which chunks it applies to."),
     "on-error": _is("function", "The error handler."),
@@ -299,11 +300,6 @@ _SERVICE_KEYS = {
     "paginate": _PAGINATE,
     "batch": _BATCH,
     "quota": _QUOTA,
-    "formerly": _mapping(
-        "What an earlier version of the request sent. Replies to that still answer, until they are refreshed.",
-        {"query": _table("Its whole query.", True, "object")},
-        required=["query"],
-    ),
     "render": _RENDER,
     "auth": _mapping(
         "How to authenticate. Null leaves it out.",

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .format_2 import to_format_2
+from .format_3 import to_format_3
 
 APPLICATION_ID = 0x69666973  # "ifis"
 
@@ -102,8 +103,46 @@ _FORMAT_2 = """
     INSERT INTO seed_row (position, type, digest) SELECT position, type, digest FROM seed
 """
 
+_FORMAT_3 = """
+    ALTER TABLE rule ADD COLUMN revision TEXT;
+    ALTER TABLE link ADD COLUMN count INTEGER NOT NULL DEFAULT 1;
+    ALTER TABLE link ADD COLUMN position INTEGER;
+    CREATE INDEX link_repeated ON link (target) WHERE count > 1;
+
+    ALTER TABLE application ADD COLUMN reason TEXT;
+    ALTER TABLE application ADD COLUMN rated_input INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE application ADD COLUMN listing TEXT;
+    ALTER TABLE application ADD COLUMN doubt TEXT;
+    UPDATE application SET rated_input = 1, detail = NULL WHERE detail = 'set the interest';
+    UPDATE application SET reason = 'broken', detail = substr(detail, 10)
+        WHERE status = 'failed' AND detail LIKE 'suspect: %';
+    UPDATE application SET reason = CASE WHEN detail LIKE '%max-pages%' THEN 'scope' ELSE 'stopped' END
+        WHERE status = 'cut';
+    UPDATE application SET detail = NULL WHERE status = 'done' AND detail LIKE 'paging stopped: %'
+        AND detail NOT LIKE '%invalid: %' AND detail NOT LIKE '%when: %';
+    UPDATE application SET reason = 'invalid', detail = substr(detail, 10)
+        WHERE status = 'done' AND reason IS NULL AND detail LIKE 'invalid: %';
+    UPDATE application SET reason = 'when', detail = substr(detail, 7)
+        WHERE status = 'done' AND reason IS NULL AND detail LIKE 'when: %';
+    UPDATE application SET reason = CASE WHEN detail LIKE '%invalid: %' THEN 'invalid' ELSE 'when' END
+        WHERE status = 'done' AND reason IS NULL AND detail LIKE 'paging stopped: %';
+    UPDATE application SET reason = 'skipped',
+        detail = CASE WHEN detail LIKE 'skipped: %' THEN substr(detail, 10) ELSE detail END
+        WHERE status = 'done' AND reason IS NULL AND detail IS NOT NULL;
+
+    ALTER TABLE agenda ADD COLUMN state TEXT NOT NULL DEFAULT 'ready';
+    UPDATE agenda SET state = CASE WHEN due > 0 THEN 'sleeping' WHEN due = -1 THEN 'held' ELSE 'deferred' END
+        WHERE due <> 0;
+    UPDATE agenda SET due = 0 WHERE due < 0;
+    DROP INDEX agenda_by_lane;
+    CREATE INDEX agenda_by_lane ON agenda (state, due, rule, host, priority DESC, fact)
+"""
 
 # Each is SQL, and perhaps a function that converts rows afterwards.
-MIGRATIONS: list[tuple[str, Callable[[Any], None] | None]] = [(_FORMAT_1, None), (_FORMAT_2, to_format_2)]
+MIGRATIONS: list[tuple[str, Callable[[Any], None] | None]] = [
+    (_FORMAT_1, None),
+    (_FORMAT_2, to_format_2),
+    (_FORMAT_3, to_format_3),
+]
 SQL = " ".join(sql for sql, _ in MIGRATIONS)
 TABLES: list[str] = re.findall(r"CREATE TABLE (\w+)", SQL)

@@ -7,8 +7,9 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from ...core.infochunk import DEPTH, Fact
+from ...core.reasons import REMARKS, sentence
 from ...core.values import Json, batches, brief, decode
-from ...core.work import FAILED, HELD, OUTDATED, PARTIAL, RATED_INPUT, READY, VOID
+from ...core.work import FAILED, HELD, OUTDATED, PARTIAL, SLEEPING, VOID
 from ..db.database import marks
 from ..tables.entities import SEED_RULE, public_name
 from ..tables.responses import url_of
@@ -135,8 +136,8 @@ class Derivations:
             return {(row[0], row[1]): row[2:] for row in self._db.all(sql, numbers)}
 
         rows, tasks = (
-            by_pair("version, status, detail, evidence", "application"),
-            by_pair("due, attempts", "agenda"),
+            by_pair("version, status, detail, evidence, reason", "application"),
+            by_pair("state, attempts", "agenda"),
         )
         asked = unanswered(self._db, numbers)
         for fact, members in zip(facts, self._findings.members(facts), strict=True):
@@ -162,12 +163,12 @@ class Derivations:
     def _unfinished(
         self, rule: Json, fact: Fact, row: Json, task: Json, question: int | None
     ) -> tuple[str, str] | None:
-        version, status, detail, _ = row or (VOID, None, None, None)
+        version, status, detail, _, reason = row or (VOID, None, None, None, None)
         if task and task[0] == HELD and not rule.get("service"):
             return "beyond-depth", "too many local steps lead here; raise --max-steps"
         if task and task[0] == HELD and self._max_depth is not None and fact.depth > self._max_depth:
             return "beyond-depth", f"its input has the depth {fact.depth}; raise --max-depth"
-        if task and (task[0] <= READY or task[1]):
+        if task and (task[0] != SLEEPING or task[1]):
             return "waiting", "it is to be tried again" if task[
                 1
             ] else "it has not run yet; `ifish run` goes on"
@@ -177,7 +178,7 @@ class Derivations:
         if not is_current:
             return "when", f"{rule['when']} is false"
         if status == FAILED:
-            return "failed", str(detail)
+            return "failed", str(sentence(reason, detail))
         if question is not None:
             return "waiting", f"it needs your answer to question {question}; see `ifish questions`"
         return None
@@ -186,18 +187,12 @@ class Derivations:
         self, row: Json, gave: Collection[str], wanted: str, walk: Walk
     ) -> Iterator[tuple[str, str]]:
         """Of an application that has ended, unless what it gave leads on."""
-        said = [
-            line
-            for line in (row[2] or "").split("\n")
-            if line and not line.startswith(("paging ", RATED_INPUT))
-        ]
         onward = set(gave) - {walk.visited[0].type}
         if any(self._takes(self._rules[number], kind) for kind in onward for number in self._leading[wanted]):
             return
-        for line in said:
-            reason, _, detail = line.partition(": ")
-            yield (reason, detail) if reason in ("skipped", "invalid", "when") else ("skipped", line)
-        if not said:
+        if row[4] in REMARKS and row[2]:
+            yield row[4], row[2]
+        else:
             url = row[3] and url_of(self._db, decode(row[3])[-1])
             found = f"it gave only: {', '.join(sorted(gave))}" if gave else "nothing matched"
             yield "no-match", found + (f" in the reply of {url}" if url else "")

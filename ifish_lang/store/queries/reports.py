@@ -6,9 +6,9 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 
-from ...core.errors import Suspect
 from ...core.infochunk import DEPTH, ROOT
 from ...core.limits import Limits
+from ...core.reasons import SUSPECT, sentence
 from ...core.units import timestamp
 from ...core.values import Json
 from ..db.database import Database, marks
@@ -37,25 +37,24 @@ def failures(db: Database, rule_name: str | None) -> Iterator[dict[str, Json]]:
         for rule_id, rule in rules(db).items()
         if rule.get("state") != "unloaded" and rule_name in (None, rule["rule"])
     }
-    for rule_id, status, detail, at, evidence, fact, chunk, type_name, text in db.stream(
-        "SELECT a.rule, a.status, a.detail, a.finished, a.evidence, f.id, f.chunk, f.type, c.data FROM application a "
+    for rule_id, reason, detail, at, evidence, fact, chunk, type_name, text in db.stream(
+        "SELECT a.rule, a.reason, a.detail, a.finished, a.evidence, f.id, f.chunk, f.type, c.data FROM application a "
         "JOIN fact f ON f.id = a.fact JOIN chunk c ON c.id = f.chunk "
         "WHERE a.status <> 'done' AND a.status = 'failed' AND +f.retired IS NULL "
         f"AND a.rule IN ({marks(list(known))}) ORDER BY a.rule, a.fact",
         list(known),
     ):
-        if evidence and known[rule_id].get("service") and " answered " in (detail or ""):
-            # An edit fails on a stored reply again, which is no news from the server.
-            at = min(
-                at, db.value("SELECT checked FROM response WHERE id = ?", (json.loads(evidence)[-1],)) or at
-            )
+        if evidence and known[rule_id].get("service") and reason not in SUSPECT:
+            status, answered = _last_reply(db, evidence)
+            if status >= 400:  # An edit fails on a stored reply again, which is no news from the server.
+                at = min(at, answered)
         yield {
-            "kind": "suspect" if (detail or "").startswith(Suspect.MARK) else status,
+            "kind": "suspect" if reason in SUSPECT else "failed",
             "rule": known[rule_id]["rule"],
             "id": None if fact == ROOT else chunk,
             "type": type_name or None,
             "input": json.loads(text),
-            "error": detail,
+            "error": sentence(reason, detail),
             "count": 1,
             "time": timestamp(at),
         }
@@ -83,6 +82,12 @@ def failures(db: Database, rule_name: str | None) -> Iterator[dict[str, Json]]:
             yield {"kind": "listener", "rule": name, "id": None, **failure}
 
 
+def _last_reply(db: Database, evidence: str) -> tuple[int, float]:
+    """Returns the status of the last reply that an application read, and when the server gave it."""
+    sql = "SELECT status, checked FROM response WHERE id = ?"
+    return db.one(sql, (json.loads(evidence)[-1],)) or (0, 0.0)
+
+
 def has_a_rule_only_failed(db: Database) -> bool:
     """Whether some rule has failed, and has not completed on any input."""
     failing = db.all("SELECT DISTINCT rule FROM application WHERE status <> 'done' AND status = 'failed'")
@@ -93,11 +98,11 @@ def has_a_rule_only_failed(db: Database) -> bool:
 def waiting(db: Database, limits: Limits) -> Counter[str]:
     """Counts the tasks that are left, by what holds them."""
     services = {rule_id for rule_id, rule in rules(db).items() if rule.get("service")}
-    counts = Counter(ready=db.value("SELECT count(*) FROM agenda WHERE due IN (0, -2)"))
+    counts = Counter(ready=db.value("SELECT count(*) FROM agenda WHERE state IN ('ready', 'deferred')"))
     counts["ready"] += db.value("SELECT count(*) FROM agenda WHERE due > 0 AND attempts > 0")
     for rule_id, depth, count in db.all(
         f"SELECT a.rule, f.distance / {DEPTH}, count(*) FROM agenda a JOIN fact f ON f.id = a.fact "
-        "WHERE a.due = -1 GROUP BY 1, 2"
+        "WHERE a.state = 'held' GROUP BY 1, 2"
     ):
         too_deep = limits.max_depth is not None and depth > limits.max_depth
         counts["steps" if rule_id not in services else "depth" if too_deep else "ready"] += count
@@ -105,13 +110,13 @@ def waiting(db: Database, limits: Limits) -> Counter[str]:
 
 
 def waiting_at_hosts(db: Database) -> list[tuple[int, str, int]]:
-    return db.all("SELECT rule, host, count(*) FROM agenda WHERE due = 0 GROUP BY rule, host")
+    return db.all("SELECT rule, host, count(*) FROM agenda WHERE state = 'ready' GROUP BY rule, host")
 
 
 def stats(findings: Findings) -> list[dict[str, Json]]:
     db, liked = findings.db, _liked_through(findings)
     waits: dict[int, int] = dict(
-        db.all("SELECT rule, count(*) FROM agenda WHERE due <= 0 OR attempts > 0 GROUP BY rule")
+        db.all("SELECT rule, count(*) FROM agenda WHERE state <> 'sleeping' OR attempts > 0 GROUP BY rule")
     )
     return [
         {

@@ -5,7 +5,6 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 
-from ...core.errors import Suspect
 from ...core.units import timestamp
 from ...core.values import Json
 from ..db.database import Database
@@ -13,11 +12,11 @@ from . import reports
 
 _OF_LIVE_FACTS = "FROM application a JOIN fact f ON f.id = a.fact WHERE +f.retired IS NULL AND"
 _FAILED = f"{_OF_LIVE_FACTS} a.status <> 'done' AND a.status = 'failed'"
-_SUSPECT = f"coalesce(a.detail, '') LIKE '{Suspect.MARK}%'"
+_SUSPECT = "coalesce(a.reason, '') IN ('broken', 'shrunk')"
 _KINDS = {
     "failed": f"{_FAILED} AND NOT {_SUSPECT}",
     "suspect": f"{_FAILED} AND {_SUSPECT}",
-    "skipped": f"{_OF_LIVE_FACTS} a.detail LIKE 'skipped: %' AND a.status = 'done'",
+    "skipped": f"{_OF_LIVE_FACTS} a.reason = 'skipped' AND a.status = 'done'",
 }
 
 
@@ -43,12 +42,10 @@ def troubles(db: Database) -> Iterator[dict[str, Json]]:
     for kind, condition in _KINDS.items():
         for rule, count, example in db.all(f"SELECT a.rule, count(*), max(a.detail) {condition} GROUP BY 1"):
             if rule in active:
-                yield trouble(
-                    rule, kind, count, example=example.removeprefix(f"{kind}: ") if example else None
-                )
+                yield trouble(rule, kind, count, example=example)
     rests = {(rule, host): until for rule, host, until in (db.meta("progress") or {}).get("rests", ())}
     for rule, host, count in (
-        db.all("SELECT rule, host, count(*) FROM agenda WHERE due = 0 OR attempts > 0 GROUP BY 1, 2")
+        db.all("SELECT rule, host, count(*) FROM agenda WHERE state = 'ready' OR attempts > 0 GROUP BY 1, 2")
         if rests
         else ()
     ):

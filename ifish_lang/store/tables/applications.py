@@ -2,52 +2,72 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+from dataclasses import fields
+
 import orjson
 
+from ...core.listing import Doubt, Listing
+from ...core.reasons import Reason
 from ...core.values import decode, encode
-from ...core.work import FAILED, RATED_INPUT, VOID, ApplicationRow
-from ..db.database import Database, Row
+from ...core.work import DONE, VOID, ApplicationRow
+from ..db.database import Database, Row, marks
 
-APPLICATION_COLUMNS = (
-    "a.rule, a.version, a.status, a.started, a.asked, a.since, a.resume, "
-    "a.detail, a.evidence, a.joined, a.baseline"
-)
+_COLUMNS = (
+    "version status started asked since resume detail evidence joined baseline reason rated_input listing doubt"
+).split()
+APPLICATION_COLUMNS = ", ".join(f"a.{name}" for name in ("rule", *_COLUMNS))
+APPLICATION_WIDTH = 1 + len(_COLUMNS)
 _VOIDED_AT_ONCE = 20_000
 _MARKS = 2**21 - 9
 _SELECT = f"SELECT {APPLICATION_COLUMNS} FROM application a"
-_CHANGING = "version status started asked since resume detail evidence finished joined baseline".split()
-_REPLACE = "ON CONFLICT (fact, rule) DO UPDATE SET " + ", ".join(f"{c} = excluded.{c}" for c in _CHANGING)
+_INTO = f"application (fact, rule, finished, {', '.join(_COLUMNS)})"
+_REPLACE = "ON CONFLICT (fact, rule) DO UPDATE SET " + ", ".join(
+    f"{name} = excluded.{name}" for name in ("finished", *_COLUMNS)
+)
+_LISTING_DEFAULTS = [(field.name, field.default) for field in fields(Listing)]
 
 
 def application_of(row: Row) -> ApplicationRow:
-    _, version, status, started, asked, since, resume, detail, evidence, joined, baseline = row
-    cursor, responses = resume and decode(resume), orjson.loads(evidence) if evidence else ()
+    _, version, status, started, asked, since, resume, detail, evidence, joined, baseline = row[:11]
+    reason, rated_input, listing, doubt = row[11:]
     return ApplicationRow(
         version,
         status,
         started,
         asked,
         since,
-        cursor,
+        resume and decode(resume),
         detail,
-        responses,
+        orjson.loads(evidence) if evidence else (),
         joined and decode(joined),
         decode(baseline) if baseline else (),
+        reason and Reason(reason),
+        bool(rated_input),
+        listing and Listing(**orjson.loads(listing)),
+        doubt and Doubt(**orjson.loads(doubt)),
     )
 
 
-def _columns(row: ApplicationRow, finished: float) -> Row:
-    cursor, evidence = (
-        None if row.cursor is None else encode(row.cursor),
-        encode(row.evidence) if row.evidence else None,
-    )
+def _columns(row: ApplicationRow) -> Row:
     return (
         *row[:5],
-        cursor,
+        None if row.cursor is None else encode(row.cursor),
         row.detail,
-        evidence,
-        finished,
-        *(encode(part) if part else None for part in row[8:]),
+        encode(row.evidence) if row.evidence else None,
+        encode(row.joined) if row.joined else None,
+        encode(row.baseline) if row.baseline else None,
+        row.reason and row.reason.value,
+        int(row.rated_input),
+        row.listing and _spelt(row.listing),
+        row.doubt and encode(row.doubt),
+    )
+
+
+def _spelt(listing: Listing) -> str:
+    """Leaves out the defaults, since every application of a service has a listing."""
+    return encode(
+        {name: value for name, default in _LISTING_DEFAULTS if (value := getattr(listing, name)) != default}
     )
 
 
@@ -79,33 +99,35 @@ class Applications:
         with self._db.writing():
             unwritten, self._unwritten = self._unwritten, {}
             rows = [
-                (fact, rule, *_columns(kept, now))
+                (fact, rule, now, *_columns(kept))
                 for fact, rules in unwritten.items()
                 for rule, (kept, now) in rules.items()
             ]
-            self._db.insert("application", rows, _REPLACE)
+            self._db.insert(_INTO, rows, _REPLACE)
 
-    def failed(self, opening: str = "") -> list[tuple[int, int]]:
-        """Those whose error begins so."""
+    def ended_with(self, status: str, reasons: Collection[Reason] = ()) -> list[tuple[int, int]]:
+        """Returns each fact and rule whose application has the status, and one of the reasons if any are given."""
         self.flush()
-        sql = "SELECT fact, rule FROM application WHERE status <> 'done' AND status = ? AND coalesce(detail, '') LIKE ?"
-        return self._db.all(sql, (FAILED, f"{opening}%"))
+        names = [reason.value for reason in reasons]
+        sql = "SELECT fact, rule FROM application WHERE status = ?"
+        if status != DONE:
+            sql += " AND status <> 'done'"  # This lets the index serve.
+        if names:
+            sql += f" AND reason IN ({marks(names)})"
+        return self._db.all(sql, (status, *names))
 
     def rated_by(self, rule: int) -> list[int]:
         self.flush()
-        return [
-            row[0]
-            for row in self._db.all(
-                "SELECT fact FROM application WHERE rule = ? AND detail = ?", (rule, RATED_INPUT)
-            )
-        ]
+        rows = self._db.all("SELECT fact FROM application WHERE rule = ? AND rated_input = 1", (rule,))
+        return [fact for (fact,) in rows]
 
     def void_all(self, rule: int) -> None:
         self.flush()
         # In parts, since SQLite holds all that one statement overwrites in memory.
         for first in range(0, self._db.next_id("fact"), _VOIDED_AT_ONCE):
             self._db.write(
-                "UPDATE application SET version = ?, status = 'done', resume = NULL, detail = NULL "
+                "UPDATE application SET version = ?, status = 'done', resume = NULL, detail = NULL, "
+                "baseline = NULL, reason = NULL, rated_input = 0, listing = NULL, doubt = NULL "
                 "WHERE fact >= ? AND fact < ? AND rule = ?",
                 (VOID, first, first + _VOIDED_AT_ONCE, rule),
             )

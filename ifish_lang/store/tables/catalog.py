@@ -30,6 +30,8 @@ _ENTRIES: dict[str, Json] = {
     "made of": "",  # a digest of the rules, types and vars, by which an edit is known
     "refresh ordered": False,  # and put off until the fish is no longer quiet
     "quiet": None,  # while the fish works off an edit, which is no news
+    "limits": {},  # that the user has given as flags, as they were written
+    "own limits": [],  # the attributes of the latest run's `Limits` that the user has set, also in a spec
     "progress": None,  # of the latest run
     "changes": {},  # for each type, how often one of its facts came or went
 }

@@ -11,16 +11,21 @@ from ...core.limits import Limits
 from ...core.rule import Rule
 from ...core.storage import QueueHead
 from ...core.values import batches
-from ...core.work import DEFERRED, HELD, READY, Pair, Task
+from ...core.work import READY, SLEEPING, Pair, Task
 from ..db.database import Database, marks
 
 _ON_CONFLICT = "ON CONFLICT (fact, rule) DO"
-_TAKE_OVER = f"{_ON_CONFLICT} UPDATE SET host = excluded.host, due = excluded.due"
+_TAKE_OVER = f"{_ON_CONFLICT} UPDATE SET host = excluded.host, due = excluded.due, state = excluded.state"
 # One that is there already gives way only if it is held or deferred, or sleeps until a refresh.
-_PUSH = f"{_TAKE_OVER}, fresh = excluded.fresh WHERE agenda.due <> 0 AND agenda.attempts = 0"
+_PUSH = f"{_TAKE_OVER}, fresh = excluded.fresh WHERE agenda.state <> 'ready' AND agenda.attempts = 0"
 _PUSH_SLEEPER, _REPLACE = f"{_ON_CONFLICT} NOTHING", f"{_TAKE_OVER}, attempts = excluded.attempts"
 _REMOVE = "DELETE FROM agenda WHERE fact = ? AND rule = ?"
 _MOST_UNWRITTEN = 5000
+# Only a sleeping task has a `due`. Naming it for the others too lets the whole index serve.
+IS_READY = "state = 'ready' AND due = 0"
+IS_HELD = "state = 'held' AND due = 0"
+_IS_DEFERRED = "state = 'deferred' AND due = 0"
+_MAKE_READY = "UPDATE agenda SET state = 'ready', due = 0"
 
 
 class Tasks:
@@ -52,7 +57,7 @@ class Tasks:
                 self._pairs = set()
 
     def push(self, task: Task) -> None:
-        self._write_later(_PUSH_SLEEPER if task.due > READY else _PUSH, task)
+        self._write_later(_PUSH_SLEEPER if task.state == SLEEPING else _PUSH, task)
 
     def replace(self, task: Task) -> None:
         self._write_later(_REPLACE, task)
@@ -72,7 +77,7 @@ class Tasks:
             row
             for batch in batches(interests)
             for row in self._db.all(
-                f"SELECT fact, rule, host, boost, due FROM agenda WHERE fact IN ({marks(batch)})", batch
+                f"SELECT fact, rule, host, boost, state FROM agenda WHERE fact IN ({marks(batch)})", batch
             )
         ]
         self._db.write_many(
@@ -80,7 +85,7 @@ class Tasks:
             [(interests[fact] * boost, fact, rule) for fact, rule, _, boost, _ in rows],
         )
         return [
-            (rule, host, interests[fact] * boost) for fact, rule, host, boost, due in rows if due == READY
+            (rule, host, interests[fact] * boost) for fact, rule, host, boost, state in rows if state == READY
         ]
 
     def boost(self, fact: int, boost: float) -> bool:
@@ -88,7 +93,7 @@ class Tasks:
 
     def best(self, rule: int, host: str, limit: int) -> list[Task]:
         rows = self._db.all(
-            "SELECT * FROM agenda WHERE due = 0 AND rule = ? AND host = ? ORDER BY priority DESC, fact LIMIT ?",
+            f"SELECT * FROM agenda WHERE {IS_READY} AND rule = ? AND host = ? ORDER BY priority DESC, fact LIMIT ?",
             (rule, host, limit),
         )
         return list(map(Task._make, rows))
@@ -98,24 +103,24 @@ class Tasks:
         return self._db.all(sql, parameters)
 
     def heads(self) -> list[QueueHead]:
-        return self._heads("due = 0")
+        return self._heads(IS_READY)
 
     def wake(self, until: float, retries: bool) -> list[QueueHead]:
-        condition = f"due > 0 AND due <= ? AND {_kind(retries)}"
+        condition = f"{_sleeping(retries)} AND due <= ?"
         heads = self._heads(condition, until)
         if heads:
-            self._db.write(f"UPDATE agenda SET due = 0 WHERE {condition}", (until,))
+            self._db.write(f"{_MAKE_READY} WHERE {condition}", (until,))
         return heads
 
-    def wake_deferred(self, due: float) -> list[QueueHead]:
-        heads = self._heads("due = ?", DEFERRED)
+    def wake_deferred(self, state: str) -> list[QueueHead]:
+        heads = self._heads(_IS_DEFERRED)
         if heads:
-            self._db.write("UPDATE agenda SET due = ? WHERE due = ?", (due, DEFERRED))
-        return heads if due == READY else []
+            self._db.write(f"UPDATE agenda SET state = ? WHERE {_IS_DEFERRED}", (state,))
+        return heads if state == READY else []
 
     def next_due(self, retries: bool) -> float | None:
         due: float | None = self._db.value(
-            f"SELECT due FROM agenda WHERE due > 0 AND {_kind(retries)} ORDER BY due LIMIT 1"
+            f"SELECT due FROM agenda WHERE {_sleeping(retries)} ORDER BY due LIMIT 1"
         )
         return due
 
@@ -126,20 +131,20 @@ class Tasks:
         else:
             within = "1 = 1" if limits.max_steps is None else f"f.distance % {LOOKUP} <= {limits.max_steps:d}"
         self._db.write(
-            "UPDATE agenda SET due = 0 WHERE due = ? AND rule = ? AND EXISTS "
+            f"{_MAKE_READY} WHERE {IS_HELD} AND rule = ? AND EXISTS "
             f"(SELECT 1 FROM fact f WHERE f.id = agenda.fact AND {within})",
-            (HELD, rule.id),
+            (rule.id,),
         )
 
     def put_overdue_first(self) -> None:
         """What an earlier refresh did not reach goes before what it did."""
         self._db.write(
-            "UPDATE agenda SET priority = priority + 1000 WHERE due = 0 AND EXISTS "
+            f"UPDATE agenda SET priority = priority + 1000 WHERE {IS_READY} AND EXISTS "
             "(SELECT 1 FROM application a WHERE a.fact = agenda.fact AND a.rule = agenda.rule)"
         )
 
     def trim(self, rule: int, size: int) -> tuple[int, int]:
-        waiting = "due = 0 AND rule = ? AND attempts = 0 AND fresh = 0"
+        waiting = f"{IS_READY} AND rule = ? AND attempts = 0 AND fresh = 0"
         count = self._db.value(f"SELECT count(*) FROM agenda WHERE {waiting}", (rule,))
         if count > size:
             self._db.write(
@@ -150,5 +155,6 @@ class Tasks:
         return min(count, size), max(0, count - size)
 
 
-def _kind(retries: bool) -> str:
-    return "attempts > 0" if retries else "attempts = 0"
+def _sleeping(retries: bool) -> str:
+    """Retries are few, and have an index of their own."""
+    return "attempts > 0 AND due > 0" if retries else "state = 'sleeping' AND attempts = 0"

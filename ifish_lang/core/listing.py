@@ -1,0 +1,78 @@
+"""What is known of the list that a service reads for one input, from one read to the next."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from .reasons import Reason
+
+MANY = 3  # So many rows do not vanish at once without a doubt.
+
+
+def has_shrunk(before: int, now: int) -> bool:
+    """Tells whether a list has lost over a fifth of its rows, and at least three."""
+    lost = before - now
+    return lost >= MANY and 5 * lost > before
+
+
+@dataclass(slots=True)
+class Listing:
+    """What the last read that was believed has established."""
+
+    rows: dict[str, int] | None = None  # The number of each type; None where that is not known.
+    pages: int = 0  # How many had rows, if the service pages.
+    began: float = 0.0  # When the read began, if the service pages.
+    ending: str | None = None  # Why paging stopped.
+    is_even: bool = False  # All pages but the last had the same number of rows.
+    total_is_exact: bool | None = None  # True once it has agreed; False once the user has overruled it.
+    synced: float | None = None  # When a mirror last read everything.
+    is_full: bool = False  # The mirror's replies are those of a full read, and of no later one.
+
+
+@dataclass(slots=True)
+class Doubt:
+    """What the reads since then have shown, while none of them is believed."""
+
+    # A well-formed read that was suspect, and is believed if a later one finds the same.
+    short_rows: dict[str, int] | None = None
+    short_at: float = 0.0
+    null_pages: list[int] = field(default_factory=list)  # Those on which a field was null in all rows.
+
+    # A read that waits for those of the service's other inputs.
+    waits_since: float = 0.0
+    is_alone: bool = False  # They have shown that the source as a whole is sound.
+
+    # A read that is being confirmed.
+    passes: int = 0
+    first_pass: float = 0.0  # When each began.
+    last_pass: float = 0.0
+    missing: int = 0  # The rows that the last pass lacked.
+    pages: list[int] | None = None  # Those to ask for again; None stands for all.
+    ask_after: float = 0.0
+
+    def without_passes(self) -> Doubt:
+        return Doubt(self.short_rows, self.short_at, self.null_pages)
+
+
+@dataclass(slots=True)
+class ListRead:
+    """What a service has seen of its list in one pass, for the recorder to judge."""
+
+    rows: dict[str, int] = field(default_factory=dict)  # By type, with those that a `when` left out.
+    rows_before: dict[str, int] | None = None  # After an edit, what today's rule finds in the old replies.
+    matches: list[int] = field(default_factory=list)  # By output.
+    total: int | None = None  # As the reply states it.
+    pages: int = 0
+    last_page_is_full: bool = True
+    is_even: bool = False
+    ending: str | None = None
+    cut: Reason | None = None  # Why the list goes on beyond what was read.
+    null_pages: list[int] = field(default_factory=list)
+    null_cause: str | None = None
+    is_missing: bool = False  # The first page answered 404 or 410.
+
+    believes_all: bool = False  # The spec says `min-matches: 0`.
+    is_accepted: bool = False
+    is_refresh: bool = False  # It asks the same question as the read before.
+    is_full: bool = False  # It is a mirror's read of everything.
+    oldest: float = 0.0  # When the server last confirmed the oldest of its replies.
