@@ -29,6 +29,7 @@ test: install
 soak: install
 	$(BIN)/python tests/soak/soak.py
 	$(BIN)/python tests/soak/watch.py
+	$(BIN)/python tests/soak/histories.py --histories 5000
 	$(BIN)/pytest -q tests/soak/limits.py
 	HYPOTHESIS_PROFILE=thorough $(BIN)/pytest -q tests/test_fuzz.py
 	HYPOTHESIS_PROFILE=thorough $(BIN)/pytest -q tests/test_entities.py tests/test_rederivation.py -k any_history
