@@ -53,11 +53,12 @@ def as_lines(change: Change) -> list[str]:
     """For `changes --diff`."""
     row, data = change_as_row(change), change.finding.data
     where = f"  {one_line(data['url'], 300)}" if isinstance(data, dict) and data.get("url") else ""
-    lines = change.lines or [
+    lines = [
         f"{sign} {name}: {one_line(value, 2000)}"
-        for name, old in (change.before or {}).items()
+        for name, old in change.fields_before.items()
         for sign, value in (("-", old), ("+", data.get(name)))
     ]
+    lines += change.lines or ()
     return [
         f"{row['change']} {one_line(change.type)} {row['what']}{where}",
         *(f"  {one_line(line, 2000)}" for line in lines),

@@ -4,20 +4,21 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from itertools import chain
 
 from ..core.errors import describe
-from ..core.infochunk import ROOT
 from ..core.values import Json, as_text, brief
-from ..lang.compile.notifications import FAILURE, Notification
-from ..store.queries import reports
+from ..lang.compile.notifications import FAILURE, News, Notification
+from ..store.queries import past, reports
 from ..store.queries.changes import Change, changes
 from ..store.queries.findings import Findings
+from ..store.queries.history import last_values
 from ..store.store import Store
+from .causes import Causes
 
 MAX_LINES = 1000  # changes in one message
 _TEXT_LINES = 20  # of one page
 _VALUE = 200  # characters
-News = tuple[str, Json, Json, str]  # the kind of change, the row, the row before, and the default words
 
 
 def _short(value: Json) -> str:
@@ -32,44 +33,28 @@ def _words(findings: Findings, change: Change) -> str:
         name for name in (*findings.types.key(change.type), "title", "name") if row.get(name) is not None
     )
     head = f"{change.change} {change.type} {', '.join(_short(row[name]) for name in naming)}".rstrip()
+    parts = [f"{name}: {_short(old)} → {_short(row.get(name))}" for name, old in change.fields_before.items()]
     if change.lines:
-        more = [f"… and {len(change.lines) - _TEXT_LINES:,} more lines"] * (len(change.lines) > _TEXT_LINES)
-        return "\n  ".join([f"{head}:", *map(_short, change.lines[:_TEXT_LINES]), *more])
-    parts = [
-        f"{name}: {_short(old)} → {_short(row.get(name))}" for name, old in (change.before or {}).items()
-    ]
+        lines = [_short(line) for line in change.lines[:_TEXT_LINES]]
+        if len(change.lines) > _TEXT_LINES:
+            lines.append(f"… and {len(change.lines) - _TEXT_LINES:,} more lines")
+        return "\n  ".join([f"{head}:", *parts, *lines])
     parts = parts or [
         f"{name}: {_short(value)}" for name, value in row.items() if name not in naming and value is not None
     ]
     return f"{head}: {'; '.join(parts)}" if parts else head
 
 
-def _is_from_first_fill(store: Store, findings: Findings, change: Change, since: float) -> bool:
-    """Whether it comes from work that was done for the first time, and not from a refresh."""
-    fact = min(
-        (fact for fact in findings.with_id(change.finding.id) if fact.retired is None),
-        key=lambda f: f.distance,
-    )
-    while True:
-        rows = [
-            store.applications.get(fact.parent, rule) for rule in findings.rules_between(fact.parent, fact.id)
-        ]
-        if any(row and row.since is not None and row.started > since for row in rows):
-            return False
-        if fact.parent == ROOT:
-            return True
-        fact = store.facts.get(fact.parent)
-
-
-def _of_rows(store: Store, entry: Notification, since: float, filling: bool) -> Iterator[News]:
+def _of_rows(store: Store, entry: Notification, since: float, causes: Causes | None) -> Iterator[News]:
+    if causes and causes.is_first_fill:
+        return
     findings = Findings(store.db)
-    for change in (
-        change for kind in entry.types if kind != FAILURE for change in changes(findings, since, kind)
-    ):
+    found = (change for kind in entry.types if kind != FAILURE for change in changes(findings, since, kind))
+    for change in filter(None, map(causes.news, found)) if causes else found:
         row = change.finding.data
-        if not (filling and change.change == "new" and _is_from_first_fill(store, findings, change, since)):
-            before = None if change.change == "new" else row | change.before if change.before else row
-            yield change.change, row, before, _words(findings, change)
+        before = None if change.change == "new" else row | change.before if change.before else row
+        last = last_values(findings, change.type, row, before, since) if entry.reads_last else None
+        yield News(change.change, row, before, last, _words(findings, change))
 
 
 def _of_failures(store: Store, told: dict[str, Json]) -> Iterator[News]:
@@ -84,25 +69,29 @@ def _of_failures(store: Store, told: dict[str, Json]) -> Iterator[News]:
     for name in sorted(failing.keys() - told.keys()):
         row = told[name] = failing[name]
         inputs = f" on {row['count']:,} inputs, such as {_short(row['input'])}" if row["count"] > 1 else ""
-        yield "new", row, None, f"{name} fails{inputs}: {brief(' '.join(row['error'].split()), 500)}"
-    for name in sorted(told.keys() - failing.keys()):
-        yield "gone", told[name], told.pop(name), f"{name} has recovered: it works again"
+        error = brief(" ".join(row["error"].split()), 500)
+        yield News("new", row, None, None, f"{name} fails{inputs}: {error}")
+    if recovered := told.keys() - failing.keys():
+        for name in sorted(recovered - past.rules_under_way(store.db)):  # A later page may still fail.
+            row = told.pop(name)
+            yield News("gone", row, row, row, f"{name} has recovered: it works again")
 
 
 def compose(
-    store: Store, entry: Notification, state: Json, filling: bool, call: Callable[..., Json]
+    store: Store, entry: Notification, state: Json, causes: Causes | None, call: Callable[..., Json]
 ) -> tuple[str, str] | None:
-    """The message's summary and text. `call` runs the entry's templates."""
+    """The message's summary and text. `call` runs the entry's templates, and `causes` is given while quiet."""
     lines, counts = [], Counter[str]()
     failures = _of_failures(store, state["failing"]) if FAILURE in entry.types else ()
-    for news in (*failures, *_of_rows(store, entry, state["since"], filling)):
+    for news in chain(failures, _of_rows(store, entry, state["since"], causes)):
         try:
-            line = call(entry.line, *news)
+            line = call(entry.line, news)
         except Exception as error:  # better a message too many than a change that is never told
-            line = f"{news[3]} (its `when` or `text` failed: {describe(error, entry.node.where)})"
+            line = f"{news.words} (its `when` or `text` failed: {describe(error, entry.node.where)})"
         if line is not None:
-            counts[news[0]] += 1
-            lines += [line] * (counts.total() <= MAX_LINES)
+            counts[news.change] += 1
+            if counts.total() <= MAX_LINES:
+                lines.append(line)
     if counts.total() > MAX_LINES:
         lines.append(f"… and {counts.total() - MAX_LINES:,} more; `ifish changes` lists them")
     words = {"new": "failing", "gone": "recovered"} if entry.types == [FAILURE] else {}

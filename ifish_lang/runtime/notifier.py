@@ -2,7 +2,8 @@
 
 Each notification remembers how far it has told, and the history of rows commits with the facts. So a message
 joins the outbox in the transaction that moves that mark, and no crash loses or repeats a change.
-What a first run or an edit brings is no news: the fish is `quiet` until it has worked that off.
+What a first run or an edit brings is no news. Until the fish has worked that off it is `quiet`, and tells only
+of the changes that it can trace to a source.
 """
 
 from __future__ import annotations
@@ -10,72 +11,112 @@ from __future__ import annotations
 import asyncio
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 
-from ..core.context import Timeouts
 from ..core.threads import in_thread
+from ..core.values import Json
 from ..lang.compile.notifications import Notification
+from ..lang.compile.rules import Definition
 from ..net.messaging import deliver
+from ..store.queries import past
 from ..store.store import Store
+from .causes import Causes
+from .environment import Environment
 from .messages import compose
+from .quiet import EDITED, FILLING, Quiet
+from .readings import Period
 
-EDITED, FILLING = "edited", "filling"  # the second: work of the edit is still waiting, as for a budget
 _RETRY_SECONDS = 60.0
 
 
 class Notifier:
-    def __init__(self, store: Store, timeouts: Timeouts, notice: Callable[[str], None], name: str) -> None:
-        self._store, self._catalog, self._timeouts, self._notice, self._name = (
-            store,
-            store.catalog,
-            timeouts,
-            notice,
-            name,
-        )
+    def __init__(
+        self, store: Store, environment: Environment, notice: Callable[[str], None], name: str
+    ) -> None:
+        self._store = store
+        self._catalog = store.catalog
+        self._environment = environment
+        self._notice = notice
+        self._name = name
         self._entries: Mapping[str, Notification] = {}
+        self.definitions: Mapping[str, Definition] = {}  # of the rules in force
         self._sending: asyncio.Task[None] | None = None
         self._retry_at = 0.0
         self.unsent = 0  # after the last attempt
 
     @property
+    def _quiet(self) -> Quiet | None:
+        return Quiet.from_json(self._catalog["quiet"])
+
+    @property
     def is_quiet(self) -> bool:
-        return bool(self._entries) and self._catalog["quiet"] == EDITED
+        quiet = self._quiet if self._entries else None
+        return quiet is not None and quiet.stage == EDITED
 
     def adopt(self, entries: Mapping[str, Notification], is_edit: bool) -> None:
         """Before the fish is changed. A new entry tells of what happens from now on."""
-        known, now = self._catalog["notify"], self._store.now()
+        known = self._catalog["notify"]
+        fresh: dict[str, Json] = {"since": self._store.now(), "failing": {}}
         self._entries = entries
         self._catalog["notify"] = {
-            name: known.get(name, {"since": now, "failing": {}}) | {"secret": entry.secret}
-            for name, entry in entries.items()
+            name: known.get(name, fresh) | {"secret": entry.secret} for name, entry in entries.items()
         }
         if is_edit:
-            self.collect()  # what a run that was killed has left untold
-            self._catalog["quiet"] = EDITED
+            self._catalog["quiet"] = self._quiet_for_edit().as_json()
 
-    def end_quiet(self, has_work_left: Callable[[], bool]) -> None:
-        quiet = self._catalog["quiet"]
-        if quiet == EDITED:
-            self._catalog["notify"] = {
-                name: state | {"since": self._store.now()} for name, state in self._catalog["notify"].items()
-            }
-        self._catalog["quiet"] = FILLING if quiet and has_work_left() else None
+    def _quiet_for_edit(self) -> Quiet:
+        if not self._entries:
+            return Quiet(EDITED)
+        if quiet := self._quiet:
+            return replace(quiet, stage=EDITED)
+        db = self._store.db
+        settled = min(state.get("settled", state["since"]) for state in self._catalog["notify"].values())
+        self._tell(None)  # A run that was killed may have left changes untold.
+        return Quiet.begin(db, EDITED, past.never_finished(db, past.first_fact_after(db, settled)))
 
     def collect(self) -> None:
-        """Puts the changes so far into the outbox."""
-        states, quiet = self._catalog["notify"], self._catalog["quiet"]
-        if quiet == EDITED or not self._entries:
+        """Puts the changes so far into the outbox. Those that come with an edit wait until the fish is idle."""
+        if self._entries and not self.is_quiet:
+            self._tell(self._quiet)
+
+    def end_quiet(self, has_work_left: Callable[[], bool]) -> None:
+        """Is called whenever the fish falls idle."""
+        if self.is_quiet:
+            self._tell(self._quiet)
+        quiet = self._quiet
+        if not (quiet or self._entries):
             return
+        if has_work_left():
+            self._catalog["quiet"] = quiet and replace(quiet, stage=FILLING).as_json()
+            return
+        self._catalog["quiet"] = None
+        states = self._catalog["notify"].items()
+        self._catalog["notify"] = {name: state | {"settled": state["since"]} for name, state in states}
+
+    def _tell(self, quiet: Quiet | None) -> None:
+        """Adds the messages, and moves the marks."""
         self._store.flush()
+        states = self._catalog["notify"]
+        causes: dict[float, Causes] = {}
+        if quiet:
+            for since in {state["since"] for state in states.values()}:
+                causes[since] = Causes(Period(self._store, self._environment, quiet, since), self.definitions)
         for name, entry in self._entries.items():
-            if message := compose(
-                self._store, entry, states[name], quiet == FILLING, partial(self._timeouts.limit, None)
-            ):
-                title = f"{self._name}/{name}: {message[0]}"
-                self._store.outbox.add(name, entry.secret, title, message[1], self._store.now())
-                self._retry_at = 0.0
-            states[name]["since"] = self._store.now()
-        self._catalog["notify"] = states
+            self._add_message(entry, states[name], causes.get(states[name]["since"]))
+        if quiet:
+            awaited = causes[min(causes)].awaited()
+            self._catalog["quiet"] = Quiet.begin(self._store.db, FILLING, awaited).as_json()
+        now = self._store.now()
+        self._catalog["notify"] = {name: state | {"since": now} for name, state in states.items()}
+
+    def _add_message(self, entry: Notification, state: Json, causes: Causes | None) -> None:
+        call = partial(self._environment.timeouts.limit, None)
+        if message := compose(self._store, entry, state, causes, call):
+            summary, text = message
+            title = f"{self._name}/{entry.name}: {summary}"
+            self._store.outbox.add(entry.name, entry.secret, title, text, self._store.now())
+            self._retry_at = 0.0
 
     def send_soon(self, commit: Callable[[], None]) -> None:
         if self._sending and self._sending.done():

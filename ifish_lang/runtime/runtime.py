@@ -46,7 +46,7 @@ class Runtime:
         self.scheduler, self.recorder = Scheduler(self.store, events.notice), Recorder(self.store, events)
         self.loop = Loop(self.scheduler, LocalExecutor(self.environment, self.timeouts), self.recorder)
         self.listeners = Listeners(events, self.environment, self.catalog)
-        self.notifier = Notifier(self.store, self.timeouts, events.notice, db.name.removesuffix(".fish"))
+        self.notifier = Notifier(self.store, self.environment, events.notice, db.name.removesuffix(".fish"))
         self.loop.hooks.append(self.listeners)
         self.build: Build | None = None
         self.on_change: Callable[[], None] = lambda: None
@@ -145,6 +145,7 @@ class Runtime:
             ]
         )
         self.notifier.adopt(program.notifications, is_edit=made_of != catalog["made of"])
+        self.notifier.definitions = program.definitions
         catalog["made of"] = made_of
         self.build, self.environment.vars = build, program.vars
         catalog.save_specs(build.specs)

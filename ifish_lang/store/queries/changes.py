@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import heapq
-import math
 import time
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from itertools import chain
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ...core import units
 from ...core.entities import differences
@@ -19,6 +17,10 @@ from ...core.infochunk import Fact
 from ...core.values import Json, batches, decode, growing_batches
 from ..db.database import Database, marks
 from .findings import Finding, Findings, Members
+from .past import first_fact_after
+
+if TYPE_CHECKING:
+    from .revisions import Revision
 
 LAST_REFRESH, LAST_WORK = "refresh", "work"
 
@@ -32,14 +34,24 @@ class Change:
     before: Json = None  # of a changed entity, the fields that differ, as they were
     lines: list[str] | None = None  # of a page whose text has changed, those that differ, after "- " or "+ "
 
+    @property
+    def fields_before(self) -> dict[str, Json]:
+        """`before`, without a text whose differences are in `lines`."""
+        return {name: old for name, old in (self.before or {}).items() if not (self.lines and name == "text")}
+
 
 def moment(db: Database, since: str | float | datetime | timedelta | None) -> float:
-    """By default, the start of the last run."""
-    if str(since).strip().lower() == LAST_WORK:
-        return max(_last_run_with_work(db), float(db.meta("last refresh", 0.0)))
-    if since is None or str(since).strip().lower() == LAST_REFRESH:
-        started = db.value("SELECT max(started) FROM run") or 0.0
-        return float(started if since is None else max(started, db.meta("last refresh", 0.0)))
+    """By default, the start of the last run, or of the refresh that this run went on with."""
+    word = str(since).strip().lower()
+    if since is None or word in (LAST_REFRESH, LAST_WORK):
+        started = float(db.value("SELECT max(started) FROM run") or 0.0)
+        begun = float(db.meta("changes since") or started)
+        if since is None:
+            return begun
+        run = _last_run_with_work(db) if word == LAST_WORK else started
+        latest = max(run, float(db.meta("last refresh", 0.0)))
+        # A run that stays has many refreshes, so its own start is no bound.
+        return latest if begun == started else min(latest, begun)
     if isinstance(since, timedelta):
         return time.time() - since.total_seconds()
     try:
@@ -84,7 +96,7 @@ class _Event(NamedTuple):
 
 def changes(findings: Findings, since: float, type_name: str | None) -> Iterator[Change]:
     """The new and changed rows, most interesting first, and then those that are gone."""
-    from .revisions import revisions  # it reads pages, which is slow to import
+    from .revisions import revision_between, revisions  # it reads pages, which is slow to import
 
     db = findings.db
     kinds = findings.types.family(type_name) if type_name else sorted(db.meta("changes", {}))
@@ -102,32 +114,40 @@ def changes(findings: Findings, since: float, type_name: str | None) -> Iterator
     for number, event in gone.items():
         for key in findings.clues(event.type, decode(event.text or "null")).surest:
             by_key.setdefault(key, []).append(number)
+    pages: set[int] = set()  # that have been given already
     for some in growing_batches(heapq.merge(came, _came(db, plain, since))):
         for event, finding in zip(some, _findings(findings, some), strict=True):
             keys = findings.clues(event.type, finding.data).digests if gone else ()
             twin = next((number for key in keys for number in by_key.get(key, ()) if number in gone), None)
+            is_page = event.type in findings.types.documents
+            if is_page:
+                pages.add(event.fact)
             if twin is None:
                 yield Change("new", event.type, event.time, finding)
                 continue
-            old = decode(gone.pop(twin).text or "null")
-            if names := differences(old, finding.data):
-                yield Change(
-                    "changed", event.type, event.time, finding, {name: old.get(name) for name in names}
-                )
+            earlier = gone.pop(twin)
+            old = decode(earlier.text or "null")
+            before = {name: old.get(name) for name in differences(old, finding.data)}
+            change = Change("changed", event.type, event.time, finding, before)
+            if is_page and (
+                revision := revision_between(findings, earlier.fact, event.fact, since, event.time)
+            ):
+                yield _with_text(change, revision)
+            elif before:
+                yield change
     for revision in revisions(findings, kinds, since):
-        [page] = findings.findings([Members([revision.fact])])
-        page = replace(page, data=page.data | {"text": "\n".join(revision.new)})
-        yield Change(
-            "changed",
-            revision.fact.type,
-            revision.time,
-            page,
-            {"text": "\n".join(revision.old)},
-            revision.lines(),
-        )
+        if revision.fact.id not in pages:
+            [page] = findings.findings([Members([revision.fact])])
+            yield _with_text(Change("changed", revision.fact.type, revision.time, page, {}), revision)
     for some in batches(heapq.merge(gone.values(), _turned(db, plain, since, live=0))):
         for event, finding in zip(some, _findings(findings, some), strict=True):
             yield Change("gone", event.type, event.time, finding)
+
+
+def _with_text(change: Change, revision: Revision) -> Change:
+    page = replace(change.finding, data=change.finding.data | {"text": "\n".join(revision.new)})
+    before = change.before | {"text": "\n".join(revision.old)}
+    return replace(change, finding=page, before=before, lines=revision.lines())
 
 
 def _findings(findings: Findings, events: Sequence[_Event]) -> list[Finding]:
@@ -164,12 +184,7 @@ def _logged(db: Database, kinds: Sequence[str], since: float) -> Iterator[_Event
 
 
 def _came(db: Database, kinds: Sequence[str], since: float) -> Iterator[_Event]:
-    def born_since(number: int) -> bool:
-        return (
-            db.value("SELECT born FROM fact WHERE id >= ? ORDER BY id LIMIT 1", (number,)) or math.inf
-        ) > since
-
-    first_new = bisect_left(range(db.next_id("fact")), True, lo=1, key=born_since)  # ids grow with time
+    first_new = first_fact_after(db, since)
     sql = (
         "SELECT -interest, id, type, coalesce((SELECT max(at) FROM liveness WHERE fact = id), born), 1 FROM fact "
         "WHERE type = ? AND retired IS NULL AND +id >= ? ORDER BY interest DESC, id"

@@ -39,6 +39,22 @@ def history(findings: Findings, facts: Sequence[Fact]) -> list[dict[str, Json]]:
     return rows
 
 
+def last_values(findings: Findings, type_name: str, row: Json, before: Json, since: float) -> Json:
+    """The row `before` a change, with each null replaced by the field's last value. None if it has no past."""
+    if not isinstance(row, dict):
+        return before
+    last = dict(before or {})
+    keys = findings.clues(type_name, row).surest
+    if keys and any(last.get(name) is None for name in row | last):
+        for (text,) in findings.db.all(
+            "SELECT c.data FROM history h JOIN chunk c ON c.id = h.chunk "
+            f"WHERE h.key IN ({marks(keys)}) AND h.live = 0 AND +h.at <= ? ORDER BY +h.at DESC",
+            (*keys, since),
+        ):
+            last |= {name: value for name, value in decode(text).items() if last.get(name) is None}
+    return last or None
+
+
 def _lasting_events(db: Database, keys: Iterable[bytes]) -> Iterator[Row]:
     """Without the rows that came and went within one run, which only tell whose reply was quicker.
 

@@ -55,10 +55,26 @@ def revisions(findings: Findings, kinds: Collection[str], since: float) -> Itera
     ):
         first[number] = (first.get(number, (response,))[0], at)
     for fact in sorted(findings.by_id(first).values(), key=lambda fact: (-fact.interest, fact.id)):
-        old, new = (_lines(responses.find(number or 0)) for number in (first[fact.id][0], fact.evidence))
-        if (
-            old is not None
-            and new is not None
-            and "".join("".join(old).split()) != "".join("".join(new).split())
-        ):
-            yield Revision(fact, first[fact.id][1], old, new)
+        if revision := _revision(responses, fact, *first[fact.id]):
+            yield revision
+
+
+def revision_between(
+    findings: Findings, earlier: int, later: int, since: float, at: float
+) -> Revision | None:
+    """Of a page that has become another fact, as it does when its title changes."""
+    facts = findings.by_id([earlier, later])
+    if earlier not in facts or later not in facts:
+        return None
+    sql = "SELECT response FROM revision WHERE at > ? AND fact = ? ORDER BY at LIMIT 1"
+    response = findings.db.value(sql, (since, earlier)) or facts[earlier].evidence
+    return _revision(Responses(findings.db), facts[later], response, at)
+
+
+def _revision(responses: Responses, fact: Fact, earlier: int | None, at: float) -> Revision | None:
+    """None if the words are the same, wherever the lines break."""
+    old = _lines(responses.find(earlier or 0))
+    new = _lines(responses.find(fact.evidence or 0))
+    if old is None or new is None or " ".join(old).split() == " ".join(new).split():
+        return None
+    return Revision(fact, at, old, new)

@@ -1,0 +1,193 @@
+"""Holds an application against its earlier self: what it read then and now, and what it found."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+
+from ..core.infochunk import Fact
+from ..core.values import Json, decode
+from ..core.work import DONE, ApplicationRow
+from ..lang.compile.rules import Definition
+from ..store.queries import past
+from ..store.store import Store
+from .comparison import Comparison, Records
+from .environment import Environment
+from .quiet import FILLING, Quiet
+from .rereading import reread
+
+
+class Cause(Enum):
+    EDIT = auto()  # An edit or a first fill has brought it, so it is no news.
+    SOURCE = auto()  # It is news as it stands.
+    BOTH = auto()  # Only a comparison with the earlier value tells what is news.
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Why a live fact is as it is."""
+
+    cause: Cause
+    earlier: Fact | None = None  # The fact that it stands in for, which may be itself.
+    before: Json = None  # Under BOTH, its earlier value in today's shape.
+
+
+@dataclass(frozen=True)
+class Period:
+    """The time since the notifications last told."""
+
+    store: Store
+    environment: Environment
+    quiet: Quiet
+    since: float
+
+
+class Reading:
+    """One rule's work on one live fact, whose own verdict is given."""
+
+    def __init__(self, period: Period, definition: Definition, fact: Fact, verdict: Verdict) -> None:
+        self._period = period
+        self._db = period.store.db
+        self._definition = definition
+        self._rule = definition.rule
+        self._fact = fact
+        self._input = verdict
+        self._comparisons: dict[str, Comparison] = {}
+        self._records: dict[tuple[str, bool], tuple[list[Fact], Records]] = {}
+        self.row = self._row_of(fact)
+
+    def _row_of(self, fact: Fact) -> ApplicationRow | None:
+        return self._period.store.applications.get(fact.id, self._rule.id)
+
+    @cached_property
+    def cause(self) -> Cause:
+        """Of whatever it finds that it did not, and no longer finds."""
+        quiet = self._period.quiet
+        earlier = self._input.earlier
+        if self._input.cause is Cause.SOURCE or (earlier and (earlier.id, self._rule.id) in quiet.awaited):
+            return Cause.SOURCE
+        input_differs = self._input.cause is Cause.BOTH
+        if not self._ran_before():
+            return Cause.SOURCE if input_differs and self._rule.name in quiet.rules else Cause.EDIT
+        if quiet.stage == FILLING and self._is_refreshed():
+            return Cause.SOURCE
+        return Cause.BOTH if input_differs or self._replies_differ() else Cause.EDIT
+
+    def _ran_before(self) -> bool:
+        row = self._input.earlier and self._row_of(self._input.earlier)
+        if not row:
+            return False
+        has_completed = row.since is not None or (row.asked is not None and row.asked <= self._period.since)
+        return has_completed or bool(self._found_then)
+
+    def _is_refreshed(self) -> bool:
+        """An application that is run for an edit keeps the time at which it asked, and a refresh moves that."""
+        row = self.row
+        if not row or row.since is None:
+            return False
+        return (row.asked if row.status == DONE and row.asked else row.started) > self._period.since
+
+    def _replies_differ(self) -> bool:
+        """More pages or fewer, while the others stay as they were, come from an edit of the paging."""
+        old, new = set(self._old_replies), set(self._new_replies)
+        if not old:  # If the rule had never found anything, its request was wrong and this is its first fill.
+            return bool(new and self._period.quiet.rules.get(self._rule.name))
+        if old <= new:
+            return self._rule.keep and old != new
+        if new <= old:
+            return not {fetch.request for fetch in old - new}.isdisjoint(fetch.request for fetch in new)
+        return True
+
+    def _replies_of(self, fact: Fact) -> list[past.Fetch]:
+        if self._rule.service:
+            row = self._row_of(fact)
+            return past.fetches(self._db, row.evidence if row else ())
+        is_document = fact.type in self._period.environment.types.documents
+        return past.fetches(self._db, [fact.evidence] if is_document and fact.evidence else ())
+
+    @cached_property
+    def _new_replies(self) -> list[past.Fetch]:
+        return self._replies_of(self._fact)
+
+    @cached_property
+    def _old_replies(self) -> list[past.Fetch]:
+        """The oldest first. A link that was not renewed names its own, and the rest are found by request."""
+        earlier, since = self._input.earlier, self._period.since
+        assert earlier
+        noted = self._period.quiet.evidence.get((earlier.id, self._rule.id))
+        linked = noted or {response for _, response in self._found_then if response}
+        old = past.fetches(self._db, linked)
+        known = {fetch.request for fetch in old}
+        for fetch in self._replies_of(earlier):
+            if fetch.request not in known and not (noted and fetch.fetched <= since):
+                then = fetch if fetch.fetched <= since else past.fetch_then(self._db, fetch.request, since)
+                old += [then] if then else []
+        if not old and self._rule.service:  # The request was edited, and all links were renewed.
+            first_read = past.fetches(self._db, {fact.evidence or 0 for fact, _ in self._found_then})
+            latest = first_read and past.fetch_then(self._db, max(first_read).request, since)
+            old = [latest] if latest else []
+        return sorted(old)
+
+    @cached_property
+    def _found_then(self) -> list[tuple[Fact, int | None]]:
+        earlier = self._input.earlier
+        return past.found_then(self._db, (earlier.id, self._rule.id), self._period.since) if earlier else []
+
+    @cached_property
+    def _reread(self) -> list[tuple[str, Json]] | None:
+        value = self._input.before if self._input.cause is Cause.BOTH else decode(self._fact.text)
+        responses = [fetch.id for fetch in self._old_replies]
+        return reread(self._period.environment, self._definition, self._fact, self.row, value, responses)
+
+    def _found(self, type_name: str, now: bool) -> tuple[list[Fact], Records]:
+        """The facts of the type that it finds now, or else found then, and their values in the same order."""
+        if (type_name, now) not in self._records:
+            if now:
+                facts = past.found_now(self._db, (self._fact.id, self._rule.id))
+            else:
+                facts = [fact for fact, _ in self._found_then]
+            facts = [fact for fact in facts if fact.type == type_name]
+            values = [decode(fact.text) for fact in facts]
+            self._records[type_name, now] = facts, Records(self._period.environment.types, type_name, values)
+        return self._records[type_name, now]
+
+    def _comparison(self, type_name: str) -> Comparison:
+        if type_name not in self._comparisons:
+            again = None
+            if self._reread is not None:
+                values = [value for kind, value in self._reread if kind == type_name]
+                again = Records(self._period.environment.types, type_name, values)
+            requests = {fetch.request for fetch in self._new_replies}
+            same_request = all(fetch.request in requests for fetch in self._old_replies[:1])
+            stored = self._found(type_name, now=False)[1]
+            current = self._found(type_name, now=True)[1]
+            self._comparisons[type_name] = Comparison(stored, again, current, same_request)
+        return self._comparisons[type_name]
+
+    def counterpart(self, fact: Fact, now: bool) -> Fact | None:
+        """The same record among its findings of now, or else of then."""
+        facts, records = self._found(fact.type, now)
+        if not facts:
+            return None
+        place = records.place_of(decode(fact.text), self._found(fact.type, not now)[1].fields)
+        return None if place is None else facts[place]
+
+    def verdict(self, fact: Fact) -> Verdict:
+        """On a fact that it has found in this period."""
+        if self.cause is Cause.SOURCE:
+            return Verdict(Cause.SOURCE)
+        earlier = self.counterpart(fact, now=False)
+        if self.cause is Cause.EDIT:
+            return Verdict(Cause.EDIT, earlier)
+        value = decode(fact.text)
+        before = self._comparison(fact.type).before(value)
+        if before is None:
+            return Verdict(Cause.SOURCE)
+        return Verdict(Cause.EDIT, earlier) if before == value else Verdict(Cause.BOTH, earlier, before)
+
+    def has_lost(self, fact: Fact) -> bool:
+        """Whether it is the source's doing that it no longer finds the fact."""
+        if self.cause is Cause.BOTH:
+            return self._comparison(fact.type).is_gone(decode(fact.text))
+        return self.cause is Cause.SOURCE
