@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from .authoring.teaching.lesson import teach as teach
     from .authoring.teaching.repair import Repair as Repair
     from .authoring.teaching.sample import Sample as Sample
+    from .core.completeness import Completeness as Completeness
+    from .core.completeness import IncompleteWarning as IncompleteWarning
     from .core.errors import FishError as FishError
     from .core.errors import SpecError as SpecError
     from .core.errors import StoreError as StoreError
@@ -38,6 +40,8 @@ _HOMES = {
     "SpecError": "core.errors",
     "StoreError": "core.errors",
     "UsageError": "core.errors",
+    "Completeness": "core.completeness",
+    "IncompleteWarning": "core.completeness",
     "Infochunk": "core.infochunk",
     "Fish": "fish",
     "teach": "authoring.teaching.lesson",

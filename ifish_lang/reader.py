@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import math
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import lru_cache, partial
@@ -14,6 +15,7 @@ from typing import Any, BinaryIO
 from .citations import ENDINGS
 from .content.response import Response
 from .core.columns import Table
+from .core.completeness import Completeness, IncompleteWarning
 from .core.errors import InvalidValue, UsageError, unknown_type
 from .core.infochunk import Fact
 from .core.values import Json, as_text, decode, plain
@@ -23,6 +25,7 @@ from .store.db.places import Place
 from .store.queries import enriched, questions, records, reports, troubles
 from .store.queries.browsing import Browser, Filter, version_of
 from .store.queries.changes import Change, changes, moment
+from .store.queries.completeness import completeness
 from .store.queries.derivations import Derivations, Reason
 from .store.queries.findings import Finding, Findings
 from .store.queries.history import history
@@ -70,6 +73,21 @@ class Reader:
             for told in [declared.get(name, {})]
         }
 
+    def completeness(
+        self, type: str | Sequence[str] | None = None, *, query: str | None = None
+    ) -> Completeness:
+        """Whether all the work that leads to a type is done, and if not, the reasons.
+
+        It also takes several types, or those that a `query` of `sql` reads. With neither, it covers the whole fish.
+        """
+        if query is not None:
+            from .store.tabular.duck import types_read
+
+            findings = Findings(self._db)
+            return completeness(findings, types_read(findings, query))
+        types = names_in(type)
+        return completeness(self._knowing(*types), types or None)
+
     def show(
         self,
         type: str,
@@ -96,11 +114,13 @@ class Reader:
         return Rows("query", lambda: answer(Findings(self._db), query, columns, timeout), columns)
 
     def frame(self, type: str) -> Any:
-        """The rows of a type as a pandas DataFrame."""
+        """The rows of a type as a pandas DataFrame. It warns if the type is incomplete."""
         if not find_spec("pandas"):
             raise UsageError("a DataFrame needs pandas; run `pip install pandas`")
         from .store.tabular.duck import frame
 
+        if not (state := self.completeness(type)).complete:
+            warnings.warn(state.sentence(), IncompleteWarning, stacklevel=2)
         return frame(self._knowing(type), type)
 
     def table(self, seed_type: str, *types: str, start: int = 0, limit: int | None = None) -> Rows:

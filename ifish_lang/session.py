@@ -6,6 +6,7 @@ import sys
 from itertools import islice
 from typing import Any
 
+from .core.completeness import Completeness
 from .core.infochunk import Infochunk
 from .core.values import Json, plain
 from .display import explanations, progress, tables
@@ -18,6 +19,7 @@ from .store.db.places import PlaceName
 
 __all__ = [
     "answer",
+    "completeness",
     "current_fish",
     "dislike",
     "like",
@@ -69,7 +71,9 @@ def current_fish() -> Fish:
 def run(*specs: str, **options: Any) -> None:
     """Works until nothing is left, with the arguments of `Fish.run`."""
     redefine_changed()
-    progress.say(progress.closing_lines(current_fish().run(*map(plain, specs), **options)))
+    fish = current_fish()
+    summary = fish.run(*map(plain, specs), **options)
+    progress.say(progress.closing_lines(summary, fish.completeness()))
 
 
 def show(type: str | None = None, limit: int = 20) -> None:
@@ -80,6 +84,13 @@ def show(type: str | None = None, limit: int = 20) -> None:
     else:
         name = plain(type)
         tables.print_findings(name, islice(fish.show(name), limit))
+    if type is None or plain(type) in fish.types():
+        progress.say_if_incomplete(completeness(type))
+
+
+def completeness(type: str | None = None) -> Completeness:
+    """Whether all the work that leads to a type is done, and if not, the reasons."""
+    return current_fish().completeness(plain(type))
 
 
 def _subject(value: Json, id: int | None) -> dict[str, Any]:

@@ -13,7 +13,11 @@ from ..store.db.urls import SCHEME, without_passwords
 from ..version import VERSION
 
 LIMIT_FLAGS = (
-    ("max-requests", "N", "requests in this run (1000; none lifts it)"),
+    (
+        "max-requests",
+        "N",
+        "all requests of this run (by default only a crawl's new inputs are limited, to 1000; none lifts it)",
+    ),
     ("max-depth", "N", "services run on facts up to this depth (10; none lifts it)"),
     ("max-steps", "N", "local derivations in a row (100; none lifts it)"),
     ("for", "TIME", "stop after this long, as in 10m"),
@@ -102,9 +106,10 @@ def commands() -> dict[str, Command]:
     run.repeated("--unpin", "SECRET", "let a secret go to another origin than it first went to")
     run.flag("--offline", "work from stored responses alone")
     run.flag("--refresh", "ask the servers again for everything")
+    run.flag("--full", "with --refresh, services that use last_run read everything")
     run.flag("--retry-failed", "try again what has failed")
     run.flag("--accept", "believe the replies that are suspect")
-    run.flag("--strict", "exit with 3 if anything failed")
+    run.flag("--strict", "exit with 3 if anything failed, or while any type is incomplete")
     run.flag("--stay", "keep running when nothing is left, and reload specs when they are saved")
     run.add_argument(
         "--ray",
@@ -132,7 +137,9 @@ def commands() -> dict[str, Command]:
     ):
         parser.add_argument("type", metavar="TYPE")
         parser.add_argument("values", nargs="+", metavar="VALUE")
-    retry = command("retry", "running.retry", "Ask again for what has failed, in a running or resting fish.")
+    retry = command(
+        "retry", "running.retry", "Ask again for what has failed or was skipped for a 404, and end rests."
+    )
     retry.add_argument("rule", nargs="?", metavar="RULE", help="only this rule's failures")
     command("stop", "steering.stop", "End the run of a fish.")
     command("repl", "repl.repl", "A Hy prompt, with the fish working in the background.").specs("*")

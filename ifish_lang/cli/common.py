@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import shlex
 import sys
 from argparse import Namespace
@@ -10,9 +11,10 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
+from ..core.completeness import Completeness
 from ..core.errors import UsageError
 from ..display import tables
-from ..display.progress import say
+from ..display.progress import say, say_if_incomplete
 from ..fish import Fish
 from ..store.db.places import Place, exists, place_of
 
@@ -45,6 +47,17 @@ def open_fish(arguments: Namespace) -> Fish:
     fish = Fish(existing_fish(arguments.fish))
     fish.on("notice", say)
     return fish
+
+
+@contextlib.contextmanager
+def telling_if_incomplete(state: Completeness) -> Iterator[None]:
+    """The line comes after the rows, where it is seen, and also if their reader has left early."""
+    try:
+        yield
+    except BrokenPipeError:
+        say_if_incomplete(state)
+        raise
+    say_if_incomplete(state)
 
 
 def pairs(flag: str, written: Iterable[str], example: str) -> list[tuple[str, str]]:

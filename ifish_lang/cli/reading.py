@@ -9,9 +9,10 @@ from ..citations import ENDINGS
 from ..core.errors import UsageError, unknown_type
 from ..display import explanations, tables
 from ..display.changes import as_atom, as_lines, change_as_json, change_as_row, differing_parts
-from ..display.progress import say
+from ..display.progress import no_failures, say
 from ..display.text import as_json
-from .common import limited, mention_cut, open_fish, write_rows
+from ..fish import Fish
+from .common import limited, mention_cut, open_fish, telling_if_incomplete, write_rows
 
 
 def show(arguments: Namespace) -> None:
@@ -19,29 +20,35 @@ def show(arguments: Namespace) -> None:
         if arguments.type is None:
             if arguments.where or arguments.sort or arguments.fields:
                 raise UsageError("--where, --sort and --fields are for the rows of a TYPE; name one")
-            counts = [{"type": name, "count": count} for name, count in fish.counts(arguments.raw).items()]
-            write_rows(counts, arguments, f"{fish.path} knows nothing yet.")
+            with telling_if_incomplete(fish.completeness()):
+                counts = [{"type": name, "count": n} for name, n in fish.counts(arguments.raw).items()]
+                write_rows(counts, arguments, f"{fish.path} knows nothing yet.")
             return
         if arguments.type not in fish.types():
             say(unknown_type(arguments.type, fish.types()))
             return
-        view = {name: getattr(arguments, name) for name in ("where", "sort", "fields")}
-        findings = limited(fish.show(arguments.type, arguments.raw, arguments.text, **view), arguments)
-        if arguments.format == "jsonl":
-            tables.write_jsonl(map(tables.finding_as_json, findings), sys.stdout)
-        elif arguments.format in ENDINGS:
-            from ..citations.formats import written
+        with telling_if_incomplete(fish.completeness(arguments.type)):
+            _show_rows(fish, arguments)
 
-            sys.stdout.writelines(written(arguments.format, (row.data for row in findings)))
-        elif arguments.format == "csv":
-            rows = (tables.finding_as_row(arguments.type, row, bool(arguments.fields)) for row in findings)
-            tables.write_csv(
-                rows, sys.stdout, arguments.verbatim, list if arguments.fields else tables.own_columns_last
-            )
-        elif tables.print_findings(arguments.type, findings, bool(arguments.fields)):
-            mention_cut(arguments)
-        elif arguments.limit != "0":
-            say(f"{fish.path} has no {arguments.type}{' that passes --where' if arguments.where else ''}.")
+
+def _show_rows(fish: Fish, arguments: Namespace) -> None:
+    view = {name: getattr(arguments, name) for name in ("where", "sort", "fields")}
+    findings = limited(fish.show(arguments.type, arguments.raw, arguments.text, **view), arguments)
+    if arguments.format == "jsonl":
+        tables.write_jsonl(map(tables.finding_as_json, findings), sys.stdout)
+    elif arguments.format in ENDINGS:
+        from ..citations.formats import written
+
+        sys.stdout.writelines(written(arguments.format, (row.data for row in findings)))
+    elif arguments.format == "csv":
+        rows = (tables.finding_as_row(arguments.type, row, bool(arguments.fields)) for row in findings)
+        tables.write_csv(
+            rows, sys.stdout, arguments.verbatim, list if arguments.fields else tables.own_columns_last
+        )
+    elif tables.print_findings(arguments.type, findings, bool(arguments.fields)):
+        mention_cut(arguments)
+    elif arguments.limit != "0":
+        say(f"{fish.path} has no {arguments.type}{' that passes --where' if arguments.where else ''}.")
 
 
 def require_value_or_id(arguments: Namespace) -> None:
@@ -71,23 +78,32 @@ def failures(arguments: Namespace) -> None:
                 else row
                 for row in rows
             )
-        write_rows(rows, arguments, "Nothing has failed.", ("rule", "input", "error"))
+        state = fish.completeness()
+        write_rows(rows, arguments, no_failures(state), ("rule", "input", "error"))
+        for reason in state.reasons:
+            if reason.kind not in ("failed", "suspect"):  # The rows tell of those.
+                say(f"Incomplete: {reason}.")
 
 
 def changes(arguments: Namespace) -> None:
     with open_fish(arguments) as fish:
         if arguments.type and arguments.type not in fish.types():
             raise UsageError(unknown_type(arguments.type, fish.types()))
-        found = fish.changes(arguments.type, arguments.since)
-        if arguments.format == "atom":
-            sys.stdout.write(as_atom(limited(found, arguments), fish.path))
-        elif arguments.diff and arguments.format == "table":
-            lines = [line for change in limited(found, arguments) for line in as_lines(change)]
-            (print if lines else say)("\n".join(lines) or "Nothing has changed.")
-            mention_cut(arguments)
-        else:
-            shape = change_as_row if arguments.format == "table" else change_as_json
-            write_rows(map(shape, found), arguments, "Nothing has changed.")
+        with telling_if_incomplete(fish.completeness(arguments.type)):
+            _show_changes(fish, arguments)
+
+
+def _show_changes(fish: Fish, arguments: Namespace) -> None:
+    found = fish.changes(arguments.type, arguments.since)
+    if arguments.format == "atom":
+        sys.stdout.write(as_atom(limited(found, arguments), fish.path))
+    elif arguments.diff and arguments.format == "table":
+        lines = [line for change in limited(found, arguments) for line in as_lines(change)]
+        (print if lines else say)("\n".join(lines) or "Nothing has changed.")
+        mention_cut(arguments)
+    else:
+        shape = change_as_row if arguments.format == "table" else change_as_json
+        write_rows(map(shape, found), arguments, "Nothing has changed.")
 
 
 def stats(arguments: Namespace) -> None:

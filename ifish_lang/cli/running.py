@@ -55,12 +55,17 @@ def run(arguments: Namespace) -> int:
         raise UsageError("--encoding is for the files of --seeds")
     if arguments.offline and arguments.refresh:
         raise UsageError("--refresh asks the servers, and --offline forbids that; choose one")
+    if arguments.full and not arguments.refresh:
+        raise UsageError("--full is for a refresh; add --refresh")
     if arguments.port is not None and not arguments.serve:
         raise UsageError("--port is for the web page; add --serve")
     arguments.stay |= arguments.serve
     may_be_new = arguments.specs or (arguments.fish and arguments.stay)
     path = fish_to_load(arguments) if may_be_new else existing_fish(arguments.fish)
     given = vars(arguments)
+    options = {name: given[name] for name, _, _ in LIMIT_FLAGS if given[name] is not None}
+    if arguments.full:
+        options["full"] = True
     with fish_for_specs(path) as fish, contextlib.ExitStack() as page:
         if arguments.serve:
             from .serving import page_beside_run
@@ -85,20 +90,24 @@ def run(arguments: Namespace) -> int:
             stay=arguments.stay,
             ray=arguments.ray,
             workers=arguments.workers,
-            **{name: given[name] for name, _, _ in LIMIT_FLAGS if given[name] is not None},
+            **options,
         )
         for line in _accounts(fish, seed_files):
             progress.say(line)
-        progress.say(progress.closing_lines(summary))
+        state = fish.completeness()
+        progress.say(progress.closing_lines(summary, state))
         if not summary.all_failed and (advice := _what_next(fish, summary, is_first)):
             progress.say(advice)
-    return 3 if arguments.strict and summary.failures else int(summary.all_failed)
+    if arguments.strict and (summary.failures or not state.complete):
+        return 3
+    return int(summary.all_failed)
 
 
 def retry(arguments: Namespace) -> int:
     with open_fish(arguments) as fish:
         if not (count := fish.retry(arguments.rule, run=False)):
-            progress.say("Nothing has failed.")
+            state = fish.completeness()
+            progress.say("Nothing has failed." if state.complete else f"Nothing to retry. {state.sentence()}")
             return 0
         progress.say(f"Trying {counted(count, 'application')} again.")
         if fish.running:
@@ -106,7 +115,7 @@ def retry(arguments: Namespace) -> int:
         fish.on("progress", progress.Ticker().report)
         fish.on("failure", progress.FailureLog().report)
         summary = fish.run()
-        progress.say(progress.closing_lines(summary))
+        progress.say(progress.closing_lines(summary, fish.completeness()))
     return int(summary.all_failed)
 
 

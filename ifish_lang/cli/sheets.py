@@ -16,14 +16,14 @@ from typing import BinaryIO
 
 from ..citations import ENDINGS
 from ..core.columns import VALUE, joined, quoted
-from ..core.errors import UsageError, unknown_type
+from ..core.errors import UsageError
 from ..core.values import Json
 from ..display import tables
 from ..display.progress import say
 from ..fish import Fish
 from ..rows import Rows
 from .arguments import TABLE_FILES
-from .common import limited, open_fish, write_rows
+from .common import limited, open_fish, telling_if_incomplete, write_rows
 
 _ROW_FILES = {**{name: name for name in (*TABLE_FILES, "csv", "jsonl")}, "db": "sqlite", "sqlite3": "sqlite"}
 _EXPORTS = (
@@ -95,13 +95,14 @@ def _write(fish: Fish, rows: Rows, arguments: Namespace, if_none: str) -> None:
 
 
 def sql(arguments: Namespace) -> None:
-    with open_fish(arguments) as fish:
+    with open_fish(arguments) as fish, telling_if_incomplete(fish.completeness(query=arguments.query)):
         _write(fish, fish.sql(arguments.query), arguments, "No row.")
 
 
 def table(arguments: Namespace) -> None:
-    with open_fish(arguments) as fish:
-        rows, statuses = fish.table(arguments.type, *arguments.types), Counter[str]()
+    with open_fish(arguments) as fish, telling_if_incomplete(fish.completeness(arguments.types)):
+        rows = fish.table(arguments.type, *arguments.types)
+        statuses = Counter[str]()
 
         def counted(some: Iterable[dict[str, Json]]) -> Iterator[dict[str, Json]]:
             for row in some:
@@ -149,12 +150,14 @@ def export(arguments: Namespace) -> None:
         raise UsageError(f"--type chooses a table, but {chosen} holds the whole fish")
     if chosen in ("csv", "jsonl") and len(types) != 1:
         raise UsageError(f"a .{chosen} file holds one table; name its type with --type")
-    with open_fish(arguments) as fish, _output(fish, file, chosen) as stream:
+    with (
+        open_fish(arguments) as fish,
+        telling_if_incomplete(fish.completeness(types or ("paper" if chosen in ENDINGS else None))),
+        _output(fish, file, chosen) as stream,
+    ):
         if chosen not in ("csv", "jsonl"):
             for warning in fish.export(chosen, stream, types):
                 say(warning)
-        elif types[0] not in fish.types():
-            raise UsageError(unknown_type(types[0], fish.types()))
         else:
             rows = (
                 row.data if isinstance(row.data, dict) else {VALUE: row.data} for row in fish.show(types[0])

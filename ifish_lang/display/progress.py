@@ -6,6 +6,7 @@ import shutil
 import sys
 from collections import Counter
 
+from ..core.completeness import Completeness
 from ..core.units import counted, spell_duration
 from ..engine.record.events import Failed
 from ..runtime.progress import Summary
@@ -28,6 +29,15 @@ _ENDINGS = {
 
 def say(text: str) -> None:
     print((_ERASE_LINE if sys.stderr.isatty() else "") + harmless(text), file=sys.stderr, flush=True)
+
+
+def say_if_incomplete(state: Completeness) -> None:
+    if not state.complete:
+        say(state.sentence())
+
+
+def no_failures(state: Completeness) -> str:
+    return "Nothing has failed." if state.complete else "There is no failure, but the fish is incomplete."
 
 
 def _rewrite_line(line: str) -> None:
@@ -84,7 +94,7 @@ def _figures(summary: Summary) -> str:
     return ", ".join([*parts, counted(summary.failures, "failure")])
 
 
-def closing_lines(summary: Summary) -> str:
+def closing_lines(summary: Summary, state: Completeness | None = None) -> str:
     lines = [f"{_ENDINGS[summary.reason]} after {spell_duration(summary.seconds)}: {_figures(summary)}."]
     for count, noun, rest in (
         (summary.waiting, "task", "still waiting; run again to go on."),
@@ -99,4 +109,10 @@ def closing_lines(summary: Summary) -> str:
     if summary.failures or summary.earlier_failures:
         opening = "Every request failed. " if summary.all_failed else ""
         lines.append(f"{opening}`ifish failures` says why, and `ifish retry` tries again.")
+    if state is not None and not state.complete:
+        told = {
+            "waiting": summary.waiting,
+            "failed": summary.failures or summary.earlier_failures,
+        }
+        lines.append(state.sentence([reason for reason in state.reasons if not told.get(reason.kind)]))
     return "\n".join(lines)

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from itertools import accumulate, islice
 
+from ..core.completeness import Completeness
 from ..core.errors import UsageError
 from ..core.values import Json
 from ..display.changes import change_as_json
@@ -25,9 +26,18 @@ def _page(rows: Iterable[Json], params: Params) -> Json:
     return {"rows": taken[:limit], "next": start + limit if len(taken) > limit else None}
 
 
+def _completeness(fish: Fish, *types: str) -> Json:
+    """Gives the part of an answer that says so. A view may ask for a type that the fish does not have yet."""
+    known = [kind for kind in types if kind in fish.types()]
+    if types and not known:
+        return {"completeness": Completeness(complete=True, reasons=[], types=[])}
+    return {"completeness": fish.completeness(known)}
+
+
 def _overview(fish: Fish, _: Params) -> Json:
     counts, rules = fish.counts(subtypes=True), fish.rules()
-    return {"counts": counts, "rules": rules, "highlights": highlights(fish, fish.counts(), rules)}
+    best = highlights(fish, fish.counts(), rules)
+    return {"counts": counts, "rules": rules, "highlights": best} | _completeness(fish)
 
 
 def _findings(fish: Fish, params: Params) -> Json:
@@ -37,21 +47,23 @@ def _findings(fish: Fish, params: Params) -> Json:
         params.number("start", 0),
     )
     where = {params.text("field"): params.text("is")} if params.value("field") else None
-    return fish.browse(
+    return _completeness(fish, params.text("type")) | fish.browse(
         params.text("type"), sort, search, start, params.limit(), _INDEXING_SECONDS, where, params.filters()
     )
 
 
 def _sql(fish: Fish, params: Params) -> Json:
+    state = fish.completeness(query=params.text("query"))
     page = _page(fish.sql(params.text("query"), timeout=SQL_SECONDS), params)
-    return page | {"columns": list(next(iter(page["rows"]), ()))}
+    return page | {"columns": list(next(iter(page["rows"]), ())), "completeness": state}
 
 
 def _table(fish: Fish, params: Params) -> Json:
     start, limit = params.number("start", 0), params.limit()
+    state = _completeness(fish, *params.texts("types"))
     rows = list(fish.table(params.text("seeds"), *params.texts("types"), start=start, limit=limit + 1))
     columns = list(rows[0]) if rows else []  # a browser would put those first that are named by numbers
-    return {"columns": columns, "rows": rows[:limit], "next": start + limit if rows[limit:] else None}
+    return state | {"columns": columns, "rows": rows[:limit], "next": start + limit if rows[limit:] else None}
 
 
 def _why(fish: Fish, params: Params) -> Json:
@@ -66,8 +78,10 @@ def _response(fish: Fish, params: Params) -> Json:
 
 
 def _changes(fish: Fish, params: Params) -> Json:
-    found = fish.changes(params.text("type", "") or None, params.text("since", "") or None)
-    page = _page(map(change_as_json, found), params)
+    kind = params.text("type", "") or None
+    state = _completeness(fish, kind) if kind else _completeness(fish)
+    found = fish.changes(kind, params.text("since", "") or None)
+    page = state | _page(map(change_as_json, found), params)
     for row in page["rows"]:
         if "before" in row and "lines" not in row:
             row["differences"] = {
@@ -87,6 +101,7 @@ def _screening(fish: Fish, params: Params) -> Json:
         "read": len(answers),
         "includes": [place for place, answer in enumerate(answers.values(), 1) if answer == "include"],
         "tally": next((row.data for row in fish.show("screening")), None),
+        **_completeness(fish, "paper"),
     }
 
 
@@ -113,6 +128,7 @@ def _topics(fish: Fish, _: Params) -> Json:
         "lighthouses": records("lighthouse"),
         "fingerprints": records("ferret-fingerprint"),
         "filters": records("filter"),
+        **_completeness(fish, "topic-page"),
     }
 
 
@@ -134,6 +150,7 @@ VIEWS: dict[str, Callable[[Fish, Params], Json]] = {
     "overview": _overview,
     "counts": lambda fish, _: fish.counts(subtypes=True),
     "types": lambda fish, _: fish.types(),
+    "completeness": lambda fish, params: fish.completeness(params.text("type", "")),
     "seeded": lambda fish, _: fish.seeded(),
     "findings": _findings,
     "why": _why,

@@ -160,14 +160,19 @@ def _liked_through(findings: Findings) -> Counter[int]:
     return through
 
 
+def _is_spent(run: Json) -> bool:
+    budget = run.get("max_requests")
+    return bool(run.get("budget_spent")) or (budget is not None and run["requests"] >= budget)
+
+
 def status(db: Database, running: bool) -> dict[str, Json]:
     run = db.meta("progress")
     reason = run and run["reason"]
     run = run and {name: value for name, value in run.items() if name != "rests"}
     under_way = reason in ("running", "idle", "paused")
     state = "resting" if not running else reason if under_way else "running"
-    if state == "idle" and run["waiting"] and run["max_requests"] is not None:
-        state = "spent" if run["requests"] >= run["max_requests"] else state
+    if state == "idle" and run["waiting"] and _is_spent(run):
+        state = "spent"
     if under_way and not running:  # it was killed
         run["reason"] = "interrupted"
     open_questions = db.value(

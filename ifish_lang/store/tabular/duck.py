@@ -82,25 +82,41 @@ def _interrupted_after(db: duckdb.DuckDBPyConnection, seconds: float | None) -> 
         timer.cancel()
 
 
+def _tables(findings: Findings) -> dict[str, str]:
+    known = sorted(findings.known_types())
+    return dict(zip(known, distinct_names(known), strict=True))
+
+
+def _is_named(table: str, text: str) -> bool:
+    """One with a hyphen can also be spelt with an underscore."""
+    spellings = f"{re.escape(table)}|{re.escape(table.replace('-', '_'))}"
+    return bool(re.search(rf"(?<![\w-])({spellings})(?![\w-])", text, re.I))
+
+
+def types_read(findings: Findings, query: str) -> list[str]:
+    """Where DuckDB can give the query's tree, a column with the name of a type is not taken for that type."""
+    with contextlib.closing(connect()) as db, contextlib.suppress(duckdb.Error):
+        [(tree,)] = db.execute("SELECT json_serialize_sql(?::VARCHAR)", [query]).fetchall()
+        if not tree.startswith('{"error":true') and '"TABLE_FUNCTION"' not in tree:
+            query = " ".join(map(decode, re.findall(r'"table_name":("(?:[^"\\]|\\.)*")', tree)))
+    return [kind for kind, table in _tables(findings).items() if _is_named(table, query)]
+
+
 @contextlib.contextmanager
 def _answering(
     findings: Findings, query: str, only: str | None = None, timeout: float | None = None
 ) -> Iterator[duckdb.DuckDBPyConnection]:
-    """Only the types that the query names are read. One with a hyphen can also be spelt with an underscore."""
-    known = sorted(findings.known_types())
-    tables = dict(zip(known, distinct_names(known), strict=True))
+    """Only the types that the query names are read."""
+    tables = _tables(findings)
     lists_tables = re.search(r"\b(show\s+(all\s+)?tables|information_schema|duckdb_\w+)\b", query, re.I)
     try:
         with contextlib.closing(connect(temp_directory="")) as db:
             with findings.db.snapshot():
                 for kind, table in tables.items():
                     alias = table.replace("-", "_")
-                    named = re.search(
-                        rf"(?<![\w-])({re.escape(table)}|{re.escape(alias)})(?![\w-])", query, re.I
-                    )
-                    if kind == only if only else named or lists_tables:
+                    if kind == only if only else lists_tables or _is_named(table, query):
                         _load(db, findings, kind, table)
-                        if alias not in known:
+                        if alias not in tables:
                             db.execute(f"CREATE VIEW IF NOT EXISTS {quoted(alias)} AS FROM {quoted(table)}")
             db.execute("SET enable_external_access = false; SET lock_configuration = true")
             statements = db.extract_statements(f"FROM {quoted(tables[only])}" if only else query)

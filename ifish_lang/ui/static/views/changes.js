@@ -1,4 +1,5 @@
 import { get, remember } from "../api.js";
+import { incompleteNote } from "../completeness.js";
 import { fill, h, live } from "../dom.js";
 import { Pager } from "../pager.js";
 import { chip, empty, field, heading, select, table, whyLink } from "../parts.js";
@@ -57,7 +58,7 @@ export default function changes(root, { type = "", since = SPANS[0] }) {
     chooser("since", t("changes.since"), SPANS.map((span) => [span, t(`changes.since.${span}`)])),
   ));
   const refresh = live(() => pager.load((span) => get("changes", { ...asked, ...span })), (page) =>
-    fill(body, page.rows.length ? changesTable(page.rows) : empty("changes.none"), pager.draw(page)));
+    fill(body, incompleteNote(page.completeness), page.rows.length ? changesTable(page.rows) : empty("changes.none"), pager.draw(page)));
   const drawMessages = live(() => messages.load((span) => get("notifications", span)), (page) =>
     fill(told, page.rows.length > 0 && h("section.card", {}, h("h2", {}, t("changes.notified")), page.rows.map(message), messages.draw(page))));
   const pager = new Pager(refresh), messages = new Pager(drawMessages, 5, "messages");

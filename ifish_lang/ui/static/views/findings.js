@@ -1,4 +1,5 @@
 import { get, listIn, remember, spelt } from "../api.js";
+import { incompleteNote } from "../completeness.js";
 import { removeSeed, seedButton } from "../controls.js";
 import { debounced, fill, h, icon, live } from "../dom.js";
 import { CITATIONS, exportLinks, TABLES, WHOLE_FISH } from "../exports.js";
@@ -123,6 +124,7 @@ export default function findings(root, { type, sort = "-interest", search = "", 
     const none = filters ? empty("findings.filtered", { type }) : search.trim() ? empty(unmatched, { type, search }) : empty("overview.nothing", {}, seedButton(".primary"));
     fill(
       body,
+      page.completeness && incompleteNote(page.completeness),
       page.unindexed > 0 && h("p.note", { role: "status" }, t("findings.indexing", { count: page.unindexed })),
       page.rows.length ? findingsTable(page.rows, chosen.length ? chosen : all, type, sort, (key) => ask({ sort: key })) : !page.unindexed && none,
       pager.draw(page, page.chosen ?? counts[type]),

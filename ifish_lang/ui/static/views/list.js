@@ -1,6 +1,7 @@
 // The user's own list of seeds, with the findings beside each.
 
 import { get, listIn, place, remember, spelt } from "../api.js";
+import { incompleteNote } from "../completeness.js";
 import { seedButton } from "../controls.js";
 import { fill, h, live } from "../dom.js";
 import { exportLinks, TABLES } from "../exports.js";
@@ -9,7 +10,7 @@ import { chip, dialog, empty, field, findingsParts, heading, select, table } fro
 import { asText, cell } from "../values.js";
 import { t } from "../words.js";
 
-const STATUS = "_status", TONES = { found: "good", failed: "bad", invalid: "bad", waiting: "warning" };
+const STATUS = "_status", TONES = { found: "good", failed: "bad", invalid: "bad", waiting: "warning", partial: "warning" };
 const FIRST_ROW = 2;  // as in a sheet, whose first is the header
 
 async function showWhyNot(seeds, types, row, name) {
@@ -63,7 +64,7 @@ export default function list(root, { seeds, types }) {
     fill(tools, field(t("list.seeds"), select({ "data-key": "seeds", onchange: ({ target }) => ask({ seeds: target.value }) }, seeded.map((name) => [name, name]), seeds)));
     fill(tabs, h("span.muted", {}, t("list.beside")), offered.map((name) =>
       h("button", { "aria-pressed": chosen.includes(name), "data-key": name, onclick: () => ask({ types: spelt(toggled(name)) }) }, name)));
-    fill(body, page ? [listTable(page, seeds, chosen), pager.draw(page), exportLinks(TABLES, { seeds, types: spelt(chosen) })] : empty("list.choose"));
+    fill(body, page ? [incompleteNote(page.completeness), listTable(page, seeds, chosen), pager.draw(page), exportLinks(TABLES, { seeds, types: spelt(chosen) })] : empty("list.choose"));
   });
   const pager = new Pager(refresh, 25);
   fill(root, heading("list", tools), findingsParts("list"), tabs, body);

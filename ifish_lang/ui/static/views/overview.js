@@ -1,4 +1,5 @@
 import { get, place } from "../api.js";
+import { incompleteNote } from "../completeness.js";
 import { noRules, seedButton, USUAL_SEEDS } from "../controls.js";
 import { fill, h, live } from "../dom.js";
 import { drawGraph } from "../graph.js";
@@ -12,11 +13,16 @@ function tile(label, figure, remark, used, budget) {
   return h(".tile", {}, h("span.muted", {}, label), h("strong", {}, figure), h("span.muted", {}, remark), meter);
 }
 
+function budget(run) {
+  if (run.max_requests != null) return t("budget.of", { budget: run.max_requests });
+  return run.crawl_budget == null ? t("budget.none") : t("budget.crawl", { budget: run.crawl_budget });
+}
+
 function tiles({ state, run }) {
   const seconds = state === "resting" ? run.seconds : Math.max(run.seconds, Date.now() / 1000 - run.started);
   const deep = run.beyond_depth + run.beyond_steps;
   return [
-    tile(t("requests"), number(run.requests), t(run.max_requests == null ? "budget.none" : "budget.of", { budget: run.max_requests }), run.requests, run.max_requests),
+    tile(t("requests"), number(run.requests), budget(run), run.requests, run.max_requests),
     tile(t("newFacts"), number(run.new_facts), t("run.retired", { count: run.retired_facts })),
     tile(t("waiting"), number(run.waiting), deep ? t("run.beyond", { count: deep }) : t("run.inFlight", { count: state === "resting" ? 0 : run.in_flight })),
     tile(t("failures"), number(run.failures), run.failures + run.invalid_values ? h("a", { href: place("rules"), "data-key": "failures" }, t("run.seeFailures")) : t("run.noFailures")),
@@ -66,9 +72,9 @@ const best = (highlights, counts) => Object.entries(highlights).map(([type, rows
 ]);
 
 export default function overview(root) {
-  const figures = h(".tiles"), charts = h(".charts"), top = h(".best"), map = h(".graph");
+  const figures = h(".tiles"), charts = h(".charts"), top = h(".best"), map = h(".graph"), note = h(".notes");
   const legend = h("p.legend", {}, h("span.node.type", {}, t("type")), h("span.node.step.service", {}, t("service")), h("span.node.step", {}, t("rule")));
-  fill(root, heading("overview"), figures, card(t("overview.progress"), charts), h(".columns", {}, card(t("overview.best"), top), card(t("overview.map"), map, legend)));
+  fill(root, heading("overview"), note, figures, card(t("overview.progress"), charts), h(".columns", {}, card(t("overview.best"), top), card(t("overview.map"), map, legend)));
   let drawn;
   return {
     onstatus(status) {
@@ -78,7 +84,8 @@ export default function overview(root) {
       if (text !== drawn) fill(charts, status.run ? [chart(status.run.samples, 1, "requests"), chart(status.run.samples, 2, "newFacts")] : empty("overview.noRun"));
       drawn = text;
     },
-    refresh: live(() => get("overview"), ({ counts, rules, highlights }) => {
+    refresh: live(() => get("overview"), ({ counts, rules, highlights, completeness }) => {
+      fill(note, incompleteNote(completeness));
       fill(top, Object.keys(highlights).length ? best(highlights, counts) : empty("overview.nothing", {}, seedButton(".primary")));
       drawMap(map, counts, rules);
     }),

@@ -1,4 +1,5 @@
 import { get, place, remember } from "../api.js";
+import { incompleteNote } from "../completeness.js";
 import { noRules } from "../controls.js";
 import { fill, h, live } from "../dom.js";
 import { Pager } from "../pager.js";
@@ -54,18 +55,19 @@ export default function rules(root, { rule: chosen }) {
     pager.reset();
     refresh();
   };
-  const load = () => Promise.all([get("rules"), pager.load((span) => get("failures", { rule: chosen, ...span })), get("troubles"), chosen]);
-  const refresh = live(load, ([all, failures, troubles]) => {
+  const load = () => Promise.all([get("rules"), pager.load((span) => get("failures", { rule: chosen, ...span })), get("troubles"), get("completeness"), chosen]);
+  const refresh = live(load, ([all, failures, troubles, completeness]) => {
     const failing = new Set(troubles.filter(({ kind }) => ["failed", "suspect"].includes(kind)).map((each) => each.rule));
     const own = troubles.filter((each) => !chosen || each.rule === chosen);
     const rule = all.find((each) => each.rule === chosen);
     fill(
       body,
+      incompleteNote(completeness, Infinity),
       troubleList(troubles),
       all.length ? rulesTable(all, failing, chosen, choose) : noRules(),
       rule && definition(rule),
       h("h2", {}, rule ? t("rules.failuresOf", rule) : t("failures"), !rule && failing.size > 1 && busyButton("button.small", {}, () => retry(), t("troubles.retryAll"))),
-      failures.rows.length ? [failuresTable(failures.rows), pager.draw(failures)] : h("p.muted", {}, t(own.length ? "rules.seeAbove" : "rules.noFailures")),
+      failures.rows.length ? [failuresTable(failures.rows), pager.draw(failures)] : h("p.muted", {}, t(own.length || !completeness.complete ? "rules.seeAbove" : "rules.noFailures")),
     );
     if (shown !== chosen) body.querySelector("section")?.scrollIntoView({ block: "nearest" });
     shown = chosen;

@@ -1,4 +1,5 @@
 import { get } from "../api.js";
+import { incompleteNote } from "../completeness.js";
 import { fill, h, live } from "../dom.js";
 import { CITATIONS, exportLinks, TABLES } from "../exports.js";
 import { busyButton, card, change, chip, empty, heading, reason, single, whyLink } from "../parts.js";
@@ -106,7 +107,9 @@ export default function screening(root) {
   }
 
   const desk = h(".desk", {}, h(".stack", {}, paper, complaint, h(".tools.verdicts", {}, buttons)), side);
+  const note = h(".notes");
   const refresh = live(async () => ({ ...(await get("screening", { limit: Math.min(AHEAD + decided.size, 1000) })), unsent }), (data) => {
+    fill(note, incompleteNote(data.completeness));
     if (!data.loaded) return fill(body, empty("screening.none"));
     if (!desk.isConnected) fill(body, desk);
     const open = data.queue.filter(({ id }) => !decided.has(id)), same = open.find(({ id }) => id === current?.id);
@@ -125,6 +128,6 @@ export default function screening(root) {
     const isTaken = event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.target.closest?.("dialog, input, select");
     if (root.isConnected && !isTaken) actions[event.key.toLowerCase()]?.();
   });
-  fill(root, heading("screening"), body);
+  fill(root, heading("screening"), note, body);
   return { refresh };
 }

@@ -1,4 +1,5 @@
 import { get, remember } from "../api.js";
+import { incompleteNote } from "../completeness.js";
 import { fill, h } from "../dom.js";
 import { exportLinks, TABLES } from "../exports.js";
 import { Pager } from "../pager.js";
@@ -19,11 +20,11 @@ export default function sql(root, { query = "" }) {
   async function answer() {
     const call = ++calls;
     fill(result, h("p.muted", {}, t("working")));
-    const content = await pager.load((span) => get("sql", { query, ...span })).then((page) => (page.rows.length ? [
+    const content = await pager.load((span) => get("sql", { query, ...span })).then((page) => [incompleteNote(page.completeness), page.rows.length ? [
       table(page.columns, page.columns.map((name) => h(typeof page.rows[0][name] === "number" ? "th.figure" : "th", {}, name)), page.rows.map((row) => page.columns.map((name) => cell(row[name])))),
       pager.draw(page),
       exportLinks(TABLES, { query }),
-    ] : h("p.note", {}, t("sql.none"))), (error) => h("pre.problem", { role: "alert" }, reason(error)));
+    ] : h("p.note", {}, t("sql.none"))], (error) => h("pre.problem", { role: "alert" }, reason(error)));
     if (call === calls) fill(result, content);
   }
 

@@ -1,4 +1,5 @@
 import { get, place, remember } from "../api.js";
+import { incompleteNote } from "../completeness.js";
 import { fill, h, live } from "../dom.js";
 import { Pager } from "../pager.js";
 import { act, card, chip, empty, field, heading, toast, whyLink } from "../parts.js";
@@ -138,7 +139,12 @@ export default function topics(root, { topic: chosen }) {
     return { ...all, pages, features, chosen, junk: counts["junk-page"] ?? 0 };
   }
 
-  const refresh = live(load, draw), pager = new Pager(refresh, 25);
-  fill(root, heading("topics"), body);
+  const note = h(".notes");
+  const refresh = live(load, (data) => {
+    fill(note, incompleteNote(data.completeness));
+    draw(data);
+  });
+  const pager = new Pager(refresh, 25);
+  fill(root, heading("topics"), note, body);
   return { refresh, onstatus };
 }

@@ -1,0 +1,230 @@
+"""Finds the work that is missing from a fish, and the types that it leads to."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ...core.completeness import Completeness, Gap
+from ...core.infochunk import DEPTH
+from ...core.reasons import SUSPECT, Reason
+from ...core.units import counted
+from ...core.work import CUT, DOUBTED, FAILED
+from ..db.database import marks
+from ..tables.catalog import Catalog
+from ..tables.tasks import IS_HELD
+from .findings import Findings
+from .routes import Routes
+
+# For each kind of reason, the gravest first: what it counts, what it says of the rule, and its remedy.
+_KINDS = {
+    "suspect": (
+        "input",
+        "has a suspect reply for {}",
+        "`ifish failures` says why, and `ifish run --accept` believes it",
+    ),
+    "failed": ("input", "has failed on {}", "`ifish failures` says why, and `ifish retry` tries again"),
+    "unpaged": ("input", "has read only the first page for {}", "add `paginate: auto`"),
+    "capped": ("input", "was cut short by a cap on {}", "ask for less at a time, or set `max-pages`"),
+    "stopped": ("input", "stopped paging early on {}", "`ifish run --refresh` asks again"),
+    "doubted": ("input", "has yet to confirm that rows are gone for {}", "`ifish run` goes on"),
+    "waiting": ("input", "has {} waiting", "`ifish run` goes on"),
+    "depth": ("input", "has {} beyond the default depth", "give `ifish run` a --max-depth of your own"),
+    "steps": ("input", "has {} beyond the default steps", "give `ifish run` a --max-steps of your own"),
+    "dropped": (
+        "input",
+        "has dropped {} from its full frontier",
+        "give `ifish run --refresh` a --var frontier=N of your own",
+    ),
+    "links": ("page", "has left out links of {}", "give `ifish run` a --var max-links=N of your own"),
+    "questions": ("question", "has {} open", "`ifish questions` lists them"),
+    "dormant": ("rule", "lies dormant", "define it again, or `ifish unload` it"),
+}
+_BUNDLED = "bundled:"
+_MAX_LINKS = 10_000  # This is the default of the web pack.
+_OPTIONAL_QUESTIONS = "finder/ask"  # Its answers only steer a crawl, which is whole without them.
+_HAS_TASK = (
+    "SELECT 1 FROM agenda t WHERE t.fact = a.fact AND t.rule = a.rule "
+    "AND (t.state <> 'sleeping' OR t.attempts > 0)"
+)
+
+
+class _Missing(NamedTuple):
+    rule: int
+    kind: str
+    amount: int
+    example: str | None = None  # It is the detail of a cut application, which ends with its remedy.
+
+
+def completeness(findings: Findings, types: Sequence[str] | None) -> Completeness:
+    """Without types, it covers the whole fish."""
+    with findings.db.snapshot():
+        routes = Routes(findings)
+        leading = {kind: routes.leading_to(kind) for kind in types or ()}
+        rules = set(routes.rules) if types is None else set[int]().union(*leading.values())
+        missing = _Search(findings, routes, rules).missing() if rules else []
+    if types is None and missing:
+        declared = Catalog(findings.db).type_definitions()
+        shown = (kind for kind in findings.known_types() if not declared.get(kind, {}).get("internal"))
+        leading = {kind: routes.leading_to(kind) for kind in sorted(shown)}
+    lacking = {item.rule for item in missing}
+    return Completeness(
+        complete=not missing,
+        reasons=[_reason(routes.rules[item.rule]["rule"], item) for item in missing],
+        types=[kind for kind, own in leading.items() if own & lacking],
+    )
+
+
+def _reason(rule: str, item: _Missing) -> Gap:
+    noun, wording, remedy = _KINDS[item.kind]
+    detail = f"{rule} {wording.format(counted(item.amount, noun))}"
+    if item.example:
+        what, _, own_remedy = item.example.partition("; ")
+        detail += f": {what}"
+        remedy = own_remedy or remedy
+    return Gap(rule=rule, kind=item.kind, count=item.amount, detail=detail, remedy=remedy)
+
+
+class _Search:
+    """Looks for what some rules have left undone. It reads no finished work."""
+
+    def __init__(self, findings: Findings, routes: Routes, rules: set[int]) -> None:
+        self._db = findings.db
+        self._types = findings.types
+        self._catalog = Catalog(findings.db)
+        self._rules = {number: rule for number, rule in routes.rules.items() if number in rules}
+
+    def missing(self) -> list[_Missing]:
+        amounts = Counter[tuple[int, str]]()
+        examples: dict[tuple[int, str], str | None] = {}
+        searches = (
+            self._applications,
+            self._tasks,
+            self._held,
+            self._unreviewed,
+            self._questions,
+            self._caps,
+        )
+        for search in searches:
+            for item in search():
+                if item.amount and item.rule in self._rules:
+                    amounts[item.rule, item.kind] += item.amount
+                    examples[item.rule, item.kind] = item.example
+        found = [_Missing(rule, kind, n, examples[rule, kind]) for (rule, kind), n in amounts.items()]
+        return sorted(found, key=lambda item: (list(_KINDS).index(item.kind), -item.amount, item.rule))
+
+    def _applications(self) -> Iterator[_Missing]:
+        """One that is under way, and has a task, is counted with the tasks."""
+        for rule, status, reason, count, example in self._db.all(
+            "SELECT a.rule, a.status, a.reason, count(*), max(a.detail) FROM application a "
+            "CROSS JOIN fact f WHERE a.status <> 'done' AND f.id = a.fact AND +f.retired IS NULL "
+            f"AND a.version <> '' AND (a.status IN ('failed', 'cut') OR NOT EXISTS ({_HAS_TASK})) "
+            "GROUP BY a.status, a.rule, a.reason"
+        ):
+            if status == FAILED:
+                yield _Missing(rule, "suspect" if reason in SUSPECT else "failed", count)
+            elif status != CUT:
+                yield _Missing(rule, "doubted" if status == DOUBTED else "waiting", count)
+            elif reason != Reason.SCOPE:
+                kind = reason if reason in (Reason.CAPPED, Reason.UNPAGED) else "stopped"
+                yield _Missing(rule, kind, count, example)
+
+    def _tasks(self) -> Iterator[_Missing]:
+        for condition in (
+            "state = 'ready' AND due = 0",
+            "state = 'deferred' AND due = 0",
+            "attempts > 0 AND due > 0",
+        ):
+            for rule, count in self._db.all(
+                f"SELECT rule, count(*) FROM agenda WHERE {condition} GROUP BY 1"
+            ):
+                yield _Missing(rule, "waiting", count)
+
+    def _held(self) -> Iterator[_Missing]:
+        own_limits = self._catalog["own limits"]
+        max_depth = (self._catalog["progress"] or {}).get("max_depth")
+        for rule, count in self._db.all(f"SELECT rule, count(*) FROM agenda WHERE {IS_HELD} GROUP BY 1"):
+            if rule not in self._rules:
+                continue
+            if not self._rules[rule].get("service"):
+                if "max_steps" not in own_limits:
+                    yield _Missing(rule, "steps", count)
+                continue
+            beyond = 0 if max_depth is None else self._count_beyond(rule, max_depth)
+            yield _Missing(rule, "waiting", count - beyond)
+            if "max_depth" not in own_limits:
+                yield _Missing(rule, "depth", beyond)
+
+    def _count_beyond(self, rule: int, max_depth: int) -> int:
+        sql = (
+            f"SELECT count(*) FROM agenda a CROSS JOIN fact f WHERE {IS_HELD} AND rule = ? AND f.id = a.fact"
+        )
+        return int(self._db.value(f"{sql} AND f.distance >= ?", (rule, (max_depth + 1) * DEPTH)))
+
+    def _unreviewed(self) -> Iterator[_Missing]:
+        """Counts the inputs that a back-fill has not reached, or that an ordered refresh will ask again."""
+        refreshes = self._catalog["refresh ordered"]
+        for number, scanned, scan_end in self._db.all("SELECT id, scanned, scan_end FROM rule"):
+            rule = self._rules.get(number, {})
+            if rule.get("state") == "dormant":
+                yield _Missing(number, "dormant", 1)
+            elif refreshes and rule.get("service"):
+                yield _Missing(number, "waiting", self._count_inputs(number, -1, 2**62))
+            elif scanned < scan_end and "inputs" in rule and rule["rule"] != "seed":
+                yield _Missing(number, "waiting", self._count_inputs(number, scanned, scan_end))
+
+    def _count_inputs(self, rule: int, after: int, last: int) -> int:
+        """Leaves out those that have a task already."""
+        inputs = self._rules[rule]["inputs"]
+        kinds = sorted({kind for name in inputs for kind in self._types.family(name)}) or [""]
+        taken = "type <> ''" if "*" in inputs else f"type IN ({marks(kinds)})"
+        return int(
+            self._db.value(
+                f"SELECT count(*) FROM fact f WHERE {taken} AND retired IS NULL AND +id > ? AND +id <= ? "
+                "AND NOT EXISTS (SELECT 1 FROM agenda t WHERE t.fact = f.id AND t.rule = ? "
+                "AND (t.state <> 'sleeping' OR t.attempts > 0))",
+                (*(() if "*" in inputs else kinds), after, last, rule),
+            )
+        )
+
+    def _questions(self) -> Iterator[_Missing]:
+        for rule, count in self._db.all(
+            "SELECT l.rule, count(DISTINCT q.id) FROM fact q CROSS JOIN link l CROSS JOIN fact s "
+            "WHERE q.type = 'question' AND q.retired IS NULL AND l.target = q.id AND l.retired IS NULL "
+            "AND s.id = l.source AND +s.retired IS NULL "
+            "AND NOT EXISTS (SELECT 1 FROM answer WHERE question = q.chunk) GROUP BY l.rule"
+        ):
+            if self._rules.get(rule, {}).get("rule") not in (_OPTIONAL_QUESTIONS, "seed"):
+                yield _Missing(rule, "questions", count)
+
+    def _caps(self) -> Iterator[_Missing]:
+        """Finds what the defaults of a bundled spec have left out."""
+        for number, rule in self._rules.items():
+            if not rule.get("spec", "").startswith(_BUNDLED):
+                continue
+            if rule["tally"]["dropped"] and not self._has_set("frontier"):
+                yield _Missing(number, "dropped", rule["tally"]["dropped"])
+            if rule["rule"] == "web/links" and not self._has_set("max-links"):
+                yield _Missing(number, "links", self._count_crowded_pages(number))
+
+    def _has_set(self, var: str) -> bool:
+        """Whether the user has set a var, by a flag or in a spec. A reader runs no spec, so it reads their text."""
+        setting = re.compile(rf"""(?<![\w-])(:{var}\s|{var}["']?\s*:)""")
+        own_specs = (spec for spec in self._catalog.specs() if not spec.name.startswith(_BUNDLED))
+        return var in self._catalog["vars"] or any(setting.search(spec.source) for spec in own_specs)
+
+    def _count_crowded_pages(self, rule: int) -> int:
+        """An application tells only why its first link was refused, so the others are known by their number."""
+        if not self._db.one("SELECT 1 FROM reject WHERE rule = ?", (rule,)):
+            return 0
+        links = "SELECT count(*) FROM link WHERE source = a.fact AND rule = a.rule AND retired IS NULL"
+        return int(
+            self._db.value(
+                "SELECT count(*) FROM fact f CROSS JOIN application a WHERE f.type = 'page' AND f.retired IS NULL "
+                "AND a.fact = f.id AND a.rule = ? AND a.reason = 'invalid' "
+                f"AND (a.detail LIKE '%more links than max-links%' OR ({links}) >= ?)",
+                (rule, _MAX_LINKS),
+            )
+        )
