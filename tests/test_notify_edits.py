@@ -224,6 +224,23 @@ def test_the_children_of_a_new_row_are_told_though_they_wait_for_a_later_run(sho
     assert sorted(shop.told) == ["new review d: stars: 3", "new review e: stars: 3"]
 
 
+def test_a_childs_change_is_told_though_a_budget_splits_the_edit_of_its_input(shop):
+    shop.run(services=REVIEWS, watched="review")
+    shop.stars = {"a": 1, "c": 5}
+    shop.run("--max-requests", 1, services=REVIEWS.replace('}}"', '}}?v=2"'), fields=f"{FIELDS}, name: name")
+    shop.run()
+    assert sorted(shop.told) == ["changed review a: stars: 3 → 1", "changed review c: stars: 3 → 5"]
+
+
+def test_an_edit_that_a_budget_stops_between_two_pages_stays_untold(shop, server):
+    server["/shop"] = lambda seen: {"products": shop.rows()[int(seen.query.get("p", 1)) - 1 :][:1]}
+    shop.run(paging="paginate: {by: page, param: p}")
+    shop.prices["c"] = 29
+    shop.run("--max-requests", 1, query="?v=2", fields=f"{FIELDS}, name: name")
+    shop.run()
+    assert shop.told == ["changed product c, C: price: 30 → 29"]
+
+
 def test_a_rule_that_has_never_worked_hides_no_change_of_the_others(shop, server):
     server["/broken"] = reply("no", 403)
     shop.run(services="broken: {request: $url/broken, output: {type: x, json: x}}")

@@ -55,15 +55,26 @@ class Causes:
 
     def awaited(self) -> Iterator[Pair]:
         """The applications that have yet to complete for the first time, and whose findings will be news."""
-        if self.is_first_fill:
-            return
-        awaited = self._period.quiet.awaited
-        first_fact = past.first_fact_after(self._db, self._period.since)
-        for pair in past.never_finished(self._db, min([first_fact, *(fact for fact, _ in awaited)])):
+        return (pair for pair, reading in self._never_finished() if reading.cause is not Cause.EDIT)
+
+    def is_restoring(self) -> bool:
+        """Whether an edit has left rows in a state that is neither the old one nor the new."""
+        if any(reading.is_restoring for _, reading in self._never_finished()):
+            return True
+        return any(reading.is_half_edited for _, reading in self._readings_of(past.half_read(self._db)))
+
+    def _never_finished(self) -> Iterator[tuple[Pair, Reading]]:
+        first_facts = [fact for fact, _ in self._period.quiet.awaited]
+        first_facts.append(past.first_fact_after(self._db, self._period.since))
+        return self._readings_of(
+            [] if self.is_first_fill else past.never_finished(self._db, min(first_facts))
+        )
+
+    def _readings_of(self, applications: list[Pair]) -> Iterator[tuple[Pair, Reading]]:
+        for pair in applications:
             fact = self._fact(pair[0])
-            reading = self._reading(fact, pair[1]) if fact.retired is None else None
-            if reading and reading.cause is not Cause.EDIT:
-                yield pair
+            if fact.retired is None and (reading := self._reading(fact, pair[1])):
+                yield pair, reading
 
     def _before(self, change: Change, verdicts: list[tuple[Fact, Verdict]]) -> dict[str, Json]:
         """The earlier values of the fields that the source has changed."""

@@ -75,12 +75,22 @@ def _text(value: Json, fields: frozenset[str]) -> str:
 class Comparison:
     """Of one type. `stored` is what the earlier rule found, and `reread` what today's rule finds in its place."""
 
-    def __init__(self, stored: Records, reread: Records | None, current: Records, same_request: bool) -> None:
+    def __init__(
+        self,
+        stored: Records,
+        reread: Records | None,
+        current: Records,
+        same_request: bool,
+        has_fixed_fields: bool,
+    ) -> None:
+        self._has_fixed_fields = has_fixed_fields
         self._stored = stored
         self._current = current
         self._reread = reread if reread and self._fits(reread) else None
         is_unaffected = reread and reread.texts == stored.texts
         self._is_exact = bool(same_request and is_unaffected)
+        # Whether today's rule would not have given the stored values.
+        self.is_reshaped = bool(reread and not stored.texts <= reread.texts)
 
     def _fits(self, reread: Records) -> bool:
         """After a redesign, today's rule finds nothing in the old reply, or nothing that names a record."""
@@ -123,10 +133,13 @@ class Comparison:
             is_new = stored is None and not self._shared <= self._readable
             return None if is_new else value
         earlier = dict(value)
-        if isinstance(stored, dict):
-            earlier |= {name: stored.get(name) for name in self._shared}
         if isinstance(reread, dict):
             earlier |= {name: reread.get(name) for name in self._readable & self._current.fields}
+        if isinstance(stored, dict):
+            # Pages that different versions have read may differ in their fields.
+            names = stored.keys() & value.keys() if self._has_fixed_fields else self._shared
+            read = {name for name, held in (reread or {}).items() if held is not None}
+            earlier |= {name: stored.get(name) for name in names - read}
         return {name: held for name, held in earlier.items() if name in value or held is not None}
 
     def is_gone(self, value: Json) -> bool:

@@ -24,7 +24,7 @@ from ..store.store import Store
 from .causes import Causes
 from .environment import Environment
 from .messages import compose
-from .quiet import EDITED, FILLING, Quiet
+from .quiet import EDITED, FILLING, RESTORING, Quiet
 from .readings import Period
 
 _RETRY_SECONDS = 60.0
@@ -72,43 +72,56 @@ class Notifier:
             return replace(quiet, stage=EDITED)
         db = self._store.db
         settled = min(state.get("settled", state["since"]) for state in self._catalog["notify"].values())
-        self._tell(None)  # A run that was killed may have left changes untold.
+        self._tell(None, may_wait=False)  # A run that was killed may have left changes untold.
         return Quiet.begin(db, EDITED, past.never_finished(db, past.first_fact_after(db, settled)))
 
     def collect(self) -> None:
         """Puts the changes so far into the outbox. Those that come with an edit wait until the fish is idle."""
-        if self._entries and not self.is_quiet:
-            self._tell(self._quiet)
+        quiet = self._quiet
+        if self._entries and (quiet is None or quiet.stage == FILLING):
+            self._tell(quiet, may_wait=True)
 
     def end_quiet(self, has_work_left: Callable[[], bool]) -> None:
         """Is called whenever the fish falls idle."""
-        if self.is_quiet:
-            self._tell(self._quiet)
         quiet = self._quiet
         if not (quiet or self._entries):
             return
-        if has_work_left():
-            self._catalog["quiet"] = quiet and replace(quiet, stage=FILLING).as_json()
-            return
-        self._catalog["quiet"] = None
-        states = self._catalog["notify"].items()
-        self._catalog["notify"] = {name: state | {"settled": state["since"]} for name, state in states}
+        is_unfinished = has_work_left()
+        if self._entries and quiet and quiet.stage != FILLING:
+            self._tell(quiet, may_wait=is_unfinished)
+        elif quiet:
+            self._catalog["quiet"] = replace(quiet, stage=FILLING).as_json()
+        if not is_unfinished:
+            self._catalog["quiet"] = None
+            states = self._catalog["notify"].items()
+            self._catalog["notify"] = {name: state | {"settled": state["since"]} for name, state in states}
 
-    def _tell(self, quiet: Quiet | None) -> None:
-        """Adds the messages, and moves the marks."""
+    def _tell(self, quiet: Quiet | None, may_wait: bool) -> None:
+        """Adds the messages and moves the marks, unless it is better to wait for the rest of an edit's work."""
         self._store.flush()
         states = self._catalog["notify"]
-        causes: dict[float, Causes] = {}
+        causes: dict[float, Causes] = {}  # for each time up to which an entry has told
         if quiet:
             for since in {state["since"] for state in states.values()}:
                 causes[since] = Causes(Period(self._store, self._environment, quiet, since), self.definitions)
+            if may_wait and causes[min(causes)].is_restoring():
+                self._catalog["quiet"] = replace(quiet, stage=RESTORING).as_json()
+                self._tell_failures()
+                return
         for name, entry in self._entries.items():
             self._add_message(entry, states[name], causes.get(states[name]["since"]))
-        if quiet:
+        if causes:
             awaited = causes[min(causes)].awaited()
             self._catalog["quiet"] = Quiet.begin(self._store.db, FILLING, awaited).as_json()
         now = self._store.now()
         self._catalog["notify"] = {name: state | {"since": now} for name, state in states.items()}
+
+    def _tell_failures(self) -> None:
+        """The marks stay, so the changes of rows are told later."""
+        states = self._catalog["notify"]
+        for name, entry in self._entries.items():
+            self._add_message(entry, {"since": self._store.now(), "failing": states[name]["failing"]}, None)
+        self._catalog["notify"] = states
 
     def _add_message(self, entry: Notification, state: Json, causes: Causes | None) -> None:
         call = partial(self._environment.timeouts.limit, None)

@@ -11,7 +11,8 @@ from ..store.db.database import Database
 from ..store.queries import past, reports
 
 EDITED = "edited"  # The fish has not been idle since the edit.
-FILLING = "filling"  # It has, but work of the edit still waits, as for a budget.
+RESTORING = "restoring"  # It has, but the edit has gone over only a part of some rows' sources.
+FILLING = "filling"  # Only other work of the edit still waits, as for a budget.
 
 
 @dataclass(frozen=True)

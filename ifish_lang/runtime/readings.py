@@ -70,7 +70,7 @@ class Reading:
         input_differs = self._input.cause is Cause.BOTH
         if not self._ran_before():
             return Cause.SOURCE if input_differs and self._rule.name in quiet.rules else Cause.EDIT
-        if quiet.stage == FILLING and self._is_refreshed():
+        if quiet.stage == FILLING and self._is_refreshed() and not self._may_be_edited():
             return Cause.SOURCE
         return Cause.BOTH if input_differs or self._replies_differ() else Cause.EDIT
 
@@ -87,6 +87,25 @@ class Reading:
         if not row or row.since is None:
             return False
         return (row.asked if row.status == DONE and row.asked else row.started) > self._period.since
+
+    def _may_be_edited(self) -> bool:
+        """Whether an edit's work may have come in the same period, where a comparison can leave that out."""
+        earlier = self._input.earlier
+        is_replaced = earlier is None or earlier.id != self._fact.id
+        if is_replaced or self._noted:
+            return True
+        return not self._rule.keep and self._replies_differ() and self._reread is not None
+
+    @property
+    def is_restoring(self) -> bool:
+        """Whether an edit has replaced its input, and so retired findings that it has yet to give again."""
+        return self.row is None and self._input.cause is Cause.EDIT and bool(self._found_then)
+
+    @property
+    def is_half_edited(self) -> bool:
+        """Whether it has stopped between two pages, so that its findings are those of two versions of the rule."""
+        kinds = {fact.type for fact, _ in self._found_then}
+        return not self._rule.keep and any(self._comparison(kind).is_reshaped for kind in kinds)
 
     def _replies_differ(self) -> bool:
         """More pages or fewer, while the others stay as they were, come from an edit of the paging."""
@@ -111,16 +130,21 @@ class Reading:
         return self._replies_of(self._fact)
 
     @cached_property
+    def _noted(self) -> list[int]:
+        """The responses that its findings rested on, if it was unfinished when the period began."""
+        earlier = self._input.earlier
+        return self._period.quiet.evidence.get((earlier.id, self._rule.id), []) if earlier else []
+
+    @cached_property
     def _old_replies(self) -> list[past.Fetch]:
         """The oldest first. A link that was not renewed names its own, and the rest are found by request."""
         earlier, since = self._input.earlier, self._period.since
         assert earlier
-        noted = self._period.quiet.evidence.get((earlier.id, self._rule.id))
-        linked = noted or {response for _, response in self._found_then if response}
+        linked = self._noted or {response for _, response in self._found_then if response}
         old = past.fetches(self._db, linked)
         known = {fetch.request for fetch in old}
         for fetch in self._replies_of(earlier):
-            if fetch.request not in known and not (noted and fetch.fetched <= since):
+            if fetch.request not in known and not (self._noted and fetch.fetched <= since):
                 then = fetch if fetch.fetched <= since else past.fetch_then(self._db, fetch.request, since)
                 old += [then] if then else []
         if not old and self._rule.service:  # The request was edited, and all links were renewed.
@@ -137,7 +161,7 @@ class Reading:
     @cached_property
     def _reread(self) -> list[tuple[str, Json]] | None:
         value = self._input.before if self._input.cause is Cause.BOTH else decode(self._fact.text)
-        responses = [fetch.id for fetch in self._old_replies]
+        responses = sorted(self._noted or (fetch.id for fetch in self._old_replies))
         return reread(self._period.environment, self._definition, self._fact, self.row, value, responses)
 
     def _found(self, type_name: str, now: bool) -> tuple[list[Fact], Records]:
@@ -162,7 +186,8 @@ class Reading:
             same_request = all(fetch.request in requests for fetch in self._old_replies[:1])
             stored = self._found(type_name, now=False)[1]
             current = self._found(type_name, now=True)[1]
-            self._comparisons[type_name] = Comparison(stored, again, current, same_request)
+            is_fixed = any(output.fields for output in self._definition.outputs if output.type == type_name)
+            self._comparisons[type_name] = Comparison(stored, again, current, same_request, is_fixed)
         return self._comparisons[type_name]
 
     def counterpart(self, fact: Fact, now: bool) -> Fact | None:

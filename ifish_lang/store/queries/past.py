@@ -89,19 +89,26 @@ def unfinished_evidence(db: Database) -> list[tuple[int, int, int]]:
     return db.all(
         "SELECT DISTINCT a.fact, a.rule, l.evidence FROM application a "
         "JOIN link l ON l.source = a.fact AND l.rule = a.rule "
-        "WHERE a.status <> 'done' AND l.retired IS NULL AND l.evidence IS NOT NULL"
+        "WHERE a.status <> 'done' AND a.status <> 'cut' AND l.retired IS NULL AND l.evidence IS NOT NULL"
     )
 
 
 def never_finished(db: Database, first_fact: int) -> list[Pair]:
     """The applications that have begun but never completed, and those that wait for facts from this id on."""
-    begun = db.all("SELECT fact, rule FROM application WHERE status <> 'done' AND asked IS NULL")
+    begun = db.all(
+        "SELECT fact, rule FROM application WHERE status <> 'done' AND status <> 'cut' AND asked IS NULL"
+    )
     waiting = db.all(
         "SELECT t.fact, t.rule FROM agenda t WHERE t.fact >= ? "
         "AND NOT EXISTS (SELECT 1 FROM application a WHERE a.fact = t.fact AND a.rule = t.rule)",
         (first_fact,),
     )
     return [*begun, *waiting]
+
+
+def half_read(db: Database) -> list[Pair]:
+    """The applications that have stopped between two pages."""
+    return db.all("SELECT fact, rule FROM application WHERE status <> 'done' AND status = 'partial'")
 
 
 def rules_under_way(db: Database) -> set[str]:
