@@ -3,6 +3,7 @@ use: scholarly
 
 vars:
   arxiv: https://export.arxiv.org
+  arxiv_pages: 2    # of 20 hits
 
 x-shared: &shared
   format: xml
@@ -65,7 +66,8 @@ services:
         fails: true
 
   arxiv/search:
-    description: The 40 best matches that have every word.
+    description: The best matches that have every word.
+    revision: 1
     input: query
     request:
       url: "{{ vars.arxiv }}/api/query"
@@ -75,12 +77,7 @@ services:
                         | regex_replace('(?i)(?<!\S)(a|an|and|are|as|at|be|but|by|for|if|in|into|is|it|no|not|of|on|or|such|that|the|their|then|there|these|they|this|to|was|will|with)(?!\S)', '')
                         | split or input | regex_replace('[():"]', ' ') | split) | join(' AND all:') }}
         max_results: 20
-    formerly:
-      query:
-        search_query: >-
-          all:{{ input | regex_replace('[():"]', ' ') | split | join(' AND all:') }}
-        max_results: 20
-    paginate: {by: offset, param: start, max-pages: 2}
+    paginate: {by: offset, param: start, max-pages: "{{ vars.arxiv_pages }}"}
     <<: *shared
     examples:
       - input: small ponds

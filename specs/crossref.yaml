@@ -3,6 +3,7 @@ use: scholarly
 
 vars:
   crossref: https://api.crossref.org
+  crossref_pages: 2    # of 20 hits
 
 x-fields: &fields
   title: {json: "title[0]", value: "{{ item | striptags }}"}
@@ -120,7 +121,8 @@ services:
         expect: {doi: [10.5555/ripples]}
 
   crossref/search:
-    description: The 40 best matches.
+    description: The best matches.
+    revision: 1
     input: query
     request:
       url: "{{ vars.crossref }}/works"
@@ -129,7 +131,7 @@ services:
         rows: 20
         select: DOI,title,issued,author,container-title
         mailto: "{{ vars.contact }}"
-    paginate: {by: cursor, param: cursor, start: "*", json: 'message."next-cursor"', max-pages: 2}
+    paginate: {by: cursor, param: cursor, start: "*", json: 'message."next-cursor"', max-pages: "{{ vars.crossref_pages }}"}
     quota: *lists
     rate: 5/s
     per-host: 1

@@ -13,7 +13,7 @@
 (define "extensions" None
   {"kind" "vars" "key" "finder" "function" (fn [values] (complaint-about-counts values "max-keywords" "max-questions"))})
 
-(deftype-info example :normalize (fn [text] (normal-url text)))
+(deftype-info example :revision "fdcaffd9e747fbf5" :normalize (fn [text] (normal-url text)))
 (deftype-info related :key url)
 (deftype-info verdict :internal True)
 (deftype-info unsure-page :internal True)
@@ -21,25 +21,26 @@
 (defn retrain [at-rest]
   (hy.I.ifish-lang/packs/finder/rules.retrain at-rest (var "max-keywords") (var "max-questions")))
 
-(defrule finder/example [address example]
+(defrule finder/example [address example] :revision 1
   (emit url address))
 
-(defrule finder/judge [_ profile] :gives "related" :thread True :timeout "1h" :hold-requests "30s"
+(defrule finder/judge [_ profile] :revision 1 :gives "related" :thread True :timeout "1h" :hold-requests "30s"
   (hy.I.ifish-lang/packs/finder/rules.judge chunk))
 
-(defobserver finder/learn :every "10%" :watch profile :gives ["keyword" "unsure-page"]
+(defobserver finder/learn :revision 1 :every "10%" :watch profile :gives ["keyword" "unsure-page"]
   :thread True :timeout "1h" :hold-requests "1s"
   (retrain False))
 
-(defobserver finder/heed :every "0.001%" :watch [example keyword like dislike verdict] :gives ["keyword" "unsure-page"]
+(defobserver finder/heed :revision 1 :every "0.001%" :watch [example keyword like dislike verdict] :gives ["keyword" "unsure-page"]
   :thread True :timeout "1h" :hold-requests "1s"
   (retrain False))
 
-(defobserver finder/conclude :watch [profile example keyword like dislike verdict] :gives ["keyword" "unsure-page"]
+(defobserver finder/conclude :revision 1 :watch [profile example keyword like dislike verdict] :gives ["keyword" "unsure-page"]
   :thread True :timeout "1h"
   (retrain True))
 
 (defrule finder/ask
+  :revision 1
   :input unsure-page
   :ask {:text "Is this what you are looking for? {{ input.title or 'No title' }} {{ input.url }}" :choices ["yes" "no"]}
   :output {:type verdict :fields {:url {:value "{{ input.url }}"} :wanted {:value "{{ body == 'yes' }}"}}})

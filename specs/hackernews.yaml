@@ -3,15 +3,22 @@ use: url
 
 vars:
   hackernews: https://hn.algolia.com
+  hackernews_pages: 2    # of 20 hits
 
 services:
   hackernews/search:
-    description: The 40 best matches. A story without a link gives its discussion.
+    description: The best matches. A story without a link gives its discussion.
+    revision: 1
     input: keyword
     request:
       url: "{{ vars.hackernews }}/api/v1/search"
       query: {query: "{{ input }}", tags: story, hitsPerPage: 20}
-    paginate: {by: page, param: page, start: 0, while: "{{ body.page + 1 < body.nbPages }}", max-pages: 2}
+    paginate:
+      by: page
+      param: page
+      start: 0
+      while: "{{ body.page + 1 < body.nbPages }}"
+      max-pages: "{{ vars.hackernews_pages }}"
     rate: 10000/h
     output:
       type: url

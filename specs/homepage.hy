@@ -13,7 +13,8 @@
 (define "extensions" None
   {"kind" "vars" "key" "homepage" "function" (fn [values] (complaint-about-counts values "patience"))})
 
-(deftype-info person :normalize (fn [text] (hy.I.ifish-lang/packs/homepage/rules.normal-name text)))
+(deftype-info person :revision "626032a3ce95a84b"
+  :normalize (fn [text] (hy.I.ifish-lang/packs/homepage/rules.normal-name text)))
 (deftype-info home-page :key url)
 (deftype-info outline :internal True)
 (deftype-info lead :internal True)
@@ -22,17 +23,17 @@
 (defn plan [at-rest]
   (hy.I.ifish-lang/packs/homepage/rules.plan (var "patience") at-rest))
 
-(defrule homepage/outline [_ page] :gives "outline" :hold-requests "30s"
+(defrule homepage/outline [_ page] :revision 1 :gives "outline" :hold-requests "30s"
   (hy.I.ifish-lang/packs/homepage/rules.write-outline chunk))
 
-(defobserver homepage/plan :every "0.001%" :watch [person outline url]
+(defobserver homepage/plan :revision 1 :every "0.001%" :watch [person outline url]
   :gives ["lead" "keyword" "home-page" "person-page"] :thread True :timeout "1h" :hold-requests "10s"
   (plan False))
 
 ;; A request that finds no page adds no fact, so growth alone would not wake the plan again.
-(defobserver homepage/go-on :watch [person outline url]
+(defobserver homepage/go-on :revision 1 :watch [person outline url]
   :gives ["lead" "keyword" "home-page" "person-page"] :thread True :timeout "1h"
   (plan True))
 
-(defrule homepage/follow [lead lead]
+(defrule homepage/follow [lead lead] :revision 1
   (emit url (get lead "url")))

@@ -3,6 +3,7 @@ use: scholarly
 
 vars:
   openalex: https://api.openalex.org
+  openalex_pages: 2    # of 20 hits
 
 x-fields: &fields
   arxiv:
@@ -35,11 +36,11 @@ x-lists: &lists {name: lists}    # searches and batches spend a daily budget; si
 services:
   openalex/work:
     description: The paper with this DOI, and whether it is retracted.
+    revision: 1
     input: doi
     request:
       url: "{{ vars.openalex }}/works/doi:{{ input | path }}"
       query: {api_key: *key}
-    formerly: {query: {mailto: "{{ vars.contact }}", api_key: *key}}
     batch:
       size: 80    # of a page of 100, since one DOI can have two records
       when: "{{ not input | regex('[|,\"+]') }}"    # these mean something in a filter
@@ -95,14 +96,14 @@ services:
         expect: {}
 
   openalex/search:
-    description: The 40 best matches, of which those with a DOI. Without a key, about 100 requests a day.
+    description: The best matches, of which those with a DOI. Without a key, about 100 requests a day.
+    revision: 1
     input: query
     request:
       url: "{{ vars.openalex }}/works"
       query: {search: "{{ input }}", per-page: 20, api_key: *key}
-    formerly: {query: {search: "{{ input }}", per-page: 20, mailto: "{{ vars.contact }}", api_key: *key}}
     quota: *lists
-    paginate: {by: cursor, param: cursor, start: "*", json: meta.next_cursor, max-pages: 2}
+    paginate: {by: cursor, param: cursor, start: "*", json: meta.next_cursor, max-pages: "{{ vars.openalex_pages }}"}
     rate: 10/s
     every: 7d
     depth: 0

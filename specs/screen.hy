@@ -18,27 +18,27 @@
 (deftype-info paper-meaning :internal True)
 (deftype-info paper-index :internal True)
 
-(defrule screen/ask [paper paper] :merged True :at-once True
+(defrule screen/ask [paper paper] :revision 1 :merged True :at-once True
   (match (ask (question-about paper) ["include" "exclude"] :each True)
     "include" (emit included paper)
     "exclude" (emit excluded paper)))
 
-(defrule screen/embed [paper paper] :merged True :when (var "semantic") :gives "paper-meaning"
+(defrule screen/embed [paper paper] :revision 1 :merged True :when (var "semantic") :gives "paper-meaning"
   :thread True :timeout "1h"
   (hy.I.ifish-lang/packs/screen/rules.embed paper (var "model")))
 
-(defobserver screen/count :watch paper :replace True :at-once True
+(defobserver screen/count :revision 1 :watch paper :replace True :at-once True
   (emit paper-count (record-counts "paper")))
 
-(defobserver screen/index :watch [paper question paper-meaning] :replace True :gives "paper-index"
+(defobserver screen/index :revision 1 :watch [paper question paper-meaning] :replace True :gives "paper-index"
   :at-once True :thread True :timeout "1h"
   (hy.I.ifish-lang/packs/screen/rules.index (var "topic") (when (var "semantic") (var "model"))))
 
 ;; These two run after every answer, also while services are at work.
-(defobserver screen/tally :every "0.00001%" :watch [paper-count included excluded] :replace True
+(defobserver screen/tally :revision 1 :every "0.00001%" :watch [paper-count included excluded] :replace True
   :gives "screening" :at-once True
   (hy.I.ifish-lang/packs/screen/rules.tally))
 
-(defobserver screen/rank :every "0.00001%" :watch [paper-index included excluded]
+(defobserver screen/rank :revision 1 :every "0.00001%" :watch [paper-index included excluded]
   :at-once True :thread True :timeout "1h"
   (hy.I.ifish-lang/packs/screen/rules.rank))

@@ -3,15 +3,17 @@ use: url
 
 vars:
   searxng: http://127.0.0.1:8888    # it answers 403 unless its settings list json under search.formats
+  searxng_pages: 3
 
 services:
   searxng/search:
-    description: Three pages of results.
+    description: The first pages of results.
+    revision: 1
     input: keyword
     request:
       url: "{{ vars.searxng }}/search"
       query: {q: "{{ input }}", format: json}
-    paginate: {by: page, param: pageno, max-pages: 3}
+    paginate: {by: page, param: pageno, max-pages: "{{ vars.searxng_pages }}"}
     rate: 1/s    # each request goes on to engines that block a hasty instance
     errors:
       # An empty first page with failed engines is an outage, which must not pass for "nothing found".

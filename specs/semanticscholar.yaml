@@ -3,13 +3,14 @@ use: scholarly
 
 vars:
   semanticscholar: https://api.semanticscholar.org
+  semanticscholar_pages: 2    # of 20 hits
+  semanticscholar_citation_pages: 2    # of 500 references, or papers that cite
 
 x-manners: &manners
   rate: 1/s    # what a key allows; callers without one share a pool, and often get 429
   every: 7d
 x-headers: &headers {x-api-key: "{{ secrets.semanticscholar }}"}
 x-asked: &asked title,year,authors,venue,citationCount,externalIds,abstract,journal,publicationTypes,openAccessPdf
-x-asked-formerly: &asked-formerly title,year,authors,venue,citationCount,externalIds
 x-batch: &batch
   size: 500
   request:
@@ -37,12 +38,12 @@ x-fields: &fields
 services:
   semanticscholar/paper:
     description: The paper with this DOI, and its arXiv id.
+    revision: 1
     input: doi
     request:
       url: "{{ vars.semanticscholar }}/graph/v1/paper/DOI:{{ input | path }}"
       query: {fields: *asked}
       headers: *headers
-    formerly: {query: {fields: *asked-formerly}}
     batch: {<<: *batch, each: "DOI:{{ input }}"}
     <<: *manners
     output:
@@ -71,12 +72,12 @@ services:
 
   semanticscholar/preprint:
     description: The paper with this arXiv id, and its DOI.
+    revision: 1
     input: arxiv
     request:
       url: "{{ vars.semanticscholar }}/graph/v1/paper/ARXIV:{{ input | path }}"
       query: {fields: *asked}
       headers: *headers
-    formerly: {query: {fields: *asked-formerly}}
     batch: {<<: *batch, each: "ARXIV:{{ input }}"}
     <<: *manners
     depth: 0
@@ -94,13 +95,14 @@ services:
 
   semanticscholar/references: &references
     description: What a preprint refers to, which Crossref does not know.
+    revision: 1
     input: arxiv
     when: "{{ not vars.snowball }}"
     request:
       url: "{{ vars.semanticscholar }}/graph/v1/paper/ARXIV:{{ input | path }}/references"
       query: {fields: externalIds, limit: 500}
       headers: *headers
-    paginate: &pages {by: cursor, param: offset, json: next, max-pages: 2}
+    paginate: &pages {by: cursor, param: offset, json: next, max-pages: "{{ vars.semanticscholar_citation_pages }}"}
     <<: *manners
     output:
       - {type: doi, json: "data[].citedPaper.externalIds.DOI"}
@@ -113,7 +115,8 @@ services:
         expect: {doi: [10.5555/ripples], arxiv: ["1801.00002"]}
 
   semanticscholar/citations: &citations
-    description: Up to 1,000 papers that cite a preprint.
+    description: The papers that cite a preprint.
+    revision: 1
     input: arxiv
     when: "{{ not vars.snowball }}"
     request:
@@ -138,14 +141,14 @@ services:
   semanticscholar/included-citations: {<<: *citations, input: followed-arxiv, when: true}
 
   semanticscholar/search:
-    description: The 40 best matches.
+    description: The best matches.
+    revision: 1
     input: query
     request:
       url: "{{ vars.semanticscholar }}/graph/v1/paper/search"
       query: {query: "{{ input }}", fields: *asked, limit: 20}
       headers: *headers
-    formerly: {query: {query: "{{ input }}", fields: *asked-formerly, limit: 20}}
-    paginate: *pages
+    paginate: {<<: *pages, max-pages: "{{ vars.semanticscholar_pages }}"}
     <<: *manners
     depth: 0
     output:

@@ -14,13 +14,13 @@
 
 (define "extensions" None {"kind" "vars" "key" "topics" "function" complaint-about-vars})
 
-(deftype-info topic :normalize (fn [value] (normal-topic value)))
-(deftype-info junk :normalize (fn [value] (normal-page value)))
-(deftype-info not-junk :normalize (fn [value] (normal-page value)))
-(deftype-info ban-feature :normalize (fn [value] (normal-feature value)))
-(deftype-info approve-feature :normalize (fn [value] (normal-feature value)))
-(deftype-info reset-feature :normalize (fn [value] (normal-feature value)))
-(deftype-info min-approved :normalize (fn [value] (normal-minimum value)))
+(deftype-info topic :revision "f1c4f9f6dd2ba64f" :normalize (fn [value] (normal-topic value)))
+(deftype-info junk :revision "fe3501358a17eda0" :normalize (fn [value] (normal-page value)))
+(deftype-info not-junk :revision "903e6c4d2117b254" :normalize (fn [value] (normal-page value)))
+(deftype-info ban-feature :revision "a93f1af5810b81d9" :normalize (fn [value] (normal-feature value)))
+(deftype-info approve-feature :revision "3205bc4182484bb9" :normalize (fn [value] (normal-feature value)))
+(deftype-info reset-feature :revision "1b5f582ec0c6fbda" :normalize (fn [value] (normal-feature value)))
+(deftype-info min-approved :revision "354bcf0e6c9eba6d" :normalize (fn [value] (normal-minimum value)))
 (deftype-info topic-page :key url)
 (deftype-info topic-node :internal True)
 (deftype-info topic-feature :internal True)
@@ -35,37 +35,39 @@
 (defn retrain [occasion]
   (hy.I.ifish-lang/packs/topics/rules.retrain (options) occasion))
 
-(defrule topics/example [given topic]
+(defrule topics/example [given topic] :revision 1
   (setv addresses (lfor topic (topics-in given) address (get topic "examples") address))
   (for [address addresses]
     (emit url address))
   ;; The crawl may have met them before, and thought little of them.
   (set-interests "url" (lfor address addresses #(address 1))))
 
-(defrule topics/junk [address junk]
+(defrule topics/junk [address junk] :revision 1
   (emit url address))
 
 (defrule topics/start [profile profile]
   "Tells topics/heed that an example has come."
+  :revision 1
   :when (<= chunk.depth 1)
   (emit seed-page (get profile "url")))
 
-(defrule topics/file [_ profile] :gives "topic-page" :thread True :timeout "1h" :hold-requests "30s"
+(defrule topics/file [_ profile] :revision 1 :gives "topic-page" :thread True :timeout "1h" :hold-requests "30s"
   (hy.I.ifish-lang/packs/topics/rules.file-page chunk (options)))
 
-(defrule topics/review [] :gives ["topic-node" "topic-feature" "topic-example" "junk-page"] :thread True :timeout "10m"
+(defrule topics/review [] :revision 1 :gives ["topic-node" "topic-feature" "topic-example" "junk-page"] :thread True :timeout "10m"
   (for [#(kind value interest) (state "topics review" [])]
     (emit (str kind) value :interest interest)))
 
-(defobserver topics/learn :every "25%" :watch profile :thread True :timeout "1h" :hold-requests "1s"
+(defobserver topics/learn :revision 1 :every "25%" :watch profile :thread True :timeout "1h" :hold-requests "1s"
   (retrain "growth"))
 
-(defobserver topics/heed :every "0.001%"
+(defobserver topics/heed :revision 1 :every "0.001%"
   :watch [topic seed-page like dislike junk not-junk ban-feature approve-feature reset-feature min-approved]
   :thread True :timeout "1h" :hold-requests "1s"
   (retrain "word"))
 
 (defobserver topics/conclude
+  :revision 1
   :watch [profile topic like dislike junk not-junk ban-feature approve-feature reset-feature min-approved]
   :thread True :timeout "1h"
   (retrain "rest"))

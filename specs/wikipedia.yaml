@@ -3,16 +3,18 @@ use: url
 
 vars:
   wikipedia: https://en.wikipedia.org
+  wikipedia_pages: 2    # of 20 hits
   contact: ""    # Wikimedia requires it in the User-Agent
 
 services:
   wikipedia/search:
-    description: The 40 best matches.
+    description: The best matches.
+    revision: 1
     input: keyword
     request:
       url: "{{ vars.wikipedia }}/w/api.php"
       query: {action: query, list: search, srsearch: "{{ input }}", srlimit: 20, srprop: size, format: json}
-    paginate: {by: cursor, json: continue, max-pages: 2}
+    paginate: {by: cursor, json: continue, max-pages: "{{ vars.wikipedia_pages }}"}
     rate: 3/s
     per-host: 1
     errors:    # the API's errors come with status 200

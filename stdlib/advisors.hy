@@ -17,7 +17,7 @@
 
 (define "extensions" None {"kind" "vars" "key" "advisors" "function" complaint-about})
 
-(deftype-info example :normalize (fn [text] (normal-url text)))
+(deftype-info example :revision "fdcaffd9e747fbf5" :normalize (fn [text] (normal-url text)))
 (deftype-info collected :key url)
 (deftype-info catch :key url :internal True)
 (deftype-info errand :internal True)
@@ -28,24 +28,24 @@
 (deftype-info admitted :internal True)
 (deftype-info bookmark :internal True)
 
-(defrule advisors/example [address example]
+(defrule advisors/example [address example] :revision 1
   (emit url address))
 
-(defrule advisors/bookmark [address url] :when (= chunk.depth 0)
+(defrule advisors/bookmark [address url] :revision 1 :when (= chunk.depth 0)
   (emit bookmark address))
 
 ;;; Only `tend` changes the advisors' state, so that each of its turns commits whole. An `errand` calls it.
 
-(defrule advisors/notice [_ [profile bookmark visit like dislike]] :thread True :timeout "1h" :hold-requests "30s"
+(defrule advisors/notice [_ [profile bookmark visit like dislike]] :revision 1 :thread True :timeout "1h" :hold-requests "30s"
   (hy.I.ifish-lang/packs/advisors/rules.notice chunk)
   (emit errand {"for" chunk.id}))
 
-(defobserver advisors/rest :watch [profile bookmark visit like dislike collected] :thread True :timeout "1h"
+(defobserver advisors/rest :revision 1 :watch [profile bookmark visit like dislike collected] :thread True :timeout "1h"
   (emit errand {"rest" (hy.I.ifish-lang/packs/advisors/rules.come-to-rest)}))
 
-(defobserver advisors/tend :every "0.0001%" :watch errand :thread True :timeout "1h" :hold-requests "2s"
+(defobserver advisors/tend :revision 1 :every "0.0001%" :watch errand :thread True :timeout "1h" :hold-requests "2s"
   :gives ["collected" "admitted" "catch" "ferret" "ferret-fingerprint" "advice"]
   (hy.I.ifish-lang/packs/advisors/rules.tend (var "ferrets") (var "fingerprint-uses")))
 
-(defobserver advisors/publish :every "0.0001%" :watch advice :thread True :timeout "1h" :gives ["lighthouse" "filter"]
+(defobserver advisors/publish :revision 1 :every "0.0001%" :watch advice :thread True :timeout "1h" :gives ["lighthouse" "filter"]
   (hy.I.ifish-lang/packs/advisors/filters.publish))

@@ -16,7 +16,7 @@
 
 (deftype-info profile :key url :internal True)
 
-(defrule study/profile [_ page] :gives "profile" :thread True :timeout "10m" :hold-requests "30s"
+(defrule study/profile [_ page] :revision 1 :gives "profile" :thread True :timeout "10m" :hold-requests "30s"
   (write-profile chunk (read-page chunk)
                  (style-of (dfor name ["language" "stop-words" "stem" "boilerplate" "semantic" "model"]
                                  name (var name)))))

@@ -25,9 +25,6 @@
 (deftype-info wanted-url :internal True)
 (deftype-info page :document True :key url)
 
-;; Not imported above, since the versions of rules hash the imports that they use.
-(setv crawl-renders? hy.I.ifish-lang/lang/api/crawling.renders)
-
 (setv MAX-REDIRECTS 20
       MAX-REPEATS 8      ; of one segment in a path
       REDIRECT-DELAY 10  ; seconds; a page that waits longer before its refresh is meant to be read
@@ -106,12 +103,13 @@
     (.update seen (gfor earlier front earlier.data)))
   (in target seen))
 
-(defrule web/urls-in-text [text url-text]
+(defrule web/urls-in-text [text url-text] :revision 1
   (for [link (links-in-text text)]
     (emit url link.url)))
 
 (defrule web/head [address url]
   "With head=true, asks for the headers first, and passes on only what is wanted."
+  :revision 1
   :when (and (var "head") (urls.is-web address) (in-scope? address chunk))
   :host address :depth 0 :frontier "{{ vars.frontier }}"
   (setv head (await (fetch address :method "HEAD" :follow False :check False :robots True))
@@ -122,6 +120,7 @@
     (emit wanted-url address)))
 
 (defrule web/fetch [address [url wanted-url]]
+  :revision 1
   :when (and (= (= chunk.type "wanted-url") (bool (and (var "head") (urls.is-web address))))
              (in-scope? address chunk))
   :host address :frontier "{{ vars.frontier }}" :every "{{ vars.every }}"
@@ -131,7 +130,7 @@
     (raise (Skip "skipped: only a seed on the command line, or another file, can lead to a file")))
   (for [follow #(False True)]  ; a redirect to the same address usually sets a cookie, and then answers
     (setv response (await (fetch address :follow follow :robots True :keep-body (var "bodies")
-                                 :render (crawl-renders?)
+                                 :render (bool (var "render"))
                                  :size-for (fn [head] (size-wanted head chunk)))))
     (when (!= response.location address) (break)))
   (await (read-ahead response))
@@ -146,7 +145,7 @@
 
 ;;; response -> page -> url
 
-(defrule web/page [_ response]
+(defrule web/page [_ response] :revision 1
   (setv page (read-page chunk))
   (when page
     (setv response (get chunk.responses 0))
@@ -161,7 +160,7 @@
     (> (max (map segments.count segments)) MAX-REPEATS) f"a segment of its path comes more than {MAX-REPEATS} times"
     (not (urls.is-web address)) OFF-WEB))
 
-(defrule web/links [_ page] :gives "url"
+(defrule web/links [_ page] :revision 1 :gives "url"
   :when (or (var "follow-links") (in "web/links" chunk.applied))  ; so that an earlier crawl is not retired
   (setv page (read-page chunk))
   (when (not page) (return))

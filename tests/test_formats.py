@@ -4,34 +4,65 @@ import contextlib
 import fcntl
 import gzip
 import json
+import re
 import sqlite3
+import time
 from pathlib import Path
 from unittest.mock import patch
+from urllib.parse import parse_qsl, urlsplit
 
 import integrity
 import pytest
-from formats.make import site
-from support import ROOT, ifish, write
+from formats.make import catalogue, site, troubled, without_rates
+from ruamel.yaml import YAML
+from support import ROOT, data, ifish, write
 
 from ifish_lang import Fish
+from ifish_lang.lang.spec.library import bundled
 from ifish_lang.runtime.loader import Loader
 from ifish_lang.store.db import schema
-from ifish_lang.store.db.places import connect, place_of
+from ifish_lang.store.db.format_3_specs import without_formerly
+from ifish_lang.store.db.places import connect, open_database, place_of
 
 pytestmark = pytest.mark.files
 KEPT = ROOT / "tests/formats"
 FORMATS = sorted(int(path.stem) for path in KEPT.glob("[0-9].json"))
 
 
+def meaning(url):
+    """Returns what a URL asks for, without the parts that bundled services have changed between releases."""
+    parts = urlsplit(url)
+    query = [(name, value) for name, value in parse_qsl(parts.query) if name not in ("mailto", "fields")]
+    return parts.path + str(query).replace("all:the AND ", "")
+
+
 class Old:
     """A kept fish, not yet opened by this release."""
 
     def __init__(self, name, url):
+        self.number = int(name[0])
         self.said = json.loads((KEPT / f"{name}.json").read_text())
         Path("old.fish").write_bytes(gzip.decompress((KEPT / f"{name}.fish.gz").read_bytes()))
         self.place = url or "old.fish"
+        self._make_recent()
         if url:
-            self._copy_to_postgres(int(name[0]))
+            self._copy_to_postgres(self.number)
+
+    def _make_recent(self):
+        """Puts off what `every` has made due since the fish was made, and notes what the fish has asked."""
+        with contextlib.closing(sqlite3.connect("old.fish")) as file, file:
+            [(age,)] = file.execute("SELECT ? - max(started) FROM run", (time.time(),))
+            file.execute("UPDATE agenda SET due = due + ?1, fresh = fresh + ?1 WHERE due > 0", (age,))
+            file.execute("UPDATE application SET started = started + ?1, asked = asked + ?1", (age,))
+            self.asked = {meaning(url) for (url,) in file.execute("SELECT url FROM response")}
+
+    def sql(self, query):
+        with contextlib.closing(open_database(place_of(self.place))) as db:
+            return [tuple(row) for row in db.all(query)]
+
+    def source(self, name):
+        with Fish(self.place) as opened:
+            return next(spec["source"] for spec in opened.specs() if spec["name"] == name)
 
     def _copy_to_postgres(self, number):
         with (
@@ -61,7 +92,7 @@ def old(request):
     return lambda name="": Old(f"{number}{name}", url)
 
 
-@pytest.mark.parametrize("name", ["", "-crawl"])
+@pytest.mark.parametrize("name", ["", "-crawl", "-services", "-states"])
 def test_it_says_what_it_said(old, name):
     fish = old(name)
     for command, rows in fish.said.items():
@@ -76,8 +107,7 @@ def test_it_runs_on_from_its_stored_responses(old):
     before = {kind: fish.data(kind) for kind in ("book", "page", "loud", "read")}
     assert "1 task still waiting" in fish("run", "--offline").err
     assert {kind: fish.data(kind) for kind in before} == before
-    with Fish(fish.place) as opened:
-        source = next(spec["source"] for spec in opened.specs() if spec["name"] == "./books.yaml")
+    source = fish.source("./books.yaml")
     fish("run", write("books.yaml", source.replace("title: title", "title: title, name: title")), "--offline")
     assert len(fish.data("book")) == 2 and all(book["name"] for book in fish.data("book"))
 
@@ -99,6 +129,186 @@ def test_a_crawl_without_bodies_goes_on_and_asks_nothing_again(old, server, monk
     assert known and not known & set(server.targets)
     assert len(fish.data("page")) == len(fish.data("loud")) == 11
     assert not fish("failures", "--format=jsonl").rows
+
+
+@pytest.fixture
+def proxy(server, monkeypatch):
+    """The server of a kept fish, which knows it under another port."""
+    for routes in (catalogue, troubled, site):
+        routes(server)
+    monkeypatch.setenv("http_proxy", server.url)
+    with without_rates():
+        yield server
+
+
+def assert_only_new_requests(fish, proxy):
+    before = {kind: fish.data(kind) for kind in ("doi", "url", "advisory")}
+    fish("run", "--max-depth=0")
+    searches = [
+        target for target in proxy.targets if "/batch" not in target
+    ]  # A batch has its ids in its body.
+    assert searches and not fish.asked & set(map(meaning, searches))
+    sent = " ".join(f"{seen.path} {seen.query} {seen.body}" for seen in proxy.log)
+    assert "ponds" not in sent and "1901.00001" not in sent and "pump" not in sent
+    assert all(value in fish.data(kind) for kind, values in before.items() for value in values)
+    assert not fish("failures", "--format=jsonl").rows
+    assert not integrity.problems(fish.place)
+    return sent
+
+
+def test_the_bundled_services_ask_only_for_their_pending_work(old, proxy):
+    fish = old("-services")
+    finished = fish.sql(
+        "SELECT c.data FROM application a JOIN rule r ON r.id = a.rule JOIN fact f ON f.id = a.fact "
+        "JOIN chunk c ON c.id = f.chunk WHERE r.name = 'semanticscholar/paper'"
+    )
+    sent = assert_only_new_requests(fish, proxy)
+    assert finished and not {json.loads(doi) for (doi,) in finished} & set(re.findall(r"10\.5555/\d+", sent))
+
+
+def test_so_do_those_of_a_fish_that_format_2_has_loaded_but_not_run(proxy):
+    fish = Old("2-migrated", None)
+    assert_only_new_requests(fish, proxy)
+    unscheduled = fish.sql(
+        "SELECT a.fact FROM application a JOIN rule r ON r.id = a.rule WHERE r.name LIKE 'openalex/%' "
+        "AND NOT EXISTS (SELECT 1 FROM agenda t WHERE t.fact = a.fact AND t.rule = a.rule)"
+    )
+    assert not unscheduled
+
+
+@pytest.mark.parametrize(
+    "name", ["wikipedia", "arxiv", "openalex", "crossref", "hackernews", "searxng", "semanticscholar"]
+)
+def test_more_pages_can_be_asked_for_after_the_upgrade(proxy, name):
+    fish = Old("2-services", None)
+    fish("run", "--max-depth=0")
+    assert fish.sql("SELECT DISTINCT reason FROM application WHERE status = 'cut' AND fact < 9") == [
+        ("capped",)
+    ]
+    proxy.log.clear()
+    fish("run", "--max-depth=0", f"--var={name}_pages=4")
+    asked = [seen.path.split("/")[1] for seen in proxy.log if "ponds" in seen.target]
+    assert asked == [name] * (1 if name == "searxng" else 2)
+
+
+def test_outcomes_and_waiting_tasks_become_data(old):
+    fish = old("-states")
+    is_format_1 = fish.number == 1  # It knew no suspect replies, and noted no reason for an empty result.
+    outcomes = fish.sql(
+        "SELECT r.name, c.data, a.status, a.reason, a.rated_input FROM application a JOIN rule r ON r.id = a.rule "
+        "JOIN fact f ON f.id = a.fact JOIN chunk c ON c.id = f.chunk"
+    )
+    assert set(outcomes) >= {
+        ("item", '"good"', "done", None, 0),
+        ("item", '"missing"', "done", "skipped", 0),
+        ("item", '"refused"', "failed", None, 0),
+        ("item", '"invalid"', "done", None if is_format_1 else "invalid", 0),
+        ("item", '"false"', "done", None if is_format_1 else "when", 0),
+        ("item", '"suspect"', "failed", None if is_format_1 else "broken", 0),
+        ("list", '"a"', "cut", "scope", 0),
+        ("cursor", '"a"', "cut", "stopped", 0),
+        ("rate", '"a"', "done", None, 1),
+    }
+    tasks = fish.sql("SELECT r.name, t.state FROM agenda t JOIN rule r ON r.id = t.rule")
+    assert set(tasks) == {
+        ("item", "sleeping"),
+        ("deeper", "held"),
+        ("like", "ready" if is_format_1 else "deferred"),
+    }
+
+
+def test_waiting_tasks_are_done_and_the_users_rules_do_not_run_again(old, proxy):
+    fish = old("-states")
+    times = (
+        "SELECT a.fact, a.rule, a.finished FROM application a JOIN rule r ON r.id = a.rule "
+        "WHERE r.name NOT IN ('like', 'seed', 'user') AND a.status <> 'failed'"
+    )
+    before = fish.sql(times)
+    fish("run", "--max-depth=2")
+    fish("run")
+    assert [urlsplit(target).path for target in proxy.targets] == ["/deep/level3"]
+    assert set(before) <= set(fish.sql(times))
+    assert fish.data("kept") == ["yes"] and fish.data("bottom") == [3]
+
+
+def test_stored_specs_are_rewritten_and_their_edits_still_count(old, proxy):
+    fish = old("-states")
+    code = fish.source("./private.hy")
+    spec = fish.source("./states.yaml")
+    assert "ifish-lang.lang.api.crawling" in code
+    assert "formerly" not in spec and "this comment stays" in spec
+    fish("run", "--max-depth=1")
+    fish("run", write("private.hy", code.replace("(emit title ", "(emit heading ")), "--max-depth=1")
+    assert fish.data("heading") == ["Page 1"]
+
+
+BLOCK = "services:\n  a:\n    request: x\n    formerly:\n      query: {v: 1}\n    output: y  # kept\n"
+LAST = (
+    "services:\n  a:\n    request: x  # kept\n    formerly:\n      query:\n        v: 1\n  b: {request: x}\n"
+)
+FLOW = "services: {a: {formerly: {query: {v: 1}}, request: x}}  # kept"
+SHARED = "x-s: &s\n  rate: 1/s  # kept\n  formerly: {query: {v: 1}}\nservices:\n  a: {<<: *s, request: x}\n"
+ANCHOR = "services:\n  a: {formerly: {query: &q {v: '01'}}, request: {query: *q}, output: {fields: {formerly: x}}}\n"
+
+
+@pytest.mark.parametrize("text", [BLOCK, LAST, FLOW, SHARED, ANCHOR])
+def test_formerly_leaves_stored_yaml_and_the_rest_stays(text):
+    rewritten = without_formerly("yaml", text)
+    expected = YAML(typ="safe").load(text)["services"]
+    del expected["a"]["formerly"]
+    assert YAML(typ="safe").load(rewritten.text)["services"] == expected
+    assert rewritten.services == ["a"] and ("# kept" in rewritten.text) == ("# kept" in text)
+
+
+def test_formerly_leaves_stored_hy_and_installed_specs():
+    text = '(defservice a :formerly {:query {:v 1}}\n :output {:fields {:formerly {:json "x"}}})'
+    assert without_formerly("hy", text) == (
+        '(defservice a \n :output {:fields {:formerly {:json "x"}}})',
+        ["a"],
+    )
+    installed = '{"services": {"a": {"formerly": {"query": {}}}}}'
+    assert without_formerly("data", installed) == ('{"services": {"a": {}}}', ["a"])
+
+
+def test_a_file_with_formerly_is_told_to_remove_it():
+    spec = "services: {s: {request: 'http://127.0.0.1/', formerly: {query: {}}, output: {type: v, json: v}}}"
+    error = ifish("check", write("s.yaml", spec), status=None)
+    assert error.status and "'formerly'" in error.err and "remove it" in error.err
+
+
+def test_every_bundled_hy_rule_and_type_states_a_revision():
+    for name, path in bundled().items():
+        if path.suffix == ".hy":
+            program = Loader(Path.cwd()).check([name], {})
+            own = [rule for rule in program.rules if program.about[rule]["spec"] == f"bundled:{name}"]
+            assert all(program.rules[rule].revision for rule in own)
+            assert not re.search(r"deftype-info \S+\s+:normalize", path.read_text())
+
+
+def test_a_bundled_rule_runs_again_for_a_new_revision_or_var_and_not_for_new_text(monkeypatch):
+    pack = """
+        (defvars :end "")
+        (deftype-info loud :revision "1" :normalize (fn [text] (.$method text)))
+        (defrule shout [name name] :revision $revision (emit loud (+ name "$mark" (var "end"))))
+    """
+    monkeypatch.setitem(bundled(), "pack", Path("pack.hy").resolve())
+
+    def run(*flags, **values):
+        write("pack.hy", pack, **values)
+        ifish("run", "pack", "--seed=name=ann", *flags)
+        return data("loud")
+
+    assert run(revision=1, mark="!", method="upper") == ["ANN!"]
+    assert run(revision=1, mark="?", method="swapcase") == ["ANN!"]
+    assert run(revision=2, mark="?", method="upper") == ["ANN?"]
+    assert run("--var=end=.", revision=2, mark="?", method="upper") == ["ANN?."]
+
+
+def test_a_revision_does_not_hide_an_edit_of_the_users_own_rule():
+    for mark in "!?":
+        rule = '(defrule shout [name name] :revision 1 (emit loud (+ name "$mark")))'
+        ifish("run", write("own.hy", rule, mark=mark), "--seed=name=ann")
+        assert data("loud") == [f"ann{mark}"]
 
 
 def test_the_bundled_rules_keep_their_released_versions():

@@ -158,3 +158,23 @@ def test_a_stock_repl_defines_rules_that_outlive_it():
         ["ANN LEE", "JOHN DOE"],
         ["John Doe!"],
     )
+
+
+@pytest.mark.parametrize(
+    ("code", "advice"),
+    [
+        ("(import ifish-lang.lang.crawling [normal-url :as url])", "now in ifish-lang.lang.api.crawling"),
+        ("(import re ifish_lang.lang.staging :as staging)", "now ifish-lang.lang.spec.staging"),
+        ("(import ifish-lang.packs.topic-seeds [normal-topic])", "now in ifish-lang.packs.topics.seeds"),
+        ("(import ifish-lang.lang [crawling])", "now in ifish-lang.lang.api"),
+        (
+            "(defrule r [_ x] (hy.I.ifish-lang/packs/finder.judge chunk))",
+            "now in ifish-lang.packs.finder.rules",
+        ),
+        ("(import ifish-lang.lang.crawling [read-page])", "needs no import"),
+        ("(import ifish-lang.nowhere [nothing-at-all])", "private"),
+    ],
+)
+def test_an_import_of_a_module_that_has_moved_names_the_new_place(code, advice):
+    result = ifish("check", write("old.hy", f";; old\n{code}"), status=None)
+    assert result.status and "old.hy:2:" in result.err and advice in result.err

@@ -13,7 +13,6 @@ from hy.repl import REPL
 from .. import session
 from ..core.errors import FishError
 from ..display.progress import say
-from ..lang.hy.moved import with_current_names
 from ..lang.hy.outline import form_text
 from ..lang.spec.model import HY
 from .common import existing_fish, fish_to_load, variables
@@ -77,7 +76,7 @@ def repl(arguments: Namespace) -> None:
     for spec in fish.specs():
         if spec["name"].startswith("repl:") and spec["language"] == HY:
             # Typed again, they bring back the functions and values that they use. Their versions stay.
-            source = with_current_names(spec["source"])
+            source = spec["source"]
             for form in hy.read_many(source):
                 prompt.runsource(form_text(source, form))
     try:

@@ -87,7 +87,7 @@ async def insist_on_reply(url: str) -> None:
     sites = {_site(origin) for origin in environment().seed_origins}
     for _ in range(MAX_REDIRECTS):
         try:
-            options = {"keep_body": var("bodies"), "render": renders(), "size_for": size}
+            options = {"keep_body": var("bodies"), "render": bool(var("render")), "size_for": size}
             response = await fetch(url, follow=False, robots=True, **options)
         except Skip as reason:
             raise Failure(str(reason).removeprefix("skipped: ")) from None
@@ -104,8 +104,3 @@ async def insist_on_reply(url: str) -> None:
 
 def _site(url: str) -> str:
     return (urls.origin(url) or "").partition("://")[2].removeprefix("www.")
-
-
-def renders() -> bool:
-    """The var `render`. Read here, it is no part of the version of `web/fetch`, which stored crawls rest on."""
-    return bool(var("render"))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from ...core.errors import Problem
 from ...core.rule import Rule
@@ -46,19 +47,40 @@ class Setting:
 
 
 def versions(node: Node, rule: Rule, templates: Templates, setting: Setting) -> tuple[str, str | None]:
-    """Returns the rule's version, and its revision if it states one."""
+    """Returns the rule's version, and its revision if it states one.
+
+    A revision stands for the rule's text. It counts only in a bundled spec, so an edit of a copy takes effect.
+    """
+    dependencies = _dependencies(node, rule, templates, setting)
+    if not (node["revision"] and node.spec.source.kind == "bundled"):
+        return fingerprint([_definition(node), templates.vars_used(), *dependencies]), None
+    revision = str(node["revision"].value)
+    # Vars at their defaults are left out, so the text is free to mention other ones.
+    defaults = node.spec.data.get("vars", {})
+    changed = {name: value for name, value in templates.vars_used().items() if value != defaults.get(name)}
+    return fingerprint([revision, changed, *dependencies]), revision
+
+
+def _definition(node: Node) -> dict[str, Any]:
+    """Returns the keys of a rule that decide what it finds."""
+    keys = {key: value for key, value in node.value.items() if key not in _NOT_IN_VERSION}
+    paging = keys.get("paginate")
+    if paging == "none":
+        del keys["paginate"]
+    elif isinstance(paging, dict):
+        keys["paginate"] = {key: value for key, value in paging.items() if key != "total"}
+    return keys
+
+
+def _dependencies(node: Node, rule: Rule, templates: Templates, setting: Setting) -> list[Json]:
+    """Returns what the rule depends on besides its text and the vars: its schedule, types and handlers."""
     types = setting.types.types
     inputs = [part.value for part in node["input"].each()]
-    version = fingerprint(
-        [
-            {key: value for key, value in node.value.items() if key not in _NOT_IN_VERSION},
-            templates.vars_used(),
-            [rule.every, rule.growth],
-            setting.types.versions({*rule.outputs, *templates.words}),
-            setting.handlers if templates.words & READERS else "",
-            sorted(types.documents.intersection(inputs)),
-            *([setting.classifier] if "own-classifier" in templates.words else []),
-            *([types.family(i.type), setting.types.versions([i.type])] for i in rule.joins),
-        ]
-    )
-    return version, None
+    return [
+        [rule.every, rule.growth],
+        setting.types.versions({*rule.outputs, *templates.words}),
+        setting.handlers if templates.words & READERS else "",
+        sorted(types.documents.intersection(inputs)),
+        *([setting.classifier] if "own-classifier" in templates.words else []),
+        *([types.family(index.type), setting.types.versions([index.type])] for index in rule.joins),
+    ]

@@ -10,7 +10,6 @@ from hy import models
 
 from ..spec.fingerprint import fingerprint
 from ..spec.model import Code
-from .moved import RELEASED_DIGESTS, with_released_names
 
 _DEFINERS = ("defn", "defmacro", "defclass", "defreader", "define-transducer")
 SPEC_FORMS = (
@@ -86,14 +85,11 @@ def defined_names(form: Any) -> set[str]:
     return set()
 
 
-def outline(form: Any, source: str) -> Outline:
-    line, column, text = form.start_line, form.start_column, form_text(source, form)
-    if (released := with_released_names(text)) != text:
-        form = hy.read(released)
+def outline(form: Any) -> Outline:
     words = {atom.name if isinstance(atom, models.Keyword) else str(atom) for atom in _atoms(form)}
     return Outline(
-        line,
-        column,
+        form.start_line,
+        form.start_column,
         fingerprint(_structure(form)),
         frozenset(defined_names(form)),
         frozenset(_symbols(form)),
@@ -108,9 +104,7 @@ def code_in(form: Outline, others: Sequence[Outline], function: Callable[..., An
         used += more
         wanted.update(*(other.symbols for other in more))
     digest = fingerprint([form.digest, sorted(other.digest for other in used[1:])])
-    return Code(
-        function, RELEASED_DIGESTS.get(digest, digest), frozenset().union(*(other.words for other in used))
-    )
+    return Code(function, digest, frozenset().union(*(other.words for other in used)))
 
 
 def form_text(source: str, form: Any) -> str:

@@ -24,7 +24,7 @@ from ...core.errors import FishError, did_you_mean
 from ...version import VERSION
 from ..spec.model import Code, Position, Source, Spec
 from ..spec.staging import Stage, active_stage
-from .moved import with_current_names
+from .imports import MissingImport, require_imports
 from .outline import SPEC_FORMS, Outline, code_in, outline
 
 _PRELUDE = "(import ifish-lang.lang.api.prelude *)"
@@ -54,6 +54,8 @@ def read_hy(source: Source) -> Spec:
         code = _compiled(source, filename, module, forms)
         vars(module)["_ifish_enter"] = enter
         exec(code, vars(module))
+    except MissingImport as error:
+        spec.problems.append(spec.problem_at(error.position, error.message, error.fix))
     except (Exception, SystemExit) as error:
         _report(spec, error, filename, stage.position, vars(module))
     finally:
@@ -71,12 +73,14 @@ def _compiled(
         forms.extend(Outline(*entry) for entry in outlines)
         return _renamed(code, filename)
 
-    text = with_current_names(source.text)
+    text = source.text
 
     def marked() -> Iterator[Any]:
         yield from hy.read_many(_PRELUDE)
         for index, form in enumerate(hy.read_many(text, filename=filename, skip_shebang=True)):
-            forms.append(outline(form, text))
+            if source.kind != "bundled":  # Its modules are imported only when a rule needs them.
+                require_imports(form)
+            forms.append(outline(form))
             call = [hy.models.Symbol("_ifish_enter"), hy.models.Integer(index)]
             yield hy.models.Expression(call).replace(form)
             yield form

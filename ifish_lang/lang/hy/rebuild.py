@@ -26,7 +26,7 @@ class Rebuilt:
 
     def describe(self, function: Callable[..., Any]) -> Code:
         """Just as reading `text` as a file would, so that a restart changes no version."""
-        forms = [outline(form, self.text) for form in hy.read_many(self.text)]
+        forms = [outline(form) for form in hy.read_many(self.text)]
         return code_in(forms[-1], forms, function)
 
 
@@ -39,9 +39,7 @@ def rebuildable_source(text: str, namespace: Mapping[str, Any]) -> Rebuilt | Non
     seen: set[str] = set()
 
     def include(source: str) -> None:
-        for name in sorted(
-            {name for form in hy.read_many(source) for name in outline(form, source).symbols} - seen
-        ):
+        for name in sorted({name for form in hy.read_many(source) for name in outline(form).symbols} - seen):
             if name not in seen:
                 seen.add(name)
                 if (

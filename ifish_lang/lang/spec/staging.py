@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ...core.context import applying
@@ -49,6 +49,13 @@ class Stage:
             return self._describe(value)
         return plain(value)
 
+    def _with_revision(self, keys: dict[str, Any]) -> dict[str, Any]:
+        """Lets a bundled type's `revision` stand for the text of its `normalize`, which may then be rewritten."""
+        revision = keys.pop("revision", None)
+        if revision and self.spec.source.kind == "bundled":
+            keys["normalize"] = replace(keys["normalize"], digest=revision)
+        return keys
+
     def add(self, form: Form) -> None:
         spec, section = self.spec, form.section
         position = next(((line, column) for path, line, column, _ in form.places if not path), self.position)
@@ -59,6 +66,8 @@ class Stage:
             return
         if section == "rules" and (value.pop("service", False) or any(key in value for key in _SERVICE_ONLY)):
             section = "services"
+        if section == "types":
+            value = self._with_revision(value)
         path: tuple[str | int, ...] = (section,)
         if section == "extensions":
             kind, key, function = (value.pop(part) for part in ("kind", "key", "function"))

@@ -77,7 +77,9 @@ def _unknown_keys(spec: Spec, error: ValidationError) -> set[Path]:
         if key in schema["properties"] or (not path and key.startswith("x-")):
             continue
         fix = f"did you mean '{_MEANT[key]}'?" if _MEANT.get(key) in known else did_you_mean(key, known)
-        if len(path) == 2 and path[0] == "rules" and key in _keys_of("services"):
+        if len(path) == 2 and key == "formerly":
+            fix = "remove it: a fish keeps what the service found with its earlier query"
+        elif len(path) == 2 and path[0] == "rules" and key in _keys_of("services"):
             fix = "only a service has it: move this rule under `services`"
         elif len(path) == 2 and key in SCHEMA["$defs"]["request"]["properties"] and key != "url":
             fix = f"indent it under `{'output' if key == 'json' else 'request'}`"
