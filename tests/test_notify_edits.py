@@ -241,6 +241,16 @@ def test_an_edit_that_a_budget_stops_between_two_pages_stays_untold(shop, server
     assert shop.told == ["changed product c, C: price: 30 → 29"]
 
 
+def test_a_change_is_told_though_the_source_breaks_before_the_edit_has_read_all_pages(shop, server):
+    server["/shop"] = lambda seen: {"products": shop.rows()[int(seen.query.get("p", 1)) - 1 :][:1]}
+    shop.run(paging="paginate: {by: page, param: p}")
+    shop.prices["a"] = 9
+    shop.run("--max-requests", 1, query="?v=2", fields="""sku: sku, price: "{{ item.price * 100 }}" """)
+    server["/shop"] = reply("no", 403)
+    shop.run("--refresh")
+    assert shop.told == ["changed product a: price: 1000 → 900"]
+
+
 def test_a_rule_that_has_never_worked_hides_no_change_of_the_others(shop, server):
     server["/broken"] = reply("no", 403)
     shop.run(services="broken: {request: $url/broken, output: {type: x, json: x}}")

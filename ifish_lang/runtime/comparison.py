@@ -89,8 +89,9 @@ class Comparison:
         self._reread = reread if reread and self._fits(reread) else None
         is_unaffected = reread and reread.texts == stored.texts
         self._is_exact = bool(same_request and is_unaffected)
-        # Whether today's rule would not have given the stored values.
-        self.is_reshaped = bool(reread and not stored.texts <= reread.texts)
+        has_other_fields = reread and has_fixed_fields and not current.fields <= reread.fields
+        # Whether today's rule would not have given the stored values, or some of the current ones.
+        self.is_reshaped = bool(has_other_fields or (reread and not stored.texts <= reread.texts))
 
     def _fits(self, reread: Records) -> bool:
         """After a redesign, today's rule finds nothing in the old reply, or nothing that names a record."""

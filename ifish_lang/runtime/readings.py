@@ -8,7 +8,7 @@ from functools import cached_property
 
 from ..core.infochunk import Fact
 from ..core.values import Json, decode
-from ..core.work import DONE, ApplicationRow
+from ..core.work import DONE, FAILED, ApplicationRow
 from ..lang.compile.rules import Definition
 from ..store.queries import past
 from ..store.store import Store
@@ -65,8 +65,10 @@ class Reading:
         """Of whatever it finds that it did not, and no longer finds."""
         quiet = self._period.quiet
         earlier = self._input.earlier
-        if self._input.cause is Cause.SOURCE or (earlier and (earlier.id, self._rule.id) in quiet.awaited):
+        if self._input.cause is Cause.SOURCE:
             return Cause.SOURCE
+        if earlier and (earlier.id, self._rule.id) in quiet.awaited:
+            return Cause.BOTH if self._found_then else Cause.SOURCE
         input_differs = self._input.cause is Cause.BOTH
         if not self._ran_before():
             return Cause.SOURCE if input_differs and self._rule.name in quiet.rules else Cause.EDIT
@@ -114,7 +116,8 @@ class Reading:
             return bool(new and self._period.quiet.rules.get(self._rule.name))
         if old <= new:
             return self._rule.keep and old != new
-        if new <= old:
+        has_failed = self.row and self.row.status == FAILED  # Its row may then lack pages that it has read.
+        if new <= old and not has_failed:
             return not {fetch.request for fetch in old - new}.isdisjoint(fetch.request for fetch in new)
         return True
 
