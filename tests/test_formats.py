@@ -13,7 +13,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import integrity
 import pytest
-from formats.make import catalogue, site, troubled, without_rates
+from formats.make import catalogue, feed, site, troubled, without_rates
 from ruamel.yaml import YAML
 from support import ROOT, data, ifish, write
 
@@ -92,7 +92,7 @@ def old(request):
     return lambda name="": Old(f"{number}{name}", url)
 
 
-@pytest.mark.parametrize("name", ["", "-crawl", "-services", "-states"])
+@pytest.mark.parametrize("name", ["", "-crawl", "-services", "-states", "-feed"])
 def test_it_says_what_it_said(old, name):
     fish = old(name)
     for command, rows in fish.said.items():
@@ -134,7 +134,7 @@ def test_a_crawl_without_bodies_goes_on_and_asks_nothing_again(old, server, monk
 @pytest.fixture
 def proxy(server, monkeypatch):
     """The server of a kept fish, which knows it under another port."""
-    for routes in (catalogue, troubled, site):
+    for routes in (catalogue, troubled, site, feed):
         routes(server)
     monkeypatch.setenv("http_proxy", server.url)
     with without_rates():
@@ -189,6 +189,15 @@ def test_more_pages_can_be_asked_for_after_the_upgrade(proxy, name):
     fish("run", "--max-depth=0", f"--var={name}_pages=4")
     asked = [seen.path.split("/")[1] for seen in proxy.log if "ponds" in seen.target]
     assert asked == [name] * (1 if name == "searxng" else 2)
+
+
+def test_a_feed_without_its_body_is_not_fetched_again(old, proxy):
+    fish = old("-feed")
+    fish("run")
+    assert not proxy.log and not fish("failures", "--format=jsonl").rows
+    assert [item["title"] for item in fish.data("feed-item")] == ["Herons"]
+    fish("run", "--refresh")
+    assert [urlsplit(target).path for target in proxy.targets].count("/feed") == 1
 
 
 def test_outcomes_and_waiting_tasks_become_data(old):

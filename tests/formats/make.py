@@ -252,6 +252,17 @@ def build_states(server):
     ifish("answer", ifish("questions", "--format=jsonl").rows[0]["id"], "yes")
 
 
+def feed(server):
+    item = "<item><title>Herons</title><guid>herons</guid></item>"
+    server["/feed"] = reply(f'<rss version="2.0"><channel>{item}</channel></rss>', type="application/rss+xml")
+
+
+def build_feed(server):
+    """It has read a feed, and has not kept its body."""
+    feed(server)
+    ifish("run", "feeds", f"--seed=feed={server.url}/feed", "--var=bodies=false")
+
+
 def keep(builder, name, readings):
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         builder(Server())
@@ -278,5 +289,6 @@ if __name__ == "__main__":
         "-states",
         [["show", kind, "--format=jsonl"] for kind in ("count", "row", "shelf", "title")],
     )
+    keep(build_feed, "-feed", [["show", "feed", "--format=jsonl"]])
     if not IS_FORMAT_1:
         keep(build_migrated, "-migrated", [["show", "doi", "--format=jsonl"]])

@@ -39,6 +39,7 @@ class _Rule(NamedTuple):
 
 
 def to_format_3(db: Any) -> None:
+    _pass_fetched_feeds(db)
     rules = _rules(db)
     specs = db.all("SELECT name, language, source FROM spec")
     own_specs = [spec for spec in specs if not spec[0].startswith(_BUNDLED)]
@@ -60,6 +61,43 @@ def to_format_3(db: Any) -> None:
     if has_new_digests:
         _forget_digests(db, ("handlers", "classifier"))
     _mark_bundled_caps(db, rules, [text for _, _, text in own_specs])
+
+
+def _pass_fetched_feeds(db: Any) -> None:
+    """Marks `feeds/seed` as done for the seeds that the crawl has fetched.
+
+    Format 1 lacked that rule. It would ask again for each feed whose body was not kept.
+    """
+    about = db.value("SELECT about FROM rule WHERE name = 'feeds/robots'")
+    if not about or decode(about).get("spec") != f"{_BUNDLED}feeds":
+        return
+    described = decode(about) | {"description": None, "inputs": ["feed", "sitemap"], "outputs": []}
+    db.write(
+        "INSERT INTO rule (id, name, version, signature, about, tally, scanned, scan_end, fresh, mark) "
+        "VALUES (?, 'feeds/seed', 'format 1', '', ?, '{}', 0, 0, 0, -1) ON CONFLICT DO NOTHING",
+        (db.next_id("rule"), encode(described)),
+    )
+    rule, version = db.one("SELECT id, version FROM rule WHERE name = 'feeds/seed'")
+    fetched = db.all(
+        "SELECT a.fact, a.started, a.asked, a.finished FROM link seed JOIN fact f ON f.id = seed.target "
+        "JOIN application a ON a.fact = f.id JOIN rule r ON r.id = a.rule "
+        "WHERE seed.source = 0 AND f.type IN ('feed', 'sitemap') AND r.name = 'web/fetch' AND a.status = 'done' "
+        "AND EXISTS (SELECT 1 FROM link l WHERE l.source = f.id AND l.rule = a.rule AND l.retired IS NULL)"
+    )
+    for fact, *times in fetched:
+        is_new = db.write(
+            "INSERT INTO application (fact, rule, version, status, started, asked, finished) "
+            "VALUES (?, ?, ?, 'done', ?, ?, ?) ON CONFLICT DO NOTHING",
+            (fact, rule, version, *times),
+        )
+        if is_new:
+            db.write("DELETE FROM agenda WHERE fact = ? AND rule = ?", (fact, rule))
+            _back_fill(db, rule)
+
+
+def _back_fill(db: Any, rule: int) -> None:
+    """Has the rule's applications looked over, so that they get the tasks that they need, as for `every`."""
+    db.write("UPDATE rule SET scanned = -1, scan_end = (SELECT max(id) FROM fact) WHERE id = ?", (rule,))
 
 
 def _rules(db: Any) -> list[_Rule]:
@@ -104,10 +142,7 @@ def _keep_applications(db: Any, rule: _Rule) -> None:
         (rule.id, version),
     )
     if db.write(f"UPDATE application SET version = ?2 WHERE {earlier}", (rule.id, version)):
-        # A back-fill gives them the tasks that they still need, such as those of `every`.
-        db.write(
-            "UPDATE rule SET scanned = -1, scan_end = (SELECT max(id) FROM fact) WHERE id = ?", (rule.id,)
-        )
+        _back_fill(db, rule.id)
 
 
 def _forget_digests(db: Any, keys: Collection[str]) -> None:
