@@ -146,7 +146,7 @@ class Fish(Reader):
         return self._say({"do": "opinion", "opinion": None}, value, id)
 
     def retry(self, rule: str | None = None, *, run: bool = True) -> int:
-        """Asks again for all that has failed, or one rule's, and gives their number. A resting fish is `run`."""
+        """Asks again for what has failed or was skipped, and returns how much. A resting fish is `run`."""
         count = int(self._access.send({"do": "retry", "rule": rule}) or 0)
         if count and run and not self.running:
             self.run()
@@ -279,6 +279,7 @@ class Fish(Reader):
         unpin: Sequence[str] = (),
         offline: bool = False,
         refresh: bool = False,
+        full: bool = False,
         retry_failed: bool = False,
         accept: bool | str = False,
         stay: bool = False,
@@ -291,8 +292,10 @@ class Fish(Reader):
 
         if workers is not None and not ray:
             raise UsageError("--workers is for Ray; add --ray")
+        if full and not refresh:
+            raise UsageError("--full is for a refresh; add --refresh")
         self._take_over()
-        options = Options(limits, offline, refresh, retry_failed, accept, stay, ray, workers)
+        options = Options(limits, offline, refresh, full, retry_failed, accept, stay, ray, workers)
         change = _change(specs, seeds, vars, allow_hosts) | {"unpin": list(unpin), "prune": prune}
         return self._access.execute(
             change | {"lists": self._read_lists(change, list(seed_files), encoding)}, options

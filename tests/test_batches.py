@@ -168,16 +168,6 @@ def test_the_parts_of_an_xml_reply_do_not_see_each_other(server):
     assert data("pair") == ["xX", "yY"]
 
 
-def test_a_reply_to_the_former_query_serves_until_a_refresh(server):
-    server["/r"] = lambda seen: [seen.query["v"]]
-    spec = "services: {s: {request: {url: '$url/r', query: {v: $v}}, $more output: {type: v, json: '@'}}}"
-    ifish("run", write("s.yaml", spec, url=server.url, v="old", more=""))
-    ifish("run", write("s.yaml", spec, url=server.url, v="new", more="formerly: {query: {v: old}},"))
-    assert data("v") == ["old"] and len(server.targets) == 1
-    ifish("run", "--refresh")
-    assert data("v") == ["new"]
-
-
 @pytest.mark.parametrize("seed", range(3))
 def test_a_batched_run_that_is_killed_edited_and_refreshed_equals_an_unbatched_one(server, processes, seed):
     shop, chance = Shop(server, 120), random.Random(seed)

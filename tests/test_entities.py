@@ -282,7 +282,12 @@ def test_any_history_gives_the_rows_of_a_clean_run_and_changes_lists_what_differ
 
         def spec(self):
             services = {
-                n: {"request": f"{server.url}/{n}", "output": {"type": "thing", "json": "@"}} for n in "xyz"
+                n: {
+                    "request": f"{server.url}/{n}",
+                    "min-matches": 0,
+                    "output": {"type": "thing", "json": "@"},
+                }
+                for n in "xyz"
             }
             rules = {name: READERS[name] for name in self.readers}
             return write(
@@ -290,8 +295,8 @@ def test_any_history_gives_the_rows_of_a_clean_run_and_changes_lists_what_differ
                 json.dumps({"types": {"thing": self.type}, "services": services, "rules": rules}),
             )
 
-        def run(self, **options):
-            before = shown(self.fish)
+        def run(self, before=None, **options):
+            before = shown(self.fish) if before is None else before
             assert self.fish.run(self.spec(), **options).failures == 0
             told = Counter(before.keys())
             for change in self.fish.changes():
@@ -312,10 +317,11 @@ def test_any_history_gives_the_rows_of_a_clean_run_and_changes_lists_what_differ
                     raise Killed
                 commit(store)
 
+            before = shown(self.fish)  # `changes` counts from the start of a refresh that is cut short.
             if commits:
                 with patch.object(Store, "commit", dying), pytest.raises(Killed):
                     self.fish.run(refresh=True)
-            self.run(refresh=True)
+            self.run(before, refresh=True)
 
         @rule(
             key=st.sampled_from([["a"], ["a", "b"], ["b"], []]),

@@ -141,11 +141,14 @@ def test_a_cut_resumes_at_its_page_and_an_expired_cursor_starts_over(server):
 
 
 def test_a_refresh_retires_only_once_it_has_seen_every_page(server):
-    server["/r"] = in_turn(
-        page([1], "a"), page([2], None), page([3], "a"), reply(status=503), page([2], None)
+    first, second = (
+        in_turn(page([1], "a"), page([3], "a")),
+        in_turn(page([2], None), reply(status=503), page([2], None)),
     )
+    server["/r"] = lambda seen: (second if seen.query else first)(seen)
     service(server, ITEMS, paginate=CURSOR)
     ifish("run", "--refresh", "--max-requests", 1)
     assert data("x") == [1, 2, 3]
     ifish("run")
-    assert data("x") == [2, 3] and len(server.log) == 5
+    assert data("x") == [2, 3]
+    assert len(server.log) == 7  # The last two confirm that the first row is gone.

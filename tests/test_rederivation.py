@@ -193,12 +193,14 @@ def test_a_hy_rule_follows_its_helpers_but_not_comments_or_layout():
 X = {"type": "x", "json": "x"}
 
 
-def test_a_refresh_retires_on_skip_but_not_on_failure(server):
+def test_a_refresh_retires_on_an_accepted_404_but_not_on_failure(server):
     server["/r"] = in_turn({"x": 1}, reply("", 403), reply("", 404))
     service(server, X)
     ifish("run", "--refresh", status=1)
     assert data("x") == [1]
     ifish("run", "--refresh")
+    assert data("x") == [1]
+    ifish("run", "--accept")
     assert data("x") == []
 
 

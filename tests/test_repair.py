@@ -52,7 +52,9 @@ def test_a_redesigned_list_is_mended_with_its_paging_and_keeps_its_comments(serv
     assert Path("s.yaml").read_text() == text and len(server.log) == asked
     ifish("repair", "list", "--apply")
     assert all(comment in Path("s.yaml").read_text() for comment in ("# My shop", "# one card", "# as shown"))
-    assert "2 requests" in ifish("run").err  # the pages that were stored in the old design
+    assert (
+        "3 requests" in ifish("run").err
+    )  # two pages of the old design, and one to confirm the old price's end
     assert prices() == before | {"Thing 1": 6.5} and not failures()
     assert "Nothing to repair" in ifish("repair").err
 

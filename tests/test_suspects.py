@@ -85,13 +85,15 @@ def test_a_service_that_needs_no_seed_and_finds_nothing_is_not_told_to_get_one(s
     assert "ifish try" in said
 
 
-def test_an_empty_list_and_a_short_page_that_empties_are_believed(server):
+def test_a_short_page_that_empties_is_believed_at_once_and_a_longer_list_at_the_next_refresh(server):
     server["/api"] = {"items": [{"name": name} for name in "abcd"]}
     start(server, 2)
     ifish("run", write("api.yaml", API, url=server.url), "--fish", "s.fish")
     server["/api"], server["/shop"] = {"items": []}, page(0)
+    refresh("--strict", status=3)
+    assert (data("name"), data("product")) == (list("abcd"), [])
     refresh("--strict", status=0)
-    assert data("name") == data("product") == []
+    assert data("name") == []
 
 
 @pytest.mark.parametrize(("least", "count", "left"), [(0, 0, 0), (3, 2, 4), (3, 3, 3)])
@@ -205,10 +207,10 @@ def test_null_in_place_of_a_whole_list_is_suspect(server):
     assert "lacks the JSON path" in refresh().err and len(data("name")) == 3
 
 
-def test_a_list_that_loses_its_pages_is_mentioned_and_a_failed_page_is_not_every_request(server):
+def test_a_list_that_loses_its_pages_is_suspect_and_a_failed_page_is_not_every_request(server):
     server["/shop"], server["/more"] = page(3) + "<a rel=next href=/more>next</a>", page(5)
     ifish("run", write("s.yaml", SHOP, url=server.url, more="paginate: {by: next, css: '[rel=next]'}"))
     server["/more"] = reply("no", 403)
     assert "Every request" not in refresh(status=0).err
     server["/shop"] = page(3)
-    assert "a list of 2 pages now has 1" in refresh().err
+    assert "had 8 rows, and now has 3" in refresh().err

@@ -125,7 +125,7 @@ def test_redirects_are_links_that_cost_no_depth(server):
     crawl(server, "--max-depth", 0)
     assert pages(server) == {"/caf%C3%A9": "Here"}
     assert ifish("why", f"{server.url}/café").out.count("web/fetch") == 3
-    crawl(server)
+    crawl(server, "--max-depth", 10)
     assert pages(server) == {"/caf%C3%A9": "Here", "/slow": "Read me"}
     assert "mailto:x" in data("url") and "circle" in failures()[0]["error"]
     assert len(server.targets) == len(set(server.targets))
@@ -139,7 +139,7 @@ def test_endless_series_end(server):
     crawl(server, "--max-depth", "none")
     assert len(server.targets) < 45 and "more than 20 redirects" in ifish("failures").out
     server["/day/*"] = lambda seen: links(int(seen.last) + 1)
-    assert "beyond --max-depth" in crawl(server, start="/day/0").err
+    assert "beyond --max-depth" in crawl(server, "--max-depth", 10, start="/day/0").err
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser
 
 REDIRECTS = (301, 302, 303, 307, 308)
+TOTAL_HEADERS = ("x-total-count", "x-total", "x-wp-total", "total-count", "total-results")
 _FORMATS = {
     "application/json": "json",
     "text/json": "json",
@@ -156,7 +157,7 @@ class Response:
 
     def repeats(self, other: Response) -> bool:
         """Given equal bodies, whether rules would make the same of both."""
-        telling = ("content-type", "location", "link", "x-robots-tag")
+        telling = ("content-type", "location", "link", "x-robots-tag", *TOTAL_HEADERS)
         return self.status == other.status and all(
             self.headers.get(h) == other.headers.get(h) for h in telling
         )

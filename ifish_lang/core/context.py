@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import sys
-from collections.abc import Callable, Coroutine, Iterator, Mapping
+from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
 from contextvars import ContextVar
+from dataclasses import replace
 from typing import Any, Protocol, TypeVar
 
 from .effects import Effect
 from .errors import Failure, InvalidValue, UsageError
 from .infochunk import DEPTH, LOOKUP, ROOT, Fact, Infochunk
 from .interfaces import Deliver
+from .listing import Doubt, Listing, ListRead
 from .reasons import Reason
 from .rule import LOCAL, Rule
 from .threads import stepwise
 from .types import Types
 from .values import Json, brief, encode_note
-from .work import CUT, DONE, OUTDATED, PARTIAL, ApplicationRow, Job, Result, Task
+from .work import CUT, DONE, FAILED, PARTIAL, ApplicationRow, Job, Result, Task
 
 T = TypeVar("T")
 QUESTION_RANKING = "question ranking"  # the name of the state that `rank_questions` sets
@@ -41,6 +44,7 @@ class Environment(Protocol):
     """What the contexts of one fish share. `lang.api` has the rest of it."""
 
     types: Types
+    accepts: bool | str  # whether this run believes suspect replies, or of which service
 
     @property
     def timeouts(self) -> Timeouts: ...
@@ -61,6 +65,14 @@ class RuleContext:
     cut: tuple[Reason, str] | None = None  # why it has stopped before the end of its list
     joined: dict[str, Json] | None = None  # what templates see as `with`
     joined_facts: dict[str, list[int]] | None = None
+    asked_url = ""  # of its latest request, before any redirect
+    oldest = math.inf  # when the server last confirmed the oldest response that it has read
+    is_refresh = False
+    is_full = False  # whether a mirror reads everything this time
+    baseline: Sequence[int] = ()  # the responses of its last completed run, to hold new replies against
+    earlier_responses: Sequence[int] = ()  # with `keep`, they still support findings
+    listing: Listing | None = None
+    doubt: Doubt | None = None
     _emitted = _read_count = 0
 
     def __init__(self, job: Job, environment: Environment, deliver: Deliver) -> None:
@@ -71,19 +83,64 @@ class RuleContext:
         self.started = self.asked = job.started  # the client moves `asked` back when it replays a response
         self.since = previous.asked if previous else None
         self.responses: list[int] = []
-        # With `keep`, what earlier runs read still supports findings, and an edit must go over it again.
-        self.earlier_responses = previous.evidence if previous and job.rule.keep else ()
-        if previous and job.edited:  # it asks the same question again, so that it can be replayed
-            self.asked, self.since = previous.asked or job.started, previous.since
-        elif previous and previous.cursor is not None:
-            self.resume(previous)
-        self.now = min(
-            self.asked, self.started
-        )  # the same again after an edit or a crash, so that a replay fits
-        completed = previous.evidence if previous and previous.status in (DONE, CUT, OUTDATED) else ()
-        self.baseline = (previous and previous.baseline) or completed  # to hold a refresh's replies against
+        self.keeps = job.rule.keep
+        if previous:
+            self._go_on_from(previous)
+        # This is the same again after an edit or a crash, so that a replay fits.
+        self.now = min(self.asked, self.started)
         self.document = self.reading = job.fact.evidence if job.fact.type in self._types.documents else None
         self.state: dict[str, Json] = {}  # as it has set it
+
+    def _go_on_from(self, previous: ApplicationRow) -> None:
+        job = self.job
+        if job.edited:  # It asks the same question again, so that it can be replayed.
+            self.asked = previous.asked or job.started
+            self.since = previous.since
+        elif previous.cursor is not None:
+            self.resume(previous)
+        self.baseline = previous.last_good
+        self.is_refresh = job.is_refresh
+        if self.is_refresh and not (self.baseline or self.last_page):
+            self.baseline = (
+                previous.evidence
+            )  # A first read that did not end has shown what its pages look like.
+        self.listing = previous.listing
+        self.doubt = previous.doubt
+        if self.doubt and (job.edited or job.task.not_before > previous.started):
+            self.doubt = self.doubt.for_new_read()
+        if self.rule.service and (job.edited or not self.is_refresh):
+            # Other selectors, or another request, may rightly give other numbers.
+            rows = self.listing.rows if self.listing and self.is_refresh else None
+            listing = self.listing or Listing()
+            self.listing = replace(listing, rows=rows if self.is_refresh else {}, total_is_exact=False)
+        if self.rule.resync is not None:
+            self._plan_mirror(previous, self.rule.resync)
+        if self.keeps:
+            self.earlier_responses = previous.evidence
+
+    def _plan_mirror(self, previous: ApplicationRow, resync: float) -> None:
+        listing = self.listing or Listing()
+        if listing.synced is None:
+            self.listing = listing = replace(listing, synced=previous.started)
+        if self.is_refresh:
+            self.is_full = self.started - (listing.synced or 0.0) >= resync
+            self.keeps = not self.is_full
+        else:
+            self.is_full = self.job.edited and listing.is_full
+
+    @property
+    def last_run(self) -> float | None:
+        return None if self.is_full else self.since
+
+    @property
+    def is_accepted(self) -> bool:
+        """Tells whether the user has accepted the suspect replies of this rule."""
+        return self.environment.accepts in (True, self.rule.name)
+
+    @property
+    def must_ask(self) -> bool:
+        """Tells whether an old stored reply is of no use, even in a run that makes no requests."""
+        return self.is_refresh and not self.job.edited
 
     @classmethod
     def outside_rules(cls, environment: Environment) -> RuleContext:
@@ -130,7 +187,17 @@ class RuleContext:
         """What is emitted from now on comes from this stored response."""
         self.reading, self.job.response = number, response
         self.asked = min(self.asked, checked)
+        self.oldest = min(self.oldest, checked)
         self.responses.append(number)
+
+    def report(self, read: ListRead) -> None:
+        """Hands over what a service has seen of its list, for the recorder to judge."""
+        read.is_accepted = self.is_accepted
+        read.is_refresh = self.is_refresh
+        read.is_full = self.is_full
+        read.oldest = self.oldest
+        read.cut = self.cut[0] if self.cut else None
+        self.result.read = read
 
     # Emitting
 
@@ -214,10 +281,15 @@ class RuleContext:
         result, evidence = self.result, tuple(self.responses)
         result.status, result.responses, result.requests = status, evidence, self.requests
         result.paged = self.cursor is not None
+        result.keeps = self.keeps
         if self.earlier_responses:
             evidence = tuple(dict.fromkeys((*self.earlier_responses[-_EARLIER_KEPT:], *evidence)))
         asked = self.asked if status == DONE else self.since
         cursor = None if status in (DONE, CUT) else self.cursor
+        listing, doubt = self.listing, self.doubt
+        if status == FAILED and self.job.previous:
+            listing = self.job.previous.listing
+            doubt = doubt and doubt.for_new_read()
         result.row = ApplicationRow(
             self.job.version,
             status,
@@ -230,6 +302,9 @@ class RuleContext:
             self.joined_facts,
             () if status in (DONE, CUT) else self.baseline,
             reason,
+            False,
+            listing,
+            doubt,
         )
         return result
 

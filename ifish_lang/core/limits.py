@@ -14,7 +14,8 @@ PATIENCE = 240.0  # a run that has nothing else to do waits this long for a retr
 class Limits:
     """None lifts a limit."""
 
-    max_requests: int | None = 1000
+    max_requests: int | None = None
+    crawl_budget: int | None = 1000  # of requests for open-ended work, where the user gives no budget
     max_depth: int | None = 10
     max_steps: int | None = 100
     duration: float | None = None
@@ -23,6 +24,10 @@ class Limits:
     interval: float | None = None  # between requests to one host; here None is the client's default
     timeout: float = 30.0
     max_size: int = 32 * 2**20
+
+    @property
+    def has_own_budget(self) -> bool:
+        return self.max_requests is not None or self.duration is not None
 
     def admit(self, rule: Rule, fact: Fact) -> bool:
         if rule.service:

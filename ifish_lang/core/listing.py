@@ -15,16 +15,20 @@ def has_shrunk(before: int, now: int) -> bool:
     return lost >= MANY and 5 * lost > before
 
 
+def share_read(rows: int, total: int | None) -> str:
+    """Returns words such as "1,000 of 3,500"."""
+    return f"{rows:,} of {total:,}" if total and total > rows else f"{rows:,} rows"
+
+
 @dataclass(slots=True)
 class Listing:
     """What the last read that was believed has established."""
 
     rows: dict[str, int] | None = None  # The number of each type; None where that is not known.
     pages: int = 0  # How many had rows, if the service pages.
-    began: float = 0.0  # When the read began, if the service pages.
     ending: str | None = None  # Why paging stopped.
     is_even: bool = False  # All pages but the last had the same number of rows.
-    total_is_exact: bool | None = None  # True once it has agreed; False once the user has overruled it.
+    total_is_exact: bool = False  # The total that the replies state has agreed with the rows.
     synced: float | None = None  # When a mirror last read everything.
     is_full: bool = False  # The mirror's replies are those of a full read, and of no later one.
 
@@ -40,6 +44,7 @@ class Doubt:
 
     # A read that waits for those of the service's other inputs.
     waits_since: float = 0.0
+    is_missing: bool = False  # It got a 404, or a page that is not what it was.
     is_alone: bool = False  # They have shown that the source as a whole is sound.
 
     # A read that is being confirmed.
@@ -50,8 +55,12 @@ class Doubt:
     pages: list[int] | None = None  # Those to ask for again; None stands for all.
     ask_after: float = 0.0
 
-    def without_passes(self) -> Doubt:
-        return Doubt(self.short_rows, self.short_at, self.null_pages)
+    def for_new_read(self) -> Doubt:
+        """Returns what still counts when the server is asked afresh."""
+        return Doubt(self.short_rows, self.short_at, self.null_pages, self.waits_since, self.is_missing)
+
+    def asks_again(self, page: int) -> bool:
+        return self.passes > 0 and (self.pages is None or page in self.pages)
 
 
 @dataclass(slots=True)
@@ -62,7 +71,7 @@ class ListRead:
     rows_before: dict[str, int] | None = None  # After an edit, what today's rule finds in the old replies.
     matches: list[int] = field(default_factory=list)  # By output.
     total: int | None = None  # As the reply states it.
-    pages: int = 0
+    pages: int = 0  # Those that have rows.
     last_page_is_full: bool = True
     is_even: bool = False
     ending: str | None = None
@@ -70,6 +79,7 @@ class ListRead:
     null_pages: list[int] = field(default_factory=list)
     null_cause: str | None = None
     is_missing: bool = False  # The first page answered 404 or 410.
+    oddity: str | None = None  # Why a page without rows does not look like an empty one.
 
     believes_all: bool = False  # The spec says `min-matches: 0`.
     is_accepted: bool = False

@@ -47,6 +47,8 @@ class Rule:
     growth: float | None = None  # run again when `watches` has grown by this share; 0: when idle
     watches: tuple[str, ...] = ()
     keep: bool = False
+    resync: float | None = None  # seconds, after which a mirror reads everything again
+    counted: frozenset[str] | None = frozenset()  # the types whose equal records it counts; None: any
     replace: bool = False  # each run also replaces the links that the last one made from other facts
     merged: bool = False  # it runs once for each entity, on the record that is nearest to the seeds
     joins: tuple[Index, ...] = ()

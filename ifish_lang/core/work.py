@@ -22,6 +22,7 @@ READY = "ready"
 SLEEPING = "sleeping"  # It waits until it is due, for a refresh or for another attempt.
 HELD = "held"  # It waits for a limit to be lifted, or for the refresh of what its input came from.
 DEFERRED = "deferred"  # It waits for the other local work.
+OVERDUE = 1000  # A task's priority rises by so much for each round of refreshes that did not reach it.
 NEVER = math.inf  # A task that is due then only has its precondition tested.
 # The status of a stored application, and of a result. A cut one stopped before its last page.
 DONE, PARTIAL, CUT, FAILED = "done", "partial", "cut", "failed"
@@ -29,6 +30,7 @@ DOUBTED = "doubted"  # It lacks rows, and it is not yet decided whether they are
 OUTDATED = "outdated"  # of a stored application: something that it read has changed
 DECLINED, WAITING, RETRYING, STORE_BROKEN = "declined", "waiting", "retrying", "store broken"  # of a result
 VOID = ""  # the version of an application that no longer stands
+ANOTHER_RECORD = "of another record"  # the version of one that was handed on, and runs as after an edit
 # How far a job goes: nowhere, since the rule no longer takes the type; to finding its host; to testing its
 # precondition too; to applying it unless it must wait; to applying it. APPLY is RUN, after an earlier CHECK.
 DECLINE, LOCATE, CHECK, REPLAY, RUN, APPLY = "decline", "locate", "check", "replay", "run", "apply"
@@ -72,6 +74,11 @@ class ApplicationRow(NamedTuple):
     doubt: Doubt | None = None
 
     @property
+    def last_good(self) -> Sequence[int]:
+        """Returns the responses of its last completed run."""
+        return self.baseline or (self.evidence if self.status in (DONE, CUT, OUTDATED) else ())
+
+    @property
     def sentence(self) -> str | None:
         return sentence(self.reason, self.detail)
 
@@ -101,6 +108,15 @@ class Job:
         """Whether it runs again because the rule, or a setting that the rule read, has changed."""
         return self.previous is not None and self.previous.version != self.version
 
+    @property
+    def is_refresh(self) -> bool:
+        """Tells whether it is to find out what has changed at the server, and not only what an edit changes."""
+        previous = self.previous
+        if previous is None:
+            return False
+        last_asked = previous.asked if previous.status == DONE else None
+        return bool(previous.baseline) or self.task.not_before > (last_asked or previous.started)
+
 
 @dataclass(slots=True)
 class Result:
@@ -118,6 +134,7 @@ class Result:
     seconds: float = 0.0
     paged: bool = False  # whether earlier results have brought a part of it
     paging: str | None = None  # why that stopped
+    keeps: bool = False  # what it does not find again stays
     read: ListRead | None = None  # of a service that has come to its end
     host: str | None = None  # that it waits for; None: for a later run
     retry_after: float | None = None

@@ -92,6 +92,9 @@ async def fetch(send: Send, request: Request, context: RuleContext) -> Response:
         response = await send(request, context)
         return response, await request.verdict(response, context)
 
+    context.asked_url = request.url
+    if context.doubt and context.doubt.asks_again(len(context.responses) + 1):
+        request.not_before = max(request.not_before, context.doubt.ask_after)
     response, verdict = await context.wait_for(exchange())
     if response.id is not None:
         context.read_response(response.id, response.checked, response)
@@ -102,7 +105,9 @@ def accepted(response: Response, verdict: str) -> Response:
     if verdict == OK:
         return response
     if verdict == SKIP:
-        raise Skip(f"skipped: {response.url} answered {response.status}")
+        skip = Skip(f"{response.url} answered {response.status}")
+        skip.status = response.status
+        raise skip
     if verdict == RETRY:
         raise Retry(response.summary(), retry_after(response.headers.get("retry-after"), time.time()))
     if response.location:

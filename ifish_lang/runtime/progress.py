@@ -58,6 +58,10 @@ class Progress(Hook):
             self._next_report = now + _EVERY_SECONDS + 20 * (time.time() - now)
             self._activity = (db.writes, state)
 
+    @property
+    def is_budget_spent(self) -> bool:
+        return self._hosts.spent or self._runtime.scheduler.crawl_budget.has_held_work
+
     def report_soon(self) -> None:
         self._next_report = 0.0
 
@@ -68,6 +72,8 @@ class Progress(Hook):
         self._samples.append((round(summary.seconds, 2), summary.requests, summary.new_facts))
         budgets = {
             "max_requests": limits.max_requests,
+            "crawl_budget": limits.crawl_budget,
+            "budget_spent": self.is_budget_spent,
             "duration": limits.duration,
             "max_depth": limits.max_depth,
         }
@@ -82,7 +88,9 @@ class Progress(Hook):
         self._runtime.store.tasks.flush()
         waiting = reports.waiting(self._runtime.db, self._runtime.scheduler.limits)
         if reason == "done" and waiting["ready"]:
-            reason = "offline" if self._hosts.offline else "max-requests" if self._hosts.spent else "waiting"
+            reason = (
+                "offline" if self._hosts.offline else "max-requests" if self.is_budget_spent else "waiting"
+            )
         return Summary(
             reason=reason,
             seconds=time.time() - self._started,

@@ -19,10 +19,10 @@ from ..content import urls
 from ..core.errors import UsageError
 from ..core.interfaces import Hook
 from ..core.limits import PATIENCE
-from ..core.reasons import SUSPECT
 from ..core.units import timestamp
 from ..core.values import Json
-from ..lang.spec.limits import overridden
+from ..core.work import DOUBTED
+from ..lang.spec.limits import FOR_ONE_RUN, READERS, flag_name, overridden
 from ..net.client import Client
 from ..net.guard import Guard
 from ..net.middleware.politeness import Hosts
@@ -33,12 +33,15 @@ from .inbox import Requests
 from .progress import Progress, Summary
 from .runtime import Runtime
 
+_SHORTEST_ROUND = 2.0  # seconds
+
 
 @dataclass(frozen=True)
 class Options:
     limits: Mapping[str, object] = field(default_factory=dict)
     offline: bool = False
     refresh: bool = False
+    full: bool = False  # in that refresh, mirrors read everything
     retry_failed: bool = False
     accept: bool | str = False  # or the name of one service
     stay: bool = False
@@ -75,6 +78,7 @@ class Run(Hook):
         self._began, self._has_asked_again = math.inf, False
         self._activity_when_idle: object = None
         self._refresh_from = started
+        self._round_began = started  # when it last told of changes
         self._accepted = (
             control.rule_named(runtime, options.accept) if isinstance(options.accept, str) else None
         )
@@ -114,8 +118,11 @@ class Run(Hook):
         self.scheduler.agenda.gate = self._hosts
         async with self._executor(), contextlib.aclosing(self._client):
             self._began = time.time()
+            self._remember_limits()
             runtime.on_change()
+            self._note_start_of_changes(self._started, runtime.catalog.was_killed(number - 1))
             runtime.catalog["refresh ordered"] |= options.refresh
+            runtime.catalog["full read ordered"] |= options.full
             self.scheduler.allow(math.inf)
             if not runtime.notifier.is_quiet:
                 self._ask_again()
@@ -165,13 +172,42 @@ class Run(Hook):
             yield
         runtime.loop.executor = local
 
+    def _remember_limits(self) -> None:
+        given = {flag_name(name): value for name, value in self._options.limits.items()}
+        lasting = {name: str(value) for name, value in given.items() if name not in FOR_ONE_RUN}
+        self.runtime.catalog["limits"] |= lasting
+
+    def _note_start_of_changes(self, now: float, was_killed: bool = False) -> None:
+        """`changes` counts from here, unless a refresh that began earlier has still to end."""
+        catalog = self.runtime.catalog
+        self.runtime.store.flush()
+        if not (catalog["changes since"] and (was_killed or self._is_refreshing())):
+            catalog["changes since"] = now
+
+    def _is_refreshing(self) -> bool:
+        rules, states = self.scheduler.index.rules.values(), self.scheduler.index.states
+        services = [states[rule.id] for rule in rules if rule.service]
+        if self.runtime.catalog["refresh ordered"] or self.runtime.store.applications.ended_with(DOUBTED):
+            return True
+        return any(
+            (state.not_before and state.scanned < state.scan_end)
+            or self.runtime.store.tasks.has_refreshes(state.id, time.time())
+            for state in services
+        )
+
     def _adopt(self) -> None:
         """Brings the scheduler and the client in line with the program."""
         runtime, hosts = self.runtime, self._hosts
         program, environment = runtime.program, runtime.environment
-        limits = overridden(program.limits, self._options.limits)
+        given = runtime.catalog["limits"] | {
+            flag_name(name): value for name, value in self._options.limits.items()
+        }
+        limits = overridden(program.limits, given)
+        runtime.catalog["own limits"] = sorted(READERS[name][0] for name in {*given, *program.own_limits})
         if limits.max_requests is not None:
             limits = replace(limits, max_requests=limits.max_requests * self._budgets)
+        if limits.crawl_budget is not None:
+            limits = replace(limits, crawl_budget=limits.crawl_budget * self._budgets)
         hosts.limits, hosts.deadline = (
             limits,
             math.inf if limits.duration is None else self._began + limits.duration,
@@ -195,7 +231,7 @@ class Run(Hook):
         if options.retry_failed:
             self.scheduler.retry_failed()
         elif options.accept:
-            self.scheduler.retry_failed(SUSPECT, ask_again=False, only=self._accepted)
+            self.scheduler.accept_suspect(self._accepted)
         if not options.offline:
             self._retry_with_new_secrets()
 
@@ -210,8 +246,9 @@ class Run(Hook):
         catalog["unset secrets"] = sorted(unset)
 
     def _refresh(self) -> None:
-        self.scheduler.refresh(self._refresh_from)
-        self.runtime.catalog["refresh ordered"] = False
+        catalog = self.runtime.catalog
+        self.scheduler.refresh(self._refresh_from, catalog["full read ordered"])
+        catalog["refresh ordered"] = catalog["full read ordered"] = False
 
     def _activity(self) -> object:
         return self.scheduler.latest, self.runtime.store.facts.changes.total(), self.runtime.build
@@ -224,6 +261,9 @@ class Run(Hook):
 
     def on_idle(self) -> bool:
         runtime, notifier = self.runtime, self.runtime.notifier
+        if self._decide_doubts():
+            return True
+        self._round_began = time.time()
         if (
             self._activity() != self._activity_when_idle or notifier.is_quiet
         ) and not runtime.store.inbox.unanswered():
@@ -233,11 +273,32 @@ class Run(Hook):
             if not self._has_asked_again:
                 self._ask_again()
                 return True
-        if isinstance(runtime.environment.accepts, str):  # it was meant for the replies that the user saw
-            self._accept(self._options.accept is True)
+        if runtime.environment.accepts:  # It was meant for the replies that the user saw.
+            self._accept(False)
         if self._options.stay and not self._options.offline:
             notifier.send_soon(runtime.commit)
         return False
+
+    def _decide_doubts(self) -> bool:
+        if not self.runtime.recorder.decide_doubts(self._round_began):
+            return False
+        self.runtime.loop.settle()
+        self.scheduler.heard()
+        self.runtime.loop.wake()
+        return True
+
+    def _end_busy_round(self) -> None:
+        """A watch whose rounds overlap never falls idle, and must tell of its changes all the same."""
+        shortest = min(
+            (rule.every for rule in self.scheduler.index.rules.values() if rule.every), default=math.inf
+        )
+        if time.time() < self._round_began + max(shortest, _SHORTEST_ROUND) or self.runtime.notifier.is_quiet:
+            return
+        self.runtime.loop.settle()
+        self._decide_doubts()
+        self._round_began = time.time()
+        self.runtime.notifier.collect()
+        self.runtime.notifier.send_soon(self.runtime.commit)
 
     def _say_what_sleeps(self) -> None:
         notice = self.runtime.events.notice
@@ -260,6 +321,8 @@ class Run(Hook):
     def before_turn(self) -> None:
         if time.time() >= self._hosts.deadline:
             self.stop("time")
+        elif self._options.stay and not self._options.offline:
+            self._end_busy_round()
 
     def after_commit(self) -> None:
         self.runtime.store.responses.drop_temporary(self.scheduler.settled_until)
@@ -267,6 +330,8 @@ class Run(Hook):
             self.runtime.events.notice(
                 "the budget is spent, so no more requests are made; --max-requests none lifts it"
             )
+        elif self._options.stay and self.scheduler.crawl_budget.has_held_work:
+            self.runtime.events.notice("the crawl has spent its budget; --max-requests none lifts it")
 
     def steer(self, order: Json) -> None:
         runtime = self.runtime
@@ -275,12 +340,14 @@ class Run(Hook):
         elif order["do"] == "accept":
             rule = control.rule_named(runtime, order["rule"])
             self._accept(runtime.environment.accepts is True or rule.name)
-            self.scheduler.retry_failed(SUSPECT, ask_again=False, only=rule)
+            self.scheduler.accept_suspect(rule)
         elif order["do"] == "refresh":
             if self._options.offline:
                 raise UsageError("this run is offline, so it cannot refresh")
-            runtime.catalog["refresh ordered"], self._refresh_from = True, runtime.store.now()
-            runtime.store.rules.note_refresh(self._refresh_from)
+            self._refresh_from = runtime.store.now()
+            self._note_start_of_changes(self._refresh_from)
+            runtime.store.rules.note_refresh(runtime.catalog["changes since"])
+            runtime.catalog["refresh ordered"] = True
             if self._has_asked_again:
                 self._refresh()
             self.set_paused(False)
@@ -300,7 +367,7 @@ class Run(Hook):
         self._hosts.paused = applications == 0
 
     def set_paused(self, paused: bool) -> None:
-        if not paused and self.scheduler.allowance == math.inf and self._hosts.spent:
+        if not paused and self.scheduler.allowance == math.inf and self._progress.is_budget_spent:
             self._budgets += 1
             self._adopt()
         self.allow(0 if paused else math.inf)

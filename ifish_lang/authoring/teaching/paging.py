@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, urlsplit
 from ...content import urls
 from ...content.response import Response
 from ...core.values import Json
-from ...lang.compile.paging import next_in_link_header
+from ...lang.compile.next_pages import LAST_WORDS, NEXT_WORDS, is_same_list, next_in_link_header
 from ...lang.templates.selectors import Match, Reply
 from .document import Document
 from .elements import paths_to
@@ -17,11 +17,6 @@ from .paths import Data
 from .search import Search
 from .selector import Selector
 
-_NEXT = re.compile(
-    r"(?i)(?<![a-z])(?:next|older|more|weiter|nächste|suivante?|siguiente|successiv[ao]|avanti|próxim[ao]|seguinte"
-    r"|volgende|nästa|neste|næste|następna|další|далее|следующая|次|下一|다음)|^[›»>→❯▶]$"
-)
-_LAST = re.compile(r"(?i)last|letzte|derni|últim|prev")
 _COUNTERS = {
     "page": "page",
     "p": "page",
@@ -32,7 +27,6 @@ _COUNTERS = {
     "skip": "offset",
 }
 _PAGE_COUNT = re.compile(r"(?i)(?:\w+\.)?(?:(?:total|last|current)_?)?pages?")
-_PAGE_WORD = re.compile(r"(?i)(?:\b|_)(?:page|p|pg|seite|pagina|side|index)[-_/]?(?=\d|\.|$)")
 
 
 def guesses(search: Search, reply: Reply, fixed: str | None = None) -> Iterator[dict[str, Json]]:
@@ -49,24 +43,6 @@ def guesses(search: Search, reply: Reply, fixed: str | None = None) -> Iterator[
             yield {"by": _COUNTERS[name.lower()], "param": name, "start": int(value)}
 
 
-def _is_same_list(url: str, following: str | None, fixed: str | None) -> bool:
-    """Not the next chapter, nor the next product."""
-
-    def outline(path: str) -> str:
-        return re.sub(r"\.html?$|\.php$|[\d\W_]+", "", _PAGE_WORD.sub("", path))
-
-    if not following or following == url or urls.endpoint(following) != urls.endpoint(url):
-        return False
-    here, there = urlsplit(url), urlsplit(following)
-    if fixed and not re.search(rf"\b{re.escape(fixed)}\b", following) and fixed in url:
-        return False
-    if here.path == there.path:
-        return True
-    counted = [re.findall(r"\d+", path) for path in (here.path, there.path)]
-    is_counted = _PAGE_WORD.search(there.path) or counted[1] in ([*counted[0], "2"], ["2"])
-    return bool(is_counted) and outline(here.path) == outline(there.path)
-
-
 def _in_links(document: Document, reply: Reply, fixed: str | None) -> Iterator[dict[str, Json]]:
     url, found, numbered = reply.response.url, [], []
     for number, element in enumerate(document.elements):
@@ -75,13 +51,13 @@ def _in_links(document: Document, reply: Reply, fixed: str | None) -> Iterator[d
         text, parent = document.text_at(number)[:40], document.elements[document.parents[number]]
         names = [text, *(element.get(name, "") for name in ("rel", "class", "aria-label", "title", "id"))]
         names.append(parent.get("class", "") if len(parent) == 1 else "")
-        is_next = any(map(_NEXT.search, names)) and not any(map(_LAST.search, names))
+        is_next = any(map(NEXT_WORDS.search, names)) and not any(map(LAST_WORDS.search, names))
         target = (
             urls.resolve_link(element.get("href", ""), document.tree.base or url)
             if is_next or text == "2"
             else None
         )
-        if not _is_same_list(url, target, fixed):
+        if not is_same_list(url, target, fixed):
             continue
         if is_next:
             for selector in _to_next(document, number, text):
@@ -106,7 +82,7 @@ def _to_next(document: Document, number: int, text: str) -> Iterator[Selector]:
     element = document.elements[number]
     tests = {f"@{name}": element.get(name, "") for name in ("aria-label", "title")}
     for subject, value in (tests | {"normalize-space()": str(element.xpath("normalize-space()"))}).items():
-        if text + value and _NEXT.search(value) and not re.search(r"['\d]", value):
+        if text + value and NEXT_WORDS.search(value) and not re.search(r"['\d]", value):
             yield Selector("xpath", f"//a[{subject}='{value}']", 4.0)
 
 

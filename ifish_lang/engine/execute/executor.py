@@ -19,7 +19,7 @@ from ...core.errors import (
     suspect_advice,
 )
 from ...core.interfaces import Deliver
-from ...core.reasons import Reason
+from ...core.reasons import SUSPECT, Reason
 from ...core.rule import ANY_HOST, LOCAL, Rule
 from ...core.threads import in_thread, stepwise
 from ...core.values import brief
@@ -217,7 +217,11 @@ def _ended_by(error: BaseException, context: RuleContext) -> Result:
         result.host = error.host
         return context.finish(WAITING)
     if isinstance(error, Suspect):
-        return context.finish(FAILED, error.reason, suspect_advice(brief(message, 2000), error.reason))
+        cause = brief(message, 2000)
+        is_decided = error.reason in SUSPECT
+        return context.finish(
+            FAILED, error.reason, suspect_advice(cause, error.reason) if is_decided else cause
+        )
     if isinstance(error, Retry):
         if attempts < error.attempts:
             result.retry_after = error.after

@@ -9,7 +9,7 @@ from __future__ import annotations
 import heapq
 from array import array
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, MutableSequence, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, MutableSequence, Sequence
 
 from ...core.context import TYPES
 from ...core.infochunk import INHERITED, RATED, ROOT, STATED, UNREACHED, Fact, advance
@@ -18,6 +18,7 @@ from ...core.types import Types
 from ...core.work import CLOSER, NEW, RETURNED, Changes, Emission
 from . import interest
 from .entities import Entities
+from .pages import Page
 
 _BATCH = 500
 
@@ -40,10 +41,13 @@ class Graph:
         standing: dict[int, OutLink] | None,
         tally: Counter[str],
         replayed: bool = False,
+        counted: Collection[str] | None = (),
+        page: Page | None = None,
     ) -> None:
         """If the caller knows the source's `standing` links, those that are asserted again are taken out of it.
 
         A link that is only `replayed` as it was has not been seen anew, and is not written.
+        Equal records of the `counted` types are counted, and None stands for all types.
         """
         intern, documents = self._facts.intern, self.types.documents
         found: dict[Fact, Emission] = {}
@@ -51,6 +55,8 @@ class Graph:
             found.setdefault(intern(emission[0], emission[1]), emission)
         if standing is None:
             standing = self._links.standing(source.id, rule, [target.id for target in found])
+        counts = self._counts(emissions, found, standing, counted, page)
+        positions = page.place(found, standing) if page else {}
         inherited = interest.SEED if source.id == ROOT else source.interest * boost * interest.DECAY
         rows: list[LinkRow] = []
         new, changed = 0, self.changes.facts
@@ -58,8 +64,10 @@ class Graph:
         for target, (_, _, note, stated, step, evidence) in found.items():
             link = standing.pop(target.id, None) if standing else None
             old_step = link.distance_step if link else None
-            if not (replayed and note is None and link == (target.id, step, evidence, False)):
-                rows.append((source.id, rule, target.id, step, evidence, note, now, now))
+            count = counts.get(target, 1) if counts else 1
+            if not (replayed and note is None and link and link[1:5] == (step, evidence, False, count)):
+                position = positions.get(target) if positions else None
+                rows.append((source.id, rule, target.id, step, evidence, note, now, now, count, position))
             if old_step is None and target is not source:
                 target.support += 1
                 if target.type in watched:
@@ -96,6 +104,27 @@ class Graph:
         self._links.assert_all(rows)
         tally["new"] += new
         tally["confirmed"] += len(found) - new
+
+    def _counts(
+        self,
+        emissions: Sequence[Emission],
+        found: Mapping[Fact, Emission],
+        standing: Mapping[int, OutLink],
+        counted: Collection[str] | None,
+        page: Page | None,
+    ) -> Counter[Fact] | None:
+        """Returns how often the application has selected each record of a type without a key, on all its pages."""
+        if len(found) == len(emissions) and not (page and standing):
+            return None
+        counts = Counter(
+            self._facts.intern(kind, value)
+            for kind, value, *_ in emissions
+            if type(value) is dict and kind not in self.types.keys and (counted is None or kind in counted)
+        )
+        for fact in counts:
+            if page and (link := standing.get(fact.id)) and page.follows(link):
+                counts[fact] += link.copies
+        return counts
 
     def _weigh(self, fact: Fact, inherited: float, stated: float | None, again: bool) -> None:
         if again and fact.tier == STATED and fact.support == 1:

@@ -52,6 +52,16 @@ def newest(
     return kept, [fact.id for fact in older if (fact.type, identity(decode(fact.text))) not in again]
 
 
+def from_first_reply(emissions: Sequence[Emission]) -> list[Emission]:
+    """Leaves out the values that an earlier response has given, since a feed that repeats a row has no more of it."""
+    first: dict[tuple[str, bytes], int | None] = {}
+    return [
+        emission
+        for emission in emissions
+        if first.setdefault((emission[0], identity(emission[1])), emission[5]) == emission[5]
+    ]
+
+
 def superseded(
     store: Store, types: Types, source: Fact, rule: int, emissions: Sequence[Emission], started: float
 ) -> list[int]:

@@ -6,12 +6,14 @@ import math
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from ...core.context import RECORDS
 from ...core.effects import Post, Rate, RateValues, Reapply, SetSeedForms, SetState
 from ...core.errors import StoreError
 from ...core.infochunk import RATED, Fact
-from ...core.reasons import SUSPECT
+from ...core.listing import Doubt
+from ...core.reasons import SUSPECT, Reason
 from ...core.rule import Rule
 from ...core.storage import OutLink, RuleState, Store
 from ...core.types import Types
@@ -20,20 +22,27 @@ from ...core.work import (
     CUT,
     DECLINED,
     DONE,
+    DOUBTED,
     FAILED,
     PARTIAL,
+    RETRYING,
     STORE_BROKEN,
     VOID,
+    WAITING,
     ApplicationRow,
     Changes,
     Emission,
     Job,
     Result,
 )
+from . import doubts
 from .entities import Entities
 from .events import Events
 from .graph import Graph
-from .newest import newest, superseded
+from .lists import Lists
+from .newest import from_first_reply, newest, superseded
+from .pages import Page
+from .successors import hand_on_findings
 
 COMMIT_SECONDS = 0.05
 _LONGEST_GROUP = 0.4
@@ -44,6 +53,8 @@ class Recorder:
         self._store, self._events = store, events
         self._entities = Entities(store)
         self._graph = Graph(store, self._entities, self._announce)
+        self._lists = Lists(store, self._graph, events.notice)
+        self._rules: dict[int, Rule] = {}
         self._states: Mapping[int, RuleState] = {}
         self._rule_ids: dict[str, int] = {}
         self._group_seconds = COMMIT_SECONDS
@@ -55,6 +66,7 @@ class Recorder:
             states,
             types,
         )
+        self._rules = {rule.id: rule for rule in rules}
         self._entities.register(rules, types)
 
     def _announce(self, event: str, fact: Fact) -> None:
@@ -72,57 +84,83 @@ class Recorder:
         if status != PARTIAL:
             tally["requests"] += result.requests
             tally["microseconds"] += int(result.seconds * 1e6)
-        if fact.retired is not None or status not in (DONE, CUT, PARTIAL, FAILED):
-            return None
-        tally["runs"] += status != PARTIAL
-        if status == FAILED:
-            tally["errors"] += 1
-            self.counts["failed"] += 1
-            if row.reason in SUSPECT:
-                self.counts["served"] += 1
-                self._store.set_aside(
-                    [number for number in job.hops if number > max(row.baseline, default=0)]
-                )
-            else:
-                self.counts["served"] += result.paged
-                self.counts["unserved"] += rule.service and bool(result.requests or not result.responses)
-            self._events.after_commit("failure", fact, rule.name, row.sentence or "")
+        if fact.retired is None and status in (DONE, CUT, PARTIAL, FAILED):
+            tally["runs"] += status != PARTIAL
+            self._save(job, result, fact)
+        if status not in (PARTIAL, WAITING, RETRYING):
+            self._lists.forget(job)
+        return self._hand_over() if fact.retired is None and status not in (WAITING, RETRYING) else None
+
+    def _save(self, job: Job, result: Result, fact: Fact) -> None:
+        assert result.row
+        rule = job.rule
+        if result.status == FAILED:
+            self._save_failure(job, result, fact)
         elif result.unchanged:
             self._store.links.confirm(fact.id, rule.id, self._store.now())
             self.counts["served"] += 1
         elif rule.growth is None:
             self._write(job, result, fact)
-        else:  # an observer's own findings are no reason to run it again
+        else:  # An observer's own findings are no reason to run it again.
             before = self._store.facts.changes.copy()
             self._write(job, result, fact)
             self._graph.retire_unreachable()
             self._graph.changes.by_observer = self._store.facts.changes - before
-        self._store.applications.put(fact.id, rule.id, result.row or row, self._store.now())
-        return self._hand_over()
+        if result.status == FAILED:
+            self._announce_failure(fact, rule, result.row)
+        self._store.applications.put(fact.id, rule.id, result.row, self._store.now())
+
+    def _save_failure(self, job: Job, result: Result, fact: Fact) -> None:
+        row = result.row
+        assert row
+        if row.reason == Reason.MISSING:
+            doubt = row.doubt or Doubt()
+            doubt = replace(doubt, is_missing=True, waits_since=doubt.waits_since or row.started)
+            result.status = DOUBTED
+            result.row = row._replace(status=DOUBTED, doubt=doubt)
+        elif row.reason in SUSPECT:
+            self._set_aside(job.hops, row)
+        if row.reason or result.paged:
+            self.counts["served"] += 1
+        if not row.reason and job.rule.service and (result.requests or not result.responses):
+            self.counts["unserved"] += 1
+
+    def _set_aside(self, responses: Sequence[int], row: ApplicationRow) -> None:
+        self._store.set_aside([number for number in responses if number > max(row.baseline, default=0)])
+
+    def _announce_failure(self, fact: Fact, rule: Rule, row: ApplicationRow) -> None:
+        self._states[rule.id].tally["errors"] += 1
+        self.counts["failed"] += 1
+        self._events.after_commit("failure", fact, rule.name, row.sentence or "")
+
+    def decide_doubts(self, asked_since: float) -> bool:
+        """Decides about the inputs that have lost their rows, where it can. Returns whether there were any."""
+        decided = list(doubts.decided(self._store, self._rules, asked_since))
+        for fact, rule, row, _ in decided:
+            self._store.applications.put(fact.id, rule.id, row, self._store.now())
+            if row.status == DOUBTED:  # It goes over its reply again, and this time that is believed.
+                self._graph.changes.outdated.append((fact.id, rule.id))
+                continue
+            if row.reason == Reason.BROKEN:
+                self._set_aside(row.evidence, row)
+            self._announce_failure(fact, rule, row)
+        return bool(decided)
 
     def _write(self, job: Job, result: Result, fact: Fact) -> None:
         rule, tally = job.rule, self._states[job.rule.id].tally
-        new_before, types = tally["new"], self._graph.types
+        new_before = tally["new"]
         # Where all comes in one piece, the links that it does not assert again are left over in this.
         standing: dict[int, OutLink] | None = None
-        if not (result.paged or rule.keep):
+        if not (result.paged or result.keeps):
             links = self._store.links.older(fact.id, rule.id, math.inf) if job.previous else ()
             standing = {link.target: link for link in links}
+        page = self._lists.page_of(job, result) if result.paged and not result.keeps else None
         for source_id, emissions in result.emissions.items():
             source = self._store.facts.get(source_id)
-            if source.retired is None:
-                if rule.keep and any(emission[0] in types.keys for emission in emissions):
-                    emissions, older = newest(
-                        self._store, types, source, rule.id, emissions, set(result.responses)
-                    )
-                    self._graph.unlink(source, rule.id, older)
-                known = standing if source is fact else None
-                replayed = known is not None and job.edited and not result.requests and result.status == DONE
-                self._graph.link(source, rule.id, emissions, job.task.boost, known, tally, replayed)
-                if job.previous and result.row and result.status != DONE and types.keys and not rule.keep:
-                    older = superseded(self._store, types, source, rule.id, emissions, result.row.started)
-                    self._graph.unlink(source, rule.id, older)
-                tally.update({f"gave: {emission[0]}" for emission in emissions})
+            if source is fact:
+                self._link(job, result, source, emissions, standing, page)
+            elif source.retired is None:
+                self._link(job, result, source, emissions, None, None)
         tally["fruitful"] += tally["new"] > new_before
         if result.effects or (job.previous and job.previous.rated_input):
             self._take_effect(job, result, fact)
@@ -134,20 +172,51 @@ class Recorder:
                 tally[f"paging: {result.paging}"] += 1
             self.counts["served"] += rule.service and bool(result.requests or result.responses)
 
+    def _link(
+        self,
+        job: Job,
+        result: Result,
+        source: Fact,
+        emissions: list[Emission],
+        standing: dict[int, OutLink] | None,
+        page: Page | None,
+    ) -> None:
+        assert result.row
+        rule, types, tally = job.rule, self._graph.types, self._states[job.rule.id].tally
+        if result.keeps and any(emission[0] in types.keys for emission in emissions):
+            emissions, older = newest(self._store, types, source, rule.id, emissions, set(result.responses))
+            self._graph.unlink(source, rule.id, older)
+        if result.keeps and job.edited:
+            emissions = from_first_reply(emissions)
+        replayed = standing is not None and job.edited and not result.requests and result.status == DONE
+        self._graph.link(
+            source, rule.id, emissions, job.task.boost, standing, tally, replayed, rule.counted, page
+        )
+        if job.previous and result.status == PARTIAL and types.keys and not result.keeps:
+            older = superseded(self._store, types, source, rule.id, emissions, result.row.started)
+            self._graph.unlink(source, rule.id, older)
+        for kind in {emission[0] for emission in emissions}:
+            tally[f"gave: {kind}"] = 1
+
     def _replace_links(self, job: Job, result: Result, fact: Fact, left: dict[int, OutLink] | None) -> None:
         rule, links = job.rule, self._store.links
         assert result.row
-        if job.previous and (job.edited or not (result.status == CUT or rule.keep)):
-            stale = links.older(fact.id, rule.id, result.row.started) if left is None else left.values()
-            if rule.keep:  # except where a response was read again, and no longer gives them
+        started = result.row.started
+        stale: list[OutLink] = []
+        if job.previous and (job.edited or not result.keeps):
+            stale = links.older(fact.id, rule.id, started) if left is None else list(left.values())
+            if result.keeps:  # Only a response that was read again can show that it no longer gives them.
                 stale = [link for link in stale if link.evidence in result.responses]
+        if result.read:
+            self._lists.end(job, result, fact, stale)
+        else:
             self._graph.unlink(fact, rule.id, [link.target for link in stale])
-        if rule.replace:
+        if rule.replace and result.status in (DONE, CUT):
             sources = links.swap_sources(rule.id, result.emissions.keys() - {fact.id})
             known = not job.previous or (job.previous.status == DONE and not job.edited)
             for source in sources if known else links.sources_of_rule(rule.id):
                 if source != fact.id:
-                    self.unlink(self._store.facts.get(source), rule.id, result.row.started)
+                    self.unlink(self._store.facts.get(source), rule.id, started)
 
     def _take_effect(self, job: Job, result: Result, fact: Fact) -> None:
         facts = self._store.facts
@@ -198,6 +267,12 @@ class Recorder:
             return self._hand_over()
         if not (self._graph.cut_off or self._entities.was_live or self._entities.touched):
             return None
+        if self._graph.cut_off:
+            first = self._store.facts.first_of_key
+            come = {
+                fact for fact, was_live in self._entities.was_live.items() if not (was_live or fact in first)
+            }
+            hand_on_findings(self._store, self._graph, list(self._rules.values()), come)
         self._graph.retire_unreachable()
         self._entities.update(self._graph.changes)
         return self._hand_over()

@@ -12,17 +12,18 @@ import time
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 
 from ...core.rule import LOCAL
-from ...core.storage import Gate, QueueHead, TaskStore
+from ...core.storage import Gate, QueueHead, Store
 from ...core.work import READY, Task
+from .order import BudgetOrder
 from .rules import RuleIndex
 
 _WINDOW = 16
 _CROWD = 6  # with so many under way the order is loose anyway, and news can wait for the next window
-_SAMPLE_EVERY = 10  # one choice in so many goes to the service that has waited longest
 FILLING_SECONDS = 10.0  # a short batch goes once no task has joined it for so long
-_TRIAL_RUNS = 5  # a service's yield counts once it has run so often
+_SOON = 5.0  # seconds; a host that opens later is not waited for
 
 
 @dataclass(slots=True, eq=False)
@@ -50,21 +51,21 @@ class HostQueue:
 
 
 class Agenda:
-    def __init__(self, tasks: TaskStore, index: RuleIndex) -> None:
-        self._tasks, self._index = tasks, index
+    def __init__(self, store: Store, index: RuleIndex) -> None:
+        self._tasks = store.tasks
+        self._index = index
+        self._order = BudgetOrder(store, index)
         self._queues: dict[tuple[int, str], HostQueue] = {}
         self._offers: dict[tuple[int, bool], list[tuple[float, str]]] = {}  # heaps, by rule and locality
         self._closed: dict[str, list[HostQueue]] = {}
         self._reopenings: dict[str, float] = {}
         self._filling: dict[HostQueue, float] = {}  # and when a task last joined
-        self._served: dict[int, int] = {}
         self._interests: dict[int, float] = {}
-        self._choices = 0
         self._sizes: Counter[int] = Counter()  # upper bounds, for rules with a frontier
         self.running: Counter[str] = Counter()  # by host; a batch counts once
         self.uncounted = 0  # the other tasks of those batches
         self.gate: Gate | None = None
-        self.favour_yield = False
+        self.has_budget = False  # of the user's own
 
     def load(self) -> None:
         """Reads the queues from the store, as after a change of rules or limits."""
@@ -81,10 +82,19 @@ class Agenda:
         now = time.time()
         return [(q.rule, q.host, q.rests_until) for q in self._queues.values() if q.rests_until > now]
 
-    def end_rests(self, rules: Collection[int]) -> None:
+    def end_rests(self, rules: Collection[int]) -> int:
+        """Returns the number of queues that were at rest."""
+        resting = sum(rule in rules for rule, _, _ in self.rests())
         for (rule, _), queue in self._queues.items():
             if rule in rules:
                 queue.trouble = queue.rests_until = 0
+        if self.gate:
+            resting += self.gate.reopen()
+        others = self.rests()
+        self.load()
+        for rule, host, until in others:
+            self.queue(rule, host).rests_until = until
+        return resting
 
     def queue(self, rule: int, host: str) -> HostQueue:
         if (rule, host) not in self._queues:
@@ -184,11 +194,13 @@ class Agenda:
             elif task.priority != queue.bound:
                 queue.bound = task.priority
                 self._enqueue(queue, task.priority)
+            elif not local and self._must_wait(task, now):
+                break
             elif tasks := self._take_from(queue, now):
                 queue.taken.update(task.fact for task in tasks)
                 self.running[queue.host] += 1
-                self._choices += not local
-                self._served[queue.rule] = self._choices
+                if not local:
+                    self._order.chose(queue.rule)
                 return tasks
         return []
 
@@ -234,28 +246,37 @@ class Agenda:
         return queue.window[-1] if queue.window else None
 
     def _best_queue(self, local: bool) -> HostQueue | None:
-        best, best_score = None, -math.inf
-        sampling = self.favour_yield and not local and self._choices % _SAMPLE_EVERY == _SAMPLE_EVERY - 1
-        for (rule, is_local), heap in self._offers.items():
-            while heap and is_local == local:
-                queue = self._queues[rule, heap[0][1]]
-                if queue.closed or queue.bound != -heap[0][0]:
-                    heapq.heappop(heap)
-                    continue
-                score = -heap[0][0] * (1 if local else self._weight(rule))
-                if sampling and self._choices - self._served.get(rule, 0) >= _SAMPLE_EVERY - 1:
-                    score = 1e30 / (1 + self._served.get(rule, 0)) if self._weight(rule) < 1 else score
-                if best is None or score > best_score or (score == best_score and rule < best.rule):
-                    best, best_score = queue, score
-                break
-        return best
+        best = [queue for key in self._offers if key[1] == local and (queue := self._best_of(*key))]
+        if len(best) < 2:
+            return best[0] if best else None
+        if self.has_budget and not local:
+            return max(best, key=self._rank)
+        return max(best, key=lambda queue: (queue.bound, -queue.rule))
 
-    def _weight(self, rule: int) -> float:
-        """Under a budget, the share of a service's runs that found something new."""
-        tally = self._index.states[rule].tally
-        if not self.favour_yield or tally["runs"] < _TRIAL_RUNS:
-            return 1.0
-        return min(1.0, (tally["fruitful"] + 1) / (tally["runs"] + 1))
+    def _best_of(self, rule: int, local: bool) -> HostQueue | None:
+        heap = self._offers[rule, local]
+        while heap:
+            queue = self._queues[rule, heap[0][1]]
+            if not queue.closed and queue.bound == -heap[0][0]:
+                return queue
+            heapq.heappop(heap)
+        return None
+
+    def _rank(self, queue: HostQueue) -> tuple[float, ...]:
+        """An empty queue comes first, so that it is found out and dropped."""
+        task = self._head(queue)
+        return (math.inf,) if task is None else self._order.rank(task)
+
+    def _must_wait(self, task: Task, now: float) -> bool:
+        """Tells whether the rest of a budget is kept for another rule, whose busy host has work that comes first."""
+        if not (
+            self.has_budget and self.gate and self._closed and self._order.is_scarce(self.gate.requests_left)
+        ):
+            return False
+        soon = (host for host in self._closed if self._reopenings.get(host, now) < now + _SOON)
+        others = (queue for host in soon for queue in self._closed[host] if queue.rule != task.rule)
+        heads = (head for queue in islice(others, _WINDOW) if (head := self._head(queue)))
+        return any(self._order.is_ahead(head, task) for head in heads)
 
     def release(self, task: Task) -> None:
         """The task has ended, in whatever way."""

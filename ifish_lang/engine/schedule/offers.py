@@ -15,6 +15,7 @@ from ...core.work import (
     DECLINE,
     DEFERRED,
     DONE,
+    DOUBTED,
     HELD,
     LOCATE,
     NEVER,
@@ -40,6 +41,14 @@ _HOUR = 3600
 def _host_of(rule: Rule) -> str:
     """As far as it is known without the input."""
     return LOCAL if not rule.service else rule.host if isinstance(rule.host, str) else ANY_HOST
+
+
+def _wanted_since(row: ApplicationRow | None, refreshed: float) -> float:
+    """Returns the time from before which no stored reply will do."""
+    if row is None:
+        return 0.0
+    # The stored pages of a refresh that did not end are partly old, and no list that ever was.
+    return max(refreshed, row.started if len(row.baseline) > 1 and row.status != DOUBTED else 0.0)
 
 
 class Offers:
@@ -80,13 +89,13 @@ class Offers:
         elif (
             not row
             or row.version != state.version
-            or row.status in (PARTIAL, OUTDATED)
+            or row.status in (PARTIAL, OUTDATED, DOUBTED)
             or row.started < state.not_before
             or (
                 row.status == DONE and (row.asked or math.inf) < state.not_before
             )  # an edit replayed old responses
         ):
-            self.offer(rule, fact, row, late=late)
+            self.offer(rule, fact, row, _wanted_since(row, state.not_before), late)
         elif late:
             self.sleep(rule, fact, row, row.asked or row.started, bool(state.precondition_reads))
 
@@ -135,6 +144,12 @@ class Offers:
             self.urgent[job.pair] = job
         elif job.task.due != NEVER:
             self._agenda.push(job.task)
+
+    def ask_again(self, job: Job, not_before: float, state: str = READY) -> None:
+        """Puts an application that has just ended back onto the agenda."""
+        host = _host_of(job.rule) if job.task.host == LOCAL else job.task.host
+        task = Task(*job.pair, host, job.task.priority, job.task.boost, not_before=not_before, state=state)
+        self._agenda.push(task)
 
     def invalidate(self, fact: Fact, rule_id: int) -> None:
         """Has a rule run again: after the other local work, or else when the fact returns or the rule is loaded."""

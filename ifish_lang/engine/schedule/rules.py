@@ -52,6 +52,9 @@ class RuleIndex:
             ]
         return self._by_type[type_name]
 
+    def has_service_for(self, type_name: str) -> bool:
+        return any(rule.service for rule in self.taking(type_name))
+
     def watches(self, observer: Rule, type_name: str) -> bool:
         return any(name in observer.watches for name in ("*", *self.types.lineage(type_name)))
 

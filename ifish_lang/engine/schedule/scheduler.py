@@ -9,15 +9,17 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 
 from ...core.infochunk import ROOT, Fact
 from ...core.limits import PATIENCE, Limits
-from ...core.reasons import Reason
+from ...core.reasons import SUSPECT, Reason
 from ...core.rule import ANY_HOST, LOCAL, Rule
 from ...core.storage import Store
 from ...core.types import Types
 from ...core.work import (
     APPLY,
     CHECK,
+    CUT,
     DECLINED,
     DONE,
+    DOUBTED,
     FAILED,
     HELD,
     LOCATE,
@@ -27,6 +29,7 @@ from ...core.work import (
     RETRYING,
     RUN,
     WAITING,
+    ApplicationRow,
     Changes,
     Job,
     Pair,
@@ -35,14 +38,18 @@ from ...core.work import (
 )
 from .agenda import FILLING_SECONDS, Agenda
 from .backfill import Backfill
+from .budget import CrawlBudget
+from .lineage import is_open_ended
 from .observers import due_observers, first_changed
 from .offers import Offers
+from .parents import Parents
 from .reads import Reads
 from .rules import RuleIndex
 from .setbacks import REST_SECONDS, back_off, weigh_failure
 
 _LOCAL_SLOTS = 64
 _TOGETHER_SECONDS = 0.25  # the tasks of one batch come due again within this time
+_SHARE_OF_BUDGET = 6
 _HURRIED = 10_000  # tasks of one rule in a round
 _LEAST_ROUNDS = 10  # of running again, however low --max-steps is
 _IDLE_ROUNDS = "idle observers keep feeding each other"
@@ -52,9 +59,11 @@ class Scheduler:
     def __init__(self, store: Store, notice: Callable[[str], None]) -> None:
         self._store, self._notice = store, notice
         self.index = RuleIndex(store)
-        self.agenda = Agenda(store.tasks, self.index)
+        self.agenda = Agenda(store, self.index)
         self._offers = Offers(store, self.index, self.agenda)
         self._backfill, self._reads = Backfill(store, self.index), Reads(store)
+        self._parents = Parents(store, self.index)
+        self.crawl_budget = CrawlBudget()
         self.running: dict[Pair, Job] = {}
         self._again: set[Pair] = set()  # running, and outdated already
         self._starting: deque[Job] = deque()
@@ -101,7 +110,10 @@ class Scheduler:
 
     def set_limits(self, limits: Limits) -> None:
         self._offers.limits, self._offers.deferred, self.idle = limits, True, False
-        self.agenda.favour_yield = limits.max_requests is not None or limits.duration is not None
+        self.agenda.has_budget = limits.has_own_budget
+        self.crawl_budget.size = math.inf if limits.crawl_budget is None else limits.crawl_budget
+        self.crawl_budget.has_held_work = False
+        self._parents.forget()
         for rule in self.index.rules.values():
             self._store.tasks.release(rule, limits)
         self.agenda.load()
@@ -109,6 +121,8 @@ class Scheduler:
     def take_up_refreshes(self, due_by: float, timers: bool) -> None:
         """Those of `every` that are due by then, and with `timers` those that come due later."""
         self._offers.due_by, self._offers.next_due, self._timers = due_by, 0.0, timers
+        if (self._store.tasks.next_due(retries=False) or math.inf) <= due_by:
+            self._put_overdue_first()
         self.agenda.woke(self._store.tasks.wake(due_by, retries=False))
         self.idle, self._more = False, True
 
@@ -127,14 +141,22 @@ class Scheduler:
     def allowance(self) -> float:
         return self._allowance
 
-    def refresh(self, now: float) -> None:
-        """Has the services ask again for all that they got before this time."""
+    def refresh(self, now: float, full: bool = False) -> None:
+        """Has the services ask again for all that they got before this time. With `full`, mirrors read everything."""
         self._store.rules.order_refresh(now)
-        self._store.tasks.put_overdue_first()
-        self.agenda.load()
+        self._put_overdue_first()
         for rule in self.index.rules.values():
             if rule.service:
                 self.outdate(rule, now)
+            if full and rule.resync is not None:
+                self._store.applications.order_full_reads(rule.id)
+
+    def _put_overdue_first(self) -> None:
+        self.agenda.catch_up()
+        for rule in self.index.rules.values():
+            if rule.service:
+                self._store.tasks.put_overdue_first(rule)
+        self.agenda.load()
 
     def outdate(self, rule: Rule, before: float) -> None:
         """Has one service ask again for all that it got before this time."""
@@ -142,23 +164,35 @@ class Scheduler:
         state.not_before = max(state.not_before, before)
         self._store.rules.rescan(state)
 
-    def retry_failed(
-        self, reasons: Collection[Reason] = (), ask_again: bool = True, only: Rule | None = None
-    ) -> int:
-        """Queues failed applications again, and returns how many."""
-        store, count, rules = self._store, 0, {only.id} if only else set(self.index.rules)
-        self.agenda.end_rests(rules)
-        for fact_id, rule_id in store.applications.ended_with(FAILED, reasons):
-            if rule_id in rules and (fact := store.facts.get(fact_id)).retired is None:
-                count += 1
-                if (fact_id, rule_id) not in self.running:
-                    store.tasks.remove(fact_id, rule_id)  # it may sleep until its `every`
-                self._offers.offer(
-                    self.index.rules[rule_id],
-                    fact,
-                    store.applications.get(fact_id, rule_id),
-                    store.now() if ask_again else 0.0,
-                )
+    def retry_failed(self, only: Rule | None = None) -> int:
+        """Asks again for what has failed, was skipped for its reply, or waits after trouble. Returns how many."""
+        rules = {only.id} if only else set(self.index.rules)
+        applications = self._store.applications
+        pairs = applications.ended_with(FAILED) + applications.ended_with(DONE, [Reason.SKIPPED])
+        count = self._offer_again(pairs, rules, self._store.now())
+        for rule in rules:
+            self._store.tasks.end_back_offs(rule)
+        return count + self.agenda.end_rests(rules)
+
+    def accept_suspect(self, only: Rule | None = None) -> None:
+        """Has the applications whose replies are in doubt go over those again, without asking for them."""
+        applications = self._store.applications
+        pairs = applications.ended_with(FAILED, SUSPECT) + applications.ended_with(DOUBTED)
+        pairs += applications.ended_with(CUT, [Reason.STOPPED])
+        self._offer_again(pairs, {only.id} if only else set(self.index.rules), 0.0)
+
+    def _offer_again(self, pairs: Iterable[Pair], rules: Collection[int], not_before: float) -> int:
+        store, count = self._store, 0
+        for fact_id, rule_id in pairs:
+            fact, row = store.facts.get(fact_id), store.applications.get(fact_id, rule_id)
+            if rule_id not in rules or fact.retired is not None or not row:
+                continue
+            if row.status == DONE and not row.evidence:  # It was skipped without a request.
+                continue
+            count += 1
+            if (fact_id, rule_id) not in self.running:
+                store.tasks.remove(fact_id, rule_id)  # It may sleep until its `every`.
+            self._offers.offer(self.index.rules[rule_id], fact, row, not_before)
         return count
 
     def hurry(self) -> bool:
@@ -266,6 +300,8 @@ class Scheduler:
             endless = self._is_endless("rules that read each other's findings keep changing them")
             self.agenda.woke(self._store.tasks.wake_deferred(HELD if endless else READY))
             return True
+        if not (self._unsettled or self.agenda.has_local_work()):
+            self.agenda.woke(self._parents.release())
         return self._offer_observers(idle=False)  # those that were waiting for the local work
 
     def _is_endless(self, rounds: str) -> bool:
@@ -291,20 +327,29 @@ class Scheduler:
         for rule, dropped in agenda.trim():
             self.dropped += dropped
             self.index.states[rule].tally["dropped"] += dropped
-        free = concurrency - agenda.running.total() + agenda.running[LOCAL]
+        under_way = agenda.running.total() - agenda.running[LOCAL]
+        left = agenda.gate.requests_left if agenda.gate else math.inf
+        # Towards the end of a budget few start together, so that few rows are left half done.
+        free = min(concurrency, max(1, left / _SHARE_OF_BUDGET)) - under_way
         if free <= 0 or (self.index.holding and (self._offers.inline or agenda.holds_requests(now))):
+            return False
+        if any(self._is_listing_refreshes(rule) for rule in self._backfill.behind()):
             return False
         # While others wait, no host gets more than half of the slots: it might stall with them.
         share = max(1, concurrency // 2) if agenda.contested() else concurrency
-        while (
-            len(self._starting) < free and self._allowance > 0 and (tasks := agenda.take(now, False, share))
-        ):
+        while len(self._starting) < free and self._allowance > 0 and not self.crawl_budget.is_booked:
+            if not (tasks := agenda.take(now, False, share)):
+                break
             for task in tasks:
                 if self._allowance > 0:
                     self._start_task(task)
                 else:
                     agenda.release(task)
         return bool(self._starting)
+
+    def _is_listing_refreshes(self, rule: int) -> bool:
+        """Until all tasks of a refresh are on the agenda, nothing tells which of them must wait for others."""
+        return self.index.rules[rule].service and self.index.states[rule].not_before > 0
 
     def _find_last_work(self) -> bool:
         """Short batches, once nothing that is about to run could fill them; and then idle observers."""
@@ -344,21 +389,37 @@ class Scheduler:
             self._store.tasks.remove(fact.id, rule.id)
         elif not self.limits.admit(rule, fact):
             self.agenda.push(task._replace(state=HELD, due=0.0), replace=True)
-        else:
-            row = self._store.applications.get(fact.id, rule.id)
-            if row and row.started < self.index.states[rule.id].not_before:
-                row = row._replace(cursor=None)  # a refresh starts at the first page
-            self._allowance -= 1
-            # A task at a host has passed its precondition, and only what that read can have changed since.
-            is_plain = not (
-                row or rule.merged or self._store.reads.kinds or fact.type in self.index.types.documents
-            )
-            checked = task.host != LOCAL and fact.id > self._last_fact_before and is_plain
-            self._starting.append(
-                self._start(Job(rule, fact, task, row, APPLY if checked else RUN, queued=True))
-            )
+        elif self._start_admitted(rule, fact, task):
             return
+        else:
+            self.agenda.push(task._replace(state=HELD), replace=True)
         self.agenda.release(task)
+
+    def _start_admitted(self, rule: Rule, fact: Fact, task: Task) -> bool:
+        """Returns false if the task must wait for the default budget, or for the refresh of its input's source."""
+        row = self._store.applications.get(fact.id, rule.id)
+        budget, is_request = self.crawl_budget, rule.service and task.host != LOCAL
+        is_guarded = (
+            is_request and not row and budget.size < math.inf and is_open_ended(self._store.facts, fact)
+        )
+        if is_guarded and budget.is_spent:
+            budget.has_held_work = True
+            return False
+        if is_request and row and task.not_before and self._parents.holds(task, fact):
+            return False
+        if row and row.started < self.index.states[rule.id].not_before:
+            row = row._replace(cursor=None)  # A refresh starts at the first page.
+        self._allowance -= 1
+        # A task at a host has passed its precondition, and only what that read can have changed since.
+        is_plain = not (
+            row or rule.merged or self._store.reads.kinds or fact.type in self.index.types.documents
+        )
+        checked = task.host != LOCAL and fact.id > self._last_fact_before and is_plain
+        job = self._start(Job(rule, fact, task, row, APPLY if checked else RUN, queued=True))
+        self._starting.append(job)
+        if is_guarded:
+            budget.start(job)
+        return True
 
     def finish(self, job: Job, result: Result) -> None:
         pair, fact = job.pair, self._store.facts.get(job.fact.id)
@@ -369,13 +430,16 @@ class Scheduler:
             self._again.add(pair)
         again = pair in self._again
         if result.status != PARTIAL:
-            self._release(job)
+            self._release(job, result)
             if fact.retired is None:
                 self._follow_up(job, result, fact)
         if again:
             self._offers.invalidate(fact, job.rule.id)
 
-    def _release(self, job: Job) -> None:
+    def _release(self, job: Job, result: Result | None = None) -> None:
+        self.crawl_budget.end(job, result)
+        if job.rule.service and job.task.not_before:
+            self._parents.ended([job.fact.id])
         del self.running[job.pair]
         self._again.discard(job.pair)
         if job.queued:
@@ -405,8 +469,30 @@ class Scheduler:
                 self._rounds.clear()
             elif result.responses:
                 del self._rounds[_IDLE_ROUNDS]
-        if rule.every:
+        if not self._has_more_to_ask(job, result, row) and rule.every:
             self._offers.sleep(rule, fact, row, (status == DONE and row.asked) or time.time())
+
+    def _has_more_to_ask(self, job: Job, result: Result, row: ApplicationRow) -> bool:
+        """Queues the application again if it must confirm a loss, or if an edit has only gone over old replies."""
+        previous, read = job.previous, result.read
+        if not (previous and read):
+            return False
+        if row.reason == Reason.CONFIRMING:
+            # The other pages of this pass serve again, but none from before it.
+            self._offers.ask_again(job, min(read.oldest, row.started))
+        elif not job.edited or row.status not in (DONE, CUT):
+            return False
+        elif read.oldest < job.task.not_before:  # A run without requests has made do with what was stored.
+            self._offers.ask_again(job, job.task.not_before, HELD)
+        elif (
+            previous.baseline
+            and read.oldest < previous.started
+            and {*result.responses} <= {*previous.baseline}
+        ):
+            self._offers.ask_again(job, previous.started)
+        else:
+            return False
+        return True
 
     def _requeue(self, job: Job, result: Result, task: Task) -> None:
         if result.status == RETRYING:
@@ -428,6 +514,7 @@ class Scheduler:
         for type_name, retired in changes.retired.items():
             if self.index.taking(type_name):
                 self._store.tasks.remove_facts(retired)
+                self._parents.retired(retired)
         if changes.interests:
             self.agenda.reprioritize(changes.interests)
         if changes.by_observer and (rule := self.latest and self.latest.rule) and rule.growth is not None:

@@ -44,7 +44,6 @@ class Environment(Protocol):
     classifier: Callable[..., Any] | None
     schemes: Schemes
     reader: Reader
-    accepts: bool | str  # whether this run believes suspect replies, or of which service
     memory: dict[str, Any]  # where packs keep their models while the fish runs
 
     def on_loop(self, coroutine: Coroutine[Any, Any, T]) -> Any: ...
@@ -141,15 +140,9 @@ def fetch(
     request.named, request.secrets = context.rule.origins, context.secrets
     request.follow, request.stored, request.robots, request.keep_body = follow, store, robots, keep_body
     how = rendering(plain(render))
-    request.render, request.believes = how and how.at(url), is_believed()
+    request.render, request.believes = how and how.at(url), context.is_accepted
     request.checks = Checks(default_verdict if check else _retry_or_accept, size_for)
     return environment().on_loop(send(request, context))
-
-
-def is_believed() -> bool:
-    """Whether the user has accepted the suspect replies of the rule that is running."""
-    accepts = environment().accepts
-    return accepts is True or (bool(accepts) and accepts == current().rule.name)
 
 
 def send(request: Request, context: RuleContext) -> Coroutine[Any, Any, Response]:

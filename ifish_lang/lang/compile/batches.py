@@ -71,7 +71,7 @@ class Batch:
         self._quota = compile_quota(node["quota"] or service["quota"], templates)
         self._has_own_quota, self._has_request = bool(node["quota"]), bool(service["request"])
         self._gathering: list[_Value] = []
-        if service["paginate"] and not (self._asks_missing and self._has_request):
+        if service["paginate"].value not in (None, "none") and not (self._asks_missing and self._has_request):
             service["paginate"].complain(
                 "a batch is not paged, so a part might hold only a first page",
                 "give the service a `request` and the batch `missing: ask`, and make the incomplete parts null",

@@ -200,31 +200,37 @@ class Output(Extractor):
             item for match in matches for item in _listed(self.transform(match, scope)) if item is not None
         ]
 
-    def emit(self, matches: Sequence[Any], scope: Variables, context: RuleContext) -> None:
+    def emit(self, matches: Sequence[Any], scope: Variables, context: RuleContext) -> int:
+        """Returns the number of rows: the values that it has emitted, and those that its `when` has left out."""
+        rows = 0
         if not (self.fields or self.has_value or self._when or self._note or self._interest):
             for value in map(value_of, matches):
-                if value != "":
-                    context.emit(self.type, context.normalize(self.type, value))
-            return
+                if value != "" and (value := context.normalize(self.type, value)) is not None:
+                    context.emit(self.type, value)
+                    rows += 1
+            return rows
         for raw in matches:
             for match in _listed(self.transform(raw, scope)) if self.has_value else (raw,):
                 typed: Typed = []
                 value = self.finish(match, scope, context, typed)
-                if value is None or value == "":
-                    continue
-                scope.match = value
-                if self._when and not self._when(scope):
-                    context.remark = context.remark or (
-                        Reason.WHEN,
-                        f"the `when` of its output {self.type} is false",
-                    )
-                    continue
-                value = context.normalize(self.type, value)
-                if value is not None:
-                    note = self._note(scope) if self._note else None
-                    context.emit(self.type, value, note, _number(self._interest, scope))
-                    for type_name, part in typed:
-                        context.emit(type_name, part)
+                if value is not None and value != "":
+                    rows += self._emit_one(value, typed, scope, context)
+        return rows
+
+    def _emit_one(self, value: Json, typed: Typed, scope: Variables, context: RuleContext) -> bool:
+        """Returns false if the value does not fit its type."""
+        scope.match = value
+        if self._when and not self._when(scope):
+            context.remark = context.remark or (Reason.WHEN, f"the `when` of its output {self.type} is false")
+            return True
+        value = context.normalize(self.type, value)
+        if value is None:
+            return False
+        note = self._note(scope) if self._note else None
+        context.emit(self.type, value, note, _number(self._interest, scope))
+        for type_name, part in typed:
+            context.emit(type_name, part)
+        return True
 
 
 def _number(evaluate: Callable[[Variables], Any] | None, scope: Variables) -> Any:

@@ -1,41 +1,36 @@
-"""Paging: where the next page is, and when to stop. Each page commits with the place of the next."""
+"""Paging: where the next page of a list is, and when there is none."""
 
 from __future__ import annotations
 
-import asyncio
 import copy
 import re
-import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any
 
 from ...content import urls
-from ...content.response import Response
-from ...core.context import current
-from ...core.errors import Failure, Retry, Skip, Suspect
-from ...core.reasons import Reason
+from ...core.errors import Failure
 from ...core.values import Json, brief, digest, plain
-from ...core.work import FAILED
 from ...net.middleware.secrets import PLACEHOLDER
 from ...net.request import Request
-from ..api.ambient import environment, send
 from ..spec.model import Code, Node
 from ..templates.selectors import Match, Reply, value_of
 from ..templates.template import Templates
+from .next_pages import next_in_link_header, next_page
 from .outputs import Extractor, Variables
 from .requests import Parts
+from .totals import compile_total
 
 MAX_EMPTY_PAGES = 100  # in a row, each with a new cursor
-_REMEMBERED_PAGES = 50  # across a resumption; within one, all are
+AUTO, NONE = "auto", "none"
 _PLACES = {"query": "query", "json": "json", "form": "form", "header": "headers"}
-_LINK = re.compile(r'<([^>]*)>((?:[^,"<]|"[^"]*")*)')
-_REL = re.compile(r';\s*rel\s*=\s*(?:"([^"]*)"|([^\s;]+))', re.I)
+Build = Callable[[Parts], Request]
 
 
 @dataclass
 class Place:
-    """How far paging has come."""
+    """How far paging has come. It commits with each page."""
 
     at: Json
     page: int = 1
@@ -44,25 +39,41 @@ class Place:
     contents: list[str] = field(default_factory=list)  # digests of earlier pages' matches
     matches: int = 0  # so far
     visited: list[str] = field(default_factory=list)  # and of earlier places
+    seen: Json = None  # what the pages so far have shown, for the service
 
 
-@dataclass(frozen=True)
-class Stop:
-    reason: str
-    surprising: bool = False
-    cut_short: bool = False  # there may be more
+class Stop(StrEnum):
+    NO_NEXT = "there is no next page"
+    WHILE = "`while` is false"
+    EMPTY = "a page is empty"
+    REPEATS = "a page repeats an earlier one"
+    MISSING = "the next page is missing"
+    MANY_EMPTY = f"{MAX_EMPTY_PAGES} pages in a row are empty"
+    MAX_PAGES = "max-pages is reached"
 
 
 class Pager:
     def __init__(
-        self, node: Node, templates: Templates, variables: Sequence[str], namespaces: Mapping[str, str]
+        self,
+        node: Node,
+        templates: Templates,
+        variables: Sequence[str],
+        namespaces: Mapping[str, str],
+        language: str,
+        own_vars: frozenset[str],
     ) -> None:
+        """`language` is that of the first output, and `own_vars` are those that the user has set."""
         self._function = (
             templates.function(node, ("body", *variables, "page")) if isinstance(node.value, Code) else None
         )
+        self._is_auto = AUTO in (node.value, node["by"].value)
+        self.total = compile_total(node["total"], templates, variables, namespaces, language)
+        self.is_bundled = node.spec.source.kind == "bundled"
+        self.cap_vars = re.findall(r"vars\.(\w+)", str(node["max-pages"].value))
+        self.has_own_cap = not self.is_bundled or not own_vars.isdisjoint(self.cap_vars)
         self._by: str = node["by"].value or "function"
-        self._counts = self._by in ("page", "offset")
-        self._param: str | None = node["param"].value or (self._by if self._counts else None)
+        self.counts = self._by in ("page", "offset")
+        self._param: str | None = node["param"].value or (self._by if self.counts else None)
         self._in = _PLACES[node["in"].value or "query"]
         self._start = templates.value(
             node["start"], [name for name in variables if name not in ("body", "response")]
@@ -79,80 +90,27 @@ class Pager:
             node.complain(
                 f"paging by {self._by} needs a selector for it", "add one, as in `json: next`", key=True
             )
-        elif has_selector and self._by in ("page", "offset", "link-header"):
+        elif has_selector and self._by in ("page", "offset", "link-header", AUTO):
             node.complain(
                 f"paging by {self._by} takes no selector", "page `by: cursor` or `by: next`", key=True
             )
 
-    def _first(self, scope: Variables, fresh: float = 0.0) -> Place:
+    @property
+    def _takes_any(self) -> bool:
+        """Tells whether the next page may be given as a URL, or as a record to merge into the request."""
+        return bool(self._function) or self._is_auto
+
+    def first(self, scope: Variables, fresh: float = 0.0) -> Place:
         start = plain(self._start(scope))
-        if self._counts:
+        if self.counts:
             start = _whole(int(self._by == "page") if start is None else start, "start")
         return Place(start, fresh=fresh)
 
-    def first_request(self, parts: Parts, scope: Variables, build: Callable[[Parts], Request]) -> Request:
-        return self._request(parts, self._first(scope), build)
+    def first_request(self, parts: Parts, scope: Variables, build: Build) -> Request:
+        return self.request(parts, self.first(scope), build)
 
-    async def run(
-        self,
-        parts: Parts,
-        scope: Variables,
-        build: Callable[[Parts], Request],
-        read: Callable[[Response, Variables, int, bool], list[Any]],
-    ) -> int:
-        """Gives the number of matches on all pages."""
-        context, notice = current(), environment().notice
-        place = Place(**context.cursor) if context.cursor else self._first(scope)
-        most, restarted = self._most(scope), False
-        failed_before = context.job.previous is not None and context.job.previous.status == FAILED
-        while True:
-            request, asked_before = self._request(parts, place, build), context.requests
-            try:
-                matches = read(
-                    await send(request, context), scope, place.page, place.page == 1 or not self._counts
-                )
-                place.matches += len(matches)
-            except (Skip, Failure) as error:
-                if (
-                    place.page == 1
-                    or isinstance(error, Suspect)
-                    or (isinstance(error, Retry) and not failed_before)
-                ):
-                    raise
-                if not (self._counts or asked_before or restarted):  # the cursor is from an earlier day
-                    notice(f"{context.rule.name}: a stored cursor has expired, so paging starts over")
-                    place, restarted = self._first(scope, fresh=time.time()), True
-                    context.checkpoint(asdict(place))
-                    continue
-                if isinstance(error, Failure):
-                    raise
-                stop: Stop | None = Stop("the next page is missing", not self._counts, not self._counts)
-            else:
-                stop = self._advance(place, matches, scope)
-                if not stop and most is not None and place.page > _whole(most, "max-pages"):
-                    stop = Stop("max-pages is reached", surprising=True, cut_short=True)
-            if stop:
-                if stop.cut_short:
-                    reason = Reason.SCOPE if "max-pages" in stop.reason else Reason.STOPPED
-                    context.cut = (reason, f"paging stopped: {stop.reason}")
-                context.result.paging = stop.reason
-                if stop.surprising:
-                    notice(f"{context.rule.name}: paging stopped because {stop.reason}")
-                elif 2 * len(context.responses) <= len(context.baseline) and not (
-                    context.rule.keep or context.job.edited
-                ):
-                    pages = f"{len(context.baseline):,} pages now has {len(context.responses):,}"
-                    notice(f"{context.rule.name}: a list of {pages}; if that is wrong, check its `paginate`")
-                return place.matches
-            recent = {
-                "contents": place.contents[-_REMEMBERED_PAGES:],
-                "visited": place.visited[-_REMEMBERED_PAGES:],
-            }
-            context.checkpoint(vars(place) | recent)
-            await asyncio.sleep(0)  # stored pages come without a pause
-
-    def _request(self, parts: Parts, place: Place, build: Callable[[Parts], Request]) -> Request:
-        is_url = self._by in ("next", "link-header") or (self._function and isinstance(place.at, str))
+    def request(self, parts: Parts, place: Place, build: Build) -> Request:
+        is_url = self._by in ("next", "link-header") or (self._takes_any and isinstance(place.at, str))
         if is_url and place.page > 1:
             request = _onward(build(parts), place.at)
         else:
@@ -176,39 +134,56 @@ class Pager:
             target[last] = value
         return parts
 
-    def _advance(self, place: Place, matches: list[Any], scope: Variables) -> Stop | None:
+    def repeats(self, place: Place, matches: list[Any]) -> bool:
+        """Tells whether an earlier page had the same matches, and remembers this page's."""
         content = digest([_content(match) for match in matches]).hex()[:16]
-        scope["page"] = place.page
-        place.visited.append(digest(place.at).hex()[:16])
-        following = self._following(place, len(matches), scope)
-        if self._while and not self._while(scope):
-            return Stop("`while` is false")
-        if not following and type(following) is not int:
-            return Stop("there is no next page")
-        if matches and content in place.contents:
-            return Stop("a page repeats an earlier one", surprising=True, cut_short=not self._counts)
-        if not matches and (self._counts or digest(following).hex()[:16] in place.visited):
-            return Stop("a page is empty")
-        place.empty = 0 if matches else place.empty + 1
-        if place.empty >= MAX_EMPTY_PAGES:
-            return Stop(f"{MAX_EMPTY_PAGES} pages in a row are empty", surprising=True, cut_short=True)
+        is_known = bool(matches) and content in place.contents
         place.contents.append(content)
-        place.at, place.page = following, place.page + 1
-        return None
+        return is_known
 
-    def _following(self, place: Place, count: int, scope: Variables) -> Json:
+    def advance(self, place: Place, count: int, scope: Variables) -> Stop | None:
+        """Moves the place on from a page that has so many matches, or returns why the list ends there."""
+        place.matches += count
+        place.visited.append(digest(place.at).hex()[:16])
+        following = self.following(place, count, scope)
+        if self._while and not self._while(scope):
+            return Stop.WHILE
+        if following is None:
+            return Stop.NO_NEXT
+        if not count and (self.counts or digest(following).hex()[:16] in place.visited):
+            return Stop.EMPTY
+        place.empty = 0 if count else place.empty + 1
+        if place.empty >= MAX_EMPTY_PAGES:
+            return Stop.MANY_EMPTY
+        place.at = following
+        place.page += 1
+        most = self._most(scope)
+        return Stop.MAX_PAGES if most is not None and place.page > _whole(most, "max-pages") else None
+
+    def skipped(self, place: Place, pages: int, size: int) -> Place:
+        """Returns the place so many pages further on, for a list whose pages are counted."""
+        step = 1 if self._by == "page" else size
+        return Place(place.at + pages * step, place.page + pages)
+
+    def following(self, place: Place, count: int, scope: Variables) -> Json:
+        """Returns the place of the page after the scope's reply, or None."""
         assert scope.reply
         response = scope.reply.response
-        if self._counts:
+        scope["page"] = place.page
+        if self.counts:
             return place.at + (1 if self._by == "page" else count)
-        if self._function:
+        if self._is_auto:
+            found: Json = next_page(scope.reply, place.page, place.matches) if count else None
+        elif self._function:
             found = plain(self._function(scope))
         elif self._by == "link-header":
             found = next_in_link_header(response.headers.get("link", ""))
         else:
             assert self._next
             found = plain(self._next.first(scope.reply, scope, link=self._by == "next"))
-        if self._by == "cursor" or not found or (self._function and isinstance(found, dict)):
+        if not found and type(found) is not int:
+            return None
+        if self._by == "cursor" or (self._takes_any and isinstance(found, dict)):
             return found
         url = urls.resolve_link(found, response.url) if isinstance(found, str) else None
         if not (url and urls.is_web(url)):
@@ -224,14 +199,6 @@ def _onward(first: Request, url: str) -> Request:
         if PLACEHOLDER.search(part) and part.partition("=")[0] not in given:
             request.url += ("&" if "?" in request.url else "?") + part
     return request
-
-
-def next_in_link_header(header: str) -> str | None:
-    for target, parameters in _LINK.findall(header):
-        relation = _REL.search(parameters)
-        if relation and "next" in (relation[1] or relation[2] or "").lower().split():
-            return str(target)
-    return None
 
 
 def _content(match: Any) -> Json:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from ...core.context import current
@@ -15,7 +14,7 @@ from ...core.rule import Rule
 from ...core.values import Json, brief, leaves, plain
 from ..spec.fingerprint import fingerprint
 from ..spec.library import BUNDLED, Library
-from ..spec.limits import READERS
+from ..spec.limits import READERS, with_changes
 from ..spec.model import HY, Node, Source, Spec
 from ..templates.template import Templates
 from .extensions import Extensions
@@ -108,8 +107,18 @@ class Program:
         self.seeds: list[tuple[str, Json]] = []
         self.about: dict[str, dict[str, Json]] = {}  # of each rule, for those who only read the fish
         self.extensions = Extensions(specs, self.vars, self._problems)
+        own_roots = [root for root in roots if root.spec.source.kind != "bundled"]
+        own_vars = frozenset(
+            [*overrides, *(name for root in own_roots for name, _ in root["vars"].entries())]
+        )
+        self.own_limits = {name for root in own_roots for name, _ in root["limits"].entries()}
         setting = Setting(
-            self.vars, self.types, self.extensions.version, self.warnings, self.extensions.classifier_version
+            self.vars,
+            self.types,
+            self.extensions.version,
+            self.warnings,
+            self.extensions.classifier_version,
+            own_vars,
         )
         for root in roots:
             self._add_seeds(root)
@@ -258,7 +267,7 @@ def _limits(roots: Sequence[Node], templates: Templates) -> Limits:
         for name, node in root["limits"].entries():
             attribute, read = READERS[name]
             changes[attribute] = templates.setting(node).parse(read)
-    return replace(Limits(), **changes)
+    return with_changes(Limits(), changes)
 
 
 def _typed_like(name: str, value: Json, default: Json) -> Json:

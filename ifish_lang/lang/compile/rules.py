@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable
 from typing import Any
@@ -24,16 +25,18 @@ from ..templates.selectors import Reply
 from ..templates.template import Templates
 from .auth import compile_auth
 from .batches import VARIABLES, Batch
+from .coded_services import checked
 from .joins import Join
 from .outputs import Output, Variables
-from .paging import Pager
+from .paging import NONE, Pager
 from .references import refers_to
 from .requests import RequestTemplate, compile_errors, compile_pauses, compile_quota
 from .results import minding_results
 from .services import Service
-from .suspects import Guard, guarded
+from .suspects import SuspectCheck, check_count
 from .versions import Setting, versions
 
+DEFAULT_RESYNC = 7 * 86400.0
 _BEFORE_JOINS = ("input", "vars", "last_run", "now")
 
 
@@ -70,7 +73,8 @@ class Definition:
         self.batch: Batch | None = None
         self.secrets: list[str] = []
         self._format: str | None = node["format"].value
-        self._guard = Guard(self.outputs, self._format, node["min-matches"].value)
+        self._check = SuspectCheck(self.outputs, self._format, node["min-matches"].value)
+        self._is_paged = bool(node["paginate"]) and node["paginate"].value != NONE
         self._documents = setting.types.types.documents
         service = service and not node["ask"]
         self._check_parts(service)
@@ -83,7 +87,7 @@ class Definition:
             service = service or any(refers_to(code.function, fetch) for code in codes)
             if service:
                 gives_pages = any(part.value in self._documents for part in node["gives"].each())
-                transducer = guarded(transducer, node["min-matches"].value, gives_pages)
+                transducer = checked(transducer, node["min-matches"].value, gives_pages)
         else:
             transducer = (
                 self._service() if service else self._asking() if node["ask"] else self._apply_to_input
@@ -103,7 +107,7 @@ class Definition:
         if service:
             rule.host, rule.replayable = (
                 self._host(),
-                not self.templates.words and self.request is not None and not node["paginate"],
+                not self.templates.words and self.request is not None and not self._is_paged,
             )
         self._set_options(rule)
         self._check_joins(rule)
@@ -168,6 +172,8 @@ class Definition:
             node["replace"].complain(
                 "`replace` is for a rule without an input", "remove it, or the input", key=True
             )
+        is_own_code = bool(node["run"]) and node.spec.source.kind != "bundled"
+        rule.counted = None if is_own_code else frozenset(output.type for output in self.outputs)
         rule.batch = self.batch.size if self.batch else 1
         rule.depth = 1 if node["depth"].value is None else node["depth"].value
         rule.interval, rule.per_host = node["rate"].parse(units.interval), node["per-host"].value
@@ -181,12 +187,17 @@ class Definition:
             )
         rule.frontier = self.templates.setting(node["frontier"]).parse(limits.count)
         rule.keep = self.templates.uses("last_run") if node["keep"].value is None else node["keep"].value
+        if rule.service and rule.keep and node["keep"].value is None:
+            rule.resync = self.templates.setting(node["resync"]).parse(_resync) or DEFAULT_RESYNC
+        elif node["resync"]:
+            message = "`resync` is for a service that uses `last_run`, and does not say `keep`"
+            node["resync"].complain(message, "remove it", key=True)
         rule.every, rule.growth = self.templates.setting(node["every"]).parse(_schedule) or (None, None)
         rule.watches = tuple(part.value for part in node["watch"].each()) or rule.inputs or ("*",)
 
     def scope(self, chunk: Infochunk) -> Variables:
         context = applying()
-        since = context and context.since
+        since = context and context.last_run
         scope = Variables(
             input=chunk.data, vars=self._setting.vars, last_run=since and units.timestamp(since)
         )
@@ -249,7 +260,7 @@ class Definition:
                 matches := output.matches(reply if reads_reply else chunk.data, scope), scope, context
             )
             most = max(most, len(matches))
-        self._guard.check_count(most)
+        check_count(most, self._check.least)
 
     def _asking(self) -> Callable[[Infochunk], Any]:
         node = self.node["ask"]
@@ -303,10 +314,12 @@ class Definition:
             template.insist_on_origin(node["request"], bool(self.secrets), only_for_login)
         if batch:
             batch.template.insist_on_origin(node["batch"]["request"], bool(self.secrets), only_for_login)
-            self._guard.parts = batch.splitter.parts
-        pager = (
-            Pager(node["paginate"], templates, self._after_reply, namespaces) if node["paginate"] else None
-        )
+            self._check.parts = batch.splitter.parts
+        pager = None
+        if self._is_paged:
+            language = next((output.language for output in self.outputs[:1]), None) or "json"
+            own_vars = self._setting.own_vars
+            pager = Pager(node["paginate"], templates, self._after_reply, namespaces, language, own_vars)
         classify = compile_errors(node["errors"], templates, self._after_reply, self._format)
         # The same reply gives the same findings, unless a template reads the time, or code reads who knows what.
         is_pure = not (
@@ -318,25 +331,30 @@ class Definition:
             or templates.uses("last_run")
         )
         service = Service(
-            template,
-            self.outputs,
-            self._guard,
-            self._format,
-            authorize,
-            classify,
-            pager,
-            rendering(node["render"].value),
-            is_pure,
-            batch,
-            compile_quota(node["quota"], templates),
-            bool(node["idempotent"].value),
-            compile_pauses(node["errors"]),
+            template=template,
+            outputs=self.outputs,
+            check=self._check,
+            format=self._format,
+            authorize=authorize,
+            classify=classify,
+            pager=pager,
+            first_page_only=node["paginate"].value == NONE,
+            render=rendering(node["render"].value),
+            is_pure=is_pure,
+            batch=batch,
+            quota=compile_quota(node["quota"], templates),
+            idempotent=bool(node["idempotent"].value),
+            pauses=compile_pauses(node["errors"]),
         )
 
         async def serve(chunk: Infochunk) -> None:
             await service.apply(self.scope(chunk))
 
         return serve
+
+
+def _resync(written: object) -> float:
+    return math.inf if str(written).strip().lower() == "none" else max(units.duration(written), 0.01)
 
 
 def _schedule(written: object) -> tuple[float | None, float | None]:

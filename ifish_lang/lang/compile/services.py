@@ -1,40 +1,47 @@
-"""What a service without code does for one input: it asks, page by page, and emits what its outputs find."""
+"""What a service without code does for one input: it asks, and has a list reader emit what its outputs find."""
 
 from __future__ import annotations
 
 import contextlib
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from ...content.response import Response
 from ...core.context import RuleContext, current
 from ...core.errors import Failure, Skip
+from ...core.listing import share_read
 from ...core.reasons import SUSPECT, Reason
 from ...core.work import DONE
 from ...net.client import accepted
 from ...net.request import OK, Checks, Quota, Rendering, Request, default_verdict
-from ..api.ambient import environment, is_believed, send
+from ..api.ambient import environment, send
 from ..templates.expression import Scope
 from ..templates.selectors import Reply
 from .auth import Authorize
 from .batches import Batch
+from .coded_services import NOT_FOUND
+from .list_readers import ListReader
+from .next_pages import next_page
 from .outputs import Output, Variables
+from .paged_reads import PagedRead
 from .paging import Pager
 from .requests import Parts, RequestTemplate
-from .suspects import Guard
+from .suspects import SuspectCheck, check_count
+from .totals import stated_total
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Service:
     template: RequestTemplate | None  # None where all values go in batches
     outputs: Sequence[Output]
-    guard: Guard
+    check: SuspectCheck
     format: str | None
     authorize: Authorize | None
     classify: Callable[[Response, Scope], str] | None
     pager: Pager | None
+    first_page_only: bool  # the spec says so
     render: Rendering | None
     is_pure: bool  # the same reply gives the same findings
     batch: Batch | None
@@ -50,11 +57,32 @@ class Service:
         if self.template and parts is None:
             context.remark = (Reason.SKIPPED, "its URL is null for this input")
             return
-        believes = is_believed() or self._is_mended(context, scope)
+        reader = ListReader(self.outputs, self.format, self.check, scope)
+        try:
+            await self._ask(parts, reader, context)
+        except Skip as skip:
+            check_count(0, self.check.least)
+            if skip.status and isinstance(context.job.response, Response):
+                self.check.check_left_out(scope, context.job.response)
+            reader.read.is_missing = skip.status in NOT_FOUND
+            context.report(reader.finish())
+            raise
+        if context.result.unchanged:
+            return
+        read = reader.finish()
+        if context.job.edited and context.is_refresh:
+            read.rows_before = self._rows_in_baseline(scope, context)
+        context.report(read)
+
+    async def _ask(self, parts: Parts | None, reader: ListReader, context: RuleContext) -> None:
+        scope = reader.scope
+        believes = context.is_accepted or self._is_mended(context, scope)
 
         def finish(request: Request, scope: Variables) -> Request:
-            request.believes, request.quota = believes, self.quota
-            request.idempotent, request.pauses = self.idempotent, self.pauses
+            request.believes = believes
+            request.quota = self.quota
+            request.idempotent = self.idempotent
+            request.pauses = self.pauses
             if classify := self.classify:
                 request.checks = Checks(lambda response: classify(response, scope))
             if self.authorize:
@@ -62,30 +90,37 @@ class Service:
             return request
 
         def build(given: Parts) -> Request:
-            assert self.template and parts
+            assert self.template
             request = finish(self.template.build(given, scope), scope)
             request.render = self.render and self.render.at(given["url"])
             return request
 
-        try:
-            if self.batch:
-                own = None
-                if self.template and parts:
-                    own = self.pager.first_request(parts, scope, build) if self.pager else build(parts)
-                if stored := await self.batch.answer(scope, own, finish):
-                    self._read_parts(self.batch, stored, scope, context)
-                    return
-            assert parts
-            if self.pager:
-                self.guard.check_count(await self.pager.run(parts, scope, build, self._read_page))
-            elif not self._is_unchanged(response := await send(build(parts), context), context):
-                self.guard.check_count(max(map(len, self._read(response, scope, 1, True)), default=0))
-        except Skip:
-            if not self.classify:  # else the spec has said what such a reply means
-                self.guard.check_missing(
-                    scope, context.job.response if isinstance(context.job.response, Response) else None
-                )
-            raise
+        if self.batch:
+            own = None
+            if parts:
+                own = self.pager.first_request(parts, scope, build) if self.pager else build(parts)
+            if stored := await self.batch.answer(scope, own, finish):
+                self._read_parts(self.batch, stored, reader, context)
+                return
+        assert parts
+        if self.pager:
+            check_count(await PagedRead(self.pager, reader, parts, build).run(), self.check.least)
+        elif not self._is_unchanged(response := await send(build(parts), context), context):
+            self._read_only_page(response, reader, context)
+
+    def _read_only_page(self, response: Response, reader: ListReader, context: RuleContext) -> None:
+        reader.take(reader.matches(response))
+        count = max(reader.seen.matches, default=0)
+        check_count(count, self.check.least)
+        is_list = count > 1 or (context.listing and context.listing.total_is_exact)
+        if self.first_page_only or not is_list:
+            return
+        reply = Reply(response, self.format)
+        reader.seen.total = total = stated_total(reply)
+        if not self.batch and next_page(reply, 1, count) is not None:
+            read = share_read(count, total)
+            remedy = "add `paginate: auto` to the service, or `paginate: none` for the first page only"
+            context.cut = (Reason.UNPAGED, f"it has read {read}, and the reply has a next page; {remedy}")
 
     def _verdict(self, response: Response, scope: Variables) -> str:
         """`errors` sees a part too, where that stands in for the reply to the service's own request."""
@@ -96,15 +131,16 @@ class Service:
     def _read_again(self, earlier: Response, scope: Variables, context: RuleContext) -> None:
         assert earlier.id
         context.read_response(earlier.id, math.inf, earlier)
-        if earlier.batch and not self.batch:  # nothing tells any more which part was its own
+        if earlier.batch and not self.batch:  # Nothing tells any more which part was its own.
             context.responses.pop()
             return
-        with contextlib.suppress(Failure):  # as it may have failed then
-            for part in self.guard.parts(earlier, context):
+        reader = ListReader(self.outputs, self.format, self.check, scope)
+        with contextlib.suppress(Failure):  # It may have failed then too.
+            for part in self.check.parts(earlier, context):
                 if self._verdict(part, scope) == OK:
-                    self._emit(self._matches(part, scope), scope)
+                    reader.emit(reader.matches(part))
 
-    def _read_parts(self, batch: Batch, stored: Response, scope: Variables, context: RuleContext) -> None:
+    def _read_parts(self, batch: Batch, stored: Response, reader: ListReader, context: RuleContext) -> None:
         assert stored.id and stored.batch
         context.job.hops[:] = [stored.id]
         context.read_response(stored.id, stored.checked, stored)
@@ -113,64 +149,45 @@ class Service:
         try:
             parts = batch.splitter.parts(stored, context)
         except Failure as error:
-            self.guard.check_unreadable(error, stored, 1)
+            self.check.check_unreadable(error, stored, 1)
             raise
         if not parts:
             trouble = batch.splitter.split(stored.batch.reply, context).trouble
-            self.guard.check_left_out(scope, stored, trouble)
-            raise Skip(f"skipped: {trouble or 'the reply to its batch has no part for it'}")
-        count = 0
+            self.check.check_left_out(reader.scope, stored, trouble)
+            raise Skip(trouble or "the reply to its batch has no part for it")
         for part in parts:
-            accepted(part, self._verdict(part, scope))
-            if part is parts[0]:  # the guard compares one reply with one
-                found = self._read(part, scope, 1, True)
+            accepted(part, self._verdict(part, reader.scope))
+            if part is parts[0]:  # The check compares one reply with one.
+                reader.take(reader.matches(part))
             else:
-                self._emit(found := self._matches(part, scope), scope)
-            count += max(map(len, found), default=0)
-        self.guard.check_count(count)
+                reader.emit(reader.matches(part))
+        check_count(max(reader.seen.matches, default=0), self.check.least)
 
     def _is_mended(self, context: RuleContext, scope: Variables) -> bool:
         """An edit after a suspect reply is meant for that reply, if it no longer fits the good one."""
         previous = context.job.previous
         if not (context.job.edited and previous and previous.reason in SUSPECT and context.baseline):
             return False
-        return not self.guard.fits(environment().stored_response(context.baseline[0]), scope)
+        good = self.check.reply_of(context.baseline[0])
+        return not (good and self.check.fits(good, scope))
+
+    def _rows_in_baseline(self, scope: Variables, context: RuleContext) -> dict[str, int]:
+        """Counts what the edited rule finds in the old replies, as far as that is less than it found before."""
+        found: Counter[str] = Counter()
+        for reply in filter(None, map(self.check.reply_of, context.baseline)):
+            for output, matches in zip(self.outputs, self.check.matches_in(reply, scope), strict=True):
+                found[output.type] += len(matches)
+        before = (context.listing and context.listing.rows) or found
+        return {kind: min(found[kind] or count, count) for kind, count in before.items() if kind in found}
 
     def _is_unchanged(self, response: Response, context: RuleContext) -> bool:
         previous = context.job.previous
         if not (self.is_pure and previous and previous.status == DONE and not context.job.edited):
             return False
-        if (
-            context.document
-            or not previous.evidence
-            or previous.evidence[-1] != response.id
-            or self.guard.least
-        ):
+        is_same = bool(previous.evidence) and previous.evidence[-1] == response.id
+        if not (is_same and previous.listing) or context.document or self.check.least:
             return False
         context.remark = (previous.reason, previous.detail) if previous.reason else None
+        context.listing = previous.listing
         context.result.unchanged = True
         return True
-
-    def _matches(self, response: Response, scope: Variables) -> list[list[Any]]:
-        scope.reply = reply = Reply(response, self.format)
-        if self.format and reply.structured:
-            reply.data()  # so that a reply in another format fails, whatever the outputs read
-        return [output.matches(reply, scope) for output in self.outputs]
-
-    def _emit(self, found: Sequence[Sequence[Any]], scope: Variables) -> None:
-        for output, matches in zip(self.outputs, found, strict=True):
-            output.emit(matches, scope, current())
-
-    def _read(self, response: Response, scope: Variables, page: int, expected: bool) -> list[list[Any]]:
-        """Gives each output's matches."""
-        try:
-            found = self._matches(response, scope)
-            self.guard.check(Reply(response, self.format), found, scope, page, expected)
-            self._emit(found, scope)
-        except Failure as error:
-            self.guard.check_unreadable(error, response, page)
-            raise
-        return found
-
-    def _read_page(self, response: Response, scope: Variables, page: int, expected: bool) -> list[Any]:
-        return self.outputs[0].page_items(self._read(response, scope, page, expected)[0], scope)

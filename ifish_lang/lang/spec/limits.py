@@ -38,11 +38,13 @@ READERS: dict[str, tuple[str, Callable[[object], Any]]] = {
     "max-size": ("max_size", units.size),
 }
 
+FOR_ONE_RUN = ("max-requests", "for")  # A fish remembers the others.
+
 
 def overridden(limits: Limits, given: Mapping[str, object]) -> Limits:
     changes: dict[str, Any] = {}
     for name, written in given.items():
-        name = "for" if name == "duration" else name.replace("_", "-")
+        name = flag_name(name)
         if name not in READERS:
             raise UsageError(
                 f"there is no limit '{name}'; {did_you_mean(name, READERS) or ', '.join(READERS)}"
@@ -52,4 +54,14 @@ def overridden(limits: Limits, given: Mapping[str, object]) -> Limits:
             changes[attribute] = None if name == "for" and written is None else read(written)
         except ValueError as error:
             raise UsageError(f"--{name}: {error}") from None
-    return replace(limits, **changes)
+    return with_changes(limits, changes)
+
+
+def with_changes(limits: Limits, changes: Mapping[str, Any]) -> Limits:
+    """A budget of the user's own, even `none`, takes the place of the default one."""
+    limits = replace(limits, **changes)
+    return replace(limits, crawl_budget=None) if "max_requests" in changes else limits
+
+
+def flag_name(name: str) -> str:
+    return "for" if name == "duration" else name.replace("_", "-")

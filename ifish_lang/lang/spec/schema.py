@@ -115,9 +115,11 @@ _ERROR = _mapping(
     required=["do"],
 )
 _PAGINATE = _mapping(
-    "How to get the next page.",
+    "How to get the next page. `auto` follows one that a reply plainly has, and `none` reads the first only.",
     {
-        "by": _choice("What changes from page to page.", "page", "offset", "cursor", "next", "link-header"),
+        "by": _choice(
+            "What changes from page to page.", "page", "offset", "cursor", "next", "link-header", "auto"
+        ),
         **_SELECTOR_KEYS,
         "param": _is("string", "Where the page, offset or cursor goes. In JSON, `a.b` is inside `a`."),
         "start": _is(_VALUE, "The first value: 1 for `page`, 0 for `offset`, none for `cursor`."),
@@ -132,9 +134,15 @@ _PAGINATE = _mapping(
         "max-pages": _is(
             "integer string", "Stop after so many pages: a number, or a template over `vars`.", minimum=1
         ),
+        "total": _mapping(
+            "Where a reply says how many rows the list has: a selector, a header's name, or `none`.",
+            _SELECTOR_KEYS,
+            "string object function",
+        ),
     },
-    "object function",
+    "object string function",
     required=["by"],
+    pattern="^(auto|none)$",
 )
 _QUOTA = _mapping(
     "For a kind of request that its host limits apart from the others. A pause holds for that kind alone.",
@@ -300,6 +308,7 @@ _SERVICE_KEYS = {
     "paginate": _PAGINATE,
     "batch": _BATCH,
     "quota": _QUOTA,
+    "resync": _is("string number", "How often a service that uses `last_run` reads everything; 7d, or none."),
     "render": _RENDER,
     "auth": _mapping(
         "How to authenticate. Null leaves it out.",

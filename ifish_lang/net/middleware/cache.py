@@ -60,7 +60,9 @@ class Cache:
         return stored
 
     def _is_fresh(self, stored: Response, request: Request, context: RuleContext) -> bool:
-        return self._hosts.stored_only or stored.checked >= max(request.not_before, context.task.not_before)
+        if stored.checked >= max(request.not_before, context.task.not_before):
+            return True
+        return self._hosts.stored_only and not context.must_ask
 
     def fresh(self, key: bytes, request: Request, context: RuleContext) -> Response | None:
         """What is stored under the key, if it is recent enough for the request."""

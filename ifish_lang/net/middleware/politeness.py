@@ -76,6 +76,17 @@ class Hosts:
     def spent(self) -> bool:
         return self.limits.max_requests is not None and self.requests >= self.limits.max_requests
 
+    @property
+    def requests_left(self) -> float:
+        most = self.limits.max_requests
+        return math.inf if most is None or self.stored_only else most - self.requests
+
+    def reopen(self) -> int:
+        closed = [host for host in self._hosts.values() if host.closed_until > time.time()]
+        for host in closed:
+            host.closed_until = 0.0
+        return len(closed)
+
     def parked(self) -> dict[str, float]:
         """The pauses that hosts have asked for, and that the next run must keep too."""
         ends = {place: max(h.parked_until, h.last_start + h.crawl_delay) for place, h in self._hosts.items()}

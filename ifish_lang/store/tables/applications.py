@@ -9,6 +9,7 @@ import orjson
 
 from ...core.listing import Doubt, Listing
 from ...core.reasons import Reason
+from ...core.storage import InputCounts
 from ...core.values import decode, encode
 from ...core.work import DONE, VOID, ApplicationRow
 from ..db.database import Database, Row, marks
@@ -115,6 +116,26 @@ class Applications:
         if names:
             sql += f" AND reason IN ({marks(names)})"
         return self._db.all(sql, (status, *names))
+
+    def count_inputs(self, rule: int, since: float) -> InputCounts:
+        """The caller has written the links and facts that were in memory."""
+        self.flush()
+        [counts] = self._db.all(
+            "SELECT count(*), count(CASE WHEN a.finished >= ?2 THEN 1 END), count(CASE WHEN f.parent <= 0 THEN 1 END) "
+            "FROM application a JOIN fact f ON f.id = a.fact WHERE a.rule = ?1 AND +f.retired IS NULL AND EXISTS "
+            "(SELECT 1 FROM link l WHERE l.source = a.fact AND l.rule = ?1 AND l.retired IS NULL)",
+            (rule, since),
+        )
+        return InputCounts(*counts)
+
+    def order_full_reads(self, rule: int) -> None:
+        """Has a mirror read everything at its next refresh."""
+        self.flush()
+        rows = self._db.all("SELECT fact, listing FROM application WHERE rule = ?", (rule,))
+        self._db.write_many(
+            "UPDATE application SET listing = ? WHERE fact = ? AND rule = ?",
+            [(encode(orjson.loads(listing or "{}") | {"synced": 0.0}), fact, rule) for fact, listing in rows],
+        )
 
     def rated_by(self, rule: int) -> list[int]:
         self.flush()

@@ -29,6 +29,8 @@ _ENTRIES: dict[str, Json] = {
     "notify": {},  # for each notification: its secret, how far it has told, and which failures
     "made of": "",  # a digest of the rules, types and vars, by which an edit is known
     "refresh ordered": False,  # and put off until the fish is no longer quiet
+    "full read ordered": False,  # with that refresh
+    "changes since": None,  # the start of the latest run or refresh, or of an earlier one that it went on with
     "quiet": None,  # while the fish works off an edit, which is no news
     "limits": {},  # that the user has given as flags, as they were written
     "own limits": [],  # the attributes of the latest run's `Limits` that the user has set, also in a spec
@@ -105,6 +107,9 @@ class Catalog:
         number = self._db.next_id("run")
         self._db.write("INSERT INTO run VALUES (?, ?, NULL, NULL)", (number, started))
         return number
+
+    def was_killed(self, run: int) -> bool:
+        return self._db.one("SELECT 1 FROM run WHERE id = ? AND ended IS NULL", (run,)) is not None
 
     def end_run(self, number: int, ended: float, summary: Json) -> None:
         self._db.write("UPDATE run SET ended = ?, summary = ? WHERE id = ?", (ended, encode(summary), number))

@@ -12,7 +12,7 @@ from ...core.storage import LinkRow, OutLink
 from ...core.values import batches
 from ..db.database import Database, marks
 
-_OUT_LINK = "target, stride, evidence, note IS NOT NULL"
+_OUT_LINK = "target, stride, evidence, note IS NOT NULL, count, position, last_seen"
 _MOST_AHEAD = 5000
 _MOST_UNWRITTEN = 500  # so that a database server can write them while the run goes on
 
@@ -62,11 +62,11 @@ class Links:
             with self._db.writing():
                 rows, self._unwritten, self._unwritten_sources = self._unwritten, [], set()
                 self._db.insert(
-                    "link (source, rule, target, stride, evidence, note, first_seen, last_seen)",
+                    "link (source, rule, target, stride, evidence, note, first_seen, last_seen, count, position)",
                     rows,
                     "ON CONFLICT (source, rule, target) DO UPDATE SET stride = excluded.stride, "
                     "evidence = excluded.evidence, note = excluded.note, last_seen = excluded.last_seen, "
-                    "retired = NULL",
+                    "count = excluded.count, position = excluded.position, retired = NULL",
                 )
                 confirmed, self._confirmed = self._confirmed, []
                 sql = (
@@ -121,6 +121,11 @@ class Links:
         self._db.begin()
         self._retirements += [(now, source, rule, target, now) for target in targets]
         self._changed(source, rule)
+
+    def forget_positions(self, source: int, rule: int, targets: Iterable[int]) -> None:
+        self.flush()
+        sql = "UPDATE link SET position = NULL WHERE source = ? AND rule = ? AND target = ?"
+        self._db.write_many(sql, [(source, rule, target) for target in targets])
 
     def into(self, targets: Collection[int]) -> list[tuple[int, int, int, int]]:
         self._flush_facts()

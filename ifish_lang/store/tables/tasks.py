@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ...core.infochunk import DEPTH, LOOKUP
@@ -11,7 +11,7 @@ from ...core.limits import Limits
 from ...core.rule import Rule
 from ...core.storage import QueueHead
 from ...core.values import batches
-from ...core.work import READY, SLEEPING, Pair, Task
+from ...core.work import OVERDUE, READY, SLEEPING, Pair, Task
 from ..db.database import Database, marks
 
 _ON_CONFLICT = "ON CONFLICT (fact, rule) DO"
@@ -136,11 +136,47 @@ class Tasks:
             (rule.id,),
         )
 
-    def put_overdue_first(self) -> None:
-        """What an earlier refresh did not reach goes before what it did."""
+    def release_pairs(self, pairs: Sequence[Pair]) -> list[QueueHead]:
+        """Readies these tasks, if they are held."""
+        wanted = set(pairs)
+        rows = [
+            row
+            for facts in batches({fact for fact, _ in pairs})
+            for row in self._db.all(
+                f"SELECT fact, rule, host, priority FROM agenda WHERE fact IN ({marks(facts)}) AND +state = 'held'",
+                facts,
+            )
+            if row[:2] in wanted
+        ]
+        self._db.write_many(f"{_MAKE_READY} WHERE fact = ? AND rule = ?", [row[:2] for row in rows])
+        return [row[1:] for row in rows]
+
+    def being_refreshed(self, facts: Sequence[int]) -> list[tuple[int, float]]:
+        """Returns each of the facts that a service has still to ask about again, with that task's priority."""
+        return self._db.all(
+            f"SELECT fact, priority FROM agenda WHERE fact IN ({marks(facts)}) AND fresh > 0 "
+            "AND (+state <> 'sleeping' OR +attempts > 0)",
+            facts,
+        )
+
+    def has_refreshes(self, rule: int, due_by: float) -> bool:
+        """Tells whether the rule has still to ask again about an input that was due by then."""
+        sql = "SELECT 1 FROM agenda WHERE {} AND rule = ? AND fresh > 0 AND fresh <= ? LIMIT 1"
+        return any(self._db.one(sql.format(state), (rule, due_by)) for state in (IS_READY, _sleeping(True)))
+
+    def count_ready(self) -> int:
+        return int(self._db.value(f"SELECT count(*) FROM agenda WHERE {IS_READY}"))
+
+    def end_back_offs(self, rule: int) -> None:
+        self._db.write(f"{_MAKE_READY} WHERE {_sleeping(True)} AND rule = ?", (rule,))
+
+    def put_overdue_first(self, rule: Rule) -> None:
+        """What an earlier round did not reach goes before what it did. A crawl's frontier keeps its place."""
+        was_asked = "EXISTS (SELECT 1 FROM application a WHERE a.fact = agenda.fact AND a.rule = agenda.rule)"
         self._db.write(
-            f"UPDATE agenda SET priority = priority + 1000 WHERE {IS_READY} AND EXISTS "
-            "(SELECT 1 FROM application a WHERE a.fact = agenda.fact AND a.rule = agenda.rule)"
+            f"UPDATE agenda SET priority = priority + {OVERDUE} WHERE {IS_READY} AND rule = ? "
+            f"AND {was_asked if rule.frontier else '1 = 1'}",
+            (rule.id,),
         )
 
     def trim(self, rule: int, size: int) -> tuple[int, int]:

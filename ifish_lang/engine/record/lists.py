@@ -1,0 +1,305 @@
+"""Ends a service's read of a list: gathers the evidence, and does what the verdict says."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from ...core.errors import suspect_advice
+from ...core.infochunk import Fact
+from ...core.listing import Doubt, Listing, ListRead, share_read
+from ...core.reasons import SUSPECT, Reason
+from ...core.storage import OutLink, Store
+from ...core.values import decode
+from ...core.work import CUT, DOUBTED, FAILED, ApplicationRow, Job, Pair, Result
+from . import absence
+from .absence import Evidence, Verdict
+from .graph import Graph
+from .newest import superseded
+from .oldest import are_oldest
+from .pages import Page, Pass
+
+_FULL_PASS = 3  # A list that has changed under so many passes is read again as a whole.
+_MOST_PASSES = 5
+
+
+class Lists:
+    def __init__(self, store: Store, graph: Graph, notice: Callable[[str], None]) -> None:
+        self._store = store
+        self._graph = graph
+        self._notice = notice
+        self._passes: dict[Pair, Pass] = {}
+
+    def page_of(self, job: Job, result: Result) -> Page:
+        assert result.row
+        own = self._passes.get(job.pair)
+        if own is None or own.started != result.row.started or len(result.responses) == 1:
+            own = self._passes[job.pair] = Pass(result.row.started, is_in_order=len(result.responses) == 1)
+        return Page(own, result.responses)
+
+    def forget(self, job: Job) -> None:
+        self._passes.pop(job.pair, None)
+
+    def end(self, job: Job, result: Result, fact: Fact, stale: Sequence[OutLink]) -> None:
+        """`stale` are the standing links that this read has not asserted. It may change the result's status."""
+        read = result.read
+        assert read
+        if not read.cut and not (job.previous and self._is_exact(job.previous)):
+            self._compare_total(job, result, read)
+        if job.previous is None:
+            self._believe(result, read, Listing())
+        else:
+            ListEnd(self._store, self._graph, job, result, fact, stale, self._passes.get(job.pair)).settle()
+
+    def _is_exact(self, previous: ApplicationRow) -> bool:
+        return bool(previous.listing and previous.listing.total_is_exact)
+
+    def _compare_total(self, job: Job, result: Result, read: ListRead) -> None:
+        assert result.row
+        rows = max(read.matches, default=0)
+        if absence.is_capped(read):
+            read.cut = Reason.CAPPED
+            detail = (
+                f"it has read {share_read(rows, read.total)}, and the server gives no more; narrow the search, "
+                "or add `total: none` to its `paginate` if that total is an estimate"
+            )
+            result.status = CUT
+            result.row = result.row._replace(
+                status=CUT, asked=result.row.since, reason=read.cut, detail=detail
+            )
+        elif read.ending and read.total and rows < read.total and not job.previous:
+            self._notice(
+                f"{job.rule.name}: it has read {share_read(rows, read.total)}; that total may be an estimate"
+            )
+
+    def _believe(self, result: Result, read: ListRead, listing: Listing) -> None:
+        assert result.row
+        result.row = result.row._replace(listing=listing_after(read, listing, result.row))
+
+
+def listing_after(read: ListRead, before: Listing, row: ApplicationRow) -> Listing:
+    """Returns what a read that is believed has established."""
+    if read.cut == Reason.STOPPED:
+        return before
+    agrees = read.total is not None and read.total in read.matches
+    stays_exact = before.total_is_exact and not (read.is_accepted or read.cut)
+    is_synced = read.is_full and read.is_refresh
+    return Listing(
+        rows=read.rows,
+        pages=read.pages,
+        ending=read.ending,
+        is_even=read.is_even or (before.is_even and read.pages < 2),
+        total_is_exact=agrees or stays_exact,
+        synced=row.started if is_synced else before.synced,
+        is_full=read.is_full,
+    )
+
+
+class ListEnd:
+    """The end of one read of a list that has been read before."""
+
+    def __init__(
+        self,
+        store: Store,
+        graph: Graph,
+        job: Job,
+        result: Result,
+        fact: Fact,
+        stale: Sequence[OutLink],
+        own_pass: Pass | None,
+    ) -> None:
+        assert result.read and result.row and job.previous
+        self._store = store
+        self._graph = graph
+        self._job = job
+        self._result = result
+        self._fact = fact
+        self._stale = stale
+        self._read = result.read
+        self._row = result.row
+        self._baseline = job.previous.last_good
+        self._listing = result.row.listing or Listing()
+        self._doubt = result.row.doubt or Doubt()
+        self._pass = own_pass or Pass(result.row.started, is_in_order=False)
+
+    def settle(self) -> None:
+        read, result = self._read, self._result
+        if read.cut and read.is_refresh:
+            self._spare_rows_out_of_view()
+        before = self._rows_before()
+        is_news = self._is_news()
+        pages = len(set(result.responses))
+        needs_rows = is_news and not result.keeps and (pages > 1 or read.is_full)
+        lacking = self._lacking(before) if needs_rows else []
+        is_accepted_as_stored = read.is_accepted and not (result.requests or self._doubt.passes)
+        verdict = absence.judge(
+            Evidence(
+                read=read,
+                listing=self._listing,
+                doubt=self._doubt,
+                before=before,
+                is_news=is_news and not is_accepted_as_stored,
+                keeps=result.keeps,
+                has_siblings=self._job.rule.inputs != (),
+                pages=pages,
+                lacking=len(lacking),
+                lacks_oldest=bool(lacking) and read.is_full and self._are_oldest(lacking),
+            )
+        )
+        if verdict.reason == Reason.CONFIRMING:
+            self._confirm(lacking, verdict, pages)
+        elif verdict.reason:
+            self._withhold(verdict, self._doubt_for(verdict))
+        else:
+            self._believe()
+
+    def _unlink(self, links: Sequence[OutLink]) -> None:
+        self._graph.unlink(self._fact, self._job.rule.id, [link.target for link in links])
+
+    def _is_news(self) -> bool:
+        result = self._result
+        if result.keeps:  # Its links are not gathered, so only a read without rows is worth a look.
+            has_findings = bool(self._baseline) and self._read.is_missing
+            has_findings = has_findings and bool(self._links())
+        else:
+            has_findings = bool(self._stale)
+        if not self._read.is_refresh and not (result.requests or self._doubt.is_alone):
+            return False
+        is_unstored = bool(result.requests) and not result.responses
+        is_other = is_unstored or not {*result.responses} <= {*self._baseline}
+        return has_findings and is_other
+
+    def _links(self) -> list[OutLink]:
+        return self._store.links.older(self._fact.id, self._job.rule.id, float("inf"))
+
+    def _types_of(self, links: Sequence[OutLink]) -> list[str]:
+        self._store.facts.read_ahead(link.target for link in links)
+        return [self._store.facts.get(link.target).type for link in links]
+
+    def _rows_before(self) -> dict[str, int]:
+        read = self._read
+        if not self._stale:
+            return {}
+        if read.rows_before is not None and not read.is_full:
+            return read.rows_before
+        if self._listing.rows is not None and not read.is_full:
+            return self._listing.rows
+        self._retire_superseded()
+        counted = self._job.rule.counted
+        rows = Counter(self._types_of(self._links()))
+        return {kind: count for kind, count in rows.items() if not counted or kind in counted}
+
+    def _retire_superseded(self) -> None:
+        """A new record of an entity is evidence that its old one is gone, whatever else the read lacks."""
+        emissions = self._result.emissions.get(self._fact.id)
+        if emissions and self._stale and self._graph.types.keys and not self._result.keeps:
+            types, rule = self._graph.types, self._job.rule.id
+            older = set(superseded(self._store, types, self._fact, rule, emissions, self._row.started))
+            self._unlink([link for link in self._stale if link.target in older])
+            self._stale = [link for link in self._stale if link.target not in older]
+
+    def _lacking(self, before: dict[str, int]) -> list[OutLink]:
+        """Returns the links to rows that the read lacks. A single value that has changed is no such row."""
+        self._retire_superseded()
+        read = self._read
+        if before:
+            kinds = {kind for kind, count in before.items() if count > 1 or read.ending}
+        else:  # After an edit, only a key tells whether a row is the same.
+            kinds = {kind for kind in read.rows if kind in self._graph.types.keys}
+        return [
+            link for link, kind in zip(self._stale, self._types_of(self._stale), strict=True) if kind in kinds
+        ]
+
+    def _are_oldest(self, lacking: Sequence[OutLink]) -> bool:
+        facts, kind = self._store.facts, self._types_of(lacking)[0]
+        gone = {link.target for link in lacking}
+        links = self._links()
+        rows = [
+            facts.get(link.target)
+            for link, own in zip(links, self._types_of(links), strict=True)
+            if own == kind
+        ]
+        return are_oldest(
+            [decode(fact.text) for fact in rows if fact.id in gone],
+            [decode(fact.text) for fact in rows if fact.id not in gone],
+            self._graph.types.key(kind),
+        )
+
+    def _spare_rows_out_of_view(self) -> None:
+        """A read that stops early says nothing about the rows that may have slid beyond its last page."""
+        self._retire_superseded()
+        is_scope = self._read.cut == Reason.SCOPE
+        passed = [link for link in self._stale if is_scope and self._pass.has_passed(link)]
+        earlier = [
+            link for link in self._stale if is_scope and self._doubt.passes and link.position is not None
+        ]
+        kept = {link.target: link for link in (*passed, *earlier)}
+        spared = [
+            link.target for link in self._stale if link.target not in kept and link.position is not None
+        ]
+        self._store.links.forget_positions(self._fact.id, self._job.rule.id, spared)
+        self._stale = list(kept.values())
+
+    def _believe(self) -> None:
+        self._unlink(self._stale)
+        listing = listing_after(self._read, self._listing, self._row)
+        self._result.row = self._row._replace(listing=listing, doubt=None)
+
+    def _doubt_for(self, verdict: Verdict) -> Doubt:
+        read, doubt = self._read, self._doubt.for_new_read()
+        doubt.is_missing = read.is_missing or bool(read.oddity)
+        if verdict.reason == Reason.SHRUNK:
+            is_same_read = doubt.short_rows is not None and read.oldest <= doubt.short_at
+            short_at = doubt.short_at if is_same_read else self._store.now()
+            return Doubt(read.rows, short_at, read.null_pages, is_missing=doubt.is_missing)
+        if verdict.reason in (Reason.MISSING, Reason.EMPTIED):
+            doubt.waits_since = doubt.waits_since or self._row.started
+        return doubt
+
+    def _withhold(self, verdict: Verdict, doubt: Doubt) -> None:
+        """Keeps the rows that the read lacks, and all that the last good read had established."""
+        self._retire_superseded()
+        assert verdict.reason and self._job.previous
+        is_suspect = verdict.reason in SUSPECT
+        cause = verdict.cause
+        if self._row.reason == Reason.SKIPPED and self._row.detail:
+            cause = "; ".join(filter(None, (self._row.detail, cause)))
+        self._result.status = FAILED if is_suspect else DOUBTED
+        self._result.row = self._row._replace(
+            status=self._result.status,
+            asked=self._row.since,
+            reason=verdict.reason,
+            detail=suspect_advice(cause, verdict.reason) if is_suspect else cause,
+            baseline=self._baseline,
+            listing=self._listing if verdict.reason == Reason.CONFIRMING else self._job.previous.listing,
+            doubt=doubt,
+        )
+
+    def _confirm(self, lacking: Sequence[OutLink], verdict: Verdict, pages: int) -> None:
+        """Believes a pass that lacks the same rows as the one before, and otherwise orders another."""
+        doubt = self._doubt
+        newly_lacking = [link for link in lacking if doubt.passes and link.seen >= doubt.last_pass]
+        if doubt.passes and not newly_lacking and len(lacking) == doubt.missing:
+            self._believe()
+            return
+        if (
+            doubt.passes + 1 >= _MOST_PASSES
+        ):  # The list never stands still, so only rows that no pass had are gone.
+            self._stale = [link for link in self._stale if link.seen < doubt.first_pass]
+            self._believe()
+            return
+        again = self._pass.pages_for(newly_lacking if doubt.passes else lacking, pages)
+        if doubt.passes and again is not None:
+            is_full = doubt.pages is None or doubt.passes + 1 == _FULL_PASS
+            again = None if is_full else sorted({*again, *(doubt.pages or ())})
+        next_pass = replace(
+            doubt,
+            passes=doubt.passes + 1,
+            first_pass=doubt.first_pass or self._row.started,
+            last_pass=self._row.started,
+            missing=len(lacking),
+            pages=again,
+            ask_after=self._store.now(),
+        )
+        self._withhold(verdict, next_pass)

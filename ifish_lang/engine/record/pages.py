@@ -1,0 +1,80 @@
+"""Works out on which pages of a list the rows that it lacks would be, from the places of those that it still has.
+
+A deletion while the pages are read shifts a live row onto a page that has been read already. So only the pages
+around a missing row's old neighbours need to be read again.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ...core.infochunk import Fact
+from ...core.storage import OutLink
+from ...core.work import Emission
+
+_PAGE = 2**24  # A position is its page's number times this, plus its place on the page.
+
+
+class Span(NamedTuple):
+    """The lowest and highest old position among the rows of a new page."""
+
+    low: int
+    high: int
+    page: int
+
+
+@dataclass
+class Pass:
+    """One reading of all pages of a list."""
+
+    started: float
+    spans: list[Span] = field(default_factory=list)
+    is_in_order: bool = (
+        True  # Its rows come in their old order, each once, and it was seen from its first page.
+    )
+
+    def pages_for(self, missing: Sequence[OutLink], last_page: int) -> list[int] | None:
+        """Returns None where all pages must be read again."""
+        if not self.is_in_order:
+            return None
+        pages = {1}  # A row that was edited meanwhile may have moved to the front.
+        for link in missing:
+            if link.position is None:
+                return None
+            after = bisect_left(self.spans, (link.position,))
+            before = self.spans[after - 1] if after else Span(0, 0, 1)
+            following = self.spans[after].page if after < len(self.spans) else last_page
+            is_inside = link.position < before.high
+            pages.update([before.page] if is_inside else range(before.page, following + 1))
+        return sorted(pages)
+
+    def has_passed(self, link: OutLink) -> bool:
+        """Tells whether a row that came after this one is still in view, so that this one has not slid out."""
+        if not (self.is_in_order and self.spans) or link.position is None:
+            return False
+        return link.position < self.spans[-1].high
+
+
+class Page(NamedTuple):
+    of_pass: Pass
+    responses: Collection[int]  # Of the pass so far, with this page's.
+
+    def follows(self, link: OutLink) -> bool:
+        """Tells whether an earlier page of this pass has asserted the link."""
+        return link.seen >= self.of_pass.started and link.evidence in self.responses
+
+    def place(self, found: Mapping[Fact, Emission], standing: Mapping[int, OutLink]) -> dict[Fact, int]:
+        """Returns the position of each of the page's rows, and notes where they were before."""
+        number, own = len(self.responses), self.of_pass
+        kind = next(iter(found)).type if found else None
+        rows = [fact for fact in found if fact.type == kind]
+        links = [link for fact in rows if (link := standing.get(fact.id))]
+        old = [link.position for link in links if link.position is not None]
+        if old:
+            is_later = not own.spans or own.spans[-1].high < old[0]
+            own.is_in_order &= is_later and old == sorted(old) and not any(map(self.follows, links))
+            own.spans.append(Span(old[0], old[-1], number))
+        return {fact: number * _PAGE + place for place, fact in enumerate(rows)}

@@ -1,0 +1,57 @@
+"""Holds the refresh of an input back until that of the facts it came from has ended, since these may retire it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from ...core.infochunk import ROOT, Fact
+from ...core.storage import QueueHead, Store
+from ...core.work import OVERDUE, Pair, Task
+from .lineage import ancestors
+from .rules import RuleIndex
+
+
+class Parents:
+    def __init__(self, store: Store, index: RuleIndex) -> None:
+        self._store = store
+        self._index = index
+        self._waiting: dict[int, list[Pair]] = defaultdict(list)  # By the fact that they wait for.
+        self._ended: set[int] = set()  # Their refresh has ended, but not yet the local work that follows.
+
+    def holds(self, task: Task, fact: Fact) -> bool:
+        """Tells whether the task must wait, and if so remembers what for."""
+        asked = [
+            ancestor.id
+            for ancestor in ancestors(self._store.facts, fact)
+            if (ancestor.id != ROOT or fact.depth) and self._index.has_service_for(ancestor.type)
+        ]
+        if not asked:
+            return False
+        # A task that an earlier round did not reach has waited for that round's parents already.
+        pending = {
+            number
+            for number, priority in self._store.tasks.being_refreshed(asked)
+            if priority // OVERDUE >= task.priority // OVERDUE
+        }
+        parent = next((number for number in asked if number in pending or number in self._ended), None)
+        if parent is not None:
+            self._waiting[parent].append((task.fact, task.rule))
+        return parent is not None
+
+    def ended(self, facts: Iterable[int]) -> None:
+        self._ended.update(facts)
+
+    def retired(self, facts: Iterable[int]) -> None:
+        if self._waiting:
+            self._ended.update(number for number in facts if number in self._waiting)
+
+    def release(self) -> list[QueueHead]:
+        """Readies the tasks whose wait is over. The caller has finished all local work."""
+        pairs = [pair for number in self._ended for pair in self._waiting.pop(number, ())]
+        self._ended.clear()
+        return self._store.tasks.release_pairs(pairs) if pairs else []
+
+    def forget(self) -> None:
+        """All held tasks have been readied."""
+        self._waiting.clear()

@@ -1,0 +1,139 @@
+"""Reads the replies of one application of a YAML service: emits their rows, and notes what they show of the list."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...content.response import Response
+from ...core.context import current
+from ...core.errors import Failure
+from ...core.listing import MANY, ListRead
+from ..templates.selectors import Reply
+from .outputs import Output, Variables
+from .suspects import Found, SuspectCheck, require_field
+
+
+@dataclass
+class Seen:
+    """What the pages of a list have shown so far. It commits with each page."""
+
+    rows: dict[str, int] = field(default_factory=dict)
+    matches: list[int] = field(default_factory=list)
+    total: int | None = None
+    pages: int = 0  # The number of the last page that has rows.
+    largest: int = 0  # The most rows on one page.
+    last: int = 0  # The rows of the last page that has any.
+    is_even: bool = True
+    nulls: dict[str, str] = field(default_factory=dict)  # Each field that has turned null, with the cause.
+    null_pages: list[int] = field(default_factory=list)
+    filled: list[str] = field(default_factory=list)
+
+    def add_page(self, page: int, size: int, total: int | None) -> None:
+        if total is not None and (size or page == 1):
+            # Rows come and go while the pages are read, so only the lowest total must be met.
+            self.total = total if self.total is None else min(total, self.total)
+        if size:
+            is_full = self.last == self.largest and (page == 1 or size <= self.largest)
+            self.is_even = self.is_even and is_full and self.pages == page - 1
+            self.pages = page
+            self.last = size
+            self.largest = max(self.largest, size)
+
+
+class ListReader:
+    def __init__(
+        self, outputs: Sequence[Output], format_name: str | None, check: SuspectCheck, scope: Variables
+    ) -> None:
+        self.outputs = outputs
+        self.check = check
+        self.scope = scope
+        self.read = ListRead(believes_all=check.least == 0)
+        self.seen = Seen(matches=[0] * len(outputs))
+        self._format = format_name
+
+    def matches(self, response: Response, page: int = 1) -> list[list[Any]]:
+        """Returns the matches of each output, and lets templates see this reply."""
+        self.scope.reply = reply = Reply(response, self._format)
+        try:
+            if self._format and reply.structured:
+                reply.data()  # A reply in another format fails, whatever the outputs read.
+            return [output.matches(reply, self.scope) for output in self.outputs]
+        except Failure as error:
+            self.check.check_unreadable(error, response, page)
+            raise
+
+    def emit(self, found: Found) -> None:
+        context, seen = current(), self.seen
+        for number, output in enumerate(self.outputs):
+            rows = output.emit(found[number], self.scope, context)
+            seen.rows[output.type] = seen.rows.get(output.type, 0) + rows
+            seen.matches[number] += len(found[number])
+
+    def take(self, found: Found) -> None:
+        """Checks and emits the only page of a list."""
+        for cause in self._checked(found, 1, may_end=False).values():
+            require_field(cause, max(map(len, found)))
+        self._emit_checked(found, 1)
+
+    def take_page(self, found: Found, page: int, may_end: bool) -> None:
+        """Checks one page of several. It is held back if a field has turned null, until the others tell why."""
+        context, seen = current(), self.seen
+        nulls = self._checked(found, page, may_end)
+        if context.baseline:
+            self._note_filled(found)
+        is_small = max(map(len, found)) < MANY
+        if nulls and not (is_small and all(name in seen.filled for name in nulls)):
+            seen.nulls |= nulls
+            if not self._is_null_again(page):
+                seen.null_pages.append(page)
+                seen.matches = [
+                    count + len(matches) for count, matches in zip(seen.matches, found, strict=True)
+                ]
+                return
+        self._emit_checked(found, page)
+
+    def _checked(self, found: Found, page: int, may_end: bool) -> dict[str, str]:
+        assert self.scope.reply
+        return self.check.check(self.scope.reply, found, self.scope, page, self.read, may_end)
+
+    def _emit_checked(self, found: Found, page: int) -> None:
+        assert self.scope.reply
+        try:
+            self.emit(found)
+        except Failure as error:
+            self.check.check_unreadable(error, self.scope.reply.response, page)
+            raise
+
+    def _note_filled(self, found: Found) -> None:
+        for output, matches in zip(self.outputs, found, strict=True):
+            if matches and (unseen := [name for name in output.fields if name not in self.seen.filled]):
+                nulls = self.check.null_fields(output, matches, self.scope)
+                self.seen.filled += [name for name in unseen if name not in nulls]
+
+    def _is_null_again(self, page: int) -> bool:
+        context = current()
+        doubt = context.doubt
+        if doubt is None:
+            return False
+        return doubt.is_alone or (page in doubt.null_pages and context.oldest > doubt.short_at)
+
+    def finish(self) -> ListRead:
+        """Returns what was read, or raises Suspect if a field is null on every page."""
+        read, seen = self.read, self.seen
+        for name, cause in seen.nulls.items():
+            if name not in seen.filled:
+                require_field(cause, max(seen.matches))
+        read.rows = seen.rows
+        read.matches = seen.matches
+        read.total = seen.total
+        read.pages = seen.pages
+        read.is_even = seen.is_even and seen.pages > 1
+        read.last_page_is_full = seen.last == seen.largest
+        read.null_pages = seen.null_pages
+        if seen.null_pages:
+            read.null_cause = (
+                f"the field {min(seen.nulls)} is now null in all rows of page {seen.null_pages[0]}"
+            )
+        return read

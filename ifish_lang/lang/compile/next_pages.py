@@ -1,0 +1,178 @@
+"""Finds the next page of a list whose spec does not say where that is."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from urllib.parse import parse_qsl, urlsplit
+
+from ...content import markup, urls
+from ...content.markup import Element, Tree
+from ...core.errors import Failure
+from ...core.values import Json
+from ..templates.selectors import Reply
+from .totals import list_facts, stated_total, whole_number
+
+NextPage = str | dict[str, Json]  # Its URL, or what to add to the query.
+
+NEXT_WORDS = re.compile(
+    r"(?i)(?<![a-z])(?:next|older|more|weiter|nächste|suivante?|siguiente|successiv[ao]|avanti|próxim[ao]|seguinte"
+    r"|volgende|nästa|neste|næste|następna|další|далее|следующая|次|下一|다음)|^[›»>→❯▶]$"
+)
+LAST_WORDS = re.compile(r"(?i)last|letzte|derni|últim|prev")
+_PAGE_WORD = re.compile(r"(?i)(?:\b|_)(?:page|p|pg|seite|pagina|side|index)[-_/]?(?=\d|\.|$)")
+_PAGING_PARAMETER = re.compile(
+    r"(?i)pag|^pg?$|seite|offset|start|skip|from|cursor|after|before|next|token|since|until|max_?id|continu"
+)
+_LINK = re.compile(r'<([^>]*)>((?:[^,"<]|"[^"]*")*)')
+_REL = re.compile(r';\s*rel\s*=\s*(?:"([^"]*)"|([^\s;]+))', re.I)
+_NEXT_KEY = re.compile(r"(odata)?next(page|link|url|href|cursor|token|offset|pagetoken|page(url|link))?")
+_HAS_MORE = ("hasmore", "hasnext", "hasnextpage", "more")
+_PAGE_COUNTS = ("pages", "totalpages", "lastpage", "pagecount", "numpages", "nbpages")
+_OFFSETS = ("offset", "skip", "start", "startat", "startindex")
+
+
+def next_in_link_header(header: str) -> str | None:
+    for target, parameters in _LINK.findall(header):
+        relation = _REL.search(parameters)
+        if relation and "next" in (relation[1] or relation[2] or "").lower().split():
+            return str(target)
+    return None
+
+
+def is_same_list(url: str, following: str | None, fixed: str | None = None) -> bool:
+    """Tells whether the link leads to a further page of this list, and keeps the `fixed` part of its URL."""
+
+    def outline(path: str) -> str:
+        return re.sub(r"\.html?$|\.php$|[\d\W_]+", "", _PAGE_WORD.sub("", path))
+
+    if not following or following == url or urls.endpoint(following) != urls.endpoint(url):
+        return False
+    here, there = urlsplit(url), urlsplit(following)
+    if fixed and not re.search(rf"\b{re.escape(fixed)}\b", following) and fixed in url:
+        return False
+    if here.path == there.path:
+        return True
+    counted = [re.findall(r"\d+", path) for path in (here.path, there.path)]
+    is_counted = _PAGE_WORD.search(there.path) or counted[1] in ([*counted[0], "2"], ["2"])
+    return bool(is_counted) and outline(here.path) == outline(there.path)
+
+
+def next_page(reply: Reply, page: int, rows: int) -> NextPage | None:
+    """Returns where the list plainly goes on after this page, given the number of rows so far."""
+    response = reply.response
+    if target := next_in_link_header(response.headers.get("link", "")):
+        return urls.resolve_link(target, response.url)
+    with contextlib.suppress(Failure):  # The service reports a reply that cannot be read.
+        if reply.format == "json":
+            return _in_json(reply, page, rows)
+        if reply.format in ("html", "xml") and (tree := reply.tree()):
+            return _in_links(tree, response.url, page)
+    return None
+
+
+def _turns_page(url: str, following: str | None, page: int) -> bool:
+    """A link to `?id=8` from `?id=7` leads to the next thing, and not to the next page."""
+    if not following or following == url:
+        return False
+    here, there = urlsplit(url), urlsplit(following)
+    if here.path != there.path:
+        has_number = str(page + 1) in re.findall(r"\d+", there.path)
+        is_later = page > 1 and has_number and urls.endpoint(following) == urls.endpoint(url)
+        return is_later or is_same_list(url, following)
+    changed = set(parse_qsl(there.query)) - set(parse_qsl(here.query))
+    had = dict(parse_qsl(here.query))
+    return is_same_list(url, following) and any(
+        _PAGING_PARAMETER.search(name) or (value == str(page + 1) and (page > 1 or name not in had))
+        for name, value in changed
+    )
+
+
+def _in_links(tree: Tree, url: str, page: int) -> str | None:
+    targets: dict[tuple[int, str], set[str]] = defaultdict(set)  # by how sure a label is, and the label
+    for link in tree.root.xpath("//*[local-name() = 'a' or local-name() = 'link'][@href]"):
+        if label := _label(link, tree, page):
+            target = urls.resolve_link(link.get("href"), tree.base or url)
+            targets[label].add((target or "").partition("#")[0])
+    for _, found in sorted(targets.items()):
+        # A label that each row has, such as "more", leads to that row's own page.
+        if len(found) == 1 and _turns_page(url, min(found), page):
+            return min(found)
+    return None
+
+
+def _label(link: Element, tree: Tree, page: int) -> tuple[int, str] | None:
+    """Returns a rank and the words by which the link says that it leads on. A lower rank is surer."""
+    if "next" in link.get("rel", "").lower().split():
+        return 0, ""
+    text = markup.visible_text(link, tree.is_html)[:40]
+    parent = link.getparent()
+    names = [text, *(link.get(name, "") for name in ("class", "aria-label", "title", "id"))]
+    if len(parent) == 1:
+        names.append(parent.get("class", ""))
+    if any(map(NEXT_WORDS.search, names)) and not any(map(LAST_WORDS.search, names)):
+        return 1, " ".join(names)
+    return (2, text) if text == str(page + 1) else None
+
+
+def _in_json(reply: Reply, page: int, rows: int) -> NextPage | None:
+    facts: dict[str, tuple[str, Json]] = {}
+    for name, key, value in list_facts(reply.data()):
+        facts.setdefault(name, (key, value))
+    has_more = next((facts[name][1] for name in _HAS_MORE if name in facts), None)
+    total = stated_total(reply)
+    has_rest = total is not None and total > rows
+    if has_more is False:
+        return None
+    for key, value in _pointers(facts):
+        if isinstance(value, str) and re.match(r"https?://|[/?]", value):
+            target = urls.resolve_link(value, reply.response.url)
+            if has_rest or has_more or page > 1 or _turns_page(reply.response.url, target, page):
+                return target
+        elif (
+            has_rest
+            or has_more
+            or page > 1
+            or (total is None and key.lower() != "next")
+            or value in (2, rows)
+        ):
+            return {_parameter_for(key, value, rows): value}
+    if any(_NEXT_KEY.fullmatch(name) and not value for name, (_, value) in facts.items()):
+        return None
+    return _by_counting(facts, page, rows, goes_on=has_rest or has_more is True)
+
+
+def _pointers(facts: dict[str, tuple[str, Json]]) -> Iterator[tuple[str, Json]]:
+    for name, (key, value) in facts.items():
+        if _NEXT_KEY.fullmatch(name) or name in ("endcursor", "continuation"):
+            pointer = value.get("href") if isinstance(value, dict) else value
+            if pointer and type(pointer) in (str, int):
+                yield key, pointer
+
+
+def _parameter_for(key: str, value: Json, rows: int) -> str:
+    """A reply's `nextPageToken` is the next request's `pageToken`."""
+    if key.lower() != "next":
+        name = re.sub(r"(?i)^next[-_]?(.)", lambda found: found[1].lower(), key)
+        return "after" if name.lower() in ("endcursor", "end_cursor") else name
+    number = whole_number(value)
+    if number is None:
+        return "cursor"
+    return "offset" if number == rows else "page"
+
+
+def _by_counting(facts: dict[str, tuple[str, Json]], page: int, rows: int, goes_on: bool) -> NextPage | None:
+    def number(*names: str) -> int | None:
+        return next((whole_number(facts[name][1]) for name in names if name in facts), None)
+
+    current = number("page", "currentpage", "pagenumber")
+    pages = number(*_PAGE_COUNTS)
+    if current is not None:
+        is_last = not goes_on and (pages is None or max(current, page) >= pages)
+        return None if is_last else {"page": current + 1}
+    if goes_on and (offset := next((name for name in _OFFSETS if number(name) is not None), None)):
+        return {facts[offset][0]: rows}
+    says_more = goes_on and (pages is not None or any(name in facts for name in _HAS_MORE))
+    return {"page": page + 1} if says_more else None

@@ -1,0 +1,205 @@
+"""Reads a list page by page, and finds out whether it really ends where its pages do."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from typing import Any
+
+from ...core.context import current
+from ...core.errors import Failure, Retry, Skip, Suspect
+from ...core.listing import share_read
+from ...core.reasons import Reason
+from ...core.work import FAILED
+from ..api.ambient import environment, send
+from .list_readers import ListReader, Seen
+from .next_pages import next_page
+from .paging import Build, Pager, Place, Stop
+from .requests import Parts
+from .suspects import seeing, spelling
+
+_REMEMBERED_PAGES = 50  # across a resumption; within one, all are
+_SURPRISING = (Stop.REPEATS, Stop.MANY_EMPTY, Stop.MAX_PAGES)
+
+
+class PagedRead:
+    """Each page commits with the place of the next, so a later run can go on from there."""
+
+    def __init__(self, pager: Pager, reader: ListReader, parts: Parts, build: Build) -> None:
+        self._pager = pager
+        self._reader = reader
+        self._parts = parts
+        self._build = build
+        self._context = context = current()
+        self._place = Place(**context.cursor) if context.cursor else pager.first(reader.scope)
+        if self._place.seen:
+            reader.seen = Seen(**self._place.seen)
+        self._has_restarted = False
+
+    async def run(self) -> int:
+        """Returns the number of matches on all pages."""
+        while not (stop := await self._read_page()):
+            self._checkpoint()
+            await asyncio.sleep(0)  # Stored pages come without a pause.
+        await self._end(stop)
+        return self._place.matches
+
+    def _checkpoint(self) -> None:
+        place = self._place
+        recent = replace(
+            place,
+            contents=place.contents[-_REMEMBERED_PAGES:],
+            visited=place.visited[-_REMEMBERED_PAGES:],
+            seen=asdict(self._reader.seen),
+        )
+        self._context.checkpoint(vars(recent))
+
+    async def _read_page(self) -> Stop | None:
+        pager, reader, place = self._pager, self._reader, self._place
+        requests_before = self._context.requests
+        try:
+            response = await send(pager.request(self._parts, place, self._build), self._context)
+            found = reader.matches(response, place.page)
+            items = reader.outputs[0].page_items(found[0], reader.scope)
+            if pager.repeats(place, items):
+                has_next = pager.counts or pager.following(place, len(items), reader.scope) is not None
+                return Stop.REPEATS if has_next else Stop.NO_NEXT
+            reader.take_page(found, place.page, may_end=pager.counts and place.page > 1)
+        except (Skip, Failure) as error:
+            return self._after_error(error, has_asked=requests_before > 0)
+        assert reader.scope.reply
+        reader.seen.add_page(place.page, len(items), pager.total(reader.scope.reply, reader.scope))
+        return pager.advance(place, len(items), reader.scope)
+
+    def _after_error(self, error: Skip | Failure, has_asked: bool) -> Stop | None:
+        context = self._context
+        failed_before = context.job.previous is not None and context.job.previous.status == FAILED
+        is_passing = isinstance(error, Retry) and not failed_before
+        if self._place.page == 1 or isinstance(error, Suspect) or is_passing:
+            raise error
+        # A cursor from an earlier day may have expired. A stored 404 is only read again.
+        if context.requests and not (self._pager.counts or has_asked or self._has_restarted):
+            environment().notice(f"{context.rule.name}: a stored cursor has expired, so paging starts over")
+            self._place = self._pager.first(self._reader.scope, fresh=time.time())
+            self._reader.seen = Seen(matches=[0] * len(self._reader.outputs))
+            self._has_restarted = True
+            context.responses.clear()
+            return None
+        if isinstance(error, Failure):
+            raise error
+        return Stop.MISSING
+
+    async def _end(self, stop: Stop) -> None:
+        context, seen = self._context, self._reader.seen
+        context.result.paging = self._reader.read.ending = stop.value
+        has_all = seen.total is not None and seen.total == max(seen.matches) and seen.total > seen.largest
+        if stop in _SURPRISING or (stop == Stop.MISSING and not self._pager.counts):
+            environment().notice(f"{context.rule.name}: paging stopped because {stop}")
+        if has_all:
+            return
+        if stop == Stop.MAX_PAGES:
+            self._end_at_cap()
+            return
+        if stop == Stop.WHILE and not self._pager.is_bundled and not self._had_exact_total():
+            seen.total = None  # The user may well mean to stop before the end.
+        if context.is_accepted or self._reader.read.believes_all:
+            return
+        if self._is_abrupt(stop):
+            self._end_abruptly(stop)
+        elif context.is_refresh and not context.keeps:
+            await self._look_beyond()
+
+    def _had_exact_total(self) -> bool:
+        return bool(self._context.listing and self._context.listing.total_is_exact)
+
+    def _end_at_cap(self) -> None:
+        pager, seen = self._pager, self._reader.seen
+        if pager.counts and seen.last < seen.largest:
+            return
+        read = share_read(max(seen.matches), seen.total)
+        if pager.has_own_cap:
+            self._context.cut = (Reason.SCOPE, f"max-pages is reached after {read}")
+            return
+        remedy = f"; --var {pager.cap_vars[0]}=N sets the number of pages" if pager.cap_vars else ""
+        self._context.cut = (Reason.CAPPED, f"it has read {read}, and its spec stops there{remedy}")
+
+    def _is_abrupt(self, stop: Stop) -> bool:
+        """Tells whether the pages have stopped although the list was expected to go on."""
+        pager, seen, listing = self._pager, self._reader.seen, self._context.listing
+        if stop == Stop.MANY_EMPTY:
+            return True
+        if stop not in (Stop.MISSING, Stop.REPEATS) or seen.last < seen.largest:
+            return False
+        if listing and listing.ending == stop and listing.rows:
+            return False
+        if not pager.counts:
+            return True
+        if stop == Stop.REPEATS and self._place.page == 2 and self._reader.scope.reply:
+            # A server that ignores the parameter gives its first page again.
+            return next_page(self._reader.scope.reply, 1, self._place.matches) is not None
+        return bool(listing and listing.ending and self._context.is_refresh and seen.pages < listing.pages)
+
+    def _end_abruptly(self, stop: Stop) -> None:
+        context = self._context
+        cause = f"paging stopped at page {self._place.page} because {stop}"
+        if context.is_refresh and context.listing and context.listing.ending:
+            context.job.hops.clear()  # No reply is to be set aside, so that `--accept` asks for none.
+            raise Suspect(cause)
+        remedy = "check its `paginate`, or run with --accept if the list ends there"
+        context.cut = (Reason.STOPPED, f"{cause}; {remedy}")
+
+    async def _look_beyond(self) -> None:
+        """Asks for the pages that the list had, and now seems to lack. It is broken if they still have rows."""
+        context = self._context
+        responses = list(context.responses)
+        try:
+            for place in self._lost_places():
+                if await self._has_other_rows(place, responses):
+                    context.job.hops.clear()
+                    raise Suspect(
+                        f"paging stopped at page {self._place.page}, but page {place.page} still has rows"
+                    )
+        finally:
+            context.responses = responses
+
+    def _lost_places(self) -> Iterator[Place]:
+        context, pager, place, reader = self._context, self._pager, self._place, self._reader
+        listing = context.listing
+        had = listing.pages if listing and listing.ending else len(context.baseline) - int(pager.counts)
+        if had <= place.page or context.rule.keep or place.page > len(context.baseline):
+            return
+        if not (old := reader.check.reply_of(context.baseline[place.page - 1])):
+            return
+        size = len(reader.check.matches_in(old, reader.scope)[0])
+        if pager.counts:
+            for pages in sorted({1, had - place.page}):
+                yield pager.skipped(place, pages, size)
+            return
+        with contextlib.suppress(Failure):
+            following = pager.following(place, size, seeing(old, reader.scope))
+            if following is not None:
+                yield Place(following, place.page + 1)
+
+    async def _has_other_rows(self, place: Place, responses: list[int]) -> bool:
+        """A server may answer with its last page, or its first, for one that it does not have."""
+        try:
+            response = await send(self._pager.request(self._parts, place, self._build), self._context)
+        except Retry:
+            raise
+        except (Skip, Failure):
+            return False
+        rows = self._rows_in(response.id)
+        for number in responses if rows else ():
+            rows -= self._rows_in(number)
+        return bool(rows)
+
+    def _rows_in(self, number: int | None) -> set[str]:
+        reader = self._reader
+        reply = reader.check.reply_of(number) if number else None
+        if reply is None:
+            return set()
+        matches: list[Any] = reader.check.matches_in(reply, reader.scope)[0]
+        return set(map(spelling, reader.outputs[0].page_items(matches, seeing(reply, reader.scope))))
