@@ -83,7 +83,10 @@ def show(type: str | None = None, limit: int = 20) -> None:
         tables.print_counts(fish.counts())
     else:
         name = plain(type)
-        tables.print_findings(name, islice(fish.show(name), limit))
+        rows = fish.show(name)
+        tables.print_findings(name, islice(rows, limit))
+        if next(rows, None):
+            progress.say(f"These are the first {limit:,}; :limit N shows more.")
     if type is None or plain(type) in fish.types():
         progress.say_if_incomplete(completeness(type))
 

@@ -75,7 +75,7 @@ def test_the_list_comes_back_with_its_findings(listed):
             "book.isbn": ["a", "b"],
             "book.title": ["a", "b"],
             "book.tags": None,
-            "_status": "found",
+            "_status": "partial",
         }
     for flags, title in (([], "'=Tides"), (["--verbatim"], "=Tides")):
         assert (

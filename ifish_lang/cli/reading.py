@@ -12,6 +12,7 @@ from ..display.changes import as_atom, as_lines, change_as_json, change_as_row, 
 from ..display.progress import no_failures, say
 from ..display.text import as_json
 from ..fish import Fish
+from ..store.queries.findings import repeated
 from .common import limited, mention_cut, open_fish, telling_if_incomplete, write_rows
 
 
@@ -33,7 +34,8 @@ def show(arguments: Namespace) -> None:
 
 def _show_rows(fish: Fish, arguments: Namespace) -> None:
     view = {name: getattr(arguments, name) for name in ("where", "sort", "fields")}
-    findings = limited(fish.show(arguments.type, arguments.raw, arguments.text, **view), arguments)
+    found = fish.show(arguments.type, arguments.raw, arguments.text, **view)
+    findings = limited(repeated(found) if arguments.format == "csv" else found, arguments)
     if arguments.format == "jsonl":
         tables.write_jsonl(map(tables.finding_as_json, findings), sys.stdout)
     elif arguments.format in ENDINGS:

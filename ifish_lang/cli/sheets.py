@@ -22,6 +22,7 @@ from ..display import tables
 from ..display.progress import say
 from ..fish import Fish
 from ..rows import Rows
+from ..store.queries.findings import repeated
 from .arguments import TABLE_FILES
 from .common import limited, open_fish, telling_if_incomplete, write_rows
 
@@ -106,7 +107,7 @@ def table(arguments: Namespace) -> None:
 
         def counted(some: Iterable[dict[str, Json]]) -> Iterator[dict[str, Json]]:
             for row in some:
-                statuses[row["_status"]] += 1
+                statuses[row["_status"] or "blank"] += 1
                 yield row
 
         _write(
@@ -119,7 +120,7 @@ def table(arguments: Namespace) -> None:
         tally = ", ".join(f"{count:,} {status}" for status, count in statuses.most_common())
         advice = (
             f" `ifish why-not {arguments.types[-1]} --row N` explains a row."
-            if statuses.keys() - {"found"}
+            if statuses.keys() - {"found", "blank"}
             else ""
         )
         say(f"Its rows: {tally}.{advice}")
@@ -160,6 +161,7 @@ def export(arguments: Namespace) -> None:
                 say(warning)
         else:
             rows = (
-                row.data if isinstance(row.data, dict) else {VALUE: row.data} for row in fish.show(types[0])
+                row.data if isinstance(row.data, dict) else {VALUE: row.data}
+                for row in repeated(fish.show(types[0]))
             )
             _write_text(rows, chosen, stream, arguments.verbatim)

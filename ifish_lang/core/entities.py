@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from itertools import islice, product
+from itertools import product
+from math import prod
 from typing import NamedTuple, TypeVar
 
+from .errors import Failure
 from .likeness import likenesses
 from .types import Types
 from .values import Json, as_text, canonical, digest
 
 T = TypeVar("T")
-MAX_COMBINATIONS = 10_000  # of the lists in the fields that one join compares
+MAX_COMBINATIONS = 100_000  # of several lists in the fields that one join compares
 
 
 class Merged(NamedTuple):
@@ -27,19 +29,51 @@ class Index(NamedTuple):
     type: str
     fields: tuple[str, ...] | None
 
-    def digests(self, value: Json) -> set[bytes]:
-        """Of a row, or of what is looked for. A list stands for each of its items, and 17 equals "17"."""
+    def digests(self, row: Json) -> set[bytes]:
+        """Returns what a row is filed under. One with too many combinations is compared with every lookup."""
+        texts = self._texts(row)
+        return {self._wide} if _is_too_wide(texts) else self._combined(texts)
+
+    def lookups(self, wanted: Json) -> set[bytes]:
+        """Returns the digests under which every matching row is filed, and perhaps a few that `matches` rules out."""
+        texts = self._texts(wanted)
+        if _is_too_wide(texts):
+            sizes = " × ".join(f"{len(some):,}" for some in texts)
+            raise Failure(
+                f"its join on {self.type} looks for {sizes} combinations of list items, and the limit of a join is "
+                f"{MAX_COMBINATIONS:,}; join on one of the lists, and test the others in `when`"
+            )
+        return self._combined(texts) | ({self._wide} if len(texts) > 1 else set())
+
+    def matches(self, row: Json, wanted: Json) -> bool:
+        """Whether a row that `lookups` has found is a match."""
+        if len(self.fields or ()) < 2 or not _is_too_wide(texts := self._texts(row)):
+            return True
+        return all(own & other for own, other in zip(texts, self._texts(wanted), strict=True))
+
+    @property
+    def _wide(self) -> bytes:
+        return digest([self.type, canonical(self.fields)])
+
+    def _texts(self, value: Json) -> list[set[str]]:
+        """Returns the texts of each field. A list stands for each of its items, and 17 equals "17"."""
         if self.fields and not isinstance(value, dict):
-            return set()
+            return [set()]
         held = [value] if self.fields is None else [value.get(name) for name in self.fields]
-        texts = [
-            [as_text(item) if type(item) in (str, int) else canonical(item) for item in _items(part)]
+        return [
+            {as_text(item) if type(item) in (str, int) else canonical(item) for item in _items(part)}
             for part in held
         ]
-        return {
-            digest([self.type, canonical(self.fields), *some])
-            for some in islice(product(*texts), MAX_COMBINATIONS)
-        }
+
+    def _combined(self, texts: Sequence[set[str]]) -> set[bytes]:
+        fields = canonical(self.fields)
+        return {digest([self.type, fields, *some]) for some in product(*texts)}
+
+
+def _is_too_wide(texts: Sequence[set[str]]) -> bool:
+    """One list may have any length, since it costs no more than the value that holds it."""
+    sizes = [len(some) for some in texts]
+    return prod(sizes) > max([MAX_COMBINATIONS, *sizes])
 
 
 def _items(held: Json) -> list[Json]:

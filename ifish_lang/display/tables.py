@@ -143,9 +143,12 @@ def print_findings(type_name: str, findings: Iterable[Finding], bare: bool = Fal
                     disputes.append(
                         f"  #{finding.id} {one_line(name)}: {one_line(finding.data[name], 50)}, but {'; '.join(others)}"
                     )
-            yield finding_as_row(
+            row = finding_as_row(
                 type_name, replace(finding, interest=round(finding.interest, 3), conflicts=None), bare
             )
+            if finding.count > 1:
+                row = row | {"(count)" if "count" in row else "count": finding.count}
+            yield row
 
     printed = print_table(rows(), 80 if sys.stdout.isatty() else 200, list if bare else own_columns_last)
     if disputes:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
@@ -17,12 +16,12 @@ from ..core.units import timestamp
 from ..core.values import Json, decode
 from ..engine.record.recorder import Recorder
 from ..engine.schedule.scheduler import Scheduler
+from ..store.queries.descendants import waiting_under
 from ..store.queries.reports import USER_RULE
 from ..store.store import Store
 from ..store.tables.catalog import Catalog
 
 VISIT = "visit"
-MAX_STEERED = 100_000
 # The interest that the subject gets, and the factor for work under it.
 _EFFECTS = {"like": (2.0, 2.0), "dislike": (0.01, 0.01)}
 
@@ -85,22 +84,12 @@ def record_visit(store: Store, recorder: Recorder, rule: Rule, fact_ids: Sequenc
 
 
 def _boost(store: Store, facts: Sequence[Fact], boost: float) -> dict[int, float]:
-    """Gives the interests of the facts whose tasks it changed.
-
-    It goes only away from the seeds: on the web, everything is under everything else.
-    """
+    """Gives the interests of the facts whose tasks it changed."""
     boosted = {}
-    seen = {fact.id for fact in facts}
-    queue = deque(facts)
     for fact in facts:
         store.tasks.boost(fact.id, 1.0)  # its own interest says it all
-    while queue and len(seen) < MAX_STEERED:
-        fact = queue.popleft()
-        for link in store.links.out_of(fact.id):
-            target = store.facts.get(link.target)
-            if target.id not in seen and target.distance > fact.distance and target.tier != FELT:
-                seen.add(target.id)
-                queue.append(target)
-                if store.tasks.boost(target.id, boost):
-                    boosted[target.id] = target.interest
+    store.flush()
+    for fact_id, interest in waiting_under(store.db, [fact.id for fact in facts]):
+        store.tasks.boost(fact_id, boost)
+        boosted[fact_id] = interest
     return boosted

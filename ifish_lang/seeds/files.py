@@ -17,7 +17,7 @@ from ..core.errors import InvalidValue, UsageError
 from ..core.values import Json, plain
 from ..lang.spec.library import decoded, read_bytes
 from .bookmarks import bookmark_seeds, is_bookmark_file
-from .grids import HEADER_WITHIN, Grid, Listed, Wanted, from_grid, header_of
+from .grids import HEADER_WITHIN, Grid, Listed, Wanted, from_grid, grid_of, header_of
 from .papers import as_papers, from_citations
 
 MAX_SEED_FILE = 256 * 2**20
@@ -82,15 +82,22 @@ def _from_text(text: str, wanted: Wanted, is_table: bool) -> Listed:
         sum(map(bool, row)) > 1 for row in tabbed[:2]
     )
     if not (is_table or has_tabs or (separator and headers[separator][0] > 1)):
-        lines = [line.strip() for line in text.split("\n") if line.strip()]
+        lines = [line.strip() for line in text.strip().split("\n")]
         header = lines.pop(0) if separator else None
-        doubt = wanted.doubt_about(lines[0]) if lines and not header and wanted.is_near(lines[0]) else None
-        return Listed([header] if header else [], [(line, None) for line in lines], doubt)
+        doubt = (
+            wanted.doubt_about(lines[0])
+            if lines and lines[0] and not header and wanted.is_near(lines[0])
+            else None
+        )
+        return Listed(
+            [header] if header else [], [(line, None) if line else (None, []) for line in lines], doubt
+        )
     if separator and headers[separator][0] == 1 and not wanted.key:
         separator = _NO_SEPARATOR
     separator = separator or hinted or tables.likely_separator(text)
     _insist_on_closed_quotes(text, separator, wanted.file)
-    return from_grid(list(tables.read_rows(text, separator)), wanted)
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    return from_grid(grid_of([cell.strip() for cell in row] for row in reader), wanted)
 
 
 def _insist_on_closed_quotes(text: str, separator: str, file: str) -> None:
@@ -127,11 +134,9 @@ def _from_workbook(content: bytes, wanted: Wanted) -> Listed:
         raise UsageError(f"{wanted.file} cannot be read as a workbook: {error}") from None
     grids: dict[str, Grid] = {}
     for name, rows in sheets.items():
-        if grid := [
-            row for row in (list(map(_cell, cells)) for cells in rows) if any(cell != "" for cell in row)
-        ]:
+        if grid := grid_of(list(map(_cell, cells)) for cells in rows):
             grids[name] = grid
-    name = min(grids, key=lambda name: header_of(grids[name], wanted) is None, default="")
+    name = min(grids, key=lambda name: header_of(list(filter(None, grids[name])), wanted) is None, default="")
     listed = from_grid(grids.get(name, []), wanted)
     several = f"{wanted.file} has several sheets; only '{name}' was read" if len(grids) > 1 else None
     padded = _pads_with_zeros(content) and (

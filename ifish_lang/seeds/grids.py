@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import operator
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from itertools import dropwhile
 from typing import NamedTuple
 
 from ..citations.columns import identifies_paper
@@ -15,7 +17,7 @@ HEADER_WITHIN = 20  # rows
 _EXACT = 2**53  # a sheet cannot tell larger numbers from their neighbours
 _NUMBER = re.compile(r"-?(0|[1-9]\d*)([.,](\d\d|\d*[1-9]|0))?", re.ASCII)
 _ROUNDED = re.compile(r"\d[.,]\d{1,5}E\+[12]\d")  # how Excel writes a long number to CSV
-Grid = list[list[Json]]  # the rows that are not empty; an empty cell is ""
+Grid = list[list[Json]]  # An empty cell is "", and a blank row has no cells.
 
 
 def _words(text: Json) -> list[str]:
@@ -61,7 +63,7 @@ class Listed(NamedTuple):
     columns: list[str]
     rows: list[
         tuple[Json, list[Json] | None]
-    ]  # each seed, or null, with the cells of its row if there are others
+    ]  # each seed, or null, with the cells of its row if there are others; a blank row has none
     doubt: str | None = None  # what the user should know of how it was read
     problems: Sequence[str | None] = ()  # for each row, why it gave no seed, or only a part of one
 
@@ -88,19 +90,33 @@ def _has_header_below(rows: Grid) -> bool:
     return any(_filled(row) > 1 for row in rows[:3])
 
 
-def from_grid(rows: Grid, wanted: Wanted) -> Listed:
+def grid_of(rows: Iterable[list[Json]]) -> Grid:
+    """Keeps the blank rows between the others, so that `table` lines up with the user's sheet."""
+    grid = [row if _filled(row) else [] for row in rows]
+    while grid and not grid[-1]:
+        grid.pop()
+    return list(dropwhile(operator.not_, grid))
+
+
+def _below(grid: Grid, header: list[Json]) -> Grid:
+    number = next(number for number, row in enumerate(grid) if row is header)
+    return grid[number + 1 :]
+
+
+def from_grid(grid: Grid, wanted: Wanted) -> Listed:
+    rows = [row for row in grid if row]
     if wanted.column and wanted.column.isdecimal() and int(wanted.column) > 0:
-        return _column([], rows, int(wanted.column) - 1, wanted)
+        return _column([], grid, int(wanted.column) - 1, wanted)
     if (number := header_of(rows, wanted)) is not None:
         header = rows[number]
         index = next((i for i, cell in enumerate(header) if wanted.names(cell)), None)
-        body = [row for row in rows[number + 1 :] if row != header]
+        body = [row for row in _below(grid, header) if row != header]
         return _records(header, body, wanted) if index is None else _column(header, body, index, wanted)
     filled = {index for row in rows for index, cell in enumerate(row) if cell != ""}
     header = max(rows[:HEADER_WITHIN], key=_filled, default=[])
     near = [index for index, cell in enumerate(header) if wanted.is_near(cell)]
     if len(near) == 1 and not (wanted.column or wanted.key) and (len(filled) > 1 or _stands_apart(rows)):
-        return _column(header, rows[rows.index(header) + 1 :], near[0], wanted)
+        return _column(header, _below(grid, header), near[0], wanted)
     if wanted.column or len(filled) > 1:
         last = "title" if wanted.is_paper else wanted.type
         missing = "' or '".join([wanted.column] if wanted.column else [*wanted.key, last])
@@ -108,7 +124,7 @@ def from_grid(rows: Grid, wanted: Wanted) -> Listed:
             f"{wanted.file} has no column '{missing}' (its first full row: {' | '.join(map(as_text, header))[:200]}); "
             f"name one as in --seeds {wanted.type}={wanted.file}:COLUMN, or by its number if there is no header"
         )
-    listed = _column([], [[row[min(filled)]] for row in rows], 0, wanted)
+    listed = _column([], [[row[min(filled)]] if row else [] for row in grid], 0, wanted)
     first = as_text(listed.rows[0][0]) if rows else ""
     if _stands_apart(rows):
         raise UsageError(
@@ -165,8 +181,13 @@ def _column(header: Sequence[Json], rows: Grid, index: int, wanted: Wanted) -> L
     if len(columns) == 1 and not header:
         columns = dict.fromkeys(columns, wanted.type)
     seeds = (_identifier(row[index], wanted.file) if index < len(row) else None for row in rows)
-    cells = (_cells(row, columns) if len(columns) > 1 else None for row in rows)
-    return Listed(list(columns.values()), list(zip(seeds, cells, strict=True)))
+
+    def cells(row: list[Json]) -> list[Json] | None:
+        if not row:
+            return []
+        return _cells(row, columns) if len(columns) > 1 else None
+
+    return Listed(list(columns.values()), list(zip(seeds, map(cells, rows), strict=True)))
 
 
 def _are_numbers(cells: Sequence[Json]) -> bool:
@@ -200,18 +221,22 @@ def _records(header: Sequence[Json], rows: Grid, wanted: Wanted) -> Listed:
         known = name if name in (*wanted.fields, *wanted.key) else own or spelt.get(_letters(name))
         return known or (name.lower() if is_recased else name)
 
-    fields, listed = distinct_names(map(field, columns.values())), []
+    fields = distinct_names(map(field, columns.values()))
+    listed: list[tuple[Json, list[Json] | None]] = []
     table = [_cells(row, columns) for row in rows]
     numeric = [
         name
         for n, name in enumerate(fields)
         if name not in wanted.key and _are_numbers([cells[n] for cells in table])
     ]
-    for cells in table:
+    for row, cells in zip(rows, table, strict=True):
+        if not row:
+            listed.append((None, []))
+            continue
         record = dict(zip(fields, cells, strict=True))
         record |= {name: _number(record[name]) for name in numeric if isinstance(record[name], str)}
         record |= {
             key: _identifier(record[key], wanted.file) for key in wanted.key if record.get(key) is not None
         }
         listed.append((record, cells))
-    return Listed(list(columns.values()), list(listed))
+    return Listed(list(columns.values()), listed)

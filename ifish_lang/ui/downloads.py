@@ -12,7 +12,7 @@ from ..core.columns import VALUE
 from ..display import tables
 from ..fish import Fish
 from ..rows import Rows
-from ..store.queries.findings import Finding
+from ..store.queries.findings import Finding, repeated
 from ..store.tabular import files
 from .params import Params
 from .reading import SQL_SECONDS
@@ -78,7 +78,7 @@ def _write(fish: Fish, format_name: str, params: Params, file: BinaryIO) -> str:
         fish.export(format_name, file, params.text("type", ""))
         return fish.name
     kind = params.text("type", "paper" if format_name in ENDINGS else None)
-    _write_findings(format_name, kind, _found(fish, kind, params), params.texts("fields"), file)
+    _write_findings(format_name, kind, repeated(_found(fish, kind, params)), params.texts("fields"), file)
     return kind
 
 

@@ -13,7 +13,7 @@ from ..display.changes import change_as_json
 from ..display.differences import word_differences
 from ..fish import Fish
 from .highlights import highlights
-from .params import MAX_ROWS, Params
+from .params import Params
 
 _INDEXING_SECONDS = 0.05
 SQL_SECONDS = 60
@@ -107,7 +107,7 @@ def _screening(fish: Fish, params: Params) -> Json:
 
 def _topics(fish: Fish, _: Params) -> Json:
     def records(kind: str) -> list[Json]:
-        return [row.data for row in islice(fish.show(kind, raw=True), MAX_ROWS) if isinstance(row.data, dict)]
+        return [row.data for row in fish.show(kind, raw=True) if isinstance(row.data, dict)]
 
     pages = fish.tally("topic-page", "topic")
     below = Counter[str]()

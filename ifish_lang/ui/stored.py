@@ -34,7 +34,7 @@ def inert_page(response: Response) -> str:
     for piece in _copy(response) if response.format == "html" else [f"<pre>{escape(_text(response))}</pre>"]:
         pieces.append(piece)
         if (size := size + len(piece)) > MAX_CHARACTERS:
-            pieces.append("<p>…</p>")
+            pieces.append(f"<p>… This view ends after {MAX_CHARACTERS:,} characters.</p>")
             break
     return "".join(pieces)
 

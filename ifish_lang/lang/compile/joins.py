@@ -6,6 +6,7 @@ import contextlib
 import re
 from collections.abc import Collection, Mapping, Sequence
 from difflib import get_close_matches
+from itertools import islice
 
 from ...core.context import RuleContext
 from ...core.entities import Index
@@ -40,7 +41,9 @@ class Join:
         wanted = self._where(scope)
         if self.index.fields is None:
             wanted = list(map(self._normal, wanted if isinstance(wanted, list) else [wanted]))
-        matches = environment().matches(context, self.index.digests(wanted))[: None if self._all else 1]
+        found = environment().matches(context, self.index.lookups(wanted))
+        matching = (match for match in found if self.index.matches(match[1], wanted))
+        matches = list(islice(matching, None if self._all else 1))
         values = [value for _, value in matches]
         return values if self._all else next(iter(values), None), [fact for fact, _ in matches]
 

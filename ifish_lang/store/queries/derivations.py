@@ -8,16 +8,15 @@ from typing import NamedTuple
 
 from ...core.infochunk import DEPTH, Fact
 from ...core.reasons import REMARKS, sentence
+from ...core.reasons import Reason as Outcome
 from ...core.values import Json, batches, brief, decode
-from ...core.work import FAILED, HELD, OUTDATED, PARTIAL, SLEEPING, VOID
+from ...core.work import CUT, DOUBTED, FAILED, HELD, OUTDATED, PARTIAL, SLEEPING, VOID
 from ..db.database import marks
 from ..tables.entities import SEED_RULE, public_name
 from ..tables.responses import url_of
 from .findings import Findings
 from .questions import unanswered
 from .reports import USER_RULE
-
-MAX_VISITED = 10_000  # facts, from one value
 
 
 class Reason(NamedTuple):
@@ -30,6 +29,7 @@ class Walk(NamedTuple):
     found: dict[str, list[Fact]]  # for each wanted type that it reached
     visited: list[Fact]
     led_on: dict[tuple[int, int], set[str]]  # for each fact and rule, the types that it gave
+    counts: dict[int, int]  # for each fact that came several times, how often
 
 
 class Derivations:
@@ -74,21 +74,25 @@ class Derivations:
         that adds no depth, since what follows from a paper's references is not about that paper."""
         findings, lineage = self._findings, self._findings.types.lineage
         wave = findings.entities([start])
-        walk, seen = Walk({}, [], defaultdict(set)), {fact.id for fact in wave}
+        walk = Walk({}, [], defaultdict(set), {})
+        seen = {fact.id for fact in wave}
         if start.type in findings.types.keys:
             walk.found.update({kind: [start] for kind in self._wanted if kind in lineage(start.type)})
-        while wave and len(walk.found) < len(self._wanted) and len(walk.visited) < MAX_VISITED:
+        while wave and len(walk.found) < len(self._wanted):
             walk.visited.extend(wave)
             links = [
                 link
                 for some in batches(fact.id for fact in wave)
                 for link in self._db.all(
-                    f"SELECT source, rule, target, stride FROM link WHERE source IN ({marks(some)}) "
+                    f"SELECT source, rule, target, stride, count FROM link WHERE source IN ({marks(some)}) "
                     "AND retired IS NULL ORDER BY source, rule, target",
                     some,
                 )
             ]
             facts = findings.by_id({link[2] for link in links})
+            for _, _, target, _, count in links:
+                if count > walk.counts.get(target, 1) and target not in seen:
+                    walk.counts[target] = count
             for kind in self._wanted:
                 if hits := [
                     fact for fact in facts.values() if kind in lineage(fact.type) and fact.id not in seen
@@ -97,7 +101,7 @@ class Derivations:
             if len(walk.found) == len(self._wanted):
                 break
             onward = {}
-            for source, rule, target, step in links:
+            for source, rule, target, step, _ in links:
                 walk.led_on[source, rule].add(facts[target].type)
                 if target not in seen and (facts[target].type != start.type or step != DEPTH):
                     onward[target] = facts[target]
@@ -179,6 +183,8 @@ class Derivations:
             return "when", f"{rule['when']} is false"
         if status == FAILED:
             return "failed", str(sentence(reason, detail))
+        if status == DOUBTED:
+            return "waiting", "it lacks rows, and has yet to confirm that they are gone; `ifish run` goes on"
         if question is not None:
             return "waiting", f"it needs your answer to question {question}; see `ifish questions`"
         return None
@@ -186,13 +192,20 @@ class Derivations:
     def _fruitless(
         self, row: Json, gave: Collection[str], wanted: str, walk: Walk
     ) -> Iterator[tuple[str, str]]:
-        """Of an application that has ended, unless what it gave leads on."""
+        """Of an application that has ended, unless it is whole and what it gave leads on."""
+        _, status, detail, evidence, reason = row
+        if status == CUT:
+            yield (
+                "scope" if reason == Outcome.SCOPE else "cut",
+                detail or "its list goes on beyond what it read",
+            )
+            return
         onward = set(gave) - {walk.visited[0].type}
         if any(self._takes(self._rules[number], kind) for kind in onward for number in self._leading[wanted]):
             return
-        if row[4] in REMARKS and row[2]:
-            yield row[4], row[2]
+        if reason in REMARKS and detail:
+            yield reason, detail
         else:
-            url = row[3] and url_of(self._db, decode(row[3])[-1])
+            url = evidence and url_of(self._db, decode(evidence)[-1])
             found = f"it gave only: {', '.join(sorted(gave))}" if gave else "nothing matched"
             yield "no-match", found + (f" in the reply of {url}" if url else "")

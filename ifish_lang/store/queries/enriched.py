@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
 
@@ -12,10 +12,12 @@ from ...core.infochunk import Fact
 from ...core.values import Json, decode, digest
 from ..db.database import marks
 from ..tables.entities import data_of
-from .derivations import Derivations, Reason
+from ..tables.seeds import BLANK_ROW
+from .derivations import Derivations, Reason, Walk
 from .findings import Findings
 
 STATUS = "_status"
+_BLANK = "it is a blank row"
 _IN_SPECS = (
     "SELECT l.target FROM rule r JOIN link l ON l.source = 0 AND l.rule = r.id AND l.retired IS NULL "
     "WHERE r.name LIKE 'seed of %'"
@@ -37,6 +39,9 @@ def _listed(
     ):
         value = text and decode(text)
         header = next((columns for span, columns in headers if position in span), None) or [type_name]
+        if cells == BLANK_ROW:
+            yield dict.fromkeys(header), None, None, _BLANK
+            continue
         own = dict(zip(header, decode(cells), strict=False)) if cells else value
         yield (
             own if isinstance(own, dict) else {header[0]: value},
@@ -60,9 +65,10 @@ def enriched(
         reasons = {
             r.reason for kind in wanted if kind not in walk.found for r in derivations.reasons(walk, kind)
         }
-        unfinished = "waiting" if reasons & {"waiting", "beyond-depth"} else None
-        status = "failed" if "failed" in reasons else unfinished or ("found" if walk.found else "nothing")
-        found = (_columns(findings, kind, walk.found[kind]) for kind in wanted if kind in walk.found)
+        status = _status(walk, wanted, reasons)
+        found = (
+            _columns(findings, kind, walk.found[kind], walk.counts) for kind in wanted if kind in walk.found
+        )
         return {name: value for columns in found for name, value in columns.items()} | {STATUS: status}
 
     for own, value, normal, problem in islice(_listed(findings, seed_type), span.start, span.stop):
@@ -71,7 +77,18 @@ def enriched(
             start = _fact_of(findings, seed_type, list(map(digest, spellings(value))))
         taken = (STATUS, *wanted)
         own = {f"{name} (list)" if name in taken else name: cell for name, cell in own.items()}
-        yield own | (outcome(start.id) if start else {STATUS: "invalid"})
+        yield own | (outcome(start.id) if start else {STATUS: None if problem == _BLANK else "invalid"})
+
+
+def _status(walk: Walk, wanted: Sequence[str], reasons: set[str]) -> str:
+    """The reasons are those of the types that are missing."""
+    if "failed" in reasons:
+        return "failed"
+    if reasons & {"waiting", "beyond-depth"}:
+        return "waiting"
+    if walk.found:
+        return "found" if len(walk.found) == len(wanted) else "partial"
+    return "cut" if "cut" in reasons else "nothing"
 
 
 def in_column_order(rows: Table, wanted: Sequence[str]) -> Table:
@@ -93,12 +110,17 @@ def _fact_of(findings: Findings, type_name: str, digests: Sequence[bytes]) -> Fa
     return next(iter(facts), None)
 
 
-def _columns(findings: Findings, type_name: str, facts: Sequence[Fact]) -> dict[str, Json]:
+def _columns(
+    findings: Findings, type_name: str, facts: Sequence[Fact], counts: Mapping[int, int]
+) -> dict[str, Json]:
+    """An equal record is listed as often as it came for this seed."""
     facts = sorted(facts, key=lambda fact: (-fact.interest, fact.id))
     rows = {row.merged.chunk if row.merged else row.facts[0].chunk: row for row in findings.members(facts)}
     values = [
         data_of(findings.db, chunk) if row.merged else decode(row.facts[0].text)
         for chunk, row in rows.items()
+        for fact in row.facts[:1]
+        for _ in range(counts.get(fact.id, 1) if findings.repeats.applies_to(fact.type, fact.text) else 1)
     ]
     records = [
         {f"{type_name}.{k}": v for k, v in value.items()} if isinstance(value, dict) else {type_name: value}

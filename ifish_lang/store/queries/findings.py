@@ -6,7 +6,8 @@ import heapq
 import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import repeat
 
 from ...core.entities import Clues, clues, entities, groups, key_digests
 from ...core.errors import UsageError
@@ -17,8 +18,11 @@ from ..db.database import Database, marks
 from ..tables.catalog import Catalog
 from ..tables.entities import IS_ROW, SHOWN, data_of, memberships, public_name, supports
 from ..tables.facts import SELECT_FACT
+from .repeats import Repeats
 
 _LARGE = 20  # records; such an entity is not read again for each of them
+MAX_HOLDERS = 1000  # A value may stand for so many records that hold it.
+_PATTERN_LENGTH = 1000
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,13 @@ class Finding:
     depth: int
     sources: list[str]
     conflicts: dict[str, list[dict[str, Json]]] | None = field(default=None)  # None unless merged
+    count: int = 1  # It stands for so many equal records.
+
+
+def repeated(rows: Iterable[Finding]) -> Iterator[Finding]:
+    """Gives each row once for every record that it stands for, so that sums are right."""
+    for row in rows:
+        yield from repeat(replace(row, count=1), row.count) if row.count > 1 else [row]
 
 
 @dataclass(frozen=True)
@@ -46,6 +57,7 @@ class Findings:
     def __init__(self, db: Database) -> None:
         self.db = db
         self.types = Catalog(db).types()
+        self.repeats = Repeats(db, self.types)
         self._rule_names: dict[int, str] = {}
 
     def rule_name(self, rule_id: int) -> str:
@@ -113,18 +125,23 @@ class Findings:
             yield from self.findings(chosen, raw)
 
     def texts(self, type_name: str) -> Iterator[str]:
-        """The data of each row, as JSON. It is much quicker than `rows`."""
+        """The data of each row, as JSON and as often as its count says. It is much quicker than `rows`."""
         family = self.types.family(type_name)
+        counts = self.repeats.of_types(family)
         for number, kind in enumerate(family):
             earlier = family[:number]
             twin = "SELECT 1 FROM fact t WHERE t.chunk = f.chunk AND +t.retired IS NULL "
             twin += f"AND t.type IN ({marks(earlier)})"
             sql = (
-                f"SELECT c.data FROM {SHOWN} WHERE f.type = ? AND {IS_ROW}"
+                f"SELECT c.id, c.data FROM {SHOWN} WHERE f.type = ? AND {IS_ROW}"
                 + f" AND NOT EXISTS ({twin})" * bool(number)
             )
-            for (text,) in self.db.stream(f"{sql} ORDER BY f.interest DESC, f.id", (kind, *earlier), 5000):
+            for chunk, text in self.db.stream(
+                f"{sql} ORDER BY f.interest DESC, f.id", (kind, *earlier), 5000
+            ):
                 yield text
+                if chunk in counts and self.repeats.applies_to(kind, text):
+                    yield from repeat(text, counts[chunk] - 1)
 
     def by_id(self, numbers: Collection[int]) -> dict[int, Fact]:
         return {
@@ -204,6 +221,7 @@ class Findings:
         facts = [fact for row in rows for fact in row.facts]
         sources = supports(self.db, [fact.id for fact in facts if fact.retired is None])
         sources |= supports(self.db, [fact.id for fact in facts if fact.retired is not None], ever=True)
+        counts = self.repeats.of_facts(facts)
         types = defaultdict(set)
         for some in batches({fact.chunk for fact in facts}):
             sql = f"SELECT chunk, type FROM fact WHERE chunk IN ({marks(some)}) AND +retired IS NULL"
@@ -221,6 +239,7 @@ class Findings:
                 depth=min((fact.depth for fact in members if fact.retired is None), default=0),
                 sources=sorted({rule for fact in members for rule in sources[fact.id]}),
                 conflicts=decode(merged.conflicts or "{}") if merged else {} if is_entity else None,
+                count=counts.get(members[0].chunk, 1),
             )
 
         return [finding(row.facts, row.merged) for row in rows]
@@ -230,7 +249,13 @@ class Findings:
         found = [fact for value in candidates for fact in self.with_value(value)]
         if not any(fact.retired is None for fact in found):
             found += self._keyed_by(candidates)
-        found = found or self._containing(canonical(text), 50)
+        if not found:
+            found = self._containing(canonical(text), MAX_HOLDERS + 1)
+            if len({fact.chunk for fact in found}) > MAX_HOLDERS:
+                raise UsageError(
+                    f"more than {MAX_HOLDERS:,} records hold '{text}', which is the limit for one value; "
+                    "name one by the --id that `ifish show` gives"
+                )
         if not found:
             near = "; ".join(
                 f"#{fact.chunk} {fact.text[:60]}" for fact in self._containing(canonical(text)[1:-1], 3)
@@ -272,6 +297,7 @@ class Findings:
         return self.sharing(keyed)
 
     def _containing(self, fragment: str, limit: int) -> list[Fact]:
-        pattern = fragment.replace("!", "!!").replace("%", "!%").replace("_", "!_")
+        pattern = fragment[:_PATTERN_LENGTH].replace("!", "!!").replace("%", "!%").replace("_", "!_")
         holding = "SELECT id FROM chunk WHERE id > 0 AND data LIKE ? ESCAPE '!' LIMIT ?"
-        return self.facts(f"f.chunk IN ({holding}) ORDER BY f.id", f"%{pattern[:1000]}%", limit)
+        facts = self.facts(f"f.chunk IN ({holding}) ORDER BY f.id", f"%{pattern}%", limit)
+        return [fact for fact in facts if len(fragment) <= _PATTERN_LENGTH or fragment in fact.text]

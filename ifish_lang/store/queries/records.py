@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ...core.entities import Clues, clues, key_digests
 from ...core.values import Json, as_text, decode
 from ..tables.entities import data_of
+from ..tables.seeds import BLANK_ROW
 from .findings import Findings
 
 KEPT, DUPLICATE, REFUSED = "kept", "duplicate", "refused"
@@ -22,6 +23,7 @@ _ROWS = (
     "LEFT JOIN chunk c ON c.digest = coalesce(s.normal, s.digest) AND s.problem IS NULL "
     "LEFT JOIN fact f ON f.chunk = c.id AND f.type = r.type AND +f.retired IS NULL LEFT JOIN entity e ON e.fact = f.id"
 )
+_IS_FILLED = f"coalesce(r.cells, '') <> '{BLANK_ROW}'"
 # The seeds that a file no longer has, and that stay until `--prune`.
 _DROPPED = (
     "seed s JOIN chunk c ON c.digest = coalesce(s.normal, s.digest) AND s.problem IS NULL "
@@ -56,7 +58,7 @@ def _records(findings: Findings, type_name: str) -> Iterator[_Record]:
     db, originals = findings.db, dict[int, _Record]()
     lists = db.all("SELECT name, first, last FROM seed_list WHERE type = ? ORDER BY added", (type_name,))
     entity = "f.chunk, coalesce(e.leader, f.id)"
-    select = f"SELECT r.position, r.problem, {entity} FROM {_ROWS} WHERE r.type = ? AND"
+    select = f"SELECT r.position, r.problem, {entity} FROM {_ROWS} WHERE r.type = ? AND {_IS_FILLED} AND"
     unlisted = "NOT EXISTS (SELECT 1 FROM seed_list l WHERE l.type = r.type AND r.position BETWEEN l.first AND l.last)"
     queries = [
         (name.removeprefix("./"), f"{select} r.position BETWEEN ? AND ? ORDER BY r.position", span)

@@ -16,7 +16,6 @@ from ..tables.entities import SEED_RULE, public_name
 from .findings import Findings
 
 USER_RULE = "user"
-_LIKES_TRACED = 1000
 
 
 def abouts(db: Database) -> dict[str, dict[str, Json]]:
@@ -146,8 +145,7 @@ def _liked_through(findings: Findings) -> Counter[int]:
     """For each rule, the liked facts that it asserts, or that have it on their shortest path from a seed."""
     db, through = findings.db, Counter[int]()
     for (fact,) in db.all(
-        "SELECT DISTINCT parent FROM fact WHERE type = 'like' AND retired IS NULL AND parent > 0 LIMIT ?",
-        (_LIKES_TRACED,),
+        "SELECT DISTINCT parent FROM fact WHERE type = 'like' AND retired IS NULL AND parent > 0"
     ):
         rows = db.all(
             "WITH RECURSIVE path (id, parent) AS (SELECT id, parent FROM fact WHERE id = ?1 "

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...core.errors import StoreError
+from ...core.errors import StoreError, UsageError
 from ...core.letters import without_strokes
 from ...core.values import Json, decode, digest, leaves
 from ..db.database import Database, marks
@@ -17,14 +17,13 @@ from ..tables.catalog import Catalog
 from ..tables.responses import Responses
 from .texts import text_of
 
-MAX_CHARACTERS = 200_000  # of one fact or page
 MAX_WORDS = 50  # of a query
 _FACTS_AT_ONCE = 1000
 _BEFORE_MATCH, _FROM_MATCH = 50, 120  # characters of an excerpt
 _GAP, _MARK = "\u200b", "\x02"
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
 _SIGNS = re.compile(r"(?:\+\+(?<=[^\W\d_]..)|#(?<=[^\W\d_].)(?!\w))")  # as in C++ and F#
-_FORMAT = 1
+_FORMAT = 2
 # `texts` indexes the folded form of `page.text`. Both have as many words, so an excerpt keeps the page's spelling.
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
@@ -47,7 +46,7 @@ _EMPTYING = (
 
 def _searchable(text: str) -> str:
     """In scripts that write no spaces, each character is a word."""
-    text = text[:MAX_CHARACTERS].replace(_MARK, " ").replace("\0", " ")
+    text = text.replace(_MARK, " ").replace("\0", " ")
     return text if text.isascii() else _UNSPACED.sub(rf"{_GAP}\g<0>{_GAP}", text)
 
 
@@ -76,7 +75,9 @@ def _url_in(value: Json) -> str | None:
 
 def _expression(query: str) -> str:
     """Every word must begin a word of the text, and what is in quotes must be there as it is."""
-    terms = re.findall(r'"([^"]*)"|([^\s"]+)', _searchable(query))[:MAX_WORDS]
+    terms = re.findall(r'"([^"]*)"|([^\s"]+)', _searchable(query))
+    if len(terms) > MAX_WORDS:
+        raise UsageError(f"a search takes at most {MAX_WORDS} words; put a longer passage in quotes")
     return " ".join(f'"{_folded(word or phrase)}"' + "*" * bool(word) for phrase, word in terms) or '""'
 
 

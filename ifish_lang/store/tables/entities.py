@@ -107,11 +107,12 @@ class Entities:
 
     def matches(self, digests: Collection[bytes]) -> dict[int, str]:
         """The text of each row that has one, by its leader."""
-        sql = "SELECT j.fact, c.data FROM join_key j JOIN chunk c ON c.id = j.chunk WHERE j.digest IN"
+        sql = "SELECT DISTINCT fact, chunk FROM join_key WHERE digest IN ({})"
+        select = f"SELECT j.fact, c.data FROM ({sql}) j JOIN chunk c ON c.id = j.chunk"
         return {
-            row[0]: row[1]
+            fact: text
             for batch in batches(digests)
-            for row in self._db.all(f"{sql} ({marks(batch)})", batch)
+            for fact, text in self._db.all(select.format(marks(batch)), batch)
         }
 
     def reshape(self, types: Types, indexes: Collection[Index]) -> tuple[Iterable[int], Collection[str]]:
@@ -133,23 +134,44 @@ class Entities:
                 n for (n,) in db.stream("SELECT id FROM fact WHERE type = ? AND retired IS NULL", (name,))
             )
             db.set_meta("entities", now)
-        wanted = sorted(repr((*index, types.family(index.type))) for index in indexes)
-        if wanted != db.meta("joins", []):
-            db.set_meta("joins", wanted)
-            db.write("DELETE FROM join_key")
-            for index in indexes:
-                family = types.family(index.type)
-                sql = f"SELECT f.id, c.id, c.data FROM {SHOWN} WHERE f.type IN ({marks(family)}) AND {IS_ROW}"
-                for rows in batches(db.stream(sql, family), 5000):
-                    self.index(
-                        (),
-                        [
-                            (key, fact, chunk)
-                            for fact, chunk, text in rows
-                            for key in index.digests(decode(text))
-                        ],
-                    )
+        self._reindex(types, indexes)
         return reshaped, now.keys()
+
+    def _reindex(self, types: Types, indexes: Collection[Index]) -> None:
+        db = self._db
+        wanted = sorted(repr((*index, types.family(index.type))) for index in indexes)
+        stored = db.meta("joins", [])
+        may_be_cut = bool(stored) and not db.meta("whole joins")
+        if wanted == stored and not may_be_cut:
+            return
+        db.set_meta("joins", wanted)
+        db.set_meta("whole joins", True)
+        db.write("DELETE FROM join_key")
+        for index in indexes:
+            family = types.family(index.type)
+            sql = f"SELECT f.id, c.id, c.data FROM {SHOWN} WHERE f.type IN ({marks(family)}) AND {IS_ROW}"
+            for rows in batches(db.stream(sql, family), 5000):
+                entries = [
+                    (key, fact, chunk) for fact, chunk, text in rows for key in index.digests(decode(text))
+                ]
+                self.index((), entries)
+        if may_be_cut:
+            self._outdate_joins()
+
+    def _outdate_joins(self) -> None:
+        """Earlier releases cut long lists short on both sides of a join, so every join looks again."""
+        readers = "SELECT DISTINCT fact, rule FROM read WHERE key > 'match ' AND key < 'match!'"
+        self._db.write(
+            "UPDATE application SET status = 'outdated', resume = NULL "
+            f"WHERE version <> '' AND (fact, rule) IN ({readers})"
+        )
+        self._db.write(
+            "INSERT INTO agenda (fact, rule, host, priority, boost, due, attempts, fresh, state) "
+            f"SELECT f.id, r.id, '', f.interest, 1, 0, 0, 0, 'deferred' FROM ({readers}) j "
+            "JOIN fact f ON f.id = j.fact JOIN rule r ON r.id = j.rule WHERE f.retired IS NULL AND r.signature <> '' "
+            "ON CONFLICT (fact, rule) DO UPDATE SET host = '', due = 0, state = 'deferred' "
+            "WHERE agenda.state = 'sleeping' AND agenda.attempts = 0"
+        )
 
 
 def _shape(types: Types, name: str) -> list[Json]:

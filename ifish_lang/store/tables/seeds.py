@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from ...core.values import Json, batches, decode, digest, encode
 from ..db.database import Database
 
+BLANK_ROW = "[]"  # These are the cells of a row that has nothing in it.
 _AT_ONCE = 500
 _SAME_SEED = "SELECT 1 FROM seed_row r WHERE r.type = seed_row.type AND r.digest = seed_row.digest"
 
@@ -56,7 +57,7 @@ class Seeds:
         )
         for batch in batches(enumerate(rows, first), _AT_ONCE):
             listed = [
-                (n, type_name, digest(value), cells and encode(cells), problem)
+                (n, type_name, digest(value), None if cells is None else encode(cells), problem)
                 for n, (value, cells, problem) in batch
             ]
             given = zip(listed, batch, strict=True)

@@ -48,14 +48,18 @@ function findingsTable(rows, fields, type, sort, onsort) {
     { "aria-sort": sort === key ? "ascending" : sort === `-${key}` ? "descending" : null },
     h("button", { "data-key": `sort ${key}`, onclick: () => onsort(sort === key || (key === "interest" && sort !== "-interest") ? `-${key}` : key) }, label),
   );
+  const hasRepeats = rows.some((row) => row.count > 1);
+  const ifRepeats = (part) => (hasRepeats ? [part] : []);
   return table(
-    [...fields.map((name) => name || type), t("interest"), t("depth"), t("sources")],
+    [...fields.map((name) => name || type), ...ifRepeats(t("findings.count")), t("interest"), t("depth"), t("sources")],
     [
       ...fields.map((name) => head(name || type, name ? `data.${name}` : "data", rows.some((row) => typeof valueAt(row, name) === "number"))),
+      ...ifRepeats(h("th.figure", {}, t("findings.count"))),
       head(t("interest"), "interest", true), head(t("depth"), "depth", true), h("th", {}, t("sources")), h("th", { "aria-label": t("actions") }),
     ],
     rows.map((row) => [
       ...fields.map((name) => fieldCell(row, name)),
+      ...ifRepeats(h("td.figure", {}, row.count > 1 && `${number(row.count)} ×`)),
       h("td.figure", {}, number(row.interest, 2)),
       h("td.figure", {}, number(row.depth)),
       h("td", {}, row.sources.map((source) => chip(source))),

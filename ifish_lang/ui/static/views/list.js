@@ -10,7 +10,7 @@ import { chip, dialog, empty, field, findingsParts, heading, select, table } fro
 import { asText, cell } from "../values.js";
 import { t } from "../words.js";
 
-const STATUS = "_status", TONES = { found: "good", failed: "bad", invalid: "bad", waiting: "warning", partial: "warning" };
+const STATUS = "_status", TONES = { found: "good", failed: "bad", invalid: "bad", waiting: "warning", partial: "warning", cut: "warning" };
 const FIRST_ROW = 2;  // as in a sheet, whose first is the header
 
 async function showWhyNot(seeds, types, row, name) {
@@ -33,8 +33,8 @@ function listTable({ columns, rows, before }, seeds, types) {
     h(
       "td.whole",
       {},
-      chip(t(`list.${row[STATUS]}`), TONES[row[STATUS]]),
-      types.some((type) => lacks(row, type))
+      row[STATUS] && chip(t(`list.${row[STATUS]}`), TONES[row[STATUS]]),
+      row[STATUS] && types.some((type) => lacks(row, type))
         && h("button.small", { "data-key": `why not ${index}`, onclick: () => showWhyNot(seeds, types, FIRST_ROW + before + index, asText(row[names[0]])) }, t("list.whyNot")),
     ),
   ]));
