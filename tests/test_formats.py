@@ -333,3 +333,15 @@ def test_it_is_not_migrated_under_a_run_of_its_own_release():
         fcntl.flock(lock, fcntl.LOCK_EX)
         assert "older ifish" in ifish("show", status=1).err
     assert "book" in ifish("show").out
+
+
+def test_an_edit_or_a_var_counts_in_the_first_run_after_the_upgrade(old, proxy):
+    fish = old("-states")
+    code = fish.source("./private.hy").replace("(emit title ", "(emit heading ")
+    fish("run", write("private.hy", code), "--max-depth=1")
+    assert fish.data("heading") == ["Page 1"]
+
+
+def test_more_pages_can_be_asked_for_in_the_first_run_after_the_upgrade(proxy):
+    Old("2-services", None)("run", "--max-depth=0", "--var=wikipedia_pages=3")
+    assert sum("/wikipedia/" in target for target in proxy.targets) == 1

@@ -10,7 +10,7 @@ import signal
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from playwright.async_api import Error, Route, async_playwright
 
@@ -146,6 +146,12 @@ class _Tab:
             await (self.visit.answer(route) if self.visit else route.abort())
 
 
+class Rendered(NamedTuple):
+    url: str
+    html: str
+    has_more: bool  # than its clicks have loaded
+
+
 class Browser:
     def __init__(self, notice: Callable[[str], None]) -> None:
         self._notice = notice
@@ -157,7 +163,7 @@ class Browser:
 
     async def render(
         self, document: Response, how: Rendering, fetch: Fetch, seconds: float, agent: str
-    ) -> tuple[str, str]:
+    ) -> Rendered:
         """Gives the page's final URL and its HTML."""
         async with self._slots:
             tab, visit = await self._tab(agent), None
@@ -195,31 +201,34 @@ class Browser:
             for task in visit.pending:
                 task.cancel()
 
-    async def _load(self, page: Any, visit: _Visit, how: Rendering) -> tuple[str, str]:
+    async def _load(self, page: Any, visit: _Visit, how: Rendering) -> Rendered:
         await page.goto(
             visit.document.url + f"#{how.fragment}".removesuffix("#"), wait_until="domcontentloaded"
         )
         if how.wait:
             await page.locator(f"css={how.wait}").first.wait_for(state="attached")
         await visit.settle(0 if how.wait else _QUIET_SECONDS)
-        button, clicks = (
-            page.locator(f"css={how.click}").locator("visible=true").first if how.click else None,
-            0,
-        )
-        while button and await button.count() and await button.is_enabled():
-            if (clicks := clicks + 1) > how.max_clicks:
-                self._notice(
-                    f"{visit.document.url}: `{how.click}` is still there after max-clicks, so there may be more"
-                )
-                break
-            await button.dispatch_event("click")
-            await visit.settle(_STEP_SECONDS)
+        has_more = bool(how.click) and await self._click_through(page, visit, how)
         for _ in range(how.scroll):
             await page.evaluate("window.scrollTo(0, document.documentElement.scrollHeight)")
             await visit.settle(_STEP_SECONDS)
-        return page.url.partition("#")[0] if urls.is_web(
-            page.url
-        ) else visit.document.url, await page.content()
+        url = page.url.partition("#")[0] if urls.is_web(page.url) else visit.document.url
+        return Rendered(url, await page.content(), has_more)
+
+    async def _click_through(self, page: Any, visit: _Visit, how: Rendering) -> bool:
+        """Returns whether the button is still there after the most clicks."""
+        button = page.locator(f"css={how.click}").locator("visible=true").first
+        clicks = 0
+        while await button.count() and await button.is_enabled():
+            if clicks == how.max_clicks:
+                self._notice(
+                    f"{visit.document.url}: `{how.click}` is still there after max-clicks, so there may be more"
+                )
+                return True
+            await button.dispatch_event("click")
+            await visit.settle(_STEP_SECONDS)
+            clicks += 1
+        return False
 
     async def _tab(self, agent: str) -> _Tab:
         async with self._starting:

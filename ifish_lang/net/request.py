@@ -19,6 +19,7 @@ from .guard import Reach
 OK, SKIP, RETRY, FAIL = "ok", "skip", "retry", "fail"
 UNSAFE = ("POST", "PATCH")  # to send one twice may do its work twice
 NOT_REPEATED = "It may have taken effect, so it is not sent again unless the service is `idempotent`"
+HAS_MORE = "x-ifish-has-more"  # the header that marks a rendered page whose clicks did not reach its end
 MAX_URL = 32_000
 _HEADER_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")

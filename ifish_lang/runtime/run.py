@@ -120,7 +120,7 @@ class Run(Hook):
             self._began = time.time()
             self._remember_limits()
             runtime.on_change()
-            self._note_start_of_changes(self._started, runtime.catalog.was_killed(number - 1))
+            self._note_start_of_changes(number)
             runtime.catalog["refresh ordered"] |= options.refresh
             runtime.catalog["full read ordered"] |= options.full
             self.scheduler.allow(math.inf)
@@ -177,12 +177,11 @@ class Run(Hook):
         lasting = {name: str(value) for name, value in given.items() if name not in FOR_ONE_RUN}
         self.runtime.catalog["limits"] |= lasting
 
-    def _note_start_of_changes(self, now: float, was_killed: bool = False) -> None:
-        """`changes` counts from here, unless a refresh that began earlier has still to end."""
+    def _note_start_of_changes(self, run: int) -> None:
+        """`changes` counts from the start of this run, unless it goes on with one that was cut short."""
         catalog = self.runtime.catalog
-        self.runtime.store.flush()
-        if not (catalog["changes since"] and (was_killed or self._is_refreshing())):
-            catalog["changes since"] = now
+        if not (catalog["changes since"] and (catalog.was_killed(run - 1) or self._is_refreshing())):
+            catalog["changes since"] = self._started
 
     def _is_refreshing(self) -> bool:
         rules, states = self.scheduler.index.rules.values(), self.scheduler.index.states
@@ -345,8 +344,8 @@ class Run(Hook):
             if self._options.offline:
                 raise UsageError("this run is offline, so it cannot refresh")
             self._refresh_from = runtime.store.now()
-            self._note_start_of_changes(self._refresh_from)
-            runtime.store.rules.note_refresh(runtime.catalog["changes since"])
+            if not self._is_refreshing():
+                runtime.store.rules.note_refresh(self._refresh_from)
             runtime.catalog["refresh ordered"] = True
             if self._has_asked_again:
                 self._refresh()

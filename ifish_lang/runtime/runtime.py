@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
 from ..core.context import CLASSIFIER, HANDLERS, RECORDS, SEEDS, VAR, RuleContext
-from ..core.errors import SpecError, did_you_mean
+from ..core.errors import SpecError, UsageError, did_you_mean
 from ..core.infochunk import ROOT
 from ..core.loop import Loop
 from ..core.rule import LOCAL
@@ -84,6 +84,7 @@ class Runtime:
 
         `lists` are seeds from files, each with its type, name, columns and rows.
         """
+        self._carry_over()
         given, seeds = seeds, seeding.AllSeeds(seeds, lists)
         named_files = seeding.files_named(seeds)
         overrides = self.catalog["vars"] | dict(variables or {})
@@ -117,6 +118,15 @@ class Runtime:
             self.loop.settle()
         return warnings
 
+    def _carry_over(self) -> None:
+        """Notes the stored program after a migration, so that a change in the same command counts as one."""
+        if self.build or not self.store.rules.awaits_carry_over():
+            return
+        with contextlib.suppress(SpecError, UsageError):  # The change may be what mends it.
+            program = self.trial().program
+            self.store.rules.carry_over(program.rules.values())
+            self.catalog["made of"] = _made_of(program)
+
     def trial(self, add: Sequence[Source] = (), drop: Collection[str] = ()) -> Build:
         """What a change would give, without making it."""
         return self.loader.build(
@@ -137,13 +147,7 @@ class Runtime:
         program, types, catalog = build.program, build.program.types.types, self.catalog
         self.loop.settle()
         self.store.flush()
-        made_of = fingerprint(
-            [
-                {name: rule.version for name, rule in program.rules.items()},
-                program.types.definitions,
-                program.vars,
-            ]
-        )
+        made_of = _made_of(program)
         self.notifier.adopt(program.notifications, is_edit=made_of != catalog["made of"])
         self.notifier.definitions = program.definitions
         catalog["made of"] = made_of
@@ -256,3 +260,14 @@ class Runtime:
     def commit(self) -> None:
         self.loop.commit()
         self.recorder.commit()  # what the hooks have written since
+
+
+def _made_of(program: Program) -> str:
+    """Returns the digest by which an edit is known."""
+    return fingerprint(
+        [
+            {name: rule.version for name, rule in program.rules.items()},
+            program.types.definitions,
+            program.vars,
+        ]
+    )

@@ -291,6 +291,19 @@ class Mender:
         has_more = any(len(set(selector.texts(case.new, True))) > 1 for case in cases)
         return best, Change(selector, first=_is_many(extractor) and not many and has_more)
 
+    def _finds_all_rows(self, current: Selector, best: Selector) -> bool:
+        """A selector that leaves out the new rows fits the old values best, but the current one is not broken."""
+
+        for case in self._cases:
+            rows, chosen = (
+                {match.element if isinstance(match, Match) else canonical(match): match for match in found}
+                for found in (current.matches(case.new), best.matches(case.new))
+            )
+            more = (key(as_text(value_of(match))) for row, match in rows.items() if row not in chosen)
+            if not chosen.keys() <= rows.keys() or any(case.was_there(text, ()) for text in more):
+                return False
+        return True
+
     def _of_rows(self, output: Output, address: Address) -> Iterator[tuple[Address, Change]]:
         cases = self._cases
         fields = {name: field for name, field in output.fields.items() if isinstance(field.expression, str)}
@@ -323,6 +336,8 @@ class Mender:
             return sum(max(points, 0) for points, _ in chosen[container].values())
 
         container = _best(containers, score)[1]
+        if self._finds_all_rows(_as_it_is(output), container):
+            container = _as_it_is(output)
         if container != _as_it_is(output):
             has_more = any(len(container.matches(case.new)) > 1 for case in cases)
             yield address, Change(container, first=not several and has_more)

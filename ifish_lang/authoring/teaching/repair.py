@@ -74,6 +74,8 @@ def _cases(drafts: Drafts, definition: Definition, variables: Json) -> tuple[lis
         new, *older = (Reply(response, definition.node["format"].value) for response in responses)
         cases = [Case(old, new, {"input": value, "vars": variables}) for old in (new, *older)]
         case = max(cases, key=lambda case: _fullness(definition, case)) if older else cases[0]
+        if case.old is new:
+            case = next((each for each in cases[1:] if _has_lost_link(definition, each)), case)
         if case.old is not new and new.response.status < 300:
             broken.append(case)
         elif case.old is new and len(working) < _WORKING * 10:
@@ -87,6 +89,24 @@ def _cases(drafts: Drafts, definition: Definition, variables: Json) -> tuple[lis
 
 def _fullness(definition: Definition, case: Case) -> int:
     return len(findings(definition.outputs, case.old, case.scope(case.old)))
+
+
+def _has_next(definition: Definition, case: Case, reply: Reply) -> bool:
+    variables = ("input", "vars", "body", "response")
+    extractor = Extractor(definition.node["paginate"], definition.templates, variables, {}, "json")
+    try:
+        return bool(extractor.first(reply, case.scope(reply), link=True))
+    except Failure:
+        return False
+
+
+def _has_lost_link(definition: Definition, case: Case) -> bool:
+    """Tells whether the spec no longer finds the link to a next page that the new reply still has."""
+    by = definition.node["paginate"]["by"].value
+    if by not in ("next", "cursor") or _has_next(definition, case, case.new):
+        return False
+    had_link = _has_next(definition, case, case.old)
+    return had_link and any(guess["by"] == by for guess in paging.guesses(case.search, case.new))
 
 
 class _Repairer:
@@ -108,7 +128,7 @@ class _Repairer:
     def _mend(self) -> None:
         source, result = self._source, self._result
         changes = dict(Mender(self._cases).changes(self._definition.outputs))
-        if not changes:
+        if not (changes or any(_has_lost_link(self._definition, case) for case in self._broken)):
             raise Unsure("no other selector finds its old values in the new replies")
         if source.kind != "file" or source.language != YAML:
             advice = "; ".join(
@@ -173,26 +193,15 @@ class _Repairer:
             return text
         language = next((name for name in ("css", "xpath", "regex", "json") if node[name]), None)
         for case in self._broken if language else ():
-            if self._has_next(case, case.old) and not self._has_next(case, case.new):
+            if _has_next(self._definition, case, case.old) and not _has_next(
+                self._definition, case, case.new
+            ):
                 guesses = paging.guesses(case.search, case.new)
                 if guess := next((each for each in guesses if each["by"] == node["by"].value), None):
                     new = next(name for name in ("css", "xpath", "json") if name in guess)
                     return edits.updated(text, node.path, {new: guess[new]}, (str(language), new))
                 raise Unsure("the old reply led to a next page, and the new one has no such link")
         return text
-
-    def _has_next(self, case: Case, reply: Reply) -> bool:
-        extractor = Extractor(
-            self._node["paginate"],
-            self._definition.templates,
-            ("input", "vars", "body", "response"),
-            {},
-            "json",
-        )
-        try:
-            return bool(extractor.first(reply, case.scope(reply), link=True))
-        except Failure:
-            return False
 
     def _defined_by(self, text: str) -> Definition:
         try:

@@ -340,6 +340,7 @@ class Definition:
             pager=pager,
             first_page_only=node["paginate"].value == NONE,
             render=rendering(node["render"].value),
+            has_own_clicks=bool(node["render"]["max-clicks"]),
             is_pure=is_pure,
             batch=batch,
             quota=compile_quota(node["quota"], templates),

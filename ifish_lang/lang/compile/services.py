@@ -15,7 +15,7 @@ from ...core.listing import share_read
 from ...core.reasons import SUSPECT, Reason
 from ...core.work import DONE
 from ...net.client import accepted
-from ...net.request import OK, Checks, Quota, Rendering, Request, default_verdict
+from ...net.request import HAS_MORE, OK, Checks, Quota, Rendering, Request, default_verdict
 from ..api.ambient import environment, send
 from ..templates.expression import Scope
 from ..templates.selectors import Reply
@@ -43,6 +43,7 @@ class Service:
     pager: Pager | None
     first_page_only: bool  # the spec says so
     render: Rendering | None
+    has_own_clicks: bool  # the spec sets `max-clicks`
     is_pure: bool  # the same reply gives the same findings
     batch: Batch | None
     quota: Quota | None
@@ -69,6 +70,12 @@ class Service:
             raise
         if context.result.unchanged:
             return
+        if self.render and isinstance(last := context.job.response, Response) and HAS_MORE in last.headers:
+            reason = Reason.SCOPE if self.has_own_clicks else Reason.CAPPED
+            context.cut = (
+                reason,
+                f"its page has more after {self.render.max_clicks} clicks; raise `max-clicks`",
+            )
         read = reader.finish()
         if context.job.edited and context.is_refresh:
             read.rows_before = self._rows_in_baseline(scope, context)

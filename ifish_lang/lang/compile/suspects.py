@@ -107,9 +107,13 @@ class SuspectCheck:
         is_redirected = new.response.url != context.asked_url and not new.response.batch
         if all(found) and not any(nulls) and not is_redirected:
             return {}
-        if not (old := self.before(new.response, page)):
+        old = self.before(new.response, page)
+        had = self.matches_in(old, scope) if old else []
+        if not any(had) and page > 1 and any(found):  # The list has grown by this page.
+            old = self.before(new.response, 1)
+            had = self.matches_in(old, scope) if old else []
+        if not old:
             return {}
-        had = self.matches_in(old, scope)
         # A `value` or `fields` without a selector matches any reply, so there its fields tell.
         is_empty = all(
             not matches or (output.fields and len(names) == len(output.fields))

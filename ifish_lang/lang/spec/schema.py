@@ -226,7 +226,7 @@ _NOTIFY = _mapping(
             pattern=_CHANGE,
             items={"enum": _CHANGES},
         ),
-        "when": _condition("A template over `input`, `before`, `change` and `vars`."),
+        "when": _condition("A template over `input`, `before`, `last`, `change` and `vars`."),
         "to": _is("string", "A secret that holds Apprise URLs, as in `{{ secrets.alerts }}`."),
         "text": _is(
             "string function", "A template for one change's line. By default, its old and new values."

@@ -14,7 +14,7 @@ from ...content import urls
 from ...content.response import Response
 from ...core.context import RuleContext
 from ...core.errors import Failure
-from ..request import Rendering, Request, Send, checked_url
+from ..request import HAS_MORE, Rendering, Request, Send, checked_url
 from .politeness import Hosts
 
 if TYPE_CHECKING:
@@ -76,12 +76,14 @@ class Renderer:
 
         self._browser = self._browser or Browser(self._notice)
         limits = self._hosts.limits
-        url, html = await self._browser.render(
+        url, html, has_more = await self._browser.render(
             page, how, fetch, limits.timeout, request.wire.headers["user-agent"]
         )
         if len(content := html.encode(errors="replace")) > limits.max_size:
             raise Failure(f"{page.url}, once rendered, is larger than the limit of {limits.max_size:,} bytes")
         headers = {name: value for name, value in page.headers.items() if name not in _OF_THE_WIRE}
+        if has_more:
+            headers[HAS_MORE] = "true"
         return Response(url, page.status, headers | {"content-type": "text/html; charset=utf-8"}, content)
 
     async def _fetch_shared(self, request: Request, context: RuleContext) -> Response:

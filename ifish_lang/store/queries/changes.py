@@ -48,10 +48,9 @@ def moment(db: Database, since: str | float | datetime | timedelta | None) -> fl
         begun = float(db.meta("changes since") or started)
         if since is None:
             return begun
-        run = _last_run_with_work(db) if word == LAST_WORK else started
-        latest = max(run, float(db.meta("last refresh", 0.0)))
-        # A run that stays has many refreshes, so its own start is no bound.
-        return latest if begun == started else min(latest, begun)
+        run = min(_last_run_with_work(db), begun) if word == LAST_WORK else begun
+        refreshed = float(db.meta("last refresh", 0.0))  # A run that stays has many refreshes.
+        return max(run, refreshed)
     if isinstance(since, timedelta):
         return time.time() - since.total_seconds()
     try:
