@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from support import ifish, reply, write
+from support import ifish, reply, service, write
 
 from ifish_lang import Fish, IncompleteWarning, UsageError, session
 
@@ -148,12 +148,21 @@ def test_each_outcome_of_an_application(chain, status, reason, kind):
     assert reasons() == []
 
 
-def test_a_depth_is_the_scope_only_if_it_is_the_users_own(chain):
-    chain("--max-depth", "0")
-    alter(own_limits=["max_depth"])
+def test_paging_that_a_spec_forgot_is_told_with_the_line_to_add(server):
+    server["/r"] = {"count": 330, "next": f"{server.url}/r?page=2", "results": ["a", "b"]}
+    assert "paginate: auto" in service(server, {"type": "name", "json": "results"}, "--strict", status=3).err
+    assert reasons("name") == [("s", "unpaged", 1)]
+
+
+def test_a_depth_is_the_scope_unless_it_is_the_default(server):
+    server["/*"] = lambda seen: {"next": int(seen.last) + 1}
+    spec = 'services: {up: {input: n, request: "$url/{{ input }}", output: {type: n, json: next}}}'
+    ifish("run", write("s.yaml", spec, url=server.url), "--seed", "n=0", "--strict", status=3)
+    assert reasons() == [("up", "depth", 1)]
+    ifish("run", "--max-depth", "10", "--strict")
+    ifish("run", "--max-depth", "2", "--strict")
+    alter(own_limits=[])  # This is how the depth of a bundled spec is stored.
     assert reasons() == []
-    alter(own_limits=[])
-    assert reasons() == [("locate", "depth", 3)]
 
 
 def test_a_late_rule_and_an_ordered_refresh_wait(chain):

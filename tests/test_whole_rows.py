@@ -51,10 +51,6 @@ def trips(server):
     server["/mon"] = [BUS, TEA, BUS, BUS]
     server["/tue"] = [BUS]
     ifish("run", write("s.yaml", TRIPS, url=server.url), "--seed", "day=mon", "--seed", "day=tue")
-    alter(
-        "UPDATE link SET count = 3 WHERE (source, target) IN (SELECT s.id, t.id FROM fact s, chunk sc, fact t, chunk tc "
-        "WHERE sc.id = s.chunk AND tc.id = t.chunk AND sc.data = '\"mon\"' AND tc.data LIKE '%Bus%')"
-    )
 
 
 def test_equal_records_are_one_fact_with_a_count(trips):

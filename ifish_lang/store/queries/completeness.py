@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ...core.completeness import Completeness, Gap
 from ...core.infochunk import DEPTH
+from ...core.limits import Limits
 from ...core.reasons import SUSPECT, Reason
 from ...core.units import counted
 from ...core.work import CUT, DOUBTED, FAILED
@@ -154,7 +155,8 @@ class _Search:
                 continue
             beyond = 0 if max_depth is None else self._count_beyond(rule, max_depth)
             yield _Missing(rule, "waiting", count - beyond)
-            if "max_depth" not in own_limits:
+            # A bundled spec that lowers the depth, as `papers` does, says what its job is.
+            if beyond and "max_depth" not in own_limits and max_depth >= Limits().max_depth:
                 yield _Missing(rule, "depth", beyond)
 
     def _count_beyond(self, rule: int, max_depth: int) -> int:
