@@ -146,6 +146,8 @@ class _Search:
     def _held(self) -> Iterator[_Missing]:
         own_limits = self._catalog["own limits"]
         max_depth = (self._catalog["progress"] or {}).get("max_depth")
+        # A bundled spec that lowers the depth, as `papers` does, says what its job is.
+        is_scope = "max_depth" in own_limits or (max_depth or 0) < (Limits().max_depth or 0)
         for rule, count in self._db.all(f"SELECT rule, count(*) FROM agenda WHERE {IS_HELD} GROUP BY 1"):
             if rule not in self._rules:
                 continue
@@ -155,8 +157,7 @@ class _Search:
                 continue
             beyond = 0 if max_depth is None else self._count_beyond(rule, max_depth)
             yield _Missing(rule, "waiting", count - beyond)
-            # A bundled spec that lowers the depth, as `papers` does, says what its job is.
-            if beyond and "max_depth" not in own_limits and max_depth >= Limits().max_depth:
+            if not is_scope:
                 yield _Missing(rule, "depth", beyond)
 
     def _count_beyond(self, rule: int, max_depth: int) -> int:
