@@ -25,7 +25,6 @@ from .work import CUT, DONE, FAILED, PARTIAL, ApplicationRow, Job, Result, Task
 T = TypeVar("T")
 QUESTION_RANKING = "question ranking"  # the name of the state that `rank_questions` sets
 MAX_EMISSIONS = 2_000_000
-_EARLIER_KEPT = 1000
 OUTSIDE, CHECKING, APPLYING = "outside any rule", "in a precondition", "in a body"
 # The first words of the keys of reads. A setting is the same for the whole fish.
 VAR, HANDLERS, CLASSIFIER, SEEDS = SETTINGS = ("var", "handlers", "classifier", "seeds")
@@ -283,7 +282,7 @@ class RuleContext:
         result.paged = self.cursor is not None
         result.keeps = self.keeps
         if self.earlier_responses:
-            evidence = tuple(dict.fromkeys((*self.earlier_responses[-_EARLIER_KEPT:], *evidence)))
+            evidence = tuple(dict.fromkeys((*self.earlier_responses, *evidence)))
         asked = self.asked if status == DONE else self.since
         cursor = None if status in (DONE, CUT) else self.cursor
         listing, doubt = self.listing, self.doubt

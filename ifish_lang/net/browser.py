@@ -221,9 +221,7 @@ class Browser:
         clicks = 0
         while await button.count() and await button.is_enabled():
             if clicks == how.max_clicks:
-                self._notice(
-                    f"{visit.document.url}: `{how.click}` is still there after max-clicks, so there may be more"
-                )
+                self._notice(f"{visit.document.url}: `{how.click}` is still there after max-clicks")
                 return True
             await button.dispatch_event("click")
             await visit.settle(_STEP_SECONDS)
