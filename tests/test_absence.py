@@ -1,10 +1,11 @@
 """Absence needs evidence: what a refresh retires, and what it asks to find out."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from support import data, failures, ifish, redirect, reply, write
+from support import data, failures, ifish, redirect, reply, service, write
 
 from ifish_lang import Fish
 
@@ -192,6 +193,9 @@ def test_paging_that_a_spec_forgot_is_named_with_the_line_to_add(server):
         ({"links": {"next": {"href": "/issues?page=2"}}}, "page=2"),
         ({"has_more": False, "next_cursor": "b"}, None),
         ({"total": 2, "next_cursor": "b"}, None),
+        ({"next": "eyJpZCI6Mn0"}, "cursor=eyJpZCI6Mn0"),
+        ({"links": [{"rel": "next", "href": "/issues?at=2"}], "numberMatched": 3}, "at=2"),
+        ({"title": "Chapter 1", "next": "chapter-2"}, None),
         ({"next": "/other/thing"}, None),
         ({"count": 9}, None),
     ],
@@ -266,6 +270,70 @@ def test_a_redirect_to_a_page_with_other_matches_is_broken(server):
     assert data("product") == before
 
 
+def test_a_next_link_that_the_spec_does_not_find_is_noticed_in_the_first_run(server):
+    shop(server, link="onward")
+    spec = write("s.yaml", SHOP, url=server.url, paginate="paginate: {by: next, css: a.next}")
+    assert "page 2 still has rows" in ifish("run", spec, "--strict", status=3).err
+
+
+def test_a_server_that_starts_to_ignore_the_page_is_broken(server):
+    shop(server)
+    ifish("run", write("s.yaml", SHOP, url=server.url, paginate="paginate: {by: page}"))
+    pages = server.routes["/shop"]
+    server["/shop"] = lambda seen: pages(replace(seen, target="/shop"))
+    for _ in range(2):
+        ifish("run", "--refresh", "--strict", status=3)
+    assert len(data("product")) == 23
+
+
+@pytest.mark.parametrize(
+    ("path", "link", "status"),
+    [
+        ("/p/4711", "/p/4712", 0),
+        ("/product/1", "/product/2", 0),
+        ("/", "/all/page-2.html", 3),
+        ("/c", "/c/2", 3),
+    ],
+)
+def test_a_link_to_the_next_thing_is_no_next_page(server, path, link, status):
+    server[path] = f"<li>red<li>green<a rel=next href={link}>Next</a>"
+    service(server, {"type": "colour", "css": "li"}, "--strict", request=server.url + path, status=status)
+
+
+@pytest.mark.parametrize(
+    ("rest", "left"),
+    [
+        ("<p>No products found.</p></html>", 0),
+        ("<p>We are back at ten.</p></html>", 5),
+        ("$row Fatal error", 5),
+    ],
+)
+def test_a_page_without_its_list_is_empty_only_if_it_says_so(server, rest, left):
+    frame = "<title>Shop</title><nav><a href=/>Home</a></nav>"
+    rows = [f"<li class=product><h2>Thing {n}</h2></li>" for n in range(5)]
+    server["/shop"] = f"{frame}<ul>{''.join(rows)}</ul></html>"
+    ifish("run", write("s.yaml", SHOP, url=server.url, paginate=""))
+    server["/shop"] = frame + rest.replace("$row", "".join(rows[:4]))
+    for _ in range(2):
+        ifish("run", "--refresh")
+    assert len(data("product")) == left
+
+
+def test_a_deletion_during_the_first_read_loses_no_row_if_the_total_shows_it(server):
+    tracker = Tracker(server, total=True)
+    tracker.after_page[1] = lambda: tracker.ids.remove(3)
+    tracker.run(paginate=PAGINGS["page"])
+    assert ids() == tracker.ids
+
+
+def test_an_empty_last_page_that_is_still_linked_needs_a_later_read(server):
+    tracker = Tracker(server, 42)
+    tracker.run(paginate=PAGINGS["next"])
+    tracker.faults[5] = {"items": []}
+    tracker.refresh(status=3)
+    assert ids() == tracker.ids
+
+
 DETAILS = """
     types: {issue: {key: id}, detail: {key: id}}
     services:
@@ -308,8 +376,9 @@ def test_a_page_or_field_that_most_inputs_lose_is_broken(details, page):
     assert data("detail") == before
 
 
-def test_a_field_that_one_input_loses_is_believed(details):
+def test_a_field_that_one_input_loses_is_believed_at_the_next_refresh(details):
     details.pages = {4: "<title>Tracker</title><main><h1>4</h1></main>"}
+    details.refresh(status=3)
     assert details.refresh() == 11 and {"id": "4", "state": None} in data("detail")
 
 

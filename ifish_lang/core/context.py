@@ -160,6 +160,8 @@ class RuleContext:
     def resume(self, row: ApplicationRow) -> None:
         self.started, self.since, self.cursor = row.started, row.since, row.cursor
         self.responses, self.last_page = list(row.evidence), row
+        self.oldest = row.replied or math.inf
+        self.asked = min(self.asked, row.started, self.oldest)
 
     # Reading
 
@@ -283,8 +285,8 @@ class RuleContext:
         result.keeps = self.keeps
         if self.earlier_responses:
             evidence = tuple(dict.fromkeys((*self.earlier_responses, *evidence)))
-        asked = self.asked if status == DONE else self.since
-        cursor = None if status in (DONE, CUT) else self.cursor
+        asked = self.asked if status == DONE else self.job.last_completed
+        cursor = None if status in (DONE, CUT) or reason else self.cursor  # A suspect list is read anew.
         listing, doubt = self.listing, self.doubt
         if status == FAILED and self.job.previous:
             listing = self.job.previous.listing
@@ -304,6 +306,7 @@ class RuleContext:
             False,
             listing,
             doubt,
+            self.oldest if self.oldest < math.inf else None,
         )
         return result
 

@@ -45,6 +45,7 @@ class Doubt:
     # A read that waits for those of the service's other inputs.
     waits_since: float = 0.0
     is_missing: bool = False  # It got a 404, or a page that is not what it was.
+    is_odd: bool = False  # It is the latter, which only a later read can confirm.
     is_alone: bool = False  # They have shown that the source as a whole is sound.
 
     # A read that is being confirmed.
@@ -75,6 +76,11 @@ class ListRead:
     last_page_is_full: bool = True
     is_even: bool = False
     ending: str | None = None
+    ends_oddly: bool = (
+        False  # Its last page is empty although the one before leads to it, and used to have rows.
+    )
+    has_shifted: bool = False  # Its total shows that a row was deleted while the pages were read.
+    is_null: bool = False  # The reply has null in place of its records.
     cut: Reason | None = None  # Why the list goes on beyond what was read.
     null_pages: list[int] = field(default_factory=list)
     null_cause: str | None = None
@@ -86,3 +92,4 @@ class ListRead:
     is_refresh: bool = False  # It asks the same question as the read before.
     is_full: bool = False  # It is a mirror's read of everything.
     oldest: float = 0.0  # When the server last confirmed the oldest of its replies.
+    has_same_selectors: bool = False  # An edit has left what the rule finds in the old replies as it was.

@@ -72,6 +72,14 @@ class ApplicationRow(NamedTuple):
     rated_input: bool = False  # whether it set the interest of its input, so that this can be undone
     listing: Listing | None = None
     doubt: Doubt | None = None
+    replied: float | None = None  # when the server last confirmed the oldest reply that this run of it read
+
+    @property
+    def last_asked(self) -> float:
+        """Returns the time of its oldest reply, which an edit that only replays does not move."""
+        if self.status == DONE and self.asked:
+            return self.asked
+        return min(self.started, self.replied or self.started)
 
     @property
     def last_good(self) -> Sequence[int]:
@@ -109,13 +117,17 @@ class Job:
         return self.previous is not None and self.previous.version != self.version
 
     @property
+    def last_completed(self) -> float | None:
+        """Returns when the last completed run of its application got its data."""
+        return self.previous.asked if self.previous else None
+
+    @property
     def is_refresh(self) -> bool:
         """Tells whether it is to find out what has changed at the server, and not only what an edit changes."""
         previous = self.previous
         if previous is None:
             return False
-        last_asked = previous.asked if previous.status == DONE else None
-        return bool(previous.baseline) or self.task.not_before > (last_asked or previous.started)
+        return bool(previous.baseline) or self.task.not_before > previous.last_asked
 
 
 @dataclass(slots=True)

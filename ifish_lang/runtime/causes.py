@@ -59,7 +59,7 @@ class Causes:
 
     def is_restoring(self) -> bool:
         """Whether an edit has left rows in a state that is neither the old one nor the new."""
-        if any(reading.is_restoring for _, reading in self._never_finished()):
+        if past.is_confirming(self._db) or any(reading.is_restoring for _, reading in self._never_finished()):
             return True
         return any(reading.is_half_edited for _, reading in self._readings_of(past.half_read(self._db)))
 

@@ -1,6 +1,6 @@
 """Which rows a fish may lack although it calls their type complete.
 
-Some lies cannot be told from the truth, and docs/language.md says which replies are believed. Only those excuse a row.
+Some lies cannot be told from the truth, and docs/completeness.md says which replies are believed. Only those excuse a row.
 """
 
 from dataclasses import dataclass, field
@@ -33,6 +33,7 @@ class Reading:
     served: set = field(default_factory=set)
     served_lately: set = field(default_factory=set)  # These came since a refresh was last asked for.
     has_moved: bool = False
+    is_new_request: bool = False  # The user has edited the request, which may rightly give fewer rows.
     excused: dict = field(default_factory=lambda: {"item": set(), "detail": set()})
     may_be_null: set = field(default_factory=set)  # These details may lack their field.
 
@@ -68,23 +69,25 @@ class Excuses:
 
     def _of_list(self, reading, live, known):
         belief = self.belief
-        lies = self._plausible(reading.lies, live)
+        lies = self._plausible(reading.lies, live, reading.is_new_request)
         if not (lies or reading.has_moved):
             return set()
         hidden = live - reading.served_lately
+        if reading.has_moved:  # A row that one pass had may be the one that a lie hides from the next.
+            hidden |= {id for lie in lies for id in lie.ids}
         is_one_page = any(lie.start == 0 for lie in lies)
         is_confirmed = is_one_page or belief.upsets >= 2
         is_small = not has_shrunk(min(len(belief.ids), len(known)), len(reading.served))
         if is_small and is_confirmed:
             return hidden
-        if lies and belief.short_runs >= 2:
+        if lies and (belief.short_runs >= 2 or (reading.is_new_request and reading.served)):
             return hidden
         return hidden - known  # Nothing makes a fish miss a row that it has never seen.
 
-    def _plausible(self, lies, live):
-        return [lie for lie in lies if lie.type == "item" and not self._is_evident(lie, live)]
+    def _plausible(self, lies, live, is_new_request=False):
+        return [lie for lie in lies if lie.type == "item" and not self._is_evident(lie, live, is_new_request)]
 
-    def _is_evident(self, lie, live):
+    def _is_evident(self, lie, live, is_new_request):
         shape, belief = self._shape, self.belief
         had_page = lie.start < len(belief.ids)
         had_next_page = belief.is_true and lie.start + shape.page_size < len(belief.ids)
@@ -98,6 +101,8 @@ class Excuses:
             return True
         if lie.keeps_total and belief.is_true and belief.ids:
             return True
+        if is_new_request and not shape.is_counted:
+            return False  # The old link leads into the list of the old request.
         has_same_cursors = shape.paging != "cursor" or belief.ids == live
         return lie.loses_link and had_next_page and has_same_cursors
 

@@ -167,7 +167,9 @@ class History:
         self._note_outcome(is_cut_short)
         has_read_plainly = source.visit.pages and not (is_cut_short or step.fault)
         self._shows_redesign = source.is_redesigned and has_read_plainly
-        oracle.after_run(self._view, is_cut_short, is_edit)
+        oracle.after_run(self._view, is_cut_short, is_edit, step.edit == "request")
+        if source.is_redesigned and not self._view.rows["item"]:
+            source.names = source.names_in_spec  # A fish without rows no longer knows the old design.
 
     def _fair_fault(self, step):
         """The step's fault as it fits this source, or None."""

@@ -47,6 +47,8 @@ class Oracle:
         self._told = None  # The messages start from the first whole picture, which is no news.
         self._lines = set()
         self._messages_read = 0
+        self._has_had_rows = False
+        self._was_misled = False  # The last run left out rows that it could not know of.
         self._was_upset = False
         self._length_when_short = None
         self.reading = Reading([source.truth.snapshot()])
@@ -70,8 +72,13 @@ class Oracle:
             self.reading.has_moved = True
             self._excuses.belief.upsets += 1
 
-    def after_run(self, view, is_cut_short, is_edit):
+    def after_run(self, view, is_cut_short, is_edit, is_new_request):
         visit, reading = self._source.visit, self.reading
+        if is_new_request:
+            reading.is_new_request = True
+            reading.served_lately = set()
+        if is_new_request and not self._has_had_rows:
+            self._told = None  # The first rows of a request that never gave any are a first fill.
         live = self._source.truth.ids
         for snapshot in visit.snapshots:
             reading.snapshots.append(snapshot)
@@ -91,6 +98,8 @@ class Oracle:
 
     def _remember(self, view, is_cut_short):
         self._shown = view.rows
+        self._was_misled = any(self.reading.excused.values())
+        self._has_had_rows |= bool(view.rows["item"])
         self.has_work_left = is_cut_short
         self._was_upset = self._was_upset or not self.reading.is_calm
         if view.is_complete("item"):
@@ -141,7 +150,7 @@ class Oracle:
         messages = view.messages[self._messages_read :]
         self._messages_read = len(view.messages)
         is_whole = not is_cut_short and all(map(view.is_complete, self._types))
-        if is_edit and any(self.reading.excused.values()):
+        if is_edit and (self._was_misled or any(self.reading.excused.values())):
             self._told = (
                 None  # Rows that a mended selector finds in a believed reply are the edit's, and no news.
             )

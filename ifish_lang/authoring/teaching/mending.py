@@ -304,6 +304,11 @@ class Mender:
                 return False
         return True
 
+    def _has_more_rows(self, container: Selector, fields: Mapping[str, tuple[float, Selector]]) -> bool:
+        """Tells whether a match after the first has all the fields too."""
+        later = (match for case in self._cases for match in container.matches(case.new)[1:_ROWS_TRIED])
+        return any(all(field.texts(match, False) for _, field in fields.values()) for match in later)
+
     def _of_rows(self, output: Output, address: Address) -> Iterator[tuple[Address, Change]]:
         cases = self._cases
         fields = {name: field for name, field in output.fields.items() if isinstance(field.expression, str)}
@@ -340,6 +345,14 @@ class Mender:
             container = _as_it_is(output)
         if container != _as_it_is(output):
             has_more = any(len(container.matches(case.new)) > 1 for case in cases)
+            if (
+                has_more
+                and not (several or output.first_only)
+                and self._has_more_rows(container, chosen[container])
+            ):
+                raise Unsure(
+                    f"the old replies had one {output.type} each, and a new one seems to have several"
+                )
             yield address, Change(container, first=not several and has_more)
         for name, (points, selector) in chosen[container].items():
             is_new = selector != _as_it_is(fields[name])

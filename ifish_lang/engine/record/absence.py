@@ -8,7 +8,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...core.listing import Doubt, Listing, ListRead, has_shrunk, share_read
+from ...core.listing import MANY, Doubt, Listing, ListRead, has_shrunk, share_read
 from ...core.reasons import Reason
 
 
@@ -22,6 +22,7 @@ class Evidence:
     keeps: bool  # The service retires nothing.
     has_siblings: bool  # The service has an input, and so may have others.
     pages: int  # The replies that the read is made of.
+    stale: int = 0  # The old findings that it does not have.
     lacking: int = 0  # The rows that it lacks. They are counted only for several pages, and for a mirror.
     lacks_oldest: bool = False
 
@@ -41,6 +42,8 @@ def judge(evidence: Evidence) -> Verdict:
             return verdict
     if evidence.is_news and evidence.lacking and evidence.pages > 1:
         return Verdict(Reason.CONFIRMING, "it lacks rows, so some pages are read again")
+    if read.has_shifted and not (evidence.keeps or evidence.doubt.passes):
+        return Verdict(Reason.CONFIRMING, "it has changed while it was read, so it is read again")
     return Verdict()
 
 
@@ -75,15 +78,20 @@ def _shrunk(evidence: Evidence) -> Verdict | None:
     read = evidence.read
     if read.null_cause:
         return Verdict(Reason.SHRUNK, read.null_cause)
-    if not (evidence.is_news and read.is_refresh) or evidence.keeps or _is_as_short(evidence):
+    if not evidence.is_news or evidence.keeps or _is_as_short(evidence):
         return None
+    if not read.is_refresh:  # Another request may rightly give far fewer rows, but seldom none.
+        has_emptied = read.has_same_selectors and evidence.stale >= MANY and not any(read.rows.values())
+        return Verdict(Reason.SHRUNK, "its new request gives no rows") if has_emptied else None
     if read.cut not in (None, Reason.SCOPE):
         return None
     for kind, before in evidence.before.items():
         if has_shrunk(before, now := read.rows.get(kind, 0)):
             return Verdict(Reason.SHRUNK, f"its list of {kind} had {before:,} rows, and now has {now:,}")
-    if read.oddity:
-        return Verdict(Reason.SHRUNK, read.oddity)
+    if read.is_null:
+        return Verdict(Reason.SHRUNK, "its reply has null in place of its rows")
+    if evidence.lacking and read.ends_oddly:
+        return Verdict(Reason.SHRUNK, "its last page is empty, although the one before leads to it")
     if evidence.lacking and evidence.listing.is_even and read.pages > 1 and not read.is_even:
         return Verdict(Reason.SHRUNK, "a page in the middle of its list has fewer rows than the others")
     return None

@@ -61,8 +61,10 @@ def _by_rule(
 
 def _needs_later_read(each: Doubted, doubted: int, seeds_missing: int, inputs: InputCounts) -> bool:
     """Tells whether so many of the inputs that were asked about have lost their rows that one read is too little."""
-    if each.doubt.short_rows is not None and each.row.started > each.doubt.short_at:
+    if each.doubt.short_rows is not None and (each.row.replied or each.row.started) > each.doubt.short_at:
         return False
+    if each.doubt.is_odd:
+        return True
     if each.row.reason == Reason.EMPTIED:
         return doubted >= MANY and 2 * doubted > inputs.asked
     # All of a crawl hangs on its first page.

@@ -45,15 +45,16 @@ class Lists:
         """`stale` are the standing links that this read has not asserted. It may change the result's status."""
         read = result.read
         assert read
-        if not read.cut and not (job.previous and self._is_exact(job.previous)):
+        if not read.cut and not self._had_exact_total(job, result, read):
             self._compare_total(job, result, read)
-        if job.previous is None:
+        if job.previous is None and not read.has_shifted:
             self._believe(result, read, Listing())
         else:
             ListEnd(self._store, self._graph, job, result, fact, stale, self._passes.get(job.pair)).settle()
 
-    def _is_exact(self, previous: ApplicationRow) -> bool:
-        return bool(previous.listing and previous.listing.total_is_exact)
+    def _had_exact_total(self, job: Job, result: Result, read: ListRead) -> bool:
+        row = job.previous if read.has_same_selectors else result.row
+        return bool(row and row.listing and row.listing.total_is_exact)
 
     def _compare_total(self, job: Job, result: Result, read: ListRead) -> None:
         assert result.row
@@ -66,12 +67,11 @@ class Lists:
             )
             result.status = CUT
             result.row = result.row._replace(
-                status=CUT, asked=result.row.since, reason=read.cut, detail=detail
+                status=CUT, asked=job.last_completed, reason=read.cut, detail=detail
             )
-        elif read.ending and read.total and rows < read.total and not job.previous:
-            self._notice(
-                f"{job.rule.name}: it has read {share_read(rows, read.total)}; that total may be an estimate"
-            )
+        elif job.rule.counted and read.total and rows < read.total and not job.previous:
+            advice = "check its `paginate`, unless that total is an estimate"
+            self._notice(f"{job.rule.name}: it has read {share_read(rows, read.total)}; {advice}")
 
     def _believe(self, result: Result, read: ListRead, listing: Listing) -> None:
         assert result.row
@@ -109,7 +109,7 @@ class ListEnd:
         stale: Sequence[OutLink],
         own_pass: Pass | None,
     ) -> None:
-        assert result.read and result.row and job.previous
+        assert result.read and result.row
         self._store = store
         self._graph = graph
         self._job = job
@@ -118,8 +118,11 @@ class ListEnd:
         self._stale = stale
         self._read = result.read
         self._row = result.row
-        self._baseline = job.previous.last_good
+        self._baseline = job.previous.last_good if job.previous else ()
+        self._last_listing = job.previous.listing if job.previous else None
         self._listing = result.row.listing or Listing()
+        if result.read.has_same_selectors and self._last_listing:
+            self._listing = replace(self._listing, total_is_exact=self._last_listing.total_is_exact)
         self._doubt = result.row.doubt or Doubt()
         self._pass = own_pass or Pass(result.row.started, is_in_order=False)
 
@@ -144,6 +147,7 @@ class ListEnd:
                 has_siblings=self._job.rule.inputs != (),
                 pages=pages,
                 lacking=len(lacking),
+                stale=len(self._stale),
                 lacks_oldest=bool(lacking) and read.is_full and self._are_oldest(lacking),
             )
         )
@@ -168,7 +172,7 @@ class ListEnd:
             return False
         is_unstored = bool(result.requests) and not result.responses
         is_other = is_unstored or not {*result.responses} <= {*self._baseline}
-        return has_findings and is_other
+        return has_findings and (is_other or self._doubt.short_rows is not None)
 
     def _links(self) -> list[OutLink]:
         return self._store.links.older(self._fact.id, self._job.rule.id, float("inf"))
@@ -181,7 +185,7 @@ class ListEnd:
         read = self._read
         if not self._stale:
             return {}
-        if read.rows_before is not None and not read.is_full:
+        if read.rows_before is not None and read.is_refresh and not read.is_full:
             return read.rows_before
         if self._listing.rows is not None and not read.is_full:
             return self._listing.rows
@@ -255,24 +259,28 @@ class ListEnd:
             return Doubt(read.rows, short_at, read.null_pages, is_missing=doubt.is_missing)
         if verdict.reason in (Reason.MISSING, Reason.EMPTIED):
             doubt.waits_since = doubt.waits_since or self._row.started
+            doubt.is_odd = bool(read.oddity)
         return doubt
 
     def _withhold(self, verdict: Verdict, doubt: Doubt) -> None:
         """Keeps the rows that the read lacks, and all that the last good read had established."""
         self._retire_superseded()
-        assert verdict.reason and self._job.previous
+        assert verdict.reason
         is_suspect = verdict.reason in SUSPECT
+        # The mended rule cannot read the old replies, so later ones are held against these.
+        is_mended = self._job.edited and not self._read.has_same_selectors and any(self._read.rows.values())
+        is_new_design = is_mended and verdict.reason == Reason.SHRUNK and not self._read.null_pages
         cause = verdict.cause
         if self._row.reason == Reason.SKIPPED and self._row.detail:
             cause = "; ".join(filter(None, (self._row.detail, cause)))
         self._result.status = FAILED if is_suspect else DOUBTED
         self._result.row = self._row._replace(
             status=self._result.status,
-            asked=self._row.since,
+            asked=self._job.last_completed,
             reason=verdict.reason,
             detail=suspect_advice(cause, verdict.reason) if is_suspect else cause,
-            baseline=self._baseline,
-            listing=self._listing if verdict.reason == Reason.CONFIRMING else self._job.previous.listing,
+            baseline=self._row.evidence if is_new_design else self._baseline,
+            listing=self._listing if verdict.reason == Reason.CONFIRMING else self._last_listing,
             doubt=doubt,
         )
 
@@ -289,7 +297,7 @@ class ListEnd:
             self._stale = [link for link in self._stale if link.seen < doubt.first_pass]
             self._believe()
             return
-        again = self._pass.pages_for(newly_lacking if doubt.passes else lacking, pages)
+        again = self._pass.pages_for(newly_lacking if doubt.passes else lacking, pages) if lacking else None
         if doubt.passes and again is not None:
             is_full = doubt.pages is None or doubt.passes + 1 == _FULL_PASS
             again = None if is_full else sorted({*again, *(doubt.pages or ())})

@@ -115,7 +115,8 @@ class Recorder:
         assert row
         if row.reason == Reason.MISSING:
             doubt = row.doubt or Doubt()
-            doubt = replace(doubt, is_missing=True, waits_since=doubt.waits_since or row.started)
+            doubt = replace(doubt, is_missing=True, is_odd=True)
+            doubt.waits_since = doubt.waits_since or row.started
             result.status = DOUBTED
             result.row = row._replace(status=DOUBTED, doubt=doubt)
         elif row.reason in SUSPECT:

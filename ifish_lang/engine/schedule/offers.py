@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import time
 from collections import OrderedDict
 
 from ...core.infochunk import ROOT, Fact
@@ -14,7 +15,6 @@ from ...core.work import (
     CLOSER,
     DECLINE,
     DEFERRED,
-    DONE,
     DOUBTED,
     HELD,
     LOCATE,
@@ -41,6 +41,12 @@ _HOUR = 3600
 def _host_of(rule: Rule) -> str:
     """As far as it is known without the input."""
     return LOCAL if not rule.service else rule.host if isinstance(rule.host, str) else ANY_HOST
+
+
+def due_after(rule: Rule, asked: float) -> float:
+    """It is a little early, or a daily cron job would find a daily rule due only every other day."""
+    every = rule.every or math.inf
+    return asked + every * (0.98 if every >= _HOUR else 1)
 
 
 def _wanted_since(row: ApplicationRow | None, refreshed: float) -> float:
@@ -90,10 +96,7 @@ class Offers:
             not row
             or row.version != state.version
             or row.status in (PARTIAL, OUTDATED, DOUBTED)
-            or row.started < state.not_before
-            or (
-                row.status == DONE and (row.asked or math.inf) < state.not_before
-            )  # an edit replayed old responses
+            or min(row.started, row.last_asked) < state.not_before
         ):
             self.offer(rule, fact, row, _wanted_since(row, state.not_before), late)
         elif late:
@@ -129,11 +132,10 @@ class Offers:
     ) -> None:
         """Until the rule's `every` has passed. With `check`, its precondition is tested again now."""
         if (rule.every or check) and (fact.id, rule.id) not in self.urgent:
-            # A little early, or a daily cron job would find a daily rule due only every other day.
-            every = rule.every or math.inf
-            due = asked + every * (0.98 if every >= _HOUR else 1)
+            due = due_after(rule, asked)
             host = _host_of(rule) if due != NEVER else LOCAL
-            task = Task(fact.id, rule.id, host, fact.interest, not_before=due)
+            not_before = max(due, time.time())  # The last pages of a slow read may be younger than `due`.
+            task = Task(fact.id, rule.id, host, fact.interest, not_before=not_before)
             if due > self.due_by:
                 task = task._replace(due=due, state=SLEEPING)
             self._queue(Job(rule, fact, task, row, CHECK if check else LOCATE))

@@ -41,7 +41,7 @@ from .backfill import Backfill
 from .budget import CrawlBudget
 from .lineage import is_open_ended
 from .observers import due_observers, first_changed
-from .offers import Offers
+from .offers import Offers, due_after
 from .parents import Parents
 from .reads import Reads
 from .rules import RuleIndex
@@ -53,6 +53,11 @@ _SHARE_OF_BUDGET = 6
 _HURRIED = 10_000  # tasks of one rule in a round
 _LEAST_ROUNDS = 10  # of running again, however low --max-steps is
 _IDLE_ROUNDS = "idle observers keep feeding each other"
+
+
+def _is_next_round(rule: Rule, row: ApplicationRow, task: Task) -> bool:
+    """Tells a failed application that has come due again from one that is only tried again where it stopped."""
+    return bool(rule.every and row.status == FAILED and task.not_before >= due_after(rule, row.started))
 
 
 class Scheduler:
@@ -407,7 +412,7 @@ class Scheduler:
             return False
         if is_request and row and task.not_before and self._parents.holds(task, fact):
             return False
-        if row and row.started < self.index.states[rule.id].not_before:
+        if row and (row.started < self.index.states[rule.id].not_before or _is_next_round(rule, row, task)):
             row = row._replace(cursor=None)  # A refresh starts at the first page.
         self._allowance -= 1
         # A task at a host has passed its precondition, and only what that read can have changed since.
@@ -470,17 +475,19 @@ class Scheduler:
             elif result.responses:
                 del self._rounds[_IDLE_ROUNDS]
         if not self._has_more_to_ask(job, result, row) and rule.every:
-            self._offers.sleep(rule, fact, row, (status == DONE and row.asked) or time.time())
+            # An edit that goes over old replies must not put off the next refresh.
+            is_counted = status == DONE or job.edited
+            self._offers.sleep(rule, fact, row, row.last_asked if is_counted else time.time())
 
     def _has_more_to_ask(self, job: Job, result: Result, row: ApplicationRow) -> bool:
         """Queues the application again if it must confirm a loss, or if an edit has only gone over old replies."""
         previous, read = job.previous, result.read
-        if not (previous and read):
+        if not read:
             return False
         if row.reason == Reason.CONFIRMING:
             # The other pages of this pass serve again, but none from before it.
             self._offers.ask_again(job, min(read.oldest, row.started))
-        elif not job.edited or row.status not in (DONE, CUT):
+        elif not (previous and job.edited) or row.status not in (DONE, CUT):
             return False
         elif read.oldest < job.task.not_before:  # A run without requests has made do with what was stored.
             self._offers.ask_again(job, job.task.not_before, HELD)

@@ -14,6 +14,9 @@ from .outputs import Extractor, Output, Variables
 
 _IN_EVERY_PAGE = ("html", "head", "body", "tbody", "meta", "link", "script", "style")
 _KEPT_SHARE = 0.6  # Of a page's kinds of elements, so many are still there when only its list has emptied.
+_EMPTY_WORDS = re.compile(
+    r"(?i)^(sorry\W+)?(there (are|is) )?(no|0|nothing|keine?|aucune?|ning[uú]n|nessun|geen)\b|\bempty\b"
+)
 Kind = tuple[str, str, str]
 
 
@@ -40,6 +43,11 @@ def oddity(old: Response, new: Response, asked: str) -> str | None:
             f"{new.url} answered {new.media_type or 'without a media type'}, and no longer {old.media_type}"
         )
     return None
+
+
+def has_end(page: Response) -> bool:
+    """A script that dies while it writes a page leaves that without its closing tags."""
+    return page.content.rfind(b"</html") >= 0 or page.content.rfind(b"</HTML") >= 0
 
 
 def names_in(extractor: Extractor) -> list[str]:
@@ -76,7 +84,9 @@ def is_empty_page(old: Reply, matches: Sequence[Any], new: Reply) -> bool:
     row_texts = _texts(inside) - _texts(outside) if rows else {fold(str(match)) for match in matches}
     if 2 * len(row_texts & _texts(_elements(new_tree.root))) > len(row_texts):
         return False
-    return len(rows) < MANY or _has_empty_holder(rows, new_tree.root)
+    new_texts = _texts(_elements(new_tree.root)) - _texts(outside)
+    says_empty = len(new_texts) <= MANY and any(map(_EMPTY_WORDS.search, new_texts))
+    return len(rows) < MANY or says_empty or _has_empty_holder(rows, new_tree.root)
 
 
 def _elements(root: Element) -> Iterator[Element]:

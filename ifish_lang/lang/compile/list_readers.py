@@ -22,6 +22,7 @@ class Seen:
     rows: dict[str, int] = field(default_factory=dict)
     matches: list[int] = field(default_factory=list)
     total: int | None = None
+    has_fallen: bool = False  # The total has, from one page to the next.
     pages: int = 0  # The number of the last page that has rows.
     largest: int = 0  # The most rows on one page.
     last: int = 0  # The rows of the last page that has any.
@@ -32,6 +33,7 @@ class Seen:
 
     def add_page(self, page: int, size: int, total: int | None) -> None:
         if total is not None and (size or page == 1):
+            self.has_fallen |= self.total is not None and total < self.total
             # Rows come and go while the pages are read, so only the lowest total must be met.
             self.total = total if self.total is None else min(total, self.total)
         if size:
@@ -73,14 +75,14 @@ class ListReader:
 
     def take(self, found: Found) -> None:
         """Checks and emits the only page of a list."""
-        for cause in self._checked(found, 1, may_end=False).values():
+        for cause in self._checked(found, 1).values():
             require_field(cause, max(map(len, found)))
         self._emit_checked(found, 1)
 
-    def take_page(self, found: Found, page: int, may_end: bool) -> None:
+    def take_page(self, found: Found, page: int) -> None:
         """Checks one page of several. It is held back if a field has turned null, until the others tell why."""
         context, seen = current(), self.seen
-        nulls = self._checked(found, page, may_end)
+        nulls = self._checked(found, page)
         if context.baseline:
             self._note_filled(found)
         is_small = max(map(len, found)) < MANY
@@ -94,9 +96,9 @@ class ListReader:
                 return
         self._emit_checked(found, page)
 
-    def _checked(self, found: Found, page: int, may_end: bool) -> dict[str, str]:
+    def _checked(self, found: Found, page: int) -> dict[str, str]:
         assert self.scope.reply
-        return self.check.check(self.scope.reply, found, self.scope, page, self.read, may_end)
+        return self.check.check(self.scope.reply, found, self.scope, page, self.read)
 
     def _emit_checked(self, found: Found, page: int) -> None:
         assert self.scope.reply

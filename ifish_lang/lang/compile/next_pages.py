@@ -10,6 +10,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from ...content import markup, urls
 from ...content.markup import Element, Tree
+from ...core.context import active
 from ...core.errors import Failure
 from ...core.values import Json
 from ..templates.selectors import Reply
@@ -26,9 +27,16 @@ _PAGE_WORD = re.compile(r"(?i)(?:\b|_)(?:page|p|pg|seite|pagina|side|index)[-_/]
 _PAGING_PARAMETER = re.compile(
     r"(?i)pag|^pg?$|seite|offset|start|skip|from|cursor|after|before|next|token|since|until|max_?id|continu"
 )
+_NAMED_PAGE = re.compile(r"(?i)(?<![a-z])(?:page|pg|seite|pagina|index)[-_/]?(\d+)")
 _LINK = re.compile(r'<([^>]*)>((?:[^,"<]|"[^"]*")*)')
 _REL = re.compile(r';\s*rel\s*=\s*(?:"([^"]*)"|([^\s;]+))', re.I)
 _NEXT_KEY = re.compile(r"(odata)?next(page|link|url|href|cursor|token|offset|pagetoken|page(url|link))?")
+_OF_A_THING = (
+    "id",
+    "name",
+    "title",
+    "slug",
+)  # A reply with such a key is a record, and no mere page of a list.
 _HAS_MORE = ("hasmore", "hasnext", "hasnextpage", "more")
 _PAGE_COUNTS = ("pages", "totalpages", "lastpage", "pagecount", "numpages", "nbpages")
 _OFFSETS = ("offset", "skip", "start", "startat", "startindex")
@@ -74,20 +82,30 @@ def next_page(reply: Reply, page: int, rows: int) -> NextPage | None:
 
 
 def _turns_page(url: str, following: str | None, page: int) -> bool:
-    """A link to `?id=8` from `?id=7` leads to the next thing, and not to the next page."""
-    if not following or following == url:
+    """A link from `?id=7` to `?id=8`, or from `/p/7` to `/p/8`, leads to the next thing, and not to the next page."""
+    if not following or following == url or urls.endpoint(following) != urls.endpoint(url):
         return False
     here, there = urlsplit(url), urlsplit(following)
     if here.path != there.path:
-        has_number = str(page + 1) in re.findall(r"\d+", there.path)
-        is_later = page > 1 and has_number and urls.endpoint(following) == urls.endpoint(url)
-        return is_later or is_same_list(url, following)
+        numbers, next_numbers = (re.findall(r"\d+", path) for path in (here.path, there.path))
+        if named := _NAMED_PAGE.search(there.path):
+            current = _NAMED_PAGE.search(here.path)
+            return int(named[1]) == (int(current[1]) if current else page) + 1
+        if page > 1:
+            return str(page + 1) in next_numbers
+        counts_up = next_numbers == [*numbers, "2"] or (next_numbers == ["2"] and not _has_input())
+        return counts_up and is_same_list(url, following)
     changed = set(parse_qsl(there.query)) - set(parse_qsl(here.query))
     had = dict(parse_qsl(here.query))
     return is_same_list(url, following) and any(
         _PAGING_PARAMETER.search(name) or (value == str(page + 1) and (page > 1 or name not in had))
         for name, value in changed
     )
+
+
+def _has_input() -> bool:
+    context = active.get()
+    return bool(context and context.rule.inputs != ())
 
 
 def _in_links(tree: Tree, url: str, page: int) -> str | None:
@@ -117,6 +135,12 @@ def _label(link: Element, tree: Tree, page: int) -> tuple[int, str] | None:
     return (2, text) if text == str(page + 1) else None
 
 
+def is_record(reply: Reply) -> bool:
+    """Tells a reply about one thing from one that only wraps a list."""
+    data = reply.data() if reply.format == "json" else None
+    return isinstance(data, dict) and any(key in data for key in _OF_A_THING)
+
+
 def _in_json(reply: Reply, page: int, rows: int) -> NextPage | None:
     facts: dict[str, tuple[str, Json]] = {}
     for name, key, value in list_facts(reply.data()):
@@ -126,18 +150,14 @@ def _in_json(reply: Reply, page: int, rows: int) -> NextPage | None:
     has_rest = total is not None and total > rows
     if has_more is False:
         return None
+    is_sure = has_rest or has_more is True or page > 1
+    is_plain = total is None and not is_record(reply)
     for key, value in _pointers(facts):
         if isinstance(value, str) and re.match(r"https?://|[/?]", value):
             target = urls.resolve_link(value, reply.response.url)
-            if has_rest or has_more or page > 1 or _turns_page(reply.response.url, target, page):
+            if is_sure or _turns_page(reply.response.url, target, page) or (is_plain and "?" in value):
                 return target
-        elif (
-            has_rest
-            or has_more
-            or page > 1
-            or (total is None and key.lower() != "next")
-            or value in (2, rows)
-        ):
+        elif is_sure or is_plain or (total is None and key.lower() != "next"):
             return {_parameter_for(key, value, rows): value}
     if any(_NEXT_KEY.fullmatch(name) and not value for name, (_, value) in facts.items()):
         return None
@@ -146,10 +166,15 @@ def _in_json(reply: Reply, page: int, rows: int) -> NextPage | None:
 
 def _pointers(facts: dict[str, tuple[str, Json]]) -> Iterator[tuple[str, Json]]:
     for name, (key, value) in facts.items():
-        if _NEXT_KEY.fullmatch(name) or name in ("endcursor", "continuation"):
-            pointer = value.get("href") if isinstance(value, dict) else value
-            if pointer and type(pointer) in (str, int):
-                yield key, pointer
+        if name == "links" and isinstance(value, list):
+            links = (link for link in value if isinstance(link, dict) and link.get("rel") == "next")
+            value = next(links, None)
+        elif not (_NEXT_KEY.fullmatch(name) or name in ("endcursor", "continuation")):
+            continue
+        if isinstance(value, dict):
+            value = value.get("href") or value.get("link") or value.get("url")
+        if value and type(value) in (str, int):
+            yield key, value
 
 
 def _parameter_for(key: str, value: Json, rows: int) -> str:

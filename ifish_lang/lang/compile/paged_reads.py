@@ -14,6 +14,7 @@ from ...core.errors import Failure, Retry, Skip, Suspect
 from ...core.listing import share_read
 from ...core.reasons import Reason
 from ...core.work import FAILED
+from ...net.request import Request
 from ..api.ambient import environment, send
 from .list_readers import ListReader, Seen
 from .next_pages import next_page
@@ -67,7 +68,7 @@ class PagedRead:
             if pager.repeats(place, items):
                 has_next = pager.counts or pager.following(place, len(items), reader.scope) is not None
                 return Stop.REPEATS if has_next else Stop.NO_NEXT
-            reader.take_page(found, place.page, may_end=pager.counts and place.page > 1)
+            reader.take_page(found, place.page)
         except (Skip, Failure) as error:
             return self._after_error(error, has_asked=requests_before > 0)
         assert reader.scope.reply
@@ -98,6 +99,7 @@ class PagedRead:
         has_all = seen.total is not None and seen.total == max(seen.matches) and seen.total > seen.largest
         if stop in _SURPRISING or (stop == Stop.MISSING and not self._pager.counts):
             environment().notice(f"{context.rule.name}: paging stopped because {stop}")
+        self._reader.read.has_shifted = has_all and seen.has_fallen
         if has_all:
             return
         if stop == Stop.MAX_PAGES:
@@ -107,10 +109,15 @@ class PagedRead:
             seen.total = None  # The user may well mean to stop before the end.
         if context.is_accepted or self._reader.read.believes_all:
             return
+        listing = context.listing
         if self._is_abrupt(stop):
-            self._end_abruptly(stop)
-        elif context.is_refresh and not context.keeps:
-            await self._look_beyond()
+            self._end_abruptly(f"paging stopped at page {self._place.page} because {stop}")
+        elif page := await self._page_beyond(stop):
+            self._end_abruptly(f"paging stopped at page {self._place.page}, but page {page} still has rows")
+        elif listing and not self._pager.counts and seen.pages < self._place.page:
+            self._reader.read.ends_oddly = (
+                listing.ending == Stop.NO_NEXT and listing.pages >= self._place.page
+            )
 
     def _had_exact_total(self) -> bool:
         return bool(self._context.listing and self._context.listing.total_is_exact)
@@ -133,37 +140,48 @@ class PagedRead:
             return True
         if stop not in (Stop.MISSING, Stop.REPEATS) or seen.last < seen.largest:
             return False
-        if listing and listing.ending == stop and listing.rows:
+        reply = self._reader.scope.reply
+        is_first_again = stop == Stop.REPEATS and self._place.page == 2
+        if is_first_again and reply and next_page(reply, 1, self._place.matches) is not None:
+            return True  # The server ignores the parameter.
+        if listing and listing.ending == stop:
             return False
         if not pager.counts:
             return True
-        if stop == Stop.REPEATS and self._place.page == 2 and self._reader.scope.reply:
-            # A server that ignores the parameter gives its first page again.
-            return next_page(self._reader.scope.reply, 1, self._place.matches) is not None
         return bool(listing and listing.ending and self._context.is_refresh and seen.pages < listing.pages)
 
-    def _end_abruptly(self, stop: Stop) -> None:
+    def _end_abruptly(self, cause: str) -> None:
         context = self._context
-        cause = f"paging stopped at page {self._place.page} because {stop}"
-        if context.is_refresh and context.listing and context.listing.ending:
+        was_whole = context.listing is not None and context.listing.ending is not None
+        if was_whole and (context.is_refresh or context.requests):
             context.job.hops.clear()  # No reply is to be set aside, so that `--accept` asks for none.
             raise Suspect(cause)
         remedy = "check its `paginate`, or run with --accept if the list ends there"
         context.cut = (Reason.STOPPED, f"{cause}; {remedy}")
 
-    async def _look_beyond(self) -> None:
-        """Asks for the pages that the list had, and now seems to lack. It is broken if they still have rows."""
+    async def _page_beyond(self, stop: Stop) -> int | None:
+        """Asks for the pages that the list seems to have lost, and returns the first that has other rows."""
         context = self._context
         responses = list(context.responses)
         try:
-            for place in self._lost_places():
-                if await self._has_other_rows(place, responses):
-                    context.job.hops.clear()
-                    raise Suspect(
-                        f"paging stopped at page {self._place.page}, but page {place.page} still has rows"
-                    )
+            for page, request in (*self._overlooked(stop), *self._lost_pages()):
+                if await self._has_other_rows(request, responses):
+                    return page
         finally:
             context.responses = responses
+        return None
+
+    def _overlooked(self, stop: Stop) -> Iterator[tuple[int, Request]]:
+        """Yields the next page that the last reply plainly has, where the spec has found none."""
+        place, reply = self._place, self._reader.scope.reply
+        if stop == Stop.NO_NEXT and reply and (found := next_page(reply, place.page, place.matches)):
+            yield place.page + 1, self._pager.request_for(found, self._parts, self._build)
+
+    def _lost_pages(self) -> Iterator[tuple[int, Request]]:
+        context = self._context
+        if context.is_refresh or (self._pager.counts and context.requests):
+            for place in self._lost_places():
+                yield place.page, self._pager.request(self._parts, place, self._build)
 
     def _lost_places(self) -> Iterator[Place]:
         context, pager, place, reader = self._context, self._pager, self._place, self._reader
@@ -183,10 +201,10 @@ class PagedRead:
             if following is not None:
                 yield Place(following, place.page + 1)
 
-    async def _has_other_rows(self, place: Place, responses: list[int]) -> bool:
+    async def _has_other_rows(self, request: Request, responses: list[int]) -> bool:
         """A server may answer with its last page, or its first, for one that it does not have."""
         try:
-            response = await send(self._pager.request(self._parts, place, self._build), self._context)
+            response = await send(request, self._context)
         except Retry:
             raise
         except (Skip, Failure):

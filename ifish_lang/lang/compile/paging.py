@@ -17,7 +17,7 @@ from ...net.request import Request
 from ..spec.model import Code, Node
 from ..templates.selectors import Match, Reply, value_of
 from ..templates.template import Templates
-from .next_pages import next_in_link_header, next_page
+from .next_pages import NextPage, next_in_link_header, next_page
 from .outputs import Extractor, Variables
 from .requests import Parts
 from .totals import compile_total
@@ -119,6 +119,14 @@ class Pager:
         request.turn = place.page if digest(place.at).hex()[:16] in place.visited else 0
         request.not_before = place.fresh
         return request
+
+    def request_for(self, found: NextPage, parts: Parts, build: Build) -> Request:
+        """Returns the request for a next page that was found without the spec's help."""
+        if isinstance(found, str):
+            return _onward(build(parts), found)
+        if self._by == "cursor" and self._param:
+            return build(self._placed(parts, next(iter(found.values()))))
+        return build(parts | {"query": (parts.get("query") or {}) | found})
 
     def _placed(self, parts: Parts, at: Json) -> Parts:
         parts = copy.deepcopy(parts)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from ...content.response import Response
 from ...core.context import RuleContext, current
 from ...core.errors import Failure, Skip
-from ...core.listing import share_read
+from ...core.listing import ListRead, share_read
 from ...core.reasons import SUSPECT, Reason
 from ...core.work import DONE
 from ...net.client import accepted
@@ -23,7 +23,7 @@ from .auth import Authorize
 from .batches import Batch
 from .coded_services import NOT_FOUND
 from .list_readers import ListReader
-from .next_pages import next_page
+from .next_pages import is_record, next_page
 from .outputs import Output, Variables
 from .paged_reads import PagedRead
 from .paging import Pager
@@ -77,8 +77,8 @@ class Service:
                 f"its page has more after {self.render.max_clicks} clicks; raise `max-clicks`",
             )
         read = reader.finish()
-        if context.job.edited and context.is_refresh:
-            read.rows_before = self._rows_in_baseline(scope, context)
+        if context.job.edited and not context.keeps and not {*context.responses} <= {*context.baseline}:
+            self._compare_with_baseline(read, scope, context)
         context.report(read)
 
     async def _ask(self, parts: Parts | None, reader: ListReader, context: RuleContext) -> None:
@@ -123,7 +123,7 @@ class Service:
         if self.first_page_only or not is_list:
             return
         reply = Reply(response, self.format)
-        reader.seen.total = total = stated_total(reply)
+        reader.seen.total = total = None if is_record(reply) else stated_total(reply)
         if not self.batch and next_page(reply, 1, count) is not None:
             read = share_read(count, total)
             remedy = "add `paginate: auto` to the service, or `paginate: none` for the first page only"
@@ -178,14 +178,19 @@ class Service:
         good = self.check.reply_of(context.baseline[0])
         return not (good and self.check.fits(good, scope))
 
-    def _rows_in_baseline(self, scope: Variables, context: RuleContext) -> dict[str, int]:
-        """Counts what the edited rule finds in the old replies, as far as that is less than it found before."""
+    def _compare_with_baseline(self, read: ListRead, scope: Variables, context: RuleContext) -> None:
+        """Counts what the edited rule finds in the old replies, so that like is compared with like."""
         found: Counter[str] = Counter()
         for reply in filter(None, map(self.check.reply_of, context.baseline)):
             for output, matches in zip(self.outputs, self.check.matches_in(reply, scope), strict=True):
                 found[output.type] += len(matches)
-        before = (context.listing and context.listing.rows) or found
-        return {kind: min(found[kind] or count, count) for kind, count in before.items() if kind in found}
+        listing = context.job.previous and context.job.previous.listing
+        before = (listing and listing.rows) or found
+        # After a redesign it finds nothing there, and the old number holds.
+        read.rows_before = {
+            kind: min(found[kind] or count, count) for kind, count in before.items() if kind in found
+        }
+        read.has_same_selectors = bool(found) and read.rows_before == found == before
 
     def _is_unchanged(self, response: Response, context: RuleContext) -> bool:
         previous = context.job.previous

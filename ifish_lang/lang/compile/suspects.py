@@ -12,13 +12,13 @@ from typing import Any
 from ...content.response import Response
 from ...core.context import RuleContext, current
 from ...core.errors import Failure, Suspect
-from ...core.listing import MANY, ListRead
+from ...core.listing import MANY, ListRead, has_shrunk
 from ...core.reasons import Reason
 from ...core.values import Json, canonical, plain
 from ...core.work import Result
 from ..api.ambient import environment
 from ..templates.selectors import Reply, value_of
-from .empty_pages import is_empty_page, is_moved, lacks_path, names_in, oddity
+from .empty_pages import has_end, is_empty_page, is_moved, lacks_path, names_in, oddity
 from .outputs import Output, Variables
 
 Found = Sequence[Sequence[Any]]  # The matches of each output.
@@ -90,13 +90,8 @@ class SuspectCheck:
             return None
         return self.reply_of(baseline[page - 1])
 
-    def check(
-        self, new: Reply, found: Found, scope: Variables, page: int, read: ListRead, may_end: bool
-    ) -> dict[str, str]:
-        """Raises Suspect for a broken page. Returns each field that has turned null in all its rows, with the cause.
-
-        A page that no other has pointed to `may_end` the list.
-        """
+    def check(self, new: Reply, found: Found, scope: Variables, page: int, read: ListRead) -> dict[str, str]:
+        """Raises Suspect for a broken page. Returns each field that is now null in all its rows, with the cause."""
         context = current()
         if not context.baseline:
             return {}
@@ -105,11 +100,16 @@ class SuspectCheck:
             for output, matches in zip(self._outputs, found, strict=True)
         ]
         is_redirected = new.response.url != context.asked_url and not new.response.batch
-        if all(found) and not any(nulls) and not is_redirected:
+        lacks_end = new.format == "html" and not has_end(new.response)
+        if all(found) and not (any(nulls) or is_redirected or lacks_end):
             return {}
         old = self.before(new.response, page)
+        if lacks_end and any(found) and old and has_end(old.response):
+            raise suspect(f"{new.response.url} breaks off before its end")
+        if all(found) and not (any(nulls) or is_redirected):
+            return {}
         had = self.matches_in(old, scope) if old else []
-        if not any(had) and page > 1 and any(found):  # The list has grown by this page.
+        if not any(had) and page > 1:  # The list has grown by this page.
             old = self.before(new.response, 1)
             had = self.matches_in(old, scope) if old else []
         if not old:
@@ -119,7 +119,7 @@ class SuspectCheck:
             not matches or (output.fields and len(names) == len(output.fields))
             for output, matches, names in zip(self._outputs, found, nulls, strict=True)
         )
-        if is_empty and not (may_end and self._ends_as_before(old, had, scope)):
+        if is_empty and not (page > 1 and self._ends_as_before(old, had, scope)):
             self._check_empty(old, had, new, found, scope, read if page == 1 else None)
         elif not is_empty:
             self._check_moved(old, had, new, found)
@@ -147,8 +147,10 @@ class SuspectCheck:
                 self._filled_share(output, name, matches, seeing(old, scope)) for name in output.fields
             )
             cause = f"{new.response.url} has none of the fields of a {output.type}" if has_rows else None
-        elif new.format == "json" and new.data() is None:
-            cause = f"{new.response.url} answered null"
+        elif new.format == "json":
+            cause = None
+            if read and isinstance(matches[0], dict):
+                read.is_null = new.data() is None or output.select(new, scope) is None
         else:
             cause = None if is_empty_page(old, matches, new) else _no_match(output, most, new)
         if cause and (most >= MANY or not read):
@@ -169,13 +171,14 @@ class SuspectCheck:
         return False
 
     def _check_moved(self, old: Reply, had: Found, new: Reply, found: Found) -> None:
-        """A home page may have a few matches too. A list that has moved still has some of its rows."""
+        """A home page may have a few matches too. A list that has moved still has nearly all its rows."""
         context = current()
         was_redirected = is_moved(new.response, old.response, context.asked_url)
         if was_redirected or not is_moved(old.response, new.response, context.asked_url):
             return
         known = {spelling(match) for matches in had for match in matches}
-        if known and not any(spelling(match) in known for matches in found for match in matches):
+        kept = len(known & {spelling(match) for matches in found for match in matches})
+        if known and (not kept or has_shrunk(len(known), kept)):
             require_field(f"{context.asked_url} now redirects to {new.response.url}", max(map(len, had)))
 
     def _check_outputs(self, old: Reply, had: Found, new: Reply, found: Found, scope: Variables) -> None:

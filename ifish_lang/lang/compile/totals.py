@@ -19,7 +19,7 @@ _DEEPEST = 3
 _MOST_KEYS = 100  # A record with more is a table of data, and says nothing about the list.
 _TOTALS = frozenset(
     """count total totalcount totalresults totalitems totalelements totalentries totalrecords totalhits totalrows
-    totalsize numfound nbhits hitcount odatacount resultcount recordstotal""".split()
+    totalsize numfound nbhits hitcount odatacount resultcount recordstotal numbermatched""".split()
 )
 _HEADER = re.compile(r"[A-Za-z]+(-[A-Za-z]+)+")
 _NUMBER = re.compile(r"\d{1,3}(?:[,.\u00a0\u202f']\d{3})+|\d{1,15}")

@@ -113,6 +113,7 @@ _FORMAT_3 = """
     ALTER TABLE application ADD COLUMN rated_input INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE application ADD COLUMN listing TEXT;
     ALTER TABLE application ADD COLUMN doubt TEXT;
+    ALTER TABLE application ADD COLUMN replied REAL;
     UPDATE application SET rated_input = 1, detail = NULL WHERE detail = 'set the interest';
     UPDATE application SET reason = 'broken', detail = substr(detail, 10)
         WHERE status = 'failed' AND detail LIKE 'suspect: %';

@@ -111,6 +111,12 @@ def half_read(db: Database) -> list[Pair]:
     return db.all("SELECT fact, rule FROM application WHERE status <> 'done' AND status = 'partial'")
 
 
+def is_confirming(db: Database) -> bool:
+    """Whether a read that lacks rows has still to find out whether they are gone."""
+    sql = "SELECT 1 FROM application a JOIN fact f ON f.id = a.fact WHERE a.status <> 'done'"
+    return db.one(f"{sql} AND a.reason = 'confirming' AND +f.retired IS NULL LIMIT 1") is not None
+
+
 def rules_under_way(db: Database) -> set[str]:
     """The rules with an application that has begun again, and whose outcome is not known yet."""
     rows = db.all(

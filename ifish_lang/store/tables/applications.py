@@ -15,7 +15,7 @@ from ...core.work import DONE, VOID, ApplicationRow
 from ..db.database import Database, Row, marks
 
 _COLUMNS = (
-    "version status started asked since resume detail evidence joined baseline reason rated_input listing doubt"
+    "version status started asked since resume detail evidence joined baseline reason rated_input listing doubt replied"
 ).split()
 APPLICATION_COLUMNS = ", ".join(f"a.{name}" for name in ("rule", *_COLUMNS))
 APPLICATION_WIDTH = 1 + len(_COLUMNS)
@@ -31,7 +31,7 @@ _LISTING_DEFAULTS = [(field.name, field.default) for field in fields(Listing)]
 
 def application_of(row: Row) -> ApplicationRow:
     _, version, status, started, asked, since, resume, detail, evidence, joined, baseline = row[:11]
-    reason, rated_input, listing, doubt = row[11:]
+    reason, rated_input, listing, doubt, replied = row[11:]
     return ApplicationRow(
         version,
         status,
@@ -47,6 +47,7 @@ def application_of(row: Row) -> ApplicationRow:
         bool(rated_input),
         listing and Listing(**orjson.loads(listing)),
         doubt and Doubt(**orjson.loads(doubt)),
+        replied,
     )
 
 
@@ -62,6 +63,7 @@ def _columns(row: ApplicationRow) -> Row:
         int(row.rated_input),
         row.listing and _spelt(row.listing),
         row.doubt and encode(row.doubt),
+        row.replied,
     )
 
 
