@@ -143,11 +143,14 @@ class Comparison:
             earlier |= {name: stored.get(name) for name in names - read}
         return {name: held for name, held in earlier.items() if name in value or held is not None}
 
+    def still_has(self, value: Json) -> bool:
+        return self._current.find(value, self._shared) is not None
+
     def is_gone(self, value: Json) -> bool:
         """Whether the source has dropped a stored value."""
         if self._is_exact and not self._stored.by_key:
             return not self._current.has(value)
-        if self._current.find(value, self._shared) is not None:
+        if self.still_has(value):
             return False
         if not self._reread:
             return True

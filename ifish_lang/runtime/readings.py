@@ -55,6 +55,7 @@ class Reading:
         self._input = verdict
         self._comparisons: dict[str, Comparison] = {}
         self._records: dict[tuple[str, bool], tuple[list[Fact], Records]] = {}
+        self._is_readable: dict[int, bool] = {}  # Whether today's rule finds anything in each old response.
         self.row = self._row_of(fact)
 
     def _row_of(self, fact: Fact) -> ApplicationRow | None:
@@ -163,8 +164,10 @@ class Reading:
 
     @cached_property
     def _reread(self) -> list[tuple[str, Json]] | None:
+        return self._reread_from(sorted(self._noted or (fetch.id for fetch in self._old_replies)))
+
+    def _reread_from(self, responses: list[int]) -> list[tuple[str, Json]] | None:
         value = self._input.before if self._input.cause is Cause.BOTH else decode(self._fact.text)
-        responses = sorted(self._noted or (fetch.id for fetch in self._old_replies))
         return reread(self._period.environment, self._definition, self._fact, self.row, value, responses)
 
     def _found(self, type_name: str, now: bool) -> tuple[list[Fact], Records]:
@@ -217,5 +220,24 @@ class Reading:
     def has_lost(self, fact: Fact) -> bool:
         """Whether it is the source's doing that it no longer finds the fact."""
         if self.cause is Cause.BOTH:
-            return self._comparison(fact.type).is_gone(decode(fact.text))
+            comparison, value = self._comparison(fact.type), decode(fact.text)
+            return comparison.is_gone(value) or (
+                not comparison.still_has(value) and self._is_beyond_edit(fact)
+            )
         return self.cause is Cause.SOURCE
+
+    def _is_beyond_edit(self, fact: Fact) -> bool:
+        """Whether today's rule has itself found the fact, or cannot read the page that had it.
+
+        The old replies of a list that was left unfinished may be of several requests, or of two designs.
+        """
+        response = self._responses_then.get(fact.id)
+        if response is None:
+            return self._rule.service and fact.id in self._responses_then
+        if response not in self._is_readable:
+            self._is_readable[response] = bool(self._reread_from([response]))
+        return not self._is_readable[response]
+
+    @cached_property
+    def _responses_then(self) -> dict[int, int | None]:
+        return {fact.id: response for fact, response in self._found_then}

@@ -109,7 +109,7 @@ class Excuses:
     def _note_details(self, reading, known):
         """Each detail is a list of one row, so a well-formed reply without it is believed."""
         lies = [lie for lie in reading.lies if lie.type == "detail"]
-        missing = {id for lie in lies if lie.kind == "404" for id in lie.ids} & known
+        missing = {id for lie in lies if lie.kind == "404" and len(lie.ids) == 1 for id in lie.ids} & known
         is_minority = len(known) < 3 or 2 * len(missing) <= len(known)
         for lie in lies:
             if lie.kind == "field renamed":

@@ -291,18 +291,24 @@ class Mender:
         has_more = any(len(set(selector.texts(case.new, True))) > 1 for case in cases)
         return best, Change(selector, first=_is_many(extractor) and not many and has_more)
 
-    def _finds_all_rows(self, current: Selector, best: Selector) -> bool:
-        """A selector that leaves out the new rows fits the old values best, but the current one is not broken."""
-
+    def _finds_all_rows(
+        self, wider: Selector, best: Selector, fields: Mapping[str, tuple[float, Selector]]
+    ) -> bool:
+        """A selector that leaves out the new rows fits the old values best, but one that has them too is right."""
+        more: list[tuple[Case, Any]] = []
         for case in self._cases:
             rows, chosen = (
                 {match.element if isinstance(match, Match) else canonical(match): match for match in found}
-                for found in (current.matches(case.new), best.matches(case.new))
+                for found in (wider.matches(case.new), best.matches(case.new))
             )
-            more = (key(as_text(value_of(match))) for row, match in rows.items() if row not in chosen)
-            if not chosen.keys() <= rows.keys() or any(case.was_there(text, ()) for text in more):
+            if not chosen.keys() <= rows.keys():
                 return False
-        return True
+            more += [(case, match) for row, match in rows.items() if row not in chosen]
+        return bool(more) and all(
+            not case.was_there(key(as_text(value_of(match))), ())
+            and all(field.texts(match, False) for _, field in fields.values())
+            for case, match in more
+        )
 
     def _has_more_rows(self, container: Selector, fields: Mapping[str, tuple[float, Selector]]) -> bool:
         """Tells whether a match after the first has all the fields too."""
@@ -341,8 +347,9 @@ class Mender:
             return sum(max(points, 0) for points, _ in chosen[container].values())
 
         container = _best(containers, score)[1]
-        if self._finds_all_rows(_as_it_is(output), container):
-            container = _as_it_is(output)
+        for wider in sorted(containers, key=lambda selector: selector.cost) if several else containers[:1]:
+            if self._finds_all_rows(wider, container, chosen[container]):
+                container = wider
         if container != _as_it_is(output):
             has_more = any(len(container.matches(case.new)) > 1 for case in cases)
             if (

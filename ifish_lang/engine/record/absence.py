@@ -80,6 +80,8 @@ def _shrunk(evidence: Evidence) -> Verdict | None:
         return Verdict(Reason.SHRUNK, read.null_cause)
     if not evidence.is_news or evidence.keeps or _is_as_short(evidence):
         return None
+    if read.is_null:
+        return Verdict(Reason.SHRUNK, "its reply has null in place of its rows")
     if not read.is_refresh:  # Another request may rightly give far fewer rows, but seldom none.
         has_emptied = read.has_same_selectors and evidence.stale >= MANY and not any(read.rows.values())
         return Verdict(Reason.SHRUNK, "its new request gives no rows") if has_emptied else None
@@ -88,8 +90,6 @@ def _shrunk(evidence: Evidence) -> Verdict | None:
     for kind, before in evidence.before.items():
         if has_shrunk(before, now := read.rows.get(kind, 0)):
             return Verdict(Reason.SHRUNK, f"its list of {kind} had {before:,} rows, and now has {now:,}")
-    if read.is_null:
-        return Verdict(Reason.SHRUNK, "its reply has null in place of its rows")
     if evidence.lacking and read.ends_oddly:
         return Verdict(Reason.SHRUNK, "its last page is empty, although the one before leads to it")
     if evidence.lacking and evidence.listing.is_even and read.pages > 1 and not read.is_even:

@@ -475,9 +475,7 @@ class Scheduler:
             elif result.responses:
                 del self._rounds[_IDLE_ROUNDS]
         if not self._has_more_to_ask(job, result, row) and rule.every:
-            # An edit that goes over old replies must not put off the next refresh.
-            is_counted = status == DONE or job.edited
-            self._offers.sleep(rule, fact, row, row.last_asked if is_counted else time.time())
+            self._offers.sleep(rule, fact, row, row.last_asked)
 
     def _has_more_to_ask(self, job: Job, result: Result, row: ApplicationRow) -> bool:
         """Queues the application again if it must confirm a loss, or if an edit has only gone over old replies."""
