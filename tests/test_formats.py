@@ -54,6 +54,7 @@ class Old:
             [(age,)] = file.execute("SELECT ? - max(started) FROM run", (time.time(),))
             file.execute("UPDATE agenda SET due = due + ?1, fresh = fresh + ?1 WHERE due > 0", (age,))
             file.execute("UPDATE application SET started = started + ?1, asked = asked + ?1", (age,))
+            file.execute("UPDATE link SET last_seen = last_seen + ?", (age,))
             self.asked = {meaning(url) for (url,) in file.execute("SELECT url FROM response")}
 
     def sql(self, query):

@@ -31,7 +31,7 @@ services:
 def test_overview_runs_pauses_takes_a_seed_and_follows_live(bookshop, visit, server):
     page = visit("overview")
     state, books = page.locator(".state"), page.locator(".node.type", has_text="book")
-    expect(page.locator(".tile").first).to_contain_text("4of 1,000")
+    expect(page.locator(".tile").first).to_contain_text("4a crawl stops at 1,000")
     expect(page.locator(".chart")).to_have_count(2)
     expect(page.locator(".best")).to_contain_text("Volume 0")
     expect(books).to_have_text("book60")

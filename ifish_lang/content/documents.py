@@ -19,7 +19,7 @@ from .page import Anchor, Page
 from .response import Response
 
 MAX_INFLATED_XML = 64 * 2**20
-MAX_PDF_PAGES = 2000
+MAX_PDF_PAGES = 20_000
 FEED_ROOTS = ("rss", "feed", "rdf:RDF")
 SITEMAP_ROOTS = ("urlset", "sitemapindex")
 _TITLE_CHARACTERS = 200
@@ -101,7 +101,9 @@ def read_pdf(response: Response) -> Page:
         try:
             texts: list[str] = []
             references: list[str] = []
-            for number in range(min(len(document), MAX_PDF_PAGES)):
+            if len(document) > MAX_PDF_PAGES:
+                raise Failure(f"{response.url} passes the limit of {MAX_PDF_PAGES:,} pages for a PDF")
+            for number in range(len(document)):
                 page = document[number]
                 texts.append(page.get_textpage().get_text_bounded().replace("\r\n", "\n"))
                 references += _pdf_links(pypdfium2.raw, document, page)

@@ -202,6 +202,7 @@ class Run(Hook):
             flag_name(name): value for name, value in self._options.limits.items()
         }
         limits = overridden(program.limits, given)
+        runtime.catalog["own vars"] = sorted(program.own_vars)
         runtime.catalog["own limits"] = sorted(READERS[name][0] for name in {*given, *program.own_limits})
         if limits.max_requests is not None:
             limits = replace(limits, max_requests=limits.max_requests * self._budgets)

@@ -83,9 +83,15 @@ def _changes(fish: Fish, params: Params) -> Json:
     found = fish.changes(kind, params.text("since", "") or None)
     page = state | _page(map(change_as_json, found), params)
     for row in page["rows"]:
-        if "before" in row and "lines" not in row:
+        # A page's text is shown by its lines.
+        before = {
+            name: old
+            for name, old in row.get("before", {}).items()
+            if not (name == "text" and "lines" in row)
+        }
+        if before:
             row["differences"] = {
-                n: word_differences(old, row["data"].get(n)) for n, old in row["before"].items()
+                name: word_differences(old, row["data"].get(name)) for name, old in before.items()
             }
     return page
 

@@ -128,7 +128,7 @@ class ListEnd:
 
     def settle(self) -> None:
         read, result = self._read, self._result
-        if read.cut and read.is_refresh:
+        if read.cut and (read.is_refresh or not self._job.edited):
             self._spare_rows_out_of_view()
         before = self._rows_before()
         is_news = self._is_news()

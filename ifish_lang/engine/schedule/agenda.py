@@ -269,14 +269,12 @@ class Agenda:
 
     def _must_wait(self, task: Task, now: float) -> bool:
         """Tells whether the rest of a budget is kept for another rule, whose busy host has work that comes first."""
-        if not (
-            self.has_budget and self.gate and self._closed and self._order.is_scarce(self.gate.requests_left)
-        ):
+        if not (self.gate and self._closed and self.gate.requests_left < math.inf):
             return False
         soon = (host for host in self._closed if self._reopenings.get(host, now) < now + _SOON)
         others = (queue for host in soon for queue in self._closed[host] if queue.rule != task.rule)
         heads = (head for queue in islice(others, _WINDOW) if (head := self._head(queue)))
-        return any(self._order.is_ahead(head, task) for head in heads)
+        return not self._order.may_overtake(task, heads, self.gate.requests_left)
 
     def release(self, task: Task) -> None:
         """The task has ended, in whatever way."""

@@ -6,8 +6,8 @@ Open-ended work has no rows to finish, so there interest decides, and how often 
 
 from __future__ import annotations
 
-import math
-import time
+from collections import Counter
+from collections.abc import Iterable
 
 from ...core.infochunk import LOOKUP
 from ...core.storage import Store
@@ -17,7 +17,7 @@ from .rules import RuleIndex
 
 _SAMPLE_EVERY = 10  # One choice in so many goes to the service that has waited longest.
 _TRIAL_RUNS = 5  # A service's yield counts once it has run so often.
-_STAGES = 4  # The tasks that wait are taken to cost so many requests each, with what follows from them.
+_STAGES = 3  # A task that was passed over is taken to cost so many requests, with what follows from it.
 _OTHER, _FINITE, _SAMPLED = range(3)
 
 
@@ -27,12 +27,12 @@ class BudgetOrder:
         self._index = index
         self._choices = 0
         self._served: dict[int, int] = {}  # For each rule, the last choice that went to it.
-        self._ready = 0
-        self._counted_at = -math.inf
+        self._passed_over: Counter[int] = Counter()  # For each rule, the choices that it is owed.
 
     def chose(self, rule: int) -> None:
         self._choices += 1
         self._served[rule] = self._choices
+        self._passed_over -= Counter({rule: 1})
 
     def rank(self, task: Task) -> tuple[float, ...]:
         """Returns what sorts the task. The highest goes first."""
@@ -55,14 +55,11 @@ class BudgetOrder:
             return _SAMPLED, -served
         return _OTHER, task.priority * min(1.0, weight), -task.rule
 
-    def is_ahead(self, task: Task, other: Task) -> bool:
-        """Tells whether the task is part of a row that is to be finished before the other starts."""
-        rank = self.rank(task)
-        return rank[0] == _FINITE and rank > self.rank(other)
-
-    def is_scarce(self, requests_left: float) -> bool:
-        """Tells whether the budget may not last for the work that waits."""
-        if requests_left < math.inf and time.monotonic() > self._counted_at + 1:
-            self._ready = self._store.tasks.count_ready()
-            self._counted_at = time.monotonic()
-        return requests_left < _STAGES * self._ready
+    def may_overtake(self, task: Task, waiting: Iterable[Task], requests_left: float) -> bool:
+        """Tells whether the task may start before those at busy hosts. The budget must last to finish their rows."""
+        own = self.rank(task)
+        ahead = {other.rule for other in waiting if (rank := self.rank(other))[0] == _FINITE and rank > own}
+        if ahead and _STAGES * (self._passed_over.total() + 1) > requests_left:
+            return False
+        self._passed_over.update(ahead)
+        return True

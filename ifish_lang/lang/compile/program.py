@@ -108,7 +108,7 @@ class Program:
         self.about: dict[str, dict[str, Json]] = {}  # of each rule, for those who only read the fish
         self.extensions = Extensions(specs, self.vars, self._problems)
         own_roots = [root for root in roots if root.spec.source.kind != "bundled"]
-        own_vars = frozenset(
+        self.own_vars = own_vars = frozenset(
             [*overrides, *(name for root in own_roots for name, _ in root["vars"].entries())]
         )
         self.own_limits = {name for root in own_roots for name, _ in root["limits"].entries()}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -213,10 +212,7 @@ class _Search:
                 yield _Missing(number, "links", self._count_crowded_pages(number))
 
     def _has_set(self, var: str) -> bool:
-        """Whether the user has set a var, by a flag or in a spec. A reader runs no spec, so it reads their text."""
-        setting = re.compile(rf"""(?<![\w-])(:{var}\s|{var}["']?\s*:)""")
-        own_specs = (spec for spec in self._catalog.specs() if not spec.name.startswith(_BUNDLED))
-        return var in self._catalog["vars"] or any(setting.search(spec.source) for spec in own_specs)
+        return var in self._catalog["own vars"] or var in self._catalog["vars"]
 
     def _count_crowded_pages(self, rule: int) -> int:
         """An application tells only why its first link was refused, so the others are known by their number."""

@@ -18,6 +18,7 @@ from ..tables.responses import Responses
 from .texts import text_of
 
 MAX_WORDS = 50  # of a query
+_LONG_TEXT = 200_000  # characters
 _FACTS_AT_ONCE = 1000
 _BEFORE_MATCH, _FROM_MATCH = 50, 120  # characters of an excerpt
 _GAP, _MARK = "\u200b", "\x02"
@@ -79,6 +80,12 @@ def _expression(query: str) -> str:
     if len(terms) > MAX_WORDS:
         raise UsageError(f"a search takes at most {MAX_WORDS} words; put a longer passage in quotes")
     return " ".join(f'"{_folded(word or phrase)}"' + "*" * bool(word) for phrase, word in terms) or '""'
+
+
+def _with_first_match(text: str, query: str) -> str:
+    """Marks a long text, on which SQLite's `highlight` would take the square of the number of matches."""
+    words = "|".join(map(re.escape, re.findall(r"\w+", query))) or "$^"
+    return re.sub(rf"(?i)\b(?:{words})\w*", rf"{_MARK}\g<0>{_MARK}", text, count=1)
 
 
 def _excerpt(marked: str) -> list[str]:
@@ -221,12 +228,17 @@ class Index:
     def excerpts(self, query: str, values: Sequence[Json]) -> list[list[str] | None]:
         """For each value, a piece of its page's text, cut so that every second part is a match."""
         urls = list(map(_url_in, values))
+        is_long = f"(SELECT length(text) FROM page WHERE id = texts.rowid) > {_LONG_TEXT}"
         rows = self._own.execute(
-            f"SELECT (SELECT url FROM entry WHERE id = texts.rowid), highlight(texts, 0, '{_MARK}', '{_MARK}') "
+            f"SELECT (SELECT url FROM entry WHERE id = texts.rowid), {is_long}, "
+            f"CASE WHEN {is_long} THEN text ELSE highlight(texts, 0, '{_MARK}', '{_MARK}') END "
             f"FROM texts(?) WHERE +rowid IN (SELECT id FROM entry WHERE url IN ({marks(urls)}))",
             (_expression(query), *urls),
         )
-        found = {url: _excerpt(text.replace(_GAP, "")) for url, text in rows}
+        found = {
+            url: _excerpt((_with_first_match(text, query) if long else text).replace(_GAP, ""))
+            for url, long, text in rows
+        }
         return list(map(found.get, urls))
 
     def close(self) -> None:

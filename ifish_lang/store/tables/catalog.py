@@ -34,6 +34,7 @@ _ENTRIES: dict[str, Json] = {
     "quiet": None,  # while the fish works off an edit, which is no news
     "limits": {},  # that the user has given as flags, as they were written
     "own limits": [],  # the attributes of the latest run's `Limits` that the user has set, also in a spec
+    "own vars": [],  # those that the user has set, by a flag or in a spec
     "progress": None,  # of the latest run
     "changes": {},  # for each type, how often one of its facts came or went
 }

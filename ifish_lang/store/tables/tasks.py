@@ -164,9 +164,6 @@ class Tasks:
         sql = "SELECT 1 FROM agenda WHERE {} AND rule = ? AND fresh > 0 AND fresh <= ? LIMIT 1"
         return any(self._db.one(sql.format(state), (rule, due_by)) for state in (IS_READY, _sleeping(True)))
 
-    def count_ready(self) -> int:
-        return int(self._db.value(f"SELECT count(*) FROM agenda WHERE {IS_READY}"))
-
     def end_back_offs(self, rule: int) -> None:
         self._db.write(f"{_MAKE_READY} WHERE {_sleeping(True)} AND rule = ?", (rule,))
 

@@ -27,7 +27,7 @@ function changesTable(rows) {
   return table(names, [...names.map((name) => h("th", {}, name)), h("th", { "aria-label": t("actions") })], rows.map((row) => [
     h("td", {}, chip(t(`changes.${row.change}`), KINDS[row.change])),
     h("td.whole", {}, row.type),
-    h("td.long", {}, titled(row.data, row.change === "gone" ? null : row.id), row.lines ? lineDifferences(row) : Object.entries(row.differences ?? {}).map(wordDifferences)),
+    h("td.long", {}, titled(row.data, row.change === "gone" ? null : row.id), Object.entries(row.differences ?? {}).map(wordDifferences), row.lines && lineDifferences(row)),
     h("td.whole.muted", {}, time(row.time)),
     h("td.actions", {}, row.differences && historyButton(row), whyLink(row.id)),
   ]));
