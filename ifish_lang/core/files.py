@@ -10,7 +10,7 @@ from pathlib import Path
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yields a draft to write to, which takes the place and the permissions of the file once the block has ended well."""
+    """Yields a draft to write to. It takes the place and the permissions of the file if the block ends well."""
     if path.exists() and not path.is_file():
         # A pipe or a device such as /dev/stdout has no content to lose, and must not be renamed away.
         yield path
