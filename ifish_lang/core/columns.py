@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 import tempfile
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime
+from decimal import Decimal
 from itertools import chain, repeat
 
 import orjson
@@ -107,6 +109,89 @@ class Columns:
             name: {None: TEXT, "[]": f"{TEXT}[]"}.get(kind, kind or TEXT)
             for name, kind in self._types.items()
         }
+
+
+def _number_pattern(decimal: str, group: str) -> re.Pattern[str]:
+    """Digits are grouped in threes, or as in India. A leading zero or plus marks a code, not a number."""
+    grouped = rf"[1-9]\d{{0,2}}(?P<group>[{group}'’\xa0\u202f\u2009 ])(?:\d{{3}}(?P=group))*\d{{3}}"
+    if group == ",":
+        grouped += r"|[1-9]\d?(?:,\d\d)+,\d{3}"
+    return re.compile(
+        rf"[-−]?(?:0|[1-9]\d*|{grouped})(?:[{decimal}](?P<fraction>\d+))?(?P<power>(?:e[-+]|E-)\d\d)?",
+        re.ASCII,
+    )
+
+
+_NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+_BARE_DIGITS = {
+    mark: str.maketrans(dict.fromkeys(".,'’ \xa0\u202f\u2009") | {mark: ".", "−": "-"}) for mark in _NUMBERS
+}
+_DIGIT = re.compile(r"\d")
+_EXACT_DIGITS = 15  # A spreadsheet keeps no more than these.
+
+
+def number_in(text: str, mark: str) -> int | float | None:
+    """Reads a text with this decimal mark. Gives None if it is no number, or if digits would be lost."""
+    if not _NUMBERS[mark].fullmatch(text):
+        return None
+    bare = text.translate(_BARE_DIGITS[mark])
+    if (digits := bare.lstrip("-")).isdigit():
+        return int(bare) if len(digits) <= _EXACT_DIGITS else None
+    number = float(bare)
+    if len(digits) > _EXACT_DIGITS and Decimal(repr(number)) != Decimal(bare):
+        return None
+    return int(number) if number.is_integer() and abs(number) < 10**_EXACT_DIGITS else number
+
+
+class Convention:
+    """Finds how a column writes its numbers. It takes the texts in batches, and keeps none of them."""
+
+    def __init__(self) -> None:
+        self._widths: dict[str, set[int]] = {mark: set() for mark in _NUMBERS}  # of each mark that still fits
+        self._padded: set[str] = set()
+        self._is_marked = False
+        self._numbers = 0
+        self._words = 0
+
+    def add(self, texts: Iterable[str]) -> None:
+        for text, count in Counter(texts).items() if self._widths else ():
+            if not _DIGIT.search(text):
+                self._words += count if text else 0
+                continue
+            self._numbers += count
+            self._is_marked = self._is_marked or "." in text or "," in text
+            for mark in list(self._widths):
+                self._try(text, mark)
+
+    def _try(self, text: str, mark: str) -> None:
+        found = _NUMBERS[mark].fullmatch(text)
+        if not found or (len(text) > _EXACT_DIGITS and number_in(text, mark) is None):
+            del self._widths[mark]
+        elif fraction := found["fraction"]:
+            self._widths[mark].add(len(fraction))
+            if fraction.endswith("0") and fraction != "0":
+                self._padded.add(mark)
+
+    @property
+    def mark(self) -> str | None:
+        """The decimal mark, or None if the column must stay text."""
+        if self._words >= self._numbers or not self._widths or (len(self._widths) > 1 and self._is_marked):
+            return None
+        mark, widths = next(iter(self._widths.items()))
+        return None if mark in self._padded and len(widths) > 1 else mark
+
+
+def decimal_mark_of(texts: Iterable[str]) -> str | None:
+    """Decides from all the texts of a column whether they are numbers, which `number_in` then reads.
+
+    Gives the one decimal mark that fits them all, or None if they must stay text. They stay text if both marks
+    fit and give different values (only `1,299`), or if something would be lost: a leading zero (`0800`), a digit
+    beyond what a number holds, or a last zero that is not padding to one width (`3.10` beside `3.9`).
+    Texts without a digit, such as `n/a`, may stand among the numbers while they are the fewer.
+    """
+    convention = Convention()
+    convention.add(texts)
+    return convention.mark
 
 
 def distinct_names(names: Iterable[str], longest: int = 1000) -> list[str]:
