@@ -63,7 +63,7 @@ def test_dates(text, how, date):
         ("number", "1.299", "locale"),
         ("number", "1,299", "locale"),
         ("number", "3 for 10", "several"),
-        ("number", "1.5k", "abbreviated"),
+        ("number", "1.5K", "abbreviated"),
         ("number", "1½ cups", "fraction"),
         ("number", "sold out", "no number"),
         ("number('de')", "1,299.00", "locale de"),

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import subprocess
 import sys
-import unicodedata
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,16 +13,14 @@ from selectolax.lexbor import LexborHTMLParser
 from ..core.errors import Failure
 from . import urls
 from .flawed_xml import mended_xml
+from .text import BLOCKS as BLOCKS
+from .text import HIDDEN as HIDDEN
+from .text import fold as fold
+from .text import visible_text as visible_text
 
 Element = Any  # lxml's
 
-HIDDEN = frozenset(["script", "style", "template", "head"])
-BLOCKS = frozenset(
-    """address article aside blockquote br caption dd details div dl dt fieldset figcaption figure footer form
-    h1 h2 h3 h4 h5 h6 header hr legend li main nav ol option p pre section summary table td th tr ul""".split()
-)
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_UNSEEN = re.compile("[\xad\u200b\u2060\ufeff]")
 _NOT_IN_NAME = re.compile(r"""[\s"'&<>/{\x00-\x1f]""")
 _TRUSTED_TAGS = 30_000
 PARSING_SECONDS = 3  # of CPU time
@@ -45,13 +42,6 @@ class Tree:
     prefixes: dict[str, str] = field(default_factory=dict)
     unprefixed: frozenset[str] = frozenset()  # default namespaces, which were taken off the tags
     flaw: str | None = None  # of XML that had to be mended
-
-
-def fold(text: str) -> str:
-    """As a reader sees it: with single spaces, and without the marks that only say where a line may break."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFC", _UNSEEN.sub("", text))
-    return " ".join(text.split())
 
 
 def parse_html(text: str | bytes) -> LexborHTMLParser:
@@ -140,25 +130,6 @@ def xml_tree(content: bytes, url: str | None) -> Tree:
             uri, _, element.tag = element.tag[1:].rpartition("}")
             unprefixed.add(uri)
     return Tree(root, url, False, prefixes, frozenset(unprefixed), flaw)
-
-
-def visible_text(element: Element, is_html: bool) -> str:
-    if not len(element):
-        return fold(element.text or "")
-    from lxml import etree
-
-    parts: list[str] = []
-    walk = etree.iterwalk(element, events=("start", "end", "comment", "pi"))
-    for event, node in walk:
-        if node.tag in BLOCKS:
-            parts.append(" ")
-        if event != "start":
-            parts.append("" if node is element else node.tail or "")
-        elif is_html and node is not element and (node.tag in HIDDEN or node.get("hidden") is not None):
-            walk.skip_subtree()
-        else:
-            parts.append(node.text or "")
-    return fold("".join(parts))
 
 
 def tree_of_text(text: str, url: str | None) -> Tree:

@@ -3,16 +3,32 @@
 from __future__ import annotations
 
 import re
+from decimal import Decimal
 from functools import cache
 from typing import Any
+
+from .scales import CURRENCY, read_scale
 
 _SPACES = "  \u202f\u2009'’٬"  # these only ever separate groups of digits
 _MINUS = "-−–‒"
 _NUMBER = re.compile(
     rf"(?:(?<![\w.,])[.,])?\d+(?:[.,٫]\d+|[{_SPACES}]\d{{3}}(?!\d))*(?:[eE][-+]?\d{{1,3}}(?!\d))?"
 )
-_MULTIPLE = re.compile(r"\s?(?:[kKM]|bn|Mio|Mrd|Tsd|(?i:thousand|[mb]illion\w*|milliard\w*))(?!\w)")
-_LONGEST = 1000  # characters
+RAISED_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+_LOWER = str.maketrans(RAISED_DIGITS, "0123456789")
+_RAISED = re.compile(rf"[.,]?\s?(?:{CURRENCY}\s?)?(⁻?[{RAISED_DIGITS}]+)")
+LONGEST = 1000  # characters
+
+
+class PricedText(str):
+    """An element's text whose markup says more of its number, as by striking out an old price."""
+
+    figures: str  # what `number` reads in place of the text
+
+    def __new__(cls, text: str, figures: str = "") -> PricedText:
+        made = super().__new__(cls, text)
+        made.figures = figures
+        return made
 
 
 @cache
@@ -48,34 +64,69 @@ def _likely_decimal_mark(digits: str, text: str) -> str:
     )
 
 
+def count_numbers(text: str) -> int:
+    return len(_NUMBER.findall(text))
+
+
 def read_number(text: str, locale: str | None = None) -> int | float:
-    found = list(_NUMBER.finditer(text)) if len(text) <= _LONGEST else []
+    if isinstance(text, PricedText):
+        text = text.figures
+    found = list(_NUMBER.finditer(text)) if len(text) <= LONGEST else []
     if len(found) != 1:
         raise ValueError(
             "it has several numbers; pick one with `regex` first" if found else "it has no number"
         )
-    before, after = text[: found[0].start()], text[found[0].end() :]
-    if _MULTIPLE.match(after):
-        raise ValueError("it is abbreviated; take the digits with `regex`, and multiply")
-    if re.search(r"[¼-¾⅐-⅞]", text):
+    before = text[: found[0].start()]
+    after = text[found[0].end() :]
+    if re.search(r"[¼-¾⅐-⅞⁄]", text):
         raise ValueError("it has a fraction sign; turn that into decimals with `replace` first")
     digits, _, exponent = found[0][0].lower().replace("٫", ".").partition("e")
-    mark = _decimal_mark(locale) if locale else _likely_decimal_mark(digits, text)
+    raised = _RAISED.match(after)
+    has_cents = bool(raised and len(raised[1]) == 2 and re.search(CURRENCY, text))
+    if locale:
+        mark = _decimal_mark(locale)
+    elif has_cents and re.fullmatch(r"(?!0)\d{1,3}[.,]\d{3}", digits):
+        mark = "," if "." in digits else "."  # Before cents, a mark can only group thousands.
+    else:
+        mark = _likely_decimal_mark(digits, text)
+    whole, fraction = _split(digits, mark, locale)
+    if raised:
+        fraction = _with_raised(fraction, raised[1], text)
+        after = after[raised.end() :]
+    is_english = locale_of(locale).language == "en" if locale else not (fraction and mark == ",")
+    power = int(exponent or 0) + read_scale(before, after, is_english)
+    exact = Decimal(f"{whole or 0}.{fraction or 0}e{power}")
+    is_whole = not exponent and len(fraction) <= power
+    value = int(exact) if is_whole else float(exact)
+    return -value if _is_negative(before, after) else value
+
+
+def _split(digits: str, mark: str, locale: str | None) -> tuple[str, str]:
+    """Returns the digits before and after the decimal mark."""
     whole, _, fraction = digits.partition(mark)
-    if not re.fullmatch(r"\d*|(?!0)\d{1,3}(\D\d{2,3})*\D\d{3}", whole) or not re.fullmatch(
-        rf"[\d{_SPACES}]*", fraction
-    ):
+    is_grouped_well = re.fullmatch(r"\d*|(?!0)\d{1,3}(\D\d{2,3})*\D\d{3}", whole)
+    if not is_grouped_well or not re.fullmatch(rf"[\d{_SPACES}]*", fraction):
         raise ValueError(
             f"that is not how the locale {locale} writes numbers"
             if locale
             else "its digits are oddly grouped"
         )
-    whole, fraction = (re.sub(r"\D", "", part) for part in (whole, fraction))
-    value = float(f"{whole or 0}.{fraction or 0}e{exponent or 0}") if fraction or exponent else int(whole)
-    in_brackets = re.fullmatch(r"\s*\(\W?\s?", before) and re.fullmatch(
-        r"\s?\W?\)\s*", after
-    )  # as accountants write
+    return re.sub(r"\D", "", whole), re.sub(r"\D", "", fraction)
+
+
+def _with_raised(fraction: str, raised: str, text: str) -> str:
+    """Returns the decimals of a number that raised digits follow. In a price, those are cents or a footnote."""
+    # Fuel is priced with a raised 9 for tenths of a cent.
+    if not re.search(CURRENCY, text) or "⁻" in raised or raised == "⁹" or len(raised) > 2:
+        raise ValueError("its raised digits may be cents, a power or a footnote; pick a part with `regex`")
+    return raised.translate(_LOWER) if len(raised) == 2 and not fraction else fraction
+
+
+def _is_negative(before: str, after: str) -> bool:
+    # Accountants write a loss in brackets.
+    if re.fullmatch(r"\s*\(\W?\s?", before) and re.fullmatch(r"\s?(?:\W|[kKmMB]|bn)?\)\s*", after):
+        return True
     has_minus = re.search(
         rf"(?:^\s*[{_MINUS}]\s?|(?<!\w)[{_MINUS}])(?:[^\w\s]\s?|[A-Z]{{3}}\s?)?$|^\W?\s?[{_MINUS}]$", before
     )
-    return -value if has_minus or in_brackets or (len(after) == 1 and after in _MINUS) else value
+    return bool(has_minus) or (len(after) == 1 and after in _MINUS)

@@ -13,7 +13,7 @@ from jinja2.defaults import DEFAULT_FILTERS, DEFAULT_TESTS  # type: ignore[attr-
 
 from ...content.dates import add_days, read_date
 from ...content.markup import fold
-from ...content.numbers import read_number
+from ...content.numbers import PricedText, read_number
 from ...content.tags import strip_tags
 from ...core.context import OUTSIDE, active
 from ...core.errors import Failure, InvalidValue
@@ -200,6 +200,18 @@ def _null_safe(function: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
+def _keeping_figures(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Lets a filter tidy an element's text without losing what its markup says of the price."""
+
+    def call(value: Any, *arguments: Any, **named: Any) -> Any:
+        result = function(value, *arguments, **named)
+        if isinstance(value, PricedText) and result is not None:
+            return PricedText(result, function(value.figures, *arguments, **named))
+        return result
+
+    return call
+
+
 def _mapped(items: Iterator[Json], default: Json) -> Iterator[Json]:
     """Each item may be within the limit, and all of them far beyond it."""
     made = 0
@@ -241,6 +253,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "default": _default,
     "d": _default,
 }
+FUNCTIONS |= {name: _keeping_figures(FUNCTIONS[name]) for name in ("trim", "replace", "lower", "upper")}
 CHECKS: dict[str, Callable[..., Any]] = {
     **{name: TESTS[name] for name in ("none", "string", "number", "integer", "float", "boolean", "mapping")},
     **{name: TESTS[name] for name in ("true", "false", "eq", "equalto", "==", "ne", "!=", "sequence")},
