@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from ..core.errors import UsageError
+from ..core.files import write_file
 from ..core.values import Json, plain
 from ..lang.compile.program import Program
 from ..lang.spec.library import MAX_SPEC_BYTES
@@ -108,6 +109,6 @@ class Draft:
             )
         self._tell({"do": "draft", "name": self.name, "text": self.text, "file": file, "outdated": outdated})
         try:
-            path.write_text(self.text, "utf-8")
+            write_file(path, self.text)
         except OSError as error:
             raise UsageError(f"{file} is loaded, but could not be saved: {error.strerror}") from None

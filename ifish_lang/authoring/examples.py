@@ -10,6 +10,7 @@ from pathlib import Path
 from ..content.media import type_by_ending
 from ..content.response import Response
 from ..core.errors import UsageError
+from ..core.files import write_file
 from ..core.values import Json, as_text, brief, canonical, plain
 from ..lang.compile.parsing import parse
 from ..lang.spec.library import MAX_SPEC_BYTES, read_text
@@ -94,7 +95,7 @@ def record(
     example, bodies = example_of(rule, path, value, responses, found, variables)
     text = with_example(read_text(path, str(path), MAX_SPEC_BYTES), rule, example)
     save_bodies(bodies)
-    path.write_text(text, encoding="utf-8")
+    write_file(path, text)
     return list(bodies)
 
 
@@ -140,7 +141,7 @@ def with_example(text: str, rule: Node, example: Mapping[str, Json]) -> str:
 def save_bodies(bodies: Mapping[Path, bytes]) -> None:
     for file, content in bodies.items():
         file.parent.mkdir(exist_ok=True)
-        file.write_bytes(content)
+        write_file(file, content)
 
 
 def _offset(text: str, node: Node) -> int:

@@ -13,6 +13,7 @@ from ..authoring.openapi.reader import MAX_BYTES, read_document
 from ..content import urls
 from ..content.response import Response
 from ..core.errors import Failure, UsageError
+from ..core.files import write_file
 from ..core.limits import Limits
 from ..display import tables
 from ..display.progress import say
@@ -95,8 +96,7 @@ async def _fetch(url: str) -> Response:
 
 def _write(name: str, text: str) -> None:
     try:
-        with Path(name).open("x", encoding="utf-8") as stream:
-            stream.write(text)
+        write_file(Path(name), text, must_be_new=True)
     except FileExistsError:
         raise UsageError(f"{name} exists; remove it, or name another file") from None
     except OSError as error:

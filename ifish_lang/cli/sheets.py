@@ -4,25 +4,25 @@ from __future__ import annotations
 
 import contextlib
 import io
-import os
 import sys
-import tempfile
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
-from shutil import copyfileobj
 from typing import BinaryIO
 
 from ..citations import ENDINGS
 from ..core.columns import VALUE, joined, quoted
-from ..core.errors import UsageError
+from ..core.errors import FishError, UsageError
+from ..core.files import replacing
 from ..core.values import Json
 from ..display import tables
 from ..display.progress import say
 from ..fish import Fish
 from ..rows import Rows
 from ..store.queries.findings import repeated
+from ..store.queries.inputs import role_of
 from .arguments import TABLE_FILES
 from .common import limited, open_fish, telling_if_incomplete, write_rows
 
@@ -49,15 +49,17 @@ def _output(fish: Fish, file: str | None, format_name: str) -> Iterator[BinaryIO
             raise UsageError(f"{format_name} is not for a terminal; name a FILE")
         yield sys.stdout.buffer
         return
-    if isinstance(fish.path, os.PathLike) and Path(file).exists() and Path(file).samefile(fish.path):
-        raise UsageError(f"{file} is the fish itself; name another file")
+    if role := role_of(Path(file), fish._db, fish.path):
+        raise UsageError(f"{file} is {role}; name another file")
     if not Path(file).parent.is_dir():
         raise UsageError(f"there is no folder {Path(file).parent}")
-    with tempfile.TemporaryFile() as draft:
-        yield draft
-        draft.seek(0)
-        with Path(file).open("wb") as stream:
-            copyfileobj(draft, stream)
+    try:
+        with replacing(Path(file)) as draft, draft.open("wb") as stream:
+            yield stream
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise FishError(f"cannot write {file}: {error.strerror or error}") from None
     say(f"Wrote {file}.")
 
 
@@ -89,10 +91,12 @@ def _write(fish: Fish, rows: Rows, arguments: Namespace, if_none: str) -> None:
         if chosen in TABLE_FILES:
             for warning in rows._through(lambda some: limited(some, arguments)).export(chosen, stream):
                 say(warning)
-        else:
-            _write_text(limited(rows, arguments), chosen, stream, arguments.verbatim)
-            if chosen == "csv" and not stream.tell():
-                stream.write(f"{','.join(map(quoted, rows._columns))}\n".encode())
+            return
+        remaining = iter(limited(rows, arguments))
+        if first := list(islice(remaining, 1)):
+            _write_text(chain(first, remaining), chosen, stream, arguments.verbatim)
+        elif chosen == "csv":
+            stream.write(f"{','.join(map(quoted, rows._columns))}\n".encode())
 
 
 def sql(arguments: Namespace) -> None:
@@ -136,7 +140,10 @@ def records(arguments: Namespace) -> None:
 def export(arguments: Namespace) -> None:
     words = [word for word in (*arguments.words, arguments.output) if word and word != "-"]
     named = arguments.format or next((word.lower() for word in words if word.lower() in _EXPORTS), None)
-    file = next((word for word in words if word.lower() not in _EXPORTS), None)
+    files = list(dict.fromkeys(word for word in words if word.lower() not in _EXPORTS))
+    if len(files) > 1:
+        raise UsageError(f"export writes one FILE, but got {' and '.join(files)}; a type goes after --type")
+    file = files[0] if files else None
     by_ending = _by_ending(file, _EXPORTS)
     chosen = _EXPORTS[named] if named and (named, by_ending) != ("warc", "warc.gz") else by_ending
     if chosen is None:

@@ -7,7 +7,6 @@ import hashlib
 import itertools
 import linecache
 import marshal
-import os
 import sys
 import traceback
 import types
@@ -21,6 +20,7 @@ from hy.errors import HyLanguageError
 
 from ...core.cache import cache_folder
 from ...core.errors import FishError, did_you_mean
+from ...core.files import write_file
 from ...version import VERSION
 from ..spec.model import Code, Position, Source, Spec
 from ..spec.staging import Stage, active_stage
@@ -92,9 +92,7 @@ def _compiled(
     if "(require" not in source.text:  # other macros can change without our knowing
         with contextlib.suppress(OSError):
             cache.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            draft = cache.with_suffix(f".{os.getpid()}")
-            draft.write_bytes(marshal.dumps((compiled, [tuple(form) for form in forms])))
-            draft.replace(cache)
+            write_file(cache, marshal.dumps((compiled, [tuple(form) for form in forms])))
     return compiled
 
 

@@ -15,7 +15,7 @@ from ...core.errors import StoreError
 from ...core.values import Json, encode
 from .database import Database
 from .places import Place, connect
-from .sqlite import Sqlite, is_protected
+from .sqlite import Sqlite, is_protected, mode_of
 from .urls import Url
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ class FileLock:
             )
         while self._descriptor is None:
             try:
-                descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o666)
+                descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, mode_of(self._fish))
             except OSError as error:
                 raise StoreError(f"cannot create {self._path}: {error.strerror}") from None
             try:

@@ -12,6 +12,7 @@ from itertools import chain
 from pathlib import Path
 
 from ...core.errors import StoreError
+from ...core.files import PRIVATE
 from . import schema
 from .checkpoints import Checkpoints
 from .database import LOCK_PATIENCE, Database, Row, marks
@@ -23,6 +24,27 @@ _LEAST_CACHE, _MOST_CACHE, _CACHED_SHARE = 10_000, 70_000, 1 / 6  # KB, and of t
 
 def is_protected(path: Path) -> bool:
     return path.is_file() and not (os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK))
+
+
+def is_fish(path: Path) -> bool:
+    """It must not be a file that this process has open, since closing it would lift SQLite's locks."""
+    with path.open("rb") as stream:
+        header = stream.read(72)
+    return header.startswith(b"SQLite format 3") and header[68:] == schema.APPLICATION_ID.to_bytes(4)
+
+
+def mode_of(path: Path) -> int:
+    """Gives the permissions for a file that belongs to this fish, which may not exist yet."""
+    try:
+        return path.stat().st_mode & 0o666 | PRIVATE
+    except OSError:
+        return PRIVATE
+
+
+def _create_private(path: Path) -> None:
+    """SQLite gives its side files the same permissions. It also has the better message for any error."""
+    with contextlib.suppress(OSError):
+        Path(os.path.realpath(path)).touch(PRIVATE, exist_ok=False)
 
 
 def _unprotect_side_files(path: Path) -> None:
@@ -42,6 +64,7 @@ class Sqlite(Database):
         # Without `immutable`, a reader would make files beside it, and these would be write-protected too.
         mode = ("mode=ro" if self._has_log() else "immutable=1") if self._is_protected else "mode=rwc"
         if not self._is_protected:
+            _create_private(path)
             _unprotect_side_files(path)
         try:
             self._connection = sqlite3.connect(
