@@ -326,6 +326,13 @@ def test_a_deletion_during_the_first_read_loses_no_row_if_the_total_shows_it(ser
     assert ids() == tracker.ids
 
 
+def test_a_row_that_comes_twice_does_not_make_up_the_total(server):
+    tracker = Tracker(server, total=True)
+    tracker.after_page[1] = lambda: tracker.ids.insert(15, tracker.ids.pop(0))
+    tracker.run(paginate="auto")
+    assert ids() == list(range(1, 51))
+
+
 def test_an_empty_last_page_that_is_still_linked_needs_a_later_read(server):
     tracker = Tracker(server, 42)
     tracker.run(paginate=PAGINGS["next"])

@@ -208,7 +208,8 @@ def test_null_in_place_of_a_whole_list_is_suspect(server):
 
 
 def test_a_list_that_loses_its_pages_is_suspect_and_a_failed_page_is_not_every_request(server):
-    server["/shop"], server["/more"] = page(3) + "<a rel=next href=/more>next</a>", page(5)
+    server["/shop"] = page(3) + "<a rel=next href=/more>next</a>"
+    server["/more"] = page(5).replace('sku="s', 'sku="t')
     ifish("run", write("s.yaml", SHOP, url=server.url, more="paginate: {by: next, css: '[rel=next]'}"))
     server["/more"] = reply("no", 403)
     assert "Every request" not in refresh(status=0).err

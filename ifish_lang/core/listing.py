@@ -76,10 +76,9 @@ class ListRead:
     last_page_is_full: bool = True
     is_even: bool = False
     ending: str | None = None
-    ends_oddly: bool = (
-        False  # Its last page is empty although the one before leads to it, and used to have rows.
-    )
-    has_shifted: bool = False  # Its total shows that a row was deleted while the pages were read.
+    # Its last page is empty although the one before leads to it, and used to have rows.
+    ends_oddly: bool = False
+    has_shifted: bool = False  # Its total shows that rows have moved between the pages while they were read.
     is_null: bool = False  # The reply has null in place of its records.
     cut: Reason | None = None  # Why the list goes on beyond what was read.
     null_pages: list[int] = field(default_factory=list)

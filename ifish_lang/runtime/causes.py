@@ -54,8 +54,10 @@ class Causes:
         return replace(change, change="changed", before=before) if before else None
 
     def awaited(self) -> Iterator[Pair]:
-        """The applications that have yet to complete for the first time, and whose findings will be news."""
-        return (pair for pair, reading in self._never_finished() if reading.cause is not Cause.EDIT)
+        """Yields the unfinished applications whose further findings will be news."""
+        half_read = [pair for pair in past.half_read(self._db) if pair in self._period.quiet.awaited]
+        yield from half_read
+        yield from (pair for pair, reading in self._never_finished() if reading.cause is not Cause.EDIT)
 
     def is_restoring(self) -> bool:
         """Whether an edit has left rows in a state that is neither the old one nor the new."""

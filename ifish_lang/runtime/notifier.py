@@ -73,7 +73,8 @@ class Notifier:
         db = self._store.db
         settled = min(state.get("settled", state["since"]) for state in self._catalog["notify"].values())
         self._tell(None, may_wait=False)  # A run that was killed may have left changes untold.
-        return Quiet.begin(db, EDITED, past.never_finished(db, past.first_fact_after(db, settled)))
+        first_reads = past.never_finished(db, past.first_fact_after(db, settled))
+        return Quiet.begin(db, EDITED, [*first_reads, *past.half_read(db)])
 
     def collect(self) -> None:
         """Puts the changes so far into the outbox. Those that come with an edit wait until the fish is idle."""

@@ -21,7 +21,7 @@ class Quiet:
 
     stage: str
     rules: dict[str, bool] = field(default_factory=dict)  # For each rule, whether it had found anything.
-    awaited: frozenset[Pair] = frozenset()  # The applications whose first findings will be news.
+    awaited: frozenset[Pair] = frozenset()  # The applications whose further findings will be news.
     evidence: dict[Pair, list[int]] = field(default_factory=dict)  # What unfinished ones rested on.
 
     @classmethod

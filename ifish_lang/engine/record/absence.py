@@ -83,7 +83,7 @@ def _shrunk(evidence: Evidence) -> Verdict | None:
     if read.is_null:
         return Verdict(Reason.SHRUNK, "its reply has null in place of its rows")
     if not read.is_refresh:  # Another request may rightly give far fewer rows, but seldom none.
-        has_emptied = read.has_same_selectors and evidence.stale >= MANY and not any(read.rows.values())
+        has_emptied = evidence.stale >= MANY and not any(read.rows.values())
         return Verdict(Reason.SHRUNK, "its new request gives no rows") if has_emptied else None
     if read.cut not in (None, Reason.SCOPE):
         return None

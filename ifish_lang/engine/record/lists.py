@@ -47,10 +47,22 @@ class Lists:
         assert read
         if not read.cut and not self._had_exact_total(job, result, read):
             self._compare_total(job, result, read)
+        self._discount_repeats(job, read)
         if job.previous is None and not read.has_shifted:
             self._believe(result, read, Listing())
         else:
             ListEnd(self._store, self._graph, job, result, fact, stale, self._passes.get(job.pair)).settle()
+
+    def _discount_repeats(self, job: Job, read: ListRead) -> None:
+        """Counts a keyed row once if two pages had it, as after an insertion or under an unstable order."""
+        own = self._passes.get(job.pair)
+        keyed = self._graph.types.keys.keys() & read.rows.keys()
+        repeats = {kind: own.repeats[kind] for kind in keyed} if own else {}
+        read.rows = {kind: count - repeats.get(kind, 0) for kind, count in read.rows.items()}
+        rows = max(read.matches, default=0)
+        if read.total is not None and not read.cut:
+            # If only the repeats make up the total, they stand in the place of other rows.
+            read.has_shifted |= rows - sum(repeats.values()) < read.total <= rows
 
     def _had_exact_total(self, job: Job, result: Result, read: ListRead) -> bool:
         row = job.previous if read.has_same_selectors else result.row
@@ -191,7 +203,10 @@ class ListEnd:
             return self._listing.rows
         self._retire_superseded()
         counted = self._job.rule.counted
-        rows = Counter(self._types_of(self._links()))
+        if read.is_full:
+            rows = Counter(self._types_of(self._links()))
+        else:
+            rows = Counter(self._store.links.types_at(self._fact.id, self._job.rule.id, self._row.started))
         return {kind: count for kind, count in rows.items() if not counted or kind in counted}
 
     def _retire_superseded(self) -> None:

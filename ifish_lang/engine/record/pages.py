@@ -7,6 +7,7 @@ around a missing row's old neighbours need to be read again.
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -32,9 +33,9 @@ class Pass:
 
     started: float
     spans: list[Span] = field(default_factory=list)
-    is_in_order: bool = (
-        True  # Its rows come in their old order, each once, and it was seen from its first page.
-    )
+    # Its rows come in their old order, each once, and it was seen from its first page.
+    is_in_order: bool = True
+    repeats: Counter[str] = field(default_factory=Counter)  # By type, the rows that an earlier page had too.
 
     def pages_for(self, missing: Sequence[OutLink], last_page: int) -> list[int] | None:
         """Returns None where all pages must be read again."""
@@ -73,8 +74,10 @@ class Page(NamedTuple):
         rows = [fact for fact in found if fact.type == kind]
         links = [link for fact in rows if (link := standing.get(fact.id))]
         old = [link.position for link in links if link.position is not None]
-        if old:
+        if kind and old:
+            repeats = sum(map(self.follows, links))
+            own.repeats[kind] += repeats
             is_later = not own.spans or own.spans[-1].high < old[0]
-            own.is_in_order &= is_later and old == sorted(old) and not any(map(self.follows, links))
+            own.is_in_order &= is_later and old == sorted(old) and not repeats
             own.spans.append(Span(old[0], old[-1], number))
         return {fact: number * _PAGE + place for place, fact in enumerate(rows)}

@@ -100,6 +100,17 @@ class Links:
             return self._ahead.pop((source, rule))
         return self._select("source = ? AND rule = ? AND last_seen < ?", (source, rule, than))
 
+    def types_at(self, source: int, rule: int, time: float) -> dict[str, int]:
+        """Counts the facts of each type that the application had found just before this time."""
+        self._flush_facts()
+        self.flush()
+        rows = self._db.all(
+            "SELECT f.type, count(*) FROM link l JOIN fact f ON f.id = l.target WHERE l.source = ?1 "
+            "AND l.rule = ?2 AND l.first_seen < ?3 AND (l.retired IS NULL OR l.retired >= ?3) GROUP BY f.type",
+            (source, rule, time),
+        )
+        return dict(rows)
+
     def out_of_all(self, sources: Collection[int]) -> dict[int, list[OutLink]]:
         self.flush()
         found: dict[int, list[OutLink]] = {source: [] for source in sources}
