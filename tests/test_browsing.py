@@ -7,6 +7,7 @@ from support import data, ifish, write
 
 from ifish_lang import Fish, UsageError
 from ifish_lang.display.differences import word_differences
+from ifish_lang.store.queries import filters as row_filters
 from ifish_lang.store.queries import search
 
 NAMES = ["zebra", "Łódź", "Ärger", "C++17 today", "C# notes", "carbon", "Straße", "apple"]
@@ -66,6 +67,28 @@ def test_names_are_sorted_as_in_a_dictionary(fish):
 def test_filters(fish, filters, found):
     page = fish.browse("town", "id", filters=filters)
     assert names(page) == found and page["chosen"] == len(found)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "passing", "failing"),
+    [
+        ("is", "32.00", 32, 32.5),
+        ("is", "1,299.50", 1299.5, 1),
+        ("is", "007", "007", "7"),
+        ("is", "9007199254740993", 9007199254740993, 9007199254740992),
+        ("at-least", "1,000", 1000, 999),
+        ("at-least", "1 000 €", "1000.5", 999),
+        ("at-least", "2,5", 2.5, 2.4),
+        ("at-least", "0.1", 0.1, True),
+        ("at-most", "1234567890123456789", 1234567890123456789, 1234567890123456790),
+        ("at-most", "1234567890123456789", "1234567890123456789", "1234567890123456790"),
+        ("at-most", "2026-03", "2026-03-31", "2026-04-01"),
+    ],
+)
+def test_filters_compare_numbers_exactly(name, text, passing, failing):
+    passes = row_filters.test_of(name, text)
+    assert passes(passing)
+    assert not passes(failing)
 
 
 def test_the_index_is_kept_and_is_not_taken_for_that_of_another_fish(server, monkeypatch):

@@ -9,11 +9,16 @@ from email.utils import parsedate_to_datetime
 from functools import lru_cache
 
 from .numbers import locale_of
+from .zones import with_settled_zone
 
 _LANGUAGES = ["en", "de", "fr", "es", "it", "pt", "nl"]  # whose words are tried without a locale
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?", re.ASCII)
 _MAIL = re.compile(
     r"(\w{3},? )?\d\d? [A-Za-z]{3} \d{4} \d\d?:\d\d(:\d\d)?( ([-+]\d{4}|GMT|UTC?|Z|[ECMP][SD]T))?"
+)
+# Unix's `date`, Java and Twitter put the year after the zone.
+_YEAR_LAST = re.compile(
+    r"(?:\w{3},? )?(?P<month>[A-Za-z]{3}) (?P<day>\d\d?) (?P<time>\d\d?:\d\d(?::\d\d)?(?: \S+){0,2}) (?P<year>\d{4})"
 )
 _NUMERIC = re.compile(
     r"(?<![\d:.])(\d{1,4})\s?([-/.年년])\s?(\d\d?)\s?(?:\2|[月월])\s?(\d{4}|\d\d?)(?![\d:])[日일.]?"
@@ -55,6 +60,11 @@ def read_date(written: str, how: str | None = None, now: float | None = None) ->
         return iso(datetime.fromtimestamp(int(text[:10]), UTC))
     if re.fullmatch(r"(19|20)\d{6}", text):
         return iso(date.fromisoformat(text))
+    # In the form of mail and feeds, a standard says which zone an abbreviation means.
+    is_standard = bool(_MAIL.fullmatch(text)) and text[0].isalpha()
+    text = with_settled_zone(text, how, is_standard)
+    if parts := _YEAR_LAST.fullmatch(text):
+        text = parts.expand(r"\g<day> \g<month> \g<year> \g<time>")
     with contextlib.suppress(ValueError):
         if _ISO.fullmatch(text) or _MAIL.fullmatch(text):
             return iso(

@@ -41,26 +41,26 @@ def read_text(response: Response) -> Page:
     return Page(_first_line(text), lambda: text, links_in_text(text))
 
 
-def unpacked(response: Response) -> bytes:
-    """The content, also of a gzip file, as sitemaps often are."""
+def unpacked(response: Response) -> Response:
+    """Returns the reply, or the file in it if it is a gzip file, as sitemaps often are."""
     if not response.content.startswith(b"\x1f\x8b"):
-        return response.content
+        return response
     if "unpacked" not in response.parsed:
         try:
-            response.parsed["unpacked"] = gzip.GzipFile(fileobj=io.BytesIO(response.content)).read(
-                MAX_INFLATED_XML + 1
-            )
+            content = gzip.GzipFile(fileobj=io.BytesIO(response.content)).read(MAX_INFLATED_XML + 1)
         except (OSError, EOFError, zlib.error) as error:
             raise Failure(f"{response.url} is a damaged gzip file: {error}") from None
-    if len(content := bytes(response.parsed["unpacked"])) > MAX_INFLATED_XML:
+        response.parsed["unpacked"] = Response(response.url, response.status, response.headers, content)
+    file: Response = response.parsed["unpacked"]
+    if len(file.content) > MAX_INFLATED_XML:
         raise Failure(f"{response.url} inflates past the limit of {MAX_INFLATED_XML:,} bytes")
-    return content
+    return file
 
 
 def xml_of(response: Response) -> Tree:
     if "xml" not in response.parsed:
         try:
-            response.parsed["xml"] = markup.xml_tree(unpacked(response), response.url)
+            response.parsed["xml"] = markup.xml_tree(unpacked(response).text, response.url)
         except ValueError as error:
             raise Failure(f"{response.url} is not well-formed XML: {error}") from None
     tree: Tree = response.parsed["xml"]
@@ -71,7 +71,7 @@ def read_xml(response: Response) -> Page | None:
     try:
         root = xml_of(response).root
     except Failure:
-        if root_name(opening_of(unpacked(response))) in FEED_ROOTS:
+        if root_name(opening_of(unpacked(response).text.encode())) in FEED_ROOTS:
             return None  # the reader of feeds makes what it can of it
         raise
     if root.tag.rpartition("}")[2] in SITEMAP_ROOTS:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import contextlib
 import io
 import json
@@ -23,7 +22,7 @@ from .tags import strip_tags
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/rdf+xml", "application/feed+json")
 _MARKUP = re.compile(r"</\w+>|&#?\w+;")
 _END_OF_ITEM = re.compile(rb"</(\w+:)?(item|entry)\s*>")
-_OPENING = 20_000  # bytes
+_OPENING = 20_000  # characters
 
 
 class _Entry(NamedTuple):
@@ -38,10 +37,7 @@ class _Entry(NamedTuple):
 def _opening(response: Response) -> bytes:
     if response.dropped:
         return b""
-    opening = unpacked(response)[:_OPENING]
-    if opening.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        opening = opening.decode("utf-16", "ignore").encode()
-    return opening_of(opening)
+    return opening_of(unpacked(response).text[:_OPENING].encode())
 
 
 def root_of(response: Response) -> str:
@@ -55,7 +51,7 @@ def form_of(response: Response) -> str | None:
     if root:
         return "sitemap" if root in SITEMAP_ROOTS else "feed" if root in ("rss", "feed", "RDF") else None
     if opening.startswith(b"{"):
-        return "json-feed" if re.search(rb"jsonfeed\.org\\?/version", response.content) else None
+        return "json-feed" if re.search(r"jsonfeed\.org\\?/version", unpacked(response).text) else None
     lines = opening.split()[:20]
     return "text-sitemap" if lines and all(re.match(rb"https?://", line) for line in lines) else None
 
@@ -64,7 +60,7 @@ def sitemap_entries(response: Response) -> list[tuple[str, str]]:
     """(`url` or `sitemap`, its address) for each entry of a sitemap or an index."""
     form, places = form_of(response), []
     if form == "text-sitemap":
-        places = [("url", line) for line in unpacked(response).decode("utf-8-sig", "replace").splitlines()]
+        places = [("url", line) for line in unpacked(response).text.splitlines()]
     elif form == "sitemap":
         for place in xml_of(response).root.xpath("/*/*/*[local-name() = 'loc']"):
             places.append(
@@ -90,8 +86,7 @@ def _moment(written: str) -> str | None:
 
 
 def _is_cut_short(response: Response) -> bool:
-    content = unpacked(response)
-    return b"\0" not in content[:4] and not re.search(rb"</(\w+:)?(rss|feed|RDF|channel)\s*>", content)
+    return not re.search(r"</(\w+:)?(rss|feed|RDF|channel)\s*>", unpacked(response).text)
 
 
 def _xml_entries(response: Response) -> list[_Entry]:
@@ -103,12 +98,11 @@ def _xml_entries(response: Response) -> list[_Entry]:
         is_html = "html" in kind or (not feed.get("version", "").startswith("atom") and _MARKUP.search(value))
         return strip_tags(value) if is_html else fold(value)
 
-    content = unpacked(response)
-    if not content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        content = mended_xml(content)
+    content = mended_xml(unpacked(response).text.encode())
     if _is_cut_short(response):  # half an item would later seem to have changed
         content = content[: max((end.end() for end in _END_OF_ITEM.finditer(content)), default=0) or None]
-    headers = {"content-location": response.url, "content-type": response.headers.get("content-type", "")}
+    # The text is decoded already, and this header outranks the encoding that it declares.
+    headers = {"content-location": response.url, "content-type": "application/xml; charset=utf-8"}
     feed = feedparser.parse(
         io.BytesIO(content), response_headers=headers, sanitize_html=False, resolve_relative_uris=False
     )
@@ -142,7 +136,7 @@ def _xml_entries(response: Response) -> list[_Entry]:
 
 def _json_entries(response: Response) -> list[_Entry]:
     try:
-        items = json.loads(unpacked(response)).get("items")
+        items = json.loads(unpacked(response).text).get("items")
     except (ValueError, RecursionError) as error:
         raise response.unreadable("a JSON Feed", error) from None
 

@@ -17,9 +17,7 @@ def opening_of(content: bytes) -> bytes:
     """From where the document starts, if a server has printed something before it. A web page is not that."""
     found = _START.search(content, 0, _PREAMBLE)
     is_page = found and re.search(rb"(?i)<!doctype html|<html|<body", content[: found.start()])
-    return (
-        content[found.start() :] if found and not is_page else content.removeprefix(b"\xef\xbb\xbf").lstrip()
-    )
+    return content[found.start() :] if found and not is_page else content.lstrip()
 
 
 def root_name(content: bytes) -> str:

@@ -13,6 +13,7 @@ from . import markup, urls
 from .markup import fold
 from .page import Anchor, Page
 from .response import Response
+from .text import style_hides
 
 NEAR_CHARACTERS = 60  # on each side of an anchor
 _ANCHOR_CHARACTERS = 200
@@ -136,7 +137,11 @@ def readers(response: Response) -> tuple[Callable[[], str], Callable[[], Sequenc
 
 
 def visible_lines(tree: LexborHTMLParser) -> list[str]:
-    text = visible_text(tree, "noscript,[style*='display:none' i],[style*='display: none' i]", _BREAK)
+    shown = tree.clone()
+    for node in reversed(shown.css("body [style]")):
+        if style_hides(node.attributes["style"] or ""):
+            node.decompose()
+    text = visible_text(shown, "noscript", _BREAK)
     return [line for part in text.split(_BREAK) if (line := part.strip())]
 
 

@@ -110,11 +110,14 @@ def html_tree(page: LexborHTMLParser, url: str | None) -> Tree:
     return Tree(builder.close(), base_url(page, url), is_html=True)
 
 
-def xml_tree(content: bytes, url: str | None) -> Tree:
+def xml_tree(text: str, url: str | None) -> Tree:
     """Raises ValueError for XML that cannot be mended. The parser's own recovery would silently change values."""
     from lxml import etree
 
-    parser, flaw = etree.XMLParser(resolve_entities="internal", no_network=True), None
+    # The text is decoded already, so the parser must ignore the encoding that it declares.
+    content = text.encode(errors="replace")
+    parser = etree.XMLParser(encoding="utf-8", resolve_entities="internal", no_network=True)
+    flaw = None
     try:
         root = etree.fromstring(content.lstrip(), parser)
     except etree.XMLSyntaxError as error:
@@ -137,6 +140,6 @@ def tree_of_text(text: str, url: str | None) -> Tree:
     if not text.lstrip().startswith("<?xml"):
         return html_tree(parse_html(text), url)
     try:
-        return xml_tree(text.partition("?>")[2].encode(), url)
+        return xml_tree(text.partition("?>")[2], url)
     except ValueError as error:
         raise Failure(f"the text is not well-formed XML: {error}") from None

@@ -8,11 +8,10 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from w3lib.encoding import html_to_unicode, http_content_type_encoding, read_bom
-
 from ..core.errors import Failure
 from ..core.values import TOO_DEEP, TOO_MANY_DIGITS, Json, brief
 from . import urls
+from .decoding import decoded
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser
@@ -119,28 +118,20 @@ class Response:
 
     @cached_property
     def _decoded(self) -> tuple[str, str]:
-        content_type = self.headers.get("content-type")
-        if self.format == "html" or not self.media_type:
-            # w3lib 2.6.0 panics on a page that ends inside a <meta>; the newline keeps it from that.
-            encoding, text = html_to_unicode(content_type, self.content + b"\n", url=self.url)
-            return encoding, text[:-1]
-        marked, mark = read_bom(self.content)
-        encoding = marked or http_content_type_encoding(content_type) or "utf-8"
-        return encoding, self.content[len(mark or b"") :].decode(encoding, "replace")
+        is_html = self.format == "html" or not self.media_type
+        return decoded(self.content, self.headers.get("content-type", ""), self.url, is_html)
 
     @cached_property
     def html(self) -> LexborHTMLParser:
         """The tree that a browser would build."""
         from .markup import parse_html
 
-        return parse_html(
-            self.content if self.encoding == "utf-8" and self.content[:1] == b"<" else self.text
-        )
+        return parse_html(self.text)
 
     def json(self) -> Json:
         if "json" not in self.parsed:
             try:
-                self.parsed["json"] = json.loads(self.content) if self.content.strip() else None
+                self.parsed["json"] = json.loads(self.text) if self.text.strip() else None
             except (ValueError, RecursionError) as error:
                 raise self.unreadable("JSON", error) from None
         return self.parsed["json"]
@@ -151,7 +142,7 @@ class Response:
         return Failure(f"expected {expected}, but {self.summary()} ({reason})")
 
     def summary(self) -> str:
-        opening = "" if self.dropped else " ".join(self.content[:300].decode(errors="replace").split())
+        opening = "" if self.dropped else " ".join(self.text[:300].split())
         said = f": {brief(opening, 120)}" if opening else ""
         return f"{self.url} answered {self.status} ({self.media_type or 'no media type'}){said}"
 

@@ -62,7 +62,8 @@ class Reply:
         try:
             if self.format == "csv":
                 return tables.read_records(self.response.text)
-            return [json.loads(line) for line in self.response.content.splitlines() if line.strip()]
+            lines = re.split("[\r\n]", self.response.text)  # A string may hold Unicode's other line breaks.
+            return [json.loads(line) for line in lines if line.strip()]
         except (ValueError, RecursionError, csv.Error) as error:
             raise self.response.unreadable("CSV" if self.format == "csv" else "JSON Lines", error) from None
 
@@ -85,9 +86,9 @@ class Reply:
         response = self.response
         if self.structured or self.format == "pdf" or not response.content.strip():
             return None
-        if self.format == "xml" or (self.format == "text" and response.content.lstrip().startswith(b"<?xml")):
+        if self.format == "xml" or (self.format == "text" and response.text.lstrip().startswith("<?xml")):
             try:
-                tree = markup.xml_tree(response.content, response.url)
+                tree = markup.xml_tree(response.text, response.url)
             except ValueError as error:
                 raise response.unreadable("well-formed XML", error) from None
             if tree.flaw and (context := _applying()):

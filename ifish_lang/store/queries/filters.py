@@ -2,22 +2,43 @@
 
 from __future__ import annotations
 
+import contextlib
+import math
 import operator
+import re
 from collections.abc import Callable
+from decimal import Decimal
 from functools import partial
 
+from ...content.numbers import read_number
+from ...content.scales import CURRENCY
 from ...core.errors import UsageError
 from ...core.letters import without_accents
 from ...core.values import Json, as_text
 
 Test = Callable[[Json], bool]
+_PLAIN_NUMBER = re.compile(r"\s*[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?\s*")
+_WRITTEN_NUMBER = re.compile(rf"[-+−]?(?:{CURRENCY}\s?)?\d[\d.,'’\s]*{CURRENCY}?")
 
 
 def _number(value: Json) -> float | None:
-    try:
-        return None if isinstance(value, bool) else float(value)
-    except (ValueError, TypeError, OverflowError):
+    """Returns the number in a field. A whole one is an int, since a float would round its last digits."""
+    if not isinstance(value, str):
+        return value if type(value) in (int, float) else None
+    if not _PLAIN_NUMBER.fullmatch(value) or math.isinf(float(value)):
         return None
+    exact = Decimal(value)
+    return int(exact) if exact == exact.to_integral_value() else float(exact)
+
+
+def _typed_number(text: str) -> float | None:
+    """Returns the number that a user has typed. In doubt it is read as English, so 1,000 is a thousand."""
+    number = _number(text)
+    if number is None and _WRITTEN_NUMBER.fullmatch(text):
+        for locale in ("en", None):
+            with contextlib.suppress(ValueError):
+                return read_number(text, locale)
+    return number
 
 
 def _contains(text: str) -> Test:
@@ -26,15 +47,17 @@ def _contains(text: str) -> Test:
 
 
 def _equals(text: str) -> Test:
-    wanted, number = without_accents(text), _number(text)
+    wanted = without_accents(text)
+    number = _typed_number(text)
     return lambda value: (
-        without_accents(as_text(value)) == wanted or (type(value) is float and value == number)
+        without_accents(as_text(value)) == wanted or (type(value) in (int, float) and value == number)
     )
 
 
 def _compares(compare: Callable[[Json, Json], bool], text: str) -> Test:
     """A number is held against numbers. A text is held against as much of each text, so 2026-12 is a month."""
-    wanted, number = without_accents(text), _number(text)
+    wanted = without_accents(text)
+    number = _typed_number(text)
 
     def test(value: Json) -> bool:
         if number is not None and (own := _number(value)) is not None:
