@@ -55,7 +55,8 @@ class Fetches:
         has_functions = checks.classify is not default_verdict or checks.size_for is not None
         job, early, request.cache_key = self.orders[context.job], None, request.key()
         try:
-            if (permit := self.permits.get(job)) and self.leased.admit(request, permit):
+            permit = None if "cookie" in request.headers else self.permits.get(job)  # the owner masks it
+            if permit and self.leased.admit(request, permit):
                 early = await self._send_early(job, number, request, self.permits.pop(job))
                 if fetch.fetched and fetch.fetched.id:
                     return self._keep(fetch.fetched)

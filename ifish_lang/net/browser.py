@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import os
+import re
 import shutil
 import signal
 import time
@@ -17,6 +18,7 @@ from playwright.async_api import Error, Route, async_playwright
 from ..content import urls
 from ..content.response import Response
 from ..core.errors import Failure, Postponed, Retry, Skip, StoreError
+from .browser_cookies import SharedJar, TabCookies
 from .guard import Refused
 from .request import Rendering
 
@@ -28,6 +30,12 @@ _QUIET_SECONDS, _STEP_SECONDS = 0.5, 0.15
 _CLOSING_SECONDS = 3.0
 _LONGEST = 10  # times the timeout, however long a page waits for its turns at a host
 _NOT_LOADED = ("image", "font", "media", "eventsource", "ping", "manifest", "texttrack")
+_SANDBOX_ERROR = re.compile("No usable sandbox|sandboxing failed|SUID sandbox|move to new namespace")
+_NO_SANDBOX = (
+    "this system denies it a sandbox, as Ubuntu does from 23.10 on, and as many containers do. "
+    "Install Chrome or Chromium as a system package and name it, as in IFISH_BROWSER=google-chrome, "
+    "or allow this browser user namespaces in AppArmor or the container's settings"
+)
 _FLAGS = (
     "--host-resolver-rules=MAP * ~NOTFOUND",  # so whatever is not routed, such as a socket, gets nowhere
     "--no-proxy-server",
@@ -48,11 +56,13 @@ class _Visit:
         self,
         document: Response,
         fetch: Fetch,
+        cookies: TabCookies,
         deadline: asyncio.Timeout,
         seconds: float,
         notice: Callable[[str], None],
     ) -> None:
         self.document, self._fetch, self._deadline, self._notice = document, fetch, deadline, notice
+        self.cookies = cookies
         self._latest = (deadline.when() or 0) + (_LONGEST - 1) * seconds
         self.pending: set[asyncio.Task[Any]] = set()
         self._requests, self._busy_since, self.quiet_since = 0, 0.0, time.monotonic()
@@ -84,9 +94,11 @@ class _Visit:
         self.pending.add(task)
         try:
             is_shared = request.resource_type in ("script", "stylesheet")
+            await self.cookies.take()
             response = await self._fetch(
                 request.url, request.method, request.headers, request.post_data_buffer, is_shared
             )
+            await self.cookies.give(response.url)
             if is_own and (response.status >= 500 or response.status == 429):  # the page would lack a part
                 self.end(Retry(response.summary()))
             return response
@@ -162,17 +174,21 @@ class Browser:
         self._slots, self._starting = asyncio.Semaphore(TABS), asyncio.Lock()
 
     async def render(
-        self, document: Response, how: Rendering, fetch: Fetch, seconds: float, agent: str
+        self, document: Response, how: Rendering, fetch: Fetch, jar: SharedJar, seconds: float, agent: str
     ) -> Rendered:
         """Gives the page's final URL and its HTML."""
         async with self._slots:
             tab, visit = await self._tab(agent), None
             try:
                 async with asyncio.timeout(seconds) as deadline:
-                    visit = tab.visit = _Visit(document, fetch, deadline, seconds, self._notice)
+                    cookies = TabCookies(tab.page.context, jar)
+                    await cookies.give(document.url)
+                    visit = tab.visit = _Visit(document, fetch, cookies, deadline, seconds, self._notice)
                     found = await self._load(tab.page, visit, how)
                     self._leave(tab)
                     await tab.page.goto("about:blank")  # or its scripts would go on
+                    await cookies.take()
+                    await tab.page.context.clear_cookies()  # the next page may have another jar
                 self._free.append(tab)
                 return found
             except BaseException as error:
@@ -269,7 +285,8 @@ class Browser:
                 "SystemInfo.getProcessInfo"
             )
         except Error as error:
-            raise Failure(f"the browser {program} did not start: {error.message.splitlines()[0]}") from None
+            reason = _NO_SANDBOX if _SANDBOX_ERROR.search(error.message) else error.message.splitlines()[0]
+            raise Failure(f"the browser {program} did not start: {reason}") from None
         self._process = os.getpgid(next(p["id"] for p in processes["processInfo"] if p["type"] == "browser"))
 
     async def _close_tab(self, tab: _Tab) -> None:

@@ -44,11 +44,13 @@ class Client:
         self.hosts, self.notice, self.read_ahead = hosts, notice, ReadAhead()
         self.cookies = Cookies()
         # From the wire outwards: a request passes these from the last to the first.
-        self.secrets = secrets = Secrets(Politeness(self._transmit, hosts, notice).send, pins, on_pin)
+        self.secrets = secrets = Secrets(
+            Politeness(self._transmit, hosts, notice).send, self.cookies, pins, on_pin
+        )
         tokens = Tokens(secrets.send, self.send, secrets)
         self._onward = Addressing(tokens.send)  # for a login's own requests, which are not stored
-        logins = Logins(tokens.send, Redirects(self._onward.send).send, secrets, self.cookies.of)
-        self._renderer = Renderer(logins.send, self.send, hosts, notice)
+        logins = Logins(tokens.send, Redirects(self._onward.send).send)
+        self._renderer = Renderer(logins.send, self.send, hosts, self.cookies, secrets, notice)
         self.robots = Robots(only_online(extra(self._renderer.send), hosts), self.send, hosts, notice)
         self.cache = Cache(self.robots.send, store, hosts)
         self.addressing = Addressing(self.cache.send)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from ...content.response import Response
 from ...core.errors import Failure
 from ...core.values import Json, as_text, leaves
-from ...net.middleware.secrets import stand_in
+from ...net.masks import stand_in
 from ...net.request import Login, Request, TokenSource, add_headers, build
 from ..spec.model import Code, Node
 from ..templates.expression import Scope

@@ -12,7 +12,7 @@ from typing import Any
 from ...content import urls
 from ...core.errors import Failure
 from ...core.values import Json, brief, digest, plain
-from ...net.middleware.secrets import PLACEHOLDER
+from ...net.masks import PLACEHOLDER
 from ...net.request import Request
 from ..spec.model import Code, Node
 from ..templates.selectors import Match, Reply, value_of

@@ -2,53 +2,116 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from http.cookies import Morsel
-from typing import TYPE_CHECKING
+import re
+from collections import defaultdict
+from collections.abc import Callable
 
 from ...content import urls
 from ...content.response import Response
-from ..request import Request
+from ..jar import Cookie, Jar, host_of, parse, site_of, split_pair
+from ..login_cookies import LoginCookies
+from ..masks import PLACEHOLDER, Mask, in_json, in_url
+from ..request import Request, Wire
 
-if TYPE_CHECKING:
-    from aiohttp import CookieJar
+
+def _has_password(request: Request) -> bool:
+    return bool(
+        request.body and re.search(rb'(?i)(pass(word|wd)?|pwd)"?[=:]|__secret_(?!cookie)', request.body)
+    )
 
 
-def _site(endpoint: str) -> str:
-    return ".".join(urls.hostname(endpoint).split(".")[-2:])
+def _has_credentials(request: Request) -> bool:
+    has_header = "authorization" in request.wire.headers or "cookie" in request.headers
+    return bool(request.jar or request.secrets or has_header or _has_password(request))
+
+
+def _fill(text: str, values: dict[str, str], spell: Callable[[str], str] = str) -> str:
+    def replace(match: re.Match[str]) -> str:
+        value = values.get(match[1])
+        return spell(value) if value and value.isprintable() else match[0]
+
+    return PLACEHOLDER.sub(replace, text)
+
+
+def _filled(wire: Wire, logins: LoginCookies, sent: set[str]) -> Wire:
+    """A link, form or script may hand back a value that was masked in its page.
+
+    Anyone can write a link or a form, so those get only the values of the cookies that are `sent` anyway.
+    """
+    values = logins.values(sent)
+    kind = wire.headers.get("content-type", "")
+    body = wire.body
+    if body and b"__secret_" in body:
+        spell = in_json if "json" in kind else in_url if "urlencoded" in kind else str
+        body = _fill(body.decode(errors="surrogateescape"), values, spell).encode(errors="surrogateescape")
+    headers = {
+        name: _fill(text, values if name == "referer" else logins.values())
+        for name, text in wire.headers.items()
+    }
+    return Wire(_fill(wire.url, values, in_url), headers, body)
 
 
 class Cookies:
     def __init__(self) -> None:
-        self._jars: dict[str, CookieJar] = {}
-        self._sites: set[str] = set()
+        self.jars: dict[str, Jar] = defaultdict(Jar)
+        self._logins: dict[str, dict[str, LoginCookies]] = {}  # by site and jar
 
     def may_go_to(self, endpoint: str) -> bool:
-        return bool(self._sites) and _site(endpoint) in self._sites
+        if not (self._logins or any(jar.sites for jar in self.jars.values())):
+            return False
+        site = site_of(urls.hostname(endpoint))
+        return site in self._logins or any(site in jar.sites for jar in self.jars.values())
 
-    def of(self, jar: str) -> Iterable[Morsel[str]]:
-        return self._jars.get(jar, ())
+    def masks(self, url: str | None) -> list[Mask]:
+        """For the cookies that carry a login at the URL's site, or at any."""
+        if not self._logins:
+            return []
+        sites = self._logins.values() if url is None else [self._logins.get(site_of(host_of(url)), {})]
+        return [mask for jars in sites for logins in jars.values() for mask in logins.masks]
 
     def add_to(self, request: Request) -> None:
-        if jar := self._jars.get(request.jar):
-            from yarl import URL
-
-            wire = request.wire
-            found = jar.filter_cookies(URL(wire.url, encoded=True))
-            own = [pair.strip() for pair in wire.headers.get("cookie", "").split(";")]
-            pairs = [pair for pair in own if pair and pair.partition("=")[0] not in found]
-            if pairs := pairs + [f"{cookie.key}={cookie.coded_value}" for cookie in found.values()]:
-                request.wire = wire._replace(headers=wire.headers | {"cookie": "; ".join(pairs)})
+        wire = request.wire
+        jar = self.jars.get(request.jar)
+        has_credentials = _has_credentials(request)
+        if not ((jar or has_credentials) and urls.is_web(wire.url)):
+            return
+        host = host_of(wire.url)
+        found = jar.for_url(wire.url) if jar else []
+        names = {cookie.name for cookie in found}
+        written = [pair.strip() for pair in wire.headers.get("cookie", "").split(";")]
+        own = {pair: Cookie(*split_pair(pair), host) for pair in written if pair}
+        own = {pair: cookie for pair, cookie in own.items() if cookie.name not in names}
+        if has_credentials:
+            self._logins.setdefault(site_of(host), {}).setdefault(request.jar, LoginCookies())
+        if logins := self._logins_at(host, request.jar):
+            if request.body and _has_password(request):
+                logins.note_login(request.body.decode(errors="replace"))
+            for cookie in own.values():
+                logins.judge(cookie, "", is_from_login=True)
+            for cookie in found:  # a session may have begun before its login
+                logins.judge(cookie, request.url, is_from_login=False)
+            if logins.masks:
+                wire = _filled(wire, logins, names | {cookie.name for cookie in own.values()})
+        if found:
+            pairs = [*own, *(cookie.pair for cookie in found)]
+            wire = wire._replace(headers=wire.headers | {"cookie": "; ".join(pairs)})
+        request.wire = wire
 
     def take_from(self, response: Response, request: Request) -> Response:
-        if response.new_cookies:
-            from aiohttp import CookieJar  # slow to import, and most services set none
-            from yarl import URL
-
-            if request.jar not in self._jars:
-                self._jars[request.jar] = CookieJar(unsafe=True, quote_cookie=False)
-            url = URL(request.wire.url, encoded=True)
-            self._jars[request.jar].update_cookies_from_headers(response.new_cookies, url)
-            self._sites.add(_site(request.endpoint))
-            response.new_cookies = ()
+        for header in response.new_cookies:
+            if cookie := parse(header, request.wire.url):
+                is_from_login = not request.login and _has_credentials(request)
+                self.put(cookie, request.jar, request.url, is_from_login)
+        response.new_cookies = ()
         return response
+
+    def put(self, cookie: Cookie, jar: str, url: str, is_from_login: bool = False) -> None:
+        """The server has set it, or a script of the page at the URL."""
+        if logins := self._logins_at(cookie.domain, jar):
+            # A script may have copied the value from a page in which it was masked.
+            cookie = cookie._replace(value=_fill(cookie.value, logins.values()))
+            logins.judge(cookie, url, is_from_login)
+        self.jars[jar].put(cookie)
+
+    def _logins_at(self, domain: str, jar: str) -> LoginCookies | None:
+        return self._logins.get(site_of(domain), {}).get(jar)

@@ -7,11 +7,9 @@ from __future__ import annotations
 
 import asyncio
 import math
-import re
 import time
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable
 from dataclasses import dataclass, field, replace
-from http.cookies import Morsel
 from urllib.parse import urlencode
 
 from ...content import urls
@@ -19,7 +17,7 @@ from ...content.response import Response
 from ...core.context import RuleContext
 from ...core.errors import Failure, Retry
 from ..request import RETRY, Login, Request, Send, default_verdict, pairs
-from .secrets import Secrets, placeholder, variable_of
+from .secrets import placeholder, variable_of
 
 _FRUITLESS_LOGINS = 2  # in a row, after which no request was let in
 _PAUSE_SECONDS = 900.0  # after a login that the server was too busy for
@@ -35,11 +33,9 @@ class _Session:
 
 
 class Logins:
-    def __init__(
-        self, send: Send, follow: Send, secrets: Secrets, cookies: Callable[[str], Iterable[Morsel[str]]]
-    ) -> None:
+    def __init__(self, send: Send, follow: Send) -> None:
         """`follow` is `send` for a new request, with its redirects."""
-        self._send, self._follow, self._secrets, self._cookies = send, follow, secrets, cookies
+        self._send, self._follow = send, follow
         self._sessions: dict[str, _Session] = {}
 
     def send(self, request: Request, context: RuleContext) -> Awaitable[Response]:
@@ -109,13 +105,6 @@ class Logins:
         session.number, session.fruitless, session.failure = session.number + 1, session.fruitless + 1, ""
         if _shows_the_form(response, login):  # likely refused, so it gets no second try
             session.fruitless = _FRUITLESS_LOGINS
-        for cookie in self._cookies(request.jar):  # a page may repeat it
-            if (
-                len(cookie.value) >= 8
-                and "@" not in cookie.value
-                and (cookie["httponly"] or re.search("(?i)sess|sid|auth", cookie.key))
-            ):
-                self._secrets.hide(cookie.value, "cookie", response.url)
 
 
 def _is_expired(response: Response, login: Login, context: RuleContext) -> bool:

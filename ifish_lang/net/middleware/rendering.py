@@ -14,8 +14,12 @@ from ...content import urls
 from ...content.response import Response
 from ...core.context import RuleContext
 from ...core.errors import Failure
+from ..jar import Cookie
+from ..masks import stand_in
 from ..request import HAS_MORE, Rendering, Request, Send, checked_url
+from .cookies import Cookies
 from .politeness import Hosts
+from .secrets import Secrets
 
 if TYPE_CHECKING:
     from ..browser import Browser
@@ -26,9 +30,19 @@ _OF_THE_WIRE = ("content-encoding", "content-length", "transfer-encoding", "etag
 
 
 class Renderer:
-    def __init__(self, send: Send, fetch: Send, hosts: Hosts, notice: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        send: Send,
+        fetch: Send,
+        hosts: Hosts,
+        cookies: Cookies,
+        secrets: Secrets,
+        notice: Callable[[str], None],
+    ) -> None:
         """`fetch` is the whole client."""
         self._send, self._fetch, self._hosts, self._notice = send, fetch, hosts, notice
+        self._cookies = cookies
+        self._secrets = secrets
         self._browser: Browser | None = None
         self._shared: OrderedDict[tuple[str, str], Response] = OrderedDict()
 
@@ -43,6 +57,7 @@ class Renderer:
                 "`render` needs a browser; run `pip install '.[browser]' && playwright install chromium` in the clone"
             )
         from ..browser import Browser
+        from ..browser_cookies import SharedJar
 
         page = await self._send(request, context)
         if not (
@@ -67,6 +82,9 @@ class Renderer:
                 stored=False,
                 robots=request.robots,
             )
+            if "cookie" in request.headers and urls.origin(url) == urls.origin(request.url):
+                part.headers["cookie"] = written = request.headers["cookie"]
+                part.secrets = frozenset(name for name in request.secrets if stand_in(name) in written)
             part.not_before = context.task.not_before
             return await (
                 self._fetch_shared(part, context)
@@ -74,17 +92,31 @@ class Renderer:
                 else self._fetch(part, context)
             )
 
-        self._browser = self._browser or Browser(self._notice)
+        def put(cookie: Cookie) -> None:
+            self._cookies.put(cookie, request.jar, page.url)
+
+        # Scripts read the cookies, so whatever comes from the browser may hold one.
+        self._browser = self._browser or Browser(lambda text: self._notice(self._secrets.masked(text)))
         limits = self._hosts.limits
-        url, html, has_more = await self._browser.render(
-            page, how, fetch, limits.timeout, request.wire.headers["user-agent"]
-        )
+        jar = SharedJar(self._cookies.jars[request.jar], put)
+        try:
+            url, html, has_more = await self._browser.render(
+                page, how, fetch, jar, limits.timeout, request.wire.headers["user-agent"]
+            )
+        except Failure as error:
+            error.args = (self._secrets.masked(str(error)),)
+            raise
         if len(content := html.encode(errors="replace")) > limits.max_size:
             raise Failure(f"{page.url}, once rendered, is larger than the limit of {limits.max_size:,} bytes")
         headers = {name: value for name, value in page.headers.items() if name not in _OF_THE_WIRE}
         if has_more:
             headers[HAS_MORE] = "true"
-        return Response(url, page.status, headers | {"content-type": "text/html; charset=utf-8"}, content)
+        headers["content-type"] = "text/html; charset=utf-8"
+        rendered = Response(
+            url if url == page.url else self._secrets.masked(url), page.status, headers, content
+        )
+        self._secrets.mask(rendered, page.url)
+        return rendered
 
     async def _fetch_shared(self, request: Request, context: RuleContext) -> Response:
         key = (

@@ -3,21 +3,28 @@
 from __future__ import annotations
 
 import base64
-import html
-import json
 import os
 import re
-from collections.abc import Callable, Mapping
-from urllib.parse import quote, quote_plus
+from collections.abc import Callable
+from urllib.parse import quote_plus
 
 from ...content import urls
 from ...content.response import Response
 from ...core.context import RuleContext
 from ...core.errors import Failure
+from ..masks import (
+    PLACEHOLDER,
+    SHORTEST_MASKED,
+    Mask,
+    in_json,
+    in_url,
+    longest_first,
+    mask_response,
+    masked_text,
+    stand_in,
+)
 from ..request import Request, Send, Wire
-
-PLACEHOLDER = re.compile(r"__secret_([\w-]+?)__")
-_SHORTEST_MASKED = 4  # anything shorter turns up by chance
+from .cookies import Cookies
 
 
 def variable_of(name: str) -> str:
@@ -28,58 +35,20 @@ def _value(name: str) -> str:
     return os.environ.get(variable_of(name), "").strip()
 
 
-def stand_in(name: str) -> str:
-    return f"__secret_{name}__"
-
-
 def placeholder(name: str) -> str | None:
     """Null if the secret is not set."""
     return stand_in(name) if _value(name) else None
 
 
-def _in_url(value: str) -> str:
-    return quote(value, safe="")
-
-
-def _in_json(value: str) -> str:
-    return json.dumps(value)[1:-1]
-
-
-def _spellings(character: str) -> str:
-    """A pattern for it as it is, or escaped for a URL, JSON or HTML. Servers mix these within one value."""
-    if character.isascii() and character.isalnum():
-        return character
-    code, percent = ord(character), "".join(f"%{byte:02x}" for byte in character.encode())
-    written = {
-        character,
-        _in_json(character),
-        f"\\{character}",
-        html.escape(character),
-        quote_plus(character),
-    }
-    written |= {percent, percent.replace("%", "%25"), f"\\u{code:04x}", f"&#{code};", f"&#x{code:x};"}
-    return f"(?i:{'|'.join(map(re.escape, sorted(written, key=len, reverse=True)))})"
-
-
-Masks = Mapping[str, tuple[re.Pattern[bytes], bytes]]  # by value, the longest first
-
-
-def _masked(content: bytes, masks: Masks) -> bytes:
-    for pattern, mask in masks.values():
-        content = pattern.sub(mask, content)
-    return content
-
-
-def _masked_text(text: str, masks: Masks) -> str:
-    return _masked(text.encode(errors="replace"), masks).decode(errors="replace")
-
-
 class Secrets:
     """A secret belongs to one origin, and is masked only in replies from there. Elsewhere it is a coincidence."""
 
-    def __init__(self, send: Send, pins: dict[str, str], on_pin: Callable[[dict[str, str]], None]) -> None:
+    def __init__(
+        self, send: Send, cookies: Cookies, pins: dict[str, str], on_pin: Callable[[dict[str, str]], None]
+    ) -> None:
         self._send, self.pins, self._on_pin = send, pins, on_pin
-        self._masks: dict[str | None, Masks] = {}  # by origin; under None are all
+        self._cookies = cookies
+        self._masks: dict[str | None, dict[str, Mask]] = {}  # by origin and value; under None are all
         for name, origin in pins.items():
             self.hide(_value(name), name, origin)
 
@@ -88,30 +57,35 @@ class Secrets:
         try:
             response = await self._send(request, context)
         except Failure as error:
-            error.args = (_masked_text(str(error), self._masks.get(None, {})),)
+            error.args = (self.masked(str(error)),)
             raise
         finally:
             request.wire = concealed
-        if masks := self._masks and self._masks.get(urls.origin(request.url) or ""):
-            response.headers.update(
-                {name: _masked_text(value, masks) for name, value in response.headers.items()}
-            )
-            response.content = _masked(response.content, masks)
+        self.mask(response, request.url)
         return response
+
+    def mask(self, response: Response, url: str) -> None:
+        """The reply has come from the URL."""
+        if masks := self._masks_at(url):
+            mask_response(response, masks)
+
+    def masked(self, message: str) -> str:
+        return masked_text(message, self._masks_at(None))
+
+    def _masks_at(self, url: str | None) -> list[Mask]:
+        masks = self._cookies.masks(url)
+        if self._masks:
+            origin = None if url is None else urls.origin(url) or ""
+            masks = [*self._masks.get(origin, {}).values(), *masks]
+        return masks and longest_first(masks)
 
     def hide(self, value: str, name: str, url: str) -> None:
         """The URL's origin has received or issued the value."""
         origin = urls.origin(url) or ""
-        if len(value) >= _SHORTEST_MASKED and value not in self._masks.get(origin, ()):
-            pattern = "".join(map(_spellings, value))
-            if value.isdigit():  # not inside another number, nor a bare one, which would break JSON
-                pattern = rf"""(?<=["'=/>]){pattern}(?!\d)"""
+        if len(value) >= SHORTEST_MASKED and value not in self._masks.get(origin, ()):
+            mask = Mask(value, name)
             for owner in (origin, None):
-                masks = {
-                    **self._masks.get(owner, {}),
-                    value: (re.compile(pattern.encode()), f"__secret_{name}__".encode()),
-                }
-                self._masks[owner] = dict(sorted(masks.items(), key=lambda pair: -len(pair[0])))
+                self._masks.setdefault(owner, {})[value] = mask
 
     def has_masks(self, origin: str) -> bool:
         return origin in self._masks
@@ -164,6 +138,6 @@ class Secrets:
         kind, body = headers.get("content-type", ""), request.body
         if body and b"__secret_" in body:
             body = fill(
-                body.decode(), _in_json if "json" in kind else _in_url if "urlencoded" in kind else str
+                body.decode(), in_json if "json" in kind else in_url if "urlencoded" in kind else str
             ).encode()
-        return Wire(fill(request.url, _in_url), filled, body)
+        return Wire(fill(request.url, in_url), filled, body)
