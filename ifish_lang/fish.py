@@ -170,9 +170,10 @@ class Fish(Reader):
 
         text = "This is a trial. The messages of this entry will arrive here."
         entries = Catalog(self._db)["notify"].items()
-        return {
-            name: deliver(entry["secret"], f"{self.name}/{name}: a trial", text)[1] for name, entry in entries
+        trials = {
+            name: deliver(entry["secret"], f"{self.name}/{name}: a trial", text) for name, entry in entries
         }
+        return {name: "; ".join(trial.problems + trial.refusals) or None for name, trial in trials.items()}
 
     def gc(self, older_than: float = 0, delete: bool = False) -> Garbage:
         """Counts, or deletes, what has been retired or unused for so many seconds."""

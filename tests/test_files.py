@@ -8,6 +8,7 @@ import pytest
 
 from ifish_lang import Fish
 from ifish_lang.cli import execute
+from ifish_lang.core.errors import UsageError
 from ifish_lang.core.files import replacing, write_file
 from ifish_lang.store.db import copying
 
@@ -147,3 +148,16 @@ def test_a_copy_does_not_take_up_the_log_of_a_deleted_fish(fish):
     fish.copy("c.fish")
     with Fish("c.fish") as copy:
         assert copy.counts() == {"item": 2}
+
+
+def test_sql_can_pivot_but_changes_nothing(fish):
+    pivot = "PIVOT item ON name USING count(*) GROUP BY id"
+    counts = [{"Ann": 1, "Bo": 1}]
+    assert fish.sql("PIVOT (SELECT name FROM item) ON name USING count(*); -- all") == counts
+    assert fish.sql(f"SELECT sum(Ann) AS Ann, sum(Bo) AS Bo FROM ({pivot})") == counts
+    for change in (f"CREATE TABLE wide AS {pivot}", f"INSERT INTO item SELECT id, Ann FROM ({pivot})"):
+        with pytest.raises(UsageError, match="only reads"):
+            list(fish.sql(change))
+    with pytest.raises(UsageError):
+        list(fish.sql(f"COPY ({pivot}) TO 'wide.csv'"))
+    assert not Path("wide.csv").exists()

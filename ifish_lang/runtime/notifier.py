@@ -18,9 +18,10 @@ from ..core.threads import in_thread
 from ..core.values import Json
 from ..lang.compile.notifications import Notification
 from ..lang.compile.rules import Definition
-from ..net.messaging import deliver
+from ..net.messaging import Delivery, deliver
 from ..store.queries import past
 from ..store.store import Store
+from ..store.tables.outbox import Message
 from .causes import Causes
 from .environment import Environment
 from .messages import compose
@@ -148,16 +149,28 @@ class Notifier:
     async def _send(self, commit: Callable[[], None]) -> None:
         """In order, and no more to a receiver that has just failed."""
         commit()
-        failed, unsent = set(), 0
+        down: dict[str, set[int]] = {}
+        unsent = 0
         for message in self._store.outbox.waiting():
-            if message.secret not in failed:
-                reached, error = await in_thread(
-                    partial(deliver, message.secret, message.title, message.text, message.reached)
-                )
-                self._store.outbox.note(message.id, reached, error, time.time())
+            progress = (message.reached, message.parts_sent, down.get(message.secret, ()))
+            delivery = await in_thread(
+                partial(deliver, message.secret, message.title, message.text, *progress)
+            )
+            down[message.secret] = delivery.down
+            if delivery.was_tried or delivery.is_complete:
+                self._note(message, delivery)
                 commit()
-                if error:
-                    failed.add(message.secret)
-                    self._notice(f"the message of {message.entry} was not sent, and waits: {error}")
-            unsent += message.secret in failed
+            if delivery.refusals or not delivery.is_complete:
+                unsent += 1
         self.unsent = unsent
+
+    def _note(self, message: Message, delivery: Delivery) -> None:
+        problem = "; ".join(delivery.problems)
+        refusal = "; ".join(dict.fromkeys(delivery.refusals))
+        sent = time.time() if delivery.is_complete else None
+        error = problem or refusal or None
+        self._store.outbox.note(message.id, delivery.reached, delivery.parts_sent, error, sent)
+        if problem:
+            self._notice(f"the message of {message.entry} was not sent, and waits: {problem}")
+        if refusal:
+            self._notice(f"the message of {message.entry} is given up: {refusal}; `ifish notify` shows it")

@@ -16,6 +16,7 @@ class Message(NamedTuple):
     title: str
     text: str
     reached: list[int]  # the places, in the secret, of the URLs that have it
+    parts_sent: dict[int, int]  # by place, for the URLs that have only its start
 
 
 class Outbox:
@@ -31,12 +32,27 @@ class Outbox:
 
     def waiting(self) -> list[Message]:
         sql = "SELECT id, entry, secret, title, message, reached FROM outbox WHERE sent IS NULL ORDER BY id"
-        return [Message._make((*row[:5], decode(row[5]))) for row in self._db.all(sql)]
+        messages = []
+        for *columns, stored in self._db.all(sql):
+            progress = decode(stored)
+            reached = [item for item in progress if isinstance(item, int)]
+            parts_sent = dict(item for item in progress if isinstance(item, list))
+            messages.append(Message._make((*columns, reached, parts_sent)))
+        return messages
 
-    def note(self, number: int, reached: list[int], error: str | None, now: float) -> None:
+    def note(
+        self,
+        number: int,
+        reached: list[int],
+        parts_sent: dict[int, int],
+        error: str | None,
+        sent: float | None,
+    ) -> None:
+        """A message that is sent and has an error was refused: its receiver has only a note of that."""
+        progress = [*reached, *map(list, parts_sent.items())]
         self._db.write(
             "UPDATE outbox SET sent = ?, attempts = attempts + 1, reached = ?, error = ? WHERE id = ?",
-            (None if error else now, encode(reached), error, number),
+            (sent, encode(progress), error, number),
         )
 
     def listed(self) -> list[dict[str, Json]]:
@@ -46,7 +62,7 @@ class Outbox:
             {
                 "id": number,
                 "entry": entry,
-                "status": "sent" if sent else "waiting",
+                "status": ("refused" if error else "sent") if sent else "waiting",
                 "time": timestamp(created),
             }
             | {

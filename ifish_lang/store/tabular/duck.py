@@ -20,6 +20,7 @@ from ...core.values import Json, batches, decode
 from ..queries.findings import Findings
 
 _ROWS_AT_ONCE = 10_000
+_ONLY_READS = "`sql` only reads: the query must be, or end with, a SELECT"
 _OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 
 
@@ -120,17 +121,22 @@ def _answering(
                             db.execute(f"CREATE VIEW IF NOT EXISTS {quoted(alias)} AS FROM {quoted(table)}")
             db.execute("SET enable_external_access = false; SET lock_configuration = true")
             statements = db.extract_statements(f"FROM {quoted(tables[only])}" if only else query)
-            if not statements or statements[-1].type.name not in ("SELECT", "EXPLAIN"):
-                raise UsageError("`sql` only reads: the query must be, or end with, a SELECT")
+            if not statements or statements[-1].type.name not in ("SELECT", "EXPLAIN", "MULTI"):
+                raise UsageError(_ONLY_READS)
             with _interrupted_after(db, timeout):
-                for statement in statements:
+                for statement in statements[:-1]:
                     db.execute(statement)
+                if statements[-1].type.name == "MULTI":  # A PIVOT has this type, but so do some changes.
+                    db.execute("BEGIN TRANSACTION READ ONLY")
+                db.execute(statements[-1])
                 yield db
     except duckdb.InterruptException:
         raise UsageError(
             f"the query was stopped after {timeout:g} s; `ifish sql` has no such limit"
         ) from None
     except duckdb.Error as error:
+        if isinstance(error, duckdb.TransactionException) and "read-only" in str(error):
+            raise UsageError(_ONLY_READS) from None
         there = f"\nThe tables are: {', '.join(tables.values())}" if "Table with name" in str(error) else ""
         if near := re.search(r'syntax error at or near "(\w+)"', str(error)):
             there = f'\nIf you mean the table, write it in double quotes: "{near[1]}"' * (near[1] in tables)
