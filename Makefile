@@ -1,11 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST_UV := VIRTUAL_ENV=build/lowest build/lowest/bin/uv pip
 STORE_TESTS := $(patsubst %,tests/test_%.py,promises rederivation entities sheets living commands api browsing suspects notify batches screen)
 
 # The tests start ifish hundreds of times, and each start would compile it again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo test soak lint pin
+.PHONY: install demo test soak lowest lint pin
 install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
@@ -26,13 +27,22 @@ test: install
 	$(BIN)/pytest -q -n 3 --dist worksteal
 	$(BIN)/pytest -q -n 3 --dist worksteal --postgres $(STORE_TESTS)
 
-soak: install
+soak: install lowest
 	$(BIN)/python tests/soak/soak.py
 	$(BIN)/python tests/soak/watch.py
 	$(BIN)/python tests/soak/histories.py --histories 5000
 	$(BIN)/pytest -q tests/soak/limits.py
 	HYPOTHESIS_PROFILE=thorough $(BIN)/pytest -q tests/test_fuzz.py
 	HYPOTHESIS_PROFILE=thorough $(BIN)/pytest -q tests/test_entities.py tests/test_rederivation.py -k any_history
+
+# Runs the tests with the lowest versions that pyproject.toml allows. The tools for tests may be of any version.
+lowest:
+	$(PYTHON) -m venv --clear build/lowest
+	build/lowest/bin/pip install --quiet uv
+	$(LOWEST_UV) compile --quiet --resolution lowest-direct pyproject.toml -o build/lowest/constraints.txt \
+		--extra browser --extra postgres --extra ray --extra semantic
+	$(LOWEST_UV) install --quiet -c build/lowest/constraints.txt -e '.[dev]'
+	build/lowest/bin/pytest -q -n 3 --dist worksteal
 
 lint: install
 	$(BIN)/ruff check .

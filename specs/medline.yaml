@@ -7,6 +7,7 @@ vars:
 services:
   pubmed/paper:
     description: The paper or book with this PubMed id, whether it is retracted, and its DOI.
+    revision: 1
     input: pmid
     batch:
       size: 200
@@ -22,6 +23,9 @@ services:
       xpath: /PubmedArticleSet/*
       match: "*/PMID"
     format: xml
+    errors:    # A passing fault comes as an ERROR, with the status 200 or 400. Ids that are all invalid stay so.
+      - when: "{{ body | string | regex('<eFetchResult>\\s*<ERROR>(?!\\s*ID list is empty)') }}"
+        do: retry
     rate: 3/s
     every: 7d
     depth: 0

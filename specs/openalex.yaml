@@ -101,7 +101,15 @@ services:
     input: query
     request:
       url: "{{ vars.openalex }}/works"
-      query: {search: "{{ input }}", per-page: 20, api_key: *key}
+      # `search` refuses any ? or *. Those that are wildcards, as in wom?n and pond*, need `search.exact`.
+      query:
+        search: >-
+          {{ none if input | regex('\w{3}\*|\w\?+\w') else input | regex_replace('[?*]+', ' ') | trim or input }}
+        search.exact: >-
+          {{ input | regex_replace('(?<![\w?])\?+|\?+(?![\w?])|(?<![\w?]{3})\*', ' ') | trim
+             if input | regex('\w{3}\*|\w\?+\w') else none }}
+        per-page: 20
+        api_key: *key
     quota: *lists
     paginate: {by: cursor, param: cursor, start: "*", json: meta.next_cursor, max-pages: "{{ vars.openalex_pages }}"}
     rate: 10/s

@@ -7,6 +7,7 @@ vars:
 services:
   pubmed/search:
     description: The ids of the best matches. The query may use PubMed's operators and field tags.
+    revision: 1
     input: query
     request:
       url: "{{ vars.pubmed }}/entrez/eutils/esearch.fcgi"
@@ -24,8 +25,21 @@ services:
       param: retstart
       max-pages: "{{ vars.pubmed_pages }}"
       while: "{{ page * 200 < [body.esearchresult.count | int(0), 9999] | min }}"
-    errors:
-      - {when: "{{ body.esearchresult.ERROR }}", do: fail}    # which comes with the status 200
+    errors:    # An ERROR comes with the status 200 too. It passes, unless it is about the query.
+      - when: "{{ body.esearchresult.ERROR | regex('(?i)invalid query|empty term|syntax|retstart') }}"
+        do: fail
+      - when: "{{ body.esearchresult.ERROR or 'Search Backend failed' in body | string }}"
+        do: retry
+      - status: 200
+        when: >-
+          {{ body.esearchresult.errorlist.fieldsnotfound or body.esearchresult.errorlist.phrasesnotfound
+             or body.esearchresult.warninglist.quotedphrasesnotfound }}
+        do: ok
+        say: >-
+          pubmed/search: PubMed does not know
+          {{ [body.esearchresult.errorlist.fieldsnotfound, body.esearchresult.errorlist.phrasesnotfound,
+              body.esearchresult.warninglist.quotedphrasesnotfound] | select | map('join', ', ') | join(', ') }}
+          in the query {{ input }}, so its hits may not be those that you mean
     rate: 3/s
     every: 7d
     depth: 0

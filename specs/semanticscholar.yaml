@@ -146,7 +146,10 @@ services:
     input: query
     request:
       url: "{{ vars.semanticscholar }}/graph/v1/paper/search"
-      query: {query: "{{ input }}", fields: *asked, limit: 20}
+      query:    # A term with a hyphen matches nothing there.
+        query: "{{ input | regex_replace('[-\u2010-\u2013]+', ' ') | trim or input }}"
+        fields: *asked
+        limit: 20
       headers: *headers
     paginate: {<<: *pages, max-pages: "{{ vars.semanticscholar_pages }}"}
     <<: *manners

@@ -12,12 +12,14 @@ from ...core import units
 from ...core.errors import Failure
 from ...core.values import as_text, brief
 from ...net.request import FAIL, OK, RETRY, SKIP, Quota, Request, build, default_verdict
+from ..api.ambient import environment
 from ..spec.model import Code, Node
 from ..templates.expression import Evaluate, Scope
 from ..templates.selectors import Reply
 from ..templates.template import Templates
 from .outputs import Variables
 
+_LONGEST_NOTICE = 500
 _PARTS = ("query", "headers", "json", "form", "body")
 # A URL that is never null, and in which the input comes after the host.
 _PLAIN_URL = re.compile(r"(\{\{ *vars\.\w+ *\}\}|https?://[^/{]+)/([^{]|\{\{ *input( *\| *path)? *\}\})*")
@@ -104,13 +106,13 @@ def compile_pauses(node: Node) -> tuple[tuple[str, float], ...]:
 def compile_errors(
     node: Node, templates: Templates, variables: Sequence[str], format_name: str | None
 ) -> Callable[[Response, Scope], str] | None:
-    entries: list[tuple[set[str], Evaluate | None, str]] = []
+    entries: list[tuple[set[str], Evaluate | None, Evaluate, str]] = []
     decide = templates.function(node, ("response", *variables)) if isinstance(node.value, Code) else None
     for entry in () if decide else node.each():
         statuses = {str(status.value).lower() for status in entry["status"].each()}
-        entries.append(
-            (statuses, templates.condition(entry["when"], ("response", *variables)), entry["do"].value)
-        )
+        when = templates.condition(entry["when"], ("response", *variables))
+        say = templates.value(entry["say"], ("response", *variables))
+        entries.append((statuses, when, say, entry["do"].value))
 
     def classify(response: Response, outer: Scope) -> str:
         scope = Lenient(outer)
@@ -123,8 +125,10 @@ def compile_errors(
                 )
             return str(verdict)
         spellings = {str(response.status), f"{response.status // 100}xx"}
-        for statuses, when, action in entries:
+        for statuses, when, say, action in entries:
             if (not statuses or statuses & spellings) and (when is None or when(scope)):
+                if words := say(scope):
+                    environment().notice(brief(" ".join(as_text(words).split()), _LONGEST_NOTICE))
                 return action
         return default_verdict(response)
 

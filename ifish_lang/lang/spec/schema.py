@@ -108,8 +108,10 @@ _ERROR = _mapping(
         ),
         "when": _condition("A template over `response` and `body`."),
         "do": _choice(
-            "Complete with nothing, try again later, or record a failure.", "skip", "retry", "fail"
+            "Complete with nothing, try again later, record a failure, or read the reply.",
+            *("skip", "retry", "fail", "ok"),
         ),
+        "say": _is("string", "A template over `response` and `body`, for what the run is to tell the user."),
         "pause": _is("string number", "With `retry`, how long to leave the host alone if it names no time."),
     },
     required=["do"],

@@ -22,6 +22,8 @@ _PAGED = {
     *("semanticscholar/references", "semanticscholar/included-references"),
     *("semanticscholar/citations", "semanticscholar/included-citations"),
 }
+# These have gained a revision together with new `errors`.
+_OF_PUBMED = {"pubmed/paper", "pubmed/search"}
 # Revision 1 of these differs from the rule of format 1, so they go over their stored responses again.
 _EDITED_IN_FORMAT_2 = {
     "feeds/items",
@@ -113,7 +115,7 @@ def _rules(db: Any) -> list[_Rule]:
 
 def _has_revision(rule: _Rule) -> bool:
     """Tells whether a bundled rule states revision 1 in the first release of format 3."""
-    return rule.spec.removeprefix(_BUNDLED) in _IN_HY or rule.name in _HAD_FORMERLY | _PAGED
+    return rule.spec.removeprefix(_BUNDLED) in _IN_HY or rule.name in _HAD_FORMERLY | _PAGED | _OF_PUBMED
 
 
 def _rewrite_specs(db: Any, specs: list[tuple[str, str, str]]) -> set[str]:
