@@ -114,6 +114,8 @@ def masked(pair, text):
     [
         *"sid=ab12c PHPSESSID=abcdefghijkl session=48151623 ASP.NET_SessionId=x1y2z3 k=9f8e7d6c5b4a".split(),
         *f"id={UUID} user_session={UUID} remember_me=Zk3jH8sLq0Pw .ASPXAUTH=0A1B2C3D auth=open-sesame".split(),
+        "k=Zk3j-H8sLq_0PwaB-x7QmT",
+        "user=9f8e7d6c5b4a9f8e7d6c5b4a9f8e7d6c",
         "user=eyJpZCI6NDJ9.c2lnbmF0dXJlc2lnbmF0dXJlc2lnbmF0dXJl",
     ],
 )
@@ -127,7 +129,7 @@ def test_a_login_is_masked(pair):
     [
         *"store=Portland author=Dickens1812 login=annsmith auth=annsmith auth_user=bobjones1984".split(),
         *"session=2024 session=Portland session_start=2026-01-05T10:00:00Z last_login=1767225600".split(),
-        *"seen=blue-kettle-2000 rv=B08N5WRWNW7X n=123456789012 region=NorthWestRegion auth=true".split(),
+        *"seen=blue-kettle-2000 p=iPhone-15-Pro-Max rv=B08N5WRWNW7X n=123456789012 region=NorthWestRegion auth=true".split(),
         *f"last_order={UUID} user_id={UUID} tenant={UUID} XSRF-TOKEN=9f8e7d6c5b4a".split(),
     ],
 )

@@ -43,12 +43,19 @@ def _is_long(value: str) -> bool:
     return bool(re.search(f"[A-Za-z0-9]{{{_LONG}}}", value))
 
 
+def _is_base64(value: str) -> bool:
+    """It changes between capitals, small letters and digits more often than a name does."""
+    has_both_cases = value not in (value.lower(), value.upper())
+    pieces = re.findall(r"\b[A-Z][a-z]+|[A-Z][a-z]{3,}|[A-Z]+|[a-z]+|[0-9]+", value)
+    return has_both_cases and bool(re.fullmatch(r"[\w+/=-]{10,}", value)) and len(pieces) > len(value) / 3
+
+
 def _looks_random(value: str) -> bool:
     runs = re.findall(r"[A-Za-z0-9]{12,}", value)
     is_mixed = any(
         not (_WORD_AND_NUMBER.fullmatch(run) or re.fullmatch(r"([A-Z]?[a-z]{2,}+)+", run)) for run in runs
     )
-    return is_mixed or _is_long(value) or bool(_UUID.search(value))
+    return is_mixed or _is_base64(value) or _is_long(value) or bool(_UUID.search(value))
 
 
 def _parts(value: str) -> list[str]:
@@ -87,7 +94,7 @@ class LoginCookies:
             return
         was_asked_for = value in unquote_plus(url)
         is_random = _looks_random(value)
-        is_data = bool(_DATA_NAME.search(words)) and not _is_signed(value)
+        is_data = bool(_DATA_NAME.search(words)) and not _is_token(words, value)
         if name in self._masks or _SESSION_NAME.search(words):
             carries_login = True
         elif _LOGIN_NAME.search(words):
@@ -120,6 +127,8 @@ class LoginCookies:
         return {name: value for name, (cookie, value) in latest if names is None or cookie in names}
 
 
-def _is_signed(value: str) -> bool:
-    """It is longer than any id, and is no address or list."""
+def _is_token(words: str, value: str) -> bool:
+    """Whether it is too long for the id that its name suggests, and is no address or list."""
+    if words in ("user", "account", "customer") and len(value) >= 32 and not _UUID.fullmatch(value):
+        return _looks_random(value)
     return len(value) > 36 and _is_long(value) and not re.match(r"https?:|/|\[", value)
