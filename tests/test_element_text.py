@@ -65,6 +65,9 @@ def test_a_hidden_element_that_is_named_gives_its_text():
         ("10<sup>3</sup>", None),
         ("10<sup>-3</sup>", None),
         ("1,79<sup>9</sup> €", None),
+        ("24<sup>95</sup>Kč", 24.95),
+        ("$24<sup>10,11</sup>", None),
+        ("$24<sup>12</sup> million", None),
         ("$24<sup>1</sup>", 24),
         ("$24.50<sup>12</sup>", 24.5),
         ('$24<sup><a href="#n">12</a></sup>', 24),
@@ -87,6 +90,7 @@ def test_a_hidden_element_that_is_named_gives_its_text():
 )
 def test_number_reads_the_markup_of_a_price(html, number):
     assert number_in(text_of(html)) == number
+    assert number_in(FUNCTIONS["striptags"](html)) == number
 
 
 def test_a_struck_price_that_is_named_is_read():
@@ -119,6 +123,12 @@ def test_the_current_price_outlasts_tidying_and_is_stored_as_plain_text():
         ("1.2万", 12_000),
         ("3千万円", 30_000_000),
         ("19⁹⁹ €", 19.99),
+        ("1,5 mln zł", 1_500_000),
+        ("$5-million", 5_000_000),
+        ("₹5L", 500_000),
+        ("1.2 مليون", 1_200_000),
+        ("5m²", 5),
+        ("$5m¹", 5_000_000),
         ("5 m", 5),
         ("5 km", 5),
         ("5mm", 5),

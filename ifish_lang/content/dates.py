@@ -18,7 +18,8 @@ _MAIL = re.compile(
 )
 # Unix's `date`, Java and Twitter put the year after the zone.
 _YEAR_LAST = re.compile(
-    r"(?:\w{3},? )?(?P<month>[A-Za-z]{3}) (?P<day>\d\d?) (?P<time>\d\d?:\d\d(?::\d\d)?(?: \S+){0,2}) (?P<year>\d{4})"
+    r"(?:[A-Za-z]+,? )?(?P<month>[A-Za-z]{3,9}) (?P<day>\d\d?) "
+    r"(?P<time>\d\d?:\d\d(?::\d\d)?(?: \S+){0,2}) (?P<year>\d{4})"
 )
 _NUMERIC = re.compile(
     r"(?<![\d:.])(\d{1,4})\s?([-/.年년])\s?(\d\d?)\s?(?:\2|[月월])\s?(\d{4}|\d\d?)(?![\d:])[日일.]?"

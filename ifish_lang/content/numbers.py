@@ -16,7 +16,7 @@ _NUMBER = re.compile(
 )
 RAISED_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _LOWER = str.maketrans(RAISED_DIGITS, "0123456789")
-_RAISED = re.compile(rf"[.,]?\s?(?:{CURRENCY}\s?)?(⁻?[{RAISED_DIGITS}]+)")
+_RAISED = re.compile(rf"[.,]?\s?(?:{CURRENCY}\s?)?(⁻?[{RAISED_DIGITS}]+(?:, ?[{RAISED_DIGITS}]+)*)")
 LONGEST = 1000  # characters
 
 
@@ -95,6 +95,8 @@ def read_number(text: str, locale: str | None = None) -> int | float:
         after = after[raised.end() :]
     is_english = locale_of(locale).language == "en" if locale else not (fraction and mark == ",")
     power = int(exponent or 0) + read_scale(before, after, is_english)
+    if has_cents and power:
+        raise ValueError("its raised digits may be decimals or a footnote; pick a part with `regex`")
     exact = Decimal(f"{whole or 0}.{fraction or 0}e{power}")
     is_whole = not exponent and len(fraction) <= power
     value = int(exact) if is_whole else float(exact)

@@ -3,25 +3,25 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 _SIGNS = "$¢-¥֏؋৳฿៛\u20a0-\u20c0﷼＄￡￥円元원"
-_CODES = (
-    "USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|[CH]AD|AUD|NZD|HKD|SGD|[SN][EO]K|DKK|PLN|CZK|HUF|RON|RUB|BRL|MXN|ZAR"
-)
+_CODES = "USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|NZD|HKD|SGD|SEK|NOK|DKK|PLN|CZK|HUF|RON|RUB|BRL|MXN|ZAR"
 _NAMES = "(?i:euros?|dollars?|kr|zł|kč|lei|fr|rs|руб|грн)"
-CURRENCY = rf"(?:[{_SIGNS}]|(?<![^\W\d])(?:{_CODES}|{_NAMES})(?![^\W\d]))"
+CURRENCY = rf"(?:[{_SIGNS}]|(?<![A-Za-z])(?:{_CODES}|{_NAMES})(?![^\W\d]))"
 _CURRENCY_BEFORE = re.compile(rf"{CURRENCY}\.?\s?[-−]?$")
 _CURRENCY_AFTER = re.compile(rf"\.?\s?(?:de |d['’])?{CURRENCY}")
 
 # Each power of ten has its spellings.
 _WORDS = {
     2: r"hundreds?",
-    3: r"thousands?|tsd|tausend|duizend|tusen|tusind|tys|tis|тыс\w*|тис|tkr|[kt](?:eur|usd|chf|sek)",
+    3: r"thousands?|tsd|tausend|duizend|tusen|tusind|tys|tis|тыс\w*|тис|ألف|آلاف"
+    r"|ribu|nghìn|tkr|[kt](?:eur|usd|chf|sek)",
     5: r"lakhs?|lacs?",
-    6: r"mill?i[oó]n\w*|mill[oó]n\w*|milh(?:ão|ões)|milj(?:oen|on)\w*|mio|mill?n|mill|млн|миллион\w*"
-    r"|milyon|juta|triệu|mn?kr|m(?:eur|usd|chf|sek|nok)",
+    6: r"mill?i[oó]n\w*|mill[oó]n\w*|milh(?:ão|ões)|milj(?:oen|on)\w*|mio|mill?n|mln|mill|milj|مليون|ملايين"
+    r"|млн|миллион\w*|milyon|juta|triệu|mn?kr|m(?:eur|usd|chf|sek|nok)",
     7: r"crores?",
-    9: r"mill?iard\w*|miljard\w*|mrd|mld|mds|mia|bn|bln|bilh(?:ão|ões)|млрд|миллиард\w*|milyar|miliar|mdkr",
+    9: r"mill?iard\w*|miljard\w*|mrd|mld|mds|mia|bn|bln|bilh(?:ão|ões)|млрд|миллиард\w*|مليار|milyar|miliar|mdkr",
     12: r"billionen|bill[oó]n(?:es)?|tn|trn|трлн|trilh(?:ão|ões)",
 }
 _ENGLISH_WORDS = {9: r"billions?", 12: r"trillions?"}  # Other languages mean a higher power by them.
@@ -32,7 +32,10 @@ _COUNTED = re.compile(
     r"\+?\s(?:view|follower|subscriber|like|download|install|star|user|member|vote|review|rating|comment)s\b",
     re.I,
 )
-_NEXT_WORD = re.compile(r"(\s?)([^\W\d_]+)(?![\w&]|-\w)")
+_NEXT_WORD = re.compile(r"([\s-]?)([^\W\d_⁰¹²³⁴-⁹]++)(?![\d&])")
+_PART_OF_WORD = re.compile(r"-?[^\W⁰¹²³⁴-⁹]")
+_RUPEES_BEFORE = re.compile(r"(?:₹|Rs\.?|INR)\s?$")
+_LAKH = 5
 _REMEDY = "take the digits with `regex`, and multiply"
 
 
@@ -51,13 +54,16 @@ def read_scale(before: str, after: str, is_english: bool) -> int:
         elif (own := _power_of_word(word, is_english)) is not None:
             power += own
             rest = rest[found.end() :]
-        elif not power and word.lower() in _LETTERS:
+        elif word == "L" and _RUPEES_BEFORE.search(before):
+            return _LAKH
+        elif not power and word.lower() in _LETTERS and not _PART_OF_WORD.match(rest, found.end()):
             return _power_of_letter(word, before, rest[found.end() :], is_attached=not found[1])
         else:
             break
     return power
 
 
+@lru_cache(1000)
 def _power_of_word(word: str, is_english: bool) -> int | None:
     for table in (_WORDS, _ENGLISH_WORDS) if is_english else (_WORDS,):
         for power, spellings in table.items():
@@ -70,7 +76,13 @@ def _power_of_word(word: str, is_english: bool) -> int | None:
 
 def _power_of_letter(letter: str, before: str, after: str, is_attached: bool) -> int:
     """A letter is a scale in a sum of money or a count. Elsewhere it may be a unit, as in `5 m` and `100 K`."""
-    stands_by_number = is_attached or not re.match(r"\s?\w", after)
+    if (
+        letter == "m"
+        and after.startswith(("²", "³"))
+        and not (is_attached and _CURRENCY_BEFORE.search(before))
+    ):
+        return 0
+    stands_by_number = is_attached or not re.match(r"\s?[^\W⁰¹²³⁴-⁹]", after)
     is_money = _CURRENCY_AFTER.match(after) or (stands_by_number and _CURRENCY_BEFORE.search(before))
     # In German, T€ is a thousand euros.
     is_unclear = letter.lower() == "t" and not _CURRENCY_BEFORE.search(before)

@@ -109,6 +109,9 @@ def visible_text(element: Any, is_html: bool) -> str:
     text = fold("".join([piece for piece, _ in pieces]))
     if not is_html or not _DIGIT.search(text):
         return text
+    figured = [piece for piece, _ in pieces if _DIGIT.search(piece)]
+    if len(figured) == 1 and all(role is Role.PLAIN for _, role in pieces):
+        return text  # Its digits stand in one piece, of which the markup says nothing.
     text = _shown(pieces)
     figures = _current_figures(pieces) if len(text) <= LONGEST else text
     return text if figures == text else PricedText(text, figures)

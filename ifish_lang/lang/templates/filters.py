@@ -12,8 +12,8 @@ from jinja2 import Environment, Undefined
 from jinja2.defaults import DEFAULT_FILTERS, DEFAULT_TESTS  # type: ignore[attr-defined]
 
 from ...content.dates import add_days, read_date
-from ...content.markup import fold
-from ...content.numbers import PricedText, read_number
+from ...content.markup import fold, tree_of_text, visible_text
+from ...content.numbers import LONGEST, PricedText, read_number
 from ...content.tags import strip_tags
 from ...core.context import OUTSIDE, active
 from ...core.errors import Failure, InvalidValue
@@ -107,6 +107,17 @@ def _unwrapped(value: Json) -> str:
     return text
 
 
+def _strip_tags(value: Json) -> str:
+    """Returns the text without its tags. What they say of a price is kept for `number`."""
+    markup = as_text(value)
+    text = strip_tags(markup)
+    if "</" not in markup or len(text) > LONGEST or not re.search(r"\d", text):
+        return text
+    shown = visible_text(tree_of_text(f"<div>{markup}</div>", None).root, is_html=True)
+    figures = shown.figures if isinstance(shown, PricedText) else shown
+    return text if figures == text else PricedText(text, figures)
+
+
 def _number(convert: Callable[[float], Any]) -> Callable[..., Any]:
     def to_number(value: Any, default: Any = None) -> Any:
         try:
@@ -156,7 +167,7 @@ _OWN: dict[str, Callable[..., Any]] = {
     "split": lambda value, separator=None, count=-1: as_text(value).split(separator, count),
     "replace": _replace,
     "join": _join,
-    "striptags": lambda value: strip_tags(as_text(value)),
+    "striptags": _strip_tags,
     "uninvert": _uninvert,
     "unwrap": _unwrapped,
     "urldecode": lambda value: unquote(as_text(value)),
