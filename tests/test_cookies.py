@@ -130,6 +130,7 @@ def test_a_login_is_masked(pair):
         *"store=Portland author=Dickens1812 login=annsmith auth=annsmith auth_user=bobjones1984".split(),
         *"session=2024 session=Portland session_start=2026-01-05T10:00:00Z last_login=1767225600".split(),
         *"seen=blue-kettle-2000 p=iPhone-15-Pro-Max rv=B08N5WRWNW7X n=123456789012 region=NorthWestRegion auth=true".split(),
+        *"who=AnnSmith1984 p=Galaxy-S24-5G".split(),
         *f"last_order={UUID} user_id={UUID} tenant={UUID} XSRF-TOKEN=9f8e7d6c5b4a".split(),
     ],
 )

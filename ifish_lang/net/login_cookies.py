@@ -25,7 +25,7 @@ _DATA_NAME = re.compile(
     r"|user|customer|account|org|tenant|team|project|workspace|company)(s|ly|id|name)?(-|$)|.-(uu|gu)?id$|^uid$"
 )
 _UUID = re.compile(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_WORD_AND_NUMBER = re.compile(r"([A-Z]?[a-z]+|[A-Z]+)?\d*")
+_WORDS_AND_NUMBER = re.compile(r"((?:[A-Z]?[a-z]{2,}+)+|[A-Za-z]|[A-Z]+)?\d*")
 _ORDINARY = re.compile(
     r"""[^\W\d_]{,7} | \d{,7} | [A-Z][a-z]{,14}([ +_-][A-Z][a-z]+)* | .*@.*\.[a-z]+
     | \d{1,4}[-/.]\d\d?[-/.]\d{1,4}([T ][\d:.+Z-]+)? | \d+\.\d{,4} | [a-z]{2}[-_][A-Z]{2}""",
@@ -45,6 +45,8 @@ def _is_long(value: str) -> bool:
 
 def _is_base64(value: str) -> bool:
     """It changes between capitals, small letters and digits more often than a name does."""
+    if _WORDS_AND_NUMBER.fullmatch(value) or re.search(r"\b[A-Za-z][a-z]{4,}\b", value):
+        return False
     has_both_cases = value not in (value.lower(), value.upper())
     pieces = re.findall(r"\b[A-Z][a-z]+|[A-Z][a-z]{3,}|[A-Z]+|[a-z]+|[0-9]+", value)
     return has_both_cases and bool(re.fullmatch(r"[\w+/=-]{10,}", value)) and len(pieces) > len(value) / 3
@@ -52,9 +54,7 @@ def _is_base64(value: str) -> bool:
 
 def _looks_random(value: str) -> bool:
     runs = re.findall(r"[A-Za-z0-9]{12,}", value)
-    is_mixed = any(
-        not (_WORD_AND_NUMBER.fullmatch(run) or re.fullmatch(r"([A-Z]?[a-z]{2,}+)+", run)) for run in runs
-    )
+    is_mixed = not all(map(_WORDS_AND_NUMBER.fullmatch, runs))
     return is_mixed or _is_base64(value) or _is_long(value) or bool(_UUID.search(value))
 
 
@@ -93,7 +93,7 @@ class LoginCookies:
         if len(value) < SHORTEST_MASKED or value.lower() in _FLAGS or _FORM_NAME.search(words):
             return
         was_asked_for = value in unquote_plus(url)
-        is_random = _looks_random(value)
+        is_random = _looks_random(value) and value not in self._typed
         is_data = bool(_DATA_NAME.search(words)) and not _is_token(words, value)
         if name in self._masks or _SESSION_NAME.search(words):
             carries_login = True
