@@ -155,3 +155,80 @@ def test_neither_password_nor_cookie_is_stored_and_an_edit_needs_no_login(server
     monkeypatch.delenv("IFISH_SECRET_SHOP")
     ifish("run", write("s.yaml", Path("s.yaml").read_text().replace("type: item", "type: thing")))
     assert (len(data("thing")), len(server.log)) == (13, asked)
+
+
+FIELDS = "<input name=user><input type=password name=password>"
+
+
+def accept(server, page, landing="Welcome"):
+    """Lets in whoever submits the page's form. Gives the list of the submissions."""
+    submitted = []
+
+    def enter(seen):
+        submitted.append(seen)
+        return reply(status=302, Location="/home", Set_Cookie="sid=1")
+
+    server["/login"], server["/enter"], server["/home"] = page, enter, landing
+    server["/item/*"] = lambda seen: (
+        "<h1>in</h1>" if "sid=1" in seen.headers.get("cookie", "") else redirect("/login")
+    )
+    return submitted
+
+
+@pytest.mark.parametrize(
+    ("markup", "sent"),
+    [
+        (
+            f"<table><form method=post action=/enter><tr><td>{FIELDS}<input type=image name=go></form></table>",
+            b"user=ann&password=p%E4%26ss+word%3D%2B1&go.x=0&go.y=0",
+        ),
+        (
+            f"<form accept-charset=utf-8>{FIELDS}<button formmethod=post formaction=/enter>",
+            b"user=ann&password=p%C3%A4%26ss+word%3D%2B1",
+        ),
+        (
+            f"<form method=post action=/enter enctype=multipart/form-data>{FIELDS}",
+            b'name="password"\r\n\r\np\xe4&ss word=+1\r\n--',
+        ),
+    ],
+)
+def test_the_password_is_sent_as_the_form_asks(server, markup, sent):
+    submitted = accept(server, reply(markup, type="text/html; charset=iso-8859-1"))
+    run(server, count=1)
+    (seen,) = submitted
+    assert sent in seen.body and data("item") == ["in"]
+    assert seen.headers["content-type"].partition("boundary=")[2].encode() in seen.body
+    assert ("multipart" in seen.headers["content-type"]) == ("multipart" in markup)
+    assert [seen.body for seen in server.log if seen.path == "/home"] == [b""]
+
+
+@pytest.mark.parametrize(
+    "form", ["<form action=/enter>", "<form method=post><button formmethod=get></button>"]
+)
+def test_a_password_never_goes_into_a_url(server, form):
+    accept(server, form + FIELDS)
+    assert "`json`" in run(server, count=1, status=1).err
+    assert server.targets == ["/login"]
+
+
+def test_a_token_in_the_form_may_repeat_a_cookie(server):
+    token = "f3a9c1d27b8e4f60a5d4c3b2e1f09876"
+    markup = f"<form method=post action=/enter><input type=hidden name=csrf value={token}>{FIELDS}"
+    submitted = accept(server, reply(markup, Set_Cookie=f"csrf_session={token}; HttpOnly"))
+    run(server, count=1)
+    assert dict(parse_qsl(submitted[0].body.decode()))["csrf"] == token
+
+
+@pytest.mark.parametrize("status", [403, 404, 500])
+def test_a_login_may_lead_to_a_broken_page(server, status):
+    submitted = accept(server, f"<form method=post action=/enter>{FIELDS}", reply("no", status))
+    run(server, "--strict", count=2)
+    assert data("item") == ["in"] and len(submitted) == 1
+
+
+@pytest.mark.parametrize("answer", [redirect("/home"), reply("no", 404)])
+def test_a_refusal_that_ends_in_a_404_is_not_tried_again(server, answer):
+    accept(server, f"<form method=post action=/enter>{FIELDS}", reply("no", 404))
+    server["/enter"] = answer
+    assert "the login at" in run(server, status=1).err
+    assert server.targets.count("/enter") == 1

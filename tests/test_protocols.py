@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import gzip
 import select
 import socket
 import socketserver
@@ -10,12 +11,14 @@ import subprocess
 import threading
 import time
 import zlib
+from types import SimpleNamespace
 
 import pytest
 from support import data, failures, ifish, in_turn, reply, service
 from warcio.archiveiterator import ArchiveIterator
 
 from ifish_lang import Fish
+from ifish_lang.net import transport
 
 NAME = {"type": "name", "json": "name"}
 ANN = {"name": "Ann"}
@@ -106,7 +109,7 @@ def tunnel(greet):
 @pytest.fixture
 def secure(server):
     """With a certificate of its own making, in cert.pem."""
-    request = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=test"
+    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem -subj /CN=test"
     command = ["openssl", *request.split(), "-addext", "subjectAltName=IP:127.0.0.1"]
     subprocess.run(command, check=True, capture_output=True)
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
@@ -214,3 +217,90 @@ def test_a_warc_has_the_requests_without_their_secrets(server, monkeypatch):
     assert asked.rec_headers["WARC-Concurrent-To"] == response.rec_headers["WARC-Record-ID"]
     assert (asked.http_headers.protocol, asked.http_headers.statusline) == ("POST", "/r?a=1 HTTP/1.1")
     assert body == b'{"key":"__secret_s__"}'
+
+
+LONG = b'{"name": "Ann", "more": "%s"}' % (b"x" * 300_000)
+PACKED = gzip.compress(LONG)
+
+
+@pytest.mark.parametrize(
+    ("rest", "is_whole"),
+    [
+        pytest.param(b"\r\n" + LONG, True, id="plain"),
+        pytest.param(b"Content-Encoding: gzip\r\n\r\n" + PACKED, True, id="gzip"),
+        pytest.param(b"Content-Encoding: gzip\r\n\r\n" + PACKED[:-4], False, id="cut gzip"),
+        pytest.param(b"Content-Encoding: gzip\r\n\r\n", False, id="no gzip"),
+        pytest.param(b"Content-Length: 400000\r\n\r\n" + LONG, False, id="cut length"),
+        pytest.param(b'Transfer-Encoding: chunked\r\n\r\nf\r\n{"name": "Ann"}\r\n', False, id="cut chunks"),
+        pytest.param(b"Server: cu", False, id="cut headers"),
+    ],
+)
+def test_a_secure_reply_may_end_without_close_notify(secure, monkeypatch, quick_retries, rest, is_whole):
+    def answer(seen):
+        seen.wire.write(b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n" + rest)
+
+    monkeypatch.setenv("SSL_CERT_FILE", "cert.pem")
+    secure["/r"] = answer
+    service(secure, NAME, status=0 if is_whole else 1)
+    assert (data("name") == ["Ann"] and len(secure.targets) == 1) if is_whole else failures()
+
+
+@pytest.mark.parametrize("method", ["GET", "POST"])
+def test_a_dropped_handshake_is_retried(secure, monkeypatch, quick_retries, method):
+    accept = secure.get_request
+
+    def drop():
+        secure.get_request = accept
+        secure.socket.accept()[0].close()
+        raise OSError
+
+    monkeypatch.setenv("SSL_CERT_FILE", "cert.pem")
+    secure.get_request = drop
+    service(secure, NAME, request={"url": f"{secure.url}/r", "method": method})
+    assert data("name") == ["Ann"] and len(secure.targets) == 1
+
+
+@pytest.mark.parametrize("variable", ["REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"])
+def test_other_programs_variables_name_certificates_too(secure, monkeypatch, variable):
+    for name in ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"):
+        monkeypatch.delenv(name, raising=False)
+    assert "SSL_CERT_FILE" in service(secure, NAME, status=1).err
+    monkeypatch.setenv(variable, "cert.pem")
+    ifish("retry")
+    assert data("name") == ["Ann"]
+
+
+def test_a_python_without_certificates_leaves_those_of_pycurl(monkeypatch):
+    for name in ("SSL_CERT_FILE", "SSL_CERT_DIR"):
+        monkeypatch.setenv(name, "missing")
+    for name in ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"):
+        monkeypatch.delenv(name, raising=False)
+    assert transport._certificates() == {}
+
+
+@pytest.mark.parametrize(
+    ("host", "is_direct"),
+    [
+        ("10.2.3.4", True),
+        ("11.0.0.1", False),
+        ("[fd00::1]", True),
+        ("[::1]", True),
+        ("a.example", True),
+        ("b.example", False),
+    ],
+)
+def test_no_proxy_takes_ranges(monkeypatch, host, is_direct):
+    monkeypatch.setenv("http_proxy", "http://127.0.0.1:1")
+    monkeypatch.setenv("no_proxy", "a.example, 10.0.0.0/8,fd00::/8,::1,1/x")
+    assert (transport.HttpTransport().proxy(f"http://{host}/", f"{host}:80") is None) == is_direct
+
+
+@pytest.mark.parametrize(("expires_in", "renewals"), [(3600, 1), ("3600", 1), (None, 0), ("soon", 0), (0, 0)])
+def test_a_token_is_renewed_by_the_clock(server, monkeypatch, expires_in, renewals):
+    clock = SimpleNamespace(time=lambda: 2000.0 * sum(seen.path == "/r" for seen in server.log))
+    monkeypatch.setattr("ifish_lang.net.middleware.auth.time", clock)
+    server["/token"] = in_turn(*({"access_token": f"minted-{n}", "expires_in": expires_in} for n in (0, 1)))
+    server["/r"] = in_turn(*(reply({"name": n}, Link=f'</r?n={n}>; rel="next"') for n in "ab"), {"name": "c"})
+    service(server, NAME, auth={"token": {"request": f"{server.url}/token"}}, paginate="auto")
+    used = [seen.headers["authorization"][-1] for seen in server.log if seen.path == "/r"]
+    assert used == ["0", "0", str(renewals)]

@@ -6,8 +6,8 @@ import hashlib
 import re
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Protocol
-from urllib.parse import quote, urlencode
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+from urllib.parse import parse_qsl, quote, urlencode
 
 from ..content import urls
 from ..content.response import Response
@@ -15,6 +15,9 @@ from ..core.context import RuleContext
 from ..core.errors import Failure, Retry
 from ..core.values import Json, as_text, brief, canonical, encode, plain
 from .guard import Reach
+
+if TYPE_CHECKING:
+    from ..content.forms import Submission
 
 OK, SKIP, RETRY, FAIL = "ok", "skip", "retry", "fail"
 UNSAFE = ("POST", "PATCH")  # to send one twice may do its work twice
@@ -160,11 +163,37 @@ class Request:
     stored: bool = True
     free: bool = False  # of the budget
     not_before: float = 0.0  # a stored response from before this time will not do
+    submission: Submission | None = None  # the form that the body stands for; see `submitting`
     # The client sets these for each hop.
     cache_key: bytes = b""
     endpoint: str = ""
     reach: Reach = Reach.PUBLIC
     wire: Wire = field(default=Wire("", {}, None), repr=False)
+
+    def submitting(self, submission: Submission) -> Request:
+        """Gives a request like this one that sends a filled-in form.
+
+        Its body stays URL-encoded UTF-8, in which secrets can be put, until `outgoing` encodes it as the form asks.
+        """
+        request = replace(self, url=checked_url(submission.url), method=submission.method)
+        request.body = None
+        request.submission = None
+        if submission.method == "POST":
+            request.submission = submission
+            request.body = urlencode([(entry.name, entry.value) for entry in submission.entries]).encode()
+            request.headers = self.headers | {"content-type": "application/x-www-form-urlencoded"}
+        return request
+
+    def outgoing(self) -> Wire:
+        if not (self.submission and self.wire.body is not None):
+            return self.wire
+        revealed = parse_qsl(self.wire.body.decode(), keep_blank_values=True)
+        entries = [
+            entry._replace(name=name, value=value)
+            for entry, (name, value) in zip(self.submission.entries, revealed, strict=True)
+        ]
+        form = self.submission._replace(entries=entries)
+        return Wire(self.wire.url, self.wire.headers | {"content-type": form.content_type or ""}, form.body)
 
     def leads_to(self, response: Response) -> str | None:
         target = response.location if self.follow else None

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import asyncio
 import os
+import re
 import socket
 import ssl
+from contextlib import suppress
 from functools import partial
+from ipaddress import ip_address, ip_network
 from typing import Any
 from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
 
@@ -18,14 +21,16 @@ from ..core.errors import Failure, Retry
 from . import guard
 from .guard import Reach
 from .replies import Receiver
-from .request import Request, SizeFor
+from .request import Request, SizeFor, Wire
 
 _KEPT_CONNECTIONS = 100
 _IDLE_SECONDS = 15  # then a connection is not used again
 _WITH_BODY = ("POST", "PUT", "PATCH")
 _E_PROXY, _E_TOO_LARGE = 97, 100  # libcurl's codes, for which pycurl has no names
 _NO_CONNECTION = (pycurl.E_COULDNT_CONNECT, pycurl.E_COULDNT_RESOLVE_HOST, pycurl.E_COULDNT_RESOLVE_PROXY)
-_NOT_SECURE = (pycurl.E_SSL_CONNECT_ERROR, pycurl.E_PEER_FAILED_VERIFICATION, pycurl.E_SSL_CACERT_BADFILE)
+_NOT_TRUSTED = (pycurl.E_PEER_FAILED_VERIFICATION, pycurl.E_SSL_CACERT_BADFILE)
+_UNANNOUNCED_END = re.compile("unexpected (TLS )?EOF", re.I)  # libcurl gives a reset the same code
+_CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 
 
 class Unreached(Retry):
@@ -33,17 +38,28 @@ class Unreached(Retry):
 
 
 def _certificates() -> dict[int, str | None]:
-    """Python's, since libcurl would look where its own build machine had them."""
+    """Gives those that the environment names, or else Python's. If there are none, pycurl finds the system's."""
     found = ssl.get_default_verify_paths()
+    named = [path for name in _CERTIFICATE_VARIABLES if (path := os.environ.get(name))]
+    file = next(filter(os.path.isfile, named), found.cafile)
     # The usual folder holds the same as the file, and with it libcurl reads the file again for each connection.
-    needs_folder = not found.cafile or {"SSL_CERT_FILE", "SSL_CERT_DIR"} & os.environ.keys()
-    file, folder = found.cafile, found.capath if needs_folder else None
-    return {
-        pycurl.CAINFO: file,
-        pycurl.CAPATH: folder,
-        pycurl.PROXY_CAINFO: file,
-        pycurl.PROXY_CAPATH: folder,
-    }
+    needs_folder = not file or named or "SSL_CERT_DIR" in os.environ
+    folder = next(filter(os.path.isdir, named), found.capath) if needs_folder else None
+    options: dict[int, str | None] = {}
+    if file:
+        options |= {pycurl.CAINFO: file, pycurl.PROXY_CAINFO: file}
+    if file or folder:
+        options |= {pycurl.CAPATH: folder, pycurl.PROXY_CAPATH: folder}
+    return options
+
+
+def _is_in_range(host: str, ranges: str) -> bool:
+    """Python's own test of `no_proxy` knows names only."""
+    for written in ranges.split(","):
+        with suppress(ValueError):
+            if ip_address(host) in ip_network(written.strip(), strict=False):
+                return True
+    return False
 
 
 class _Pool:
@@ -95,10 +111,13 @@ class HttpTransport:
 
     def proxy(self, url: str, place: str) -> str | None:
         proxy = self._proxies.get(url.partition(":")[0]) or self._proxies.get("all")
-        return proxy if proxy and not proxy_bypass_environment(place, self._proxies) else None
+        if not proxy or proxy_bypass_environment(place, self._proxies):
+            return None
+        return None if _is_in_range(urls.hostname(place), self._proxies.get("no", "")) else proxy
 
     async def send(self, request: Request, timeout: float, size_for: SizeFor) -> Response:
-        wire, receiver = request.wire, Receiver(request, size_for)
+        wire = request.outgoing()
+        receiver = Receiver(request, size_for)
         if proxy := self.proxy(request.url, request.endpoint):
             await _check_target(request.endpoint, request.reach)
         reach = Reach.LINK_LOCAL if proxy else request.reach
@@ -107,7 +126,7 @@ class HttpTransport:
         handle = pool.idle.pop() if is_plain and pool.idle else pool.new_handle()
         headers = [f"{name}: {text}".encode(errors="surrogateescape") for name, text in wire.headers.items()]
         if not is_plain:
-            headers += _prepare(handle, request, proxy)
+            headers += _prepare(handle, request, wire, proxy)
             receiver.is_asked = False
             handle.setopt(pycurl.PREREQFUNCTION, receiver.on_asking)
         handle.setopt(pycurl.URL, wire.url.encode())
@@ -118,7 +137,8 @@ class HttpTransport:
         try:
             await pool.multi.add_handle(handle)
         except pycurl.error as error:
-            if not (receiver.error or (receiver.response and receiver.response.dropped)):
+            is_stopped = receiver.error or (receiver.response and receiver.response.dropped)
+            if not (is_stopped or _is_whole(error, receiver, handle)):
                 raise _explained(error, request, timeout, receiver, handle, pool, proxy) from None
         finally:
             pool.vetoed.pop(handle, None)
@@ -135,16 +155,28 @@ class HttpTransport:
             await pool.multi.aclose()
 
 
-def _prepare(handle: pycurl.Curl, request: Request, proxy: str | None) -> list[bytes]:
+def _prepare(handle: pycurl.Curl, request: Request, wire: Wire, proxy: str | None) -> list[bytes]:
     """For all but a plain GET. Gives the empty headers that keep libcurl from adding its own."""
     handle.setopt(pycurl.PROXY, proxy or "")
     handle.setopt(pycurl.NOBODY, request.method == "HEAD")
     handle.setopt(pycurl.CUSTOMREQUEST, request.method)
     # When a connection that was kept open closes without a reply, libcurl sends the request once more.
     handle.setopt(pycurl.FRESH_CONNECT, not request.is_repeatable)
-    if request.method != "HEAD" and (request.wire.body is not None or request.method in _WITH_BODY):
-        handle.setopt(pycurl.POSTFIELDS, request.wire.body or b"")
-    return [f"{name}:".encode() for name in ("expect", "content-type") if name not in request.wire.headers]
+    if request.method != "HEAD" and (wire.body is not None or request.method in _WITH_BODY):
+        handle.setopt(pycurl.POSTFIELDS, wire.body or b"")
+    return [f"{name}:".encode() for name in ("expect", "content-type") if name not in wire.headers]
+
+
+def _is_whole(error: pycurl.error, receiver: Receiver, handle: pycurl.Curl) -> bool:
+    """A reply with neither a length nor chunks ends with its connection, which many close without telling TLS."""
+    code, message = error.args
+    if code != pycurl.E_RECV_ERROR or not _UNANNOUNCED_END.search(message) or not receiver.response:
+        return False
+    headers = receiver.response.headers
+    if "content-length" in headers or "chunked" in headers.get("transfer-encoding", "").lower():
+        return False
+    # The inflater finds a compressed body that was cut, unless none of it has come.
+    return "content-encoding" not in headers or handle.getinfo(pycurl.SIZE_DOWNLOAD_T) > 0
 
 
 def _explained(
@@ -166,8 +198,13 @@ def _explained(
         return Unreached(f"cannot connect to {'the proxy for ' * bool(proxy)}{place}: {reason}")
     if code == pycurl.E_OPERATION_TIMEDOUT:
         return request.broken_off(f"{request.url} did not finish within {timeout:g} s (timeout)", 2)
-    if code in _NOT_SECURE:
-        return Failure(f"no secure connection to {place}: {message}")
+    if code == pycurl.E_SSL_CONNECT_ERROR:  # as when the handshake was dropped
+        return Unreached(f"no secure connection to {place}: {message}")
+    if code in _NOT_TRUSTED:
+        return Failure(
+            f"no secure connection to {place}: {message}. "
+            "To trust a certificate of your own, name its file in SSL_CERT_FILE"
+        )
     if code == _E_PROXY:
         return Failure(
             f"the SOCKS proxy of http_proxy, https_proxy or all_proxy did not connect to {place}: {message}"

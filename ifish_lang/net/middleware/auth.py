@@ -1,9 +1,12 @@
-"""Bearer tokens that are fetched once, kept in memory only, and renewed when a server refuses them."""
+"""Bearer tokens that are fetched once, kept in memory only, and renewed when they are old or refused."""
 
 from __future__ import annotations
 
 import asyncio
+import math
+import time
 from collections.abc import Awaitable
+from typing import NamedTuple
 
 from ...content.response import Response
 from ...core.context import RuleContext
@@ -11,12 +14,19 @@ from ...core.errors import Failure, Retry
 from ..request import OK, RETRY, Request, Send, TokenSource
 from .secrets import Secrets
 
+_USED_SHARE = 0.9  # of a token's lifetime; the rest is for a request that is on its way
+
+
+class _Token(NamedTuple):
+    text: str
+    renew_at: float
+
 
 class Tokens:
     def __init__(self, send: Send, fetch: Send, secrets: Secrets) -> None:
         """`fetch` is the whole client, through which a token is asked for."""
         self._send, self._fetch, self._secrets = send, fetch, secrets
-        self._known: dict[bytes, str] = {}
+        self._known: dict[bytes, _Token] = {}
         self._fetching: dict[bytes, asyncio.Lock] = {}
 
     def send(self, request: Request, context: RuleContext) -> Awaitable[Response]:
@@ -29,20 +39,23 @@ class Tokens:
     async def _with_token(self, request: Request, source: TokenSource, context: RuleContext) -> Response:
         for name in source.request.secrets:  # a token is worth as much as the secret that bought it
             self._secrets.pin(f"{name}-token", request)
-        token = ""
+        token = None
         for _ in range(2):
             token = await self._token(source, context, refused=token)
-            self._secrets.hide(token, "token", request.url)
-            request.wire.headers["authorization"] = f"Bearer {token}"
-            if (response := await self._send(request, context)).status != 401:
+            self._secrets.hide(token.text, "token", request.url)
+            request.wire.headers["authorization"] = f"Bearer {token.text}"
+            response = await self._send(request, context)
+            # A token may grow old while the request waits for its turn.
+            if not (response.status == 401 or (response.status == 403 and token.renew_at <= time.time())):
                 break
         return response
 
-    async def _token(self, source: TokenSource, context: RuleContext, refused: str) -> str:
+    async def _token(self, source: TokenSource, context: RuleContext, refused: _Token | None) -> _Token:
         """Several requests may be refused at once; only the first of them renews."""
         key = source.request.key()
         async with self._fetching.setdefault(key, asyncio.Lock()):
-            if self._known.get(key, refused) == refused:
+            known = self._known.get(key)
+            if known is None or known is refused or known.renew_at <= time.time():
                 response = await self._fetch(source.request, context)
                 if (verdict := await source.request.verdict(response, context)) != OK:
                     raise (Retry if verdict == RETRY else Failure)(f"no token: {response.summary()}")
@@ -53,5 +66,14 @@ class Tokens:
                 if not (isinstance(token, str) and token and token.isprintable()):
                     raise Failure(f"no token: the selector found none in the reply of {response.url}")
                 self._secrets.hide(token, "token", response.url)
-                self._known[key] = token
+                self._known[key] = _Token(token, time.time() + _USED_SHARE * _lifetime(response))
         return self._known[key]
+
+
+def _lifetime(response: Response) -> float:
+    """Gives OAuth's `expires_in`, which some servers write as text. Without it, a token lasts until it is refused."""
+    try:
+        seconds = float(response.json()["expires_in"])
+    except (Failure, LookupError, TypeError, ValueError, OverflowError):
+        return math.inf
+    return seconds if seconds > 0 else math.inf

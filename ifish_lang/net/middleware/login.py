@@ -10,7 +10,6 @@ import math
 import time
 from collections.abc import Awaitable
 from dataclasses import dataclass, field, replace
-from urllib.parse import urlencode
 
 from ...content import urls
 from ...content.response import Response
@@ -92,19 +91,31 @@ class Logins:
                 )
                 return
         try:
-            response = await self._follow(request, context)
+            answer = await self._follow(replace(request, follow=False), context)
+            response = answer
+            if target := request.leads_to(answer):
+                response = await self._follow(request.redirected(answer.status, target), context)
         except Failure as error:  # the password may have arrived all the same
             session.failure, session.failed_until = str(error), time.time() + _PAUSE_SECONDS
             return
-        if response.status >= 400 or _is_expired(response, login, context):
+        is_in_doubt = _leads_to_a_broken_page(answer, response)
+        if not is_in_doubt and (response.status >= 400 or _is_expired(response, login, context)):
             session.failure = f"{response.url} answered {response.status}" + ", and `expired` is true" * (
                 response.status < 400
             )
             session.failed_until = time.time() + _PAUSE_SECONDS if response.status >= 500 else math.inf
             return
         session.number, session.fruitless, session.failure = session.number + 1, session.fruitless + 1, ""
-        if _shows_the_form(response, login):  # likely refused, so it gets no second try
+        # A login that may have been refused gets no second try.
+        if is_in_doubt or _shows_the_form(response, login):
             session.fruitless = _FRUITLESS_LOGINS
+
+
+def _leads_to_a_broken_page(answer: Response, landing: Response) -> bool:
+    """An error of the page that a login redirects to need not be the login's, so the next request must tell."""
+    if landing is answer or landing.method != "GET" or landing.status < 400 or landing.status == 401:
+        return False
+    return landing.status in (404, 410) or answer.sets_cookie
 
 
 def _is_expired(response: Response, login: Login, context: RuleContext) -> bool:
@@ -121,7 +132,7 @@ def _shows_the_form(response: Response, login: Login) -> bool:
     is_there = response.url.partition("?")[0] == login.page.url.partition("?")[0]
     if login.expired or not (login.form and is_there and response.format == "html"):
         return False
-    return any(names >= set(login.form) for names, _ in forms_of(response))
+    return any(form.names >= set(login.form) for form in forms_of(response))
 
 
 def _submission(page: Response, asked: Request, login: Login) -> Request:
@@ -129,15 +140,14 @@ def _submission(page: Response, asked: Request, login: Login) -> Request:
 
     given = login.form or {}
     form = form_with(page, given)
-    body = urlencode(
-        [(name, value) for name in form.values if name not in given for value in form.values[name]]
-        + pairs(given)
-    )
-    request = replace(asked, url=form.action.partition("#")[0], headers={"referer": page.url})
-    if form.method != "POST":
-        return replace(request, url=f"{request.url.partition('?')[0]}?{body}")
-    request.headers |= {
-        "origin": urls.origin(page.url) or "",
-        "content-type": "application/x-www-form-urlencoded",
-    }
-    return replace(request, method="POST", body=body.encode())
+    values = {name: [text for _, text in pairs({name: value})] for name, value in given.items()}
+    submission = form.submit(values)
+    headers = {"referer": page.url}
+    if submission.method == "POST":
+        headers["origin"] = urls.origin(page.url) or ""
+    elif asked.secrets or any(field.kind == "password" and field.name in given for field in form.controls):
+        raise ValueError(
+            'its form has no method="post", so the password would go into a URL, and from there into logs. '
+            "A script usually sends such a form: give the address that it posts to as `url`, and the fields as `json`"
+        )
+    return replace(asked, headers=headers).submitting(submission)
