@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from .core.errors import InvalidValue, UsageError
 from .core.infochunk import Infochunk
+from .core.spool import Spool
 from .core.values import Json, decode, plain
 from .engine.record.events import Events, Listener
 from .reader import Reader
@@ -324,14 +325,13 @@ class Fish(Reader):
             return []
         from .seeds.files import read_seeds
         from .seeds.grids import Wanted
-        from .seeds.packed import Packed
 
         program, lists = self._access.program_after(change), []
         for kind, reference in files:
             wanted = Wanted(kind, program.types.types.key(kind), program.fields_read(kind))
             name, listed = read_seeds(wanted, os.fspath(reference), encoding)
             self._warn([listed.doubt] if listed.doubt else [])
-            rows = Packed(
+            rows = Spool(
                 (*row, problem)
                 for row, problem in zip(listed.rows, chain(listed.problems, repeat(None)), strict=False)
             )

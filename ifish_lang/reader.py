@@ -135,7 +135,7 @@ class Reader:
                 rows = Table("", enriched.enriched(findings, seed_type, wanted, spellings, span))
             yield from enriched.in_column_order(rows, wanted)
 
-        return Rows(seed_type, read, [seed_type, *wanted, enriched.STATUS])
+        return Rows(seed_type, read, [seed_type, *wanted, enriched.STATUS], partial(enriched.is_own, wanted))
 
     def records(self, type: str, *, summary: bool = False) -> Rows:
         """What became of each record that was given as a seed; or with `summary`, the counts for each file."""

@@ -16,13 +16,18 @@ class Rows(Sequence[dict[str, Json]]):
     """Iterating over it streams. Used as a list, it reads all rows into memory."""
 
     def __init__(
-        self, name: str, read: Callable[[], Iterator[dict[str, Json]]], columns: Sequence[str] = ()
+        self,
+        name: str,
+        read: Callable[[], Iterator[dict[str, Json]]],
+        columns: Sequence[str] = (),
+        is_own: Callable[[str], bool] | None = None,
     ) -> None:
         self.name, self._read = name, read
         self._columns = columns  # for a file that gets no row; they may be known only after reading
+        self._is_own = is_own  # It tells the columns that come from the user's own list.
 
     def _through(self, step: Callable[[Iterator[dict[str, Json]]], Iterator[dict[str, Json]]]) -> Rows:
-        return Rows(self.name, lambda: step(iter(self)), self._columns)
+        return Rows(self.name, lambda: step(iter(self)), self._columns, self._is_own)
 
     def _table(self) -> Table:
         table = Table(self.name, iter(self))

@@ -91,7 +91,7 @@ def test_seed_files_as_people_save_them(file, text):
         (b"id,who\n1,x\n", "s.csv:COLUMN"),
         (b"Phone\n555-0100\n", "looks like a header"),
         ("name\nZoë".encode("cp1252"), "s.csv:2: this is not UTF-8"),
-        ("name\nZoë".encode("utf-16"), "not UTF-8"),
+        ("name\nZoe".encode("utf-16-le"), "--encoding utf-16"),
         (b'name\n"a\nb\nc\n', "quote is left open"),
         (b"\n", "no seeds"),
     ],

@@ -359,13 +359,14 @@ def test_a_sheets_id_is_an_apis_number(server):
     assert not row.get("conflicts")
 
 
-def test_zeros_that_only_a_cells_format_shows_are_mentioned():
+def test_zeros_that_only_a_cells_format_shows_are_read():
     book = openpyxl.Workbook()
     book.active.append(["zip"])
     book.active.append([501])
     book.active["A2"].number_format = "00000"
     book.save("z.xlsx")
-    assert "leading zeros" in ifish("run", write("s.yaml", "types: {zip: {}}"), "--seeds", "zip=z.xlsx").err
+    ifish("run", write("s.yaml", "types: {zip: {}}"), "--seeds", "zip=z.xlsx")
+    assert data("zip") == ["00501"]
 
 
 def test_a_result_without_rows_is_written_with_its_columns():

@@ -6,7 +6,7 @@ import contextlib
 import shlex
 import sys
 from argparse import Namespace
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
@@ -92,14 +92,18 @@ def mention_cut(arguments: Namespace) -> None:
 
 
 def write_rows(
-    rows: Iterable[tables.Row], arguments: Namespace, if_none: str, columns: Iterable[str] = ()
+    rows: Iterable[tables.Row],
+    arguments: Namespace,
+    if_none: str,
+    columns: Iterable[str] = (),
+    is_own: Callable[[str], bool] | None = None,
 ) -> None:
     """A table has only `columns`, if they are given."""
     chosen = limited(rows, arguments)
     if arguments.format == "jsonl":
         tables.write_jsonl(chosen, sys.stdout)
     elif arguments.format == "csv":
-        tables.write_csv(chosen, sys.stdout, arguments.verbatim)
+        tables.write_csv(chosen, sys.stdout, arguments.verbatim, is_own=is_own)
     elif tables.print_table(({name: row[name] for name in columns or row} for row in chosen), 400):
         mention_cut(arguments)
     else:

@@ -7,7 +7,7 @@ import io
 import sys
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
@@ -63,10 +63,21 @@ def _output(fish: Fish, file: str | None, format_name: str) -> Iterator[BinaryIO
     say(f"Wrote {file}.")
 
 
-def _write_text(rows: Iterable[tables.Row], format_name: str, stream: BinaryIO, verbatim: bool) -> None:
+def _write_text(
+    rows: Iterable[tables.Row],
+    format_name: str,
+    stream: BinaryIO,
+    verbatim: bool,
+    is_own: Callable[[str], bool] | None = None,
+) -> None:
     text = io.TextIOWrapper(stream, "utf-8", newline="")
     if format_name == "csv":
-        tables.write_csv(({name: joined(cell) for name, cell in row.items()} for row in rows), text, verbatim)
+        tables.write_csv(
+            ({name: joined(cell) for name, cell in row.items()} for row in rows),
+            text,
+            verbatim,
+            is_own=is_own,
+        )
     else:
         tables.write_jsonl(rows, text)
     text.detach()
@@ -85,7 +96,7 @@ def _write(fish: Fish, rows: Rows, arguments: Namespace, if_none: str) -> None:
             if chosen == "jsonl"
             else ({name: joined(cell) for name, cell in row.items()} for row in rows)
         )
-        write_rows(cells, arguments, if_none)
+        write_rows(cells, arguments, if_none, is_own=rows._is_own)
         return
     with _output(fish, file, chosen) as stream:
         if chosen in TABLE_FILES:
@@ -94,7 +105,7 @@ def _write(fish: Fish, rows: Rows, arguments: Namespace, if_none: str) -> None:
             return
         remaining = iter(limited(rows, arguments))
         if first := list(islice(remaining, 1)):
-            _write_text(chain(first, remaining), chosen, stream, arguments.verbatim)
+            _write_text(chain(first, remaining), chosen, stream, arguments.verbatim, rows._is_own)
         elif chosen == "csv":
             stream.write(f"{','.join(map(quoted, rows._columns))}\n".encode())
 

@@ -24,6 +24,7 @@ BOOLEAN, INTEGER, NUMBER, DATE, TIME, TEXT, JSON = (
     "JSON",
 )
 VALUE = "value"  # the column of a type of plain values
+TOTAL_ROW = "it is a total of other rows"  # This is why such a row gives no seed.
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:\d\d)?)?", re.ASCII)
 _TOO_LONG = 2.0**63  # orjson reads a longer integer as a float
 
@@ -127,6 +128,7 @@ _BARE_DIGITS = {
     mark: str.maketrans(dict.fromkeys(".,'’ \xa0\u202f\u2009") | {mark: ".", "−": "-"}) for mark in _NUMBERS
 }
 _DIGIT = re.compile(r"\d")
+_DATED_CODE = re.compile(r"\d\d(?:0[1-9]|1[0-2])\.\d{4,5}")  # An arXiv id is one, and needs its last zero.
 _EXACT_DIGITS = 15  # A spreadsheet keeps no more than these.
 
 
@@ -148,12 +150,14 @@ class Convention:
 
     def __init__(self) -> None:
         self._widths: dict[str, set[int]] = {mark: set() for mark in _NUMBERS}  # of each mark that still fits
-        self._padded: set[str] = set()
+        self._padded = dict.fromkeys(_NUMBERS, 0)  # This is the longest fraction that ends in a zero.
         self._is_marked = False
         self._numbers = 0
         self._words = 0
 
-    def add(self, texts: Iterable[str]) -> None:
+    def add(self, texts: Iterable[str], numbers: int = 0) -> None:
+        """`numbers` counts the cells that are numbers already, as in a workbook."""
+        self._numbers += numbers
         for text, count in Counter(texts).items() if self._widths else ():
             if not _DIGIT.search(text):
                 self._words += count if text else 0
@@ -167,10 +171,13 @@ class Convention:
         found = _NUMBERS[mark].fullmatch(text)
         if not found or (len(text) > _EXACT_DIGITS and number_in(text, mark) is None):
             del self._widths[mark]
-        elif fraction := found["fraction"]:
-            self._widths[mark].add(len(fraction))
-            if fraction.endswith("0") and fraction != "0":
-                self._padded.add(mark)
+            return
+        fraction = found["fraction"] or ""
+        self._widths[mark].add(len(fraction))
+        if fraction.endswith("0") and fraction != "0":
+            self._padded[mark] = max(self._padded[mark], len(fraction))
+            if _DATED_CODE.fullmatch(text):
+                del self._widths[mark]
 
     @property
     def mark(self) -> str | None:
@@ -178,7 +185,8 @@ class Convention:
         if self._words >= self._numbers or not self._widths or (len(self._widths) > 1 and self._is_marked):
             return None
         mark, widths = next(iter(self._widths.items()))
-        return None if mark in self._padded and len(widths) > 1 else mark
+        # Zeros are mere padding if no fraction is shorter. A whole price may leave out its cents.
+        return None if any(0 < width < self._padded[mark] for width in widths) else mark
 
 
 def decimal_mark_of(texts: Iterable[str]) -> str | None:

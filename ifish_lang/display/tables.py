@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -17,6 +18,8 @@ from .text import as_json, one_line, spreadsheet_cell
 Row = Mapping[str, Json]
 _SHORT = 12  # a column up to this wide never wraps
 _WRAPPED_ROWS = 1000  # a longer table is not fitted to the terminal, which would take too long
+# A list may have come from elsewhere, so its cells still cannot call a function or another program.
+_ACTIVE = re.compile(r"^\s*[=＝]|[^\W\d][\w.]*\s*[(（]|[|｜]|!\S")
 _OWN_COLUMNS = ("id", "interest", "depth", "sources", "conflicts", "change")
 
 
@@ -51,11 +54,26 @@ def write_jsonl(rows: Iterable[Row], stream: TextIO) -> None:
 Order = Callable[[Iterable[str]], list[str]]
 
 
-def write_csv(rows: Iterable[Row], stream: TextIO, verbatim: bool = False, order: Order = list) -> None:
-    table, writer = Table("", rows), csv.writer(stream, lineterminator="\n")
-    if columns := order(table.types):
-        writer.writerow(spreadsheet_cell(name, verbatim) for name in columns)
-    writer.writerows([spreadsheet_cell(row[name], verbatim) for name in columns] for row in table)
+def write_csv(
+    rows: Iterable[Row],
+    stream: TextIO,
+    verbatim: bool = False,
+    order: Order = list,
+    is_own: Callable[[str], bool] | None = None,
+) -> None:
+    """`is_own` tells the columns that the user wrote, which are given back as they were."""
+    table = Table("", rows)
+    writer = csv.writer(stream, lineterminator="\n")
+    columns = order(table.types)
+    own = set(filter(is_own, columns)) if is_own else set()
+
+    def cell(name: str, value: Json) -> str:
+        is_kept = name in own and isinstance(value, str) and not _ACTIVE.search(value)
+        return spreadsheet_cell(value, verbatim or is_kept)
+
+    if columns:
+        writer.writerow(cell(name, name) for name in columns)
+    writer.writerows([cell(name, row[name]) for name in columns] for row in table)
 
 
 def print_table(rows: Iterable[Row], width: int = 200, order: Order = list) -> bool:

@@ -85,8 +85,8 @@ class Runtime:
         `lists` are seeds from files, each with its type, name, columns and rows.
         """
         self._carry_over()
-        given, seeds = seeds, seeding.AllSeeds(seeds, lists)
-        named_files = seeding.files_named(seeds)
+        every = seeding.AllSeeds(seeds, lists)
+        named_files = seeding.files_named(every)
         overrides = self.catalog["vars"] | dict(variables or {})
         stored = [
             spec._replace(source=(edits or {}).get(spec.name, spec.source)) for spec in self.catalog.specs()
@@ -96,23 +96,25 @@ class Runtime:
         # A type's `normalize` may read the vars.
         self.environment.vars, before = program.vars, self.environment.vars
         try:
-            seeding.insist_on_one_valid(seeds, program.types.types)
+            seeding.insist_on_one_valid(every, program.types.types)
         finally:
             self.environment.vars = before
         if build is not self.build:
             self._install(build)
         warnings = [str(problem) for problem in program.warnings] if add or edits else []
         warnings += filter(None, map(program.var_advice, variables or ()))
-        if given:
-            self.store.seeds.add(list(given))
+        if seeds:
+            self.store.seeds.add(list(seeds))
         removed, notices = seeding.save_lists(self.store, program.types.types, lists, prune)
         if removed:
             self.catalog["seed edition"] += 1
             self.register()
             self.loop.settle()
-        warnings += notices + (self._add_seeds(seeds, named_files) if seeds else [])
-        warnings += self._untaken(sorted({kind for kind, _ in (*seeds, *(program.seeds if add else ()))}))
-        if seeds or prune:  # a duplicate or a refused seed changes the counts, but no fact
+        warnings += notices + (self._add_seeds(every, named_files) if every else [])
+        warnings += self._untaken(
+            sorted({kind for kind, _ in (program.seeds if add else ())} | every.kinds())
+        )
+        if every or prune:  # a duplicate or a refused seed changes the counts, but no fact
             for kind in program.types.types.keys:
                 self.recorder.invalidate(f"{RECORDS} {kind}")
             self.loop.settle()
@@ -187,9 +189,9 @@ class Runtime:
         self.recorder.register(rules, self.scheduler.index.states, types)
         self.on_change()
 
-    def _add_seeds(self, seeds: Seeds, named_files: dict[str, str]) -> list[str]:
+    def _add_seeds(self, seeds: seeding.AllSeeds, named_files: dict[str, str]) -> list[str]:
         program, catalog = self.program, self.catalog
-        kinds = sorted({kind for kind, _ in seeds})
+        kinds = sorted(seeds.kinds())
         catalog["seeded"] |= seeding.type_marks(program, kinds)
         origins = seeding.origins_of(seeds, program.types.types)
         if not origins <= (known := set(catalog["origins"])) or named_files:
@@ -221,7 +223,7 @@ class Runtime:
                 warnings.append(f"no rule takes a seed of type '{type_name}'; {hint}")
         return warnings
 
-    def _link_seeds(self, seeds: Seeds) -> list[str]:
+    def _link_seeds(self, seeds: seeding.AllSeeds) -> list[str]:
         """Without going over the old ones. Gives what to say of those that do not fit."""
         seed_rule, root = self.scheduler.index.named(SEED_RULE), self.store.facts.get(ROOT)
         rule = seed_rule.id
@@ -238,7 +240,7 @@ class Runtime:
             self.scheduler.flush()
             self.store.make_room()
         # A seed that is given again may be the user's latest word on something, so observers should look.
-        self.store.facts.changes.update({type_name for type_name, _ in seeds})
+        self.store.facts.changes.update(seeds.kinds())
         self.scheduler.note_reads(job, context.result)
         self.recorder.reject(rule, context.result.rejects)
         return [

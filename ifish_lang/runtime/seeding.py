@@ -13,10 +13,11 @@ from ..core.errors import InvalidValue, Postponed, UsageError
 from ..core.infochunk import Infochunk
 from ..core.rule import LOCAL, Rule
 from ..core.types import Types
-from ..core.values import Json, brief, leaves
+from ..core.values import Json, batches, brief, leaves
 from ..lang.compile.program import Program, Seeds
 from ..lang.spec.fingerprint import fingerprint
 from ..net import files
+from ..store.db.scratch import DigestSet
 from ..store.store import Store
 from ..store.tables.entities import SEED_RULE
 
@@ -33,6 +34,9 @@ class AllSeeds:
     def __iter__(self) -> Iterator[tuple[str, Json]]:
         yield from self._given
         yield from ((kind, row[0]) for kind, _, _, rows in self._lists for row in rows if row[0] is not None)
+
+    def kinds(self) -> set[str]:
+        return {kind for kind, _ in self._given} | {kind for kind, *_ in self._lists}
 
     def __bool__(self) -> bool:
         return next(iter(self), None) is not None
@@ -148,11 +152,17 @@ def save_lists(store: Store, types: Types, lists: Sequence[Json], prune: bool) -
     for kind, name, columns, rows in lists:
         if not (dropped := store.seeds.add_list(kind, name, columns, rows)):
             continue
-        keys = {key for value, *_ in rows for key in clues(types, kind, value).digests}
-        edited = [value for value in dropped if keys.intersection(clues(types, kind, value).surest)]
-        store.seeds.remove(kind, edited)
-        removed += len(edited)
-        if (left := len(dropped) - len(edited)) and not prune:
+        keys = DigestSet(key for value, *_ in rows for key in clues(types, kind, value).digests)
+        edited = 0
+        with contextlib.closing(keys):
+            for batch in batches(dropped):
+                old = [
+                    value for value in batch if any(key in keys for key in clues(types, kind, value).surest)
+                ]
+                store.seeds.remove(kind, old)
+                edited += len(old)
+        removed += edited
+        if (left := len(dropped) - edited) and not prune:
             notices.append(
                 f"{name} no longer has {left:,} of its seeds. They stay until you run with --prune."
             )

@@ -29,6 +29,13 @@ _ROOT_NAMES = re.compile(
 _OPML = re.compile(r"\s*(?:<[?!][^>]*>\s*)*<opml\b", re.I)
 # Browsers escape only these, so `&copy=2` in an address is just that.
 _BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-f]+);)", re.I)
+# A title or description may mention a tag, such as <script>, that would hide all that follows it.
+_FOREIGN_TAG = re.compile(
+    r"(^[ \t]*<!--(?:(?!<!--).)*?-->)|<(?!/?(?:d[ltd]|h3|outline)[\s>]|a\s|/a>)", re.I | re.M | re.S
+)
+_DESCRIPTION = re.compile(
+    r"<dd>.*?(?=<dt>\s*<(?:a|h3)\b|</?dl>\s*(?:<p>|</?d[lt]>|$)|\Z)", re.I | re.M | re.S
+)
 
 
 def is_bookmark_file(text: str) -> bool:
@@ -62,6 +69,10 @@ def bookmark_seeds(type_name: str, text: str, file: str) -> list[Json]:
 def _bookmarks(text: str, file: str) -> list[Bookmark]:
     if not _BACKUP.match(text):
         export = _Subscriptions() if _OPML.match(text) else _Export()
+        text = _FOREIGN_TAG.sub(
+            lambda found: "" if found[1] else "&lt;",
+            _DESCRIPTION.sub("", text) if isinstance(export, _Export) else text,
+        )
         export.feed(
             re.sub(
                 r"""=\s*(?:"https?:[^"]*"|'https?:[^']*')""",

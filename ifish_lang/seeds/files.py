@@ -2,34 +2,40 @@
 
 from __future__ import annotations
 
-import contextlib
 import csv
-import io
-import json
 import re
-import zipfile
-from collections.abc import Iterator
-from datetime import date, datetime, time
+import tempfile
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
+from typing import IO
 
+from w3lib.encoding import read_bom
+
+from ..citations import formats
 from ..content import tables
 from ..core.errors import InvalidValue, UsageError
-from ..core.values import Json, plain
-from ..lang.spec.library import decoded, read_bytes
+from ..core.spool import Spool
+from ..core.values import Json
 from .bookmarks import bookmark_seeds, is_bookmark_file
-from .grids import HEADER_WITHIN, Grid, Listed, Wanted, from_grid, grid_of, header_of
+from .grids import HEADER_WITHIN, Listed, Wanted, from_grid, grid_of, header_of, trimmed
 from .papers import as_papers, from_citations
+from .texts import CHUNK, Text, decoded
+from .workbooks import from_workbook
 
 MAX_SEED_FILE = 256 * 2**20
 _NO_SEPARATOR = "\x1f"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how they begin
 _SHEETS = (".xls", ".xlsx", ".ods")
 _JSON_OPENING = re.compile(r'\s*(\{|\[\s*[{"\]\d])')
-_REMEDY = 'save it as UTF-8 ("CSV UTF-8" in Excel), or name its encoding as in --encoding cp1252'
 
 
 def read_seeds(wanted: Wanted, reference: str, encoding: str | None) -> tuple[str, Listed]:
-    """The reference is FILE or FILE:COLUMN. Gives the file, and its list."""
+    """The reference is FILE or FILE:COLUMN. Gives the file, and its list.
+
+    The whole file is read and checked here, so that a bad line in it adds nothing to the fish.
+    """
     file, column = reference, None
     if ":" in reference and not Path(reference).exists():
         file, _, column = reference.rpartition(":")
@@ -38,40 +44,67 @@ def read_seeds(wanted: Wanted, reference: str, encoding: str | None) -> tuple[st
         raise UsageError(f"{file} is in the own format of Numbers; export it as Excel or CSV")
     if suffix == ".jsonlz4" or Path(file).name in ("places.sqlite", "Bookmarks.plist"):
         raise UsageError(f"{file} is in the browser's own format; export the bookmarks as HTML")
-    content = read_bytes(Path("/dev/stdin" if file == "-" else file), file, MAX_SEED_FILE)
-    cited = None
-    try:
-        if content.startswith(_WORKBOOKS):
-            listed = _from_workbook(content, wanted)
-        elif "\0" in (text := decoded(content, file, encoding or "UTF-8", _REMEDY)):
-            raise UsageError(
-                f"{file} is not {encoding or 'UTF-8'} text; {_REMEDY.replace('cp1252', 'utf-16')}"
-            )
-        elif cited := from_citations(text, wanted):
-            listed = cited
-        elif is_bookmark_file(text):
-            listed = Listed([], [(value, None) for value in bookmark_seeds(wanted.type, text, file)])
-        elif suffix in _SHEETS and text.lstrip().startswith("<"):  # as many web shops export
-            raise UsageError(
-                f"{file} is HTML or XML by another name; open it in a spreadsheet, and save it as .xlsx"
-            )
-        elif _JSON_OPENING.match(text) if wanted.is_paper else suffix in (".json", ".jsonl", ".ndjson"):
-            listed = _from_json(text, wanted)
-        else:
-            listed = _from_text(text, wanted, suffix in (".csv", ".tsv", ".xls") or column is not None)
-    except (csv.Error, InvalidValue) as error:
-        raise UsageError(f"{file} cannot be read: {error}") from None
-    listed = cited or as_papers(listed, wanted)
+    with tempfile.TemporaryFile() as content:  # A pipe can be read only once.
+        content.writelines(_chunks(file))
+        try:
+            listed = _from_content(content, wanted, encoding)
+        except (csv.Error, InvalidValue) as error:
+            raise UsageError(f"{file} cannot be read: {error}") from None
     if all(value is None for value, _ in listed.rows):
         cause = next(filter(None, listed.problems), None)
         raise UsageError(f"{file} holds no seeds{f' ({cause})' if cause else ''}")
     return file, listed
 
 
-def _from_text(text: str, wanted: Wanted, is_table: bool) -> Listed:
-    hinted, text = tables.split_hint(text)
+def _chunks(file: str) -> Iterator[bytes]:
+    size = 0
+    try:
+        with Path("/dev/stdin" if file == "-" else file).open("rb") as stream:
+            for chunk in iter(partial(stream.read, CHUNK), b""):
+                if (size := size + len(chunk)) > MAX_SEED_FILE:
+                    raise UsageError(f"{file} is larger than {MAX_SEED_FILE // 2**20} MB")
+                yield chunk
+    except OSError as error:
+        raise UsageError(f"cannot read {file}: {error.strerror}") from None
+
+
+def _from_content(content: IO[bytes], wanted: Wanted, encoding: str | None) -> Listed:
+    content.seek(0)
+    start = content.read(4)
+    content.seek(0)
+    if start.startswith(_WORKBOOKS):
+        return _as_wanted(from_workbook(content, wanted), wanted)
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as stream:
+        stream.writelines(decoded(content, wanted.file, encoding or read_bom(start)[0] or "UTF-8"))
+        text = Text(stream, wanted.file)
+        is_cited = formats.read_text(text.opening) is not None
+        cited = from_citations(text.lines().read(), wanted) if is_cited else None
+        return cited or _as_wanted(_from_text(text, wanted), wanted)
+
+
+def _as_wanted(listed: Listed, wanted: Wanted) -> Listed:
+    """Papers are read in memory, so a list that cannot hold any does not go that way."""
+    return as_papers(listed, wanted) if wanted.type == "paper" or "doi" in wanted.key else listed
+
+
+def _from_text(text: Text, wanted: Wanted) -> Listed:
+    suffix = Path(wanted.file).suffix.lower()
+    if is_bookmark_file(text.opening):
+        seeds = bookmark_seeds(wanted.type, text.lines().read(), wanted.file)
+        return Listed([], [(value, None) for value in seeds])
+    if suffix in _SHEETS and text.opening.lstrip().startswith("<"):  # as many web shops export
+        raise UsageError(
+            f"{wanted.file} is HTML or XML by another name; open it in a spreadsheet, and save it as .xlsx"
+        )
+    if _JSON_OPENING.match(text.opening) if wanted.is_paper else suffix in (".json", ".jsonl", ".ndjson"):
+        return _from_json(text.json_values(), wanted)
+    return _from_table(text, wanted, suffix in (".csv", ".tsv", ".xls") or wanted.column is not None)
+
+
+def _from_table(text: Text, wanted: Wanted, is_table: bool) -> Listed:
+    hinted, opening = tables.split_hint(text.opening)
     separators = [hinted] if hinted else tables.SEPARATORS
-    openings = {separator: tables.read_rows(text, separator, HEADER_WITHIN) for separator in separators}
+    openings = {separator: tables.read_rows(opening, separator, HEADER_WITHIN) for separator in separators}
     headers = {
         separator: (len(rows[found]), found)
         for separator, rows in openings.items()
@@ -82,93 +115,31 @@ def _from_text(text: str, wanted: Wanted, is_table: bool) -> Listed:
         sum(map(bool, row)) > 1 for row in tabbed[:2]
     )
     if not (is_table or has_tabs or (separator and headers[separator][0] > 1)):
-        lines = [line.strip() for line in text.strip().split("\n")]
-        header = lines.pop(0) if separator else None
-        doubt = (
-            wanted.doubt_about(lines[0])
-            if lines and lines[0] and not header and wanted.is_near(lines[0])
-            else None
-        )
-        return Listed(
-            [header] if header else [], [(line, None) if line else (None, []) for line in lines], doubt
-        )
+        return _from_lines(islice(text.lines(), 1 if hinted else 0, None), bool(separator), wanted)
     if separator and headers[separator][0] == 1 and not wanted.key:
         separator = _NO_SEPARATOR
-    separator = separator or hinted or tables.likely_separator(text)
-    _insist_on_closed_quotes(text, separator, wanted.file)
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    return from_grid(grid_of([cell.strip() for cell in row] for row in reader), wanted)
+    separator = separator or hinted or tables.likely_separator(opening)
+    return from_grid(grid_of(text.rows(separator, 1 if hinted else 0)), wanted)
 
 
-def _insist_on_closed_quotes(text: str, separator: str, file: str) -> None:
-    """The reader takes all that follows an open quote for one cell, and so a last line that is added here."""
-    if '"' in text:
-        reader = csv.reader(
-            io.StringIO(f"{text}\nend", newline=""), delimiter=separator, skipinitialspace=True
-        )
-        line, last, following = 0, [], 1
-        for row in reader:
-            line, last, following = following, row, reader.line_num + 1
-        if last != ["end"]:
-            raise UsageError(f"{file}:{line}: a quote is left open in this row; close it, or remove it")
+def _from_lines(lines: Iterable[str], has_header: bool, wanted: Wanted) -> Listed:
+    def seeds(rows: Iterable[list[Json]]) -> Iterator[tuple[Json, list[Json] | None]]:
+        for row in rows:
+            seed = row[0].strip() if row else None
+            yield seed, None if row == [seed] else row
+
+    rows = (row for _, row in trimmed(enumerate([line.removesuffix("\n")] for line in lines)))
+    if (first := next(rows, None)) is None:
+        return Listed([], [])
+    name = first[0].strip()
+    if has_header:
+        return Listed([name], Spool(seeds(rows)))
+    doubt = wanted.doubt_about(name) if wanted.is_near(name) else None
+    return Listed([], Spool(seeds(chain([first], rows))), doubt)
 
 
-def _cell(value: object) -> Json:
-    if isinstance(value, datetime) and value.time() == time():
-        value = value.date()
-    if isinstance(value, (date, time)):
-        return value.isoformat()
-    return plain(value) if isinstance(value, (int, float)) else str(value).strip()
-
-
-def _from_workbook(content: bytes, wanted: Wanted) -> Listed:
-    """From the first sheet that has the column."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names
-        }
-    except CalamineError as error:
-        raise UsageError(f"{wanted.file} cannot be read as a workbook: {error}") from None
-    grids: dict[str, Grid] = {}
-    for name, rows in sheets.items():
-        if grid := grid_of(list(map(_cell, cells)) for cells in rows):
-            grids[name] = grid
-    name = min(grids, key=lambda name: header_of(list(filter(None, grids[name])), wanted) is None, default="")
-    listed = from_grid(grids.get(name, []), wanted)
-    several = f"{wanted.file} has several sheets; only '{name}' was read" if len(grids) > 1 else None
-    padded = _pads_with_zeros(content) and (
-        f"{wanted.file} shows some numbers with leading zeros, which are not read; if they count, save it as CSV"
-    )
-    return listed._replace(doubt="\n".join(filter(None, (several, padded or None, listed.doubt))) or None)
-
-
-def _pads_with_zeros(workbook: bytes) -> bool:
-    """Whether it has a format such as 00000, as for postcodes."""
-    with contextlib.suppress(zipfile.BadZipFile, KeyError), zipfile.ZipFile(io.BytesIO(workbook)) as archive:
-        return bool(re.search(rb'formatCode="00+[-\\ 0]*"', archive.open("xl/styles.xml").read(2**20)))
-    return False
-
-
-def _json_values(text: str, file: str) -> Iterator[Json]:
-    """One value, or one on each line."""
-    decoder, position = json.JSONDecoder(), 0
-    while (position := json.decoder.WHITESPACE.match(text, position).end()) < len(text):  # type: ignore[attr-defined]
-        try:
-            value, position = decoder.raw_decode(text, position)
-        except (ValueError, RecursionError) as error:
-            line, reason = (
-                getattr(error, "lineno", 1),
-                getattr(error, "msg", "it nests too deeply, or a number is too long"),
-            )
-            raise UsageError(f"{file}:{line}: this is not JSON: {reason}") from None
-        yield plain(value)
-
-
-def _from_json(text: str, wanted: Wanted) -> Listed:
-    values = list(_json_values(text, wanted.file))
+def _unwrapped(values: list[Json], wanted: Wanted) -> list[Json]:
+    """A file with one value may hold its seeds as a list."""
     if (
         len(values) == 1
         and isinstance(whole := values[0], dict)
@@ -182,8 +153,11 @@ def _from_json(text: str, wanted: Wanted) -> Listed:
             and (len(whole) == 1 or wanted.names(name) or all(isinstance(item, dict) for item in held or [0]))
         ]
         values = lists if len(lists) == 1 else values
-    if len(values) == 1 and isinstance(values[0], list):
-        values = values[0]
+    return values[0] if len(values) == 1 and isinstance(values[0], list) else values
+
+
+def _from_json(read: Iterator[Json], wanted: Wanted) -> Listed:
+    values = Spool(chain(_unwrapped(list(islice(read, 2)), wanted), read))
     names = list({name: None for value in values if isinstance(value, dict) for name in value})
     column = next(filter(wanted.names, names), None)
     if column is None and wanted.column:
@@ -191,9 +165,9 @@ def _from_json(text: str, wanted: Wanted) -> Listed:
             f"{wanted.file} has no field '{wanted.column}'; it has: {', '.join(names)[:200] or 'none'}"
         )
     if column is None:
-        return Listed([], [(None if value == "" else value, None) for value in values])
-    records = [value if isinstance(value, dict) else {column: value} for value in values]
+        return Listed([], Spool((None if value == "" else value, None) for value in values))
+    records = (value if isinstance(value, dict) else {column: value} for value in values)
     return Listed(
         names,
-        [(None if r.get(column) == "" else r.get(column), [r.get(name) for name in names]) for r in records],
+        Spool((None if r.get(column) == "" else r.get(column), list(map(r.get, names))) for r in records),
     )

@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
-import operator
 import re
-from collections.abc import Collection, Iterable, Sequence
-from itertools import dropwhile
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
 from ..citations.columns import identifies_paper
-from ..core.columns import distinct_names
+from ..core.columns import TOTAL_ROW, Convention, distinct_names, number_in
 from ..core.errors import UsageError
-from ..core.values import Json, as_text, plain
+from ..core.spool import Spool
+from ..core.values import Json, as_text, batches
+from .totals import total_lines
 
 HEADER_WITHIN = 20  # rows
 _EXACT = 2**53  # a sheet cannot tell larger numbers from their neighbours
-_NUMBER = re.compile(r"-?(0|[1-9]\d*)([.,](\d\d|\d*[1-9]|0))?", re.ASCII)
 _ROUNDED = re.compile(r"\d[.,]\d{1,5}E\+[12]\d")  # how Excel writes a long number to CSV
-Grid = list[list[Json]]  # An empty cell is "", and a blank row has no cells.
+Row = tuple[
+    int, list[Json]
+]  # A row has its line and its cells. An empty cell is "", and a blank row has none.
+Grid = Spool[Row]
+Seed = tuple[Json, list[Json] | None]  # It comes with the cells of its row, if they say more than it does.
 
 
 def _words(text: Json) -> list[str]:
@@ -61,18 +66,19 @@ class Wanted(NamedTuple):
 
 class Listed(NamedTuple):
     columns: list[str]
-    rows: list[
-        tuple[Json, list[Json] | None]
-    ]  # each seed, or null, with the cells of its row if there are others; a blank row has none
+    rows: Sequence[Seed] | Spool[Seed]  # A row without a seed has null in its place.
     doubt: str | None = None  # what the user should know of how it was read
-    problems: Sequence[str | None] = ()  # for each row, why it gave no seed, or only a part of one
+    problems: Iterable[str | None] = ()  # for each row, why it gave no seed, or only a part of one
+
+    def doubting(self, doubt: str | None) -> Listed:
+        return self._replace(doubt="\n".join(filter(None, (doubt, self.doubt))) or None)
 
 
 def _filled(row: Sequence[Json]) -> int:
     return sum(cell != "" for cell in row)
 
 
-def header_of(rows: Grid, wanted: Wanted) -> int | None:
+def header_of(rows: Sequence[list[Json]], wanted: Wanted) -> int | None:
     """The fullest of the first rows that names the column, or a field of the key."""
     opening = rows[:HEADER_WITHIN]
     is_wide = any(_filled(row) > 1 for row in opening)
@@ -85,38 +91,67 @@ def header_of(rows: Grid, wanted: Wanted) -> int | None:
     return min(found)[2] if found else None
 
 
-def _has_header_below(rows: Grid) -> bool:
+def _has_header_below(rows: Sequence[list[Json]]) -> bool:
     """Then a row with one cell, padded as Excel does, is a title."""
     return any(_filled(row) > 1 for row in rows[:3])
 
 
-def grid_of(rows: Iterable[list[Json]]) -> Grid:
-    """Keeps the blank rows between the others, so that `table` lines up with the user's sheet."""
-    grid = [row if _filled(row) else [] for row in rows]
-    while grid and not grid[-1]:
-        grid.pop()
-    return list(dropwhile(operator.not_, grid))
+def trimmed(rows: Iterable[Row]) -> Iterator[Row]:
+    """Keeps only the blank rows between the others, so that `table` lines up with the user's sheet."""
+    blanks = None
+    for line, row in rows:
+        cells = ["" if type(cell) is str and cell.isspace() else cell for cell in row]
+        if cells.count("") < len(cells):
+            if blanks:
+                yield from ((blank, []) for blank in range(line - blanks, line))
+            blanks = 0
+            yield line, cells
+        elif blanks is not None:
+            blanks += 1
 
 
-def _below(grid: Grid, header: list[Json]) -> Grid:
-    number = next(number for number, row in enumerate(grid) if row is header)
-    return grid[number + 1 :]
+def grid_of(rows: Iterable[Row]) -> Grid:
+    return Spool(trimmed(rows))
+
+
+def _stripped(row: list[Json]) -> list[Json]:
+    return [cell.strip() if isinstance(cell, str) else cell for cell in row]
+
+
+def opening_of(grid: Grid) -> list[Row]:
+    """Gives the rows among which the header must be."""
+    return list(islice(((line, _stripped(row)) for line, row in grid if row), HEADER_WITHIN))
+
+
+class _Body:
+    """The rows under a header, which a long table may repeat."""
+
+    def __init__(self, grid: Grid, header: Row = (0, [])) -> None:
+        self._grid = grid
+        self._line, self.header = header
+
+    def __iter__(self) -> Iterator[Row]:
+        first = as_text(self.header[0]) if self.header else None
+        for line, row in self._grid:
+            is_header = row and first is not None and first in str(row[0]) and _stripped(row) == self.header
+            if line > self._line and not is_header:
+                yield line, row
 
 
 def from_grid(grid: Grid, wanted: Wanted) -> Listed:
-    rows = [row for row in grid if row]
+    opening = opening_of(grid)
+    rows = [row for _, row in opening]
     if wanted.column and wanted.column.isdecimal() and int(wanted.column) > 0:
-        return _column([], grid, int(wanted.column) - 1, wanted)
+        return _column(_Body(grid), int(wanted.column) - 1, wanted)
     if (number := header_of(rows, wanted)) is not None:
-        header = rows[number]
-        index = next((i for i, cell in enumerate(header) if wanted.names(cell)), None)
-        body = [row for row in _below(grid, header) if row != header]
-        return _records(header, body, wanted) if index is None else _column(header, body, index, wanted)
-    filled = {index for row in rows for index, cell in enumerate(row) if cell != ""}
-    header = max(rows[:HEADER_WITHIN], key=_filled, default=[])
+        body = _Body(grid, opening[number])
+        index = next((i for i, cell in enumerate(body.header) if wanted.names(cell)), None)
+        return _records(body, wanted) if index is None else _column(body, index, wanted)
+    filled = {index for _, row in grid for index, cell in enumerate(row) if cell != ""}
+    line, header = max(opening, key=lambda row: _filled(row[1]), default=(0, []))
     near = [index for index, cell in enumerate(header) if wanted.is_near(cell)]
     if len(near) == 1 and not (wanted.column or wanted.key) and (len(filled) > 1 or _stands_apart(rows)):
-        return _column(header, _below(grid, header), near[0], wanted)
+        return _column(_Body(grid, (line, header)), near[0], wanted)
     if wanted.column or len(filled) > 1:
         last = "title" if wanted.is_paper else wanted.type
         missing = "' or '".join([wanted.column] if wanted.column else [*wanted.key, last])
@@ -124,17 +159,18 @@ def from_grid(grid: Grid, wanted: Wanted) -> Listed:
             f"{wanted.file} has no column '{missing}' (its first full row: {' | '.join(map(as_text, header))[:200]}); "
             f"name one as in --seeds {wanted.type}={wanted.file}:COLUMN, or by its number if there is no header"
         )
-    listed = _column([], [[row[min(filled)]] if row else [] for row in grid], 0, wanted)
-    first = as_text(listed.rows[0][0]) if rows else ""
+    index = min(filled, default=0)
+    listed = _column(_Body(grid), index, wanted)
+    first = as_text(rows[0][index]) if rows else ""
     if _stands_apart(rows):
         raise UsageError(
             f"{wanted.file}:1: '{first[:60]}' looks like a header, but is not '{wanted.type}'; write "
             f"--seeds '{wanted.type}={wanted.file}:{first[:60]}' if it is one, or {wanted.file}:1 if it is a value"
         )
-    return listed._replace(doubt=None if re.search(r"[\d/@]", first) else wanted.doubt_about(first))
+    return listed.doubting(None if re.search(r"[\d/@]", first) else wanted.doubt_about(first))
 
 
-def _stands_apart(rows: Grid) -> bool:
+def _stands_apart(rows: Sequence[list[Json]]) -> bool:
     """Whether the first row is plain words above values that are not."""
     plain = [not re.search(r"[\d/@]", "".join(map(as_text, row))) for row in rows[:HEADER_WITHIN]]
     return len(plain) > 1 and plain[0] and not any(plain[1:])
@@ -146,7 +182,7 @@ def _identifier(cell: Json, file: str) -> str | None:
         raise UsageError(
             f"{file}: a sheet keeps only 15 digits of {cell}; format its column as text, and enter it again"
         )
-    text = as_text(cell)
+    text = as_text(cell).strip()
     if _ROUNDED.fullmatch(text):
         raise UsageError(
             f"{file}: a spreadsheet has rounded a number to {text}; give the workbook itself, "
@@ -166,53 +202,94 @@ def _unescaped(cell: Json) -> Json:
     return cell
 
 
-def _used_columns(header: Sequence[Json], rows: Grid) -> dict[int, str]:
-    used = sorted({index for row in (header, *rows) for index, cell in enumerate(row) if cell != ""})
-    names = (as_text(header[i]) if i < len(header) and header[i] != "" else f"column {i + 1}" for i in used)
-    return dict(zip(used, distinct_names(names), strict=True))
+class _Survey:
+    """What must be known of all rows before the first one is read."""
+
+    def __init__(self, body: _Body, seed_columns: Sequence[int], file: str, has_numbers: bool) -> None:
+        self._body = body
+        self._file = file
+        self._doubt: str | None = None
+        self._totals = total_lines(body, seed_columns)
+        self._named = max((index + 1 for index, cell in enumerate(body.header) if cell != ""), default=0)
+        self._width = len(body.header) or next((len(row) for _, row in body), 0)
+        self._widths: set[int] = set()
+        self.conventions: dict[int, Convention] = defaultdict(Convention)
+        used = {index for index, cell in enumerate(body.header) if cell != ""}
+        for batch in batches(row for row in body if row[1]):
+            self._check_widths(batch)
+            rows = [row for line, row in batch if line not in self._totals]
+            for index, cells in enumerate(zip_longest(*rows, fillvalue="")):
+                if cells.count("") < len(cells):
+                    used.add(index)
+                    if has_numbers and index not in seed_columns:
+                        self._add(index, cells)
+        titles = dict(enumerate(map(as_text, body.header)))
+        names = distinct_names(titles.get(index) or f"column {index + 1}" for index in sorted(used))
+        self.columns = dict(zip(sorted(used), names, strict=True))
+
+    def _add(self, index: int, cells: Sequence[Json]) -> None:
+        texts = [cell.strip() for cell in cells if type(cell) is str]
+        self.conventions[index].add(map(_unescaped, texts), numbers=len(cells) - len(texts))
+
+    def _check_widths(self, rows: Sequence[Row]) -> None:
+        """A separator in a cell without quotes moves all cells after it."""
+        for line, row in rows:
+            self._widths.add(len(row))
+            if len(row) <= self._width:
+                continue
+            if self._named and _filled(row[self._named :]):
+                raise UsageError(
+                    f"{self._file}:{line}: this row has {len(row)} cells, but the header has {self._width}; "
+                    "put quotes around a cell that holds the separator, or give the header a name for each column"
+                )
+            self._doubt = self._doubt or (
+                f"{self._file}:{line}: this row has more cells than others; "
+                "if one of them holds the separator, put quotes around it"
+            )
+
+    def listed(self, read: Callable[[list[Json]], Seed]) -> Listed:
+        def seeds() -> Iterator[Seed]:
+            for line, row in self._body:
+                if line in self._totals:
+                    yield None, _cells(row, self.columns)
+                else:
+                    yield read(row) if row else (None, [])
+
+        listed = Listed(
+            list(self.columns.values()), Spool(seeds()), self._doubt if len(self._widths) > 1 else None
+        )
+        if not self._totals:
+            return listed
+        more = f" and {len(self._totals) - 1:,} more are totals" if len(self._totals) > 1 else " is a total"
+        problems = Spool(TOTAL_ROW if line in self._totals else None for line, _ in self._body)
+        return listed._replace(problems=problems).doubting(
+            f"{self._file}:{min(self._totals)}: this row{more}, which is no seed"
+        )
 
 
 def _cells(row: Sequence[Json], columns: Collection[int]) -> list[Json]:
     return [_unescaped(row[index]) if index < len(row) and row[index] != "" else None for index in columns]
 
 
-def _column(header: Sequence[Json], rows: Grid, index: int, wanted: Wanted) -> Listed:
-    columns = _used_columns(header, rows)
-    if len(columns) == 1 and not header:
-        columns = dict.fromkeys(columns, wanted.type)
-    seeds = (_identifier(row[index], wanted.file) if index < len(row) else None for row in rows)
+def _column(body: _Body, index: int, wanted: Wanted) -> Listed:
+    survey = _Survey(body, [index], wanted.file, has_numbers=False)
+    is_alone = len(survey.columns) == 1
+    if is_alone and not body.header:
+        survey.columns = dict.fromkeys(survey.columns, wanted.type)
 
-    def cells(row: list[Json]) -> list[Json] | None:
-        if not row:
-            return []
-        return _cells(row, columns) if len(columns) > 1 else None
+    def read(row: list[Json]) -> Seed:
+        seed = _identifier(row[index], wanted.file) if index < len(row) else None
+        cells = _cells(row, survey.columns)
+        return seed, None if is_alone and (cells == [seed] or not isinstance(cells[0], str)) else cells
 
-    return Listed(list(columns.values()), list(zip(seeds, map(cells, rows), strict=True)))
-
-
-def _are_numbers(cells: Sequence[Json]) -> bool:
-    """Whether a column's texts are numbers, but for a few words such as "n/a".
-
-    Codes such as 007 are not, and 1.299 may be either 1299 or 1.299.
-    """
-    filled = [cell for cell in cells if cell is not None]
-    written = [cell for cell in filled if isinstance(cell, str)]
-    texts = [text for text in written if re.search(r"\d", text)]
-    if 2 * (len(written) - len(texts)) >= len(filled):
-        return False
-    if not all(_NUMBER.fullmatch(text) and len(text) <= 15 for text in texts):
-        return False
-    fractions = [text for text in texts if not text.lstrip("-").isdigit()]
-    return not fractions or not all(re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", text) for text in fractions)
+    return survey.listed(read)
 
 
-def _number(text: str) -> Json:
-    return plain(float(text.replace(",", "."))) if _NUMBER.fullmatch(text) else text
-
-
-def _records(header: Sequence[Json], rows: Grid, wanted: Wanted) -> Listed:
+def _records(body: _Body, wanted: Wanted) -> Listed:
     """A field is spelt as the specs spell it. Where they do not, a header in capitals is put in lower case."""
-    columns = _used_columns(header, rows)
+    keys = [index for index, cell in enumerate(body.header) if wanted.is_key(cell)]
+    survey = _Survey(body, keys, wanted.file, has_numbers=True)
+    columns = survey.columns
     spelt = {_letters(name): name for name in (*sorted(wanted.fields), *wanted.key)}
     is_recased = any(wanted.is_key(name) and name not in wanted.key for name in columns.values())
 
@@ -222,21 +299,21 @@ def _records(header: Sequence[Json], rows: Grid, wanted: Wanted) -> Listed:
         return known or (name.lower() if is_recased else name)
 
     fields = distinct_names(map(field, columns.values()))
-    listed: list[tuple[Json, list[Json] | None]] = []
-    table = [_cells(row, columns) for row in rows]
-    numeric = [
-        name
-        for n, name in enumerate(fields)
-        if name not in wanted.key and _are_numbers([cells[n] for cells in table])
-    ]
-    for row, cells in zip(rows, table, strict=True):
-        if not row:
-            listed.append((None, []))
-            continue
-        record = dict(zip(fields, cells, strict=True))
-        record |= {name: _number(record[name]) for name in numeric if isinstance(record[name], str)}
-        record |= {
-            key: _identifier(record[key], wanted.file) for key in wanted.key if record.get(key) is not None
-        }
-        listed.append((record, cells))
-    return Listed(list(columns.values()), listed)
+    marks = {
+        name: mark
+        for name, index in zip(fields, columns, strict=True)
+        if name not in wanted.key and (mark := survey.conventions[index].mark)
+    }
+
+    def read(row: list[Json]) -> Seed:
+        cells = _cells(row, columns)
+        record = dict(zip(fields, _stripped(cells), strict=True))
+        for name, mark in marks.items():
+            if type(text := record[name]) is str and (number := number_in(text, mark)) is not None:
+                record[name] = number
+        for key in wanted.key:
+            if record.get(key) is not None:
+                record[key] = _identifier(record[key], wanted.file)
+        return record, cells
+
+    return survey.listed(read)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import codecs
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import BinaryIO, TextIO, cast
 from urllib.parse import quote
 
@@ -19,7 +19,7 @@ from .reading import SQL_SECONDS
 
 _ENDINGS = ENDINGS | {"prov": "json"}
 _AT_ONCE = 20_000
-_TEXTS: dict[str, Callable[[Rows, TextIO], object]] = {"csv": tables.write_csv, "jsonl": tables.write_jsonl}
+_TEXTS = ("csv", "jsonl")
 
 
 def _found(fish: Fish, kind: str, params: Params) -> Iterator[Finding]:
@@ -35,8 +35,10 @@ def _found(fish: Fish, kind: str, params: Params) -> Iterator[Finding]:
 
 
 def _write_rows(format_name: str, rows: Rows, file: BinaryIO) -> None:
-    if format_name in _TEXTS:
-        _TEXTS[format_name](rows, _as_text(file))
+    if format_name == "csv":
+        tables.write_csv(rows, _as_text(file), is_own=rows._is_own)
+    elif format_name == "jsonl":
+        tables.write_jsonl(rows, _as_text(file))
     else:
         rows.export(format_name, file)
 

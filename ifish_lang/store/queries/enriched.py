@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
 
-from ...core.columns import TEXT, Table
+from ...core.columns import TEXT, TOTAL_ROW, Table
 from ...core.errors import UsageError
 from ...core.infochunk import Fact
 from ...core.values import Json, decode, digest
@@ -32,8 +32,8 @@ def _listed(
     db = findings.db
     lists = db.all("SELECT first, last, columns FROM seed_list WHERE type = ?", (type_name,))
     headers = [(range(first, last + 1), decode(columns)) for first, last, columns in lists]
-    for position, cells, text, normal, problem in db.stream(
-        "SELECT r.position, r.cells, s.data, s.normal, s.problem FROM seed_row r "
+    for position, cells, text, normal, problem, unread in db.stream(
+        "SELECT r.position, r.cells, s.data, s.normal, s.problem, r.problem FROM seed_row r "
         "LEFT JOIN seed s ON s.type = r.type AND s.digest = r.digest WHERE r.type = ? ORDER BY r.position",
         (type_name,),
     ):
@@ -47,7 +47,7 @@ def _listed(
             own if isinstance(own, dict) else {header[0]: value},
             value,
             normal,
-            problem if text else "it is empty",
+            problem if text else unread or "it is empty",
         )
     for fact in findings.facts(f"+f.type = ? AND f.id IN ({_IN_SPECS}) ORDER BY f.id", type_name):
         value = decode(fact.text)
@@ -77,7 +77,9 @@ def enriched(
             start = _fact_of(findings, seed_type, list(map(digest, spellings(value))))
         taken = (STATUS, *wanted)
         own = {f"{name} (list)" if name in taken else name: cell for name, cell in own.items()}
-        yield own | (outcome(start.id) if start else {STATUS: None if problem == _BLANK else "invalid"})
+        yield own | (
+            outcome(start.id) if start else {STATUS: None if problem in (_BLANK, TOTAL_ROW) else "invalid"}
+        )
 
 
 def _status(walk: Walk, wanted: Sequence[str], reasons: set[str]) -> str:
@@ -89,6 +91,11 @@ def _status(walk: Walk, wanted: Sequence[str], reasons: set[str]) -> str:
     if walk.found:
         return "found" if len(walk.found) == len(wanted) else "partial"
     return "cut" if "cut" in reasons else "nothing"
+
+
+def is_own(wanted: Sequence[str], name: str) -> bool:
+    """Whether the column comes from the user's list, and not from what was found."""
+    return not any(name == kind or name.startswith(f"{kind}.") for kind in wanted)
 
 
 def in_column_order(rows: Table, wanted: Sequence[str]) -> Table:

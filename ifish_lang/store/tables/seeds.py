@@ -5,6 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from ...core.spool import Spool
 from ...core.values import Json, batches, decode, digest, encode
 from ..db.database import Database
 
@@ -41,8 +42,8 @@ class Seeds:
         )
 
     def add_list(
-        self, type_name: str, name: str, columns: Json, rows: Sequence[tuple[Json, Json, str | None]]
-    ) -> list[Json]:
+        self, type_name: str, name: str, columns: Json, rows: Spool[tuple[Json, Json, str | None]]
+    ) -> Spool[Json]:
         """Each row is a seed or null, its cells, and what went wrong in reading it. They replace the list's old rows.
 
         Gives the seeds that it had, and that are now in no list.
@@ -72,15 +73,16 @@ class Seeds:
             (self._db.meta("unlisted seeds", 0), first),
         )
         if not old:
-            return []
-        dropped = self._db.all(
+            return Spool([])
+        texts = self._db.stream(
             "SELECT DISTINCT s.data FROM seed_row JOIN seed s ON s.type = seed_row.type AND s.digest = seed_row.digest "
             f"WHERE seed_row.position BETWEEN ?1 AND ?2 "
             f"AND NOT EXISTS ({_SAME_SEED} AND r.position NOT BETWEEN ?1 AND ?2)",
             old,
         )
+        dropped = Spool(decode(text) for (text,) in texts)
         self._db.write("DELETE FROM seed_row WHERE position BETWEEN ? AND ?", old)
-        return [decode(text) for (text,) in dropped]
+        return dropped
 
     def remove(self, type_name: str, values: Sequence[Json]) -> None:
         self._db.write_many(

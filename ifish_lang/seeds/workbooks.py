@@ -1,0 +1,79 @@
+"""Reads the seeds of a workbook."""
+
+from __future__ import annotations
+
+import warnings
+import zipfile
+import zlib
+from collections.abc import Iterator
+from datetime import date, datetime, time
+from typing import IO, Any
+from xml.parsers import expat
+
+from ..core.errors import UsageError
+from ..core.values import Json, plain
+from .grids import Grid, Listed, Wanted, from_grid, grid_of, header_of, opening_of
+from .layouts import as_shown, layouts_of
+
+_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, SyntaxError, expat.ExpatError)
+
+
+def from_workbook(content: IO[bytes], wanted: Wanted) -> Listed:
+    """Reads the first sheet that has the column."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    grids: dict[str, Grid] = {}
+    chosen = None
+    try:
+        book = CalamineWorkbook.from_filelike(content)
+        layouts = layouts_of(content)
+        others = 0
+        for name in book.sheet_names:
+            layout = layouts.get(name)
+            if chosen is not None:
+                others += bool(layout.filled if layout else _sheet(book, name).height)
+                continue
+            if layout:
+                layout.insist_on_compact(wanted.file, name)
+            if grid := grid_of(_rows(_sheet(book, name), layout.padded if layout else {})):
+                grids[name] = grid
+                if header_of([row for _, row in opening_of(grid)], wanted) is not None:
+                    chosen = name
+    except (CalamineError, *_FAULTS) as error:
+        raise UsageError(f"{wanted.file} cannot be read as a workbook: {error}") from None
+    name = chosen or next(iter(grids), "")
+    listed = from_grid(grids.get(name) or grid_of([]), wanted)
+    if len(grids) + others > 1:
+        return listed.doubting(f"{wanted.file} has several sheets; only '{name}' was read")
+    return listed
+
+
+def _rows(sheet: Any, padded: dict[int, dict[int, str]]) -> Iterator[tuple[int, list[Json]]]:
+    """All rows have one width, and begin in the column A."""
+    margin = [""] * sheet.start[1] if sheet.start else []
+    for line, values in enumerate(sheet.iter_rows() if sheet.start else (), 1):
+        if values.count("") == len(values):
+            yield line, []
+            continue
+        cells = [*margin, *map(_cell, values)]
+        for column, shape in padded.get(line, {}).items():
+            if column <= len(cells) and type(number := cells[column - 1]) is int and 0 <= number < 2**53:
+                cells[column - 1] = as_shown(number, shape)
+        yield line, cells
+
+
+def _cell(value: object) -> Json:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, (int, float)):
+        return plain(value)
+    if isinstance(value, datetime) and value.time() == time():
+        value = value.date()
+    return value.isoformat() if isinstance(value, (date, time)) else str(value)
+
+
+def _sheet(book: Any, name: str) -> Any:
+    """Merged ranges are not read, so either default will do. Older releases have no argument for it."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*load_merged_cells", DeprecationWarning)
+        return book.get_sheet_by_name(name)
