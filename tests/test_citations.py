@@ -356,3 +356,98 @@ def test_real_exports_are_read_whole_and_survive_every_export():
     ]
     ifish("run", f"--seeds=paper={write('bare.json', json.dumps(bare))}")
     assert account("--summary")[-1] == ("(total)", 200, 0, 100, 100)
+
+
+@pytest.mark.parametrize(
+    "shown", ["31,234,567", "31.234.567", "31 234 567", "31'234'567", "3,12,34,567", "31,234,567.00"]
+)
+def test_a_pmid_is_read_whole_however_a_sheet_groups_its_digits(shown):
+    assert read(f'PMID,Title\n"{shown}",Tides\n', "a.csv") == [{"pmid": "31234567", "title": "Tides"}]
+
+
+def test_a_placeholder_for_an_identifier_is_no_flaw():
+    found = listed("DOI,PMID,Title\nTBD,0,Tides\n-,n/a,Reeds\n", "a.csv")
+    assert [filled(paper) for paper, _ in found.rows] == [{"title": "Tides"}, {"title": "Reeds"}]
+    assert found.problems == [None, None]
+
+
+@pytest.mark.parametrize("between", ["", "\n", "\ufeff"])
+def test_files_that_were_joined_lose_no_record(between):
+    files = [
+        DIALECTS[name].strip() for name in ("Embase RIS", "PubMed", "BibTeX", "EndNote", "Web of Science")
+    ]
+    files[2] = files[2].removeprefix("% Encoding: UTF-8").strip()
+    files[4] = files[4].replace("FN Clarivate", "FN Clarivate Analytics")
+    for first in files:
+        for second in files:
+            assert read(first + between + second) == [TIDES, TIDES], (first, second)
+
+
+def test_a_note_may_quote_another_format_and_joined_json_is_told_of():
+    found = listed(tagged("TI Reeds|N1 Cite as\n@book{k, title={Rushes}}") + '[{"title": "Mud"}]')
+    assert [paper and paper["title"] for paper, _ in found.rows] == ["Reeds", None]
+    assert found.problems[1].startswith("line 6: JSON begins here")
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_the_links_of_cited_papers_give_no_identifier(count):
+    cited = "|M1 Lake, C. (2018). Mud. J Mud, 1; https://pubmed.ncbi.nlm.nih.gov/29 https://dx.doi.org/10.5555/mud"
+    assert read(tagged("TI Reeds" + cited * count)) == [{"title": "Reeds", "kind": "article-journal"}]
+
+
+def test_the_table_of_refworks_is_read():
+    header = 'Reference Type,"Authors, Primary",Title Primary,Periodical Full,Periodical Abbrev,Pub Year,Volume,Issue'
+    table = (
+        f"{header},Start Page,Other Pages,Abstract,DOI,PMID\n"
+        'Journal Article,"García Márquez,A;Reed,B",Tides in small ponds,Pond Letters,,2019,4,2,10,12,'
+        "Ponds rise & fall by 5%.,10.5555/tides,17\n"
+    )
+    assert read(table, "a.csv") == [TIDES]
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        (r"c{\\_}3", "c_3"),
+        (r"c\textunderscore 3", "c_3"),
+        (r"d\ensuremath{<}4", "d<4"),
+        (r"1{\textless}2::a--b$>$3;2-{\#}", "1<2::a--b>3;2-#"),
+    ],
+)
+def test_tex_leaves_a_doi(typed, meant):
+    assert read(f"@misc{{k, doi = {{10.5555/{typed}}}}}")[0]["doi"] == f"10.5555/{meant}"
+
+
+@pytest.mark.parametrize("kind", ["book", "thesis", "report"])
+def test_a_publisher_is_written_as_one_and_no_export_names_ifish(kind):
+    paper = {"title": "Tides", "pmid": "17", "kind": kind, "venue": "Pond Press"}
+    ris = text_of("ris", paper)
+    [item] = json.loads(text_of("csl", paper))
+    assert {line[:2] for line in ris.split("\r\n") if line} == {"TY", "TI", "PB", "N1", "ER"}
+    assert item["publisher"] == "Pond Press"
+    assert item.keys() == {"id", "type", "title", "publisher", "PMID"}
+    assert read(ris.replace("PB  -", "T2  - A series\r\nPB  -")) == [paper]
+
+
+def test_the_exports_of_earlier_releases_are_read_back():
+    paper = {"title": "The <i>x</i> tag", "pmid": "17", "kind": "book", "venue": "Pond Press"}
+    ris = tagged("TI The <i>x</i> tag|T2 Pond Press|AN 17|DB ifish").replace("JOUR", "BOOK")
+    item = {
+        "type": "book",
+        "title": paper["title"],
+        "container-title": "Pond Press",
+        "PMID": "17",
+        "source": "ifish",
+    }
+    assert read(ris) == read(json.dumps([item])) == [paper]
+    assert read(ris.replace("BOOK", "UNPB")) == [paper | {"kind": "article"}]
+
+
+def test_a_preprint_an_article_number_and_the_kind_of_a_thesis_are_kept():
+    assert text_of("ris", {"title": "Tides", "kind": "article"}).startswith("TY  - MANSCPT")
+    assert read(tagged("TI Tides|C7 e0230416"))[0]["pages"] == "e0230416"
+    theses = read("@mastersthesis{a, title={Tides}}\n@phdthesis{b, title={Reeds}, type={Habilitation}}")
+    assert [thesis["genre"] for thesis in theses] == ["Master's thesis", "Habilitation"]
+    for format in FORMATS:
+        assert read(text_of(format, *theses)) == theses
+    assert text_of("bibtex", *theses).startswith("@mastersthesis{")

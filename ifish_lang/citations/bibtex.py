@@ -15,9 +15,11 @@ from . import names, tex
 from .keys import keys_of
 from .names import Name
 from .papers import (
+    PUBLISHED_ALONE,
     Paper,
     Record,
     authors_of,
+    genre_of,
     kind_in,
     kind_of,
     record,
@@ -49,6 +51,9 @@ _KINDS = {entry: kind for kind, (entry, _) in _ENTRIES.items()} | {
     "dataset": "dataset",
 }
 _MISCELLANEOUS = {"article": "Preprint", "dataset": "Dataset", "document": "Document"}
+_MASTERS = "Master's thesis"
+_GENRES = {"mastersthesis": _MASTERS, "mathesis": _MASTERS, "phdthesis": "PhD thesis"}
+_OF_A_MASTER = re.compile(r"(?i)\bm(aster|agist|\.? ?(sc?|a|phil|eng|ed)\b)")
 _VERBATIM_ESCAPES = str.maketrans({"{": "%7B", "}": "%7D", "\\": "%5C"})
 # Also where the brace is missing, and where IEEE puts an entry straight after the last.
 _ENTRY_START = re.compile(r"^[ \t\ufeff]*(?=@\w+(?:\s*[{(]| +[^\s,]+,$))|(?<=,\})(?=@\w+\{)", re.MULTILINE)
@@ -114,7 +119,7 @@ def _record(line: int, entry: Entry, strings: Mapping[str, str]) -> Record:
         return tex.decode(without_markup(raw(*keys)))
 
     def verbatim(*keys: str) -> str:
-        bare = re.sub(r"\\url|[{}]|\\(?=[_&%#$])", "", raw(*keys).replace(r"\textunderscore", "_"))
+        bare = tex.decode_verbatim(raw(*keys))
         return re.sub(r"%(7B|7D|5C)", lambda escape: unquote(escape[0]), bare).strip()
 
     archive = text("archiveprefix", "eprinttype").lower()
@@ -123,6 +128,7 @@ def _record(line: int, entry: Entry, strings: Mapping[str, str]) -> Record:
         or kind_in(text("type"))
         or ("article" if archive == "arxiv" else "document")
     )
+    genre = text("type") or (_MASTERS if entry.entry_type == "mastersthesis" else "")
     published = text("howpublished")
     stated = {
         "doi": verbatim("doi"),
@@ -130,12 +136,13 @@ def _record(line: int, entry: Entry, strings: Mapping[str, str]) -> Record:
         "pmid": verbatim("eprint") if archive == "pubmed" else verbatim("pmid", "pubmed_id", "pubmed-id"),
         "title": ": ".join(filter(None, (text("title"), text("subtitle")))),
         "year": text("year", "date", "issue_date", "earlyaccessdate"),
-        "venue": text("journal", "journaltitle", "booktitle")
-        or (text("school", "institution", "publisher") if kind in ("book", "thesis", "report") else "")
+        "venue": (text("school", "institution", "publisher") if kind in PUBLISHED_ALONE else "")
+        or text("journal", "journaltitle", "booktitle")
         or ("" if published.startswith("http") else published),
         "volume": text("volume"),
         "issue": text("number", "issue"),
-        "pages": text("pages"),
+        "pages": text("pages", "eid", "articleno", "article-number", "art_number"),
+        "genre": _GENRES.get(genre, genre),
         "kind": kind,
         "abstract": text("abstract", "abstractnote"),
         "open_access": verbatim("openaccess"),
@@ -177,6 +184,9 @@ def _entry(key: str, paper: Paper) -> str:
         return text_of(value).translate(_VERBATIM_ESCAPES)
 
     entry_type, venue = _ENTRIES.get(kind_of(paper), ("misc", "howpublished"))
+    genre = genre_of(paper)
+    if _OF_A_MASTER.search(genre):
+        entry_type = "mastersthesis"
     fields = {
         "author": " and ".join(map(_written_name, authors_of(paper))),
         "title": text("title") and f"{{{text('title')}}}",  # the inner braces keep its capitals
@@ -185,7 +195,7 @@ def _entry(key: str, paper: Paper) -> str:
         "volume": text("volume"),
         "number": text("issue"),
         "pages": re.sub(r"(?<=\w)-(?=\w)", "--", text("pages")),
-        "type": _MISCELLANEOUS.get(kind_of(paper), ""),
+        "type": _MISCELLANEOUS.get(kind_of(paper), "" if genre == _MASTERS else tex.encode(genre)),
         "doi": verbatim(paper.get("doi")),
         "eprint": verbatim(paper.get("arxiv")),
         "archiveprefix": "arXiv" if paper.get("arxiv") else "",

@@ -29,26 +29,28 @@ _COLUMNS = {  # by their letters alone; the first that is filled counts
     "doi": "doi dois di doilink doiurl itemdoi digitalobjectidentifier",
     "arxiv": "arxiv arxivid",
     "pmid": "pmid pubmedid pm medlinepmid pubmed idspmid",
-    "title": "title articletitle documenttitle primarytitle itemtitle papertitle ti displayname",
+    "title": "title articletitle documenttitle primarytitle titleprimary itemtitle papertitle ti displayname",
     "year": "year publicationyear py pubyear yearpublished publishedyear date publicationdate pubdate "
     "dateofpublication coverdate earlyaccessdate ea",
-    "authors": "authorfullnames af authors author authornames firstauthors au authorshipsauthordisplayname "
-    "authorshipsrawauthorname",
+    "authors": "authorfullnames af authors author authorsprimary primaryauthors authornames firstauthors "
+    "au authorshipsauthordisplayname authorshipsrawauthorname",
     "venue": "venue sourcetitle journal publicationtitle journalbook journalname journaltitle secondarytitle "
-    "containertitle pubtitle publication so source primarylocationsourcedisplayname",
+    "periodicalfull periodical titlesecondary periodicalabbrev containertitle pubtitle publication so source "
+    "primarylocationsourcedisplayname",
     "volume": "volume vl journalvolume bibliovolume",
     "issue": "issue is journalissue biblioissue",
     "pages": "pages pagerange",
     "first page": "pagestart startpage firstpage bp bibliofirstpage",
-    "last page": "pageend endpage lastpage ep bibliolastpage",
-    "kind": "kind itemtype documenttype dt publicationtype contenttype doctype typecrossref",
+    "last page": "pageend endpage lastpage ep bibliolastpage otherpages",
+    "article number": "artno articlenumber ar",
+    "kind": "kind itemtype documenttype dt publicationtype contenttype doctype typecrossref referencetype reftype",
     "abstract": "abstract abstractnote ab notesabstract",
     "open_access": "openaccess openaccessoaurl",
     "citations": "citations citedby timescitedwoscore timescited tc citedbycount "
     "citationcount articlecitationcount cites",
     "retracted": "retracted isretracted",
     "citation": "citation",
-    "link": "url link urls articleurl",
+    "link": "url link urls articleurl links",
     "notes": "extra",
 }
 _FIELD_OF = {column: field for field, columns in _COLUMNS.items() for column in columns.split()}
@@ -85,7 +87,8 @@ def _chosen(row: Mapping[str, Json]) -> dict[str, str]:
 
 def other_columns(row: Mapping[str, Json]) -> list[str]:
     """Those that are filled, and for which the paper has no field of its own."""
-    used = {name for field, name in _chosen(row).items() if field not in ("citation", "link", "notes")}
+    also_kept = ("citation", "link", "notes", "article number")
+    used = {name for field, name in _chosen(row).items() if field not in also_kept}
     if {*row} >= _ADDED_BY_SHOW:
         used |= _ADDED_BY_SHOW
     return [
@@ -100,6 +103,7 @@ def read_row(line: int, row: Mapping[str, Json]) -> Record:
     if "author_names" not in row:  # our own exports hold no markup
         texts |= {field: without_markup(texts[field]) for field in ("title", "abstract", "venue")}
     texts["pages"] = texts["pages"] or page_range(texts["first page"], texts["last page"])
+    texts["pages"] = texts["pages"] or texts["article number"]
     notes = [str(held["notes"] or ""), texts["kind"]]
     if not (chosen.get("kind") == "kind" and re.fullmatch("[a-z_-]+", texts["kind"])):
         texts["kind"] = kind_in(texts["kind"])

@@ -10,15 +10,19 @@ from ..core.values import Json
 from . import names
 from .keys import keys_of
 from .papers import (
+    PUBLISHED_ALONE,
     SOURCE,
+    VERBATIM,
     Paper,
     Record,
     authors_of,
+    genre_of,
     kind_in,
     kind_of,
     name_from,
     notes_on,
     record,
+    seems_marked_up,
     text_of,
     url_of,
     without_markup,
@@ -53,10 +57,11 @@ def read_item(item: Mapping[str, Json]) -> Record:
 
     stated = {field: text(variable) for field, variable in _VARIABLES.items()}
     stated["kind"] = "article" if text("type") == "article" else kind_in(text("type"))
-    if text("source") != SOURCE:
+    stated["genre"] = text("genre")
+    if stated["kind"] in PUBLISHED_ALONE:
+        stated["venue"] = text("publisher") or stated["venue"]
+    if text("source") != SOURCE and VERBATIM not in text("note"):
         stated |= {field: without_markup(stated[field]) for field in ("title", "venue", "abstract")}
-    if stated["kind"] in ("book", "thesis", "report"):
-        stated["venue"] = stated["venue"] or text("publisher")
     issued = item.get("issued")
     if isinstance(issued, dict):
         issued = issued.get("date-parts") or issued.get("raw") or issued.get("literal")
@@ -78,6 +83,7 @@ def write(papers: Sequence[Paper]) -> Iterator[str]:
 
 def _item(key: str, paper: Paper) -> dict[str, Json]:
     year = text_of(paper.get("year"))
+    variables = _VARIABLES | ({"venue": "publisher"} if kind_of(paper) in PUBLISHED_ALONE else {})
     item = {
         "id": key,
         "type": kind_of(paper) or ("article" if paper.get("arxiv") else "document"),
@@ -85,9 +91,9 @@ def _item(key: str, paper: Paper) -> dict[str, Json]:
         "issued": {"date-parts": [[int(year)]]}
         if re.fullmatch("[0-9]{1,4}", year)
         else year and {"raw": year},
-        **{variable: text_of(paper.get(field)) for field, variable in _VARIABLES.items()},
+        **{variable: text_of(paper.get(field)) for field, variable in variables.items()},
+        "genre": genre_of(paper),
         "URL": url_of(paper),
-        "note": "\n".join(notes_on(paper)),
-        "source": SOURCE,
+        "note": "\n".join([*notes_on(paper), *([VERBATIM] if seems_marked_up(paper) else ())]),
     }
     return {variable: value for variable, value in item.items() if value}

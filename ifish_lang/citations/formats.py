@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import BinaryIO
 
 from ..core.errors import UsageError
@@ -17,6 +17,14 @@ _FIRST_RECORD = re.compile(
     r"|(?P<wos>(?:FN .*\nVR .*\n+)?PT [A-Z] *\n)|(?P<wos_table>\APT\tAU\t))",
     re.MULTILINE,
 )
+# Files that were joined may lack the line break between them, and each may begin with a byte order mark.
+_NEXT_RECORD = re.compile(
+    r"(?P<ris>TY  - +[A-Z]{3,7} *$|^TY[ \t]+-)|(?P<medline>PMID- *\d+ *$)"
+    r"|(?P<bibtex>^@[A-Za-z]+ *[{(]|@[A-Za-z]+\{ ?[^\s,{}]+,|@(?i:string)\{)|(?P<json>(?:^|(?<=^ER  - ))\[\s*\{\s*\")"
+    r"|(?P<endnote>%0 [A-Z][A-Za-z ]+$)|(?P<wos>FN .*\nVR .*\n+PT [A-Z] *$)",
+    re.MULTILINE,
+)
+_RIS_BOUNDARY = re.compile(r"^(?:TY|(ER))[ \t]+-", re.MULTILINE)
 
 
 def read_text(text: str) -> Iterator[Record] | None:
@@ -25,17 +33,56 @@ def read_text(text: str) -> Iterator[Record] | None:
     found = _FIRST_RECORD.search(opening)
     if not found or _ends_in_cell(opening[: found.start()]):
         return None
-    if found["bibtex"]:
+    return _read_joined(text, found.lastgroup or "")
+
+
+def _read_joined(text: str, first_format: str) -> Iterator[Record]:
+    lines_before = 0
+    for format, part in _parts(text, first_format):
+        for record in _reader(format)(part):
+            yield record._replace(line=record.line + lines_before)
+        lines_before += part.count("\n")
+
+
+def _parts(text: str, format: str) -> Iterator[tuple[str, str]]:
+    """Yields the files that were joined to make the text, each with its format."""
+    start = 0
+    for found in _NEXT_RECORD.finditer(text) if format != "wos_table" else ():
+        at = found.start()
+        goes_on = found.lastgroup == format and (format == "bibtex" or text[at - 1 : at] in ("", "\n"))
+        if not goes_on and not _is_in_record(text, at, format):
+            yield format, text[start:at]
+            format = found.lastgroup or ""
+            start = at
+    yield format, text[start:]
+
+
+def _is_in_record(text: str, at: int, format: str) -> bool:
+    """A note may quote a record of another format."""
+    line = text[text.rfind("\n", 0, at) + 1 : at]
+    if format == "ris":
+        boundary = _RIS_BOUNDARY.search(text, at)
+        return not line.startswith("ER ") and bool(boundary and boundary[1]) and not text.startswith("TY", at)
+    if format == "bibtex":
+        entry = text[text.rfind("\n@", 0, at) + 1 : at]
+        return entry.count("{") > entry.count("}") and not text.startswith("TY", at)
+    return line.isspace()
+
+
+def _reader(format: str) -> Callable[[str], Iterable[Record]]:
+    if format == "bibtex":
         from . import bibtex
 
-        return bibtex.read(text)
-    return {
+        return bibtex.read
+    readers: dict[str, Callable[[str], Iterable[Record]]] = {
         "ris": ris.read,
         "medline": medline.read,
         "endnote": ris.read_endnote,
         "wos": columns.read_web_of_science,
         "wos_table": columns.read_web_of_science_table,
-    }[found.lastgroup or ""](text)
+        "json": lambda _: [Record(1, None, "JSON begins here; give it as a file of its own")],
+    }
+    return readers[format]
 
 
 def _ends_in_cell(text: str) -> bool:

@@ -17,6 +17,8 @@ _LINKED_ARXIV = re.compile(rf"(?:arxiv\.org/(?:abs|pdf)/|arxiv: ?|10\.48550/arxi
 _LINKED_PMID = re.compile(
     r"(?:pubmed\.ncbi\.nlm\.nih\.gov/|nih\.gov/pubmed/|[=:]pmid[:/]|^medline:|^pubmed:? ?)(\d{1,9})\b"
 )
+# A sheet may show 31234567 as 31,234,567, as 31.234.567 or as 3,12,34,567.
+_GROUPED = re.compile(r"(?<![\w.,/])(?:\d{1,3}([,.'’\s])\d{3}(?:\1\d{3})?|\d\d?(?:,\d\d){1,2},\d{3})(?!\d)")
 
 
 def _found(match: re.Match[str] | None) -> str:
@@ -42,7 +44,8 @@ def linked_arxiv(link: str) -> str:
 
 
 def pmid(text: str) -> str:
-    stated = re.match(r"(?:pmid:? *|nlm)*0*([1-9][0-9]{0,8})(?:\.0)?(?:$|[\s;,])", text.lower())
+    text = _GROUPED.sub(lambda number: re.sub(r"\D", "", number[0]), text)
+    stated = re.match(r"(?:pmid:? *|nlm)*0*([1-9][0-9]{0,8})(?:\.0+)?(?:$|[\s;,])", text.lower())
     return _found(stated) or linked_pmid(text)
 
 

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from ..core.placeholders import REAL, standing_of
 from ..core.values import Json, as_text
 from . import identifiers, names
 from .names import Name
@@ -17,7 +18,11 @@ FIELDS = (
     "citations retracted"
 ).split()
 IDENTIFIERS = ("doi", "arxiv", "pmid")
-SOURCE = "ifish"  # names our own exports, whose text holds no markup
+SOURCE = "ifish"  # The exports of earlier releases name it as their database, and hold no markup.
+VERBATIM = (
+    "Markup: none"  # As a note, which styles do not print, it says that <i> or &amp; is meant as it stands.
+)
+PUBLISHED_ALONE = ("book", "thesis", "report")  # Their venue is a publisher, a school or an institution.
 _KINDS = {  # what a database's words for a kind contain; the first that fits counts
     "article": "preprint|posted-content",
     "chapter": "chapter|book ?section",
@@ -103,10 +108,12 @@ def record(
         "retracted": texts["retracted"].lower() in ("true", "yes", "1") or None,
     }
     paper = {name: None if value == "" else value for name, value in paper.items()}
+    if paper["kind"] == "thesis" and (genre := text_of(stated.get("genre"))):
+        paper["genre"] = genre
     invalid = [
         f"'{texts[name][:60]}' is not a valid {name}"
         for name in IDENTIFIERS
-        if texts[name] and not paper[name]
+        if not paper[name] and standing_of(texts[name]) == REAL
     ]
     if not any(paper[name] for name in ("title", *IDENTIFIERS)):
         return Record(line, None, "; ".join(["it has neither a title nor an identifier", *invalid]))
@@ -141,6 +148,18 @@ def notes_on(paper: Paper, *more: str) -> list[str]:
     labels |= {name: name.upper() for name in more}
     notes = [f"{label}: {text}" for name, label in labels.items() if (text := text_of(paper.get(name)))]
     return [*notes, *remarks_on(paper)]
+
+
+def seems_marked_up(paper: Paper) -> bool:
+    """Whether a reader would take a part of its text for markup, or a name for a list of names."""
+    authors = [str(name) for name in authors_of(paper)]
+    texts = [text_of(paper.get(name)) for name in ("title", "venue", "abstract")]
+    return ";" in "".join(authors) or any(without_markup(text) != text for text in (*texts, *authors))
+
+
+def genre_of(paper: Paper) -> str:
+    """Returns the kind of a thesis, such as "Master's thesis"."""
+    return text_of(paper.get("genre")) if kind_of(paper) == "thesis" else ""
 
 
 def remarks_on(paper: Paper) -> list[str]:

@@ -8,15 +8,19 @@ from collections.abc import Iterator, Sequence
 from . import names
 from .names import Name
 from .papers import (
+    PUBLISHED_ALONE,
     SOURCE,
+    VERBATIM,
     Paper,
     Record,
     authors_of,
+    genre_of,
     kind_in,
     kind_of,
     notes_on,
     page_range,
     record,
+    seems_marked_up,
     text_of,
     url_of,
     without_markup,
@@ -32,13 +36,20 @@ _TYPES = {  # the first is the one that is written
     "thesis": "THES",
     "report": "RPRT GOVDOC",
     "dataset": "DATA DBASE AGGR",
-    "article": "UNPB",
+    "article": "MANSCPT UNPB",
     "document": "GEN",
 }
 _KINDS = {code: kind for kind, codes in _TYPES.items() for code in codes.split()}
+_KINDS["MANSCPT"] = "document"  # It is a preprint only if its M3 says so.
+_REFINED = {  # The type of a record, and the more exact kind that its M3 may give.
+    ("article-journal", "paper-conference"),
+    ("article-journal", "article"),
+    ("document", "article"),
+}
+_PROSE = re.compile(r"(?:\S+ +){4}")
 _ENDNOTE_LINE = re.compile(r"%(\S)(?: |$)(.*)")
 _ENDNOTE_TAGS = dict(
-    zip("0ATDJBVNPXRUMIZW~", "TY AU TI PY JF T2 VL IS SP AB DO UR AN PB N1 DP DB".split(), strict=True)
+    zip("0ATDJBVNPXRUMIZW~9", "TY AU TI PY JF T2 VL IS SP AB DO UR AN PB N1 DP DB M3".split(), strict=True)
 )
 
 
@@ -60,20 +71,23 @@ def read_endnote(text: str) -> Iterator[Record]:
 
 def _record(line: int, tags: Tags) -> Record:
     database = " ".join(tags.every("DB DP")).lower()
-    plain = text_of if database == SOURCE else without_markup
+    is_verbatim = database == SOURCE or VERBATIM in tags.every("N1")
+    plain = text_of if is_verbatim else without_markup
     kind = _KINDS.get(tags.first("TY").upper()) or kind_in(tags.first("TY"))
-    if kind == "article-journal" and (work := kind_in(tags.first("M3"))) in ("paper-conference", "article"):
+    work = kind_in(tags.first("M3"))
+    if (kind, work) in _REFINED:
         kind = work
-    stands_alone = kind in ("book", "thesis", "report")
+    stands_alone = kind in PUBLISHED_ALONE
     stated = {
         "doi": tags.first("DO DI DOI"),
         "pmid": tags.first("PM PMID") or _accession_pmid(tags, database),
         "title": plain(tags.first("TI T1 CT BT ST" if stands_alone else "TI T1 CT ST")),
         "year": " ".join(tags.every("PY Y1 YR DA")),
-        "venue": plain(tags.first("JF T2 JO PB" if stands_alone else "JF T2 JO BT JA J2 J1 SO C3")),
+        "venue": plain(tags.first("PB JF T2 JO" if stands_alone else "JF T2 JO BT JA J2 J1 SO C3")),
         "volume": tags.first("VL VO"),
         "issue": tags.first("IS IP"),
-        "pages": page_range(tags.first("SP"), tags.first("EP")),
+        "pages": page_range(tags.first("SP"), tags.first("EP")) or _article_number(tags),
+        "genre": tags.first("M3"),
         "kind": kind,
         "abstract": plain(" ".join(tags.of_first("AB N2"))),
     }
@@ -81,12 +95,26 @@ def _record(line: int, tags: Tags) -> Record:
         name
         for value in tags.of_first("AU A1")
         for text in map(plain, value.split("\n"))
-        for name in (names.parse_list(text) if ";" in text and database != SOURCE else [names.parse(text)])
+        for name in (names.parse_list(text) if ";" in text and not is_verbatim else [names.parse(text)])
     ]
-    links = [
-        link for value in tags.every("UR L3 L2 L1 LK M3 M1 AN ID C3 U1") for link in re.split("\n|; ", value)
-    ]
-    return record(line, stated, authors, links, tags.every("N1 M3 U1 U2 C2"))
+    return record(line, stated, authors, _own_links(tags), tags.every("N1 M3 U1 U2 C2"))
+
+
+def _article_number(tags: Tags) -> str:
+    number = tags.first("C7")
+    return number if re.fullmatch(r"[\w.-]*\d[\w.-]*", number) and not number.startswith("PMC") else ""
+
+
+def _own_links(tags: Tags) -> list[str]:
+    """Ovid lists the papers that a record cites under M1, each with its links."""
+    numbers = tags.every("M1")
+    others = [*tags.every("M3"), *(numbers if len(numbers) == 1 else ()), *tags.every("AN ID C3 U1")]
+    values = [*tags.every("UR L3 L2 L1 LK"), *(value for value in others if not _is_citation(value))]
+    return [link for value in values for link in re.split("\n|; ", value)]
+
+
+def _is_citation(value: str) -> bool:
+    return bool(_PROSE.match(value)) and not value.upper().startswith("PUBMED")
 
 
 def _accession_pmid(tags: Tags, database: str) -> str:
@@ -123,22 +151,22 @@ def _entry(paper: Paper) -> dict[str, str | list[str]]:
         return text_of(paper.get(name))
 
     pages = re.fullmatch(r"(\w+)-(?!\1$)(\w+)", text("pages"))
+    is_preprint = kind_of(paper) == "article"
     fields: dict[str, str | list[str]] = {
         "type_of_reference": _TYPES.get(kind_of(paper), "GEN").split()[0],
         "authors": [_written_name(name) for name in authors_of(paper)],
         "title": text("title"),
-        "secondary_title": text("venue"),
+        "publisher" if kind_of(paper) in PUBLISHED_ALONE else "secondary_title": text("venue"),
+        "type_of_work": "Preprint" if is_preprint else genre_of(paper),
         "year": text("year"),
         "volume": text("volume"),
         "number": text("issue"),
         "start_page": pages[1] if pages else text("pages"),
         "end_page": pages[2] if pages else "",
         "doi": text("doi"),
-        "accession_number": text("pmid"),
         "urls": url_of(paper),
         "abstract": text("abstract"),
-        "notes": notes_on(paper, "pmid"),
-        "name_of_database": SOURCE,
+        "notes": [*notes_on(paper, "pmid"), *([VERBATIM] if seems_marked_up(paper) else ())],
     }
     return {name: value for name, value in fields.items() if value}
 

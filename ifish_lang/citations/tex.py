@@ -37,6 +37,19 @@ _COMMANDS = {f"\\{name}": sign for sign, name in _NAMED.items()} | {
     "''": "”",
     "{''}": "”",
 }
+_VERBATIM_SIGNS = {name: sign for sign, name in _NAMED.items()} | {
+    "textunderscore": "_",
+    "textendash": "-",
+    "textbar": "|",
+    "slash": "/",
+    "sim": "~",
+    "lt": "<",
+    "gt": ">",
+    "langle": "<",
+    "rangle": ">",
+    "lbrack": "[",
+    "rbrack": "]",
+}
 _MATHEMATICAL = frozenset(
     """alpha beta gamma delta epsilon varepsilon zeta eta theta vartheta iota kappa lambda mu nu xi pi varpi rho
     varrho sigma varsigma tau upsilon phi varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi
@@ -86,6 +99,13 @@ def encode(text: str) -> str:
 def decode(text: str) -> str:
     """pylatexenc gets single commands: a whole abstract takes it long, and ends at a bare %, which exports have."""
     return _TOKEN.sub(lambda token: _decoded(token[0]), text)
+
+
+def decode_verbatim(text: str) -> str:
+    """For a DOI or a URL, in which only escapes are TeX: two hyphens or a tilde stay as they are."""
+    text = re.sub(r"\$(\\?[<>_]|\\[a-z]+)\$", r"\1", text)
+    text = re.sub(r"\\+([a-zA-Z]+) ?", lambda command: _VERBATIM_SIGNS.get(command[1], ""), text)
+    return re.sub(r"[\\{}]", "", text)
 
 
 @lru_cache(4096)

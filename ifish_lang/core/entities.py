@@ -4,17 +4,21 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from itertools import product
+from itertools import combinations, product
 from math import prod
 from typing import NamedTuple, TypeVar
 
+from .contradictions import Traits, differ_despite_key, differ_in_place, is_paper, traits_of
 from .errors import Failure
 from .likeness import likenesses
+from .placeholders import DOUBTFUL, REAL, are_one_thing, standing_of
 from .types import Types
 from .values import Json, as_text, canonical, digest
 
 T = TypeVar("T")
 MAX_COMBINATIONS = 100_000  # of several lists in the fields that one join compares
+MAX_RIVALS = 300  # differing records that are compared in pairs; of more, only those that say the same unite
+_Evidence = TypeVar("_Evidence", bound=Hashable)
 
 
 class Merged(NamedTuple):
@@ -80,11 +84,21 @@ def _items(held: Json) -> list[Json]:
     return [item for item in (held if isinstance(held, list) else [held]) if item is not None and item != ""]
 
 
-def key_digests(type_name: str, key: Sequence[str], value: Json) -> list[bytes]:
-    """Records of one type that share one of these are one entity."""
+def key_digests(type_name: str, key: Sequence[str], value: Json, standing: str = REAL) -> list[bytes]:
+    """Records of one type that share one of these are one entity, unless there is evidence against it."""
     if not isinstance(value, dict):
         return []
-    return [digest([type_name, name, _alike(item)]) for name in key for item in _items(value.get(name))]
+    return [
+        digest([type_name, name, _alike(item)])
+        for name in key
+        for item in _items(value.get(name))
+        if standing_of(item) == standing
+    ]
+
+
+def all_key_digests(type_name: str, key: Sequence[str], value: Json) -> list[bytes]:
+    """Returns the doubtful keys too, such as 0."""
+    return key_digests(type_name, key, value) + key_digests(type_name, key, value, DOUBTFUL)
 
 
 def _alike(value: Json) -> Json:
@@ -117,38 +131,49 @@ class Clues(NamedTuple):
     keys: list[bytes]
     alike: dict[bytes, str]  # as `likenesses` gives them
     distinct: frozenset[tuple[str, str]]  # each field that can keep it apart, with a value
+    doubtful: list[bytes]  # keys such as 0, which may be placeholders
+    record: Json
+    key_fields: Sequence[str]
+    is_paper: bool
 
     @property
     def digests(self) -> list[bytes]:
         """Records that share none of these, even through others, have no bearing on each other."""
-        return [*self.keys, *self.alike]
+        return [*self.keys, *self.doubtful, *self.alike]
 
     @property
     def surest(self) -> list[bytes]:
         """What a later version of the record is known by."""
-        return self.keys or [*self.alike]
+        return self.keys or [*self.alike] or self.doubtful
 
 
 def clues(types: Types, type_name: str, value: Json) -> Clues:
+    key = types.key(type_name)
     alike = types.alike(type_name)
+    keys = key_digests(type_name, key, value)
+    is_plain = len(keys) == len(key) == 1 and not isinstance(value[key[0]], list)
     fields = types.distinct(type_name) if alike and isinstance(value, dict) else ()
+    held = ((name, item) for name in fields for item in _items(value.get(name)))
     return Clues(
-        key_digests(type_name, types.key(type_name), value),
+        keys,
         likenesses(type_name, alike, value),
-        frozenset((name, as_text(item)) for name in fields for item in _items(value.get(name))),
+        frozenset(
+            (name, as_text(item)) for name, item in held if name not in key or standing_of(item) == REAL
+        ),
+        [] if is_plain else key_digests(type_name, key, value, DOUBTFUL),
+        value,
+        key,
+        is_paper(key, alike) and isinstance(value, dict),
     )
 
 
 def entities(records: Mapping[T, Clues]) -> Iterator[list[T]]:
-    """Keys unite records, and likeness unites those groups. The order of the records decides nothing.
-
-    Where alike groups differ in a distinct field, no guess is made which of them a group without it belongs to.
-    """
+    """Keys unite records, and likeness unites those groups. The order of the records decides nothing."""
     initials: dict[bytes, set[str]] = defaultdict(set)
     for own in records.values():
         for key, initial in own.alike.items():
             initials[key].update([initial] if initial else ())
-    by_key = groups(records, lambda record: records[record].keys)
+    by_key = united_by_keys(records)
     if not initials:
         yield from by_key
         return
@@ -158,29 +183,80 @@ def entities(records: Mapping[T, Clues]) -> Iterator[list[T]]:
         pairs = (pair for record in group for pair in records[record].alike.items())
         return [(key, initial if len(initials[key]) > 1 else "") for key, initial in pairs]
 
-    def distinct(group: list[T]) -> frozenset[tuple[str, str]]:
-        return frozenset().union(*(records[record].distinct for record in group))
+    def claims(group: list[T]) -> _Claims:
+        members = [records[record] for record in group]
+        return _Claims(
+            frozenset(pair for own in members for pair in own.distinct),
+            frozenset((frozenset(own.keys), traits_of(own.record)) for own in members if own.is_paper),
+        )
 
     for alike in groups(by_key, likeness):
-        by_values: dict[frozenset[tuple[str, str]], list[list[T]]] = defaultdict(list)
-        for group in alike:
-            by_values[distinct(group)].append(group)
-        united = [alike]
-        if _differ(by_values):
-            united = [part for same in by_values.values() for part in groups(same, likeness)]
-        for part in united:
+        for part in _parted(alike, likeness, claims, _contradict):
             yield [record for group in part for record in group]
 
 
-def _differ(holders: Iterable[frozenset[tuple[str, str]]]) -> bool:
-    """Whether two of them have other values in one field."""
-    seen: dict[str, set[str]] = {}
-    for held in holders:
-        for name in {name for name, _ in held}:
-            values = {value for field, value in held if field == name}
-            if seen.setdefault(name, values) != values:
-                return True
-    return False
+def united_by_keys(records: Mapping[T, Clues]) -> Iterator[list[T]]:
+    """Yields the records that share a key, and that no evidence keeps apart."""
+    holders: dict[bytes, list[Clues]] = defaultdict(list)
+    for own in records.values():
+        for key in own.doubtful:
+            holders[key].append(own)
+    trusted = {
+        key
+        for key, some in holders.items()
+        if not some[0].is_paper and are_one_thing((own.record for own in some), some[0].key_fields)
+    }
+
+    def keys_of(record: T) -> list[bytes]:
+        return [*records[record].keys, *trusted.intersection(records[record].doubtful)]
+
+    for group in groups(records, keys_of):
+        if records[group[0]].is_paper:
+            yield from _parted(group, keys_of, lambda one: traits_of(records[one].record), differ_despite_key)
+        else:
+            yield group
+
+
+def _parted(
+    group: list[T],
+    keys_of: Callable[[T], Iterable[Hashable]],
+    evidence_of: Callable[[T], _Evidence],
+    contradict: Callable[[_Evidence, _Evidence], bool],
+) -> list[list[T]]:
+    """Splits a group so that members stay together only if they contradict the same others.
+
+    So no guess is made which of two rivals a third belongs to, and it cannot unite them.
+    """
+    if len(group) == 1:
+        return [group]
+    evidence = [evidence_of(member) for member in group]
+    rivals: dict[_Evidence, set[int]] = {said: set() for said in evidence}
+    if len(rivals) > MAX_RIVALS:
+        rivals = {said: {number} for number, said in enumerate(rivals)}
+    else:
+        for (first, one), (second, other) in combinations(enumerate(rivals), 2):
+            if contradict(one, other):
+                rivals[one].add(second)
+                rivals[other].add(first)
+    sides: dict[frozenset[int], list[T]] = defaultdict(list)
+    for member, said in zip(group, evidence, strict=True):
+        sides[frozenset(rivals[said])].append(member)
+    return [part for side in sides.values() for part in groups(side, keys_of)]
+
+
+class _Claims(NamedTuple):
+    """What the records that keys have united say of their entity."""
+
+    distinct: frozenset[tuple[str, str]]
+    papers: frozenset[tuple[frozenset[bytes], Traits]]  # each with its keys
+
+
+def _contradict(one: _Claims, other: _Claims) -> bool:
+    shared = {name for name, _ in one.distinct} & {name for name, _ in other.distinct}
+    return any(name in shared for name, _ in one.distinct ^ other.distinct) or any(
+        differ_despite_key(traits, theirs) if keys & their_keys else differ_in_place(traits, theirs)
+        for (keys, traits), (their_keys, theirs) in product(one.papers, other.papers)
+    )
 
 
 def merge(records: Sequence[tuple[Json, Counter[str]]], prefer: Sequence[str] = ()) -> Merged:

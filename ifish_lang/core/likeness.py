@@ -25,6 +25,18 @@ _SPELT_OUT = str.maketrans(
 )
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 _NO_LETTERS = re.compile(r"[\W_ʹ-ˑ]+")
+_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\ufe00-\ufe0f]")
+_LANGUAGE = (
+    "afrikaans arabic bosnian bulgarian catalan chinese croatian czech danish dutch english estonian farsi finnish "
+    "french georgian german greek hebrew hindi hungarian icelandic indonesian italian japanese korean latvian "
+    "lithuanian macedonian malay norwegian persian polish portuguese romanian russian serbian serbocroatian slovak "
+    "slovene slovenian spanish swedish thai turkish ukrainian vietnamese"
+).replace(" ", "|")
+# What databases add to a title. Other words in brackets, such as "[Part 2]" or "[Reply]", may tell two papers apart.
+_NOTE = re.compile(
+    rf"(?i)(?<=[^\s\[])\s*\[(?:review|\d+ refs?|references|see comments?|(?:(?:article )?in )?(?:(?:{_LANGUAGE})[, ]*)+"
+    r"|(?:published )?(?:erratum|correction) appears in[^\[\]]*|(?:retraction|republished|reprint) in [^\[\]]*)\]"
+)
 _YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
 _NEXT_AUTHOR = re.compile(r"[;|\n]|\s(?:and|AND|&)\s|\bet\.? al\b")
 _ASIDE = re.compile(r"\([^()]*\)|(?<=[\s,])(?:Jn?r|Sr|JR(?=,)|II|III|2nd|3rd|4th)\b\.?")
@@ -48,14 +60,34 @@ def _unmarked(text: str) -> str:
     return _LATEX_STYLE.sub("", _MARKUP.sub("", html.unescape(html.unescape(text))))
 
 
-def _letters(text: str) -> str:
+def _spaced(text: str) -> str:
+    """Keeps the letters and digits. In many scripts vowels are marks, which count too."""
     if text.isascii():
-        return _NO_LETTERS.sub("", text.lower().replace("&", "and"))
-    return _NO_LETTERS.sub("", unicodedata.normalize("NFKD", text).casefold().translate(_SPELT_OUT))
+        return _NO_LETTERS.sub(" ", text.lower().replace("&", "and"))
+    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold().translate(_SPELT_OUT))
+    return _NO_LETTERS.sub(lambda signs: "".join(filter(_is_mark, signs[0])) or " ", plain)
+
+
+def _is_mark(sign: str) -> bool:
+    return unicodedata.category(sign).startswith("M")
+
+
+def _letters(text: str) -> str:
+    return _spaced(text).replace(" ", "")
+
+
+def words_of(text: str) -> tuple[str, ...]:
+    """Returns the words without markup or a database's notes. A plus counts, since HER2+ is not HER2-."""
+    bare = _unmarked(_NOTE.sub("", text) if "[" in text else text)
+    return tuple(_spaced(bare.replace("+", " plus ").replace("⁺", " plus ")).split())
+
+
+def is_organisation(name: str) -> bool:
+    return bool(_ORGANISATION.search(name))
 
 
 def _text(value: Json) -> list[Form]:
-    letters = _letters(_unmarked(str(value))) if type(value) in (str, int, float) else ""
+    letters = "".join(words_of(str(value))) if type(value) in (str, int, float) else ""
     return [Form(letters)] if letters else []
 
 

@@ -13,9 +13,7 @@ from ...core.rule import Rule
 from ...core.storage import IndexRow, Membership, Store
 from ...core.types import Types
 from ...core.values import Json, batches, decode, encode
-from ...core.work import Changes
-
-_ANOTHER = "of another record"  # as a version, so that the rule goes over the responses as after an edit
+from ...core.work import ANOTHER_RECORD, Changes
 
 
 class Row(NamedTuple):
@@ -206,5 +204,7 @@ class Entities:
                 rows = [(row, v) for v in alike if (row := applications.get(v.id, rule.id)) and row.evidence]
                 latest, owner = max(rows, key=lambda pair: pair[0].started, default=(None, fact))
                 if latest and owner is not fact:
-                    applications.put(fact.id, rule.id, latest._replace(version=_ANOTHER), self._store.now())
+                    applications.put(
+                        fact.id, rule.id, latest._replace(version=ANOTHER_RECORD), self._store.now()
+                    )
                     changes.outdated.append((fact.id, rule.id))

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import chain
 
-from ...core.entities import key_digests
+from ...core.contradictions import is_paper
+from ...core.entities import clues, key_digests, united_by_keys
 from ...core.infochunk import Fact
+from ...core.placeholders import DOUBTFUL
 from ...core.storage import Store
 from ...core.types import Types
-from ...core.values import decode, identity
+from ...core.values import Json, decode, digest, identity
 from ...core.work import Emission
 
 
@@ -26,21 +30,34 @@ def newest(
     Responses are numbered in the order in which they were fetched, which no replay changes.
     Links from those that have been `reread` count as replaced already.
     """
-    keyed = [
-        (emission, key_digests(emission[0], types.key(emission[0]), emission[1])) for emission in emissions
-    ]
+    given = [(emission[0], emission[1]) for emission in emissions]
+    plain = [key_digests(kind, types.key(kind), value) for kind, value in given]
+    doubtful = Counter(
+        (key, emission[5])
+        for emission in emissions
+        for key in key_digests(emission[0], types.key(emission[0]), emission[1], DOUBTFUL)
+    )
+    store.facts.flush()
+    sharing = store.entities.sharing({*chain(*plain), *(key for key, _ in doubtful)}, math.inf)
+    standing = store.links.standing(source.id, rule, sharing)
+    store.facts.read_ahead(standing)
+    facts = [store.facts.get(link.target) for link in standing.values()]
+    records = given + [(fact.type, decode(fact.text)) for fact in facts]
+    plain += [key_digests(kind, types.key(kind), value) for kind, value in records[len(given) :]]
+    version_keys = _with_papers_apart(types, records, plain)
+    if doubtful:
+        zeros = _real_zeros(store, types, source, rule, emissions, doubtful)
+        for keys, (kind, value) in zip(version_keys, records, strict=True):
+            # Under a key that may be a placeholder, only a record of the same name is a new version.
+            unsure = key_digests(kind, types.key(kind), value, DOUBTFUL)
+            keys.extend(key if key in zeros else digest([key.hex(), _name(value)]) for key in unsure)
+    keyed = list(zip(emissions, version_keys, strict=False))
     latest: dict[bytes, float] = {}
     for emission, keys in keyed:
         latest |= {key: max(latest.get(key, 0), emission[5] or math.inf) for key in keys}
-    store.facts.flush()
-    standing = store.links.standing(source.id, rule, store.entities.sharing(latest, math.inf))
-    store.facts.read_ahead(standing)
     older = []
-    for link in standing.values():
-        fact = store.facts.get(link.target)
-        keys = [
-            key for key in key_digests(fact.type, types.key(fact.type), decode(fact.text)) if key in latest
-        ]
+    for link, fact, own in zip(standing.values(), facts, version_keys[len(given) :], strict=True):
+        keys = [key for key in own if key in latest]
         if any((link.evidence or 0) <= latest[key] for key in keys):
             older.append(fact)
         elif link.evidence not in reread:
@@ -50,6 +67,46 @@ def newest(
     ]
     again = {(emission[0], identity(emission[1])) for emission in kept} if older else set()
     return kept, [fact.id for fact in older if (fact.type, identity(decode(fact.text))) not in again]
+
+
+def _with_papers_apart(
+    types: Types, records: Sequence[tuple[str, Json]], keys: Sequence[list[bytes]]
+) -> list[list[bytes]]:
+    """Returns each record's keys, which differ for two papers that only share a DOI."""
+    kinds = {kind for kind in types.keys if is_paper(types.key(kind), types.alike(kind))}
+    papers = {n: clues(types, *record) for n, record in enumerate(records) if record[0] in kinds}
+    apart = list(keys)
+    for group in united_by_keys(papers):
+        for number in group:
+            apart[number] = [key + b"%d" % group[0] for key in keys[number]]
+    return apart
+
+
+def _real_zeros(
+    store: Store,
+    types: Types,
+    source: Fact,
+    rule: int,
+    emissions: Sequence[Emission],
+    given: Counter[tuple[bytes, int | None]],
+) -> set[bytes]:
+    """Returns the keys 0 of lists that count from there: they have a row 1, and never two rows 0 at once."""
+    known = {key for kind, value, *_ in emissions for key in key_digests(kind, types.key(kind), value)}
+    once = {key for key, _ in given} - {key for (key, _), count in given.items() if count > 1}
+    zeros = set()
+    for kind in {emission[0] for emission in emissions}:
+        for name in types.key(kind):
+            [zero] = key_digests(kind, [name], {name: 0}, DOUBTFUL)
+            [one] = key_digests(kind, [name], {name: 1})
+            if zero in once and (one in known or store.entities.sharing([one], -math.inf)):
+                standing = store.links.standing(source.id, rule, store.entities.sharing([zero], math.inf))
+                zeros.update([zero] if len(standing) < 2 else [])
+    return zeros
+
+
+def _name(record: Json) -> Json:
+    """A record without a name or a title goes by all that it holds."""
+    return record.get("name") or record.get("title") or record
 
 
 def from_first_reply(emissions: Sequence[Emission]) -> list[Emission]:

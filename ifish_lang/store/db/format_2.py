@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from ...core.entities import groups, key_digests, merge
+from ...core.entities import all_key_digests, groups, merge
 from ...core.types import TypeInfo, Types
 from ...core.values import Json, batches, decode, digest, encode
 
@@ -61,7 +61,9 @@ def _record_reads(db: Any) -> None:
 def _key_numbers_as_text(db: Any, type_name: str, key: Sequence[str]) -> None:
     sql = "SELECT f.id, c.data FROM fact f JOIN chunk c ON c.id = f.chunk WHERE f.type = ?"
     for rows in batches(db.stream(sql, (type_name,)), 5000):
-        keys = [(hashed, fact) for fact, text in rows for hashed in key_digests(type_name, key, decode(text))]
+        keys = [
+            (hashed, fact) for fact, text in rows for hashed in all_key_digests(type_name, key, decode(text))
+        ]
         db.insert("entity_key", keys, "ON CONFLICT DO NOTHING")
 
 
@@ -75,7 +77,7 @@ def _merge_records(db: Any, type_name: str, key: Sequence[str]) -> None:
         (type_name,),
     )
     records = (
-        _Record(fact, chunk, data := decode(text), distance, born, key_digests(type_name, key, data))
+        _Record(fact, chunk, data := decode(text), distance, born, all_key_digests(type_name, key, data))
         for fact, chunk, text, distance, born in db.all(
             "SELECT f.id, f.chunk, c.data, f.distance, f.born FROM fact f JOIN chunk c ON c.id = f.chunk "
             f"WHERE f.type = ? AND {related}",
@@ -104,7 +106,7 @@ def _replay(db: Any, type_name: str, records: Sequence[_Record], runs: Sequence[
             leader = min(members, key=lambda record: (record.distance, record.fact))
             merged = merge([(m.data, _support(db, m.fact, 1e98 if is_last else at)) for m in members])
             chunk = _chunk(db, merged.data) if len(members) > 1 else leader.chunk
-            after[chunk] = (leader.fact, leader.keys[0], encode(merged.sources))
+            after[chunk] = (leader.fact, next(iter(leader.keys), None), encode(merged.sources))
             if is_last and len(members) > 1:
                 rows = [
                     (m.fact, leader.fact, type_name, chunk, encode(merged.conflicts) if m is leader else None)

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import repeat
 
-from ...core.entities import Clues, clues, entities, groups, key_digests
+from ...core.entities import Clues, all_key_digests, clues, entities, groups
 from ...core.errors import UsageError
 from ...core.infochunk import Fact
 from ...core.storage import Membership
@@ -292,7 +292,7 @@ class Findings:
             for kind in sorted(self.known_types())
             for name in self.types.key(kind)
             for value in values
-            for hashed in key_digests(kind, [name], {name: value})
+            for hashed in all_key_digests(kind, [name], {name: value})
         ]
         return self.sharing(keyed)
 

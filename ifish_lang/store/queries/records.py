@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...core.entities import Clues, clues, key_digests
+from ...core.entities import Clues, all_key_digests, clues
 from ...core.values import Json, as_text, decode
 from ..tables.entities import data_of
 from ..tables.seeds import BLANK_ROW
@@ -121,7 +121,7 @@ def _shared(findings: Findings, type_name: str, data: Json, own: Clues, original
     types, first = findings.types, data_of(findings.db, original.chunk or 0)
     theirs = clues(types, type_name, first)
     for name in types.key(type_name):
-        if {*key_digests(type_name, [name], data)} & {*theirs.keys}:
+        if {*all_key_digests(type_name, [name], data)} & {*theirs.digests}:
             return name
     if own.alike.keys() & theirs.alike.keys():
         return ", ".join(types.alike(type_name))

@@ -15,6 +15,7 @@ from .facts import Facts
 from .links import Links
 
 SEED_RULE = "seed"
+_MERGING = 2  # Raise it when the same records would be filed or merged in another way.
 # Each live fact with the chunk that `show` gives for it, and the condition that leaves one fact for each row.
 SHOWN = "fact f LEFT JOIN entity e ON e.fact = f.id JOIN chunk c ON c.id = coalesce(e.chunk, f.chunk)"
 IS_ROW = "f.retired IS NULL AND coalesce(e.leader, f.id) = f.id"
@@ -124,11 +125,14 @@ class Entities:
         self._facts.flush()
         before = db.meta("entities", {})
         now = {name: _shape(types, name) for name in sorted({*before, *types.keys})}
-        for name in (name for name in now if now[name] != before.get(name)):
+        is_outdated = db.meta("merging") != _MERGING
+        if now and is_outdated:
+            db.set_meta("merging", _MERGING)
+        for name in (name for name in now if is_outdated or now[name] != before.get(name)):
             if name not in before:
                 log_liveness(db, name)
             old = before.get(name, [[]])
-            if (now[name][0], now[name][2:3]) != (old[0], old[2:3]):
+            if is_outdated or (now[name][0], now[name][2:3]) != (old[0], old[2:3]):
                 self._facts.reindex(name, types)
             reshaped.extend(
                 n for (n,) in db.stream("SELECT id FROM fact WHERE type = ? AND retired IS NULL", (name,))

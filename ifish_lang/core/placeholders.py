@@ -1,0 +1,51 @@
+"""What people and databases write into a key field where they have no key."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from .values import Json, as_text
+
+_LONGEST = 24
+_NO_VALUE = (
+    r"[-‐-―−?]*|_+|\.\.+|…|n ?[/.\\-] ?[ad]|n a|\\n|k\. ?a|t[. ]*b[. ]*[acd]|x{4,}|null|undefined|unknown|missing"
+    r"|pending|blank|empty|un(assigned|available|specified)|to be (announced|assigned|confirmed|determined)"
+    r"|does not apply|not?[ _-]?(applicable|assigned|available|found|given|known|provided|set|specified)"
+    r"|no (data|value|id|doi)|(value|ref|name)[!?]"
+)
+# These are also row 0 of a table, Namibia, and the names of packages. Codes of two digits often begin at 00.
+_PERHAPS_A_VALUE = r"0|0[0 .-]{2,}|-1|na|nan|nil|none"
+_PLACEHOLDER = re.compile(rf"[(\[<#]?(?:(?P<doubtful>{_PERHAPS_A_VALUE})|{_NO_VALUE})\.?[)\]>]?")
+REAL, DOUBTFUL, PLACEHOLDER = "real", "doubtful", "placeholder"
+
+
+def standing_of(item: Json) -> str:
+    """Returns whether the value of a key field is real, is a placeholder, or could be either."""
+    if type(item) is not str:
+        return DOUBTFUL if type(item) in (int, float) and item in (0, -1) else REAL
+    if len(text := item.strip()) > _LONGEST:
+        return REAL
+    found = _PLACEHOLDER.fullmatch(" ".join(text.lower().split()))
+    if not found or text in ("#", "."):
+        return REAL
+    return DOUBTFUL if found["doubtful"] else PLACEHOLDER
+
+
+def are_one_thing(records: Iterable[Json], key: Iterable[str]) -> bool:
+    """Whether records that share a doubtful key describe one thing, which shows that the key is real.
+
+    They may differ in no text and no key. Numbers may differ if a text that two of them have agrees.
+    """
+    held: dict[str, list[Json]] = defaultdict(list)
+    for record in records:
+        for name, value in record.items():
+            held[name] += [] if value in (None, "", []) else [value]
+    differing = {name for name, values in held.items() if len(set(map(as_text, values))) > 1}
+    texts = {name for name, values in held.items() if sum(map(_is_text, values)) > 1}
+    return not differing or (bool(texts - {*key}) and differing.isdisjoint({*texts, *key}))
+
+
+def _is_text(value: Json) -> bool:
+    return isinstance(value, str) and any(map(str.isalpha, value))
