@@ -380,7 +380,7 @@ def test_files_that_were_joined_lose_no_record(between):
     files[4] = files[4].replace("FN Clarivate", "FN Clarivate Analytics")
     for first in files:
         for second in files:
-            assert read(first + between + second) == [TIDES, TIDES], (first, second)
+            assert read(between.join([first, second, first])) == [TIDES] * 3, (first, second)
 
 
 def test_a_note_may_quote_another_format_and_joined_json_is_told_of():

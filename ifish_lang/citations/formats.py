@@ -24,7 +24,7 @@ _NEXT_RECORD = re.compile(
     r"|(?P<endnote>%0 [A-Z][A-Za-z ]+$)|(?P<wos>FN .*\nVR .*\n+PT [A-Z] *$)",
     re.MULTILINE,
 )
-_RIS_BOUNDARY = re.compile(r"^(?:TY|(ER))[ \t]+-", re.MULTILINE)
+_RIS_BOUNDARY = re.compile(r"(?:TY|^(ER))[ \t]+-", re.MULTILINE)
 
 
 def read_text(text: str) -> Iterator[Record] | None:
@@ -59,14 +59,14 @@ def _parts(text: str, format: str) -> Iterator[tuple[str, str]]:
 
 def _is_in_record(text: str, at: int, format: str) -> bool:
     """A note may quote a record of another format."""
-    line = text[text.rfind("\n", 0, at) + 1 : at]
     if format == "ris":
         boundary = _RIS_BOUNDARY.search(text, at)
-        return not line.startswith("ER ") and bool(boundary and boundary[1]) and not text.startswith("TY", at)
+        is_open = text.rfind("\nER ", 0, at) < text.rfind("TY ", 0, at)
+        return is_open and bool(boundary and boundary[1]) and not text.startswith("TY", at)
     if format == "bibtex":
         entry = text[text.rfind("\n@", 0, at) + 1 : at]
         return entry.count("{") > entry.count("}") and not text.startswith("TY", at)
-    return line.isspace()
+    return text[text.rfind("\n", 0, at) + 1 : at].isspace()
 
 
 def _reader(format: str) -> Callable[[str], Iterable[Record]]:
