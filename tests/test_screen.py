@@ -59,11 +59,9 @@ def test_an_answer_can_be_corrected_and_taken_back():
 
 def test_an_answer_stays_with_its_paper_when_a_later_file_adds_to_it():
     ifish("answer", screen()["10.1/9"], "include")
-    ifish(
-        "run",
-        "--seeds",
-        "paper=" + write("more.csv", "doi,title,year\n10.1/9,Another title,2020\n10.1/new,New,2020"),
-    )
+    title = data("included")[0]["title"]
+    more = write("more.csv", f"doi,title,year\n10.1/9,A study of {title},2020\n10.1/new,New,2020")
+    ifish("run", "--seeds", f"paper={more}")
     assert [paper["year"] for paper in data("included")] == [2020] and len(questions()) == 60
     counts = {"records": 62, "duplicates": 1, "read": 1, "included": 1}
     assert data("screening")[0].items() >= counts.items()

@@ -80,8 +80,11 @@ def differ_despite_key(one: Traits, other: Traits) -> bool:
         return False
     authors = _same_author(one, other)
     pages = _same_pages(one, other)
+    title = _same_title(one.title, other.title)
+    if one.arxiv or other.arxiv:  # A preprint often has another title than its published form.
+        title = title or None
     verdicts = [
-        _same_title(one.title, other.title),
+        title,
         authors,
         None if pages and authors is False else pages,  # Letters and abstracts share their pages.
         _same(one.pmid, other.pmid),
