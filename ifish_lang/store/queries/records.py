@@ -53,9 +53,9 @@ class _Record(NamedTuple):
         return f"{self.file} #{self.number}"
 
 
-def _records(findings: Findings, type_name: str) -> Iterator[_Record]:
+def _rows(findings: Findings, type_name: str) -> Iterator[tuple[str, Json]]:
     """File by file, in the order in which they were first given. Then the seeds of the command line and of specs."""
-    db, originals = findings.db, dict[int, _Record]()
+    db = findings.db
     lists = db.all("SELECT name, first, last FROM seed_list WHERE type = ? ORDER BY added", (type_name,))
     entity = "f.chunk, coalesce(e.leader, f.id)"
     select = f"SELECT r.position, r.problem, {entity} FROM {_ROWS} WHERE r.type = ? AND {_IS_FILLED} AND"
@@ -69,14 +69,31 @@ def _records(findings: Findings, type_name: str) -> Iterator[_Record]:
         (NO_FILE, f"SELECT NULL, NULL, {entity} FROM {_IN_SPECS} ORDER BY f.id", []),
         (EARLIER, f"SELECT NULL, NULL, {entity} FROM {_DROPPED} ORDER BY s.position", []),
     ]
+    return ((file, row) for file, sql, span in queries for row in db.stream(sql, (type_name, *span), 5000))
+
+
+def _records(findings: Findings, type_name: str) -> Iterator[_Record]:
+    originals: dict[int, _Record] = {}
     numbers = Counter[str]()
-    for file, sql, span in queries:
-        for position, problem, chunk, leader in db.stream(sql, (type_name, *span), 5000):
-            numbers[file] += 1
-            record = _Record(file, numbers[file], position, problem, chunk, originals.get(leader))
-            if record.status == KEPT:
-                originals[leader] = record
-            yield record
+    for file, (position, problem, chunk, leader) in _rows(findings, type_name):
+        numbers[file] += 1
+        record = _Record(file, numbers[file], position, problem, chunk, originals.get(leader))
+        if record.status == KEPT:
+            originals[leader] = record
+        yield record
+
+
+def _statuses(findings: Findings, type_name: str) -> Iterator[tuple[str, str]]:
+    """Gives the file and status of each record. It keeps one byte for a fact, since a run counts whole files."""
+    is_seen = bytearray()
+    for file, (_, _, chunk, leader) in _rows(findings, type_name):
+        if chunk is None:
+            yield file, REFUSED
+            continue
+        if leader >= len(is_seen):
+            is_seen += bytes(leader + 4096 - len(is_seen))
+        yield file, DUPLICATE if is_seen[leader] else KEPT
+        is_seen[leader] = 1
 
 
 def listing(findings: Findings, type_name: str) -> Iterator[dict[str, Json]]:
@@ -131,7 +148,7 @@ def _shared(findings: Findings, type_name: str, data: Json, own: Clues, original
 def summary(findings: Findings, type_name: str) -> list[dict[str, Json]]:
     """A row for each file, one for the entities that only rules have found, and the total."""
     tallies: dict[str, Counter[str]] = {}
-    for (file, status), count in Counter((r.file, r.status) for r in _records(findings, type_name)).items():
+    for (file, status), count in Counter(_statuses(findings, type_name)).items():
         tallies.setdefault(file, Counter())[status] = count
     entities = findings.db.value(
         "SELECT count(*) FROM fact f LEFT JOIN entity e ON e.fact = f.id "

@@ -11,6 +11,7 @@ from ..db.database import Database
 
 BLANK_ROW = "[]"  # These are the cells of a row that has nothing in it.
 _AT_ONCE = 500
+_DELETED_AT_ONCE = 10_000  # SQLite keeps what one statement changes in memory.
 _SAME_SEED = "SELECT 1 FROM seed_row r WHERE r.type = seed_row.type AND r.digest = seed_row.digest"
 
 
@@ -75,13 +76,15 @@ class Seeds:
         if not old:
             return Spool([])
         texts = self._db.stream(
-            "SELECT DISTINCT s.data FROM seed_row JOIN seed s ON s.type = seed_row.type AND s.digest = seed_row.digest "
+            "SELECT s.data FROM seed_row JOIN seed s ON s.type = seed_row.type AND s.digest = seed_row.digest "
             f"WHERE seed_row.position BETWEEN ?1 AND ?2 "
-            f"AND NOT EXISTS ({_SAME_SEED} AND r.position NOT BETWEEN ?1 AND ?2)",
+            f"AND NOT EXISTS ({_SAME_SEED} AND r.position NOT BETWEEN seed_row.position AND ?2)",
             old,
         )
         dropped = Spool(decode(text) for (text,) in texts)
-        self._db.write("DELETE FROM seed_row WHERE position BETWEEN ? AND ?", old)
+        for start in range(old[0], old[1] + 1, _DELETED_AT_ONCE):
+            span = (start, min(start + _DELETED_AT_ONCE - 1, old[1]))
+            self._db.write("DELETE FROM seed_row WHERE position BETWEEN ? AND ?", span)
         return dropped
 
     def remove(self, type_name: str, values: Sequence[Json]) -> None:
