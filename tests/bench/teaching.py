@@ -1,6 +1,6 @@
 """Teaches specs on real pages, and repairs them after made-up redesigns of those pages.
 
-    python tests/bench/teaching.py SHARED [teach] [speed] [repair] [--autoscraper PYTHON] [--seed N]
+    python tests/bench/teaching.py SHARED [teach] [speed] [repair] [shops] [--autoscraper PYTHON] [--seed N] [--count N]
 
 SHARED/teaching holds the pages, and its README the protocol. PYTHON is an interpreter that has AutoScraper.
 """
@@ -22,9 +22,11 @@ import lxml.html
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+import shops
 from support import Server, data, ifish, reply
 
-from ifish_lang import teach
+from ifish_lang import Fish, teach
+from ifish_lang.authoring.writer import write_yaml
 from ifish_lang.content.markup import visible_text
 
 PEER = """
@@ -208,16 +210,54 @@ def repaired(server, folder, fields, seed):
     return "mended" if all(found(name) == values for name, values in truth.items()) else "wrong"
 
 
+def repair_shops(server, _folder, _tasks, options):
+    tally = Counter()
+    for seed in range(options.seed, options.seed + options.count):
+        old, before, new, after, kinds = shops.redesign(seed)
+        with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+            outcome, detail = repaired_shop(server, old, before, new, after)
+        tally[outcome] += 1
+        if outcome != "mended":
+            print(outcome, seed, old.layout, "labelled" * old.has_labels, kinds, detail)
+    print(*(f"{count} {outcome}," for outcome, count in tally.most_common()))
+
+
+def repaired_shop(server, old, before, new, after):
+    """A number in another unit is wrong, since the field does not say which unit it has."""
+
+    def serve(design, rows):
+        for name, source in shops.pages(design, rows).items():
+            server[f"/{name}"] = reply(source)
+
+    serve(old, before)
+    Path("s.yaml").write_text(write_yaml(shops.spec(old, server.url)))
+    ifish("run", "s.yaml", *(f"--seed=page={name}" for name in shops.pages(old, before)))
+    serve(new, after)
+    ifish("run", "--refresh", status=None)
+    with Fish("s.fish") as fish:
+        [found] = fish.repair()
+        if found.doubt:
+            return "refused", found.doubt
+        found.apply()
+    ifish("run", status=None)
+    rows = data("product")
+    right = [{name: row[name] for name in old.order} for row in after]
+    wrong = [row for row in right if row not in rows]
+    return ("wrong", f"lacks {wrong[0]}") if wrong else ("mended", "")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", type=Path)
-    parser.add_argument("works", nargs="*", default=["teach", "speed", "repair"])
+    parser.add_argument("works", nargs="*", default=["teach", "speed", "repair", "shops"])
     parser.add_argument("--autoscraper")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--count", type=int, default=500)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as unpacked, contextlib.closing(Server()) as loopback:
         with tarfile.open(given.shared / "teaching/sites.tar.xz") as archive:
             archive.extractall(unpacked, filter="data")
         known = json.loads(Path(unpacked, "tasks.json").read_text())
         for work in given.works:
-            {"teach": quality, "speed": speed, "repair": repair}[work](loopback, Path(unpacked), known, given)
+            works = {"teach": quality, "speed": speed, "repair": repair, "shops": repair_shops}
+            works[work](loopback, Path(unpacked), known, given)

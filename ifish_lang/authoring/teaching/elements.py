@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from ...content.grids import grid_of, table_of
 from ...content.markup import Element
 from .document import Document, Path, Spot
 from .steps import POSITION, tag_of
@@ -25,9 +26,7 @@ def paths_to(document: Document, number: int, within: int = -1) -> Iterator[tupl
     """With their costs. They name no element outside the element `within`."""
     own = cheapest_steps(document, number)
     tag, position = own[0][0], document.positions[number]
-    own.append(
-        (f"{tag}:nth-child({position})", 2.8 if tag in ("td", "th") else POSITION + min(position, 9) / 5)
-    )
+    own.append((f"{tag}:nth-child({position})", POSITION + min(position, 9) / 5))
     is_everywhere = within < 0 and document.tree.is_html and tag in ("li", "p", "a", "tr", "td")
     yield from (((step,), cost + 2 * (is_everywhere and step == tag)) for step, cost in own)
     if (previous := document.previous[number]) > within:
@@ -88,9 +87,11 @@ def labelled_paths(
         yield f"//{name_of(element)}[not(p | div)][starts-with(normalize-space(), '{words[0]}')]", 2.5
     for header in element.xpath("self::tr/ancestor::table[1]/*/tr[1]/th[1]")[:1]:
         if label := _label(document, document.numbers[header]):
-            # A heading or an advert within a table is a row of one cell.
-            cells = "td[2]" if len(element.findall("td")) > 1 else "td"
-            yield f"//table[*/tr/th{label[0]}]/*/tr[{cells}]", 2.5
+            yield f"//table[*/tr/th{label[0]}]/*/tr[column(1)]", 2.5
+    if element.tag == "tr" and document.tree.is_html:
+        yield "//tr[column(1)]", 3.4
+    for cell in element.xpath("ancestor-or-self::*[self::td or self::th][1]") if many else ():
+        yield from column_paths(document, document.numbers[cell.getparent()], number, 1.2)
     if len(element) and not (element.text or "").strip() and number + 1 <= document.last[number]:
         if label := _label(document, number + 1):
             yield f"//{name_of(element)}[{name_of(document.elements[number + 1])}{label[0]}]", label[1]
@@ -114,3 +115,34 @@ def labelled_paths(
                 break
             previous = document.previous[previous]
         below = f"/{name}{below}"
+
+
+def cells_of(document: Document, row: int) -> dict[int, int]:
+    """Gives the cell in each column of a table's row, which may reach down from a row above."""
+    element = document.elements[row]
+    table = table_of(element) if element.tag == "tr" and document.tree.is_html else None
+    cells = {} if table is None else grid_of(table).rows.get(element, {})
+    return {column: document.numbers[cell] for column, cell in sorted(cells.items())}
+
+
+def has_spans(document: Document, row: int) -> bool:
+    return bool(cells_of(document, row)) and grid_of(table_of(document.elements[row])).has_spans
+
+
+def column_paths(document: Document, row: int, number: int, more: float = 0.0) -> Iterator[tuple[str, float]]:
+    """Gives XPaths to an element by its column. They hold where cells are merged, and a header where they move."""
+    element = document.elements[number]
+    for column, cell in cells_of(document, row).items():
+        if not document.holds(cell, number):
+            continue
+        grid = grid_of(table_of(document.elements[row]))
+        header = grid.headers.get(column, "")
+        starts = [(f"column({column})", 1.4)]
+        if re.search(r"[^\W\d]", header) and grid.column_under(header) and not re.search(r"['\d{]", header):
+            starts.append((f"column('{header}')", 0.2))
+        ends = [("", 0.0)]
+        if cell != number:
+            ends = [(f"//{name_of(element)}", 0.6)]
+            words = (word for word in element.get("class", "").split() if f".{word}" in document.steps[number])
+            ends += [(f"{ends[0][0]}[contains(@class, '{word}')]", 0.7) for word in islice(words, 2)]
+        yield from ((start + end, cost + last + more) for start, cost in starts for end, last in ends)

@@ -14,6 +14,7 @@ from urllib.parse import quote, quote_plus, urlsplit
 from ...content import urls
 from ...content.response import Response
 from ...core.errors import Failure, UsageError
+from ...core.files import replacing
 from ...core.values import Json, as_text, brief, canonical
 from ...lang.compile.outputs import Output, Variables
 from ...lang.compile.program import Program
@@ -61,8 +62,10 @@ class Lesson:
             outcome.definition.node, file, self._input, replies, outcome.found, {}
         )
         try:
-            with file.open("x", encoding="utf-8") as stream:
-                stream.write(examples.with_example(self.text, outcome.definition.node, example))
+            with replacing(file) as draft:
+                text = examples.with_example(self.text, outcome.definition.node, example)
+                draft.write_text(text, encoding="utf-8")
+                file.touch(exist_ok=False)  # This fails if the name is taken, and then nothing is replaced.
             examples.save_bodies(bodies)
         except FileExistsError:
             raise UsageError(f"{file} exists; remove it, or name another file") from None
@@ -261,7 +264,7 @@ class Outputs:
 
     def _mind(self, name: str, selector: Selector) -> None:
         if (
-            re.search(r"(?<!t[dh]):nth-child|\[[1-9]\d*\]$", selector.expression)
+            re.search(r":nth-child|\[[1-9]\d*\]$", selector.expression)
             and selector.language != "xpath"
         ):
             self.notes.append(f"{name} is found by its position, so check it on another page.")

@@ -19,7 +19,7 @@ from operator import itemgetter
 
 from ...lang.templates.selectors import Match, Reply, xpath_selector
 from .document import ASIDE, MOST_SPOTS, Document, Spot
-from .elements import labelled_paths, name_of, paths_to
+from .elements import cells_of, column_paths, has_spans, labelled_paths, name_of, paths_to
 from .paths import Data, data_in
 from .selector import Rows, Selector
 from .texts import key, keys_of
@@ -237,10 +237,10 @@ class Search:
         candidates |= dict.fromkeys(p for number in candidates if (p := document.previous[number]) >= 0)
         for row in candidates:
             parts = self._parts(row)
+            ranges = [(cell, document.last[cell]) for cell in cells_of(document, row).values() if cell < row]
+            ranges.append((row, document.last[parts[-1]]))
             near = {
-                name: found[bisect_left(found, (row,)) : bisect_left(found, (document.last[parts[-1]] + 1,))][
-                    :4
-                ]
+                name: [spot for first, last in ranges for spot in _between(found, first, last)][:4]
                 for name, found in spots.items()
             }
             if all(near.values()) and any(document.holds(row, found[0].element) for found in near.values()):
@@ -304,13 +304,17 @@ class Search:
             return lambda other: self._keys(self._by_xpath(path, other), spot)
 
         found: list[tuple[Selector, Reader]] = []
-        if document.holds(row, spot.element):
+        columns = list(column_paths(document, row, spot.element))
+        xpaths: Iterable[tuple[str, float]]
+        if spot.element < row or (columns and has_spans(document, row)):
+            xpaths = []
+        elif document.holds(row, spot.element):
             for path, cost in paths_to(document, spot.element, row):
                 found.append((_css("".join(path), cost, spot), by_css(document.matches(path))))
             xpaths = [(".", 1.0)] if spot.element == row else labelled_paths(document, spot, False, row)
         else:
             xpaths = self._beside(row, spot.element)
-        found += [(_xpath(path, cost, spot), by_xpath(path)) for path, cost in xpaths]
+        found += [(_xpath(path, cost, spot), by_xpath(path)) for path, cost in (*columns, *xpaths)]
         for selector, read in found:
             if set(wanted) <= set(read(row)[: None if len(wanted) > 1 else 1]):
                 yield selector, read
@@ -330,6 +334,10 @@ class Search:
 
 
 Reader = Callable[[int], tuple[str, ...]]
+
+
+def _between(spots: Sequence[Spot], first: int, last: int) -> Sequence[Spot]:
+    return spots[bisect_left(spots, (first,)) : bisect_left(spots, (last + 1,))]
 
 
 def _has(document: Document, number: int, spots: Sequence[Spot]) -> bool:
