@@ -101,7 +101,11 @@ def redesign(seed):
     """Gives the old design and rows, the new ones, and the kinds of change."""
     chance = random.Random(seed)
     layout = chance.choice(["cards", "cards", "table", "pages"])
-    names = ["name", "price", *(name for pair in chance.sample(PAIRS, chance.choice([1, 2])) for name in pair)]
+    names = [
+        "name",
+        "price",
+        *(name for pair in chance.sample(PAIRS, chance.choice([1, 2])) for name in pair),
+    ]
     old = Design(layout, names, {name: name for name in (*names, "row")}, "span", chance.random() < 0.5)
     nouns = chance.sample(NOUNS, len(NOUNS))
     before = [record(chance, nouns.pop()) for _ in range(3 if layout == "pages" else chance.randrange(4, 11))]

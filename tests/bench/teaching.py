@@ -25,10 +25,17 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 import shops
 from support import Server, data, ifish, reply
 
-from ifish_lang import Fish, teach
+from ifish_lang import teach
+from ifish_lang.authoring.teaching.lesson import _found
+from ifish_lang.authoring.teaching.repair import Case, _Repairer
 from ifish_lang.authoring.writer import write_yaml
 from ifish_lang.content.markup import visible_text
+from ifish_lang.content.response import Response
+from ifish_lang.lang.spec.model import YAML, Source
+from ifish_lang.lang.templates.selectors import Reply
+from ifish_lang.runtime.loader import Loader
 
+SHOP = "http://127.0.0.1"
 PEER = """
 import json, sys, time
 from pathlib import Path
@@ -210,37 +217,44 @@ def repaired(server, folder, fields, seed):
     return "mended" if all(found(name) == values for name, values in truth.items()) else "wrong"
 
 
-def repair_shops(server, _folder, _tasks, options):
+def repair_shops(_server, _folder, _tasks, options):
     tally = Counter()
     for seed in range(options.seed, options.seed + options.count):
         old, before, new, after, kinds = shops.redesign(seed)
-        with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-            outcome, detail = repaired_shop(server, old, before, new, after)
+        outcome, detail = repaired_shop(old, before, new, after)
         tally[outcome] += 1
         if outcome != "mended":
             print(outcome, seed, old.layout, "labelled" * old.has_labels, kinds, detail)
     print(*(f"{count} {outcome}," for outcome, count in tally.most_common()))
 
 
-def repaired_shop(server, old, before, new, after):
+class Unsaved:
+    """Stands for a fish's drafts, so that hundreds of repairs need no fish and no server."""
+
+    loader = Loader(Path.cwd())
+
+    def open(self, _name, text):
+        self.built = self.loader.build([], {}, [Source("./s.yaml", YAML, text, "s.yaml")]).program
+        return self
+
+    def program(self):
+        return self.built
+
+
+def repaired_shop(old, before, new, after):
     """A number in another unit is wrong, since the field does not say which unit it has."""
 
-    def serve(design, rows):
-        for name, source in shops.pages(design, rows).items():
-            server[f"/{name}"] = reply(source)
+    def replies(design, rows):
+        pages = shops.pages(design, rows).values()
+        return [Reply(Response(SHOP, 200, {"content-type": "text/html"}, page.encode())) for page in pages]
 
-    serve(old, before)
-    Path("s.yaml").write_text(write_yaml(shops.spec(old, server.url)))
-    ifish("run", "s.yaml", *(f"--seed=page={name}" for name in shops.pages(old, before)))
-    serve(new, after)
-    ifish("run", "--refresh", status=None)
-    with Fish("s.fish") as fish:
-        [found] = fish.repair()
-        if found.doubt:
-            return "refused", found.doubt
-        found.apply()
-    ifish("run", status=None)
-    rows = data("product")
+    drafts = Unsaved()
+    definition = drafts.open("", write_yaml(shops.spec(old, SHOP))).program().definitions["shop"]
+    cases = [Case(*pair, {}) for pair in zip(replies(old, before), replies(new, after), strict=True)]
+    if doubt := _Repairer(drafts, definition, cases, []).repair().doubt:
+        return "refused", doubt
+    outputs = drafts.program().definitions["shop"].outputs
+    rows = [row for case in cases for row in _found(outputs, case.new)["product"]]
     right = [{name: row[name] for name in old.order} for row in after]
     wrong = [row for row in right if row not in rows]
     return ("wrong", f"lacks {wrong[0]}") if wrong else ("mended", "")

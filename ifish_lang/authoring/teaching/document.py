@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from ...content import urls
 from ...content.markup import HIDDEN, Tree, fold, visible_text
+from ...content.sales import is_money
 from .steps import steps_of
 from .texts import key, patterns_for
 
@@ -207,7 +208,8 @@ class Document:
 
     def _parts_of(self, number: int, wanted: str) -> Iterator[Spot]:
         cost, rest = self._aside_cost(number) + 0.5, self.ends[number] - self.starts[number] - len(wanted)
-        if key(self.elements[number].text or "") == wanted:
+        # A price is taken from its element, whose markup shows what is struck out.
+        if key(self.elements[number].text or "") == wanted and not is_money(wanted):
             yield Spot(number, "::text", None, cost)
         elif rest < 2000:
             before, patterns = patterns_for(self.text_at(number), wanted)

@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from itertools import islice
+from operator import itemgetter
 
 from ...content.grids import grid_of, table_of
 from ...content.markup import Element
 from .document import Document, Path, Spot
+from .selector import Selector
 from .steps import POSITION, tag_of
 
 _STEPS, _LEVELS = 6, 12  # the cheapest steps of an element, and the nearest ancestors, that are tried
@@ -125,6 +127,13 @@ def cells_of(document: Document, row: int) -> dict[int, int]:
     return {column: document.numbers[cell] for column, cell in sorted(cells.items())}
 
 
+def rows_below(document: Document, cell: int) -> Iterator[int]:
+    """Yields the further rows that a merged cell reaches into."""
+    row = document.parents[cell] if document.elements[cell].get("rowspan") else None
+    while row and (row := document.following(row)) and cell in cells_of(document, row).values():
+        yield row
+
+
 def has_spans(document: Document, row: int) -> bool:
     return bool(cells_of(document, row)) and grid_of(table_of(document.elements[row])).has_spans
 
@@ -143,6 +152,20 @@ def column_paths(document: Document, row: int, number: int, more: float = 0.0) -
         ends = [("", 0.0)]
         if cell != number:
             ends = [(f"//{name_of(element)}", 0.6)]
-            words = (word for word in element.get("class", "").split() if f".{word}" in document.steps[number])
+            words = (
+                word for word in element.get("class", "").split() if f".{word}" in document.steps[number]
+            )
             ends += [(f"{ends[0][0]}[contains(@class, '{word}')]", 0.7) for word in islice(words, 2)]
         yield from ((start + end, cost + last + more) for start, cost in starts for end, last in ends)
+
+
+def selectors_to(document: Document, number: int, within: int = -1) -> list[Selector]:
+    """Gives the cheapest few selectors whose first match, in the page or the row `within`, is this element."""
+    found = []
+    for path, cost in sorted(paths_to(document, number, within), key=itemgetter(1))[:40]:
+        if next((each for each in document.matches(path) if each >= within), None) == number:
+            found.append(Selector("css", "".join(path), cost))
+    xpaths = [*labelled_paths(document, Spot(number), False, within)]
+    xpaths += column_paths(document, within, number) if within >= 0 else ()
+    found += [Selector("xpath", path, cost) for path, cost in xpaths]
+    return sorted(found, key=lambda selector: selector.cost)[:_STEPS]

@@ -22,21 +22,18 @@ from ...lang.spec.model import YAML, Source
 from ...lang.templates.selectors import Reply
 from ...runtime.loader import Loader
 from .. import examples
-from ..diagnosis import is_mostly_script
 from ..trial import Outcome, attempt
 from ..writer import write_yaml
 from . import paging
+from .choice import Outputs, Selectors
 from .search import Search
-from .selector import Selector, shortest
-from .texts import conversion, key
+from .texts import key
 
 MAX_VALUES, _LONGEST = 100, 10_000
-_TRIED, _GUESSES, _HOPS = 20, 5, 12
+_GUESSES = 5
+_HOPS = 12
 _NAME = re.compile(r"[^\W\d][\w-]*")
 Values = Mapping[str, Json]
-Selectors = tuple[
-    Selector | None, Selector, bool
-]  # of the records, of the value, and whether it takes all matches
 
 
 @dataclass
@@ -151,15 +148,11 @@ class Teacher:
         reply = Reply(replies[-1])
         search = Search(reply)
         outputs = Outputs(search, reply, "render" in self._service)
-        found = (
-            [outputs.of_rows(rows, wanted)] if rows else [outputs.of_values(*each) for each in wanted.items()]
-        )
-        found.sort(key=lambda output: "first" in output)  # paging counts the matches of the first
         is_list = bool(rows) or any(len(values) > 1 for values in wanted.values())
         gives = rows or next(iter(wanted))
         site = re.sub(r"^www\.|^[\d.:]+$", "", urlsplit(self._url).hostname or "")
         name, keys = f"{site}/{gives}" if site else f"find-{gives}", {}
-        keys["output"] = found[0] if len(found) == 1 else found
+        keys["output"] = outputs.written(wanted, rows)
         text, program = self._program(name, keys)
         values, pages = _found(program.definitions[name].outputs, reply), 1
         for guess in islice(
@@ -168,8 +161,14 @@ class Teacher:
             paged = {"paginate": guess, **keys}
             outcome = self._attempt(name, paged, None, 2 * len(replies))
             if _count(outcome.found) > _count(values) and not outcome.error:
-                keys, values, text = paged, outcome.found, self._program(name, paged)[0]
-                pages = sum(response.status < 300 for _, response in outcome.exchanges)
+                responses = [response for _, response in outcome.exchanges]
+                read = [Reply(response) for response in responses if response.status < 300]
+                # The next page may show that a field is no number after all.
+                outputs = Outputs(search, reply, "render" in self._service, read[1:])
+                keys = paged | {"output": outputs.written(wanted, rows)}
+                values = (outcome if keys == paged else self._attempt(name, keys, responses, 0)).found
+                text = self._program(name, keys)[0]
+                pages = len(read)
                 break
         example = partial(self._attempt, name, keys, replies, 0)
         return Lesson(text, name, values, pages, outputs.notes, example, self._value, outputs.chosen)
@@ -207,88 +206,3 @@ def _with_input(url: str, kind: str, value: str) -> str:
             inserted = "{{ input | path }}" if "/" in last[0] else "{{ input }}"
             return url[: last.start()] + inserted + url[last.end() :]
     raise UsageError(f"'{brief(value)}' is not in the URL's path or query, so it cannot be the input")
-
-
-class Outputs:
-    """Picks among the selectors of the search, and holds each against the reply as a spec would read it."""
-
-    def __init__(self, search: Search, reply: Reply, is_rendered: bool) -> None:
-        self._search, self._reply, self._is_rendered = search, reply, is_rendered
-        self._language = search.document.tree.root.get("lang") if search.document else None
-        self.notes: list[str] = []
-        self.chosen: dict[str, Selectors] = {}
-
-    def _keys(self, name: str, values: Sequence[str]) -> list[str]:
-        keys = []
-        for value in values:
-            if (found := self._search.find(value)) is None:
-                raise UsageError(f"{name}: '{brief(value, 80)}' is not in the reply. {self._advice(value)}")
-            keys.append(found)
-        return keys
-
-    def _advice(self, value: str) -> str:
-        response, closest = self._reply.response, self._search.closest(value)
-        advice = [f"The closest text is '{brief(closest, 200)}'."] if closest else []
-        if (
-            response.format == "html"
-            and not self._is_rendered
-            and (is_mostly_script(response) or not closest)
-        ):
-            advice.append("If the page's scripts add it, try --render.")
-        if not (self._search.document or self._search.data):
-            advice.append(
-                f"It is {response.media_type or 'of no media type'}; teach reads HTML, JSON and XML."
-            )
-        return " ".join(advice) or f"It begins: {brief(response.text, 200)}"
-
-    def _written(self, selector: Selector, texts: Sequence[str], subject: Json) -> dict[str, Json]:
-        is_text = all(not isinstance(match, int | float) for match in selector.matches(subject))
-        filters = [
-            *selector.filters(),
-            *filter(None, [conversion(texts, self._language) if is_text else None]),
-        ]
-        return selector.keys() | ({"value": f"{{{{ item | {' | '.join(filters)} }}}}"} if filters else {})
-
-    def of_values(self, name: str, values: Sequence[str]) -> dict[str, Json]:
-        keys, many = self._keys(name, values), len(values) > 1
-        for selector in self._search.selectors(keys, many)[:_TRIED]:
-            if set(keys) <= set(map(key, texts := selector.texts(self._reply, many))):
-                self._mind(name, selector)
-                self.chosen[name] = (None, selector, many)
-                is_one = selector.language == "json" and not re.search(r"\[[]?]|\*", selector.expression)
-                first = {} if many or is_one else {"first": True}
-                return {"type": name, **self._written(selector, texts, self._reply), **first}
-        raise UsageError(
-            f"{name}: no one selector gives these values; if they are of different sorts, give each a name"
-        )
-
-    def _mind(self, name: str, selector: Selector) -> None:
-        if (
-            re.search(r":nth-child|\[[1-9]\d*\]$", selector.expression)
-            and selector.language != "xpath"
-        ):
-            self.notes.append(f"{name} is found by its position, so check it on another page.")
-
-    def of_rows(self, kind: str, wanted: Mapping[str, Sequence[str]]) -> dict[str, Json]:
-        """Where every name is given several times, those are several records. Else a repeated name is a list."""
-        keys = {name: self._keys(name, values) for name, values in wanted.items()}
-        count = min(map(len, keys.values()))
-        record = {name: found if len(found) > count else found[:1] for name, found in keys.items()}
-        for rows in self._search.rows(record)[:_TRIED]:
-            matches, fields = rows.selector.matches(self._reply), {}
-            for name, choices in rows.fields.items():
-                many = len(record[name]) > 1
-                for selector in choices[:5]:
-                    texts = [text for match in matches for text in selector.texts(match, many)]
-                    if set(keys[name]) <= set(map(key, texts)):
-                        written = self._written(selector, texts, matches[0]) | ({"all": True} if many else {})
-                        self.chosen[name] = (rows.selector, selector, many)
-                        fields[name] = shortest(
-                            written, "json" if rows.selector.json else rows.selector.language
-                        )
-                        break
-            if len(fields) == len(record):
-                if len(matches) == 1:
-                    self.notes.append(f"This page has only one {kind}.")
-                return {"type": kind, **rows.selector.keys(), "fields": fields}
-        raise UsageError(f"these values are not in one repeating record; copy them all from the same {kind}")

@@ -3,29 +3,27 @@
 from __future__ import annotations
 
 import contextlib
-import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ...core.errors import Failure, InvalidValue
-from ...core.values import Json, as_text, canonical
+from ...core.errors import Failure
+from ...core.values import as_text, canonical
 from ...lang.compile.outputs import Extractor, Field, Output, Variables
 from ...lang.templates.selectors import Match, Reply, value_of
-from .alignment import Alignment, Counterpart
-from .document import Spot
-from .search import Search
-from .selector import Selector
+from .alignment import Counterpart
+from .cases import Case, Unsure, finished
+from .evidence import Pair, check_unit, is_numeric, judged, paired_rows, wants_current
+from .selector import Rows, Selector
 from .texts import key
 
 Address = tuple[str | int, ...]  # an output's number, and the names of fields
 Record = dict[str, list[Counterpart]]
 _SURE = 0.6  # the least score of a new selector
 _MISTAKES = 0.02  # the share of them that a long list may have
-_PASSAGE = 40  # characters
+_PAIRS = 30  # A field is judged on this many records.
 _SAMPLES, _CANDIDATES, _ROWS_TRIED = 3, 12, 200
 
 
@@ -33,98 +31,6 @@ class Change(NamedTuple):
     selector: Selector
     first: bool = False  # it has further matches, which are not wanted
     drops_template: bool = False
-
-
-class Unsure(Exception):
-    """Says why."""
-
-
-@dataclass
-class Case:
-    """Two replies to one request. The service's selectors work on the old one."""
-
-    old: Reply
-    new: Reply
-    variables: Mapping[str, Json]
-
-    def scope(self, reply: Reply) -> Variables:
-        scope = Variables(self.variables)
-        scope.reply = reply
-        return scope
-
-    @cached_property
-    def search(self) -> Search:
-        return Search(self.new, math.inf)  # here the old values decide, and not the costs
-
-    @cached_property
-    def _old_search(self) -> Search:
-        return Search(self.old)
-
-    @cached_property
-    def _old_texts(self) -> set[str]:
-        document = self._old_search.document
-        if not document:
-            return {text for data in self._old_search.data for text in data.leaves}
-        spans = set(zip(document.starts, document.ends, strict=True))
-        return {document.flat[start:end] for start, end in spans if end - start < 5000}
-
-    def was_there(self, text: str, missing: Iterable[str]) -> bool:
-        """Whether the old page had it, or a long part of it that is not from a missing value."""
-        if text in self._old_texts:
-            return len(text) > 5 or not any(map(str.isdigit, text))  # a short number may be there by chance
-        document = self._old_search.document
-        parts = (text[start : start + _PASSAGE] for start in range(0, len(text) - _PASSAGE, _PASSAGE))
-        return any(
-            document and part in document.flat and not any(part in old for old in missing)
-            for part in islice(parts, 20)
-        )
-
-    def is_at(self, match: Any, spots: Sequence[Spot]) -> bool:
-        document = self.search.document
-        if not (document and isinstance(match, Match)):
-            return False
-        return any(document.holds(document.numbers[match.element], spot.element) for spot in spots)
-
-    @cached_property
-    def _alignment(self) -> tuple[Alignment, Mapping[Any, int]] | None:
-        old, new = self._old_search.document, self.search.document
-        return (Alignment(old, new), old.numbers) if old and new else None
-
-    def counterpart(self, match: Any, extractor: Extractor) -> Counterpart:
-        """What has become of an old match."""
-        text = key(as_text(value_of(match)))
-        found = Counterpart(text, [])
-        if isinstance(match, Match) and self._alignment and match.element.tag != "script":
-            alignment, numbers = self._alignment
-            if match.element in numbers:
-                found = alignment.counterpart(numbers[match.element], self.search.spots(text))
-                found = found if found.has_changed else found._replace(key=text)
-        if extractor.has_value and not (found.has_changed or self.search.spots(text)):
-            value = canonical(_finished(extractor, match, self.scope(self.old)))
-            return Counterpart(self._spellings(extractor).get(value, text), [])
-        return found
-
-    @cached_property
-    def _known_spellings(self) -> dict[Extractor, dict[str, str]]:
-        return {}
-
-    def _spellings(self, extractor: Extractor) -> dict[str, str]:
-        """The new page's short texts, by what the template makes of them. A price may be written another way."""
-        document, known = self.search.document, self._known_spellings
-        if extractor not in known:
-            known[extractor], scope = {}, self.scope(self.new)
-            for piece in document.pieces[::-1] if document else ():
-                if document and len(piece.key) < 60 and any(map(str.isdigit, piece.key)):
-                    value = _finished(extractor, document.text_at(piece.element)[:100], scope)
-                    if value is not None:
-                        known[extractor][canonical(value)] = document.key_at(piece.element)
-        return known[extractor]
-
-
-def _finished(extractor: Extractor, match: Any, scope: Variables) -> Json:
-    with contextlib.suppress(Failure, InvalidValue):
-        return value_of(extractor.transform(match, scope))
-    return None
 
 
 def _is_many(extractor: Extractor) -> bool:
@@ -149,9 +55,9 @@ def findings(outputs: Sequence[Output], reply: Reply, scope: Variables) -> dict[
         is_selected = bool(extractor.language) or (is_selected and not extractor.has_value)
         for match in _matches(extractor, subject, scope):
             for name, field in extractor.fields.items():
-                inner = _finished(extractor, match, scope) if extractor.has_value else match
+                inner = finished(extractor, match, scope) if extractor.has_value else match
                 walk(field, inner, (*address, name), is_selected)
-            value = _finished(extractor, match, scope) if is_selected and not extractor.fields else None
+            value = finished(extractor, match, scope) if is_selected and not extractor.fields else None
             if value not in (None, "", []):
                 found.setdefault(address, set()).add(canonical(value))
 
@@ -196,7 +102,21 @@ def _various(selectors: Sequence[Selector]) -> list[Selector]:
 
 
 def _as_it_is(extractor: Extractor) -> Selector:
-    return Selector(str(extractor.language), str(extractor.expression), -10.0, json=extractor.json)
+    selector = Selector(str(extractor.language), str(extractor.expression), -10.0, json=extractor.json)
+    return replace(selector, current=extractor.current or extractor.or_sale, or_sale=extractor.or_sale)
+
+
+def _kept_current(selector: Selector, olds: Sequence[Any]) -> Selector:
+    is_in_page = selector.language in ("css", "xpath") and not selector.json
+    return replace(selector, current=True) if is_in_page and wants_current(olds) else selector
+
+
+def _differs(selector: Selector, extractor: Extractor, subjects: Iterable[Any]) -> bool:
+    """Tells whether the spec must change. It gains `current` alone only where that gives another value."""
+    now = _as_it_is(extractor)
+    if replace(selector, current=now.current) != now:
+        return True
+    return any(selector.texts(subject, False) != now.texts(subject, False) for subject in subjects)
 
 
 def _best(choices: Sequence[Selector], score: Callable[[Selector], float]) -> tuple[float, Selector]:
@@ -235,23 +155,40 @@ class Mender:
         if not any(expected) or score >= 0.95:
             return None
         best, change = self._search(extractor, expected)
+        olds = [match for matches in old for match in matches]
+        if is_numeric(olds) and all(len(matches) <= 1 for matches in old):
+            pairs = [Pair(case, found[0], case.new) for case, found in zip(cases, old, strict=True) if found]
+            if selector := self._of_number(
+                extractor, name, pairs, change.selector if best >= _SURE else None
+            ):
+                has_more = any(len(set(selector.texts(case.new, True))) > 1 for case in cases)
+                is_new = _differs(selector, extractor, (case.new for case in cases))
+                return Change(selector, first=_is_many(extractor) and has_more) if is_new else None
         if best < _SURE and extractor.has_value:  # the new page may show what the template used to take out
-            finished = [
-                [_finished(extractor, m, c.scope(c.old)) for m in ms]
-                for c, ms in zip(cases, old, strict=True)
+            results = [
+                [finished(extractor, m, c.scope(c.old)) for m in ms] for c, ms in zip(cases, old, strict=True)
             ]
             texts = [
                 [Counterpart(key(v), []) for v in values if isinstance(v, str) and key(v)]
-                for values in finished
+                for values in results
             ]
             if any(texts):
                 best, change = self._search(extractor, texts)
                 change = change._replace(drops_template=True)
         if best >= _SURE and best > score + (0 if has_gaps else 0.1):
-            return change
+            return change._replace(selector=_kept_current(change.selector, olds))
         if not any(current) and all(expected):
             raise Unsure(f"no selector finds the old values of {name} in the new replies")
         return None
+
+    def _of_number(
+        self, extractor: Extractor, name: str, pairs: Sequence[Pair], found: Selector | None
+    ) -> Selector | None:
+        """The selector that the texts around the value point to comes first, unless a label says otherwise."""
+        if found:
+            check_unit(extractor, pairs, found, name)
+        choices = [_as_it_is(extractor), *([replace(found, cost=-9)] if found else [])]
+        return judged({"": (extractor, pairs, choices)}, name, found)[""]
 
     def _search(
         self, extractor: Extractor, expected: Sequence[Sequence[Counterpart]]
@@ -327,7 +264,7 @@ class Mender:
             {name: [_as_it_is(field)] for name, field in fields.items()},
         )
         for case, record in _samples(cases, records):
-            for rows in case.search.rows(record, several)[:4]:
+            for rows in _rows_with(case, record, several)[:4]:
                 containers.append(replace(rows.selector, cost=rows.cost))
                 for name, found in rows.fields.items():
                     choices[name] += found[: _CANDIDATES // 2]
@@ -361,17 +298,63 @@ class Mender:
                     f"the old replies had one {output.type} each, and a new one seems to have several"
                 )
             yield address, Change(container, first=not several and has_more)
-        for name, (points, selector) in chosen[container].items():
-            is_new = selector != _as_it_is(fields[name])
-            still_finds = any(
-                _as_it_is(fields[name]).texts(match, False)
-                for case in cases
-                for match in container.matches(case.new)
-            )
-            if points >= _SURE and is_new:
-                yield (*address, name), Change(selector)
-            elif not still_finds and all(name in record for found in records for record in found):
+        yield from self._of_fields(output, address, container, chosen[container], choices)
+
+    def _of_fields(
+        self,
+        output: Output,
+        address: Address,
+        container: Selector,
+        scored: Mapping[str, tuple[float, Selector]],
+        choices: Mapping[str, Sequence[Selector]],
+    ) -> Iterator[tuple[Address, Change]]:
+        """Old and new records are compared one by one where they can be paired, and else as sets of values."""
+        cases = self._cases
+        rows = [row for case in cases for row in container.matches(case.new)]
+        olds = [_old_records(case, output) for case in cases]
+        paired = [
+            pair for case, old in zip(cases, olds, strict=True) for pair in paired_rows(case, old, container)
+        ]
+        single = {}
+        for name, (_, selector) in scored.items():
+            pairs = [Pair(case, old[name][0], row) for case, old, row in paired if old.get(name)]
+            if pairs and all(len(old.get(name, ())) <= 1 for _, old, _ in paired):
+                few = [selector, *choices[name]]
+                single[name] = (output.fields[name], pairs[:: len(pairs) // _PAIRS + 1], few)
+        sure = judged(single, output.type)
+        for name, (points, selector) in scored.items():
+            field = output.fields[name]
+            matches = [match for found in olds for old in found for match in old.get(name, ())]
+            chosen = _kept_current(selector, matches) if points >= _SURE else None
+            if name in sure and (sure[name] or len(single[name][1]) > 1 or is_numeric(matches)):
+                chosen = sure[name]
+            if chosen:
+                if _differs(chosen, field, rows):
+                    yield (*address, name), Change(chosen)
+                continue
+            # A selector that still matches in changed rows may now find another field's values.
+            still_finds = any(_as_it_is(field).texts(row, False) for row in rows)
+            is_moved = container != _as_it_is(output) or _finds_another(name, output, sure, rows)
+            is_required = all(old.get(name) for found in olds for old in found)
+            if is_moved if still_finds else is_required:
                 raise Unsure(f"no selector finds the old values of {output.type}.{name} in the new replies")
+
+
+def _finds_another(
+    name: str, output: Output, sure: Mapping[str, Selector | None], rows: Sequence[Any]
+) -> bool:
+    own = [_as_it_is(output.fields[name]).texts(row, False) for row in rows]
+    return any(own == [other.texts(row, False) for row in rows] for other in sure.values() if other)
+
+
+def _old_records(case: Case, output: Output) -> list[dict[str, list[Any]]]:
+    """Gives the matches of each field in each old record."""
+    scope = case.scope(case.old)
+    records = (
+        {name: _matches(field, row, scope) for name, field in output.fields.items() if field.language}
+        for row in _matches(output, case.old, scope)
+    )
+    return [record for record in records if any(record.values())]
 
 
 def _records(case: Case, output: Output, fields: Mapping[str, Field]) -> Iterator[Record]:
@@ -388,6 +371,16 @@ def _records(case: Case, output: Output, fields: Mapping[str, Field]) -> Iterato
         }
         if any(record.values()):
             yield {name: found for name, found in record.items() if found}
+
+
+def _rows_with(case: Case, record: Mapping[str, Sequence[str]], several: bool) -> list[Rows]:
+    """A changed value may still stand in another row, so the commonest values are left out until rows fit."""
+    names = sorted(record, key=lambda name: len(case.search.spots(record[name][0])))
+    for count in range(len(names), min(len(names), 2) - 1, -1):
+        found = case.search.rows({name: record[name] for name in names[:count]}, several)
+        if any(len(rows.selector.found) > 1 or not several for rows in found) or count <= 2:
+            return found
+    return []
 
 
 def _samples(

@@ -13,8 +13,8 @@ from ...content.plain_html import DROPPED, KEPT
 from ...core.errors import UsageError
 from ...core.values import Json
 from ...lang.templates.selectors import Match, Reply
+from .choice import Selectors
 from .document import Document
-from .lesson import Selectors
 from .search import Search
 from .texts import key
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ...core.errors import Failure, FishError, SpecError, UsageError, did_you_mean
@@ -20,7 +20,8 @@ from .. import examples
 from ..drafts import Drafts
 from ..trial import attempt
 from . import edits, paging
-from .mending import Address, Case, Change, Mender, Unsure, findings
+from .cases import Case, Unsure
+from .mending import Address, Change, Mender, findings
 from .selector import shortest
 
 _INPUTS, _BROKEN, _WORKING = 300, 8, 4  # looked at, and of each sort kept
@@ -173,7 +174,7 @@ class _Repairer:
         if change is None:
             is_kept = isinstance(node.value, dict) or extractor.language == inherited
             return text if is_kept else edits.replaced(text, node.path, {extractor.language: node.value})
-        selector = change.selector
+        selector = replace(change.selector, or_sale=extractor.or_sale)
         keys = (
             {"json": None} | selector.keys() | ({"first": True} if change.first and not address[1:] else {})
         )

@@ -19,7 +19,7 @@ from operator import itemgetter
 
 from ...lang.templates.selectors import Match, Reply, xpath_selector
 from .document import ASIDE, MOST_SPOTS, Document, Spot
-from .elements import cells_of, column_paths, has_spans, labelled_paths, name_of, paths_to
+from .elements import cells_of, column_paths, has_spans, labelled_paths, name_of, paths_to, rows_below
 from .paths import Data, data_in
 from .selector import Rows, Selector
 from .texts import key, keys_of
@@ -235,6 +235,7 @@ class Search:
         holders = (islice((spot.element, *document.ancestors(spot.element)), _ROW_LEVELS) for spot in rarest)
         candidates = dict.fromkeys(number for chain in holders for number in chain)
         candidates |= dict.fromkeys(p for number in candidates if (p := document.previous[number]) >= 0)
+        candidates |= dict.fromkeys(row for number in candidates for row in rows_below(document, number))
         for row in candidates:
             parts = self._parts(row)
             ranges = [(cell, document.last[cell]) for cell in cells_of(document, row).values() if cell < row]

@@ -11,6 +11,7 @@ from typing import Any
 from ...content.tags import strip_tags
 from ...core.errors import Failure
 from ...core.values import Json, as_text
+from ...lang.compile.current import with_current_prices
 from ...lang.templates.selectors import Select, chained, compile_selector, json_selector, value_of
 from .texts import quoted
 
@@ -25,9 +26,14 @@ class Selector:
     pattern: str | None = None  # takes the value out of each match
     has_markup: bool = False
     is_aside: bool = field(default=False, compare=False)  # as in a menu, or the page's title
+    current: bool = False
+    or_sale: bool = False
 
     def keys(self) -> dict[str, Json]:
-        return {self.language: self.expression} | ({"json": self.json} if self.json else {})
+        keys: dict[str, Json] = {self.language: self.expression} | ({"json": self.json} if self.json else {})
+        if self.current:
+            keys["or-sale" if self.or_sale else "current"] = True
+        return keys
 
     def filters(self) -> list[str]:
         return ["striptags"] * self.has_markup + ([f"regex({quoted(self.pattern)})"] if self.pattern else [])
@@ -35,7 +41,8 @@ class Selector:
     def matches(self, subject: Any) -> list[Any]:
         """As a spec with this selector would find them."""
         try:
-            found = _compiled(self.language, self.expression, self.json)(subject)
+            select = _compiled(self.language, self.expression, self.json)
+            found = (with_current_prices(select, self.or_sale) if self.current else select)(subject)
         except (Failure, ValueError):
             return []
         return [match for match in (found if isinstance(found, list) else [found]) if match is not None]

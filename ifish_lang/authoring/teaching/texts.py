@@ -9,16 +9,23 @@ import unicodedata
 from collections.abc import Sequence
 
 from ...content.dates import read_date
-from ...content.numbers import locale_of, read_number
+from ...content.numbers import RAISED_DIGITS, PricedText, locale_of, read_number
+from ...content.scales import CURRENCY, read_scale
+from ...core.columns import decimal_mark_of
 
 _ALIKE = str.maketrans(
     "‘’‚‛“”„‟‐‑‒–—−⁄", "''''\"\"\"\"------/", "\xad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
 )
 _LONGEST_HOLDER = 2000  # characters of a text from which a part is taken
-_CURRENCY = r"[A-Z]{0,2}[$€£¥₹₽₺₩₪]|USD|EUR|GBP|CHF|JPY|SEK|NOK|DKK|PLN|CZK|kr\.?|zł|Kč"
-_PRICE = re.compile(rf"(?:{_CURRENCY})\s?[-−]?\d[\d.,'’ ]*|[-−]?\d[\d.,'’ ]*[-–]?\s?(?:{_CURRENCY})")
-# A longer row of digits, or one that starts with 0, may be a code.
-_BARE_NUMBER = re.compile(r"[-−]?(?:0|[1-9]\d{0,3}|[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*|\d+[.,]\d\d?)")
+_PRICE = re.compile(
+    rf"[-−]?(?:[A-Z]{{0,2}}{CURRENCY}\.?\s?)?[-−]?\d[\d.,'’ {RAISED_DIGITS}]*[-–]?(?P<scale>\s?[^\W\d]+\.?)??"
+    rf"(?:\s?{CURRENCY}\.?)?"
+)
+_CODE_NAME = re.compile(
+    r"(?i)(?:^|[-_])(?:id|no|nr|sku|ean|upc|isbn|issn|plz|pin|tel|fax|ver|section|chapter)$"
+    r"|code|zip|postal|phone|version|release|firmware"
+)
+_LONGEST_COUNT = 7  # A longer row of digits is taken for a code.
 _DATE = re.compile(
     r"(?=.*\b(?:19|20)\d\d\b)(?:\w+,? )?(?:\d\d?\w{0,2}\.? \D{3,12} \d{4}|\D{3,10} \d\d?\w{0,2},? \d{4}|"
     r"\d+[./]\d+[./]\d+)(?:,? \d\d?:\d\d.{0,12})?"
@@ -87,15 +94,59 @@ def _patterns(before: str, value: str, after: str) -> list[str]:
     return patterns
 
 
-def conversion(values: Sequence[str], language: str | None) -> str | None:
-    """The filter `number` or `date`, if every value is surely one."""
+def template_for(
+    name: str, values: Sequence[str], filters: Sequence[str], language: str | None
+) -> str | None:
+    """Gives a field's template. It ends in `number` or `date` if every value is surely one."""
     locale = None
     with contextlib.suppress(LookupError):
         locale = str(locale_of(language)) if language else None
-    if values and all(_PRICE.fullmatch(value) or _BARE_NUMBER.fullmatch(value) for value in values):
-        return _number(values, locale)
-    if values and all(_DATE.fullmatch(value) for value in values):
-        return _date(values, locale)
+    text = " | ".join(["item", *filters])
+    figures = [value for value in values if re.search(r"\d", value)]
+    last = None
+    if figures and len(figures) == len(values) and all(map(_is_price, figures)):
+        last = _number(values, locale)
+    elif values and all(_DATE.fullmatch(value) for value in values):
+        last = _date(values, locale)
+    elif values and len(figures) == len(values) and not _CODE_NAME.search(name):
+        last = _bare_number(values, locale)
+        if last and (lossy := _lossy(values)):
+            return f"{{{{ {text} if {text} | regex({quoted(lossy)}) else {text} | {last} }}}}"
+    if last:
+        text += f" | {last}"
+    return None if text == "item" else f"{{{{ {text} }}}}"
+
+
+def _is_price(value: str) -> bool:
+    """A word after the number must be a scale, as in `$1.2B`, since `number` would drop any other."""
+    figures = value.figures if isinstance(value, PricedText) else value
+    found = _PRICE.fullmatch(figures.strip())
+    if not (found and re.search(CURRENCY, figures)):
+        return False
+    if not found["scale"]:
+        return True
+    with contextlib.suppress(ValueError):
+        return read_scale("$", figures.strip()[found.start("scale") :], True) > 0
+    return False
+
+
+def _bare_number(values: Sequence[str], locale: str | None) -> str | None:
+    if any(value.isdigit() and len(value) > _LONGEST_COUNT for value in values):
+        return None
+    if all(re.fullmatch(r"[1-9]\d{0,2}(?:[.,]\d{3})?|0", value) for value in values):
+        return _number(values, locale)  # Only the page's language can tell what `1,299` is.
+    mark = decimal_mark_of(values)
+    if mark and any(re.search("[.,]", value) for value in values):
+        return "number('en')" if mark == "." else "number('de')"
+    return mark and "number"
+
+
+def _lossy(values: Sequence[str]) -> str | None:
+    """Gives a pattern for the later values that must stay text, if these may be codes or versions."""
+    if all(value.isdigit() for value in values):
+        return r"^0\d" if len(set(map(len, values))) == 1 else None
+    if any(re.fullmatch(r"\d+\.\d", value) for value in values):
+        return r"^\d+\.\d+(?:0$|\.)"
     return None
 
 

@@ -16,6 +16,7 @@ from ..spec.schema import SELECTORS
 from ..templates.expression import Evaluate
 from ..templates.selectors import Match, Reply, Select, chained, compile_selector, json_selector, value_of
 from ..templates.template import Templates
+from .current import with_current_prices
 
 Typed = list[tuple[str, Json]]
 
@@ -85,6 +86,10 @@ class Extractor:
             )
             if self._select and inner:
                 self._select = chained(self._select, inner)
+        self.current = bool(node["current"].value)
+        self.or_sale = bool(node["or-sale"].value)
+        if self._select and (self.current or self.or_sale):
+            self._select = with_current_prices(self._select, self.or_sale)
         self._value = templates.value(parts["value"], ("item", *variables)) if parts.get("value") else None
         for_fields = (
             "json" if self._function or inner else self.language or ("value" if self._value else inherited)

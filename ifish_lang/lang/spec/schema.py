@@ -49,6 +49,7 @@ def _condition(description: str) -> Schema:
 
 _CHANGES, _CHANGE = ["new", "changed", "gone"], "^(new|changed|gone)$"
 _VALUE = "string number boolean null array object function"
+_CURRENT = _is("boolean", "Where a price is struck out, take the one that holds.")
 _SELECTOR_KEYS = {
     "json": _is("string function", "A JMESPath expression, such as `items[].name`."),
     "css": _is("string function", "A CSS selector. Add `::attr(href)` for an attribute."),
@@ -61,6 +62,8 @@ _FIELD = _mapping(
     "A selector in its parent's language, or a mapping.",
     {
         **_SELECTOR_KEYS,
+        "current": _CURRENT,
+        "or-sale": _is("boolean", "As `current`; and without a match, take the price of a sale in the row."),
         "all": _is("boolean", "Take every match as a list, not only the first."),
         "then": _is(_VALUE, "A template that sees the finished list or record as `item`."),
         "type": _is("string", "Normalise the field as this type, and emit it as a chunk too.", minLength=1),
@@ -73,6 +76,7 @@ _OUTPUT = _mapping(
     {
         "type": _is("string", "The type of the chunks.", minLength=1),
         **_SELECTOR_KEYS,
+        "current": _CURRENT,
         "first": _is("boolean", "Take only the first match."),
         "fields": _FIELDS,
         "when": _condition("Emit only where this template is true. It sees the result as `item`."),
