@@ -90,7 +90,7 @@ def test_a_field_has_one_convention(server, texts, example, expected):
 
 def test_the_second_page_has_a_say(server):
     first = listing(["3.9", "3.1"]) + "<a rel=next href=?page=2>Next</a>"
-    server["/"] = lambda seen: listing(["3.10", "4.2"]) if seen.query else first
+    server["/"] = lambda seen: listing(["3.10", "4.2"]).replace("Row", "Item") if seen.query else first
     lesson = teach(server.url, {"name": "Row 0", "x": "3.9"}, rows="row")
     assert column(lesson, "x") == ["3.9", "3.1", "3.10", "4.2"]
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from .document import Document, Spot
 
 _AROUND = 3  # texts on each side
+_LONG = 40  # characters
 _REACH = 4  # how far a text may be that serves to find the place
 
 
@@ -53,6 +54,9 @@ class Alignment:
             if not spot.suffix and not spot.pattern
         }
         best = max(scores.values(), default=0.0)
+        # A long text is not there by chance, so it has moved and not changed.
+        if len(text) > _LONG and (shown := [spot for spot in scores if spot.cost == 0]):
+            return Counterpart(text, [spot for spot in shown if scores[spot] == best] or shown)
         # While the old text is still there, its neighbours on one side are too little evidence of a change.
         least = 2.0 if any(spot.cost == 0 for spot in scores) else 1.3
         if best < 2 and (changed := self._changed(run, text, max(best + 0.5, least))):
@@ -77,14 +81,14 @@ class Alignment:
                     break
                 score, found = sum(self._agreement(run, here)), new.key_at(each)
                 is_new = any(piece.key not in self._old_keys for piece in new.pieces[here[0] : here[1] + 1])
-                if score >= least and is_new and _is_like(text, found):
+                if score >= least and is_new and is_like(text, found):
                     if best is None or score > least or best.key != found:
                         best, least = Counterpart(found, [], True), score
                     best.spots.append(Spot(each))
         return best
 
 
-def _is_like(old: str, new: str) -> bool:
+def is_like(old: str, new: str) -> bool:
     """A price does not become "Sold out"."""
     shares = [len(re.findall(r"\d", text)) / len(text) for text in (old, new)]
     return min(shares) > 0 or max(shares) < 0.25

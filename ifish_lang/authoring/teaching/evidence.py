@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from ...content import sales
 from ...content.grids import grid_of, table_of
+from ...content.markup import Element
 from ...content.numbers import read_number
 from ...content.scales import CURRENCY
 from ...core.values import as_text
@@ -169,6 +170,14 @@ def _number(text: str) -> float | None:
     return None
 
 
+def _sums_shown(document: Document, block: int) -> Iterator[tuple[Element, str]]:
+    """Yields each sum that holds with its element. A bare text beside an old price goes by that one's."""
+    yield from ((document.elements[number], document.text_at(number)) for number in sums_in(document, block))
+    for old in sales.old_prices(document.elements[block]):
+        if isinstance(price := sales.price_beside(old), str):
+            yield old, price
+
+
 def _has_lower_rival(pairs: Sequence[Pair], chosen: Evidence, taken: set[Any]) -> bool:
     """Tells whether a new and lower price stands near, since the old value may then have become a list price."""
     for (case, _, subject), place, text in zip(pairs, chosen.places, chosen.texts, strict=True):
@@ -180,11 +189,10 @@ def _has_lower_rival(pairs: Sequence[Pair], chosen: Evidence, taken: set[Any]) -
         block = document.numbers[subject.element] if isinstance(subject, Match) else own
         if block == own:
             block = [own, *islice(document.ancestors(own), 2)][-1]
-        for number in sums_in(document, block):
-            element = document.elements[number]
+        for element, shown in _sums_shown(document, block):
             if taken.isdisjoint((*element.iter(), *element.iterancestors())):
-                rival = _number(document.text_at(number))
-                if rival and price / 3 <= rival < price and not case.had(document.key_at(number)):
+                rival = _number(shown)
+                if rival and price / 3 <= rival < price and not case.had(key(shown)):
                     return True
     return False
 

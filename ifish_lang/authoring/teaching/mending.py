@@ -13,7 +13,7 @@ from ...core.errors import Failure
 from ...core.values import as_text, canonical
 from ...lang.compile.outputs import Extractor, Field, Output, Variables
 from ...lang.templates.selectors import Match, Reply, value_of
-from .alignment import Counterpart
+from .alignment import Counterpart, is_like
 from .cases import Case, Unsure, finished
 from .evidence import Pair, check_unit, is_numeric, judged, paired_rows, wants_current
 from .selector import Rows, Selector
@@ -75,19 +75,29 @@ def _score(
     mistake to find a text that the old selector passed over, or to miss an old value that stands where it stood.
     """
     points, mistakes, total = 0.0, 0, 0
-    for case, counterparts, got in zip(cases, expected, map(set, found), strict=True):
+    for case, counterparts, texts in zip(cases, expected, found, strict=True):
+        got = set(texts)
         if wanted := {each.key for each in counterparts}:
             missing, extra = wanted - got, got - wanted
             changed = min(len(missing), len(extra))
             points += (len(wanted & got) + changed / 2 - abs(len(wanted) - len(got)) / 4) / len(wanted)
             standing = {each.key for each in counterparts if each.spots and not each.has_changed} & missing
             present = sum(bool(case.search.spots(text)) for text in islice(missing, 50))
-            mistakes += sum(case.was_there(text, missing) for text in islice(extra, 50))
+            mistakes += sum(
+                case.was_there(text, missing) or not any(is_like(old, text) for old in wanted)
+                for text in islice(filter(None, extra), 50)
+            )
+            # Of two selectors with the same values, the one that finds each as often as before is better.
+            points -= 0.01 * (len(texts) < len(counterparts))
             mistakes += max(len(standing), present - max(0, len(extra) - (len(missing) - present)))
             total += len(wanted)
     return points / max(1, sum(map(bool, expected))) - (mistakes > total * _MISTAKES) * (
         0.5 + mistakes / max(total, 1)
     )
+
+
+def _identity(match: Any) -> Any:
+    return match.element if isinstance(match, Match) else canonical(match)
 
 
 def _various(selectors: Sequence[Selector]) -> list[Selector]:
@@ -212,6 +222,9 @@ class Mender:
                 if each.language == "css" and not each.json
             ]
 
+        firsts = (case.search.spots(found[0]) for case, found in zip(cases, keys, strict=True) if found)
+        stands_alone = any(spot.cost == 0 for spots in firsts for spot in spots)
+
         def score(selector: Selector) -> float:
             found = [list(map(key, selector.texts(case.new, many))) for case in cases]
             is_placeholder = len({tuple(each) for each in found}) == 1 < len({tuple(each) for each in keys})
@@ -221,7 +234,8 @@ class Mender:
                 for case, wanted in zip(cases, expected, strict=True)
                 if wanted and wanted[0].spots and not many
             ]
-            doubt = 0.0 if any(placed) else 0.45 if selector.is_aside else 0.3 * bool(placed)
+            is_copy = bool(placed) or bool(selector.pattern and stands_alone)
+            doubt = 0.0 if any(placed) else 0.45 if selector.is_aside else 0.3 if is_copy else 0.0
             return 0.0 if is_placeholder else _score(cases, expected, found) - doubt
 
         best, selector = _best(choices, score)
@@ -235,7 +249,7 @@ class Mender:
         more: list[tuple[Case, Any]] = []
         for case in self._cases:
             rows, chosen = (
-                {match.element if isinstance(match, Match) else canonical(match): match for match in found}
+                {_identity(match): match for match in found}
                 for found in (wider.matches(case.new), best.matches(case.new))
             )
             if not chosen.keys() <= rows.keys():
@@ -273,14 +287,18 @@ class Mender:
             for name in fields
         }
         chosen: dict[Selector, dict[str, tuple[float, Selector]]] = {}
+        by_rows: dict[tuple[Any, ...], dict[str, tuple[float, Selector]]] = {}
 
         def score(container: Selector) -> float:
             matches = [container.matches(case.new)[: None if several else 1] for case in cases]
-            chosen[container] = {
-                name: _best(choices[name], _field_scorer(cases, keys[name], matches, field))
-                for name, field in fields.items()
-                if any(keys[name])
-            }
+            rows = tuple(_identity(match) for found in matches for match in found)
+            if rows not in by_rows:
+                by_rows[rows] = {
+                    name: _best(choices[name], _field_scorer(cases, keys[name], matches, field))
+                    for name, field in fields.items()
+                    if any(keys[name])
+                }
+            chosen[container] = by_rows[rows]
             return sum(max(points, 0) for points, _ in chosen[container].values())
 
         container = _best(containers, score)[1]
@@ -374,8 +392,12 @@ def _records(case: Case, output: Output, fields: Mapping[str, Field]) -> Iterato
 
 
 def _rows_with(case: Case, record: Mapping[str, Sequence[str]], several: bool) -> list[Rows]:
-    """A changed value may still stand in another row, so the commonest values are left out until rows fit."""
-    names = sorted(record, key=lambda name: len(case.search.spots(record[name][0])))
+    """A changed value may still stand in another row, so numbers and common values are left out until rows fit."""
+
+    def doubt(name: str) -> tuple[bool, int]:
+        return not any(map(str.isalpha, record[name][0])), len(case.search.spots(record[name][0]))
+
+    names = sorted(record, key=doubt)
     for count in range(len(names), min(len(names), 2) - 1, -1):
         found = case.search.rows({name: record[name] for name in names[:count]}, several)
         if any(len(rows.selector.found) > 1 or not several for rows in found) or count <= 2:
