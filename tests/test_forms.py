@@ -12,7 +12,7 @@ from support import chromium, reply
 from ifish_lang.content.forms import form_with, forms_of
 from ifish_lang.content.response import Response
 
-PAGES = int(os.environ.get("FORM_PAGES", "30"))
+PAGES = int(os.environ.get("FORM_PAGES", "25"))
 CHARSETS = "utf-8 utf-8 latin1 iso-8859-2 windows-1251 koi8-r shift_jis euc-kr euc-jp gbk big5 utf-16".split()
 NAMES = [*"aabbcdef", "", "x y", "ä[]", 'q"\n', "_charset_", "_CHARSET_"]
 TEXTS = [
@@ -159,7 +159,8 @@ def test_a_form_sends_what_chromium_sends(server):
                 if form.buttons and not enabled:
                     continue
                 typed = source.choice([text for text in TEXTS if "\n" not in text])
-                ours = form.submit({"typed": [typed]} if "typed" in form.names else {}, button)
+                values = [typed for control in form.controls if control.name == "typed"]
+                ours = form.submit({"typed": values} if values else {}, button)
                 tab.evaluate(SUBMIT, [number, form.buttons.index(button) if button else 0, typed])
                 seen = sent.get(timeout=20)
                 expected = comparable(

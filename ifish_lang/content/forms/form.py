@@ -44,6 +44,8 @@ class Form:
             filled |= self._filled(name, given)
         named = [control for control in self.buttons if filled.get(control)]
         button = button or next(iter(named or self.buttons), None)
+        # A button that is not pressed sends no value, though Chromium sends its direction.
+        filled |= {other: [] for other in self.buttons if other is not button and not other.is_disabled}
         method = self._setting("method", button).upper()
         action = self._resolved(self._setting("action", button).strip(SPACE))
         if method == "DIALOG" or not (action and urls.is_web(action)):
@@ -53,7 +55,7 @@ class Form:
         entries = [
             entry
             for control in self.controls
-            if control is button or control.kind not in BUTTONS
+            if control is button or control.kind != "image"
             if control in filled or not control.is_disabled
             for entry in _entries(control, filled.get(control, control.values), charset)
         ]
@@ -63,6 +65,7 @@ class Form:
             enctype if enctype in (MULTIPART, PLAIN) else URL_ENCODED,
             charset,
             entries,
+            is_plain=enctype == PLAIN and self.attributes.get("method", "").upper() == "POST",
         )
 
     def _setting(self, name: str, button: Control | None) -> str:
@@ -99,11 +102,12 @@ def _entries(control: Control, values: Sequence[str], charset: str) -> list[Entr
         return [Entry(f"{name}.{axis}" if name else axis, "0") for axis in "xy"]
     if not name:
         return []
-    is_charset = control.kind == "hidden" and name.lower() == "_charset_"
-    sent = [web_name(charset)] if is_charset else values
-    entries = [Entry(name, value, control.kind == "file") for value in sent]
+    if control.kind == "hidden" and name.lower() == "_charset_":
+        return [Entry(name, web_name(charset))]
+    entries = [Entry(name, value, control.kind == "file") for value in values]
     if control.direction:
-        direction = direction_of("".join(values)) if control.direction == "auto" else control.direction
+        text = "".join(values or control.options)
+        direction = direction_of(text) if control.direction == "auto" else control.direction
         position = 0 if control.kind == "submit" else len(entries)
         entries.insert(position, Entry(control.attributes["dirname"], direction))
     return entries

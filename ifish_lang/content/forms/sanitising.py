@@ -88,6 +88,9 @@ def _in_range(attributes: Mapping[str, str]) -> str:
             stepped += step
         if least <= stepped <= most:
             value = stepped
+    written = number("value", 0)
+    if value == written and "E+" in str(written) and not _number(attributes.get("min", "")):
+        return f"{written:e}"  # Chromium keeps the exponent of a value that it need not step
     return f"{value.normalize():f}"
 
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from urllib.parse import quote_plus
 
+from .. import urls
 from .charsets import encoded
 
 URL_ENCODED = "application/x-www-form-urlencoded"
@@ -28,12 +29,14 @@ class Submission(NamedTuple):
     enctype: str
     charset: str  # as Python names it
     entries: Sequence[Entry]
+    is_plain: bool = False  # Chromium decides on plain text by the form's method, and not the button's
 
     @property
     def url(self) -> str:
         if self.method == "POST":
             return self.action
-        return f"{self.action.partition('?')[0]}?{self._query()}"
+        query = self._text().decode("latin-1").replace("#", "%23")
+        return urls.resolve_link(f"?{query}#", self.action) or self.action
 
     @property
     def content_type(self) -> str | None:
@@ -45,9 +48,10 @@ class Submission(NamedTuple):
     def body(self) -> bytes | None:
         if self.method != "POST":
             return None
-        if self.enctype == MULTIPART:
-            return self._parts()
-        if self.enctype == PLAIN:
+        return self._parts() if self.enctype == MULTIPART else self._text()
+
+    def _text(self) -> bytes:
+        if self.is_plain:
             return b"".join(self._bytes(f"{name}={value}") + b"\r\n" for name, value, _ in self.entries)
         return self._query().encode()
 
