@@ -32,6 +32,7 @@ soak: install lowest
 	$(BIN)/python tests/soak/watch.py
 	$(BIN)/python tests/soak/histories.py --histories 5000
 	$(BIN)/pytest -q tests/soak/limits.py
+	FORM_PAGES=1000 $(BIN)/pytest -q tests/test_forms.py -k chromium
 	HYPOTHESIS_PROFILE=thorough $(BIN)/pytest -q tests/test_fuzz.py
 	HYPOTHESIS_PROFILE=thorough $(BIN)/pytest -q tests/test_entities.py tests/test_rederivation.py -k any_history
 
