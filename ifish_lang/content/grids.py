@@ -82,7 +82,7 @@ def table_of(element: Element) -> Element | None:
     return next(element.iterancestors("table"), None)
 
 
-def _column(context: Any, *arguments: Any) -> list[Element]:
+def column_cells(context: Any, *arguments: Any) -> list[Element]:
     """This is XPath's `column`. In a row it gives one cell, and elsewhere the column of each table inside."""
     if len(arguments) != 1 or not isinstance(arguments[0], str | float):
         raise etree.XPathEvalError("column takes a header or a number, as in column('Price') or column(2)")
@@ -97,6 +97,3 @@ def _column(context: Any, *arguments: Any) -> list[Element]:
             rows = [grid.rows.get(node, {})] if is_row else list(grid.rows.values())
             found += [cells.get(column) for cells in rows]
     return [cell for cell in dict.fromkeys(found) if cell is not None]
-
-
-etree.FunctionNamespace(None)["column"] = _column

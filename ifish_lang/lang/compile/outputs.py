@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from ...content import grids, urls  # noqa: F401  (grids gives XPath the function `column`)
+from ...content import urls
 from ...core.context import RuleContext
 from ...core.reasons import Reason
 from ...core.units import timestamp

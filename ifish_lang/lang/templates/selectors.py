@@ -229,6 +229,8 @@ def xpath_selector(expression: str, namespaces: Mapping[str, str]) -> Select:
 def _tree_selector(for_html: str, for_xml: str, namespaces: Mapping[str, str]) -> Select:
     from lxml import etree
 
+    from ...content.grids import column_cells
+
     try:
         etree.XPath(for_html)
     except (etree.XPathError, ValueError) as error:
@@ -246,7 +248,7 @@ def _tree_selector(for_html: str, for_xml: str, namespaces: Mapping[str, str]) -
                 path = re.sub(rf"(?<![\w@'\"-]){re.escape(prefix)}:(?=[\w*])", "", path)
         if inside:  # a field is relative to its match, even when it starts with //
             path = re.sub(r"(^|[(|]\s*)//(?=(?:[^'\"]|'[^']*'|\"[^\"]*\")*$)", r"\1.//", path)
-        return etree.XPath(path, namespaces=known)
+        return etree.XPath(path, namespaces=known, extensions={(None, "column"): column_cells})
 
     def select(subject: Any) -> list[Any]:
         inside = isinstance(subject, Match)
