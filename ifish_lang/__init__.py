@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from .core.infochunk import Infochunk as Infochunk
     from .fish import Fish as Fish
     from .lang.api.prelude import *  # noqa: F403
-    from .rows import Rows as Rows
+    from .results.rows import Rows as Rows
     from .runtime.progress import Summary as Summary
     from .session import *  # noqa: F403
     from .store.queries.changes import Change as Change

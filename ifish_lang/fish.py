@@ -17,7 +17,7 @@ from .core.infochunk import Infochunk
 from .core.spool import Spool
 from .core.values import Json, decode, plain
 from .engine.record.events import Events, Listener
-from .reader import Reader
+from .results.reader import Reader
 from .runtime.progress import Summary
 from .store.db.places import PlaceName, home_of, open_database, place_of
 from .store.queries import reports
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from .authoring.teaching.repair import Repair
     from .authoring.teaching.sample import Sample
     from .lang.spec.staging import Form
-    from .runtime.access import Access
+    from .runtime.access import OwnerConnection
     from .runtime.background import BackgroundRun
     from .store.db.gc import Garbage
 
@@ -63,20 +63,22 @@ class Fish(Reader):
         self._db.close()
 
     @cached_property
-    def _access(self) -> Access:
-        from .runtime.access import Access  # the language is slow to import, and readers never need it
+    def _access(self) -> OwnerConnection:
+        from .runtime.access import (
+            OwnerConnection,  # the language is slow to import, and readers never need it
+        )
 
-        return Access(self._location, self._db, self._events)
+        return OwnerConnection(self._location, self._db, self._events)
 
     # Telling it things
 
     def load(self, *specs: SpecName, vars: Mapping[str, Json] | None = None) -> None:
         """Loads or updates specs, by path or bundled name. Raises SpecError, and then changes nothing."""
-        self._tell(_change(specs, (), vars, ()))
+        self._send_change(_change(specs, (), vars, ()))
 
     def add(self, type: str, *values: Json) -> None:
         """Adds seeds."""
-        self._tell(_change((), [(type, value) for value in values], None, ()))
+        self._send_change(_change((), [(type, value) for value in values], None, ()))
 
     def remove(self, type: str, *values: Json, id: int | None = None) -> int:
         """Takes back seeds, or those of the row with this id, and retires what only they led to. Gives their number."""
@@ -106,7 +108,7 @@ class Fish(Reader):
     def _drafts(self) -> Drafts:
         from .authoring.drafts import Drafts
 
-        return Drafts(self._db, home_of(self._location, self._db), self._tell)
+        return Drafts(self._db, home_of(self._location, self._db), self._send_change)
 
     def unload(self, *names: SpecName, retract: bool = False) -> list[str]:
         """Removes specs or single rules, and gives the rules' names. `retract` also retires what they found."""
@@ -137,14 +139,14 @@ class Fish(Reader):
 
     def like(self, value: Json = None, *, id: int | None = None) -> list[Infochunk]:
         """Puts a fact, and the work that waits under it, first. Gives the chunks that it took you to mean."""
-        return self._say({"do": "opinion", "opinion": "like"}, value, id)
+        return self._send_opinion({"do": "opinion", "opinion": "like"}, value, id)
 
     def dislike(self, value: Json = None, *, id: int | None = None) -> list[Infochunk]:
-        return self._say({"do": "opinion", "opinion": "dislike"}, value, id)
+        return self._send_opinion({"do": "opinion", "opinion": "dislike"}, value, id)
 
     def unlike(self, value: Json = None, *, id: int | None = None) -> list[Infochunk]:
         """Takes back a like or a dislike."""
-        return self._say({"do": "opinion", "opinion": None}, value, id)
+        return self._send_opinion({"do": "opinion", "opinion": None}, value, id)
 
     def retry(self, rule: str | None = None, *, run: bool = True) -> int:
         """Asks again for what has failed or was skipped, and returns how much. A resting fish is `run`."""
@@ -155,9 +157,9 @@ class Fish(Reader):
 
     def visit(self, value: Json = None, *, id: int | None = None) -> list[Infochunk]:
         """Records that you opened it. That changes no interest."""
-        return self._say({"do": "visit"}, value, id)
+        return self._send_opinion({"do": "visit"}, value, id)
 
-    def _say(self, message: dict[str, Json], value: Json, chunk: int | None) -> list[Infochunk]:
+    def _send_opinion(self, message: dict[str, Json], value: Json, chunk: int | None) -> list[Infochunk]:
         reader = self._reader()
         facts = reader.findings.kin(self._find(reader.findings, value, chunk))
         if not facts:
@@ -167,7 +169,7 @@ class Fish(Reader):
 
     def test_notifications(self) -> dict[str, str | None]:
         """Sends a trial message for each entry of `notify`. Gives what went wrong with each, or None."""
-        from .net.messaging import deliver
+        from .plugins.notify.delivery import deliver
 
         text = "This is a trial. The messages of this entry will arrive here."
         entries = Catalog(self._db)["notify"].items()
@@ -252,15 +254,15 @@ class Fish(Reader):
 
     def _take_over(self) -> None:
         """When a notebook's cell runs again, the run that it started before may still go on."""
-        from .runtime.background import swimming_at
+        from .runtime.background import background_run_at
 
-        if earlier := swimming_at(self._location):
+        if earlier := background_run_at(self._location):
             earlier.end()
             self._events.send(
                 "notice", f"{self.name} was still swimming in this process, and has been stopped"
             )
 
-    def _tell(self, message: Json) -> None:
+    def _send_change(self, message: Json) -> None:
         self._warn(self._access.send(message))
 
     def _warn(self, warnings: Sequence[str] | None) -> None:

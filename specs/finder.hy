@@ -2,7 +2,7 @@
 (use study)
 (import ifish-lang.lang.spec.staging [define]
         ifish-lang.lang.api.crawling [normal-url]
-        ifish-lang.packs.study.reading [complaint-about-counts])
+        ifish-lang.plugins.learning.study.reading [complaint-about-counts])
 
 (defvars
   :scope "any"
@@ -19,13 +19,13 @@
 (deftype-info unsure-page :internal True)
 
 (defn retrain [at-rest]
-  (hy.I.ifish-lang/packs/finder/rules.retrain at-rest (var "max-keywords") (var "max-questions")))
+  (hy.I.ifish-lang/plugins/learning/finder/rules.retrain at-rest (var "max-keywords") (var "max-questions")))
 
 (defrule finder/example [address example] :revision 1
   (emit url address))
 
 (defrule finder/judge [_ profile] :revision 1 :gives "related" :thread True :timeout "1h" :hold-requests "30s"
-  (hy.I.ifish-lang/packs/finder/rules.judge chunk))
+  (hy.I.ifish-lang/plugins/learning/finder/rules.judge chunk))
 
 (defobserver finder/learn :revision 1 :every "10%" :watch profile :gives ["keyword" "unsure-page"]
   :thread True :timeout "1h" :hold-requests "1s"

@@ -1,7 +1,7 @@
 (describe "Finds people's home pages. From a person, and a url to start at or a search service, it gives home-pages, ranked.")
 (use web)
 (import ifish-lang.lang.spec.staging [define]
-        ifish-lang.packs.study.reading [complaint-about-counts])
+        ifish-lang.plugins.learning.study.reading [complaint-about-counts])
 
 (defvars
   :scope "any"
@@ -14,17 +14,17 @@
   {"kind" "vars" "key" "homepage" "function" (fn [values] (complaint-about-counts values "patience"))})
 
 (deftype-info person :revision "626032a3ce95a84b"
-  :normalize (fn [text] (hy.I.ifish-lang/packs/homepage/rules.normal-name text)))
+  :normalize (fn [text] (hy.I.ifish-lang/plugins/learning/homepage/rules.normal-name text)))
 (deftype-info home-page :key url)
 (deftype-info outline :internal True)
 (deftype-info lead :internal True)
 (deftype-info person-page :internal True)
 
 (defn plan [at-rest]
-  (hy.I.ifish-lang/packs/homepage/rules.plan (var "patience") at-rest))
+  (hy.I.ifish-lang/plugins/learning/homepage/rules.plan (var "patience") at-rest))
 
 (defrule homepage/outline [_ page] :revision 1 :gives "outline" :hold-requests "30s"
-  (hy.I.ifish-lang/packs/homepage/rules.write-outline chunk))
+  (hy.I.ifish-lang/plugins/learning/homepage/rules.write-outline chunk))
 
 (defobserver homepage/plan :revision 1 :every "0.001%" :watch [person outline url]
   :gives ["lead" "keyword" "home-page" "person-page"] :thread True :timeout "1h" :hold-requests "10s"

@@ -1,7 +1,7 @@
 (describe "Screens papers for a review. It asks about each, learns which to ask first, and says when you can stop.")
 (use scholarly)
 (import ifish-lang.lang.spec.staging [define]
-        ifish-lang.packs.screen.papers [complaint-about question-about])
+        ifish-lang.plugins.review.screen.papers [complaint-about question-about])
 
 (defvars
   :topic ""  ; words for what you look for; they order the papers until you include one
@@ -25,20 +25,20 @@
 
 (defrule screen/embed [paper paper] :revision 1 :merged True :when (var "semantic") :gives "paper-meaning"
   :thread True :timeout "1h"
-  (hy.I.ifish-lang/packs/screen/rules.embed paper (var "model")))
+  (hy.I.ifish-lang/plugins/review/screen/rules.embed paper (var "model")))
 
 (defobserver screen/count :revision 1 :watch paper :replace True :at-once True
   (emit paper-count (record-counts "paper")))
 
 (defobserver screen/index :revision 1 :watch [paper question paper-meaning] :replace True :gives "paper-index"
   :at-once True :thread True :timeout "1h"
-  (hy.I.ifish-lang/packs/screen/rules.index (var "topic") (when (var "semantic") (var "model"))))
+  (hy.I.ifish-lang/plugins/review/screen/rules.index (var "topic") (when (var "semantic") (var "model"))))
 
 ;; These two run after every answer, also while services are at work.
 (defobserver screen/tally :revision 1 :every "0.00001%" :watch [paper-count included excluded] :replace True
   :gives "screening" :at-once True
-  (hy.I.ifish-lang/packs/screen/rules.tally))
+  (hy.I.ifish-lang/plugins/review/screen/rules.tally))
 
 (defobserver screen/rank :revision 1 :every "0.00001%" :watch [paper-index included excluded]
   :at-once True :thread True :timeout "1h"
-  (hy.I.ifish-lang/packs/screen/rules.rank))
+  (hy.I.ifish-lang/plugins/review/screen/rules.rank))

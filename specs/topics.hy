@@ -1,7 +1,7 @@
 (describe "Fills a tree of topics. From each topic's example URLs, or your bookmark folders, it gives topic-pages, ranked.")
 (use study)
 (import ifish-lang.lang.spec.staging [define]
-        ifish-lang.packs.topics.seeds [complaint-about-vars normal-feature normal-minimum normal-page normal-topic
+        ifish-lang.plugins.learning.topics.seeds [complaint-about-vars normal-feature normal-minimum normal-page normal-topic
                                       own-classifier topics-in])
 
 (defvars
@@ -29,11 +29,11 @@
 (deftype-info seed-page :internal True)
 
 (defn options []
-  (hy.I.ifish-lang/packs/topics/rules.Options (var "threshold") (var "max-promoted") (var "random-seed") (own-classifier)
+  (hy.I.ifish-lang/plugins/learning/topics/rules.Options (var "threshold") (var "max-promoted") (var "random-seed") (own-classifier)
                                         (var "even-share") (var "topic-frontier")))
 
 (defn retrain [occasion]
-  (hy.I.ifish-lang/packs/topics/rules.retrain (options) occasion))
+  (hy.I.ifish-lang/plugins/learning/topics/rules.retrain (options) occasion))
 
 (defrule topics/example [given topic] :revision 1
   (setv addresses (lfor topic (topics-in given) address (get topic "examples") address))
@@ -52,7 +52,7 @@
   (emit seed-page (get profile "url")))
 
 (defrule topics/file [_ profile] :revision 1 :gives "topic-page" :thread True :timeout "1h" :hold-requests "30s"
-  (hy.I.ifish-lang/packs/topics/rules.file-page chunk (options)))
+  (hy.I.ifish-lang/plugins/learning/topics/rules.file-page chunk (options)))
 
 (defrule topics/review [] :revision 1 :gives ["topic-node" "topic-feature" "topic-example" "junk-page"] :thread True :timeout "10m"
   (for [#(kind value interest) (state "topics review" [])]

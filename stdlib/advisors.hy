@@ -2,7 +2,7 @@
 (use study)
 (import ifish-lang.lang.spec.staging [define]
         ifish-lang.lang.api.crawling [normal-url]
-        ifish-lang.packs.study.reading [complaint-about-counts])
+        ifish-lang.plugins.learning.study.reading [complaint-about-counts])
 
 (defvars
   :scope "any"
@@ -37,15 +37,15 @@
 ;;; Only `tend` changes the advisors' state, so that each of its turns commits whole. An `errand` calls it.
 
 (defrule advisors/notice [_ [profile bookmark visit like dislike]] :revision 1 :thread True :timeout "1h" :hold-requests "30s"
-  (hy.I.ifish-lang/packs/advisors/rules.notice chunk)
+  (hy.I.ifish-lang/plugins/learning/advisors/rules.notice chunk)
   (emit errand {"for" chunk.id}))
 
 (defobserver advisors/rest :revision 1 :watch [profile bookmark visit like dislike collected] :thread True :timeout "1h"
-  (emit errand {"rest" (hy.I.ifish-lang/packs/advisors/rules.come-to-rest)}))
+  (emit errand {"rest" (hy.I.ifish-lang/plugins/learning/advisors/rules.come-to-rest)}))
 
 (defobserver advisors/tend :revision 1 :every "0.0001%" :watch errand :thread True :timeout "1h" :hold-requests "2s"
   :gives ["collected" "admitted" "catch" "ferret" "ferret-fingerprint" "advice"]
-  (hy.I.ifish-lang/packs/advisors/rules.tend (var "ferrets") (var "fingerprint-uses")))
+  (hy.I.ifish-lang/plugins/learning/advisors/rules.tend (var "ferrets") (var "fingerprint-uses")))
 
 (defobserver advisors/publish :revision 1 :every "0.0001%" :watch advice :thread True :timeout "1h" :gives ["lighthouse" "filter"]
-  (hy.I.ifish-lang/packs/advisors/filters.publish))
+  (hy.I.ifish-lang/plugins/learning/advisors/filters.publish))

@@ -1,7 +1,7 @@
 (describe "Reads each page for the packs that learn: its terms, its links, and with semantic=true its meaning.")
 (use web)
 (import ifish-lang.lang.spec.staging [define]
-        ifish-lang.packs.study.reading [complaint-about style-of write-profile])
+        ifish-lang.plugins.learning.study.reading [complaint-about style-of write-profile])
 
 (defvars
   :language "auto"        ; or a code such as de, for every page

@@ -5,7 +5,13 @@ from subjects import Subjects
 from support import data, failures, ifish, rows, until, write
 
 from ifish_lang import Fish
-from ifish_lang.packs.advisors.lighthouses import choose_lighthouses, hittage, merit, nearest, representatives
+from ifish_lang.plugins.learning.advisors.lighthouses import (
+    choose_lighthouses,
+    hittage,
+    merit,
+    nearest,
+    representatives,
+)
 
 # A subject's words begin with its name.
 WORDS = {

@@ -150,7 +150,7 @@ def test_the_catalogues_agree_with_each_other_and_the_code():
 
 
 def test_every_route_is_documented():
-    page = (ROOT / "docs/api.md").read_text()
+    page = (ROOT / "docs/reference/api.md").read_text()
     for route in (
         *reading.VIEWS,
         *reading.QUERIES,

@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 from support import data, failures, ifish, in_turn, redirect, reply, service, write
 
-from ifish_lang.net.guard import Guard, Reach, classify, may_connect
+from ifish_lang.net.guard import AddressGuard, Reach, classify, may_connect
 from ifish_lang.net.middleware.politeness import retry_after
 
 X = {"type": "x", "json": "x"}
@@ -259,8 +259,8 @@ def test_addresses_are_classified(reach, addresses):
 
 def test_link_local_always_needs_allow_host():
     place, origin = "169.254.0.1:80", "http://169.254.0.1"
-    assert Guard(seeded=[origin]).reach(place, [origin]) == Reach.PRIVATE
-    assert Guard(allowed=["169.254.0.1"]).reach(place, []) == Reach.LINK_LOCAL
+    assert AddressGuard(seeded=[origin]).reach(place, [origin]) == Reach.PRIVATE
+    assert AddressGuard(allowed=["169.254.0.1"]).reach(place, []) == Reach.LINK_LOCAL
     assert not may_connect("169.254.0.1", Reach.PRIVATE)
 
 

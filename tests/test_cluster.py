@@ -18,7 +18,7 @@ from support import data, failures, ifish, redirect, reply, until, write
 
 from ifish_lang import Fish
 from ifish_lang.cli.arguments import parse_arguments
-from ifish_lang.cluster.connection import local_instance
+from ifish_lang.plugins.ray.connection import local_instance
 
 needs_ray = pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="the extra `ray` is not installed")
 

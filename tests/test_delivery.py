@@ -9,7 +9,7 @@ from support import reply, write
 
 from ifish_lang import Fish
 from ifish_lang.net.message_parts import in_parts
-from ifish_lang.net.messaging import MAX_PARTS, deliver
+from ifish_lang.plugins.notify.delivery import MAX_PARTS, deliver
 
 SPEC = """
     types: {product: {key: sku}}

@@ -109,7 +109,7 @@ def test_the_tracker_is_mirrored(server):
     server["/issues"] = in_turn(
         [issue(1, "Crash on start", "open", "bug"), *others], [issue(1, "Crash on start", "closed", "bug")]
     )
-    sections = (ROOT / "docs/entities.md").read_text().split("\n## ")
+    sections = (ROOT / "docs/guides/entities.md").read_text().split("\n## ")
     run_against(server, "https://example.org", next(text for text in sections if text.startswith("Mirror")))
     assert len(server.targets) == 2
 
@@ -118,7 +118,7 @@ def test_three_values_are_one_request(server):
     server["/works"] = {
         "results": [{"doi": "10.5555/C", "title": "Reeds"}, {"doi": "10.5555/a", "title": "Tides"}]
     }
-    run_against(server, "https://api.example.org", (ROOT / "docs/batches.md").read_text())
+    run_against(server, "https://api.example.org", (ROOT / "docs/guides/batches.md").read_text())
     assert len(server.targets) == 1
 
 
@@ -135,7 +135,7 @@ def test_the_shop_is_watched(server, monkeypatch):
         form if seen.method == "GET" else reply(status=303, Location="/", Set_Cookie="s=1")
     )
     server["/"], server["/catalogue"] = "Welcome", catalogue("1.299,00 €")
-    text = (ROOT / "docs/watching.md").read_text().replace("https://shop.example", server.url)
+    text = (ROOT / "docs/guides/watching.md").read_text().replace("https://shop.example", server.url)
     blocks = {}
     for language, block in re.findall(r"^```(\w+)\n(.*?)^```", text, re.M | re.S):
         blocks.setdefault(language, []).append(block)
@@ -176,7 +176,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_command_and_flag_is_documented():
-    page = (ROOT / "docs/commands.md").read_text()
+    page = (ROOT / "docs/reference/commands.md").read_text()
     for name, parser in commands().items():
         assert f"`ifish {name}" in page
         assert not [

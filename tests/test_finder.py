@@ -110,7 +110,7 @@ def test_answers_and_likes_retrain_it(web):
 
 
 def test_a_long_retraining_does_not_stall_the_loop(web, monkeypatch):
-    from ifish_lang.packs.finder import rules as finder
+    from ifish_lang.plugins.learning.finder import rules as finder
 
     trainings, go_on, learn = [], threading.Event(), finder.learn_relevance
 

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 from support import ROOT, data, failures, ifish, redirect, rows
 
-from ifish_lang.packs.homepage.names import FAMILIAR, INITIAL, parse_name
+from ifish_lang.plugins.learning.homepage.names import FAMILIAR, INITIAL, parse_name
 
 sys.path.append(str(ROOT / "tests/bench"))
 from departments import STYLES, Department

@@ -165,11 +165,14 @@ def test_a_stock_repl_defines_rules_that_outlive_it():
     [
         ("(import ifish-lang.lang.crawling [normal-url :as url])", "now in ifish-lang.lang.api.crawling"),
         ("(import re ifish_lang.lang.staging :as staging)", "now ifish-lang.lang.spec.staging"),
-        ("(import ifish-lang.packs.topic-seeds [normal-topic])", "now in ifish-lang.packs.topics.seeds"),
+        (
+            "(import ifish-lang.plugins.learning.topic-seeds [normal-topic])",
+            "now in ifish-lang.plugins.learning.topics.seeds",
+        ),
         ("(import ifish-lang.lang [crawling])", "now in ifish-lang.lang.api"),
         (
-            "(defrule r [_ x] (hy.I.ifish-lang/packs/finder.judge chunk))",
-            "now in ifish-lang.packs.finder.rules",
+            "(defrule r [_ x] (hy.I.ifish-lang/plugins/learning/finder.judge chunk))",
+            "now in ifish-lang.plugins.learning.finder.rules",
         ),
         ("(import ifish-lang.lang.crawling [read-page])", "needs no import"),
         ("(import ifish-lang.nowhere [nothing-at-all])", "private"),

@@ -1,8 +1,8 @@
 import pytest
 from support import data, ifish, rows, write
 
-from ifish_lang.citations.formats import written
 from ifish_lang.core.errors import UsageError
+from ifish_lang.plugins.review.citations.formats import written
 
 SERVICES = ("crossref", "openalex", "semanticscholar", "arxiv", "opencitations")
 

@@ -148,7 +148,7 @@ def test_try_suggests_render_for_a_page_that_is_mostly_script(server):
 
 
 def test_without_playwright_the_error_names_the_command(server, monkeypatch):
-    monkeypatch.setattr("ifish_lang.net.middleware.rendering.find_spec", lambda _: None)
+    monkeypatch.setattr("ifish_lang.plugins.browser.rendering.find_spec", lambda _: None)
     assert "pip install" in service(server, ITEMS, render=True, status=1).err
 
 

@@ -8,7 +8,7 @@ from scipy.stats import hypergeom
 from support import data, failures, ifish, write
 
 from ifish_lang import Fish
-from ifish_lang.learn.stopping import chance_of_missing
+from ifish_lang.plugins.review.screen.stopping import chance_of_missing
 
 PONDS = "pond tide wave reed frog water shore".split()
 OTHERS = "price gravel market tax road bank steel wage rent trade".split()

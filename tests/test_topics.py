@@ -7,7 +7,7 @@ from subjects import Subjects
 from support import data, failures, ifish, redirect, rows, until, write
 
 from ifish_lang import Fish
-from ifish_lang.packs.topics.tree_training import Training
+from ifish_lang.plugins.learning.topics.tree_training import Training
 
 WORDS = {
     "owl": "owl talon nocturnal hoot pellet roost prey barn feather wing nest beak",

@@ -49,7 +49,12 @@ class Drafts:
 
 class Draft:
     def __init__(self, drafts: Drafts, source: Source) -> None:
-        self._db, self._loader, self._tell, self._source = drafts.db, drafts.loader, drafts.tell, source
+        self._db, self._loader, self._send_change, self._source = (
+            drafts.db,
+            drafts.loader,
+            drafts.tell,
+            source,
+        )
         self.name, self.text = source.name, source.text
 
     def program(self) -> Program:
@@ -107,7 +112,9 @@ class Draft:
                 if replaces is None
                 else f"{file} has changed since you opened it; copy your text, and open it again"
             )
-        self._tell({"do": "draft", "name": self.name, "text": self.text, "file": file, "outdated": outdated})
+        self._send_change(
+            {"do": "draft", "name": self.name, "text": self.text, "file": file, "outdated": outdated}
+        )
         try:
             write_file(path, self.text)
         except OSError as error:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from ..core.errors import Problem, did_you_mean
-from ..lang.compile.notifications import FAILURE
 from ..lang.compile.program import Program
+from ..plugins.notify.entries import FAILURE
 
 
 def hosts(program: Program) -> dict[str, list[str]]:

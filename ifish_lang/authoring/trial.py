@@ -25,7 +25,7 @@ from ..lang.compile.program import Program
 from ..lang.compile.rules import Definition
 from ..lang.templates.selectors import Reply
 from ..net.client import Client
-from ..net.guard import Guard
+from ..net.guard import AddressGuard
 from ..net.middleware.politeness import Hosts
 from ..net.request import Request, Send
 from ..runtime.loader import Loader
@@ -125,7 +125,10 @@ def attempt(
             lambda _: None,
             partial(_watching, outcome, replies, requests),
         )
-        guard, contact = Guard(allowed, runtime.environment.seed_origins), runtime.program.vars.get("contact")
+        guard, contact = (
+            AddressGuard(allowed, runtime.environment.seed_origins),
+            runtime.program.vars.get("contact"),
+        )
         client.configure(guard, runtime.environment.schemes, str(contact or ""))
         task = Task(fact.id, definition.rule.id, ANY_HOST, 1.0)
         results = _run(_apply(runtime, client, Job(definition.rule, fact, task, started=store.now())))

@@ -7,8 +7,8 @@ import re
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from ..citations import ENDINGS
 from ..core.errors import did_you_mean
+from ..plugins.review.citations import ENDINGS
 from ..store.db.urls import SCHEME, without_passwords
 from ..version import VERSION
 

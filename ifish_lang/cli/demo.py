@@ -21,7 +21,7 @@ To try next, in an empty folder:
   ifish run phonebook --seed number=555-0142    a fish of your own, in phonebook.fish
   ifish why "77 Placeholder Road"
   ifish list                                    the other bundled specs
-The tutorial, docs/tutorial.md, goes on to describe a service of your own."""
+The tutorial, docs/start/tutorial.md, goes on to describe a service of your own."""
 
 
 def demo(arguments: Namespace) -> int:

@@ -5,13 +5,13 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 
-from ..citations import ENDINGS
 from ..core.errors import UsageError, unknown_type
 from ..display import explanations, tables
 from ..display.changes import as_atom, as_lines, change_as_json, change_as_row, differing_parts
 from ..display.progress import no_failures, say
 from ..display.text import as_json
 from ..fish import Fish
+from ..plugins.review.citations import ENDINGS
 from ..store.queries.findings import repeated
 from .common import limited, mention_cut, open_fish, telling_if_incomplete, write_rows
 
@@ -39,7 +39,7 @@ def _show_rows(fish: Fish, arguments: Namespace) -> None:
     if arguments.format == "jsonl":
         tables.write_jsonl(map(tables.finding_as_json, findings), sys.stdout)
     elif arguments.format in ENDINGS:
-        from ..citations.formats import written
+        from ..plugins.review.citations.formats import written
 
         sys.stdout.writelines(written(arguments.format, (row.data for row in findings)))
     elif arguments.format == "csv":

@@ -12,7 +12,6 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
 
-from ..citations import ENDINGS
 from ..core.columns import VALUE, joined, quoted
 from ..core.errors import FishError, UsageError
 from ..core.files import replacing
@@ -20,7 +19,8 @@ from ..core.values import Json
 from ..display import tables
 from ..display.progress import say
 from ..fish import Fish
-from ..rows import Rows
+from ..plugins.review.citations import ENDINGS
+from ..results.rows import Rows
 from ..store.queries.findings import repeated
 from ..store.queries.inputs import role_of
 from .arguments import TABLE_FILES

@@ -46,7 +46,7 @@ class Tree:
 
 def parse_html(text: str | bytes) -> LexborHTMLParser:
     if rehearses and has_many_tags(text):
-        _rehearse(text.encode(errors="replace") if isinstance(text, str) else text)
+        _check_parse_time(text.encode(errors="replace") if isinstance(text, str) else text)
     return LexborHTMLParser(text)
 
 
@@ -56,7 +56,7 @@ def has_many_tags(text: str | bytes) -> bool:
     return (text.count("<") if isinstance(text, str) else text.count(b"<")) > _TRUSTED_TAGS
 
 
-def _rehearse(content: bytes) -> None:
+def _check_parse_time(content: bytes) -> None:
     """Parsing takes the square of the nesting, and cannot be interrupted, so many tags are tried in a process."""
     # In a group of its own, so that Ctrl-C does not pass for an overrun.
     command = [sys.executable, "-P", "-c", _REHEARSAL, str(PARSING_SECONDS)]

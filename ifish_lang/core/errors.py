@@ -22,6 +22,10 @@ class StoreError(FishError):
     """The fish cannot be read or written. What was committed is intact."""
 
 
+class PluginError(FishError):
+    """A plug-in cannot be loaded, or clashes with another."""
+
+
 @dataclass(frozen=True)
 class Problem:
     """One mistake in a spec."""

@@ -13,7 +13,7 @@ from .values import Json, brief, decode
 STEP, LOOKUP, DEPTH = 1, 2**20, 2**40
 UNREACHED = 2**62
 ROOT = 0  # the fact that seeds, and rules without an input, hang from
-INHERITED, STATED, RATED, FELT = range(4)  # who set an interest: a source, an output, a rule, the user
+INHERITED, STATED, RATED, USER_RATED = range(4)  # who set an interest: a source, an output, a rule, the user
 
 
 def advance(distance: int, distance_step: int) -> int:

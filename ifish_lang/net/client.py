@@ -12,7 +12,8 @@ from ..content.read_ahead import ReadAhead
 from ..content.response import Response
 from ..core.context import RuleContext
 from ..core.errors import Failure, Retry, Skip
-from .guard import Guard
+from ..plugins.browser.rendering import Renderer
+from .guard import AddressGuard
 from .middleware.addressing import Addressing
 from .middleware.auth import Tokens
 from .middleware.cache import Cache, ResponseStore
@@ -20,7 +21,6 @@ from .middleware.cookies import Cookies
 from .middleware.login import Logins
 from .middleware.politeness import Hosts, Politeness, only_online, retry_after
 from .middleware.redirects import Redirects
-from .middleware.rendering import Renderer
 from .middleware.robots import Robots
 from .middleware.secrets import Secrets
 from .request import NOT_REPEATED, OK, RETRY, SKIP, UNSAFE, Request, Send
@@ -56,7 +56,7 @@ class Client:
         self.addressing = Addressing(self.cache.send)
         self._redirects = Redirects(self.addressing.send)
 
-    def configure(self, guard: Guard, schemes: Schemes, contact: str) -> None:
+    def configure(self, guard: AddressGuard, schemes: Schemes, contact: str) -> None:
         for step in (self.addressing, self._onward):
             step.configure(guard, schemes, contact)
 

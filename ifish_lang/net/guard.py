@@ -75,7 +75,7 @@ def allowed_name(text: str) -> str:
     return place if has_port else urls.hostname(place)
 
 
-class Guard:
+class AddressGuard:
     def __init__(self, allowed: Iterable[str] = (), seeded: Iterable[str] = ()) -> None:
         self.allowed = set(allowed)
         self.seeded = {urls.endpoint(origin) for origin in seeded}

@@ -153,7 +153,7 @@ class Request:
         tuple[str, float], ...
     ] = ()  # for a status such as 406 or 5xx, if the reply is to be retried
     encodes_basic: bool = False  # as OAuth has it
-    believes: bool = False  # whether a stored reply that was suspect will do
+    accepts_suspect: bool = False  # whether a stored reply that was suspect will do
     turn: int = 0  # tells equal requests apart
     checks: Checks = field(default_factory=Checks)
     transport: Transport | None = None  # in place of the client's own

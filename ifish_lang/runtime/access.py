@@ -16,7 +16,6 @@ from ..core.values import Json
 from ..engine.record.events import Events
 from ..lang.compile.program import Program
 from ..lang.spec.limits import overridden
-from ..runtime.progress import Summary
 from ..store.db.database import Database
 from ..store.db.gc import Garbage, collect
 from ..store.db.locks import holder_of, lock_on
@@ -25,6 +24,7 @@ from ..store.tables.catalog import Catalog
 from ..store.tables.inbox import Inbox
 from . import control
 from .loader import Loader
+from .progress import Summary
 from .run import Options, Run, on_ray
 from .runtime import Runtime
 
@@ -32,7 +32,7 @@ _RETRY_SECONDS = 0.01
 _REPLY_SECONDS = 300.0
 
 
-class Access:
+class OwnerConnection:
     def __init__(self, place: Place, reader: Database, events: Events) -> None:
         self._place, self._reader, self._events = place, reader, events
         self.loader = Loader(home_of(place, reader))

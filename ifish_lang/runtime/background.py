@@ -14,7 +14,7 @@ from ..core.errors import UsageError
 from ..core.work import Job
 from ..engine.record.events import Events
 from ..store.db.places import Place
-from .access import Access
+from .access import OwnerConnection
 from .run import Run
 
 _POLL_SECONDS = 0.01
@@ -22,13 +22,15 @@ _PARTING_SECONDS = 3.0  # a rule that is stuck cannot keep the process; at worst
 _swimming: dict[str, BackgroundRun] = {}
 
 
-def swimming_at(place: Place) -> BackgroundRun | None:
+def background_run_at(place: Place) -> BackgroundRun | None:
     """In this process."""
     return _swimming.get(str(place))
 
 
 class BackgroundRun:
-    def __init__(self, place: Place, access: Access, events: Events, run: Callable[[], object]) -> None:
+    def __init__(
+        self, place: Place, access: OwnerConnection, events: Events, run: Callable[[], object]
+    ) -> None:
         if access.run:
             raise UsageError("the fish is swimming already")
         self._access, self._place = access, str(place)
@@ -68,9 +70,9 @@ class BackgroundRun:
         calm = 0
         while calm < 2:
             # To ask the loop would cost it a commit.
-            while (run := self._access.run) and not run.scheduler.calm:
+            while (run := self._access.run) and not run.scheduler.has_nothing_to_do:
                 time.sleep(_POLL_SECONDS)
-            calm = calm + 1 if self._on_loop(lambda run: run.scheduler.calm) else 0
+            calm = calm + 1 if self._on_loop(lambda run: run.scheduler.has_nothing_to_do) else 0
             time.sleep(_POLL_SECONDS)
 
     def step(self) -> Job | None:

@@ -112,7 +112,7 @@ HANDLERS: dict[str, Callable[[Runtime, Json], Json]] = {
     "define": _define,
     "retry": _retry,
     "remove": lambda runtime, message: remove_seeds(runtime, message["seeds"]),
-    "calm": lambda runtime, _: runtime.scheduler.calm,
+    "calm": lambda runtime, _: runtime.scheduler.has_nothing_to_do,
     "install": _install,
     "answer": _answer,
     "unanswer": _unanswer,

@@ -25,7 +25,7 @@ _PAUSE_PER_SECOND = 5
 _ORDERS = ("stop", "pause", "resume", "refresh", "accept")  # for the run, and not for the fish
 
 
-class Requests(Hook):
+class InboxHook(Hook):
     def __init__(self, runtime: Runtime, started: float, stay: bool, steer: Callable[[Json], None]) -> None:
         self._runtime, self._started, self._stay, self._steer = runtime, started, stay, steer
         self._watcher = Watcher(runtime) if stay else None
@@ -83,7 +83,7 @@ class Requests(Hook):
                     self._answer(*message)
         if (self._watcher and self._watcher.poll()) or heard:
             runtime.commit()
-            runtime.scheduler.heard()
+            runtime.scheduler.reset_round_counts()
         return heard
 
     def _committed(self, function: Callable[[], Any]) -> Any:

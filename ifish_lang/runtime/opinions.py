@@ -9,7 +9,7 @@ from ..core.context import current
 from ..core.effects import Rate
 from ..core.entities import key_digests
 from ..core.errors import UsageError
-from ..core.infochunk import FELT, Fact, Infochunk
+from ..core.infochunk import USER_RATED, Fact, Infochunk
 from ..core.rule import Rule
 from ..core.types import Types
 from ..core.units import timestamp
@@ -37,7 +37,7 @@ def opinion_rule(catalog: Catalog, types: Types) -> Rule:
     def pass_on(chunk: Infochunk) -> None:
         (opinion, said), context = opinion_of(chunk), current()
         context.emit(opinion, said)
-        context.effect(Rate(context.fact.id, _EFFECTS[opinion][0], FELT))
+        context.effect(Rate(context.fact.id, _EFFECTS[opinion][0], USER_RATED))
 
     inputs = tuple(sorted({said["type"] for _, said in felt.values()})) or (USER_RULE,)
     return Rule(USER_RULE, pass_on, inputs, opinion_of, keep=True)
@@ -53,7 +53,7 @@ def record_opinion(
         said = {"type": fact.type, "value": decode(fact.text), "at": timestamp(began)}
         recorder.link(fact, rule.id, [(opinion, said, None, None, rule.distance_step, None)])
         recorder.unlink(fact, rule.id, before=began, spared=VISIT)
-        recorder.rate(fact, value, FELT)
+        recorder.rate(fact, value, USER_RATED)
         keys = key_digests(fact.type, scheduler.index.types.key(fact.type), said["value"])
         felt |= {key.hex(): [opinion, said] for key in keys}
     scheduler.agenda.reprioritize(_boost(store, facts, boost))
@@ -62,12 +62,12 @@ def record_opinion(
 
 def withdraw_opinion(store: Store, recorder: Recorder, scheduler: Scheduler, fact_ids: Sequence[int]) -> None:
     rule, felt = scheduler.index.named(USER_RULE), store.catalog["felt"]
-    facts = [fact for fact in map(store.facts.get, fact_ids) if fact.tier == FELT]
+    facts = [fact for fact in map(store.facts.get, fact_ids) if fact.tier == USER_RATED]
     if not facts:
         raise UsageError("that has no like or dislike to take back")
     for fact in sorted(facts, key=lambda fact: fact.distance):  # each inherits from those before it
         recorder.unlink(fact, rule.id, spared=VISIT)
-        recorder.unrate(fact, FELT)
+        recorder.unrate(fact, USER_RATED)
         for key in key_digests(fact.type, scheduler.index.types.key(fact.type), decode(fact.text)):
             felt.pop(key.hex(), None)
     scheduler.agenda.reprioritize(_boost(store, facts, 1.0))

@@ -24,12 +24,12 @@ from ..core.values import Json
 from ..core.work import DOUBTED
 from ..lang.spec.limits import FOR_ONE_RUN, READERS, flag_name, overridden
 from ..net.client import Client
-from ..net.guard import Guard
+from ..net.guard import AddressGuard
 from ..net.middleware.politeness import Hosts
 from ..net.middleware.secrets import placeholder, variable_of
 from ..store.queries import reports
 from . import control
-from .inbox import Requests
+from .inbox import InboxHook
 from .progress import Progress, Summary
 from .runtime import Runtime
 
@@ -53,7 +53,7 @@ def on_ray(options: Options) -> contextlib.AbstractContextManager[None]:
     """Connects to Ray, if the run is to use it."""
     if not options.ray:
         return contextlib.nullcontext()
-    from ..cluster.connection import connected
+    from ..plugins.ray.connection import connected
 
     return connected(None if options.ray is True else options.ray, options.workers)
 
@@ -72,7 +72,7 @@ class Run(Hook):
         self._client = Client(
             runtime.store.responses, hosts, runtime.events.notice, catalog["pins"], save_pins
         )
-        self.requests = Requests(runtime, started, options.stay, self.steer)
+        self.requests = InboxHook(runtime, started, options.stay, self.steer)
         self._progress = Progress(runtime, hosts, started, options.stay)
         self._budgets = 1  # resuming a run that has spent its requests grants as many again
         self._began, self._has_asked_again = math.inf, False
@@ -126,7 +126,7 @@ class Run(Hook):
             self.scheduler.allow(math.inf)
             if not runtime.notifier.is_quiet:
                 self._ask_again()
-            self._say_what_sleeps()
+            self._warn_at_start()
             await loop.run()
             if loop.stopped in ("done", "time"):  # else a page may be gone only until the next is read
                 runtime.notifier.collect()
@@ -147,8 +147,8 @@ class Run(Hook):
             runtime.on_change = self._adopt
             yield
             return
-        from ..cluster.executor import RayExecutor
-        from ..cluster.handle import Services
+        from ..plugins.ray.executor import RayExecutor
+        from ..plugins.ray.handle import Services
 
         environment, local = runtime.environment, runtime.loop.executor
         services = Services(self._client, environment.reader, runtime.store.responses)
@@ -212,7 +212,7 @@ class Run(Hook):
             limits,
             math.inf if limits.duration is None else self._began + limits.duration,
         )
-        guard = Guard(runtime.catalog["allowed"], environment.seed_origins)
+        guard = AddressGuard(runtime.catalog["allowed"], environment.seed_origins)
         self._client.configure(guard, environment.schemes, str(program.vars.get("contact") or ""))
         hosts.forget_rules()
         for definition in program.definitions.values():
@@ -283,7 +283,7 @@ class Run(Hook):
         if not self.runtime.recorder.decide_doubts(self._round_began):
             return False
         self.runtime.loop.settle()
-        self.scheduler.heard()
+        self.scheduler.reset_round_counts()
         self.runtime.loop.wake()
         return True
 
@@ -300,7 +300,7 @@ class Run(Hook):
         self.runtime.notifier.collect()
         self.runtime.notifier.send_soon(self.runtime.commit)
 
-    def _say_what_sleeps(self) -> None:
+    def _warn_at_start(self) -> None:
         notice = self.runtime.events.notice
         for name in self.runtime.build.dormant if self.runtime.build else ():
             notice(

@@ -23,6 +23,7 @@ from ..lang.compile.program import Program, Seeds
 from ..lang.spec.fingerprint import fingerprint
 from ..lang.spec.model import Source, Spec
 from ..net.schemes import Schemes
+from ..plugins.notify.notifier import Notifier
 from ..store.db.database import Database
 from ..store.queries.reports import USER_RULE
 from ..store.store import Store
@@ -31,7 +32,6 @@ from . import seeding
 from .environment import Environment
 from .listeners import Listeners
 from .loader import Build, Loader
-from .notifier import Notifier
 from .opinions import opinion_rule
 
 _ROUNDS_AT_REST = 100  # rules can feed each other for ever; the rest waits for a run
@@ -96,7 +96,7 @@ class Runtime:
         # A type's `normalize` may read the vars.
         self.environment.vars, before = program.vars, self.environment.vars
         try:
-            seeding.insist_on_one_valid(every, program.types.types)
+            seeding.require_one_valid(every, program.types.types)
         finally:
             self.environment.vars = before
         if build is not self.build:
@@ -254,7 +254,7 @@ class Runtime:
             return False
         self.commit()  # what the user has said is safe, whatever becomes of the rules
         self.loop.executor, rounds = InlineExecutor(self.environment, self.timeouts), 0
-        while rounds < _ROUNDS_AT_REST and self.scheduler.hurry():
+        while rounds < _ROUNDS_AT_REST and self.scheduler.queue_at_once_rules():
             self.loop.settle()
             rounds += 1
         return rounds > 0

@@ -101,7 +101,7 @@ def type_marks(program: Program, kinds: Iterable[str]) -> dict[str, str]:
     return {kind: fingerprint(table.versions([kind, *_identifiers(table.types, kind)])) for kind in kinds}
 
 
-def insist_on_one_valid(seeds: Seeds, types: Types) -> None:
+def require_one_valid(seeds: Seeds, types: Types) -> None:
     complaint = ""
     for type_name, value in seeds:
         try:

@@ -13,14 +13,14 @@ from typing import IO
 
 from w3lib.encoding import read_bom
 
-from ..citations import formats
 from ..content import tables
 from ..core.errors import InvalidValue, UsageError
 from ..core.spool import Spool
 from ..core.values import Json
+from ..plugins.review.citations import formats
+from ..plugins.review.seed_files import as_papers, from_citations
 from .bookmarks import bookmark_seeds, is_bookmark_file
 from .grids import HEADER_WITHIN, Listed, Wanted, from_grid, grid_of, header_of, trimmed
-from .papers import as_papers, from_citations
 from .texts import CHUNK, Text, decoded
 from .workbooks import from_workbook
 

@@ -8,11 +8,11 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice, zip_longest
 from typing import NamedTuple
 
-from ..citations.columns import identifies_paper
 from ..core.columns import TOTAL_ROW, Convention, distinct_names, number_in
 from ..core.errors import UsageError
 from ..core.spool import Spool
 from ..core.values import Json, as_text, batches
+from ..plugins.review.citations.columns import identifies_paper
 from .totals import total_lines
 
 HEADER_WITHIN = 20  # rows

@@ -44,7 +44,7 @@ class Layout:
         if shape:
             self.padded.setdefault(row, {})[column] = shape
 
-    def insist_on_compact(self, file: str, name: str) -> None:
+    def require_compact(self, file: str, name: str) -> None:
         if self._lowest[0] * self._rightmost[1] - self.filled > max(MAX_EMPTY_CELLS, 4 * self.filled):
             from xlsxwriter.utility import xl_rowcol_to_cell
 

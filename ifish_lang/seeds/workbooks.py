@@ -34,7 +34,7 @@ def from_workbook(content: IO[bytes], wanted: Wanted) -> Listed:
                 others += bool(layout.filled if layout else _sheet(book, name).height)
                 continue
             if layout:
-                layout.insist_on_compact(wanted.file, name)
+                layout.require_compact(wanted.file, name)
             if grid := grid_of(_rows(_sheet(book, name), layout.padded if layout else {})):
                 grids[name] = grid
                 if header_of([row for _, row in opening_of(grid)], wanted) is not None:

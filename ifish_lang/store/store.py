@@ -32,9 +32,9 @@ class Store:
         self.rules = Rules(db, self.facts, self.tasks, self.applications)
         self.responses, self.catalog, self.inbox = Responses(db), Catalog(db), Inbox(db)
         self.entities, self.seeds = Entities(db, self.facts, self.links), Seeds(db)
-        self.outbox, self.set_aside, self.note_revision = (
+        self.outbox, self.mark_suspect, self.note_revision = (
             Outbox(db),
-            self.responses.set_aside,
+            self.responses.mark_suspect,
             self.responses.note_revision,
         )
         self.set_state, self.set_seed_forms = self.catalog.set_state, self.seeds.set_forms
@@ -96,7 +96,7 @@ class Store:
     def make_room(self) -> None:
         if self.facts.crowded:
             self.flush()
-            self.facts.shed()
+            self.facts.clear_cache()
 
     def commit(self) -> None:
         self.flush()

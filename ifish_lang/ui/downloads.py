@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator
 from typing import BinaryIO, TextIO, cast
 from urllib.parse import quote
 
-from ..citations import ENDINGS, formats
 from ..core.columns import VALUE
 from ..display import tables
 from ..fish import Fish
-from ..rows import Rows
+from ..plugins.review.citations import ENDINGS, formats
+from ..results.rows import Rows
 from ..store.queries.findings import Finding, repeated
 from ..store.tabular import files
 from .params import Params

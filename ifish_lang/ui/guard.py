@@ -22,7 +22,7 @@ _HEADERS = {
 STATIC = "/static/"
 
 
-def insist_on_the_user(request: web.Request, token: str) -> None:
+def require_the_user(request: web.Request, token: str) -> None:
     """The token is in no cookie, since a browser would send that to every server on this machine."""
     host = request.headers.get("Host", "").lower()
     if not _LOOPBACK.fullmatch(host):

@@ -72,7 +72,7 @@ class Server:
 
     @web.middleware
     async def _guarded(self, request: web.Request, handler: Handler) -> web.StreamResponse:
-        guard.insist_on_the_user(request, self._token)
+        guard.require_the_user(request, self._token)
         self._last_asked = time.monotonic()
         try:
             return await handler(request)

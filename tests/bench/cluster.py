@@ -16,7 +16,7 @@ from pathlib import Path
 from harness import nginx
 
 from ifish_lang import Fish
-from ifish_lang.cluster.connection import local_instance
+from ifish_lang.plugins.ray.connection import local_instance
 
 TARGET = 1.5
 PAGES = 200

@@ -15,9 +15,9 @@ from harness import IFISH, measure, shown
 
 from ifish_lang.content.html import read_html
 from ifish_lang.content.response import Response
-from ifish_lang.packs.homepage.names import parse_name
-from ifish_lang.packs.homepage.outline import outline_of
-from ifish_lang.packs.homepage.search import Search, Survey
+from ifish_lang.plugins.learning.homepage.names import parse_name
+from ifish_lang.plugins.learning.homepage.outline import outline_of
+from ifish_lang.plugins.learning.homepage.search import Search, Survey
 
 sys.path.append(str(Path(__file__).parents[1]))
 from support import Server

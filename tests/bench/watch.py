@@ -13,7 +13,7 @@ from statistics import median
 
 from harness import IFISH, RECORD_SPEC, UNLIMITED, measure, nginx, shown, warm_up, write_records
 
-from ifish_lang.net.browser import TABS
+from ifish_lang.plugins.browser.chromium import TABS
 
 RECORDS, PAGES = 10_000, 100
 PAGE = """<body><script>fetch('/%d.json').then(reply => reply.json()).then(record =>

@@ -1,6 +1,6 @@
 """Which rows a fish may lack although it calls their type complete.
 
-Some lies cannot be told from the truth, and docs/completeness.md says which replies are believed. Only those excuse a row.
+Some lies cannot be told from the truth, and docs/guides/completeness.md says which replies are believed. Only those excuse a row.
 """
 
 from dataclasses import dataclass, field

@@ -81,7 +81,7 @@ def nested(depth):
     return "[" * depth + "1" + "]" * depth
 
 
-# docs/limits.md
+# docs/reference/limits.md
 
 
 def test_size_of_a_spec():
@@ -267,7 +267,7 @@ def test_waiting_for_a_lock():
         assert "locked by another program for 60 s" in capped("run", "--seed", "a=1")
 
 
-# docs/crawling.md
+# docs/guides/crawling.md
 
 
 def links(paths):
@@ -356,7 +356,7 @@ def test_pages_of_a_pdf(server):
     assert data("page", "--text")[0]["text"].count("heron") == 2000
 
 
-# docs/finder.md and docs/homepage.md
+# docs/plugins/finder.md and docs/plugins/homepage.md
 
 
 def long_page(server, start):
@@ -397,7 +397,7 @@ def test_pages_listed_for_a_person(server):
     assert sum(row["interest"] > 0.02 for row in rows("home-page")) == 10
 
 
-# docs/page.md
+# docs/guides/page.md
 
 
 @pytest.fixture

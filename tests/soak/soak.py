@@ -1,4 +1,4 @@
-"""Runs a paged chain and a crawl through faults, and holds each fish against a clean run's. See docs/faults.md."""
+"""Runs a paged chain and a crawl through faults, and holds each fish against a clean run's. See docs/internals/faults.md."""
 
 import argparse
 import contextlib

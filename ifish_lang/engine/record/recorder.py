@@ -127,7 +127,7 @@ class Recorder:
             self.counts["unserved"] += 1
 
     def _set_aside(self, responses: Sequence[int], row: ApplicationRow) -> None:
-        self._store.set_aside([number for number in responses if number > max(row.baseline, default=0)])
+        self._store.mark_suspect([number for number in responses if number > max(row.baseline, default=0)])
 
     def _announce_failure(self, fact: Fact, rule: Rule, row: ApplicationRow) -> None:
         self._states[rule.id].tally["errors"] += 1

@@ -57,7 +57,7 @@ def _wanted_since(row: ApplicationRow | None, refreshed: float) -> float:
     return max(refreshed, row.started if len(row.baseline) > 1 and row.status != DOUBTED else 0.0)
 
 
-class Offers:
+class PendingJobs:
     def __init__(self, store: Store, index: RuleIndex, agenda: Agenda) -> None:
         self._store, self._index, self._agenda = store, index, agenda
         self.limits = Limits()

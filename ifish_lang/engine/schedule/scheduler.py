@@ -41,7 +41,7 @@ from .backfill import Backfill
 from .budget import CrawlBudget
 from .lineage import is_open_ended
 from .observers import due_observers, first_changed
-from .offers import Offers, due_after
+from .offers import PendingJobs, due_after
 from .parents import Parents
 from .reads import Reads
 from .rules import RuleIndex
@@ -65,7 +65,7 @@ class Scheduler:
         self._store, self._notice = store, notice
         self.index = RuleIndex(store)
         self.agenda = Agenda(store, self.index)
-        self._offers = Offers(store, self.index, self.agenda)
+        self._offers = PendingJobs(store, self.index, self.agenda)
         self._backfill, self._reads = Backfill(store, self.index), Reads(store)
         self._parents = Parents(store, self.index)
         self.crawl_budget = CrawlBudget()
@@ -200,7 +200,7 @@ class Scheduler:
             self._offers.offer(self.index.rules[rule_id], fact, row, not_before)
         return count
 
-    def hurry(self) -> bool:
+    def queue_at_once_rules(self) -> bool:
         """Makes the waiting work of the rules with `at_once` urgent, or else those observers. False if none."""
         store, urgent = self._store, self._offers.urgent
         rules = [rule for rule in self.index.rules.values() if rule.at_once]
@@ -221,13 +221,13 @@ class Scheduler:
         """Of work that was done for a rule outside the loop."""
         self._reads.save(job, result, self.index.states[job.rule.id])
 
-    def heard(self) -> None:
+    def reset_round_counts(self) -> None:
         """Something has come from outside."""
         self._rounds.clear()
         self._more = True
 
     @property
-    def calm(self) -> bool:
+    def has_nothing_to_do(self) -> bool:
         """Whether it has done all that it can, or may, for now."""
         return self.idle or (self._offers.paused and not (self.running or self._more))
 

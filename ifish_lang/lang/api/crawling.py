@@ -14,7 +14,7 @@ from ...core.infochunk import Infochunk
 from ...core.values import Json
 from ...net import files
 from ...net.middleware.redirects import MAX_REDIRECTS
-from .ambient import environment, fetch, var
+from .rules import environment, fetch, var
 
 
 def read_page(subject: Response | Infochunk) -> Page | None:

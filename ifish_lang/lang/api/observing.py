@@ -13,7 +13,7 @@ from ...core.effects import Post, Rate, RateValues, Reapply, SetState
 from ...core.errors import Failure
 from ...core.infochunk import RATED, ROOT, Infochunk
 from ...core.values import Json, as_text, digest, plain
-from .ambient import Reader, environment
+from .rules import Reader, environment
 
 QUESTION = "question"
 # Gives the fish to read outside any rule, as at a prompt.

@@ -3,7 +3,6 @@
 from ...content.response import Response
 from ...core.errors import Failure, Retry, Skip
 from ...core.rule import default_error_handler
-from .ambient import emit, fetch, joined, reject, secret, var
 from .crawling import read_page, seed_origins
 from .observing import (
     answers_to,
@@ -32,6 +31,7 @@ from .primitives import (
     make_infochunk,
     simple_type_precondition,
 )
+from .rules import emit, fetch, joined, reject, secret, var
 
 # How Hy spells infochunk/data and infochunk/types in Python.
 hyx_infochunkXsolidusXdata = infochunk_data

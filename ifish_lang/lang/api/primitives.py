@@ -11,7 +11,7 @@ from ...core.errors import UsageError
 from ...core.infochunk import Infochunk
 from ...core.values import Json, plain
 from ..spec.staging import define
-from .ambient import emit
+from .rules import emit
 
 
 def _type_name(written: Any) -> str:

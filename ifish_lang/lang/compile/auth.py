@@ -48,9 +48,7 @@ def compile_auth(node: Node, templates: Templates, variables: Sequence[str]) -> 
 def _by_token(node: Node, templates: Templates, variables: Sequence[str]) -> Authorize:
     template = RequestTemplate(node["request"], templates, variables)
     own_auth = compile_auth(node["auth"], templates, variables)
-    template.insist_on_origin(
-        node["request"], any("secrets" in str(part.value) for _, part in node.entries())
-    )
+    template.require_origin(node["request"], any("secrets" in str(part.value) for _, part in node.entries()))
     extractor = Extractor(node, templates, ("body", "response"), {}, "json")
 
     def read(response: Response) -> Json:

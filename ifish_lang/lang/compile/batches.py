@@ -18,7 +18,7 @@ from ...core.rule import LOCAL
 from ...core.values import Json, canonical, halves
 from ...net.client import accepted
 from ...net.request import OK, RETRY, SKIP, Checks, Request
-from ..api.ambient import environment
+from ..api.rules import environment
 from ..spec import limits
 from ..spec.model import Node
 from ..templates.template import Templates

@@ -18,7 +18,7 @@ from ...core.errors import Failure, Skip
 from ...core.infochunk import Infochunk
 from ...core.listing import MANY, ListRead
 from ...core.values import Json
-from ..api.ambient import environment
+from ..api.rules import environment
 from ..templates.selectors import Reply
 from .empty_pages import oddity
 from .suspects import check_count, null_field, require_field, suspect

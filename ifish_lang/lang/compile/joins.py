@@ -14,7 +14,7 @@ from ...core.errors import InvalidValue, Problem
 from ...core.rule import Rule
 from ...core.types import Types
 from ...core.values import Json, leaves
-from ..api.ambient import environment
+from ..api.rules import environment
 from ..spec.model import Code, Node
 from ..templates.template import Templates
 

@@ -15,7 +15,7 @@ from ...core.listing import share_read
 from ...core.reasons import Reason
 from ...core.work import FAILED
 from ...net.request import Request
-from ..api.ambient import environment, send
+from ..api.rules import environment, send
 from .list_readers import ListReader, Seen
 from .next_pages import next_page
 from .paging import Build, Pager, Place, Stop

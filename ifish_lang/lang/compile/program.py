@@ -12,6 +12,7 @@ from ...core.errors import InvalidValue, Problem, SpecError, UsageError, did_you
 from ...core.limits import Limits
 from ...core.rule import Rule
 from ...core.values import Json, brief, leaves, plain
+from ...plugins.notify.entries import Notification
 from ..spec.fingerprint import fingerprint
 from ..spec.library import BUNDLED, Library
 from ..spec.limits import READERS, with_changes
@@ -19,7 +20,6 @@ from ..spec.model import HY, Node, Source, Spec
 from ..templates.template import Templates
 from .extensions import Extensions
 from .joins import check_circles, check_spelling
-from .notifications import Notification
 from .parsing import parse
 from .rules import Definition
 from .typedefs import TypeTable

@@ -12,7 +12,7 @@ from ...core import units
 from ...core.errors import Failure
 from ...core.values import as_text, brief
 from ...net.request import FAIL, OK, RETRY, SKIP, Quota, Request, build, default_verdict
-from ..api.ambient import environment
+from ..api.rules import environment
 from ..spec.model import Code, Node
 from ..templates.expression import Evaluate, Scope
 from ..templates.selectors import Reply
@@ -43,7 +43,7 @@ class RequestTemplate:
             {self.origin} if self.origin and trusted else frozenset()
         )
 
-    def insist_on_origin(self, node: Node, has_secrets: bool, only_for_login: bool = False) -> None:
+    def require_origin(self, node: Node, has_secrets: bool, only_for_login: bool = False) -> None:
         url = node["url"] if isinstance(node.value, dict) else node
         from_var = not isinstance(url.value, str) or re.match(r"\s*\{\{\s*vars\b[^}]*\}\}", url.value)
         if has_secrets and node.spec.source.kind == "installed":

@@ -9,7 +9,7 @@ from typing import Any
 
 from ...core.context import current
 from ...core.infochunk import Infochunk
-from ..api.ambient import environment
+from ..api.rules import environment
 
 
 def _mind(result: object) -> None:

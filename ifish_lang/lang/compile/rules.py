@@ -16,8 +16,8 @@ from ...core.rule import ANY_HOST, LOCAL, Rule
 from ...core.values import brief
 from ...net.middleware.secrets import placeholder
 from ...net.request import rendering
-from ..api.ambient import environment, fetch
 from ..api.observing import ask, set_interest
+from ..api.rules import environment, fetch
 from ..spec import limits
 from ..spec.model import Code, Node
 from ..templates.expression import EVERY_KEY
@@ -311,9 +311,9 @@ class Definition:
         self.secrets = self._secret_names()
         only_for_login = not in_request and bool(node["auth"]["login"])
         if template:
-            template.insist_on_origin(node["request"], bool(self.secrets), only_for_login)
+            template.require_origin(node["request"], bool(self.secrets), only_for_login)
         if batch:
-            batch.template.insist_on_origin(node["batch"]["request"], bool(self.secrets), only_for_login)
+            batch.template.require_origin(node["batch"]["request"], bool(self.secrets), only_for_login)
             self._check.parts = batch.splitter.parts
         pager = None
         if self._is_paged:

@@ -16,7 +16,7 @@ from ...core.reasons import SUSPECT, Reason
 from ...core.work import DONE
 from ...net.client import accepted
 from ...net.request import HAS_MORE, OK, Checks, Quota, Rendering, Request, default_verdict
-from ..api.ambient import environment, send
+from ..api.rules import environment, send
 from ..templates.expression import Scope
 from ..templates.selectors import Reply
 from .auth import Authorize
@@ -83,10 +83,10 @@ class Service:
 
     async def _ask(self, parts: Parts | None, reader: ListReader, context: RuleContext) -> None:
         scope = reader.scope
-        believes = context.is_accepted or self._is_mended(context, scope)
+        accepts_suspect = context.is_accepted or self._is_mended(context, scope)
 
         def finish(request: Request, scope: Variables) -> Request:
-            request.believes = believes
+            request.accepts_suspect = accepts_suspect
             request.quota = self.quota
             request.idempotent = self.idempotent
             request.pauses = self.pauses

@@ -16,7 +16,7 @@ from ...core.listing import MANY, ListRead, has_shrunk
 from ...core.reasons import Reason
 from ...core.values import Json, canonical, plain
 from ...core.work import Result
-from ..api.ambient import environment
+from ..api.rules import environment
 from ..templates.selectors import Reply, value_of
 from .empty_pages import has_end, is_empty_page, is_moved, lacks_path, names_in, oddity
 from .outputs import Output, Variables

@@ -18,9 +18,9 @@ from .robots import AGENT
 class Addressing:
     def __init__(self, send: Send) -> None:
         self._send = send
-        self.configure(guard.Guard(), Schemes(), "")
+        self.configure(guard.AddressGuard(), Schemes(), "")
 
-    def configure(self, address_guard: guard.Guard, schemes: Schemes, contact: str) -> None:
+    def configure(self, address_guard: guard.AddressGuard, schemes: Schemes, contact: str) -> None:
         printable = "".join(c for c in contact if " " <= c <= "~" and c not in "()").strip()
         agent = f"{AGENT}/{VERSION}" + (f" (+{printable})" if printable else "")
         self.guard, self.schemes = address_guard, schemes

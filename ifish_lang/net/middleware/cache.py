@@ -21,7 +21,7 @@ _NOT_UPDATED = frozenset(
 
 class ResponseStore(Protocol):
     def latest(self, request: bytes, suspects: bool = False) -> Response | None: ...
-    def set_aside(self, responses: list[int], suspect: bool = True) -> None: ...
+    def mark_suspect(self, responses: list[int], suspect: bool = True) -> None: ...
     def confirm(self, request: bytes, response: Response, now: float) -> None: ...
     def put(self, request: bytes, response: Response, keep_body: bool, previous: Response | None) -> None: ...
     def put_part(self, request: bytes, place: InBatch) -> Response: ...
@@ -53,10 +53,10 @@ class Cache:
             if awaited := self._under_way.pop(key):
                 awaited.set()
 
-    def _latest(self, key: bytes, believes: bool) -> Response | None:
-        stored = self._store.latest(key, believes)
+    def _latest(self, key: bytes, accepts_suspect: bool) -> Response | None:
+        stored = self._store.latest(key, accepts_suspect)
         if stored and stored.suspect and stored.id:
-            self._store.set_aside([stored.id], suspect=False)
+            self._store.mark_suspect([stored.id], suspect=False)
         return stored
 
     def _is_fresh(self, stored: Response, request: Request, context: RuleContext) -> bool:
@@ -66,11 +66,11 @@ class Cache:
 
     def fresh(self, key: bytes, request: Request, context: RuleContext) -> Response | None:
         """What is stored under the key, if it is recent enough for the request."""
-        stored = self._latest(key, request.believes)
+        stored = self._latest(key, request.accepts_suspect)
         return stored if stored and self._is_fresh(stored, request, context) else None
 
     async def _answer(self, request: Request, context: RuleContext) -> Response:
-        stored = previous = self._latest(request.cache_key, request.believes)
+        stored = previous = self._latest(request.cache_key, request.accepts_suspect)
         if stored and (
             await request.checks.wants_body(stored, context) if stored.dropped else not stored.stored_body
         ):

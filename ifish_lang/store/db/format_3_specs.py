@@ -23,6 +23,12 @@ _MOVED = {
     "packs.reading": "packs.study.reading",
     "packs.topic_seeds": "packs.topics.seeds",
 }
+# Format 2's names of the modules and packages that have moved since.
+_MOVED_LATER = {
+    "lang.api.ambient": "lang.api.rules",
+    "packs": "plugins.learning",
+    "packs.screen": "plugins.review.screen",
+}
 _MODULE = re.compile(r"(ifish([-_])lang([./]))([\w-]+(?:\3[\w-]+)*)")
 _RENDERS = "hy.I.ifish-lang/lang/api/crawling.renders"  # A copy of the spec `web` has it.
 _KEY = "formerly"
@@ -37,16 +43,26 @@ def _module_of(match: re.Match[str]) -> str:
     return match[4].replace(match[3], ".").replace("-", "_")
 
 
+def _current_name(module: str) -> str:
+    module = _MOVED.get(module, module)
+    for old in sorted(_MOVED_LATER, key=len, reverse=True):
+        if f"{module}.".startswith(f"{old}."):
+            return _MOVED_LATER[old] + module.removeprefix(old)
+    return module
+
+
 def names_moved_module(text: str) -> bool:
     """Tells whether Hy names a moved module. Format 2 hashed both of its names as the old one."""
-    return any(_module_of(match) in (*_MOVED, *_MOVED.values()) for match in _MODULE.finditer(text))
+    modules = map(_module_of, _MODULE.finditer(text))
+    return any(module in _MOVED.values() or _current_name(module) != module for module in modules)
 
 
 def with_current_modules(text: str) -> str:
     def rename(match: re.Match[str]) -> str:
-        package, dash, dot, path = match.groups()
-        new = _MOVED.get(_module_of(match))
-        return package + (new.replace(".", dot).replace("_", dash) if new else path)
+        package, dash, dot, _ = match.groups()
+        module = _module_of(match)
+        current = _current_name(module)
+        return match[0] if current == module else package + current.replace(".", dot).replace("_", dash)
 
     return _MODULE.sub(rename, text).replace(_RENDERS, '(fn [] (bool (var "render")))')
 

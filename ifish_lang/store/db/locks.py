@@ -19,7 +19,7 @@ from .sqlite import Sqlite, is_protected, mode_of
 from .urls import Url
 
 if TYPE_CHECKING:
-    from .postgres import Postgres
+    from ...plugins.postgres.database import Postgres
 
 
 def lock_on(place: Place) -> FileLock | SessionLock:

@@ -17,7 +17,7 @@ from .sqlite import Sqlite, is_protected
 from .urls import Url
 
 if TYPE_CHECKING:
-    from .postgres import Postgres
+    from ...plugins.postgres.database import Postgres
 
 Place = Path | Url
 PlaceName = str | os.PathLike[str] | Url
@@ -39,7 +39,7 @@ def in_full(place: Place) -> str:
 def connect(url: Url, create: bool = True) -> Postgres:
     if not importlib.util.find_spec("psycopg"):
         raise StoreError("a fish in PostgreSQL needs an extra; run `pip install '.[postgres]'` in the clone")
-    from .postgres import Postgres
+    from ...plugins.postgres.database import Postgres
 
     return Postgres(url, create)
 

@@ -110,7 +110,7 @@ class Sqlite(Database):
                 with contextlib.closing(original):
                     original.backup(self._connection)
             self.all("PRAGMA page_size = 8192")
-            self._insist("PRAGMA journal_mode = WAL")
+            self._execute_when_unlocked("PRAGMA journal_mode = WAL")
             with self.transaction():
                 self._migrate_from(self._format())
                 self.write(f"PRAGMA application_id = {schema.APPLICATION_ID}")
@@ -155,7 +155,7 @@ class Sqlite(Database):
             self._broken = problem  # SQLite may have rolled back, so later writes must not go through
         return problem
 
-    def _insist(self, statement: str) -> None:
+    def _execute_when_unlocked(self, statement: str) -> None:
         """Polls for the write lock. SQLite's own back-off is too slow to catch a busy loop's gaps."""
         deadline = time.monotonic() + LOCK_PATIENCE
         self._connection.execute("PRAGMA busy_timeout = 0")
@@ -179,7 +179,7 @@ class Sqlite(Database):
         if self._broken:
             raise self._broken
         if self.open_since is None:
-            self._insist("BEGIN IMMEDIATE")
+            self._execute_when_unlocked("BEGIN IMMEDIATE")
             self.open_since = time.monotonic()
 
     def all(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:

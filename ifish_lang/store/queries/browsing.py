@@ -10,7 +10,7 @@ from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...core.errors import UsageError
-from ...core.infochunk import FELT, Fact
+from ...core.infochunk import USER_RATED, Fact
 from ...core.values import Json, batches, decode, encode
 from ..db.database import Database, marks
 from ..db.places import Place, index_of
@@ -48,7 +48,7 @@ def version_of(db: Database) -> str:
     return encode([catalog["changes"], catalog["entities"], catalog.type_definitions()])
 
 
-class Browser:
+class RowPager:
     def __init__(self, db: Database, place: Place) -> None:
         self._db, self._place = db, place
         self._column = lru_cache(_COLUMNS_KEPT)(self._read_column)
@@ -183,7 +183,7 @@ def _in_order(
 
 
 def _rows(findings: Findings, chosen: Sequence[Members]) -> list[dict[str, Json]]:
-    felt = (next((fact.base for fact in row.facts if fact.tier == FELT), None) for row in chosen)
+    felt = (next((fact.base for fact in row.facts if fact.tier == USER_RATED), None) for row in chosen)
     return [
         vars(finding) | {"opinion": base and ("like" if base > 1 else "dislike")}
         for finding, base in zip(findings.findings(chosen), felt, strict=True)

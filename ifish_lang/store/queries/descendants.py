@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 
-from ...core.infochunk import FELT
+from ...core.infochunk import USER_RATED
 from ...core.values import batches
 from ..db.database import Database, marks
 
 _CHILDREN = (
     "SELECT DISTINCT t.id, t.interest, EXISTS (SELECT 1 FROM agenda WHERE fact = t.id) "
     "FROM fact s CROSS JOIN link l CROSS JOIN fact t WHERE s.id IN ({}) AND l.source = s.id "
-    f"AND l.retired IS NULL AND t.id = l.target AND t.distance > s.distance AND t.tier <> {FELT}"
+    f"AND l.retired IS NULL AND t.id = l.target AND t.distance > s.distance AND t.tier <> {USER_RATED}"
 )
 
 

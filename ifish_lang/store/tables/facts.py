@@ -184,6 +184,6 @@ class Facts:
     def crowded(self) -> bool:
         return len(self._by_id) > _CACHED_FACTS or self._characters > _CACHED_CHARACTERS
 
-    def shed(self) -> None:
+    def clear_cache(self) -> None:
         """Only after a flush, and when nobody is about to change a fact."""
         self._by_id, self._by_value, self._characters = {}, {}, 0

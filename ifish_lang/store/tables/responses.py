@@ -125,7 +125,7 @@ class Responses:
         self._ahead.pop(request, None)
         response.checked, self._confirmed[request] = now, (now, response.id)
 
-    def set_aside(self, responses: Collection[int], suspect: bool = True) -> None:
+    def mark_suspect(self, responses: Collection[int], suspect: bool = True) -> None:
         """A suspect response is kept, but no longer answers its request."""
         self.flush()
         self._ahead = {}

@@ -121,7 +121,7 @@ def _database(tables: Sequence[Table], path: Path) -> list[str]:
 
 
 def _parquet(tables: Sequence[Table], path: Path) -> list[str]:
-    from .duck import connect, selection
+    from ...plugins.sql.duck import connect, selection
 
     if len(tables) != 1:
         raise UsageError("a Parquet file holds one table; name its type with --type")

@@ -1,1 +1,0 @@
-"""Runs rules on Ray's workers. The owner keeps the agenda, admits each request and commits."""

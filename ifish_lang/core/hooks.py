@@ -1,0 +1,76 @@
+"""The hooks that a plug-in may implement. None takes an argument.
+
+All but `spec_folders` return a mapping from names. A value may be a text such as "module:name", which is imported
+only when it is needed, so that a plug-in costs nothing at the start of a command.
+"""
+
+# mypy: disable-error-code="empty-body"
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from os import PathLike
+
+import pluggy
+
+hookspec = pluggy.HookspecMarker("ifish")
+
+
+@hookspec
+def spec_folders() -> Iterable[str | PathLike[str]]:
+    """Returns folders whose specs load by name, as the bundled ones do."""
+
+
+@hookspec
+def filters() -> Mapping[str, object]:
+    """Returns template filters by name."""
+
+
+@hookspec
+def settings() -> Mapping[str, object]:
+    """Returns the kinds of setting that a spec may define and a rule may read."""
+
+
+@hookspec
+def seed_readers() -> Mapping[str, object]:
+    """Returns readers of seed files."""
+
+
+@hookspec
+def export_formats() -> Mapping[str, object]:
+    """Returns formats for `export`, by the name that `--format` takes."""
+
+
+@hookspec
+def operations() -> Mapping[str, object]:
+    """Returns operations by name. Each becomes a command, a route of the API, or both."""
+
+
+@hookspec
+def views() -> Mapping[str, object]:
+    """Returns views of the web page by name."""
+
+
+@hookspec
+def spec_keys() -> Mapping[str, object]:
+    """Returns further top-level keys of a spec."""
+
+
+@hookspec
+def run_hooks() -> Mapping[str, object]:
+    """Returns the parts that a plug-in has in every run."""
+
+
+@hookspec
+def client_steps() -> Mapping[str, object]:
+    """Returns steps that every request passes."""
+
+
+@hookspec
+def databases() -> Mapping[str, object]:
+    """Returns the kinds of database that can keep a fish, by the scheme of their URLs."""
+
+
+@hookspec
+def executors() -> Mapping[str, object]:
+    """Returns other ways to run rules, by the option that chooses them."""

@@ -1,0 +1,153 @@
+"""What the body of a rule can do, in Hy and in Python."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable, Coroutine, Iterator, Mapping
+from typing import Any, Protocol, TypeVar
+
+from ...content.media import Handler
+from ...content.response import InBatch, Response
+from ...core.context import VAR, RuleContext, active, current
+from ...core.errors import Failure, UsageError, did_you_mean
+from ...core.infochunk import Infochunk
+from ...core.values import Json, plain
+from ...net import client
+from ...net.request import OK, RETRY, Checks, Request, SizeFor, build, default_verdict, rendering
+from ...net.schemes import Schemes
+
+T = TypeVar("T")
+
+
+class Reader(Protocol):
+    """Queries on a fish. Each must be called through `read`."""
+
+    def read(self, function: Callable[..., T], *arguments: Any) -> T: ...
+    def ranked(self, type_name: str) -> Iterator[Infochunk]: ...
+    def ids(self, type_name: str) -> list[int]: ...
+    def find(self, type_name: str, value: Json) -> Infochunk | None: ...
+    def by_id(self, fact_id: int) -> Infochunk: ...
+    def counts(self) -> dict[str, int]: ...
+    def record_counts(self, type_name: str) -> dict[str, int]: ...
+    def stats(self) -> list[dict[str, Json]]: ...
+    def state(self, name: str, default: Json) -> Json: ...
+    def asked(self, rule: str) -> dict[int, Json]: ...
+    def answers(self, rule: str) -> dict[int, Json]: ...
+
+
+class Environment(Protocol):
+    """The fish, as a rule's context offers it: in its owner, or on a worker."""
+
+    vars: Mapping[str, Json]
+    seed_origins: frozenset[str]
+    named_files: frozenset[str]
+    media: Mapping[str, Handler]
+    classifier: Callable[..., Any] | None
+    schemes: Schemes
+    reader: Reader
+    memory: dict[str, Any]  # where packs keep their models while the fish runs
+
+    def on_loop(self, coroutine: Coroutine[Any, Any, T]) -> Any: ...
+    def send(self, request: Request, context: RuleContext) -> Awaitable[Response]: ...
+    def notice(self, text: str) -> None: ...
+    def placeholder(self, secret: str) -> str | None: ...
+    def stored_response(self, number: int) -> Response: ...
+    def fresh_response(self, key: bytes, request: Request, context: RuleContext) -> Response | None: ...
+    def store_part(self, key: bytes, place: InBatch) -> Response: ...
+    async def read_ahead(self, response: Response) -> None: ...
+    async def sitemaps(self, origin: str, context: RuleContext) -> Iterator[str]: ...
+    def merged(self, context: RuleContext) -> Json: ...
+    def matches(self, context: RuleContext, digests: set[bytes]) -> list[tuple[int, Json]]: ...
+    def check_install(self, message: Json) -> None: ...
+    def question_for(self, context: RuleContext, own: Json, each: bool) -> tuple[Json, Json]: ...
+
+
+def environment(setting: str | None = None) -> Environment:
+    """With the key of a setting, the running rule depends on that from now on."""
+    if (context := active.get()) is None:
+        raise UsageError("this works only inside a rule, while the fish runs")
+    if setting:
+        context.depends_on(setting)
+    return context.environment  # type: ignore[return-value]
+
+
+def var(name: str) -> Json:
+    """The value of one of the fish's vars."""
+    variables = environment(f"{VAR} {name}").vars
+    if name not in variables:
+        hint = did_you_mean(name, variables) or "declare it with defvars"
+        raise Failure(f"there is no var '{name}'; {hint}")
+    return variables[name]
+
+
+def joined(name: str) -> Json:
+    """What a join of the rule's `with` has found."""
+    found = (context.joined if (context := active.get()) else None) or {}
+    if name not in found:
+        raise Failure(
+            f"there is no join '{name}'; {did_you_mean(name, found) or 'add it to the `with` of the rule'}"
+        )
+    return found[name]
+
+
+def emit(
+    type: str,
+    value: Json,
+    *,
+    note: Json = None,
+    interest: float | None = None,
+    depth: int | None = None,
+    source: Infochunk | None = None,
+) -> None:
+    """Asserts that `value` has this type, and follows from `source`, or else the rule's own chunk."""
+    if not isinstance(type, str) or not type:
+        raise Failure(f"emit takes a type's name first, not {type!r}")
+    context, name = current(), str(type)
+    context.emit(name, context.normalize(name, value), note, interest, depth, source)
+
+
+def reject(type: str, value: Json, reason: str) -> None:
+    """Counts a value that is left out, for `ifish failures`."""
+    current().reject(str(type), value, reason)
+
+
+def secret(name: str) -> str | None:
+    """A placeholder for IFISH_SECRET_<NAME> that `fetch` replaces on the wire; None if it is not set."""
+    current().secrets |= {str(name)}
+    return environment().placeholder(name)
+
+
+def fetch(
+    url: str,
+    *,
+    method: str | None = None,
+    query: Mapping[str, Json] | None = None,
+    headers: Mapping[str, Json] | None = None,
+    json: Json = None,
+    form: Mapping[str, Json] | None = None,
+    body: str | bytes | None = None,
+    check: bool = True,
+    follow: bool = True,
+    robots: bool = False,
+    size_for: SizeFor | None = None,
+    keep_body: bool = True,
+    store: bool = True,
+    render: bool | Mapping[str, Json] = False,
+) -> Any:
+    """The response, through the fish's client and store. In an async body, await it."""
+    if not (context := current()).rule.service:
+        raise Failure("only a service may fetch: give the rule `:service True`, or `service=True` in Python")
+    request = build(url, method, query, headers, json, form, body)
+    request.named, request.secrets = context.rule.origins, context.secrets
+    request.follow, request.stored, request.robots, request.keep_body = follow, store, robots, keep_body
+    how = rendering(plain(render))
+    request.render, request.accepts_suspect = how and how.at(url), context.is_accepted
+    request.checks = Checks(default_verdict if check else _retry_or_accept, size_for)
+    return environment().on_loop(send(request, context))
+
+
+def send(request: Request, context: RuleContext) -> Coroutine[Any, Any, Response]:
+    return client.fetch(environment().send, request, context)
+
+
+def _retry_or_accept(response: Response) -> str:
+    return RETRY if default_verdict(response) == RETRY else OK

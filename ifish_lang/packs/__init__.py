@@ -1,1 +1,0 @@
-"""The Python half of the bundled packs, one folder for each."""

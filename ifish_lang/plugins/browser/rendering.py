@@ -1,0 +1,137 @@
+"""Has a browser run a page's scripts, and gives the HTML that they make in place of what the server sent.
+
+The browser has no network of its own. Each request of the page comes back here, and goes through the whole client.
+"""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable, Mapping
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from ...content import urls
+from ...content.response import Response
+from ...core.context import RuleContext
+from ...core.errors import Failure
+from ...net.jar import Cookie
+from ...net.masks import stand_in
+from ...net.middleware.cookies import Cookies
+from ...net.middleware.politeness import Hosts
+from ...net.middleware.secrets import Secrets
+from ...net.request import HAS_MORE, Rendering, Request, Send, checked_url
+
+if TYPE_CHECKING:
+    from .chromium import Chromium
+
+_KEPT_BYTES = 64 * 2**20  # of the scripts and styles that pages share
+_NOT_PASSED_ON = ("host", "user-agent", "accept-encoding", "content-length", "connection", "cookie")
+_OF_THE_WIRE = ("content-encoding", "content-length", "transfer-encoding", "etag", "last-modified")
+
+
+class Renderer:
+    def __init__(
+        self,
+        send: Send,
+        fetch: Send,
+        hosts: Hosts,
+        cookies: Cookies,
+        secrets: Secrets,
+        notice: Callable[[str], None],
+    ) -> None:
+        """`fetch` is the whole client."""
+        self._send, self._fetch, self._hosts, self._notice = send, fetch, hosts, notice
+        self._cookies = cookies
+        self._secrets = secrets
+        self._browser: Chromium | None = None
+        self._shared: OrderedDict[tuple[str, str], Response] = OrderedDict()
+
+    def send(self, request: Request, context: RuleContext) -> Awaitable[Response]:
+        return (
+            self._render(request, request.render, context) if request.render else self._send(request, context)
+        )
+
+    async def _render(self, request: Request, how: Rendering, context: RuleContext) -> Response:
+        if not find_spec("playwright"):
+            raise Failure(
+                "`render` needs a browser; run `pip install '.[browser]' && playwright install chromium` in the clone"
+            )
+        from ...net.browser_cookies import SharedJar
+        from .chromium import Chromium
+
+        page = await self._send(request, context)
+        if not (
+            200 <= page.status < 300
+            and page.format == "html"
+            and urls.is_web(page.url)
+            and page.content.strip()
+        ):
+            return page
+
+        async def fetch(
+            url: str, method: str, headers: Mapping[str, str], body: bytes | None, is_shared: bool
+        ) -> Response:
+            own = {name: value for name, value in headers.items() if name not in _NOT_PASSED_ON}
+            part = Request(
+                checked_url(url),
+                method,
+                own,
+                body,
+                request.named,
+                jar=request.jar,
+                stored=False,
+                robots=request.robots,
+            )
+            if "cookie" in request.headers and urls.origin(url) == urls.origin(request.url):
+                part.headers["cookie"] = written = request.headers["cookie"]
+                part.secrets = frozenset(name for name in request.secrets if stand_in(name) in written)
+            part.not_before = context.task.not_before
+            return await (
+                self._fetch_shared(part, context)
+                if is_shared and method == "GET"
+                else self._fetch(part, context)
+            )
+
+        def put(cookie: Cookie) -> None:
+            self._cookies.put(cookie, request.jar, page.url)
+
+        # Scripts read the cookies, so whatever comes from the browser may hold one.
+        self._browser = self._browser or Chromium(lambda text: self._notice(self._secrets.masked(text)))
+        limits = self._hosts.limits
+        jar = SharedJar(self._cookies.jars[request.jar], put)
+        try:
+            url, html, has_more = await self._browser.render(
+                page, how, fetch, jar, limits.timeout, request.wire.headers["user-agent"]
+            )
+        except Failure as error:
+            error.args = (self._secrets.masked(str(error)),)
+            raise
+        if len(content := html.encode(errors="replace")) > limits.max_size:
+            raise Failure(f"{page.url}, once rendered, is larger than the limit of {limits.max_size:,} bytes")
+        headers = {name: value for name, value in page.headers.items() if name not in _OF_THE_WIRE}
+        if has_more:
+            headers[HAS_MORE] = "true"
+        headers["content-type"] = "text/html; charset=utf-8"
+        rendered = Response(
+            url if url == page.url else self._secrets.masked(url), page.status, headers, content
+        )
+        self._secrets.mask(rendered, page.url)
+        return rendered
+
+    async def _fetch_shared(self, request: Request, context: RuleContext) -> Response:
+        key = (
+            request.url,
+            request.jar + " ".join(sorted(request.named)),
+        )  # the guard has passed it for these
+        if (kept := self._shared.get(key)) and kept.checked >= request.not_before:
+            return kept
+        response = await self._fetch(request, context)
+        if response.status == 200:
+            self._shared[key] = response
+            while sum(len(held.content) for held in self._shared.values()) > _KEPT_BYTES:
+                self._shared.popitem(last=False)
+        return response
+
+    async def close(self) -> None:
+        if self._browser:
+            await self._browser.close()

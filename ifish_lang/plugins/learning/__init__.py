@@ -1,0 +1,1 @@
+"""Specs that learn where to look: the finder, home pages, topics and advisors."""

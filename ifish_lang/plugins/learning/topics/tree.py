@@ -1,0 +1,143 @@
+"""A tree of topics with a classifier at each node, and the descent of pages through it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from ....learn.arrays import Array, Sparse, squash
+from ....learn.svm import Linear
+from ..models.corpus import View
+
+NOWHERE = -1  # the root, where a page that no topic accepts stays
+_STEEPNESS = 4.0
+_LIKE_JUNK, _JUNK_MARGIN = 0.2, 1.25  # the least cosine, and the least ratio to that of the nearest example
+
+
+@dataclass
+class Topic:
+    """What the user has said of a topic. Pages, terms and other topics go by their numbers."""
+
+    name: str
+    parent: int = NOWHERE
+    examples: list[int] = field(default_factory=list)
+    banned: list[int] = field(default_factory=list)
+    approved: list[list[int]] = field(default_factory=list)  # for each word, its terms
+    approved_names: list[frozenset[str]] = field(default_factory=list)  # the same, by name
+    minimum: int = 0  # of the approved words, that a page must have
+
+    def without_banned(self, features: Sparse) -> Sparse:
+        if not self.banned:
+            return features
+        kept = features.copy()
+        kept.data[np.isin(kept.indices, self.banned)] = 0
+        kept.eliminate_zeros()
+        return kept
+
+    def has_enough(self, features: Sparse, rows: Array, terms_at: Callable[[int], Collection[str]]) -> Array:
+        """Whether each of these rows has the minimum of approved words, or all of them if there are fewer.
+
+        Features have only a page's commonest terms, so one that falls short is read again.
+        """
+        found, needed = np.zeros(len(rows), int), min(self.minimum, len(self.approved))
+        for terms in self.approved if needed else ():
+            found += features[rows][:, terms].getnnz(axis=1) > 0
+        for place in np.flatnonzero(found < needed).tolist():
+            own = terms_at(int(rows[place]))
+            found[place] = max(found[place], sum(not word.isdisjoint(own) for word in self.approved_names))
+        return found >= needed
+
+
+class Tree:
+    """A parent comes before its children."""
+
+    def __init__(
+        self,
+        topics: Sequence[Topic],
+        junk: Sequence[int],
+        view: View | None = None,
+        terms_of: Callable[[int], Collection[str]] = lambda _: (),
+    ) -> None:
+        """`view` has all pages, and `terms_of` gives every term of one."""
+        self.topics, self.junk, self.terms_of = topics, list(junk), terms_of
+        examples = [page for topic in topics for page in topic.examples]
+        self._judged_rows = (
+            (view.features[self.junk], view.features[examples]) if view and junk and examples else None
+        )
+        self.children: dict[int, list[int]] = {node: [] for node in range(NOWHERE, len(topics))}
+        for node, topic in enumerate(topics):
+            self.children[topic.parent].append(node)
+        self.judged = {page: node for node, topic in enumerate(topics) for page in topic.examples}
+        self.judged |= dict.fromkeys(junk, NOWHERE)
+
+    def are_like_junk(self, features: Sparse) -> Array:
+        """Junk only lowers the scores of the topic that it resembles, which would hand its like to a sibling."""
+        if not self._judged_rows:
+            return np.zeros(features.shape[0], bool)
+        junk, example = ((features @ rows.T).max(axis=1).toarray().ravel() for rows in self._judged_rows)
+        return np.asarray(junk > np.maximum(_LIKE_JUNK, _JUNK_MARGIN * example))
+
+    def under(self, node: int) -> Iterator[int]:
+        """The node and its descendants."""
+        yield node
+        for child in self.children[node]:
+            yield from self.under(child)
+
+    def path(self, node: int) -> list[int]:
+        return [] if node == NOWHERE else [*self.path(self.topics[node].parent), node]
+
+
+class Classifier(NamedTuple):
+    linear: Linear  # for a classifier of the user's own, only a sketch that names its features
+    mean: float  # of the positive examples' scores
+    own: Callable[[Sparse], Array] | None = None
+
+    def scores(self, topic: Topic, features: Sparse) -> Array:
+        """Normalised: the average example has 1."""
+        raw = self.own(topic.without_banned(features)) if self.own else self.linear.scores(features)
+        return raw / self.mean
+
+
+class Filing(NamedTuple):
+    """For each page of a view."""
+
+    topic: Array
+    score: Array  # at its topic; for a rejected page, at the top-level topic that came nearest
+    relevance: Array  # between 0 and 1, and over a half for a page that is accepted
+
+
+def descend(tree: Tree, classifiers: dict[int, Classifier], view: View, threshold: float) -> Filing:
+    """Each page goes to the child that scores it best, as long as one accepts it. The user's word overrules."""
+    features: Sparse = view.features
+    topic, score = np.full(len(view), NOWHERE), np.full(len(view), -1.0)
+    top, refused = score.copy(), threshold - 0.2
+    for node, children in tree.children.items():
+        trained = [child for child in children if child in classifiers]
+        if not trained or not len(here := np.flatnonzero(topic == node)):
+            continue
+        rows = features if len(here) == len(view) else sparse.csr_matrix(features[here])
+        best, chosen = np.full(len(here), -np.inf), np.full(len(here), node)
+        for child in trained:
+            scores = classifiers[child].scores(tree.topics[child], rows)
+            hopeful = np.flatnonzero(scores > refused)
+            enough = tree.topics[child].has_enough(
+                features, here[hopeful], lambda row: tree.terms_of(view.first + row)
+            )
+            scores[hopeful[~enough]] = refused
+            chosen[scores > best] = child
+            best = np.maximum(best, scores)
+        if node == NOWHERE:
+            best = np.where(tree.are_like_junk(rows), np.minimum(best, refused - 1), best)
+        accepted = best >= threshold
+        topic[here[accepted]], score[here[accepted]] = chosen[accepted], best[accepted]
+        if node == NOWHERE:
+            top, score = best, best.copy()
+    relevance = squash(_STEEPNESS * (np.where(topic == NOWHERE, top, (top + score) / 2) - threshold))
+    for row in range(len(view)):
+        if (judged := tree.judged.get(view.first + row)) is not None:
+            topic[row], relevance[row] = judged, judged != NOWHERE
+    return Filing(topic, score, relevance)

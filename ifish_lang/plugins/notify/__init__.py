@@ -1,0 +1,1 @@
+"""Sends a message when rows change."""

@@ -1,0 +1,1 @@
+"""Keeps a fish in PostgreSQL."""

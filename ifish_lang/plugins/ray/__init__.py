@@ -1,0 +1,1 @@
+"""Runs heavy rules on Ray's workers."""

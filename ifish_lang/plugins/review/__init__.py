@@ -1,0 +1,1 @@
+"""Literature reviews: citation files, screening and the PRISMA counts."""

@@ -1,0 +1,99 @@
+"""CSL-JSON, as Zotero, Pandoc and the DOI resolvers use it."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from ....core.values import Json
+from . import names
+from .keys import keys_of
+from .papers import (
+    PUBLISHED_ALONE,
+    SOURCE,
+    VERBATIM,
+    Paper,
+    Record,
+    authors_of,
+    genre_of,
+    kind_in,
+    kind_of,
+    name_from,
+    notes_on,
+    record,
+    seems_marked_up,
+    text_of,
+    url_of,
+    without_markup,
+)
+
+_VARIABLES = {
+    "title": "title",
+    "venue": "container-title",
+    "volume": "volume",
+    "issue": "issue",
+    "pages": "page",
+    "doi": "DOI",
+    "pmid": "PMID",
+    "abstract": "abstract",
+}
+
+
+def is_item(value: Mapping[str, Json]) -> bool:
+    """As opposed to a row of a table, or a paper with our own fields."""
+    return "authors" not in value and (
+        "issued" in value
+        or "container-title" in value
+        or isinstance(value.get("author"), list)
+        or (isinstance(value.get("type"), str) and not {"year", "doi", "kind"} & value.keys())
+    )
+
+
+def read_item(item: Mapping[str, Json]) -> Record:
+    def text(variable: str) -> str:
+        value = item.get(variable, item.get(variable.lower()))
+        return text_of(next(iter(value), None) if isinstance(value, list) else value)  # Crossref gives lists
+
+    stated = {field: text(variable) for field, variable in _VARIABLES.items()}
+    stated["kind"] = "article" if text("type") == "article" else kind_in(text("type"))
+    stated["genre"] = text("genre")
+    if stated["kind"] in PUBLISHED_ALONE:
+        stated["venue"] = text("publisher") or stated["venue"]
+    if text("source") != SOURCE and VERBATIM not in text("note"):
+        stated |= {field: without_markup(stated[field]) for field in ("title", "venue", "abstract")}
+    issued = item.get("issued")
+    if isinstance(issued, dict):
+        issued = issued.get("date-parts") or issued.get("raw") or issued.get("literal")
+    stated["year"] = re.sub(r"\W", " ", text_of(issued))
+    listed = item.get("author")
+    authors = [
+        name_from(name) if isinstance(name, dict) else names.parse(text_of(name))
+        for name in (listed if isinstance(listed, list) else [listed])
+    ]
+    return record(0, stated, authors, [text("URL"), text("number")], [str(item.get("note") or "")])
+
+
+def write(papers: Sequence[Paper]) -> Iterator[str]:
+    yield "["
+    for place, (key, paper) in enumerate(zip(keys_of(papers), papers, strict=True)):
+        yield f"{',' if place else ''}\n{json.dumps(_item(key, paper), ensure_ascii=False)}"
+    yield "\n]\n"
+
+
+def _item(key: str, paper: Paper) -> dict[str, Json]:
+    year = text_of(paper.get("year"))
+    variables = _VARIABLES | ({"venue": "publisher"} if kind_of(paper) in PUBLISHED_ALONE else {})
+    item = {
+        "id": key,
+        "type": kind_of(paper) or ("article" if paper.get("arxiv") else "document"),
+        "author": [{part: text for part, text in name.parts().items() if text} for name in authors_of(paper)],
+        "issued": {"date-parts": [[int(year)]]}
+        if re.fullmatch("[0-9]{1,4}", year)
+        else year and {"raw": year},
+        **{variable: text_of(paper.get(field)) for field, variable in variables.items()},
+        "genre": genre_of(paper),
+        "URL": url_of(paper),
+        "note": "\n".join([*notes_on(paper), *([VERBATIM] if seems_marked_up(paper) else ())]),
+    }
+    return {variable: value for variable, value in item.items() if value}

@@ -1,0 +1,108 @@
+"""Chooses the reader by a file's content, and the writer by its name."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import BinaryIO
+
+from ....core.errors import UsageError
+from ....core.values import Json
+from . import columns, csl, medline, ris
+from .papers import FIELDS, Record
+
+_OPENING = 2**16  # characters in which the first record must begin
+_FIRST_RECORD = re.compile(
+    r"^(?:(?P<ris>TY[ \t]+-)|(?P<medline>PMID- *\d)|(?P<bibtex>[ \t]*@[A-Za-z]+\s*[{(])|(?P<endnote>%0 \w)"
+    r"|(?P<wos>(?:FN .*\nVR .*\n+)?PT [A-Z] *\n)|(?P<wos_table>\APT\tAU\t))",
+    re.MULTILINE,
+)
+# Files that were joined may lack the line break between them, and each may begin with a byte order mark.
+_NEXT_RECORD = re.compile(
+    r"(?P<ris>TY  - +[A-Z]{3,7} *$|^TY[ \t]+-)|(?P<medline>PMID- *\d+ *$)"
+    r"|(?P<bibtex>^@[A-Za-z]+ *[{(]|@[A-Za-z]+\{ ?[^\s,{}]+,|@(?i:string)\{)|(?P<json>(?:^|(?<=^ER  - ))\[\s*\{\s*\")"
+    r"|(?P<endnote>%0 [A-Z][A-Za-z ]+$)|(?P<wos>FN .*\nVR .*\n+PT [A-Z] *$)",
+    re.MULTILINE,
+)
+_RIS_BOUNDARY = re.compile(r"(?:TY|^(ER))[ \t]+-", re.MULTILINE)
+
+
+def read_text(text: str) -> Iterator[Record] | None:
+    """None if it is no citation file. Some databases write a few lines before the first record."""
+    opening = text[:_OPENING].lstrip()
+    found = _FIRST_RECORD.search(opening)
+    if not found or _ends_in_cell(opening[: found.start()]):
+        return None
+    return _read_joined(text, found.lastgroup or "")
+
+
+def _read_joined(text: str, first_format: str) -> Iterator[Record]:
+    lines_before = 0
+    for format, part in _parts(text, first_format):
+        for record in _reader(format)(part):
+            yield record._replace(line=record.line + lines_before)
+        lines_before += part.count("\n")
+
+
+def _parts(text: str, format: str) -> Iterator[tuple[str, str]]:
+    """Yields the files that were joined to make the text, each with its format."""
+    start = 0
+    for found in _NEXT_RECORD.finditer(text) if format != "wos_table" else ():
+        at = found.start()
+        goes_on = found.lastgroup == format and (format == "bibtex" or text[at - 1 : at] in ("", "\n"))
+        if not goes_on and not _is_in_record(text, at, format):
+            yield format, text[start:at]
+            format = found.lastgroup or ""
+            start = at
+    yield format, text[start:]
+
+
+def _is_in_record(text: str, at: int, format: str) -> bool:
+    """A note may quote a record of another format."""
+    if format == "ris":
+        boundary = _RIS_BOUNDARY.search(text, at)
+        is_open = text.rfind("\nER ", 0, at) < text.rfind("TY ", 0, at)
+        return is_open and bool(boundary and boundary[1]) and not text.startswith("TY", at)
+    if format == "bibtex":
+        entry = text[text.rfind("\n@", 0, at) + 1 : at]
+        return entry.count("{") > entry.count("}") and not text.startswith("TY", at)
+    return text[text.rfind("\n", 0, at) + 1 : at].isspace()
+
+
+def _reader(format: str) -> Callable[[str], Iterable[Record]]:
+    if format == "bibtex":
+        from . import bibtex
+
+        return bibtex.read
+    readers: dict[str, Callable[[str], Iterable[Record]]] = {
+        "ris": ris.read,
+        "medline": medline.read,
+        "endnote": ris.read_endnote,
+        "wos": columns.read_web_of_science,
+        "wos_table": columns.read_web_of_science_table,
+        "json": lambda _: [Record(1, None, "JSON begins here; give it as a file of its own")],
+    }
+    return readers[format]
+
+
+def _ends_in_cell(text: str) -> bool:
+    """A table may have a column that holds each row's BibTeX."""
+    return text.count('"') % 2 == 1 and text.replace('""', "").rpartition('"')[0][-1:] in (",", ";", "\t")
+
+
+def write(format: str, rows: Iterable[Json], stream: BinaryIO) -> None:
+    stream.writelines(text.encode() for text in written(format, rows))
+
+
+def written(format: str, rows: Iterable[Json]) -> Iterator[str]:
+    """The text of a file that holds the papers, in the order given."""
+    papers = list(rows)
+    if not all(isinstance(paper, dict) for paper in papers) or (
+        papers and not any(name in paper for paper in papers for name in FIELDS)
+    ):
+        raise UsageError(f"{format} is for records with a title, authors and a year; try `ifish show paper`")
+    if format == "bibtex":
+        from . import bibtex
+
+        return bibtex.write(papers)
+    return ris.write(papers) if format == "ris" else csl.write(papers)

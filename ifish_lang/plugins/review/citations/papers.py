@@ -1,0 +1,195 @@
+"""The paper that every reader gives and every writer takes."""
+
+from __future__ import annotations
+
+import html
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from ....core.placeholders import REAL, standing_of
+from ....core.values import Json, as_text
+from . import identifiers, names
+from .names import Name
+
+Paper = Mapping[str, Json]
+FIELDS = (
+    "doi arxiv pmid title year authors author_names venue volume issue pages kind abstract open_access "
+    "citations retracted"
+).split()
+IDENTIFIERS = ("doi", "arxiv", "pmid")
+SOURCE = "ifish"  # The exports of earlier releases name it as their database, and hold no markup.
+VERBATIM = (
+    "Markup: none"  # As a note, which styles do not print, it says that <i> or &amp; is meant as it stands.
+)
+PUBLISHED_ALONE = ("book", "thesis", "report")  # Their venue is a publisher, a school or an institution.
+_KINDS = {  # what a database's words for a kind contain; the first that fits counts
+    "article": "preprint|posted-content",
+    "chapter": "chapter|book ?section",
+    "article-journal": "journal|^article(?!.*proceedings)",
+    "paper-conference": "conference|proceedings",
+    "thesis": "thesis|dissertation",
+    "dataset": "data ?set",
+    "book": "^(edited )?book$",
+    "report": "^(technical )?report",
+}
+_JOURNAL_CONTENT = re.compile("article|review|letter|editorial|note|erratum|correction|survey|abstract|trial")
+_DASH = "[-\u2010-\u2015]"
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ufeff]")
+_INLINE = re.compile(
+    r"<((?:jats:)?(?:i|b|u|em|strong|su[bp]|inf|scp?|span|italic|bold))(?: [^<>]*)?>(.{0,999}?)</\1>", re.I
+)
+_BLOCK = re.compile(r"</?(?:p|br|h[1-6]|div|jats:(?:p|sec|title))(?: \w+=[^<>]*)? ?/?>", re.I)
+_NO_TEXT = re.compile(r"\[No (abstract|title|author name) available\]", re.I)
+_NOTE = re.compile(
+    r"^(doi|pmid|csl type|pubmed id|arxiv|open access|cited by|times cited[\w ]*?) ?: *(\S+)|\b(pmid): NLM(\d+)",
+    re.I | re.M,
+)
+
+
+class Record(NamedTuple):
+    """One record of a file. It has a paper, or a problem, or both if only a field was of no use."""
+
+    line: int  # where it begins, or 0 if that is not known
+    paper: dict[str, Json] | None
+    problem: str | None = None
+
+
+def text_of(value: Json) -> str:
+    """On one line, so that it cannot begin a tag or an entry."""
+    text = "" if value is None else as_text(value)
+    return " ".join(_CONTROLS.sub(" ", text).split())
+
+
+def without_markup(text: str) -> str:
+    text = text_of(text)
+    for _ in range(3 if "</" in text else 0):  # they may nest
+        text = _INLINE.sub(r"\2", text)
+    return re.sub(r"&#?\w{1,8};", lambda entity: html.unescape(entity[0]), _BLOCK.sub(" ", text))
+
+
+def kind_in(words: str) -> str:
+    """The CSL type for a database's own words, such as "Conference Paper"."""
+    words = words.lower()
+    other = "article-journal" if _JOURNAL_CONTENT.search(words) else words and "document"
+    return next((kind for kind, pattern in _KINDS.items() if re.search(pattern, words)), other)
+
+
+def page_range(first: str, last: str) -> str:
+    return f"{first}-{last}" if first and last and last != first and not re.search(_DASH, first) else first
+
+
+def record(
+    line: int,
+    stated: Mapping[str, Json],
+    authors: Iterable[Name] = (),
+    links: Sequence[str] = (),
+    notes: Sequence[str] = (),
+) -> Record:
+    """Makes a paper of the fields as a file states them. Links and notes supply what these lack."""
+    noted = _noted(notes)
+    texts = {name: text_of(stated.get(name)) or noted.get(name, "") for name in FIELDS}
+    texts |= {name: "" for name in ("title", "abstract") if _NO_TEXT.fullmatch(texts[name])}
+    doi = identifiers.doi(texts["doi"]) or _first(map(identifiers.linked_doi, [texts["doi"], *links]))
+    year = re.search(r"(?<!\d)(1\d|20)\d\d(?=\D|$|[01]\d[0-3]\d$)", texts["year"])
+    paper: dict[str, Json] = texts | names.as_fields(authors)
+    paper |= {
+        "doi": doi.rstrip(".,;"),
+        "arxiv": identifiers.arxiv(texts["arxiv"])
+        or _first(map(identifiers.linked_arxiv, [doi, *links, texts["venue"]])),
+        "pmid": identifiers.pmid(texts["pmid"]) or _first(map(identifiers.linked_pmid, links)),
+        "kind": noted.get("kind", texts["kind"]),
+        "year": year and int(year[0]),
+        "pages": re.sub(f" ?{_DASH}+ ?", "-", texts["pages"]),
+        "open_access": texts["open_access"]
+        if re.match(r"(?i)(https?|ftp)://", texts["open_access"])
+        else None,
+        "citations": int(texts["citations"]) if re.fullmatch("[0-9]{1,9}", texts["citations"]) else None,
+        "retracted": texts["retracted"].lower() in ("true", "yes", "1") or None,
+    }
+    paper = {name: None if value == "" else value for name, value in paper.items()}
+    if paper["kind"] == "thesis" and (genre := text_of(stated.get("genre"))):
+        paper["genre"] = genre
+    invalid = [
+        f"'{texts[name][:60]}' is not a valid {name}"
+        for name in IDENTIFIERS
+        if not paper[name] and standing_of(texts[name]) == REAL
+    ]
+    if not any(paper[name] for name in ("title", *IDENTIFIERS)):
+        return Record(line, None, "; ".join(["it has neither a title nor an identifier", *invalid]))
+    return Record(line, paper, "; ".join(invalid) or None)
+
+
+def _first(texts: Iterable[str]) -> str:
+    return next(filter(None, texts), "")
+
+
+def _noted(notes: Sequence[str]) -> dict[str, str]:
+    """Lines such as "PMID: 17", which Zotero keeps under Extra. A list of references has other papers' ids."""
+    text = "\n".join(re.split(r"(?i)\breferences:", note)[0] for note in notes)
+    fields = {
+        "pubmed": "pmid",
+        "csl": "kind",
+        "open": "open_access",
+        "cited": "citations",
+        "times": "citations",
+    }
+    noted = {"retracted": "true"} if re.search(r"(?im)^retracted$|(^|; )retracted publication", text) else {}
+    for match in _NOTE.finditer(text):
+        word = (match[1] or match[3]).lower().split()[0]
+        value = match[2] or match[4]
+        noted.setdefault(fields.get(word, word), value if word == "open" else value.rstrip(".;,"))
+    return noted
+
+
+def notes_on(paper: Paper, *more: str) -> list[str]:
+    """For the fields that a format has no place for."""
+    labels = {"arxiv": "arXiv", "open_access": "Open access", "citations": "Cited by"}
+    labels |= {name: name.upper() for name in more}
+    notes = [f"{label}: {text}" for name, label in labels.items() if (text := text_of(paper.get(name)))]
+    return [*notes, *remarks_on(paper)]
+
+
+def seems_marked_up(paper: Paper) -> bool:
+    """Whether a reader would take a part of its text for markup, or a name for a list of names."""
+    authors = [str(name) for name in authors_of(paper)]
+    texts = [text_of(paper.get(name)) for name in ("title", "venue", "abstract")]
+    return ";" in "".join(authors) or any(without_markup(text) != text for text in (*texts, *authors))
+
+
+def genre_of(paper: Paper) -> str:
+    """Returns the kind of a thesis, such as "Master's thesis"."""
+    return text_of(paper.get("genre")) if kind_of(paper) == "thesis" else ""
+
+
+def remarks_on(paper: Paper) -> list[str]:
+    """The notes that every format needs. Few have a word for each of CSL's types."""
+    kind = kind_of(paper)
+    remarks = [] if kind in ("", "document", *_KINDS) else [f"CSL type: {kind}"]
+    return [*remarks, "Retracted"] if paper.get("retracted") else remarks
+
+
+def name_from(parts: Mapping[str, Json]) -> Name:
+    """From an item of `author_names`, or of CSL, which keeps particles apart."""
+    if literal := text_of(parts.get("literal") or parts.get("name")):
+        return Name(literal=literal)
+    family = [text_of(parts.get(part)) for part in ("dropping-particle", "non-dropping-particle", "family")]
+    joined = "".join(part if part.endswith(("'", "’", "-")) else f"{part} " for part in family[:2] if part)
+    return names.from_parts(joined + family[2], text_of(parts.get("given")), text_of(parts.get("suffix")))
+
+
+def authors_of(paper: Paper) -> list[Name]:
+    """In a merged row the two lists may come from different sources, so the parts count only if none is missing."""
+    shown, parted = paper.get("authors"), paper.get("author_names")
+    shown = shown if isinstance(shown, list) else [shown] if shown else []
+    listed = parted if isinstance(parted, list) and len(parted) >= len(shown) and all(parted) else shown
+    found = (name_from(name) if isinstance(name, dict) else names.parse(text_of(name)) for name in listed)
+    return [name for name in found if str(name)]
+
+
+def kind_of(paper: Paper) -> str:
+    return text_of(paper.get("kind")) or ("article-journal" if text_of(paper.get("venue")) else "")
+
+
+def url_of(paper: Paper) -> str:
+    return text_of(paper.get("url") or paper.get("open_access"))

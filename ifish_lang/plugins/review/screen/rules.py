@@ -1,0 +1,98 @@
+"""The rules of `screen`. They keep the papers' features in the fish, so that an answer costs only the training."""
+
+from __future__ import annotations
+
+import base64
+import threading
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ....core.values import Json, as_text, digest
+from ....lang.api.observing import answers_to, asked, chunks, rank_questions, set_state, state
+from ....lang.api.rules import emit
+from .papers import text_of
+from .stopping import chance_of_missing
+
+if TYPE_CHECKING:
+    from .ranking import Records
+
+_ASKING, _INDEX, _VERSION = "screen/ask", "screen index", "screen index version"
+_TOKENS = 256  # most of an abstract, and what MiniLM was made for
+_PIECE = 2**24  # characters; a value has a limit on the length of its texts
+_NOTED, _WORDS_IN_NOTE = 25, 8
+_embedding = threading.Lock()  # the model uses every core by itself
+
+
+def _mark(text: tuple[str, str], model: str) -> str:
+    return digest([model, *text]).hex()
+
+
+def embed(paper: Json, model: str) -> None:
+    from ....learn.meaning import embedder
+
+    text = text_of(paper)
+    with _embedding:
+        vector = embedder(model, _TOKENS).embed(["\n".join(text).strip()])[0]
+    emit(
+        "paper-meaning", {"of": _mark(text, model), "vector": base64.b64encode(vector.astype("<f2")).decode()}
+    )
+
+
+def index(topic: Json, model: str | None) -> None:
+    """Works the features out anew if a text has changed, since every text bears on how rare a term is."""
+    papers = asked(_ASKING)
+    texts = list(map(text_of, papers.values()))
+    meanings = {fact.data["of"]: fact.data["vector"] for fact in chunks("paper-meaning")}
+    vectors = [meanings.get(_mark(text, model)) for text in texts] if model else []
+    if not all(vectors):  # terms alone will do until `embed` has been through all papers
+        vectors = []
+    version = digest([list(papers), texts, topic, vectors]).hex()
+    if papers and version != state(_VERSION):
+        from .ranking import Records
+
+        rows = [np.frombuffer(base64.b64decode(vector or ""), "<f2") for vector in vectors]
+        records = Records.of(list(papers), texts, as_text(topic or ""), np.array(rows) if rows else None)
+        packed = base64.b64encode(records.packed()).decode()
+        set_state(_INDEX, [packed[start : start + _PIECE] for start in range(0, len(packed), _PIECE)])
+        set_state(_VERSION, version)
+    if papers:
+        emit("paper-index", version)
+
+
+@lru_cache(1)
+def _records(version: str) -> Records:
+    """The version stands for the whole content, so that a process reads each index once."""
+    from .ranking import Records
+
+    return Records.unpacked(base64.b64decode("".join(state(_INDEX))))
+
+
+def _verdicts() -> dict[int, bool]:
+    return {question: answer == "include" for question, answer in answers_to(_ASKING).items()}
+
+
+def rank() -> None:
+    if version := state(_VERSION):
+        records = _records(version)
+        ranking = records.rank(_verdicts())
+        notes = {
+            question: records.telling_words(question, ranking.weights, _WORDS_IN_NOTE)
+            for question in ranking.ids[:_NOTED]
+        }
+        rank_questions(ranking.ids, ranking.scores, notes)
+
+
+def tally() -> None:
+    verdicts = list(_verdicts().values())
+    for count in chunks("paper-count"):
+        records, duplicates = count.data["records"], count.data["duplicates"]
+        p = chance_of_missing(verdicts, records - duplicates)
+        counts = {
+            "records": records,
+            "duplicates": duplicates,
+            "read": len(verdicts),
+            "included": sum(verdicts),
+        }
+        emit("screening", counts | {"p": p})

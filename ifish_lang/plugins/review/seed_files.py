@@ -1,0 +1,84 @@
+"""Seeds that are papers: from a citation file, or from the rows of a table or of JSON."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from ...core.errors import UsageError
+from ...core.values import Json, as_text
+from ...seeds.grids import Listed, Wanted
+from .citations import columns, csl, formats
+from .citations.papers import FIELDS, IDENTIFIERS, Record
+
+
+def from_citations(text: str, wanted: Wanted) -> Listed | None:
+    """None if it is no citation file. A type such as `doi`, or a column that is named, takes that one field."""
+    field = (wanted.column or wanted.type).lower()
+    takes_field = bool(wanted.column) or field in IDENTIFIERS
+    if not (takes_field or wanted.key or field == "paper") or (found := formats.read_text(text)) is None:
+        return None
+    if not takes_field:
+        return _listed(["title"], ((record, None) for record in found), wanted)
+    if field not in FIELDS:
+        raise UsageError(
+            f"{wanted.file} holds papers, which have no field '{field}'; they have: {', '.join(FIELDS)}"
+        )
+    papers = [record.paper or {} for record in found]
+    rows: list[tuple[Json, list[Json] | None]] = [
+        (p.get(field), [p.get("title"), p.get(field)]) for p in papers
+    ]
+    lacking = sum(value is None for value, _ in rows)
+    doubt = f"{wanted.file}: {lacking:,} of its {len(rows):,} records give no {field}" if lacking else None
+    return Listed(["title", field], rows, doubt)
+
+
+def as_papers(listed: Listed, wanted: Wanted) -> Listed:
+    """For the bundled `paper`, and for CSL-JSON. A type that a user has declared keeps a table's own columns."""
+    values = [value for value, _ in listed.rows if value is not None]
+    is_csl = any(isinstance(value, dict) and "issued" in value and "title" in value for value in values)
+    if not (wanted.is_paper or (is_csl and (wanted.type == "paper" or "doi" in wanted.key))):
+        return listed
+    found = [(_record(value, listed.columns, cells, wanted), cells) for value, cells in listed.rows]
+    # Else any line with a number on it would pass for a PMID.
+    strays = [
+        r
+        for (r, _), (value, _) in zip(found, listed.rows, strict=True)
+        if isinstance(value, str) and not r.paper
+    ]
+    if len(strays) > len(values) / 2:
+        raise UsageError(
+            f"{wanted.file} is not RIS, BibTeX, PubMed's format or CSL-JSON, nor a table with a title or DOI column, "
+            f"nor a list of identifiers ({strays[0].problem}); export it again as RIS"
+        )
+    papers = _listed(listed.columns, found, wanted)
+    return papers._replace(doubt="\n".join(filter(None, (listed.doubt, papers.doubt))) or None)
+
+
+def _record(value: Json, header: list[str], cells: list[Json] | None, wanted: Wanted) -> Record:
+    if value is None:
+        return Record(0, None)
+    if not isinstance(value, dict):
+        return columns.read_identifier(as_text(value))
+    if cells is None and isinstance(value.get("data"), dict) and "interest" in value:  # as `show` writes it
+        value = value["data"]
+    if cells is None and csl.is_item(value):
+        return csl.read_item(value)
+    # The cells are as they were typed, while the value may have made a number of the volume 1.10.
+    row = dict(zip(value, cells, strict=True)) if cells and len(cells) == len(value) == len(header) else value
+    record, kept = columns.read_row(0, row), {*columns.other_columns(row), *wanted.fields} - {*FIELDS}
+    own = {name: cell for name, cell in value.items() if name in kept}
+    return record._replace(paper=record.paper and record.paper | own)
+
+
+def _listed(header: list[str], found: Iterable[tuple[Record, list[Json] | None]], wanted: Wanted) -> Listed:
+    rows: list[tuple[Json, list[Json] | None]] = []
+    problems: list[str | None] = []
+    for (line, paper, problem), cells in found:
+        rows.append((paper, cells))
+        problems.append(f"line {line}: {problem}" if line and problem else problem)
+    flawed = [problem for (paper, _), problem in zip(rows, problems, strict=True) if paper and problem]
+    doubt = flawed and (
+        f"{wanted.file}: {len(flawed):,} of its records could be read only in part ({flawed[0]}). "
+        f"`ifish records {wanted.type}` says which."
+    )
+    return Listed(header, rows, doubt or None, problems)

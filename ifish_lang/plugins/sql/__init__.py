@@ -1,0 +1,1 @@
+"""Answers SQL over a fish's rows, with DuckDB."""

@@ -1,0 +1,1 @@
+"""Reads a fish's results as rows, tables and files."""

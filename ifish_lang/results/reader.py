@@ -1,0 +1,327 @@
+"""The half of `Fish` that only reads, and runs none of the code that a fish stores."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import math
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime, timedelta
+from functools import lru_cache, partial
+from importlib.util import find_spec
+from typing import Any, BinaryIO
+
+from ..content.response import Response
+from ..core.columns import Table
+from ..core.completeness import Completeness, IncompleteWarning
+from ..core.errors import InvalidValue, UsageError, unknown_type
+from ..core.infochunk import Fact
+from ..core.values import Json, as_text, decode, plain
+from ..plugins.review.citations import ENDINGS
+from ..store.db.database import Database
+from ..store.db.places import Place
+from ..store.queries import enriched, questions, records, reports, troubles
+from ..store.queries.browsing import Filter, RowPager, version_of
+from ..store.queries.changes import Change, changes, moment
+from ..store.queries.completeness import completeness
+from ..store.queries.derivations import Derivations, Reason
+from ..store.queries.findings import Finding, Findings
+from ..store.queries.history import history
+from ..store.queries.lookups import Lookups
+from ..store.queries.provenance import SOURCES_OF_SUBJECT, Explanation, explain
+from ..store.queries.sources import described_rules
+from ..store.tables.catalog import Catalog
+from ..store.tables.outbox import Outbox
+from ..store.tables.responses import Responses
+from ..store.tabular import files
+from .rows import Rows
+from .views import names_in, view
+
+_LARGEST_ID = 2**62
+
+
+class Reader:
+    def __init__(self, db: Database, place: Place) -> None:
+        self._db, self._browser = db, RowPager(db, place)
+        self._counted = lru_cache(3)(self._count)
+
+    def counts(self, raw: bool = False, *, subtypes: bool = False) -> dict[str, int]:
+        """How many live chunks or entities each type has; with `subtypes`, as many as `show` lists."""
+        return dict(self._counted(version_of(self._db), raw and not subtypes, subtypes))
+
+    def _count(self, version: str, raw: bool, subtypes: bool) -> dict[str, int]:
+        findings = Findings(self._db)
+        return (
+            findings.with_subtypes(self._counted(version, raw, False)) if subtypes else findings.counts(raw)
+        )
+
+    def seeded(self) -> list[str]:
+        """The types that have seeds."""
+        return enriched.seeded_types(Findings(self._db))
+
+    def types(self) -> dict[str, dict[str, Json]]:
+        """Every type that has had a fact, is declared, or is named by a rule."""
+        findings, declared = Findings(self._db), Catalog(self._db).type_definitions()
+        return {
+            name: {
+                "is": told.get("is"),
+                "key": list(findings.types.key(name)),
+                "internal": told.get("internal", False),
+            }
+            for name in sorted(findings.known_types())
+            for told in [declared.get(name, {})]
+        }
+
+    def completeness(
+        self, type: str | Sequence[str] | None = None, *, query: str | None = None
+    ) -> Completeness:
+        """Whether all the work that leads to a type is done, and if not, the reasons.
+
+        It also takes several types, or those that a `query` of `sql` reads. With neither, it covers the whole fish.
+        """
+        if query is not None:
+            from ..plugins.sql.duck import types_read
+
+            findings = Findings(self._db)
+            return completeness(findings, types_read(findings, query))
+        types = names_in(type)
+        return completeness(self._knowing(*types), types or None)
+
+    def show(
+        self,
+        type: str,
+        raw: bool = False,
+        text: bool = False,
+        *,
+        where: str | None = None,
+        sort: str | Sequence[str] | None = None,
+        fields: str | Sequence[str] | None = None,
+    ) -> Iterator[Finding]:
+        """The live chunks of a type, most interesting first. Unless `raw`, records that share a key are merged."""
+        rows = Findings(self._db).rows(type, raw)
+        if text:
+            from ..store.queries.texts import with_text
+
+            rows = with_text(self._db, rows)
+        return view(rows, type, where, names_in(sort), names_in(fields)) if where or sort or fields else rows
+
+    def sql(self, query: str, *, timeout: float | None = None) -> Rows:
+        """DuckDB's answer, over one table for each type."""
+        from ..plugins.sql.duck import answer
+
+        columns: list[str] = []
+        return Rows("query", lambda: answer(Findings(self._db), query, columns, timeout), columns)
+
+    def frame(self, type: str) -> Any:
+        """The rows of a type as a pandas DataFrame. It warns if the type is incomplete."""
+        if not find_spec("pandas"):
+            raise UsageError("a DataFrame needs pandas; run `pip install pandas`")
+        from ..plugins.sql.duck import frame
+
+        if not (state := self.completeness(type)).complete:
+            warnings.warn(state.sentence(), IncompleteWarning, stacklevel=2)
+        return frame(self._knowing(type), type)
+
+    def table(self, seed_type: str, *types: str, start: int = 0, limit: int | None = None) -> Rows:
+        """The seeds as they were given, each with the nearest facts of these types, and a `_status`."""
+        findings, wanted = self._knowing(seed_type, *types), list(dict.fromkeys(types))
+        if not wanted:
+            raise UsageError("name the types that are to stand beside the seeds")
+
+        def read() -> Iterator[dict[str, Json]]:
+            with self._db.snapshot():
+                span, spellings = slice(start, limit and start + limit), partial(self._spellings, findings)
+                rows = Table("", enriched.enriched(findings, seed_type, wanted, spellings, span))
+            yield from enriched.in_column_order(rows, wanted)
+
+        return Rows(seed_type, read, [seed_type, *wanted, enriched.STATUS], partial(enriched.is_own, wanted))
+
+    def records(self, type: str, *, summary: bool = False) -> Rows:
+        """What became of each record that was given as a seed; or with `summary`, the counts for each file."""
+        findings = self._knowing(type)
+
+        def read() -> Iterator[dict[str, Json]]:
+            with self._db.snapshot():
+                yield from (records.summary if summary else records.listing)(findings, type)
+
+        return Rows(type, read, records.SUMMARY_COLUMNS if summary else records.COLUMNS)
+
+    def history(self, value: Json = None, *, id: int | None = None) -> list[dict[str, Json]]:
+        """How the fields of an entity have changed, the oldest change first."""
+        findings = Findings(self._db)
+        return history(findings, self._find(findings, value, id))
+
+    def why_not(
+        self, type: str, value: Json = None, *, id: int | None = None, row: int | None = None
+    ) -> list[dict[str, Json]]:
+        """Why the value has led to no fact of the type. Empty if it has led to one.
+
+        With the `row` of a sheet that `table` wrote, the value is not needed, or names the type of the seeds.
+        """
+        findings = self._knowing(type)
+        value = value if row is None else enriched.seed_in_row(findings, value, row)
+        if id is None and value in (None, ""):
+            return [Reason("seed", "invalid", "it is empty")._asdict()]
+        if id is None and (refusal := enriched.refused_seed(findings, plain(value))):
+            return [refusal._asdict()]
+        derivations = Derivations(findings, [type])
+        starts = (id is None and enriched.seeded_as(findings, plain(value))) or self._find(
+            findings, value, id
+        )
+        if all(start.retired for start in starts):
+            raise UsageError("that fact is retired; `ifish why` says what it came from")
+        reasons = derivations.why_not(starts, type)
+        if reasons and not reasons[0].rule and id is None:  # the value may also be the key of a record
+            keyed = [fact for fact in findings.kin(starts) if fact.type in findings.types.keys]
+            reasons = [reason for reason in derivations.why_not(keyed, type) if reason.rule] or reasons
+        return [reason._asdict() for reason in reasons]
+
+    def _knowing(self, *types: str) -> Findings:
+        findings = Findings(self._db)
+        for name in types:
+            if name not in (known := findings.known_types()):
+                raise UsageError(unknown_type(name, known))
+        return findings
+
+    def browse(
+        self,
+        type: str,
+        sort: str = "-interest",
+        search: str = "",
+        start: int = 0,
+        limit: int = 50,
+        patience: float = math.inf,
+        where: Mapping[str, str] | None = None,
+        filters: Sequence[Filter] = (),
+    ) -> dict[str, Json]:
+        """One page of `show`, in any order. A search first spends up to `patience` seconds on its index."""
+        unindexed, first = self.index(patience) if search.strip() else 0, min(start, _LARGEST_ID)
+        page = self._browser.page(type, sort, search, range(first, first + limit), where or {}, filters)
+        return page | {"unindexed": unindexed}
+
+    def tally(self, type: str, field: str) -> dict[Json, int]:
+        """How many live records have each text in a field."""
+        return self._browser.tally(type, field)
+
+    def index(self, seconds: float = math.inf) -> int:
+        """Works ahead on the search index. Gives about how many facts and pages it has still to read."""
+        return self._browser.index.catch_up(seconds)
+
+    def response(self, id: int) -> Response:
+        """A stored response, by the number in a link of `why`."""
+        if response := Responses(self._db).find(min(max(id, 0), _LARGEST_ID)):
+            return response
+        raise UsageError(f"this fish has no response #{id}")
+
+    def export(self, format: str, stream: BinaryIO, type: str | Sequence[str] | None = None) -> list[str]:
+        """Writes the responses as `warc` or `warc.gz`, the live graph as `graphml` or `prov`, or a table for each
+        type as `xlsx`, `sqlite` or `parquet`, or papers as `ris`, `bibtex` or `csl`. Gives what was cut."""
+        if format in ENDINGS:
+            from ..plugins.review.citations.formats import write
+
+            kinds = dict.fromkeys(names_in(type) or ["paper"])
+            findings = self._knowing(*kinds)
+            with self._db.snapshot():
+                write(format, (row.data for kind in kinds for row in findings.rows(kind, False)), stream)
+            return []
+        if format not in files.FORMATS:
+            from ..store.queries.exports import export
+
+            export(self._db, format, stream)
+            return []
+        types = self.types()
+        wanted = names_in(type) or [name for name in self.counts() if not types[name]["internal"]]
+        findings = self._knowing(*wanted)
+        with self._db.snapshot():
+            tables = [
+                Table.of_values(name, map(decode, findings.texts(name))) for name in dict.fromkeys(wanted)
+            ]
+        return files.write(format, tables, stream)
+
+    def why(
+        self,
+        value: Json = None,
+        *,
+        id: int | None = None,
+        all: bool = False,
+        sources: int = SOURCES_OF_SUBJECT,
+    ) -> Explanation:
+        """The derivations of a value, or of the chunk with this id. `all` lifts the limits on their number."""
+        findings = Findings(self._db)
+        subjects = self._find(findings, value, id)
+        if id is None:
+            subjects = findings.judgements_of(subjects) + subjects
+        return explain(findings, subjects, all, min(max(sources, 1), _LARGEST_ID))
+
+    def failures(self, rule: str | None = None) -> Iterator[dict[str, Json]]:
+        return reports.failures(self._db, rule)
+
+    def troubles(self) -> list[dict[str, Json]]:
+        """What stands in the way of each rule at present, with the number of inputs that it holds up."""
+        return list(troubles.troubles(self._db))
+
+    def changes(
+        self, type: str | None = None, since: str | float | datetime | timedelta | None = None
+    ) -> Iterator[Change]:
+        """What is new, changed or gone since a time; by default, since the last run started."""
+        return changes(Findings(self._db), moment(self._db, since), type)
+
+    def notifications(self) -> list[dict[str, Json]]:
+        """The messages that were sent or wait, the latest first."""
+        return Outbox(self._db).listed()
+
+    def questions(self, all: bool = False) -> Iterator[dict[str, Json]]:
+        """The open questions, most interesting first; with `all`, the answered ones too."""
+        return questions.listed(self._db, all)
+
+    def answers(self) -> Iterator[dict[str, Json]]:
+        """The answered questions, in the order in which they were first answered."""
+        return questions.answered(self._db)
+
+    def answers_to(self, rule: str) -> dict[int, Json]:
+        """The answer to each of a rule's questions by the question's id, in the order of `answers`."""
+        return questions.answers_to(self._db, rule)
+
+    def question(self, id: int) -> dict[str, Json]:
+        """One row of `questions`, open or answered."""
+        if row := questions.with_id(self._db, min(max(id, 0), _LARGEST_ID)):
+            return row
+        raise UsageError(f"this fish has no question #{id}")
+
+    def stats(self) -> list[dict[str, Json]]:
+        return reports.stats(Findings(self._db))
+
+    def rules(self) -> list[dict[str, Json]]:
+        """The rows of `stats`, with each rule's types and source."""
+        return described_rules(Findings(self._db))
+
+    def specs(self) -> list[dict[str, Json]]:
+        return [
+            {"name": spec.name, "language": spec.language, "source": spec.source}
+            for spec in Catalog(self._db).specs()
+        ]
+
+    def _reader(self) -> Lookups:
+        return Lookups(Findings(self._db), Responses(self._db))
+
+    def _find(self, findings: Findings, value: Json, chunk: int | None) -> list[Fact]:
+        if chunk is not None:
+            facts = findings.with_id(chunk)
+            if not facts:
+                raise UsageError(f"this fish has no chunk #{chunk}; `ifish show TYPE` lists the ids")
+            return [fact for fact in facts if fact.retired is None] or facts
+        return findings.lookup(self._spellings(findings, plain(value)), as_text(plain(value)))
+
+    def _spellings(self, findings: Findings, value: Json) -> list[Json]:
+        """What a user may mean by a value: itself, the JSON that it spells, or else a normal form of it."""
+        spellings = [value]
+        with contextlib.suppress(ValueError, RecursionError, InvalidValue):
+            spellings += [plain(json.loads(value))] if isinstance(value, str) else []
+        if not any(map(findings.with_value, spellings)):
+            from ..content.urls import resolve_link
+            from ..lang.compile.typedefs import normal_forms
+
+            spellings += normal_forms(Catalog(self._db).type_definitions(), value)
+            spellings += filter(None, [resolve_link(as_text(value), None)])
+        return spellings
