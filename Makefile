@@ -1,7 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 LOWEST_UV := VIRTUAL_ENV=build/lowest build/lowest/bin/uv pip
-STORE_TESTS := $(patsubst %,tests/test_%.py,promises rederivation entities sheets living commands api browsing suspects notify batches screen)
+STORE_TESTS := tests/engine/test_promises.py \
+	tests/engine/test_rederivation.py \
+	tests/engine/test_entities.py \
+	tests/results/test_sheets.py \
+	tests/runtime/test_living.py \
+	tests/cli/test_commands.py \
+	tests/ui/test_api.py \
+	tests/results/test_browsing.py \
+	tests/engine/test_suspects.py \
+	tests/plugins/notify/test_notify.py \
+	tests/lang/test_batches.py \
+	tests/plugins/review/test_screen.py
 
 # The tests start ifish hundreds of times, and each start would compile it again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -32,9 +43,9 @@ soak: install lowest
 	$(BIN)/python tests/soak/watch.py
 	$(BIN)/python tests/soak/histories.py --histories 5000
 	$(BIN)/pytest -q tests/soak/limits.py
-	FORM_PAGES=1000 $(BIN)/pytest -q tests/test_forms.py -k chromium
-	HYPOTHESIS_PROFILE=thorough $(BIN)/pytest -q tests/test_fuzz.py
-	HYPOTHESIS_PROFILE=thorough $(BIN)/pytest -q tests/test_entities.py tests/test_rederivation.py -k any_history
+	FORM_PAGES=1000 $(BIN)/pytest -q tests/content/test_forms.py -k chromium
+	HYPOTHESIS_PROFILE=thorough $(BIN)/pytest -q tests/project/test_fuzz.py
+	HYPOTHESIS_PROFILE=thorough $(BIN)/pytest -q tests/engine/test_entities.py tests/engine/test_rederivation.py -k any_history
 
 # Runs the tests with the lowest versions that pyproject.toml allows. The tools for tests may be of any version.
 lowest:

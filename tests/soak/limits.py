@@ -17,8 +17,8 @@ from urllib.parse import quote, urlsplit
 
 import pypdfium2
 import pytest
+from documents import pdf
 from support import COMMAND, data, failures, redirect, reply, rows, write
-from test_media import pdf
 
 MB = 2**20
 MEMORY = 1536 * MB

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 import pytest
+from documents import pdf
 from support import data, failures, ifish, redirect, reply, write
-from test_media import pdf
 
 SHOP = """
     types: {product: {key: sku}}

@@ -1,8 +1,8 @@
 """Pages, identifiers and files as they really come."""
 
 import pytest
+from documents import pdf
 from support import data, failures, ifish, reply, service, write
-from test_media import pdf
 
 
 @pytest.mark.parametrize(

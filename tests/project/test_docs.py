@@ -25,7 +25,7 @@ from ifish_lang.lang.spec.library import bundled
 from ifish_lang.lang.spec.schema import for_editors
 from ifish_lang.lang.templates.filters import FUNCTIONS
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 EVERYTHING = "\n".join(page.read_text() for page in PAGES)
 
 
