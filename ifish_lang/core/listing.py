@@ -91,4 +91,5 @@ class ListRead:
     is_refresh: bool = False  # It asks the same question as the read before.
     is_full: bool = False  # It is a mirror's read of everything.
     oldest: float = 0.0  # When the server last confirmed the oldest of its replies.
+    is_new_design: bool = False  # It has rows, and the rule can no longer read the last good replies.
     has_same_selectors: bool = False  # An edit has left what the rule finds in the old replies as it was.

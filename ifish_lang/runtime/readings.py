@@ -118,7 +118,7 @@ class Reading:
         if old <= new:
             return self._rule.keep and old != new
         has_failed = self.row and self.row.status == FAILED  # Its row may then lack pages that it has read.
-        if new <= old and not has_failed:
+        if new <= old and not (has_failed or self._noted):
             return not {fetch.request for fetch in old - new}.isdisjoint(fetch.request for fetch in new)
         return True
 

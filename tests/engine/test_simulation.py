@@ -27,6 +27,36 @@ def test_the_invariants_hold_in_random_histories(server):
 
 
 RARE_HISTORIES = {
+    "a field is renamed while a mended list is still doubted": """[
+        Shape(media="html", paging="page", rows=7), Run(refresh=False), Run(changes=(Change("append", at=9),),
+        edit="selectors"), Run(edit="selectors", fault=Fault("no link", target="detail", at=9)), Redesign("rows",
+        changes=(Change("delete", at=9, rows=5), Change("delete", at=3))), Run(edit="by hand"), Redesign("field")]""",
+    "a list of one row is repaired": """[
+        Shape(media="html", paging="next", rows=1, page_size=5, total="body", child="batch"), Run(refresh=False),
+        Redesign("link"), Run(edit="by hand"), Redesign("rows", changes=(Change("prepend", at=8, rows=3),
+        Change("stock", at=9, rows=5))), Run(changes=(Change("delete", at=1),), edit="selectors", budget=3),
+        Redesign("rows"), Run(edit="repair")]""",
+    "the pages become larger": """[
+        Shape(media="html", paging="offset", rows=2, page_size=4, past_the_end="404"), Run(refresh=False),
+        Run(changes=(Change("price", at=9, rows=3), Change("prepend", at=11, rows=30)), edit="selectors",
+        fault=Fault("a row short")), Run(changes=(Change("price", at=2),), fault=Fault("503", at=2, once=True)),
+        Redesign("link")]""",
+    "a loss is confirmed during a later edit": """[
+        Shape(paging="next", rows=13, total="header", login=True), Run(refresh=False),
+        Run(changes=(Change("truncate", at=2), Change("prepend", at=2)), edit="request", fault=Fault("other media",
+        at=11, once=True)), Run(changes=(Change("prepend", at=7), Change("truncate", at=11, rows=9)),
+        edit="selectors"), Run(edit="selectors", refresh=False)]""",
+    "a new request that finds nothing is cut short": """[
+        Shape(paging="page", rows=20, page_size=5, past_the_end="404", login=True, child="batch"),
+        Run(refresh=False), Redesign("link", changes=(Change("stock", at=9, rows=9), Change("turn over", at=1,
+        rows=9))), Run(edit="repair"), Run(changes=(Change("delete", rows=30), Change("truncate", at=8)),
+        edit="request", refresh=False, budget=5), Run(changes=(Change("delete", at=3, rows=9), Change("turn over",
+        at=7, rows=9)), edit="selectors", refresh=False)]""",
+    "a list empties whose selector names a part of each row": """[
+        Shape(media="html", paging="offset", rows=5, past_the_end="404"), Run(refresh=False, fault=Fault("repeated",
+        at=4, once=True)), Redesign("rows"), Redesign("link", changes=(Change("delete", at=9, rows=30),)),
+        Run(edit="repair", refresh=False), Redesign("rows", changes=(Change("delete", at=4, rows=30),)),
+        Run(edit="repair")]""",
     "an edit of both selectors and request finds nothing": """[
         Shape(media="html", rows=8, page_size=4, past_the_end="404", login=True), Run(refresh=False),
         Redesign("rows", changes=(Change("price", at=2), Change("turn over", at=10))),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -25,6 +26,7 @@ _SURE = 0.6  # the least score of a new selector
 _MISTAKES = 0.02  # the share of them that a long list may have
 _PAIRS = 30  # A field is judged on this many records.
 _SAMPLES, _CANDIDATES, _ROWS_TRIED = 3, 12, 200
+_POSITION = re.compile(r"(?:\[\d+\]|:nth-[a-z-]+\(\d+\)|:(?:first|last)-(?:child|of-type))$")
 
 
 class Change(NamedTuple):
@@ -114,6 +116,10 @@ def _various(selectors: Sequence[Selector]) -> list[Selector]:
 def _as_it_is(extractor: Extractor) -> Selector:
     selector = Selector(str(extractor.language), str(extractor.expression), -10.0, json=extractor.json)
     return replace(selector, current=extractor.current or extractor.or_sale, or_sale=extractor.or_sale)
+
+
+def _without_position(selector: Selector) -> Selector:
+    return replace(selector, expression=_POSITION.sub("", selector.expression) or selector.expression)
 
 
 def _kept_current(selector: Selector, olds: Sequence[Any]) -> Selector:
@@ -266,6 +272,18 @@ class Mender:
         later = (match for case in self._cases for match in container.matches(case.new)[1:_ROWS_TRIED])
         return any(all(field.texts(match, False) for _, field in fields.values()) for match in later)
 
+    def _is_one_of_a_list(
+        self, container: Selector, output: Output, fields: Mapping[str, tuple[float, Selector]]
+    ) -> bool:
+        """Tells whether a selector picks a row by its position only because the old list had a single row."""
+        wider = _without_position(container)
+        if wider == container or _POSITION.search(str(output.expression)):
+            return False
+        is_same = all(
+            len(wider.matches(case.new)) == len(container.matches(case.new)) for case in self._cases
+        )
+        return is_same or self._has_more_rows(wider, fields)
+
     def _of_rows(self, output: Output, address: Address) -> Iterator[tuple[Address, Change]]:
         cases = self._cases
         fields = {name: field for name, field in output.fields.items() if isinstance(field.expression, str)}
@@ -305,6 +323,11 @@ class Mender:
         for wider in sorted(containers, key=lambda selector: selector.cost) if several else containers[:1]:
             if self._finds_all_rows(wider, container, chosen[container]):
                 container = wider
+        if not (several or output.first_only) and self._is_one_of_a_list(
+            container, output, chosen[container]
+        ):
+            chosen[_without_position(container)] = chosen[container]
+            container = _without_position(container)
         if container != _as_it_is(output):
             has_more = any(len(container.matches(case.new)) > 1 for case in cases)
             if (

@@ -180,7 +180,11 @@ class ListEnd:
             has_findings = has_findings and bool(self._links())
         else:
             has_findings = bool(self._stale)
-        if not self._read.is_refresh and not (result.requests or self._doubt.is_alone):
+        # A run that was cut short may have fetched the replies that this one reads.
+        previous = self._job.previous
+        is_fresh = previous is not None and self._read.oldest > previous.started
+        has_asked = result.requests or self._doubt.is_alone or is_fresh
+        if not (self._read.is_refresh or has_asked):
             return False
         is_unstored = bool(result.requests) and not result.responses
         is_other = is_unstored or not {*result.responses} <= {*self._baseline}
@@ -283,8 +287,9 @@ class ListEnd:
         assert verdict.reason
         is_suspect = verdict.reason in SUSPECT
         # The mended rule cannot read the old replies, so later ones are held against these.
-        is_mended = self._job.edited and not self._read.has_same_selectors and any(self._read.rows.values())
-        is_new_design = is_mended and verdict.reason == Reason.SHRUNK and not self._read.null_pages
+        is_new_design = (
+            self._read.is_new_design and verdict.reason == Reason.SHRUNK and not self._read.null_pages
+        )
         cause = verdict.cause
         if self._row.reason == Reason.SKIPPED and self._row.detail:
             cause = "; ".join(filter(None, (self._row.detail, cause)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -76,7 +77,7 @@ def is_empty_page(old: Reply, matches: Sequence[Any], new: Reply) -> bool:
     old_tree, new_tree = old.tree(), new.tree()
     if old.format not in ("html", "xml") or not (old_tree and new_tree):
         return True
-    rows = [match.element for match in matches if isinstance(match, Match)]
+    rows = _whole_rows([match.element for match in matches if isinstance(match, Match)])
     inside = {element for row in rows for element in row.iter()}
     outside = [element for element in _elements(old_tree.root) if element not in inside]
     if not _keeps_frame(outside, new_tree.root):
@@ -87,6 +88,17 @@ def is_empty_page(old: Reply, matches: Sequence[Any], new: Reply) -> bool:
     new_texts = _texts(_elements(new_tree.root)) - _texts(outside)
     says_empty = len(new_texts) <= MANY and any(map(_EMPTY_WORDS.search, new_texts))
     return len(rows) < MANY or says_empty or _has_empty_holder(rows, new_tree.root)
+
+
+def _whole_rows(matches: Sequence[Element]) -> list[Element]:
+    """A selector may name only a part of each row. The row is the largest element that holds no other match."""
+    holders = Counter(ancestor for match in matches for ancestor in match.iterancestors())
+    if len(matches) < 2:
+        return list(matches)
+    return [
+        [match, *(ancestor for ancestor in match.iterancestors() if holders[ancestor] == 1)][-1]
+        for match in matches
+    ]
 
 
 def _elements(root: Element) -> Iterator[Element]:

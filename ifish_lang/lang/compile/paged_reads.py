@@ -148,7 +148,10 @@ class PagedRead:
             return False
         if not pager.counts:
             return True
-        return bool(listing and listing.ending and self._context.is_refresh and seen.pages < listing.pages)
+        if not (listing and listing.ending and self._context.is_refresh and seen.pages < listing.pages):
+            return False
+        # Fewer pages are no loss if they have become larger.
+        return not listing.rows or any(seen.rows.get(kind, 0) < had for kind, had in listing.rows.items())
 
     def _end_abruptly(self, cause: str) -> None:
         context = self._context

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from ...content.response import Response
 from ...core.context import RuleContext, current
 from ...core.errors import Failure, Skip
-from ...core.listing import ListRead, share_read
+from ...core.listing import ListRead, has_shrunk, share_read
 from ...core.reasons import SUSPECT, Reason
 from ...core.work import DONE
 from ...net.client import accepted
@@ -79,6 +79,7 @@ class Service:
         read = reader.finish()
         if context.job.edited and not context.keeps and not {*context.responses} <= {*context.baseline}:
             self._compare_with_baseline(read, scope, context)
+        read.is_new_design = self._is_new_design(read, scope, context)
         context.report(read)
 
     async def _ask(self, parts: Parts | None, reader: ListReader, context: RuleContext) -> None:
@@ -174,6 +175,16 @@ class Service:
         """An edit after a suspect reply is meant for that reply, if it no longer fits the good one."""
         previous = context.job.previous
         if not (context.job.edited and previous and previous.reason in SUSPECT and context.baseline):
+            return False
+        good = self.check.reply_of(context.baseline[0])
+        return not (good and self.check.fits(good, scope))
+
+    def _is_new_design(self, read: ListRead, scope: Variables, context: RuleContext) -> bool:
+        """Only a read that has shrunk needs to know, so no other pays for parsing an old reply."""
+        before = context.listing.rows if context.listing else None
+        if not (context.baseline and before and any(read.rows.values())):
+            return False
+        if not any(has_shrunk(had, read.rows.get(kind, 0)) for kind, had in before.items()):
             return False
         good = self.check.reply_of(context.baseline[0])
         return not (good and self.check.fits(good, scope))
