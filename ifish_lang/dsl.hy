@@ -153,6 +153,14 @@
   "(defscheme gopher (fn [url] …))"
   (_extension _hy-compiler "scheme" scheme [function]))
 
+(defmacro defsetting [_hy-compiler name function]
+  "(defsetting NAME (fn […] …)): a function that a plug-in lets you define for the whole fish."
+  (_extension _hy-compiler (str (_name name)) (String "") [function]))
+
+(defmacro check-vars [_hy-compiler function]
+  "(check-vars (fn [vars] …)): the function gives a sentence that says what is wrong with the vars, or None."
+  (_extension _hy-compiler "vars" (String "") [function]))
+
 (defmacro defclassifier [_hy-compiler function]
   "(defclassifier (fn [features labels weights] (fn [features] scores)))"
   (_extension _hy-compiler "classifier" (String "topics") [function]))

@@ -219,6 +219,10 @@ class Fish(Reader):
 
         return register
 
+    def setting(self, name: str, function: Callable[..., Any]) -> None:
+        """Defines a function that a plug-in lets the user replace for the whole fish."""
+        self._extend({"kind": name, "key": "", "function": function})
+
     def classifier(self, train: Callable[[Any, Any, Any], Any]) -> None:
         """Replaces the SVM of `topics`. From features, labels and weights, `train` gives a function that scores."""
         self._extend({"kind": "classifier", "key": "topics", "function": train})

@@ -63,10 +63,10 @@ def check(arguments: Namespace) -> None:
 def list_bundled(_: Namespace) -> None:
     library = Library(Path.cwd())
     descriptions = {
-        name: parse(library.read(BUNDLED + name)).data["description"] for name in sorted(bundled())
+        name: parse(library.read(BUNDLED + name)).data.get("description") or "" for name in sorted(bundled())
     }
     tables.print_table(
-        [{"name": name, "description": text.splitlines()[0]} for name, text in descriptions.items()]
+        [{"name": name, "description": text.partition("\n")[0]} for name, text in descriptions.items()]
     )
 
 

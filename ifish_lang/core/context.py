@@ -27,7 +27,7 @@ QUESTION_RANKING = "question ranking"  # the name of the state that `rank_questi
 MAX_EMISSIONS = 2_000_000
 OUTSIDE, CHECKING, APPLYING = "outside any rule", "in a precondition", "in a body"
 # The first words of the keys of reads. A setting is the same for the whole fish.
-VAR, HANDLERS, CLASSIFIER, SEEDS = SETTINGS = ("var", "handlers", "classifier", "seeds")
+VAR, HANDLERS, SEEDS = SETTINGS = ("var", "handlers", "seeds")
 TYPES, ANSWER, MATCH, RANK, RECORDS = "types", "answer", "match", "rank", "records"
 
 

@@ -18,7 +18,11 @@ hookspec = pluggy.HookspecMarker("ifish")
 
 @hookspec
 def spec_folders() -> Iterable[str | PathLike[str]]:
-    """Returns folders whose specs load by name, as the bundled ones do."""
+    """Returns folders whose .yaml and .hy files load by their names without the ending, as the bundled specs do.
+
+    No two specs may have the same name. Such a spec may state a `revision`, and its vars and limits count as
+    defaults that the user has not chosen. A fish that has loaded it does not run while the plug-in is missing.
+    """
 
 
 @hookspec
@@ -28,7 +32,12 @@ def filters() -> Mapping[str, object]:
 
 @hookspec
 def settings() -> Mapping[str, object]:
-    """Returns the kinds of setting that a spec may define and a rule may read."""
+    """Returns the names of settings. A setting is a function that the user defines for a whole fish.
+
+    The user writes `(defsetting NAME FUNCTION)` or `fish.setting(NAME, FUNCTION)`. A rule gets the function from
+    `ifish_lang.plugin.rules.setting(NAME)`, and runs again when it changes. Each value is a list of words, which
+    may be empty: the setting is part of the version of every Hy rule that mentions one of them.
+    """
 
 
 @hookspec

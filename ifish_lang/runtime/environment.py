@@ -36,7 +36,7 @@ class Environment(LoopThread):
         self.seed_origins: frozenset[str] = frozenset()
         self.named_files: frozenset[str] = frozenset()
         self.media: Mapping[str, Handler] = {}
-        self.classifier: Callable[..., Any] | None = None
+        self.settings: Mapping[str, Callable[..., Any]] = {}
         self.memory: dict[str, Any] = {}
 
     def send(self, request: Request, context: RuleContext) -> Awaitable[Response]:

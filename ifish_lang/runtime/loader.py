@@ -9,7 +9,7 @@ from pathlib import Path
 from ..core.errors import UsageError
 from ..core.values import Json, canonical
 from ..lang.compile.program import Program, gather
-from ..lang.spec.library import BUNDLED, Library, bundled
+from ..lang.spec.library import BUNDLED, Library, is_unavailable
 from ..lang.spec.model import LIVE, Source, Spec
 from ..store.tables.catalog import StoredSpec
 
@@ -32,7 +32,7 @@ class Loader:
         self._last: Build | None = None
 
     def _source(self, stored: StoredSpec) -> Source:
-        if stored.name.startswith(BUNDLED) and stored.name.removeprefix(BUNDLED) in bundled():
+        if stored.name.startswith(BUNDLED):
             return self.library.read(stored.name)  # they belong to the installed release
         return Source(
             stored.name, stored.language, stored.source, self.library.shown(stored.name), stored.origin
@@ -57,8 +57,10 @@ class Loader:
             return last
         parsed = self._parsed | {item.source: item for item in add if isinstance(item, Spec)}
         fresh = {source.name: source for source in (i.source if isinstance(i, Spec) else i for i in add)}
-        kept = {spec.name: self._source(spec) for spec in stored}
-        tops = {spec.name: kept[spec.name] for spec in stored if spec.top and spec.name not in drop} | fresh
+        kept = {spec.name: self._source(spec) for spec in stored if not is_unavailable(spec.name)}
+        staying = [spec.name for spec in stored if spec.top and spec.name not in drop]
+        # Reading a spec whose plug-in is missing raises the error that says so.
+        tops = {name: kept.get(name) or self.library.read(name) for name in staying} | fresh
         specs, problems = gather(list(tops.values()), self.library, kept, fresh, parsed)
         if moved := self._moved(specs, fresh, tops):
             return self.build(

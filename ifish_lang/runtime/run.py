@@ -311,7 +311,7 @@ class Run(Hook):
                 notice(f"{variable} is not set, so the messages of {entry.name} will wait until it is")
         for name, definition in self.runtime.program.definitions.items():
             # The bundled services work without their keys.
-            for secret in definition.secrets if definition.node.spec.source.kind != "bundled" else ():
+            for secret in () if definition.node.spec.source.comes_with_ifish else definition.secrets:
                 if not placeholder(secret):
                     notice(f"{variable_of(secret)} is not set, so {name} has to do without it")
         for place, until in self._hosts.parked().items():

@@ -7,7 +7,7 @@ import copy
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
-from ..core.context import CLASSIFIER, HANDLERS, RECORDS, SEEDS, VAR, RuleContext
+from ..core.context import HANDLERS, RECORDS, SEEDS, VAR, RuleContext
 from ..core.errors import SpecError, UsageError, did_you_mean
 from ..core.infochunk import ROOT
 from ..core.loop import Loop
@@ -177,12 +177,13 @@ class Runtime:
         self.loop.settle()
         origins = sorted({*self.catalog["origins"], *seeding.origins_of(program.seeds, types)})
         environment.seed_origins, environment.named_files = frozenset(origins), frozenset(files)
-        environment.media, environment.classifier = extensions.media, extensions.classifier
+        environment.media = extensions.media
+        environment.settings = extensions.settings
         environment.schemes = Schemes(extensions.schemes, sorted(set(files.values())))
         types.normal_forms.clear()  # a `normalize` that reads a var must do so for a rule
         settings = {f"{VAR} {name}": fingerprint(value) for name, value in program.vars.items()}
         settings |= {VAR: fingerprint(program.vars), SEEDS: fingerprint([origins, files])}
-        settings |= {HANDLERS: extensions.version, CLASSIFIER: extensions.classifier_version}
+        settings |= {HANDLERS: extensions.version} | extensions.setting_versions
         rules = [seeding.seed_rule(self.store), opinion_rule(self.catalog, types), *program.rules.values()]
         for job in self.scheduler.register(rules, types, settings):
             self.loop.executor.cancel(job)

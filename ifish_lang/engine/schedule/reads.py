@@ -15,6 +15,10 @@ class Reads:
         self.settings: Mapping[str, str] = {}  # the digest of each fish-wide setting
         self._changed: dict[str, float] = {}  # when, for the sake of the jobs that were under way
 
+    def _is_setting(self, key: str) -> bool:
+        """Tells whether the key is that of a setting. A rule may also read a var that is not declared."""
+        return key in self.settings or key.partition(" ")[0] in SETTINGS
+
     def save(self, job: Job, result: Result, state: RuleState) -> bool:
         """Whether something that it read has changed since it started."""
         if (
@@ -31,7 +35,7 @@ class Reads:
             stale |= any(self._changed.get(key, 0.0) > job.started for key in keys)
             if unknown := keys - known.keys():
                 # A setting is stored once for the rule, so that a crawl adds no rows.
-                if settings := {key for key in unknown if key.partition(" ")[0] in SETTINGS}:
+                if settings := set(filter(self._is_setting, unknown)):
                     known.update({key: self.settings.get(key, "") for key in settings})
                     self._store.rules.save_reads(state)
                 self._store.reads.add(unknown - settings, job.fact.id, job.rule.id)

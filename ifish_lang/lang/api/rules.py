@@ -10,6 +10,7 @@ from ...content.response import InBatch, Response
 from ...core.context import VAR, RuleContext, active, current
 from ...core.errors import Failure, UsageError, did_you_mean
 from ...core.infochunk import Infochunk
+from ...core.plugins import missing, provided
 from ...core.values import Json, plain
 from ...net import client
 from ...net.request import OK, RETRY, Checks, Request, SizeFor, build, default_verdict, rendering
@@ -41,7 +42,7 @@ class Environment(Protocol):
     seed_origins: frozenset[str]
     named_files: frozenset[str]
     media: Mapping[str, Handler]
-    classifier: Callable[..., Any] | None
+    settings: Mapping[str, Callable[..., Any]]
     schemes: Schemes
     reader: Reader
     memory: dict[str, Any]  # where packs keep their models while the fish runs
@@ -61,12 +62,12 @@ class Environment(Protocol):
     def question_for(self, context: RuleContext, own: Json, each: bool) -> tuple[Json, Json]: ...
 
 
-def environment(setting: str | None = None) -> Environment:
-    """With the key of a setting, the running rule depends on that from now on."""
+def environment(key: str | None = None) -> Environment:
+    """Returns the fish. If a key is given, the running rule depends from now on on what it stands for."""
     if (context := active.get()) is None:
         raise UsageError("this works only inside a rule, while the fish runs")
-    if setting:
-        context.depends_on(setting)
+    if key:
+        context.depends_on(key)
     return context.environment  # type: ignore[return-value]
 
 
@@ -77,6 +78,13 @@ def var(name: str) -> Json:
         hint = did_you_mean(name, variables) or "declare it with defvars"
         raise Failure(f"there is no var '{name}'; {hint}")
     return variables[name]
+
+
+def setting(name: str) -> Callable[..., Any] | None:
+    """Returns the function that the user has defined for a plug-in's setting, or None."""
+    if name not in provided("settings"):
+        raise Failure(missing(f"the setting '{name}'"))
+    return environment(name).settings.get(name)
 
 
 def joined(name: str) -> Json:

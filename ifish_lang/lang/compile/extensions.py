@@ -1,4 +1,4 @@
-"""The media handlers, URL schemes, event listeners and classifier that specs register."""
+"""Collects the media handlers, URL schemes, event listeners and settings that specs register."""
 
 from __future__ import annotations
 
@@ -8,15 +8,26 @@ from typing import Any
 
 from ...content.media import Handler
 from ...content.urls import BUILT_IN_SCHEMES
-from ...core import units
-from ...core.errors import Problem, UsageError
+from ...core import plugins, units
+from ...core.context import SETTINGS
+from ...core.errors import PluginError, Problem, UsageError, did_you_mean
 from ...engine.record.events import checked_kind
 from ..spec.fingerprint import fingerprint
-from ..spec.model import Spec
+from ..spec.model import Extension, Spec
 
 DEFAULT_MEDIA_SIZE = "10MB"
 # A rule that mentions one of these may behave differently when a handler changes.
 READERS = frozenset(["read-page", "read_page", "size-to-read", "can-open"])
+_HANDLERS = ("media", "scheme", "listener")
+# A setting's name is also the kind of its definition, and the key of its reads.
+_TAKEN = {*_HANDLERS, "vars", *SETTINGS}
+
+
+def _setting_names() -> list[str]:
+    provided = plugins.provided("settings")
+    for name in _TAKEN.intersection(provided):
+        raise PluginError(f"the plug-in '{provided.plugin_of[name]}' cannot call a setting '{name}'")
+    return sorted(provided)
 
 
 class Extensions:
@@ -24,17 +35,17 @@ class Extensions:
         self.media: dict[str, Handler] = {}
         self.schemes: dict[str, Callable[[str], Any]] = {}
         self.listeners: list[tuple[str, Callable[[Any], object]]] = []
-        self.classifier: Callable[..., Any] | None = None
-        self.classifier_version = ""
+        self.settings: dict[str, Callable[..., Any]] = {}
+        self.setting_versions = dict.fromkeys(_setting_names(), "")
         shaping = {}
         for spec in specs:
             for entry in spec.extensions:
-                if entry.kind == "vars":  # a bundled pack's own check
+                if entry.kind == "vars":
                     if complaint := entry.code.function(variables):
                         raise UsageError(complaint)
                     continue
-                if entry.kind == "classifier":
-                    self.classifier, self.classifier_version = entry.code.function, fingerprint([entry.code])
+                if entry.kind not in _HANDLERS:
+                    self._set(entry, spec, problems)
                     continue
                 try:
                     self._add(entry.kind, entry.key.lower(), entry.code.function, entry.options)
@@ -44,6 +55,16 @@ class Extensions:
                 if entry.kind != "listener":
                     shaping[f"{entry.kind} {entry.key}"] = [entry.code, entry.options]
         self.version = fingerprint(shaping) if shaping else ""
+
+    def _set(self, entry: Extension, spec: Spec, problems: list[Problem]) -> None:
+        if entry.kind in self.setting_versions:
+            self.settings[entry.kind] = entry.code.function
+            self.setting_versions[entry.kind] = fingerprint([entry.code])
+            return
+        message, _, cause = plugins.missing(f"the setting '{entry.kind}'").partition("; ")
+        problems.append(
+            spec.problem_at(entry.position, message, did_you_mean(entry.kind, self.setting_versions) or cause)
+        )
 
     def _add(self, kind: str, key: str, function: Callable[..., Any], options: dict[str, Any]) -> None:
         if kind == "listener":

@@ -20,7 +20,7 @@ def parse(source: Source) -> Spec:
     else:
         assert source.language in (DATA, LIVE)
         spec = Spec(source, json.loads(source.text) if source.language == DATA else {})
-    if source.kind != "bundled":  # the tests do that, which spares each start the validator's import
+    if not source.comes_with_ifish:  # The tests validate those, which spares each start an import.
         from ..spec.validation import validate
 
         validate(spec)

@@ -117,7 +117,7 @@ class Program:
             self.types,
             self.extensions.version,
             self.warnings,
-            self.extensions.classifier_version,
+            self.extensions.setting_versions,
             own_vars,
         )
         for root in roots:

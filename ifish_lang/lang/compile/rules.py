@@ -172,7 +172,7 @@ class Definition:
             node["replace"].complain(
                 "`replace` is for a rule without an input", "remove it, or the input", key=True
             )
-        is_own_code = bool(node["run"]) and node.spec.source.kind != "bundled"
+        is_own_code = bool(node["run"]) and not node.spec.source.comes_with_ifish
         rule.counted = None if is_own_code else frozenset(output.type for output in self.outputs)
         rule.batch = self.batch.size if self.batch else 1
         rule.depth = 1 if node["depth"].value is None else node["depth"].value

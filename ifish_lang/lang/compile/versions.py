@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from typing import Any
 
 from ...core.errors import Problem
+from ...core.plugins import provided
 from ...core.rule import Rule
 from ...core.values import Json
 from ..spec.fingerprint import fingerprint
@@ -42,7 +43,7 @@ class Setting:
     types: TypeTable
     handlers: str  # the version of the media and scheme handlers
     warnings: list[Problem]
-    classifier: str = ""  # the version of the user's own
+    settings: Mapping[str, str]  # the version of each setting that a plug-in provides
     own_vars: frozenset[str] = frozenset()  # those that the user has set, and no bundled spec
 
 
@@ -73,6 +74,10 @@ def _definition(node: Node) -> dict[str, Any]:
     return keys
 
 
+def _settings_mentioned(words: Set[str]) -> list[str]:
+    return sorted(name for name, readers in provided("settings").items() if not words.isdisjoint(readers))
+
+
 def _dependencies(node: Node, rule: Rule, templates: Templates, setting: Setting) -> list[Json]:
     """Returns what the rule depends on besides its text and the vars: its schedule, types and handlers."""
     types = setting.types.types
@@ -82,6 +87,6 @@ def _dependencies(node: Node, rule: Rule, templates: Templates, setting: Setting
         setting.types.versions({*rule.outputs, *templates.words}),
         setting.handlers if templates.words & READERS else "",
         sorted(types.documents.intersection(inputs)),
-        *([setting.classifier] if "own-classifier" in templates.words else []),
+        *(setting.settings[name] for name in _settings_mentioned(templates.words)),
         *([types.family(index.type), setting.types.versions([index.type])] for index in rule.joins),
     ]

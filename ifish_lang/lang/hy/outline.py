@@ -31,6 +31,8 @@ SPEC_FORMS = (
         "defmedia",
         "defscheme",
         "defclassifier",
+        "defsetting",
+        "check-vars",
         "listen",
         "announce-new-infochunk",
     ),

@@ -78,7 +78,7 @@ def _compiled(
     def marked() -> Iterator[Any]:
         yield from hy.read_many(_PRELUDE)
         for index, form in enumerate(hy.read_many(text, filename=filename, skip_shebang=True)):
-            if source.kind != "bundled":  # Its modules are imported only when a rule needs them.
+            if not source.comes_with_ifish:  # Its modules are imported only when a rule needs them.
                 require_imports(form)
             forms.append(outline(form))
             call = [hy.models.Symbol("_ifish_enter"), hy.models.Integer(index)]

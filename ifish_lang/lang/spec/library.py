@@ -1,13 +1,15 @@
-"""Finds specs: the bundled ones by name, the user's by path."""
+"""Finds specs: those of ifish and its plug-ins by name, the user's by path."""
 
 from __future__ import annotations
 
 import importlib.util
 import os
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from ...core.errors import UsageError, did_you_mean
+from ...core import plugins
+from ...core.errors import PluginError, UsageError, did_you_mean
 from .model import HY, YAML, Source
 
 MAX_SPEC_BYTES = 2 * 2**20
@@ -17,15 +19,43 @@ _LANGUAGES = {".yaml": YAML, ".yml": YAML, ".json": YAML, ".hy": HY}
 
 @cache
 def bundled() -> dict[str, Path]:
+    """Returns the file of each spec that loads by name."""
     found: dict[str, Path] = {}
+    owners: dict[str, str] = {}
+    for plugin, folder in _folders():
+        for path in sorted(Path(folder).iterdir()):
+            if path.suffix not in _LANGUAGES or path.name.startswith("."):
+                continue
+            owner = f"the plug-in '{plugin}'" if plugin else "ifish itself"
+            if path.stem in found:
+                raise PluginError(
+                    f"{owner} has a spec '{path.stem}', and so has {owners[path.stem]}; "
+                    f"rename {path}, or set {plugins.SWITCH}={plugin}"
+                )
+            found[path.stem] = path
+            owners[path.stem] = owner
+    return found
+
+
+def _folders() -> Iterator[tuple[str | None, str]]:
+    """Yields each folder of specs after the name of its plug-in, which is None for ifish's own."""
     for package in ("ifish_lang.stdlib", "ifish_lang.specs"):
         module = importlib.util.find_spec(package)
         for folder in (module and module.submodule_search_locations) or ():
             if os.path.isdir(folder):
-                found |= {
-                    path.stem: path for path in sorted(Path(folder).iterdir()) if path.suffix in _LANGUAGES
-                }
-    return found
+                yield None, folder
+    yield from plugins.spec_folders()
+
+
+def _is_third_party(path: Path) -> bool:
+    """Tells whether the file belongs to a plug-in that does not come with ifish."""
+    others = {plugin.name for plugin in plugins.installed() if plugin.package}
+    return any(plugin in others and Path(folder) == path.parent for plugin, folder in plugins.spec_folders())
+
+
+def is_unavailable(name: str) -> bool:
+    """Tells whether a fish's name for a spec stands for one whose plug-in is gone or switched off."""
+    return name.startswith(BUNDLED) and name.removeprefix(BUNDLED) not in bundled()
 
 
 def read_bytes(path: Path, shown: str, limit: int) -> bytes:
@@ -63,6 +93,10 @@ class Library:
         self.working_folder = Path.cwd()  # of whoever reads the messages
 
     def path(self, name: str) -> Path:
+        if is_unavailable(name):
+            spec = name.removeprefix(BUNDLED)
+            cause = plugins.missing(f"the spec '{spec}', which this fish has loaded")
+            raise UsageError(f"{cause}. Install or switch on its plug-in, or run `ifish unload {spec}`")
         if name.startswith(BUNDLED):
             return bundled()[name.removeprefix(BUNDLED)]
         return Path(os.path.normpath(self.home / name))
@@ -80,7 +114,7 @@ class Library:
         return f"./{path.relative_to(self.home)}" if path.is_relative_to(self.home) else str(path)
 
     def find(self, reference: str, folder: Path) -> str:
-        """The name of the spec that a path or bundled name stands for."""
+        """Returns the name of the spec that a path or bundled name stands for."""
         if "\0" in reference or len(reference) > 4000:
             raise UsageError("that is not a file's name")
         if Path(reference).suffix.lower() in _LANGUAGES:
@@ -89,6 +123,8 @@ class Library:
             return BUNDLED + reference
         beside = [f"./{path.name}" for path in folder.glob("*") if path.suffix in _LANGUAGES]
         hint = did_you_mean(reference, [*bundled(), *beside]) or "`ifish list` shows the bundled ones"
+        if off := plugins.switched_off():
+            hint += f" ({plugins.SWITCH} switches off {', '.join(sorted(off))})"
         raise UsageError(f"'{reference}' is neither a bundled spec nor a .yaml or .hy file; {hint}")
 
     def read(self, name: str) -> Source:
@@ -96,4 +132,6 @@ class Library:
         shown = path.name if name.startswith(BUNDLED) else self.shown(name)
         if path.suffix.lower() not in _LANGUAGES or (path.exists() and not path.is_file()):
             raise UsageError(f"{shown} is not a .yaml or .hy file")
-        return Source(name, _LANGUAGES[path.suffix.lower()], read_text(path, shown, MAX_SPEC_BYTES), shown)
+        text = read_text(path, shown, MAX_SPEC_BYTES)
+        is_third_party = name.startswith(BUNDLED) and _is_third_party(path)
+        return Source(name, _LANGUAGES[path.suffix.lower()], text, shown, is_third_party=is_third_party)

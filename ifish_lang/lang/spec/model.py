@@ -23,6 +23,12 @@ class Source:
     text: str
     file: str = field(compare=False)  # as messages name it
     origin: Json = field(default=None, compare=False)  # the rule and fact that installed it
+    is_third_party: bool = field(default=False, compare=False)  # whether another package's plug-in has it
+
+    @property
+    def comes_with_ifish(self) -> bool:
+        """Tells whether ifish's own tests cover the spec, so that it needs none of the checks for mistakes."""
+        return self.kind == "bundled" and not self.is_third_party
 
     @property
     def kind(self) -> str:
@@ -39,7 +45,7 @@ class Code:
 
 
 class Extension(NamedTuple):
-    kind: str  # media, scheme or listener
+    kind: str  # media, scheme, listener, vars, or the name of a setting
     key: str
     code: Code
     options: dict[str, Json]

@@ -1,1 +1,15 @@
 """Specs that learn where to look: the finder, home pages, topics and advisors."""
+
+from pathlib import Path
+
+from ...plugin import hookimpl
+
+
+@hookimpl
+def spec_folders() -> list[Path]:
+    return [Path(__file__).with_name("specs")]
+
+
+@hookimpl
+def settings() -> dict[str, list[str]]:
+    return {"classifier": ["own-classifier"]}

@@ -6,11 +6,10 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from ....core.context import CLASSIFIER
 from ....core.errors import InvalidValue, did_you_mean
 from ....core.values import Json, as_text, brief
 from ....lang.api.crawling import normal_url
-from ....lang.api.rules import environment
+from ....lang.api.rules import setting
 from ..study.reading import complaint_about_counts
 
 MAX_LEVELS = 20
@@ -136,4 +135,4 @@ def complaint_about_vars(values: Mapping[str, Json]) -> str | None:
 
 def own_classifier() -> Callable[..., Any] | None:
     """A rule that mentions this runs again when the classifier changes."""
-    return environment(CLASSIFIER).classifier
+    return setting("classifier")
