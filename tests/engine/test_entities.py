@@ -352,6 +352,16 @@ def test_any_history_gives_the_rows_of_a_clean_run_and_changes_lists_what_differ
     run_state_machine_as_test(History, settings=settings(stateful_step_count=8))
 
 
+def test_gc_leaves_no_record_that_names_a_deleted_response(server):
+    server["/things"] = in_turn([{"id": 1}], [{"id": 1}, {"id": 2}])
+    things = {"request": f"{server.url}/things", "output": {"type": "thing", "json": "@"}}
+    with Fish("f.fish") as fish:
+        fish.run(write("s.yaml", json.dumps({"services": {"things": things}})))
+        fish.run(refresh=True)
+        assert fish.gc(delete=True).responses == 1
+    assert not integrity.problems("f.fish")
+
+
 def test_a_join_on_more_records_than_are_merged_one_by_one():
     write(
         "orders.jsonl", "\n".join(json.dumps({"id": n, "sku": n % 700, "quantity": 1}) for n in range(1400))

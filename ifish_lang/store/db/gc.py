@@ -47,6 +47,11 @@ def collect(db: Database, documents: Collection[str], before: float, delete: boo
         )
         responses = _unused_responses(db, list(documents), before)
         db.write_many("DELETE FROM response WHERE id = ?", responses)
+        # A record names the response in which it was first found, which a later one may have replaced.
+        db.write(
+            "UPDATE fact SET evidence = (SELECT max(l.evidence) FROM link l WHERE l.target = fact.id) "
+            "WHERE evidence IS NOT NULL AND NOT EXISTS (SELECT 1 FROM response r WHERE r.id = fact.evidence)"
+        )
         for table in ("part", "request"):
             db.write_many(f"DELETE FROM {table} WHERE response = ?", responses)
         db.write("DELETE FROM body WHERE id IN (SELECT id FROM body EXCEPT SELECT body FROM response)")
