@@ -3,6 +3,7 @@
 (import difflib [get-close-matches]
         hy.models [Dict Expression Keyword List Sequence String Symbol]
         hy.scoping [ScopeGlobal]
+        ifish-lang.core.plugins [provided]
         ifish-lang.lang.hy.outline [form-text])
 
 ;; Under these keys a bare symbol is a name. Anywhere else it is a variable.
@@ -122,9 +123,14 @@
   "A type, with the keys of YAML's `types`."
   (_section _hy-compiler "types" name (_described forms)))
 
-(defmacro defnotify [_hy-compiler name #* forms]
-  "A notification, with the keys of YAML's `notify`."
-  (_section _hy-compiler "notify" name (_described forms)))
+(defn _entry-macro [key]
+  "Returns the macro for an entry under a top-level key that a plug-in has added."
+  (fn [_hy-compiler name #* forms]
+    "(defKEY NAME OPTIONS…): an entry, with the keys that it has in YAML."
+    (_section _hy-compiler key name (_described forms))))
+
+(for [_key (provided "spec_keys")]
+  ((hy.macros.macro f"def{_key}") (_entry-macro _key)))
 
 (defmacro defvars [_hy-compiler #* forms]
   (_section _hy-compiler "vars" None forms))

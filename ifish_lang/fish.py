@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from .core.errors import InvalidValue, UsageError
 from .core.infochunk import Infochunk
+from .core.plugins import provided
 from .core.spool import Spool
 from .core.values import Json, decode, plain
 from .engine.record.events import Events, Listener
@@ -195,7 +196,9 @@ class Fish(Reader):
 
         forms = []
         for section, content in spec.items():
-            named = section in ("services", "rules", "types", "notify") and isinstance(content, Mapping)
+            named = section in ("services", "rules", "types", *provided("spec_keys")) and isinstance(
+                content, Mapping
+            )
             forms += (
                 [Form(section, n, v) for n, v in content.items()] if named else [Form(section, None, content)]
             )

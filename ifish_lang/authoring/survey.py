@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from ..core.errors import Problem, did_you_mean
 from ..lang.compile.program import Program
-from ..plugins.notify.entries import FAILURE
 
 
 def hosts(program: Program) -> dict[str, list[str]]:
@@ -19,8 +18,8 @@ def hosts(program: Program) -> dict[str, list[str]]:
 
 
 def secrets(program: Program) -> list[str]:
-    receivers = {entry.secret for entry in program.notifications.values()}
-    return sorted(receivers.union(*(definition.secrets for definition in program.definitions.values())))
+    of_entries = {secret for entry in program.all_entries() for secret in entry.secrets}
+    return sorted(of_entries.union(*(definition.secrets for definition in program.definitions.values())))
 
 
 def ungiven_types(program: Program) -> list[Problem]:
@@ -29,23 +28,18 @@ def ungiven_types(program: Program) -> list[Problem]:
     given = {kind for rule in rules for output in rule.outputs for kind in types.lineage(output)}
     given |= {"question", "like", "dislike", "visit"}
     known = {kind for rule in rules for kind in rule.outputs} | set(program.types.definitions)
-    found = {}
-    takers = [(definition.node, "*") for definition in program.definitions.values()]
-    takers += [(entry.node, FAILURE) for entry in program.notifications.values()]
-    for taker, special in takers:
-        for node in taker["input"].each():
-            if (
-                node.value not in given | {special}
-                and node.value not in found
-                and node.spec.source.kind != "bundled"
-            ):
-                if typo := node.value not in program.types.definitions and did_you_mean(
-                    node.value, {kind for kind in known if abs(len(kind) - len(node.value)) < 3}
-                ):
-                    found[node.value] = node.describe(f"warning: nothing gives the type '{node.value}'", typo)
-                else:
-                    fix = f"if that is meant, start with --seed {node.value}=…"
-                    found[node.value] = node.describe(f"note: nothing gives the type '{node.value}'", fix)
+    found: dict[str, Problem] = {}
+    inputs = [node for definition in program.definitions.values() for node in definition.node["input"].each()]
+    inputs += [node for entry in program.all_entries() for node in entry.inputs]
+    for node in inputs:
+        if node.value in {*given, *found, "*"} or node.spec.source.kind == "bundled":
+            continue
+        alike = {kind for kind in known if abs(len(kind) - len(node.value)) < 3}
+        if typo := node.value not in program.types.definitions and did_you_mean(node.value, alike):
+            found[node.value] = node.describe(f"warning: nothing gives the type '{node.value}'", typo)
+        else:
+            fix = f"if that is meant, start with --seed {node.value}=…"
+            found[node.value] = node.describe(f"note: nothing gives the type '{node.value}'", fix)
     return list(found.values())
 
 

@@ -62,12 +62,19 @@ def views() -> Mapping[str, object]:
 
 @hookspec
 def spec_keys() -> Mapping[str, object]:
-    """Returns further top-level keys of a spec."""
+    """Returns further top-level keys of a spec. Each value is a subclass of `ifish_lang.plugin.spec_keys.Entry`.
+
+    The key holds a table of named entries, and the class has their schema and compiles each. They are then in
+    `program.entries[KEY]`. Hy gets the macro `(defKEY NAME :key value …)`.
+    """
 
 
 @hookspec
 def run_hooks() -> Mapping[str, object]:
-    """Returns the parts that a plug-in has in every run."""
+    """Returns the parts that a plug-in has in every run and edit, by names that only need to be unique.
+
+    Each value is a subclass of `ifish_lang.plugin.runs.RunHook`, which is made with a `HookContext`.
+    """
 
 
 @hookspec

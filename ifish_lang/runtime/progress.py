@@ -99,7 +99,7 @@ class Progress(Hook):
             retired_facts=counts["retired"],
             failures=counts["failed"]
             + sum(self._runtime.listeners.failures.values())
-            + self._runtime.notifier.unsent,
+            + sum(hook.failures for hook in self._runtime.hooks),
             invalid_values=counts["rejected"],
             in_flight=len(self._runtime.scheduler.running),
             waiting=waiting["ready"],

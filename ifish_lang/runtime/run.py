@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import math
-import os
 import signal
 import threading
 import time
@@ -114,7 +113,7 @@ class Run(Hook):
     async def _main(self) -> Summary:
         runtime, loop, options = self.runtime, self.runtime.loop, self._options
         number = runtime.catalog.start_run(self._started)
-        loop.hooks += [self, self.requests, self._progress]
+        loop.hooks += [self, self.requests, self._progress, *runtime.hooks]
         self.scheduler.agenda.gate = self._hosts
         async with self._executor(), contextlib.aclosing(self._client):
             self._began = time.time()
@@ -124,14 +123,14 @@ class Run(Hook):
             runtime.catalog["refresh ordered"] |= options.refresh
             runtime.catalog["full read ordered"] |= options.full
             self.scheduler.allow(math.inf)
-            if not runtime.notifier.is_quiet:
+            if not runtime.feed.is_quiet:
                 self._ask_again()
             self._warn_at_start()
             await loop.run()
             if loop.stopped in ("done", "time"):  # else a page may be gone only until the next is read
-                runtime.notifier.collect()
-            if not options.offline:
-                await runtime.notifier.send_now(runtime.commit)
+                runtime.feed.collect()
+            for hook in runtime.hooks:
+                await hook.on_end(options.offline)
         self.scheduler.end()
         runtime.listeners.forget_mended()
         summary = self._progress.record(loop.stopped or "done")
@@ -260,15 +259,15 @@ class Run(Hook):
         return reports.waiting(db, self.scheduler.limits)["ready"] > 0 or reports.has_a_rule_only_failed(db)
 
     def on_idle(self) -> bool:
-        runtime, notifier = self.runtime, self.runtime.notifier
+        runtime, feed = self.runtime, self.runtime.feed
         if self._decide_doubts():
             return True
         self._round_began = time.time()
         if (
-            self._activity() != self._activity_when_idle or notifier.is_quiet
+            self._activity() != self._activity_when_idle or feed.is_quiet
         ) and not runtime.store.inbox.unanswered():
-            notifier.collect()
-            notifier.end_quiet(self._has_work_left)
+            feed.collect()
+            feed.end_quiet(self._has_work_left)
             self._activity_when_idle = self._activity()
             if not self._has_asked_again:
                 self._ask_again()
@@ -276,7 +275,7 @@ class Run(Hook):
         if runtime.environment.accepts:  # It was meant for the replies that the user saw.
             self._accept(False)
         if self._options.stay and not self._options.offline:
-            notifier.send_soon(runtime.commit)
+            self._end_round()
         return False
 
     def _decide_doubts(self) -> bool:
@@ -292,13 +291,17 @@ class Run(Hook):
         shortest = min(
             (rule.every for rule in self.scheduler.index.rules.values() if rule.every), default=math.inf
         )
-        if time.time() < self._round_began + max(shortest, _SHORTEST_ROUND) or self.runtime.notifier.is_quiet:
+        if time.time() < self._round_began + max(shortest, _SHORTEST_ROUND) or self.runtime.feed.is_quiet:
             return
         self.runtime.loop.settle()
         self._decide_doubts()
         self._round_began = time.time()
-        self.runtime.notifier.collect()
-        self.runtime.notifier.send_soon(self.runtime.commit)
+        self.runtime.feed.collect()
+        self._end_round()
+
+    def _end_round(self) -> None:
+        for hook in self.runtime.hooks:
+            hook.on_round_end()
 
     def _warn_at_start(self) -> None:
         notice = self.runtime.events.notice
@@ -306,9 +309,8 @@ class Run(Hook):
             notice(
                 f"{name} lies dormant: it was made of objects in an earlier process. Define it again to wake it"
             )
-        for entry in self.runtime.program.notifications.values():
-            if not os.environ.get(variable := variable_of(entry.secret)):
-                notice(f"{variable} is not set, so the messages of {entry.name} will wait until it is")
+        for hook in self.runtime.hooks:
+            hook.on_start()
         for name, definition in self.runtime.program.definitions.items():
             # The bundled services work without their keys.
             for secret in () if definition.node.spec.source.comes_with_ifish else definition.secrets:

@@ -6,11 +6,13 @@ import contextlib
 import copy
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 
 from ..core.context import HANDLERS, RECORDS, SEEDS, VAR, RuleContext
 from ..core.errors import SpecError, UsageError, did_you_mean
 from ..core.infochunk import ROOT
 from ..core.loop import Loop
+from ..core.plugins import provided
 from ..core.rule import LOCAL
 from ..core.values import Json, batches
 from ..core.work import Job, Task
@@ -23,13 +25,14 @@ from ..lang.compile.program import Program, Seeds
 from ..lang.spec.fingerprint import fingerprint
 from ..lang.spec.model import Source, Spec
 from ..net.schemes import Schemes
-from ..plugins.notify.notifier import Notifier
 from ..store.db.database import Database
 from ..store.queries.reports import USER_RULE
 from ..store.store import Store
 from ..store.tables.entities import SEED_RULE
 from . import seeding
 from .environment import Environment
+from .feed import ChangeFeed
+from .hooks import HookContext, RunHook
 from .listeners import Listeners
 from .loader import Build, Loader
 from .opinions import opinion_rule
@@ -46,10 +49,24 @@ class Runtime:
         self.scheduler, self.recorder = Scheduler(self.store, events.notice), Recorder(self.store, events)
         self.loop = Loop(self.scheduler, LocalExecutor(self.environment, self.timeouts), self.recorder)
         self.listeners = Listeners(events, self.environment, self.catalog)
-        self.notifier = Notifier(self.store, self.environment, events.notice, db.name.removesuffix(".fish"))
+        self.feed = ChangeFeed(self.store, self.environment)
+        self.hooks: list[RunHook] = [
+            make(self._context_of(name)) for name, make in provided("run_hooks").items()
+        ]
         self.loop.hooks.append(self.listeners)
         self.build: Build | None = None
         self.on_change: Callable[[], None] = lambda: None
+
+    def _context_of(self, hook: str) -> HookContext:
+        return HookContext(
+            name=self.db.name.removesuffix(".fish"),
+            outbox=self.store.outbox,
+            now=self.store.now,
+            notice=self.events.notice,
+            commit=self.commit,
+            call=partial(self.timeouts.limit, None),
+            subscribe=partial(self.feed.subscribe, hook),
+        )
 
     @contextlib.contextmanager
     def at_work(self) -> Iterator[None]:
@@ -150,8 +167,10 @@ class Runtime:
         self.loop.settle()
         self.store.flush()
         made_of = _made_of(program)
-        self.notifier.adopt(program.notifications, is_edit=made_of != catalog["made of"])
-        self.notifier.definitions = program.definitions
+        for hook in self.hooks:
+            hook.on_edit(program)
+        self.feed.adopt(is_edit=made_of != catalog["made of"])
+        self.feed.definitions = program.definitions
         catalog["made of"] = made_of
         self.build, self.environment.vars = build, program.vars
         catalog.save_specs(build.specs)

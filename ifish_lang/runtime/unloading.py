@@ -79,7 +79,7 @@ def unload(runtime: Runtime, names: Sequence[str], retract: bool, folder: Path) 
     runtime.change(drop=specs, disable=rules - {alone[spec] for spec in specs & alone.keys()})
     gone = before - set(runtime.program.rules) - set(runtime.build.dormant if runtime.build else ())
     if retract:
-        runtime.notifier.adopt(runtime.program.notifications, is_edit=True)
+        runtime.feed.adopt(is_edit=True)
         gone |= (rules | {name for name, about in known.items() if about.get("spec") in specs}) - set(
             runtime.program.rules
         )

@@ -10,14 +10,15 @@ from typing import Any
 from ...core.context import current
 from ...core.errors import InvalidValue, Problem, SpecError, UsageError, did_you_mean
 from ...core.limits import Limits
+from ...core.plugins import provided
 from ...core.rule import Rule
 from ...core.values import Json, brief, leaves, plain
-from ...plugins.notify.entries import Notification
 from ..spec.fingerprint import fingerprint
 from ..spec.library import BUNDLED, Library
 from ..spec.limits import READERS, with_changes
 from ..spec.model import HY, Node, Source, Spec
 from ..templates.template import Templates
+from .entries import Entry
 from .extensions import Extensions
 from .joins import check_circles, check_spelling
 from .parsing import parse
@@ -126,13 +127,7 @@ class Program:
                 for name, node in root[section].entries():
                     if name not in disabled:
                         self._add(Definition(name, node, setting, service=section == "services"))
-        self.notifications: dict[str, Notification] = {}
-        for name, node in (entry for root in roots for entry in root["notify"].entries()):
-            if (first := self.notifications.get(name)) and node.spec.source.kind != "repl":
-                node.complain(
-                    f"the notification '{name}' is also defined at {first.node.where}", "rename one", key=True
-                )
-            self.notifications[name] = Notification(name, node, self.vars, self.warnings)
+        self.entries = {key: self._compile_entries(key, roots) for key in provided("spec_keys")}
         joins = {name: definition.joins for name, definition in self.definitions.items()}
         self.warnings += check_circles(self.rules, joins, self.types.types)
         self.warnings += check_spelling(
@@ -150,6 +145,22 @@ class Program:
                 )
         if self._problems:
             raise SpecError(self._problems)
+
+    def _compile_entries(self, key: str, roots: Sequence[Node]) -> dict[str, Entry]:
+        """Returns the entries under a top-level key that a plug-in has added."""
+        entries: dict[str, Entry] = {}
+        for root in roots:
+            for name, node in root[key].entries():
+                first = entries.get(name)
+                if first and node.spec.source.kind != "repl":
+                    message = f"the {first.noun} '{name}' is also defined at {first.node.where}"
+                    node.complain(message, "rename one", key=True)
+                entries[name] = provided("spec_keys")[key](name, node, Templates(self.vars, self.warnings))
+        return entries
+
+    def all_entries(self) -> list[Entry]:
+        """Returns the entries under all the keys that plug-ins have added."""
+        return [entry for entries in self.entries.values() for entry in entries.values()]
 
     def _add(self, definition: Definition) -> None:
         rule, node = definition.rule, definition.node
@@ -239,7 +250,7 @@ class Program:
 
     def var_advice(self, name: str) -> str | None:
         """What to say of a var that is given, but that nothing declares or reads."""
-        readers: list[Definition | Notification] = [*self.definitions.values(), *self.notifications.values()]
+        readers: list[Definition | Entry] = [*self.definitions.values(), *self.all_entries()]
         read = self.types.vars_used.union(*(d.templates.vars_used() for d in readers))
         if name in self._declared_vars or name in read or name == "contact":
             return None

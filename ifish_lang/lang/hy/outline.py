@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import hy
 from hy import models
 
+from ...core.plugins import provided
 from ..spec.fingerprint import fingerprint
 from ..spec.model import Code
 
@@ -20,7 +21,7 @@ SPEC_FORMS = (
         "definterest",
         "define-rule",
         "deftype-info",
-        "defnotify",
+        *(f"def{key}" for key in provided("spec_keys")),
         "defvars",
     ),
     *(

@@ -21,6 +21,7 @@ from hy.errors import HyLanguageError
 from ...core.cache import cache_folder
 from ...core.errors import FishError, did_you_mean
 from ...core.files import write_file
+from ...core.plugins import missing, switched_off
 from ...version import VERSION
 from ..spec.model import Code, Position, Source, Spec
 from ..spec.staging import Stage, active_stage
@@ -102,7 +103,7 @@ def _cache_file(source: Source) -> Path:
         path.read_bytes() for path in (*sorted(here.parent.glob("*.py")), here.parents[2] / "dsl.hy")
     )
     key = hashlib.sha256(
-        f"{VERSION} {hy.__version__} {sys.version} {source.text}".encode() + makers
+        f"{VERSION} {hy.__version__} {sys.version} {SPEC_FORMS} {source.text}".encode() + makers
     ).hexdigest()
     return cache_folder() / key[:32]
 
@@ -130,6 +131,8 @@ def _report(
         if isinstance(error, NameError) and error.name:
             known = [*map(hy.unmangle, names), *SPEC_FORMS]
             fix = did_you_mean(hy.unmangle(error.name), known) or "define or import it first"
+            if error.name.startswith("def") and switched_off():
+                fix = missing(f"the form '{hy.unmangle(error.name)}'")
     spec.problems.append(spec.problem_at(position, message, fix))
 
 

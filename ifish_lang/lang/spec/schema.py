@@ -7,7 +7,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from ...core.errors import PluginError
 from ...core.likeness import COMPARISONS
+from ...core.plugins import provided
 
 Schema = dict[str, Any]
 SELECTORS = ("json", "css", "xpath", "regex")
@@ -47,7 +49,6 @@ def _condition(description: str) -> Schema:
     return _is("string boolean function", description)
 
 
-_CHANGES, _CHANGE = ["new", "changed", "gone"], "^(new|changed|gone)$"
 _VALUE = "string number boolean null array object function"
 _CURRENT = _is("boolean", "Where a price is struck out, take the one that holds.")
 _SELECTOR_KEYS = {
@@ -221,25 +222,6 @@ _RENDER = _mapping(
     },
     "boolean object",
 )
-_NOTIFY = _mapping(
-    "A message about what has changed.",
-    {
-        "description": _is("string", "What it tells, for people."),
-        "input": _names("The type whose rows it watches, or `failure`."),
-        "changes": _is(
-            "string array",
-            "Which of new, changed and gone; all by default.",
-            pattern=_CHANGE,
-            items={"enum": _CHANGES},
-        ),
-        "when": _condition("A template over `input`, `before`, `last`, `change` and `vars`."),
-        "to": _is("string", "A secret that holds Apprise URLs, as in `{{ secrets.alerts }}`."),
-        "text": _is(
-            "string function", "A template for one change's line. By default, its old and new values."
-        ),
-    },
-    required=["input", "to"],
-)
 _REPLY = _is(
     _VALUE, "The body; the name of a file beside the spec; or `status`, `headers`, and `body` or `file`."
 )
@@ -388,7 +370,6 @@ SCHEMA: Schema = {
             "types": _table("Types that need more than a name.", _TYPE),
             "seeds": _is("array object null", "Where to start: `- TYPE: VALUE`.", items={"type": "object"}),
             "services": _table("Rules that make a request.", _mapping("A service.", _SERVICE_KEYS)),
-            "notify": _table("Whom to tell of what.", _NOTIFY),
             "rules": _table("Rules whose selectors read their input.", _mapping("A rule.", _RULE_KEYS)),
         },
         patternProperties={"^x-": {"description": "Ignored: a place for YAML anchors."}},
@@ -397,13 +378,30 @@ SCHEMA: Schema = {
 }
 
 
-def for_editors(schema: Any = SCHEMA) -> Any:
-    """The schema without what only functions can be."""
+def full_schema() -> Schema:
+    """Returns the schema with the top-level keys that plug-ins add."""
+    added = {key: _table(entry.description, entry.schema) for key, entry in provided("spec_keys").items()}
+    for key in added.keys() & SCHEMA["properties"].keys():
+        plugin = provided("spec_keys").plugin_of[key]
+        raise PluginError(
+            f"the plug-in '{plugin}' adds the key '{key}', which specs have already; uninstall it"
+        )
+    return SCHEMA | {"properties": SCHEMA["properties"] | added}
+
+
+def for_editors() -> Schema:
+    """Returns the full schema without what only a function can be."""
+    schema: Schema = without_functions(full_schema())
+    return schema
+
+
+def without_functions(schema: Any) -> Any:
+    """Returns a part of the schema without the type "function", and without the keys that take nothing else."""
     if isinstance(schema, list):
-        return [for_editors(item) for item in schema if item != "function"]
+        return [without_functions(item) for item in schema if item != "function"]
     if isinstance(schema, dict):
         return {
-            key: for_editors(value)
+            key: without_functions(value)
             for key, value in schema.items()
             if not (isinstance(value, dict) and value.get("type") == ["function"])
         }

@@ -8,9 +8,10 @@ from typing import Any
 from jsonschema import Draft202012Validator, ValidationError, validators
 
 from ...core.errors import did_you_mean
+from ...core.plugins import missing, switched_off
 from ...core.values import brief
 from .model import Code, Path, Spec
-from .schema import SCHEMA, for_editors
+from .schema import SCHEMA, full_schema, without_functions
 
 _KINDS = {
     "string": "text",
@@ -39,7 +40,7 @@ _MEANT = {
 @cache
 def _validator() -> Any:
     checker = Draft202012Validator.TYPE_CHECKER.redefine("function", lambda _, value: isinstance(value, Code))
-    return validators.extend(Draft202012Validator, type_checker=checker)(SCHEMA)  # type: ignore[no-untyped-call]
+    return validators.extend(Draft202012Validator, type_checker=checker)(full_schema())  # type: ignore[no-untyped-call]
 
 
 def validate(spec: Spec) -> None:
@@ -72,12 +73,15 @@ def _unknown_keys(spec: Spec, error: ValidationError) -> set[Path]:
     path: Path = tuple(error.absolute_path)
     schema: Any = error.schema
     keys: Any = error.instance
-    known, suggested = list(for_editors(schema["properties"])), set()
+    known = list(without_functions(schema["properties"]))
+    suggested = set()
     for key in keys:
         if key in schema["properties"] or (not path and key.startswith("x-")):
             continue
         fix = f"did you mean '{_MEANT[key]}'?" if _MEANT.get(key) in known else did_you_mean(key, known)
-        if len(path) == 2 and key == "formerly":
+        if not (path or fix) and switched_off():
+            fix = missing(f"the key '{key}'")
+        elif len(path) == 2 and key == "formerly":
             fix = "remove it: a fish keeps what the service found with its earlier query"
         elif len(path) == 2 and path[0] == "rules" and key in _keys_of("services"):
             fix = "only a service has it: move this rule under `services`"

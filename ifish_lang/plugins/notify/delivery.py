@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
-from ...net.message_parts import Fits, in_parts
-from ...net.middleware.secrets import variable_of
+from ...plugin.runs import variable_of
+from .parts import Fits, in_parts
 
 MAX_PARTS = 5
 _NTFY = ("ntfy", "ntfys")

@@ -8,8 +8,8 @@ from aiosmtpd.controller import Controller
 from support import reply, write
 
 from ifish_lang import Fish
-from ifish_lang.net.message_parts import in_parts
 from ifish_lang.plugins.notify.delivery import MAX_PARTS, deliver
+from ifish_lang.plugins.notify.parts import in_parts
 
 SPEC = """
     types: {product: {key: sku}}

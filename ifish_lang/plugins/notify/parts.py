@@ -23,7 +23,7 @@ def in_parts(text: str, fits: Fits, most: int) -> list[str]:
 
 
 def _cut(text: str, fits: Fits) -> tuple[str, str]:
-    """Gives the longest start that fits, and the rest."""
+    """Returns the longest start that fits, and the rest."""
     length = bisect_right(range(1, len(text)), False, key=lambda length: not fits(text[:length]))
     line_end = text.rfind("\n", 1, length + 1)
     if line_end > 0:
