@@ -299,6 +299,7 @@ class Fish(Reader):
         **limits: str | float | None,
     ) -> Summary:
         """Loads what is given, then works until nothing is left or a budget is spent."""
+        from .runtime.executors import ExecutorChoice
         from .runtime.run import Options
 
         if workers is not None and not ray:
@@ -306,7 +307,9 @@ class Fish(Reader):
         if full and not refresh:
             raise UsageError("--full is for a refresh; add --refresh")
         self._take_over()
-        options = Options(limits, offline, refresh, full, retry_failed, accept, stay, ray, workers)
+        address = ray if isinstance(ray, str) else None
+        executor = ExecutorChoice("ray", address, workers) if ray else None
+        options = Options(limits, offline, refresh, full, retry_failed, accept, stay, executor)
         change = _change(specs, seeds, vars, allow_hosts) | {"unpin": list(unpin), "prune": prune}
         return self._access.execute(
             change | {"lists": self._read_lists(change, list(seed_files), encoding)}, options

@@ -25,7 +25,7 @@ from ..store.tables.inbox import Inbox
 from . import control
 from .loader import Loader
 from .progress import Summary
-from .run import Options, Run, on_ray
+from .run import Options, Run
 from .runtime import Runtime
 
 _RETRY_SECONDS = 0.01
@@ -85,12 +85,11 @@ class OwnerConnection:
             for warning in control.handle(runtime, change):
                 self._events.notice(warning)
             runtime.commit()
-            with on_ray(options):
-                self.run = Run(runtime, options, started)
-                try:
-                    return self.run.execute()
-                finally:
-                    self.run = None
+            self.run = Run(runtime, options, started)
+            try:
+                return self.run.execute()
+            finally:
+                self.run = None
 
     def program_after(self, change: Json) -> Program:
         """What the specs would be, without changing anything."""

@@ -28,6 +28,7 @@ from ..net.middleware.politeness import Hosts
 from ..net.middleware.secrets import placeholder, variable_of
 from ..store.queries import reports
 from . import control
+from .executors import ExecutorChoice, executor_for
 from .inbox import InboxHook
 from .progress import Progress, Summary
 from .runtime import Runtime
@@ -44,17 +45,7 @@ class Options:
     retry_failed: bool = False
     accept: bool | str = False  # or the name of one service
     stay: bool = False
-    ray: bool | str = False  # or the address of a cluster
-    workers: int | None = None
-
-
-def on_ray(options: Options) -> contextlib.AbstractContextManager[None]:
-    """Connects to Ray, if the run is to use it."""
-    if not options.ray:
-        return contextlib.nullcontext()
-    from ..plugins.ray.connection import connected
-
-    return connected(None if options.ray is True else options.ray, options.workers)
+    executor: ExecutorChoice | None = None
 
 
 class Run(Hook):
@@ -82,6 +73,7 @@ class Run(Hook):
             control.rule_named(runtime, options.accept) if isinstance(options.accept, str) else None
         )
         runtime.environment.accepts = options.accept
+        self._executor = executor_for(runtime, options.executor) if options.executor else None
 
     def execute(self) -> Summary:
         with asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner, self._stopping_on_signals():
@@ -115,7 +107,7 @@ class Run(Hook):
         number = runtime.catalog.start_run(self._started)
         loop.hooks += [self, self.requests, self._progress, *runtime.hooks]
         self.scheduler.agenda.gate = self._hosts
-        async with self._executor(), contextlib.aclosing(self._client):
+        async with self._using_executor(), contextlib.aclosing(self._client):
             self._began = time.time()
             self._remember_limits()
             runtime.on_change()
@@ -140,36 +132,17 @@ class Run(Hook):
         return summary
 
     @contextlib.asynccontextmanager
-    async def _executor(self) -> AsyncIterator[None]:
-        runtime = self.runtime
-        if not self._options.ray:
-            runtime.on_change = self._adopt
+    async def _using_executor(self) -> AsyncIterator[None]:
+        """Gives the loop the executor that the user has chosen, if any, for the length of the run."""
+        self.runtime.on_change = self._adopt
+        if self._executor is None:
             yield
             return
-        from ..plugins.ray.executor import RayExecutor
-        from ..plugins.ray.handle import Services
-
-        environment, local = runtime.environment, runtime.loop.executor
-        services = Services(self._client, environment.reader, runtime.store.responses)
-        runtime.loop.executor = executor = RayExecutor(
-            environment, runtime.timeouts, services, self._options.workers
-        )
-
-        def adopt() -> None:
-            assert runtime.build
-            places = (
-                environment.seed_origins,
-                environment.named_files,
-                environment.schemes.folders,
-                environment.accepts,
-            )
-            executor.adopt(runtime.program, runtime.build.overrides, runtime.build.disabled, *places)
-            self._adopt()
-
-        runtime.on_change = adopt
-        async with executor.workers(lambda: runtime.loop.stopped):
+        local = self.runtime.loop.executor
+        self.runtime.loop.executor = self._executor
+        async with self._executor.running():
             yield
-        runtime.loop.executor = local
+        self.runtime.loop.executor = local
 
     def _remember_limits(self) -> None:
         given = {flag_name(name): value for name, value in self._options.limits.items()}
@@ -218,6 +191,8 @@ class Run(Hook):
             if endpoint := definition.request and urls.endpoint(definition.request.origin or ""):
                 hosts.expect(definition.rule, endpoint)
         self.scheduler.set_limits(limits)
+        if self._executor:
+            self._executor.adopt()
 
     def _ask_again(self) -> None:
         """While the fish is quiet this waits, so that what a refresh brings is not taken for the work of an edit."""

@@ -6,12 +6,10 @@ import contextlib
 import importlib.util
 import logging
 import os
-import signal
 import socket
 import subprocess
 import sys
 import tempfile
-import threading
 from collections.abc import Iterator
 
 from ...core.errors import FishError, UsageError
@@ -55,13 +53,19 @@ def _require_an_answer(address: str) -> None:
         raise FishError(f"no Ray cluster answers at {address}: {reason}") from None
 
 
-@contextlib.contextmanager
-def connected(address: str | None, workers: int | None) -> Iterator[None]:
-    """To the cluster at the address, or else to an instance of its own."""
+def validate_options(address: str | None, workers: int | None) -> None:
+    """Raises an error if a run on Ray cannot work with these options."""
     if workers is not None and not (isinstance(workers, int) and 0 < workers <= MAX_WORKERS):
         raise UsageError(f"--workers takes a number from 1 to {MAX_WORKERS}, not {workers}")
     if importlib.util.find_spec("ray") is None:
         raise UsageError("--ray needs Ray; run `pip install '.[ray]'` in the clone")
+    if address:
+        _require_an_answer(address)
+
+
+@contextlib.contextmanager
+def connected(address: str | None, workers: int | None) -> Iterator[None]:
+    """Connects to the cluster at the address, or else to an instance of its own."""
     with contextlib.ExitStack() as stack:
         address = address or stack.enter_context(local_instance(workers))
         _require_an_answer(address)
@@ -74,8 +78,6 @@ def connected(address: str | None, workers: int | None) -> Iterator[None]:
         ray_constants.ENABLE_RAY_CLUSTER = False  # as in SETTINGS, where Ray was imported before
         # Ray would publish the command line, which may hold a database's password.
         setattr(utils, "get_entrypoint_name", lambda: "ifish")  # noqa: B010
-        if threading.current_thread() is threading.main_thread():
-            stack.callback(signal.signal, signal.SIGTERM, signal.getsignal(signal.SIGTERM))
         stack.callback(ray.shutdown)
         try:
             ray.init(address, log_to_driver=False, logging_level=logging.ERROR)

@@ -6,23 +6,19 @@ import asyncio
 import contextlib
 import time
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable
 from typing import Any
 
-import ray
-from ray.exceptions import RayError
-
 from ...content.response import Response
-from ...core.context import Environment, RuleContext
+from ...core.context import RuleContext
 from ...core.errors import FishError
 from ...core.rule import Rule
-from ...core.values import Json
 from ...core.work import WAITING, Result
 from ...engine.execute.executor import LocalExecutor
-from ...engine.execute.timeouts import Timeouts
-from ...lang.compile.program import Program
+from ...runtime.runtime import Runtime
 from ...version import VERSION
 from .channel import Lost, OwnerNeeded
+from .connection import connected, validate_options
 from .environment import KEPT_RESPONSES
 from .handle import Services, WorkerHandle
 from .leases import Leases
@@ -39,13 +35,12 @@ _LOSSES = 2  # then the application itself may be what ends its workers, and the
 
 
 class RayExecutor(LocalExecutor):
-    def __init__(
-        self, environment: Environment, timeouts: Timeouts, services: Services, size: int | None
-    ) -> None:
-        super().__init__(environment, timeouts)
-        self._size = size or max(1, int(ray.cluster_resources().get("CPU", 0)))
-        self._services, self._client, self._routes = services, services.client, Routes(services.client)
-        self._leases = Leases(services.client, services.responses, self._routes, self._size)
+    def __init__(self, runtime: Runtime, address: str | None, size: int | None) -> None:
+        validate_options(address, size)
+        super().__init__(runtime.environment, runtime.timeouts)
+        self._runtime = runtime
+        self._address = address
+        self._size = size or 0
         self._costs: dict[Rule, float] = {}  # the CPU seconds of a job on a worker
         self._elsewhere: Counter[str] = Counter()  # for each host, the jobs on other workers than its holder
         self._workers: list[WorkerHandle] = []
@@ -55,7 +50,24 @@ class RayExecutor(LocalExecutor):
         self._trouble = "the cluster has no free CPU"
 
     @contextlib.asynccontextmanager
-    async def workers(self, stopped: Callable[[], object]) -> AsyncIterator[None]:
+    async def running(self) -> AsyncIterator[None]:
+        runtime = self._runtime
+        assert runtime.environment.client
+        self._client = runtime.environment.client
+        self._services = Services(self._client, runtime.environment.reader, runtime.store.responses)
+        self._routes = Routes(self._client)
+        with contextlib.ExitStack() as stack:
+            # On the main thread, Ray would take over the handler of SIGTERM.
+            await asyncio.to_thread(stack.enter_context, connected(self._address, self._size or None))
+            async with self._with_workers(lambda: runtime.loop.stopped):
+                yield
+
+    @contextlib.asynccontextmanager
+    async def _with_workers(self, stopped: Callable[[], object]) -> AsyncIterator[None]:
+        import ray
+
+        self._size = self._size or max(1, int(ray.cluster_resources().get("CPU", 0)))
+        self._leases = Leases(self._client, self._services.responses, self._routes, self._size)
         kind: Any = ray.remote(Worker)
         options = kind.options(num_cpus=1, max_restarts=-1, max_concurrency=4, scheduling_strategy="SPREAD")
         tending = [asyncio.create_task(self._tend(options.remote())) for _ in range(self._size)]
@@ -75,6 +87,9 @@ class RayExecutor(LocalExecutor):
             await asyncio.wait(tending)
 
     async def _tend(self, actor: Any) -> None:
+        import ray
+        from ray.exceptions import RayError
+
         node, greeted = ray.get_runtime_context().get_node_id(), False
         while True:
             try:
@@ -95,6 +110,8 @@ class RayExecutor(LocalExecutor):
             self._client.notice("a worker was lost; Ray starts another, and its work is done again")
 
     async def _work_with(self, actor: Any, nearby: bool) -> None:
+        from ray.exceptions import RayError
+
         worker = WorkerHandle(nearby, self._services, self._routes, self._held_by)
         if self._setup:
             worker.channel.tell("load", self._setup)
@@ -111,9 +128,21 @@ class RayExecutor(LocalExecutor):
             self._leases.leave(worker)
             worker.channel.close()
 
-    def adopt(self, program: Program, overrides: Mapping[str, Json], *rest: Any) -> None:
+    def adopt(self) -> None:
+        program = self._runtime.program
+        environment = self._runtime.environment
+        build = self._runtime.build
+        assert build
         self._moved = set(movable_rules(program))
-        self._setup = Setup([spec.source for spec in program.specs if is_text(spec)], overrides, *rest)
+        self._setup = Setup(
+            sources=[spec.source for spec in program.specs if is_text(spec)],
+            overrides=build.overrides,
+            disabled=build.disabled,
+            seed_origins=environment.seed_origins,
+            named_files=environment.named_files,
+            folders=environment.schemes.folders,
+            accepts=environment.accepts,
+        )
         for worker in self._workers:
             worker.channel.tell("load", self._setup)
 
