@@ -20,7 +20,7 @@ from .rule import LOCAL, Rule
 from .threads import stepwise
 from .types import Types
 from .values import Json, brief, encode_note
-from .work import CUT, DONE, FAILED, PARTIAL, ApplicationRow, Job, Result, Task
+from .work import CUT, DONE, FAILED, PARTIAL, ApplicationRow, Job, Result, Status, Task
 
 T = TypeVar("T")
 QUESTION_RANKING = "question ranking"  # the name of the state that `rank_questions` sets
@@ -278,7 +278,7 @@ class RuleContext:
             return self.finish(CUT, *self.cut)
         return self.finish(DONE, *self.remark or ())
 
-    def finish(self, status: str, reason: Reason | None = None, detail: str | None = None) -> Result:
+    def finish(self, status: Status, reason: Reason | None = None, detail: str | None = None) -> Result:
         result, evidence = self.result, tuple(self.responses)
         result.status, result.responses, result.requests = status, evidence, self.requests
         result.paged = self.cursor is not None

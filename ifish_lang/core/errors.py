@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
-import traceback
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -103,6 +101,9 @@ class Postponed(BaseException):
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """Returns a hint that names the choice most like the word, or nothing if none is close."""
+    import difflib  # It is slow to import, and `ifish --help` loads this module.
+
     choices = sorted(choices)
     close = difflib.get_close_matches(word.lower().replace("_", "-"), choices, n=1, cutoff=0.65)
     return f"did you mean '{close[0]}'?" if close else ""
@@ -123,7 +124,9 @@ def unknown_type(name: str, known: Iterable[str]) -> str:
 
 
 def describe(error: BaseException, where: str) -> str:
-    """The error in a line, with the innermost place in the file of `where`, which is file:line."""
+    """Returns the error as one line, with its innermost place in the file that `where` (file:line) names."""
+    import traceback  # It is slow to import, and `ifish --help` loads this module.
+
     text = str(error) if isinstance(error, FishError) else f"{type(error).__name__}: {error}"
     if isinstance(error, Suspect):
         return text

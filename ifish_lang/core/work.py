@@ -7,6 +7,7 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import Enum, StrEnum, auto
 from functools import partial
 from typing import NamedTuple
 
@@ -17,24 +18,82 @@ from .reasons import Reason, sentence
 from .rule import Rule
 from .values import Json
 
-# The state of a task.
-READY = "ready"
-SLEEPING = "sleeping"  # It waits until it is due, for a refresh or for another attempt.
-HELD = "held"  # It waits for a limit to be lifted, or for the refresh of what its input came from.
-DEFERRED = "deferred"  # It waits for the other local work.
+
+class TaskState(StrEnum):
+    """Says what a task on the agenda waits for."""
+
+    READY = "ready"  # It waits only for its turn.
+    SLEEPING = "sleeping"  # It waits until it is due, for a refresh or for another attempt.
+    HELD = "held"  # It waits for a limit to be lifted, or for the refresh of what its input came from.
+    DEFERRED = "deferred"  # It waits for the other local work.
+
+
+class Status(StrEnum):
+    """Says how far an application has come. The store gives these back as plain strings, so compare with `==`."""
+
+    DONE = "done"
+    PARTIAL = "partial"  # It has brought some pages, and more are to come.
+    CUT = "cut"  # It stopped before its last page.
+    FAILED = "failed"
+    DOUBTED = "doubted"  # It lacks rows, and it is not yet decided whether they are gone.
+    # Only a stored application has this status.
+    OUTDATED = "outdated"  # Something that it read has changed.
+    # Only a result has these.
+    DECLINED = "declined"  # The rule does not apply to the fact.
+    WAITING = "waiting"  # It goes back onto the agenda, to wait for a host or for a later run.
+    RETRYING = "retrying"  # It has failed, and will be tried again.
+    STORE_BROKEN = "store broken"  # The fish could not be read or written, which ends the run.
+
+
+class JobMode(Enum):
+    """Says how far the executor takes a job."""
+
+    DECLINE = auto()  # It does nothing, since the rule no longer takes the fact's type.
+    LOCATE = auto()  # It only finds the job's host.
+    CHECK = auto()  # It tests the precondition, and finds the host.
+    REPLAY = auto()  # It tests the precondition, and applies the rule if no request is needed.
+    RUN = auto()  # It tests the precondition, and applies the rule.
+    APPLY = auto()  # It applies the rule, whose precondition an earlier job has tested.
+
+
+class FactChange(Enum):
+    """Says what has happened to a fact."""
+
+    NEW = auto()  # It was found for the first time.
+    RETURNED = auto()  # It had been retired, and was found again.
+    CLOSER = auto()  # A shorter path from a seed to it was found.
+
+
+# In Python 3.11 a member is several times slower to reach through its class, so hot paths use these names.
+READY = TaskState.READY
+SLEEPING = TaskState.SLEEPING
+HELD = TaskState.HELD
+DEFERRED = TaskState.DEFERRED
+DONE = Status.DONE
+PARTIAL = Status.PARTIAL
+CUT = Status.CUT
+FAILED = Status.FAILED
+DOUBTED = Status.DOUBTED
+OUTDATED = Status.OUTDATED
+DECLINED = Status.DECLINED
+WAITING = Status.WAITING
+RETRYING = Status.RETRYING
+STORE_BROKEN = Status.STORE_BROKEN
+DECLINE = JobMode.DECLINE
+LOCATE = JobMode.LOCATE
+CHECK = JobMode.CHECK
+REPLAY = JobMode.REPLAY
+RUN = JobMode.RUN
+APPLY = JobMode.APPLY
+NEW = FactChange.NEW
+RETURNED = FactChange.RETURNED
+CLOSER = FactChange.CLOSER
+
 OVERDUE = 1000  # A task's priority rises by so much for each round of refreshes that did not reach it.
 NEVER = math.inf  # A task that is due then only has its precondition tested.
-# The status of a stored application, and of a result. A cut one stopped before its last page.
-DONE, PARTIAL, CUT, FAILED = "done", "partial", "cut", "failed"
-DOUBTED = "doubted"  # It lacks rows, and it is not yet decided whether they are gone.
-OUTDATED = "outdated"  # of a stored application: something that it read has changed
-DECLINED, WAITING, RETRYING, STORE_BROKEN = "declined", "waiting", "retrying", "store broken"  # of a result
-VOID = ""  # the version of an application that no longer stands
-ANOTHER_RECORD = "of another record"  # the version of one that was handed on, and runs as after an edit
-# How far a job goes: nowhere, since the rule no longer takes the type; to finding its host; to testing its
-# precondition too; to applying it unless it must wait; to applying it. APPLY is RUN, after an earlier CHECK.
-DECLINE, LOCATE, CHECK, REPLAY, RUN, APPLY = "decline", "locate", "check", "replay", "run", "apply"
-NEW, RETURNED, CLOSER = "new", "returned", "closer"  # what has happened to a fact
+VOID = ""  # This is the version of an application that no longer counts.
+# An application that has passed to another record of its entity has this version, and runs as after an edit.
+ANOTHER_RECORD = "of another record"
 
 Pair = tuple[int, int]  # a fact and a rule
 # Type, value, note, stated interest, distance step, and the response that it was read from.
@@ -99,7 +158,7 @@ class Job:
     fact: Fact
     task: Task
     previous: ApplicationRow | None = None
-    mode: str = RUN
+    mode: JobMode = RUN
     version: str = ""
     started: float = 0.0
     queued: bool = False  # whether its task is in the store
@@ -134,7 +193,7 @@ class Job:
 class Result:
     """What came of a job, or of one page of it. It is plain data, so it can come from another process."""
 
-    status: str = DONE
+    status: Status = DONE
     row: ApplicationRow | None = None
     emissions: dict[int, list[Emission]] = field(default_factory=partial(defaultdict, list))  # by source
     effects: list[Effect] = field(default_factory=list)
@@ -158,7 +217,7 @@ class Result:
 class Changes:
     """What the recorder tells the scheduler."""
 
-    facts: dict[int, str] = field(default_factory=dict)  # NEW, RETURNED or CLOSER
+    facts: dict[int, FactChange] = field(default_factory=dict)
     retired: dict[str, array[int]] = field(default_factory=dict)  # by type
     interests: dict[int, float] = field(default_factory=dict)
     keys: set[str] = field(default_factory=set)  # of what rules may have read

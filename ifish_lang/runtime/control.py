@@ -90,7 +90,7 @@ def rule_named(runtime: Runtime, name: str) -> Rule:
 
 def _retry(runtime: Runtime, message: Json) -> Json:
     name = message["rule"]
-    count = runtime.scheduler.retry_failed(only=None if name is None else rule_named(runtime, name))
+    count = runtime.scheduler.retries.retry_failed(only=None if name is None else rule_named(runtime, name))
     runtime.loop.settle()
     return count
 
@@ -102,7 +102,7 @@ def _define(runtime: Runtime, message: Json) -> Json:
 def _draft(runtime: Runtime, message: Json) -> Json:
     warnings = runtime.change([Source(message["name"], YAML, message["text"], message["file"])])
     for name, before in message.get("outdated", {}).items():
-        runtime.scheduler.outdate(runtime.program.rules[name], before)
+        runtime.scheduler.refreshes.outdate(runtime.program.rules[name], before)
     return warnings
 
 

@@ -199,13 +199,13 @@ class Run(Hook):
         options, catalog, self._has_asked_again = self._options, self.runtime.catalog, True
         if catalog["refresh ordered"] and not options.offline:
             self._refresh()
-        self.scheduler.take_up_refreshes(
+        self.scheduler.refreshes.take_up(
             0.0 if options.offline else self._began, options.stay and not options.offline
         )
         if options.retry_failed:
-            self.scheduler.retry_failed()
+            self.scheduler.retries.retry_failed()
         elif options.accept:
-            self.scheduler.accept_suspect(self._accepted)
+            self.scheduler.retries.accept_suspect(self._accepted)
         if not options.offline:
             self._retry_with_new_secrets()
 
@@ -216,12 +216,12 @@ class Run(Hook):
         given = set(catalog["unset secrets"]) - unset
         for definition in definitions:
             if given.intersection(definition.secrets):
-                self.scheduler.retry_failed(only=definition.rule)
+                self.scheduler.retries.retry_failed(only=definition.rule)
         catalog["unset secrets"] = sorted(unset)
 
     def _refresh(self) -> None:
         catalog = self.runtime.catalog
-        self.scheduler.refresh(self._refresh_from, catalog["full read ordered"])
+        self.scheduler.refreshes.order(self._refresh_from, catalog["full read ordered"])
         catalog["refresh ordered"] = catalog["full read ordered"] = False
 
     def _activity(self) -> object:
@@ -317,7 +317,7 @@ class Run(Hook):
         elif order["do"] == "accept":
             rule = control.rule_named(runtime, order["rule"])
             self._accept(runtime.environment.accepts is True or rule.name)
-            self.scheduler.accept_suspect(rule)
+            self.scheduler.retries.accept_suspect(rule)
         elif order["do"] == "refresh":
             if self._options.offline:
                 raise UsageError("this run is offline, so it cannot refresh")

@@ -274,7 +274,7 @@ class Runtime:
             return False
         self.commit()  # what the user has said is safe, whatever becomes of the rules
         self.loop.executor, rounds = InlineExecutor(self.environment, self.timeouts), 0
-        while rounds < _ROUNDS_AT_REST and self.scheduler.queue_at_once_rules():
+        while rounds < _ROUNDS_AT_REST and self.scheduler.observers.queue_at_once_rules():
             self.loop.settle()
             rounds += 1
         return rounds > 0

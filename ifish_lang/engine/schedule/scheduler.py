@@ -5,30 +5,22 @@ from __future__ import annotations
 import math
 import time
 from collections import Counter, OrderedDict, deque
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from ...core.infochunk import ROOT, Fact
 from ...core.limits import PATIENCE, Limits
-from ...core.reasons import SUSPECT, Reason
-from ...core.rule import ANY_HOST, LOCAL, Rule
+from ...core.rule import LOCAL, Rule
 from ...core.storage import Store
 from ...core.types import Types
 from ...core.work import (
     APPLY,
     CHECK,
-    CUT,
-    DECLINED,
-    DONE,
-    DOUBTED,
     FAILED,
     HELD,
     LOCATE,
-    NEVER,
     PARTIAL,
     READY,
-    RETRYING,
     RUN,
-    WAITING,
     ApplicationRow,
     Changes,
     Job,
@@ -39,20 +31,22 @@ from ...core.work import (
 from .agenda import FILLING_SECONDS, Agenda
 from .backfill import Backfill
 from .budget import CrawlBudget
+from .followups import FollowUps
 from .lineage import is_open_ended
-from .observers import due_observers, first_changed
-from .offers import PendingJobs, due_after
+from .observers import Observers
 from .parents import Parents
+from .pending import PendingJobs, due_after
 from .reads import Reads
+from .refreshes import Refreshes
+from .retries import Retries
 from .rules import RuleIndex
-from .setbacks import REST_SECONDS, back_off, weigh_failure
 
 _LOCAL_SLOTS = 64
-_TOGETHER_SECONDS = 0.25  # the tasks of one batch come due again within this time
-_SHARE_OF_BUDGET = 6
-_HURRIED = 10_000  # tasks of one rule in a round
-_LEAST_ROUNDS = 10  # of running again, however low --max-steps is
+_TOGETHER_SECONDS = 0.25  # The tasks of one batch come due again within this time.
+_SHARE_OF_BUDGET = 6  # At most one in so many of the requests that are left may be under way.
+_LEAST_ROUNDS = 10  # Rules may run again so often, however low --max-steps is.
 _IDLE_ROUNDS = "idle observers keep feeding each other"
+_READING_ROUNDS = "rules that read each other's findings keep changing them"
 
 
 def _is_next_round(rule: Rule, row: ApplicationRow, task: Task) -> bool:
@@ -62,42 +56,51 @@ def _is_next_round(rule: Rule, row: ApplicationRow, task: Task) -> bool:
 
 class Scheduler:
     def __init__(self, store: Store, notice: Callable[[str], None]) -> None:
-        self._store, self._notice = store, notice
+        self._store = store
+        self._notice = notice
         self.index = RuleIndex(store)
         self.agenda = Agenda(store, self.index)
-        self._offers = PendingJobs(store, self.index, self.agenda)
-        self._backfill, self._reads = Backfill(store, self.index), Reads(store)
-        self._parents = Parents(store, self.index)
-        self.crawl_budget = CrawlBudget()
         self.running: dict[Pair, Job] = {}
-        self._again: set[Pair] = set()  # running, and outdated already
+        self._pending = PendingJobs(store, self.index, self.agenda)
+        self.refreshes = Refreshes(store, self.index, self.agenda, self._pending, self._expect_work)
+        self.retries = Retries(store, self.index, self.agenda, self._pending, self.running)
+        self.observers = Observers(store, self.index, self.agenda, self._pending, self.running)
+        self.crawl_budget = CrawlBudget()
+        self._follow_ups = FollowUps(store, self.index, self.agenda, self._pending, notice)
+        self._backfill = Backfill(store, self.index)
+        self._reads = Reads(store)
+        self._parents = Parents(store, self.index)
+        self._again: set[Pair] = set()  # These are still running, and are already outdated.
         self._starting: deque[Job] = deque()
-        self._ended: list[Job] = []  # they hold their responses until the rules that follow have run
-        self._rounds: Counter[str] = Counter()  # in a row, with nothing from outside
-        self._unsettled = self._more = self._timers = self._has_rested = False
+        self._ended: list[Job] = []  # These hold their responses until the rules that follow have run.
+        self._rounds: Counter[str] = (
+            Counter()
+        )  # It counts rounds in a row in which nothing came from outside.
+        self._unsettled = False  # The recorder has still to retire facts, or to merge records.
+        self._may_have_more = False  # The next turn should begin at once.
         self._allowance: float = 0
-        self._last_fact_before = 0  # the rules and settings were last put in force
+        self._last_fact_before = 0  # This was the newest fact when the rules were last put in force.
         self.idle = False
-        self.dropped = 0  # tasks, from a full frontier
-        self.latest: Job | None = None  # the last application to end
+        self.dropped = 0  # So many tasks were dropped from full frontiers.
+        self.latest: Job | None = None  # This is the application that ended last.
 
-    # What the runtime says
+    # The runtime calls the following methods.
 
     def register(self, rules: Iterable[Rule], types: Types, settings: Mapping[str, str]) -> list[Job]:
-        """Puts the rules in force. Gives the running jobs of those that changed, which are to be cancelled."""
+        """Puts the rules in force. Returns the running jobs of those that changed, for the caller to cancel."""
         self.flush()
         self.index.replace(rules, types, settings)
-        self._reads.changed(changed := {key for key, _ in settings.items() ^ self._reads.settings.items()})
-        states = self.index.states
-        self._again.update(
-            pair for pair in self.running if changed & states[pair[1]].precondition_reads.keys()
-        )
+        changed = {key for key, _ in settings.items() ^ self._reads.settings.items()}
+        self._reads.changed(changed)
+        for job in self.running.values():
+            if changed & self.index.states[job.rule.id].precondition_reads.keys():
+                self._again.add(job.pair)
         self._reads.settings = settings
         self._backfill.restart()
         self._last_fact_before = self._store.facts.last_id
         for rule in self.index.rules.values():
             if rule.eager:
-                self._offers.review(
+                self._pending.review(
                     rule, self._store.facts.get(ROOT), self._store.applications.get(ROOT, rule.id)
                 )
         outdated = [
@@ -111,10 +114,10 @@ class Scheduler:
 
     @property
     def limits(self) -> Limits:
-        return self._offers.limits
+        return self._pending.limits
 
     def set_limits(self, limits: Limits) -> None:
-        self._offers.limits, self._offers.deferred, self.idle = limits, True, False
+        self._pending.limits, self._pending.deferred, self.idle = limits, True, False
         self.agenda.has_budget = limits.has_own_budget
         self.crawl_budget.size = math.inf if limits.crawl_budget is None else limits.crawl_budget
         self.crawl_budget.has_held_work = False
@@ -123,13 +126,9 @@ class Scheduler:
             self._store.tasks.release(rule, limits)
         self.agenda.load()
 
-    def take_up_refreshes(self, due_by: float, timers: bool) -> None:
-        """Those of `every` that are due by then, and with `timers` those that come due later."""
-        self._offers.due_by, self._offers.next_due, self._timers = due_by, 0.0, timers
-        if (self._store.tasks.next_due(retries=False) or math.inf) <= due_by:
-            self._put_overdue_first()
-        self.agenda.woke(self._store.tasks.wake(due_by, retries=False))
-        self.idle, self._more = False, True
+    def _expect_work(self) -> None:
+        self.idle = False
+        self._may_have_more = True
 
     def end(self) -> None:
         """The run is over. The tasks of the jobs that it abandoned stay on the agenda."""
@@ -139,83 +138,12 @@ class Scheduler:
 
     def allow(self, applications: float) -> None:
         """It starts so many more. Any finite number pauses it."""
-        self._allowance, self._offers.paused, self.idle = applications, applications < math.inf, False
-        self._offers.flush()
+        self._allowance, self._pending.paused, self.idle = applications, applications < math.inf, False
+        self._pending.flush()
 
     @property
     def allowance(self) -> float:
         return self._allowance
-
-    def refresh(self, now: float, full: bool = False) -> None:
-        """Has the services ask again for all that they got before this time. With `full`, mirrors read everything."""
-        self._store.rules.order_refresh(now)
-        self._put_overdue_first()
-        for rule in self.index.rules.values():
-            if rule.service:
-                self.outdate(rule, now)
-            if full and rule.resync is not None:
-                self._store.applications.order_full_reads(rule.id)
-
-    def _put_overdue_first(self) -> None:
-        self.agenda.catch_up()
-        for rule in self.index.rules.values():
-            if rule.service:
-                self._store.tasks.put_overdue_first(rule)
-        self.agenda.load()
-
-    def outdate(self, rule: Rule, before: float) -> None:
-        """Has one service ask again for all that it got before this time."""
-        state = self.index.states[rule.id]
-        state.not_before = max(state.not_before, before)
-        self._store.rules.rescan(state)
-
-    def retry_failed(self, only: Rule | None = None) -> int:
-        """Asks again for what has failed, was skipped for its reply, or waits after trouble. Returns how many."""
-        rules = {only.id} if only else set(self.index.rules)
-        applications = self._store.applications
-        pairs = applications.ended_with(FAILED) + applications.ended_with(DONE, [Reason.SKIPPED])
-        count = self._offer_again(pairs, rules, self._store.now())
-        for rule in rules:
-            self._store.tasks.end_back_offs(rule)
-        return count + self.agenda.end_rests(rules)
-
-    def accept_suspect(self, only: Rule | None = None) -> None:
-        """Has the applications whose replies are in doubt go over those again, without asking for them."""
-        applications = self._store.applications
-        pairs = applications.ended_with(FAILED, SUSPECT) + applications.ended_with(DOUBTED)
-        pairs += applications.ended_with(CUT, [Reason.STOPPED])
-        self._offer_again(pairs, {only.id} if only else set(self.index.rules), 0.0)
-
-    def _offer_again(self, pairs: Iterable[Pair], rules: Collection[int], not_before: float) -> int:
-        store, count = self._store, 0
-        for fact_id, rule_id in pairs:
-            fact, row = store.facts.get(fact_id), store.applications.get(fact_id, rule_id)
-            if rule_id not in rules or fact.retired is not None or not row:
-                continue
-            if row.status == DONE and not row.evidence:  # It was skipped without a request.
-                continue
-            count += 1
-            if (fact_id, rule_id) not in self.running:
-                store.tasks.remove(fact_id, rule_id)  # It may sleep until its `every`.
-            self._offers.offer(self.index.rules[rule_id], fact, row, not_before)
-        return count
-
-    def queue_at_once_rules(self) -> bool:
-        """Makes the waiting work of the rules with `at_once` urgent, or else those observers. False if none."""
-        store, urgent = self._store, self._offers.urgent
-        rules = [rule for rule in self.index.rules.values() if rule.at_once]
-        store.tasks.wake_deferred(READY)
-        tasks = [task for rule in rules for task in store.tasks.best(rule.id, LOCAL, _HURRIED)]
-        if not tasks and (rule := first_changed(store, self.index, rules)):
-            tasks = [Task(ROOT, rule.id, LOCAL, 0)]
-        for task in tasks:
-            rule, fact = self.index.rules[task.rule], store.facts.get(task.fact)
-            store.tasks.remove(fact.id, rule.id)
-            if rule in self.index.taking(fact.type):
-                urgent[fact.id, rule.id] = Job(
-                    rule, fact, task, store.applications.get(fact.id, rule.id), RUN
-                )
-        return bool(tasks)
 
     def note_reads(self, job: Job, result: Result) -> None:
         """Of work that was done for a rule outside the loop."""
@@ -224,40 +152,42 @@ class Scheduler:
     def reset_round_counts(self) -> None:
         """Something has come from outside."""
         self._rounds.clear()
-        self._more = True
+        self._may_have_more = True
 
     @property
     def has_nothing_to_do(self) -> bool:
         """Whether it has done all that it can, or may, for now."""
-        return self.idle or (self._offers.paused and not (self.running or self._more))
+        return self.idle or (self._pending.paused and not (self.running or self._may_have_more))
 
     @property
     def settled_until(self) -> float:
         """Local rules have seen all that was fetched before this time."""
-        if self._offers.inline or self._offers.deferred or self.agenda.has_local_work():
+        if self._pending.inline or self._pending.deferred or self.agenda.has_local_work():
             return 0.0
         return min((job.started for job in self.running.values()), default=time.time())
 
     # What the loop asks
 
     def take_urgent(self) -> Job | None:
-        return self._take_offer(self._offers.urgent)
+        return self._take_offer(self._pending.urgent)
 
     def take(self, deadline: float) -> Job | None:
         self.idle = False
         while True:
-            if job := self._starting.popleft() if self._starting else self._take_offer(self._offers.urgent):
+            if job := self._starting.popleft() if self._starting else self._take_offer(self._pending.urgent):
                 return job
-            self._more = time.monotonic() >= deadline
-            if self._more:
+            self._may_have_more = time.monotonic() >= deadline
+            if self._may_have_more:
                 break
             has_slot = len(self.running) - self.agenda.uncounted < _LOCAL_SLOTS + self.limits.concurrency
-            if has_slot and (job := self._take_offer(self._offers.inline)):
+            if has_slot and (job := self._take_offer(self._pending.inline)):
                 return job
             self._ended.clear()
-            if self._offers.inline or not self._find_local_work():
+            if self._pending.inline or not self._find_local_work():
                 break
-        if not self._unsettled and (self._find_requests() or (not self._more and self._find_last_work())):
+        if not self._unsettled and (
+            self._find_requests() or (not self._may_have_more and self._find_last_work())
+        ):
             return self.take(deadline)
         return None
 
@@ -278,31 +208,27 @@ class Scheduler:
         return job
 
     def _find_local_work(self) -> bool:
-        offers = self._offers
+        offers = self._pending
         if offers.after_merging and not self._unsettled:
             offers.inline, offers.after_merging = offers.after_merging, offers.inline
             return True
         if reviewed := self._backfill.take():
             fact_id, rule_id, row = reviewed
-            self._offers.review(self.index.rules[rule_id], self._store.facts.get(fact_id), row)
+            self._pending.review(self.index.rules[rule_id], self._store.facts.get(fact_id), row)
             return True
         now = time.time()
-        if now >= self._offers.next_due:
-            kinds = (True, False) if self._timers else (True,)
-            for retries in kinds:
-                self.agenda.woke(woken := self._store.tasks.wake(now, retries))
-                if woken and not retries and self._has_rested:
-                    self._has_rested = False
-                    self._store.rules.note_refresh(self._store.now())
-            self._offers.next_due = min(self._store.tasks.next_due(retries) or math.inf for retries in kinds)
+        if now >= self._pending.next_due:
+            next_retry = self.retries.wake_due(now)
+            next_refresh = self.refreshes.wake_due(now)
+            self._pending.next_due = min(next_retry, next_refresh)
         if self._offer_observers(idle=False):
             return True
         if self._allowance > 0 and (tasks := self.agenda.take(now, local=True, share=_LOCAL_SLOTS)):
             self._start_task(tasks[0])
             return True
-        if self._offers.deferred and not self._unsettled:
-            self._offers.deferred = False
-            endless = self._is_endless("rules that read each other's findings keep changing them")
+        if self._pending.deferred and not self._unsettled:
+            self._pending.deferred = False
+            endless = self._is_endless(_READING_ROUNDS)
             self.agenda.woke(self._store.tasks.wake_deferred(HELD if endless else READY))
             return True
         if not (self._unsettled or self.agenda.has_local_work()):
@@ -317,15 +243,9 @@ class Scheduler:
         return endless
 
     def _offer_observers(self, idle: bool) -> bool:
-        if not self.index.observers or self._unsettled or self._offers.deferred:
+        if not self.index.observers or self._unsettled or self._pending.deferred:
             return False
-        due = list(due_observers(self._store, self.index, self.agenda, self.running.values(), idle))
-        for rule in due:
-            if rule.inputs == ():
-                self._offers.offer(
-                    rule, self._store.facts.get(ROOT), self._store.applications.get(ROOT, rule.id)
-                )
-        return bool(due)
+        return self.observers.queue_due(idle)
 
     def _find_requests(self) -> bool:
         agenda, now, concurrency = self.agenda, time.time(), self.limits.concurrency
@@ -336,7 +256,7 @@ class Scheduler:
         left = agenda.gate.requests_left if agenda.gate else math.inf
         # Towards the end of a budget few start together, so that few rows are left half done.
         free = min(concurrency, max(1, left / _SHARE_OF_BUDGET)) - under_way
-        if free <= 0 or (self.index.holding and (self._offers.inline or agenda.holds_requests(now))):
+        if free <= 0 or (self.index.holding and (self._pending.inline or agenda.holds_requests(now))):
             return False
         if any(self._is_listing_refreshes(rule) for rule in self._backfill.behind()):
             return False
@@ -362,27 +282,28 @@ class Scheduler:
         may_fill = (
             self.running
             or self.agenda.next_opening() - now < FILLING_SECONDS
-            or self._offers.next_due - now < _TOGETHER_SECONDS
+            or self._pending.next_due - now < _TOGETHER_SECONDS
         )
-        if (self._offers.paused or not may_fill) and self.agenda.let_short_batches_go():
+        if (self._pending.paused or not may_fill) and self.agenda.let_short_batches_go():
             return True
         return not self.agenda.is_filling and self._find_idle_work()
 
     def _find_idle_work(self) -> bool:
-        if self.running or self._offers.paused:
+        if self.running or self._pending.paused:
             return False
-        retry = self._store.tasks.next_due(retries=True) or math.inf
-        if min(self.agenda.next_opening(), retry) - time.time() <= PATIENCE:
+        next_work = min(self.agenda.next_opening(), self.retries.next_due())
+        if next_work - time.time() <= PATIENCE:
             return False
-        rounds = _IDLE_ROUNDS
-        if self._rounds[rounds] < (self.limits.max_steps or math.inf) and self._offer_observers(idle=True):
-            self._rounds[rounds] += 1
+        rounds = self._rounds[_IDLE_ROUNDS]
+        if rounds < (self.limits.max_steps or math.inf) and self._offer_observers(idle=True):
+            self._rounds[_IDLE_ROUNDS] += 1
             return True
-        if self._rounds[rounds] == self.limits.max_steps != 0:
-            self._notice(f"{rounds}; they are held at --max-steps")
+        if rounds and rounds == self.limits.max_steps:
+            self._notice(f"{_IDLE_ROUNDS}; they are held at --max-steps")
         else:
             self._rounds.clear()
-        self.idle = self._has_rested = True
+        self.idle = True
+        self.refreshes.note_idle()
         return False
 
     def _start_task(self, task: Task) -> None:
@@ -427,19 +348,26 @@ class Scheduler:
         return True
 
     def finish(self, job: Job, result: Result) -> None:
-        pair, fact = job.pair, self._store.facts.get(job.fact.id)
+        pair = job.pair
+        fact = self._store.facts.get(job.fact.id)
         self._backfill.forget(*pair)
-        if (result.reads or result.precondition_reads) and self._reads.save(
-            job, result, self.index.states[pair[1]]
-        ):
+        has_read = result.reads or result.precondition_reads
+        if has_read and self._reads.save(job, result, self.index.states[job.rule.id]):
             self._again.add(pair)
-        again = pair in self._again
+        runs_again = pair in self._again
         if result.status != PARTIAL:
             self._release(job, result)
-            if fact.retired is None:
-                self._follow_up(job, result, fact)
-        if again:
-            self._offers.invalidate(fact, job.rule.id)
+            if fact.retired is None and self._follow_ups.follow_up(job, result, fact):
+                self.latest = job
+                if job.response:
+                    self._ended.append(job)
+                # A reply comes from outside, so the rounds until now were no endless loop.
+                if result.requests and result.status != FAILED:
+                    self._rounds.clear()
+                elif result.responses and result.status != FAILED:
+                    del self._rounds[_IDLE_ROUNDS]
+        if runs_again:
+            self._pending.invalidate(fact, job.rule.id)
 
     def _release(self, job: Job, result: Result | None = None) -> None:
         self.crawl_budget.end(job, result)
@@ -450,70 +378,6 @@ class Scheduler:
         if job.queued:
             self.agenda.release(job.task)
 
-    def _follow_up(self, job: Job, result: Result, fact: Fact) -> None:
-        """What becomes of the task of a job that has ended."""
-        rule, status, row = job.rule, result.status, result.row
-        if status in (WAITING, RETRYING):
-            self._requeue(job, result, job.task._replace(priority=fact.interest * job.task.boost))
-            return
-        if job.queued or (job.previous and job.previous.version == job.version):
-            self._store.tasks.remove(fact.id, rule.id)
-        if status == DECLINED or row is None:
-            return
-        self.latest = job
-        if job.response:
-            self._ended.append(job)
-        if status == FAILED and weigh_failure(self.agenda.queue(rule.id, job.task.host), job, result):
-            self.index.states[rule.id].tally["rests"] += 1
-            at = f" at {job.task.host}" if job.task.host not in (LOCAL, ANY_HOST) else ""
-            self._notice(f"{rule.name} keeps failing{at}: resting it for {REST_SECONDS / 60:g} minutes")
-        elif status != FAILED:
-            if job.queued:
-                self.agenda.queue(rule.id, job.task.host).trouble = 0
-            if result.requests:
-                self._rounds.clear()
-            elif result.responses:
-                del self._rounds[_IDLE_ROUNDS]
-        if not self._has_more_to_ask(job, result, row) and rule.every:
-            self._offers.sleep(rule, fact, row, row.last_asked)
-
-    def _has_more_to_ask(self, job: Job, result: Result, row: ApplicationRow) -> bool:
-        """Queues the application again if it must confirm a loss, or if an edit has only gone over old replies."""
-        previous, read = job.previous, result.read
-        if not read:
-            return False
-        if row.reason == Reason.CONFIRMING:
-            # The other pages of this pass serve again, but none from before it.
-            self._offers.ask_again(job, min(read.oldest, row.started))
-        elif not (previous and job.edited) or row.status not in (DONE, CUT):
-            return False
-        elif read.oldest < job.task.not_before:  # A run without requests has made do with what was stored.
-            self._offers.ask_again(job, job.task.not_before, HELD)
-        elif (
-            previous.baseline
-            and read.oldest < previous.started
-            and {*result.responses} <= {*previous.baseline}
-        ):
-            self._offers.ask_again(job, previous.started)
-        else:
-            return False
-        return True
-
-    def _requeue(self, job: Job, result: Result, task: Task) -> None:
-        if result.status == RETRYING:
-            task = back_off(self.agenda.queue(task.rule, task.host), task, result.retry_after, job.rule.batch)
-            self.agenda.push(task, replace=True)
-            self._offers.next_due = min(self._offers.next_due, task.due)
-        elif job.rule.eager:  # it has paused between two batches, so that memory can be freed
-            self._offers.flush()
-            self._store.make_room()
-            self._offers.offer(job.rule, job.fact, self._store.applications.get(task.fact, task.rule))
-        elif task.due != NEVER:
-            task = (
-                task._replace(state=HELD, due=0.0) if result.host is None else task._replace(host=result.host)
-            )
-            self.agenda.push(task, replace=job.mode in (RUN, APPLY))
-
     def update(self, changes: Changes) -> None:
         facts, self._unsettled = self._store.facts, changes.unsettled
         for type_name, retired in changes.retired.items():
@@ -522,12 +386,12 @@ class Scheduler:
                 self._parents.retired(retired)
         if changes.interests:
             self.agenda.reprioritize(changes.interests)
-        if changes.by_observer and (rule := self.latest and self.latest.rule) and rule.growth is not None:
-            self.index.states[rule.id].mark += self.index.watched(rule, changes.by_observer)
+        if changes.by_observer and self.latest:
+            self.observers.ignore_own_changes(self.latest.rule, changes.by_observer)
         if changes.keys or changes.outdated:
             self._invalidate(changes)
-        for fact_id, reason in changes.facts.items():
-            self._offers.fact_changed(facts.get(fact_id), reason)
+        for fact_id, change in changes.facts.items():
+            self._pending.fact_changed(facts.get(fact_id), change)
 
     def _invalidate(self, changes: Changes) -> None:
         if self.running:
@@ -540,17 +404,17 @@ class Scheduler:
             if pair in self.running:
                 self._again.add(pair)
             self._backfill.forget(*pair)
-            self._offers.invalidate(self._store.facts.get(pair[0]), pair[1])
+            self._pending.invalidate(self._store.facts.get(pair[0]), pair[1])
 
     def delay(self) -> float:
-        if self._more:
+        if self._may_have_more:
             return 0.0
         opening = self.agenda.next_opening() if self._allowance > 0 else math.inf
-        return min(opening, self._offers.next_due) - time.time()
+        return min(opening, self._pending.next_due) - time.time()
 
     def flush(self) -> None:
-        self._more |= bool(self._offers.inline or self._offers.after_merging)
-        self._offers.flush()
+        self._may_have_more |= bool(self._pending.inline or self._pending.after_merging)
+        self._pending.flush()
         for job in self.running.values():
             if not job.queued:
                 job.queued = True

@@ -31,7 +31,7 @@ _TYPES: dict[frozenset[type], str] = {
 def as_one(sql: str, rows: Rows) -> tuple[str, list[str]] | None:
     """An INSERT, UPDATE or DELETE with its parameters. None if the rows must go one by one."""
     columns = list(zip(*rows, strict=True))
-    types = [_TYPES.get(frozenset(map(type, column)) - {_NULL}) for column in columns]
+    types = [_column_type(frozenset(map(type, column))) for column in columns]
     numbers = (column for column, kind in zip(columns, types, strict=True) if kind == "float8")
     if None in types or not all(math.isfinite(sum(filter(None, column))) for column in numbers):
         return None
@@ -43,6 +43,12 @@ def as_one(sql: str, rows: Rows) -> tuple[str, list[str]] | None:
         return None
     texts = [orjson.dumps(column, default=lambda blob: f"\\x{blob.hex()}").decode() for column in columns]
     return None if any("\\u0000" in text for text in texts) else (_statement(sql, tuple(types)), texts)
+
+
+@lru_cache(256)
+def _column_type(classes: frozenset[type]) -> str | None:
+    """Returns the SQL type for values of these classes. A member of a StrEnum counts as text."""
+    return _TYPES.get(frozenset(str if issubclass(kind, str) else kind for kind in classes) - {_NULL})
 
 
 def _updated_key(sql: str) -> int:

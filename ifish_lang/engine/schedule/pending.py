@@ -28,6 +28,7 @@ from ...core.work import (
     SLEEPING,
     VOID,
     ApplicationRow,
+    FactChange,
     Job,
     Pair,
     Task,
@@ -71,16 +72,16 @@ class PendingJobs:
         self.due_by = 0.0  # a refresh that was due by this time belongs to the current run
         self.next_due = 0.0  # no sleeping task is due earlier
 
-    def fact_changed(self, fact: Fact, reason: str) -> None:
+    def fact_changed(self, fact: Fact, change: FactChange) -> None:
         rules = self._index.taking(fact.type)
-        if reason == NEW:
+        if change == NEW:
             for rule in rules:
                 self.offer(rule, fact, None)
-        elif rules or reason != CLOSER:
+        elif rules or change != CLOSER:
             rows = self._store.applications.all_of(fact.id)
             for rule in self._index.rules.values():
                 if rule in rules or rule.id in rows:
-                    self.review(rule, fact, rows.get(rule.id), late=reason != CLOSER)
+                    self.review(rule, fact, rows.get(rule.id), late=change != CLOSER)
 
     def review(self, rule: Rule, fact: Fact, row: ApplicationRow | None, late: bool = True) -> None:
         """Holds what is stored of the pair against the rule as it is now."""
