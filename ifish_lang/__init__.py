@@ -48,7 +48,7 @@ _HOMES = {
     "Lesson": "authoring.teaching.lesson",
     "Repair": "authoring.teaching.repair",
     "Sample": "authoring.teaching.sample",
-    "Rows": "rows",
+    "Rows": "results.rows",
     "Summary": "runtime.progress",
     "Finding": "store.queries.findings",
     "Change": "store.queries.changes",

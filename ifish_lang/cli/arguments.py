@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from ..core.errors import did_you_mean
-from ..plugins.review.citations import ENDINGS
+from ..results.formats import export_formats
 from ..store.db.urls import SCHEME, without_passwords
 from ..version import VERSION
 
@@ -27,7 +27,6 @@ LIMIT_FLAGS = (
     ("timeout", "TIME", "the deadline of a whole request (30s)"),
     ("max-size", "SIZE", "the most bytes of a decoded reply (32MB)"),
 )
-TABLE_FILES = ("xlsx", "sqlite", "parquet")
 ROW_FORMATS = ("table", "jsonl", "csv")
 
 
@@ -54,7 +53,7 @@ class Command(argparse.ArgumentParser):
         )
 
     def rows(self, *more_formats: str) -> None:
-        self.formats(*ROW_FORMATS, *more_formats)
+        self.formats(*dict.fromkeys((*ROW_FORMATS, *more_formats)))
         self.add_argument(
             "--limit", metavar="N", help="at most so many rows (50 in a table, else all; none lifts it)"
         )
@@ -146,7 +145,7 @@ def commands() -> dict[str, Command]:
 
     show = command("show", "reading.show", "List live chunks, most interesting first; or count them by type.")
     show.add_argument("type", nargs="?", metavar="TYPE", help="without one, the count of each type")
-    show.rows(*ENDINGS)
+    show.rows(*(name for name, format in export_formats("rows", "records").items() if not format.is_binary))
     show.flag("--raw", "do not merge records that share a key")
 
     show.flag("--text", "add the text and language of each page")
@@ -167,7 +166,7 @@ def commands() -> dict[str, Command]:
     records.add_argument("type", metavar="TYPE", help="the type of the records")
     records.flag("--summary", "count them for each file")
     for parser in (sql, enriched, records):
-        parser.rows(*TABLE_FILES)
+        parser.rows(*export_formats("rows", "tables"))
         parser.output()
         parser.set_defaults(format=None)
     history = command("history", "reading.history", "List how the fields of an entity have changed.")
@@ -237,7 +236,7 @@ def commands() -> dict[str, Command]:
     export.add_argument("--output", "-o", metavar="FILE", help="the same (standard output by default)")
     export.add_argument(
         "--format",
-        choices=(*TABLE_FILES, "csv", "jsonl", *ENDINGS, "warc", "warc.gz", "graphml", "prov", "prov-json"),
+        choices=(*export_formats(), "prov-json"),
         type=str.lower,
     )
     export.repeated("--type", "TYPE", "only this type's table")

@@ -16,6 +16,7 @@ from ..core.errors import UsageError
 from ..display import tables
 from ..display.progress import say, say_if_incomplete
 from ..fish import Fish
+from ..results.text_files import Row, write_csv, write_jsonl
 from ..store.db.places import Place, exists, place_of
 
 T = TypeVar("T")
@@ -92,7 +93,7 @@ def mention_cut(arguments: Namespace) -> None:
 
 
 def write_rows(
-    rows: Iterable[tables.Row],
+    rows: Iterable[Row],
     arguments: Namespace,
     if_none: str,
     columns: Iterable[str] = (),
@@ -101,9 +102,9 @@ def write_rows(
     """A table has only `columns`, if they are given."""
     chosen = limited(rows, arguments)
     if arguments.format == "jsonl":
-        tables.write_jsonl(chosen, sys.stdout)
+        write_jsonl(chosen, sys.stdout)
     elif arguments.format == "csv":
-        tables.write_csv(chosen, sys.stdout, arguments.verbatim, is_own=is_own)
+        write_csv(chosen, sys.stdout, arguments.verbatim, is_own=is_own)
     elif tables.print_table(({name: row[name] for name in columns or row} for row in chosen), 400):
         mention_cut(arguments)
     else:

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import sys
+import tempfile
 from argparse import Namespace
 
+from ..core.columns import as_record
 from ..core.errors import UsageError, unknown_type
 from ..display import explanations, tables
 from ..display.changes import as_atom, as_lines, change_as_json, change_as_row, differing_parts
 from ..display.progress import no_failures, say
 from ..display.text import as_json
 from ..fish import Fish
-from ..plugins.review.citations import ENDINGS
+from ..results.formats import export_formats
+from ..results.rows import Rows
+from ..results.text_files import finding_as_json, finding_as_row, own_columns_last, write_csv, write_jsonl
 from ..store.queries.findings import repeated
 from .common import limited, mention_cut, open_fish, telling_if_incomplete, write_rows
 
@@ -35,22 +39,29 @@ def show(arguments: Namespace) -> None:
 def _show_rows(fish: Fish, arguments: Namespace) -> None:
     view = {name: getattr(arguments, name) for name in ("where", "sort", "fields")}
     found = fish.show(arguments.type, arguments.raw, arguments.text, **view)
-    findings = limited(repeated(found) if arguments.format == "csv" else found, arguments)
+    # A line of JSON has a `count`, where the other formats of rows repeat the row.
+    is_repeated = arguments.format in export_formats("rows") and arguments.format != "jsonl"
+    findings = limited(repeated(found) if is_repeated else found, arguments)
     if arguments.format == "jsonl":
-        tables.write_jsonl(map(tables.finding_as_json, findings), sys.stdout)
-    elif arguments.format in ENDINGS:
-        from ..plugins.review.citations.formats import written
-
-        sys.stdout.writelines(written(arguments.format, (row.data for row in findings)))
+        write_jsonl(map(finding_as_json, findings), sys.stdout)
     elif arguments.format == "csv":
-        rows = (tables.finding_as_row(arguments.type, row, bool(arguments.fields)) for row in findings)
-        tables.write_csv(
-            rows, sys.stdout, arguments.verbatim, list if arguments.fields else tables.own_columns_last
-        )
+        rows = (finding_as_row(arguments.type, row, bool(arguments.fields)) for row in findings)
+        write_csv(rows, sys.stdout, arguments.verbatim, list if arguments.fields else own_columns_last)
+    elif arguments.format != "table":
+        records = Rows(arguments.type, lambda: (as_record(row.data) for row in findings))
+        _print_export(records, arguments.format)
     elif tables.print_findings(arguments.type, findings, bool(arguments.fields)):
         mention_cut(arguments)
     elif arguments.limit != "0":
         say(f"{fish.path} has no {arguments.type}{' that passes --where' if arguments.where else ''}.")
+
+
+def _print_export(rows: Rows, format_name: str) -> None:
+    with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as file:
+        for warning in rows.export(format_name, file.buffer):
+            say(warning)
+        file.seek(0)
+        sys.stdout.writelines(file)
 
 
 def require_value_or_id(arguments: Namespace) -> None:

@@ -237,6 +237,11 @@ def typed(value: Json, column_type: str) -> bool | float | str | date | list[Jso
     return as_text(value)
 
 
+def as_record(value: Json) -> dict[str, Json]:
+    """Returns a record as it is, and any other value as a record with one column."""
+    return value if isinstance(value, dict) else {VALUE: value}
+
+
 class Table:
     """Any row may bring a new column, so the rows wait in a file until all columns are known."""
 
@@ -251,7 +256,7 @@ class Table:
 
     @classmethod
     def of_values(cls, name: str, values: Iterable[Json]) -> Table:
-        table = cls(name, (value if isinstance(value, dict) else {VALUE: value} for value in values))
+        table = cls(name, map(as_record, values))
         table.types = table.types or {VALUE: TEXT}
         return table
 

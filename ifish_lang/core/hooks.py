@@ -47,7 +47,11 @@ def seed_readers() -> Mapping[str, object]:
 
 @hookspec
 def export_formats() -> Mapping[str, object]:
-    """Returns formats for `export`, by the name that `--format` takes."""
+    """Returns an `ExportFormat` for each name that `--format` and `Fish.export` are to take.
+
+    `ExportFormat(write)` is enough for a function `write(rows, stream)`, which gets the rows as dicts and a binary
+    stream. The class describes the other things that a format can take. A built-in name cannot be used.
+    """
 
 
 @hookspec

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from ..core.units import timestamp
 from ..core.values import MAX_TEXT, Json, as_text, brief
+from ..results.text_files import finding_as_json
 from ..store.db.places import Place
 from ..store.queries.changes import Change
-from .tables import finding_as_json
 from .text import as_json, harmless, one_line
 
 

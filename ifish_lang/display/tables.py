@@ -1,79 +1,19 @@
-"""Rows as a table, JSON Lines or CSV."""
+"""Prints rows as a table."""
 
 from __future__ import annotations
 
-import csv
-import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import TextIO
 
 from ..core.columns import INTEGER, NUMBER, Table
-from ..core.values import Json
+from ..results.text_files import Order, Row, finding_as_row, own_columns_last
 from ..store.queries.findings import Finding
-from .text import as_json, one_line, spreadsheet_cell
+from .text import one_line
 
-Row = Mapping[str, Json]
 _SHORT = 12  # a column up to this wide never wraps
 _WRAPPED_ROWS = 1000  # a longer table is not fitted to the terminal, which would take too long
-# A list may have come from elsewhere, so its cells still cannot call a function or another program.
-_ACTIVE = re.compile(r"^\s*[=＝]|[^\W\d][\w.]*\s*[(（]|[|｜]|!\S")
-_OWN_COLUMNS = ("id", "interest", "depth", "sources", "conflicts", "change")
-
-
-def finding_as_json(finding: Finding) -> dict[str, Json]:
-    return {key: value for key, value in vars(finding).items() if key != "conflicts" or value is not None}
-
-
-def finding_as_row(type_name: str, finding: Finding, bare: bool = False) -> dict[str, Json]:
-    """A record's fields become columns. A `bare` row has no others."""
-    data = finding.data if isinstance(finding.data, dict) else {type_name: finding.data}
-    if bare:
-        return data
-    return {
-        "id": finding.id,
-        **{f"data.{name}" if name in _OWN_COLUMNS else name: value for name, value in data.items()},
-        "interest": finding.interest,
-        "depth": finding.depth,
-        "sources": " ".join(finding.sources),
-        **({"conflicts": finding.conflicts} if finding.conflicts else {}),
-    }
-
-
-def own_columns_last(names: Iterable[str]) -> list[str]:
-    return sorted(names, key=lambda name: name in _OWN_COLUMNS[1:5] and _OWN_COLUMNS.index(name))
-
-
-def write_jsonl(rows: Iterable[Row], stream: TextIO) -> None:
-    for row in rows:
-        stream.write(as_json(row) + "\n")
-
-
-Order = Callable[[Iterable[str]], list[str]]
-
-
-def write_csv(
-    rows: Iterable[Row],
-    stream: TextIO,
-    verbatim: bool = False,
-    order: Order = list,
-    is_own: Callable[[str], bool] | None = None,
-) -> None:
-    """`is_own` tells the columns that the user wrote, which are given back as they were."""
-    table = Table("", rows)
-    writer = csv.writer(stream, lineterminator="\n")
-    columns = order(table.types)
-    own = set(filter(is_own, columns)) if is_own else set()
-
-    def cell(name: str, value: Json) -> str:
-        is_kept = name in own and isinstance(value, str) and not _ACTIVE.search(value)
-        return spreadsheet_cell(value, verbatim or is_kept)
-
-    if columns:
-        writer.writerow(cell(name, name) for name in columns)
-    writer.writerows([cell(name, row[name]) for name in columns] for row in table)
 
 
 def print_table(rows: Iterable[Row], width: int = 200, order: Order = list) -> bool:

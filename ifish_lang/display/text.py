@@ -1,23 +1,13 @@
-"""Keeps what users and servers wrote from acting on a terminal or a spreadsheet."""
+"""Values as text for a terminal."""
 
 from __future__ import annotations
 
 import json
-import re
 
+from ..core.escaping import as_json, harmless
 from ..core.values import Json
 
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
-
-
-def harmless(text: str) -> str:
-    """Control characters, but for line breaks and tabs, are spelt out. Inside JSON that changes no value."""
-    return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
-
-
-def as_json(value: Json, indent: int | None = None) -> str:
-    return harmless(json.dumps(value, ensure_ascii=False, indent=indent))
+__all__ = ["as_json", "harmless", "one_line"]
 
 
 def one_line(value: Json, width: int = 200) -> str:
@@ -26,10 +16,3 @@ def one_line(value: Json, width: int = 200) -> str:
     text = "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     text = harmless(" ".join(text[: 4 * width].split()))
     return text if len(text) <= width else text[: width - 1] + "…"
-
-
-def spreadsheet_cell(value: Json, verbatim: bool = False) -> str:
-    """Text that a spreadsheet would take for a formula gets an apostrophe, which keeps it text."""
-    if not isinstance(value, str):
-        return "" if value is None else as_json(value)
-    return ("'" if _FORMULA.match(value) and not verbatim else "") + harmless(value.replace("\r\n", "\n"))

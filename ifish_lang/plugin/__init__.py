@@ -6,5 +6,6 @@ rest by subject, so that a plug-in pays only for what it uses.
 
 from ..core.errors import FishError, UsageError
 from ..core.plugins import hookimpl
+from ..results.formats import ExportFormat
 
-__all__ = ["FishError", "UsageError", "hookimpl"]
+__all__ = ["ExportFormat", "FishError", "UsageError", "hookimpl"]

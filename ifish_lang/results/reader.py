@@ -13,12 +13,11 @@ from importlib.util import find_spec
 from typing import Any, BinaryIO
 
 from ..content.response import Response
-from ..core.columns import Table
+from ..core.columns import Table, as_record
 from ..core.completeness import Completeness, IncompleteWarning
 from ..core.errors import InvalidValue, UsageError, unknown_type
 from ..core.infochunk import Fact
 from ..core.values import Json, as_text, decode, plain
-from ..plugins.review.citations import ENDINGS
 from ..store.db.database import Database
 from ..store.db.places import Place
 from ..store.queries import enriched, questions, records, reports, troubles
@@ -26,7 +25,7 @@ from ..store.queries.browsing import Filter, RowPager, version_of
 from ..store.queries.changes import Change, changes, moment
 from ..store.queries.completeness import completeness
 from ..store.queries.derivations import Derivations, Reason
-from ..store.queries.findings import Finding, Findings
+from ..store.queries.findings import Finding, Findings, repeated
 from ..store.queries.history import history
 from ..store.queries.lookups import Lookups
 from ..store.queries.provenance import SOURCES_OF_SUBJECT, Explanation, explain
@@ -34,7 +33,7 @@ from ..store.queries.sources import described_rules
 from ..store.tables.catalog import Catalog
 from ..store.tables.outbox import Outbox
 from ..store.tables.responses import Responses
-from ..store.tabular import files
+from .formats import export_format
 from .rows import Rows
 from .views import names_in, view
 
@@ -214,30 +213,48 @@ class Reader:
             return response
         raise UsageError(f"this fish has no response #{id}")
 
-    def export(self, format: str, stream: BinaryIO, type: str | Sequence[str] | None = None) -> list[str]:
-        """Writes the responses as `warc` or `warc.gz`, the live graph as `graphml` or `prov`, or a table for each
-        type as `xlsx`, `sqlite` or `parquet`, or papers as `ris`, `bibtex` or `csl`. Gives what was cut."""
-        if format in ENDINGS:
-            from ..plugins.review.citations.formats import write
+    def export(
+        self,
+        format: str,
+        stream: BinaryIO,
+        type: str | Sequence[str] | None = None,
+        *,
+        verbatim: bool = False,
+    ) -> list[str]:
+        """Writes the fish, or some of its types, in any format of `ifish export`. Returns what was cut.
 
-            kinds = dict.fromkeys(names_in(type) or ["paper"])
-            findings = self._knowing(*kinds)
+        With `verbatim`, a CSV file keeps text that a spreadsheet would take for a formula.
+        """
+        chosen = export_format(format)
+        names = list(dict.fromkeys(names_in(type) or names_in(chosen.default_type)))
+        findings = self._knowing(*names)
+        if chosen.takes == "tables":
+            return chosen.write(self._tables(findings, names), stream)
+        if chosen.takes == "fish":
+            if names:
+                raise UsageError(f"--type chooses a table, but {format} holds the whole fish")
             with self._db.snapshot():
-                write(format, (row.data for kind in kinds for row in findings.rows(kind, False)), stream)
-            return []
-        if format not in files.FORMATS:
-            from ..store.queries.exports import export
+                return chosen.write(self, stream)
+        names = names or self._public_types()
+        if chosen.takes == "rows" and len(names) != 1:
+            raise UsageError(f"a .{format} file holds one table; name its type with --type")
 
-            export(self._db, format, stream)
-            return []
-        types = self.types()
-        wanted = names_in(type) or [name for name in self.counts() if not types[name]["internal"]]
-        findings = self._knowing(*wanted)
+        def read() -> Iterator[dict[str, Json]]:
+            found = (row for name in names for row in findings.rows(name, False))
+            return (as_record(row.data) for row in (repeated(found) if chosen.takes == "rows" else found))
+
         with self._db.snapshot():
-            tables = [
-                Table.of_values(name, map(decode, findings.texts(name))) for name in dict.fromkeys(wanted)
-            ]
-        return files.write(format, tables, stream)
+            return Rows(", ".join(names), read).export(format, stream, verbatim=verbatim)
+
+    def _public_types(self) -> list[str]:
+        """Returns the types that have rows and are not internal."""
+        types = self.types()
+        return [name for name in self.counts() if not types[name]["internal"]]
+
+    def _tables(self, findings: Findings, names: list[str]) -> list[Table]:
+        names = names or self._public_types()
+        with self._db.snapshot():
+            return [Table.of_values(name, map(decode, findings.texts(name))) for name in names]
 
     def why(
         self,

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from functools import cached_property
 from typing import Any, BinaryIO
 
 from ..core.columns import TEXT, VALUE, Table
 from ..core.errors import UsageError
 from ..core.values import Json
-from ..store.tabular import files
+from .formats import export_format, export_formats
 
 
 class Rows(Sequence[dict[str, Json]]):
-    """Iterating over it streams. Used as a list, it reads all rows into memory."""
+    """Rows as dicts. A loop over them streams, while `len` or an index reads them all into memory."""
 
     def __init__(
         self,
@@ -22,8 +23,10 @@ class Rows(Sequence[dict[str, Json]]):
         columns: Sequence[str] = (),
         is_own: Callable[[str], bool] | None = None,
     ) -> None:
-        self.name, self._read = name, read
-        self._columns = columns  # for a file that gets no row; they may be known only after reading
+        self.name = name
+        self._read = read
+        self._verbatim = False
+        self._columns = columns  # A file without rows needs them. They may be known only after reading.
         self._is_own = is_own  # It tells the columns that come from the user's own list.
 
     def _through(self, step: Callable[[Iterator[dict[str, Json]]], Iterator[dict[str, Json]]]) -> Rows:
@@ -54,8 +57,17 @@ class Rows(Sequence[dict[str, Json]]):
     def __repr__(self) -> str:
         return repr(self._all)
 
-    def export(self, format: str, stream: BinaryIO) -> list[str]:
-        """Writes them as `xlsx`, `sqlite` or `parquet`. Gives what was cut."""
-        if format not in files.FORMATS:
-            raise UsageError(f"there is no export '{format}' of rows; use {', '.join(files.FORMATS)}")
-        return files.write(format, [self._table()], stream)
+    def export(self, format: str, stream: BinaryIO, *, verbatim: bool = False) -> list[str]:
+        """Writes the rows in a format such as `xlsx` or `csv`, and returns warnings about what was cut.
+
+        With `verbatim`, a CSV file keeps text that a spreadsheet would take for a formula.
+        """
+        chosen = export_format(format)
+        if chosen.takes == "fish":
+            names = ", ".join(export_formats("tables", "rows", "records"))
+            raise UsageError(f"there is no export '{format}' of rows; use {names}")
+        if chosen.takes == "tables":
+            return chosen.write([self._table()], stream)
+        rows = copy(self)
+        rows._verbatim = verbatim
+        return chosen.write(rows, stream)

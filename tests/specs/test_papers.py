@@ -2,7 +2,7 @@ import pytest
 from support import data, ifish, rows, write
 
 from ifish_lang.core.errors import UsageError
-from ifish_lang.plugins.review.citations.formats import written
+from ifish_lang.plugins.review.citations.writers import written
 
 SERVICES = ("crossref", "openalex", "semanticscholar", "arxiv", "opencitations")
 

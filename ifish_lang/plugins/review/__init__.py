@@ -2,9 +2,18 @@
 
 from pathlib import Path
 
-from ...plugin import hookimpl
+from ...plugin import ExportFormat, hookimpl
 
 
 @hookimpl
 def spec_folders() -> list[Path]:
     return [Path(__file__).with_name("specs")]
+
+
+@hookimpl
+def export_formats() -> dict[str, ExportFormat]:
+    endings = {"ris": ("ris",), "bibtex": ("bib",), "csl": ("csl.json", "json")}
+    return {
+        name: ExportFormat(f"{__name__}.citations.writers:write_{name}", own, "records", default_type="paper")
+        for name, own in endings.items()
+    }

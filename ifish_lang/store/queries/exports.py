@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator
 from http.client import responses as reasons
 from typing import BinaryIO
 
-from ...core.errors import UsageError
 from ...core.infochunk import DEPTH
 from ...core.units import timestamp
 from ...core.values import Json, as_text, encode
@@ -34,20 +33,6 @@ _GRAPHML_KEYS = {
 }
 
 
-def export(db: Database, format_name: str, stream: BinaryIO) -> None:
-    with db.snapshot():
-        if format_name in ("warc", "warc.gz"):
-            _warc(db, stream, format_name == "warc.gz")
-        elif format_name == "graphml":
-            _graphml(db, stream)
-        elif format_name == "prov":
-            _prov(db, stream)
-        else:
-            raise UsageError(
-                f"there is no export '{format_name}'; use xlsx, sqlite, parquet, warc, warc.gz, graphml or prov"
-            )
-
-
 def _facts(db: Database) -> Iterator[Row]:
     return db.stream(
         f"SELECT f.id, f.type, c.data, f.distance / {DEPTH}, f.interest FROM fact f JOIN chunk c ON c.id = f.chunk "
@@ -56,7 +41,7 @@ def _facts(db: Database) -> Iterator[Row]:
 
 
 def _links(db: Database) -> Iterator[Row]:
-    """Each is followed by one from every other parent that a join gave, which ends in the join's name."""
+    """Yields each live link, and then one from every other parent that a join gave, with the join's name."""
     rows = db.stream(
         "SELECT l.source, l.target, l.rule, r.name, p.url, l.note, l.first_seen, l.last_seen, a.joined FROM link l "
         "JOIN fact s ON s.id = l.source JOIN rule r ON r.id = l.rule LEFT JOIN response p ON p.id = l.evidence "
@@ -77,12 +62,13 @@ def _label(text: str) -> str:
     return as_text((isinstance(data, dict) and (data.get("title") or data.get("name"))) or data)[:100]
 
 
-def _warc(db: Database, stream: BinaryIO, compressed: bool) -> None:
-    """Bodies were stored decoded, so the headers that describe the wire are set to match."""
+def write_warc(db: Database, stream: BinaryIO, compressed: bool) -> None:
+    """Writes the responses. Bodies were stored decoded, so the headers about the wire are set to match."""
     from warcio.statusandheaders import StatusAndHeaders
     from warcio.warcwriter import WARCWriter
 
-    writer, responses = WARCWriter(stream, gzip=compressed, warc_version="1.1"), Responses(db)
+    writer = WARCWriter(stream, gzip=compressed, warc_version="1.1")
+    responses = Responses(db)
     writer.write_record(writer.create_warcinfo_record(db.name, {"software": f"ifish/{VERSION}"}))
     for (number,) in db.stream(
         "SELECT id FROM response WHERE (body IS NOT NULL OR status / 100 = 3) "
@@ -127,7 +113,7 @@ def _warc(db: Database, stream: BinaryIO, compressed: bool) -> None:
             writer.write_record(request)
 
 
-def _graphml(db: Database, stream: BinaryIO) -> None:
+def write_graphml(db: Database, stream: BinaryIO) -> None:
     from lxml import etree
 
     with etree.xmlfile(stream, encoding="utf-8") as xml:
@@ -166,7 +152,7 @@ def _graphml(db: Database, stream: BinaryIO) -> None:
                         )
 
 
-def _prov(db: Database, stream: BinaryIO) -> None:
+def write_prov(db: Database, stream: BinaryIO) -> None:
     """A fact is an entity, an application an activity, a rule an agent, and a link a derivation."""
 
     def section(name: str, entries: Iterable[tuple[str, dict[str, Json]]]) -> None:

@@ -16,8 +16,8 @@ from support import ROOT, data, ifish, write
 
 from ifish_lang import Fish, UsageError
 from ifish_lang.plugins.review.citations import names
-from ifish_lang.plugins.review.citations.formats import written
 from ifish_lang.plugins.review.citations.papers import FIELDS
+from ifish_lang.plugins.review.citations.writers import written
 from ifish_lang.seeds.files import read_seeds
 from ifish_lang.seeds.grids import Wanted
 

@@ -1,15 +1,12 @@
-"""Chooses the reader by a file's content, and the writer by its name."""
+"""Chooses the reader of a citation file by its content."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import BinaryIO
 
-from ....core.errors import UsageError
-from ....core.values import Json
-from . import columns, csl, medline, ris
-from .papers import FIELDS, Record
+from . import columns, medline, ris
+from .papers import Record
 
 _OPENING = 2**16  # characters in which the first record must begin
 _FIRST_RECORD = re.compile(
@@ -88,21 +85,3 @@ def _reader(format: str) -> Callable[[str], Iterable[Record]]:
 def _ends_in_cell(text: str) -> bool:
     """A table may have a column that holds each row's BibTeX."""
     return text.count('"') % 2 == 1 and text.replace('""', "").rpartition('"')[0][-1:] in (",", ";", "\t")
-
-
-def write(format: str, rows: Iterable[Json], stream: BinaryIO) -> None:
-    stream.writelines(text.encode() for text in written(format, rows))
-
-
-def written(format: str, rows: Iterable[Json]) -> Iterator[str]:
-    """The text of a file that holds the papers, in the order given."""
-    papers = list(rows)
-    if not all(isinstance(paper, dict) for paper in papers) or (
-        papers and not any(name in paper for paper in papers for name in FIELDS)
-    ):
-        raise UsageError(f"{format} is for records with a title, authors and a year; try `ifish show paper`")
-    if format == "bibtex":
-        from . import bibtex
-
-        return bibtex.write(papers)
-    return ris.write(papers) if format == "ris" else csl.write(papers)

@@ -1,4 +1,4 @@
-"""Writes tables as a workbook, an SQLite database or a Parquet file. Each streams."""
+"""Writes tables as a workbook or an SQLite database, without holding their rows in memory."""
 
 from __future__ import annotations
 
@@ -7,30 +7,43 @@ import re
 import shutil
 import sqlite3
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from ...core.columns import BOOLEAN, DATE, INTEGER, NUMBER, TIME, Table, distinct_names, joined, quoted, typed
-from ...core.errors import UsageError
-from ...core.values import Json, as_text, encode
+from ..core.columns import BOOLEAN, DATE, INTEGER, NUMBER, TIME, Table, distinct_names, joined, quoted, typed
+from ..core.errors import UsageError
+from ..core.values import Json, as_text, encode
 
-FORMATS = ("xlsx", "sqlite", "parquet")
-SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767  # Excel's limits
+# These three are Excel's limits.
+SHEET_ROWS = 1_048_576
+SHEET_COLUMNS = 16_384
+CELL_CHARACTERS = 32_767
 _SQLITE_COLUMNS = 2000
 _EXACT = 10**15  # Excel keeps 15 digits
 _DECLARED = {BOOLEAN: "BOOLEAN", INTEGER: "INTEGER", NUMBER: "REAL", DATE: "DATE", TIME: "TIMESTAMP"}
 
 
-def write(format_name: str, tables: Sequence[Table], stream: BinaryIO) -> list[str]:
-    """Gives what the user should be told."""
+@contextlib.contextmanager
+def file_for(stream: BinaryIO) -> Iterator[Path]:
+    """Yields a path in a temporary folder for a library that needs one, and then copies the file to the stream."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "tables")
-        said = {"xlsx": _workbook, "sqlite": _database, "parquet": _parquet}[format_name](tables, path)
+        yield path
         with path.open("rb") as written:
             shutil.copyfileobj(written, stream)
-    return said
+
+
+def write_workbook(tables: Sequence[Table], stream: BinaryIO) -> list[str]:
+    """Writes a sheet for each table, and returns a warning for each column with cells that were cut."""
+    with file_for(stream) as path:
+        return _workbook(tables, path)
+
+
+def write_database(tables: Sequence[Table], stream: BinaryIO) -> None:
+    with file_for(stream) as path:
+        _database(tables, path)
 
 
 def _workbook(tables: Sequence[Table], path: Path) -> list[str]:
@@ -59,7 +72,7 @@ def _workbook(tables: Sequence[Table], path: Path) -> list[str]:
 
 
 def _sheet(sheet: Any, table: Table, formats: dict[type, Any]) -> dict[str, int]:
-    """Gives the number of cells that were cut, by column."""
+    """Fills a sheet, and returns the number of cells that were cut in each column."""
     cut: dict[str, int] = {}
     for column, name in enumerate(table.types):
         sheet.set_column(
@@ -70,7 +83,8 @@ def _sheet(sheet: Any, table: Table, formats: dict[type, Any]) -> dict[str, int]
     sheet.autofilter(0, 0, table.length, max(0, len(table.types) - 1))
     for number, row in enumerate(table, 1):
         for column, (name, held) in enumerate(row.items()):
-            value, kind = joined(held), table.types[name].removesuffix("[]")
+            value = joined(held)
+            kind = table.types[name].removesuffix("[]")
             if (
                 kind in (DATE, TIME) and isinstance(held, str) and held >= "1900-03"
             ):  # Excel has no earlier dates
@@ -86,7 +100,7 @@ def _sheet(sheet: Any, table: Table, formats: dict[type, Any]) -> dict[str, int]
 
 
 def _text_cell(sheet: Any, row: int, column: int, text: str, style: Any = None) -> bool:
-    """False if it was cut."""
+    """Writes a text into a cell, and tells whether all of it fitted."""
     kept = (
         text.encode("utf-16-le")[: 2 * CELL_CHARACTERS].decode("utf-16-le", "ignore")
         if len(text) > 16_000
@@ -99,7 +113,7 @@ def _text_cell(sheet: Any, row: int, column: int, text: str, style: Any = None) 
     return len(kept) == len(text)
 
 
-def _database(tables: Sequence[Table], path: Path) -> list[str]:
+def _database(tables: Sequence[Table], path: Path) -> None:
     def cell(value: Json, kind: str) -> object:
         value = typed(value, kind) if kind == TIME or kind not in _DECLARED else value
         return str(value) if isinstance(value, date) else encode(value) if isinstance(value, list) else value
@@ -117,21 +131,3 @@ def _database(tables: Sequence[Table], path: Path) -> list[str]:
             )
             rows = (list(map(cell, row.values(), kinds)) for row in table)
             db.executemany(f"INSERT INTO {name} VALUES ({', '.join('?' * len(kinds))})", rows)
-    return []
-
-
-def _parquet(tables: Sequence[Table], path: Path) -> list[str]:
-    from ...plugins.sql.duck import connect, selection
-
-    if len(tables) != 1:
-        raise UsageError("a Parquet file holds one table; name its type with --type")
-    with (records := path.with_suffix(".jsonl")).open("w", encoding="utf-8") as file:
-        longest = max((file.write(encode(row) + "\n") for row in tables[0]), default=0)
-    source = f"read_ndjson_objects(?, maximum_object_size = {max(2**20, 4 * longest)})"
-    with contextlib.closing(connect(threads=1, temp_directory=str(path.parent))) as db:
-        target = str(path).replace("'", "''")
-        db.execute(
-            f"COPY ({selection(tables[0].types, source)}) TO '{target}' (FORMAT parquet, ROW_GROUP_SIZE 20000)",
-            [str(records)],
-        )
-    return []

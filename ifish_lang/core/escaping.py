@@ -1,0 +1,27 @@
+"""Keeps what users and servers wrote from acting on a terminal or a spreadsheet."""
+
+from __future__ import annotations
+
+import json
+import re
+
+from .values import Json
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
+
+
+def harmless(text: str) -> str:
+    """Control characters, but for line breaks and tabs, are spelt out. Inside JSON that changes no value."""
+    return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def as_json(value: Json, indent: int | None = None) -> str:
+    return harmless(json.dumps(value, ensure_ascii=False, indent=indent))
+
+
+def spreadsheet_cell(value: Json, verbatim: bool = False) -> str:
+    """Text that a spreadsheet would take for a formula gets an apostrophe, which keeps it text."""
+    if not isinstance(value, str):
+        return "" if value is None else as_json(value)
+    return ("'" if _FORMULA.match(value) and not verbatim else "") + harmless(value.replace("\r\n", "\n"))
