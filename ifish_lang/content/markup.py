@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import re
-import subprocess
-import sys
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,6 +11,7 @@ from selectolax.lexbor import LexborHTMLParser
 from ..core.errors import Failure
 from . import urls
 from .flawed_xml import mended_xml
+from .reader_protocol import require_quick_parse
 from .text import BLOCKS as BLOCKS
 from .text import HIDDEN as HIDDEN
 from .text import fold as fold
@@ -23,15 +22,6 @@ Element = Any  # lxml's
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _NOT_IN_NAME = re.compile(r"""[\s"'&<>/{\x00-\x1f]""")
 _TRUSTED_TAGS = 30_000
-PARSING_SECONDS = 3  # of CPU time
-_REHEARSAL = """
-import resource, sys
-from selectolax.lexbor import LexborHTMLParser
-resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-resource.setrlimit(resource.RLIMIT_CPU, (int(sys.argv[1]),) * 2)
-LexborHTMLParser(sys.stdin.buffer.read())
-"""
-rehearses = True  # false in a process that may itself be ended
 
 
 @dataclass(frozen=True)
@@ -44,9 +34,10 @@ class Tree:
     flaw: str | None = None  # of XML that had to be mended
 
 
-def parse_html(text: str | bytes) -> LexborHTMLParser:
-    if rehearses and has_many_tags(text):
-        _check_parse_time(text.encode(errors="replace") if isinstance(text, str) else text)
+def parse_html(text: str) -> LexborHTMLParser:
+    # Parsing takes the square of the nesting, and cannot be interrupted, so another process tries many tags first.
+    if has_many_tags(text):
+        require_quick_parse(text)
     return LexborHTMLParser(text)
 
 
@@ -56,26 +47,22 @@ def has_many_tags(text: str | bytes) -> bool:
     return (text.count("<") if isinstance(text, str) else text.count(b"<")) > _TRUSTED_TAGS
 
 
-def _check_parse_time(content: bytes) -> None:
-    """Parsing takes the square of the nesting, and cannot be interrupted, so many tags are tried in a process."""
-    # In a group of its own, so that Ctrl-C does not pass for an overrun.
-    command = [sys.executable, "-P", "-c", _REHEARSAL, str(PARSING_SECONDS)]
-    if subprocess.run(command, input=content, capture_output=True, process_group=0).returncode < 0:
-        raise Failure(f"the HTML is nested too deeply to be parsed within the limit of {PARSING_SECONDS} s")
-
-
 def base_url(page: LexborHTMLParser, url: str | None) -> str | None:
     base = page.css_first("base[href]") if page.tags("base") else None
     return (base and urls.resolve(base.attributes["href"] or "", url)) or url
 
 
 def html_tree(page: LexborHTMLParser, url: str | None) -> Tree:
-    """The browser's tree, copied into lxml for XPath and the CSS that scrapers know. Its parser would build another."""
+    """Copies the browser's tree into lxml, for XPath and CSS. The parser of lxml would build another tree."""
     from lxml import etree
 
     parser = etree.HTMLParser(huge_tree=True)
-    builder, node, open_now = etree.TreeBuilder(parser=parser), page.root, []
-    start, data, end = builder.start, builder.data, builder.end
+    builder = etree.TreeBuilder(parser=parser)
+    node = page.root
+    open_now = []
+    start = builder.start
+    data = builder.data
+    end = builder.end
     while node is not None:
         tag = node.tag or "-"
         if tag == "-text":
@@ -83,10 +70,8 @@ def html_tree(page: LexborHTMLParser, url: str | None) -> Tree:
         elif tag == "-comment":
             builder.comment(re.sub("--+|-$", " ", _NOT_IN_XML.sub(" ", (node.html or "")[4:-3])))
         elif tag[0] != "-":
-            tag, attributes = (
-                tag.lower(),
-                {name.lower(): value or "" for name, value in node.attributes.items()},
-            )
+            tag = tag.lower()
+            attributes = {name.lower(): value or "" for name, value in node.attributes.items()}
             try:
                 element = start(tag, attributes)
             except ValueError:  # lxml takes fewer characters than HTML
@@ -126,7 +111,8 @@ def xml_tree(text: str, url: str | None) -> Tree:
             root = etree.fromstring(mended_xml(content), parser)
         except etree.XMLSyntaxError as remaining:
             raise ValueError(remaining.msg) from None
-    prefixes, unprefixed = {}, set()
+    prefixes = {}
+    unprefixed = set()
     for element in root.iter(etree.Element):
         prefixes.update({prefix: uri for prefix, uri in element.nsmap.items() if prefix})
         if element.prefix is None and element.tag.startswith("{"):
@@ -136,7 +122,7 @@ def xml_tree(text: str, url: str | None) -> Tree:
 
 
 def tree_of_text(text: str, url: str | None) -> Tree:
-    """For markup inside a value, such as HTML in a JSON string."""
+    """Parses markup inside a value, such as HTML in a JSON string."""
     if not text.lstrip().startswith("<?xml"):
         return html_tree(parse_html(text), url)
     try:

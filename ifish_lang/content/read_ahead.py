@@ -8,7 +8,6 @@ import fcntl
 import marshal
 import os
 import subprocess
-import sys
 from collections import deque
 from collections.abc import Mapping
 from functools import partial
@@ -18,7 +17,7 @@ from ..core.errors import Failure
 from ..core.threads import in_thread
 from . import documents, html, markup, media
 from .page import Anchor, Page
-from .reader_process import LENGTH_BYTES, framed
+from .reader_protocol import LENGTH_BYTES, command, framed
 from .response import Response
 
 _BYTES_BEFORE_STARTING = 300_000  # a short crawl would not earn the process's start-up back
@@ -36,7 +35,7 @@ async def read_pdf_ahead(response: Response, own: Mapping[str, media.Handler]) -
 
 
 def _wide_pipe() -> tuple[BinaryIO, BinaryIO]:
-    """Through a narrow one, the process would get no work while the loop is busy."""
+    """Opens a pipe with a large buffer. With a small one, the process would get no work while the loop is busy."""
     reading, writing = os.pipe()
     with contextlib.suppress(AttributeError, OSError):  # only Linux can
         fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
@@ -45,7 +44,8 @@ def _wide_pipe() -> tuple[BinaryIO, BinaryIO]:
 
 class ReadAhead:
     def __init__(self) -> None:
-        self._bytes = self._waiting_bytes = 0
+        self._bytes = 0
+        self._waiting_bytes = 0
         self._pipe: asyncio.WriteTransport | None = None
         self._listening: asyncio.Task[None] | None = None
         self._waiting: deque[asyncio.Future[Any]] = deque()
@@ -78,13 +78,14 @@ class ReadAhead:
             self._waiting_bytes -= len(message)
 
     async def _listen(self) -> None:
-        loop, answers = asyncio.get_running_loop(), asyncio.StreamReader(_PIPE_BYTES)
-        command = (sys.executable, "-P", "-m", f"{__package__}.reader_process", str(markup.PARSING_SECONDS))
+        loop = asyncio.get_running_loop()
+        answers = asyncio.StreamReader(_PIPE_BYTES)
         with contextlib.suppress(OSError, EOFError), contextlib.ExitStack() as ending:
-            (its_input, to_it), (from_it, its_output) = _wide_pipe(), _wide_pipe()
+            its_input, to_it = _wide_pipe()
+            from_it, its_output = _wide_pipe()
             with its_input, its_output:
                 process = subprocess.Popen(
-                    command, stdin=its_input, stdout=its_output, stderr=subprocess.DEVNULL
+                    command(), stdin=its_input, stdout=its_output, stderr=subprocess.DEVNULL
                 )
             ending.callback(process.wait)
             ending.callback(process.kill)

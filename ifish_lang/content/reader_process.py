@@ -1,7 +1,7 @@
-"""Reads HTML in a second process, so that a long crawl parses on one core and keeps its books on another.
+"""Reads HTML in a second process, so that a long crawl parses on one core and records on another.
 
-Each message is a length and a marshalled tuple. The process ends when its input does, so it cannot
-outlive its parent, however that dies. It also ends when a page takes too long to parse.
+The process ends when its input does, so it cannot outlive its parent, however that dies. It also ends when a page
+takes too long to parse, which cannot be interrupted in any other way.
 """
 
 from __future__ import annotations
@@ -9,36 +9,41 @@ from __future__ import annotations
 import marshal
 import signal
 import sys
-from typing import Any
+
+from selectolax.lexbor import LexborHTMLParser
 
 from ..core.errors import Failure
-from . import markup
-from .html import read_html
-from .response import Response
-
-LENGTH_BYTES = 4
+from .reader_protocol import LENGTH_BYTES, framed
 
 
-def framed(message: tuple[Any, ...] | None) -> bytes:
-    packed = marshal.dumps(message)
-    return len(packed).to_bytes(LENGTH_BYTES) + packed
+def _read_page(url: str, headers: dict[str, str], content: bytes) -> tuple[object, ...] | None:
+    # A process that only parses one text starts sooner without these.
+    from .html import read_html
+    from .response import Response
+
+    response = Response(url, 200, headers, content)
+    try:
+        response.html = LexborHTMLParser(response.text)  # The timer is running, so it needs no other check.
+        page = read_html(response)
+    except Failure:  # The asker will meet it too, and report it.
+        return None
+    return page.title, list(map(tuple, page.targets)), page.language, page.invalid_links, page.refresh
 
 
 def serve(seconds: float) -> None:
-    markup.rehearses = False
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    source, sink = sys.stdin.buffer, sys.stdout.buffer
+    source = sys.stdin.buffer
+    sink = sys.stdout.buffer
     while length := int.from_bytes(source.read(LENGTH_BYTES)):
-        url, headers, content = marshal.loads(source.read(length))
-        try:
-            signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
-            page = read_html(Response(url, 200, headers, content))
-        except Failure:  # the asker will meet it too, and report it
-            sink.write(framed(None))
+        message = marshal.loads(source.read(length))
+        signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+        answer = None
+        if isinstance(message, str):
+            LexborHTMLParser(message)
         else:
-            links = list(map(tuple, page.targets))
-            sink.write(framed((page.title, links, page.language, page.invalid_links, page.refresh)))
+            answer = _read_page(*message)
+        sink.write(framed(answer))
         sink.flush()
 
 

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Awaitable, Callable
-from functools import cached_property
-from typing import TYPE_CHECKING
+from collections.abc import Awaitable, Callable, Mapping
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, cast
 
 from ..content import urls
 from ..content.read_ahead import ReadAhead
 from ..content.response import Response
 from ..core.context import RuleContext
 from ..core.errors import Failure, Retry, Skip
+from ..core.limits import Limits
 from ..plugins.browser.rendering import Renderer
 from .guard import AddressGuard
 from .middleware.addressing import Addressing
@@ -23,7 +24,7 @@ from .middleware.politeness import Hosts, Politeness, only_online, retry_after
 from .middleware.redirects import Redirects
 from .middleware.robots import Robots
 from .middleware.secrets import Secrets
-from .request import NOT_REPEATED, OK, RETRY, SKIP, UNSAFE, Request, Send
+from .request import NOT_REPEATED, OK, RETRY, SKIP, UNSAFE, Request, Send, Transport, build
 from .schemes import Schemes
 
 if TYPE_CHECKING:
@@ -64,14 +65,9 @@ class Client:
         """Gives the reply at the end of any redirects."""
         return self._redirects.send(request, context)
 
-    async def _transmit(self, request: Request, context: RuleContext) -> Response:
-        limits = self.hosts.limits
+    def _transmit(self, request: Request, context: RuleContext) -> Awaitable[Response]:
         transport = request.transport or (self.http if urls.is_web(request.url) else self.addressing.schemes)
-        self.cookies.add_to(request)
-        response = await transport.send(
-            request, limits.timeout, lambda head: request.checks.size(head, limits.max_size, context)
-        )
-        return self.cookies.take_from(response, request)
+        return _exchange(transport, self.cookies, self.hosts.limits, request, context)
 
     @cached_property
     def http(self) -> HttpTransport:
@@ -84,6 +80,38 @@ class Client:
         await self._renderer.close()
         if "http" in vars(self):
             await self.http.close()
+
+
+async def _exchange(
+    transport: Transport | HttpTransport | Schemes,
+    cookies: Cookies,
+    limits: Limits,
+    request: Request,
+    context: RuleContext,
+) -> Response:
+    cookies.add_to(request)
+    response = await transport.send(
+        request, limits.timeout, lambda head: request.checks.size(head, limits.max_size, context)
+    )
+    return cookies.take_from(response, request)
+
+
+async def download(url: str, headers: Mapping[str, str], max_size: int) -> Response:
+    """Fetches one document outside any fish, by the steps that need none. Only the URL's own host may be private."""
+    from .transport import HttpTransport
+
+    request = build(url, headers=headers)
+    request.named = frozenset([urls.origin(request.url) or ""])
+    transport = HttpTransport()
+    addressing = Addressing(partial(_exchange, transport, Cookies(), Limits(max_size=max_size)))
+    no_rule = cast(RuleContext, None)  # These steps only hand the context on.
+    try:
+        response = await Redirects(addressing.send).send(request, no_rule)
+    finally:
+        await transport.close()
+    if response.status != 200:
+        raise Failure(response.summary())
+    return response
 
 
 async def fetch(send: Send, request: Request, context: RuleContext) -> Response:

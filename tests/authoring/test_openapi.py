@@ -311,11 +311,18 @@ BAD = {
     "web page": b"<!doctype html>",
     "not valid JSON": b'{"openapi": ',
     "not valid YAML": b"a: [\nb: }",
-    "UTF-8": b"\xff\xfe",
+    "UTF-8": b"\xff\xfeo\x00\x00\xd8p\x00",
     "nested too deeply": b"[" * 100_000,
     "contains itself": b"a: &a [*a]",
     "aliases": BOMB.encode(),
 }
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_document_is_read_in_the_encoding_that_it_was_saved_in(encoding):
+    content = document({"/pets": {"get": {"summary": "Zoë’s pets", "responses": {}}}})
+    Path("api").write_bytes(json.dumps(content, ensure_ascii=False).encode(encoding))
+    assert "Zoë’s pets" in ifish("import-openapi", "api", "--list").out
 
 
 @pytest.mark.parametrize("message", BAD)

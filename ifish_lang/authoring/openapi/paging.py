@@ -2,29 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from ...lang.compile.paging_names import Role, field_role, parameter_role
 from .document import Document, Shape
 from .names import kebab, selector
 from .parameters import Parameter
 from .replies import Reply
 
-_PARAMETERS = {
-    "cursor": r"(page-|next-|start-)?cursor|(next-)?page-token|(next|pagination)-token|continuation(-token)?"
-    r"|(page-)?after|marker|next",
-    "after": r"(starting|start)-after|after-id",
-    "page": r"page(-number|-num|-no|-index)?",
-    "offset": r"(page-)?offset|skip|start-(at|index)",
-}
-# These match the whole way to a field, such as meta-next-cursor.
-_NEXT_URL = r"(.*-)?(links?-next(-href)?|next(-page)?-(url|uri|link|href))"
-_NEXT_CURSOR = r"(.*-)?(next(-page)?-(cursor|token|marker)|(end|after)-cursor|continuation(-token)?)"
-_CURSOR = r"(.*-)?(cursor|after)"
-_NEXT = r"(.*-)?next(-page)?"
-_LAST = r"last-id"
-_HAS_MORE = r"(.*-)?has-(more|next(-page)?)"
+_ROLES = {"cursor": Role.CURSOR, "after": Role.LAST_ID, "page": Role.PAGE, "offset": Role.OFFSET}
 
 
 def paging_parameter(parameters: Sequence[Parameter], by: str) -> Parameter | None:
@@ -34,40 +21,47 @@ def paging_parameter(parameters: Sequence[Parameter], by: str) -> Parameter | No
             or parameter.shape.kind in ("integer", "number", "")
             or parameter.name == by
         )
-        if fits and parameter.place != "path" and re.fullmatch(_PARAMETERS[by], kebab(parameter.name)):
+        if fits and parameter.place != "path" and parameter_role(parameter.name) is _ROLES[by]:
             return parameter
     return None
 
 
 def read_paging(document: Document, parameters: Sequence[Parameter], reply: Reply) -> dict[str, Any] | None:
-    """What the server says comes next is surer than counting, so it goes first."""
+    """Returns the operation's `paginate`. What the server says comes next is surer than counting."""
     if not reply.many:
         return None
     # Where the list has a page object of its own, only that says how it goes on.
-    envelope, home = reply.envelope, reply.place[:-1] if reply.is_nested else ()
+    envelope = reply.envelope
+    home = reply.place[:-1] if reply.is_nested else ()
     for step in home:
         envelope = document.shape(envelope.properties[step])
-    fields = list(_fields(document, envelope, home))
+    fields = [(place, shape, field_role(place)) for place, shape in _fields(document, envelope, home)]
 
-    def find(pattern: str, kinds: Sequence[str] = ("string",), url: bool = False) -> str | None:
-        for place, shape in fields:
+    def find(wanted: Role, kinds: Sequence[str] = ("string",), url: bool = False) -> str | None:
+        for place, shape, role in fields:
             fits = shape.kind in kinds and (not url or shape.keywords.get("format") in ("uri", "url"))
-            if fits and re.fullmatch(pattern, "-".join(map(kebab, place))):
+            if fits and role is wanted:
                 return selector(place)
         return None
 
-    if link := find(_NEXT_URL) or find(_NEXT, url=True):
+    if link := find(Role.NEXT_URL) or find(Role.NEXT, url=True):
         return {"by": "next", "json": link}
-    if reply.is_nested and (link := find(_NEXT)):
+    if reply.is_nested and (link := find(Role.NEXT)):
         return {"by": "next", "json": link}
-    kinds, page = ("string", "integer"), paging_parameter(parameters, "page")
+    kinds = ("string", "integer")
+    page = paging_parameter(parameters, "page")
     cursor = paging_parameter(parameters, "cursor") or paging_parameter(parameters, "after")
-    if not cursor and page and page.shape.kind == "string" and find(_NEXT):
+    if not cursor and page and page.shape.kind == "string" and find(Role.NEXT):
         cursor = page
-    more = find(_HAS_MORE, ("boolean",))
+    more = find(Role.HAS_MORE, ("boolean",))
     until = {"while": f"{{{{ body.{more} }}}}"} if more and '"' not in more else {}
     if cursor:
-        found = find(_NEXT_CURSOR, kinds) or find(_NEXT, kinds) or find(_CURSOR, kinds) or find(_LAST, kinds)
+        found = (
+            find(Role.NEXT_CURSOR, kinds)
+            or find(Role.NEXT, kinds)
+            or find(Role.CURSOR, kinds)
+            or find(Role.LAST_ID, kinds)
+        )
         if not found and until and "after" in kebab(cursor.name) and "id" in reply.item.properties:
             found = f"{selector(reply.place)}[-1].id"
         if found:
@@ -79,11 +73,11 @@ def read_paging(document: Document, parameters: Sequence[Parameter], reply: Repl
             start = counter.shape.keywords.get("default", counter.shape.keywords.get("minimum"))
             unusual = type(start) is int and start == 1 - usual
             return {"by": by, **_sent_as(counter), **({"start": start} if unusual else {})}
-    return {"by": "next", "json": link} if (link := find(_NEXT)) else None
+    return {"by": "next", "json": link} if (link := find(Role.NEXT)) else None
 
 
 def paging_switches(parameters: Sequence[Parameter], paging: dict[str, Any]) -> dict[str, Any]:
-    """Optional query values without which a server gives no way to the next page."""
+    """Returns the optional query values without which a server gives no way to the next page."""
     switches = {}
     for parameter in (each for each in parameters if each.place == "query" and not each.required):
         if (

@@ -10,6 +10,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import ScalarNode, SequenceNode
 
+from ...content.decoding import decoded
 from ...core.errors import UsageError
 from ...core.values import brief
 from .swagger import as_openapi
@@ -19,13 +20,11 @@ MAX_YAML_BYTES = 4 * 2**20  # the YAML parser is far slower
 MAX_VALUES = 1_000_000
 
 
-def read_document(content: bytes, shown: str) -> dict[str, Any]:
+def read_document(content: bytes, shown: str, content_type: str = "") -> dict[str, Any]:
     if len(content) > MAX_BYTES:
         raise UsageError(f"{shown} is larger than {MAX_BYTES // 2**20} MB")
     try:
-        data = _parse(content.decode("utf-8-sig"), shown)
-    except UnicodeDecodeError:
-        raise UsageError(f"{shown} is not UTF-8 text") from None
+        data = _parse(_text(content, content_type, shown), shown)
     except RecursionError:
         raise UsageError(f"{shown} is nested too deeply, or an alias contains itself") from None
     if isinstance(data, dict) and "swagger" in data:
@@ -36,6 +35,14 @@ def read_document(content: bytes, shown: str) -> dict[str, Any]:
     if not isinstance(version, (str, int, float)) or str(version).partition(".")[0] != "3":
         raise UsageError(f"{shown} is OpenAPI {brief(version, 20)}; only versions 2 and 3 can be imported")
     return data
+
+
+def _text(content: bytes, content_type: str, shown: str) -> str:
+    encoding, text = decoded(content, content_type, "", is_html=False)
+    # A name that has lost a letter would go into the spec unnoticed.
+    if text.count("\ufffd") > content.decode(encoding, "ignore").count("\ufffd"):
+        raise UsageError(f"{shown} is not {encoding.upper()} text; save it as UTF-8")
+    return text
 
 
 def _parse(text: str, shown: str) -> Any:

@@ -9,7 +9,18 @@ from urllib.parse import parse_qsl, urlsplit
 from ...content import urls
 from ...content.response import Response
 from ...core.values import Json
-from ...lang.compile.next_pages import LAST_WORDS, NEXT_WORDS, is_same_list, next_in_link_header
+from ...lang.compile.next_pages import is_same_list, next_in_link_header
+from ...lang.compile.paging_names import (
+    FIELD_ROLES,
+    NEXT_WORDS,
+    Role,
+    is_url,
+    may_lead_on,
+    parameter_role,
+    parameters_for,
+    plain_letters,
+    says_next,
+)
 from ...lang.templates.selectors import Match, Reply
 from .document import Document
 from .elements import paths_to
@@ -17,20 +28,11 @@ from .paths import Data
 from .search import Search
 from .selector import Selector
 
-_COUNTERS = {
-    "page": "page",
-    "p": "page",
-    "pg": "page",
-    "seite": "page",
-    "offset": "offset",
-    "start": "offset",
-    "skip": "offset",
-}
-_PAGE_COUNT = re.compile(r"(?i)(?:\w+\.)?(?:(?:total|last|current)_?)?pages?")
+_COUNTERS = {Role.PAGE: "page", Role.OFFSET: "offset"}
 
 
 def guesses(search: Search, reply: Reply, fixed: str | None = None) -> Iterator[dict[str, Json]]:
-    """The likeliest first. The next page must keep the `fixed` part of the URL."""
+    """Yields guesses, the likeliest first. The next page must keep the `fixed` part of the URL."""
     response = reply.response
     if next_in_link_header(response.headers.get("link", "")):
         yield {"by": "link-header"}
@@ -39,19 +41,23 @@ def guesses(search: Search, reply: Reply, fixed: str | None = None) -> Iterator[
     else:
         yield from (guess for data in search.data for guess in _in_json(data, response))
     for name, value in parse_qsl(urlsplit(response.url).query):
-        if name.lower() in _COUNTERS and value.isdecimal() and value != fixed:
-            yield {"by": _COUNTERS[name.lower()], "param": name, "start": int(value)}
+        role = parameter_role(name, is_confirmed=True)
+        if role in _COUNTERS and value.isdecimal() and value != fixed:
+            yield {"by": _COUNTERS[role], "param": name, "start": int(value)}
 
 
 def _in_links(document: Document, reply: Reply, fixed: str | None) -> Iterator[dict[str, Json]]:
-    url, found, numbered = reply.response.url, [], []
+    url = reply.response.url
+    found = []
+    numbered = []
     for number, element in enumerate(document.elements):
         if element.tag not in ("a", "link") and not str(element.tag).endswith("}link"):
             continue
-        text, parent = document.text_at(number)[:40], document.elements[document.parents[number]]
+        text = document.text_at(number)[:40]
+        parent = document.elements[document.parents[number]]
         names = [text, *(element.get(name, "") for name in ("rel", "class", "aria-label", "title", "id"))]
         names.append(parent.get("class", "") if len(parent) == 1 else "")
-        is_next = any(map(NEXT_WORDS.search, names)) and not any(map(LAST_WORDS.search, names))
+        is_next = says_next(names)
         target = (
             urls.resolve_link(element.get("href", ""), document.tree.base or url)
             if is_next or text == "2"
@@ -75,7 +81,7 @@ def _in_links(document: Document, reply: Reply, fixed: str | None) -> Iterator[d
 
 
 def _to_next(document: Document, number: int, text: str) -> Iterator[Selector]:
-    """Only by a name that says so: on the second page, a link to the first stands in the same places."""
+    """Yields selectors that name the link as the next. By its place alone, page 2 would lead back to page 1."""
     for path, cost in paths_to(document, number):
         if re.search(r"(?i)next|older|more", "".join(path)) and "nth" not in "".join(path):
             yield Selector("css", "".join(path), cost)
@@ -87,7 +93,7 @@ def _to_next(document: Document, number: int, text: str) -> Iterator[Selector]:
 
 
 def _after_the_current(document: Document, number: int) -> Iterator[dict[str, Json]]:
-    """In a row of page numbers."""
+    """Yields a guess that follows the link after the current one in a row of page numbers."""
     for item, inner in ((number, "a"), (document.parents[number], "* a")):
         if (previous := document.previous[item]) >= 0 and document.key_at(previous) == "1":
             element = document.elements[previous]
@@ -95,8 +101,10 @@ def _after_the_current(document: Document, number: int) -> Iterator[dict[str, Js
                 f".{name}"
                 for name in re.findall(r"[\w-]*(?:current|active|selected)[\w-]*", element.get("class", ""))
             ]
-            marks += ["[aria-current]"] * ("aria-current" in element.attrib)
-            marks += [element.tag] * (element.tag != document.elements[item].tag)
+            if "aria-current" in element.attrib:
+                marks.append("[aria-current]")
+            if element.tag != document.elements[item].tag:
+                marks.append(element.tag)
             holder = document.steps[document.parents[item]]
             yield from (
                 {"by": "next", "css": f"{min(holder, key=holder.__getitem__)} > {mark} + {inner}"}
@@ -109,21 +117,15 @@ def _in_json(data: Data, response: Response) -> Iterator[dict[str, Json]]:
     for route in sorted(routes, key=len):
         if not all(isinstance(step, str) for step in route[1:]):
             continue
-        name, value = ".".join(map(str, route[1:])), data.at(route)
+        keys = [str(key) for key in route[1:]]
+        value = data.at(route)
         path = next(data.expressions(route, 1, False))[0]
-        if isinstance(value, bool) or not value:
+        if isinstance(value, bool) or not (value and keys):
             continue
-        if re.search(r"(?i)next|cursor|after|continu", name) and not re.search(
-            r"(?i)prev|start|before", name
-        ):
-            if isinstance(value, str) and re.match(r"https?://|[/?]", value):
-                yield {"by": "next", "json": path}
-            else:
-                last = str(route[-1])
-                own = re.sub(r"(?i)^next[-_]?(.)", lambda found: found[1].lower(), last)
-                names = (
-                    [own, "cursor", "after", last] if own.lower() != "next" else ["cursor", "page", "offset"]
-                )
-                yield from ({"by": "cursor", "param": param, "json": path} for param in dict.fromkeys(names))
-        elif _PAGE_COUNT.fullmatch(name) and "page=" not in response.url:
+        counts_pages = FIELD_ROLES.get(plain_letters(keys[-1])) in (Role.PAGE, Role.PAGE_COUNT)
+        if may_lead_on(keys) and is_url(value):
+            yield {"by": "next", "json": path}
+        elif may_lead_on(keys):
+            yield from ({"by": "cursor", "param": name, "json": path} for name in parameters_for(keys[-1]))
+        elif counts_pages and len(keys) <= 2 and "page=" not in response.url:
             yield {"by": "page"}

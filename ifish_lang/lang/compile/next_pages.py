@@ -14,32 +14,26 @@ from ...core.context import active
 from ...core.errors import Failure
 from ...core.values import Json
 from ..templates.selectors import Reply
+from .paging_names import (
+    FIELD_NAMES,
+    FIELD_ROLES,
+    POINTERS,
+    Role,
+    is_url,
+    may_turn_page,
+    parameters_for,
+    says_next,
+)
 from .totals import list_facts, stated_total, whole_number
 
 NextPage = str | dict[str, Json]  # Its URL, or what to add to the query.
 
-NEXT_WORDS = re.compile(
-    r"(?i)(?<![a-z])(?:next|older|more|weiter|nächste|suivante?|siguiente|successiv[ao]|avanti|próxim[ao]|seguinte"
-    r"|volgende|nästa|neste|næste|następna|další|далее|следующая|次|下一|다음)|^[›»>→❯▶]$"
-)
-LAST_WORDS = re.compile(r"(?i)last|letzte|derni|últim|prev")
 _PAGE_WORD = re.compile(r"(?i)(?:\b|_)(?:page|p|pg|seite|pagina|side|index)[-_/]?(?=\d|\.|$)")
-_PAGING_PARAMETER = re.compile(
-    r"(?i)pag|^pg?$|seite|offset|start|skip|from|cursor|after|before|next|token|since|until|max_?id|continu"
-)
 _NAMED_PAGE = re.compile(r"(?i)(?<![a-z])(?:page|pg|seite|pagina|index)[-_/]?(\d+)")
 _LINK = re.compile(r'<([^>]*)>((?:[^,"<]|"[^"]*")*)')
 _REL = re.compile(r';\s*rel\s*=\s*(?:"([^"]*)"|([^\s;]+))', re.I)
-_NEXT_KEY = re.compile(r"(odata)?next(page|link|url|href|cursor|token|offset|pagetoken|page(url|link))?")
-_OF_A_THING = (
-    "id",
-    "name",
-    "title",
-    "slug",
-)  # A reply with such a key is a record, and no mere page of a list.
-_HAS_MORE = ("hasmore", "hasnext", "hasnextpage", "more")
-_PAGE_COUNTS = ("pages", "totalpages", "lastpage", "pagecount", "numpages", "nbpages")
-_OFFSETS = ("offset", "skip", "start", "startat", "startindex")
+# A reply with such a key is a record, and no mere page of a list.
+_OF_A_THING = ("id", "name", "title", "slug")
 
 
 def next_in_link_header(header: str) -> str | None:
@@ -58,7 +52,8 @@ def is_same_list(url: str, following: str | None, fixed: str | None = None) -> b
 
     if not following or following == url or urls.endpoint(following) != urls.endpoint(url):
         return False
-    here, there = urlsplit(url), urlsplit(following)
+    here = urlsplit(url)
+    there = urlsplit(following)
     if fixed and not re.search(rf"\b{re.escape(fixed)}\b", following) and fixed in url:
         return False
     if here.path == there.path:
@@ -85,9 +80,11 @@ def _turns_page(url: str, following: str | None, page: int) -> bool:
     """A link from `?id=7` to `?id=8`, or from `/p/7` to `/p/8`, leads to the next thing, and not to the next page."""
     if not following or following == url or urls.endpoint(following) != urls.endpoint(url):
         return False
-    here, there = urlsplit(url), urlsplit(following)
+    here = urlsplit(url)
+    there = urlsplit(following)
     if here.path != there.path:
-        numbers, next_numbers = (re.findall(r"\d+", path) for path in (here.path, there.path))
+        numbers = re.findall(r"\d+", here.path)
+        next_numbers = re.findall(r"\d+", there.path)
         if named := _NAMED_PAGE.search(there.path):
             current = _NAMED_PAGE.search(here.path)
             return int(named[1]) == (int(current[1]) if current else page) + 1
@@ -98,7 +95,7 @@ def _turns_page(url: str, following: str | None, page: int) -> bool:
     changed = set(parse_qsl(there.query)) - set(parse_qsl(here.query))
     had = dict(parse_qsl(here.query))
     return is_same_list(url, following) and any(
-        _PAGING_PARAMETER.search(name) or (value == str(page + 1) and (page > 1 or name not in had))
+        may_turn_page(name) or (value == str(page + 1) and (page > 1 or name not in had))
         for name, value in changed
     )
 
@@ -130,7 +127,7 @@ def _label(link: Element, tree: Tree, page: int) -> tuple[int, str] | None:
     names = [text, *(link.get(name, "") for name in ("class", "aria-label", "title", "id"))]
     if len(parent) == 1:
         names.append(parent.get("class", ""))
-    if any(map(NEXT_WORDS.search, names)) and not any(map(LAST_WORDS.search, names)):
+    if says_next(names):
         return 1, " ".join(names)
     return (2, text) if text == str(page + 1) else None
 
@@ -145,23 +142,28 @@ def _in_json(reply: Reply, page: int, rows: int) -> NextPage | None:
     facts: dict[str, tuple[str, Json]] = {}
     for name, key, value in list_facts(reply.data()):
         facts.setdefault(name, (key, value))
-    has_more = next((facts[name][1] for name in _HAS_MORE if name in facts), None)
+    has_more = next((facts[name][1] for name in FIELD_NAMES[Role.HAS_MORE] if name in facts), None)
     total = stated_total(reply)
     has_rest = total is not None and total > rows
     if has_more is False:
         return None
     is_sure = has_rest or has_more is True or page > 1
     is_plain = total is None and not is_record(reply)
-    for key, value in _pointers(facts):
-        if isinstance(value, str) and re.match(r"https?://|[/?]", value):
+    # A URL is surer than a cursor, whose parameter has to be guessed.
+    for key, value in sorted(_pointers(facts), key=lambda pointer: not is_url(pointer[1])):
+        if is_url(value):
             target = urls.resolve_link(value, reply.response.url)
             if is_sure or _turns_page(reply.response.url, target, page) or (is_plain and "?" in value):
                 return target
         elif is_sure or is_plain or (total is None and key.lower() != "next"):
             return {_parameter_for(key, value, rows): value}
-    if any(_NEXT_KEY.fullmatch(name) and not value for name, (_, value) in facts.items()):
+    if any("next" in name and _is_pointer(name) and not value for name, (_, value) in facts.items()):
         return None
     return _by_counting(facts, page, rows, goes_on=has_rest or has_more is True)
+
+
+def _is_pointer(name: str) -> bool:
+    return FIELD_ROLES.get(name) in POINTERS
 
 
 def _pointers(facts: dict[str, tuple[str, Json]]) -> Iterator[tuple[str, Json]]:
@@ -169,7 +171,7 @@ def _pointers(facts: dict[str, tuple[str, Json]]) -> Iterator[tuple[str, Json]]:
         if name == "links" and isinstance(value, list):
             links = (link for link in value if isinstance(link, dict) and link.get("rel") == "next")
             value = next(links, None)
-        elif not (_NEXT_KEY.fullmatch(name) or name in ("endcursor", "continuation")):
+        elif not _is_pointer(name):
             continue
         if isinstance(value, dict):
             value = value.get("href") or value.get("link") or value.get("url")
@@ -178,13 +180,10 @@ def _pointers(facts: dict[str, tuple[str, Json]]) -> Iterator[tuple[str, Json]]:
 
 
 def _parameter_for(key: str, value: Json, rows: int) -> str:
-    """A reply's `nextPageToken` is the next request's `pageToken`."""
-    if key.lower() != "next":
-        name = re.sub(r"(?i)^next[-_]?(.)", lambda found: found[1].lower(), key)
-        return "after" if name.lower() in ("endcursor", "end_cursor") else name
+    """Chooses the parameter that takes a field's value. A number under a bare `next` counts rows or pages."""
     number = whole_number(value)
-    if number is None:
-        return "cursor"
+    if key.lower() != "next" or number is None:
+        return parameters_for(key)[0]
     return "offset" if number == rows else "page"
 
 
@@ -192,12 +191,13 @@ def _by_counting(facts: dict[str, tuple[str, Json]], page: int, rows: int, goes_
     def number(*names: str) -> int | None:
         return next((whole_number(facts[name][1]) for name in names if name in facts), None)
 
-    current = number("page", "currentpage", "pagenumber")
-    pages = number(*_PAGE_COUNTS)
+    current = number(*FIELD_NAMES[Role.PAGE])
+    pages = number(*FIELD_NAMES[Role.PAGE_COUNT])
     if current is not None:
         is_last = not goes_on and (pages is None or max(current, page) >= pages)
         return None if is_last else {"page": current + 1}
-    if goes_on and (offset := next((name for name in _OFFSETS if number(name) is not None), None)):
+    offset = next((name for name in FIELD_NAMES[Role.OFFSET] if number(name) is not None), None)
+    if goes_on and offset:
         return {facts[offset][0]: rows}
-    says_more = goes_on and (pages is not None or any(name in facts for name in _HAS_MORE))
+    says_more = goes_on and (pages is not None or any(name in facts for name in FIELD_NAMES[Role.HAS_MORE]))
     return {"page": page + 1} if says_more else None

@@ -13,14 +13,11 @@ from ..spec.model import Node
 from ..templates.selectors import Reply
 from ..templates.template import Templates
 from .outputs import Extractor, Variables
+from .paging_names import FIELD_ROLES, Role, plain_letters
 
 FindTotal = Callable[[Reply, Variables], int | None]
 _DEEPEST = 3
 _MOST_KEYS = 100  # A record with more is a table of data, and says nothing about the list.
-_TOTALS = frozenset(
-    """count total totalcount totalresults totalitems totalelements totalentries totalrecords totalhits totalrows
-    totalsize numfound nbhits hitcount odatacount resultcount recordstotal numbermatched""".split()
-)
 _HEADER = re.compile(r"[A-Za-z]+(-[A-Za-z]+)+")
 _NUMBER = re.compile(r"\d{1,3}(?:[,.\u00a0\u202f']\d{3})+|\d{1,15}")
 
@@ -30,7 +27,7 @@ def list_facts(data: Json, depth: int = _DEEPEST) -> Iterator[tuple[str, str, Js
     if not isinstance(data, dict) or len(data) > _MOST_KEYS:
         return
     for key, value in data.items():
-        yield re.sub(r"[^a-z]", "", key.lower()), key, value
+        yield plain_letters(key), key, value
     if depth > 1:
         for value in data.values():
             yield from list_facts(value, depth - 1)
@@ -49,7 +46,8 @@ def stated_total(reply: Reply, _: Variables | None = None) -> int | None:
     stated = [reply.response.headers.get(name) for name in TOTAL_HEADERS]
     with contextlib.suppress(Failure):  # The service reports a reply that cannot be read.
         if reply.format == "json":
-            stated += [value for name, _, value in list_facts(reply.data()) if name in _TOTALS]
+            facts = list_facts(reply.data())
+            stated += [value for name, _, value in facts if FIELD_ROLES.get(name) is Role.TOTAL]
         elif reply.format == "xml" and (tree := reply.tree()):
             stated += tree.root.xpath("(. | *)/*[local-name() = 'totalResults']/text()")
     return max((total for total in map(whole_number, stated) if total is not None), default=None)
