@@ -61,7 +61,11 @@ def operations() -> Mapping[str, object]:
 
 @hookspec
 def views() -> Mapping[str, object]:
-    """Returns views of the web page by name."""
+    """Returns views of the web page by name. Each is an `ifish_lang.plugin.views.View`.
+
+    The default export of a view's script is called with an element to fill and the parameters of the address. It may
+    return `{refresh, onstatus}`, and `refresh` is then called whenever the fish changes.
+    """
 
 
 @hookspec

@@ -24,6 +24,7 @@ from ..core.threads import fulfil, in_thread
 from ..core.values import Json, encode
 from ..fish import Fish
 from . import changing, guard, reading, steering, stored
+from .added_views import added_views, address_of, described
 from .downloads import write_download
 from .params import Params
 
@@ -59,6 +60,7 @@ class Server:
         self._location, self._token, self._attached = location, token, attached
         self._reader, self._actions = Fish(location), changing.Actions(location)
         self._steering = steering.Steering(location)
+        self._added_views = added_views()
         self._reading = ThreadPoolExecutor(1)
         self._last_asked = 0.0
         self.changes: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
@@ -102,7 +104,10 @@ class Server:
             path.stem: orjson.loads(path.read_bytes())["language"]
             for path in sorted(FILES.glob("messages/*.json"))
         }
-        return _json({"name": self._reader.name, "languages": languages, "attached": self._attached})
+        views = [described(name, view) for name, view in self._added_views.items()]
+        return _json(
+            {"name": self._reader.name, "languages": languages, "attached": self._attached, "views": views}
+        )
 
     async def _post(
         self, change: Callable[[changing.Actions, Params], Json], request: web.Request
@@ -152,6 +157,7 @@ class Server:
         posts = {name: partial(self._post, change) for name, change in changing.CHANGES.items()}
         posts |= {name: partial(self._steer, order) for name, order in steering.ORDERS.items()}
         own = {"about": self._about, "stored": self._stored, "export": self._export}
+        app.add_routes(web.static(address_of(name), view.folder) for name, view in self._added_views.items())
         app.add_routes([web.get("/", self._front), web.static(guard.STATIC, FILES)])
         app.add_routes(web.get(f"/api/{name}", handler) for name, handler in (views | own).items())
         app.add_routes(web.post(f"/api/{name}", handler) for name, handler in posts.items())

@@ -11,7 +11,7 @@ from support import ROOT, data, ifish, until, write
 
 pytestmark = needs_chromium
 
-VIEWS = ("Overview", "Findings", "Why", "Questions", "Screening", "Changes", "Rules", "Workbench", "Topics")
+VIEWS = ("Overview", "Findings", "Why", "Questions", "Changes", "Workbench", "Rules")
 ASKING = """
 seeds: [name: [Ann, Bob, Cy]]
 rules:
@@ -48,7 +48,7 @@ def test_overview_runs_pauses_takes_a_seed_and_follows_live(bookshop, visit, ser
     expect(books).to_have_text("book61")
     expect(page.locator(".chart.requests strong")).to_have_text("1")
     press(page, "Stop")
-    expect(state).to_have_text("Resting")
+    expect(state).to_have_text("Not running")
 
 
 def test_a_spent_budget_can_be_renewed(visit, server):
@@ -239,6 +239,10 @@ def test_an_empty_fish_on_a_german_phone_in_the_dark(visit):
     ifish("load", write("e.yaml", "description: Nothing yet"))
     page = visit("overview", locale="de-AT", color_scheme="dark", viewport={"width": 360, "height": 700})
     german = json.loads((ROOT / "ifish_lang/ui/static/messages/de.json").read_text())
+    for view in ("screening", "topics"):  # These are not in the menu, but their addresses say how to begin.
+        page.goto(f"{page.url.partition('#')[0]}#/{view}")
+        expect(page.locator(f".view.{view} .empty").first).to_contain_text(f"ifish run {view[:6]}")
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
     for view in VIEWS:
         go(page, german[view.lower()])
         expect(page.locator(".empty, .editor").first).to_be_visible()
@@ -246,7 +250,7 @@ def test_an_empty_fish_on_a_german_phone_in_the_dark(visit):
     dark = page.evaluate("getComputedStyle(document.body).color")
     page.get_by_label("Farben").select_option("light")
     page.get_by_label("Sprache").select_option("en")
-    expect(page.locator("h1")).to_have_text("Topics")
+    expect(page.locator("h1")).to_have_text("Rules")
     page.reload()
-    expect(page.locator("h1")).to_have_text("Topics")
+    expect(page.locator("h1")).to_have_text("Rules")
     assert page.evaluate("getComputedStyle(document.body).color") != dark

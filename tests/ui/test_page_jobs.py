@@ -245,7 +245,7 @@ def test_no_view_overflows_a_german_phone(watch, visit, server):
         page.goto(f"{page.url.partition('#')[0]}#/{view}")
         expect(page.locator(f".view.{view.partition('?')[0]}[aria-busy=false]")).to_be_visible()
         assert fits(page), view
-    press(page, german["prisma"])
+    press(page, "PRISMA-Flussdiagramm")
     expect(page.locator(".prisma")).to_be_visible()
     assert fits(page)
     page = pages["w.fish"]

@@ -13,3 +13,8 @@ def spec_folders() -> list[Path]:
 @hookimpl
 def settings() -> dict[str, list[str]]:
     return {"classifier": ["own-classifier"]}
+
+
+@hookimpl
+def views() -> dict[str, str]:
+    return {"topics": f"{__name__}.web_page:TOPICS"}

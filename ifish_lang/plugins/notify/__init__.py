@@ -11,3 +11,8 @@ def spec_keys() -> dict[str, str]:
 @hookimpl
 def run_hooks() -> dict[str, str]:
     return {"notifier": f"{__name__}.notifier:Notifier"}
+
+
+@hookimpl
+def views() -> dict[str, str]:
+    return {"notifications": f"{__name__}.web_page:NOTIFICATIONS"}

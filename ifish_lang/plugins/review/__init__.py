@@ -17,3 +17,8 @@ def export_formats() -> dict[str, ExportFormat]:
         name: ExportFormat(f"{__name__}.citations.writers:write_{name}", own, "records", default_type="paper")
         for name, own in endings.items()
     }
+
+
+@hookimpl
+def views() -> dict[str, str]:
+    return {"screening": f"{__name__}.web_page:SCREENING", "citations": f"{__name__}.web_page:CITATIONS"}

@@ -4,31 +4,42 @@ import { get, here, place } from "./api.js";
 import { controls } from "./controls.js";
 import { fill, h, icon } from "./dom.js";
 import { reason, select, toast, toasts } from "./parts.js";
+import { drawInside, loaded, offered, readSpecs, views } from "./registry.js";
 import changes from "./views/changes.js";
 import findings from "./views/findings.js";
 import list from "./views/list.js";
 import overview from "./views/overview.js";
 import questions from "./views/questions.js";
 import rules from "./views/rules.js";
-import screening from "./views/screening.js";
-import sql from "./views/sql.js";
 import teach from "./views/teach.js";
-import topics from "./views/topics.js";
 import why from "./views/why.js";
 import workbench from "./views/workbench.js";
 import { number, speak, t } from "./words.js";
 
-// A view fills its root, and gives {refresh, onstatus}. `refresh` is called first, and whenever the fish changes.
-const VIEWS = { overview, findings, why, questions, screening, changes, rules, workbench, topics, list, sql, teach };
-const PART_OF = { list: "findings", sql: "findings", teach: "workbench" };
 const POLL_MILLISECONDS = 1000;
 const REST_FACTOR = 30;  // a view waits so many times as long as its last refresh took, which spares a crawl
 
 document.documentElement.dataset.theme = localStorage.theme ?? "auto";
 const about = await get("about");
+const PART_OF = { list: "findings", teach: "workbench" };
+const own = (group) => Object.entries(group).map(([name, draw]) => ({ name, draw, part_of: PART_OF[name] }));
+const added = await Promise.all(about.views.map(loaded));
+for (const each of [...own({ overview, findings, list, why, questions }), ...added, ...own({ changes, rules, workbench, teach })]) views.set(each.name, each);
+
 const nav = h("nav.views"), bar = h(".controls"), main = h("main", { tabindex: -1 }), banner = h("p.banner", { role: "alert" });
 const badge = h("span.badge");
-let view, status, shownVersion, restUntil = 0;
+let view, status, shownVersion, specsVersion, restUntil = 0;
+
+function openName() {
+  const [asked] = here();
+  return views.has(asked) && !views.get(asked).inside ? asked : "overview";
+}
+
+function drawMenu() {
+  const current = views.get(openName()).part_of ?? openName();
+  fill(nav, offered().filter((each) => !each.part_of && !each.inside).map(({ name, icon: outline }) =>
+    h("a", { href: place(name), "data-key": name, "aria-current": name === current ? "page" : null }, icon(name, outline), t(name), name === "questions" && badge)));
+}
 
 function drawFrame() {
   const setting = (name, options, chosen) => select({
@@ -40,7 +51,6 @@ function drawFrame() {
       else await begin();
     },
   }, options, chosen);
-  fill(nav, Object.keys(VIEWS).filter((name) => !PART_OF[name]).map((name) => h("a", { href: place(name), "data-key": name }, icon(name), t(name), name === "questions" && badge)));
   fill(
     document.body,
     h("button.skip", { onclick: () => main.focus() }, t("skip")),
@@ -63,7 +73,7 @@ async function refresh() {
   shownVersion = status.version;
   restUntil = Infinity;
   try {
-    await view.refresh?.();
+    await view.refresh();
   } catch (error) {
     if (refreshed === view) fill(banner, reason(error));
     if (!error.problems) shownVersion = null;  // no refusal, so it may work the next time
@@ -72,17 +82,21 @@ async function refresh() {
 }
 
 async function open() {
-  const [asked, parameters] = here();
-  const name = Object.hasOwn(VIEWS, asked) ? asked : "overview", root = h(`.view.${name}`, { "aria-busy": true });
-  for (const link of nav.children) link.ariaCurrent = link.dataset.key === (PART_OF[name] ?? name) ? "page" : null;
-  nav.querySelector("[aria-current]").scrollIntoView({ block: "nearest", inline: "center" });
+  const [, parameters] = here();
+  const name = openName(), root = h(`.view.${name}`, { "aria-busy": true });
+  drawMenu();
+  nav.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
   document.title = `${t(name)} · ${about.name} · ifish`;
   document.querySelector("dialog")?.close();
   fill(banner);
   fill(main, root);
   scrollTo(0, 0);
-  view = VIEWS[name](root, parameters);
-  view.onstatus?.(status);
+  const drawn = [views.get(name).draw(root, parameters) ?? {}, ...drawInside(name, root, parameters)];
+  view = {
+    refresh: () => Promise.all(drawn.map((each) => each.refresh?.())),
+    onstatus: (latest) => drawn.forEach((each) => each.onstatus?.(latest)),
+  };
+  view.onstatus(status);
   await refresh();
   root.ariaBusy = false;
 }
@@ -91,6 +105,8 @@ async function poll(atOnce) {
   const before = status;
   try {
     status = await get("status");
+    if (status.version !== specsVersion && (await readSpecs())) drawMenu();
+    specsVersion = status.version;
   } catch (error) {
     shownVersion = null;
     return fill(banner, reason(error));
@@ -98,13 +114,13 @@ async function poll(atOnce) {
   if (shownVersion === null) fill(banner);
   if (status.state !== before?.state || !bar.firstChild) fill(bar, controls(status.state, about.attached));
   fill(badge, status.questions > 0 && number(status.questions));
-  view?.onstatus?.(status);
+  view?.onstatus(status);
   const isDue = atOnce || status.state !== before?.state || performance.now() > restUntil;
   if (view && status.version !== shownVersion && isDue) refresh();
 }
 
 async function begin() {
-  await speak(Object.keys(about.languages));
+  await speak(Object.keys(about.languages), added.map((each) => each.messages));
   view = null;
   fill(bar);
   drawFrame();

@@ -63,8 +63,6 @@ const ICONS = {
   changes: "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18zM12 7v5l3 3",
   rules: "M4 7h13M14 4l3 3-3 3M20 17H7M10 14l-3 3 3 3",
   workbench: "M8 7l-5 5 5 5M16 7l5 5-5 5M13.5 5l-3 14",
-  topics: "M4 4h8v4H4zM12 11h8v3h-8zM12 18h8v3h-8zM7 8v11.5h5M7 12.5h5",
-  screening: "M6 3h12v18H6zM9 12l2 2 4-5",
   refresh: "M20 12a8 8 0 1 1-2.5-5.8M20 3.5V8h-4.5",
   history: "M4 4v16h16M7 15l4-5 3 3 5-7",
   remove: "M5 7h14M10 7V4h4v3M7 7l1 13h8l1-13",
@@ -80,5 +78,5 @@ const ICONS = {
   download: "M12 4v11M7 11l5 5 5-5M5 20h14",
 };
 
-export const icon = (name) =>
-  svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": true }, svg("path", { d: ICONS[name] }));
+export const icon = (name, outline = ICONS[name]) =>
+  svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": true }, svg("path", { d: outline }));

@@ -2,7 +2,6 @@ import { address } from "./api.js";
 import { h, icon } from "./dom.js";
 
 export const TABLES = [["xlsx", "Excel"], ["csv", "CSV"], ["jsonl", "JSON Lines"]];
-export const CITATIONS = [["ris", "RIS"], ["bibtex", "BibTeX"], ["csl", "CSL-JSON"]];
 export const WHOLE_FISH = [["xlsx", "Excel"], ["sqlite", "SQLite"], ["graphml", "GraphML"], ["prov", "PROV-JSON"], ["warc.gz", "WARC"]];
 
 export const exportLinks = (formats, parameters) => h("p.tools", {}, formats.map(([format, label]) =>

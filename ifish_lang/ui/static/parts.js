@@ -2,6 +2,7 @@
 
 import { get, place, post, Refusal } from "./api.js";
 import { h, icon } from "./dom.js";
+import { offered, views } from "./registry.js";
 import { t } from "./words.js";
 
 export const toasts = h(".toasts", { role: "status" });
@@ -25,7 +26,7 @@ export async function change(route, body) {
 /** As `change`, for a button: a refusal is shown, and gives null. */
 export const act = (route, body) => change(route, body).catch((error) => (toast(reason(error), "bad"), null));
 
-/** As `act`, for what needs a run: one is started if the fish rests. */
+/** As `act`, for what needs a run: one is started if the fish is not running. */
 export async function actAndRun(route, body) {
   const result = await act(route, body);
   if (result && (await get("status")).state === "resting") await act("start");
@@ -46,12 +47,12 @@ export const busyButton = (selector, attributes, action, ...content) => h(select
   }),
 }, content);
 
-/** The links between the parts of one view. */
-export const parts = (names, chosen) =>
-  h("nav.parts", {}, names.map((name) => h("a", { href: place(name), "aria-current": name === chosen ? "page" : null }, t(`${name}.part`))));
-
-export const findingsParts = (chosen) => parts(["findings", "list", "sql"], chosen);
-export const workbenchParts = (chosen) => parts(["workbench", "teach"], chosen);
+/** Draws the tabs between a view and the others that belong with it. */
+export function partLinks(chosen) {
+  const whole = views.get(chosen).part_of ?? chosen;
+  const tabs = offered().filter((view) => view.name === whole || view.part_of === whole);
+  return h("nav.parts", {}, tabs.map(({ name }) => h("a", { href: place(name), "aria-current": name === chosen ? "page" : null }, t(`${name}.part`))));
+}
 
 export const keyHints = (view, keys) =>
   h("p.keys.muted", {}, keys.map(([key, name]) => h("span", {}, h("kbd", {}, key), t(`${view}.${name}`))));

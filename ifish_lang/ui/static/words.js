@@ -3,12 +3,14 @@
 export let language = "en";
 let messages = {};
 
-const catalogue = async (code) => (await fetch(`/static/messages/${code}.json`)).json();
+const catalogue = async (address) => (await fetch(address)).json();
 
-export async function speak(available) {
+/** Chooses the language. Each of `added` gives the addresses of a plug-in's catalogues by language. */
+export async function speak(available, added) {
   const wishes = [localStorage.language, ...navigator.languages.flatMap((tag) => [tag, tag.split("-")[0]])];
   language = document.documentElement.lang = wishes.find((code) => available.includes(code)) ?? "en";
-  messages = Object.assign({}, ...(await Promise.all([...new Set(["en", language])].map(catalogue))));
+  const addresses = [...new Set(["en", language])].flatMap((code) => [...added.map((each) => each[code]), `/static/messages/${code}.json`]);
+  messages = Object.assign({}, ...(await Promise.all(addresses.filter(Boolean).map(catalogue))));
 }
 
 /** A message is text, or text for each plural category of `count`. */

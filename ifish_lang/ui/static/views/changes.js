@@ -3,7 +3,7 @@ import { incompleteNote } from "../completeness.js";
 import { fill, h, live } from "../dom.js";
 import { Pager } from "../pager.js";
 import { chip, empty, field, heading, select, table, whyLink } from "../parts.js";
-import { brief, differingLines, titled } from "../values.js";
+import { differingLines, titled } from "../values.js";
 import { t, time } from "../words.js";
 import { historyButton } from "./history.js";
 
@@ -33,16 +33,8 @@ function changesTable(rows) {
   ]));
 }
 
-const message = (row) => h(
-  "details",
-  { "data-key": `message ${row.id}` },
-  h("summary", {}, chip(t(`changes.${row.status}`), row.sent ? "good" : "warning"), brief(row.title, 200), " ", h("span.muted", {}, time(row.sent ?? row.time))),
-  row.error && !row.sent && h("p.problem", {}, row.error),
-  h("pre", { tabindex: 0 }, row.text),
-);
-
 export default function changes(root, { type = "", since = SPANS[0] }) {
-  const asked = { type, since }, tools = h(".tools"), body = h("div"), told = h(".notified");
+  const asked = { type, since }, tools = h(".tools"), body = h("div");
   const chooser = (name, label, options) => field(label, select({
     "data-key": name,
     onchange: ({ target }) => {
@@ -59,9 +51,7 @@ export default function changes(root, { type = "", since = SPANS[0] }) {
   ));
   const refresh = live(() => pager.load((span) => get("changes", { ...asked, ...span })), (page) =>
     fill(body, incompleteNote(page.completeness), page.rows.length ? changesTable(page.rows) : empty("changes.none"), pager.draw(page)));
-  const drawMessages = live(() => messages.load((span) => get("notifications", span)), (page) =>
-    fill(told, page.rows.length > 0 && h("section.card", {}, h("h2", {}, t("changes.notified")), page.rows.map(message), messages.draw(page))));
-  const pager = new Pager(refresh), messages = new Pager(drawMessages, 5, "messages");
-  fill(root, heading("changes", tools), body, told);
-  return { refresh: () => Promise.all([drawTools(), refresh(), drawMessages()]) };
+  const pager = new Pager(refresh);
+  fill(root, heading("changes", tools), body);
+  return { refresh: () => Promise.all([drawTools(), refresh()]) };
 }

@@ -2,9 +2,10 @@ import { get, listIn, remember, spelt } from "../api.js";
 import { incompleteNote } from "../completeness.js";
 import { removeSeed, seedButton } from "../controls.js";
 import { debounced, fill, h, icon, live } from "../dom.js";
-import { CITATIONS, exportLinks, TABLES, WHOLE_FISH } from "../exports.js";
+import { exportLinks, TABLES, WHOLE_FISH } from "../exports.js";
 import { Pager } from "../pager.js";
-import { act, chip, dialog, empty, findingsParts, heading, iconButton, table, whyLink } from "../parts.js";
+import { act, chip, dialog, empty, heading, iconButton, partLinks, table, whyLink } from "../parts.js";
+import { drawInside } from "../registry.js";
 import { asText, brief, headline, isRecord, shown, urlOf, webLink } from "../values.js";
 import { number, t } from "../words.js";
 import { askForColumns, askForFilter, describeFilter } from "./choosing.js";
@@ -68,17 +69,15 @@ function findingsTable(rows, fields, type, sort, onsort) {
   );
 }
 
-const offerExports = (asked, hasPapers) => dialog(
-  t("export"),
-  h("h3", {}, t("export.rows", { type: asked.type })),
-  exportLinks([...TABLES, ...(hasPapers ? CITATIONS : [])], asked),
-  h("h3", {}, t("export.whole")),
-  exportLinks(WHOLE_FISH),
-);
+function offerExports(asked, rows) {
+  const forRows = h(".stack", {}, exportLinks(TABLES, asked));
+  drawInside("export", forRows, { asked, rows });
+  dialog(t("export"), h("h3", {}, t("export.rows", { type: asked.type })), forRows, h("h3", {}, t("export.whole")), exportLinks(WHOLE_FISH));
+}
 
 export default function findings(root, { type, sort = "-interest", search = "", filters, fields }) {
   const asked = { type, sort, search, filters, fields }, tabs = h("nav.tabs", { "aria-label": t("type") }), tools = h(".tools"), body = h("div");
-  let hasPapers = false, seen = new Set();  // the fields of this type, also where a filter has left no row
+  let shownRows = [], seen = new Set();  // the fields of this type, also where a filter has left no row
   const ask = (changes) => {
     Object.assign(asked, changes);
     if (!root.isConnected) return;
@@ -116,7 +115,7 @@ export default function findings(root, { type, sort = "-interest", search = "", 
 
   const refresh = live(load, ({ counts, page, type, sort, search, filters, fields }) => {
     const figures = search.trim() ? page.matches ?? {} : counts, chosen = listIn(fields), all = fieldsOf(page.rows);
-    hasPapers = page.rows.some((row) => row.data?.authors || row.data?.doi || row.data?.pmid);
+    shownRows = page.rows;
     for (const name of [...all, ...chosen]) seen.add(name);
     fill(tabs, Object.keys(counts).sort().map((name) => h(
       `button${figures[name] ? "" : ".faint"}`,
@@ -139,7 +138,7 @@ export default function findings(root, { type, sort = "-interest", search = "", 
     type: "search", value: search, placeholder: t("findings.search"), "aria-label": t("findings.search"),
     oninput: debounced(() => ask({ search: box.value }), 150),
   });
-  const download = h("button", { onclick: () => asked.type && offerExports(asked, hasPapers) }, icon("download"), t("export"));
-  fill(root, heading("findings", box, download), findingsParts("findings"), tabs, tools, body);
+  const download = h("button", { onclick: () => asked.type && offerExports(asked, shownRows) }, icon("download"), t("export"));
+  fill(root, heading("findings", box, download), partLinks("findings"), tabs, tools, body);
   return { refresh };
 }

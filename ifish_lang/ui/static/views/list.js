@@ -6,7 +6,7 @@ import { seedButton } from "../controls.js";
 import { fill, h, live } from "../dom.js";
 import { exportLinks, TABLES } from "../exports.js";
 import { Pager } from "../pager.js";
-import { chip, dialog, empty, field, findingsParts, heading, select, table } from "../parts.js";
+import { chip, dialog, empty, field, heading, partLinks, select, table } from "../parts.js";
 import { asText, cell } from "../values.js";
 import { t } from "../words.js";
 
@@ -67,6 +67,6 @@ export default function list(root, { seeds, types }) {
     fill(body, page ? [incompleteNote(page.completeness), listTable(page, seeds, chosen), pager.draw(page), exportLinks(TABLES, { seeds, types: spelt(chosen) })] : empty("list.choose"));
   });
   const pager = new Pager(refresh, 25);
-  fill(root, heading("list", tools), findingsParts("list"), tabs, body);
+  fill(root, heading("list", tools), partLinks("list"), tabs, body);
   return { refresh };
 }

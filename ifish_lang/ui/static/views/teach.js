@@ -2,7 +2,7 @@
 
 import { place, post } from "../api.js";
 import { debounced, fill, h } from "../dom.js";
-import { busyButton, card, change, empty, field, heading, iconButton, reason, workbenchParts } from "../parts.js";
+import { busyButton, card, change, empty, field, heading, iconButton, partLinks, reason } from "../parts.js";
 import { t } from "../words.js";
 import { foundValues } from "./workbench.js";
 
@@ -111,7 +111,7 @@ export default function teach(root, { response }) {
     event.preventDefault();
     open({ url: url.value });
   };
-  fill(root, heading("teach"), workbenchParts("teach"), h(
+  fill(root, heading("teach"), partLinks("teach"), h(
     "form.stack",
     { onsubmit },
     h(".tools", {}, url, h("button.primary", {}, t("teach.open"))),

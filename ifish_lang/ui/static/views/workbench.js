@@ -2,7 +2,7 @@ import { get, place, post, remember } from "../api.js";
 import { seedButton } from "../controls.js";
 import { debounced, fill, h, live } from "../dom.js";
 import { Editor } from "../editor.js";
-import { act, busyButton, card, change, chip, field, heading, reason, select, toast, withCode, workbenchParts } from "../parts.js";
+import { act, busyButton, card, change, chip, field, heading, partLinks, reason, select, toast, withCode } from "../parts.js";
 import { troubleList } from "../troubles.js";
 import { asText, brief } from "../values.js";
 import { number, t } from "../words.js";
@@ -181,7 +181,7 @@ export default function workbench(root, { spec: name, line, loaded }) {
     else fill(verdict, h("p.note", {}, withCode(t(spec.language === "hy" ? "workbench.hy" : "workbench.fixed"))));
   }
 
-  fill(root, heading("workbench", top), workbenchParts("workbench"), troubles, h(".bench", {}, h(".stack", {}, notes, editor.element, verdict, tools, next), trial));
+  fill(root, heading("workbench", top), partLinks("workbench"), troubles, h(".bench", {}, h(".stack", {}, notes, editor.element, verdict, tools, next), trial));
 
   /** A spec that has changed elsewhere, as by a repair, is shown anew unless it is being edited. */
   async function refresh() {

@@ -1,11 +1,12 @@
-import { get } from "../api.js";
-import { incompleteNote } from "../completeness.js";
-import { fill, h, live } from "../dom.js";
-import { CITATIONS, exportLinks, TABLES } from "../exports.js";
-import { busyButton, card, change, chip, empty, heading, reason, single, whyLink } from "../parts.js";
-import { plot } from "../plot.js";
-import { asText, headline, isRecord, webLink } from "../values.js";
-import { number, t } from "../words.js";
+import { get } from "/static/api.js";
+import { incompleteNote } from "/static/completeness.js";
+import { fill, h, live } from "/static/dom.js";
+import { exportLinks, TABLES } from "/static/exports.js";
+import { busyButton, card, change, chip, empty, heading, reason, single, whyLink } from "/static/parts.js";
+import { plot } from "/static/plot.js";
+import { asText, headline, isRecord, webLink } from "/static/values.js";
+import { number, t } from "/static/words.js";
+import { CITATIONS } from "./citations.js";
 import { showPrisma } from "./prisma.js";
 
 const AHEAD = 12;  // papers that are at hand before they are needed

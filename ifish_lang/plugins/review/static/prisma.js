@@ -1,10 +1,10 @@
 // The flow diagram of a review, laid out as in PRISMA 2020, as an SVG file that needs no style sheet.
 
-import { get } from "../api.js";
-import { h, icon, svg } from "../dom.js";
-import { dialog } from "../parts.js";
-import { brief } from "../values.js";
-import { t } from "../words.js";
+import { get } from "/static/api.js";
+import { h, icon, svg } from "/static/dom.js";
+import { dialog } from "/static/parts.js";
+import { brief } from "/static/values.js";
+import { t } from "/static/words.js";
 
 const LEFT = 50, RIGHT = 440, WIDTH = 340, LINE = 19, PADDING = 14, GAP = 38, INK = "#17252c";
 

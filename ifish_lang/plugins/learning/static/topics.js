@@ -1,12 +1,12 @@
-import { get, place, remember } from "../api.js";
-import { incompleteNote } from "../completeness.js";
-import { fill, h, live } from "../dom.js";
-import { Pager } from "../pager.js";
-import { act, card, chip, empty, field, heading, toast, whyLink } from "../parts.js";
-import { asText, titled } from "../values.js";
-import { number, percent, t } from "../words.js";
-import { opinionButtons } from "./findings.js";
-import { failuresTable } from "./rules.js";
+import { get, place, remember } from "/static/api.js";
+import { incompleteNote } from "/static/completeness.js";
+import { fill, h, live } from "/static/dom.js";
+import { Pager } from "/static/pager.js";
+import { act, card, chip, empty, field, heading, toast, whyLink } from "/static/parts.js";
+import { asText, titled } from "/static/values.js";
+import { number, percent, t } from "/static/words.js";
+import { opinionButtons } from "/static/views/findings.js";
+import { failuresTable } from "/static/views/rules.js";
 
 const JUNK = "/junk";  // no topic's path starts with a slash
 

@@ -1,11 +1,11 @@
-import { get, remember } from "../api.js";
-import { incompleteNote } from "../completeness.js";
-import { fill, h } from "../dom.js";
-import { exportLinks, TABLES } from "../exports.js";
-import { Pager } from "../pager.js";
-import { chip, findingsParts, heading, reason, table } from "../parts.js";
-import { cell } from "../values.js";
-import { t } from "../words.js";
+import { get, remember } from "/static/api.js";
+import { incompleteNote } from "/static/completeness.js";
+import { fill, h } from "/static/dom.js";
+import { exportLinks, TABLES } from "/static/exports.js";
+import { Pager } from "/static/pager.js";
+import { chip, heading, partLinks, reason, table } from "/static/parts.js";
+import { cell } from "/static/values.js";
+import { t } from "/static/words.js";
 
 const quoted = (name) => (/^[a-z_][a-z\d_]*$/i.test(name) ? name : `"${name.replaceAll('"', '""')}"`);
 
@@ -37,7 +37,7 @@ export default function sql(root, { query = "" }) {
   }
 
   const pager = new Pager(answer);
-  fill(root, heading("sql"), findingsParts("sql"), h("form.stack", { onsubmit }, box, h(".tools", {}, h("button.primary", {}, t("sql.run")), tables)), result);
+  fill(root, heading("sql"), partLinks("sql"), h("form.stack", { onsubmit }, box, h(".tools", {}, h("button.primary", {}, t("sql.run")), tables)), result);
   return {
     async refresh() {  // a query may be costly, so it runs only when it is asked for
       const names = Object.keys(await get("counts"));
