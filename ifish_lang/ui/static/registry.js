@@ -9,7 +9,7 @@ import { fill, h } from "./dom.js";
 export const views = new Map();
 let loadedSpecs = [];
 
-const stem = (name) => name.split("/").at(-1).replace(/\.\w+$/, "");
+const stem = (name) => name.split(/[/:]/).at(-1).replace(/\.\w+$/, "");
 const isOffered = ({ specs = [] }) => !specs.length || specs.some((name) => loadedSpecs.includes(name));
 
 /** Lists the views that this fish has a use for. */
