@@ -7,10 +7,14 @@ import contextlib
 import contextvars
 import ctypes
 import threading
+import time
 import types
 from collections.abc import Callable, Coroutine, Generator
 from concurrent.futures import Future
 from typing import Any
+
+# If a caller of `in_thread` has set this, it is told the CPU seconds that the thread has used.
+thread_meter: contextvars.ContextVar[Callable[[float], None]] = contextvars.ContextVar("thread_meter")
 
 
 class Interrupt(BaseException):
@@ -59,6 +63,8 @@ async def in_thread(function: Callable[[], Any]) -> Any:
                 result = function()
             except BaseException as raised:
                 error = raised
+            if meter := thread_meter.get(None):
+                meter(time.thread_time())
             loop.call_soon_threadsafe(lambda: None if outcome.done() else outcome.set_result((result, error)))
 
     thread = threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True)

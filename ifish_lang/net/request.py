@@ -80,9 +80,6 @@ class Wire(NamedTuple):
 
 
 class Transport(Protocol):
-    def takes_over_turn(self) -> bool:
-        """Whether the host's turn was taken for this request ahead of time. It says so once."""
-
     async def send(self, request: Request, timeout: float, size_for: SizeFor) -> Response: ...
 
 

@@ -20,7 +20,7 @@ from ...core.errors import (
 )
 from ...core.interfaces import Deliver
 from ...core.reasons import SUSPECT, Reason
-from ...core.rule import ANY_HOST, LOCAL, Rule
+from ...core.rule import ANY_HOST, LOCAL
 from ...core.threads import in_thread, stepwise
 from ...core.values import brief
 from ...core.work import (
@@ -57,7 +57,7 @@ class LocalExecutor:
         token = active.set(context)
         try:
             result = self._check(context)
-            if result is None and (job.mode == REPLAY or self.runs_inline(job.rule)):
+            if result is None and (job.mode == REPLAY or self.runs_inline(context)):
                 result = self._apply_inline(context)
             elif result is None:
                 self._running[job] = context, asyncio.create_task(self._run(context)), time.monotonic()
@@ -67,8 +67,8 @@ class LocalExecutor:
             active.reset(token)
         deliver(job, result)
 
-    def runs_inline(self, rule: Rule) -> bool:
-        return rule.inline
+    def runs_inline(self, context: RuleContext) -> bool:
+        return context.rule.inline
 
     def _check(self, context: RuleContext) -> Result | None:
         """None if the rule is to be applied now."""
@@ -190,7 +190,7 @@ class LocalExecutor:
 class InlineExecutor(LocalExecutor):
     """For a fish that rests, where there is no loop that a thread would leave free."""
 
-    def runs_inline(self, rule: Rule) -> bool:
+    def runs_inline(self, context: RuleContext) -> bool:
         return True
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Callable
 from typing import Protocol
 
 from ...content.response import InBatch, Response
@@ -31,14 +30,10 @@ class Cache:
     def __init__(self, send: Send, store: ResponseStore, hosts: Hosts) -> None:
         self._send, self._store, self._hosts = send, store, hosts
         self._under_way: dict[bytes, asyncio.Event | None] = {}  # so that equal requests are made once
-        # Waits for an equal request that another process has under way.
-        self.wait_for_others: Callable[[Request], Awaitable[None]] | None = None
 
     async def send(self, request: Request, context: RuleContext) -> Response:
         if not request.stored:
             return await self._send(request, context)
-        if self.wait_for_others:
-            await self.wait_for_others(request)
         key = request.cache_key
         while key in self._under_way:
             done = self._under_way[key] = self._under_way[key] or asyncio.Event()

@@ -56,12 +56,6 @@ class Cookies:
         self.jars: dict[str, Jar] = defaultdict(Jar)
         self._logins: dict[str, dict[str, LoginCookies]] = {}  # by site and jar
 
-    def may_go_to(self, endpoint: str) -> bool:
-        if not (self._logins or any(jar.sites for jar in self.jars.values())):
-            return False
-        site = site_of(urls.hostname(endpoint))
-        return site in self._logins or any(site in jar.sites for jar in self.jars.values())
-
     def masks(self, url: str | None) -> list[Mask]:
         """For the cookies that carry a login at the URL's site, or at any."""
         if not self._logins:

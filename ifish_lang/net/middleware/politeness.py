@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import math
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 
@@ -34,6 +35,7 @@ class Host:
     parked_until: float = 0.0
     closed_until: float = 0.0  # like parking, but for this run only
     active: int = 0
+    unsent: int = 0  # These requests have had their turn, and have not left yet.
 
 
 def retry_after(header: str | None, now: float) -> float | None:
@@ -115,7 +117,8 @@ class Hosts:
         return max(host.crawl_delay, *(stated or [0.0 if host.loopback else DEFAULT_INTERVAL]))
 
     def _next_start(self, host: Host) -> float:
-        return max(host.parked_until, host.closed_until, host.last_start + self.interval(host))
+        last_start = time.time() if host.unsent else host.last_start
+        return max(host.parked_until, host.closed_until, last_start + self.interval(host))
 
     def opens(self, host: str, running: int) -> float:
         if self.stored_only:
@@ -151,27 +154,26 @@ class Hosts:
             else:
                 self._freed.clear()
                 await self._freed.wait()
-        self._occupy(hosts, now, free)
-
-    def enter_now(self, place: str) -> bool:
-        """For a request that may never be made, and so not with the last of the budget."""
-        host, now, most = self[place], time.time(), self.limits.max_requests
-        is_open = not (self.paused or self.offline) and self._next_start(host) <= now < self.deadline
-        has_budget = most is None or self.requests + self.limits.concurrency < most
-        if not (is_open and has_budget and self._has_slot(host)):
-            return False
-        self._occupy([host], now, free=False)
-        return True
-
-    def _has_slot(self, host: Host) -> bool:
-        return host.active < host.slots and self._active < self.limits.concurrency
-
-    def _occupy(self, hosts: Sequence[Host], now: float, free: bool) -> None:
         for host in hosts:
             host.last_start = now
             host.active += 1
         self._active += 1
-        self.requests += not free
+        if not free:
+            self.requests += 1
+
+    def _has_slot(self, host: Host) -> bool:
+        return host.active < host.slots and self._active < self.limits.concurrency
+
+    @contextlib.contextmanager
+    def holding_turn(self, place: str) -> Iterator[None]:
+        """Makes the host's interval count from the end of the block, for a transport that sends late."""
+        host = self[place]
+        host.unsent += 1
+        try:
+            yield
+        finally:
+            host.unsent -= 1
+            host.last_start = time.time()
 
     def leave(self, places: Sequence[str]) -> None:
         for place in places:
@@ -213,10 +215,13 @@ class Politeness:
             hosts.expect(context.rule, place, request.quota.interval)
         # Work that has begun waits where it is. Any other is better off on the agenda, holding no slot.
         at_home = context.task.host in places or request.free
-        if not (request.transport and request.transport.takes_over_turn()):
-            patience = PATIENCE if context.requests else _SHORT_WAIT if at_home else None
-            await hosts.enter(places, request.free, patience)
-        context.requests += not request.free
+        if context.requests:
+            patience: float | None = PATIENCE
+        else:
+            patience = _SHORT_WAIT if at_home else None
+        await hosts.enter(places, request.free, patience)
+        if not request.free:
+            context.requests += 1
         try:
             response = await self._send(request, context)
         finally:

@@ -65,10 +65,6 @@ class Robots:
             raise Skip("skipped: robots.txt disallows it")
         return await self._send(request, context)
 
-    def known(self, origin: str) -> Protego | None:
-        rules, until = self._rules.get(origin, (None, 0.0))
-        return rules if time.time() <= until else None
-
     async def of(self, origin: str, named: frozenset[str], context: RuleContext) -> Protego:
         if self._rules.get(origin, (None, 0.0))[1] < time.time():
             async with self._reading.setdefault(origin, asyncio.Lock()):

@@ -87,9 +87,6 @@ class Secrets:
             for owner in (origin, None):
                 self._masks.setdefault(owner, {})[value] = mask
 
-    def has_masks(self, origin: str) -> bool:
-        return origin in self._masks
-
     def pin(self, name: str, request: Request) -> None:
         origin = urls.origin(request.url) or ""
         if origin not in request.named:

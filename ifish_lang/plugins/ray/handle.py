@@ -16,7 +16,7 @@ from ...net.request import Request
 from ...store.queries.lookups import Lookups
 from ...store.tables.responses import Responses
 from .channel import Channel, OwnerNeeded
-from .messages import Head, Order, Permit, Reply
+from .messages import Head, Order
 from .transport import Routes, WorkerTransport
 
 
@@ -36,71 +36,49 @@ class WorkerHandle:
         routes: Routes,
         on_response: Callable[[WorkerHandle, Response], None],
     ) -> None:
-        self._client, self._lookups, self._responses = services
-        self.nearby, self._routes, self._on_response = nearby, routes, on_response
+        self._client = services.client
+        self._lookups = services.lookups
+        self._responses = services.responses
+        self._nearby = nearby
+        self._routes = routes
+        self._on_response = on_response
         self._outbox: list[bytes] = []
         self._posted = asyncio.Event()
         self._numbers = itertools.count()
         self.channel = Channel(self, self._post)
         self.jobs: dict[int, RuleContext] = {}
-        self.robots: dict[str, object] = {}  # as it has been told them, by origin
-        self._permitted: set[int] = set()  # the jobs that hold a turn of their host
 
     def _post(self, message: bytes) -> None:
         self._outbox.append(message)
         self._posted.set()
 
     async def deliver_to(self, actor: Any) -> None:
-        """One batch at a time, which keeps the order. The busier the worker, the larger they get."""
+        """Sends one batch at a time, which keeps the order. The busier the worker is, the larger they get."""
         while True:
             await self._posted.wait()
             self._posted.clear()
-            batch, self._outbox = self._outbox, []
+            batch = self._outbox
+            self._outbox = []
             await actor.deliver.remote(batch)
 
     async def collect_from(self, actor: Any) -> None:
         while True:
             self.channel.receive(await actor.collect.remote())
 
-    async def apply(self, context: RuleContext, permit: Permit | None) -> tuple[Result, float]:
-        """Also gives the CPU seconds that the worker needs for a job of late."""
-        number, job = next(self._numbers), context.job
-        rule, previous = job.rule, context.last_page or job.previous
-        order = Order(rule.name, rule.version, job.fact, job.task, previous, job.version, job.started, permit)
+    async def apply(self, context: RuleContext) -> tuple[Result, float]:
+        """Runs the job on the worker, and returns its result and its CPU time there."""
+        number = next(self._numbers)
+        job = context.job
+        previous = context.last_page or job.previous
+        order = Order(job.rule.name, job.rule.version, job.fact, job.task, previous, job.version, job.started)
         self.jobs[number] = context
-        if permit:
-            self._permitted.add(number)
         try:
-            result, cost = await self.channel.call("apply", number, order)
+            result, seconds = await self.channel.call("apply", number, order)
         finally:
-            self._end_turn(number)
             del self.jobs[number]
-        result.precondition_reads, result.requests = context.result.precondition_reads, context.requests
-        return result, cost
-
-    def has_permit_for(self, place: str) -> bool:
-        return any(self.jobs[job].task.host == place for job in self._permitted)
-
-    def _end_turn(self, job: int, is_used: bool = True) -> None:
-        if job in self._permitted:
-            self._permitted.remove(job)
-            self._client.hosts.leave([self.jobs[job].task.host])
-            self._client.hosts.requests -= not is_used
-            self.jobs[job].requests += is_used
-
-    def on_unused(self, job: int) -> None:
-        self._end_turn(job, is_used=False)
-
-    def on_used(self, job: int) -> None:
-        self._end_turn(job)
-
-    def on_fetched(self, job: int, key: bytes, head: Head, content: bytes, keep_body: bool) -> None:
-        """A good reply, under a permit."""
-        self._end_turn(job)
-        self._responses.put(key, response := head.with_body(content), keep_body, None)
-        if context := self.jobs.get(job):  # so that it is set aside if it turns out to be suspect
-            context.job.hops[:] = [head.fields["id"]]
-        self._on_response(self, response)
+        result.precondition_reads = context.result.precondition_reads
+        result.requests = context.requests
+        return result, seconds
 
     async def on_page(self, job: int, result: Result) -> None:
         if (context := self.jobs.get(job)) and result.row:
@@ -108,20 +86,15 @@ class WorkerHandle:
             context.deliver(context.job, result)
 
     async def on_fetch(
-        self, job: int, number: int, request: Request, has_functions: bool, early: Reply | None
+        self, job: int, number: int, request: Request, has_functions: bool
     ) -> tuple[Head, bytes | None, int]:
-        if not early and self._routes.is_for_owner(request.url, self.nearby):
+        if self._routes.is_for_owner(request.url, self._nearby):
             raise OwnerNeeded(always=False)
         context = self.jobs[job]
-        transport = WorkerTransport(self._routes, self.channel, number, self.nearby, has_functions, early)
-        request.checks = request.transport = transport
-        context.job.hops.clear()
-        self._permitted.discard(job)
-        try:
-            response = await self._client.send(request, context)
-        finally:
-            if transport.has_turn:  # the store had an answer by now
-                self._client.hosts.leave([context.task.host])
+        transport = WorkerTransport(self._routes, self.channel, number, self._nearby, has_functions)
+        request.checks = transport
+        request.transport = transport
+        response = await self._client.send(request, context)
         self._on_response(self, response)
         return Head.of(response), transport.body_to_send(response), context.requests
 

@@ -38,18 +38,6 @@ class Setup(NamedTuple):
     accepts: bool | str
 
 
-class Permit(NamedTuple):
-    """For one request to a leased host. The owner has taken its turn, and its place in the budget."""
-
-    origin: str
-    response: int  # the id that its response is to have
-    reach: int
-    interval: float
-    headers: dict[str, str]
-    timeout: float
-    max_size: int
-
-
 class Order(NamedTuple):
     """A job, with its rule by name."""
 
@@ -60,19 +48,15 @@ class Order(NamedTuple):
     previous: ApplicationRow | None
     version: str
     started: float
-    permit: Permit | None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Plain tuples are pickled several times as fast, and the owner does it for every job."""
-        rule, rule_version, fact, task, *rest, permit = self
-        return _order, (rule, rule_version, _of_fact(fact), tuple(task), *rest, permit and tuple(permit))
+        """Gives plain tuples, which are pickled several times as fast."""
+        rule, rule_version, fact, task, *rest = self
+        return _order, (rule, rule_version, _of_fact(fact), tuple(task), *rest)
 
 
-def _order(*parts: Any) -> Order:
-    rule, rule_version, fact, task, previous, version, started, permit = parts
-    return Order(
-        rule, rule_version, Fact(*fact), Task(*task), previous, version, started, permit and Permit(*permit)
-    )
+def _order(rule: str, rule_version: str, fact: tuple[Any, ...], task: tuple[Any, ...], *rest: Any) -> Order:
+    return Order(rule, rule_version, Fact(*fact), Task(*task), *rest)
 
 
 class Opinion(NamedTuple):

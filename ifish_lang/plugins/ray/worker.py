@@ -13,15 +13,25 @@ from typing import Any
 
 import uvloop
 
+from ...core.context import RuleContext
 from ...core.work import APPLY, PARTIAL, WAITING, Job, Result
-from ...engine.execute.executor import LocalExecutor
 from ...engine.execute.timeouts import INLINE_SECONDS, TICK, Timeouts
 from ...version import VERSION
 from .channel import Channel, OwnerNeeded
+from .costs import MeteredExecutor
 from .environment import WorkerEnvironment
 from .messages import Head, Opinion, Order, Setup
 
 _GRACE = 5.0
+
+
+class _Executor(MeteredExecutor):
+    def __init__(self, environment: WorkerEnvironment, timeouts: Timeouts) -> None:
+        super().__init__(environment, timeouts)
+        self.seconds: dict[Job, float] = {}
+
+    def note_cost(self, context: RuleContext, seconds: float) -> None:
+        self.seconds[context.job] = seconds
 
 
 class Session:
@@ -31,42 +41,33 @@ class Session:
         self.outbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self.channel = Channel(self, self.outbox.put)
         self._environment = WorkerEnvironment(self.channel, timeouts, nearby)
-        self._executor, self._fetches = LocalExecutor(self._environment, timeouts), self._environment.fetches
-        self._fuse = (0.0, 0.0)  # when it was lit, and its length
-        self._used = time.process_time()
-        leased = self._fetches.leased
-        self.on_stored, self.on_asked, self.on_robots = leased.adopt, leased.note, leased.robots.__setitem__
-        self.on_wait_for = self._fetches.wait_for
+        self._executor = _Executor(self._environment, timeouts)
+        self._fetches = self._environment.fetches
+        self._watchdog_set_at = 0.0
+        self._watchdog_seconds = 0.0
 
     def tick(self) -> None:
-        self._light_fuse(max((job.rule.timeout or 0 for job in self._fetches.orders), default=0))
+        self._set_watchdog(max((job.rule.timeout or 0 for job in self._fetches.orders), default=0))
 
-    def _light_fuse(self, timeout: float) -> None:
-        """Off the main thread, nothing interrupts a sleep or a regular expression. So the process ends."""
-        now, length = time.monotonic(), max(timeout, INLINE_SECONDS) + _GRACE
-        if now - self._fuse[0] > 1 or length > self._fuse[1]:
-            self._fuse = (now, length)
-            faulthandler.dump_traceback_later(length, exit=True, file=2)
+    def _set_watchdog(self, timeout: float) -> None:
+        """Ends the process if the loop stalls, since nothing interrupts a sleep off the main thread."""
+        now = time.monotonic()
+        seconds = max(timeout, INLINE_SECONDS) + _GRACE
+        if now - self._watchdog_set_at > 1 or seconds > self._watchdog_seconds:
+            self._watchdog_set_at = now
+            self._watchdog_seconds = seconds
+            faulthandler.dump_traceback_later(seconds, exit=True, file=2)
 
     def on_load(self, setup: Setup) -> None:
-        faulthandler.cancel_dump_traceback_later()  # a spec may take its time
+        faulthandler.cancel_dump_traceback_later()  # A spec may take its time.
         for problem in self._environment.load(setup):
             self.channel.tell("notice", f"a worker cannot load a spec, so its rules run here: {problem}")
 
     async def on_apply(self, number: int, order: Order) -> tuple[Result, float]:
-        try:
-            result = await self._apply(number, order)
-        finally:
-            self._fetches.give_back_permit(number)
-        before, self._used = self._used, time.process_time()
-        return result, self._used - before
-
-    async def _apply(self, number: int, order: Order) -> Result:
-        if order.permit:
-            self._fetches.permits[number] = order.permit
+        """Runs a job, and returns its result and its CPU time."""
         rule = self._environment.program.rules.get(order.rule)
         if rule is None or rule.version != order.rule_version:
-            return Result(WAITING, host=OwnerNeeded.ALWAYS)
+            return Result(WAITING, host=OwnerNeeded.ALWAYS), 0.0
         job = Job(rule, order.fact, order.task, order.previous, APPLY, order.version, order.started)
         ended: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
 
@@ -76,14 +77,16 @@ class Session:
             elif not ended.done():
                 ended.set_result(result)
 
-        self._light_fuse(rule.timeout or 0)
+        self._set_watchdog(rule.timeout or 0)
         self._fetches.orders[job] = number
         try:
             self._executor.start(job, deliver)
-            return await ended
+            result = await ended
         finally:
             self._executor.cancel(job)
             del self._fetches.orders[job]
+            seconds = self._executor.seconds.pop(job, 0.0)
+        return result, seconds
 
     async def on_opinion(self, number: int, stored: Head) -> Opinion:
         return await self._fetches.opinion(number, self._environment.response(stored))
@@ -103,7 +106,8 @@ class Worker:
     """
 
     def __init__(self) -> None:
-        self._loop, self._timeouts = uvloop.new_event_loop(), Timeouts()
+        self._loop = uvloop.new_event_loop()
+        self._timeouts = Timeouts()
         self._session: Session | None = None
         threading.Thread(target=self._work, daemon=True).start()
 
@@ -118,7 +122,7 @@ class Worker:
             self._session.tick()
 
     def greet(self, owners_node: str) -> tuple[str, bool]:
-        """Gives its release, and whether it is on the owner's machine."""
+        """Returns the worker's release, and whether it is on the owner's machine."""
         import ray
 
         nearby = ray.get_runtime_context().get_node_id() == owners_node
@@ -137,7 +141,8 @@ class Worker:
 
     def collect(self) -> list[bytes]:
         assert self._session, "restarted, and not yet greeted"
-        outbox, batch = self._session.outbox, []
+        outbox = self._session.outbox
+        batch = []
         with contextlib.suppress(queue.Empty):
             batch.append(outbox.get(timeout=2))
             while True:

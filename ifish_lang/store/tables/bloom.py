@@ -9,7 +9,7 @@ _ROWS_PER_LOOKUP = 50  # so many rows are read in the time of one
 
 
 class Bits(bytearray):
-    """Of digests, so it needs no hash of its own, and holds in any process."""
+    """A set of digests, which need no further hashing."""
 
     def add(self, key: bytes) -> None:
         hashed = int.from_bytes(key[:3])
@@ -27,7 +27,7 @@ class BloomFilter:
         self.add = self._bits.add
         self._until_loading = 1 + db.next_id(sized_like or table) // _ROWS_PER_LOOKUP
 
-    def loaded(self) -> Bits:
+    def _loaded(self) -> Bits:
         if self._until_loading:
             for (stored,) in self._db.stream(f"SELECT {self._column} FROM {self._table}"):
                 self.add(stored or b"")  # the root's is an empty text
@@ -38,4 +38,4 @@ class BloomFilter:
         if self._until_loading > 1:
             self._until_loading -= 1
             return True
-        return (self.loaded() if self._until_loading else self._bits).may_have(key)
+        return (self._loaded() if self._until_loading else self._bits).may_have(key)

@@ -14,7 +14,7 @@ from ...content.response import Headers, InBatch, Response
 from ...core.errors import Failure
 from ...core.values import batches, encode
 from ..db.database import Database, Row, marks
-from .bloom import Bits, BloomFilter
+from .bloom import BloomFilter
 from .bodies import Bodies
 
 # A small body comes along: a second query would cost more than reading it in vain.
@@ -139,13 +139,9 @@ class Responses:
         """A document is now read from another response than this."""
         self._db.write("INSERT INTO revision VALUES (?, ?, ?)", (now, fact, before))
 
-    def reserve_id(self) -> int:
+    def _new_id(self) -> int:
         self._next_id += 1
         return self._next_id - 1
-
-    def requests(self) -> Bits:
-        """The keys of those that may have a response."""
-        return self._requests.loaded()
 
     def put(self, request: bytes, response: Response, keep_body: bool, previous: Response | None) -> None:
         """Gives the response its id. One that repeats the last keeps that id, so nothing is derived twice."""
@@ -162,7 +158,7 @@ class Responses:
                 (headers, response.checked, response.id),
             )
         else:
-            response.id = response.id or self.reserve_id()
+            response.id = self._new_id()
             if request in self._unwritten:
                 self.flush()
             # A body that is not to be kept is shared with no other response, so it can simply go.
@@ -195,7 +191,7 @@ class Responses:
             self.confirm(request, part, whole.checked)
             return part
         part = _part(place)
-        part.id = self.reserve_id()
+        part.id = self._new_id()
         about = (whole.method, "", whole.status, "{}", None, None)
         self._unwritten[request] = (part.id, request, *about, whole.fetched, whole.checked, 0, 0)
         self._unwritten_parts.append((part.id, whole.id, place.position, place.size))

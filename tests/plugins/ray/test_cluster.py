@@ -14,11 +14,14 @@ import time
 from pathlib import Path
 
 import pytest
+import support
 from support import data, failures, ifish, redirect, reply, until, write
 
 from ifish_lang import Fish
 from ifish_lang.cli.arguments import parse_arguments
-from ifish_lang.plugins.ray.connection import local_instance
+from ifish_lang.plugins.ray import executor, pool
+from ifish_lang.plugins.ray.connection import LocalInstance
+from ifish_lang.plugins.ray.costs import Costs
 
 needs_ray = pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="the extra `ray` is not installed")
 
@@ -50,8 +53,15 @@ CODE = """
 
 @pytest.fixture(scope="module")
 def cluster():
-    with local_instance(2) as address:
-        yield address
+    with contextlib.closing(LocalInstance(2)) as instance:
+        yield instance.read_address()
+
+
+@pytest.fixture
+def eager(monkeypatch):
+    """The commands that the test starts send even light rules to workers. Its scripts import `eager_ray` for that."""
+    monkeypatch.setattr(support, "COMMAND", [sys.executable, "-m", "eager_ray"])
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=os.pathsep)
 
 
 @pytest.fixture
@@ -111,7 +121,7 @@ def working_in(place):
 
 
 @needs_ray
-def test_the_links_equal_those_of_one_process_and_so_do_the_requests(site, cluster, processes):
+def test_the_links_equal_those_of_one_process_and_so_do_the_requests(site, cluster, eager, processes):
     ifish(*everything(site, "one.fish"))
     alone = sorted(site.targets)
     site.log.clear()
@@ -133,7 +143,7 @@ def test_the_links_equal_those_of_one_process_and_so_do_the_requests(site, clust
 
 
 @needs_ray
-def test_killed_workers_lose_nothing_and_a_later_spec_reaches_the_new_ones(site, cluster, processes):
+def test_killed_workers_lose_nothing_and_a_later_spec_reaches_the_new_ones(site, cluster, eager, processes):
     ifish(*everything(site, "one.fish"))
     search, reached, killed = site.routes["/search"], threading.Event(), threading.Event()
 
@@ -162,7 +172,7 @@ def test_killed_workers_lose_nothing_and_a_later_spec_reaches_the_new_ones(site,
 
 
 @needs_ray
-def test_limits_and_the_budget_hold_across_workers(servers, cluster, processes):
+def test_limits_and_the_budget_hold_across_workers(servers, cluster, eager, processes):
     slow, paced = servers(), servers()
     slow["/*"], paced["/*"] = lambda seen: time.sleep(0.1) or {"n": 1}, {"n": 1}
     write(
@@ -183,8 +193,8 @@ def test_limits_and_the_budget_hold_across_workers(servers, cluster, processes):
 
 
 @needs_ray
-def test_a_leased_host_gets_the_requests_of_one_process(servers, cluster, processes):
-    """So many light jobs that the hosts are leased. Their replies are of every kind that a lease must hand back."""
+def test_busy_hosts_get_the_requests_of_one_process(servers, cluster, eager, processes):
+    """Many jobs are under way at once, with equal requests among them, and with replies of every kind."""
     api, site, paced, mirror = servers(), servers(), servers(), servers()
 
     def once_the_item_is_asked(seen):
@@ -261,7 +271,7 @@ def test_a_leased_host_gets_the_requests_of_one_process(servers, cluster, proces
 
 
 @needs_ray
-def test_a_suspect_reply_under_a_lease_is_set_aside(server, cluster, processes):
+def test_a_suspect_reply_on_a_worker_is_set_aside(server, cluster, eager, processes):
     server["/*"] = lambda seen: {"items": [] if int(seen.last) % 50 == 49 else [seen.last]}
     spec = "services: {s: {input: q, request: '$URL/{{ input }}', min-matches: 1, output: {type: n, json: items}}}"
     seeds = write("q.txt", "\n".join(map(str, range(200))))
@@ -274,7 +284,7 @@ def test_a_suspect_reply_under_a_lease_is_set_aside(server, cluster, processes):
 
 
 @needs_ray
-def test_the_guard_secrets_cookies_retries_and_timeouts(servers, cluster, processes, monkeypatch):
+def test_the_guard_secrets_cookies_retries_and_timeouts(servers, cluster, eager, processes, monkeypatch):
     server, inside, tries = servers(), servers(), itertools.count()
     monkeypatch.setenv("IFISH_SECRET_KEY", "made-up-key")
     server["/keyed"] = lambda seen: {"said": f"hello {seen.query['key']}"}
@@ -307,11 +317,11 @@ def test_the_guard_secrets_cookies_retries_and_timeouts(servers, cluster, proces
 
 
 @needs_ray
-def test_python_objects_and_a_learning_pack_stay_with_the_owner_which_can_pause(site, cluster):
+def test_python_objects_and_a_learning_pack_stay_with_the_owner_which_can_pause(site, cluster, eager):
     write(
         "script.py",
         """
-        import os, sys
+        import os, eager_ray
         from ifish_lang import Fish, emit
         with Fish("f.fish") as fish:
             @fish.rule("page")
@@ -337,7 +347,7 @@ def test_python_objects_and_a_learning_pack_stay_with_the_owner_which_can_pause(
 
 @needs_ray
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
-def test_a_local_instance_ends_with_its_owner(site, processes, tmp_path, number):
+def test_a_local_instance_ends_with_its_owner(site, eager, processes, tmp_path, number):
     reached, search = threading.Event(), site.routes["/search"]
     site["/search"] = lambda seen: (
         search(seen) if seen.query["page"] < "3" else reached.set() or (site.closing.wait() and None)
@@ -356,7 +366,7 @@ def test_a_local_instance_ends_with_its_owner(site, processes, tmp_path, number)
 
 
 @needs_ray
-def test_a_worker_on_another_machine_leaves_private_addresses_to_the_owner(site, cluster):
+def test_a_worker_on_another_machine_leaves_private_addresses_to_the_owner(site, cluster, eager):
     write(
         "s.hy",
         """
@@ -367,11 +377,81 @@ def test_a_worker_on_another_machine_leaves_private_addresses_to_the_owner(site,
         URL=site.url,
     )
     script = (
-        "import os, ray, ifish_lang; ray.runtime_context.RuntimeContext.get_node_id = lambda _: 'elsewhere';"
+        "import os, ray, ifish_lang, eager_ray; ray.runtime_context.RuntimeContext.get_node_id = lambda _: 'elsewhere';"
         f"ifish_lang.Fish('f.fish').run('s.hy', ray='{cluster}', workers=1); print(os.getpid())"
     )
     owner = int(subprocess.check_output([sys.executable, "-c", script], timeout=90))
     assert data("fetcher") == [owner] != data("pid") and site.targets == ["/word/a"]
+
+
+TURNING = """
+    (import os time)
+    (defn work [seconds]
+      (setv end (+ (time.thread-time) seconds))
+      (while (< (time.thread-time) end)))
+    (defrule light [n n] (emit light-pid (os.getpid)))
+    (defrule inline [n n] (work (if (< n 0) 0 0.03)) (emit inline-pid (os.getpid)))
+    (defrule threaded [n n] :service True (work (if (< n 0) 0 0.03)) (emit threaded-pid (os.getpid)))
+"""
+
+
+@needs_ray
+def test_light_rules_do_not_even_start_ray(site, monkeypatch):
+    started = []
+    monkeypatch.setattr(pool.Pool, "start", lambda self: started.append(self))
+    ifish(*everything(site, "ray.fish"), "--ray")
+    assert data("pid", "--fish", "ray.fish") == [os.getpid()]
+    assert not started
+
+
+@needs_ray
+def test_a_rule_that_turns_heavy_moves_and_a_light_one_stays(cluster, monkeypatch):
+    monkeypatch.setattr(executor, "HEAVY_SECONDS_BEFORE_STARTING", 0.1)
+    numbers = itertools.count()
+
+    def pids(kind):
+        return {chunk.data for chunk in fish.show(f"{kind}-pid")}
+
+    def both_have_moved():
+        fish.add("n", next(numbers))
+        fish.wait()
+        time.sleep(0.2)
+        return len(pids("inline")) == len(pids("threaded")) == 2
+
+    with Fish("f.fish") as fish:
+        fish.start(write("s.hy", TURNING), ray=cluster, workers=1)
+        fish.add("n", *range(-100, 0))
+        fish.wait()
+        assert pids("inline") == pids("threaded") == {os.getpid()}
+        fish.add("n", *itertools.islice(numbers, 25))
+        until(both_have_moved, 90)
+        assert pids("light") == {os.getpid()}
+
+
+def test_a_cost_follows_the_latest_jobs_and_counts_for_each_response():
+    costs = Costs()
+    costs.learn("paged", 0.3, responses=1000)
+    assert not costs.is_heavy("paged")
+    costs.learn("rule", 0.1, responses=1)
+    assert costs.is_heavy("rule")
+    for _ in range(100):
+        costs.learn("rule", 0.0003, responses=1)
+    assert not costs.is_heavy("rule")
+
+
+@needs_ray
+def test_the_run_goes_on_if_ray_does_not_start(monkeypatch):
+    monkeypatch.setattr(executor, "HEAVY_SECONDS_BEFORE_STARTING", 0)
+    monkeypatch.setattr(sys, "executable", "true")
+    said = ifish("run", write("s.hy", TURNING + "".join(f"(seed n {n})" for n in range(5))), "--ray").err
+    assert "Ray did not start" in said and "The run goes on without Ray" in said
+    assert data("inline-pid") == [os.getpid()]
+
+
+def test_with_the_plugin_off_it_says_so(processes):
+    process = processes("run", "web", "--ray", env=os.environ | {"IFISH_PLUGINS_OFF": "ray"})
+    assert process.wait(60) == 2
+    assert "no plug-in provides --ray; IFISH_PLUGINS_OFF switches off ray" in process.stderr.read()
 
 
 def test_a_spec_is_not_taken_for_an_address():
