@@ -86,6 +86,7 @@
   (setv #(options body) (_split-options forms)
         bind (if binding [`(setv ~(get binding 0) chunk.data)] [])
         body (if wrap [(wrap body)] body)
+        emitted (sorted (set (_emitted (List body))))
         pairs [])
   (for [#(key value) (zip (cut options None None 2) (cut options 1 None 2))]
     ;; These are expressions over the same names as the body.
@@ -94,7 +95,7 @@
                     True [key value])))
   (_section compiler "rules" name
             [#* (if binding [:input (get binding 1)] [])
-             :gives (List (map String (sorted (set (_emitted (List body))))))
+             #* (if emitted [:gives (List (map String emitted))] [])
              #* pairs
              :run `(fn ~@(if (_awaits? (List body)) [:async] []) [chunk] ~@bind ~@body None)]))
 

@@ -1,13 +1,17 @@
-"""What a program does, as far as it can be told without running it."""
+"""Tells what a program does, as far as that is possible without running it."""
 
 from __future__ import annotations
 
+import json
+from itertools import product
+
 from ..core.errors import Problem, did_you_mean
+from ..core.plan import EVERY_TYPE, TypeGraph
 from ..lang.compile.program import Program
 
 
 def hosts(program: Program) -> dict[str, list[str]]:
-    """The services that go to each origin."""
+    """Returns the names of the services that go to each origin."""
     found: dict[str, list[str]] = {}
     for name, definition in program.definitions.items():
         if definition.rule.service:
@@ -23,11 +27,11 @@ def secrets(program: Program) -> list[str]:
 
 
 def ungiven_types(program: Program) -> list[Problem]:
-    """An input that nothing gives is a typo, or else has to come as a seed."""
-    rules, types = program.rules.values(), program.types.types
-    given = {kind for rule in rules for output in rule.outputs for kind in types.lineage(output)}
+    """Returns a note on each input that no rule gives, since it is a typo or has to come as a seed."""
+    given = TypeGraph.of(program.rules, program.types.types).given_types()
     given |= {"question", "like", "dislike", "visit"}
-    known = {kind for rule in rules for kind in rule.outputs} | set(program.types.definitions)
+    known = {kind for rule in program.rules.values() for kind in rule.outputs or ()}
+    known.update(program.types.definitions)
     found: dict[str, Problem] = {}
     inputs = [node for definition in program.definitions.values() for node in definition.node["input"].each()]
     inputs += [node for entry in program.all_entries() for node in entry.inputs]
@@ -44,16 +48,50 @@ def ungiven_types(program: Program) -> list[Problem]:
 
 
 def chains(program: Program) -> list[tuple[str, str, list[str]]]:
-    """(input, rule, outputs), in the order in which facts would flow from the types that nothing gives."""
+    """Returns each input with its rule and outputs, in the order in which facts would flow."""
+    lineage = program.types.types.lineage
     left = [
-        (kind, name, list(definition.rule.outputs))
-        for name, definition in program.definitions.items()
-        for kind in (("any",) if definition.rule.inputs is None else definition.rule.inputs or ("start",))
+        (_shown(kind), name, list(rule.outputs or ()))
+        for name, rule in _graph(program).rules.items()
+        for kind in rule.inputs or ("start",)
     ]
     ordered = []
     while left:
-        fed = {kind for source, _, outputs in left for kind in outputs if kind != source}
+        fed = {
+            kind
+            for source, _, outputs in left
+            for output in outputs
+            for kind in lineage(output)
+            if kind != source
+        }
         first = next((source for source, _, _ in left if source not in fed), left[0][0])
         ordered += [edge for edge in left if edge[0] == first]
         left = [edge for edge in left if edge[0] != first]
     return ordered
+
+
+def dot(program: Program) -> str:
+    """Returns the chains in Graphviz's language. Steps through subtypes, joins and observers are dashed."""
+    graph = _graph(program)
+    edges = [_edge(kind, output, name) for kind, name, outputs in chains(program) for output in outputs]
+    for name, rule in graph.rules.items():
+        for verb, kinds in (("joins", rule.joins), ("watches", rule.watches)):
+            for kind, output in product(sorted({*kinds} - {*rule.inputs}), rule.outputs or ()):
+                edges.append(_edge(_shown(kind), output, f"{name} {verb}", dashed=True))
+    edges += [_edge(kind, ancestor, "is a", dashed=True) for kind, ancestor in graph.subtype_steps()]
+    return "\n".join(["digraph chains {", *edges, "}"])
+
+
+def _graph(program: Program) -> TypeGraph[str]:
+    """Returns the graph of the rules that the specs define, without those that give their seeds."""
+    rules = {name: definition.rule for name, definition in program.definitions.items()}
+    return TypeGraph.of(rules, program.types.types)
+
+
+def _shown(type_name: str) -> str:
+    return "any" if type_name == EVERY_TYPE else type_name
+
+
+def _edge(source: str, target: str, label: str, dashed: bool = False) -> str:
+    style = ", style=dashed" if dashed else ""
+    return f"  {json.dumps(source)} -> {json.dumps(target)} [label={json.dumps(label)}{style}];"

@@ -24,12 +24,7 @@ def check(arguments: Namespace) -> None:
     for warning in (*program.warnings, *survey.ungiven_types(program)):
         say(str(warning))
     if arguments.format == "dot":
-        edges = (
-            f"  {json.dumps(kind)} -> {json.dumps(output)} [label={json.dumps(name)}];"
-            for kind, name, outputs in survey.chains(program)
-            for output in outputs
-        )
-        print("digraph chains {", *edges, "}", sep="\n")
+        print(survey.dot(program))
         return
     rules = [definition.rule for definition in program.definitions.values()]
     services = sum(rule.service for rule in rules)

@@ -31,7 +31,7 @@ class Rule:
     version: str = "1"
     revision: str | None = None  # while it stays the same, a fish keeps the version that it has
     where: str = ""  # file:line, for messages
-    outputs: tuple[str, ...] = ()  # as far as they are known
+    outputs: tuple[str, ...] | None = None  # None: they are unknown. Empty: it gives nothing.
 
     service: bool = False
     depth: int = 1

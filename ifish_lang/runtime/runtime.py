@@ -12,6 +12,7 @@ from ..core.context import HANDLERS, RECORDS, SEEDS, VAR, RuleContext
 from ..core.errors import SpecError, UsageError, did_you_mean
 from ..core.infochunk import ROOT
 from ..core.loop import Loop
+from ..core.plan import TypeGraph
 from ..core.plugins import provided
 from ..core.rule import LOCAL
 from ..core.values import Json, batches
@@ -223,22 +224,12 @@ class Runtime:
         """A warning for each of these types of seeds that no rule takes."""
         program, warnings = self.program, []
         taken = {kind for rule in program.rules.values() for kind in rule.inputs or ()}
-        joined = {
-            kind
-            for rule in program.rules.values()
-            for i in rule.joins
-            for kind in program.types.types.family(i.type)
-        }
+        graph = TypeGraph.of(program.rules, program.types.types)
         for type_name in kinds:
             in_code = any(
                 type_name in definition.templates.words for definition in program.definitions.values()
             )
-            if (
-                taken
-                and not in_code
-                and type_name not in joined
-                and not self.scheduler.index.taking(type_name)
-            ):
+            if taken and not in_code and not graph.rules_using(type_name):
                 hint = did_you_mean(type_name, taken) or f"they take: {', '.join(sorted(taken))}"
                 warnings.append(f"no rule takes a seed of type '{type_name}'; {hint}")
         return warnings

@@ -11,6 +11,7 @@ from itertools import islice
 from ...core.context import RuleContext
 from ...core.entities import Index
 from ...core.errors import InvalidValue, Problem
+from ...core.plan import TypeGraph
 from ...core.rule import Rule
 from ...core.types import Types
 from ...core.values import Json, leaves
@@ -69,8 +70,9 @@ def check_circles(
 ) -> list[Problem]:
     """Refuses a rule that asks whether its own findings are missing. Gives warnings of other circles."""
     warnings = []
+    graph = TypeGraph.of(rules, types)
     for name, own in joins.items():
-        following = _types_that_follow(rules[name], rules, types) if own else set()
+        following = graph.types_following(name) if own else set()
         for alias, join in own.items():
             if join.index.type not in following:
                 continue
@@ -93,18 +95,3 @@ def check_circles(
                     )
                 )
     return warnings
-
-
-def _types_that_follow(first: Rule, rules: Mapping[str, Rule], types: Types) -> set[str]:
-    reached: set[str] = set()
-    wave = [first]
-    while (
-        new := {kind for rule in wave for output in rule.outputs for kind in types.lineage(output)} - reached
-    ):
-        reached |= new
-        wave = [
-            rule
-            for rule in rules.values()
-            if rule.inputs is None or new & {*rule.inputs, *(index.type for index in rule.joins)}
-        ]
-    return reached

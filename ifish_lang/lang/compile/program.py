@@ -134,7 +134,11 @@ class Program:
             joins,
             {
                 *self.types.definitions,
-                *(kind for rule in self.rules.values() for kind in (*rule.outputs, *(rule.inputs or ()))),
+                *(
+                    kind
+                    for rule in self.rules.values()
+                    for kind in (*(rule.outputs or ()), *(rule.inputs or ()))
+                ),
             },
         )
         for node in self.types.preferred:
@@ -184,7 +188,8 @@ class Program:
             "description": description,
             "service": rule.service,
             "inputs": ["*"] if rule.inputs is None else list(rule.inputs),
-            "outputs": list(rule.outputs),
+            "outputs": list(rule.outputs or ()),
+            "outputs_are_known": rule.outputs is not None,
             "watches": None if rule.growth is None else list(rule.watches),
             "installed": source.origin,
             "merged": rule.merged,

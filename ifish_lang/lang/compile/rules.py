@@ -111,12 +111,11 @@ class Definition:
             )
         self._set_options(rule)
         self._check_joins(rule)
-        rule.outputs = tuple(
-            sorted(
-                {kind for output in self.outputs for kind in output.types()}
-                | {part.value for part in node["gives"].each()}
-            )
-        )
+        gives = {kind for output in self.outputs for kind in output.types()}
+        gives.update(part.value for part in node["gives"].each())
+        # Code may emit a type that it does not name, through a function that it calls, unless it says `:gives []`.
+        are_known = bool(gives) or not node["run"] or node["gives"].value is not None
+        rule.outputs = tuple(sorted(gives)) if are_known else None
         rule.version, rule.revision = versions(node, rule, templates, setting)
 
     def _check_parts(self, service: bool) -> None:

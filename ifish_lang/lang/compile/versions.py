@@ -84,7 +84,7 @@ def _dependencies(node: Node, rule: Rule, templates: Templates, setting: Setting
     inputs = [part.value for part in node["input"].each()]
     return [
         [rule.every, rule.growth],
-        setting.types.versions({*rule.outputs, *templates.words}),
+        setting.types.versions({*(rule.outputs or ()), *templates.words}),
         setting.handlers if templates.words & READERS else "",
         sorted(types.documents.intersection(inputs)),
         *(setting.settings[name] for name in _settings_mentioned(templates.words)),

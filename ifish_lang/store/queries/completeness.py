@@ -11,12 +11,13 @@ from ...core.infochunk import DEPTH
 from ...core.limits import Limits
 from ...core.reasons import SUSPECT, Reason
 from ...core.units import counted
+from ...core.values import Json
 from ...core.work import CUT, DOUBTED, FAILED
 from ..db.database import marks
 from ..tables.catalog import Catalog
 from ..tables.tasks import IS_HELD
 from .findings import Findings
-from .routes import Routes
+from .routes import loaded_rules, type_graph
 
 # For each kind of reason, the gravest first: what it counts, what it says of the rule, and its remedy.
 _KINDS = {
@@ -59,20 +60,23 @@ class _Missing(NamedTuple):
 
 
 def completeness(findings: Findings, types: Sequence[str] | None) -> Completeness:
-    """Without types, it covers the whole fish."""
+    """Returns what the types still lack, and why. Without types, it covers the whole fish."""
     with findings.db.snapshot():
-        routes = Routes(findings)
-        leading = {kind: routes.leading_to(kind) for kind in types or ()}
-        rules = set(routes.rules) if types is None else set[int]().union(*leading.values())
-        missing = _Search(findings, routes, rules).missing() if rules else []
+        loaded = loaded_rules(findings)
+        graph = type_graph(findings, loaded)
+        leading = {kind: graph.rules_leading_to(kind) for kind in types or ()}
+        rules = set(loaded) if types is None else set[int]().union(*leading.values())
+        missing = (
+            _Search(findings, {number: loaded[number] for number in sorted(rules)}).missing() if rules else []
+        )
     if types is None and missing:
         declared = Catalog(findings.db).type_definitions()
         shown = (kind for kind in findings.known_types() if not declared.get(kind, {}).get("internal"))
-        leading = {kind: routes.leading_to(kind) for kind in sorted(shown)}
+        leading = {kind: graph.rules_leading_to(kind) for kind in sorted(shown)}
     lacking = {item.rule for item in missing}
     return Completeness(
         complete=not missing,
-        reasons=[_reason(routes.rules[item.rule]["rule"], item) for item in missing],
+        reasons=[_reason(loaded[item.rule]["rule"], item) for item in missing],
         types=[kind for kind, own in leading.items() if own & lacking],
     )
 
@@ -90,11 +94,11 @@ def _reason(rule: str, item: _Missing) -> Gap:
 class _Search:
     """Looks for what some rules have left undone. It reads no finished work."""
 
-    def __init__(self, findings: Findings, routes: Routes, rules: set[int]) -> None:
+    def __init__(self, findings: Findings, rules: dict[int, dict[str, Json]]) -> None:
         self._db = findings.db
         self._types = findings.types
         self._catalog = Catalog(findings.db)
-        self._rules = {number: rule for number, rule in routes.rules.items() if number in rules}
+        self._rules = rules
 
     def missing(self) -> list[_Missing]:
         amounts = Counter[tuple[int, str]]()
@@ -116,7 +120,7 @@ class _Search:
         return sorted(found, key=lambda item: (list(_KINDS).index(item.kind), -item.amount, item.rule))
 
     def _applications(self) -> Iterator[_Missing]:
-        """One that is under way, and has a task, is counted with the tasks."""
+        """Counts the applications that are not done. One that is under way, and has a task, is left to `_tasks`."""
         for rule, status, reason, count, example in self._db.all(
             "SELECT a.rule, a.status, a.reason, count(*), max(a.detail) FROM application a "
             "CROSS JOIN fact f WHERE a.status <> 'done' AND f.id = a.fact AND +f.retired IS NULL "
@@ -178,7 +182,7 @@ class _Search:
                 yield _Missing(number, "waiting", self._count_inputs(number, scanned, scan_end))
 
     def _count_inputs(self, rule: int, after: int, last: int) -> int:
-        """Leaves out those that have a task already."""
+        """Counts the rule's inputs within a range of ids, leaving out those that have a task already."""
         inputs = self._rules[rule]["inputs"]
         kinds = sorted({kind for name in inputs for kind in self._types.family(name)}) or [""]
         taken = "type <> ''" if "*" in inputs else f"type IN ({marks(kinds)})"
@@ -215,7 +219,7 @@ class _Search:
         return var in self._catalog["own vars"] or var in self._catalog["vars"]
 
     def _count_crowded_pages(self, rule: int) -> int:
-        """An application tells only why its first link was refused, so the others are known by their number."""
+        """Counts the pages with too many links. Only the first refusal is recorded, so links are counted too."""
         if not self._db.one("SELECT 1 FROM reject WHERE rule = ?", (rule,)):
             return 0
         links = "SELECT count(*) FROM link WHERE source = a.fact AND rule = a.rule AND retired IS NULL"

@@ -1,4 +1,4 @@
-"""What has come of one value: the nearest facts of a type that derive from it, or why there are none."""
+"""Finds what has come of one value: the nearest facts of a type that derive from it, or why there are none."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from ..tables.responses import url_of
 from .findings import Findings
 from .questions import unanswered
 from .reports import USER_RULE
+from .routes import loaded_rules, type_graph
 
 
 class Reason(NamedTuple):
@@ -26,10 +27,10 @@ class Reason(NamedTuple):
 
 
 class Walk(NamedTuple):
-    found: dict[str, list[Fact]]  # for each wanted type that it reached
+    found: dict[str, list[Fact]]  # It has each wanted type that was reached.
     visited: list[Fact]
-    led_on: dict[tuple[int, int], set[str]]  # for each fact and rule, the types that it gave
-    counts: dict[int, int]  # for each fact that came several times, how often
+    led_on: dict[tuple[int, int], set[str]]  # For each fact and rule, it has the types that were given.
+    counts: dict[int, int]  # For each fact that came several times, it says how often.
 
 
 class Derivations:
@@ -44,34 +45,17 @@ class Derivations:
             if (about := decode(text)).get("state") != "unloaded"
             and public_name(name) not in (SEED_RULE, USER_RULE)
         }
-        self._leading = {kind: self._leading_to(kind) for kind in wanted}
-
-    def _takes(self, rule: Json, type_name: str) -> bool:
-        return any(
-            name in (rule.get("inputs") or ()) for name in ("*", *self._findings.types.lineage(type_name))
-        )
-
-    def _leading_to(self, wanted: str) -> set[int]:
-        """The rules whose findings can lead to the type. Code that does not say what it gives may give anything."""
-        lineage, leading = self._findings.types.lineage, set[int]()
-        while more := {
-            number
-            for number, rule in self._rules.items()
-            if number not in leading
-            and (
-                not rule.get("outputs")
-                or any(
-                    wanted in lineage(kind) or any(self._takes(self._rules[other], kind) for other in leading)
-                    for kind in rule["outputs"]
-                )
-            )
-        }:
-            leading |= more
-        return leading
+        self._graph = graph = type_graph(findings, loaded_rules(findings))
+        self._leading = {kind: graph.rules_leading_to(kind) for kind in wanted}
+        # Only these can link a value to the wanted type. The others matter while their work is unfinished.
+        self._linking = {kind: graph.rules_leading_to(kind, inputs_only=True) for kind in wanted}
 
     def walk(self, start: Fact) -> Walk:
-        """Breadth first, until each type is found. It passes another value of the start's own type only by a link
-        that adds no depth, since what follows from a paper's references is not about that paper."""
+        """Follows links from the fact, breadth first, until each wanted type is found.
+
+        It passes another value of the start's own type only by a link that adds no depth, since what follows
+        from a paper's references is not about that paper.
+        """
         findings, lineage = self._findings, self._findings.types.lineage
         wave = findings.entities([start])
         walk = Walk({}, [], defaultdict(set), {})
@@ -110,7 +94,7 @@ class Derivations:
         return walk
 
     def why_not(self, starts: Sequence[Fact], wanted: str) -> list[Reason]:
-        """Empty if one of them has led to the type."""
+        """Returns why none of the facts has led to the type, or nothing if one has."""
         walks = [self.walk(start) for start in starts]
         if any(walk.found for walk in walks):
             return []
@@ -118,7 +102,7 @@ class Derivations:
         return [reason for reason in reasons if reason.rule] or reasons
 
     def reasons(self, walk: Walk, wanted: str) -> list[Reason]:
-        """Why the walk did not reach the type."""
+        """Returns why the walk did not reach the type."""
         found = list(
             dict.fromkeys(r for some in batches(walk.visited) for r in self._reasons(some, walk, wanted))
         )
@@ -126,7 +110,7 @@ class Derivations:
         joins = [
             f"; {rule['name']} only joins it, so ask about that rule's input, {' or '.join(rule['inputs'])}"
             for number, rule in self._rules.items()
-            if number in self._leading[wanted] and walk.visited[0].type in rule.get("joins", ())
+            if number in self._leading[wanted] and self._graph.joins(number, walk.visited[0].type)
         ]
         return found or [
             Reason(None, "no-rule", f"no rule leads from {kinds} to {wanted}{''.join(joins[:1])}")
@@ -145,24 +129,23 @@ class Derivations:
         )
         asked = unanswered(self._db, numbers)
         for fact, members in zip(facts, self._findings.members(facts), strict=True):
-            stands_in = members.merged and members.merged.leader != fact.id
+            is_follower = members.merged and members.merged.leader != fact.id
             for number, rule in self._rules.items():
-                if (
-                    number in leading
-                    and self._takes(rule, fact.type)
-                    and not (rule.get("merged") and stands_in)
-                ):
-                    pair = (fact.id, number)
-                    why = self._unfinished(rule, fact, rows.get(pair), tasks.get(pair), asked.get(pair))
-                    for reason, detail in (
-                        [why] if why else self._fruitless(rows[pair], walk.led_on[pair], wanted, walk)
-                    ):
-                        about = (
-                            ""
-                            if fact is walk.visited[0]
-                            else f"on the {fact.type} {brief(decode(fact.text), 60)}: "
-                        )
-                        yield Reason(rule["name"], reason, about + detail)
+                if number not in leading or not self._graph.takes(number, fact.type):
+                    continue
+                if rule.get("merged") and is_follower:
+                    continue
+                pair = (fact.id, number)
+                if why := self._unfinished(rule, fact, rows.get(pair), tasks.get(pair), asked.get(pair)):
+                    causes = [why]
+                elif number in self._linking[wanted]:
+                    causes = list(self._fruitless(rows[pair], walk.led_on[pair], wanted, walk))
+                else:
+                    continue
+                for reason, detail in causes:
+                    if fact is not walk.visited[0]:
+                        detail = f"on the {fact.type} {brief(decode(fact.text), 60)}: {detail}"
+                    yield Reason(rule["name"], reason, detail)
 
     def _unfinished(
         self, rule: Json, fact: Fact, row: Json, task: Json, question: int | None
@@ -172,10 +155,10 @@ class Derivations:
             return "beyond-depth", "too many local steps lead here; raise --max-steps"
         if task and task[0] == HELD and self._max_depth is not None and fact.depth > self._max_depth:
             return "beyond-depth", f"its input has the depth {fact.depth}; raise --max-depth"
-        if task and (task[0] != SLEEPING or task[1]):
-            return "waiting", "it is to be tried again" if task[
-                1
-            ] else "it has not run yet; `ifish run` goes on"
+        if task and task[1]:
+            return "waiting", "it is to be tried again"
+        if task and task[0] != SLEEPING:
+            return "waiting", "it has not run yet; `ifish run` goes on"
         is_current = version == rule["version"] and status not in (PARTIAL, OUTDATED)
         if not is_current and (fact.id in rule["scanning"] or version != VOID or not rule.get("when")):
             return "waiting", "it lies dormant" if rule.get("state") == "dormant" else "it has not run yet"
@@ -192,7 +175,7 @@ class Derivations:
     def _fruitless(
         self, row: Json, gave: Collection[str], wanted: str, walk: Walk
     ) -> Iterator[tuple[str, str]]:
-        """Of an application that has ended, unless it is whole and what it gave leads on."""
+        """Yields why an application that has ended led nowhere, or nothing if it is whole and leads on."""
         _, status, detail, evidence, reason = row
         if status == CUT:
             yield (
@@ -201,7 +184,7 @@ class Derivations:
             )
             return
         onward = set(gave) - {walk.visited[0].type}
-        if any(self._takes(self._rules[number], kind) for kind in onward for number in self._leading[wanted]):
+        if any(self._graph.takes(number, kind) for kind in onward for number in self._linking[wanted]):
             return
         if reason in REMARKS and detail:
             yield reason, detail

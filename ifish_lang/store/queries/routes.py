@@ -1,65 +1,44 @@
-"""Which rules lead to a type: through inputs, subtypes, joins and what observers watch."""
+"""Builds the graph of types from what a fish has stored about its rules."""
 
 from __future__ import annotations
 
+from ...core.plan import RuleTypes, TypeGraph
 from ...core.values import Json
 from ..tables.catalog import Catalog
 from ..tables.entities import SEED_RULE
 from . import reports
 from .findings import Findings
 
-_GAVE = "gave: "  # begins a key of a rule's tally
+_GAVE = "gave: "  # A key of a rule's tally begins with this, and ends with a type.
 
 
-class Routes:
-    def __init__(self, findings: Findings) -> None:
-        self._types = findings.types
-        catalog = Catalog(findings.db)
-        self.rules = {
-            number: rule
-            for number, rule in reports.rules(findings.db).items()
-            if rule.get("state") != "unloaded" and rule["rule"] != reports.USER_RULE
-        }
-        self._gives = {number: self._known_outputs(rule) for number, rule in self.rules.items()}
-        seeding = {number for number, rule in self.rules.items() if rule["rule"] == SEED_RULE}
-        in_yaml = {spec.name for spec in catalog.specs() if spec.language == "yaml"}
-        self._may_give_anything = {
-            number
-            for number, rule in self.rules.items()
-            if not self._gives[number] and number not in seeding and rule.get("spec") not in in_yaml
-        }
-        seeded = set(catalog["seeded"]).union(*(self._gives[number] for number in seeding))
-        derived = set[str]().union(*(self._gives[number] for number in self.rules.keys() - seeding))
-        self._only_seeded = seeded - derived
-        for number in seeding:
-            if "outputs" not in self.rules[number]:  # This one gives the seeds of the user's lists.
-                self._gives[number] |= set(catalog["seeded"])
-        self._givers: dict[str, set[int]] = {}
-
-    def _known_outputs(self, rule: Json) -> set[str]:
-        """Returns the types that it declares or has given, with their ancestors."""
-        gave = (key.removeprefix(_GAVE) for key in rule["tally"] if key.startswith(_GAVE))
-        return {name for kind in (*rule.get("outputs", ()), *gave) for name in self._types.lineage(kind)}
-
-    def _giving(self, type_name: str) -> set[int]:
-        if type_name == "*":
-            return {number for number, kinds in self._gives.items() if kinds} | self._may_give_anything
-        if type_name not in self._givers:
-            known = {number for number, kinds in self._gives.items() if type_name in kinds}
-            self._givers[type_name] = (
-                known if type_name in self._only_seeded else known | self._may_give_anything
-            )
-        return self._givers[type_name]
-
-    def leading_to(self, type_name: str) -> set[int]:
-        leading: set[int] = set()
-        wave = self._giving(type_name)
-        while wave:
-            leading |= wave
-            read = {kind for number in wave for kind in _types_read(self.rules[number])}
-            wave = {number for kind in read for number in self._giving(kind)} - leading
-        return leading
+def loaded_rules(findings: Findings) -> dict[int, dict[str, Json]]:
+    """Returns the description of each rule that is still loaded, by its id."""
+    return {
+        number: rule
+        for number, rule in reports.rules(findings.db).items()
+        if rule.get("state") != "unloaded" and rule["rule"] != reports.USER_RULE
+    }
 
 
-def _types_read(rule: Json) -> list[str]:
-    return [kind for part in ("inputs", "joins", "watches") for kind in rule.get(part) or ()]
+def type_graph(findings: Findings, rules: dict[int, dict[str, Json]]) -> TypeGraph[int]:
+    """Returns the graph of these rules. A rule gives the types that it declares, and those that it has given."""
+    catalog = Catalog(findings.db)
+    yaml_specs = {spec.name for spec in catalog.specs() if spec.language == "yaml"}
+    described = {}
+    for number, rule in rules.items():
+        gives_seeds = rule["rule"] == SEED_RULE
+        outputs = {key.removeprefix(_GAVE) for key in rule["tally"] if key.startswith(_GAVE)}
+        outputs.update(rule.get("outputs", ()))
+        if gives_seeds and "outputs" not in rule:  # This one gives the seeds of the user's lists.
+            outputs.update(catalog["seeded"])
+        # A fish that an earlier release has written does not say so, but YAML always names its outputs.
+        are_known = rule.get("outputs_are_known", rule.get("spec") in yaml_specs)
+        described[number] = RuleTypes(
+            inputs=rule.get("inputs") or (),
+            joins=rule.get("joins") or (),
+            watches=rule.get("watches") or (),
+            outputs=outputs if outputs or are_known or gives_seeds else None,
+            gives_seeds=gives_seeds,
+        )
+    return TypeGraph(described, findings.types)
