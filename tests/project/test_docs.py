@@ -12,6 +12,7 @@ import subprocess
 import sys
 import threading
 import time
+from itertools import dropwhile, groupby
 from pathlib import Path
 
 import hy
@@ -19,7 +20,7 @@ import pytest
 from support import COMMAND, ROOT, ifish, in_turn, mail_server, redirect, reply, until, write
 
 import ifish_lang
-from ifish_lang.cli.arguments import commands
+from ifish_lang.cli.arguments import commands, parse_arguments
 from ifish_lang.cli.directories import serve_directories
 from ifish_lang.lang.spec.library import bundled
 from ifish_lang.lang.spec.schema import for_editors
@@ -74,6 +75,32 @@ def test_the_examples_work(page, directories, processes):
                 "warning"
                 not in ifish("check", named[1] if named else write(f"example.{language}", block)).err
             )
+
+
+def shell_commands(text):
+    """Yields the words after `ifish` of each command in the sh blocks, also within a pipe or a list."""
+    for block in re.findall(r"^ *```sh\n(.*?)^ *```", text, re.M | re.S):
+        for line in block.replace("\\\n", " ").splitlines():
+            lexer = shlex.shlex(re.sub(r" \d>", " >", line), posix=True, punctuation_chars=True)
+            lexer.whitespace_split = True
+            for _, group in groupby(lexer, lambda word: re.fullmatch(r"[;|&<>()]+", word) is None):
+                words = list(dropwhile(re.compile(r"\w+=").match, group))
+                if words and Path(words[0]).name == "ifish":
+                    yield words[1:]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_commands_in_sh_blocks_are_well_formed(page):
+    for words in shell_commands(page.read_text()):
+        try:
+            parse_arguments(words)
+        except SystemExit as end:  # --help ends with 0
+            assert end.code == 0, words
+
+
+def test_commands_are_found_in_any_line_of_shell():
+    block = "```sh\nA=1 ifish show 'a b' | head  # ifish no\ncd x && ifish run \\\n --stay 2> log\n```"
+    assert list(shell_commands(block)) == [["show", "a b"], ["run", "--stay"]]
 
 
 def run_against(server, host, text):

@@ -42,4 +42,6 @@ def test_the_demo_and_the_bundled_specs_work_outside_the_checkout(origin, tmp_pa
     (packages / "dependencies.pth").write_text(site.getsitepackages()[0])
     assert str(tmp_path) in run("env/bin/python", "-c", "import ifish_lang.specs as s; print(s.__file__)")
     assert "12 Example Street" in run("env/bin/ifish", "demo")
+    for script in ROOT.glob("ifish_lang/**/static/**/*.*"):
+        assert (packages / script.relative_to(ROOT)).is_file()
     assert "ok" in run("env/bin/ifish", "check", *bundled())
