@@ -300,7 +300,7 @@ class Fish(Reader):
     ) -> Summary:
         """Loads what is given, then works until nothing is left or a budget is spent."""
         from .runtime.executors import ExecutorChoice
-        from .runtime.run import Options
+        from .runtime.options import Options
 
         if workers is not None and not ray:
             raise UsageError("--workers is for Ray; add --ray")

@@ -5,8 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import tempfile
-from collections.abc import Coroutine, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
@@ -17,6 +16,7 @@ from ..core.context import RuleContext
 from ..core.errors import Postponed, UsageError, did_you_mean
 from ..core.infochunk import ROOT
 from ..core.rule import ANY_HOST
+from ..core.threads import outside_event_loop
 from ..core.values import Json, decode
 from ..core.work import CUT, DECLINED, DONE, PARTIAL, WAITING, Job, Result, Task
 from ..engine.record.events import Events
@@ -33,8 +33,9 @@ from ..runtime.runtime import Runtime
 from ..store.db.sqlite import Sqlite
 from .diagnosis import diagnose, is_mostly_script
 
-_PARTS_OF_A_PAGE = 500
-LIVE_REQUESTS = 3  # enough to see paging work
+_PARTS_OF_A_PAGE = 500  # A rendered page may make so many requests of its own.
+_LOGIN_REQUESTS = 5
+LIVE_REQUESTS = 3  # So many are enough to see that paging works.
 
 
 @dataclass
@@ -48,7 +49,7 @@ class Outcome:
 
 
 def _watching(outcome: Outcome, replies: Sequence[Response] | None, most: int, send: Send) -> Send:
-    """A step of the client that notes each exchange, and answers from the replies if there are any."""
+    """Returns a step of the client that notes each exchange, and answers from the replies if there are any."""
     left = list(replies or ())
 
     async def watched(request: Request, context: RuleContext) -> Response:
@@ -56,14 +57,15 @@ def _watching(outcome: Outcome, replies: Sequence[Response] | None, most: int, s
             raise Postponed(None)
         if replies is None or not urls.is_web(request.url):
             response = await send(request, context)
-        elif request.free:  # robots.txt
+        elif request.free:  # It asks for robots.txt.
             response = Response(request.url, 404, {}, b"")
         elif left:
-            given, context.requests = left.pop(0), context.requests + 1
+            given = left.pop(0)
+            context.requests += 1
             response = Response(request.url, given.status, given.headers, given.content, request.method)
         else:
             raise Postponed(None)
-        if request.stored and not request.free:  # neither robots.txt nor a token is part of the story
+        if request.stored and not request.free:  # The user is shown neither robots.txt nor a token.
             outcome.exchanges.append((request, response))
         return response
 
@@ -73,7 +75,8 @@ def _watching(outcome: Outcome, replies: Sequence[Response] | None, most: int, s
 @contextlib.contextmanager
 def _scratch(loader: Loader) -> Iterator[Runtime]:
     with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, "trial.fish")).write_bytes(_empty_fish())
+        path = Path(folder, "trial.fish")
+        path.write_bytes(_empty_fish())
         with contextlib.closing(Sqlite(path)) as db:
             runtime = Runtime(db, loader, Events())
             with runtime.at_work():
@@ -82,9 +85,10 @@ def _scratch(loader: Loader) -> Iterator[Runtime]:
 
 @cache
 def _empty_fish() -> bytes:
-    """Copying one is quicker than making one, which counts where many examples are tried."""
+    """Returns the bytes of an empty fish. Copying them is quicker than making a fish for each example."""
     with tempfile.TemporaryDirectory() as folder:
-        Sqlite(path := Path(folder, "empty.fish")).close()
+        path = Path(folder, "empty.fish")
+        Sqlite(path).close()
         return path.read_bytes()
 
 
@@ -99,7 +103,7 @@ def attempt(
     allowed: Sequence[str] = (),
     requests: int = LIVE_REQUESTS,
 ) -> Outcome:
-    """`pins` and `allowed` hosts are those of a fish that the rule is meant for."""
+    """Applies the named rule to the value. `pins` and `allowed` come from the fish that the rule is for."""
     if name not in program.definitions:
         hint = did_you_mean(name, program.definitions) or f"there are: {', '.join(program.definitions)}"
         raise UsageError(f"there is no rule '{name}'; {hint}")
@@ -110,12 +114,11 @@ def attempt(
     with _scratch(loader) as runtime:
         sources = [spec.source for spec in program.specs if spec.source.kind in ("file", "bundled")]
         runtime.change(sources, variables=variables, seeds=[(kind, value)] if kind else [])
-        store, types = runtime.store, runtime.environment.types
+        store = runtime.store
+        types = runtime.environment.types
         fact = store.facts.intern(kind, types.normalize(kind, value)) if kind else store.facts.get(ROOT)
-        definition, hosts = (
-            runtime.program.definitions[name],
-            _hosts(runtime.program, name, None if replies is not None else requests),
-        )
+        definition = runtime.program.definitions[name]
+        hosts = _hosts(runtime.program, name, requests if replies is None else None)
         outcome = Outcome(definition, decode(fact.text))
         client = Client(
             store.responses,
@@ -125,35 +128,35 @@ def attempt(
             lambda _: None,
             partial(_watching, outcome, replies, requests),
         )
-        guard, contact = (
-            AddressGuard(allowed, runtime.environment.seed_origins),
-            runtime.program.vars.get("contact"),
-        )
+        guard = AddressGuard(allowed, runtime.environment.seed_origins)
+        contact = runtime.program.vars.get("contact")
         client.configure(guard, runtime.environment.schemes, str(contact or ""))
         task = Task(fact.id, definition.rule.id, ANY_HOST, 1.0)
-        results = _run(_apply(runtime, client, Job(definition.rule, fact, task, started=store.now())))
+        job = Job(definition.rule, fact, task, started=store.now())
+        results = outside_event_loop(lambda: asyncio.run(_apply(runtime, client, job)))
     for result in results:
         _report(result, outcome)
     return outcome
 
 
-def _run(work: Coroutine[None, None, list[Result]]) -> list[Result]:
-    if asyncio._get_running_loop() is None:
-        return asyncio.run(work)
-    with ThreadPoolExecutor(1) as thread:  # as in a notebook: one thread cannot have two event loops
-        return thread.submit(asyncio.run, work).result()
-
-
 def _hosts(program: Program, name: str, requests: int | None) -> Hosts:
+    """Returns hosts that allow the rule so many requests, besides those that it needs to log in or to render."""
+    most = requests
     node = program.definitions[name].node
-    most = (requests or 0) + bool(node["auth"]["token"]) + 5 * bool(node["auth"]["login"])
-    most += _PARTS_OF_A_PAGE * bool(node["render"].value or program.vars.get("render") is True)
-    return Hosts(replace(program.limits, max_requests=None if requests is None else most), False, {})
+    if most is not None:
+        if node["auth"]["token"]:
+            most += 1
+        if node["auth"]["login"]:
+            most += _LOGIN_REQUESTS
+        if node["render"].value or program.vars.get("render") is True:
+            most += _PARTS_OF_A_PAGE
+    return Hosts(replace(program.limits, max_requests=most), False, {})
 
 
 async def _apply(runtime: Runtime, client: Client, job: Job) -> list[Result]:
-    """Gives a result for each page."""
-    runtime.environment.event_loop, runtime.environment.client = asyncio.get_running_loop(), client
+    """Runs the job, and returns a result for each page."""
+    runtime.environment.event_loop = asyncio.get_running_loop()
+    runtime.environment.client = client
     delivered: asyncio.Queue[Result] = asyncio.Queue()
     async with contextlib.aclosing(client):
         runtime.loop.executor.start(job, lambda _, result: delivered.put_nowait(result))
@@ -185,14 +188,15 @@ def _report(result: Result, outcome: Outcome) -> None:
 
 
 def diagnosis(outcome: Outcome, variables: Mapping[str, Json]) -> list[str]:
-    """Why an output or a field gave nothing."""
-    definition, scope = outcome.definition, Variables(input=outcome.input, vars=variables)
+    """Returns lines that say why an output or a field gave nothing."""
+    definition = outcome.definition
+    scope = Variables(input=outcome.input, vars=variables)
     if definition.joins:
         return ["its joins find nothing here, since a trial has no fish; `ifish why-not` explains a real run"]
     good = next((response for _, response in outcome.exchanges if response.status < 300), None)
     scope.reply = Reply(good, definition.node["format"].value) if good else None
     if good and definition.batch and not definition.node["request"]:
-        return []  # the outputs read a part of this reply, and the remarks say if there was none
+        return []  # The outputs read a part of this reply, and the remarks say if there was none.
     if good or not (definition.rule.service or definition.node["ask"]):
         subject = scope.reply or outcome.input
         lines = [line for output in definition.outputs for line in diagnose(output, subject, scope)]

@@ -1,4 +1,4 @@
-"""The four roles that the loop knows."""
+"""Declares the four roles that the loop knows."""
 
 from __future__ import annotations
 
@@ -13,22 +13,22 @@ Deliver = Callable[[Job, Result], None]
 class Scheduler(Protocol):
     """Decides what runs next: order, hosts, budgets, retries and back-fill."""
 
-    idle: bool  # nothing runs, and nothing will be ready soon
+    idle: bool  # Nothing runs, and nothing will be ready soon.
 
     def take(self, deadline: float) -> Job | None:
-        """The next job. After the turn's deadline, only one that is quick to start."""
+        """Returns the next job. After the turn's deadline, it returns only one that is quick to start."""
 
     def take_urgent(self) -> Job | None:
-        """The next of the jobs that must end before a commit."""
+        """Returns the next of the jobs that must end before a commit."""
 
     def finish(self, job: Job, result: Result) -> None:
-        """The job has ended, or has brought a page."""
+        """Notes that the job has ended, or has brought a page."""
 
     def update(self, changes: Changes) -> None:
         """Works out which jobs follow."""
 
     def delay(self) -> float:
-        """Seconds until `take` may have something new."""
+        """Returns the seconds until `take` may have something new."""
 
     def flush(self) -> None:
         """Writes the work that is only in memory into the open transaction."""
@@ -41,34 +41,37 @@ class Executor(Protocol):
         """Delivers the job's results on the loop's thread, at once or later."""
 
     def cancel(self, job: Job) -> None:
-        """Nothing more is delivered for it."""
+        """Ends the job, so that nothing more is delivered for it."""
 
-    async def close(self) -> None: ...
+    async def close(self) -> None:
+        """Ends the jobs that still run."""
 
 
 class Recorder(Protocol):
-    """The only writer of facts and links."""
+    """Writes facts and links, which nothing else does."""
 
-    def save(self, job: Job, result: Result) -> Changes | None: ...
+    def save(self, job: Job, result: Result) -> Changes | None:
+        """Stores a job's result, and returns any changes that the scheduler must know at once."""
 
     def settle(self) -> Changes | None:
-        """Draws the consequences of all that was saved, such as retirements. None if there are none."""
+        """Makes the changes that follow from what was saved, such as retirements. Returns them, or None."""
 
     def commit_in(self) -> float:
-        """Seconds until a commit is due; infinite if nothing is unsaved."""
+        """Returns the seconds until a commit is due, which are infinite if nothing is unsaved."""
 
-    def commit(self) -> None: ...
+    def commit(self) -> None:
+        """Makes all that was saved durable."""
 
 
 class Hook:
-    """Anything else that has a part in a run: the inbox, progress and listeners."""
+    """Takes any other part in a run, as the inbox, progress and listeners do."""
 
     def before_turn(self) -> None:
-        """May change the fish, or stop the loop."""
+        """Is called before each turn of the loop. It may change the fish, or stop the loop."""
 
     def after_commit(self) -> None:
-        """All that was saved is now durable."""
+        """Is called when all that was saved has become durable."""
 
     def on_idle(self) -> bool:
-        """True keeps the loop from ending."""
+        """Is called when there is nothing to do. It returns True to keep the loop from ending."""
         return False

@@ -10,8 +10,10 @@ import threading
 import time
 import types
 from collections.abc import Callable, Coroutine, Generator
-from concurrent.futures import Future
-from typing import Any
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 # If a caller of `in_thread` has set this, it is told the CPU seconds that the thread has used.
 thread_meter: contextvars.ContextVar[Callable[[float], None]] = contextvars.ContextVar("thread_meter")
@@ -49,6 +51,24 @@ def stepwise(coroutine: Coroutine[Any, Any, Any], call: Callable[..., Any]) -> G
             raise
         except BaseException as error:
             resume, argument = coroutine.throw, error
+
+
+def outside_event_loop(function: Callable[[], T], on_interrupt: Callable[[], object] | None = None) -> T:
+    """Calls a function that starts an event loop. If this thread has one, as in a notebook, it uses another thread.
+
+    A Ctrl-C then calls `on_interrupt`, if it is given, which should make the function end.
+    """
+    if asyncio._get_running_loop() is None:
+        return function()
+    with ThreadPoolExecutor(1) as thread:
+        outcome = thread.submit(function)
+        try:
+            return outcome.result()
+        except KeyboardInterrupt:
+            if on_interrupt is None:
+                raise
+            on_interrupt()
+            return outcome.result()
 
 
 async def in_thread(function: Callable[[], Any]) -> Any:

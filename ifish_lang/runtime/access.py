@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import asyncio
 import contextlib
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError
 from functools import partial
 from typing import Any
 
 from ..core.errors import FishError, UsageError
+from ..core.threads import outside_event_loop
 from ..core.units import timestamp
 from ..core.values import Json
 from ..engine.record.events import Events
@@ -24,8 +24,9 @@ from ..store.tables.catalog import Catalog
 from ..store.tables.inbox import Inbox
 from . import control
 from .loader import Loader
+from .options import Options
 from .progress import Summary
-from .run import Options, Run
+from .run import Run
 from .runtime import Runtime
 
 _RETRY_SECONDS = 0.01
@@ -34,13 +35,15 @@ _REPLY_SECONDS = 300.0
 
 class OwnerConnection:
     def __init__(self, place: Place, reader: Database, events: Events) -> None:
-        self._place, self._reader, self._events = place, reader, events
+        self._place = place
+        self._reader = reader
+        self._events = events
         self.loader = Loader(home_of(place, reader))
-        self.run: Run | None = None  # in this process
+        self.run: Run | None = None  # This is the run in this process, if there is one.
 
     @contextlib.contextmanager
     def _owning(self, purpose: str) -> Iterator[Runtime | None]:
-        """None where another holds the fish for a run. A shorter hold is waited out."""
+        """Locks the fish and yields its runtime, or None if it is running. It waits for any shorter use to end."""
         lock = lock_on(self._place)
         with contextlib.ExitStack() as stack:
             stack.callback(lock.release)
@@ -55,24 +58,16 @@ class OwnerConnection:
             runtime.commit()
 
     def _held(self) -> str:
+        """Returns the start of a message that says which process runs the fish."""
         holder = holder_of(self._place, self._reader)
-        who = (
-            f"process {holder['pid']} on {holder['host']}, since {timestamp(holder['since'])}"
-            if holder
-            else "another process"
-        )
+        who = "another process"
+        if holder:
+            who = f"process {holder['pid']} on {holder['host']}, since {timestamp(holder['since'])}"
         return f"{self._place.name} is already being run by {who}"
 
     def execute(self, change: Json, options: Options) -> Summary:
-        if asyncio._get_running_loop() is None:
-            return self._execute(change, options)
-        with ThreadPoolExecutor(1) as thread:  # as in a notebook: one thread cannot have two event loops
-            outcome = thread.submit(self._execute, change, options)
-            try:
-                return outcome.result()
-            except KeyboardInterrupt:
-                self.stop()
-                return outcome.result()
+        """Makes a change, and then runs the fish in this process."""
+        return outside_event_loop(partial(self._execute, change, options), on_interrupt=self.stop)
 
     def _execute(self, change: Json, options: Options) -> Summary:
         with self._owning("run") as runtime:
@@ -80,7 +75,7 @@ class OwnerConnection:
                 raise FishError(
                     f"{self._held()}. Change it with `ifish load` or `ifish add`, or end it with `ifish stop`"
                 )
-            overridden(runtime.scheduler.limits, options.limits)  # a wrong flag changes nothing
+            overridden(runtime.scheduler.limits, options.limits)  # A wrong flag must fail before any change.
             started = runtime.store.now()
             for warning in control.handle(runtime, change):
                 self._events.notice(warning)
@@ -92,19 +87,23 @@ class OwnerConnection:
                 self.run = None
 
     def program_after(self, change: Json) -> Program:
-        """What the specs would be, without changing anything."""
-        catalog, sources = Catalog(self._reader), control.sources_of(self.loader, change)
+        """Returns the program that a change would give, without making the change."""
+        catalog = Catalog(self._reader)
+        sources = control.sources_of(self.loader, change)
         return self.loader.build(
             catalog.specs(), catalog["vars"] | change["vars"], sources, (), catalog["disabled"]
         ).program
 
     def call(self, function: Callable[[Runtime], Any], message: Json = None) -> Any:
-        """`message` is the same request as JSON, for an owner in another process."""
+        """Has the owner call the function. `message` is the same request as JSON, for an owner in another process.
+
+        If a run ends before it has answered, this tries again.
+        """
         while True:
             if run := self.run:
                 future = run.requests.submit(partial(function, run.runtime))
                 if run.runtime.environment.is_here:
-                    return None  # from a rule or listener, it takes effect after this turn
+                    return None  # A call from a rule or a listener takes effect after this turn.
                 with contextlib.suppress(CancelledError):
                     return future.result()
                 continue
@@ -120,10 +119,11 @@ class OwnerConnection:
                     return control.result_of(reply)
 
     def send(self, message: Json) -> Any:
+        """Has the owner handle a request, and returns the result."""
         return self.call(lambda runtime: control.handle(runtime, message), message)
 
     def send_and_catch_up(self, message: Json) -> bool:
-        """Whether the fish was resting, and rules with `at-once` have drawn the consequences."""
+        """Sends a request. Outside a run, it then runs the `at-once` rules, and returns whether any had work."""
         caught_up = False
 
         def handle(runtime: Runtime) -> None:
@@ -135,7 +135,7 @@ class OwnerConnection:
         return caught_up
 
     def stop(self) -> bool:
-        """Ends the run, wherever it is. False if there was none."""
+        """Ends the run in any process, and returns whether there was one."""
         if run := self.run:
             run.requests.submit(lambda: run.stop("stopped"))
         elif self.is_running() and self.post({"do": "stop"}):
@@ -147,7 +147,7 @@ class OwnerConnection:
         return True
 
     def steer(self, order: Json) -> bool:
-        """Gives the run an order, wherever it is. False if there is none."""
+        """Gives an order to the run in any process, and returns whether there is one."""
         if run := self.run:
             self.call(lambda _: run.steer(order))
         elif reply := self.is_running() and self.post(order):
@@ -157,12 +157,14 @@ class OwnerConnection:
         return True
 
     def wait_for_owner(self) -> None:
-        """Until the run in another process is calm. Twice in a row, as a change is taken in before it is worked on."""
-        calm = 0
-        while calm < 2 and (reply := self.post({"do": "calm"})):
-            calm = calm + 1 if control.result_of(reply) else 0
+        """Waits until the run in another process has nothing to do."""
+        # It must be idle twice in a row, because the turn that takes in a change has not yet worked on it.
+        times_idle = 0
+        while times_idle < 2 and (reply := self.post({"do": "calm"})):
+            times_idle = times_idle + 1 if control.result_of(reply) else 0
 
     def collect(self, before: float, delete: bool) -> Garbage:
+        """Counts or deletes what has been retired or unused since before a time."""
         with self._owning("change") as runtime:
             if runtime is None:
                 raise FishError(f"{self._held()}; `ifish stop` it first")
@@ -172,11 +174,12 @@ class OwnerConnection:
         return holder_of(self._place, self._reader).get("purpose") == "run"
 
     def post(self, message: Json) -> Json:
-        """The owner's reply; None if it ended without one."""
+        """Puts a message into the inbox, and returns the owner's reply, or None if its run ended without one."""
         with contextlib.closing(open_database(self._place)) as db:
             inbox = Inbox(db)
             with db.transaction():
-                ticket, deadline = inbox.post(message), time.monotonic() + _REPLY_SECONDS
+                ticket = inbox.post(message)
+            deadline = time.monotonic() + _REPLY_SECONDS
             try:
                 while inbox.reply_to(ticket) is None and self.is_running():
                     if time.monotonic() > deadline:

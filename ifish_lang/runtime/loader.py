@@ -16,15 +16,17 @@ from ..store.tables.catalog import StoredSpec
 
 @dataclass(frozen=True)
 class Build:
+    """Holds a compiled program, with all that the fish must store to build it again."""
+
     program: Program
     specs: list[StoredSpec]
-    overrides: dict[str, Json]
-    disabled: list[str]  # rules that were unloaded singly
-    dormant: list[str]  # rules made of objects that only an earlier process had
+    overrides: dict[str, Json]  # These are the vars that the user has set.
+    disabled: list[str]  # These rules were unloaded singly.
+    dormant: list[str]  # These rules cannot run, since only an earlier process had their functions.
 
 
 class Loader:
-    """Outlives any one ownership, so that a Hy spec runs once in a process and live rules stay alive."""
+    """Keeps what it has parsed for as long as the process lasts, so Hy runs once and Python's rules remain."""
 
     def __init__(self, home: Path) -> None:
         self.library = Library(home)
@@ -33,7 +35,7 @@ class Loader:
 
     def _source(self, stored: StoredSpec) -> Source:
         if stored.name.startswith(BUNDLED):
-            return self.library.read(stored.name)  # they belong to the installed release
+            return self.library.read(stored.name)  # A bundled spec comes from the installed release.
         return Source(
             stored.name, stored.language, stored.source, self.library.shown(stored.name), stored.origin
         )
@@ -46,6 +48,7 @@ class Loader:
         drop: Collection[str] = (),
         disabled: Collection[str] = (),
     ) -> Build:
+        """Builds the stored specs with those to add, and without those to drop and the disabled rules."""
         last = self._last
         if (
             last
@@ -56,22 +59,18 @@ class Loader:
         ):
             return last
         parsed = self._parsed | {item.source: item for item in add if isinstance(item, Spec)}
-        fresh = {source.name: source for source in (i.source if isinstance(i, Spec) else i for i in add)}
+        added = (item.source if isinstance(item, Spec) else item for item in add)
+        fresh = {source.name: source for source in added}
         kept = {spec.name: self._source(spec) for spec in stored if not is_unavailable(spec.name)}
         staying = [spec.name for spec in stored if spec.top and spec.name not in drop]
         # Reading a spec whose plug-in is missing raises the error that says so.
         tops = {name: kept.get(name) or self.library.read(name) for name in staying} | fresh
         specs, problems = gather(list(tops.values()), self.library, kept, fresh, parsed)
-        if moved := self._moved(specs, fresh, tops):
-            return self.build(
-                stored,
-                overrides,
-                [spec for spec in specs if spec.source.name in fresh],
-                {*drop, *moved},
-                disabled,
-            )
+        fresh_specs = [spec for spec in specs if spec.source.name in fresh]
+        if renamed := self._renamed(specs, fresh, tops):
+            return self.build(stored, overrides, fresh_specs, {*drop, *renamed}, disabled)
         # Loading a spec again brings back all of its rules.
-        disabled = set(disabled).difference(*(_rules_of(spec) for spec in specs if spec.source.name in fresh))
+        disabled = set(disabled).difference(*map(_rules_of, fresh_specs))
         program = Program(specs, overrides, problems, disabled)
         dormant = {
             spec.source
@@ -87,8 +86,8 @@ class Loader:
         self._last = Build(program, to_store, dict(overrides), sorted(disabled), names)
         return self._last
 
-    def _moved(self, specs: Sequence[Spec], fresh: Collection[str], tops: Collection[str]) -> set[str]:
-        """Files that are gone, and whose rules a fresh spec has: they were renamed."""
+    def _renamed(self, specs: Sequence[Spec], fresh: Collection[str], tops: Collection[str]) -> set[str]:
+        """Returns the names of the spec files that are gone, and whose rules a fresh spec has."""
         arriving = {name for spec in specs if spec.source.name in fresh for name in _rules_of(spec)}
         files = (spec for spec in specs if spec.source.kind == "file" and spec.source.name in tops)
         return {
@@ -100,17 +99,14 @@ class Loader:
         }
 
     def check(self, references: Sequence[str], overrides: Mapping[str, Json]) -> Program:
+        """Compiles the specs that the user has named, apart from any fish."""
         sources = [self.library.read(self.library.find(reference, Path.cwd())) for reference in references]
         return self.build([], overrides, sources).program
 
     def stored_name(self, reference: str, names: Collection[str], folder: Path) -> str | None:
-        """The stored spec that a user means by a path, a file's stem or a bundled name."""
-        for candidate in (
-            reference,
-            self.library.name_of(folder / reference),
-            BUNDLED + reference,
-            f"installed:{reference}",
-        ):
+        """Returns the name of the stored spec that a user means by a path, a file's stem or a bundled name."""
+        as_path = self.library.name_of(folder / reference)
+        for candidate in (reference, as_path, BUNDLED + reference, f"installed:{reference}"):
             if candidate in names:
                 return candidate
         alike = [

@@ -18,12 +18,15 @@ if TYPE_CHECKING:
 
 _EVERY_SECONDS = 0.5
 _MOST_SAMPLES = 240
-_SETTLING_SECONDS = 2.0
+_SETTLING_SECONDS = 2.0  # The time left is not estimated from a shorter span.
 
 
 @dataclass(frozen=True)
 class Summary:
-    reason: str  # running, idle, paused, done, max-requests, time, offline, waiting, interrupted or stopped
+    """Tells how far a run has come, or how it ended."""
+
+    # It is running, idle, paused, done, max-requests, time, offline, waiting, interrupted or stopped.
+    reason: str
     seconds: float
     requests: int
     new_facts: int
@@ -31,32 +34,42 @@ class Summary:
     failures: int
     invalid_values: int
     in_flight: int
-    waiting: int  # tasks that a further run would take up
+    waiting: int  # A further run would take up so many tasks.
     beyond_depth: int
     beyond_steps: int
-    dropped: int  # from a full frontier
-    all_failed: bool  # it asked, and nothing that it asked succeeded
-    seconds_left: float | None = None  # for the work that is known so far
-    earlier_failures: int = 0  # that this run has left as they were; counted when it comes to rest
+    dropped: int  # So many tasks found no room in a full frontier.
+    all_failed: bool  # The run made requests, and no service succeeded.
+    seconds_left: float | None = None  # This is an estimate for the work that is known so far.
+    earlier_failures: int = 0  # Earlier runs left these. They are not counted while the run is busy.
 
 
 class Progress(Hook):
     def __init__(self, runtime: Runtime, hosts: Hosts, started: float, stays: bool) -> None:
-        self._runtime, self._hosts, self._started, self._stays = runtime, hosts, started, stays
-        self._samples: list[tuple[float, int, int]] = [(0, 0, 0)]  # seconds, requests, new facts
+        self._runtime = runtime
+        self._hosts = hosts
+        self._started = started
+        self._stays = stays
+        self._samples: list[tuple[float, int, int]] = [(0, 0, 0)]  # Each has seconds, requests and new facts.
         self._next_report = 0.0
         self._activity = (0, "")
-        self._pace: deque[tuple[float, int, int]] = deque(maxlen=120)  # times, with applications and requests
+        # Each of these has a time, and the numbers of applications and requests until then.
+        self._pace: deque[tuple[float, int, int]] = deque(maxlen=120)
 
     def before_turn(self) -> None:
-        now, db = time.time(), self._runtime.db
-        state = "paused" if self._runtime.scheduler.allowance < math.inf else "running"
-        state = "idle" if state == "running" and self._runtime.scheduler.idle and self._stays else state
+        now = time.time()
+        db = self._runtime.db
+        state = self._state()
         if now >= self._next_report and (state == "running" or (db.writes, state) != self._activity):
             self._runtime.events.send("progress", self.record(state))
-            # Counting a large agenda stays a small cost.
+            # A slow report is made less often, so that counting a large agenda stays a small cost.
             self._next_report = now + _EVERY_SECONDS + 20 * (time.time() - now)
             self._activity = (db.writes, state)
+
+    def _state(self) -> str:
+        scheduler = self._runtime.scheduler
+        if scheduler.allowance < math.inf:
+            return "paused"
+        return "idle" if scheduler.idle and self._stays else "running"
 
     @property
     def is_budget_spent(self) -> bool:
@@ -66,7 +79,9 @@ class Progress(Hook):
         self._next_report = 0.0
 
     def record(self, reason: str) -> Summary:
-        summary, limits = self._summary(reason), self._runtime.scheduler.limits
+        """Stores the run's progress in the fish, and returns its summary."""
+        summary = self._summary(reason)
+        limits = self._runtime.scheduler.limits
         if len(self._samples) >= _MOST_SAMPLES:
             del self._samples[1:-1:2]
         self._samples.append((round(summary.seconds, 2), summary.requests, summary.new_facts))
@@ -88,18 +103,16 @@ class Progress(Hook):
         self._runtime.store.tasks.flush()
         waiting = reports.waiting(self._runtime.db, self._runtime.scheduler.limits)
         if reason == "done" and waiting["ready"]:
-            reason = (
-                "offline" if self._hosts.offline else "max-requests" if self.is_budget_spent else "waiting"
-            )
+            reason = self._why_work_waits()
+        listener_failures = sum(self._runtime.listeners.failures.values())
+        hook_failures = sum(hook.failures for hook in self._runtime.hooks)
         return Summary(
             reason=reason,
             seconds=time.time() - self._started,
             requests=self._hosts.requests,
             new_facts=counts["fact"],
             retired_facts=counts["retired"],
-            failures=counts["failed"]
-            + sum(self._runtime.listeners.failures.values())
-            + sum(hook.failures for hook in self._runtime.hooks),
+            failures=counts["failed"] + listener_failures + hook_failures,
             invalid_values=counts["rejected"],
             in_flight=len(self._runtime.scheduler.running),
             waiting=waiting["ready"],
@@ -111,22 +124,35 @@ class Progress(Hook):
             earlier_failures=0 if reason == "running" else self._earlier_failures(),
         )
 
+    def _why_work_waits(self) -> str:
+        if self._hosts.offline:
+            return "offline"
+        return "max-requests" if self.is_budget_spent else "waiting"
+
     def _earlier_failures(self) -> int:
         self._runtime.store.applications.flush()
         return troubles.failures_before(self._runtime.db, self._started)
 
     def _seconds_left(self, waiting: int) -> float | None:
-        """By the recent pace, but no less than the slowest host's rate allows, and no more than the budgets."""
-        now, hosts, counts = time.time(), self._hosts, self._runtime.recorder.counts
+        """Estimates the time left by the recent pace, the slowest host's rate and the budgets."""
+        now = time.time()
+        hosts = self._hosts
+        counts = self._runtime.recorder.counts
         self._pace.append((now, counts["served"] + counts["failed"], hosts.requests))
-        then, done, asked = (late - early for early, late in zip(self._pace[0], self._pace[-1], strict=True))
-        if then < _SETTLING_SECONDS or not (waiting and done):
+        span, done, asked = (late - early for early, late in zip(self._pace[0], self._pace[-1], strict=True))
+        if span < _SETTLING_SECONDS or not (waiting and done):
             return None
-        rules, paced = self._runtime.scheduler.index.rules, defaultdict[str, float](float)
+        left = max(waiting * span / done, self._seconds_at_slowest_host())
+        most = hosts.limits.max_requests
+        if most is not None and asked:
+            left = min(left, (most - hosts.requests) * span / asked)
+        return min(left, hosts.deadline - now)
+
+    def _seconds_at_slowest_host(self) -> float:
+        hosts = self._hosts
+        rules = self._runtime.scheduler.index.rules
+        seconds = defaultdict[str, float](float)
         for rule, host, count in reports.waiting_at_hosts(self._runtime.db):
             if rule in rules and host not in (LOCAL, ANY_HOST):
-                paced[host] += count / rules[rule].batch * hosts.interval(hosts[host])
-        left, most = max([waiting * then / done, *paced.values()]), hosts.limits.max_requests
-        if most is not None and asked:
-            left = min(left, (most - hosts.requests) * then / asked)
-        return min(left, hosts.deadline - now)
+                seconds[host] += count / rules[rule].batch * hosts.interval(hosts[host])
+        return max(seconds.values(), default=0.0)

@@ -4,19 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import copy
-import math
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
 
-from ..core.context import HANDLERS, RECORDS, SEEDS, VAR, RuleContext
-from ..core.errors import SpecError, UsageError, did_you_mean
-from ..core.infochunk import ROOT
+from ..core.context import HANDLERS, RECORDS, SEEDS, VAR
+from ..core.errors import SpecError, UsageError
 from ..core.loop import Loop
-from ..core.plan import TypeGraph
 from ..core.plugins import provided
-from ..core.rule import LOCAL
-from ..core.values import Json, batches
-from ..core.work import Job, Task
+from ..core.values import Json
 from ..engine.execute.executor import InlineExecutor, LocalExecutor
 from ..engine.execute.timeouts import Timeouts
 from ..engine.record.events import Events
@@ -30,24 +25,30 @@ from ..store.db.database import Database
 from ..store.queries.reports import USER_RULE
 from ..store.store import Store
 from ..store.tables.entities import SEED_RULE
-from . import seeding
+from . import origins, seeding
 from .environment import Environment
 from .feed import ChangeFeed
 from .hooks import HookContext, RunHook
+from .linking import SeedLinker
 from .listeners import Listeners
 from .loader import Build, Loader
 from .opinions import opinion_rule
 
-_ROUNDS_AT_REST = 100  # rules can feed each other for ever; the rest waits for a run
+# Rules can feed each other for ever. Outside a run, what is left after so many rounds waits for one.
+_MOST_CATCH_UP_ROUNDS = 100
 
 
 class Runtime:
     def __init__(self, db: Database, loader: Loader, events: Events) -> None:
-        self.db, self.loader, self.events = db, loader, events
-        self.store, self.timeouts = Store(db), Timeouts()
+        self.db = db
+        self.loader = loader
+        self.events = events
+        self.store = Store(db)
+        self.timeouts = Timeouts()
         self.catalog = self.store.catalog
         self.environment = Environment(self.store, self.timeouts, self._try_install)
-        self.scheduler, self.recorder = Scheduler(self.store, events.notice), Recorder(self.store, events)
+        self.scheduler = Scheduler(self.store, events.notice)
+        self.recorder = Recorder(self.store, events)
         self.loop = Loop(self.scheduler, LocalExecutor(self.environment, self.timeouts), self.recorder)
         self.listeners = Listeners(events, self.environment, self.catalog)
         self.feed = ChangeFeed(self.store, self.environment)
@@ -55,8 +56,8 @@ class Runtime:
             make(self._context_of(name)) for name, make in provided("run_hooks").items()
         ]
         self.loop.hooks.append(self.listeners)
-        self.build: Build | None = None
-        self.on_change: Callable[[], None] = lambda: None
+        self.build: Build | None = None  # It is None until the specs are first needed.
+        self.on_change: Callable[[], None] = lambda: None  # A run sets this, to follow the program.
 
     def _context_of(self, hook: str) -> HookContext:
         return HookContext(
@@ -71,7 +72,7 @@ class Runtime:
 
     @contextlib.contextmanager
     def at_work(self) -> Iterator[None]:
-        """Surrounds all use of it, since any change may run the user's code."""
+        """Arms the timeouts and the listeners. It must surround all use, since any change may run the user's code."""
         self.events.call = self.listeners.call
         try:
             with self.listeners.context.activated(), self.timeouts.ticking():
@@ -82,10 +83,16 @@ class Runtime:
 
     @property
     def program(self) -> Program:
+        """Returns the program in force. If there is none yet, the stored one is put in force."""
         if self.build is None:
             self.change()
         assert self.build is not None
         return self.build.program
+
+    @property
+    def dormant_rules(self) -> list[str]:
+        """Returns the names of the rules that cannot run, since only an earlier process had their functions."""
+        return self.build.dormant if self.build else []
 
     def change(
         self,
@@ -98,25 +105,21 @@ class Runtime:
         lists: Sequence[Json] = (),
         prune: bool = False,
     ) -> list[str]:
-        """Everything is checked before anything is written. Gives what the user should be warned of.
+        """Changes the specs, vars and seeds, and returns warnings. All is checked before anything is written.
 
-        `lists` are seeds from files, each with its type, name, columns and rows.
+        `add` and `drop` are specs, and `edits` has new texts for stored ones. `disable` names single rules.
+        `lists` are seeds from files, each with its type, name, columns and rows. With `prune`, the seeds that their
+        files no longer have are removed.
         """
         self._carry_over()
-        every = seeding.AllSeeds(seeds, lists)
-        named_files = seeding.files_named(every)
+        all_seeds = seeding.AllSeeds(seeds, lists)
+        named_files = origins.files_named(all_seeds)
         overrides = self.catalog["vars"] | dict(variables or {})
-        stored = [
-            spec._replace(source=(edits or {}).get(spec.name, spec.source)) for spec in self.catalog.specs()
-        ]
+        edits = edits or {}
+        stored = [spec._replace(source=edits.get(spec.name, spec.source)) for spec in self.catalog.specs()]
         build = self.loader.build(stored, overrides, add, drop, {*self.catalog["disabled"], *disable})
         program = build.program
-        # A type's `normalize` may read the vars.
-        self.environment.vars, before = program.vars, self.environment.vars
-        try:
-            seeding.require_one_valid(every, program.types.types)
-        finally:
-            self.environment.vars = before
+        self._require_one_valid(all_seeds, program)
         if build is not self.build:
             self._install(build)
         warnings = [str(problem) for problem in program.warnings] if add or edits else []
@@ -128,15 +131,31 @@ class Runtime:
             self.catalog["seed edition"] += 1
             self.register()
             self.loop.settle()
-        warnings += notices + (self._add_seeds(every, named_files) if every else [])
-        warnings += self._untaken(
-            sorted({kind for kind, _ in (program.seeds if add else ())} | every.kinds())
-        )
-        if every or prune:  # a duplicate or a refused seed changes the counts, but no fact
-            for kind in program.types.types.keys:
-                self.recorder.invalidate(f"{RECORDS} {kind}")
-            self.loop.settle()
+        warnings += notices
+        if all_seeds:
+            warnings += self._add_seeds(all_seeds, named_files)
+        seeded_types = all_seeds.kinds()
+        if add:
+            seeded_types |= {kind for kind, _ in program.seeds}
+        warnings += seeding.untaken(program, seeded_types)
+        if all_seeds or prune:  # A duplicate or a refused seed changes the counts, but no fact.
+            self.recount_records()
         return warnings
+
+    def _require_one_valid(self, seeds: Seeds, program: Program) -> None:
+        """Checks the seeds under a program that is not yet in force, whose vars a type's `normalize` may read."""
+        before = self.environment.vars
+        self.environment.vars = program.vars
+        try:
+            seeding.require_one_valid(seeds, program.types.types)
+        finally:
+            self.environment.vars = before
+
+    def recount_records(self) -> None:
+        """Has the rules that count the records of entities run again, after the seeds have changed."""
+        for kind in self.program.types.types.keys:
+            self.recorder.invalidate(f"{RECORDS} {kind}")
+        self.loop.settle()
 
     def _carry_over(self) -> None:
         """Notes the stored program after a migration, so that a change in the same command counts as one."""
@@ -148,23 +167,32 @@ class Runtime:
             self.catalog["made of"] = _made_of(program)
 
     def trial(self, add: Sequence[Source] = (), drop: Collection[str] = ()) -> Build:
-        """What a change would give, without making it."""
+        """Returns the build that a change would give, without making the change."""
         return self.loader.build(
             self.catalog.specs(), self.catalog["vars"], add, drop, self.catalog["disabled"]
         )
 
     def _try_install(self, source: Source, names: Collection[str]) -> None:
-        """Without the other installed specs where that will do, or a thousand would take the square of the time."""
+        """Raises an error if a spec that a rule installs, which defines these names, would not load.
+
+        It first tries without the other installed specs. Otherwise the time would grow with the square of their number.
+        """
         assert self.build
-        program, own = self.program, [spec for spec in self.build.specs if not spec.origin]
+        program = self.program
+        own = [spec for spec in self.build.specs if not spec.origin]
         if not any(name in program.rules or name in program.types.definitions for name in names):
-            with contextlib.suppress(SpecError):  # on a copy, so that the loader keeps what it has parsed
+            with contextlib.suppress(
+                SpecError
+            ):  # A copy is used, so that the loader keeps what it has parsed.
                 copy.copy(self.loader).build(own, self.build.overrides, [source], (), self.build.disabled)
                 return
         self.trial([source])
 
     def _install(self, build: Build) -> None:
-        program, types, catalog = build.program, build.program.types.types, self.catalog
+        """Stores a build, and puts it in force."""
+        program = build.program
+        types = program.types.types
+        catalog = self.catalog
         self.loop.settle()
         self.store.flush()
         made_of = _made_of(program)
@@ -173,36 +201,44 @@ class Runtime:
         self.feed.adopt(is_edit=made_of != catalog["made of"])
         self.feed.definitions = program.definitions
         catalog["made of"] = made_of
-        self.build, self.environment.vars = build, program.vars
+        self.build = build
+        self.environment.vars = program.vars
         catalog.save_specs(build.specs)
         catalog.save_type_definitions(program.types.definitions)
-        catalog["vars"], catalog["disabled"] = build.overrides, build.disabled
-        self.store.facts.types = self.environment.types = self.environment.reader.findings.types = types
-        if (marks := seeding.type_marks(program, catalog["seeded"])) != catalog["seeded"]:
-            catalog["seeded"], catalog["seed edition"] = marks, catalog["seed edition"] + 1
-            catalog["origins"] = sorted(
-                seeding.origins_of((seed[1:] for seed in self.store.seeds.after()), types)
-            )
+        catalog["vars"] = build.overrides
+        catalog["disabled"] = build.disabled
+        self.store.facts.types = types
+        self.environment.types = types
+        self.environment.reader.findings.types = types
+        marks = seeding.type_marks(program, catalog["seeded"])
+        if marks != catalog["seeded"]:  # The type of a seed has been edited, so the seed rule must run again.
+            catalog["seeded"] = marks
+            catalog["seed edition"] += 1
+            catalog["origins"] = origins.stored_origins(self.store, types)
         self.events.replace_spec_listeners(program.extensions.listeners)
         self.register()
         dormant = {name: {"state": "dormant"} for name in build.dormant}
         own = {name: {"state": "active"} for name in (SEED_RULE, USER_RULE)}
         self.store.rules.describe(dormant | program.about | own)
-        self.loop.settle()  # so that a resting fish shows its seeds too
+        self.loop.settle()  # A fish that is not running then shows its seeds too.
 
     def register(self) -> None:
         """Puts the program's rules in force, with the settings that they may read."""
-        program, environment, files = self.program, self.environment, self.catalog["files"]
-        types, extensions = program.types.types, program.extensions
+        program = self.program
+        environment = self.environment
+        files = self.catalog["files"]
+        types = program.types.types
+        extensions = program.extensions
         self.loop.settle()
-        origins = sorted({*self.catalog["origins"], *seeding.origins_of(program.seeds, types)})
-        environment.seed_origins, environment.named_files = frozenset(origins), frozenset(files)
+        seed_origins = sorted({*self.catalog["origins"], *origins.origins_of(program.seeds, types)})
+        environment.seed_origins = frozenset(seed_origins)
+        environment.named_files = frozenset(files)
         environment.media = extensions.media
         environment.settings = extensions.settings
         environment.schemes = Schemes(extensions.schemes, sorted(set(files.values())))
-        types.normal_forms.clear()  # a `normalize` that reads a var must do so for a rule
+        types.normal_forms.clear()  # Each `normalize` must run again, so that the vars it reads are noted.
         settings = {f"{VAR} {name}": fingerprint(value) for name, value in program.vars.items()}
-        settings |= {VAR: fingerprint(program.vars), SEEDS: fingerprint([origins, files])}
+        settings |= {VAR: fingerprint(program.vars), SEEDS: fingerprint([seed_origins, files])}
         settings |= {HANDLERS: extensions.version} | extensions.setting_versions
         rules = [seeding.seed_rule(self.store), opinion_rule(self.catalog, types), *program.rules.values()]
         for job in self.scheduler.register(rules, types, settings):
@@ -211,68 +247,34 @@ class Runtime:
         self.on_change()
 
     def _add_seeds(self, seeds: seeding.AllSeeds, named_files: dict[str, str]) -> list[str]:
-        program, catalog = self.program, self.catalog
-        kinds = sorted(seeds.kinds())
-        catalog["seeded"] |= seeding.type_marks(program, kinds)
-        origins = seeding.origins_of(seeds, program.types.types)
-        if not origins <= (known := set(catalog["origins"])) or named_files:
-            catalog["origins"], catalog["files"] = sorted(known | origins), catalog["files"] | named_files
+        """Makes facts of new seeds, allows the places that they name, and returns warnings."""
+        program = self.program
+        catalog = self.catalog
+        catalog["seeded"] |= seeding.type_marks(program, sorted(seeds.kinds()))
+        named = origins.origins_of(seeds, program.types.types)
+        known = set(catalog["origins"])
+        if named - known or named_files:
+            catalog["origins"] = sorted(known | named)
+            catalog["files"] |= named_files
             self.register()
-        return self._link_seeds(seeds) + seeding.unknown_schemes(seeds, self.program, origins)
-
-    def _untaken(self, kinds: Iterable[str]) -> list[str]:
-        """A warning for each of these types of seeds that no rule takes."""
-        program, warnings = self.program, []
-        taken = {kind for rule in program.rules.values() for kind in rule.inputs or ()}
-        graph = TypeGraph.of(program.rules, program.types.types)
-        for type_name in kinds:
-            in_code = any(
-                type_name in definition.templates.words for definition in program.definitions.values()
-            )
-            if taken and not in_code and not graph.rules_using(type_name):
-                hint = did_you_mean(type_name, taken) or f"they take: {', '.join(sorted(taken))}"
-                warnings.append(f"no rule takes a seed of type '{type_name}'; {hint}")
-        return warnings
-
-    def _link_seeds(self, seeds: seeding.AllSeeds) -> list[str]:
-        """Without going over the old ones. Gives what to say of those that do not fit."""
-        seed_rule, root = self.scheduler.index.named(SEED_RULE), self.store.facts.get(ROOT)
-        rule = seed_rule.id
-        self.environment.types.normal_forms.clear()
-        job = Job(seed_rule, root, Task(ROOT, rule, LOCAL, 0), started=math.inf)
-        context = RuleContext(job, self.environment, lambda *_: None)
-        for batch in batches(seeds, seeding.BATCH):
-            with context.activated():
-                forms = seeding.emit_each(context, batch)
-            self.store.seeds.set_forms([form for form in forms if form[1] != form[2] or form[3]])
-            self.recorder.link(self.store.facts.get(ROOT), rule, context.result.emissions[ROOT])
-            context.discard()
-            self.loop.settle()
-            self.scheduler.flush()
-            self.store.make_room()
-        # A seed that is given again may be the user's latest word on something, so observers should look.
-        self.store.facts.changes.update(seeds.kinds())
-        self.scheduler.note_reads(job, context.result)
-        self.recorder.reject(rule, context.result.rejects)
-        return [
-            f"{count:,} of the seeds left out, such as '{example}': not a valid {type_name} ({reason})"
-            for type_name, (count, example, reason) in context.result.rejects.items()
-        ]
+        linker = SeedLinker(self.store, self.environment, self.scheduler, self.recorder, self.loop)
+        return linker.link(seeds) + origins.unknown_schemes(seeds, self.program, named)
 
     def catch_up(self) -> bool:
-        """Runs the rules with `at-once`, in a fish that rests. False if they had nothing to do."""
+        """Runs the rules with `at-once` in a fish that is not running, and returns whether they had work."""
         if not any(rule.at_once for rule in self.program.rules.values()):
             return False
-        self.commit()  # what the user has said is safe, whatever becomes of the rules
-        self.loop.executor, rounds = InlineExecutor(self.environment, self.timeouts), 0
-        while rounds < _ROUNDS_AT_REST and self.scheduler.observers.queue_at_once_rules():
+        self.commit()  # The user's change is then safe, whatever becomes of the rules.
+        self.loop.executor = InlineExecutor(self.environment, self.timeouts)
+        rounds = 0
+        while rounds < _MOST_CATCH_UP_ROUNDS and self.scheduler.observers.queue_at_once_rules():
             self.loop.settle()
             rounds += 1
         return rounds > 0
 
     def commit(self) -> None:
         self.loop.commit()
-        self.recorder.commit()  # what the hooks have written since
+        self.recorder.commit()  # This commits what the hooks have written after the first commit.
 
 
 def _made_of(program: Program) -> str:

@@ -1,39 +1,41 @@
-"""The user's seeds, and the origins that they name."""
+"""Checks and stores the user's seeds, and makes facts of them."""
 
 from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterable, Iterator, Sequence
 
-from ..content import urls
 from ..core.context import RuleContext, current
 from ..core.effects import SetSeedForms
 from ..core.entities import clues
-from ..core.errors import InvalidValue, Postponed, UsageError
+from ..core.errors import InvalidValue, Postponed, UsageError, did_you_mean
 from ..core.infochunk import Infochunk
+from ..core.plan import TypeGraph
 from ..core.rule import LOCAL, Rule
 from ..core.types import Types
-from ..core.values import Json, batches, brief, leaves
+from ..core.values import Json, batches, brief
 from ..lang.compile.program import Program, Seeds
 from ..lang.spec.fingerprint import fingerprint
-from ..net import files
 from ..store.db.scratch import DigestSet
 from ..store.store import Store
 from ..store.tables.entities import SEED_RULE
 
-_NO_HURRY = 3600.0
-BATCH = 5000
+_TIMEOUT_SECONDS = 3600.0
+BATCH = 5000  # So many seeds become facts at one time.
+SeedForm = tuple[str, Json, Json, str | None]  # It has a type, a value, its normal form and why it has none.
 
 
 class AllSeeds:
-    """Those given singly and those of lists, which are too many to be copied."""
+    """Yields the seeds that were given singly and those of lists, without copying the lists, which may be long."""
 
     def __init__(self, given: Seeds, lists: Sequence[Json]) -> None:
-        self._given, self._lists = given, lists
+        self._given = given
+        self._lists = lists
 
     def __iter__(self) -> Iterator[tuple[str, Json]]:
         yield from self._given
-        yield from ((kind, row[0]) for kind, _, _, rows in self._lists for row in rows if row[0] is not None)
+        for kind, _, _, rows in self._lists:
+            yield from ((kind, row[0]) for row in rows if row[0] is not None)
 
     def kinds(self) -> set[str]:
         return {kind for kind, _ in self._given} | {kind for kind, *_ in self._lists}
@@ -43,7 +45,7 @@ class AllSeeds:
 
 
 def seed_rule(store: Store) -> Rule:
-    """Seeds are the findings of a rule like any other, so a mended type re-derives them."""
+    """Returns the rule that emits the stored seeds. Being a rule, it runs again when a seed's type is edited."""
 
     def emit_batch(_: Infochunk) -> None:
         context = current()
@@ -58,50 +60,56 @@ def seed_rule(store: Store) -> Rule:
         SEED_RULE,
         emit_batch,
         version=f"edition {store.catalog['seed edition']}",
-        timeout=_NO_HURRY,
+        timeout=_TIMEOUT_SECONDS,
         eager=True,
     )
 
 
-def emit_each(
-    context: RuleContext, seeds: Iterable[tuple[str, Json]]
-) -> list[tuple[str, Json, Json, str | None]]:
-    """Gives each seed with its normal form, or else with the reason why it has none."""
+def emit_each(context: RuleContext, seeds: Seeds) -> list[SeedForm]:
+    """Emits the seeds, and returns each with its normal form, or else with the reason why it has none."""
+    types = context.environment.types
     forms = []
     for type_name, value in seeds:
-        normal, problem = None, None
+        normal = None
+        problem = None
         try:
-            types = context.environment.types
             normal = _with_normal_keys(types, type_name, types.normalize(type_name, value))
         except InvalidValue as error:
-            context.reject(type_name, value, problem := str(error))
+            problem = str(error)
+            context.reject(type_name, value, problem)
         context.emit(type_name, normal)
-        forms.append((type_name, value, normal, problem or ("it is empty" if normal in (None, "") else None)))
+        if not problem and normal in (None, ""):
+            problem = "it is empty"
+        forms.append((type_name, value, normal, problem))
     return forms
 
 
 def _identifiers(types: Types, type_name: str) -> Sequence[str]:
-    """The fields of a seed that are normalised as the types of their names: two spellings would be `distinct`."""
+    """Returns the key fields that are normalised as the types of their names, lest two spellings be `distinct`."""
     return types.key(type_name) if types.alike(type_name) else ()
 
 
 def _with_normal_keys(types: Types, type_name: str, record: Json) -> Json:
-    for name in _identifiers(types, type_name) if isinstance(record, dict) else ():
-        if isinstance(given := record.get(name), str) and given:
+    if not isinstance(record, dict):
+        return record
+    for name in _identifiers(types, type_name):
+        given = record.get(name)
+        if isinstance(given, str) and given:
             try:
                 record = record | {name: types.normalize(name, given)}
-            except InvalidValue:  # a placeholder such as NA would unite all that have it
+            except InvalidValue:  # A placeholder such as NA would unite all the records that have it.
                 record = record | {name: given if any(map(str.isdigit, given)) else None}
     return record
 
 
 def type_marks(program: Program, kinds: Iterable[str]) -> dict[str, str]:
-    """A type's mark changes with what it makes of a value."""
+    """Returns a fingerprint for each type, which changes when the type would normalise a seed differently."""
     table = program.types
     return {kind: fingerprint(table.versions([kind, *_identifiers(table.types, kind)])) for kind in kinds}
 
 
 def require_one_valid(seeds: Seeds, types: Types) -> None:
+    """Raises an error if there are seeds, and none of them is valid."""
     complaint = ""
     for type_name, value in seeds:
         try:
@@ -114,56 +122,48 @@ def require_one_valid(seeds: Seeds, types: Types) -> None:
         raise UsageError(complaint)
 
 
-def origins_of(seeds: Iterable[tuple[str, Json]], types: Types) -> set[str]:
-    found = set()
-    for type_name, value in seeds:
-        with contextlib.suppress(InvalidValue):
-            for text in leaves(types.normalize(type_name, value)):
-                if url := isinstance(text, str) and ":" in text[:20] and urls.resolve(text):
-                    found.add(urls.origin(url) or url.partition(":")[0] + ":")
-    return found
-
-
-def unknown_schemes(seeds: Seeds, program: Program, origins: Iterable[str]) -> list[str]:
-    """A warning of the first URL that nothing can open, as after a slip in `https`."""
-    known = {*urls.BUILT_IN_SCHEMES, *program.extensions.schemes}
-    odd = tuple(f"{scheme}:" for origin in origins if (scheme := origin.partition(":")[0]) not in known)
-    for kind, value in seeds if odd else ():
-        if "url" in program.types.types.lineage(kind) and str(value).strip().lower().startswith(odd):
-            return [f"nothing can open {brief(value)}; begin it with http://, https:// or file://"]
-    return []
-
-
-def files_named(seeds: Seeds) -> dict[str, str]:
-    """Each `file:` URL among the user's own seeds, with the folder that it opens."""
-    found = {}
-    for _, value in seeds:
-        if isinstance(value, str) and value.lstrip().lower().startswith("file:"):
-            url = urls.resolve_link(value, None) or ""
-            if not (url.startswith("file:///") and files.path_of(url).exists()):
-                raise UsageError(f"there is nothing at {value}; write file:// and a full path")
-            found[url] = files.folder_named_by(url)
-    return found
+def untaken(program: Program, kinds: Iterable[str]) -> list[str]:
+    """Returns a warning for each of these types of seeds that no rule takes, joins or mentions."""
+    taken = {kind for rule in program.rules.values() for kind in rule.inputs or ()}
+    if not taken:
+        return []
+    graph = TypeGraph.of(program.rules, program.types.types)
+    warnings = []
+    for kind in sorted(kinds):
+        is_mentioned = any(kind in definition.templates.words for definition in program.definitions.values())
+        if not (is_mentioned or graph.rules_using(kind)):
+            hint = did_you_mean(kind, taken) or f"they take: {', '.join(sorted(taken))}"
+            warnings.append(f"no rule takes a seed of type '{kind}'; {hint}")
+    return warnings
 
 
 def save_lists(store: Store, types: Types, lists: Sequence[Json], prune: bool) -> tuple[bool, list[str]]:
-    """An edited record replaces its old version. Gives whether any seed was removed, and what to tell the user."""
-    removed, notices = 0, []
+    """Stores the seeds of files. Returns whether any seed was removed, and what to tell the user."""
+    removed = 0
+    notices = []
     for kind, name, columns, rows in lists:
-        if not (dropped := store.seeds.add_list(kind, name, columns, rows)):
+        dropped = store.seeds.add_list(kind, name, columns, rows)
+        if not dropped:
             continue
-        keys = DigestSet(key for value, *_ in rows for key in clues(types, kind, value).digests)
-        edited = 0
-        with contextlib.closing(keys):
-            for batch in batches(dropped):
-                old = [
-                    value for value in batch if any(key in keys for key in clues(types, kind, value).surest)
-                ]
-                store.seeds.remove(kind, old)
-                edited += len(old)
+        edited = _remove_old_versions(store, types, kind, dropped, rows)
         removed += edited
-        if (left := len(dropped) - edited) and not prune:
+        left = len(dropped) - edited
+        if left and not prune:
             notices.append(
                 f"{name} no longer has {left:,} of its seeds. They stay until you run with --prune."
             )
-    return bool(removed + (prune and store.seeds.prune())), notices
+    if prune:
+        removed += store.seeds.prune()
+    return removed > 0, notices
+
+
+def _remove_old_versions(store: Store, types: Types, kind: str, dropped: Iterable[Json], rows: Json) -> int:
+    """Removes the dropped seeds that share a key with a row, since those were edited, and returns how many."""
+    keys = DigestSet(key for value, *_ in rows for key in clues(types, kind, value).digests)
+    count = 0
+    with contextlib.closing(keys):
+        for batch in batches(dropped):
+            old = [value for value in batch if any(key in keys for key in clues(types, kind, value).surest)]
+            store.seeds.remove(kind, old)
+            count += len(old)
+    return count

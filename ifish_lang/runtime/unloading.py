@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
-from ..core.context import RECORDS
 from ..core.errors import InvalidValue, UsageError, did_you_mean
 from ..core.values import Json, brief
 from ..store.queries import reports
 from ..store.tables.entities import SEED_RULE
+from .origins import stored_origins
 from .runtime import Runtime
-from .seeding import origins_of
 
 
 def remove_seeds(runtime: Runtime, seeds: Sequence[tuple[str, Json]]) -> int:
-    """In any spelling that has the same normal form."""
-    types, catalog = runtime.program.types.types, runtime.catalog
+    """Removes the user's seeds, in any spelling that has the same normal form, and returns how many."""
+    types = runtime.program.types.types
 
     def normal(kind: str, value: Json) -> Json:
         with contextlib.suppress(InvalidValue):
@@ -27,40 +26,30 @@ def remove_seeds(runtime: Runtime, seeds: Sequence[tuple[str, Json]]) -> int:
     removed = sum(runtime.store.seeds.take_back(kind, value, normal(kind, value)) for kind, value in seeds)
     if seeds and not removed:
         kind, value = seeds[0]
-        in_spec = (kind, normal(kind, value)) in [(k, normal(k, v)) for k, v in runtime.program.seeds]
-        raise UsageError(
-            f"the {kind} '{brief(value)}' "
-            + ("is a seed in a spec; take it out there" if in_spec else "is not one of your seeds")
-        )
-    catalog["seed edition"] += 1
-    catalog["origins"] = sorted(origins_of((seed[1:] for seed in runtime.store.seeds.after()), types))
+        in_specs = [(other, normal(other, seed)) for other, seed in runtime.program.seeds]
+        if (kind, normal(kind, value)) in in_specs:
+            raise UsageError(f"the {kind} '{brief(value)}' is a seed in a spec; take it out there")
+        raise UsageError(f"the {kind} '{brief(value)}' is not one of your seeds")
+    runtime.catalog["seed edition"] += 1
+    runtime.catalog["origins"] = stored_origins(runtime.store, types)
     runtime.register()
-    for kind in types.keys:
-        runtime.recorder.invalidate(f"{RECORDS} {kind}")
-    runtime.loop.settle()
+    runtime.recount_records()
     return removed
 
 
 def unload(runtime: Runtime, names: Sequence[str], retract: bool, folder: Path) -> list[str]:
-    """Gives the names of the rules that went. Retracting also reaches what was unloaded earlier."""
-    before = set(runtime.program.rules) | set(runtime.build.dormant if runtime.build else ())
-    stored, known = runtime.catalog.specs(), reports.abouts(runtime.db)
-    past_specs = {about["spec"] for about in known.values() if about.get("spec")} if retract else set()
-    specs: set[str] = set()
-    rules: set[str] = set()
-    for name in names:
-        if spec := runtime.loader.stored_name(name, {*(spec.name for spec in stored), *past_specs}, folder):
-            specs.add(spec)
-        elif name in before or (retract and name in known and name not in (SEED_RULE, reports.USER_RULE)):
-            rules.add(name)
-        else:
-            shown = [
-                runtime.loader.library.shown(spec.name).removeprefix("bundled:")
-                for spec in stored
-                if spec.top
-            ]
-            hint = did_you_mean(name, [*shown, *before]) or f"it has loaded: {', '.join(shown) or 'nothing'}"
-            raise UsageError(f"this fish has no spec or rule '{name}'; {hint}")
+    """Unloads specs and single rules, and returns the names of the rules that went.
+
+    With `retract`, their findings go too, even if they were unloaded earlier.
+    """
+    before = _loaded_rules(runtime)
+    stored = runtime.catalog.specs()
+    spec_of = {name: about.get("spec") for name, about in reports.abouts(runtime.db).items()}
+    specs, rules = _meant(runtime, names, spec_of if retract else {}, folder)
+
+    def rules_leaving() -> set[str]:
+        return rules | {name for name, spec in spec_of.items() if spec in specs}
+
     # A rule that was typed or defined alone is a spec of its own.
     alone = {
         spec.name: spec.name.partition(":rules/")[2]
@@ -68,22 +57,58 @@ def unload(runtime: Runtime, names: Sequence[str], retract: bool, folder: Path) 
         if spec.name.startswith(("repl:", "python:"))
     }
     specs |= {spec for spec, rule in alone.items() if rule in rules}
+    if retract:  # The specs that these rules have installed go with them.
+        installers = rules_leaving()
+        specs |= {spec.name for spec in stored if spec.origin and spec.origin["rule"] in installers}
+    _require_unused(runtime, specs)
+    runtime.change(drop=specs, disable=rules - {alone[spec] for spec in specs & alone.keys()})
+    gone = before - _loaded_rules(runtime)
     if retract:
-        leaving = rules | {name for name, about in known.items() if about.get("spec") in specs}
-        specs |= {spec.name for spec in stored if spec.origin and spec.origin["rule"] in leaving}
-    still_used = specs & {spec.source.name for spec in runtime.trial(drop=specs).program.specs}
-    if still_used:
+        gone |= rules_leaving() - set(runtime.program.rules)
+        _retract(runtime, gone)
+    return sorted(name for name in gone if name.split()[0] != SEED_RULE)
+
+
+def _loaded_rules(runtime: Runtime) -> set[str]:
+    return {*runtime.program.rules, *runtime.dormant_rules}
+
+
+def _meant(
+    runtime: Runtime, names: Sequence[str], past: Mapping[str, str | None], folder: Path
+) -> tuple[set[str], set[str]]:
+    """Returns the specs and the rules that the user's names stand for. `past` has further rules with their specs."""
+    stored = runtime.catalog.specs()
+    loaded_rules = _loaded_rules(runtime)
+    known_specs = {*(spec.name for spec in stored), *filter(None, past.values())}
+    known_rules = loaded_rules | (past.keys() - {SEED_RULE, reports.USER_RULE})
+    specs: set[str] = set()
+    rules: set[str] = set()
+    for name in names:
+        if spec := runtime.loader.stored_name(name, known_specs, folder):
+            specs.add(spec)
+        elif name in known_rules:
+            rules.add(name)
+        else:
+            library = runtime.loader.library
+            shown = [library.shown(spec.name).removeprefix("bundled:") for spec in stored if spec.top]
+            hint = (
+                did_you_mean(name, [*shown, *loaded_rules])
+                or f"it has loaded: {', '.join(shown) or 'nothing'}"
+            )
+            raise UsageError(f"this fish has no spec or rule '{name}'; {hint}")
+    return specs, rules
+
+
+def _require_unused(runtime: Runtime, specs: set[str]) -> None:
+    remaining = {spec.source.name for spec in runtime.trial(drop=specs).program.specs}
+    if still_used := specs & remaining:
         raise UsageError(
             f"{min(still_used)} is named in another spec's `use`; unload that one, or single rules"
         )
-    runtime.change(drop=specs, disable=rules - {alone[spec] for spec in specs & alone.keys()})
-    gone = before - set(runtime.program.rules) - set(runtime.build.dormant if runtime.build else ())
-    if retract:
-        runtime.feed.adopt(is_edit=True)
-        gone |= (rules | {name for name, about in known.items() if about.get("spec") in specs}) - set(
-            runtime.program.rules
-        )
-        for name in gone:
-            runtime.recorder.retract(runtime.store.rules.id_of(name))
-            runtime.loop.settle()
-    return sorted(name for name in gone if name.split()[0] != SEED_RULE)
+
+
+def _retract(runtime: Runtime, rules: Collection[str]) -> None:
+    runtime.feed.adopt(is_edit=True)
+    for name in rules:
+        runtime.recorder.retract(runtime.store.rules.id_of(name))
+        runtime.loop.settle()

@@ -178,7 +178,7 @@ def test_sync_and_async_bodies_fetch_and_see_their_responses(fish, server):
 def test_python_rules_sleep_after_a_restart_and_lose_nothing(fish):
     fish.rule("n", name="double")(lambda chunk: emit("d", chunk.data * 2))
     fish.run(seeds=[("n", 1)])
-    assert "double lies dormant" in ifish("run", "--seed", "n=a").err
+    assert "double cannot run" in ifish("run", "--seed", "n=a").err
     assert data("d") == [2]
     with Fish("f.fish") as again:
         again.rule("n", name="double")(lambda chunk: emit("d", chunk.data * 2))

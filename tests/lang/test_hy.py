@@ -152,7 +152,7 @@ def test_a_stock_repl_defines_rules_that_outlive_it():
 """
     )
     assert "Doe" in said and "name->loud" in said
-    assert "closure lies dormant" in ifish("run", "--seed", "name=ann lee").err
+    assert "closure cannot run" in ifish("run", "--seed", "name=ann lee").err
     assert (data("surname"), data("loud"), data("marked")) == (
         ["Doe", "Lee"],
         ["ANN LEE", "JOHN DOE"],

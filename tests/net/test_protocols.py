@@ -44,7 +44,7 @@ def test_github_is_left_alone_until_its_limit_resets(server, status):
     server["/*"] = reply({}, status, x_ratelimit_remaining=0, x_ratelimit_reset=int(time.time()) + 3000)
     seeds = [f"--seed=repository=github.com/a/{name}" for name in "bc"]
     assert "parked" in ifish("run", "github", f"--var=github={server.url}", *seeds).err
-    assert "is parked until" in ifish("run").err and len(server.log) == 1 and not failures()
+    assert "gets no requests until" in ifish("run").err and len(server.log) == 1 and not failures()
 
 
 def test_a_limit_that_names_no_time_has_the_specs_pause(server):
