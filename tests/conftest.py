@@ -69,6 +69,14 @@ def empty_folder(tmp_path, monkeypatch, cache_folder):
 
 
 @pytest.fixture
+def fish():
+    from ifish_lang import Fish
+
+    with Fish("f.fish") as opened:
+        yield opened
+
+
+@pytest.fixture
 def servers():
     started = []
 

@@ -1,4 +1,4 @@
-"""The fish as the context of a rule offers it, in the process that owns the fish."""
+"""Gives rules what they can reach of their fish, in the process that owns it."""
 
 from __future__ import annotations
 
@@ -23,15 +23,21 @@ from . import joins, questions
 
 
 class Environment(LoopThread):
-    client: Client  # while the loop runs
-    accepts: bool | str = False
+    """A rule may run on any thread, so whatever touches the store goes through `call` to the loop's thread."""
+
+    client: Client  # It is there only while the loop runs.
+    accepts: bool | str = False  # Suspect replies are accepted from all services, or from the one named.
 
     def __init__(self, store: Store, timeouts: Timeouts, trial: Callable[[Source, list[str]], None]) -> None:
         super().__init__(timeouts)
-        self._store, self._trial = store, trial
+        self._store = store
+        self._trial = trial
         self.reader = Lookups(Findings(store.db), store.responses, store.flush, store.reads.kinds)
-        self.chunk, self.placeholder, store.responses.call = self.reader.chunk, placeholder, self.call
-        self.types, self.schemes = Types(), Schemes()
+        self.chunk = self.reader.chunk
+        self.placeholder = placeholder
+        store.responses.call = self.call
+        self.types = Types()
+        self.schemes = Schemes()
         self.vars: Mapping[str, Json] = {}
         self.seed_origins: frozenset[str] = frozenset()
         self.named_files: frozenset[str] = frozenset()
@@ -67,6 +73,7 @@ class Environment(LoopThread):
         return self.call(joins.matches, self._store, context, digests)
 
     def check_install(self, message: Json) -> None:
+        """Raises an error if the spec that a rule wants to install would not load."""
         sections = (section for section in message["spec"].values() if isinstance(section, dict))
         self.call(self._trial, installed_source(message), [name for section in sections for name in section])
 
@@ -76,5 +83,6 @@ class Environment(LoopThread):
 
 
 def installed_source(message: Json) -> Source:
+    """Returns the source of the spec in a rule's request to install one."""
     name = f"installed:{message['name']}"
     return Source(name, DATA, encode(message["spec"]), name, message["origin"])

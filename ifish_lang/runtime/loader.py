@@ -8,7 +8,8 @@ from pathlib import Path
 
 from ..core.errors import UsageError
 from ..core.values import Json, canonical
-from ..lang.compile.program import Program, gather
+from ..lang.compile.gathering import gather
+from ..lang.compile.program import Program
 from ..lang.spec.library import BUNDLED, Library, is_unavailable
 from ..lang.spec.model import LIVE, Source, Spec
 from ..store.tables.catalog import StoredSpec

@@ -297,3 +297,9 @@ def test_feed_items_outlast_a_missing_feed(server):
     ifish("run", "feeds", "--seed", f"feed={server.url}/f")
     ifish("run", "--refresh")
     assert len(data("feed-item")) == 1
+
+
+def test_robots_txt_can_itself_be_crawled(server):
+    server["/robots.txt"] = (200, {"Content-Type": "text/plain"}, b"User-agent: *\nDisallow: /")
+    ifish("run", "web", f"--seed=url={server.url}/robots.txt", "--for=20s")
+    assert len(data("response")) == 1

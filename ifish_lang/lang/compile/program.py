@@ -1,4 +1,4 @@
-"""Everything that a fish's specs say, compiled as one. A program is built whole, or not at all."""
+"""Compiles all that a fish's specs say into one program. A program is built whole, or not at all."""
 
 from __future__ import annotations
 
@@ -14,73 +14,17 @@ from ...core.plugins import provided
 from ...core.rule import Rule
 from ...core.values import Json, brief, leaves, plain
 from ..spec.fingerprint import fingerprint
-from ..spec.library import BUNDLED, Library
 from ..spec.limits import READERS, with_changes
-from ..spec.model import HY, Node, Source, Spec
+from ..spec.model import Node, Source, Spec
 from ..templates.template import Templates
 from .entries import Entry
 from .extensions import Extensions
 from .joins import check_circles, check_spelling
-from .parsing import parse
 from .rules import Definition
 from .typedefs import TypeTable
 from .versions import Setting
 
 Seeds = Iterable[tuple[str, Json]]
-MAX_USE_DEPTH = 100
-
-
-def gather(
-    tops: Sequence[Source],
-    library: Library,
-    kept: Mapping[str, Source],
-    fresh: Collection[str],
-    parsed: Mapping[Source, Spec],
-) -> tuple[list[Spec], list[Problem]]:
-    """The specs with all that they use, used ones first. What a `fresh` spec uses is read from disk again."""
-    specs: dict[str, Spec] = {}
-    order: list[Spec] = []
-    problems: list[Problem] = []
-    given = {source.name: source for source in tops}
-    reread: dict[str, Source] = {name: given[name] for name in fresh if name in given}
-
-    def visit(source: Source, from_disk: bool, depth: int) -> None:
-        if source.name in specs:
-            return
-        spec = specs[source.name] = parsed.get(source) or parse(source)
-        for reference in Node(spec, (), spec.data, problems)["use"].each():
-            try:
-                name = _used_name(reference.value, source, library, depth)
-                known = reread.get(name) or (None if from_disk else given.get(name) or kept.get(name))
-                used = known or library.read(name)
-            except UsageError as error:
-                message, _, fix = str(error).partition("; ")
-                reference.complain(message, fix or "give a path relative to this file")
-            else:
-                visit(used, from_disk, depth + 1)
-        order.append(spec)
-
-    for source in sorted(tops, key=lambda source: source.name not in fresh):
-        visit(source, source.name in fresh, 0)
-    # The order decides whose var wins, so it must not depend on which specs were loaded last.
-    reread = {name: spec.source for name, spec in specs.items()}
-    parsed, specs, order, problems = {spec.source: spec for spec in order}, {}, [], []
-    for source in tops:
-        visit(reread[source.name], False, 0)
-    return sorted(order, key=lambda spec: spec.source.kind != "bundled"), problems
-
-
-def _used_name(reference: str, user: Source, library: Library, depth: int) -> str:
-    if depth >= MAX_USE_DEPTH:
-        raise UsageError(f"`use` may nest {MAX_USE_DEPTH} files deep at most; list them in one file")
-    on_disk = user.kind in ("file", "bundled")
-    name = library.find(reference, library.path(user.name).parent if on_disk else library.working_folder)
-    if not name.startswith(BUNDLED):
-        if user.kind == "installed":
-            raise UsageError("an installed spec can use bundled specs only; name one of those")
-        if user.language != HY and user.kind == "file" and name.lower().endswith(".hy"):
-            raise UsageError("a YAML spec cannot load Hy, which is code; name that file on the command line")
-    return name
 
 
 class Program:
@@ -106,10 +50,12 @@ class Program:
         self.definitions: dict[str, Definition] = {}
         self.rules: dict[str, Rule] = {}
         self.seeds: list[tuple[str, Json]] = []
-        self.about: dict[str, dict[str, Json]] = {}  # of each rule, for those who only read the fish
+        self.about: dict[
+            str, dict[str, Json]
+        ] = {}  # This describes each rule to those who only read the fish.
         self.extensions = Extensions(specs, self.vars, self._problems)
         own_roots = [root for root in roots if root.spec.source.kind != "bundled"]
-        self.own_vars = own_vars = frozenset(
+        self.own_vars = frozenset(
             [*overrides, *(name for root in own_roots for name, _ in root["vars"].entries())]
         )
         self.own_limits = {name for root in own_roots for name, _ in root["limits"].entries()}
@@ -119,7 +65,7 @@ class Program:
             self.extensions.version,
             self.warnings,
             self.extensions.setting_versions,
-            own_vars,
+            self.own_vars,
         )
         for root in roots:
             self._add_seeds(root)
@@ -128,6 +74,12 @@ class Program:
                     if name not in disabled:
                         self._add(Definition(name, node, setting, service=section == "services"))
         self.entries = {key: self._compile_entries(key, roots) for key in provided("spec_keys")}
+        self._add_warnings(disabled)
+        if self._problems:
+            raise SpecError(self._problems)
+
+    def _add_warnings(self, disabled: Collection[str]) -> None:
+        """Warns of joins that go in a circle, and of names that are likely to be misspelt."""
         joins = {name: definition.joins for name, definition in self.definitions.items()}
         self.warnings += check_circles(self.rules, joins, self.types.types)
         self.warnings += check_spelling(
@@ -147,8 +99,6 @@ class Program:
                 self.warnings.append(
                     node.describe(f"warning: there is no rule '{node.value}' to prefer", fix)
                 )
-        if self._problems:
-            raise SpecError(self._problems)
 
     def _compile_entries(self, key: str, roots: Sequence[Node]) -> dict[str, Entry]:
         """Returns the entries under a top-level key that a plug-in has added."""
@@ -167,15 +117,16 @@ class Program:
         return [entry for entries in self.entries.values() for entry in entries.values()]
 
     def _add(self, definition: Definition) -> None:
-        rule, node = definition.rule, definition.node
+        rule = definition.rule
+        node = definition.node
         first = self.definitions.get(rule.name)
         if first and "repl" not in (node.spec.source.kind, first.node.spec.source.kind):
             other = first.node.spec.source
-            fix = "rename one" + (
-                "" if other is node.spec.source else f", or first `ifish unload {other.file}`"
-            )
+            fix = "rename one"
+            if other is not node.spec.source:
+                fix += f", or first `ifish unload {other.file}`"
             node.complain(f"the rule '{rule.name}' is also defined at {first.node.where}", fix, key=True)
-        elif not first or node.spec.source.kind == "repl":  # what is typed at the prompt shadows a file
+        elif not first or node.spec.source.kind == "repl":  # What is typed at the prompt shadows a file.
             self.definitions[rule.name] = definition
             self._enter(rule, node.spec.source, node["description"].value, node["when"].value)
 
@@ -198,7 +149,7 @@ class Program:
         }
 
     def _add_seeds(self, root: Node) -> None:
-        """Every spec file has a rule for its seeds, so that one which is edited out is retired."""
+        """Gives the spec a rule for its seeds. Every file has one, so that a seed which is edited out is retired."""
         seeds: list[tuple[str, Json]] = []
         for entry in root["seeds"].each():
             for type_name, values in entry.entries():
@@ -231,7 +182,7 @@ class Program:
             )
 
     def fields_read(self, type_name: str) -> set[str]:
-        """The words that the rules on a type have for the fields of its records, as far as their text tells."""
+        """Returns the names of the fields that rules read in a type's records, as far as their text tells."""
         lineage = {*self.types.types.lineage(type_name)}
         texts = [
             leaf
@@ -254,7 +205,7 @@ class Program:
         return {*joined, *read, *self.types.types.alike(type_name)}
 
     def var_advice(self, name: str) -> str | None:
-        """What to say of a var that is given, but that nothing declares or reads."""
+        """Returns a warning if nothing declares or reads a var that the user has given."""
         readers: list[Definition | Entry] = [*self.definitions.values(), *self.all_entries()]
         read = self.types.vars_used.union(*(d.templates.vars_used() for d in readers))
         if name in self._declared_vars or name in read or name == "contact":
@@ -287,7 +238,7 @@ def _limits(roots: Sequence[Node], templates: Templates) -> Limits:
 
 
 def _typed_like(name: str, value: Json, default: Json) -> Json:
-    """A var from the command line is text. It takes the kind of the value that it replaces."""
+    """Converts a var from the command line, which is text, to the kind of the value that it replaces."""
     if not isinstance(value, str) or default is None or isinstance(default, str):
         return value
     word = value.strip().lower()
@@ -301,5 +252,5 @@ def _typed_like(name: str, value: Json, default: Json) -> Json:
         return None if word == "none" else plain(json.loads(value))
     except (ValueError, RecursionError, InvalidValue):
         if isinstance(default, (int, float)):
-            return value  # a default such as 1 or 2.5 may well stand for an id or a version
+            return value  # A default such as 1 or 2.5 may well stand for an id or a version.
         raise UsageError(f"the var '{name}' needs JSON such as {brief(default, 40)}, not '{value}'") from None

@@ -1,4 +1,4 @@
-"""A spec as data, with the place in its file of every part."""
+"""Holds a spec as data, with the place of every part in its file."""
 
 from __future__ import annotations
 
@@ -10,7 +10,10 @@ from typing import Any, NamedTuple, TypeVar
 from ...core.errors import Problem
 from ...core.values import Json
 
-YAML, HY, DATA, LIVE = "yaml", "hy", "data", "live"
+YAML = "yaml"
+HY = "hy"
+DATA = "data"  # The text is JSON.
+LIVE = "live"  # The spec is made of objects in memory, and its rules cannot run in another process.
 Path = tuple[str | int, ...]
 Position = tuple[int, int]
 T = TypeVar("T")
@@ -18,11 +21,11 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Source:
-    name: str  # its identity in a fish: `bundled:web`, `./shop.yaml`, `repl:rules/shout`, …
-    language: str  # LIVE: made of objects in memory, and dormant without them
+    name: str  # A fish knows it by this name, such as `bundled:web`, `./shop.yaml` or `repl:rules/shout`.
+    language: str
     text: str
-    file: str = field(compare=False)  # as messages name it
-    origin: Json = field(default=None, compare=False)  # the rule and fact that installed it
+    file: str = field(compare=False)  # Messages call it by this name.
+    origin: Json = field(default=None, compare=False)  # This has the rule and fact that installed it.
     is_third_party: bool = field(default=False, compare=False)  # whether another package's plug-in has it
 
     @property
@@ -37,11 +40,11 @@ class Source:
 
 @dataclass(frozen=True)
 class Code:
-    """A function in a spec, with what its rule's version must know of it."""
+    """Holds a function of a spec, with what its rule's version must know of it."""
 
     function: Callable[..., Any]
     digest: str
-    words: frozenset[str]  # the names and texts that it, or anything it calls, mentions
+    words: frozenset[str]  # It, or something that it calls, mentions these names and texts.
 
 
 class Extension(NamedTuple):
@@ -59,7 +62,7 @@ class Spec:
     positions: dict[Path, Position] = field(default_factory=dict)
     key_positions: dict[Path, Position] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
-    unusable: set[Path] = field(default_factory=set)  # reported already; the rest is still checked
+    unusable: set[Path] = field(default_factory=set)  # These parts have mistakes that are already reported.
     extensions: list[Extension] = field(default_factory=list)
 
     @cached_property
@@ -68,7 +71,7 @@ class Spec:
 
     @cached_property
     def damaged(self) -> set[Path]:
-        """The unusable parts, and all that hold one. Not to be asked before the spec is validated."""
+        """Returns the unusable parts, and all that hold one. The spec must have been validated."""
         return {path[:length] for path in self.unusable for length in range(len(path) + 1)}
 
     def problem_at(self, position: Position, message: str, fix: str = "") -> Problem:
@@ -86,7 +89,7 @@ class Spec:
 
 @dataclass(frozen=True)
 class Node:
-    """A part of a spec. A missing part, or one that failed the schema, has the value None."""
+    """Stands for a part of a spec. A missing part, or one that failed the schema, has the value None."""
 
     spec: Spec
     path: Path
@@ -94,7 +97,8 @@ class Node:
     problems: list[Problem]
 
     def __getitem__(self, key: str | int) -> Node:
-        path, value = (*self.path, key), None
+        path = (*self.path, key)
+        value = None
         if path not in self.spec.unusable:
             if isinstance(self.value, dict):
                 value = self.value.get(key)
@@ -106,12 +110,15 @@ class Node:
         return self.value is not None
 
     def entries(self) -> Iterator[tuple[str, Node]]:
-        for key in self.value if isinstance(self.value, dict) else ():
+        """Yields each usable key of a mapping with its part. Any other value has none."""
+        if not isinstance(self.value, dict):
+            return
+        for key in self.value:
             if (*self.path, key) not in self.spec.unusable:
                 yield key, self[key]
 
     def each(self) -> list[Node]:
-        """The items of a list; anything else counts as a list of one."""
+        """Returns the items of a list. Any other value counts as a list of one."""
         items = [self[i] for i in range(len(self.value))] if isinstance(self.value, list) else [self]
         return [item for item in items if item]
 
@@ -121,7 +128,7 @@ class Node:
 
     @property
     def damaged(self) -> bool:
-        """Whether a mistake in it has been reported, which may be why something seems to be missing."""
+        """Tells whether a mistake in it has been reported, which may be why something seems to be missing."""
         return self.path in self.spec.damaged
 
     def describe(self, message: str, fix: str = "", key: bool = False) -> Problem:
@@ -131,7 +138,7 @@ class Node:
         self.problems.append(self.describe(message, fix, key))
 
     def parse(self, parser: Callable[[Any], T]) -> T | None:
-        """The parsed value. A ValueError says `what is wrong; the fix`, and becomes a problem."""
+        """Returns the parsed value. A ValueError, which should say `what is wrong; the fix`, becomes a problem."""
         try:
             return None if self.value is None else parser(self.value)
         except ValueError as error:

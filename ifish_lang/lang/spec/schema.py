@@ -1,4 +1,4 @@
-"""The JSON Schema that every spec must meet, whatever it was written in.
+"""Defines the JSON Schema that every spec must meet, whatever it was written in.
 
 The type "function" is for Hy and Python, which YAML cannot produce. Editors get the schema without it.
 """

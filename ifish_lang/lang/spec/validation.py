@@ -21,7 +21,7 @@ _KINDS = {
     "object": "a mapping",
     "array": "a list",
 }
-# What people write for a key, where spelling would not lead to it.
+# People write these words for keys, and spelling alone would not lead to the right one.
 _MEANT = {
     "url": "request",
     "params": "query",
@@ -70,6 +70,7 @@ def validate(spec: Spec) -> None:
 
 
 def _unknown_keys(spec: Spec, error: ValidationError) -> set[Path]:
+    """Reports the unknown keys of a mapping, and returns the paths of the keys that it has suggested."""
     path: Path = tuple(error.absolute_path)
     schema: Any = error.schema
     keys: Any = error.instance
@@ -101,6 +102,7 @@ def _keys_of(section: str) -> Any:
 
 
 def _explain(error: ValidationError) -> tuple[str, str]:
+    """Returns what is wrong, and how to mend it."""
     name = next((key for key in reversed(error.absolute_path) if isinstance(key, str)), "the spec")
     schema: Any = error.schema
     expected: Any = error.validator_value
