@@ -5,7 +5,8 @@ import { fill, h, icon } from "./dom.js";
 import { act, busyButton, change, confirmed, dialog, empty, field, reason, toast } from "./parts.js";
 import { t } from "./words.js";
 
-export const USUAL_SEEDS = ["example", "person", "doi", "package", "url"];
+// These are often seeds, although rules give them too.
+export const USUAL_SEEDS = ["doi", "package", "url"];
 
 export function controls(state, attached) {
   const button = (route, label, picture, kind = "") =>
@@ -52,8 +53,7 @@ async function askForSeed() {
   const active = rules.filter((rule) => rule.state === "active");
   const given = new Set(active.flatMap((rule) => rule.outputs));
   const taken = [...new Set(active.flatMap((rule) => rule.inputs))].filter((name) => name !== "*");
-  const likely = sessionStorage.seedType ?? USUAL_SEEDS.find((name) => taken.includes(name))
-    ?? taken.find((name) => !given.has(name)) ?? taken[0];
+  const likely = sessionStorage.seedType ?? taken.find((name) => USUAL_SEEDS.includes(name) || !given.has(name)) ?? taken[0];
   const type = h("input", { required: true, list: "taken", value: likely, autocapitalize: "off" });
   const value = h("input", { required: true, autofocus: true, autocapitalize: "off" });
   const watched = new Set(active.flatMap((rule) => [rule.inputs ?? [], rule.watches ?? []].flat()));
