@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from ..core.errors import did_you_mean
 from ..results.formats import export_formats
-from ..store.db.urls import SCHEME, without_passwords
+from ..store.db.urls import is_fish_url, without_passwords
 from ..version import VERSION
 
 LIMIT_FLAGS = (
@@ -324,7 +324,7 @@ def parse_arguments(words: list[str]) -> Any:
     )
     misplaced = [*unknown, *(str(getattr(arguments, key, None) or "") for key in ("type", "output"))]
     misplaced += [word for key in ("specs", "names", "words") for word in getattr(arguments, key, ())]
-    if (not unknown or unknown[0][:1] != "-") and any(map(SCHEME.match, misplaced)) and "fish" in arguments:
+    if (not unknown or unknown[0][:1] != "-") and any(map(is_fish_url, misplaced)) and "fish" in arguments:
         parser.error("the URL of a fish goes after --fish")
     if unknown:
         hint = (

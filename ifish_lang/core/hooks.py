@@ -92,7 +92,11 @@ def client_steps() -> Mapping[str, object]:
 
 @hookspec
 def databases() -> Mapping[str, object]:
-    """Returns the kinds of database that can keep a fish, by the scheme of their URLs."""
+    """Returns the kinds of database that can keep a fish, by the scheme of their URLs.
+
+    A scheme is in lower case, and also serves URLs such as `scheme+driver://`. A value is called with the URL as the
+    user wrote it, and returns a `DatabaseUrl` of `ifish_lang.plugin.stores`. No message may show the password.
+    """
 
 
 @hookspec

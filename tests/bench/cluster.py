@@ -1,27 +1,24 @@
-"""PDF text through `web` on one Ray worker and on two, and the owner's ceiling.
+"""Times whole commands with `--ray` against one process, and with two workers against one.
 
-    python tests/bench/cluster.py [PDFS]
+    python tests/bench/cluster.py [PDFS [RECORDS [ROUNDS]]]
 
-Each run is timed from its first request to its last finding, so without the start of Ray.
+It needs two idle cores. Each time is the best of the rounds, and includes the start of Ray.
 """
 
 import os
 import random
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from harness import nginx
+from harness import IFISH, UNLIMITED, measure, nginx, shown, warm_up
 
-from ifish_lang import Fish
-from ifish_lang.plugins.ray.connection import local_instance
-
-TARGET = 1.5
+LEAST_AGAINST_ONE_PROCESS = 0.9
+LEAST_AGAINST_ONE_WORKER = 1.5
 PAGES = 200
-RECORDS = 10_000
-LIMITS = {"max_requests": "none", "max_depth": "none", "concurrency": 32, "per_host": 32}
+SHARE_OF_FEW = 12  # So few PDFs are done about when Ray has started, which is its worst case.
+SECONDS_FOR_RAY_TO_END = 3
 RECORD_SPEC = (
     "services: {record: {input: id, request: '%s/{{ input }}.json', output: {type: name, json: name}}}"
 )
@@ -49,70 +46,62 @@ def pdf(number):
     )
 
 
-def workers_cpu():
-    """The CPU seconds of each Ray worker that works in this folder."""
-    seconds = {}
-    for process in Path("/proc").glob("[0-9]*"):
-        try:
-            if (process / "cmdline").read_bytes().startswith(b"ray::Worker") and (process / "cwd").samefile(
-                "."
-            ):
-                fields = (process / "stat").read_text().rpartition(")")[2].split()
-                seconds[process.name] = (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-        except OSError:
-            continue
-    return seconds
-
-
-def measure(spec, base, count, workers, address):
-    """In a process of its own. It prints seconds, the owner's CPU seconds, and each worker's."""
-    count, workers = int(count), int(workers)
-    kind, wanted = ("url", "page") if spec == "web" else ("id", "name")
-    values = [f"{base}/{n}.pdf" if spec == "web" else n for n in range(count + 8)]
-    with Fish(f"{wanted}-{workers}.fish") as fish:
-        fish.start(spec, **LIMITS, **({"ray": address, "workers": workers} if workers else {}))
-        while len(workers_cpu()) < workers:
-            time.sleep(0.1)
-        for value in values[count:]:  # until each worker has started, and compiled the specs
-            fish.add(kind, value)
-            fish.wait()
-            time.sleep(0.2 * bool(workers))
-        before, began, owner = workers_cpu(), time.perf_counter(), time.process_time()
-        fish.add(kind, *values[:count])
-        fish.wait()
-        seconds, owner = time.perf_counter() - began, time.process_time() - owner
-        print(seconds, owner, *(after - before.get(pid, 0) for pid, after in workers_cpu().items()))
-        assert len(list(fish.show(wanted))) == len(values)
-
-
-def run(label, *arguments):
-    command = [sys.executable, __file__, "measure", *map(str, arguments)]
-    seconds, owner, *workers = map(float, subprocess.check_output(command, timeout=100).split())
-    each = " + ".join(f"{cpu:.1f}" for cpu in workers) or "0"
-    print(f"{label:22} {seconds:5.1f} s   CPU: owner {owner:.1f} s, workers {each} s", flush=True)
-    return seconds, owner, workers
-
-
-def main(count=48):
-    count = int(count)
+def seconds_of(job, flags):
+    """Runs the job in a new fish, checks that it has found everything, and returns its wall time."""
+    spec, seed_type, seeds, wanted = job
     with tempfile.TemporaryDirectory() as folder:
+        fish = Path(folder, "f.fish")
+        seed_file = Path(folder, "seeds.txt")
+        seed_file.write_text("\n".join(seeds))
+        cost = measure(
+            [*IFISH, "run", spec, f"--seeds={seed_type}={seed_file}", "--fish", fish, *UNLIMITED, *flags]
+        )
+        assert "without Ray" not in cost.said, cost.said
+        assert len(shown(fish, wanted)) == len(seeds)
+    if flags:
+        time.sleep(SECONDS_FOR_RAY_TO_END)
+    return cost.seconds
+
+
+def best_times(label, job, worker_counts, rounds):
+    """Returns the best time for each number of workers, where 0 stands for a run without Ray."""
+    times = {workers: [] for workers in worker_counts}
+    for _ in range(rounds):
+        for workers in worker_counts:
+            flags = ["--ray", "--workers", workers] if workers else []
+            times[workers].append(seconds_of(job, flags))
+    best = {workers: min(seconds) for workers, seconds in times.items()}
+    for workers, seconds in best.items():
+        way = f"--ray --workers {workers}" if workers else "one process"
+        print(f"{label:16} {way:18} {seconds:6.1f} s", flush=True)
+    return best
+
+
+def main(pdfs=240, records=20_000, rounds=2):
+    warm_up()
+    with tempfile.TemporaryDirectory() as folder, nginx(folder) as base:
         os.chdir(folder)
-        for number in range(count + 8):
+        for number in range(pdfs):
             Path(f"{number}.pdf").write_text(pdf(number))
-        for number in range(RECORDS + 8):
+        for number in range(records):
             Path(f"{number}.json").write_text(f'{{"name": "record {number}"}}')
-        with nginx(folder) as base, local_instance(2) as address:
-            Path("records.yaml").write_text(RECORD_SPEC % base)
-            one = run("PDFs, one worker", "web", base, count, 1, address)
-            two = run("PDFs, two workers", "web", base, count, 2, address)
-            alone = run("records, one process", "records.yaml", base, RECORDS, 0, address)
-            records = run("records, one worker", "records.yaml", base, RECORDS, 1, address)
-    print(f"Two workers are {one[0] / two[0]:.2f} times as fast as one (target: {TARGET}).")
-    print(f"By the CPU time of the busiest worker: {max(one[2]) / max(two[2]):.2f} times.")
-    print(f"The owner's ceiling: {RECORDS / records[1]:,.0f} applications for each second of its CPU.")
-    print(f"One process without Ray: {RECORDS / alone[1]:,.0f}.")
-    return one[0] / two[0] < TARGET
+        Path("records.yaml").write_text(RECORD_SPEC % base)
+        ids = [str(number) for number in range(records)]
+        urls = [f"{base}/{number}.pdf" for number in range(pdfs)]
+        few_urls = urls[::SHARE_OF_FEW]
+        light = best_times(f"{records} records", ("records.yaml", "id", ids, "name"), (0, 2), rounds)
+        few = best_times(f"{len(few_urls)} PDFs", ("web", "url", few_urls, "page"), (0, 2), rounds)
+        many = best_times(f"{pdfs} PDFs", ("web", "url", urls, "page"), (0, 1, 2), rounds)
+    ratios = [
+        ("Records, against one process", light[0] / light[2], LEAST_AGAINST_ONE_PROCESS),
+        ("Few PDFs, against one process", few[0] / few[2], LEAST_AGAINST_ONE_PROCESS),
+        ("Many PDFs, against one process", many[0] / many[2], LEAST_AGAINST_ONE_PROCESS),
+        ("Many PDFs, against one worker", many[1] / many[2], LEAST_AGAINST_ONE_WORKER),
+    ]
+    for label, ratio, least in ratios:
+        print(f"{label}: two workers are {ratio:.2f} times as fast (at least {least}).")
+    return any(ratio < least for _, ratio, least in ratios)
 
 
 if __name__ == "__main__":
-    sys.exit(measure(*sys.argv[2:]) if sys.argv[1:2] == ["measure"] else main(*sys.argv[1:]))
+    sys.exit(main(*map(int, sys.argv[1:])))

@@ -8,16 +8,18 @@ import uuid
 from pathlib import Path
 
 import ifish_lang.fish
+from ifish_lang.plugins.postgres.url import PostgresUrl
 from ifish_lang.store.db.places import place_of
-from ifish_lang.store.db.urls import Url
 
 
-class StandIn(Url):
+class StandIn(PostgresUrl):
     def __init__(self, path):
         if not path.exists():
             path.write_text(f"f{uuid.uuid4().hex}")
         super().__init__(f"{os.environ['IFISH_TEST_POSTGRES']}?schema={path.read_text()}")
-        self._path, self.name, self.stem = path, path.name, path.stem
+        self._path = path
+        self.name = self._settings.name = path.name
+        self.stem = self._settings.stem = path.stem
 
     def __fspath__(self):
         return str(self._path)

@@ -22,7 +22,7 @@ from ifish_lang.lang.spec.library import bundled
 from ifish_lang.runtime.loader import Loader
 from ifish_lang.store.db import schema
 from ifish_lang.store.db.format_3_specs import without_formerly
-from ifish_lang.store.db.places import connect, open_database, place_of
+from ifish_lang.store.db.places import open_database, place_of
 
 pytestmark = pytest.mark.files
 KEPT = ROOT / "tests/formats"
@@ -68,7 +68,7 @@ class Old:
     def _copy_to_postgres(self, number):
         with (
             patch.object(schema, "MIGRATIONS", schema.MIGRATIONS[:number]),
-            contextlib.closing(connect(place_of(self.place))) as db,
+            contextlib.closing(open_database(place_of(self.place))) as db,
             contextlib.closing(sqlite3.connect("old.fish")) as file,
             db.transaction(),
         ):

@@ -13,8 +13,8 @@ from psycopg.adapt import Dumper, Loader
 from psycopg.types.numeric import Int8BinaryDumper, Int8Dumper
 
 from ...store.db.database import LOCK_PATIENCE, Row
-from ...store.db.urls import Url
 from .dialect import escaped, unescaped
+from .settings import Settings
 
 # Either side gives the other up after about a minute of silence.
 _DEFAULTS = {
@@ -28,7 +28,7 @@ SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10; SET tcp_keepaliv
 SET lock_timeout = '{LOCK_PATIENCE:g}s'; SET default_transaction_isolation = 'read committed';
 SET standard_conforming_strings = on; SET extra_float_digits = 3; SET client_min_messages = error;
 SET jit = off; SET enable_seqscan = off; SET enable_bitmapscan = off
-"""  # a plan made while a table was small must still be good when it has grown
+"""  # A plan made while a table was small must still be good when it has grown.
 
 
 # It warns of the errors that follow from a first one, which is reported.
@@ -56,9 +56,9 @@ class _JsonLoader(Loader):
         return unescaped(value) if isinstance(value, str) else value
 
 
-def open_connection(url: Url) -> psycopg.Connection[Row]:
+def open_connection(url: Settings) -> psycopg.Connection[Row]:
     settings: dict[str, Any] = {"connect_timeout": os.environ.get("PGCONNECT_TIMEOUT", "10")} | _DEFAULTS
-    settings |= url.settings | {"client_encoding": "utf8", "application_name": "ifish"}
+    settings |= url.for_driver | {"client_encoding": "utf8", "application_name": "ifish"}
     connection = psycopg.connect(
         psycopg.conninfo.make_conninfo(**settings),
         autocommit=True,
@@ -72,7 +72,7 @@ def open_connection(url: Url) -> psycopg.Connection[Row]:
     adapters.register_dumper(int, Int8BinaryDumper)
     adapters.register_dumper(bool, _BooleanDumper)
     adapters.register_loader("text", _TextLoader)
-    for kind in ("jsonb", "numeric"):  # a sum of integers is numeric
+    for kind in ("jsonb", "numeric"):  # A sum of integers is numeric.
         adapters.register_loader(kind, _JsonLoader)
     connection.execute(f'SET search_path = "{url.schema}"; {_SESSION}')
     return connection

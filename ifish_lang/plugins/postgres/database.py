@@ -20,13 +20,15 @@ from ...core.errors import StoreError
 from ...core.values import Json
 from ...store.db import schema
 from ...store.db.database import LOCK_PATIENCE, Database, Row, marks
-from ...store.db.urls import Url
 from . import dialect
 from .bulk import as_one
 from .connection import open_connection
+from .settings import Settings
 
 T = TypeVar("T")
-_OWNING, _WRITING = schema.APPLICATION_ID, schema.APPLICATION_ID + 1  # kinds of advisory lock
+# These are the two kinds of advisory lock.
+_OWNING = schema.APPLICATION_ID
+_WRITING = schema.APPLICATION_ID + 1
 _ROWS_PER_LOOK_AT_STATISTICS = 5000
 _ADVICE = {
     "53100": "cannot grow: the server's disk is full. What was committed is safe; free some space and run again",
@@ -37,12 +39,15 @@ _ADVICE = {
 class Postgres(Database):
     """A reader connects again when it must. An owner never does: its lock went with its connection."""
 
-    def __init__(self, url: Url, create: bool) -> None:
+    def __init__(self, url: Settings, create: bool) -> None:
         super().__init__(url.stem)
-        self._url, self._key = url, zlib.crc32(url.schema.encode()) >> 1
+        self._url = url
+        self._key = zlib.crc32(url.schema.encode()) >> 1
         self._turn = threading.RLock()
-        self._writes = self._writes_at_last_look = 0
-        self._is_final = self._in_snapshot = False
+        self._writes = 0
+        self._writes_at_last_look = 0
+        self._is_final = False
+        self._in_snapshot = False
         self._cursor_numbers = count()
         self._streams: set[str] = set()
         self._ended_streams: list[str] = []
@@ -63,7 +68,7 @@ class Postgres(Database):
         self._cursor = self._connection.cursor()
 
     def format(self) -> int:
-        """0 where there is no fish yet."""
+        """Returns the number of the fish's format, or 0 where there is no fish yet."""
         sql = "SELECT relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE nspname = ?"
         tables = {name for (name,) in self.all(sql, (self._url.schema,))}
         if tables and "ifish_format" not in tables:
@@ -119,7 +124,7 @@ class Postgres(Database):
                 raise self._explain(error) from None
 
     def _send(self, sql: str, parameters: Sequence[object]) -> None:
-        """The server works on it while the run goes on. Any other call, and so the commit, waits for it."""
+        """Sends a write without waiting for it. The next call of another kind, such as the commit, waits."""
         if not self._pipeline:
             self._pipeline = contextlib.ExitStack()
             self._pipeline.enter_context(self._connection.pipeline())
@@ -193,7 +198,7 @@ class Postgres(Database):
             while len(rows := self._attempt(fetch)) == at_once:
                 yield from rows
         finally:
-            self._ended_streams.append(name)  # no more: the garbage collector may call this amid a query
+            self._ended_streams.append(name)  # The garbage collector may run this amid another query.
         self._attempt(self._close_ended_streams)
         yield from rows
 
@@ -220,7 +225,10 @@ class Postgres(Database):
                     stream.write_row(row)
 
         sql = f"INSERT INTO {into} VALUES ({marks(rows[0] if rows else ())}) {otherwise}"
-        self.write_many(sql, rows) if otherwise else self._write_rows(sql, rows, copy)
+        if otherwise:
+            self.write_many(sql, rows)
+        else:
+            self._write_rows(sql, rows, copy)
 
     def _write_rows(self, sql: str, rows: Sequence[Sequence[object]], one_by_one: Callable[[], None]) -> None:
         if rows:
@@ -239,7 +247,7 @@ class Postgres(Database):
                 self._update_statistics()
 
     def _update_statistics(self) -> None:
-        """Each time the fish has doubled. Autovacuum looks only once a minute."""
+        """Analyses the tables each time the fish has doubled, since autovacuum looks only once a minute."""
         if self.next_id("fact") > 2 * self.value(
             "SELECT reltuples FROM pg_class WHERE oid = 'fact'::regclass"
         ):
@@ -247,7 +255,8 @@ class Postgres(Database):
 
     def rollback(self) -> None:
         with self._turn, contextlib.suppress(psycopg.Error):  # a lost connection has rolled back
-            self.open_since = self._broken = None
+            self.open_since = None
+            self._broken = None
             with contextlib.suppress(psycopg.Error):
                 self._await_writes()
             if self._in_transaction:
@@ -277,7 +286,7 @@ class Postgres(Database):
         self._attempt(lambda: self._execute(f"VACUUM (ANALYZE) {', '.join(schema.TABLES)}"))
 
     def acquire(self, purpose: str) -> bool:
-        """The session's name tells others who holds the lock."""
+        """Tries to take the lock, and names the session so that others can tell who holds it."""
         name = f"ifish {purpose} {os.getpid()} {time.time():.0f} {socket.gethostname()}"
         self.all("SELECT set_config('application_name', ?, false)", (name,))
         self._is_final = bool(self.value(f"SELECT pg_try_advisory_lock({_OWNING}, {self._key})"))

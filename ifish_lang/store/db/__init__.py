@@ -1,1 +1,1 @@
-"""Connections to SQLite and PostgreSQL, the format, and work on a fish as a whole."""
+"""The connection to a fish, its format, and work on a fish as a whole."""

@@ -15,7 +15,7 @@ from .places import Place, exists, remove
 from .sqlite import Sqlite, mode_of
 
 _ROWS_AT_ONCE = 1000
-_BODIES_AT_ONCE = 8  # each may have megabytes
+_BODIES_AT_ONCE = 8  # Each may have megabytes.
 
 
 def copy(source: Database, home: Path, target: Place) -> None:
@@ -78,7 +78,7 @@ def _fill(source: Database, target: Database, other_home: Path | None) -> None:
 
 def _copy_tables(source: Database, target: Database) -> None:
     for table in schema.TABLES:
-        if table != "inbox":  # its messages are for the owner of the original
+        if table != "inbox":  # Its messages are for the owner of the original.
             target.write(f"DELETE FROM {table}")
             at_once = _BODIES_AT_ONCE if table == "body" else _ROWS_AT_ONCE
             for batch in batches(source.stream(f"SELECT * FROM {table}", at_once=at_once), at_once):

@@ -1,4 +1,4 @@
-"""One connection to a fish, wherever it is kept. Its SQL is the part of SQLite's that `dialect` can translate."""
+"""One connection to a fish, wherever it is kept. Its SQL is SQLite's, which another database must translate."""
 
 from __future__ import annotations
 
@@ -51,7 +51,7 @@ class Database(ABC):
     @property
     @abstractmethod
     def writes(self) -> int:
-        """The rows changed through this connection so far."""
+        """Returns the number of rows changed through this connection so far."""
 
     @abstractmethod
     def begin(self) -> None: ...
@@ -68,7 +68,7 @@ class Database(ABC):
 
     @abstractmethod
     def write_many(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
-        """If two of them address the same row of the table, either may win."""
+        """Runs the statement for each row. If two address the same row of the table, either may win."""
 
     @abstractmethod
     def insert(self, into: str, rows: Sequence[Sequence[object]], otherwise: str = "") -> None: ...
@@ -81,7 +81,7 @@ class Database(ABC):
 
     @abstractmethod
     def snapshot(self) -> contextlib.AbstractContextManager[None]:
-        """Several reads see one state, though the loop goes on writing."""
+        """Returns a context in which all reads see one state, though the loop goes on writing."""
 
     @abstractmethod
     def used_bytes(self) -> int: ...
@@ -132,5 +132,5 @@ class Database(ABC):
         )
 
     def next_id(self, table: str) -> int:
-        """Above every id ever given in the table, even where gc has deleted the last rows."""
+        """Returns an id above every one ever given in the table, even where gc has deleted the last rows."""
         return int(max(self.value(f"SELECT max(id) FROM {table}") or 0, self.meta(f"last {table}", 0))) + 1

@@ -9,45 +9,29 @@ import os
 import socket
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
 
 from ...core.errors import StoreError
 from ...core.values import Json, encode
 from .database import Database
-from .places import Place, connect
+from .places import DatabaseUrl, Lock, Place
 from .sqlite import Sqlite, is_protected, mode_of
-from .urls import Url
-
-if TYPE_CHECKING:
-    from ...plugins.postgres.database import Postgres
 
 
-def lock_on(place: Place) -> FileLock | SessionLock:
-    return SessionLock(place) if isinstance(place, Url) else FileLock(place)
+def lock_on(place: Place) -> Lock:
+    return place.lock() if isinstance(place, DatabaseUrl) else FileLock(place)
 
 
 def holder_of(place: Place, reader: Database) -> dict[str, Json]:
-    """Who owns the fish now, and for what purpose. Empty if nobody does."""
-    if isinstance(place, Url):
-        return cast("Postgres", reader).holder()
+    """Returns who owns the fish now, and for what purpose. It is empty if nobody does."""
+    if isinstance(place, DatabaseUrl):
+        return place.holder(reader)
     lock = FileLock(place)
-    if is_protected(place):  # no lock can be made, but another user may hold one
+    if is_protected(place):  # No lock can be made, but another user may hold one.
         return lock.holder()
     if lock.acquire("look"):
         lock.release()
         return {}
     return lock.holder()
-
-
-class SessionLock:
-    """An advisory lock of the very connection that writes, so an owner that has lost it can write no more."""
-
-    def __init__(self, url: Url) -> None:
-        db = connect(url)
-        self.acquire, self.holder, self.release, self._db = db.acquire, db.holder, db.close, db
-
-    def database(self) -> Database:
-        return self._db
 
 
 class FileLock:
@@ -60,7 +44,7 @@ class FileLock:
         self._descriptor: int | None = None
 
     def database(self) -> Database:
-        """The holder's connection, which `release` closes."""
+        """Returns the holder's connection, which `release` closes."""
         self._db = Sqlite(self._fish)
         return self._db
 
@@ -82,15 +66,15 @@ class FileLock:
             if os.fstat(descriptor).st_nlink:
                 self._descriptor = descriptor
             else:
-                os.close(descriptor)  # its last holder deleted it while we were opening it
+                os.close(descriptor)  # Its last holder deleted it while it was being opened.
         holder = {"pid": os.getpid(), "host": socket.gethostname(), "since": time.time(), "purpose": purpose}
-        with contextlib.suppress(OSError):  # on a full disk, the store has the better message
+        with contextlib.suppress(OSError):  # On a full disk, the store has the better message.
             os.ftruncate(self._descriptor, 0)
             os.pwrite(self._descriptor, encode(holder).encode(), 0)
         return True
 
     def holder(self) -> dict[str, Json]:
-        """What the last process to acquire it said of itself."""
+        """Returns what the last process to acquire the lock said of itself."""
         try:
             return dict(json.loads(self._path.read_text()))
         except (OSError, ValueError):

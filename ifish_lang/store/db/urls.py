@@ -1,77 +1,70 @@
-"""The URL of a fish in PostgreSQL. Its password goes to the driver, and into no text."""
+"""Recognises connection strings, and keeps their passwords out of messages. It needs no plug-in for that."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from urllib.parse import quote, unquote
 
-from ...core.errors import UsageError
+from ...core.plugins import provided, switched_off
 
-DEFAULT_SCHEMA = "ifish"
-SCHEME = re.compile(r"\s*postgres(?:ql)?(?:\+\w+)?://", re.I)
-_FORM = "postgresql://USER:PASSWORD@HOST:PORT/DATABASE"
-_SHOWN = ("host", "hostaddr", "port", "dbname", "user", "service", "sslmode", "schema")
-_KEY = rf"(?:{'|'.join(_SHOWN)}|pass|ssl|gss|options|application|connect|keepalives|target|channel|require|tcp)\w*="
-_HOST = re.compile(r"(\[[^\]]*\]|[^:]*)(?::(\d*))?")
-_SCHEMA = re.compile(r"(?!pg_)[\w-]+")
+_SCHEME = re.compile(r"\s*([\w.-]+)(?:\+\w+)?:")  # A driver's name may follow a plus sign.
+_CONNECTION_STRING = re.compile(
+    r"""\s*(?:
+        [\w+:.-]+://                      # any URL
+        | [\w+.-]+:/?[^:/]*:.*@           # a URL that lacks a slash, with a password before its host
+        | [\w+.-]+:.*[?&]password=        # the same with a password among its parameters
+        | (?:\w+=\S*\s+)*password=        # pairs of names and values
+    )""",
+    re.I | re.X,
+)
+_PASSWORD_PARAMETER = re.compile(r"\?(?:.*?&)??(\w*password=.*)", re.I | re.S)
+_PORT_AND_QUERY = re.compile(r"\d+/[^?]*\?\w+=")
 
 
-def _split(rest: str) -> tuple[str, str, str, list[str]]:
-    """User, password, address and parameters, as typed. People leave `@`, `/`, `?` and `&` in a password."""
-    query = re.search(rf"\?{_KEY}", rest)
-    end = rest.rfind("@", 0, query.start() if query else len(rest))
-    user, _, password = rest[: max(end, 0)].partition(":")
-    address, _, parameters = rest[end + 1 :].partition("?")
-    pairs: list[str] = []
-    for piece in parameters.split("&"):
-        if pairs and pairs[-1].startswith("password=") and not re.match(_KEY, piece):
-            pairs[-1] += f"&{piece}"
-        elif piece:
-            pairs.append(piece)
-    return user, password, address, pairs
+def scheme_of(text: str) -> str | None:
+    """Returns the scheme of a URL in lower case, or None if the text is no URL."""
+    found = _SCHEME.match(text)
+    return found[1].lower() if found and text.startswith("//", found.end()) else None
+
+
+def is_connection_string(text: str) -> bool:
+    """Tells whether the text even resembles a connection string, and so must not become a file's name."""
+    if _CONNECTION_STRING.match(text):
+        return True
+    found = _SCHEME.match(text)
+    return found is not None and found[1].lower() in provided("databases")
+
+
+def is_fish_url(word: str) -> bool:
+    """Tells whether a word of a command is the URL of a fish."""
+    scheme = scheme_of(word)
+    if scheme in (None, "http", "https"):
+        return False
+    # While a plug-in is off, its scheme is unknown, and a password is the only sign.
+    return scheme in provided("databases") or bool(switched_off() and _passwords_in(word))
+
+
+def _passwords_in(url: str) -> dict[str, str]:
+    """Returns each part of the URL that may hold a password, with the text to show in its place.
+
+    It takes too much rather than too little, since people leave `@`, `/`, `?` and `&` in a password.
+    """
+    parts = {}
+    rest = url.partition("://")[2]
+    if parameter := _PASSWORD_PARAMETER.search(rest):
+        parts[parameter[1]] = "password=…"
+        rest = rest[: parameter.start(1)]
+    login = rest.rpartition("@")[0]
+    password = login.partition(":")[2]
+    if password and not _PORT_AND_QUERY.match(password):
+        parts[f":{password}@"] = "@"
+    return parts
 
 
 def without_passwords(message: str, words: Iterable[str]) -> str:
-    """For a complaint that may quote one of the words of a command."""
+    """Returns a message, which may quote the words of a command, without the passwords of their URLs."""
     for word in words:
-        if "://" in word:
-            _, password, _, pairs = _split(word.partition("://")[2])
-            secrets = {f":{password}@": "@"} | {pair: "password=…" for pair in pairs if "password=" in pair}
-            for secret, placeholder in secrets.items():
-                spellings = f"{re.escape(secret)}|{re.escape(repr(secret)[1:-1])}"
-                message = re.sub(spellings, placeholder, message, flags=re.I)  # some flags fold the case
+        for secret, placeholder in _passwords_in(word).items():
+            spellings = f"{re.escape(secret)}|{re.escape(repr(secret)[1:-1])}"
+            message = re.sub(spellings, placeholder, message, flags=re.I)  # Some flags fold the case.
     return message
-
-
-class Url:
-    def __init__(self, text: str) -> None:
-        if not SCHEME.match(text):
-            raise UsageError(f"a fish is a file, or a URL of the form {_FORM}")
-        self.with_password = text.strip()
-        user, password, address, pairs = _split(self.with_password.partition("://")[2])
-        servers, _, database = address.partition("/")
-        hosts = [found for server in servers.split(",") if (found := _HOST.fullmatch(server))]
-        if len(hosts) <= servers.count(",") or not all(re.match(r"\w+=", pair) for pair in pairs):
-            raise UsageError(f"the fish's URL is not of the form {_FORM}?NAME=VALUE")
-        given = {key: unquote(value) for key, _, value in (pair.partition("=") for pair in pairs)}
-        settings = {
-            "user": unquote(user),
-            "password": unquote(password),
-            "host": ",".join(unquote(host[1].strip("[]")) for host in hosts),
-            "port": ",".join(host[2] or "" for host in hosts),
-            "dbname": unquote(database.rstrip("/")),
-        } | given
-        self.schema = settings.pop("schema", DEFAULT_SCHEMA)
-        if not _SCHEMA.fullmatch(self.schema) or len(self.schema.encode()) > 63:
-            raise UsageError("?schema= takes up to 63 letters, digits, - and _, and cannot begin with pg_")
-        self.settings = {key: value for key, value in settings.items() if value}
-        self.stem = given.get("schema") or settings["dbname"] or DEFAULT_SCHEMA
-        query = "&".join(f"{key}={quote(value)}" for key, value in given.items() if key in _SHOWN)
-        self.name = f"postgresql://{user and user + '@'}{address}{query and '?' + query}"
-
-    def __str__(self) -> str:
-        return self.name
-
-    def __repr__(self) -> str:
-        return f"<Url {self}>"

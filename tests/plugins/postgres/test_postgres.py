@@ -19,7 +19,7 @@ from ifish_lang import Fish
 from ifish_lang.core.errors import StoreError
 from ifish_lang.store.db import copying
 from ifish_lang.store.db.locks import lock_on
-from ifish_lang.store.db.urls import Url
+from ifish_lang.store.db.places import place_of
 
 pytestmark = pytest.mark.files
 CHAIN = """
@@ -171,7 +171,7 @@ def test_a_restart_ends_the_run_and_neither_the_page_nor_the_work(chain, url, cl
 
 
 def test_an_owner_that_lost_its_connection_writes_no_more(url):
-    first, second = lock_on(Url(url)), lock_on(Url(url))
+    first, second = lock_on(place_of(url)), lock_on(place_of(url))
     assert first.acquire("run") and not second.acquire("run")
     pid = first.database().value("SELECT pg_backend_pid()")
     second.database().all(f"SELECT pg_terminate_backend({pid})")
