@@ -57,11 +57,11 @@ def _show_rows(fish: Fish, arguments: Namespace) -> None:
 
 
 def _print_export(rows: Rows, format_name: str) -> None:
-    with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as file:
-        for warning in rows.export(format_name, file.buffer):
+    with tempfile.TemporaryFile() as file:
+        for warning in rows.export(format_name, file):
             say(warning)
         file.seek(0)
-        sys.stdout.writelines(file)
+        sys.stdout.writelines(line.decode() for line in file)
 
 
 def require_value_or_id(arguments: Namespace) -> None:

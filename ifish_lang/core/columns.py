@@ -14,15 +14,13 @@ import orjson
 
 from .values import Json, as_text, batches, decode, encode
 
-BOOLEAN, INTEGER, NUMBER, DATE, TIME, TEXT, JSON = (
-    "BOOLEAN",
-    "BIGINT",
-    "DOUBLE",
-    "DATE",
-    "TIMESTAMP",
-    "VARCHAR",
-    "JSON",
-)
+BOOLEAN = "BOOLEAN"
+INTEGER = "BIGINT"
+NUMBER = "DOUBLE"
+DATE = "DATE"
+TIME = "TIMESTAMP"
+TEXT = "VARCHAR"
+JSON = "JSON"
 VALUE = "value"  # the column of a type of plain values
 TOTAL_ROW = "it is a total of other rows"  # This is why such a row gives no seed.
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:\d\d)?)?", re.ASCII)
@@ -30,7 +28,7 @@ _TOO_LONG = 2.0**63  # orjson reads a longer integer as a float
 
 
 def _moment(text: str) -> datetime | None:
-    """In UTC, if it names its zone."""
+    """Returns the time that a text spells, in UTC if it names its zone."""
     try:
         moment = datetime.fromisoformat(text) if _MOMENT.fullmatch(text) else None
         return moment.astimezone(UTC).replace(tzinfo=None) if moment and moment.tzinfo else moment
@@ -94,7 +92,7 @@ class Columns:
                 self._types[name] = _common(known, _type_of(list(map(dict.get, rows, repeat(name)))))
 
     def add_texts(self, texts: Sequence[str]) -> str:
-        """Gives the records as one JSON list."""
+        """Adds records that are JSON texts, and returns them as one JSON list."""
         if min(texts)[0] != "{":  # which comes after all else that JSON can begin with
             texts = [text if text[0] == "{" else f'{{"{VALUE}":{text}}}' for text in texts]
         listed = f"[{','.join(texts)}]"
@@ -181,7 +179,7 @@ class Convention:
 
     @property
     def mark(self) -> str | None:
-        """The decimal mark, or None if the column must stay text."""
+        """Returns the decimal mark, or None if the column must stay text."""
         if self._words >= self._numbers or not self._widths or (len(self._widths) > 1 and self._is_marked):
             return None
         mark, widths = next(iter(self._widths.items()))
@@ -203,10 +201,11 @@ def decimal_mark_of(texts: Iterable[str]) -> str | None:
 
 
 def distinct_names(names: Iterable[str], longest: int = 1000) -> list[str]:
-    """For programs to which the case of a name makes no difference."""
+    """Returns the names, numbered where they would be equal to a program that ignores case."""
     taken: dict[str, str] = {}
     for name in names:
-        chosen, number = (stem := name.replace("\0", "")[:longest] or "_"), 1
+        chosen = (stem := name.replace("\0", "")[:longest] or "_")
+        number = 1
         while chosen.casefold() in taken:
             number += 1
             chosen = f"{stem[: longest - 1 - len(str(number))]}_{number}"
@@ -215,7 +214,7 @@ def distinct_names(names: Iterable[str], longest: int = 1000) -> list[str]:
 
 
 def joined(value: Json) -> Json:
-    """A list as one cell."""
+    """Returns a list as the text of one cell, and any other value as it is."""
     return (
         "; ".join("" if item is None else as_text(item) for item in value)
         if isinstance(value, list)
@@ -243,10 +242,12 @@ def as_record(value: Json) -> dict[str, Json]:
 
 
 class Table:
-    """Any row may bring a new column, so the rows wait in a file until all columns are known."""
+    """Rows with a `name`, a `length` and the `types` of their columns, which wait in a file until those are known."""
 
     def __init__(self, name: str, rows: Iterable[Mapping[str, Json]]) -> None:
-        self.name, self.length, columns = name, 0, Columns()
+        self.name = name
+        self.length = 0
+        columns = Columns()
         self._file = tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n")  # noqa: SIM115
         for batch in batches(rows, 1000):
             columns.add(batch)
@@ -261,7 +262,7 @@ class Table:
         return table
 
     def __iter__(self) -> Iterator[dict[str, Json]]:
-        """Once. Each row has all columns."""
+        """Yields each row with all columns. A table can be read only once."""
         with self._file:
             self._file.seek(0)
             for row in map(decode, self._file):

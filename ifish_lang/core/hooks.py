@@ -27,7 +27,11 @@ def spec_folders() -> Iterable[str | PathLike[str]]:
 
 @hookspec
 def filters() -> Mapping[str, object]:
-    """Returns template filters by name."""
+    """Returns a function for each name that a template may use as a filter. A built-in name cannot be used.
+
+    `value | name(a, b=c)` calls `function(value, a, b=c)`, except that null passes by it. The function gets copies
+    of JSON values, and must return one. Its code is no part of a rule's version, so editing it runs nothing again.
+    """
 
 
 @hookspec
@@ -42,7 +46,10 @@ def settings() -> Mapping[str, object]:
 
 @hookspec
 def seed_readers() -> Mapping[str, object]:
-    """Returns readers of seed files."""
+    """Returns an instance of `SeedReader` for each name. The names only tell the readers apart.
+
+    Every file of `--seeds` is offered to each reader, which may read it or refine what the base has read.
+    """
 
 
 @hookspec

@@ -1,7 +1,26 @@
 """What a plug-in needs to write export formats, to read seed files and to make template filters."""
 
 from ..core.columns import VALUE, Table
-from ..core.values import Json
+from ..core.placeholders import REAL, standing_of
+from ..core.spool import Spool
+from ..core.values import Json, as_text
 from ..results.rows import Rows
+from ..seeds.grids import Listed, Seed, Wanted
+from ..seeds.readers import SeedReader
+from ..seeds.texts import Text
 
-__all__ = ["VALUE", "Json", "Rows", "Table"]
+__all__ = [
+    "REAL",
+    "VALUE",
+    "Json",
+    "Listed",
+    "Rows",
+    "Seed",
+    "SeedReader",
+    "Spool",
+    "Table",
+    "Text",
+    "Wanted",
+    "as_text",
+    "standing_of",
+]

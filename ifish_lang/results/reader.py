@@ -6,7 +6,7 @@ import contextlib
 import json
 import math
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import lru_cache, partial
 from importlib.util import find_spec
@@ -21,7 +21,7 @@ from ..core.values import Json, as_text, decode, plain
 from ..store.db.database import Database
 from ..store.db.places import Place
 from ..store.queries import enriched, questions, records, reports, troubles
-from ..store.queries.browsing import Filter, RowPager, version_of
+from ..store.queries.browsing import RowPager, version_of
 from ..store.queries.changes import Change, changes, moment
 from ..store.queries.completeness import completeness
 from ..store.queries.derivations import Derivations, Reason
@@ -35,7 +35,7 @@ from ..store.tables.outbox import Outbox
 from ..store.tables.responses import Responses
 from .formats import export_format
 from .rows import Rows
-from .views import names_in, view
+from .views import Filter, Where, names_in, order_of_browse, orders_of_show, row_query, view
 
 _LARGEST_ID = 2**62
 
@@ -93,7 +93,7 @@ class Reader:
         raw: bool = False,
         text: bool = False,
         *,
-        where: str | None = None,
+        where: Where = None,
         sort: str | Sequence[str] | None = None,
         fields: str | Sequence[str] | None = None,
     ) -> Iterator[Finding]:
@@ -103,7 +103,9 @@ class Reader:
             from ..store.queries.texts import with_text
 
             rows = with_text(self._db, rows)
-        return view(rows, type, where, names_in(sort), names_in(fields)) if where or sort or fields else rows
+        if not (where or sort or fields):
+            return rows
+        return view(rows, row_query(type, where, orders_of_show(sort)), names_in(fields))
 
     def sql(self, query: str, *, timeout: float | None = None) -> Rows:
         """DuckDB's answer, over one table for each type."""
@@ -191,12 +193,14 @@ class Reader:
         start: int = 0,
         limit: int = 50,
         patience: float = math.inf,
-        where: Mapping[str, str] | None = None,
+        where: Where = None,
         filters: Sequence[Filter] = (),
     ) -> dict[str, Json]:
         """One page of `show`, in any order. A search first spends up to `patience` seconds on its index."""
-        unindexed, first = self.index(patience) if search.strip() else 0, min(start, _LARGEST_ID)
-        page = self._browser.page(type, sort, search, range(first, first + limit), where or {}, filters)
+        query = row_query(type, where, [order_of_browse(sort)], filters)
+        unindexed = self.index(patience) if search.strip() else 0
+        first = min(start, _LARGEST_ID)
+        page = self._browser.page(query, search, range(first, first + limit))
         return page | {"unindexed": unindexed}
 
     def tally(self, type: str, field: str) -> dict[Json, int]:

@@ -1,15 +1,23 @@
-"""`where`, `sort` and `fields`: a view of the rows of one type."""
+"""Makes a `RowQuery` of the arguments of `show` or `browse`, and applies one to a stream of rows."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import operator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
+from ..core.columns import VALUE
 from ..core.errors import Failure, UsageError, did_you_mean
 from ..core.values import Json, brief
+from ..store.queries.filters import test_of
 from ..store.queries.findings import Finding
+from ..store.queries.row_query import ROW_COLUMNS, WHOLE, Order, RowQuery, Test
 
-_OWN = ("id", "interest", "depth")  # of a row, unless its record has such a field
+Where = (
+    str | Mapping[str, Json] | None
+)  # It is a template over `item`, or the value that each field must have.
+Filter = Sequence[str]  # It has a field, the name of a test, and a text.
 
 
 def names_in(written: str | Sequence[str] | None) -> list[str]:
@@ -20,27 +28,51 @@ def names_in(written: str | Sequence[str] | None) -> list[str]:
     ]
 
 
-def _record(row: Finding, type_name: str) -> dict[str, Json]:
-    return row.data if isinstance(row.data, dict) else {"value": row.data, type_name: row.data}
+def row_query(
+    type_name: str, where: Where, orders: Sequence[Order], filters: Sequence[Filter] = ()
+) -> RowQuery:
+    tests = [(field, test_of(name, text)) for field, name, text in filters]
+    named = {order.field for order in orders if order.field and not order.column}
+    if isinstance(where, Mapping):
+        tests += [(field, partial(operator.eq, value)) for field, value in where.items()]
+        named |= where.keys() - {WHOLE}
+    elif where:
+        test, read = _condition(where)
+        tests.append((WHOLE, test))
+        named |= read
+    return RowQuery(type_name, tests, orders, frozenset(named))
 
 
-def view(
-    rows: Iterable[Finding], type_name: str, where: str | None, sort: Sequence[str], fields: Sequence[str]
-) -> Iterator[Finding]:
-    by = [name.lstrip("+-") for name in sort]
-    passes, read = _condition(where) if where else (None, set())
-    rows = _having(rows, type_name, {*by, *fields} - {*_OWN} | read)
-    if passes:
-        rows = filter(passes, rows)
-    if by:
+def orders_of_show(sort: str | Sequence[str] | None) -> list[Order]:
+    """Reads names such as `-year,title`. A record's field comes before a column of the row with its name."""
+    orders = []
+    for written in names_in(sort):
+        name = written.lstrip("+-")
+        orders.append(Order(name, name if name in ROW_COLUMNS else None, written.startswith("-")))
+    return orders
+
+
+def order_of_browse(sort: str) -> Order:
+    """Reads a name such as `-interest` or `data.year`."""
+    name = sort.removeprefix("-")
+    is_descending = name != sort
+    if name in ROW_COLUMNS:
+        return Order(None, name, is_descending)
+    start, _, field = name.partition(".")
+    if start != "data":
+        raise UsageError(f"cannot sort by '{name}'; use interest, depth, id, data or data.FIELD")
+    return Order(field, None, is_descending)
+
+
+def view(rows: Iterable[Finding], query: RowQuery, fields: Sequence[str]) -> Iterator[Finding]:
+    """Yields the rows that the query wants, in its order. With `fields`, a record keeps only those."""
+    rows = _having(rows, query.type, {*fields} - {*ROW_COLUMNS} | query.named)
+    if query.tests:
+        rows = (row for row in rows if query.passes(row.data))
+    if query.orders:
         from ..store.queries.sorting import in_order
 
-        def keys(row: Finding) -> list[Json]:
-            return [
-                _record(row, type_name).get(name, getattr(row, name) if name in _OWN else None) for name in by
-            ]
-
-        rows = in_order(rows, keys, [name.startswith("-") for name in sort])
+        rows = in_order(rows, query)
     return (_narrowed(row, fields) for row in rows) if fields else iter(rows)
 
 
@@ -48,28 +80,29 @@ def _narrowed(row: Finding, fields: Sequence[str]) -> Finding:
     if not isinstance(row.data, dict):
         return row
     conflicts = row.conflicts and {name: lost for name, lost in row.conflicts.items() if name in fields}
-    own = {name: row.data.get(name, getattr(row, name) if name in _OWN else None) for name in fields}
+    own = {name: row.data.get(name, getattr(row, name) if name in ROW_COLUMNS else None) for name in fields}
     return replace(row, data=own, conflicts=conflicts)
 
 
 def _having(rows: Iterable[Finding], type_name: str, names: set[str]) -> Iterator[Finding]:
-    """A field that no row has is a mistake, which would otherwise pass for an answer."""
+    """Yields the rows, and then raises an error for a field that none had, which would pass for an answer."""
     seen: set[str] = set()
     for row in rows:
         if not names <= seen:
-            seen.update(_record(row, type_name))
+            seen.update(row.data if isinstance(row.data, dict) else (VALUE, type_name))
         yield row
     if seen and (missing := sorted(names - seen)):
         hint = did_you_mean(missing[0], seen) or f"there are: {brief(', '.join(sorted(seen)), 300)}"
         raise UsageError(f"no {type_name} has a field '{missing[0]}'; {hint}")
 
 
-def _condition(expression: str) -> tuple[Callable[[Finding], bool], set[str]]:
-    """The test of a row, and the fields that it reads."""
+def _condition(expression: str) -> tuple[Test, set[str]]:
+    """Returns the test of a row's value, and the fields that it reads."""
     from ..lang.spec.model import DATA, Node, Source, Spec
     from ..lang.templates.template import Templates
 
-    text, templates = expression.strip(), Templates({}, [])
+    text = expression.strip()
+    templates = Templates({}, [])
     node = Node(
         Spec(Source("", DATA, "", "--where")), (), text if text.startswith("{{") else f"{{{{ {text} }}}}", []
     )
@@ -83,11 +116,11 @@ def _condition(expression: str) -> tuple[Callable[[Finding], bool], set[str]]:
         )
         raise UsageError(f"--where: {problem.message}; {fix}")
 
-    def passes(row: Finding) -> bool:
+    def passes(data: Json) -> bool:
         try:
-            return bool(evaluate({"item": row.data}))
+            return bool(evaluate({"item": data}))
         except Failure as error:
             reason = str(error).rpartition("failed: ")[2]
-            raise UsageError(f"--where fails on {brief(row.data)}: {reason}") from None
+            raise UsageError(f"--where fails on {brief(data)}: {reason}") from None
 
     return passes, {key for _, key in templates.reads if key != "*" and not key.isdigit()}

@@ -43,7 +43,7 @@ def is_bookmark_file(text: str) -> bool:
 
 
 def bookmark_seeds(type_name: str, text: str, file: str) -> list[Json]:
-    """For `topic`, one for each folder that holds web addresses. For any other type, the addresses."""
+    """Returns a `topic` for each folder that holds web addresses, or for any other type, the addresses."""
     found = [
         (folders, url)
         for folders, address in _bookmarks(text, file)
@@ -109,7 +109,8 @@ class _Export(HTMLParser):
         super().__init__()
         self.bookmarks: list[Bookmark] = []
         self._open: list[str] = []  # a name for each list, empty for the browser's own
-        self._heading, self._in_heading = "", False
+        self._heading = ""
+        self._in_heading = False
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         given = dict(attrs)
@@ -149,7 +150,9 @@ class _Subscriptions(HTMLParser):
                     (
                         tuple(self._open),
                         re.sub(
-                            r"^feed:(?=http)|^feed(?=://)", lambda old: "http" * (old[0] == "feed"), address
+                            r"^feed:(?=http)|^feed(?=://)",
+                            lambda old: "http" if old[0] == "feed" else "",
+                            address,
                         ),
                     )
                 )

@@ -1,4 +1,4 @@
-"""Reads a file of seeds: lines, a table, a workbook, JSON, citations or bookmarks."""
+"""Reads a file of seeds: lines, a table, a workbook, JSON, bookmarks, or a format of a plug-in."""
 
 from __future__ import annotations
 
@@ -15,12 +15,12 @@ from w3lib.encoding import read_bom
 
 from ..content import tables
 from ..core.errors import InvalidValue, UsageError
+from ..core.plugins import missing, switched_off
 from ..core.spool import Spool
 from ..core.values import Json
-from ..plugins.review.citations import formats
-from ..plugins.review.seed_files import as_papers, from_citations
 from .bookmarks import bookmark_seeds, is_bookmark_file
 from .grids import HEADER_WITHIN, Listed, Wanted, from_grid, grid_of, header_of, trimmed
+from .readers import SeedReader, seed_readers
 from .texts import CHUNK, Text, decoded
 from .workbooks import from_workbook
 
@@ -28,18 +28,26 @@ MAX_SEED_FILE = 256 * 2**20
 _NO_SEPARATOR = "\x1f"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how they begin
 _SHEETS = (".xls", ".xlsx", ".ods")
+_JSON = (".json", ".jsonl", ".ndjson")
+_KNOWN_ENDINGS = ("", ".txt", ".csv", ".tsv", ".html", ".htm", *_SHEETS, *_JSON)
 _JSON_OPENING = re.compile(r'\s*(\{|\[\s*[{"\]\d])')
 
 
 def read_seeds(wanted: Wanted, reference: str, encoding: str | None) -> tuple[str, Listed]:
-    """The reference is FILE or FILE:COLUMN. Gives the file, and its list.
+    """Reads FILE or FILE:COLUMN, and returns the file's name with its seeds.
 
     The whole file is read and checked here, so that a bad line in it adds nothing to the fish.
     """
-    file, column = reference, None
+    file = reference
+    column = None
     if ":" in reference and not Path(reference).exists():
         file, _, column = reference.rpartition(":")
-    wanted, suffix = wanted._replace(file=file, column=column), Path(file).suffix.lower()
+    wanted = wanted._replace(file=file, column=column)
+    readers = seed_readers()
+    for reader in readers:
+        wanted = reader.prepare(wanted)
+    suffix = Path(file).suffix.lower()
+    doubt = None if readers else _doubt_without_readers(wanted, suffix)
     if suffix == ".numbers":
         raise UsageError(f"{file} is in the own format of Numbers; export it as Excel or CSV")
     if suffix == ".jsonlz4" or Path(file).name in ("places.sqlite", "Bookmarks.plist"):
@@ -47,13 +55,23 @@ def read_seeds(wanted: Wanted, reference: str, encoding: str | None) -> tuple[st
     with tempfile.TemporaryFile() as content:  # A pipe can be read only once.
         content.writelines(_chunks(file))
         try:
-            listed = _from_content(content, wanted, encoding)
+            listed = _from_content(content, wanted, encoding, readers)
         except (csv.Error, InvalidValue) as error:
             raise UsageError(f"{file} cannot be read: {error}") from None
     if all(value is None for value, _ in listed.rows):
         cause = next(filter(None, listed.problems), None)
         raise UsageError(f"{file} holds no seeds{f' ({cause})' if cause else ''}")
-    return file, listed
+    return file, listed.doubting(doubt)
+
+
+def _doubt_without_readers(wanted: Wanted, suffix: str) -> str | None:
+    """Keeps a file that needs a plug-in that is switched off from passing for a plain list in silence."""
+    is_known = suffix in _KNOWN_ENDINGS
+    if not switched_off() or (is_known and not wanted.key):
+        return None
+    if wanted.key and not is_known:
+        raise UsageError(f"{wanted.file} cannot be read as records: {missing(f'a reader of {suffix} files')}")
+    return f"{wanted.file} was read as a plain list or table: {missing('a reader of seed files')}"
 
 
 def _chunks(file: str) -> Iterator[bytes]:
@@ -68,23 +86,27 @@ def _chunks(file: str) -> Iterator[bytes]:
         raise UsageError(f"cannot read {file}: {error.strerror}") from None
 
 
-def _from_content(content: IO[bytes], wanted: Wanted, encoding: str | None) -> Listed:
+def _from_content(
+    content: IO[bytes], wanted: Wanted, encoding: str | None, readers: list[SeedReader]
+) -> Listed:
     content.seek(0)
     start = content.read(4)
     content.seek(0)
     if start.startswith(_WORKBOOKS):
-        return _as_wanted(from_workbook(content, wanted), wanted)
+        return _refined(from_workbook(content, wanted), wanted, readers)
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as stream:
         stream.writelines(decoded(content, wanted.file, encoding or read_bom(start)[0] or "UTF-8"))
         text = Text(stream, wanted.file)
-        is_cited = formats.read_text(text.opening) is not None
-        cited = from_citations(text.lines().read(), wanted) if is_cited else None
-        return cited or _as_wanted(_from_text(text, wanted), wanted)
+        for reader in readers:
+            if (listed := reader.read_text(text, wanted)) is not None:
+                return listed
+        return _refined(_from_text(text, wanted), wanted, readers)
 
 
-def _as_wanted(listed: Listed, wanted: Wanted) -> Listed:
-    """Papers are read in memory, so a list that cannot hold any does not go that way."""
-    return as_papers(listed, wanted) if wanted.type == "paper" or "doi" in wanted.key else listed
+def _refined(listed: Listed, wanted: Wanted, readers: list[SeedReader]) -> Listed:
+    for reader in readers:
+        listed = reader.refine(listed, wanted)
+    return listed
 
 
 def _from_text(text: Text, wanted: Wanted) -> Listed:
@@ -96,7 +118,7 @@ def _from_text(text: Text, wanted: Wanted) -> Listed:
         raise UsageError(
             f"{wanted.file} is HTML or XML by another name; open it in a spreadsheet, and save it as .xlsx"
         )
-    if _JSON_OPENING.match(text.opening) if wanted.is_paper else suffix in (".json", ".jsonl", ".ndjson"):
+    if _JSON_OPENING.match(text.opening) if wanted.finds_json_by_content else suffix in _JSON:
         return _from_json(text.json_values(), wanted)
     return _from_table(text, wanted, suffix in (".csv", ".tsv", ".xls") or wanted.column is not None)
 

@@ -12,15 +12,13 @@ from ..core.columns import TOTAL_ROW, Convention, distinct_names, number_in
 from ..core.errors import UsageError
 from ..core.spool import Spool
 from ..core.values import Json, as_text, batches
-from ..plugins.review.citations.columns import identifies_paper
 from .totals import total_lines
 
 HEADER_WITHIN = 20  # rows
 _EXACT = 2**53  # a sheet cannot tell larger numbers from their neighbours
 _ROUNDED = re.compile(r"\d[.,]\d{1,5}E\+[12]\d")  # how Excel writes a long number to CSV
-Row = tuple[
-    int, list[Json]
-]  # A row has its line and its cells. An empty cell is "", and a blank row has none.
+# A row has its line and its cells. An empty cell is "", and a blank row has none.
+Row = tuple[int, list[Json]]
 Grid = Spool[Row]
 Seed = tuple[Json, list[Json] | None]  # It comes with the cells of its row, if they say more than it does.
 
@@ -34,27 +32,32 @@ def _letters(text: str) -> str:
 
 
 class Wanted(NamedTuple):
+    """What is looked for in a file of seeds."""
+
     type: str
     key: Sequence[str] = ()
-    fields: Collection[str] = ()  # that rules read of such a record
+    fields: Collection[str] = ()  # Rules read these of such a record.
     file: str = ""
-    column: str | None = None
-
-    @property
-    def is_paper(self) -> bool:
-        """Whether it is the bundled `paper`, or has the same key."""
-        return {"doi", "pmid"} <= {*self.key}
+    column: str | None = None  # The user has named it, as in FILE:COLUMN.
+    # A plug-in's reader may set the rest.
+    identifies_record: Callable[[str], bool] | None = (
+        None  # It tells other columns that count as the key's do.
+    )
+    usual_column: str | None = None  # An error names it in place of the type.
+    finds_json_by_content: bool = False  # Otherwise the file's ending tells.
 
     def names(self, cell: Json) -> bool:
         return _words(cell) == _words(self.column or self.type)
 
     def is_key(self, cell: Json) -> bool:
-        return not self.column and (
-            _words(cell) in map(_words, self.key) or (self.is_paper and identifies_paper(as_text(cell)))
-        )
+        if self.column:
+            return False
+        if _words(cell) in map(_words, self.key):
+            return True
+        return self.identifies_record is not None and self.identifies_record(as_text(cell))
 
     def is_near(self, cell: Json) -> bool:
-        """As "Phone number" is to `number`."""
+        """Tells whether a header holds the name of the type, as "Phone number" holds `number`."""
         return {*_words(self.type)} <= {*_words(cell)} and not re.search(r"[\d/@]", as_text(cell))
 
     def doubt_about(self, first: str) -> str:
@@ -65,10 +68,12 @@ class Wanted(NamedTuple):
 
 
 class Listed(NamedTuple):
+    """The seeds of a file. Each row is a seed with its cells under `columns`, or with None if it has no others."""
+
     columns: list[str]
     rows: Sequence[Seed] | Spool[Seed]  # A row without a seed has null in its place.
-    doubt: str | None = None  # what the user should know of how it was read
-    problems: Iterable[str | None] = ()  # for each row, why it gave no seed, or only a part of one
+    doubt: str | None = None  # The user is told this of how the file was read.
+    problems: Iterable[str | None] = ()  # Each says why its row gave no seed, or only a part of one.
 
     def doubting(self, doubt: str | None) -> Listed:
         return self._replace(doubt="\n".join(filter(None, (doubt, self.doubt))) or None)
@@ -79,7 +84,7 @@ def _filled(row: Sequence[Json]) -> int:
 
 
 def header_of(rows: Sequence[list[Json]], wanted: Wanted) -> int | None:
-    """The fullest of the first rows that names the column, or a field of the key."""
+    """Returns the number of the fullest of the first rows that names the column, or a field of the key."""
     opening = rows[:HEADER_WITHIN]
     is_wide = any(_filled(row) > 1 for row in opening)
     found = [
@@ -92,7 +97,7 @@ def header_of(rows: Sequence[list[Json]], wanted: Wanted) -> int | None:
 
 
 def _has_header_below(rows: Sequence[list[Json]]) -> bool:
-    """Then a row with one cell, padded as Excel does, is a title."""
+    """Tells whether a full row follows. Then a row with one cell, padded as Excel does, is a title."""
     return any(_filled(row) > 1 for row in rows[:3])
 
 
@@ -119,7 +124,7 @@ def _stripped(row: list[Json]) -> list[Json]:
 
 
 def opening_of(grid: Grid) -> list[Row]:
-    """Gives the rows among which the header must be."""
+    """Returns the rows among which the header must be."""
     return list(islice(((line, _stripped(row)) for line, row in grid if row), HEADER_WITHIN))
 
 
@@ -153,7 +158,7 @@ def from_grid(grid: Grid, wanted: Wanted) -> Listed:
     if len(near) == 1 and not (wanted.column or wanted.key) and (len(filled) > 1 or _stands_apart(rows)):
         return _column(_Body(grid, (line, header)), near[0], wanted)
     if wanted.column or len(filled) > 1:
-        last = "title" if wanted.is_paper else wanted.type
+        last = wanted.usual_column or wanted.type
         missing = "' or '".join([wanted.column] if wanted.column else [*wanted.key, last])
         raise UsageError(
             f"{wanted.file} has no column '{missing}' (its first full row: {' | '.join(map(as_text, header))[:200]}); "
@@ -171,13 +176,13 @@ def from_grid(grid: Grid, wanted: Wanted) -> Listed:
 
 
 def _stands_apart(rows: Sequence[list[Json]]) -> bool:
-    """Whether the first row is plain words above values that are not."""
+    """Tells whether the first row is plain words above values that are not."""
     plain = [not re.search(r"[\d/@]", "".join(map(as_text, row))) for row in rows[:HEADER_WITHIN]]
     return len(plain) > 1 and plain[0] and not any(plain[1:])
 
 
 def _identifier(cell: Json, file: str) -> str | None:
-    """As text, so that a sheet's 17 and a CSV file's are the same seed."""
+    """Returns the cell as text, so that a sheet's 17 and a CSV file's are the same seed."""
     if isinstance(cell, int) and abs(cell) >= _EXACT:
         raise UsageError(
             f"{file}: a sheet keeps only 15 digits of {cell}; format its column as text, and enter it again"
@@ -196,7 +201,7 @@ def _identifier(cell: Json, file: str) -> str | None:
 
 
 def _unescaped(cell: Json) -> Json:
-    """Without the apostrophe that keeps a text from being a formula, or the ="…" that keeps its zeros."""
+    """Removes the apostrophe that keeps a text from being a formula, or the ="…" that keeps its zeros."""
     if isinstance(cell, str) and cell[:1] in "'=":
         return re.sub(r"""^'(?=[=+\-@])|^="([^"]*)"$""", r"\1", cell)
     return cell

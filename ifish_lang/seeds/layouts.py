@@ -118,7 +118,7 @@ def _ods_layouts(content: IO[bytes]) -> dict[str, Layout]:
 
 
 def layouts_of(content: IO[bytes]) -> dict[str, Layout]:
-    """Gives them by the sheet's name, and none for a workbook that is neither xlsx nor ods."""
+    """Returns the layouts by the sheet's name, and none for a workbook that is neither xlsx nor ods."""
     if not zipfile.is_zipfile(content):
         return {}
     with zipfile.ZipFile(content) as archive:

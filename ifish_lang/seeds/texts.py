@@ -37,7 +37,7 @@ def decoded(content: IO[bytes], file: str, encoding: str) -> Iterator[str]:
 
 
 class Text:
-    """Each of its readings starts at the beginning."""
+    """A decoded text file. `opening` has its first lines, and each reading starts at the beginning."""
 
     def __init__(self, stream: IO[str], file: str) -> None:
         self._stream = stream
@@ -51,7 +51,7 @@ class Text:
         return self._stream
 
     def rows(self, separator: str, skipped: int) -> Iterator[tuple[int, list[Json]]]:
-        """Gives the cells of each row as they were typed, with the line on which the row begins."""
+        """Returns the cells of each row as they were typed, with the line on which the row begins."""
         stream = self.lines()
         for _ in range(skipped):
             stream.readline()
@@ -78,7 +78,7 @@ class Text:
             raise UsageError(f"{self._file}:{line}: {error}; is a quote left open in this row?") from None
 
     def json_values(self) -> Iterator[Json]:
-        """Gives one value, or one for each line. The text is read further only while a value is unfinished."""
+        """Returns one value, or one for each line. The text is read further only while a value is unfinished."""
         stream = self.lines()
         decoder = json.JSONDecoder()
         text = ""

@@ -60,7 +60,7 @@ def _amounts(row: list[Json], skipped: Sequence[int]) -> Iterator[tuple[tuple[in
 
 
 def _summing(rows: Rows, candidates: set[int], seed_columns: Sequence[int]) -> Iterator[int]:
-    """Gives the candidates with a cell that is the sum of all rows above it, or of those since the last total."""
+    """Returns the candidates with a cell that is the sum of all rows above it, or of those since the last total."""
     overall = Sums()
     section = Sums()
     filled = Counter[int]()

@@ -11,8 +11,9 @@ from jinja2 import nodes
 
 from ...content.numbers import locale_of
 from ...core.errors import Failure, did_you_mean
+from ...core.plugins import missing, switched_off
 from ...core.values import as_text, encode, without_surrogates
-from .filters import CHECKS, FUNCTIONS, bounded, look_up
+from .filters import CHECKS, all_filters, bounded, look_up
 
 Scope = Mapping[str, Any]
 Evaluate = Callable[[Scope], Any]
@@ -121,7 +122,8 @@ class Translator:
     def _getitem(self, node: Any) -> Evaluate:
         if isinstance(node.arg, nodes.Const):
             return self._look_up(node.node, _literal(node.arg))
-        whole, key = self(node.node), self(node.arg)
+        whole = self(node.node)
+        key = self(node.arg)
         return lambda scope: look_up(whole(scope), key(scope))
 
     def _slice(self, node: Any) -> Evaluate:
@@ -139,11 +141,13 @@ class Translator:
         return lambda scope: {key(scope): value(scope) for key, value in pairs}
 
     def _and(self, node: Any) -> Evaluate:
-        left, right = self(node.left), self(node.right)
+        left = self(node.left)
+        right = self(node.right)
         return lambda scope: left(scope) and right(scope)
 
     def _or(self, node: Any) -> Evaluate:
-        left, right = self(node.left), self(node.right)
+        left = self(node.left)
+        right = self(node.right)
         return lambda scope: left(scope) or right(scope)
 
     def _not(self, node: Any) -> Evaluate:
@@ -154,7 +158,9 @@ class Translator:
         return self._binexpr((nodes.Sub if node.operator == "-" else nodes.Add)(nodes.Const(0), node.node))
 
     def _binexpr(self, node: Any) -> Evaluate:
-        left, right, combine = self(node.left), self(node.right), _ARITHMETIC[node.operator]
+        left = self(node.left)
+        right = self(node.right)
+        combine = _ARITHMETIC[node.operator]
         return lambda scope: (
             None if (a := left(scope)) is None or (b := right(scope)) is None else combine(a, b)
         )
@@ -164,7 +170,9 @@ class Translator:
         return lambda scope: concatenate([part(scope) for part in parts])
 
     def _condexpr(self, node: Any) -> Evaluate:
-        test, then, otherwise = self(node.test), self(node.expr1), self(node.expr2 or nodes.Const(None))
+        test = self(node.test)
+        then = self(node.expr1)
+        otherwise = self(node.expr2 or nodes.Const(None))
         return lambda scope: then(scope) if test(scope) else otherwise(scope)
 
     def _compare(self, node: Any) -> Evaluate:
@@ -185,7 +193,7 @@ class Translator:
     def _call(self, node: Any) -> Evaluate:
         name = getattr(node.node, "attr", None) or getattr(node.node, "name", "")
         name = {"strip": "trim", "len": "length", "str": "string"}.get(name, name)
-        fix = f"write `| {name}`" if name in FUNCTIONS else "use a filter, as in `input | split(' ')`"
+        fix = f"write `| {name}`" if name in all_filters() else "use a filter, as in `input | split(' ')`"
         return self._mistake("templates cannot call functions or methods", fix)
 
     def _filter(self, node: Any) -> Evaluate:
@@ -202,21 +210,23 @@ class Translator:
                 locale_of(first)
             except LookupError as error:
                 self._mistake(*str(error).split("; "))
-        if node.name == "map" and isinstance(first, str) and first not in FUNCTIONS:
+        if node.name == "map" and isinstance(first, str) and first not in all_filters():
             self._mistake(f"unknown filter '{first}'", f"for a key, write map(attribute='{first}')")
-        return self._apply(node, FUNCTIONS, "filter")
+        return self._apply(node, all_filters(), "filter")
 
     def _test(self, node: Any) -> Evaluate:
         return self._apply(node, CHECKS, "test")
 
     def _apply(self, node: Any, functions: Mapping[str, Callable[..., Any]], kind: str) -> Evaluate:
-        subject, arguments = self(node.node), [self(argument) for argument in node.args]
+        subject = self(node.node)
+        arguments = [self(argument) for argument in node.args]
         named = {keyword.key: self(keyword.value) for keyword in node.kwargs}
         if node.name not in functions:
             listed = ", ".join(sorted(filter(str.isidentifier, functions)))
-            return self._mistake(
-                f"unknown {kind} '{node.name}'", did_you_mean(node.name, functions) or f"use one of: {listed}"
-            )
+            fix = did_you_mean(node.name, functions) or f"use one of: {listed}"
+            if kind == "filter" and switched_off():
+                fix += f" ({missing('it')})"
+            return self._mistake(f"unknown {kind} '{node.name}'", fix)
         if node.dyn_args or node.dyn_kwargs:
             return self._mistake("templates cannot unpack arguments", "write each one out")
         function = functions[node.name]

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections import ChainMap
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -16,7 +17,8 @@ from ...content.markup import fold, tree_of_text, visible_text
 from ...content.numbers import LONGEST, PricedText, read_number
 from ...content.tags import strip_tags
 from ...core.context import OUTSIDE, active
-from ...core.errors import Failure, InvalidValue
+from ...core.errors import Failure, InvalidValue, PluginError
+from ...core.plugins import SWITCH, provided
 from ...core.values import MAX_TEXT, Json, as_text, brief, encode, plain, without_surrogates
 
 FILTERS: dict[str, Any] = DEFAULT_FILTERS
@@ -68,7 +70,9 @@ def _regex_replace(value: Any, pattern: str, replacement: str = "") -> str:
 def _replace(value: Any, old: Any, new: Any, count: int = -1) -> str | None:
     if old is None or new is None:
         return None
-    text, old, new = as_text(value), as_text(old), as_text(new)
+    text = as_text(value)
+    old = as_text(old)
+    new = as_text(new)
     bounded(text.count(old) * len(new))
     return text.replace(old, new, count)
 
@@ -91,7 +95,7 @@ def _format(value: Any, *arguments: Any) -> str | None:
 
 
 def _uninvert(index: Json) -> str:
-    """The text of an inverted index, which lists the positions of each word."""
+    """Returns the text of an inverted index, which lists the positions of each word."""
     words = sorted((position, word) for word, positions in index.items() for position in positions or ())
     return _join([word for _, word in words], " ")
 
@@ -154,7 +158,8 @@ def _to_number(value: Json, locale: str | None = None) -> Json:
 
 
 def _to_date(value: Json, locale: str | None = None, format: str | None = None) -> str:
-    context, text = active.get(), as_text(value)
+    context = active.get()
+    text = as_text(value)
     is_relative = context and not re.search(r"\d{4}", text)
     return read_date(text, format or locale, context.asked // 1 if context and is_relative else None)
 
@@ -250,7 +255,7 @@ def _ordered(test: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
         try:
             return left is not None and right is not None and test(left, right)
         except TypeError:
-            remedy = "; `| number` makes a number of a text" * (str in map(type, (left, right)))
+            remedy = "; `| number` makes a number of a text" if str in map(type, (left, right)) else ""
             raise TypeError(
                 f"{encode(left)[:60]} and {encode(right)[:60]} cannot be compared{remedy}"
             ) from None
@@ -280,8 +285,56 @@ CHECKS: dict[str, Callable[..., Any]] = {
 }
 
 
+def _confined(name: str, function: Callable[..., Any]) -> Callable[..., Json]:
+    """Lets only copies of JSON values into a plug-in's filter, and only JSON of a bounded size out of it."""
+
+    def call(value: Json, *arguments: Any, **named: Any) -> Json:
+        result = function(plain(value), *plain(arguments), **plain(named))
+        try:
+            result = plain(list(_mapped(result, None)) if isinstance(result, Iterator) else result)
+        except InvalidValue as error:
+            raise Failure(f"the filter '{name}' gave what a template cannot hold: {error}") from None
+        if isinstance(result, (list, dict)):
+            bounded(len(encode(result)))
+        return result
+
+    return call
+
+
+class _PluginFilters(Mapping[str, Callable[..., Any]]):
+    """The filters of the plug-ins. Each is imported when a template first names it."""
+
+    def __getitem__(self, name: str) -> Callable[..., Any]:
+        added = provided("filters")
+        if not callable(added[name]):
+            raise PluginError(f"the filter '{name}' of the plug-in '{added.plugin_of[name]}' is no function")
+        return _null_safe(_confined(name, added[name]))
+
+    def __contains__(self, name: object) -> bool:
+        return name in provided("filters")
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(provided("filters"))
+
+    def __len__(self) -> int:
+        return len(provided("filters"))
+
+
+def all_filters() -> Mapping[str, Callable[..., Any]]:
+    """Returns the built-in filters with those of the plug-ins, which may not have the same names."""
+    for name, plugin in provided("filters").plugin_of.items():
+        if name in FUNCTIONS:
+            raise PluginError(
+                f"the plug-in '{plugin}' has a filter '{name}', which is built in; "
+                f"rename the filter, or set {SWITCH}={plugin}"
+            )
+    return ChainMap(FUNCTIONS, _PluginFilters())  # type: ignore[arg-type]
+
+
 # `{#` is common in queries and never meant as a comment.
 ENVIRONMENT = _Environment(comment_start_string="\0#", comment_end_string="#\0", keep_trailing_newline=True)
 _CONTEXT = ENVIRONMENT.from_string("").new_context()
-ENVIRONMENT.filters = {**{f"jinja {name}": FILTERS[name] for name in _ON_TEXT + _ON_ANYTHING}, **FUNCTIONS}
+_OF_JINJA = {f"jinja {name}": FILTERS[name] for name in _ON_TEXT + _ON_ANYTHING}
+# `map` looks here for the filter that it is given by name.
+ENVIRONMENT.filters = ChainMap(_OF_JINJA | FUNCTIONS, _PluginFilters())  # type: ignore[arg-type, assignment]
 ENVIRONMENT.tests = dict(CHECKS)

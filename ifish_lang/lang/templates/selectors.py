@@ -37,13 +37,14 @@ class Reply:
     """A response, as one rule reads it."""
 
     def __init__(self, response: Response, format_name: str | None = None) -> None:
-        self.response, self.format = (
-            response,
-            response.own_format or format_name or ("pdf" if media.is_pdf(response) else response.format),
+        self.response = response
+        self.format = (
+            response.own_format or format_name or ("pdf" if media.is_pdf(response) else response.format)
         )
 
     def _once(self, purpose: str, make: Callable[[], Any]) -> Any:
-        parsed, key = self.response.parsed, (purpose, self.format)
+        parsed = self.response.parsed
+        key = (purpose, self.format)
         if key not in parsed:
             parsed[key] = make()
         return parsed[key]
@@ -53,7 +54,7 @@ class Reply:
         return self.format in ("json", "jsonl", "csv")
 
     def data(self) -> Json:
-        """For `json` selectors. JSON is often served under another type, so it is always worth a try."""
+        """Returns the reply as JSON, which is often served under another type, and so is always worth a try."""
         if self.format in ("jsonl", "csv"):
             return self._once("data", self._rows)
         return self.response.json()
@@ -68,7 +69,7 @@ class Reply:
             raise self.response.unreadable("CSV" if self.format == "csv" else "JSON Lines", error) from None
 
     def body(self) -> Json:
-        """For templates."""
+        """Returns the value as templates get it."""
         return self.data() if self.structured else self.text
 
     @property
@@ -169,7 +170,7 @@ def json_selector(expression: str) -> Select:
 
 
 def embedded_json(text: str) -> Json:
-    """As pages hold it: perhaps in a comment or CDATA, with raw line breaks in strings, and script after it."""
+    """Reads JSON as pages hold it: in a comment or CDATA, with raw line breaks in strings, or before script."""
     opening = _JSON_OPENING.match(text)
     try:
         if opening:
@@ -242,7 +243,8 @@ def _tree_selector(for_html: str, for_xml: str, namespaces: Mapping[str, str]) -
     def compiled(
         is_html: bool, inside: bool, prefixes: tuple[tuple[str, str], ...], bare: frozenset[str]
     ) -> Any:
-        path, known = for_html if is_html else for_xml, {**dict(prefixes), **namespaces}
+        path = for_html if is_html else for_xml
+        known = {**dict(prefixes), **namespaces}
         for prefix, uri in known.items():
             if uri in bare:
                 path = re.sub(rf"(?<![\w@'\"-]){re.escape(prefix)}:(?=[\w*])", "", path)

@@ -67,7 +67,7 @@ class Templates:
         }
 
     def origins_in_code(self) -> frozenset[str]:
-        """The origins that its functions name, in a literal or through a var."""
+        """Returns the origins that its functions name, in a literal or through a var."""
         texts = self.words | {
             value for name, value in self.vars.items() if name in self.words and isinstance(value, str)
         }
@@ -137,7 +137,7 @@ class Templates:
         )
 
     def url(self, node: Node, variables: Sequence[str]) -> tuple[Evaluate, str | None]:
-        """The template, and the origin that it names by itself, through its text and vars."""
+        """Returns the template, and the origin that it names by itself, through its text and vars."""
         if not isinstance(node.value, str):
             return self.value(node, variables), None
         described = self._parts(Node(node.spec, node.path, node.value.strip(), node.problems), variables)

@@ -22,3 +22,8 @@ def export_formats() -> dict[str, ExportFormat]:
 @hookimpl
 def views() -> dict[str, str]:
     return {"screening": f"{__name__}.web_page:SCREENING", "citations": f"{__name__}.web_page:CITATIONS"}
+
+
+@hookimpl
+def seed_readers() -> dict[str, str]:
+    return {"papers": f"{__name__}.seed_files:READER"}

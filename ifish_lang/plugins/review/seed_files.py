@@ -4,15 +4,50 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ...core.errors import UsageError
-from ...core.values import Json, as_text
-from ...seeds.grids import Listed, Wanted
-from .citations import columns, csl, formats
+from ...plugin import UsageError
+from ...plugin.formats import Json, Listed, Seed, SeedReader, Spool, Text, Wanted, as_text
+from .citations import columns, csl, formats, identifiers
 from .citations.papers import FIELDS, IDENTIFIERS, Record
 
 
-def from_citations(text: str, wanted: Wanted) -> Listed | None:
-    """None if it is no citation file. A type such as `doi`, or a column that is named, takes that one field."""
+class PaperReader(SeedReader):
+    def prepare(self, wanted: Wanted) -> Wanted:
+        if not _is_paper(wanted):
+            return wanted
+        return wanted._replace(
+            identifies_record=columns.identifies_paper, usual_column="title", finds_json_by_content=True
+        )
+
+    def read_text(self, text: Text, wanted: Wanted) -> Listed | None:
+        if formats.read_text(text.opening) is None:
+            return None
+        return _from_citations(text.lines().read(), wanted)
+
+    def refine(self, listed: Listed, wanted: Wanted) -> Listed:
+        if wanted.type == "pmid":
+            return listed._replace(rows=Spool(_with_whole_pmid(*row) for row in listed.rows))
+        # Papers are read in memory, so a list that cannot hold any does not go that way.
+        return _as_papers(listed, wanted) if wanted.type == "paper" or "doi" in wanted.key else listed
+
+
+READER = PaperReader()
+
+
+def _is_paper(wanted: Wanted) -> bool:
+    """Tells whether the type is the bundled `paper`, or has the same key."""
+    return {"doi", "pmid"} <= {*wanted.key}
+
+
+def _with_whole_pmid(seed: Json, cells: list[Json] | None) -> Seed:
+    """Takes the thousands separators out of a seed. Its row keeps the cell as it was typed."""
+    if not isinstance(seed, str) or identifiers.ungrouped(seed) == seed:
+        return seed, cells
+    bare = identifiers.ungrouped(seed)
+    return bare.removesuffix(".00"), cells or [seed]
+
+
+def _from_citations(text: str, wanted: Wanted) -> Listed | None:
+    """Reads a citation file. A type such as `doi`, or a column that is named, takes that one field."""
     field = (wanted.column or wanted.type).lower()
     takes_field = bool(wanted.column) or field in IDENTIFIERS
     if not (takes_field or wanted.key or field == "paper") or (found := formats.read_text(text)) is None:
@@ -24,19 +59,17 @@ def from_citations(text: str, wanted: Wanted) -> Listed | None:
             f"{wanted.file} holds papers, which have no field '{field}'; they have: {', '.join(FIELDS)}"
         )
     papers = [record.paper or {} for record in found]
-    rows: list[tuple[Json, list[Json] | None]] = [
-        (p.get(field), [p.get("title"), p.get(field)]) for p in papers
-    ]
+    rows: list[Seed] = [(p.get(field), [p.get("title"), p.get(field)]) for p in papers]
     lacking = sum(value is None for value, _ in rows)
     doubt = f"{wanted.file}: {lacking:,} of its {len(rows):,} records give no {field}" if lacking else None
     return Listed(["title", field], rows, doubt)
 
 
-def as_papers(listed: Listed, wanted: Wanted) -> Listed:
-    """For the bundled `paper`, and for CSL-JSON. A type that a user has declared keeps a table's own columns."""
+def _as_papers(listed: Listed, wanted: Wanted) -> Listed:
+    """Makes papers of the rows for `paper`, and of CSL-JSON. Another type keeps a table's own columns."""
     values = [value for value, _ in listed.rows if value is not None]
     is_csl = any(isinstance(value, dict) and "issued" in value and "title" in value for value in values)
-    if not (wanted.is_paper or (is_csl and (wanted.type == "paper" or "doi" in wanted.key))):
+    if not (_is_paper(wanted) or (is_csl and (wanted.type == "paper" or "doi" in wanted.key))):
         return listed
     found = [(_record(value, listed.columns, cells, wanted), cells) for value, cells in listed.rows]
     # Else any line with a number on it would pass for a PMID.
@@ -65,13 +98,14 @@ def _record(value: Json, header: list[str], cells: list[Json] | None, wanted: Wa
         return csl.read_item(value)
     # The cells are as they were typed, while the value may have made a number of the volume 1.10.
     row = dict(zip(value, cells, strict=True)) if cells and len(cells) == len(value) == len(header) else value
-    record, kept = columns.read_row(0, row), {*columns.other_columns(row), *wanted.fields} - {*FIELDS}
+    record = columns.read_row(0, row)
+    kept = {*columns.other_columns(row), *wanted.fields} - {*FIELDS}
     own = {name: cell for name, cell in value.items() if name in kept}
     return record._replace(paper=record.paper and record.paper | own)
 
 
 def _listed(header: list[str], found: Iterable[tuple[Record, list[Json] | None]], wanted: Wanted) -> Listed:
-    rows: list[tuple[Json, list[Json] | None]] = []
+    rows: list[Seed] = []
     problems: list[str | None] = []
     for (line, paper, problem), cells in found:
         rows.append((paper, cells))

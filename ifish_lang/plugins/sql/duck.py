@@ -31,7 +31,7 @@ def connect(**settings: Any) -> duckdb.DuckDBPyConnection:
 
 
 def _cast(cell: str, column_type: str) -> str:
-    """From JSON."""
+    """Returns the SQL that turns a cell of JSON into a column's type."""
     if column_type.endswith("[]"):
         items = (
             f"CASE json_type({cell}) WHEN 'ARRAY' THEN {cell}::JSON[] WHEN 'NULL' THEN NULL ELSE [{cell}] END"
@@ -41,11 +41,12 @@ def _cast(cell: str, column_type: str) -> str:
         )
     if column_type == JSON:
         return f"nullif({cell}, 'null')"
-    return f"({cell} ->> '$')::{'TIMESTAMPTZ::' * (column_type == TIME)}{column_type}"
+    through = "TIMESTAMPTZ::" if column_type == TIME else ""
+    return f"({cell} ->> '$')::{through}{column_type}"
 
 
 def selection(types: Mapping[str, str], source: str) -> str:
-    """The query that makes typed columns of a source whose column `json` has records."""
+    """Returns the query that makes typed columns of a source whose column `json` has records."""
     pointers = ("/" + name.replace("~", "~0").replace("/", "~1").replace("'", "''") for name in types)
     paths = ", ".join(f"'{pointer}'" for pointer in pointers)
     names = zip(distinct_names(types), types.values(), strict=True)
@@ -107,7 +108,7 @@ def types_read(findings: Findings, query: str) -> list[str]:
 def _answering(
     findings: Findings, query: str, only: str | None = None, timeout: float | None = None
 ) -> Iterator[duckdb.DuckDBPyConnection]:
-    """Only the types that the query names are read."""
+    """Runs the query, and yields the connection with its result. Only the types that it names are read."""
     tables = _tables(findings)
     lists_tables = re.search(r"\b(show\s+(all\s+)?tables|information_schema|duckdb_\w+)\b", query, re.I)
     try:
@@ -139,7 +140,11 @@ def _answering(
             raise UsageError(_ONLY_READS) from None
         there = f"\nThe tables are: {', '.join(tables.values())}" if "Table with name" in str(error) else ""
         if near := re.search(r'syntax error at or near "(\w+)"', str(error)):
-            there = f'\nIf you mean the table, write it in double quotes: "{near[1]}"' * (near[1] in tables)
+            there = (
+                f'\nIf you mean the table, write it in double quotes: "{near[1]}"'
+                if near[1] in tables
+                else ""
+            )
         raise UsageError(
             re.sub(r'\nDid you mean "(pg_|sqlite_|duckdb_|pragma_).*', "", str(error)) + there
         ) from None

@@ -2,29 +2,25 @@
 
 from __future__ import annotations
 
-import operator
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from functools import cached_property, lru_cache, partial
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cached_property, lru_cache
 from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
-from ...core.errors import UsageError
 from ...core.infochunk import USER_RATED, Fact
 from ...core.values import Json, batches, decode, encode
 from ..db.database import Database, marks
 from ..db.places import Place, index_of
 from ..tables.catalog import Catalog
 from ..tables.entities import IS_ROW, SHOWN
-from .filters import test_of
 from .findings import Findings, Members
-from .sorting import sort_key
+from .row_query import RowQuery, field_of
+from .sorting import keys_in_order
 
 if TYPE_CHECKING:
     from .search import Index
 
-Filter = Sequence[str]  # a field, the name of a test, and a text
-_FIELD = "data."
 # What each order sorts by in SQL, and which of an entity's records gives it its place.
 _ORDERS: dict[str, tuple[str, Callable[[Fact], float]]] = {
     "interest": ("f.interest", lambda fact: -fact.interest),
@@ -43,14 +39,15 @@ class Column(NamedTuple):
 
 
 def version_of(db: Database) -> str:
-    """It changes whenever a row does."""
+    """Returns a text that changes whenever a row does."""
     catalog = Catalog(db)
     return encode([catalog["changes"], catalog["entities"], catalog.type_definitions()])
 
 
 class RowPager:
     def __init__(self, db: Database, place: Place) -> None:
-        self._db, self._place = db, place
+        self._db = db
+        self._place = place
         self._column = lru_cache(_COLUMNS_KEPT)(self._read_column)
         self._sorted = lru_cache(_COLUMNS_KEPT)(self._sort)
 
@@ -64,40 +61,32 @@ class RowPager:
         if "index" in vars(self):
             self.index.close()
 
-    def page(
-        self,
-        type_name: str,
-        sort: str,
-        search: str,
-        span: range,
-        where: Mapping[str, str],
-        filters: Sequence[Filter],
-    ) -> dict[str, Json]:
+    def page(self, query: RowQuery, search: str, span: range) -> dict[str, Json]:
+        """Returns the rows at these places. The query has one order."""
         findings = Findings(self._db)
-        family, found = tuple(findings.types.family(type_name)), None
+        family = tuple(findings.types.family(query.type))
+        [(sort_field, sort_column, is_descending)] = query.orders
+        found = None
         if search.strip():
             found = dict[str, set[int]]()
             for kind, chunks in self.index.matches(search).items():
                 for ancestor in findings.types.lineage(kind):
                     found.setdefault(ancestor, set()).update(chunks)
-        among = None if found is None else found.get(type_name, set())
-        tests = [(field, test_of(name, text)) for field, name, text in filters]
-        tests += [(field, partial(operator.eq, text)) for field, text in where.items()]
+        among = None if found is None else found.get(query.type, set())
         with self._db.snapshot():
             version = version_of(self._db)
-            for field, passes in tests:
+            for field, passes in query.tests:
                 values = self._column(version, family, field).values
                 among = {
                     chunk
                     for chunk in (values if among is None else among & values.keys())
                     if passes(values[chunk])
                 }
-            if sort.removeprefix("-") in _ORDERS:
-                chosen, following = _ranked(findings, family, sort, span, among)
+            if sort_column:
+                chosen, following = _ranked(findings, family, sort_column, is_descending, span, among)
             else:
-                facts = [
-                    f for chunk, f in self._sorted(version, family, sort) if among is None or chunk in among
-                ]
+                in_order = self._sorted(version, family, sort_field, is_descending)
+                facts = [fact for chunk, fact in in_order if among is None or chunk in among]
                 numbers = facts[span.start : span.stop]
                 chosen = findings.members(list(map(findings.by_id(numbers).__getitem__, numbers)), family)
                 following = span.stop if len(facts) > span.stop else None
@@ -120,38 +109,38 @@ class RowPager:
         return dict(Counter(encode(value) if isinstance(value, (list, dict)) else value for value in values))
 
     def _read_column(self, _version: str, family: Sequence[str], field: str) -> Column:
-        """The field without a name is the whole value."""
+        """Reads one field of every row of a family of types, which begins with the type that was asked for."""
         column = Column({}, {})
         sql = f"SELECT f.id, c.id, c.data FROM {SHOWN} WHERE f.type IN ({marks(family)}) AND {IS_ROW}"
         for fact, chunk, text in self._db.stream(sql, family, 5000):
-            value = decode(text)
             column.facts[chunk] = fact
-            column.values[chunk] = value if not field else value.get(field) if type(value) is dict else None
+            column.values[chunk] = field_of(decode(text), field, family[0])
         return column
 
-    def _sort(self, version: str, family: Sequence[str], sort: str) -> list[tuple[int, int]]:
-        """Chunks with their facts. Numbers come before texts, and rows without a value last."""
-        by = sort.removeprefix("-")
-        if by != "data" and not by.startswith(_FIELD):
-            raise UsageError(f"cannot sort by '{by}'; use interest, depth, id, data or data.FIELD")
-        column = self._column(version, family, by[len(_FIELD) :])
-        keys: dict[int, Json] = {chunk: sort_key(value) for chunk, value in column.values.items()}
-        chunks = sorted(keys, key=column.facts.__getitem__)
-        numbers = [chunk for chunk in chunks if isinstance(keys[chunk], (int, float))]
-        texts = [chunk for chunk in chunks if isinstance(keys[chunk], str)]
-        for part in numbers, texts:
-            part.sort(key=keys.__getitem__, reverse=by != sort)
-        order = (numbers + texts if by == sort else texts + numbers) + [c for c in chunks if keys[c] is None]
-        return [(chunk, column.facts[chunk]) for chunk in order]
+    def _sort(
+        self, version: str, family: Sequence[str], field: str, is_descending: bool
+    ) -> list[tuple[int, int]]:
+        """Returns each row's chunk and fact, in the order of a field."""
+        facts, values = self._column(version, family, field)
+        oldest_first = {chunk: values[chunk] for chunk in sorted(facts, key=facts.__getitem__)}
+        return [(chunk, facts[chunk]) for chunk in keys_in_order(oldest_first, is_descending)]
 
 
 def _ranked(
-    findings: Findings, family: Sequence[str], sort: str, span: range, among: Collection[int] | None
+    findings: Findings,
+    family: Sequence[str],
+    column: str,
+    is_descending: bool,
+    span: range,
+    among: Collection[int] | None,
 ) -> tuple[list[Members], int | None]:
-    """The rows, and where the next page starts. Places count records, so no page needs those before it."""
-    rank, limit, place = _ORDERS[sort.removeprefix("-")][1], len(span), span.start
+    """Returns the rows, and where the next page starts. Places count records, so no page needs those before it."""
+    expression, rank = _ORDERS[column]
+    order = f"{expression} {'DESC' if is_descending else 'ASC'}"
+    limit = len(span)
+    place = span.start
     chosen: list[Members] = []
-    in_order = _in_order(findings.db, family, sort, span.start, limit * _RECORDS_PER_ROW, among)
+    in_order = _in_order(findings.db, family, order, span.start, limit * _RECORDS_PER_ROW, among)
     for numbers in batches(in_order, limit + 1):
         facts = list(map(findings.by_id(numbers).__getitem__, numbers))
         for fact, members in zip(facts, findings.members(facts, family), strict=True):
@@ -164,10 +153,10 @@ def _ranked(
 
 
 def _in_order(
-    db: Database, family: Sequence[str], sort: str, start: int, window: int, among: Collection[int] | None
+    db: Database, family: Sequence[str], order: str, start: int, window: int, among: Collection[int] | None
 ) -> Iterator[int]:
-    order = f"{_ORDERS[sort.removeprefix('-')][0]} {'DESC' if sort.startswith('-') else 'ASC'}"
-    tables, chosen = "fact f", ""
+    tables = "fact f"
+    chosen = ""
     if among is not None:
         tables += " LEFT JOIN entity e ON e.fact = f.id"
         chosen = f"AND coalesce(e.chunk, f.chunk) IN ({','.join(map(str, among))})"

@@ -15,8 +15,8 @@ from ...content.scales import CURRENCY
 from ...core.errors import UsageError
 from ...core.letters import without_accents
 from ...core.values import Json, as_text
+from .row_query import Test
 
-Test = Callable[[Json], bool]
 _PLAIN_NUMBER = re.compile(r"\s*[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?\s*")
 _WRITTEN_NUMBER = re.compile(rf"[-+−]?(?:{CURRENCY}\s?)?\d[\d.,'’\s]*{CURRENCY}?")
 
@@ -79,7 +79,7 @@ _TESTS: dict[tuple[str, str | None], Callable[[str], Test]] = {
 
 
 def test_of(name: str, text: str) -> Test:
-    """A list passes if one of its items does."""
+    """Returns the test with this name for a user's text. A list passes it if one of its items does."""
     for (own, opposite), make in _TESTS.items():
         if name in (own, opposite):
             return partial(_passes, make(text.strip()), name == opposite)

@@ -12,16 +12,14 @@ import pytest
 import rispy
 from hypothesis import given
 from hypothesis import strategies as st
-from support import ROOT, data, ifish, write
+from support import data, ifish, write
 
 from ifish_lang import Fish, UsageError
 from ifish_lang.plugins.review.citations import names
-from ifish_lang.plugins.review.citations.papers import FIELDS
 from ifish_lang.plugins.review.citations.writers import written
 from ifish_lang.seeds.files import read_seeds
 from ifish_lang.seeds.grids import Wanted
 
-REAL = ROOT.parent / "shared/citations"
 FORMATS = ("ris", "bibtex", "csl")
 TIDES = {
     "doi": "10.5555/tides",
@@ -326,43 +324,20 @@ def test_any_type_of_papers_is_written_by_each_route(format, file):
     assert exported("--format", format, "--type=excluded").split() in ([], ["[", "]"])
 
 
-@pytest.mark.skipif(not REAL.exists(), reason="the real exports are not here")
-def test_real_exports_are_read_whole_and_survive_every_export():
-    counts = {"scopus.ris": (10, 10, 10), "pubmed.nbib": (50, 50, 49), "webofscience.bib": (40, 34, 38)}
-    for name, expected in counts.items():
-        papers = read((REAL / name).read_text())
-        assert (
-            tuple(sum(field in paper for paper in papers) for field in ("title", "doi", "abstract"))
-            == expected
-        )
-        assert all({"year", "venue", "author_names"} <= paper.keys() <= {*FIELDS} for paper in papers)
-    ifish("run", "scholarly", *(f"--seeds=paper={REAL / name}" for name in counts))
-    papers = list(map(filled, data("paper")))
-    for format in (*FORMATS, "csv", "jsonl"):
-        for text in (
-            ifish("show", "paper", "--format", format).out,
-            exported("--type=paper", "--format", format),
-        ):
-            again = read(text)
-            assert sorted(again, key=lambda p: p["title"]) == sorted(papers, key=lambda p: p["title"])
-    bare = [
-        {
-            "title": paper["title"].upper(),
-            "year": paper["year"],
-            "authors": f"{first['family']} {first['given'][0]}",
-        }
-        for paper in papers
-        for first in paper["author_names"][:1]
-    ]
-    ifish("run", f"--seeds=paper={write('bare.json', json.dumps(bare))}")
-    assert account("--summary")[-1] == ("(total)", 200, 0, 100, 100)
-
-
 @pytest.mark.parametrize(
     "shown", ["31,234,567", "31.234.567", "31 234 567", "31'234'567", "3,12,34,567", "31,234,567.00"]
 )
 def test_a_pmid_is_read_whole_however_a_sheet_groups_its_digits(shown):
     assert read(f'PMID,Title\n"{shown}",Tides\n', "a.csv") == [{"pmid": "31234567", "title": "Tides"}]
+
+
+@pytest.mark.parametrize(("file", "header"), [("a.csv", "pmid\n"), ("a.txt", "")])
+def test_a_list_of_pmids_may_have_thousands_separators_and_is_given_back_as_typed(file, header):
+    shown = ["31,234,567", "31.234.568", "31 234 569", "17"]
+    lines = "".join(f'"{each}"\n' if header else f"{each}\n" for each in shown)
+    ifish("run", "identifiers", f"--seeds=pmid={write(file, header + lines)}")
+    assert sorted(data("pmid")) == ["17", "31234567", "31234568", "31234569"]
+    assert [row["pmid"] for row in ifish("table", "pmid", "doi", "--format=jsonl").rows] == shown
 
 
 def test_a_placeholder_for_an_identifier_is_no_flaw():

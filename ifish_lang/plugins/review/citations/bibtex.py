@@ -89,7 +89,10 @@ def read(text: str) -> Iterator[Record]:
 
 def _split(text: str, separator: str) -> list[str]:
     """At the separators outside braces and quotes."""
-    parts, start, depth, is_quoted = [], 0, 0, False
+    parts = []
+    start = 0
+    depth = 0
+    is_quoted = False
     for mark in re.finditer(rf'\\.|[{{}}"{separator}]', text):
         depth += (mark[0] == "{") - (mark[0] == "}")
         is_quoted ^= mark[0] == '"' and not depth and separator == "#"

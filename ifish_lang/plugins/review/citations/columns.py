@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
-from ....core.values import Json
+from ....plugin.formats import Json
 from . import identifiers, names
 from .names import Name
 from .papers import (
@@ -73,12 +73,12 @@ def _letters(column: str) -> str:
 
 
 def identifies_paper(column: str) -> bool:
-    """Whether a row with this cell can be a table's header."""
+    """Tells whether a row with this cell can be a table's header."""
     return _FIELD_OF.get(_letters(column)) in ("title", *IDENTIFIERS)
 
 
 def _chosen(row: Mapping[str, Json]) -> dict[str, str]:
-    """For each field that the row fills, the column that counts."""
+    """Returns the column that counts for each field that the row fills."""
     filled = {_letters(name): name for name, cell in reversed([*row.items()]) if cell not in _EMPTY}
     if _DATABASE.fullmatch(text_of(row.get(filled.get("source", "")))):
         del filled["source"]
@@ -86,7 +86,7 @@ def _chosen(row: Mapping[str, Json]) -> dict[str, str]:
 
 
 def other_columns(row: Mapping[str, Json]) -> list[str]:
-    """Those that are filled, and for which the paper has no field of its own."""
+    """Returns the columns that are filled, and for which the paper has no field of its own."""
     also_kept = ("citation", "link", "notes", "article number")
     used = {name for field, name in _chosen(row).items() if field not in also_kept}
     if {*row} >= _ADDED_BY_SHOW:
@@ -127,7 +127,7 @@ def _authors(shown: Json, parted: Json) -> list[Name]:
 
 
 def read_identifier(text: str) -> Record:
-    """For a plain list of DOIs, arXiv ids, PMIDs or their links."""
+    """Reads a line of a plain list of DOIs, arXiv ids, PMIDs or their links."""
     stated = {"doi": identifiers.doi(text), "arxiv": identifiers.arxiv(text)}
     found = record(0, stated | {"pmid": "" if " " in text[6:] else identifiers.pmid(text)}, links=[text])
     return found if found.paper else Record(0, None, f"'{text_of(text)[:60]}' is no DOI, arXiv id or PMID")

@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from ....core.values import Json
+from ....plugin.formats import Json
 from . import names
 from .keys import keys_of
 from .papers import (
@@ -41,7 +41,7 @@ _VARIABLES = {
 
 
 def is_item(value: Mapping[str, Json]) -> bool:
-    """As opposed to a row of a table, or a paper with our own fields."""
+    """Tells an item of CSL from a row of a table, or from a paper with our own fields."""
     return "authors" not in value and (
         "issued" in value
         or "container-title" in value

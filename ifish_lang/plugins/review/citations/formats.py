@@ -25,7 +25,7 @@ _RIS_BOUNDARY = re.compile(r"(?:TY|^(ER))[ \t]+-", re.MULTILINE)
 
 
 def read_text(text: str) -> Iterator[Record] | None:
-    """None if it is no citation file. Some databases write a few lines before the first record."""
+    """Returns the records, or None if it is no citation file. A few lines may come before the first record."""
     opening = text[:_OPENING].lstrip()
     found = _FIRST_RECORD.search(opening)
     if not found or _ends_in_cell(opening[: found.start()]):

@@ -26,7 +26,7 @@ def _found(match: re.Match[str] | None) -> str:
 
 
 def doi(text: str) -> str:
-    """From a text that begins with one."""
+    """Returns the DOI with which the text begins, or an empty text."""
     text = text.lower()
     return _found(_STATED_DOI.match(unquote(text) if "://" in text[:8] or "%2f" in text[:40] else text))
 
@@ -43,8 +43,13 @@ def linked_arxiv(link: str) -> str:
     return re.sub(r"\.[a-z-]+/", "/", _found(_LINKED_ARXIV.search(link.lower())))
 
 
+def ungrouped(text: str) -> str:
+    """Returns the text without the thousands separators of its numbers."""
+    return _GROUPED.sub(lambda number: re.sub(r"\D", "", number[0]), text)
+
+
 def pmid(text: str) -> str:
-    text = _GROUPED.sub(lambda number: re.sub(r"\D", "", number[0]), text)
+    text = ungrouped(text)
     stated = re.match(r"(?:pmid:? *|nlm)*0*([1-9][0-9]{0,8})(?:\.0+)?(?:$|[\s;,])", text.lower())
     return _found(stated) or linked_pmid(text)
 

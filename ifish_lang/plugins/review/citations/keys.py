@@ -7,7 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
-from ....core.values import Json
+from ....plugin.formats import Json
 from .papers import Paper, authors_of, text_of
 
 _MINOR_WORDS = frozenset({"a", "an", "the", "on", "of", "in", "to", "for"})
@@ -15,7 +15,8 @@ _MINOR_WORDS = frozenset({"a", "an", "the", "on", "of", "in", "to", "for"})
 
 def keys_of(papers: Sequence[Paper]) -> list[str]:
     """Alike keys are numbered by identifier, so that neither a new ranking nor a refresh swaps them."""
-    keys, uses = [""] * len(papers), Counter[str]()
+    keys = [""] * len(papers)
+    uses = Counter[str]()
     for place in sorted(range(len(papers)), key=lambda place: _identity(papers[place])):
         stem = _stem(papers[place])
         uses[stem] += 1
@@ -28,7 +29,7 @@ def _identity(paper: Paper) -> list[str]:
 
 
 def _stem(paper: Paper) -> str:
-    """The last word of the name as it is shown, and not of its parts: people's documents cite these keys."""
+    """Returns the last word of the name as it is shown, and not of its parts: people's documents cite these keys."""
     shown = paper.get("authors") or [str(name) for name in authors_of(paper)]
     first_author = next(filter(None, map(text_of, shown if isinstance(shown, list) else [shown])), "")
     surname = _ascii_words(first_author.partition(",")[0])[-1:]

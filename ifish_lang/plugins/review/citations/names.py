@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ....core.values import Json
+from ....plugin.formats import Json
 
 _SUFFIX = re.compile(r"[JS]n?r\.?|II|III|IV|2nd|3rd|[4-9]th")
 _ORGANISATION = re.compile(
@@ -48,9 +48,11 @@ def from_parts(family: str, given: str = "", suffix: str = "") -> Name:
     """Databases put a suffix after either part."""
     if not suffix:
         if (words := given.split())[1:] and is_suffix(words[-1]):
-            given, suffix = " ".join(words[:-1]), words[-1]
+            given = " ".join(words[:-1])
+            suffix = words[-1]
         elif (words := family.split())[1:] and is_suffix(words[-1]):
-            family, suffix = " ".join(words[:-1]), words[-1]
+            family = " ".join(words[:-1])
+            suffix = words[-1]
     return Name(family, given, suffix) if family else Name(given)
 
 

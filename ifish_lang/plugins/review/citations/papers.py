@@ -7,8 +7,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from ....core.placeholders import REAL, standing_of
-from ....core.values import Json, as_text
+from ....plugin.formats import REAL, Json, as_text, standing_of
 from . import identifiers, names
 from .names import Name
 
@@ -69,7 +68,7 @@ def without_markup(text: str) -> str:
 
 
 def kind_in(words: str) -> str:
-    """The CSL type for a database's own words, such as "Conference Paper"."""
+    """Returns the CSL type for a database's own words, such as "Conference Paper"."""
     words = words.lower()
     other = "article-journal" if _JOURNAL_CONTENT.search(words) else words and "document"
     return next((kind for kind, pattern in _KINDS.items() if re.search(pattern, words)), other)
@@ -143,7 +142,7 @@ def _noted(notes: Sequence[str]) -> dict[str, str]:
 
 
 def notes_on(paper: Paper, *more: str) -> list[str]:
-    """For the fields that a format has no place for."""
+    """Returns notes for the fields that a format has no place for."""
     labels = {"arxiv": "arXiv", "open_access": "Open access", "citations": "Cited by"}
     labels |= {name: name.upper() for name in more}
     notes = [f"{label}: {text}" for name, label in labels.items() if (text := text_of(paper.get(name)))]
@@ -151,7 +150,7 @@ def notes_on(paper: Paper, *more: str) -> list[str]:
 
 
 def seems_marked_up(paper: Paper) -> bool:
-    """Whether a reader would take a part of its text for markup, or a name for a list of names."""
+    """Tells whether a reader would take a part of its text for markup, or a name for a list of names."""
     authors = [str(name) for name in authors_of(paper)]
     texts = [text_of(paper.get(name)) for name in ("title", "venue", "abstract")]
     return ";" in "".join(authors) or any(without_markup(text) != text for text in (*texts, *authors))
@@ -170,7 +169,7 @@ def remarks_on(paper: Paper) -> list[str]:
 
 
 def name_from(parts: Mapping[str, Json]) -> Name:
-    """From an item of `author_names`, or of CSL, which keeps particles apart."""
+    """Reads a name from an item of `author_names`, or of CSL, which keeps particles apart."""
     if literal := text_of(parts.get("literal") or parts.get("name")):
         return Name(literal=literal)
     family = [text_of(parts.get(part)) for part in ("dropping-particle", "non-dropping-particle", "family")]
@@ -180,7 +179,8 @@ def name_from(parts: Mapping[str, Json]) -> Name:
 
 def authors_of(paper: Paper) -> list[Name]:
     """In a merged row the two lists may come from different sources, so the parts count only if none is missing."""
-    shown, parted = paper.get("authors"), paper.get("author_names")
+    shown = paper.get("authors")
+    parted = paper.get("author_names")
     shown = shown if isinstance(shown, list) else [shown] if shown else []
     listed = parted if isinstance(parted, list) and len(parted) >= len(shown) and all(parted) else shown
     found = (name_from(name) if isinstance(name, dict) else names.parse(text_of(name)) for name in listed)

@@ -23,13 +23,14 @@ class Tags(list[tuple[str, str]]):
 
 
 def records(text: str, tagged_line: re.Pattern[str], start: str) -> Iterator[tuple[int, Tags]]:
-    """Gives each record with its line. Text between two records is a header, and is skipped.
+    """Returns each record with its line. Text between two records is a header, and is skipped.
 
     rispy's parser is of no use here. It knows no line numbers, skips a record that lacks its first tag, and joins
     one that lacks its last to the next.
     """
     fields: list[tuple[str, list[str]]] = []
-    first_line, has_started = 0, False
+    first_line = 0
+    has_started = False
 
     def finished() -> tuple[int, Tags]:
         return first_line, Tags((tag, "\n".join(lines).strip()) for tag, lines in fields)
@@ -48,12 +49,14 @@ def records(text: str, tagged_line: re.Pattern[str], start: str) -> Iterator[tup
             yield finished()
             fields = []
         if not fields:
-            first_line, has_started = number, False
+            first_line = number
+            has_started = False
         if tag == "ER":
             if fields:
                 fields.append((tag, []))
                 yield finished()
-            fields, has_started = [], False
+            fields = []
+            has_started = False
         else:
             fields.append((tag, [value]))
             has_started |= tag == start

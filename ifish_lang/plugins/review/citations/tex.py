@@ -102,7 +102,7 @@ def decode(text: str) -> str:
 
 
 def decode_verbatim(text: str) -> str:
-    """For a DOI or a URL, in which only escapes are TeX: two hyphens or a tilde stay as they are."""
+    """Reads a DOI or a URL, in which only escapes are TeX: two hyphens or a tilde stay as they are."""
     text = re.sub(r"\$(\\?[<>_]|\\[a-z]+)\$", r"\1", text)
     text = re.sub(r"\\+([a-zA-Z]+) ?", lambda command: _VERBATIM_SIGNS.get(command[1], ""), text)
     return re.sub(r"[\\{}]", "", text)
