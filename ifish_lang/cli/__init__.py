@@ -24,9 +24,9 @@ def main() -> None:
 
 
 def execute(words: list[str]) -> int:
-    arguments = parse_arguments(words)
-    module, function = arguments.handler.split(".")
     try:
+        arguments = parse_arguments(words)  # It asks the plug-ins, one of which may be broken.
+        module, function = arguments.handler.split(".")
         status: int | None = getattr(import_module(f"{__name__}.{module}"), function)(arguments)
         sys.stdout.flush()
     except FishError as error:
