@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable
 from typing import Any, BinaryIO, Literal, NamedTuple
 
 from ..core.errors import PluginError, UsageError
-from ..core.plugins import missing, provided, resolved
+from ..core.plugins import missing, provided, resolved, switched_off
 
 Takes = Literal["rows", "records", "tables", "fish"]
 
@@ -95,4 +96,11 @@ def format_of_file(file: str, among: Iterable[str]) -> str | None:
         for ending in endings_of(name)
         if file.lower().endswith(f".{ending}")
     ]
-    return max(fitting, key=lambda fit: fit[1])[0] if fitting else None
+    if not fitting:
+        return None
+    name, length = max(fitting, key=lambda fit: fit[1])
+    # A plug-in that is off may own a longer ending, and then the whole fish is not what the user wants.
+    has_further_ending = os.path.splitext(file[: -length - 1])[1][1:].isalpha()
+    if has_further_ending and export_format(name).takes == "fish" and switched_off():
+        return None
+    return name

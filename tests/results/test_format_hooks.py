@@ -70,7 +70,8 @@ def test_what_needs_a_plugin_that_is_off_is_refused(monkeypatch):
     forget_plugins()
     file = write("a.ris", "TY  - JOUR\nTI  - Tides\nER  - \n")
     assert "switches off review" in ifish("run", f"--seeds=paper={file}", status=2).err
-    assert "switches off review" in ifish("export", "b.ris", status=2).err
+    for export in ("b.ris", "b.csl.json"):
+        assert "switches off review" in ifish("export", export, status=2).err
     assert "switches off review" in ifish("check", spec("input | shout"), status=2).err
 
 
