@@ -53,7 +53,7 @@ def _watching(outcome: Outcome, replies: Sequence[Response] | None, most: int, s
     left = list(replies or ())
 
     async def watched(request: Request, context: RuleContext) -> Response:
-        if replies is None and request.render and request.stored and len(outcome.exchanges) >= most:
+        if replies is None and request.options.render and request.stored and len(outcome.exchanges) >= most:
             raise Postponed(None)
         if replies is None or not urls.is_web(request.url):
             response = await send(request, context)

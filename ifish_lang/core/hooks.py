@@ -94,7 +94,15 @@ def run_hooks() -> Mapping[str, object]:
 
 @hookspec
 def client_steps() -> Mapping[str, object]:
-    """Returns steps that every request passes."""
+    """Returns steps that each HTTP request passes on its way out, by name.
+
+    A step is `async def step(request, send)`, and returns a response, as in `return await send({"x-team": "blue"})`.
+    `request` has a `url`, a `method`, `headers` and the name of its `rule`, and cannot be changed. `send` takes
+    further headers, or nothing. `ifish_lang.plugin.client` has the types, and the errors that a step may raise.
+
+    Steps stand after the address guard, the stored responses and robots.txt, and before logins, secrets, rates and
+    cookies. They run in the order of their plug-ins, and then in that of the mapping.
+    """
 
 
 @hookspec

@@ -13,13 +13,13 @@ from ..content.response import Response
 from ..core.context import RuleContext
 from ..core.errors import Failure, Retry, Skip
 from ..core.limits import Limits
-from ..plugins.browser.rendering import Renderer
 from .guard import AddressGuard
 from .middleware.addressing import Addressing
 from .middleware.auth import Tokens
 from .middleware.cache import Cache, ResponseStore
 from .middleware.cookies import Cookies
 from .middleware.login import Logins
+from .middleware.plugged import ClientParts, PluggedSteps
 from .middleware.politeness import Hosts, Politeness, only_online, retry_after
 from .middleware.redirects import Redirects
 from .middleware.robots import Robots
@@ -42,7 +42,9 @@ class Client:
         extra: Callable[[Send], Send] = lambda send: send,
     ) -> None:
         """`extra` is one more step, which sees each request that is to leave, before its credentials are added."""
-        self.hosts, self.notice, self.read_ahead = hosts, notice, ReadAhead()
+        self.hosts = hosts
+        self.notice = notice
+        self.read_ahead = ReadAhead()
         self.cookies = Cookies()
         # From the wire outwards: a request passes these from the last to the first.
         self.secrets = secrets = Secrets(
@@ -51,8 +53,10 @@ class Client:
         tokens = Tokens(secrets.send, self.send, secrets)
         self._onward = Addressing(tokens.send)  # for a login's own requests, which are not stored
         logins = Logins(tokens.send, Redirects(self._onward.send).send)
-        self._renderer = Renderer(logins.send, self.send, hosts, self.cookies, secrets, notice)
-        self.robots = Robots(only_online(extra(self._renderer.send), hosts), self.send, hosts, notice)
+        self._plugged = PluggedSteps(
+            logins.send, ClientParts(self.send, hosts, self.cookies, secrets, notice)
+        )
+        self.robots = Robots(only_online(extra(self._plugged.send), hosts), self.send, hosts, notice)
         self.cache = Cache(self.robots.send, store, hosts)
         self.addressing = Addressing(self.cache.send)
         self._redirects = Redirects(self.addressing.send)
@@ -77,7 +81,7 @@ class Client:
 
     async def aclose(self) -> None:
         await self.read_ahead.close()
-        await self._renderer.close()
+        await self._plugged.close()
         if "http" in vars(self):
             await self.http.close()
 
@@ -115,7 +119,7 @@ async def download(url: str, headers: Mapping[str, str], max_size: int) -> Respo
 
 
 async def fetch(send: Send, request: Request, context: RuleContext) -> Response:
-    """A request of a rule. Raises Skip, Retry or Failure as its checks say."""
+    """Sends a rule's request, and raises Skip, Retry or Failure as its checks say."""
 
     async def exchange() -> tuple[Response, str]:
         context.job.hops.clear()
@@ -142,5 +146,6 @@ def accepted(response: Response, verdict: str) -> Response:
         raise Retry(response.summary(), retry_after(response.headers.get("retry-after"), time.time()))
     if response.location:
         raise Failure(f"{response.url} redirects to {response.location}, which is not a web address")
-    is_held_back = response.status >= 500 and response.method in UNSAFE
-    raise Failure(response.summary() + f". {NOT_REPEATED}" * is_held_back)
+    if response.status >= 500 and response.method in UNSAFE:
+        raise Failure(f"{response.summary()}. {NOT_REPEATED}")
+    raise Failure(response.summary())

@@ -19,7 +19,10 @@ from .guard import Reach
 if TYPE_CHECKING:
     from ..content.forms import Submission
 
-OK, SKIP, RETRY, FAIL = "ok", "skip", "retry", "fail"
+OK = "ok"
+SKIP = "skip"
+RETRY = "retry"
+FAIL = "fail"
 UNSAFE = ("POST", "PATCH")  # to send one twice may do its work twice
 NOT_REPEATED = "It may have taken effect, so it is not sent again unless the service is `idempotent`"
 HAS_MORE = "x-ifish-has-more"  # the header that marks a rendered page whose clicks did not reach its end
@@ -53,7 +56,8 @@ class Checks:
     def __init__(
         self, classify: Callable[[Response], str] = default_verdict, size_for: SizeFor | None = None
     ) -> None:
-        self.classify, self.size_for = classify, size_for
+        self.classify = classify
+        self.size_for = size_for
         self._last: tuple[Response, str] | None = None
 
     async def verdict(self, response: Response, context: RuleContext) -> str:
@@ -89,14 +93,14 @@ class TokenSource(NamedTuple):
 
 
 class Login(NamedTuple):
-    """Its texts hold the placeholders of secrets."""
+    """How to log in. Its texts hold the placeholders of secrets."""
 
     page: Request  # that has the form, or that the JSON is posted to
     form: Mapping[str, Json] | None
     expired: Callable[[Response], bool] | None
 
     def name(self) -> str:
-        """Equal for the services that share it."""
+        """Returns a name that is the same for all services that share the login."""
         return self.page.key(after=canonical(self.form).encode()).hex()
 
 
@@ -107,7 +111,7 @@ class Quota(NamedTuple):
     interval: float | None
 
     def at(self, endpoint: str) -> str:
-        """Politeness and the agenda take this for a host of its own."""
+        """Returns the name under which politeness and the agenda treat the quota as a host."""
         return f"{endpoint} ({self.name})"
 
 
@@ -123,12 +127,36 @@ class Rendering(NamedTuple):
 
 
 def rendering(written: Json) -> Rendering | None:
-    """From a service's `render`."""
+    """Reads the value of a service's `render`."""
     if not isinstance(written, dict):
         return Rendering() if written else None
     return Rendering(
         **{name: written[key] for name in Rendering._fields if (key := name.replace("_", "-")) in written}
     )
+
+
+class Options(NamedTuple):
+    """What a request asks of single steps of the client. Requests share it, so it is replaced and never changed."""
+
+    # These are for the cache.
+    accepts_suspect: bool = False  # A stored reply that was suspect will do.
+    keep_body: bool = True
+    # This says whether robots.txt is checked.
+    robots: bool = False
+    # These are for the steps of plug-ins.
+    render: Rendering | None = None
+    asks_for_token: bool = False  # The reply holds a credential, so they do not see it.
+    # These are for logins, tokens and secrets.
+    login: Login | None = None
+    token: TokenSource | None = None
+    basic: str | None = None  # It is written as user:password.
+    encodes_basic: bool = False  # OAuth wants both parts URL-encoded.
+    # These are for politeness.
+    quota: Quota | None = None
+    pauses: tuple[tuple[str, float], ...] = ()  # Each is a status such as 406 or 5xx, with its seconds.
+
+
+_NO_OPTIONS = Options()
 
 
 @dataclass(slots=True)
@@ -137,30 +165,19 @@ class Request:
     method: str = "GET"
     headers: dict[str, str] = field(default_factory=dict)
     body: bytes | None = None
-    named: frozenset[str] = frozenset()  # origins that the service names itself, which may be private
-    secrets: frozenset[str] = frozenset()  # whose placeholders may be replaced
-    basic: str | None = None  # user:password
-    token: TokenSource | None = None
-    login: Login | None = None
-    jar: str = ""  # each login has cookies of its own
-    render: Rendering | None = None
-    quota: Quota | None = None
-    idempotent: bool = False  # even if its method is not
-    pauses: tuple[
-        tuple[str, float], ...
-    ] = ()  # for a status such as 406 or 5xx, if the reply is to be retried
-    encodes_basic: bool = False  # as OAuth has it
-    accepts_suspect: bool = False  # whether a stored reply that was suspect will do
-    turn: int = 0  # tells equal requests apart
+    named: frozenset[str] = frozenset()  # The service names these origins itself, so they may be private.
+    secrets: frozenset[str] = frozenset()  # Only the placeholders of these are replaced.
+    options: Options = _NO_OPTIONS
+    jar: str = ""  # Each login has cookies of its own.
+    idempotent: bool = False  # It may be repeated, whatever its method.
+    turn: int = 0  # This tells equal requests apart.
     checks: Checks = field(default_factory=Checks)
     transport: Transport | None = None  # in place of the client's own
     follow: bool = True
-    robots: bool = False
-    keep_body: bool = True
     stored: bool = True
-    free: bool = False  # of the budget
-    not_before: float = 0.0  # a stored response from before this time will not do
-    submission: Submission | None = None  # the form that the body stands for; see `submitting`
+    free: bool = False  # It does not count against the budget.
+    not_before: float = 0.0  # A stored response from before this time will not do.
+    submission: Submission | None = None  # The body stands for this form; see `submitting`.
     # The client sets these for each hop.
     cache_key: bytes = b""
     endpoint: str = ""
@@ -211,34 +228,39 @@ class Request:
         return self.idempotent or self.method not in UNSAFE or "idempotency-key" in self.headers
 
     def broken_off(self, message: str, attempts: int = 5) -> Failure:
-        """The error for a request that may have reached the server."""
+        """Returns the error for a request that may have reached the server."""
         return (
             Retry(message, attempts=attempts) if self.is_repeatable else Failure(f"{message}. {NOT_REPEATED}")
         )
 
     def key(self, after: bytes = b"") -> bytes:
-        identity = f"{self.basic} {self.token and self.token.request.key().hex()} {self.turn}"
-        if self.login or self.render:
-            identity += f" {self.login and self.login.name()} {self.render and tuple(self.render)}"
+        options = self.options
+        identity = f"{options.basic} {options.token and options.token.request.key().hex()} {self.turn}"
+        if options.login or options.render:
+            identity += (
+                f" {options.login and options.login.name()} {options.render and tuple(options.render)}"
+            )
         headers = canonical(self.headers) if self.headers else ""
         head = f"{self.method} {self.url}\n{headers}\n{identity}\n"
         return hashlib.blake2b(after + head.encode() + (self.body or b""), digest_size=16).digest()
 
     def secrets_in_it(self) -> frozenset[str]:
-        everything = f"{self.url} {self.headers} {self.basic} {self.body!r}"
+        everything = f"{self.url} {self.headers} {self.options.basic} {self.body!r}"
         return frozenset(name for name in self.secrets if f"__secret_{name}__" in everything)
 
     def moved_to(self, url: str) -> Request:
         moved = replace(self, url=checked_url(url))
         if urls.origin(moved.url) != urls.origin(self.url):
             moved.headers = {name: value for name, value in self.headers.items() if name in _HARMLESS}
-            moved.secrets, moved.basic, moved.token = frozenset(), None, None
+            moved.secrets = frozenset()
+            moved.options = self.options._replace(basic=None, token=None)
         return moved
 
     def redirected(self, status: int, url: str) -> Request:
         moved = self.moved_to(url)
         if self.method != "HEAD" and (status == 303 or (status in (301, 302) and self.method == "POST")):
-            moved.method, moved.body = "GET", None
+            moved.method = "GET"
+            moved.body = None
             moved.headers = {name: value for name, value in moved.headers.items() if name != "content-type"}
         return moved
 
@@ -258,7 +280,7 @@ def checked_url(text: str) -> str:
 
 
 def pairs(values: Mapping[str, Json]) -> list[tuple[str, str]]:
-    """A list repeats its name. Null and empty values are left out."""
+    """Returns names with their texts. A list repeats its name. Null and empty values are left out."""
     return [
         (name, as_text(item))
         for name, value in values.items()
@@ -284,7 +306,8 @@ def build(
         kept = [part for part in written.split("&") if part and part.partition("=")[0] not in names]
         request.url = checked_url(f"{path}?{'&'.join([*kept, urlencode(added, quote_via=quote)])}")
     if json is not None:
-        request.body, request.headers["content-type"] = encode(plain(json)).encode(), "application/json"
+        request.body = encode(plain(json)).encode()
+        request.headers["content-type"] = "application/json"
     elif form is not None:
         request.body = urlencode(pairs(plain(form))).encode()
         request.headers["content-type"] = "application/x-www-form-urlencoded"

@@ -13,7 +13,7 @@ from ...core.infochunk import Infochunk
 from ...core.plugins import missing, provided
 from ...core.values import Json, plain
 from ...net import client
-from ...net.request import OK, RETRY, Checks, Request, SizeFor, build, default_verdict, rendering
+from ...net.request import OK, RETRY, Checks, Options, Request, SizeFor, build, default_verdict, rendering
 from ...net.schemes import Schemes
 
 T = TypeVar("T")
@@ -146,9 +146,12 @@ def fetch(
         raise Failure("only a service may fetch: give the rule `:service True`, or `service=True` in Python")
     request = build(url, method, query, headers, json, form, body)
     request.named, request.secrets = context.rule.origins, context.secrets
-    request.follow, request.stored, request.robots, request.keep_body = follow, store, robots, keep_body
+    request.follow = follow
+    request.stored = store
     how = rendering(plain(render))
-    request.render, request.accepts_suspect = how and how.at(url), context.is_accepted
+    request.options = Options(
+        accepts_suspect=context.is_accepted, keep_body=keep_body, robots=robots, render=how and how.at(url)
+    )
     request.checks = Checks(default_verdict if check else _retry_or_accept, size_for)
     return environment().on_loop(send(request, context))
 

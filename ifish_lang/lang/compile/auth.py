@@ -36,7 +36,8 @@ def compile_auth(node: Node, templates: Templates, variables: Sequence[str]) -> 
             raise Failure("an `auth` function gives {:bearer …}, {:basic […]}, a mapping of headers, or None")
         if "basic" in given:
             pair = given["basic"] or [None]
-            request.basic = None if None in pair or not any(pair) else ":".join(map(as_text, pair))
+            basic = None if None in pair or not any(pair) else ":".join(map(as_text, pair))
+            request.options = request.options._replace(basic=basic)
         elif "bearer" in given:
             add_headers(request, {"authorization": given["bearer"] and f"Bearer {given['bearer']}"})
         elif is_code:
@@ -63,9 +64,12 @@ def _by_token(node: Node, templates: Templates, variables: Sequence[str]) -> Aut
         if parts := template.parts(scope):
             asking = template.build(parts, scope)
             own_auth(asking, scope)
-            asking.stored, asking.secrets = False, asking.secrets_in_it()
-            asking.idempotent, asking.encodes_basic = True, node["encode"].value is not False
-            request.token = TokenSource(asking, read)
+            asking.stored = False
+            asking.secrets = asking.secrets_in_it()
+            asking.idempotent = True
+            encodes_basic = node["encode"].value is not False
+            asking.options = asking.options._replace(asks_for_token=True, encodes_basic=encodes_basic)
+            request.options = request.options._replace(token=TokenSource(asking, read))
 
     return authorize
 
@@ -74,7 +78,8 @@ def _by_login(node: Node, templates: Templates) -> Authorize:
     if bool(node["form"]) == bool(node["json"]) and not node.damaged:
         node.complain("a login has either `form` or `json`", "give the fields under one of them", key=True)
     url, origin = templates.url(node["url"], ("vars",))
-    before, templates.reads = templates.reads, set()
+    before = templates.reads
+    templates.reads = set()
     fields = templates.value(node["form"] or node["json"], ("vars", "secrets"))
     secrets = frozenset(name for variable, name in templates.reads if variable == "secrets")
     templates.reads |= before
@@ -93,8 +98,10 @@ def _by_login(node: Node, templates: Templates) -> Authorize:
         if not url(scope) or None in leaves(given):
             raise Failure("the login's URL, or one of its fields, is null; set the vars that it reads")
         page = build(url(scope), json=given if node["json"] else None)
-        page.named, page.secrets = named, secrets
-        request.login = Login(page, given if node["form"] else None, expired if when else None)
+        page.named = named
+        page.secrets = secrets
+        login = Login(page, given if node["form"] else None, expired if when else None)
+        request.options = request.options._replace(login=login)
         request.named |= named
 
     return authorize

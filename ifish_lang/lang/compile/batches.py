@@ -86,7 +86,8 @@ class Batch:
         request = finish(self.template.build(parts, shared), shared)
         classify, knows_none = request.checks.classify, self.splitter.knows_none
         request.checks = Checks(lambda response: OK if knows_none(response) else classify(response))
-        request.quota, request.idempotent = self._quota, True
+        request.options = request.options._replace(quota=self._quota)
+        request.idempotent = True
         return request
 
     async def answer(self, scope: Variables, own: Request | None, finish: Finish) -> Response | None:

@@ -15,7 +15,7 @@ from ...core.listing import ListRead, has_shrunk, share_read
 from ...core.reasons import SUSPECT, Reason
 from ...core.work import DONE
 from ...net.client import accepted
-from ...net.request import HAS_MORE, OK, Checks, Quota, Rendering, Request, default_verdict
+from ...net.request import HAS_MORE, OK, Checks, Options, Quota, Rendering, Request, default_verdict
 from ..api.rules import environment, send
 from ..templates.expression import Scope
 from ..templates.selectors import Reply
@@ -87,10 +87,8 @@ class Service:
         accepts_suspect = context.is_accepted or self._is_mended(context, scope)
 
         def finish(request: Request, scope: Variables) -> Request:
-            request.accepts_suspect = accepts_suspect
-            request.quota = self.quota
+            request.options = Options(accepts_suspect=accepts_suspect, quota=self.quota, pauses=self.pauses)
             request.idempotent = self.idempotent
-            request.pauses = self.pauses
             if classify := self.classify:
                 request.checks = Checks(lambda response: classify(response, scope))
             if self.authorize:
@@ -100,7 +98,8 @@ class Service:
         def build(given: Parts) -> Request:
             assert self.template
             request = finish(self.template.build(given, scope), scope)
-            request.render = self.render and self.render.at(given["url"])
+            if self.render:
+                request.options = request.options._replace(render=self.render.at(given["url"]))
             return request
 
         if self.batch:

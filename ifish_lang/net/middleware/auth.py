@@ -31,8 +31,8 @@ class Tokens:
 
     def send(self, request: Request, context: RuleContext) -> Awaitable[Response]:
         return (
-            self._with_token(request, request.token, context)
-            if request.token
+            self._with_token(request, request.options.token, context)
+            if request.options.token
             else self._send(request, context)
         )
 

@@ -61,11 +61,11 @@ class Cache:
 
     def fresh(self, key: bytes, request: Request, context: RuleContext) -> Response | None:
         """What is stored under the key, if it is recent enough for the request."""
-        stored = self._latest(key, request.accepts_suspect)
+        stored = self._latest(key, request.options.accepts_suspect)
         return stored if stored and self._is_fresh(stored, request, context) else None
 
     async def _answer(self, request: Request, context: RuleContext) -> Response:
-        stored = previous = self._latest(request.cache_key, request.accepts_suspect)
+        stored = previous = self._latest(request.cache_key, request.options.accepts_suspect)
         if stored and (
             await request.checks.wants_body(stored, context) if stored.dropped else not stored.stored_body
         ):
@@ -78,7 +78,7 @@ class Cache:
                 200,
                 request.url,
                 "GET",
-            ) and not request.render:
+            ) and not request.options.render:
                 headers = stored.headers
                 request.wire.headers.update(
                     {_CONDITIONS[name]: headers[name] for name in _CONDITIONS if name in headers}
@@ -99,7 +99,7 @@ class Cache:
         if request.body or request.headers:
             response.asked_with = request.headers, request.body or b""
         if _worth_storing(request, response, await request.verdict(response, context), previous):
-            self._store.put(request.cache_key, response, request.keep_body, previous)
+            self._store.put(request.cache_key, response, request.options.keep_body, previous)
         return response
 
 

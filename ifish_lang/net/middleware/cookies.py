@@ -94,7 +94,7 @@ class Cookies:
     def take_from(self, response: Response, request: Request) -> Response:
         for header in response.new_cookies:
             if cookie := parse(header, request.wire.url):
-                is_from_login = not request.login and _has_credentials(request)
+                is_from_login = not request.options.login and _has_credentials(request)
                 self.put(cookie, request.jar, request.url, is_from_login)
         response.new_cookies = ()
         return response

@@ -39,8 +39,8 @@ class Logins:
 
     def send(self, request: Request, context: RuleContext) -> Awaitable[Response]:
         return (
-            self._logged_in(request, request.login, context)
-            if request.login
+            self._logged_in(request, request.options.login, context)
+            if request.options.login
             else self._send(request, context)
         )
 

@@ -185,7 +185,9 @@ class Hosts:
 async def _pause(request: Request, response: Response, context: RuleContext) -> float | None:
     """How long the reply, or else the spec, asks to leave the host alone."""
     now, headers, status = time.time(), response.headers, response.status
-    stated = next((s for name, s in request.pauses if name in ("", str(status), f"{status // 100}xx")), None)
+    stated = next(
+        (s for name, s in request.options.pauses if name in ("", str(status), f"{status // 100}xx")), None
+    )
     if status not in (429, 503) and not (
         (stated or status == 403) and await request.verdict(response, context) == RETRY
     ):
@@ -210,9 +212,9 @@ class Politeness:
         place, hosts = request.endpoint, self._hosts
         hosts.expect(context.rule, place)
         places = [place]
-        if request.quota:  # a pause that the reply asks for then holds for the quota alone
-            places.append(place := request.quota.at(place))
-            hosts.expect(context.rule, place, request.quota.interval)
+        if request.options.quota:  # a pause that the reply asks for then holds for the quota alone
+            places.append(place := request.options.quota.at(place))
+            hosts.expect(context.rule, place, request.options.quota.interval)
         # Work that has begun waits where it is. Any other is better off on the agenda, holding no slot.
         at_home = context.task.host in places or request.free
         if context.requests:

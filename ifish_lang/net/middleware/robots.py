@@ -54,7 +54,7 @@ class Robots:
         self._reading: dict[str, asyncio.Lock] = {}
 
     def send(self, request: Request, context: RuleContext) -> Awaitable[Response]:
-        is_checked = request.robots and urls.is_web(request.url) and not _is_robots_txt(request.url)
+        is_checked = request.options.robots and urls.is_web(request.url) and not _is_robots_txt(request.url)
         return (self._check if is_checked else self._send)(request, context)
 
     async def _check(self, request: Request, context: RuleContext) -> Response:

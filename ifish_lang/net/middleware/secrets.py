@@ -103,7 +103,7 @@ class Secrets:
             )
 
     def _reveal(self, request: Request, headers: dict[str, str]) -> Wire:
-        if not (request.secrets or request.basic):
+        if not (request.secrets or request.options.basic):
             return Wire(request.url, headers, request.body)
 
         def fill(text: str, spell: Callable[[str], str] = str) -> str:
@@ -120,13 +120,15 @@ class Secrets:
             return PLACEHOLDER.sub(replace, text)
 
         filled = {name: fill(value) for name, value in headers.items()}
-        if request.basic:
-            written = fill(request.basic)
-            if request.encodes_basic:  # a user's name may hold colons where the password is a placeholder
+        if request.options.basic:
+            written = fill(request.options.basic)
+            if (
+                request.options.encodes_basic
+            ):  # a user's name may hold colons where the password is a placeholder
                 parts = (
-                    request.basic.rsplit(":", 1)
-                    if request.basic.endswith("__")
-                    else request.basic.split(":", 1)
+                    request.options.basic.rsplit(":", 1)
+                    if request.options.basic.endswith("__")
+                    else request.options.basic.split(":", 1)
                 )
                 written = ":".join(quote_plus(fill(part)) for part in parts)
             pair = base64.b64encode(written.encode()).decode()

@@ -18,9 +18,9 @@ from playwright.async_api import Error, Route, async_playwright
 from ...content import urls
 from ...content.response import Response
 from ...core.errors import Failure, Postponed, Retry, Skip, StoreError
-from ...net.browser_cookies import SharedJar, TabCookies
 from ...net.guard import Refused
 from ...net.request import Rendering
+from .cookies import SharedJar, TabCookies
 
 Fetch = Callable[[str, str, Mapping[str, str], bytes | None, bool], Awaitable[Response]]
 TABS = 4
@@ -122,7 +122,7 @@ class _Visit:
         return None
 
     async def settle(self, seconds: float) -> None:
-        """Until it has made no request for so long. One that never stops asking is taken as it is."""
+        """Waits until the page has made no request for so long. One that never stops asking is taken as it is."""
         began = time.monotonic()
         while self.pending or (
             time.monotonic() < min(max(began, self.quiet_since) + seconds, began + 10 * seconds)
@@ -140,7 +140,7 @@ async def _fulfil(route: Route, response: Response) -> None:
 
 
 class _Tab:
-    """It has a context of its own, so that the requests of its workers and pop-ups are known to be its own."""
+    """A tab with a context of its own, so that the requests of its workers and pop-ups are known to be its own."""
 
     visit: _Visit | None = None
 
@@ -299,7 +299,7 @@ class Chromium:
             return
 
     def _kill(self) -> None:
-        """Playwright has given it a process group of its own."""
+        """Ends the browser, to which Playwright has given a process group of its own."""
         if self._process not in (0, os.getpgrp()):
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(self._process, signal.SIGKILL)

@@ -6,7 +6,7 @@ The browser has no network of its own. Each request of the page comes back here,
 from __future__ import annotations
 
 from collections import OrderedDict
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Mapping
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
@@ -16,10 +16,8 @@ from ...core.context import RuleContext
 from ...core.errors import Failure
 from ...net.jar import Cookie
 from ...net.masks import stand_in
-from ...net.middleware.cookies import Cookies
-from ...net.middleware.politeness import Hosts
-from ...net.middleware.secrets import Secrets
-from ...net.request import HAS_MORE, Rendering, Request, Send, checked_url
+from ...net.middleware.plugged import ClientParts, InnerStep
+from ...net.request import HAS_MORE, Options, Rendering, Request, Send, checked_url
 
 if TYPE_CHECKING:
     from .chromium import Chromium
@@ -29,35 +27,23 @@ _NOT_PASSED_ON = ("host", "user-agent", "accept-encoding", "content-length", "co
 _OF_THE_WIRE = ("content-encoding", "content-length", "transfer-encoding", "etag", "last-modified")
 
 
-class Renderer:
-    def __init__(
-        self,
-        send: Send,
-        fetch: Send,
-        hosts: Hosts,
-        cookies: Cookies,
-        secrets: Secrets,
-        notice: Callable[[str], None],
-    ) -> None:
-        """`fetch` is the whole client."""
-        self._send, self._fetch, self._hosts, self._notice = send, fetch, hosts, notice
-        self._cookies = cookies
-        self._secrets = secrets
+class Renderer(InnerStep):
+    def __init__(self, send: Send, client: ClientParts) -> None:
+        super().__init__(send, client)
         self._browser: Chromium | None = None
         self._shared: OrderedDict[tuple[str, str], Response] = OrderedDict()
 
     def send(self, request: Request, context: RuleContext) -> Awaitable[Response]:
-        return (
-            self._render(request, request.render, context) if request.render else self._send(request, context)
-        )
+        how = request.options.render
+        return self._render(request, how, context) if how else self._send(request, context)
 
     async def _render(self, request: Request, how: Rendering, context: RuleContext) -> Response:
         if not find_spec("playwright"):
             raise Failure(
                 "`render` needs a browser; run `pip install '.[browser]' && playwright install chromium` in the clone"
             )
-        from ...net.browser_cookies import SharedJar
         from .chromium import Chromium
+        from .cookies import SharedJar
 
         page = await self._send(request, context)
         if not (
@@ -67,6 +53,9 @@ class Renderer:
             and page.content.strip()
         ):
             return page
+        login = request.options.login
+        jar_name = login.name() if login else request.jar
+        secrets = self._client.secrets
 
         async def fetch(
             url: str, method: str, headers: Mapping[str, str], body: bytes | None, is_shared: bool
@@ -78,9 +67,9 @@ class Renderer:
                 own,
                 body,
                 request.named,
-                jar=request.jar,
+                jar=jar_name,
                 stored=False,
-                robots=request.robots,
+                options=Options(robots=request.options.robots),
             )
             if "cookie" in request.headers and urls.origin(url) == urls.origin(request.url):
                 part.headers["cookie"] = written = request.headers["cookie"]
@@ -89,22 +78,22 @@ class Renderer:
             return await (
                 self._fetch_shared(part, context)
                 if is_shared and method == "GET"
-                else self._fetch(part, context)
+                else self._client.fetch(part, context)
             )
 
         def put(cookie: Cookie) -> None:
-            self._cookies.put(cookie, request.jar, page.url)
+            self._client.cookies.put(cookie, jar_name, page.url)
 
         # Scripts read the cookies, so whatever comes from the browser may hold one.
-        self._browser = self._browser or Chromium(lambda text: self._notice(self._secrets.masked(text)))
-        limits = self._hosts.limits
-        jar = SharedJar(self._cookies.jars[request.jar], put)
+        self._browser = self._browser or Chromium(lambda text: self._client.notice(secrets.masked(text)))
+        limits = self._client.hosts.limits
+        jar = SharedJar(self._client.cookies.jars[jar_name], put)
         try:
             url, html, has_more = await self._browser.render(
                 page, how, fetch, jar, limits.timeout, request.wire.headers["user-agent"]
             )
         except Failure as error:
-            error.args = (self._secrets.masked(str(error)),)
+            error.args = (secrets.masked(str(error)),)
             raise
         if len(content := html.encode(errors="replace")) > limits.max_size:
             raise Failure(f"{page.url}, once rendered, is larger than the limit of {limits.max_size:,} bytes")
@@ -112,20 +101,16 @@ class Renderer:
         if has_more:
             headers[HAS_MORE] = "true"
         headers["content-type"] = "text/html; charset=utf-8"
-        rendered = Response(
-            url if url == page.url else self._secrets.masked(url), page.status, headers, content
-        )
-        self._secrets.mask(rendered, page.url)
+        rendered = Response(url if url == page.url else secrets.masked(url), page.status, headers, content)
+        secrets.mask(rendered, page.url)
         return rendered
 
     async def _fetch_shared(self, request: Request, context: RuleContext) -> Response:
-        key = (
-            request.url,
-            request.jar + " ".join(sorted(request.named)),
-        )  # the guard has passed it for these
+        # A part is shared only between pages for which the guard has passed it.
+        key = (request.url, request.jar + " ".join(sorted(request.named)))
         if (kept := self._shared.get(key)) and kept.checked >= request.not_before:
             return kept
-        response = await self._fetch(request, context)
+        response = await self._client.fetch(request, context)
         if response.status == 200:
             self._shared[key] = response
             while sum(len(held.content) for held in self._shared.values()) > _KEPT_BYTES:

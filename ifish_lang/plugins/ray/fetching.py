@@ -36,11 +36,11 @@ class Fetches:
     async def send(self, request: Request, context: RuleContext) -> Response:
         if (
             request.secrets
-            or request.basic
-            or request.token
-            or request.login
-            or request.render
-            or request.accepts_suspect
+            or request.options.basic
+            or request.options.token
+            or request.options.login
+            or request.options.render
+            or request.options.accepts_suspect
         ):
             raise OwnerNeeded
         number = next(self._numbers)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from playwright.async_api import Error
 
-from .jar import Cookie, Jar, Key, host_of, site_of
+from ...net.jar import Cookie, Jar, Key, host_of, site_of
 
 _LONG_AGO = 1.0
 
@@ -45,7 +45,7 @@ def _for_browser(cookie: Cookie) -> dict[str, Any]:
 
 
 class TabCookies:
-    """For one page, in a tab that begins with no cookies."""
+    """Holds the cookies of one page, in a tab that begins with no cookies."""
 
     def __init__(self, context: Any, shared: SharedJar) -> None:
         self._context = context
@@ -81,6 +81,6 @@ class TabCookies:
 
 
 def _changes(old: dict[Key, Cookie], new: dict[Key, Cookie]) -> list[Cookie]:
-    """A deleted cookie is given as one that has expired."""
+    """Returns the cookies that have changed. A deleted one is given as one that has expired."""
     deleted = [cookie._replace(expires=_LONG_AGO) for key, cookie in old.items() if key not in new]
     return deleted + [new[key] for key in new if key not in old or old[key].value != new[key].value]
