@@ -24,7 +24,7 @@ def folder_named_by(url: str) -> str:
 
 
 def is_inside(url: str, folders: Iterable[str]) -> bool:
-    """Symbolic links are followed first, so one that leads outside does not count."""
+    """Tells whether the file is in one of the folders. A symbolic link that leads outside does not count."""
     try:
         return any(map(path_of(url).is_relative_to, folders))
     except (Failure, OSError, RuntimeError):
@@ -60,12 +60,10 @@ def _other_type(path: Path) -> str:
 
 
 def _listing(url: str, folder: Path) -> Response:
-    names = sorted(
-        entry.name + "/" * entry.is_dir() for entry in folder.iterdir() if not entry.name.startswith(".")
-    )
-    safe = (
-        "/!$&'()*+,;=@~[]"  # as a browser would leave them, so that a page's link to the file is the same URL
-    )
+    entries = (entry for entry in folder.iterdir() if not entry.name.startswith("."))
+    names = sorted(f"{entry.name}/" if entry.is_dir() else entry.name for entry in entries)
+    # A browser leaves these as they are, so a page's link to the file is then the same URL.
+    safe = "/!$&'()*+,;=@~[]"
     items = (
         f'<li><a href="{html.escape(quote(n, safe, errors="surrogateescape"))}">{html.escape(n)}</a>'
         for n in names

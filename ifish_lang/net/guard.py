@@ -34,7 +34,7 @@ class Refused(Failure):
 
 @lru_cache(4096)
 def classify(host: str) -> Reach | None:
-    """None for a name, which only its address can tell."""
+    """Returns how far in an address lies, or None for a name, which has to be resolved first."""
     try:
         address = ipaddress.ip_address(host.partition("%")[0])
     except ValueError:
@@ -66,7 +66,7 @@ def may_connect(address: str, reach: Reach) -> bool:
 
 
 def allowed_name(text: str) -> str:
-    """`host` or `host:port` in normal form, from either or from a URL."""
+    """Returns `host` or `host:port` in normal form, given either of them or a URL."""
     url = urls.resolve(text if "://" in text else f"http://{text}")
     place = url and urls.endpoint(url)
     if not place:

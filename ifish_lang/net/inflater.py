@@ -6,7 +6,8 @@ import zlib
 
 from ..core.errors import Failure, Retry
 
-_READ, _NOT_READ = ("gzip", "x-gzip", "deflate"), ("br", "zstd", "compress", "x-compress", "bzip2", "xz")
+_READ = ("gzip", "x-gzip", "deflate")
+_NOT_READ = ("br", "zstd", "compress", "x-compress", "bzip2", "xz")
 
 
 class Inflater:
@@ -17,24 +18,28 @@ class Inflater:
         codings = [name for name in map(str.strip, encoding.split(",")) if name in (*_READ, *_NOT_READ)]
         if codings[1:] or (codings and codings[0] in _NOT_READ):
             raise Failure(f"{url} came in the encoding '{encoding}', which was not asked for")
-        self._packed, self._may_be_raw = bool(codings), codings == ["deflate"]
+        self._packed = bool(codings)
+        self._may_be_raw = codings == ["deflate"]
         self._stream: zlib._Decompress | None = None
-        self._limit, self._url = limit, url
+        self._limit = limit
+        self._url = url
         self._parts: list[bytes] = []
-        self._size = self._received = 0
+        self._size = 0
+        self._received = 0
 
     def too_large(self) -> Failure:
         return Failure(f"{self._url} is larger than the limit of {self._limit:,} bytes")
 
     def _is_raw(self, opening: bytes) -> bool:
-        """Some servers send deflate without its zlib header."""
+        """Tells whether this is deflate without its zlib header, as some servers send it."""
         has_header = opening[0] & 15 == 8 and (len(opening) < 2 or int.from_bytes(opening[:2]) % 31 == 0)
         return self._may_be_raw and not (has_header or opening[0] == 0x1F)
 
     def feed(self, data: bytes) -> None:
         self._received += len(data)
         while data:
-            part, data = data, b""
+            part = data
+            data = b""
             if self._packed:
                 if self._stream is None or self._stream.eof:  # gzip may come in several members
                     if self._stream and not part.startswith(b"\x1f"):

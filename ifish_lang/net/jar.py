@@ -52,7 +52,7 @@ def _suffixes() -> PublicSuffixList:
 
 @lru_cache(1000)
 def site_of(domain: str) -> str:
-    """The widest domain that it may share cookies with."""
+    """Returns the widest domain that this one may share cookies with."""
     host = domain.removeprefix(".")
     is_address = ":" in host or host.rpartition(".")[2].isdigit()
     return host if is_address else _suffixes().privatesuffix(host) or host
@@ -79,7 +79,7 @@ def _is_within(path: str, folder: str) -> bool:
 
 
 def split_pair(pair: str) -> tuple[str, str]:
-    """Without an equals sign, it is a value that has no name."""
+    """Returns a cookie's name and value. Without an equals sign, it is a value that has no name."""
     name, equals, value = pair.partition("=")
     return (name.strip(_BLANKS), value.strip(_BLANKS)) if equals else ("", name.strip(_BLANKS))
 
@@ -96,7 +96,7 @@ def _expiry(attributes: dict[str, str]) -> float:
 
 
 def _domain(stated: str, host: str) -> str | None:
-    """None if the host may not set cookies there."""
+    """Returns the domain of a cookie, or None if the host may not set cookies there."""
     domain = stated.lower().removeprefix(".")
     if not domain or (domain == host and site_of(f"sub.{host}") != site_of(host)):
         return host  # an address or a public suffix has no subdomains to share with
@@ -104,7 +104,7 @@ def _domain(stated: str, host: str) -> str | None:
 
 
 def parse(header: str, url: str) -> Cookie | None:
-    """The cookie of a Set-Cookie header, unless a browser would refuse it."""
+    """Returns the cookie of a Set-Cookie header, unless a browser would refuse it."""
     pair, *rest = header.split(";")
     name, value = split_pair(pair)
     parts = (part.partition("=") for part in rest)
@@ -129,7 +129,7 @@ class Jar:
         self.sites: dict[str, dict[Key, Cookie]] = {}  # the oldest cookie first
 
     def put(self, cookie: Cookie) -> None:
-        """One that has expired deletes its namesake."""
+        """Keeps the cookie. One that has expired deletes the cookie of the same name."""
         held = self.sites.setdefault(site_of(cookie.domain), {})
         is_live = cookie.expires > time.time()
         if cookie.key in held and not (is_live and held[cookie.key].value == cookie.value):
@@ -144,7 +144,7 @@ class Jar:
         return [cookie for cookie in self.sites.get(site, {}).values() if cookie.expires > now]
 
     def for_url(self, url: str) -> list[Cookie]:
-        """In the order in which they are sent."""
+        """Returns the cookies for a URL, in the order in which they are sent."""
         host = host_of(url)
         path = _path_of(url)
         found = [

@@ -44,7 +44,7 @@ def _is_long(value: str) -> bool:
 
 
 def _is_base64(value: str) -> bool:
-    """It changes between capitals, small letters and digits more often than a name does."""
+    """Tells whether the value changes between capitals, small letters and digits more often than a name does."""
     if _WORDS_AND_NUMBER.fullmatch(value) or re.search(r"\b[A-Za-z][a-z]{4,}\b", value):
         return False
     has_both_cases = value not in (value.lower(), value.upper())
@@ -59,7 +59,7 @@ def _looks_random(value: str) -> bool:
 
 
 def _parts(value: str) -> list[str]:
-    """A page may repeat the id within a signed cookie. The head of a JWT is the same in many."""
+    """Returns the ids within a signed cookie, which a page may repeat. The head of a JWT is no such id."""
     parts = re.findall(r"[\w+/-]{20,}", value)
     return [
         part
@@ -69,7 +69,7 @@ def _parts(value: str) -> list[str]:
 
 
 class LoginCookies:
-    """Those of one site in one jar, once a request has gone there with credentials."""
+    """The login cookies of one site in one jar, once a request has gone there with credentials."""
 
     def __init__(self) -> None:
         self._masks: dict[str, dict[str, Mask]] = {}  # by placeholder and value, the latest last
@@ -79,11 +79,11 @@ class LoginCookies:
         self.masks: list[Mask] = []
 
     def note_login(self, body: str) -> None:
-        """The body is a form or JSON, with placeholders for its secrets."""
+        """Notes what was typed into a login. The body is a form or JSON, with placeholders for its secrets."""
         self._typed = {value for _, value in parse_qsl(body)} | set(re.findall(r'"([^"]*)"', body))
 
     def judge(self, cookie: Cookie, url: str, is_from_login: bool) -> None:
-        """`url` was asked for when the cookie came. `is_from_login` if it came with credentials or for them."""
+        """Masks the cookie if it carries a login. It came from `url`, and with credentials if `is_from_login`."""
         if self._judged.get(cookie.name) == cookie.value:
             return
         self._judged[cookie.name] = cookie.value
@@ -122,13 +122,13 @@ class LoginCookies:
         self.masks = longest_first(each for masks in self._masks.values() for each in masks.values())
 
     def values(self, names: set[str] | None = None) -> dict[str, str]:
-        """What the placeholders of all cookies, or of those named, stand for now."""
+        """Returns what the placeholders of all cookies, or of those named, stand for now."""
         latest = self._latest.items()
         return {name: value for name, (cookie, value) in latest if names is None or cookie in names}
 
 
 def _is_token(words: str, value: str) -> bool:
-    """Whether it is too long for the id that its name suggests, and is no address or list."""
+    """Tells whether the value is too long for the id that its name suggests, and is no address or list."""
     if words in ("user", "account", "customer") and len(value) >= 32 and not _UUID.fullmatch(value):
         return _looks_random(value)
     return len(value) > 36 and _is_long(value) and not re.match(r"https?:|/|\[", value)

@@ -37,7 +37,7 @@ def _bytes(text: str) -> bytes:
 
 
 def _spellings(character: str) -> str:
-    """A pattern for it as it is, or escaped for a URL, JSON or HTML. Servers mix these within one value."""
+    """Returns a pattern for the character, plain or escaped for a URL, JSON or HTML. Servers mix these."""
     if character.isascii() and character.isalnum():
         return character
     code = ord(character)
@@ -76,7 +76,7 @@ class Mask:
         return re.compile(_bytes(pattern))
 
     def _replacement(self, match: re.Match[bytes]) -> bytes:
-        """A number in JSON becomes a string."""
+        """Returns the placeholder, in quotes where it replaces a number in JSON."""
         return b'"%s"' % self._placeholder if match.lastgroup == "bare" else self._placeholder
 
     def apply(self, content: bytes) -> bytes:
@@ -84,7 +84,7 @@ class Mask:
 
 
 def longest_first(masks: Iterable[Mask]) -> list[Mask]:
-    """One value may hold another."""
+    """Sorts masks so that a value is masked before a shorter one that it holds."""
     return sorted(masks, key=lambda mask: -len(mask.value))
 
 

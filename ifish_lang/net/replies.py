@@ -10,7 +10,8 @@ from ..core.errors import Failure
 from .inflater import Inflater
 from .request import Request, SizeFor
 
-MAX_HEADERS, MAX_HEADER_BYTES = 128, 65_536
+MAX_HEADERS = 128
+MAX_HEADER_BYTES = 65_536
 _ASCII = bytes(range(32, 127))
 _BLANK = (b"\r\n", b"\n")
 _WORTH_READING = 16_384  # bytes of an unwanted body; to break off would cost the connection
@@ -26,19 +27,22 @@ class Receiver:
     _inflater: Inflater | None = None
 
     def __init__(self, request: Request, size_for: SizeFor) -> None:
-        self._request, self._size_for = request, size_for
+        self._request = request
+        self._size_for = size_for
         self._context = contextvars.copy_context()  # `size_for` is the rule's own code
         self._lines: list[bytes] = []
 
     def on_asking(self, *_ends: object) -> int:
-        self.is_asked, self._lines = True, []
+        self.is_asked = True
+        self._lines = []
         return 0
 
     def on_line(self, line: bytes) -> int | None:
         if line not in _BLANK:
             self._lines.append(line)
             return None
-        lines, self._lines = self._lines, []
+        lines = self._lines
+        self._lines = []
         try:
             status = int(lines[0].split(None, 2)[1]) if lines and self.is_asked and not self.response else 0
             return None if status < 200 or self._begin(status, lines[1:]) else _STOP
@@ -50,13 +54,16 @@ class Receiver:
         return Failure(f"{self._request.url} passes the limit of {MAX_HEADERS} headers, of 64 KB each")
 
     def _begin(self, status: int, lines: list[bytes]) -> bool:
-        """Whether to read on."""
+        """Makes the response of its header lines, and returns whether to read the body."""
         if len(lines) > MAX_HEADERS or max(map(len, lines), default=0) > MAX_HEADER_BYTES:
             raise self.too_much_header()
-        request, headers, cookies = self._request, dict[str, str](), []
+        request = self._request
+        headers = dict[str, str]()
+        cookies = []
         for line in lines:
             name, colon, text = line.decode(errors="replace").partition(":")
-            name, text = name.rstrip().lower(), text.strip()
+            name = name.rstrip().lower()
+            text = text.strip()
             if name == "set-cookie":  # a credential, which has no place in the store
                 cookies.append(line.partition(b":")[2].strip().decode(errors="surrogateescape"))
             elif name == "location":
@@ -69,7 +76,8 @@ class Receiver:
         stated = headers.get("content-length", "") if has_body else "0"
         length = int(stated[:30]) if stated.isdecimal() else None
         self.response = response = Response(request.url, status, Headers(headers), b"", request.method)
-        response.sets_cookie, response.new_cookies = bool(cookies), cookies
+        response.sets_cookie = bool(cookies)
+        response.new_cookies = cookies
         if (limit := self._context.run(self._size_for, response)) is None:
             response.dropped = True
             return length is not None and length <= _WORTH_READING

@@ -22,7 +22,7 @@ class Schemes:
     folders: Sequence[str] = ()
 
     def endpoint(self, url: str) -> str | None:
-        """In place of a host: it has connection limits, and no rate."""
+        """Returns a name in place of a host. It has a limit on connections, and no rate."""
         scheme = url.partition(":")[0]
         return f"localhost:{scheme}" if scheme == "file" or scheme in self.own else None
 

@@ -34,11 +34,11 @@ _CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE
 
 
 class Unreached(Retry):
-    """Nothing was sent."""
+    """The server could not be reached, so nothing was sent."""
 
 
 def _certificates() -> dict[int, str | None]:
-    """Gives those that the environment names, or else Python's. If there are none, pycurl finds the system's."""
+    """Returns the certificates that the environment names, or else Python's. Without any, pycurl finds some."""
     found = ssl.get_default_verify_paths()
     named = [path for name in _CERTIFICATE_VARIABLES if (path := os.environ.get(name))]
     file = next(filter(os.path.isfile, named), found.cafile)
@@ -54,7 +54,7 @@ def _certificates() -> dict[int, str | None]:
 
 
 def _is_in_range(host: str, ranges: str) -> bool:
-    """Python's own test of `no_proxy` knows names only."""
+    """Tells whether an address is in a range of `no_proxy`. Python's own test knows names only."""
     for written in ranges.split(","):
         with suppress(ValueError):
             if ip_address(host) in ip_network(written.strip(), strict=False):
@@ -66,7 +66,8 @@ class _Pool:
     """The connections of one reach, so that one which a service was allowed is no use to another."""
 
     def __init__(self, reach: Reach) -> None:
-        self._reach, self.multi = reach, pycurl.AsyncCurlMulti()
+        self._reach = reach
+        self.multi = pycurl.AsyncCurlMulti()
         self.multi.setopt(pycurl.M_MAXCONNECTS, _KEPT_CONNECTIONS)
         self.idle: list[pycurl.Curl] = []  # those last used for a plain GET, which need the fewest settings
         self.vetoed: dict[pycurl.Curl, str] = {}
@@ -156,7 +157,7 @@ class HttpTransport:
 
 
 def _prepare(handle: pycurl.Curl, request: Request, wire: Wire, proxy: str | None) -> list[bytes]:
-    """For all but a plain GET. Gives the empty headers that keep libcurl from adding its own."""
+    """Sets up anything but a plain GET, and returns empty headers that keep libcurl from adding its own."""
     handle.setopt(pycurl.PROXY, proxy or "")
     handle.setopt(pycurl.NOBODY, request.method == "HEAD")
     handle.setopt(pycurl.CUSTOMREQUEST, request.method)
@@ -168,7 +169,7 @@ def _prepare(handle: pycurl.Curl, request: Request, wire: Wire, proxy: str | Non
 
 
 def _is_whole(error: pycurl.error, receiver: Receiver, handle: pycurl.Curl) -> bool:
-    """A reply with neither a length nor chunks ends with its connection, which many close without telling TLS."""
+    """Tells whether the error only marks the end of a reply without a length, whose server did not tell TLS."""
     code, message = error.args
     if code != pycurl.E_RECV_ERROR or not _UNANNOUNCED_END.search(message) or not receiver.response:
         return False
@@ -188,14 +189,16 @@ def _explained(
     pool: _Pool,
     proxy: str | None,
 ) -> Failure:
-    (code, message), place = error.args, request.endpoint
+    (code, message) = error.args
+    place = request.endpoint
     message = message.replace(proxy, "…") if proxy else message  # it may hold a password
     if code == pycurl.E_COULDNT_CONNECT and (address := pool.vetoed.get(handle)):
         return guard.Refused(place, address, guard.classify(address) or Reach.PRIVATE)
     if code in _NO_CONNECTION:
         number = handle.getinfo(pycurl.OS_ERRNO) if code == pycurl.E_COULDNT_CONNECT else 0
         reason = os.strerror(number) if number else message
-        return Unreached(f"cannot connect to {'the proxy for ' * bool(proxy)}{place}: {reason}")
+        target = f"the proxy for {place}" if proxy else place
+        return Unreached(f"cannot connect to {target}: {reason}")
     if code == pycurl.E_OPERATION_TIMEDOUT:
         return request.broken_off(f"{request.url} did not finish within {timeout:g} s (timeout)", 2)
     if code == pycurl.E_SSL_CONNECT_ERROR:  # as when the handshake was dropped
@@ -220,7 +223,7 @@ def _explained(
 
 
 async def _check_target(place: str, reach: Reach) -> None:
-    """A proxy connects for us, so the best we can do is to resolve the name as well."""
+    """Resolves and checks the target's name, since the guard cannot see what a proxy connects to."""
     host = urls.hostname(place)
     if guard.classify(host) is None:
         try:

@@ -64,12 +64,11 @@ class Batch:
         self.template = RequestTemplate(node["request"], templates, VARIABLES)
         self.entry = templates.value(node["each"], variables) if node["each"] else itemgetter("input")
         self.splitter = Splitter(node, templates, namespaces, service["format"].value)
-        self._when, self._asks_missing = (
-            templates.condition(node["when"], variables),
-            node["missing"].value == "ask",
-        )
+        self._when = templates.condition(node["when"], variables)
+        self._asks_missing = node["missing"].value == "ask"
         self._quota = compile_quota(node["quota"] or service["quota"], templates)
-        self._has_own_quota, self._has_request = bool(node["quota"]), bool(service["request"])
+        self._has_own_quota = bool(node["quota"])
+        self._has_request = bool(service["request"])
         self._gathering: list[_Value] = []
         if service["paginate"].value not in (None, "none") and not (self._asks_missing and self._has_request):
             service["paginate"].complain(
@@ -84,7 +83,8 @@ class Batch:
         if (parts := self.template.parts(shared)) is None:
             raise Failure("the URL of the batch is null; set the vars that it reads")
         request = finish(self.template.build(parts, shared), shared)
-        classify, knows_none = request.checks.classify, self.splitter.knows_none
+        classify = request.checks.classify
+        knows_none = self.splitter.knows_none
         request.checks = Checks(lambda response: OK if knows_none(response) else classify(response))
         request.options = request.options._replace(quota=self._quota)
         request.idempotent = True
@@ -92,11 +92,13 @@ class Batch:
 
     async def answer(self, scope: Variables, own: Request | None, finish: Finish) -> Response | None:
         """The stored response that stands for this value in a batch. None if it is to use its `own` request."""
-        context, fresh = current(), environment().fresh_response
+        context = current()
+        fresh = environment().fresh_response
         lone = self._request([entry := self.entry(scope)], scope, finish)
         # Whichever values it travelled with, its part is filed under the batch that it would be by itself.
         key = lone.key(after=canonical(scope["input"]).encode())
-        part, single = fresh(key, lone, context), fresh((own or lone).key(), lone, context)
+        part = fresh(key, lone, context)
+        single = fresh((own or lone).key(), lone, context)
         if not part or (single and single.checked > part.checked):
             alone = bool(single or context.cursor or (self._when and not self._when(scope)))
             if alone and own:
@@ -181,7 +183,8 @@ class Batch:
         return isinstance(error, Retry) and (error.after or 0) > PATIENCE
 
     async def _send(self, values: list[_Value], scope: Variables, finish: Finish) -> int | None:
-        context, contexts = current(), [value.context for value in values]
+        context = current()
+        contexts = [value.context for value in values]
         try:
             request = self._request([value.entry for value in values], scope, finish)
         except Failure:  # as when its URL is too long

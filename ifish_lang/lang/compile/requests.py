@@ -70,7 +70,8 @@ class RequestTemplate:
         request = build(**parts)
         if not urls.is_web(request.url):
             raise Failure(f"{brief(request.url)} is not an http or https URL")
-        request.named, request.secrets = self._named, frozenset(scope.get("secrets") or ())
+        request.named = self._named
+        request.secrets = frozenset(scope.get("secrets") or ())
         return request
 
     def host(self, scope: Scope) -> str | None:

@@ -23,14 +23,16 @@ class Addressing:
     def configure(self, address_guard: guard.AddressGuard, schemes: Schemes, contact: str) -> None:
         printable = "".join(c for c in contact if " " <= c <= "~" and c not in "()").strip()
         agent = f"{AGENT}/{VERSION}" + (f" (+{printable})" if printable else "")
-        self.guard, self.schemes = address_guard, schemes
+        self.guard = address_guard
+        self.schemes = schemes
         self.headers = {"user-agent": agent, "accept-encoding": "gzip"}
 
     def send(self, request: Request, context: RuleContext) -> Awaitable[Response]:
         endpoint = urls.endpoint(request.url) or self.schemes.endpoint(request.url)
         if endpoint is None:
             raise Failure(f"nothing can open {request.url}: its scheme has no handler")
-        request.endpoint, request.reach = endpoint, self.guard.reach(endpoint, request.named)
+        request.endpoint = endpoint
+        request.reach = self.guard.reach(endpoint, request.named)
         if urls.is_web(request.url):
             guard.check(endpoint, urls.hostname(endpoint), request.reach)
         request.wire = Wire(request.url, self.headers | request.headers, request.body)

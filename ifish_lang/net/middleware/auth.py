@@ -25,16 +25,15 @@ class _Token(NamedTuple):
 class Tokens:
     def __init__(self, send: Send, fetch: Send, secrets: Secrets) -> None:
         """`fetch` is the whole client, through which a token is asked for."""
-        self._send, self._fetch, self._secrets = send, fetch, secrets
+        self._send = send
+        self._fetch = fetch
+        self._secrets = secrets
         self._known: dict[bytes, _Token] = {}
         self._fetching: dict[bytes, asyncio.Lock] = {}
 
     def send(self, request: Request, context: RuleContext) -> Awaitable[Response]:
-        return (
-            self._with_token(request, request.options.token, context)
-            if request.options.token
-            else self._send(request, context)
-        )
+        source = request.options.token
+        return self._with_token(request, source, context) if source else self._send(request, context)
 
     async def _with_token(self, request: Request, source: TokenSource, context: RuleContext) -> Response:
         for name in source.request.secrets:  # a token is worth as much as the secret that bought it
@@ -51,7 +50,7 @@ class Tokens:
         return response
 
     async def _token(self, source: TokenSource, context: RuleContext, refused: _Token | None) -> _Token:
-        """Several requests may be refused at once; only the first of them renews."""
+        """Returns a valid token. Of several requests that are refused at once, only the first renews it."""
         key = source.request.key()
         async with self._fetching.setdefault(key, asyncio.Lock()):
             known = self._known.get(key)

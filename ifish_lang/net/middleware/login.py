@@ -34,21 +34,20 @@ class _Session:
 class Logins:
     def __init__(self, send: Send, follow: Send) -> None:
         """`follow` is `send` for a new request, with its redirects."""
-        self._send, self._follow = send, follow
+        self._send = send
+        self._follow = follow
         self._sessions: dict[str, _Session] = {}
 
     def send(self, request: Request, context: RuleContext) -> Awaitable[Response]:
-        return (
-            self._logged_in(request, request.options.login, context)
-            if request.options.login
-            else self._send(request, context)
-        )
+        login = request.options.login
+        return self._logged_in(request, login, context) if login else self._send(request, context)
 
     async def _logged_in(self, request: Request, login: Login, context: RuleContext) -> Response:
         if unset := [variable_of(name) for name in sorted(login.page.secrets) if not placeholder(name)]:
             raise Failure(f"the login needs a secret; set {' and '.join(unset)}")
         request.jar = login.name()
-        session, expired = self._sessions.setdefault(request.jar, _Session()), 0
+        session = self._sessions.setdefault(request.jar, _Session())
+        expired = 0
         for _ in range(3):  # another request's login may have ended the one that this went out with
             expired = await self._session_after(expired, session, login, context)
             response = await self._send(request, context)
@@ -62,7 +61,7 @@ class Logins:
     async def _session_after(
         self, expired: int, session: _Session, login: Login, context: RuleContext
     ) -> int:
-        """Several requests may be refused at once; only the first of them logs in."""
+        """Returns the number of a live session. Of several requests that are refused at once, only one logs in."""
         async with session.turn:
             if session.fruitless >= _FRUITLESS_LOGINS and session.number == expired and not session.failure:
                 session.failure = "the site lets nothing in after it; check the user and the password"
@@ -85,10 +84,8 @@ class Logins:
             try:
                 request = _submission(page, request, login)
             except ValueError as error:
-                session.failure, session.failed_until = (
-                    str(error) if page.status < 400 else page.summary(),
-                    math.inf,
-                )
+                session.failure = str(error) if page.status < 400 else page.summary()
+                session.failed_until = math.inf
                 return
         try:
             answer = await self._follow(replace(request, follow=False), context)
@@ -96,23 +93,26 @@ class Logins:
             if target := request.leads_to(answer):
                 response = await self._follow(request.redirected(answer.status, target), context)
         except Failure as error:  # the password may have arrived all the same
-            session.failure, session.failed_until = str(error), time.time() + _PAUSE_SECONDS
+            session.failure = str(error)
+            session.failed_until = time.time() + _PAUSE_SECONDS
             return
         is_in_doubt = _leads_to_a_broken_page(answer, response)
         if not is_in_doubt and (response.status >= 400 or _is_expired(response, login, context)):
-            session.failure = f"{response.url} answered {response.status}" + ", and `expired` is true" * (
-                response.status < 400
-            )
+            session.failure = f"{response.url} answered {response.status}"
+            if response.status < 400:
+                session.failure += ", and `expired` is true"
             session.failed_until = time.time() + _PAUSE_SECONDS if response.status >= 500 else math.inf
             return
-        session.number, session.fruitless, session.failure = session.number + 1, session.fruitless + 1, ""
+        session.number += 1
+        session.fruitless += 1
+        session.failure = ""
         # A login that may have been refused gets no second try.
         if is_in_doubt or _shows_the_form(response, login):
             session.fruitless = _FRUITLESS_LOGINS
 
 
 def _leads_to_a_broken_page(answer: Response, landing: Response) -> bool:
-    """An error of the page that a login redirects to need not be the login's, so the next request must tell."""
+    """Tells whether the error may be that of the page after the login. The next request must then decide."""
     if landing is answer or landing.method != "GET" or landing.status < 400 or landing.status == 401:
         return False
     return landing.status in (404, 410) or answer.sets_cookie
@@ -126,7 +126,7 @@ def _is_expired(response: Response, login: Login, context: RuleContext) -> bool:
 
 
 def _shows_the_form(response: Response, login: Login) -> bool:
-    """How a login page is known without `expired`."""
+    """Tells whether the reply is the login page, for a login that has no `expired`."""
     from ...content.forms import forms_of
 
     is_there = response.url.partition("?")[0] == login.page.url.partition("?")[0]

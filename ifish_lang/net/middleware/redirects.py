@@ -15,7 +15,8 @@ class Redirects:
         self._send = send
 
     async def send(self, request: Request, context: RuleContext) -> Response:
-        first, request.cache_key = request.url, request.key()
+        first = request.url
+        request.cache_key = request.key()
         for _ in range(MAX_REDIRECTS + 1):
             response = await self._send(request, context)
             if (target := request.leads_to(response)) is None:

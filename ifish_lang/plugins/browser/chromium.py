@@ -26,7 +26,8 @@ Fetch = Callable[[str, str, Mapping[str, str], bytes | None, bool], Awaitable[Re
 TABS = 4
 MAX_REQUESTS = 2000  # of one page
 # So long without a request, and a page or a click on it has done its work.
-_QUIET_SECONDS, _STEP_SECONDS = 0.5, 0.15
+_QUIET_SECONDS = 0.5
+_STEP_SECONDS = 0.15
 _CLOSING_SECONDS = 3.0
 _LONGEST = 10  # times the timeout, however long a page waits for its turns at a host
 _NOT_LOADED = ("image", "font", "media", "eventsource", "ping", "manifest", "texttrack")
@@ -61,11 +62,16 @@ class _Visit:
         seconds: float,
         notice: Callable[[str], None],
     ) -> None:
-        self.document, self._fetch, self._deadline, self._notice = document, fetch, deadline, notice
+        self.document = document
+        self._fetch = fetch
+        self._deadline = deadline
+        self._notice = notice
         self.cookies = cookies
         self._latest = (deadline.when() or 0) + (_LONGEST - 1) * seconds
         self.pending: set[asyncio.Task[Any]] = set()
-        self._requests, self._busy_since, self.quiet_since = 0, 0.0, time.monotonic()
+        self._requests = 0
+        self._busy_since = 0.0
+        self.quiet_since = time.monotonic()
         self.problem: BaseException | None = None
         self.is_over = False
 
@@ -88,7 +94,8 @@ class _Visit:
             await (_fulfil(route, response) if response else route.abort())
 
     async def _fetched(self, request: Any) -> Response | None:
-        task, is_own = asyncio.current_task(), urls.origin(request.url) == urls.origin(self.document.url)
+        task = asyncio.current_task()
+        is_own = urls.origin(request.url) == urls.origin(self.document.url)
         assert task
         self._busy_since = self._busy_since if self.pending else time.monotonic()
         self.pending.add(task)
@@ -112,9 +119,8 @@ class _Visit:
         finally:
             self.pending.discard(task)
             self.quiet_since = time.monotonic()
-            if not (
-                self.problem or self.is_over or self._deadline.expired()
-            ):  # the client's time is not the page's
+            # The time that the client takes does not count against the page.
+            if not (self.problem or self.is_over or self._deadline.expired()):
                 self._deadline.reschedule(
                     min(self._latest, (self._deadline.when() or 0) + self.quiet_since - self._busy_since)
                 )
@@ -171,14 +177,16 @@ class Chromium:
         self._browser: Any = None
         self._process = 0
         self._free: list[_Tab] = []
-        self._slots, self._starting = asyncio.Semaphore(TABS), asyncio.Lock()
+        self._slots = asyncio.Semaphore(TABS)
+        self._starting = asyncio.Lock()
 
     async def render(
         self, document: Response, how: Rendering, fetch: Fetch, jar: SharedJar, seconds: float, agent: str
     ) -> Rendered:
         """Gives the page's final URL and its HTML."""
         async with self._slots:
-            tab, visit = await self._tab(agent), None
+            tab = await self._tab(agent)
+            visit = None
             try:
                 async with asyncio.timeout(seconds) as deadline:
                     cookies = TabCookies(tab.page.context, jar)
@@ -211,7 +219,8 @@ class Chromium:
 
     @staticmethod
     def _leave(tab: _Tab) -> None:
-        visit, tab.visit = tab.visit, None
+        visit = tab.visit
+        tab.visit = None
         if visit:
             visit.is_over = True
             for task in visit.pending:
@@ -303,7 +312,9 @@ class Chromium:
         if self._process not in (0, os.getpgrp()):
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(self._process, signal.SIGKILL)
-        self._process, self._browser, self._free = 0, None, []
+        self._process = 0
+        self._browser = None
+        self._free = []
 
     async def close(self) -> None:
         self._kill()
