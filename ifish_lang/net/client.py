@@ -87,7 +87,7 @@ class Client:
 
 
 async def _exchange(
-    transport: Transport | HttpTransport | Schemes,
+    transport: Transport,
     cookies: Cookies,
     limits: Limits,
     request: Request,

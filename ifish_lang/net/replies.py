@@ -75,7 +75,8 @@ class Receiver:
         has_body = request.method != "HEAD" and status not in (204, 304)
         stated = headers.get("content-length", "") if has_body else "0"
         length = int(stated[:30]) if stated.isdecimal() else None
-        self.response = response = Response(request.url, status, Headers(headers), b"", request.method)
+        response = Response(request.url, status, Headers(headers), b"", request.method)
+        self.response = response
         response.sets_cookie = bool(cookies)
         response.new_cookies = cookies
         if (limit := self._context.run(self._size_for, response)) is None:

@@ -26,7 +26,9 @@ from .request import Request, SizeFor, Wire
 _KEPT_CONNECTIONS = 100
 _IDLE_SECONDS = 15  # then a connection is not used again
 _WITH_BODY = ("POST", "PUT", "PATCH")
-_E_PROXY, _E_TOO_LARGE = 97, 100  # libcurl's codes, for which pycurl has no names
+# pycurl has no names for these codes of libcurl.
+_E_PROXY = 97
+_E_TOO_LARGE = 100
 _NO_CONNECTION = (pycurl.E_COULDNT_CONNECT, pycurl.E_COULDNT_RESOLVE_HOST, pycurl.E_COULDNT_RESOLVE_PROXY)
 _NOT_TRUSTED = (pycurl.E_PEER_FAILED_VERIFICATION, pycurl.E_SSL_CACERT_BADFILE)
 _UNANNOUNCED_END = re.compile("unexpected (TLS )?EOF", re.I)  # libcurl gives a reset the same code

@@ -11,7 +11,7 @@ from ..request import FAIL, RETRY, Request, Send
 from .politeness import Hosts
 
 _CONDITIONS = {"etag": "if-none-match", "last-modified": "if-modified-since"}
-# By a 304. The first describe a body that it lacks, and the others change with every reply.
+# A 304 does not update these. The first describe a body that it lacks, and the others change with every reply.
 _NOT_UPDATED = frozenset(
     """content-length content-encoding content-type content-range transfer-encoding
     date expires age connection keep-alive""".split()
@@ -28,7 +28,9 @@ class ResponseStore(Protocol):
 
 class Cache:
     def __init__(self, send: Send, store: ResponseStore, hosts: Hosts) -> None:
-        self._send, self._store, self._hosts = send, store, hosts
+        self._send = send
+        self._store = store
+        self._hosts = hosts
         self._under_way: dict[bytes, asyncio.Event | None] = {}  # so that equal requests are made once
 
     async def send(self, request: Request, context: RuleContext) -> Response:
@@ -36,7 +38,8 @@ class Cache:
             return await self._send(request, context)
         key = request.cache_key
         while key in self._under_way:
-            done = self._under_way[key] = self._under_way[key] or asyncio.Event()
+            done = self._under_way[key] or asyncio.Event()
+            self._under_way[key] = done
             await done.wait()
         self._under_way[key] = None
         try:
@@ -60,12 +63,13 @@ class Cache:
         return self._hosts.stored_only and not context.must_ask
 
     def fresh(self, key: bytes, request: Request, context: RuleContext) -> Response | None:
-        """What is stored under the key, if it is recent enough for the request."""
+        """Returns what is stored under the key, if it is recent enough for the request."""
         stored = self._latest(key, request.options.accepts_suspect)
         return stored if stored and self._is_fresh(stored, request, context) else None
 
     async def _answer(self, request: Request, context: RuleContext) -> Response:
-        stored = previous = self._latest(request.cache_key, request.options.accepts_suspect)
+        previous = self._latest(request.cache_key, request.options.accepts_suspect)
+        stored = previous
         if stored and (
             await request.checks.wants_body(stored, context) if stored.dropped else not stored.stored_body
         ):
@@ -74,11 +78,8 @@ class Cache:
             if self._is_fresh(stored, request, context) and await request.verdict(stored, context) != RETRY:
                 return stored
             # A rendered page changes with what its scripts fetch, though its own file stays the same.
-            if (stored.status, stored.url, request.method) == (
-                200,
-                request.url,
-                "GET",
-            ) and not request.options.render:
+            is_same_page = stored.status == 200 and stored.url == request.url and request.method == "GET"
+            if is_same_page and not request.options.render:
                 headers = stored.headers
                 request.wire.headers.update(
                     {_CONDITIONS[name]: headers[name] for name in _CONDITIONS if name in headers}

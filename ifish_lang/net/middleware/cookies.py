@@ -34,7 +34,7 @@ def _fill(text: str, values: dict[str, str], spell: Callable[[str], str] = str) 
 
 
 def _filled(wire: Wire, logins: LoginCookies, sent: set[str]) -> Wire:
-    """A link, form or script may hand back a value that was masked in its page.
+    """Puts back the values of cookies where a link, form or script hands back their masks.
 
     Anyone can write a link or a form, so those get only the values of the cookies that are `sent` anyway.
     """
@@ -57,7 +57,7 @@ class Cookies:
         self._logins: dict[str, dict[str, LoginCookies]] = {}  # by site and jar
 
     def masks(self, url: str | None) -> list[Mask]:
-        """For the cookies that carry a login at the URL's site, or at any."""
+        """Returns the masks of the cookies that carry a login at the URL's site, or at any."""
         if not self._logins:
             return []
         sites = self._logins.values() if url is None else [self._logins.get(site_of(host_of(url)), {})]
@@ -100,7 +100,7 @@ class Cookies:
         return response
 
     def put(self, cookie: Cookie, jar: str, url: str, is_from_login: bool = False) -> None:
-        """The server has set it, or a script of the page at the URL."""
+        """Keeps a cookie that the server has set, or a script of the page at the URL."""
         if logins := self._logins_at(cookie.domain, jar):
             # A script may have copied the value from a page in which it was masked.
             cookie = cookie._replace(value=_fill(cookie.value, logins.values()))

@@ -1,4 +1,4 @@
-"""robots.txt, as RFC 9309 has it."""
+"""Obeys robots.txt, as RFC 9309 has it."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ def _is_robots_txt(url: str) -> bool:
 
 
 def _parsed(text: str) -> Protego:
-    """A group is ours if its product token is our name. Protego would take any part of the name, and no version."""
+    """Parses robots.txt, matching the whole product token. Protego would take any part of it, and no version."""
 
     def named(line: re.Match[str]) -> str:
         return f"{line[1]}{AGENT if line[2].lower() == AGENT.lower() else 'another'}"
@@ -49,7 +49,10 @@ def _parsed(text: str) -> Protego:
 class Robots:
     def __init__(self, send: Send, fetch: Send, hosts: Hosts, notice: Callable[[str], None]) -> None:
         """`fetch` is the whole client, through which robots.txt itself is read."""
-        self._send, self._fetch, self._hosts, self._notice = send, fetch, hosts, notice
+        self._send = send
+        self._fetch = fetch
+        self._hosts = hosts
+        self._notice = notice
         self._rules: dict[str, tuple[Protego, float]] = {}  # with the time until which they hold
         self._reading: dict[str, asyncio.Lock] = {}
 
@@ -71,7 +74,8 @@ class Robots:
                 if self._rules.get(origin, (None, 0.0))[1] < time.time():
                     rules = await self._read(origin, named, context)
                     if len(self._rules) >= _REMEMBERED_ORIGINS:
-                        self._rules, self._reading = {}, {}
+                        self._rules = {}
+                        self._reading = {}
                     self._rules[origin] = (rules, time.time() + _VALID_SECONDS)
         return self._rules[origin][0]
 

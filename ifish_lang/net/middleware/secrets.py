@@ -36,7 +36,7 @@ def _value(name: str) -> str:
 
 
 def placeholder(name: str) -> str | None:
-    """Null if the secret is not set."""
+    """Returns what stands for the secret, or None if it is not set."""
     return stand_in(name) if _value(name) else None
 
 
@@ -46,14 +46,17 @@ class Secrets:
     def __init__(
         self, send: Send, cookies: Cookies, pins: dict[str, str], on_pin: Callable[[dict[str, str]], None]
     ) -> None:
-        self._send, self.pins, self._on_pin = send, pins, on_pin
+        self._send = send
+        self.pins = pins
+        self._on_pin = on_pin
         self._cookies = cookies
         self._masks: dict[str | None, dict[str, Mask]] = {}  # by origin and value; under None are all
         for name, origin in pins.items():
             self.hide(_value(name), name, origin)
 
     async def send(self, request: Request, context: RuleContext) -> Response:
-        concealed, request.wire = request.wire, self._reveal(request, request.wire.headers)
+        concealed = request.wire
+        request.wire = self._reveal(request, request.wire.headers)
         try:
             response = await self._send(request, context)
         except Failure as error:
@@ -65,7 +68,7 @@ class Secrets:
         return response
 
     def mask(self, response: Response, url: str) -> None:
-        """The reply has come from the URL."""
+        """Masks the secrets of the URL's origin in a reply from there."""
         if masks := self._masks_at(url):
             mask_response(response, masks)
 
@@ -80,7 +83,7 @@ class Secrets:
         return masks and longest_first(masks)
 
     def hide(self, value: str, name: str, url: str) -> None:
-        """The URL's origin has received or issued the value."""
+        """Masks the value from now on in replies from the URL's origin, which has received or issued it."""
         origin = urls.origin(url) or ""
         if len(value) >= SHORTEST_MASKED and value not in self._masks.get(origin, ()):
             mask = Mask(value, name)
@@ -134,7 +137,8 @@ class Secrets:
             pair = base64.b64encode(written.encode()).decode()
             self.hide(pair, "basic-auth", request.url)
             filled["authorization"] = f"Basic {pair}"
-        kind, body = headers.get("content-type", ""), request.body
+        kind = headers.get("content-type", "")
+        body = request.body
         if body and b"__secret_" in body:
             body = fill(
                 body.decode(), in_json if "json" in kind else in_url if "urlencoded" in kind else str

@@ -191,7 +191,8 @@ class Chromium:
                 async with asyncio.timeout(seconds) as deadline:
                     cookies = TabCookies(tab.page.context, jar)
                     await cookies.give(document.url)
-                    visit = tab.visit = _Visit(document, fetch, cookies, deadline, seconds, self._notice)
+                    visit = _Visit(document, fetch, cookies, deadline, seconds, self._notice)
+                    tab.visit = visit
                     found = await self._load(tab.page, visit, how)
                     self._leave(tab)
                     await tab.page.goto("about:blank")  # or its scripts would go on

@@ -72,7 +72,8 @@ class Renderer(InnerStep):
                 options=Options(robots=request.options.robots),
             )
             if "cookie" in request.headers and urls.origin(url) == urls.origin(request.url):
-                part.headers["cookie"] = written = request.headers["cookie"]
+                written = request.headers["cookie"]
+                part.headers["cookie"] = written
                 part.secrets = frozenset(name for name in request.secrets if stand_in(name) in written)
             part.not_before = context.task.not_before
             return await (
