@@ -47,9 +47,7 @@ class Client:
         self.read_ahead = ReadAhead()
         self.cookies = Cookies()
         # From the wire outwards: a request passes these from the last to the first.
-        self.secrets = secrets = Secrets(
-            Politeness(self._transmit, hosts, notice).send, self.cookies, pins, on_pin
-        )
+        secrets = Secrets(Politeness(self._transmit, hosts, notice).send, self.cookies, pins, on_pin)
         tokens = Tokens(secrets.send, self.send, secrets)
         self._onward = Addressing(tokens.send)  # for a login's own requests, which are not stored
         logins = Logins(tokens.send, Redirects(self._onward.send).send)
