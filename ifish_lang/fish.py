@@ -10,7 +10,7 @@ from dataclasses import astuple
 from functools import cached_property, partial
 from itertools import chain, repeat
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 from .core.errors import InvalidValue, UsageError
 from .core.infochunk import Infochunk
@@ -19,10 +19,10 @@ from .core.spool import Spool
 from .core.values import Json, decode, plain
 from .engine.record.events import Events, Listener
 from .results.reader import Reader
+from .results.shapes import Status
 from .runtime.progress import Summary
 from .store.db.places import PlaceName, home_of, open_database, place_of
 from .store.queries import reports
-from .store.tables.catalog import Catalog
 
 if TYPE_CHECKING:
     from .authoring.drafts import Draft, Drafts
@@ -122,7 +122,7 @@ class Fish(Reader):
         return list(self._access.send(message) or ())
 
     def answer(self, id: int, value: Json, *, wait: bool = True) -> bool:
-        """Gives or corrects an answer. True if the fish rests, and its rules with `at-once` have run.
+        """Gives or corrects an answer. True if the fish is not running, and its rules with `at-once` have run.
 
         Without `wait`, they are left for later. In a fish that runs, it never waits for them.
         """
@@ -150,7 +150,7 @@ class Fish(Reader):
         return self._send_opinion({"do": "opinion", "opinion": None}, value, id)
 
     def retry(self, rule: str | None = None, *, run: bool = True) -> int:
-        """Asks again for what has failed or was skipped, and returns how much. A resting fish is `run`."""
+        """Asks again for what has failed or was skipped, and returns how much. A stopped fish is `run`."""
         count = int(self._access.send({"do": "retry", "rule": rule}) or 0)
         if count and run and not self.running:
             self.run()
@@ -170,14 +170,8 @@ class Fish(Reader):
 
     def test_notifications(self) -> dict[str, str | None]:
         """Sends a trial message for each entry of `notify`. Gives what went wrong with each, or None."""
-        from .plugins.notify.delivery import deliver
-
-        text = "This is a trial. The messages of this entry will arrive here."
-        entries = Catalog(self._db)["notify"].items()
-        trials = {
-            name: deliver(entry["secret"], f"{self.name}/{name}: a trial", text) for name, entry in entries
-        }
-        return {name: "; ".join(trial.problems + trial.refusals) or None for name, trial in trials.items()}
+        problems: dict[str, str | None] = self._from_plugin("test-notifications", "notifications")
+        return problems
 
     def gc(self, older_than: float = 0, delete: bool = False) -> Garbage:
         """Counts, or deletes, what has been retired or unused for so many seconds."""
@@ -266,7 +260,7 @@ class Fish(Reader):
         if earlier := background_run_at(self._location):
             earlier.end()
             self._events.send(
-                "notice", f"{self.name} was still swimming in this process, and has been stopped"
+                "notice", f"{self.name} was still running in this process, and has been stopped"
             )
 
     def _send_change(self, message: Json) -> None:
@@ -351,7 +345,7 @@ class Fish(Reader):
         return lists
 
     def start(self, *specs: SpecName, **options: Any) -> None:
-        """As `run` with `stay`, on a thread of its own. It returns once the fish swims."""
+        """As `run` with `stay`, on a thread of its own. It returns once the fish is running."""
         from .runtime.background import BackgroundRun
 
         self._take_over()
@@ -370,13 +364,13 @@ class Fish(Reader):
     def running(self) -> bool:
         return self._access.is_running()
 
-    def status(self) -> dict[str, Json]:
+    def status(self) -> Status:
         """Whether it runs, and how its latest run is going."""
-        return reports.status(self._db, self.running)
+        return cast(Status, reports.status(self._db, self.running))
 
-    def _swimming(self) -> BackgroundRun:
+    def _background_run(self) -> BackgroundRun:
         if not (self._background and self._access.run):
-            raise UsageError("the fish is not swimming in this process; call start(), or (swim) in Hy")
+            raise UsageError("the fish is not running in this process; call start(), or (swim) in Hy")
         return self._background
 
     def pause(self) -> None:
@@ -388,12 +382,12 @@ class Fish(Reader):
         self._steer({"do": "resume"})
 
     def refresh(self) -> None:
-        """Has the services ask again for all that they have. A resting fish is run."""
+        """Has the services ask again for all that they have. A stopped fish is run."""
         if not self._access.steer({"do": "refresh"}):
             self.run(refresh=True)
 
     def accept(self, rule: str) -> None:
-        """Believes the suspect replies of a service. A resting fish is run."""
+        """Believes the suspect replies of a service. A stopped fish is run."""
         if not self._access.steer({"do": "accept", "rule": rule}):
             self.run(accept=rule)
 
@@ -403,13 +397,13 @@ class Fish(Reader):
 
     def step(self) -> tuple[str, Infochunk] | None:
         """Pauses, runs one application, and gives its rule and chunk. None if nothing can run now."""
-        stepped = self._swimming().step()
+        stepped = self._background_run().step()
         return (stepped.rule.name, self._reader().chunk(stepped.fact)) if stepped else None
 
     def wait(self) -> None:
         """Returns when nothing more can be done for now, and all that was done is committed."""
         if self._access.run or not self.running:
-            self._swimming().wait()
+            self._background_run().wait()
         else:
             self._access.wait_for_owner()
 

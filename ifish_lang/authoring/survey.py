@@ -7,6 +7,7 @@ from itertools import product
 
 from ..core.errors import Problem, did_you_mean
 from ..core.plan import EVERY_TYPE, TypeGraph
+from ..core.types import BUILT_IN_TYPES
 from ..lang.compile.program import Program
 
 
@@ -29,7 +30,7 @@ def secrets(program: Program) -> list[str]:
 def ungiven_types(program: Program) -> list[Problem]:
     """Returns a note on each input that no rule gives, since it is a typo or has to come as a seed."""
     given = TypeGraph.of(program.rules, program.types.types).given_types()
-    given |= {"question", "like", "dislike", "visit"}
+    given |= BUILT_IN_TYPES
     known = {kind for rule in program.rules.values() for kind in rule.outputs or ()}
     known.update(program.types.definitions)
     found: dict[str, Problem] = {}

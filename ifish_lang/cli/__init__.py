@@ -6,7 +6,6 @@ import gc
 import io
 import os
 import sys
-from importlib import import_module
 
 from ..core.errors import FishError, SpecError, UsageError
 from ..store.db.urls import without_passwords
@@ -23,11 +22,21 @@ def main() -> None:
     sys.exit(status)
 
 
+def _perform(words: list[str]) -> int | None:
+    operation, arguments = parse_arguments(words)
+    assert operation.command
+    if operation.command.handler:
+        status: int | None = operation.load(operation.command.handler)(arguments)
+        return status
+    from .plain import run_plain
+
+    return run_plain(operation, operation.command, arguments)
+
+
 def execute(words: list[str]) -> int:
+    """Runs a command line, and returns its exit status."""
     try:
-        arguments = parse_arguments(words)  # It asks the plug-ins, one of which may be broken.
-        module, function = arguments.handler.split(".")
-        status: int | None = getattr(import_module(f"{__name__}.{module}"), function)(arguments)
+        status = _perform(words)
         sys.stdout.flush()
     except FishError as error:
         from ..display.progress import say
@@ -37,9 +46,8 @@ def execute(words: list[str]) -> int:
     except KeyboardInterrupt:
         return 130
     except OSError as error:
-        os.dup2(
-            os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno()
-        )  # or the exit would flush and fail again
+        # Otherwise the exit would flush the output and fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):  # as in `ifish show | head`
             return 0
         print(without_passwords(f"ifish: {error}", words), file=sys.stderr)

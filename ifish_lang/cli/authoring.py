@@ -7,6 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from ..authoring import survey
+from ..core import plugins
 from ..core.units import counted
 from ..display import tables
 from ..display.progress import say
@@ -55,7 +56,23 @@ def check(arguments: Namespace) -> None:
             print(harmless("\n  ".join([f"\n{heading}", *lines])))
 
 
-def list_bundled(_: Namespace) -> None:
+def _plugin_row(plugin: plugins.Plugin) -> dict[str, str]:
+    """Describes a plug-in. One that is switched off is not imported, so its hooks are not known."""
+    manager = plugins.manager()
+    loaded = manager.get_plugin(plugin.name)
+    hooks = sorted(hook.name for hook in manager.get_hookcallers(loaded) or ()) if loaded else []
+    return {
+        "name": plugin.name,
+        "from": plugin.package or "bundled",
+        "state": "on" if loaded else "off",
+        "hooks": ", ".join(hooks),
+    }
+
+
+def list_bundled(arguments: Namespace) -> None:
+    if arguments.plugins:
+        tables.print_table([_plugin_row(plugin) for plugin in plugins.installed()], 400)
+        return
     library = Library(Path.cwd())
     descriptions = {
         name: parse(library.read(BUNDLED + name)).data.get("description") or "" for name in sorted(bundled())

@@ -35,7 +35,8 @@ class Directories(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         url = urlsplit(self.path)
         query = dict(parse_qsl(url.query))
-        number, name = query.get("number", ""), query.get("name", "")
+        number = query.get("number", "")
+        name = query.get("name", "")
         if url.path == "/white/search":
             rows = "".join(
                 f"<tr><td class=name>{html.escape(who)}<td>{number}" for who in WHITE_PAGES.get(number, ())

@@ -12,6 +12,7 @@ from ..core.values import Json, as_text
 from ..display.progress import say
 from ..display.text import harmless, one_line
 from ..fish import Fish
+from ..results.shapes import QuestionRow
 from .common import open_fish, write_rows
 from .steering import confirm
 
@@ -32,9 +33,11 @@ def answer(arguments: Namespace) -> None:
         raise UsageError("give a VALUE, or else --undo")
     with _open(arguments) as fish:
         if arguments.undo:
-            done, caught_up = "The question is open again.", fish.unanswer(arguments.id)
+            caught_up = fish.unanswer(arguments.id)
+            done = "The question is open again."
         else:
-            done, caught_up = "Answered.", fish.answer(arguments.id, arguments.value)
+            caught_up = fish.answer(arguments.id, arguments.value)
+            done = "Answered."
         if caught_up:
             say(done)
         else:
@@ -65,7 +68,8 @@ def _is_numbered(choices: list[Json]) -> bool:
 def _show(question: Json) -> None:
     """With the fields of its subject that its text does not give, the long ones last."""
     print(f"\n#{question['id']} {harmless(question['text'])}")
-    about, width = question["about"], min(_WIDEST, shutil.get_terminal_size().columns)
+    about = question["about"]
+    width = min(_WIDEST, shutil.get_terminal_size().columns)
     fields = {
         name: one_line(value, _LONGEST)
         for name, value in (about.items() if isinstance(about, dict) else ())
@@ -75,10 +79,9 @@ def _show(question: Json) -> None:
     lines.sort(key=lambda line: len(line) > _SHORT)
     lines += [f"{name}: {one_line(question[name])}" for name in ("note", "answer") if question[name]]
     for line in lines:
-        print(
-            "\n" * (len(line) > _SHORT)
-            + textwrap.fill(line, width, initial_indent="  ", subsequent_indent="    ")
-        )
+        if len(line) > _SHORT:
+            print()
+        print(textwrap.fill(line, width, initial_indent="  ", subsequent_indent="    "))
     choices = question["choices"] or []
     for number, choice in enumerate(choices, 1):
         print(f"  {f'{number})' if _is_numbered(choices) else '-'} {one_line(choice)}")
@@ -122,10 +125,10 @@ def _interview(fish: Fish) -> None:
     say("No more questions." if passed else "No question is open.")
 
 
-def _undo(fish: Fish) -> dict[str, Json]:
+def _undo(fish: Fish) -> QuestionRow:
     """Gives the question that is open again."""
     if not (answered := list(fish.answers())):
         raise UsageError("there is no answer to take back")
     fish.unanswer(answered[-1]["id"])
     say(f"Took back '{one_line(answered[-1]['answer'])}'.")
-    return answered[-1] | {"answer": None}
+    return {**answered[-1], "answer": None}

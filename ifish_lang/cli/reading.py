@@ -1,10 +1,11 @@
-"""The commands that only read a fish."""
+"""Prints the results of the commands that only read a fish."""
 
 from __future__ import annotations
 
 import sys
 import tempfile
 from argparse import Namespace
+from collections.abc import Iterable
 
 from ..core.columns import as_record
 from ..core.errors import UsageError, unknown_type
@@ -15,8 +16,17 @@ from ..display.text import as_json
 from ..fish import Fish
 from ..results.formats import export_formats
 from ..results.rows import Rows
-from ..results.text_files import finding_as_json, finding_as_row, own_columns_last, write_csv, write_jsonl
+from ..results.shapes import FailureRow, FieldChange, Obstacle
+from ..results.text_files import (
+    finding_as_json,
+    finding_as_row,
+    own_columns_last,
+    write_csv,
+    write_jsonl,
+)
+from ..store.queries.changes import Change
 from ..store.queries.findings import repeated
+from ..store.queries.provenance import Explanation
 from .common import limited, mention_cut, open_fish, telling_if_incomplete, write_rows
 
 
@@ -64,15 +74,7 @@ def _print_export(rows: Rows, format_name: str) -> None:
         sys.stdout.writelines(line.decode() for line in file)
 
 
-def require_value_or_id(arguments: Namespace) -> None:
-    if (arguments.value is None) == (arguments.id is None):
-        raise UsageError("give either a VALUE or --id N")
-
-
-def why(arguments: Namespace) -> None:
-    require_value_or_id(arguments)
-    with open_fish(arguments) as fish:
-        explanation = fish.why(arguments.value, id=arguments.id, all=arguments.all)
+def print_why(fish: Fish, explanation: Explanation, arguments: Namespace) -> None:
     if arguments.format == "json":
         print(as_json(vars(explanation), indent=2))
     elif arguments.format == "dot":
@@ -81,65 +83,53 @@ def why(arguments: Namespace) -> None:
         sys.stdout.write(explanations.as_tree(explanation, arguments.all))
 
 
-def failures(arguments: Namespace) -> None:
-    with open_fish(arguments) as fish:
-        rows = fish.failures()
-        if arguments.format == "table":
-            rows = (
-                row | {"error": f"{row['count']:,} × not a valid {row['type']}: {row['error']}"}
-                if row["kind"] == "invalid"
-                else row
-                for row in rows
-            )
-        state = fish.completeness()
-        write_rows(rows, arguments, no_failures(state), ("rule", "input", "error"))
-        for reason in state.reasons:
-            if reason.kind not in ("failed", "suspect"):  # The rows tell of those.
-                say(f"Incomplete: {reason}.")
+def _with_count(row: FailureRow) -> FailureRow:
+    if row["kind"] != "invalid":
+        return row
+    return {**row, "error": f"{row['count']:,} × not a valid {row['type']}: {row['error']}"}
 
 
-def changes(arguments: Namespace) -> None:
-    with open_fish(arguments) as fish:
-        if arguments.type and arguments.type not in fish.types():
-            raise UsageError(unknown_type(arguments.type, fish.types()))
-        with telling_if_incomplete(fish.completeness(arguments.type)):
-            _show_changes(fish, arguments)
+def print_failures(fish: Fish, rows: Iterable[FailureRow], arguments: Namespace) -> None:
+    if arguments.format == "table":
+        rows = map(_with_count, rows)
+    state = fish.completeness()
+    write_rows(rows, arguments, no_failures(state), ("rule", "input", "error"))
+    for reason in state.reasons:
+        if reason.kind not in ("failed", "suspect"):  # The rows tell of those.
+            say(f"Incomplete: {reason}.")
 
 
-def _show_changes(fish: Fish, arguments: Namespace) -> None:
-    found = fish.changes(arguments.type, arguments.since)
+def print_changes(fish: Fish, found: Iterable[Change], arguments: Namespace) -> None:
+    with telling_if_incomplete(fish.completeness(arguments.type)):
+        _print_changes(fish, found, arguments)
+
+
+def _print_changes(fish: Fish, found: Iterable[Change], arguments: Namespace) -> None:
     if arguments.format == "atom":
         sys.stdout.write(as_atom(limited(found, arguments), fish.path))
     elif arguments.diff and arguments.format == "table":
         lines = [line for change in limited(found, arguments) for line in as_lines(change)]
-        (print if lines else say)("\n".join(lines) or "Nothing has changed.")
+        if lines:
+            print("\n".join(lines))
+        else:
+            say("Nothing has changed.")
         mention_cut(arguments)
     else:
         shape = change_as_row if arguments.format == "table" else change_as_json
         write_rows(map(shape, found), arguments, "Nothing has changed.")
 
 
-def stats(arguments: Namespace) -> None:
-    with open_fish(arguments) as fish:
-        write_rows(fish.stats(), arguments, f"{fish.path} has no rules.")
+def _shortened(row: FieldChange) -> FieldChange:
+    old, new = differing_parts(row["old"], row["new"])
+    return {**row, "old": old, "new": new}
 
 
-def history(arguments: Namespace) -> None:
-    require_value_or_id(arguments)
-    with open_fish(arguments) as fish:
-        rows = fish.history(arguments.value, id=arguments.id)
+def print_history(fish: Fish, rows: list[FieldChange], arguments: Namespace) -> None:
     if arguments.format == "table":
-        rows = [
-            row | dict(zip(("old", "new"), differing_parts(row["old"], row["new"]), strict=True))
-            for row in rows
-        ]
-        arguments.limit = arguments.limit or "none"  # the latest change comes last
+        rows = [_shortened(row) for row in rows]
+        arguments.limit = arguments.limit or "none"  # The latest change comes last.
     write_rows(rows, arguments, "It has not changed.")
 
 
-def why_not(arguments: Namespace) -> None:
-    if arguments.row is None:
-        require_value_or_id(arguments)
-    with open_fish(arguments) as fish:
-        rows = fish.why_not(arguments.type, arguments.value, id=arguments.id, row=arguments.row)
+def print_why_not(fish: Fish, rows: list[Obstacle], arguments: Namespace) -> None:
     write_rows(rows, arguments, f"Nothing is missing: it has its {arguments.type}.")

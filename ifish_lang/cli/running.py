@@ -14,10 +14,11 @@ from ..core.errors import UsageError
 from ..core.units import counted
 from ..display import progress
 from ..fish import Fish
+from ..operations.answers import Count
+from ..operations.declared.running import LIMITS
 from ..runtime.progress import Summary
 from ..store.db.places import Place, exists, in_full, remove
-from .arguments import LIMIT_FLAGS
-from .common import existing_fish, fish_to_load, open_fish, pairs, variables
+from .common import existing_fish, fish_to_load, pairs, variables
 
 
 @contextlib.contextmanager
@@ -63,7 +64,7 @@ def run(arguments: Namespace) -> int:
     may_be_new = arguments.specs or (arguments.fish and arguments.stay)
     path = fish_to_load(arguments) if may_be_new else existing_fish(arguments.fish)
     given = vars(arguments)
-    options = {name: given[name] for name, _, _ in LIMIT_FLAGS if given[name] is not None}
+    options = {limit.name: given[limit.keyword] for limit in LIMITS if given[limit.keyword] is not None}
     if arguments.full:
         options["full"] = True
     with fish_for_specs(path) as fish, contextlib.ExitStack() as page:
@@ -103,34 +104,34 @@ def run(arguments: Namespace) -> int:
     return int(summary.all_failed)
 
 
-def retry(arguments: Namespace) -> int:
-    with open_fish(arguments) as fish:
-        if not (count := fish.retry(arguments.rule, run=False)):
-            state = fish.completeness()
-            progress.say("Nothing has failed." if state.complete else f"Nothing to retry. {state.sentence()}")
-            return 0
-        progress.say(f"Trying {counted(count, 'application')} again.")
-        if fish.running:
-            return 0
-        fish.on("progress", progress.Ticker().report)
-        fish.on("failure", progress.FailureLog().report)
-        summary = fish.run()
-        progress.say(progress.closing_lines(summary, fish.completeness()))
+def run_retried(fish: Fish, queued: Count, _: Namespace) -> int:
+    """Says how much is tried again, and runs the fish to do it unless it is running."""
+    if not queued["count"]:
+        state = fish.completeness()
+        progress.say("Nothing has failed." if state.complete else f"Nothing to retry. {state.sentence()}")
+        return 0
+    progress.say(f"Trying {counted(queued['count'], 'application')} again.")
+    if fish.running:
+        return 0
+    fish.on("progress", progress.Ticker().report)
+    fish.on("failure", progress.FailureLog().report)
+    summary = fish.run()
+    progress.say(progress.closing_lines(summary, fish.completeness()))
     return int(summary.all_failed)
 
 
 def _accounts(fish: Fish, seed_files: list[tuple[str, str]]) -> Iterator[str]:
     """What became of the records of each file that was given for a type with a key."""
-    for kind in dict.fromkeys(kind for kind, _ in seed_files if fish.types().get(kind, {}).get("key")):
+    types = fish.types() if seed_files else {}
+    for kind in dict.fromkeys(kind for kind, _ in seed_files if kind in types and types[kind]["key"]):
         given = {Path(file).resolve().name for name, file in seed_files if name == kind}
         rows = [row for row in fish.records(kind, summary=True) if Path(row["source"]).name in given]
+        has_dropped = any(row["kept"] < row["read"] for row in rows)
         for row in rows:
-            dropped = any(other["kept"] < other["read"] for other in rows)
+            advice = f" `ifish records {kind}` says which." if has_dropped and row is rows[-1] else ""
             yield (
                 f"{row['source']}: {row['read']:,} read, {row['kept']:,} kept, "
-                f"{row['duplicates']:,} duplicate{'s' * (row['duplicates'] != 1)}, {row['refused']:,} refused."
-                + f" `ifish records {kind}` says which."
-                * (dropped and row is rows[-1])
+                f"{counted(row['duplicates'], 'duplicate')}, {row['refused']:,} refused.{advice}"
             )
 
 

@@ -37,7 +37,8 @@ def serve(arguments: Namespace) -> None:
 @contextlib.contextmanager
 def page_beside_run(fish: Fish, location: str, port: int) -> Iterator[None]:
     """The page opens once the run has accepted its specs."""
-    address, children = Address(port), list[Child]()
+    address = Address(port)
+    children: list[Child] = []
 
     def open_page(_: object) -> None:
         if not children:

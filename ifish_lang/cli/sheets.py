@@ -1,4 +1,4 @@
-"""The commands that write tables and other files: `sql`, `table`, `records` and `export`."""
+"""The commands that write tables and other files: `table`, `records` and `export`."""
 
 from __future__ import annotations
 
@@ -17,10 +17,10 @@ from ..core.plugins import missing
 from ..core.values import Json
 from ..display.progress import say
 from ..fish import Fish
+from ..operations.model import FORMAT
 from ..results.formats import endings_of, export_format, export_formats, format_called, format_of_file
 from ..results.rows import Rows
 from ..store.queries.inputs import role_of
-from .arguments import ROW_FORMATS
 from .common import limited, open_fish, telling_if_incomplete, write_rows
 
 
@@ -46,7 +46,8 @@ def _output(fish: Fish, file: str | None, format_name: str) -> Iterator[BinaryIO
     say(f"Wrote {file}.")
 
 
-def _write(fish: Fish, rows: Rows, arguments: Namespace, if_none: str) -> None:
+def write_sheet(fish: Fish, rows: Rows, arguments: Namespace, if_none: str) -> None:
+    """Prints rows or writes them to a file, as the options in `SHEET_OPTIONS` say."""
     file = None if arguments.output == "-" else arguments.output
     formats = export_formats("rows", "tables")
     chosen = arguments.format or (file and format_of_file(file, formats)) or "table"
@@ -55,7 +56,7 @@ def _write(fish: Fish, rows: Rows, arguments: Namespace, if_none: str) -> None:
         raise UsageError(
             f"say how to write {file}: give it the ending, or the --format, {', '.join(formats)}"
         )
-    if not file and chosen in ROW_FORMATS:
+    if not file and chosen in FORMAT.allowed:
         cells = (
             rows
             if chosen == "jsonl"
@@ -69,27 +70,17 @@ def _write(fish: Fish, rows: Rows, arguments: Namespace, if_none: str) -> None:
             say(warning)
 
 
-def sql(arguments: Namespace) -> None:
-    with open_fish(arguments) as fish, telling_if_incomplete(fish.completeness(query=arguments.query)):
-        _write(fish, fish.sql(arguments.query), arguments, "No row.")
+def print_table(fish: Fish, rows: Rows, arguments: Namespace) -> None:
+    statuses = Counter[str]()
 
+    def counted(some: Iterable[dict[str, Json]]) -> Iterator[dict[str, Json]]:
+        for row in some:
+            statuses[row["_status"] or "blank"] += 1
+            yield row
 
-def table(arguments: Namespace) -> None:
-    with open_fish(arguments) as fish, telling_if_incomplete(fish.completeness(arguments.types)):
-        rows = fish.table(arguments.type, *arguments.types)
-        statuses = Counter[str]()
-
-        def counted(some: Iterable[dict[str, Json]]) -> Iterator[dict[str, Json]]:
-            for row in some:
-                statuses[row["_status"] or "blank"] += 1
-                yield row
-
-        _write(
-            fish,
-            rows._through(counted),
-            arguments,
-            f"{fish.path} has no seed of the type {arguments.type}.",
-        )
+    if_none = f"{fish.path} has no seed of the type {arguments.type}."
+    with telling_if_incomplete(fish.completeness(arguments.types)):
+        write_sheet(fish, rows._through(counted), arguments, if_none)
     if arguments.output and statuses:
         tally = ", ".join(f"{count:,} {status}" for status, count in statuses.most_common())
         advice = (
@@ -100,11 +91,9 @@ def table(arguments: Namespace) -> None:
         say(f"Its rows: {tally}.{advice}")
 
 
-def records(arguments: Namespace) -> None:
-    with open_fish(arguments) as fish:
-        rows = fish.records(arguments.type, summary=arguments.summary)
-        advice = "--summary counts what its rules have found"
-        _write(fish, rows, arguments, f"{fish.path} has no seed of the type {arguments.type}; {advice}.")
+def print_records(fish: Fish, rows: Rows, arguments: Namespace) -> None:
+    advice = "--summary counts what its rules have found"
+    write_sheet(fish, rows, arguments, f"{fish.path} has no seed of the type {arguments.type}; {advice}.")
 
 
 def _chosen_format(named: str | None, file: str, has_types: bool) -> str:

@@ -1,4 +1,4 @@
-"""The commands that change a fish, whether it runs or rests."""
+"""The commands that change a fish, whether it is running or not."""
 
 from __future__ import annotations
 
@@ -8,18 +8,19 @@ from pathlib import Path
 
 from ..core import units
 from ..core.errors import UsageError
+from ..core.infochunk import Infochunk
 from ..core.units import counted, spell_size
 from ..display.progress import say
 from ..display.text import one_line
 from ..fish import Fish
+from ..operations.answers import Count
 from ..store.db.places import place_of
-from .common import existing_fish, fish_to_load, open_fish, variables, write_rows
-from .reading import require_value_or_id
+from .common import existing_fish, fish_to_load, open_fish, variables
 from .running import fish_for_specs
 
 
 def confirm(fish: Fish, done: str) -> None:
-    say(done + ("" if fish.running else " The fish is resting; `ifish run` draws the consequences."))
+    say(done + ("" if fish.running else " The fish is not running; `ifish run` does the work that follows."))
 
 
 def load(arguments: Namespace) -> None:
@@ -35,54 +36,32 @@ def load(arguments: Namespace) -> None:
         confirm(fish, f"Loaded {names}." if names else "Set.")
 
 
-def unload(arguments: Namespace) -> None:
-    with open_fish(arguments) as fish:
-        rules = fish.unload(*arguments.names, retract=arguments.retract)
+def print_unloaded(fish: Fish, rules: list[str], arguments: Namespace) -> None:
     findings = "are retired" if arguments.retract else "stay; --retract would retire them"
     say(f"Unloaded {', '.join(rules or arguments.names)}. The findings {findings}.")
 
 
-def add(arguments: Namespace) -> None:
-    with open_fish(arguments) as fish:
-        fish.add(arguments.type, *arguments.values)
-        confirm(fish, f"Added {counted(len(arguments.values), 'seed')}.")
+def print_added(fish: Fish, _: None, arguments: Namespace) -> None:
+    confirm(fish, f"Added {counted(len(arguments.values), 'seed')}.")
 
 
-def remove(arguments: Namespace) -> None:
-    with open_fish(arguments) as fish:
-        count = fish.remove(arguments.type, *arguments.values)
-    say(f"Removed {counted(count, 'seed')}, and retired what had no other source.")
+def print_removed(fish: Fish, removed: Count, _: Namespace) -> None:
+    say(f"Removed {counted(removed['count'], 'seed')}, and retired what had no other source.")
 
 
-def stop(arguments: Namespace) -> None:
-    with open_fish(arguments) as fish:
-        say(f"Stopped {fish.path}." if fish.stop() else f"{fish.path} is not running.")
+def print_stopped(fish: Fish, was_running: bool, _: Namespace) -> None:
+    say(f"Stopped {fish.path}." if was_running else f"{fish.path} is not running.")
 
 
-def opinion(arguments: Namespace) -> None:
-    require_value_or_id(arguments)
-    with open_fish(arguments) as fish:
-        if arguments.undo:
-            subject = fish.unlike(arguments.value, id=arguments.id)[0]
-            say(f"Took back what you said of {subject.type} {one_line(subject.data, 80)}.")
-            return
-        subjects = getattr(fish, arguments.opinion)(arguments.value, id=arguments.id)
-    more = f", and {len(subjects) - 1} more" if len(subjects) > 1 and arguments.opinion != "visit" else ""
-    done = arguments.opinion.capitalize().removesuffix("e") + "ed"
-    say(f"{done} {subjects[0].type} {one_line(subjects[0].data, 80)}{more}.")
-
-
-def notify(arguments: Namespace) -> int:
-    with open_fish(arguments) as fish:
-        if not arguments.test:
-            columns = ("id", "entry", "status", "time", "text", "error")
-            write_rows(fish.notifications(), arguments, "No message has been sent, and none waits.", columns)
-            return 0
-        if not (problems := fish.test_notifications()):
-            raise UsageError(f"{fish.path} has no `notify`; load a spec that has")
-    for name, problem in problems.items():
-        say(f"{name}: {problem or 'a trial was sent'}.")
-    return int(any(problems.values()))
+def print_opinion(fish: Fish, subjects: list[Infochunk], arguments: Namespace) -> None:
+    subject = f"{subjects[0].type} {one_line(subjects[0].data, 80)}"
+    if arguments.command == "visit":
+        say(f"Visited {subject}.")
+    elif arguments.undo:
+        say(f"Took back what you said of {subject}.")
+    else:
+        more = f", and {len(subjects) - 1} more" if len(subjects) > 1 else ""
+        say(f"{arguments.command.capitalize()}d {subject}{more}.")
 
 
 def copy(arguments: Namespace) -> None:

@@ -27,7 +27,7 @@ def try_rule(arguments: Namespace) -> int:
     if value and value.lstrip()[:1] in ("{", "["):
         with contextlib.suppress(ValueError, RecursionError):
             value = json.loads(value)
-    program = loader.check(arguments.specs, variables(arguments))
+    program = loader.check([arguments.spec], variables(arguments))
     outcome = attempt(loader, program, variables(arguments), arguments.rule, value)
     print(harmless("\n".join(_story(outcome, program.vars))))
     if outcome.error:

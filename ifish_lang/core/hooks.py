@@ -63,7 +63,11 @@ def export_formats() -> Mapping[str, object]:
 
 @hookspec
 def operations() -> Mapping[str, object]:
-    """Returns operations by name. Each becomes a command, a route of the API, or both."""
+    """Returns each `Operation` under its own name, as `by_name` gives them.
+
+    An operation with a `Command` is a command, and one with a `Route` is a route under /api/. This hook is called
+    for `ifish --help`, so name the functions by "module:name" texts.
+    """
 
 
 @hookspec

@@ -85,14 +85,15 @@ def manager() -> pluggy.PluginManager:
     off = switched_off()
     for plugin in installed():
         if plugin.name not in off:
-            with _blaming(plugin.name):
+            with blaming(plugin.name):
                 registry.register(pkgutil.resolve_name(plugin.module), plugin.name)
                 registry.check_pending()
     return registry
 
 
 @contextmanager
-def _blaming(plugin: str) -> Iterator[None]:
+def blaming(plugin: str) -> Iterator[None]:
+    """Turns any error inside into one that names the plug-in."""
     try:
         yield
     except Exception as error:
@@ -105,7 +106,7 @@ def _blaming(plugin: str) -> Iterator[None]:
 def _answers(hook: str, shape: Callable[[Any], Any]) -> Iterator[tuple[str, Any]]:
     """Yields each plug-in's name with its answer, and names the plug-in if its hook fails."""
     for implementation in getattr(manager().hook, hook).get_hookimpls():
-        with _blaming(implementation.plugin_name):
+        with blaming(implementation.plugin_name):
             answer = shape(implementation.function() or ())
         yield implementation.plugin_name, answer
 
@@ -143,7 +144,7 @@ class Provided(Mapping[str, Any]):
 
     def __getitem__(self, name: str) -> Any:
         if isinstance(self._values[name], str):
-            with _blaming(self.plugin_of[name]):
+            with blaming(self.plugin_of[name]):
                 self._values[name] = pkgutil.resolve_name(self._values[name])
         return self._values[name]
 

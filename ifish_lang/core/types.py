@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 
 from .values import Json, plain
 
+# ifish itself gives these types, for what the user is asked and for what the user says.
+BUILT_IN_TYPES = frozenset({"question", "like", "dislike", "visit"})
 _SHORT_TEXT = 300
 _REMEMBERED_FORMS = 20_000
 

@@ -6,6 +6,39 @@ rest by subject, so that a plug-in pays only for what it uses.
 
 from ..core.errors import FishError, UsageError
 from ..core.plugins import hookimpl
+from ..operations.declared.groups import Group
+from ..operations.declared.shared import SHEET_OPTIONS
+from ..operations.model import (
+    PAGE_LIMIT,
+    ROW_OPTIONS,
+    Command,
+    Effect,
+    Kind,
+    Operation,
+    Parameter,
+    Route,
+    argument,
+    by_name,
+    flag,
+)
 from ..results.formats import ExportFormat
 
-__all__ = ["ExportFormat", "FishError", "UsageError", "hookimpl"]
+__all__ = [
+    "PAGE_LIMIT",
+    "ROW_OPTIONS",
+    "SHEET_OPTIONS",
+    "Command",
+    "Effect",
+    "ExportFormat",
+    "FishError",
+    "Group",
+    "Kind",
+    "Operation",
+    "Parameter",
+    "Route",
+    "UsageError",
+    "argument",
+    "by_name",
+    "flag",
+    "hookimpl",
+]

@@ -10,13 +10,14 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import lru_cache, partial
 from importlib.util import find_spec
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 from ..content.response import Response
 from ..core.columns import Table, as_record
 from ..core.completeness import Completeness, IncompleteWarning
 from ..core.errors import InvalidValue, UsageError, unknown_type
 from ..core.infochunk import Fact
+from ..core.plugins import missing, provided
 from ..core.values import Json, as_text, decode, plain
 from ..store.db.database import Database
 from ..store.db.places import Place
@@ -35,6 +36,19 @@ from ..store.tables.outbox import Outbox
 from ..store.tables.responses import Responses
 from .formats import export_format
 from .rows import Rows
+from .shapes import (
+    BrowsedPage,
+    FailureRow,
+    FieldChange,
+    LoadedSpec,
+    Notification,
+    Obstacle,
+    QuestionRow,
+    RuleDescription,
+    RuleStats,
+    Trouble,
+    TypeDescription,
+)
 from .views import Filter, Where, names_in, order_of_browse, orders_of_show, row_query, view
 
 _LARGEST_ID = 2**62
@@ -59,7 +73,7 @@ class Reader:
         """The types that have seeds."""
         return enriched.seeded_types(Findings(self._db))
 
-    def types(self) -> dict[str, dict[str, Json]]:
+    def types(self) -> dict[str, TypeDescription]:
         """Every type that has had a fact, is declared, or is named by a rule."""
         findings, declared = Findings(self._db), Catalog(self._db).type_definitions()
         return {
@@ -80,10 +94,7 @@ class Reader:
         It also takes several types, or those that a `query` of `sql` reads. With neither, it covers the whole fish.
         """
         if query is not None:
-            from ..plugins.sql.duck import types_read
-
-            findings = Findings(self._db)
-            return completeness(findings, types_read(findings, query))
+            return completeness(Findings(self._db), self._from_plugin("types-read", "SQL", query=query))
         types = names_in(type)
         return completeness(self._knowing(*types), types or None)
 
@@ -109,20 +120,22 @@ class Reader:
 
     def sql(self, query: str, *, timeout: float | None = None) -> Rows:
         """DuckDB's answer, over one table for each type."""
-        from ..plugins.sql.duck import answer
-
-        columns: list[str] = []
-        return Rows("query", lambda: answer(Findings(self._db), query, columns, timeout), columns)
+        rows: Rows = self._from_plugin("sql", "SQL", query=query, timeout=timeout)
+        return rows
 
     def frame(self, type: str) -> Any:
         """The rows of a type as a pandas DataFrame. It warns if the type is incomplete."""
         if not find_spec("pandas"):
             raise UsageError("a DataFrame needs pandas; run `pip install pandas`")
-        from ..plugins.sql.duck import frame
-
         if not (state := self.completeness(type)).complete:
             warnings.warn(state.sentence(), IncompleteWarning, stacklevel=2)
-        return frame(self._knowing(type), type)
+        return self._from_plugin("frame", "DataFrames", type=type)
+
+    def _from_plugin(self, operation: str, feature: str, **values: object) -> Any:
+        """Returns the result of an operation that a plug-in provides."""
+        if operation not in provided("operations"):
+            raise UsageError(missing(feature))
+        return provided("operations")[operation].call(self, values)
 
     def table(self, seed_type: str, *types: str, start: int = 0, limit: int | None = None) -> Rows:
         """The seeds as they were given, each with the nearest facts of these types, and a `_status`."""
@@ -148,14 +161,14 @@ class Reader:
 
         return Rows(type, read, records.SUMMARY_COLUMNS if summary else records.COLUMNS)
 
-    def history(self, value: Json = None, *, id: int | None = None) -> list[dict[str, Json]]:
+    def history(self, value: Json = None, *, id: int | None = None) -> list[FieldChange]:
         """How the fields of an entity have changed, the oldest change first."""
         findings = Findings(self._db)
-        return history(findings, self._find(findings, value, id))
+        return cast(list[FieldChange], history(findings, self._find(findings, value, id)))
 
     def why_not(
         self, type: str, value: Json = None, *, id: int | None = None, row: int | None = None
-    ) -> list[dict[str, Json]]:
+    ) -> list[Obstacle]:
         """Why the value has led to no fact of the type. Empty if it has led to one.
 
         With the `row` of a sheet that `table` wrote, the value is not needed, or names the type of the seeds.
@@ -163,9 +176,9 @@ class Reader:
         findings = self._knowing(type)
         value = value if row is None else enriched.seed_in_row(findings, value, row)
         if id is None and value in (None, ""):
-            return [Reason("seed", "invalid", "it is empty")._asdict()]
+            return cast(list[Obstacle], [Reason("seed", "invalid", "it is empty")._asdict()])
         if id is None and (refusal := enriched.refused_seed(findings, plain(value))):
-            return [refusal._asdict()]
+            return cast(list[Obstacle], [refusal._asdict()])
         derivations = Derivations(findings, [type])
         starts = (id is None and enriched.seeded_as(findings, plain(value))) or self._find(
             findings, value, id
@@ -176,7 +189,7 @@ class Reader:
         if reasons and not reasons[0].rule and id is None:  # the value may also be the key of a record
             keyed = [fact for fact in findings.kin(starts) if fact.type in findings.types.keys]
             reasons = [reason for reason in derivations.why_not(keyed, type) if reason.rule] or reasons
-        return [reason._asdict() for reason in reasons]
+        return cast(list[Obstacle], [reason._asdict() for reason in reasons])
 
     def _knowing(self, *types: str) -> Findings:
         findings = Findings(self._db)
@@ -195,13 +208,13 @@ class Reader:
         patience: float = math.inf,
         where: Where = None,
         filters: Sequence[Filter] = (),
-    ) -> dict[str, Json]:
+    ) -> BrowsedPage:
         """One page of `show`, in any order. A search first spends up to `patience` seconds on its index."""
         query = row_query(type, where, [order_of_browse(sort)], filters)
         unindexed = self.index(patience) if search.strip() else 0
         first = min(start, _LARGEST_ID)
         page = self._browser.page(query, search, range(first, first + limit))
-        return page | {"unindexed": unindexed}
+        return cast(BrowsedPage, page | {"unindexed": unindexed})
 
     def tally(self, type: str, field: str) -> dict[Json, int]:
         """How many live records have each text in a field."""
@@ -275,12 +288,12 @@ class Reader:
             subjects = findings.judgements_of(subjects) + subjects
         return explain(findings, subjects, all, min(max(sources, 1), _LARGEST_ID))
 
-    def failures(self, rule: str | None = None) -> Iterator[dict[str, Json]]:
-        return reports.failures(self._db, rule)
+    def failures(self, rule: str | None = None) -> Iterator[FailureRow]:
+        return cast(Iterator[FailureRow], reports.failures(self._db, rule))
 
-    def troubles(self) -> list[dict[str, Json]]:
+    def troubles(self) -> list[Trouble]:
         """What stands in the way of each rule at present, with the number of inputs that it holds up."""
-        return list(troubles.troubles(self._db))
+        return cast(list[Trouble], list(troubles.troubles(self._db)))
 
     def changes(
         self, type: str | None = None, since: str | float | datetime | timedelta | None = None
@@ -288,36 +301,36 @@ class Reader:
         """What is new, changed or gone since a time; by default, since the last run started."""
         return changes(Findings(self._db), moment(self._db, since), type)
 
-    def notifications(self) -> list[dict[str, Json]]:
+    def notifications(self) -> list[Notification]:
         """The messages that were sent or wait, the latest first."""
-        return Outbox(self._db).listed()
+        return cast(list[Notification], Outbox(self._db).listed())
 
-    def questions(self, all: bool = False) -> Iterator[dict[str, Json]]:
+    def questions(self, all: bool = False) -> Iterator[QuestionRow]:
         """The open questions, most interesting first; with `all`, the answered ones too."""
-        return questions.listed(self._db, all)
+        return cast(Iterator[QuestionRow], questions.listed(self._db, all))
 
-    def answers(self) -> Iterator[dict[str, Json]]:
+    def answers(self) -> Iterator[QuestionRow]:
         """The answered questions, in the order in which they were first answered."""
-        return questions.answered(self._db)
+        return cast(Iterator[QuestionRow], questions.answered(self._db))
 
     def answers_to(self, rule: str) -> dict[int, Json]:
         """The answer to each of a rule's questions by the question's id, in the order of `answers`."""
         return questions.answers_to(self._db, rule)
 
-    def question(self, id: int) -> dict[str, Json]:
+    def question(self, id: int) -> QuestionRow:
         """One row of `questions`, open or answered."""
         if row := questions.with_id(self._db, min(max(id, 0), _LARGEST_ID)):
-            return row
+            return cast(QuestionRow, row)
         raise UsageError(f"this fish has no question #{id}")
 
-    def stats(self) -> list[dict[str, Json]]:
-        return reports.stats(Findings(self._db))
+    def stats(self) -> list[RuleStats]:
+        return cast(list[RuleStats], reports.stats(Findings(self._db)))
 
-    def rules(self) -> list[dict[str, Json]]:
+    def rules(self) -> list[RuleDescription]:
         """The rows of `stats`, with each rule's types and source."""
-        return described_rules(Findings(self._db))
+        return cast(list[RuleDescription], described_rules(Findings(self._db)))
 
-    def specs(self) -> list[dict[str, Json]]:
+    def specs(self) -> list[LoadedSpec]:
         return [
             {"name": spec.name, "language": spec.language, "source": spec.source}
             for spec in Catalog(self._db).specs()

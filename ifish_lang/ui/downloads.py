@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import BinaryIO
 from urllib.parse import quote
 
 from ..core.columns import as_record
+from ..core.errors import UsageError
+from ..core.values import Json
 from ..fish import Fish
+from ..operations.answers import QUERY_SECONDS
+from ..operations.reading import checked_filters
 from ..results import text_files
 from ..results.formats import endings_of, export_format
 from ..results.rows import Rows
 from ..store.queries.findings import Finding, repeated
-from .params import Params
-from .reading import SQL_SECONDS
 
 _AT_ONCE = 20_000
 
 
-def _found(fish: Fish, kind: str, params: Params) -> Iterator[Finding]:
-    sort, search, filters = params.text("sort", "-interest"), params.text("search", ""), params.filters()
+def _found(fish: Fish, kind: str, asked: Mapping[str, Json]) -> Iterator[Finding]:
+    sort = asked["sort"] or "-interest"
+    search = asked["search"]
+    filters = checked_filters(asked["filters"])
     start: int | None = 0
     if sort == "-interest" and not (search or filters):
         yield from fish.show(kind)
@@ -27,7 +31,9 @@ def _found(fish: Fish, kind: str, params: Params) -> Iterator[Finding]:
     while start is not None:
         page = fish.browse(kind, sort, search, start, _AT_ONCE, filters=filters)
         start = page["next"]
-        yield from (Finding(**{name: row[name] for name in Finding.__annotations__}) for row in page["rows"])
+        for row in page["rows"]:
+            fields: Mapping[str, Json] = row
+            yield Finding(**{name: fields[name] for name in Finding.__annotations__})
 
 
 def _write_findings(
@@ -46,32 +52,33 @@ def _write_findings(
         Rows(kind, lambda: records, fields).export(format_name, file)
 
 
-def _write(fish: Fish, format_name: str, params: Params, file: BinaryIO) -> str:
-    """Gives a name for the file."""
-    if params.value("query") or params.value("seeds"):
-        query = params.text("query", "")
+def _write(fish: Fish, format_name: str, asked: Mapping[str, Json], file: BinaryIO) -> str:
+    """Writes the file, and returns a name for it."""
+    if asked["query"] or asked["seeds"]:
         rows = (
-            fish.sql(query, timeout=SQL_SECONDS)
-            if query
-            else fish.table(params.text("seeds"), *params.texts("types"))
+            fish.sql(asked["query"], timeout=QUERY_SECONDS)
+            if asked["query"]
+            else fish.table(asked["seeds"], *asked["types"])
         )
         rows.export(format_name, file)
         return rows.name
     chosen = export_format(format_name)
     # Without a `sort`, the `type` of a workbook may name several.
-    if chosen.takes == "fish" or (chosen.takes == "tables" and not params.value("sort")):
-        fish.export(format_name, file, params.text("type", ""))
+    if chosen.takes == "fish" or (chosen.takes == "tables" and not asked["sort"]):
+        fish.export(format_name, file, asked["type"])
         return fish.name
-    kind = params.text("type", chosen.default_type)
-    _write_findings(format_name, kind, repeated(_found(fish, kind, params)), params.texts("fields"), file)
+    kind = asked["type"] or chosen.default_type
+    if not kind:
+        raise UsageError("`type` must be given")
+    _write_findings(format_name, kind, repeated(_found(fish, kind, asked)), asked["fields"], file)
     return kind
 
 
-def write_download(location: str, params: Params, file: BinaryIO) -> dict[str, str]:
-    """Gives the headers to send with it. It opens the fish anew, since it may take long."""
-    format_name = params.text("format")
+def write_download(location: str, asked: Mapping[str, Json], file: BinaryIO) -> dict[str, str]:
+    """Writes an export, and returns the headers to send with it. It opens the fish anew, since it may take long."""
+    format_name = asked["format"]
     with Fish(location) as fish:
-        name = _write(fish, format_name, params, file)
+        name = _write(fish, format_name, asked, file)
     file_name = quote(f"{name}.{endings_of(format_name)[0]}", safe="")
     return {
         "Content-Type": "application/octet-stream",

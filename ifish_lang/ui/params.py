@@ -9,53 +9,70 @@ import orjson
 
 from ..core.errors import InvalidValue, UsageError
 from ..core.values import Json, plain
+from ..operations.model import Kind, Operation, Parameter
 
-MAX_ROWS = 1000
+_MOST_DIGITS = 18
 
 
-class Params:
-    def __init__(self, given: Mapping[str, Json]) -> None:
-        self._given = given
+def values_of(operation: Operation, given: Mapping[str, Json]) -> dict[str, Json]:
+    """Returns the keywords for an operation's function. Of alternatives, the first that is given counts."""
+    parameters = operation.route_parameters
+    alternatives = [parameter for parameter in parameters if parameter.name in operation.one_of]
+    chosen = next((each for each in alternatives if given.get(each.request_name) is not None), None)
+    if alternatives and not chosen:
+        raise UsageError(f"{' or '.join(f'`{each.request_name}`' for each in alternatives)} must be given")
+    values = {}
+    for parameter in parameters:
+        if parameter in alternatives and parameter is not chosen:
+            values[parameter.keyword] = parameter.absent
+        else:
+            values[parameter.keyword] = _read(parameter, given.get(parameter.request_name))
+    return values
 
-    def value(self, name: str) -> Json:
-        try:
-            return plain(self._given.get(name))
-        except InvalidValue as error:
-            raise UsageError(f"`{name}`: {error}") from None
 
-    def text(self, name: str, default: str | None = None) -> str:
-        value = default if self.value(name) is None else self.value(name)
-        if not isinstance(value, str):
-            raise UsageError(f"`{name}` must be given, as text")
-        return value
+def _read(parameter: Parameter, given: Json) -> Json:
+    name = f"`{parameter.request_name}`"
+    try:
+        value = plain(given)
+    except InvalidValue as error:
+        raise UsageError(f"{name}: {error}") from None
+    if value is None and parameter.required:
+        raise UsageError(f"{name} must be given")
+    is_blank = value == "" and parameter.kind is not Kind.VALUE and not parameter.required
+    if value is None or is_blank:
+        return parameter.absent
+    if not parameter.many:
+        return _converted(parameter, name, value)
+    if parameter.kind is Kind.VALUE:
+        return [value]
+    return [_converted(parameter, f"each of {name}", item) for item in _structure(name, value, list)]
 
-    def number(self, name: str, default: int | None = None) -> int:
-        text = str(self._given.get(name, default))
-        if not (text.isascii() and text.isdigit() and len(text) < 19):
-            raise UsageError(f"`{name}` must be given, as a whole number")
-        return int(text)
 
-    def json(self, name: str, kind: type[list[Json]] | type[dict[str, Json]]) -> Json:
-        """A list or an object, which a query spells as JSON. It is empty if it is not given."""
-        value = self.value(name) or kind()
-        with contextlib.suppress(ValueError):
-            value = orjson.loads(value) if isinstance(value, str) else value
-        if not isinstance(value, kind):
-            raise UsageError(f"`{name}` must be a JSON {'list' if kind is list else 'object'}")
-        return value
+def _converted(parameter: Parameter, name: str, value: Json) -> Json:
+    """Returns one value as the parameter's kind has it. A query spells every kind as text."""
+    match parameter.kind:
+        case Kind.TEXT if not isinstance(value, str):
+            raise UsageError(f"{name} must be text")
+        case Kind.TEXT if parameter.choices and value not in parameter.allowed:
+            raise UsageError(f"{name} must be one of {', '.join(parameter.allowed)}")
+        case Kind.NUMBER:
+            digits = str(value)
+            if not (digits.isascii() and digits.isdigit() and len(digits) <= _MOST_DIGITS):
+                raise UsageError(f"{name} must be a whole number")
+            parameter.check_bounds(int(digits), name)
+            return int(digits)
+        case Kind.FLAG:
+            return value is True or value == "true"
+        case Kind.LIST:
+            return _structure(name, value, list)
+        case Kind.RECORD:
+            return _structure(name, value, dict)
+    return value
 
-    def texts(self, name: str) -> list[str]:
-        if not all(isinstance(item, str) for item in self.json(name, list)):
-            raise UsageError(f"`{name}` must be a list of texts")
-        return list(self.json(name, list))
 
-    def filters(self) -> list[list[str]]:
-        filters: list[list[str]] = self.json("filters", list)
-        if not all(isinstance(each, list) and list(map(type, each)) == [str] * 3 for each in filters):
-            raise UsageError("each of the `filters` is a list of three texts: a field, a test and a value")
-        return filters
-
-    def limit(self) -> int:
-        if not 0 < (limit := self.number("limit", 50)) <= MAX_ROWS:
-            raise UsageError(f"`limit` is from 1 to {MAX_ROWS}")
-        return limit
+def _structure(name: str, value: Json, kind: type) -> Json:
+    with contextlib.suppress(ValueError):
+        value = orjson.loads(value) if isinstance(value, str) else value
+    if not isinstance(value, kind):
+        raise UsageError(f"{name} must be a JSON {'list' if kind is list else 'object'}")
+    return value

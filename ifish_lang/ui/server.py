@@ -10,7 +10,7 @@ import socket
 import tempfile
 import threading
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -20,13 +20,16 @@ import orjson
 from aiohttp import web
 
 from ..core.errors import FishError, SpecError, UsageError
+from ..core.plugins import missing
 from ..core.threads import fulfil, in_thread
 from ..core.values import Json, encode
-from ..fish import Fish
-from . import changing, guard, reading, steering, stored
+from ..operations import registry
+from ..operations.model import Effect, Operation, Route
+from . import guard, routes, stored
 from .added_views import added_views, address_of, described
 from .downloads import write_download
-from .params import Params
+from .page_fish import ChildRun, PageFish
+from .params import values_of
 
 MAX_REQUEST_BYTES = 16 * 2**20
 _LONGEST_URL = 2**16  # it may hold a query in SQL
@@ -40,14 +43,16 @@ def _json(value: Json, status: int = 200) -> web.Response:
     return web.Response(text=encode(value), status=status, content_type="application/json")
 
 
-async def _posted(request: web.Request) -> Params:
+async def _given(request: web.Request) -> Mapping[str, Json]:
+    if request.method != "POST":
+        return request.query
     try:
         given = orjson.loads(await request.read() or b"{}")
     except ValueError as error:
         raise UsageError(f"the request is not JSON: {error}") from None
     if not isinstance(given, dict):
         raise UsageError("the request is not a JSON object")
-    return Params(given)
+    return given
 
 
 class Server:
@@ -57,16 +62,20 @@ class Server:
     """
 
     def __init__(self, location: str, token: str, attached: bool) -> None:
-        self._location, self._token, self._attached = location, token, attached
-        self._reader, self._actions = Fish(location), changing.Actions(location)
-        self._steering = steering.Steering(location)
+        self._location = location
+        self._token = token
+        self._attached = attached
+        self._operations = registry.routes()
+        self._run = ChildRun(location)
+        self._reader = PageFish(self._run)
+        self._changer = PageFish(self._run)
         self._added_views = added_views()
         self._reading = ThreadPoolExecutor(1)
         self._last_asked = 0.0
         self.changes: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
 
     def close(self) -> None:
-        for part in self._steering, self._actions, self._reader:
+        for part in self._run, self._changer, self._reader:
             part.close()
 
     def _read(self, function: Callable[..., Any], *arguments: Any) -> Awaitable[Any]:
@@ -78,6 +87,10 @@ class Server:
         self._last_asked = time.monotonic()
         try:
             return await handler(request)
+        except web.HTTPNotFound:
+            if not request.path.startswith("/api/"):
+                raise
+            return _json({"error": f"there is no such route, and {missing('it')}"}, 404)
         except SpecError as error:
             return _json({"error": str(error), "problems": list(map(vars, error.problems))}, 400)
         except FishError as error:
@@ -86,20 +99,29 @@ class Server:
     async def _front(self, _: web.Request) -> web.StreamResponse:
         return web.FileResponse(FILES / "index.html")
 
-    async def _get(self, view: Callable[[Fish, Params], Json], request: web.Request) -> web.Response:
-        return _json(await self._read(view, self._reader, Params(request.query)))
+    async def _serve(self, operation: Operation, route: Route, request: web.Request) -> web.StreamResponse:
+        values = values_of(operation, await _given(request))
+        if route.handler:
+            response: web.StreamResponse = await operation.load(route.handler)(self, values)
+            return response
+        answer = partial(routes.answer, operation, route, values=values)
+        if route.alone:
+            return _json(await in_thread(partial(self._with_own_fish, answer)))
+        if operation.effect is Effect.READS:
+            return _json(await self._read(answer, self._reader))
+        return _json(await self._change(partial(answer, self._changer)))
 
-    async def _query(self, view: Callable[[Fish, Params], Json], request: web.Request) -> web.Response:
-        def answer() -> Json:
-            with Fish(self._location) as fish:
-                return view(fish, Params(request.query))
+    def _with_own_fish(self, answer: Callable[[PageFish], Json]) -> Json:
+        with PageFish(self._run) as fish:
+            return answer(fish)
 
-        return _json(await in_thread(answer))
+    def _change(self, change: Callable[[], Json]) -> Awaitable[Json]:
+        outcome: Future[Json] = Future()
+        outcome.set_running_or_notify_cancel()
+        self.changes.put(lambda: fulfil(outcome, change))
+        return asyncio.wrap_future(outcome)
 
-    async def _steer(self, order: Callable[..., object], request: web.Request) -> web.Response:
-        return _json(await in_thread(partial(self._steering.obey, order, await _posted(request))))
-
-    async def _about(self, _: web.Request) -> web.Response:
+    async def about(self, _: Mapping[str, Json]) -> web.Response:
         languages = {
             path.stem: orjson.loads(path.read_bytes())["language"]
             for path in sorted(FILES.glob("messages/*.json"))
@@ -109,25 +131,15 @@ class Server:
             {"name": self._reader.name, "languages": languages, "attached": self._attached, "views": views}
         )
 
-    async def _post(
-        self, change: Callable[[changing.Actions, Params], Json], request: web.Request
-    ) -> web.Response:
-        params = await _posted(request)
-        outcome: Future[Json] = Future()
-        outcome.set_running_or_notify_cancel()
-        self.changes.put(lambda: fulfil(outcome, lambda: self._actions.make(change, params)))
-        return _json(await asyncio.wrap_future(outcome))
-
-    async def _stored(self, request: web.Request) -> web.Response:
-        number = Params(request.query).number("id")
-        page = await self._read(lambda: stored.inert_page(self._reader.response(number)))
+    async def stored(self, values: Mapping[str, Json]) -> web.Response:
+        page = await self._read(lambda: stored.inert_page(self._reader.response(values["id"])))
         headers = {"Content-Security-Policy": stored.POLICY}
         return web.Response(body=page.encode(errors="replace"), content_type="text/html", headers=headers)
 
-    async def _export(self, request: web.Request) -> web.Response:
+    async def export(self, values: Mapping[str, Json]) -> web.Response:
         file = tempfile.TemporaryFile()  # noqa: SIM115  the response closes it
         try:
-            headers = await asyncio.to_thread(write_download, self._location, Params(request.query), file)
+            headers = await asyncio.to_thread(write_download, self._location, values, file)
         except BaseException:
             file.close()
             raise
@@ -135,7 +147,7 @@ class Server:
         return web.Response(body=file, headers=headers)
 
     def _index_a_little(self) -> bool:
-        """Not while the fish works: that would take its processor."""
+        """Indexes for a moment unless the fish works, and tells whether more is left."""
         try:
             return self._reader.status()["state"] != "running" and self._reader.index(_INDEXING_SECONDS) > 0
         except FishError:  # a view will meet it too, and report it
@@ -152,15 +164,12 @@ class Server:
     async def listen(self, listener: socket.socket, ended: asyncio.Event) -> None:
         app = web.Application(middlewares=[self._guarded], client_max_size=MAX_REQUEST_BYTES)
         app.on_response_prepare.append(guard.add_headers)
-        views = {name: partial(self._get, view) for name, view in reading.VIEWS.items()}
-        views |= {name: partial(self._query, view) for name, view in reading.QUERIES.items()}
-        posts = {name: partial(self._post, change) for name, change in changing.CHANGES.items()}
-        posts |= {name: partial(self._steer, order) for name, order in steering.ORDERS.items()}
-        own = {"about": self._about, "stored": self._stored, "export": self._export}
         app.add_routes(web.static(address_of(name), view.folder) for name, view in self._added_views.items())
         app.add_routes([web.get("/", self._front), web.static(guard.STATIC, FILES)])
-        app.add_routes(web.get(f"/api/{name}", handler) for name, handler in (views | own).items())
-        app.add_routes(web.post(f"/api/{name}", handler) for name, handler in posts.items())
+        for name, operation in self._operations.items():
+            assert operation.route
+            add = app.router.add_get if operation.method == "GET" else app.router.add_post
+            add(f"/api/{name}", partial(self._serve, operation, operation.route))
         runner = web.AppRunner(app, access_log=None, max_line_size=_LONGEST_URL, shutdown_timeout=0.2)
         await runner.setup()
         await web.SockSite(runner, listener).start()
@@ -172,9 +181,10 @@ class Server:
 
 
 def serve(location: str, listener: socket.socket, token: str, attached: bool = False) -> None:
-    """Until Ctrl-C or SIGTERM. An `attached` page belongs to a run, and ends with it."""
+    """Serves until Ctrl-C or SIGTERM. An `attached` page belongs to a run, and ends with it."""
     with contextlib.closing(Server(location, token, attached)) as server:
-        ended, loop = asyncio.Event(), asyncio.new_event_loop()
+        ended = asyncio.Event()
+        loop = asyncio.new_event_loop()
         thread = threading.Thread(
             target=loop.run_until_complete, args=(server.listen(listener, ended),), daemon=True
         )

@@ -30,7 +30,8 @@ _HEAD = f'<!doctype html><meta charset="utf-8"><style>{_STYLE}</style>'
 
 
 def inert_page(response: Response) -> str:
-    pieces, size = [_HEAD], 0
+    pieces = [_HEAD]
+    size = 0
     for piece in _copy(response) if response.format == "html" else [f"<pre>{escape(_text(response))}</pre>"]:
         pieces.append(piece)
         if (size := size + len(piece)) > MAX_CHARACTERS:
@@ -67,7 +68,8 @@ def _copy(response: Response) -> Iterator[str]:
 
 
 def _tags(node: LexborNode, base: str) -> tuple[str, str]:
-    tag, attributes = node.tag, node.attributes
+    tag = node.tag
+    attributes = node.attributes
     if tag == "img":
         label = attributes.get("alt")
         return f'<span class="image">{escape(label)}</span>' if label else "", ""

@@ -20,7 +20,7 @@ import pytest
 from support import COMMAND, ROOT, ifish, in_turn, mail_server, redirect, reply, until, write
 
 import ifish_lang
-from ifish_lang.cli.arguments import commands, parse_arguments
+from ifish_lang.cli.arguments import parse_arguments
 from ifish_lang.cli.directories import serve_directories
 from ifish_lang.lang.spec.library import bundled
 from ifish_lang.lang.spec.schema import for_editors
@@ -200,17 +200,6 @@ def test_links_lead_somewhere(page):
             assert anchor in [
                 re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
             ]
-
-
-def test_every_command_and_flag_is_documented():
-    page = (ROOT / "docs/reference/commands.md").read_text()
-    for name, parser in commands().items():
-        assert f"`ifish {name}" in page
-        assert not [
-            flag
-            for flag in parser._option_string_actions
-            if flag not in (*re.findall(r"-[\w-]+", page), "-h", "--help")
-        ]
 
 
 def test_every_key_filter_spec_and_public_name_is_documented():

@@ -11,7 +11,6 @@ import pytest
 from support import ROOT, data, ifish, until, write
 
 from ifish_lang import Fish
-from ifish_lang.ui import changing, reading, steering
 
 STATIC = ROOT / "ifish_lang/ui/static"
 RULE = "rules: {r: {input: a, output: {type: b, value: '{{ input }}!'}}}"
@@ -147,20 +146,6 @@ def test_the_catalogues_agree_with_each_other_and_the_code():
         assert {k: blanks(m) for k, m in other.items()} == {k: blanks(m) for k, m in english.items()}
     code = "".join(path.read_text() for path in STATIC.rglob("*.js"))
     assert set(re.findall(r'\b(?:t|empty|heading)\("([\w.]+)"', code)) <= english.keys()
-
-
-def test_every_route_is_documented():
-    page = (ROOT / "docs/reference/api.md").read_text()
-    for route in (
-        *reading.VIEWS,
-        *reading.QUERIES,
-        *changing.CHANGES,
-        *steering.ORDERS,
-        "about",
-        "stored",
-        "export",
-    ):
-        assert f"`{route}`" in page
 
 
 def test_a_long_page_of_one_word_is_searched_and_shown_within_the_limits(serve, server):

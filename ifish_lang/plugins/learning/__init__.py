@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ...plugin import hookimpl
+from ...plugin import Group, Operation, Route, by_name, hookimpl
 
 
 @hookimpl
@@ -18,3 +18,16 @@ def settings() -> dict[str, list[str]]:
 @hookimpl
 def views() -> dict[str, str]:
     return {"topics": f"{__name__}.web_page:TOPICS"}
+
+
+@hookimpl
+def operations() -> dict[str, Operation]:
+    return by_name(
+        Operation(
+            "topics",
+            "Give the tree of topics, and what the advisors have found.",
+            f"{__name__}.operations:topics",
+            route=Route(),
+            group=Group.READING,
+        )
+    )

@@ -1,6 +1,6 @@
 """Sends a message when rows change."""
 
-from ...plugin import hookimpl
+from ...plugin import ROW_OPTIONS, Command, Effect, Group, Operation, Route, by_name, flag, hookimpl
 
 
 @hookimpl
@@ -16,3 +16,27 @@ def run_hooks() -> dict[str, str]:
 @hookimpl
 def views() -> dict[str, str]:
     return {"notifications": f"{__name__}.web_page:NOTIFICATIONS"}
+
+
+@hookimpl
+def operations() -> dict[str, Operation]:
+    return by_name(
+        Operation(
+            "notifications",
+            "List the messages that were sent or wait.",
+            f"{__name__}.operations:notifications",
+            command=Command(
+                "notify",
+                (flag("test", "send a trial message for each entry of `notify`"), *ROW_OPTIONS),
+                printer=f"{__name__}.operations:print_or_test",
+            ),
+            route=Route(paged=True),
+            group=Group.READING,
+        ),
+        Operation(
+            "test-notifications",
+            "Send a trial message for each entry.",
+            f"{__name__}.operations:send_trials",
+            effect=Effect.RUNS,
+        ),
+    )

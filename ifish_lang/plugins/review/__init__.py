@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ...plugin import ExportFormat, hookimpl
+from ...plugin import PAGE_LIMIT, ExportFormat, Group, Operation, Route, by_name, hookimpl
 
 
 @hookimpl
@@ -27,3 +27,17 @@ def views() -> dict[str, str]:
 @hookimpl
 def seed_readers() -> dict[str, str]:
     return {"papers": f"{__name__}.seed_files:READER"}
+
+
+@hookimpl
+def operations() -> dict[str, Operation]:
+    return by_name(
+        Operation(
+            "screening",
+            "Give the papers that wait to be screened, and the tally.",
+            f"{__name__}.operations:screening",
+            [PAGE_LIMIT],
+            route=Route(),
+            group=Group.READING,
+        )
+    )

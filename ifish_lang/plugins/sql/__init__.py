@@ -1,6 +1,16 @@
 """Answers SQL over a fish's rows, with DuckDB."""
 
-from ...plugin import ExportFormat, hookimpl
+from ...plugin import (
+    SHEET_OPTIONS,
+    Command,
+    ExportFormat,
+    Group,
+    Operation,
+    Route,
+    argument,
+    by_name,
+    hookimpl,
+)
 
 
 @hookimpl
@@ -11,3 +21,30 @@ def export_formats() -> dict[str, ExportFormat]:
 @hookimpl
 def views() -> dict[str, str]:
     return {"sql": f"{__name__}.web_page:SQL"}
+
+
+@hookimpl
+def operations() -> dict[str, Operation]:
+    return by_name(
+        Operation(
+            "sql",
+            "Ask in SQL, over one table for each type.",
+            f"{__name__}.operations:sql",
+            [argument("query", 'as in "select venue, count(*) from paper group by 1"')],
+            Command(options=SHEET_OPTIONS, printer=f"{__name__}.operations:print_rows"),
+            Route(paged=True, alone=True, answer=f"{__name__}.operations:page_of_rows"),
+            group=Group.READING,
+        ),
+        Operation(
+            "types-read",
+            "List the types that a query reads.",
+            f"{__name__}.operations:types_read",
+            [argument("query", "a query in SQL")],
+        ),
+        Operation(
+            "frame",
+            "Give the rows of a type as a DataFrame.",
+            f"{__name__}.operations:frame",
+            [argument("type", "the type of the rows")],
+        ),
+    )

@@ -461,7 +461,7 @@ def test_a_spec_is_not_taken_for_an_address():
         (["--ray", "head:6379", "s.yaml"], "head:6379"),
         (["s.yaml"], False),
     ]:
-        arguments = parse_arguments(["run", *words])
+        _, arguments = parse_arguments(["run", *words])
         assert (arguments.ray, arguments.specs) == (ray, ["s.yaml"])
 
 

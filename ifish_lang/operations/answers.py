@@ -1,0 +1,65 @@
+"""The parts that the answers of several operations have."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import fields, is_dataclass
+from itertools import islice
+from typing import Generic, TypedDict, TypeVar
+
+from ..core.completeness import Completeness
+from ..core.values import Json
+from ..fish import Fish
+from ..results.rows import Rows
+from ..store.tables.catalog import Catalog
+
+Row = TypeVar("Row")
+QUERY_SECONDS = 60  # A query that the page sends is stopped after this long.
+
+
+class Count(TypedDict):
+    count: int
+
+
+class Page(TypedDict, Generic[Row]):
+    rows: list[Row]
+    next: int | None  # It is the `start` of the following page.
+
+
+class TablePage(Page[dict[str, Json]]):
+    columns: list[str]  # A browser would put those keys of a row first that are numbers.
+    completeness: Completeness
+
+
+def as_data(result: object) -> Json:
+    """Returns a result as JSON has it: a dataclass becomes a dict, and rows that are read lazily become a list."""
+    if is_dataclass(result):
+        return {field.name: getattr(result, field.name) for field in fields(result)}
+    if isinstance(result, list | Iterator | Rows):
+        return [as_data(row) for row in result]
+    return result
+
+
+def stored_entries(fish: Fish, key: str) -> dict[str, Json]:
+    """Returns what the fish has stored of the entries under a plug-in's key in its specs, by their names."""
+    return dict(Catalog(fish._db)[key])
+
+
+def page_of(rows: Iterable[Row], start: int, limit: int) -> Page[Row]:
+    """Returns `limit` rows from `start` on. It reads one more, to tell whether a page follows."""
+    taken = list(islice(rows, start, start + limit + 1))
+    return {"rows": taken[:limit], "next": start + limit if len(taken) > limit else None}
+
+
+def table_page(page: Page[dict[str, Json]], state: Completeness) -> TablePage:
+    """Returns a page of rows with their columns, and with whether they are complete."""
+    columns = list(page["rows"][0]) if page["rows"] else []
+    return {**page, "columns": columns, "completeness": state}
+
+
+def completeness_of(fish: Fish, *types: str) -> Completeness:
+    """Tells whether these types, or else the whole fish, are complete. A type that it lacks counts as complete."""
+    known = [kind for kind in types if kind in fish.types()]
+    if types and not known:
+        return Completeness(complete=True, reasons=[], types=[])
+    return fish.completeness(known)

@@ -1,0 +1,32 @@
+"""Implements the operations that tell a fish things."""
+
+from __future__ import annotations
+
+from ..core.infochunk import Infochunk
+from ..core.values import Json
+from ..fish import Fish
+from .answers import Count
+
+
+def unload(fish: Fish, names: list[str], retract: bool) -> list[str]:
+    return fish.unload(*names, retract=retract)
+
+
+def retract(fish: Fish, rule: str) -> list[str]:
+    return fish.unload(rule, retract=True)
+
+
+def add(fish: Fish, type: str, values: list[Json]) -> None:
+    fish.add(type.strip(), *values)
+
+
+def remove(fish: Fish, type: str, values: list[Json], id: int | None = None) -> Count:
+    return {"count": fish.remove(type.strip(), *values, id=id)}
+
+
+def like(fish: Fish, value: Json, id: int | None, undo: bool = False) -> list[Infochunk]:
+    return fish.unlike(value, id=id) if undo else fish.like(value, id=id)
+
+
+def dislike(fish: Fish, value: Json, id: int | None, undo: bool = False) -> list[Infochunk]:
+    return fish.unlike(value, id=id) if undo else fish.dislike(value, id=id)

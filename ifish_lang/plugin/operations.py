@@ -1,0 +1,41 @@
+"""What a plug-in needs to implement its operations. The names that declare them are in `ifish_lang.plugin`."""
+
+from ..cli.common import open_fish, telling_if_incomplete, write_rows
+from ..cli.sheets import write_sheet
+from ..core.completeness import Completeness
+from ..core.values import Json
+from ..display.progress import say
+from ..fish import Fish
+from ..operations.answers import (
+    QUERY_SECONDS,
+    Page,
+    TablePage,
+    completeness_of,
+    page_of,
+    stored_entries,
+    table_page,
+)
+from ..results.rows import Rows
+from ..results.shapes import FailureRow, Notification, QuestionRow
+
+__all__ = [
+    "QUERY_SECONDS",
+    "Completeness",
+    "FailureRow",
+    "Fish",
+    "Json",
+    "Notification",
+    "Page",
+    "QuestionRow",
+    "Rows",
+    "TablePage",
+    "completeness_of",
+    "open_fish",
+    "page_of",
+    "say",
+    "stored_entries",
+    "table_page",
+    "telling_if_incomplete",
+    "write_rows",
+    "write_sheet",
+]

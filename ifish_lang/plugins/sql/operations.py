@@ -1,0 +1,43 @@
+"""Implements the command and the route `sql`, and what `Fish` asks of this plug-in."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from typing import Any
+
+from ...plugin.operations import (
+    QUERY_SECONDS,
+    Fish,
+    Rows,
+    TablePage,
+    page_of,
+    table_page,
+    telling_if_incomplete,
+    write_sheet,
+)
+from ...store.queries.findings import Findings
+from . import duck
+
+
+def sql(fish: Fish, query: str, timeout: float | None = None) -> Rows:
+    columns: list[str] = []
+    return Rows("query", lambda: duck.answer(Findings(fish._db), query, columns, timeout), columns)
+
+
+def print_rows(fish: Fish, rows: Rows, arguments: Namespace) -> None:
+    with telling_if_incomplete(fish.completeness(query=arguments.query)):
+        write_sheet(fish, rows, arguments, "No row.")
+
+
+def page_of_rows(fish: Fish, query: str, start: int, limit: int) -> TablePage:
+    state = fish.completeness(query=query)
+    return table_page(page_of(sql(fish, query, QUERY_SECONDS), start, limit), state)
+
+
+def types_read(fish: Fish, query: str) -> list[str]:
+    return duck.types_read(Findings(fish._db), query)
+
+
+def frame(fish: Fish, type: str) -> Any:
+    """Returns a pandas DataFrame, whose type cannot be named since pandas is optional."""
+    return duck.frame(Findings(fish._db), type)

@@ -1,0 +1,129 @@
+"""The types of the dicts that the methods of `Fish` return. `Json` stands only where the data is the user's."""
+
+from typing import Literal, NotRequired, TypedDict
+
+from ..core.values import Json
+
+TypeDescription = TypedDict("TypeDescription", {"is": str | None, "key": list[str], "internal": bool})
+
+
+class FindingRow(TypedDict):
+    id: int
+    data: Json
+    types: list[str]
+    interest: float
+    depth: int
+    sources: list[str]
+    conflicts: NotRequired[dict[str, list[dict[str, Json]]] | None]
+    count: NotRequired[int]
+
+
+class BrowsedRow(FindingRow):
+    opinion: Literal["like", "dislike"] | None
+    excerpt: NotRequired[list[str] | None]
+
+
+class BrowsedPage(TypedDict):
+    rows: list[BrowsedRow]
+    next: int | None
+    chosen: int | None
+    matches: dict[str, int] | None
+    unindexed: int
+
+
+class FieldChange(TypedDict):
+    time: str
+    field: str
+    old: Json
+    new: Json
+    rule: str | None
+
+
+class Obstacle(TypedDict):
+    """One reason why a value has led to no fact of a type."""
+
+    rule: str | None
+    reason: str
+    detail: str
+
+
+class FailureRow(TypedDict):
+    kind: str
+    rule: str
+    id: int | None
+    type: str | None
+    input: Json
+    error: str
+    count: int
+    time: str | None
+
+
+class Trouble(TypedDict):
+    rule: str
+    kind: str
+    count: int | None
+    example: str | None
+    host: str | None
+    until: str | None
+
+
+class Notification(TypedDict):
+    id: int
+    entry: str
+    status: Literal["sent", "refused", "waiting"]
+    time: str
+    sent: str | None
+    attempts: int
+    title: str
+    text: str
+    error: str | None
+
+
+class QuestionRow(TypedDict):
+    id: int
+    text: str
+    choices: list[Json] | None
+    interest: float
+    sources: list[str]
+    answer: Json
+    about: Json
+    note: Json
+
+
+class RuleStats(TypedDict):
+    rule: str
+    runs: int
+    requests: int
+    new: int
+    confirmed: int
+    errors: int
+    seconds: float
+    liked: int
+    waiting: int
+    rested: int
+    state: str | None
+    paging: NotRequired[dict[str, int]]
+
+
+class RuleDescription(RuleStats):
+    description: str | None
+    service: bool | None
+    inputs: list[str] | None
+    outputs: list[str] | None
+    watches: list[str] | None
+    spec: str | None
+    where: str | None
+    source: str | None
+
+
+class LoadedSpec(TypedDict):
+    name: str
+    language: str
+    source: str
+
+
+class Status(TypedDict):
+    state: Literal["resting", "running", "idle", "paused", "spent"]
+    version: int
+    questions: int
+    run: dict[str, Json] | None  # It has the fields of a `Summary`, and the figures for the page's charts.
