@@ -109,13 +109,13 @@ def test_a_run_and_its_page_end_together(api, serve):
 def test_pages_hold_each_entity_once_in_order(sort):
     with Fish("f.fish") as fish:
         fish.define({"types": {"r": {"key": ["k"]}}})
-        fish.add("r", *({"k": n % 11, "n": n * 7 % 13 or None, "word": f"w{n % 2}"} for n in range(30)))
+        fish.add("r", *({"k": n % 11 + 1, "n": n * 7 % 13 or None, "word": f"w{n % 2}"} for n in range(30)))
         for search in ("", "w1"):
             rows, start = [], 0
             while start is not None:
                 page = fish.browse("r", sort, search, start, limit=2)
                 rows, start = rows + page["rows"], page["next"]
-            assert sorted(row["data"]["k"] for row in rows) == list(range(11))
+            assert sorted(row["data"]["k"] for row in rows) == list(range(1, 12))
         rows = fish.browse("r", sort)["rows"]
         keys = [row["data"]["n"] if "data" in sort else row[sort.lstrip("-")] for row in rows]
         assert keys == sorted(keys, reverse=sort[0] == "-")

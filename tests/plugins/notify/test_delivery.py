@@ -30,7 +30,8 @@ def to(monkeypatch):
 
 
 @pytest.fixture
-def ntfy(server, to):
+def ntfy(server, to, monkeypatch):
+    monkeypatch.setattr("apprise.plugins.ntfy.NotifyNtfy.request_rate_per_sec", 0)
     told = []
 
     def publish(seen):
