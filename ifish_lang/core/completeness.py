@@ -1,4 +1,4 @@
-"""Whether a type has all its facts, and if not, why. Both classes work by attribute and by key."""
+"""Says whether a type has all its facts, and if not, why. Both classes work by attribute and by key."""
 
 from __future__ import annotations
 
@@ -8,11 +8,11 @@ from typing import Any
 from .values import Json
 
 _TYPES_NAMED = 4
-_REASONS_TOLD = 2
+_REASONS_SHOWN = 2
 
 
 class _Record(dict[str, Json]):
-    """It is a dict, so that it is JSON as it stands."""
+    """Is a dict whose keys are also attributes, so that it is JSON as it stands."""
 
     def __getattr__(self, name: str) -> Any:
         if name not in self:
@@ -21,7 +21,7 @@ class _Record(dict[str, Json]):
 
 
 class Gap(_Record):
-    """One reason why a type is incomplete."""
+    """Gives one reason why a type is incomplete."""
 
     rule: str
     kind: str
@@ -36,18 +36,18 @@ class Gap(_Record):
 class Completeness(_Record):
     complete: bool
     reasons: list[Gap]
-    types: list[str]  # those that are incomplete, among the ones that were asked about
+    types: list[str]  # Of the types that were asked about, these are incomplete.
 
     def sentence(self, reasons: Sequence[Gap] | None = None) -> str:
         """Returns one line for the user, with the first of its reasons or of the given ones."""
         if self.complete:
             return "It is complete."
         reasons = self.reasons if reasons is None else reasons
-        told = [str(reason) for reason in reasons[:_REASONS_TOLD]]
-        if len(reasons) > _REASONS_TOLD:
-            told.append(f"`ifish failures` has {len(reasons) - _REASONS_TOLD:,} more")
+        shown = [str(reason) for reason in reasons[:_REASONS_SHOWN]]
+        if len(reasons) > _REASONS_SHOWN:
+            shown.append(f"`ifish failures` has {len(reasons) - _REASONS_SHOWN:,} more")
         opening = f"{self._subject()} incomplete"
-        line = f"{opening}: {'. Also, '.join(told)}" if told else opening
+        line = f"{opening}: {'. Also, '.join(shown)}" if shown else opening
         return " ".join(line.split()).removesuffix(".") + "."
 
     def _subject(self) -> str:

@@ -1,4 +1,4 @@
-"""The one way from a rule's code to the fish. It collects what the rule finds, and notes what the rule reads."""
+"""Is the one way from a rule's code to the fish. It collects what the rule finds, and notes what it reads."""
 
 from __future__ import annotations
 
@@ -23,12 +23,22 @@ from .values import Json, brief, encode_note
 from .work import CUT, DONE, FAILED, PARTIAL, ApplicationRow, Job, Result, Status, Task
 
 T = TypeVar("T")
-QUESTION_RANKING = "question ranking"  # the name of the state that `rank_questions` sets
+QUESTION_RANKING = "question ranking"  # `rank_questions` sets the state of this name.
 MAX_EMISSIONS = 2_000_000
-OUTSIDE, CHECKING, APPLYING = "outside any rule", "in a precondition", "in a body"
-# The first words of the keys of reads. A setting is the same for the whole fish.
-VAR, HANDLERS, SEEDS = SETTINGS = ("var", "handlers", "seeds")
-TYPES, ANSWER, MATCH, RANK, RECORDS = "types", "answer", "match", "rank", "records"
+# A context is in one of these phases.
+OUTSIDE = "outside any rule"
+CHECKING = "in a precondition"
+APPLYING = "in a body"
+# The keys of reads begin with these words. A setting is the same for the whole fish.
+VAR = "var"
+HANDLERS = "handlers"
+SEEDS = "seeds"
+SETTINGS = (VAR, HANDLERS, SEEDS)
+TYPES = "types"
+ANSWER = "answer"
+MATCH = "match"
+RANK = "rank"
+RECORDS = "records"
 
 
 class Timeouts(Protocol):
@@ -40,10 +50,10 @@ class Timeouts(Protocol):
 
 
 class Environment(Protocol):
-    """What the contexts of one fish share. `lang.api` has the rest of it."""
+    """Holds what the contexts of one fish share. `lang.api` has the rest of it."""
 
     types: Types
-    accepts: bool | str  # whether this run believes suspect replies, or of which service
+    accepts: bool | str  # This run accepts the suspect replies of all services, or of the one named.
 
     @property
     def timeouts(self) -> Timeouts: ...
@@ -51,35 +61,43 @@ class Environment(Protocol):
 
 
 class RuleContext:
-    """One rule at work on one fact."""
+    """Holds the state of one rule at work on one fact."""
 
     phase = CHECKING
     cursor: Json = None
-    last_page: ApplicationRow | None = None  # the row that it has resumed from
-    secrets: frozenset[str] = frozenset()  # that it has named
+    last_page: ApplicationRow | None = None  # It has resumed from this row.
+    secrets: frozenset[str] = frozenset()  # It has named these.
     requests = 0
-    waiting = 0  # calls to the client under way
-    own_seconds = 0.0  # roughly, how long it has run in the background without waiting for the client
-    remark: tuple[Reason, str | None] | None = None  # why it may have found less than expected
-    cut: tuple[Reason, str] | None = None  # why it has stopped before the end of its list
-    joined: dict[str, Json] | None = None  # what templates see as `with`
+    waiting = 0  # So many calls to the client are under way.
+    own_seconds = 0.0  # It has run about so long in the background, without waiting for the client.
+    remark: tuple[Reason, str | None] | None = None  # It says why less may have been found than expected.
+    cut: tuple[Reason, str] | None = None  # It says why the rule stopped before the end of its list.
+    joined: dict[str, Json] | None = None  # Templates see this as `with`.
     joined_facts: dict[str, list[int]] | None = None
-    asked_url = ""  # of its latest request, before any redirect
-    oldest = math.inf  # when the server last confirmed the oldest response that it has read
+    asked_url = ""  # This is the URL of its latest request, before any redirect.
+    oldest = math.inf  # The server last confirmed the oldest response that it has read at this time.
     is_refresh = False
-    is_full = False  # whether a mirror reads everything this time
-    baseline: Sequence[int] = ()  # the responses of its last completed run, to hold new replies against
-    earlier_responses: Sequence[int] = ()  # with `keep`, they still support findings
+    is_full = False  # A mirror reads everything this time.
+    baseline: Sequence[int] = ()  # New replies are compared with these, which its last completed run read.
+    earlier_responses: Sequence[int] = ()  # With `keep`, these still support findings.
     listing: Listing | None = None
     doubt: Doubt | None = None
-    _emitted = _read_count = 0
+    _emitted = 0
+    _read_count = 0
 
     def __init__(self, job: Job, environment: Environment, deliver: Deliver) -> None:
-        self.job, self.environment, self.deliver = job, environment, deliver
-        self.rule, self.fact, self.task, previous = job.rule, job.fact, job.task, job.previous
-        self.chunk, self._types = environment.chunk(job.fact), environment.types
+        self.job = job
+        self.environment = environment
+        self.deliver = deliver
+        self.rule = job.rule
+        self.fact = job.fact
+        self.task = job.task
+        previous = job.previous
+        self.chunk = environment.chunk(job.fact)
+        self._types = environment.types
         self.result = Result()
-        self.started = self.asked = job.started  # the client moves `asked` back when it replays a response
+        self.started = job.started
+        self.asked = job.started  # The client moves it back when it replays a response.
         self.since = previous.asked if previous else None
         self.responses: list[int] = []
         self.keeps = job.rule.keep
@@ -87,8 +105,9 @@ class RuleContext:
             self._go_on_from(previous)
         # This is the same again after an edit or a crash, so that a replay fits.
         self.now = min(self.asked, self.started)
-        self.document = self.reading = job.fact.evidence if job.fact.type in self._types.documents else None
-        self.state: dict[str, Json] = {}  # as it has set it
+        self.document = job.fact.evidence if job.fact.type in self._types.documents else None
+        self.reading = self.document  # What is emitted comes from this response.
+        self.state: dict[str, Json] = {}  # This has what the rule has set.
 
     def _go_on_from(self, previous: ApplicationRow) -> None:
         job = self.job
@@ -100,9 +119,8 @@ class RuleContext:
         self.baseline = previous.last_good
         self.is_refresh = job.is_refresh
         if self.is_refresh and not (self.baseline or self.last_page):
-            self.baseline = (
-                previous.evidence
-            )  # A first read that did not end has shown what its pages look like.
+            # A first read that did not end has shown what its pages look like.
+            self.baseline = previous.evidence
         self.listing = previous.listing
         self.doubt = previous.doubt
         if self.doubt and (job.edited or job.task.not_before > previous.started):
@@ -120,7 +138,8 @@ class RuleContext:
     def _plan_mirror(self, previous: ApplicationRow, resync: float) -> None:
         listing = self.listing or Listing()
         if listing.synced is None:
-            self.listing = listing = replace(listing, synced=previous.started)
+            listing = replace(listing, synced=previous.started)
+            self.listing = listing
         if self.is_refresh:
             self.is_full = self.started - (listing.synced or 0.0) >= resync
             self.keeps = not self.is_full
@@ -143,7 +162,7 @@ class RuleContext:
 
     @classmethod
     def outside_rules(cls, environment: Environment) -> RuleContext:
-        """For listeners, and for the types that normalise seeds. They may read, and nothing is noted."""
+        """Returns a context for listeners and for normalising seeds. They may read, and nothing is noted."""
         job = Job(Rule("", print), Fact(ROOT, ROOT, "", "null"), Task(ROOT, 0, LOCAL, 0))
         context = cls(job, environment, lambda *_: None)
         context.phase = OUTSIDE
@@ -158,15 +177,18 @@ class RuleContext:
             active.reset(token)
 
     def resume(self, row: ApplicationRow) -> None:
-        self.started, self.since, self.cursor = row.started, row.since, row.cursor
-        self.responses, self.last_page = list(row.evidence), row
+        self.started = row.started
+        self.since = row.since
+        self.cursor = row.cursor
+        self.responses = list(row.evidence)
+        self.last_page = row
         self.oldest = row.replied or math.inf
         self.asked = min(self.asked, row.started, self.oldest)
 
     # Reading
 
     def depends_on(self, key: str) -> None:
-        """The rule runs again when what the key stands for changes."""
+        """Notes a read, so that the rule runs again when what the key stands for changes."""
         if self.phase != OUTSIDE:
             self.result.reads.add(key)
             self._read_count += 1
@@ -185,8 +207,9 @@ class RuleContext:
         return self.environment.timeouts.limit(self.rule.timeout, function, *arguments)
 
     def read_response(self, number: int, checked: float, response: object) -> None:
-        """What is emitted from now on comes from this stored response."""
-        self.reading, self.job.response = number, response
+        """Notes that what is emitted from now on comes from this stored response."""
+        self.reading = number
+        self.job.response = response
         self.asked = min(self.asked, checked)
         self.oldest = min(self.oldest, checked)
         self.responses.append(number)
@@ -203,7 +226,7 @@ class RuleContext:
     # Emitting
 
     def normalize(self, type_name: str, value: object) -> Json:
-        """The value under the type. One that does not fit is counted, and gives null."""
+        """Returns the value in the normal form of the type. One that does not fit is counted, and gives None."""
         reads = self._read_count
         try:
             return self._types.normalize(type_name, value)
@@ -211,7 +234,7 @@ class RuleContext:
             self.reject(type_name, value, str(error))
             return None
         finally:
-            if self._read_count != reads:  # the next rule must read that too
+            if self._read_count != reads:  # The next rule must make that read too.
                 self._types.normal_forms[type_name].clear()
 
     def reject(self, type_name: str, value: object, reason: str) -> None:
@@ -232,16 +255,22 @@ class RuleContext:
         if value is None or value == "":
             return
         self._count(1)
-        step = LOOKUP if depth == 0 and self.rule.service else self.rule.distance_step
-        step = DEPTH if depth == 1 and not self.rule.service else step
+        if depth == 0 and self.rule.service:
+            step = LOOKUP
+        elif depth == 1 and not self.rule.service:
+            step = DEPTH
+        else:
+            step = self.rule.distance_step
         noted = None if note is None else encode_note(note)
         stated = None if interest is None else checked_interest(interest)
         origin = self.fact if source is None else source._fact
         self.result.emissions[origin.id].append((type_name, value, noted, stated, step, self.reading))
 
     def emit_noted(self, type_name: str, notes: Mapping[str, Json]) -> None:
-        """Normalises and emits each key with its note: `emit`, at the pace of a crawl's links."""
-        normalize, step, reading = self.normalize, self.rule.distance_step, self.reading
+        """Normalises and emits each key with its note. It is quicker than `emit`, for a crawl's many links."""
+        normalize = self.normalize
+        step = self.rule.distance_step
+        reading = self.reading
         known = self._types.normal_forms[type_name]
         self._count(len(notes))
         self.result.emissions[self.fact.id] += [
@@ -261,13 +290,17 @@ class RuleContext:
 
     def discard(self) -> None:
         self.result.emissions.clear()
-        self.result.effects, self.state, self._emitted = [], {}, 0
+        self.result.effects = []
+        self.state = {}
+        self._emitted = 0
 
     # Handing over
 
     def checkpoint(self, cursor: Json) -> None:
         """Delivers what was collected. If interrupted, the application resumes with `cursor`."""
-        self.cursor, self.own_seconds, self._emitted = cursor, 0.0, 0
+        self.cursor = cursor
+        self.own_seconds = 0.0
+        self._emitted = 0
         result = self.finish(PARTIAL)
         self.result = Result()
         self.environment.timeouts.hold(self.deliver, self.job, result)
@@ -279,15 +312,19 @@ class RuleContext:
         return self.finish(DONE, *self.remark or ())
 
     def finish(self, status: Status, reason: Reason | None = None, detail: str | None = None) -> Result:
-        result, evidence = self.result, tuple(self.responses)
-        result.status, result.responses, result.requests = status, evidence, self.requests
+        result = self.result
+        evidence = tuple(self.responses)
+        result.status = status
+        result.responses = evidence
+        result.requests = self.requests
         result.paged = self.cursor is not None
         result.keeps = self.keeps
         if self.earlier_responses:
             evidence = tuple(dict.fromkeys((*self.earlier_responses, *evidence)))
         asked = self.asked if status == DONE else self.job.last_completed
         cursor = None if status in (DONE, CUT) or reason else self.cursor  # A suspect list is read anew.
-        listing, doubt = self.listing, self.doubt
+        listing = self.listing
+        doubt = self.doubt
         if status == FAILED and self.job.previous:
             listing = self.job.previous.listing
             doubt = doubt and doubt.for_new_read()
@@ -321,7 +358,7 @@ active: ContextVar[RuleContext | None] = ContextVar("active", default=None)
 
 
 def applying() -> RuleContext | None:
-    """The context of the rule whose body this is, if it is one."""
+    """Returns the context of the rule whose body is running, or None outside a body."""
     context = active.get()
     return context if context and context.phase == APPLYING else None
 
@@ -334,7 +371,7 @@ def current() -> RuleContext:
 
 
 def reading_types(fact: Fact) -> tuple[int, int] | None:
-    """Notes that the chunk's types are read. Gives the fact and the rule of the reader."""
+    """Notes that the chunk's types are read, and returns the fact and the rule of the reader."""
     if (context := active.get()) is None or context.phase == OUTSIDE:
         return None
     context.depends_on(f"{TYPES} {fact.chunk}")

@@ -1,4 +1,4 @@
-"""The evidence that two papers are not one, though they share an identifier or are alike."""
+"""Finds evidence that two papers are not one, though they share an identifier or are alike."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from .likeness import COMPARISONS, is_organisation, words_of
 from .placeholders import REAL, standing_of
 from .values import Json, as_text
 
-_SAME_TITLE = 0.75  # of the words of the longer title
+_SAME_TITLE = 0.75  # Two titles must share so much of the words of the longer one.
 _SMALL_WORDS = frozenset("a an and de der et for in la of on the to".split())
 _ANY_PAPER = _SMALL_WORDS | frozenset(
     "abstract abstracts author authors book comment commentary conclusion conclusions correction correspondence "
@@ -21,11 +21,11 @@ _PAGES = re.compile(r"(?:pp?\.? ?)?[a-z]{0,2}0*(\d{1,9})(?: ?[-‐-―]+ ?[a-z]{
 
 
 class Traits(NamedTuple):
-    """What a record says of a paper, in forms that can be compared. An empty one is not known."""
+    """Holds what a record says of a paper, in forms that can be compared. An empty field is not known."""
 
     title: tuple[str, ...]
-    family_names: frozenset[str]  # the spellings of the first author's
-    name_words: frozenset[str]  # databases disagree on which of them is the family name
+    family_names: frozenset[str]  # These are the spellings of the first author's family name.
+    name_words: frozenset[str]  # Databases disagree on which of them is the family name.
     pmid: str
     arxiv: str
     venue: tuple[str, ...]
@@ -44,7 +44,8 @@ def traits_of(paper: Mapping[str, Json]) -> Traits:
         return as_text(value).lower() if value and standing_of(value) == REAL else ""
 
     authors = paper.get("authors")
-    first = as_text(authors[0] if isinstance(authors, list) and authors else authors or "").partition(";")[0]
+    first_entry = authors[0] if isinstance(authors, list) and authors else authors or ""
+    first = as_text(first_entry).partition(";")[0]
     forms = [] if is_organisation(first) else COMPARISONS["author"](authors)
     return Traits(
         title=words_of(text("title")),
@@ -65,7 +66,7 @@ def _number(text: str) -> str:
 
 
 def _pages(text: str) -> range:
-    """PubMed writes 288-297 as 288-97."""
+    """Returns the range of pages. It completes a last page that is shortened, as in "288-97"."""
     if not (found := _PAGES.match(text)):
         return range(0)
     first = found[1]
@@ -75,7 +76,7 @@ def _pages(text: str) -> range:
 
 
 def differ_despite_key(one: Traits, other: Traits) -> bool:
-    """Whether more speaks against them than for them, as for two chapters that have their book's DOI."""
+    """Tells whether more speaks against two papers being one than for it, as for chapters with their book's DOI."""
     if len(one.pages) > 2 and one.pages == other.pages:
         return False
     authors = _same_author(one, other)
@@ -94,7 +95,7 @@ def differ_despite_key(one: Traits, other: Traits) -> bool:
 
 
 def differ_in_place(one: Traits, other: Traits) -> bool:
-    """Whether they were printed in two places. One difference may be a database's slip, if the rest agrees."""
+    """Tells whether two papers were printed in different places. One difference may be a database's mistake."""
     venue = _same_venue(one.venue, other.venue)
     volume = _same(one.volume, other.volume)
     issue = _same(one.issue, other.issue)
@@ -107,7 +108,7 @@ def differ_in_place(one: Traits, other: Traits) -> bool:
 
 
 def _may_be_renumbered(one: Traits, other: Traits) -> bool:
-    """A paper that appears online first, or has an article number, counts its pages from 1."""
+    """Tells whether one paper may count its pages from 1, as when it appears online first."""
     return 1 in (one.pages.start, other.pages.start) and not _fits_any_paper(one.title)
 
 
@@ -134,12 +135,12 @@ def _same_author(one: Traits, other: Traits) -> bool | None:
 
 
 def _fits_any_paper(title: Sequence[str]) -> bool:
-    telling = [word for word in title if word not in _ANY_PAPER]
-    return not telling or telling[0] in _ANSWER
+    distinctive = [word for word in title if word not in _ANY_PAPER]
+    return not distinctive or distinctive[0] in _ANSWER
 
 
 def _same_title(one: Sequence[str], other: Sequence[str]) -> bool | None:
-    """A title may lack its subtitle, or have a misspelt word. A title such as "Reply" proves nothing."""
+    """Tells whether two titles agree but for a subtitle or a misspelt word. A title such as "Reply" gives None."""
     if not (one and other):
         return None
     own = {*one} - {*other}
@@ -152,7 +153,7 @@ def _same_title(one: Sequence[str], other: Sequence[str]) -> bool | None:
 
 
 def _same_venue(one: Sequence[str], other: Sequence[str]) -> bool | None:
-    """A name may be abbreviated, as in "J Clin Pathol" and "JAMA", or go on with a subtitle."""
+    """Tells whether two venues agree, though one may be abbreviated, as in "J Clin Pathol", or have a subtitle."""
     if not (one and other):
         return None
     return _abbreviates(one, other) or _abbreviates(other, one)

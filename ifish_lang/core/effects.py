@@ -1,4 +1,4 @@
-"""What a rule can change besides its own findings. Effects commit together with those, in their order."""
+"""Lists what a rule can change besides its findings. Effects commit together with those, in their order."""
 
 from __future__ import annotations
 

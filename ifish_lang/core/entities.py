@@ -1,4 +1,4 @@
-"""Entities: records of one type that share a key, or are alike, are one thing, and are shown as one row."""
+"""Unites the records of one type that share a key, or are alike, into an entity, which is shown as one row."""
 
 from __future__ import annotations
 
@@ -16,19 +16,19 @@ from .types import Types
 from .values import Json, as_text, canonical, digest
 
 T = TypeVar("T")
-MAX_COMBINATIONS = 100_000  # of several lists in the fields that one join compares
-MAX_RIVALS = 300  # differing records that are compared in pairs; of more, only those that say the same unite
+MAX_COMBINATIONS = 100_000  # The lists in the fields that one join compares may combine in so many ways.
+MAX_RIVALS = 300  # So many differing records are compared in pairs. Of more, only equal ones unite.
 _Evidence = TypeVar("_Evidence", bound=Hashable)
 
 
 class Merged(NamedTuple):
     data: Json
-    conflicts: dict[str, list[dict[str, Json]]]  # the values that lost, with their rules
-    sources: dict[str, str]  # for each field, a rule that gives its value
+    conflicts: dict[str, list[dict[str, Json]]]  # It has the values that lost, with their rules.
+    sources: dict[str, str]  # For each field, it names a rule that gives its value.
 
 
 class Index(NamedTuple):
-    """What a join finds rows by. Without fields, it is their whole value; with none at all, it finds every row."""
+    """Says what a join finds rows by. With `fields` None that is their whole value; with no fields, it finds all."""
 
     type: str
     fields: tuple[str, ...] | None
@@ -47,10 +47,13 @@ class Index(NamedTuple):
                 f"its join on {self.type} looks for {sizes} combinations of list items, and the limit of a join is "
                 f"{MAX_COMBINATIONS:,}; join on one of the lists, and test the others in `when`"
             )
-        return self._combined(texts) | ({self._wide} if len(texts) > 1 else set())
+        digests = self._combined(texts)
+        if len(texts) > 1:
+            digests.add(self._wide)
+        return digests
 
     def matches(self, row: Json, wanted: Json) -> bool:
-        """Whether a row that `lookups` has found is a match."""
+        """Tells whether a row that `lookups` has found is a match."""
         if len(self.fields or ()) < 2 or not _is_too_wide(texts := self._texts(row)):
             return True
         return all(own & other for own, other in zip(texts, self._texts(wanted), strict=True))
@@ -75,7 +78,7 @@ class Index(NamedTuple):
 
 
 def _is_too_wide(texts: Sequence[set[str]]) -> bool:
-    """One list may have any length, since it costs no more than the value that holds it."""
+    """Tells whether the lists combine in too many ways. A single list may have any length."""
     sizes = [len(some) for some in texts]
     return prod(sizes) > max([MAX_COMBINATIONS, *sizes])
 
@@ -85,11 +88,11 @@ def _items(held: Json) -> list[Json]:
 
 
 def key_digests(type_name: str, key: Sequence[str], value: Json, standing: str = REAL) -> list[bytes]:
-    """Records of one type that share one of these are one entity, unless there is evidence against it."""
+    """Returns the digests of the record's keys. Records that share one are one entity, barring other evidence."""
     if not isinstance(value, dict):
         return []
     return [
-        digest([type_name, name, _alike(item)])
+        digest([type_name, name, _comparable(item)])
         for name in key
         for item in _items(value.get(name))
         if standing_of(item) == standing
@@ -97,17 +100,17 @@ def key_digests(type_name: str, key: Sequence[str], value: Json, standing: str =
 
 
 def all_key_digests(type_name: str, key: Sequence[str], value: Json) -> list[bytes]:
-    """Returns the doubtful keys too, such as 0."""
+    """Returns the digests of the record's keys, with the doubtful ones such as 0."""
     return key_digests(type_name, key, value) + key_digests(type_name, key, value, DOUBTFUL)
 
 
-def _alike(value: Json) -> Json:
-    """A sheet's "17" is an API's 17."""
+def _comparable(value: Json) -> Json:
+    """Returns an integer as text, so that the "17" of a sheet equals the 17 of an API."""
     return str(value) if type(value) is int else value
 
 
 def groups(items: Iterable[T], keys_of: Callable[[T], Iterable[Hashable]]) -> Iterator[list[T]]:
-    """The items that share a key, directly or through others."""
+    """Yields the groups of items that share a key, directly or through others."""
     keyed = [(item, list(keys_of(item))) for item in items]
     holders: dict[Hashable, list[int]] = {}
     for number, (_, keys) in enumerate(keyed):
@@ -126,24 +129,24 @@ def groups(items: Iterable[T], keys_of: Callable[[T], Iterable[Hashable]]) -> It
 
 
 class Clues(NamedTuple):
-    """What tells which entity a record belongs to."""
+    """Holds what tells which entity a record belongs to."""
 
     keys: list[bytes]
-    alike: dict[bytes, str]  # as `likenesses` gives them
-    distinct: frozenset[tuple[str, str]]  # each field that can keep it apart, with a value
-    doubtful: list[bytes]  # keys such as 0, which may be placeholders
+    alike: dict[bytes, str]  # These come from `likenesses`.
+    distinct: frozenset[tuple[str, str]]  # These fields and values can keep it apart from others.
+    doubtful: list[bytes]  # These keys, such as 0, may be placeholders.
     record: Json
     key_fields: Sequence[str]
     is_paper: bool
 
     @property
     def digests(self) -> list[bytes]:
-        """Records that share none of these, even through others, have no bearing on each other."""
+        """Returns all its digests. Records that share none, even through others, do not affect each other."""
         return [*self.keys, *self.doubtful, *self.alike]
 
     @property
     def surest(self) -> list[bytes]:
-        """What a later version of the record is known by."""
+        """Returns the digests by which a later version of the record is known."""
         return self.keys or [*self.alike] or self.doubtful
 
 
@@ -168,18 +171,20 @@ def clues(types: Types, type_name: str, value: Json) -> Clues:
 
 
 def entities(records: Mapping[T, Clues]) -> Iterator[list[T]]:
-    """Keys unite records, and likeness unites those groups. The order of the records decides nothing."""
+    """Yields the records of each entity. Keys unite them first, and then likeness; their order decides nothing."""
     initials: dict[bytes, set[str]] = defaultdict(set)
     for own in records.values():
         for key, initial in own.alike.items():
-            initials[key].update([initial] if initial else ())
+            known = initials[key]
+            if initial:
+                known.add(initial)
     by_key = united_by_keys(records)
     if not initials:
         yield from by_key
         return
 
     def likeness(group: list[T]) -> list[tuple[bytes, str]]:
-        """A. Marsh is Marsh, unless there is also a B. Marsh."""
+        """Returns what the group is alike by. A. Marsh counts as Marsh, unless there is also a B. Marsh."""
         pairs = (pair for record in group for pair in records[record].alike.items())
         return [(key, initial if len(initials[key]) > 1 else "") for key, initial in pairs]
 
@@ -191,7 +196,7 @@ def entities(records: Mapping[T, Clues]) -> Iterator[list[T]]:
         )
 
     for alike in groups(by_key, likeness):
-        for part in _parted(alike, likeness, claims, _contradict):
+        for part in _split_group(alike, likeness, claims, _contradict):
             yield [record for group in part for record in group]
 
 
@@ -212,12 +217,14 @@ def united_by_keys(records: Mapping[T, Clues]) -> Iterator[list[T]]:
 
     for group in groups(records, keys_of):
         if records[group[0]].is_paper:
-            yield from _parted(group, keys_of, lambda one: traits_of(records[one].record), differ_despite_key)
+            yield from _split_group(
+                group, keys_of, lambda one: traits_of(records[one].record), differ_despite_key
+            )
         else:
             yield group
 
 
-def _parted(
+def _split_group(
     group: list[T],
     keys_of: Callable[[T], Iterable[Hashable]],
     evidence_of: Callable[[T], _Evidence],
@@ -245,24 +252,26 @@ def _parted(
 
 
 class _Claims(NamedTuple):
-    """What the records that keys have united say of their entity."""
+    """Holds what the records that keys have united say of their entity."""
 
     distinct: frozenset[tuple[str, str]]
-    papers: frozenset[tuple[frozenset[bytes], Traits]]  # each with its keys
+    papers: frozenset[tuple[frozenset[bytes], Traits]]  # Each paper comes with its keys.
 
 
 def _contradict(one: _Claims, other: _Claims) -> bool:
     shared = {name for name, _ in one.distinct} & {name for name, _ in other.distinct}
-    return any(name in shared for name, _ in one.distinct ^ other.distinct) or any(
+    if any(name in shared for name, _ in one.distinct ^ other.distinct):
+        return True
+    return any(
         differ_despite_key(traits, theirs) if keys & their_keys else differ_in_place(traits, theirs)
         for (keys, traits), (their_keys, theirs) in product(one.papers, other.papers)
     )
 
 
 def merge(records: Sequence[tuple[Json, Counter[str]]], prefer: Sequence[str] = ()) -> Merged:
-    """Each field gets the value of the most preferred rule, or else the best supported. Ties go by rule name.
+    """Merges records. A field gets the value of the most preferred rule, or else the best supported one.
 
-    A record comes with the number of its links from each rule.
+    Ties go by rule name. A record comes with the number of its links from each rule.
     """
     data: dict[str, Json] = {}
     claims: dict[str, dict[str, tuple[Json, Counter[str]]]] = {}
@@ -271,9 +280,9 @@ def merge(records: Sequence[tuple[Json, Counter[str]]], prefer: Sequence[str] = 
             if data.get(name) is None:
                 data[name] = value
             if value is not None and value != []:
-                claims.setdefault(name, {}).setdefault(canonical(_alike(value)), (value, Counter()))[
-                    1
-                ].update(support)
+                values = claims.setdefault(name, {})
+                _, total = values.setdefault(canonical(_comparable(value)), (value, Counter()))
+                total.update(support)
 
     def rank(rule: str) -> int:
         return prefer.index(rule) if rule in prefer else len(prefer)
@@ -288,12 +297,13 @@ def merge(records: Sequence[tuple[Json, Counter[str]]], prefer: Sequence[str] = 
                 sorted(claim[1]),
             ),
         )
-        data[name], merged.sources[name] = best[0], min(sorted(best[1]), key=rank, default="")
+        data[name] = best[0]
+        merged.sources[name] = min(sorted(best[1]), key=rank, default="")
         if rest:
             merged.conflicts[name] = [{"value": value, "sources": sorted(support)} for value, support in rest]
     return merged
 
 
 def differences(before: Json, after: Json) -> list[str]:
-    """The fields in which two records differ. One that is missing counts as null."""
+    """Returns the fields in which two records differ. One that is missing counts as null."""
     return [name for name in before | after if canonical(before.get(name)) != canonical(after.get(name))]

@@ -1,4 +1,4 @@
-"""Every exception that ifish raises on purpose."""
+"""Defines every exception that ifish raises on purpose."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from .reasons import Reason
 
 
 class FishError(Exception):
-    """Something that a user can act on. The message says how."""
+    """Reports something that a user can act on. The message says how."""
 
 
 class UsageError(FishError):
@@ -26,7 +26,7 @@ class PluginError(FishError):
 
 @dataclass(frozen=True)
 class Problem:
-    """One mistake in a spec."""
+    """Describes one mistake in a spec."""
 
     file: str
     line: int
@@ -82,7 +82,7 @@ class Retry(Failure):
 class Skip(FishError):
     """Completes the running application with nothing more found."""
 
-    status: int | None = None  # of the reply that was skipped
+    status: int | None = None  # This is the status of the reply that was skipped.
 
     @property
     def cause(self) -> str | None:
@@ -94,10 +94,10 @@ class InvalidValue(Failure):
 
 
 class Postponed(BaseException):
-    """The application must wait for `host`. Not an Exception, so that a rule cannot swallow it."""
+    """Makes the application wait for `host`. It is no Exception, so that a rule cannot swallow it."""
 
     def __init__(self, host: str | None) -> None:
-        self.host = host  # None: until a later run
+        self.host = host  # None makes it wait for a later run.
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
@@ -112,7 +112,7 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
 def suspect_advice(cause: str, reason: Reason) -> str:
     """Returns what is wrong with a suspect reply, with what the user can do about it."""
     if reason == Reason.SHRUNK:
-        remedy = "It is believed if the next refresh finds the same, or at once with `ifish run --accept`"
+        remedy = "It is accepted if the next refresh finds the same, or at once with `ifish run --accept`"
     else:
         remedy = "After a redesign, try `ifish repair`; if the reply is right, run with --accept"
     return f"{cause}. Nothing was retired. {remedy}"

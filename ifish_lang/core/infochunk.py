@@ -1,4 +1,4 @@
-"""Facts as the loop keeps them, and infochunks as rules see them."""
+"""Defines facts, which the loop keeps, and infochunks, which rules see."""
 
 from __future__ import annotations
 
@@ -10,31 +10,40 @@ from .values import Json, brief, decode
 
 # A fact's distance from the seeds packs (depth, look-ups, local steps) into one integer. It grows
 # along every link, so the shortest paths form a tree even where links that add no depth form cycles.
-STEP, LOOKUP, DEPTH = 1, 2**20, 2**40
+STEP = 1
+LOOKUP = 2**20
+DEPTH = 2**40
 UNREACHED = 2**62
-ROOT = 0  # the fact that seeds, and rules without an input, hang from
-INHERITED, STATED, RATED, USER_RATED = range(4)  # who set an interest: a source, an output, a rule, the user
+ROOT = 0  # Seeds, and the findings of rules without an input, are linked from this fact.
+# These tiers say who has set an interest. A higher one overrides a lower one.
+INHERITED = 0  # It comes from the fact's source.
+STATED = 1  # An output has stated it.
+RATED = 2  # A rule has set it.
+USER_RATED = 3  # The user has set it.
 
 
 def advance(distance: int, distance_step: int) -> int:
-    return distance + 1 if distance_step == STEP else (distance // distance_step + 1) * distance_step + 1
+    """Returns the distance after one more link. A step of a larger unit starts the smaller units anew."""
+    if distance_step == STEP:
+        return distance + 1
+    return (distance // distance_step + 1) * distance_step + 1
 
 
 @dataclass(slots=True, eq=False)
 class Fact:
-    """A chunk under one type."""
+    """Stands for a chunk under one type."""
 
     id: int
     chunk: int
     type: str
     text: str
     distance: int = UNREACHED
-    parent: int = ROOT  # the source of the link that gave the distance
-    base: float = 0.0  # interest before support is counted
-    tier: int = INHERITED  # who set the base
+    parent: int = ROOT  # This is the source of the link that gave the distance.
+    base: float = 0.0  # This is its interest before its support is counted.
+    tier: int = INHERITED  # It says who has set the base.
     interest: float = 0.0
     support: int = 0
-    evidence: int | None = None  # a response that it was read from; for a document, the latest
+    evidence: int | None = None  # It was read from this response. For a document, this is the latest one.
     retired: float | None = None
 
     @property
@@ -47,7 +56,7 @@ class Fact:
 
 
 class Link(NamedTuple):
-    """`rule` found `target` from `source`. A seed has no source."""
+    """Says that `rule` found `target` from `source`. A seed has no source."""
 
     source: Infochunk | None
     rule: str
@@ -58,7 +67,7 @@ class Link(NamedTuple):
 
 
 class ChunkReader(Protocol):
-    """What an infochunk can find out about itself."""
+    """Looks up what an infochunk can find out about itself."""
 
     def types_of(self, fact: Fact) -> Sequence[str]: ...
     def links_into(self, fact: Fact) -> Sequence[Link]: ...
@@ -68,7 +77,7 @@ class ChunkReader(Protocol):
 
 
 class Infochunk:
-    """A piece of information. One that a fish holds is seen under one of its types, `type`."""
+    """Holds a piece of information. One that a fish holds is seen under one of its types, `type`."""
 
     __slots__ = ("_fact", "_reader", "_types", "data")
 
@@ -81,8 +90,9 @@ class Infochunk:
     @classmethod
     def _of(cls, fact: Fact, reader: ChunkReader) -> Infochunk:
         chunk = cls.__new__(cls)
-        chunk.data = decode(fact.text)  # its own copy: a rule that changes it harms no other
-        chunk._fact, chunk._reader = fact, reader
+        chunk.data = decode(fact.text)  # It is a copy, so a rule that changes it harms no other.
+        chunk._fact = fact
+        chunk._reader = reader
         return chunk
 
     @property
@@ -107,7 +117,7 @@ class Infochunk:
 
     @property
     def lookups(self) -> int:
-        """How many requests that added no depth led here since the last that did."""
+        """Returns how many requests that added no depth led here, since the last one that did."""
         return self._fact.distance % DEPTH // LOOKUP
 
     @property
@@ -120,12 +130,12 @@ class Infochunk:
 
     @property
     def applied(self) -> dict[str, float]:
-        """When each rule was last applied to it."""
+        """Returns when each rule was last applied to the chunk."""
         return self._reader.applied_to(self._fact) if self._reader else {}
 
     @property
     def responses(self) -> Sequence[Any]:
-        """The stored responses that it was read from, the latest first."""
+        """Returns the stored responses that the chunk was read from, the latest first."""
         return self._reader.responses_of(self._fact) if self._reader else ()
 
     def __repr__(self) -> str:

@@ -1,4 +1,4 @@
-"""When records without a shared key are alike: the forms of texts, years and names on which databases agree."""
+"""Brings texts, years and names into forms on which databases agree, to tell whether records are alike."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _LATEX_STYLE = re.compile(r"\\(text(it|bf|sc|rm|tt|su\w+)|math\w\w|emph|it|em|bf
 _GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho sigma sigma tau"
 )
-# Letters that Unicode does not take apart, and signs that some databases spell out.
+# Unicode does not take these letters apart, and some databases spell these signs out.
 _SPELT_OUT = str.maketrans(
     UNDECOMPOSED
     | {ord("&"): "and"}
@@ -32,7 +32,7 @@ _LANGUAGE = (
     "lithuanian macedonian malay norwegian persian polish portuguese romanian russian serbian serbocroatian slovak "
     "slovene slovenian spanish swedish thai turkish ukrainian vietnamese"
 ).replace(" ", "|")
-# What databases add to a title. Other words in brackets, such as "[Part 2]" or "[Reply]", may tell two papers apart.
+# Databases add these to a title. Other words in brackets, such as "[Part 2]", may tell two papers apart.
 _NOTE = re.compile(
     rf"(?i)(?<=[^\s\[])\s*\[(?:review|\d+ refs?|references|see comments?|(?:(?:article )?in )?(?:(?:{_LANGUAGE})[, ]*)+"
     r"|(?:published )?(?:erratum|correction) appears in[^\[\]]*|(?:retraction|republished|reprint) in [^\[\]]*)\]"
@@ -52,16 +52,16 @@ _LONGEST_NAME = 300
 
 class Form(NamedTuple):
     text: str
-    initial: str = ""  # of a given name. Where it is not known, any will do.
+    initial: str = ""  # It begins a given name. Where it is not known, any will do.
 
 
-def _unmarked(text: str) -> str:
-    """Some databases escape their markup, and some do so twice."""
+def _without_markup(text: str) -> str:
+    """Returns the text without HTML or LaTeX styles. Some databases escape their markup, and some do so twice."""
     return _LATEX_STYLE.sub("", _MARKUP.sub("", html.unescape(html.unescape(text))))
 
 
 def _spaced(text: str) -> str:
-    """Keeps the letters and digits. In many scripts vowels are marks, which count too."""
+    """Returns the letters and digits, with spaces for the rest. Marks stay, since they are vowels in many scripts."""
     if text.isascii():
         return _NO_LETTERS.sub(" ", text.lower().replace("&", "and"))
     plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold().translate(_SPELT_OUT))
@@ -78,7 +78,7 @@ def _letters(text: str) -> str:
 
 def words_of(text: str) -> tuple[str, ...]:
     """Returns the words without markup or a database's notes. A plus counts, since HER2+ is not HER2-."""
-    bare = _unmarked(_NOTE.sub("", text) if "[" in text else text)
+    bare = _without_markup(_NOTE.sub("", text) if "[" in text else text)
     return tuple(_spaced(bare.replace("+", " plus ").replace("⁺", " plus ")).split())
 
 
@@ -97,22 +97,21 @@ def _year(value: Json) -> list[Form]:
 
 
 def _author(value: Json) -> list[Form]:
-    """Of the first name in a list or a text. A family name of several words also goes by its last."""
+    """Returns the forms of the first name in a list or text. A family name of several words also goes by its last."""
     first = value[0] if isinstance(value, list) and value else value
     if isinstance(first, dict):
         first = first.get("literal") or f"{first.get('family') or ''}, {first.get('given') or ''}"
     if not isinstance(first, str):
         return []
-    whole = unicodedata.normalize("NFC", _unmarked(first.strip()[:_LONGEST_NAME]))
+    whole = unicodedata.normalize("NFC", _without_markup(first.strip()[:_LONGEST_NAME]))
     name = _ASIDE.sub("", _NEXT_AUTHOR.split(whole)[0])
     if _ORGANISATION.search(head := name.partition(",")[0]):
         return [Form(_letters(head).removeprefix("the"))]
     if _letters(name) in _NOBODY:
         return []
     readings = [_parts(name)]
-    if (
-        re.fullmatch(r"[^\s,]+ [^\W\d]{2,3}", name.strip()) and name.isupper()
-    ):  # "JIAN WU" is written as "MARSH AB" is
+    # In capitals, "JIAN WU" looks like "MARSH AB", so either word may be the family name.
+    if re.fullmatch(r"[^\s,]+ [^\W\d]{2,3}", name.strip()) and name.isupper():
         first_word, last_word = name.split()
         readings = [(first_word, last_word), (last_word, first_word)]
     return [form for family, given in readings for form in _spellings(family.lower(), given)]
@@ -129,7 +128,7 @@ def _are_initials(word: str) -> bool:
 
 
 def _parts(name: str) -> tuple[str, str]:
-    """The family and given names of "Marsh, Ada", "Marsh AB" or "Ada Marsh". More names may follow a comma."""
+    """Returns the family and given names of "Marsh, Ada", "Marsh AB" or "Ada Marsh". More names may follow."""
     head, *rest = [part.split() for part in name.split(",") if part.strip()] or [[""]]
     end = len(head)
     while end > 1 and _are_initials(head[end - 1]):
@@ -151,7 +150,7 @@ COMPARISONS: Mapping[str, Callable[[Json], list[Form]]] = {"text": _text, "year"
 
 
 def likenesses(type_name: str, alike: Mapping[str, str], value: Json) -> dict[bytes, str]:
-    """Digests that records share if they are alike, each with the initials. None if a field is missing."""
+    """Returns the digests that alike records share, each with its initials, or nothing if a field is missing."""
     if not (alike and isinstance(value, dict) and all(value.get(name) is not None for name in alike)):
         return {}
     return {

@@ -1,4 +1,4 @@
-"""The budgets of one run."""
+"""Defines the budgets and limits of one run."""
 
 from __future__ import annotations
 
@@ -7,21 +7,21 @@ from dataclasses import dataclass
 from .infochunk import Fact
 from .rule import Rule
 
-PATIENCE = 240.0  # a run that has nothing else to do waits this long for a retry or a host
+PATIENCE = 240.0  # A run that has nothing else to do waits so many seconds for a retry or a host.
 
 
 @dataclass(frozen=True)
 class Limits:
-    """None lifts a limit."""
+    """Holds the limits of a run. None lifts a limit."""
 
     max_requests: int | None = None
-    crawl_budget: int | None = 1000  # of requests for open-ended work, where the user gives no budget
+    crawl_budget: int | None = 1000  # It limits requests for open-ended work, if the user gives no budget.
     max_depth: int | None = 10
     max_steps: int | None = 100
     duration: float | None = None
     concurrency: int = 32
     per_host: int = 4
-    interval: float | None = None  # between requests to one host; here None is the client's default
+    interval: float | None = None  # It is the pause between requests to one host. None is the default.
     timeout: float = 30.0
     max_size: int = 32 * 2**20
 
@@ -30,6 +30,7 @@ class Limits:
         return self.max_requests is not None or self.duration is not None
 
     def admit(self, rule: Rule, fact: Fact) -> bool:
+        """Tells whether the fact is near enough to the seeds for the rule to be applied to it."""
         if rule.service:
             return self.max_depth is None or fact.depth <= self.max_depth
         return self.max_steps is None or fact.steps < self.max_steps

@@ -1,4 +1,4 @@
-"""What is known of the list that a service reads for one input, from one read to the next."""
+"""Keeps what is known of the list that a service reads for one input, from one read to the next."""
 
 from __future__ import annotations
 
@@ -22,38 +22,38 @@ def share_read(rows: int, total: int | None) -> str:
 
 @dataclass(slots=True)
 class Listing:
-    """What the last read that was believed has established."""
+    """Holds what the last accepted read has established."""
 
-    rows: dict[str, int] | None = None  # The number of each type; None where that is not known.
-    pages: int = 0  # How many had rows, if the service pages.
-    ending: str | None = None  # Why paging stopped.
+    rows: dict[str, int] | None = None  # It counts the rows of each type, if that is known.
+    pages: int = 0  # So many pages had rows, if the service pages.
+    ending: str | None = None  # It says why paging stopped.
     is_even: bool = False  # All pages but the last had the same number of rows.
     total_is_exact: bool = False  # The total that the replies state has agreed with the rows.
-    synced: float | None = None  # When a mirror last read everything.
+    synced: float | None = None  # A mirror last read everything at this time.
     is_full: bool = False  # The mirror's replies are those of a full read, and of no later one.
 
 
 @dataclass(slots=True)
 class Doubt:
-    """What the reads since then have shown, while none of them is believed."""
+    """Holds what the reads since the last accepted one have shown."""
 
-    # A well-formed read that was suspect, and is believed if a later one finds the same.
+    # These describe a well-formed read that was suspect, and is accepted if a later one finds the same.
     short_rows: dict[str, int] | None = None
     short_at: float = 0.0
-    null_pages: list[int] = field(default_factory=list)  # Those on which a field was null in all rows.
+    null_pages: list[int] = field(default_factory=list)  # On these, a field was null in all rows.
 
-    # A read that waits for those of the service's other inputs.
+    # These describe a read that waits for those of the service's other inputs.
     waits_since: float = 0.0
     is_missing: bool = False  # It got a 404, or a page that is not what it was.
-    is_odd: bool = False  # It is the latter, which only a later read can confirm.
-    is_alone: bool = False  # They have shown that the source as a whole is sound.
+    is_odd: bool = False  # It got such a page, which only a later read can confirm.
+    is_alone: bool = False  # The other inputs have shown that the source as a whole is sound.
 
-    # A read that is being confirmed.
+    # These describe a read that is being confirmed.
     passes: int = 0
-    first_pass: float = 0.0  # When each began.
+    first_pass: float = 0.0  # The first pass began at this time.
     last_pass: float = 0.0
-    missing: int = 0  # The rows that the last pass lacked.
-    pages: list[int] | None = None  # Those to ask for again; None stands for all.
+    missing: int = 0  # The last pass lacked so many rows.
+    pages: list[int] | None = None  # These are to be asked for again. None stands for all.
     ask_after: float = 0.0
 
     def for_new_read(self) -> Doubt:
@@ -66,13 +66,13 @@ class Doubt:
 
 @dataclass(slots=True)
 class ListRead:
-    """What a service has seen of its list in one pass, for the recorder to judge."""
+    """Holds what a service has seen of its list in one pass, for the recorder to judge."""
 
-    rows: dict[str, int] = field(default_factory=dict)  # By type, with those that a `when` left out.
-    rows_before: dict[str, int] | None = None  # After an edit, what today's rule finds in the old replies.
-    matches: list[int] = field(default_factory=list)  # By output.
-    total: int | None = None  # As the reply states it.
-    pages: int = 0  # Those that have rows.
+    rows: dict[str, int] = field(default_factory=dict)  # They count by type, with those that `when` left out.
+    rows_before: dict[str, int] | None = None  # After an edit, the new rule finds these in the old replies.
+    matches: list[int] = field(default_factory=list)  # They count by output.
+    total: int | None = None  # The reply states this total.
+    pages: int = 0  # So many pages have rows.
     last_page_is_full: bool = True
     is_even: bool = False
     ending: str | None = None
@@ -80,16 +80,16 @@ class ListRead:
     ends_oddly: bool = False
     has_shifted: bool = False  # Its total shows that rows have moved between the pages while they were read.
     is_null: bool = False  # The reply has null in place of its records.
-    cut: Reason | None = None  # Why the list goes on beyond what was read.
+    cut: Reason | None = None  # It says why the list goes on beyond what was read.
     null_pages: list[int] = field(default_factory=list)
     null_cause: str | None = None
     is_missing: bool = False  # The first page answered 404 or 410.
-    oddity: str | None = None  # Why a page without rows does not look like an empty one.
+    oddity: str | None = None  # It says why a page without rows does not look like an empty one.
 
     believes_all: bool = False  # The spec says `min-matches: 0`.
     is_accepted: bool = False
     is_refresh: bool = False  # It asks the same question as the read before.
     is_full: bool = False  # It is a mirror's read of everything.
-    oldest: float = 0.0  # When the server last confirmed the oldest of its replies.
+    oldest: float = 0.0  # The server last confirmed the oldest of its replies at this time.
     is_new_design: bool = False  # It has rows, and the rule can no longer read the last good replies.
     has_same_selectors: bool = False  # An edit has left what the rule finds in the old replies as it was.

@@ -1,4 +1,4 @@
-"""The loop: it moves jobs from the scheduler to the executor, and their results to the recorder."""
+"""Moves jobs from the scheduler to the executor, and their results to the recorder."""
 
 from __future__ import annotations
 
@@ -10,15 +10,17 @@ from collections.abc import Callable
 from .interfaces import Executor, Hook, Recorder, Scheduler
 from .work import Job, Result
 
-TURN_SECONDS = 0.05  # then requests under way get the thread
-POLL_SECONDS = 0.2  # the longest that hooks go without a turn
+TURN_SECONDS = 0.05  # After so long, the requests that are under way get the thread.
+POLL_SECONDS = 0.2  # Hooks get a turn at least so often.
 
 
 class Loop:
     def __init__(self, scheduler: Scheduler, executor: Executor, recorder: Recorder) -> None:
-        self.scheduler, self.executor, self.recorder = scheduler, executor, recorder
+        self.scheduler = scheduler
+        self.executor = executor
+        self.recorder = recorder
         self.hooks: list[Hook] = []
-        self.stopped: str | None = None  # why
+        self.stopped: str | None = None  # It says why the loop has stopped.
         self._results: deque[tuple[Job, Result]] = deque()
         self._working = False
         self._wakeup = asyncio.Event()
@@ -29,11 +31,11 @@ class Loop:
                 self._turn()
                 if self.scheduler.idle or self.recorder.commit_in() <= 0:
                     self.commit()
-                    await asyncio.sleep(0.001)  # another process that wants to write gets its turn
+                    await asyncio.sleep(0.001)  # Another process that wants to write gets its turn.
                 if self.scheduler.idle and not any([hook.on_idle() for hook in self.hooks]):  # noqa: C419
                     self.stop("done")
                 await self._sleep(min(self.scheduler.delay(), self.recorder.commit_in(), POLL_SECONDS))
-            self.commit()  # never after an exception
+            self.commit()  # Nothing is committed after an exception.
         finally:
             self._results.clear()
             await self.executor.close()
@@ -48,10 +50,10 @@ class Loop:
             self._work(lambda: self.scheduler.take(deadline))
 
     def _work(self, take: Callable[[], Job | None]) -> None:
-        """Until there is no job to start, and no consequence left to draw."""
+        """Starts jobs and applies their results until nothing is ready."""
         self._working = True
         while self._working:
-            self._save_results()  # an inline rule has delivered already
+            self._save_results()  # An inline rule has delivered its result already.
             if job := take():
                 self.executor.start(job, self._deliver)
             elif (changes := self.recorder.settle()) is not None:
@@ -73,7 +75,7 @@ class Loop:
                 self.scheduler.update(changes)
 
     def settle(self) -> None:
-        """Makes the fish whole after a change from outside. It needs no running loop."""
+        """Finishes the urgent work that follows a change from outside. It needs no running loop."""
         self._work(self.scheduler.take_urgent)
 
     def commit(self) -> None:

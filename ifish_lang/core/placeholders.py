@@ -1,4 +1,4 @@
-"""What people and databases write into a key field where they have no key."""
+"""Recognises what people and databases write into a key field where they have no key."""
 
 from __future__ import annotations
 
@@ -18,7 +18,9 @@ _NO_VALUE = (
 # These are also row 0 of a table, Namibia, and the names of packages. Codes of two digits often begin at 00.
 _PERHAPS_A_VALUE = r"0|0[0 .-]{2,}|-1|na|nan|nil|none"
 _PLACEHOLDER = re.compile(rf"[(\[<#]?(?:(?P<doubtful>{_PERHAPS_A_VALUE})|{_NO_VALUE})\.?[)\]>]?")
-REAL, DOUBTFUL, PLACEHOLDER = "real", "doubtful", "placeholder"
+REAL = "real"
+DOUBTFUL = "doubtful"
+PLACEHOLDER = "placeholder"
 
 
 def standing_of(item: Json) -> str:
@@ -34,14 +36,15 @@ def standing_of(item: Json) -> str:
 
 
 def are_one_thing(records: Iterable[Json], key: Iterable[str]) -> bool:
-    """Whether records that share a doubtful key describe one thing, which shows that the key is real.
+    """Tells whether records that share a doubtful key describe one thing, which shows that the key is real.
 
     They may differ in no text and no key. Numbers may differ if a text that two of them have agrees.
     """
     held: dict[str, list[Json]] = defaultdict(list)
     for record in records:
         for name, value in record.items():
-            held[name] += [] if value in (None, "", []) else [value]
+            if value not in (None, "", []):
+                held[name].append(value)
     differing = {name for name, values in held.items() if len(set(map(as_text, values))) > 1}
     texts = {name for name, values in held.items() if sum(map(_is_text, values)) > 1}
     return not differing or (bool(texts - {*key}) and differing.isdisjoint({*texts, *key}))

@@ -1,4 +1,4 @@
-"""Why an application ended as it did. The engine reads this, and never the sentence that is kept for the user."""
+"""Says why an application ended as it did. The engine reads this, and never the sentence for the user."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ class Reason(StrEnum):
 
     # It has failed, and its reply is suspect.
     BROKEN = "broken"  # The source or the spec must be mended.
-    SHRUNK = "shrunk"  # It is believed if a later read finds the same.
+    SHRUNK = "shrunk"  # It is accepted if a later read finds the same.
 
 
 REMARKS = (Reason.SKIPPED, Reason.INVALID, Reason.WHEN)

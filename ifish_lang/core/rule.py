@@ -1,4 +1,4 @@
-"""The one object that YAML, Hy and Python all compile to."""
+"""Defines the rule, which is the one object that YAML, Hy and Python all compile to."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from .errors import Retry
 from .infochunk import DEPTH, LOOKUP, STEP, Infochunk
 
 ErrorHandler = Callable[[Exception, Infochunk], str | None]
-LOCAL = ""  # the host of work that makes no request
-ANY_HOST = "*"  # the host of a service that cannot tell in advance
+LOCAL = ""  # This is the host of work that makes no request.
+ANY_HOST = "*"  # This is the host of a service that cannot tell its own in advance.
 
 
 def default_error_handler(error: Exception, chunk: Infochunk) -> str:
@@ -25,40 +25,40 @@ def default_error_handler(error: Exception, chunk: Infochunk) -> str:
 class Rule:
     name: str
     transducer: Callable[[Infochunk], Any]
-    inputs: tuple[str, ...] | None = ()  # None: every fact. Empty: once, on the root
+    inputs: tuple[str, ...] | None = ()  # None takes every fact. With none named, it runs once.
     precondition: Callable[[Infochunk], Any] | None = None
     error_handler: ErrorHandler = default_error_handler
     version: str = "1"
-    revision: str | None = None  # while it stays the same, a fish keeps the version that it has
-    where: str = ""  # file:line, for messages
-    outputs: tuple[str, ...] | None = None  # None: they are unknown. Empty: it gives nothing.
+    revision: str | None = None  # While it stays the same, a fish keeps the version that it has.
+    where: str = ""  # Messages name this place, as file:line.
+    outputs: tuple[str, ...] | None = None  # None means unknown. With none named, it gives nothing.
 
     service: bool = False
     depth: int = 1
     host: Callable[[Infochunk], str] | str | None = None
-    origins: frozenset[str] = frozenset()  # that its code names, and that may therefore be private
-    interval: float | None = None  # seconds between requests to its host
+    origins: frozenset[str] = frozenset()  # Its code names these, so they may be private.
+    interval: float | None = None  # So many seconds pass between requests to its host.
     per_host: int | None = None
-    replayable: bool = False  # it has no side effects, and awaits nothing when its responses are stored
-    frontier: int | None = None  # how many of its applications may wait
-    batch: int = 1  # so many of its applications start together, since they can share a request
+    replayable: bool = False  # It has no side effects, and awaits nothing if its responses are stored.
+    frontier: int | None = None  # So many of its applications may wait.
+    batch: int = 1  # So many of its applications start together, since they can share a request.
 
-    every: float | None = None  # seconds
-    growth: float | None = None  # run again when `watches` has grown by this share; 0: when idle
+    every: float | None = None  # It runs again after so many seconds.
+    growth: float | None = None  # It runs again when `watches` has grown by this share; with 0, when idle.
     watches: tuple[str, ...] = ()
     keep: bool = False
-    resync: float | None = None  # seconds, after which a mirror reads everything again
-    counted: frozenset[str] | None = frozenset()  # the types whose equal records it counts; None: any
-    replace: bool = False  # each run also replaces the links that the last one made from other facts
-    merged: bool = False  # it runs once for each entity, on the record that is nearest to the seeds
+    resync: float | None = None  # After so many seconds, a mirror reads everything again.
+    counted: frozenset[str] | None = frozenset()  # It counts equal records of these types; None is all.
+    replace: bool = False  # Each run also replaces the links that the last one made from other facts.
+    merged: bool = False  # It runs once for each entity, on the record that is nearest to the seeds.
     joins: tuple[Index, ...] = ()
-    eager: bool = False  # it has no input, and runs even while the fish rests or is paused
-    at_once: bool = False  # it runs after an answer even if the fish rests
+    eager: bool = False  # It has no input, and runs even while the fish is stopped or paused.
+    at_once: bool = False  # It runs after an answer even if the fish is not running.
     thread: bool = False
     timeout: float | None = None
-    hold: float | None = None  # services wait for its work, for so many seconds at a time
+    hold: float | None = None  # Services wait for its work, for so many seconds at a time.
 
-    id: int = field(default=-1, init=False)  # given by the store
+    id: int = field(default=-1, init=False)  # The store gives it.
     overran: bool = field(default=False, init=False)
     asynchronous: bool = field(init=False)
 

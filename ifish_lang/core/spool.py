@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 
 class Spool(Generic[T]):
-    """It takes all its items at once, and can be read any number of times."""
+    """Writes all its items to a file at once, and can then be read any number of times."""
 
     def __init__(self, items: Iterable[T]) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115

@@ -1,4 +1,4 @@
-"""What the engine needs from the outside: somewhere to keep things, and a say on hosts."""
+"""Declares what the engine needs from outside: a store, and a gate that says when a host may be asked."""
 
 from __future__ import annotations
 
@@ -16,66 +16,67 @@ from .types import Types
 from .values import Json
 from .work import ApplicationRow, Pair, Task
 
-# Source, rule, target, distance step, evidence, note, when it was first and last seen, count and position.
+# This has the source, rule, target, distance step, evidence, note, first and last time, count and position.
 LinkRow = tuple[int, int, int, int, int | None, str | None, float, float, int, int | None]
-QueueHead = tuple[int, str, float]  # rule, host, and the highest priority of their ready tasks
+# This has a rule, a host, and the highest priority of their ready tasks.
+QueueHead = tuple[int, str, float]
 
 
-# When, chunk, type, whether the row came or went, a fact of it, one of its keys, and the rules of its fields.
+# This has the time, chunk, type, whether the row came, a fact of it, one of its keys, and its fields' rules.
 HistoryRow = tuple[float, int, str, int, int, bytes | None, str | None]
-IndexRow = tuple[bytes, int, int]  # digest, fact, chunk
+IndexRow = tuple[bytes, int, int]  # This has a digest, a fact and a chunk.
 
 
 class Membership(NamedTuple):
-    """A record of an entity that has several. A lone record is its own row, and has none."""
+    """Places a record in an entity that has several. A lone record is its own row, and has no membership."""
 
     fact: int
-    leader: int  # the entity's record that is nearest to the seeds
+    leader: int  # This is the entity's record that is nearest to the seeds.
     type: str
-    chunk: int  # of the merged record
-    conflicts: str | None  # only with the leader
+    chunk: int  # This is the chunk of the merged record.
+    conflicts: str | None  # Only the leader has them.
 
 
 class OutLink(NamedTuple):
-    """A link as the graph sees it, from a source that the caller knows."""
+    """Describes a link as the graph sees it, from a source that the caller knows."""
 
     target: int
     distance_step: int
     evidence: int | None
     noted: bool
-    copies: int  # how many equal records it stands for
-    position: int | None  # in a list of several pages
-    seen: float  # when it was last asserted
+    copies: int  # It stands for so many equal records.
+    position: int | None  # This is its place in a list of several pages.
+    seen: float  # It was last asserted at this time.
 
 
 class InputCounts(NamedTuple):
     """Counts the live inputs for which a service has findings."""
 
     all: int
-    asked: int  # since a given time
+    asked: int  # So many were asked about since a given time.
     seeds: int
 
 
 @dataclass(slots=True)
 class RuleState:
-    """A rule's row in the store."""
+    """Holds a rule's row of the store."""
 
     id: int
     tally: Counter[str]
-    # The fish-wide settings that its body and its precondition have read, each with its digest.
+    # Its body and its precondition have read these fish-wide settings, each of which has its digest.
     reads: dict[str, str]
     precondition_reads: dict[str, str]
-    scanned: int  # back-fill has passed the facts up to this id
+    scanned: int  # The back-fill has passed the facts up to this id.
     scan_end: int
-    not_before: float  # when a refresh was last ordered
-    mark: int  # for an observer, the count of changes at its last run
-    generation: int  # how often a setting that its body read has changed
-    version: str  # of the rule, with its generation
+    not_before: float  # A refresh was last ordered at this time.
+    mark: int  # For an observer, this is the count of changes at its last run.
+    generation: int  # A setting that its body read has changed so often.
+    version: str  # This is the version of the rule, with its generation.
 
 
 class FactStore(Protocol):
-    changes: Counter[str]  # for each type, how often one of its facts came or went
-    first_of_key: set[int]  # new records, whose keys no other has ever had
+    changes: Counter[str]  # For each type, it counts how often one of its facts came or went.
+    first_of_key: set[int]  # These are new records, whose keys no other has ever had.
 
     @property
     def last_id(self) -> int: ...
@@ -86,7 +87,9 @@ class FactStore(Protocol):
     def intern_chunk(self, value: Json) -> int: ...
     def flush(self) -> None: ...
     def touch(self, fact: Fact) -> None: ...
-    def rerank(self, fact: Fact) -> None: ...  # touch, after a change of interest
+    def rerank(self, fact: Fact) -> None:
+        """Marks the fact as changed, after a change of its interest."""
+
     def log_liveness(self, fact: Fact, now: float) -> None: ...
 
 
@@ -106,7 +109,7 @@ class LinkStore(Protocol):
     def out_of(self, source: int) -> list[OutLink]: ...
     def out_of_all(self, sources: Collection[int]) -> dict[int, list[OutLink]]: ...
     def into(self, targets: Collection[int]) -> list[tuple[int, int, int, int]]:
-        """Target, source, its distance and the step, of each link from a source that has a path."""
+        """Returns the target, source, distance of the source and step of each link from a source that has a path."""
 
 
 class TaskStore(Protocol):
@@ -122,13 +125,14 @@ class TaskStore(Protocol):
     def next_due(self, retries: bool) -> float | None: ...
     def release(self, rule: Rule, limits: Limits) -> None: ...
     def release_pairs(self, pairs: Sequence[Pair]) -> list[QueueHead]: ...
-    def being_refreshed(
-        self, facts: Sequence[int]
-    ) -> list[tuple[int, float]]: ...  # with each task's priority
+    def being_refreshed(self, facts: Sequence[int]) -> list[tuple[int, float]]:
+        """Returns those of the facts that have a task for a refresh, each with that task's priority."""
+
     def has_refreshes(self, rule: int, due_by: float) -> bool: ...
     def end_back_offs(self, rule: int) -> None: ...
     def put_overdue_first(self, rule: Rule) -> None: ...
-    def trim(self, rule: int, size: int) -> tuple[int, int]: ...  # how many are left, and dropped
+    def trim(self, rule: int, size: int) -> tuple[int, int]:
+        """Drops the worst tasks beyond this size. Returns how many are left, and how many were dropped."""
 
 
 class ApplicationStore(Protocol):
@@ -144,7 +148,7 @@ class ApplicationStore(Protocol):
 
 
 class ReadStore(Protocol):
-    kinds: set[str]  # the first words of the keys that anything has read
+    kinds: set[str]  # These are the first words of the keys that anything has read.
 
     def add(self, keys: Iterable[str], fact: int, rule: int) -> None: ...
     def pop_readers(self, keys: Collection[str]) -> set[tuple[int, int]]: ...
@@ -170,7 +174,7 @@ class RuleStore(Protocol):
 
 
 class Store(Protocol):
-    """Writes join one open transaction, which `commit` ends."""
+    """Keeps a fish. Its writes join one open transaction, which `commit` ends."""
 
     @property
     def facts(self) -> FactStore: ...
@@ -188,7 +192,9 @@ class Store(Protocol):
     def rules(self) -> RuleStore: ...
     @property
     def open_since(self) -> float | None: ...
-    def now(self) -> float: ...  # never the same twice
+    def now(self) -> float:
+        """Returns the time, and never the same one twice."""
+
     def scan(
         self, rule: int, types: Collection[str] | None, low: int, high: int
     ) -> list[tuple[Fact, ApplicationRow | None]]: ...
@@ -198,20 +204,22 @@ class Store(Protocol):
     def note_revision(self, now: float, fact: int, before: int) -> None: ...
     def post(self, message: Json) -> None: ...
     def flush(self) -> None: ...
-    def make_room(self) -> None: ...  # afterwards, a fact must be got anew before it is changed
+    def make_room(self) -> None:
+        """Frees memory. Afterwards, a fact must be fetched anew before it is changed."""
+
     def commit(self) -> None: ...
 
 
 class Gate(Protocol):
     @property
     def requests_left(self) -> float:
-        """Of the user's own budget."""
+        """Returns how many requests are left of the user's own budget."""
 
     def reopen(self) -> int:
         """Opens the hosts that were closed after trouble, though not those that asked for it. Returns how many."""
 
     def expect(self, rule: Rule, host: str) -> None:
-        """`rule` has work for `host`."""
+        """Notes that the rule has work for the host."""
 
     def opens(self, host: str, running: int) -> float:
-        """When one more application may start there. Infinite: not before another ends."""
+        """Returns when one more application may start at the host, or infinity if another must end first."""

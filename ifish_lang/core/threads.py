@@ -20,7 +20,7 @@ thread_meter: contextvars.ContextVar[Callable[[float], None]] = contextvars.Cont
 
 
 class Interrupt(BaseException):
-    """Raised inside code that has overrun, where `except Exception` will not stop it."""
+    """Is raised inside code that has overrun, where `except Exception` will not stop it."""
 
 
 def interrupt(thread: int) -> None:
@@ -45,12 +45,14 @@ def stepwise(coroutine: Coroutine[Any, Any, Any], call: Callable[..., Any]) -> G
         except StopIteration as end:
             return end.value
         try:
-            resume, argument = coroutine.send, (yield awaited)
+            resume = coroutine.send
+            argument = yield awaited
         except GeneratorExit:
             coroutine.close()
             raise
         except BaseException as error:
-            resume, argument = coroutine.throw, error
+            resume = coroutine.throw
+            argument = error
 
 
 def outside_event_loop(function: Callable[[], T], on_interrupt: Callable[[], object] | None = None) -> T:
@@ -72,13 +74,14 @@ def outside_event_loop(function: Callable[[], T], on_interrupt: Callable[[], obj
 
 
 async def in_thread(function: Callable[[], Any]) -> Any:
-    """Like asyncio.to_thread, but on a daemon thread, which cannot keep the process from ending."""
+    """Runs the function as asyncio.to_thread does, but on a daemon thread, which cannot keep the process alive."""
     loop = asyncio.get_running_loop()
     outcome: asyncio.Future[tuple[Any, BaseException | None]] = loop.create_future()
 
     def work() -> None:
-        with contextlib.suppress(Interrupt, RuntimeError):  # abandoned, or the loop has closed
-            result, error = None, None
+        with contextlib.suppress(Interrupt, RuntimeError):  # The work was abandoned, or the loop has closed.
+            result = None
+            error = None
             try:
                 result = function()
             except BaseException as raised:

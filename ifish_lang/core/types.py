@@ -1,4 +1,4 @@
-"""Types: their ancestry, and what a value must go through to have one."""
+"""Keeps the types: their ancestry, and what a value must go through to have one."""
 
 from __future__ import annotations
 
@@ -17,12 +17,13 @@ _REMEMBERED_FORMS = 20_000
 @dataclass(frozen=True)
 class TypeInfo:
     parent: str | None = None
-    refine: Callable[[Json], Json] | None = None  # normalises, or raises InvalidValue
+    refine: Callable[[Json], Json] | None = None  # It normalises a value, or raises InvalidValue.
     key: Sequence[str] = ()
-    prefer: Sequence[str] = ()  # rules whose values win, where the records of an entity disagree
-    document: bool = False  # rules on it read its response, and run again when that changes
-    alike: Mapping[str, str] = field(default_factory=dict)  # how each field is compared, failing a shared key
-    distinct: Sequence[str] = ()  # fields that keep alike records apart, if they differ
+    prefer: Sequence[str] = ()  # The values of these rules win, where the records of an entity disagree.
+    document: bool = False  # Rules on it read its response, and run again when that changes.
+    # It says how each field is compared, for records that share no key.
+    alike: Mapping[str, str] = field(default_factory=dict)
+    distinct: Sequence[str] = ()  # These fields keep alike records apart, if they differ.
 
 
 class Types:
@@ -33,7 +34,7 @@ class Types:
             name: [refine for info in reversed(self._infos(name)) if (refine := info.refine)]
             for name in self._declared
         }
-        # The same identifiers come again and again.
+        # The same identifiers come again and again, so their normal forms are remembered.
         self.normal_forms: dict[str, dict[str, Json]] = defaultdict(dict)
         self.documents = {name for name in self._declared if any(i.document for i in self._infos(name))}
         keys = {name: [info.key for info in self._infos(name) if info.key] for name in self._declared}
@@ -51,11 +52,11 @@ class Types:
         return [self._declared[kind] for kind in self.lineage(name) if kind in self._declared]
 
     def lineage(self, name: str) -> Sequence[str]:
-        """The type itself, then its ancestors."""
+        """Returns the type itself, and then its ancestors."""
         return self._lineages.get(name) or (name,)
 
     def family(self, name: str) -> list[str]:
-        """The type itself, then its subtypes."""
+        """Returns the type itself, and then its subtypes."""
         return [name, *sorted(kind for kind, line in self._lineages.items() if name in line[1:])]
 
     def key(self, name: str) -> Sequence[str]:
@@ -71,14 +72,15 @@ class Types:
         return next((info.distinct for info in self._infos(name) if info.distinct), ())
 
     def normalize(self, name: str, value: object) -> Json:
-        """The value as the type has it; null where nothing is left."""
+        """Returns the value in the normal form of the type, or None if nothing is left of it."""
         if type(value) is not str or len(value) > _SHORT_TEXT or not self._refiners.get(name):
             return self._refine(name, value)
         known = self.normal_forms[name]
         if value not in known:
             if len(known) >= _REMEMBERED_FORMS:
                 known.clear()
-            known[value] = result = self._refine(name, value)
+            result = self._refine(name, value)
+            known[value] = result
             return result
         return known[value]
 

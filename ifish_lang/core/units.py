@@ -1,4 +1,4 @@
-"""Durations, rates and sizes as people write them. Each parser raises ValueError with the remedy."""
+"""Reads durations, rates and sizes as people write them. Each parser raises ValueError with the remedy."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _BYTES = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30}
 
 
 def duration(written: object) -> float:
-    """Seconds, from `90`, `10m` or `1h30m`."""
+    """Returns the seconds that `90`, `10m` or `1h30m` stands for."""
     text = str(written).strip().lower()
     if re.fullmatch(_NUMBER, text):
         return float(text)
@@ -33,7 +33,7 @@ def duration(written: object) -> float:
 
 
 def interval(written: object) -> float:
-    """Seconds between requests, from `5/s`, `1/3s`, `180/min`, `5` or `none`."""
+    """Returns the seconds between requests that `5/s`, `1/3s`, `180/min`, `5` or `none` stands for."""
     text = str(written).strip().lower()
     if text == "none":
         return 0.0
@@ -44,7 +44,7 @@ def interval(written: object) -> float:
 
 
 def size(written: object) -> int:
-    """Bytes, from `1000`, `64KB` or `32MB`."""
+    """Returns the bytes that `1000`, `64KB` or `32MB` stands for."""
     match = re.fullmatch(rf"{_NUMBER}\s*([kmg]?)i?b?", str(written).strip().lower())
     if match and float(match[1]) >= 1:
         return int(float(match[1]) * _BYTES[match[2]])

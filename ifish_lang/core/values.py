@@ -1,4 +1,4 @@
-"""JSON values, and when two of them are equal."""
+"""Encodes, copies and compares JSON values."""
 
 from __future__ import annotations
 
@@ -29,28 +29,34 @@ canonical = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), sort_key
 def encode(value: Json) -> str:
     try:
         return orjson.dumps(value).decode()
-    except TypeError:  # it stops at 64 bits
+    except TypeError:  # orjson takes no integer of over 64 bits.
         return _encode(value)
 
 
 def decode(text: str) -> Json:
-    """orjson is quicker, but would make a float of a long integer."""
+    """Returns the value of a JSON text. It avoids orjson where that would make a float of a long integer."""
     return orjson.loads(text) if text[0] == '"' or len(text) < 19 else _decoder.raw_decode(text)[0]
 
 
 def identity(value: Json) -> bytes:
-    """Equal for equal values. Stored digests depend on it, so floats are spelt by Python, whose spelling is fixed."""
+    """Returns bytes that are equal for equal values. Digests are stored, so floats keep Python's fixed spelling."""
     if type(value) is str:
         return orjson.dumps(value)
-    flat = value.values() if type(value) is dict else value if type(value) is list else (value,)
-    for item in flat:
+    items: Iterable[Json]
+    if type(value) is dict:
+        items = value.values()
+    elif type(value) is list:
+        items = value
+    else:
+        items = (value,)
+    for item in items:
         if not (type(item) is str or item is None or (type(item) is int and -(2**63) < item < 2**63)):
             return canonical(value).encode()
     return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
 
 
 def plain(value: object, room: int = MAX_NESTING) -> Json:
-    """A copy of `value` made of JSON's own types, in which 1.0 is 1."""
+    """Returns a copy of the value that is made of JSON's own types, and in which 1.0 is 1."""
     if type(value) is int and -(2**63) < value < 2**63:
         return value
     if isinstance(value, str):
@@ -58,7 +64,7 @@ def plain(value: object, room: int = MAX_NESTING) -> Json:
             raise InvalidValue(f"a text may have {MAX_TEXT:,} characters at most")
         if type(value) is str and value.isascii():
             return value
-        return value.encode(errors="replace").decode()  # JSON can spell lone surrogates; UTF-8 cannot
+        return value.encode(errors="replace").decode()  # JSON can spell lone surrogates, and UTF-8 cannot.
     if value is None or isinstance(value, bool):
         return value
     if isinstance(value, int):
@@ -79,26 +85,26 @@ def plain(value: object, room: int = MAX_NESTING) -> Json:
 
 
 def without_surrogates(text: str) -> str:
-    r"""JSON spells an emoji as a pair, \ud83d\udc1f, which the parsers of YAML and Jinja leave in halves."""
-    return (
-        text if text.isascii() else text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
-    )
+    r"""Joins pairs such as \ud83d\udc1f, which spell an emoji in JSON, and which YAML and Jinja leave in halves."""
+    if text.isascii():
+        return text
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
 
 
 def _key(key: object) -> str:
     if type(key) is str and key.isascii():
         return key
-    name = key if isinstance(key, (str, int)) else getattr(key, "name", None)  # keywords and enums
+    name = key if isinstance(key, (str, int)) else getattr(key, "name", None)  # Keywords and enums have one.
     if name is None:
         raise InvalidValue(f"a {type(key).__name__} cannot be a record's key")
     return str(plain(name))
 
 
 def encode_note(note: object) -> str:
-    """`encode(plain(note))`, but quicker: a crawl has a note for every link."""
+    """Returns `encode(plain(note))` by a quicker way, since a crawl has a note for every link."""
     try:
         return orjson.dumps(note).decode()
-    except TypeError:  # what only `plain` can take, or refuse in the right words
+    except TypeError:  # Only `plain` can take this, or refuse it in the right words.
         return encode(plain(note))
 
 
@@ -120,7 +126,7 @@ def brief(value: Json, width: int = 80) -> str:
 
 
 def leaves(value: Json) -> Iterator[Json]:
-    """All that is in the value, at any depth, and is neither a list nor a record."""
+    """Yields all that is in the value, at any depth, and is neither a list nor a record."""
     if isinstance(value, (dict, list)):
         for part in value.values() if isinstance(value, dict) else value:
             yield from leaves(part)
@@ -129,7 +135,7 @@ def leaves(value: Json) -> Iterator[Json]:
 
 
 def batches(items: Iterable[T], size: int = 500) -> Iterator[list[T]]:
-    """By default, few enough for one `IN (…)`."""
+    """Yields the items in lists. By default, each is short enough for one `IN (…)` of SQL."""
     remaining = iter(items)
     while batch := list(islice(remaining, size)):
         yield batch
@@ -140,7 +146,7 @@ def halves(items: list[T]) -> tuple[list[T], list[T]]:
 
 
 def growing_batches(items: Iterable[T]) -> Iterator[list[T]]:
-    """For a reader who may want only the first few."""
+    """Yields the items in lists that start small, for a reader who may want only the first few."""
     remaining = iter(items)
     for size in (4, 24, 100):
         yield from islice(batches(remaining, size), 1)

@@ -1,4 +1,4 @@
-"""What the loop moves between its roles: jobs, their results, and the changes that those make."""
+"""Defines what the loop moves between its roles: jobs, their results, and the changes that those make."""
 
 from __future__ import annotations
 
@@ -95,43 +95,43 @@ VOID = ""  # This is the version of an application that no longer counts.
 # An application that has passed to another record of its entity has this version, and runs as after an edit.
 ANOTHER_RECORD = "of another record"
 
-Pair = tuple[int, int]  # a fact and a rule
-# Type, value, note, stated interest, distance step, and the response that it was read from.
+Pair = tuple[int, int]  # This has the ids of a fact and a rule.
+# This has a type, a value, a note, a stated interest, a distance step, and the response that it was read from.
 Emission = tuple[str, Json, str | None, float | None, int, int | None]
 
 
 class Task(NamedTuple):
-    """A (fact, rule) pair on the agenda."""
+    """Stands for a rule that is still to be applied to a fact, on the agenda."""
 
     fact: int
     rule: int
     host: str
     priority: float
-    boost: float = 1.0  # from the user's likes; priority is the fact's interest times this
-    due: float = 0.0  # when it wakes, if it sleeps
+    boost: float = 1.0  # It comes from the user's likes. The priority is the fact's interest times this.
+    due: float = 0.0  # If it sleeps, it wakes at this time.
     attempts: int = 0
-    not_before: float = 0.0  # responses from before this time will not do
+    not_before: float = 0.0  # Responses from before this time will not do.
     state: str = READY
 
 
 class ApplicationRow(NamedTuple):
-    """What is kept of an application: of one rule's work on one fact."""
+    """Holds what is stored of an application, which is one rule's work on one fact."""
 
     version: str
     status: str
     started: float
-    asked: float | None  # when the last completed one got its data
-    since: float | None  # the `asked` that this one started from
+    asked: float | None  # The last completed run got its data at this time.
+    since: float | None  # This run started from that value of `asked`.
     cursor: Json
-    detail: str | None  # a sentence for the user, which no code looks into
-    evidence: Sequence[int]  # the responses that it read
-    joined: Json = None  # for each name of its `with`, the facts that matched
-    baseline: Sequence[int] = ()  # while it is unfinished, the responses of its last completed run
+    detail: str | None  # This is a sentence for the user, which no code looks into.
+    evidence: Sequence[int]  # It has read these responses.
+    joined: Json = None  # For each name of its `with`, this has the facts that matched.
+    baseline: Sequence[int] = ()  # While it is unfinished, these are the responses of its last completed run.
     reason: Reason | None = None
-    rated_input: bool = False  # whether it set the interest of its input, so that this can be undone
+    rated_input: bool = False  # It has set the interest of its input, which may have to be undone.
     listing: Listing | None = None
     doubt: Doubt | None = None
-    replied: float | None = None  # when the server last confirmed the oldest reply that this run of it read
+    replied: float | None = None  # The server last confirmed this run's oldest reply at this time.
 
     @property
     def last_asked(self) -> float:
@@ -152,7 +152,7 @@ class ApplicationRow(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Job:
-    """A rule to apply to a fact."""
+    """Tells the executor to apply a rule to a fact."""
 
     rule: Rule
     fact: Fact
@@ -161,10 +161,10 @@ class Job:
     mode: JobMode = RUN
     version: str = ""
     started: float = 0.0
-    queued: bool = False  # whether its task is in the store
-    response: object = None  # the last that it read, held so that the rules which follow find it parsed
+    queued: bool = False  # Its task is in the store.
+    response: object = None  # Its last response is held, so that the rules which follow find it parsed.
 
-    hops: list[int] = field(default_factory=list)  # the stored responses that its latest request went through
+    hops: list[int] = field(default_factory=list)  # Its latest request went through these responses.
     pair: Pair = field(init=False)
 
     def __post_init__(self) -> None:
@@ -172,7 +172,7 @@ class Job:
 
     @property
     def edited(self) -> bool:
-        """Whether it runs again because the rule, or a setting that the rule read, has changed."""
+        """Tells whether it runs again because the rule, or a setting that the rule read, has changed."""
         return self.previous is not None and self.previous.version != self.version
 
     @property
@@ -191,39 +191,42 @@ class Job:
 
 @dataclass(slots=True)
 class Result:
-    """What came of a job, or of one page of it. It is plain data, so it can come from another process."""
+    """Holds what came of a job, or of one page of it. It is plain data, so it can come from another process."""
 
     status: Status = DONE
     row: ApplicationRow | None = None
-    emissions: dict[int, list[Emission]] = field(default_factory=partial(defaultdict, list))  # by source
+    # They are listed by the fact that they come from.
+    emissions: dict[int, list[Emission]] = field(default_factory=partial(defaultdict, list))
     effects: list[Effect] = field(default_factory=list)
-    rejects: dict[str, tuple[int, str, str]] = field(default_factory=dict)  # type: count, example, reason
-    reads: set[str] = field(default_factory=set)  # the keys of what it depends on
+    # For each type, this has the number of values that did not fit, an example and the reason.
+    rejects: dict[str, tuple[int, str, str]] = field(default_factory=dict)
+    reads: set[str] = field(default_factory=set)  # It depends on what these keys stand for.
     precondition_reads: frozenset[str] | set[str] = frozenset()
-    responses: Sequence[int] = ()  # that this run of it has read
+    responses: Sequence[int] = ()  # This run of it has read these.
     requests: int = 0
     seconds: float = 0.0
-    paged: bool = False  # whether earlier results have brought a part of it
-    paging: str | None = None  # why that stopped
-    keeps: bool = False  # what it does not find again stays
-    read: ListRead | None = None  # of a service that has come to its end
-    host: str | None = None  # that it waits for; None: for a later run
+    paged: bool = False  # Earlier results have brought a part of it.
+    paging: str | None = None  # It says why paging stopped.
+    keeps: bool = False  # What it does not find again stays.
+    read: ListRead | None = None  # A service that has come to its end reports this.
+    host: str | None = None  # It waits for this host, or with None for a later run.
     retry_after: float | None = None
     overran: bool = False
-    unchanged: bool = False  # it read the same response as before, so its links stand as they are
+    unchanged: bool = False  # It read the same response as before, so its links stand as they are.
 
 
 @dataclass(slots=True)
 class Changes:
-    """What the recorder tells the scheduler."""
+    """Holds what the recorder has to tell the scheduler."""
 
     facts: dict[int, FactChange] = field(default_factory=dict)
-    retired: dict[str, array[int]] = field(default_factory=dict)  # by type
+    retired: dict[str, array[int]] = field(default_factory=dict)  # They are listed by type.
     interests: dict[int, float] = field(default_factory=dict)
-    keys: set[str] = field(default_factory=set)  # of what rules may have read
-    outdated: list[tuple[int, int | None]] = field(default_factory=list)  # fact, and one rule or all
-    by_observer: Counter[str] | None = None  # for each type, the facts that came or went through it
-    unsettled: bool = False  # `settle` has still to retire facts, or to merge records
+    keys: set[str] = field(default_factory=set)  # What these keys stand for has changed.
+    # Each entry has a fact, and the rule that must run on it again. None stands for all rules.
+    outdated: list[tuple[int, int | None]] = field(default_factory=list)
+    by_observer: Counter[str] | None = None  # It counts by type the facts that an observer added or retired.
+    unsettled: bool = False  # The recorder's `settle` has still to retire facts, or to merge records.
 
     def __bool__(self) -> bool:
         return bool(self.facts or self.retired or self.interests or self.keys or self.outdated)

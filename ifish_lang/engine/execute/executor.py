@@ -41,14 +41,17 @@ from .timeouts import TICK, Timeouts, overrun
 
 BACKGROUND_SECONDS = 30.0
 _GATHERING_SECONDS = 0.002
+_LONGEST_DETAIL = 2000
 
 
 class LocalExecutor:
-    """`runs_inline` and `apply` are for a subclass that runs some rules elsewhere."""
+    """Runs jobs inline, as coroutines or on threads. A subclass may override `runs_inline` and `apply`."""
 
     def __init__(self, environment: Environment, timeouts: Timeouts) -> None:
-        self._environment, self._timeouts = environment, timeouts
-        self._running: dict[Job, tuple[RuleContext, asyncio.Task[None], float]] = {}  # and since when
+        self._environment = environment
+        self._timeouts = timeouts
+        # Each job has its context, its asyncio task and the time when it began.
+        self._running: dict[Job, tuple[RuleContext, asyncio.Task[None], float]] = {}
         self._ended: list[tuple[RuleContext, Result]] = []
         self._timer: asyncio.TimerHandle | None = None
 
@@ -71,31 +74,36 @@ class LocalExecutor:
         return context.rule.inline
 
     def _check(self, context: RuleContext) -> Result | None:
-        """None if the rule is to be applied now."""
-        rule, mode, result = context.rule, context.job.mode, context.result
+        """Tests the precondition and finds the host, as the mode asks. Returns None if the rule is to run now."""
+        rule = context.rule
+        mode = context.job.mode
+        result = context.result
         applies = mode != DECLINE
         if applies and rule.precondition and mode not in (LOCATE, APPLY):
             try:
                 applies = bool(context.call_back(rule.precondition, context.chunk))
             except Exception as error:
                 return _ended_by(error, context)
-            result.precondition_reads, result.reads = result.reads, set()
+            result.precondition_reads = result.reads
+            result.reads = set()
         if not applies:
             result.status = DECLINED
             return result
         if mode not in (LOCATE, CHECK):
             context.phase = APPLYING
             return None
-        result.status, result.host = WAITING, context.task.host
+        result.status = WAITING
+        result.host = context.task.host
         if callable(rule.host) and result.host == ANY_HOST:
             try:
                 result.host = str(context.call_back(rule.host, context.chunk))
             except Exception:
-                result.host = LOCAL  # the application meets the same error, and reports it
+                result.host = LOCAL  # The application will meet the same error, and report it.
         return result
 
     def _apply_inline(self, context: RuleContext) -> Result:
-        began, error = time.perf_counter(), None
+        began = time.perf_counter()
+        error: BaseException | None = None
         try:
             if not context.rule.asynchronous:
                 context.call_back(context.rule.transducer, context.chunk)
@@ -106,7 +114,9 @@ class LocalExecutor:
         return self._conclude(context, error, began)
 
     async def apply(self, context: RuleContext) -> Result:
-        rule, began, error = context.rule, time.perf_counter(), None
+        rule = context.rule
+        began = time.perf_counter()
+        error = None
         if rule.inline:
             return self._apply_inline(context)
         try:
@@ -114,7 +124,7 @@ class LocalExecutor:
                 await stepwise(rule.transducer(context.chunk), partial(self._timeouts.limit, rule.timeout))
             else:
                 await in_thread(lambda: rule.transducer(context.chunk))
-        except BaseException as raised:  # a rule can raise even a cancellation of its own
+        except BaseException as raised:  # A rule can even raise a cancellation of its own.
             if isinstance(raised, KeyboardInterrupt) or context.job not in self._running:
                 raise
             timed_out = isinstance(raised, asyncio.CancelledError) and _overdue(context)
@@ -122,7 +132,7 @@ class LocalExecutor:
         return self._conclude(context, error, began)
 
     async def _run(self, context: RuleContext) -> None:
-        """The loop takes several results in one turn much faster than one by one, so they wait a moment."""
+        """Applies the rule. Its result waits a moment for others, since the loop takes several at once much faster."""
         result = await self.apply(context)
         self._ended.append((context, result))
         if 2 * len(self._ended) >= len(self._running):
@@ -131,7 +141,8 @@ class LocalExecutor:
             asyncio.get_running_loop().call_later(_GATHERING_SECONDS, self._deliver_ended)
 
     def _deliver_ended(self) -> None:
-        ended, self._ended = self._ended, []
+        ended = self._ended
+        self._ended = []
         for context, result in ended:
             if self._running.pop(context.job, None):
                 context.deliver(context.job, result)
@@ -149,13 +160,14 @@ class LocalExecutor:
         return _ended_by(error, context)
 
     def _handle(self, context: RuleContext, error: BaseException) -> BaseException | None:
-        """What the rule's error handler makes of the error."""
+        """Returns what the rule's error handler makes of the error, or None if the input is to be skipped."""
         try:
             verdict = str(self._timeouts.limit(None, context.rule.error_handler, error, context.chunk))
         except (Postponed, SystemExit) as second:
             return second
         except Exception as second:
-            verdict, error = "retry" if isinstance(second, Retry) else "fail", second
+            verdict = "retry" if isinstance(second, Retry) else "fail"
+            error = second
         if verdict == "skip":
             return None
         if verdict == "retry":
@@ -166,7 +178,8 @@ class LocalExecutor:
         return asyncio.get_running_loop().call_later(TICK, self._cancel_overdue, self._timeouts.clock)
 
     def _cancel_overdue(self, before: float) -> None:
-        passed = min(self._timeouts.clock - before, 2 * TICK)  # a held-up loop is not their fault
+        # Time in which the loop was blocked does not count.
+        passed = min(self._timeouts.clock - before, 2 * TICK)
         for context, task, began in self._running.values():
             if not context.waiting:
                 context.own_seconds += min(passed, time.monotonic() - began)
@@ -176,8 +189,9 @@ class LocalExecutor:
 
     def cancel(self, job: Job) -> None:
         if running := self._running.pop(job, None):
-            running[0].deliver = lambda *_: None
-            running[1].cancel()
+            context, task, _ = running
+            context.deliver = lambda *_: None
+            task.cancel()
 
     async def close(self) -> None:
         tasks = [task for _, task, _ in self._running.values()]
@@ -188,7 +202,7 @@ class LocalExecutor:
 
 
 class InlineExecutor(LocalExecutor):
-    """For a fish that rests, where there is no loop that a thread would leave free."""
+    """Runs every rule inline. It is for a fish that is not running, where a thread would gain nothing."""
 
     def runs_inline(self, context: RuleContext) -> bool:
         return True
@@ -210,22 +224,24 @@ def _overdue(context: RuleContext) -> bool:
 
 
 def _ended_by(error: BaseException, context: RuleContext) -> Result:
-    result, message, attempts = context.result, describe(error, context.rule.where), context.task.attempts + 1
+    """Returns the result of an application that has raised this error."""
+    result = context.result
+    message = describe(error, context.rule.where)
+    attempts = context.task.attempts + 1
     if isinstance(error, StoreError):
         return context.finish(STORE_BROKEN, detail=str(error))
     if isinstance(error, Postponed):
         result.host = error.host
         return context.finish(WAITING)
     if isinstance(error, Suspect):
-        cause = brief(message, 2000)
-        is_decided = error.reason in SUSPECT
-        return context.finish(
-            FAILED, error.reason, suspect_advice(cause, error.reason) if is_decided else cause
-        )
+        cause = brief(message, _LONGEST_DETAIL)
+        if error.reason in SUSPECT:
+            cause = suspect_advice(cause, error.reason)
+        return context.finish(FAILED, error.reason, cause)
     if isinstance(error, Retry):
         if attempts < error.attempts:
             result.retry_after = error.after
             return context.finish(RETRYING, detail=message)
         message += f" (tried {attempts} times)"
     result.overran = isinstance(error, Overrun)
-    return context.finish(FAILED, detail=brief(message, 2000))
+    return context.finish(FAILED, detail=brief(message, _LONGEST_DETAIL))

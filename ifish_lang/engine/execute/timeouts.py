@@ -22,21 +22,24 @@ def overrun(seconds: float) -> Overrun:
 
 
 class Timeouts:
-    """Its clock advances in ticks, and so does not count the time that the process was suspended."""
+    """Times the rules with a clock that advances in ticks, and so stands still while the process is suspended."""
 
     def __init__(self) -> None:
         self.clock = 0.0
-        self._ticked: tuple[float, float] | None = None  # when, and after how much CPU time
-        # Of the user's code that has the loop's thread: the seconds that are left, and when it began.
+        self._ticked: tuple[float, float] | None = None  # It has the time and the CPU time of the last tick.
+        # While the user's code has the loop's thread, this has the seconds that are left and when it began.
         self._limit: list[float] | None = None
         self._held = False
-        self._switching = threading.Lock()  # so that another thread cannot interrupt what has just been held
+        self._switching = threading.Lock()  # It keeps another thread from interrupting what was just held.
 
     def limit(self, seconds: float | None, function: Callable[..., T], *arguments: Any) -> T:
-        seconds, outer = seconds or INLINE_SECONDS, (self._limit, self._held)
+        """Calls the user's code, and raises Overrun if it takes longer than so many seconds."""
+        seconds = seconds or INLINE_SECONDS
+        outer = (self._limit, self._held)
         try:
             try:
-                self._limit, self._held = [seconds, time.monotonic()], False
+                self._limit = [seconds, time.monotonic()]
+                self._held = False
                 return function(*arguments)
             finally:
                 with self._switching:
@@ -46,9 +49,10 @@ class Timeouts:
             raise overrun(seconds).with_traceback(raised.__traceback__) from None
 
     def hold(self, function: Callable[..., T], *arguments: Any) -> T:
+        """Calls the engine's code, which no timeout interrupts."""
         if self._held or self._limit is None:
             return function(*arguments)
-        if self._limit[0] <= 0:  # a tick may never find a rule that does little but call the engine
+        if self._limit[0] <= 0:  # A tick may never catch a rule that does little but call the engine.
             raise Interrupt
         try:
             with self._switching:
@@ -58,29 +62,30 @@ class Timeouts:
             self._held = False
 
     def _tick(self) -> bool:
-        """Whether to interrupt. A late tick counts as two at most, unless the CPU was at work meanwhile."""
-        now, used = time.monotonic(), time.process_time()
+        """Advances the clock, and tells whether to interrupt. A late tick counts as two, unless the CPU was busy."""
+        now = time.monotonic()
+        used = time.process_time()
         before, used_before = self._ticked or (now, used)
         passed = min(now - before, max(2 * TICK, used - used_before))
-        self.clock, self._ticked = self.clock + passed, (now, used)
+        self.clock = self.clock + passed
+        self._ticked = (now, used)
         if limit := self._limit:
             limit[0] -= min(passed, now - limit[1])
         return limit is not None and limit[0] <= 0 and not self._held
 
     @contextlib.contextmanager
     def ticking(self) -> Iterator[None]:
-        """For the thread that calls it. A signal also breaks into sleeps and regular expressions, but only
-        the main thread gets one."""
+        """Keeps the clock going for the calling thread.
+
+        A signal also breaks into sleeps and regular expressions, but only the main thread gets one.
+        """
         if self._ticked:
             yield
             return
         self._tick()
+        is_main_thread = threading.current_thread() is threading.main_thread()
         try:
-            with (
-                self._by_signal()
-                if threading.current_thread() is threading.main_thread()
-                else self._by_thread()
-            ):
+            with self._by_signal() if is_main_thread else self._by_thread():
                 yield
         finally:
             self._ticked = None
@@ -101,7 +106,8 @@ class Timeouts:
 
     @contextlib.contextmanager
     def _by_thread(self) -> Iterator[None]:
-        watched, ended = threading.get_ident(), threading.Event()
+        watched = threading.get_ident()
+        ended = threading.Event()
 
         def watch() -> None:
             while not ended.wait(TICK):

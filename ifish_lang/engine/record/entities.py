@@ -10,14 +10,14 @@ from ...core.context import MATCH, RANK, RECORDS
 from ...core.entities import Clues, Index, clues, entities, merge
 from ...core.infochunk import Fact
 from ...core.rule import Rule
-from ...core.storage import IndexRow, Membership, Store
+from ...core.storage import HistoryRow, IndexRow, Membership, Store
 from ...core.types import Types
 from ...core.values import Json, batches, decode, encode
 from ...core.work import ANOTHER_RECORD, Changes
 
 
 class Row(NamedTuple):
-    """What `show` gives: a lone fact, or an entity under its leader."""
+    """Stands for one row of `show`: a lone fact, or an entity under its leader."""
 
     fact: int
     type: str
@@ -26,20 +26,23 @@ class Row(NamedTuple):
 
 class Entities:
     def __init__(self, store: Store) -> None:
-        self._store, self._facts, self._table = store, store.facts, store.entities
+        self._store = store
+        self._facts = store.facts
+        self._table = store.entities
         self._types = Types()
-        self._logged: Collection[str] = ()  # the types that have, or once had, a key
+        self._logged: Collection[str] = ()  # These types have, or once had, a key.
         self._indexes: dict[str, set[Index]] = {}
         self._rules: list[Rule] = []
         self._updated = store.now()
-        self.watched: set[str] = set()  # the types of the facts that the next two are about
-        self.was_live: dict[
-            int, bool
-        ] = {}  # facts that came or went since the last update, as they were then
-        self.touched: set[int] = set()  # facts whose support, distance or interest has changed
+        self.watched: set[str] = set()  # Changes to facts of these types are noted below.
+        # For each fact that came or went since the last update, this says whether it was live then.
+        self.was_live: dict[int, bool] = {}
+        self.touched: set[int] = set()  # The support, distance or interest of these facts has changed.
 
     def register(self, rules: Iterable[Rule], types: Types) -> None:
-        self._types, self._rules, self._indexes = types, list(rules), {}
+        self._types = types
+        self._rules = list(rules)
+        self._indexes = {}
         for index in (index for rule in self._rules for index in rule.joins):
             for name in types.family(index.type):
                 self._indexes.setdefault(name, set()).add(index)
@@ -50,8 +53,10 @@ class Entities:
         self.watched = {*self._logged, *self._indexes}
 
     def update(self, changes: Changes) -> None:
-        first, self._facts.first_of_key = self._facts.first_of_key, set()
-        touched, self.touched = self.touched - self.was_live.keys(), set()
+        first = self._facts.first_of_key
+        self._facts.first_of_key = set()
+        touched = self.touched - self.was_live.keys()
+        self.touched = set()
         merged = {row.fact: row for row in self._table.memberships(touched)} if touched else {}
         if RANK in self._store.reads.kinds:
             self._rank(touched, merged, changes)
@@ -61,17 +66,19 @@ class Entities:
                 for number in self._regroup(waiting, changes):
                     self.was_live.pop(number, None)
                     merged.pop(number, None)
-        for batch in batches(self.was_live):  # the rest are new and alone, as nearly all in a crawl are
+        for batch in batches(self.was_live):  # The rest are new and alone, as nearly all in a crawl are.
             self._facts.read_ahead(batch)
             facts = (fact for fact in map(self._facts.get, batch) if fact.retired is None)
             self._write({}, {Row(fact.id, fact.type, fact.chunk): fact.text for fact in facts}, None, changes)
-        self.was_live, self._updated = {}, self._store.now()
+        self.was_live = {}
+        self._updated = self._store.now()
 
     def _related(self, numbers: Sequence[int]) -> tuple[dict[Fact, Clues], list[Membership]]:
-        """With all that were in one entity with them, or may now be, and the keys of each."""
+        """Returns the clues and memberships of the facts, and of all that were or may be in an entity with them."""
         keys: dict[Fact, Clues] = {}
         memberships: set[Membership] = set()
-        wave, seen = set(numbers), set(numbers)
+        wave = set(numbers)
+        seen = set(numbers)
         self._facts.flush()
         while wave:
             self._facts.read_ahead(wave)
@@ -90,7 +97,7 @@ class Entities:
         return keys, sorted(memberships)
 
     def _regroup(self, numbers: Sequence[int], changes: Changes) -> list[int]:
-        """Gives the facts that it has dealt with."""
+        """Works out the entities of the facts anew, and returns all the facts that it has dealt with."""
         keys, old = self._related(numbers)
         in_entity = {row.fact for row in old}
         before = {Row(*row[1:4]): None for row in old} | {
@@ -107,13 +114,15 @@ class Entities:
             leader = min(members, key=lambda fact: (fact.distance, fact.id))
             if len(members) == 1:
                 row = Row(leader.id, leader.type, leader.chunk)
-                after[row], sources[row] = leader.text, min(supports.get(leader.id, ()), default=None)
+                after[row] = leader.text
+                sources[row] = min(supports.get(leader.id, ()), default=None)
                 continue
             merged = merge(
                 [(decode(fact.text), supports[fact.id]) for fact in members], self._types.prefer(leader.type)
             )
             row = Row(leader.id, leader.type, self._facts.intern_chunk(merged.data))
-            after[row], sources[row] = encode(merged.data), merged.sources
+            after[row] = encode(merged.data)
+            sources[row] = merged.sources
             new += (
                 Membership(fact.id, *row, encode(merged.conflicts) if fact is leader else None)
                 for fact in members
@@ -146,51 +155,44 @@ class Entities:
         changes: Changes,
     ) -> None:
         """Logs and indexes the rows that went and came. Without `sources`, they have no past to be found by."""
-        now, events, entries = self._store.now(), [], (list[IndexRow](), list[IndexRow]())
-        for live, rows, others in ((0, before, after), (1, after, before)):
+        now = self._store.now()
+        events: list[HistoryRow] = []
+        gone: list[IndexRow] = []
+        come: list[IndexRow] = []
+        for live, rows, others, entries in ((0, before, after, gone), (1, after, before, come)):
             shown = {row[1:] for row in others}
             for row in rows.keys() - others.keys():
-                indexes, data = self._indexes.get(row.type, ()), None
+                indexes = self._indexes.get(row.type, ())
+                data = None
                 if indexes or sources is not None:
-                    data = decode(text) if (text := rows[row]) else self._table.data_of(row.chunk)
-                entries[live].extend(
-                    (key, row.fact, row.chunk) for index in indexes for key in index.digests(data)
-                )
+                    text = rows[row]
+                    data = decode(text) if text else self._table.data_of(row.chunk)
+                entries.extend((key, row.fact, row.chunk) for index in indexes for key in index.digests(data))
                 if row.type in self._logged and row[1:] not in shown:
-                    key = (
-                        None
-                        if sources is None
-                        else next(iter(clues(self._types, row.type, data).surest), None)
-                    )
-                    events.append(
-                        (
-                            now,
-                            row.chunk,
-                            row.type,
-                            live,
-                            row.fact,
-                            key,
-                            encode(sources[row]) if key and live else None,
-                        )
-                    )
+                    key = None
+                    if sources is not None:
+                        key = next(iter(clues(self._types, row.type, data).surest), None)
+                    rules = encode(sources[row]) if key and live else None
+                    events.append((now, row.chunk, row.type, live, row.fact, key, rules))
         self._table.log(events)
         if RECORDS in self._store.reads.kinds:
             changes.keys.update(f"{RECORDS} {row.type}" for row in (*before, *after))
-        if any(entries):
-            self._table.index(*entries)
+        if gone or come:
+            self._table.index(gone, come)
             if MATCH in self._store.reads.kinds:
-                changes.keys.update(f"{MATCH} {entry[0].hex()}" for some in entries for entry in some)
+                changes.keys.update(f"{MATCH} {entry[0].hex()}" for entry in (*gone, *come))
 
     def _rank(self, touched: Collection[int], merged: Mapping[int, Membership], changes: Changes) -> None:
-        """Where several rows match a join, their interests decide which comes first."""
+        """Notes the joins whose order may have changed, since interest decides which match comes first."""
         for fact in map(self._facts.get, touched):
             for index in self._indexes.get(fact.type, ()):
                 data = self._table.data_of(merged[fact.id].chunk) if fact.id in merged else decode(fact.text)
                 changes.keys.update(f"{RANK} {key.hex()}" for key in index.digests(data))
 
     def _hand_on(self, keys: Mapping[Fact, Clues], changes: Changes) -> None:
-        """A record takes over what services with `keep` have read for its last version, and so asks nothing again."""
-        applications, kinds = self._store.applications, {fact.type for fact in keys}
+        """Gives a record what services with `keep` have read for its last version, so that they ask nothing again."""
+        applications = self._store.applications
+        kinds = {fact.type for fact in keys}
         keepers = {
             kind: [rule for rule in self._taking(kind) if rule.keep and rule.service] for kind in kinds
         }

@@ -1,4 +1,4 @@
-"""Who listens to a fish, and what they have still to be told."""
+"""Keeps the listeners of a fish, and the events that they have still to be told of."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from ...core.infochunk import Fact, Infochunk
 
 Listener = Callable[[Any], object]
 KINDS = ("fact", "retired", "failure", "notice", "progress")
+_REMEMBERED_NOTICES = 1000
 
 
 class Failed(NamedTuple):
@@ -27,7 +28,7 @@ class Events:
         self._said: set[str] = set()
         self.listeners: dict[str, list[Listener]] = {kind: [] for kind in KINDS}
         self.uncommitted: deque[tuple[str, Fact, tuple[str, ...]]] = deque()
-        # The owner of the fish puts its own way here, which has a timeout and keeps errors.
+        # The owner of the fish replaces this with a call that has a timeout and stores errors.
         self.call: Callable[[str, Listener, object], object] = self.call_directly
 
     def on(self, kind: str, listener: Listener) -> None:
@@ -40,7 +41,7 @@ class Events:
             self.listeners[kind] = self._own[kind] + [fn for wanted, fn in listeners if wanted == kind]
 
     def call_directly(self, kind: str, listener: Listener, subject: object) -> None:
-        """While nobody here owns the fish, there is nowhere to keep an error."""
+        """Calls a listener and warns of its error, since a fish that this process does not own cannot store one."""
         try:
             listener(subject)
         except Exception as error:
@@ -55,9 +56,9 @@ class Events:
             self.uncommitted.append((kind, fact, details))
 
     def notice(self, text: str) -> None:
-        """Says `text`, unless it was said recently."""
+        """Sends the text as a notice, unless it was sent recently."""
         if text not in self._said:
-            if len(self._said) > 1000:
+            if len(self._said) > _REMEMBERED_NOTICES:
                 self._said.clear()
             self._said.add(text)
             self.send("notice", text)

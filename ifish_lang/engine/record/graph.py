@@ -26,9 +26,11 @@ _BATCH = 500
 class Graph:
     def __init__(self, store: Store, entities: Entities, announce: Callable[[str, Fact], None]) -> None:
         self._entities = entities
-        self._store, self._facts, self._links = store, store.facts, store.links
-        self._announce = announce  # of the event `fact` or `retired`
-        self.cut_off = array("q")  # facts that have lost the link to their parent
+        self._store = store
+        self._facts = store.facts
+        self._links = store.links
+        self._announce = announce  # It gets the event `fact` or `retired`.
+        self.cut_off = array("q")  # These facts have lost the link to their parent.
         self.types = Types()
         self.changes = Changes()
 
@@ -44,12 +46,13 @@ class Graph:
         counted: Collection[str] | None = (),
         page: Page | None = None,
     ) -> None:
-        """If the caller knows the source's `standing` links, those that are asserted again are taken out of it.
+        """Links the source to what it has emitted. Links that are asserted again are taken out of `standing`.
 
         A link that is only `replayed` as it was has not been seen anew, and is not written.
         Equal records of the `counted` types are counted, and None stands for all types.
         """
-        intern, documents = self._facts.intern, self.types.documents
+        intern = self._facts.intern
+        documents = self.types.documents
         found: dict[Fact, Emission] = {}
         for emission in emissions:
             found.setdefault(intern(emission[0], emission[1]), emission)
@@ -59,13 +62,17 @@ class Graph:
         positions = page.place(found, standing) if page else {}
         inherited = interest.SEED if source.id == ROOT else source.interest * boost * interest.DECAY
         rows: list[LinkRow] = []
-        new, changed = 0, self.changes.facts
-        now, touch, watched = self._store.now(), self._facts.touch, self._entities.watched
+        new = 0
+        changed = self.changes.facts
+        now = self._store.now()
+        touch = self._facts.touch
+        watched = self._entities.watched
         for target, (_, _, note, stated, step, evidence) in found.items():
             link = standing.pop(target.id, None) if standing else None
             old_step = link.distance_step if link else None
             count = counts.get(target, 1) if counts else 1
-            if not (replayed and note is None and link and link[1:5] == (step, evidence, False, count)):
+            is_as_before = replayed and note is None and link and link[1:5] == (step, evidence, False, count)
+            if not is_as_before:
                 position = positions.get(target) if positions else None
                 rows.append((source.id, rule, target.id, step, evidence, note, now, now, count, position))
             if old_step is None and target is not source:
@@ -83,7 +90,7 @@ class Graph:
                 and target is not source
                 and (not target.evidence or (target.type in documents and evidence != target.evidence))
             ):
-                if target.evidence and target.type in self.types.keys:  # a page, and not its response
+                if target.evidence and target.type in self.types.keys:  # It is a page, and not its response.
                     self._store.note_revision(now, target.id, target.evidence)
                 target.evidence = evidence
                 touch(target)
@@ -91,16 +98,15 @@ class Graph:
                     self.changes.outdated.append((target.id, None))
             if old_step is not None:
                 if stated is not None or target.tier == STATED:
-                    self._weigh(target, inherited, stated, again=True)
+                    self._merge_interest(target, inherited, stated, again=True)
             elif stated is None and inherited <= target.base and target.support.bit_count() > 1:
-                touch(target)  # most links change nothing but the count
+                touch(target)  # Most links change nothing but the count.
             else:
-                self._weigh(target, inherited, stated, again=False)
-            if (
-                source.distance < target.distance
-                and (distance := advance(source.distance, step)) < target.distance
-            ):
-                self._approach([(distance, target.id, source.id)])
+                self._merge_interest(target, inherited, stated, again=False)
+            if source.distance < target.distance:
+                distance = advance(source.distance, step)
+                if distance < target.distance:
+                    self._shorten_paths([(distance, target.id, source.id)])
         self._links.assert_all(rows)
         tally["new"] += new
         tally["confirmed"] += len(found) - new
@@ -126,9 +132,11 @@ class Graph:
                 counts[fact] += link.copies
         return counts
 
-    def _weigh(self, fact: Fact, inherited: float, stated: float | None, again: bool) -> None:
+    def _merge_interest(self, fact: Fact, inherited: float, stated: float | None, again: bool) -> None:
+        """Takes the interest that a link brings into account. With `again`, the link was there before."""
         if again and fact.tier == STATED and fact.support == 1:
-            fact.tier, fact.base = INHERITED, inherited  # its only source may change its mind
+            fact.tier = INHERITED
+            fact.base = inherited  # Its only source may state another interest than before.
         if stated is not None and fact.tier <= STATED:
             fact.base = max(fact.base, stated) if fact.tier == STATED else stated
             fact.tier = STATED
@@ -138,19 +146,20 @@ class Graph:
 
     def rate(self, fact: Fact, value: float, tier: int) -> None:
         if tier >= fact.tier:
-            fact.base, fact.tier = value, tier
+            fact.base = value
+            fact.tier = tier
             self._update_interest(fact)
 
     def unrate(self, fact: Fact, tier: int = RATED) -> None:
         if fact.tier == tier and fact.retired is None:
-            inherited = (
-                interest.SEED
-                if fact.parent == ROOT
-                else self._facts.get(fact.parent).interest * interest.DECAY
-            )
-            fact.base, fact.tier = inherited, INHERITED
+            if fact.parent == ROOT:
+                inherited = interest.SEED
+            else:
+                inherited = self._facts.get(fact.parent).interest * interest.DECAY
+            fact.base = inherited
+            fact.tier = INHERITED
             self._update_interest(fact)
-            self.changes.outdated.append((fact.id, None))  # another interest rule may have had a say
+            self.changes.outdated.append((fact.id, None))  # Another interest rule may have rated it too.
 
     def _update_interest(self, fact: Fact) -> None:
         self._touch(fact)
@@ -161,19 +170,20 @@ class Graph:
             if fact.distance != UNREACHED and self.changes.facts.get(fact.id) != NEW:
                 self.changes.interests[fact.id] = value
 
-    def _approach(self, offers: list[tuple[int, int, int]], announce: bool = True) -> None:
-        """Dijkstra's algorithm from (distance, fact, parent) offers; revives what it reaches."""
-        heapq.heapify(offers)
-        while offers:
-            distance, fact_id, parent = heapq.heappop(offers)
-            if not announce:  # nobody holds a fact then
+    def _shorten_paths(self, paths: list[tuple[int, int, int]], announce: bool = True) -> None:
+        """Spreads these (distance, fact, parent) paths by Dijkstra's algorithm, and revives what they reach."""
+        heapq.heapify(paths)
+        while paths:
+            distance, fact_id, parent = heapq.heappop(paths)
+            if not announce:  # No caller holds a fact then, so the cache may be emptied.
                 self._store.make_room()
             fact = self._facts.get(fact_id)
             if distance >= fact.distance:
                 continue
             returns = fact.retired is not None
             unlinked = fact.distance == UNREACHED and not returns and announce
-            fact.distance, fact.parent = distance, parent
+            fact.distance = distance
+            fact.parent = parent
             self._touch(fact)
             if unlinked:
                 continue
@@ -189,10 +199,10 @@ class Graph:
                     target.support += 1
                     self._update_interest(target)
                 if advance(distance, link.distance_step) < target.distance:
-                    heapq.heappush(offers, (advance(distance, link.distance_step), target.id, fact.id))
+                    heapq.heappush(paths, (advance(distance, link.distance_step), target.id, fact.id))
 
     def unlink(self, source: Fact, rule: int, targets: Iterable[int]) -> None:
-        """Retires standing links. `retire_unreachable` draws the consequences."""
+        """Retires standing links. The facts that this cuts off are left for `retire_unreachable`."""
         targets = list(targets)
         if not targets:
             return
@@ -212,20 +222,21 @@ class Graph:
         """
         if not self.cut_off:
             return
-        cut_off, self.cut_off = self.cut_off, array("q")
-        orphans = array("q")
+        cut_off = self.cut_off
+        self.cut_off = array("q")
+        unreached = array("q")
         for facts in self._in_batches(cut_off):
-            self._orphan(facts, orphans)
-        for facts in self._in_batches(orphans):  # which grows meanwhile
-            self._orphan(
-                (child for fact, child in self._links_from(facts) if child.parent == fact.id), orphans
+            self._mark_unreached(facts, unreached)
+        for facts in self._in_batches(unreached):  # The list grows meanwhile.
+            self._mark_unreached(
+                (child for fact, child in self._links_from(facts) if child.parent == fact.id), unreached
             )
-        offers = []
-        for facts in self._in_batches(orphans):
+        paths = []
+        for facts in self._in_batches(unreached):
             ways = self._links.into([fact.id for fact in facts if fact.support])
-            offers += [(advance(distance, step), target, source) for target, source, distance, step in ways]
-        self._approach(offers, announce=False)
-        for facts in self._in_batches(orphans):
+            paths += [(advance(distance, step), target, source) for target, source, distance, step in ways]
+        self._shorten_paths(paths, announce=False)
+        for facts in self._in_batches(unreached):
             self._retire([fact for fact in facts if fact.distance == UNREACHED])
 
     def _in_batches(self, ids: Sequence[int]) -> Iterator[list[Fact]]:
@@ -241,12 +252,12 @@ class Graph:
         self._facts.read_ahead(link.target for some in links.values() for link in some)
         return ((fact, self._facts.get(link.target)) for fact in facts for link in links[fact.id])
 
-    def _orphan(self, facts: Iterable[Fact], orphans: MutableSequence[int]) -> None:
+    def _mark_unreached(self, facts: Iterable[Fact], unreached: MutableSequence[int]) -> None:
         for fact in facts:
             if fact.distance != UNREACHED:
                 fact.distance = UNREACHED
                 self._facts.touch(fact)
-                orphans.append(fact.id)
+                unreached.append(fact.id)
 
     def _retire(self, facts: Sequence[Fact]) -> None:
         for fact in facts:

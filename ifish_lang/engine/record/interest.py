@@ -1,4 +1,4 @@
-"""How interesting a fact is."""
+"""Works out how interesting a fact is."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ _ODDS_PER_DOUBLING = 1.25
 
 
 def effective(fact: Fact) -> float:
+    """Returns the fact's interest, which rises with the number of its sources if it is inherited."""
     if fact.tier != INHERITED or fact.support < 2 or fact.base <= 0:
         return fact.base
     doublings = fact.support.bit_length() - 1

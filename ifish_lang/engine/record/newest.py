@@ -1,4 +1,4 @@
-"""The newest wins: where one rule on one input gives a record of an entity again, it supersedes the old one."""
+"""Lets the newest record win, where one rule on one input gives a record of the same entity again."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ def newest(
     emissions: Sequence[Emission],
     reread: Collection[int],
 ) -> tuple[list[Emission], list[int]]:
-    """Gives the emissions that are to stand, and the targets of the standing links that they supersede.
+    """Returns the emissions that are to stand, and the targets of the standing links that they supersede.
 
     Responses are numbered in the order in which they were fetched, which no replay changes.
     Links from those that have been `reread` count as replaced already.
@@ -100,12 +100,13 @@ def _real_zeros(
             [one] = key_digests(kind, [name], {name: 1})
             if zero in once and (one in known or store.entities.sharing([one], -math.inf)):
                 standing = store.links.standing(source.id, rule, store.entities.sharing([zero], math.inf))
-                zeros.update([zero] if len(standing) < 2 else [])
+                if len(standing) < 2:
+                    zeros.add(zero)
     return zeros
 
 
 def _name(record: Json) -> Json:
-    """A record without a name or a title goes by all that it holds."""
+    """Returns the record's name or title, or the whole record if it has neither."""
     return record.get("name") or record.get("title") or record
 
 
@@ -122,7 +123,7 @@ def from_first_reply(emissions: Sequence[Emission]) -> list[Emission]:
 def superseded(
     store: Store, types: Types, source: Fact, rule: int, emissions: Sequence[Emission], started: float
 ) -> list[int]:
-    """Of a run that may not get to its last page: the earlier runs' records of the entities that it gives."""
+    """Returns the earlier runs' records of the entities that a page gives, in case this run never ends."""
     keys = {key for kind, value, *_ in emissions for key in key_digests(kind, types.key(kind), value)}
     store.facts.flush()
     return list(store.links.standing(source.id, rule, store.entities.sharing(keys, math.inf), started))

@@ -13,7 +13,7 @@ _TIME_NAME = re.compile(r"(?i)time|date|created|updated|modified|(^|_)(at|ts)$")
 
 
 def are_oldest(lacking: Sequence[Json], present: Sequence[Json], key: Sequence[str]) -> bool:
-    """A row's age is told by any of its dates or times, or by a key that counts up."""
+    """Tells whether the lacking rows are the oldest, by any of their dates or times, or by a key that counts up."""
     if not (lacking and present):
         return False
     rows = [row if isinstance(row, dict) else {"": row} for row in (*lacking, *present)]
@@ -35,5 +35,6 @@ def _age(name: str, value: Json, is_key: bool) -> Json:
 
 
 def _come_first(ages: Sequence[Json], count: int) -> bool:
-    first, rest = ages[:count], ages[count:]
+    first = ages[:count]
+    rest = ages[count:]
     return bool(max(first) <= min(rest) and min(first) < max(rest))

@@ -45,12 +45,13 @@ from .pages import Page
 from .successors import hand_on_findings
 
 COMMIT_SECONDS = 0.05
-_LONGEST_GROUP = 0.4
+_LONGEST_GROUP = 0.4  # No group of results stays uncommitted for more seconds.
 
 
 class Recorder:
     def __init__(self, store: Store, events: Events) -> None:
-        self._store, self._events = store, events
+        self._store = store
+        self._events = events
         self._entities = Entities(store)
         self._graph = Graph(store, self._entities, self._announce)
         self._lists = Lists(store, self._graph, events.notice)
@@ -58,14 +59,12 @@ class Recorder:
         self._states: Mapping[int, RuleState] = {}
         self._rule_ids: dict[str, int] = {}
         self._group_seconds = COMMIT_SECONDS
-        self.counts: Counter[str] = Counter()  # of this run
+        self.counts: Counter[str] = Counter()  # They count this run alone.
 
     def register(self, rules: Sequence[Rule], states: Mapping[int, RuleState], types: Types) -> None:
-        self._rule_ids, self._states, self._graph.types = (
-            {rule.name: rule.id for rule in rules},
-            states,
-            types,
-        )
+        self._rule_ids = {rule.name: rule.id for rule in rules}
+        self._states = states
+        self._graph.types = types
         self._rules = {rule.id: rule for rule in rules}
         self._entities.register(rules, types)
 
@@ -74,22 +73,30 @@ class Recorder:
         self._events.after_commit(event, fact)
 
     def save(self, job: Job, result: Result) -> Changes | None:
-        status, row, rule = result.status, result.row, job.rule
+        status = result.status
+        row = result.row
+        rule = job.rule
         if row is None:
-            self.reject(rule.id, result.rejects if status == DECLINED else {})
-            return self._void(job) if status == DECLINED else None
+            if status != DECLINED:
+                return None
+            self.reject(rule.id, result.rejects)
+            return self._void(job)
         if status == STORE_BROKEN:
             raise StoreError(row.detail)
-        fact, tally = self._store.facts.get(job.fact.id), self._states[rule.id].tally
+        fact = self._store.facts.get(job.fact.id)
+        tally = self._states[rule.id].tally
         if status != PARTIAL:
             tally["requests"] += result.requests
             tally["microseconds"] += int(result.seconds * 1e6)
         if fact.retired is None and status in (DONE, CUT, PARTIAL, FAILED):
-            tally["runs"] += status != PARTIAL
+            if status != PARTIAL:
+                tally["runs"] += 1
             self._save(job, result, fact)
         if status not in (PARTIAL, WAITING, RETRYING):
             self._lists.forget(job)
-        return self._hand_over() if fact.retired is None and status not in (WAITING, RETRYING) else None
+        if fact.retired is not None or status in (WAITING, RETRYING):
+            return None
+        return self._take_changes()
 
     def _save(self, job: Job, result: Result, fact: Fact) -> None:
         assert result.row
@@ -120,13 +127,13 @@ class Recorder:
             result.status = DOUBTED
             result.row = row._replace(status=DOUBTED, doubt=doubt)
         elif row.reason in SUSPECT:
-            self._set_aside(job.hops, row)
+            self._mark_suspect(job.hops, row)
         if row.reason or result.paged:
             self.counts["served"] += 1
         if not row.reason and job.rule.service and (result.requests or not result.responses):
             self.counts["unserved"] += 1
 
-    def _set_aside(self, responses: Sequence[int], row: ApplicationRow) -> None:
+    def _mark_suspect(self, responses: Sequence[int], row: ApplicationRow) -> None:
         self._store.mark_suspect([number for number in responses if number > max(row.baseline, default=0)])
 
     def _announce_failure(self, fact: Fact, rule: Rule, row: ApplicationRow) -> None:
@@ -143,14 +150,15 @@ class Recorder:
                 self._graph.changes.outdated.append((fact.id, rule.id))
                 continue
             if row.reason == Reason.BROKEN:
-                self._set_aside(row.evidence, row)
+                self._mark_suspect(row.evidence, row)
             self._announce_failure(fact, rule, row)
         return bool(decided)
 
     def _write(self, job: Job, result: Result, fact: Fact) -> None:
-        rule, tally = job.rule, self._states[job.rule.id].tally
+        rule = job.rule
+        tally = self._states[job.rule.id].tally
         new_before = tally["new"]
-        # Where all comes in one piece, the links that it does not assert again are left over in this.
+        # If the result is not paged, the links that it does not assert again are left over in this.
         standing: dict[int, OutLink] | None = None
         if not (result.paged or result.keeps):
             links = self._store.links.older(fact.id, rule.id, math.inf) if job.previous else ()
@@ -162,16 +170,18 @@ class Recorder:
                 self._link(job, result, source, emissions, standing, page)
             elif source.retired is None:
                 self._link(job, result, source, emissions, None, None)
-        tally["fruitful"] += tally["new"] > new_before
+        if tally["new"] > new_before:
+            tally["fruitful"] += 1
         if result.effects or (job.previous and job.previous.rated_input):
-            self._take_effect(job, result, fact)
+            self._apply_effects(job, result, fact)
         if result.rejects:
             self.reject(rule.id, result.rejects)
         if result.status != PARTIAL:
             self._replace_links(job, result, fact, standing)
             if result.paging:
                 tally[f"paging: {result.paging}"] += 1
-            self.counts["served"] += rule.service and bool(result.requests or result.responses)
+            if rule.service and (result.requests or result.responses):
+                self.counts["served"] += 1
 
     def _link(
         self,
@@ -183,7 +193,9 @@ class Recorder:
         page: Page | None,
     ) -> None:
         assert result.row
-        rule, types, tally = job.rule, self._graph.types, self._states[job.rule.id].tally
+        rule = job.rule
+        types = self._graph.types
+        tally = self._states[job.rule.id].tally
         if result.keeps and any(emission[0] in types.keys for emission in emissions):
             emissions, older = newest(self._store, types, source, rule.id, emissions, set(result.responses))
             self._graph.unlink(source, rule.id, older)
@@ -200,7 +212,9 @@ class Recorder:
             tally[f"gave: {kind}"] = 1
 
     def _replace_links(self, job: Job, result: Result, fact: Fact, left: dict[int, OutLink] | None) -> None:
-        rule, links = job.rule, self._store.links
+        """Retires the links that an earlier run of the application made, and that this one has not made again."""
+        rule = job.rule
+        links = self._store.links
         assert result.row
         started = result.row.started
         stale: list[OutLink] = []
@@ -214,12 +228,12 @@ class Recorder:
             self._graph.unlink(fact, rule.id, [link.target for link in stale])
         if rule.replace and result.status in (DONE, CUT):
             sources = links.swap_sources(rule.id, result.emissions.keys() - {fact.id})
-            known = not job.previous or (job.previous.status == DONE and not job.edited)
-            for source in sources if known else links.sources_of_rule(rule.id):
+            are_all_known = not job.previous or (job.previous.status == DONE and not job.edited)
+            for source in sources if are_all_known else links.sources_of_rule(rule.id):
                 if source != fact.id:
                     self.unlink(self._store.facts.get(source), rule.id, started)
 
-    def _take_effect(self, job: Job, result: Result, fact: Fact) -> None:
+    def _apply_effects(self, job: Job, result: Result, fact: Fact) -> None:
         facts = self._store.facts
         if any(isinstance(e, Rate) and (e.fact, e.tier) == (fact.id, RATED) for e in result.effects):
             result.row = result.row and result.row._replace(rated_input=True)
@@ -244,8 +258,9 @@ class Recorder:
                     self._store.post(message)
 
     def _void(self, job: Job) -> Changes | None:
-        """The rule no longer applies to the fact."""
-        row, rule = job.previous, job.rule
+        """Takes back the findings of a rule that no longer applies to the job's fact."""
+        row = job.previous
+        rule = job.rule
         if row is None or row.version == VOID:
             return None
         fact = self._store.facts.get(job.fact.id)
@@ -256,27 +271,29 @@ class Recorder:
         kept = row.evidence if rule.keep else ()
         voided = ApplicationRow(VOID, DONE, row.started, row.asked, row.since, None, None, kept)
         self._store.applications.put(fact.id, rule.id, voided, self._store.now())
-        return self._hand_over()
+        return self._take_changes()
 
-    def _hand_over(self) -> Changes:
-        changes, self._graph.changes = self._graph.changes, Changes()
+    def _take_changes(self) -> Changes:
+        """Returns the changes since the last call, for the scheduler."""
+        changes = self._graph.changes
+        self._graph.changes = Changes()
         changes.unsettled = bool(self._graph.cut_off or self._entities.was_live or self._entities.touched)
         return changes
 
     def settle(self) -> Changes | None:
-        if self._graph.changes:  # the rules go first, so that a fact which only changes its source stays
-            return self._hand_over()
+        if self._graph.changes:  # The rules go first, so that a fact which only changes its source stays.
+            return self._take_changes()
         if not (self._graph.cut_off or self._entities.was_live or self._entities.touched):
             return None
         if self._graph.cut_off:
             first = self._store.facts.first_of_key
-            come = {
+            arrived = {
                 fact for fact, was_live in self._entities.was_live.items() if not (was_live or fact in first)
             }
-            hand_on_findings(self._store, self._graph, list(self._rules.values()), come)
+            hand_on_findings(self._store, self._graph, list(self._rules.values()), arrived)
         self._graph.retire_unreachable()
         self._entities.update(self._graph.changes)
-        return self._hand_over()
+        return self._take_changes()
 
     def commit_in(self) -> float:
         opened = self._store.open_since
@@ -288,7 +305,7 @@ class Recorder:
         # Groups grow until committing them takes only a small share of the time.
         self._group_seconds = min(_LONGEST_GROUP, max(COMMIT_SECONDS, 25 * (time.monotonic() - began)))
 
-    # What the user says, which is no rule's result. The next `settle` hands on what it changes.
+    # The following methods save what the user says. The next `settle` passes on what that changes.
 
     def link(self, source: Fact, rule: int, emissions: Sequence[Emission]) -> None:
         self._graph.link(source, rule, emissions, 1.0, None, self._states[rule].tally)
@@ -310,7 +327,7 @@ class Recorder:
             self.counts["rejected"] += count
 
     def invalidate(self, key: str) -> None:
-        """What the key stands for has changed."""
+        """Notes that what the key stands for has changed, so that its readers run again."""
         self._graph.changes.keys.add(key)
 
     def retract(self, rule: int) -> None:

@@ -18,8 +18,8 @@ from ...core.work import ANOTHER_RECORD, VOID
 from .graph import Graph
 
 
-def hand_on_findings(store: Store, graph: Graph, rules: Sequence[Rule], come: Collection[int]) -> None:
-    """`come` are the records that have just been found, or have returned."""
+def hand_on_findings(store: Store, graph: Graph, rules: Sequence[Rule], arrived: Collection[int]) -> None:
+    """Gives the records that have just been found, or have returned, the findings of their earlier versions."""
     services = [rule for rule in rules if rule.service and not rule.merged]
     takers = {
         kind: [rule for rule in services if not {*(rule.inputs or ())}.isdisjoint(graph.types.lineage(kind))]
@@ -27,23 +27,21 @@ def hand_on_findings(store: Store, graph: Graph, rules: Sequence[Rule], come: Co
     }
     if not any(takers.values()):
         return
-    for numbers in batches(come):
+    for numbers in batches(arrived):
         store.facts.flush()
         store.facts.read_ahead(numbers)
         for fact in map(store.facts.get, numbers):
-            if (
-                takers.get(fact.type)
-                and fact.retired is None
-                and (older := _versions(store, graph, fact, come))
-            ):
+            if not takers.get(fact.type) or fact.retired is not None:
+                continue
+            if older := _versions(store, graph, fact, arrived):
                 for rule in takers[fact.type]:
                     _hand_on(store, graph, rule, older, fact)
 
 
-def _versions(store: Store, graph: Graph, fact: Fact, come: Collection[int]) -> list[int]:
+def _versions(store: Store, graph: Graph, fact: Fact, arrived: Collection[int]) -> list[int]:
     """Returns the other live records of the entity that one of this record's rules has given."""
     keys = key_digests(fact.type, graph.types.key(fact.type), decode(fact.text))
-    others = [number for number in set(store.entities.sharing(keys, math.inf)) if number not in come]
+    others = [number for number in set(store.entities.sharing(keys, math.inf)) if number not in arrived]
     if not others:
         return []
     rules_of = store.entities.supports([fact.id, *others], ever=True)

@@ -1,4 +1,4 @@
-"""Chooses the most interesting task that can run now.
+"""Chooses the most intepaused task that can run now.
 
 Tasks live in the store. Memory holds one queue for each (rule, host), with a few of its best tasks,
 so a host that is busy or slow closes its own queues and no other.
@@ -20,30 +20,33 @@ from ...core.work import READY, Task
 from .order import BudgetOrder
 from .rules import RuleIndex
 
-_WINDOW = 16
-_CROWD = 6  # with so many under way the order is loose anyway, and news can wait for the next window
-FILLING_SECONDS = 10.0  # a short batch goes once no task has joined it for so long
-_SOON = 5.0  # seconds; a host that opens later is not waited for
+_WINDOW = 16  # So many tasks of a queue are read from the store at once.
+_MANY_QUEUES = 100  # With so many queues, each keeps only two tasks in memory.
+_MOST_CHANGED_INTERESTS = 500  # Beyond this, the waiting tasks get their new priorities at once.
+_MANY_RUNNING = 6  # With so many under way the order is loose anyway, so new tasks wait for the next window.
+FILLING_SECONDS = 10.0  # A short batch goes once no task has joined it for so long.
+_SOON = 5.0  # A host that opens later than in so many seconds is not waited for.
 
 
 @dataclass(slots=True, eq=False)
 class HostQueue:
+    """Holds the best waiting tasks of one rule at one host."""
+
     rule: int
     host: str
-    bound: float | None = None  # no waiting task has a higher priority; None while not on offer
-    window: list[Task] = field(default_factory=list)  # the best last
+    bound: float | None = None  # No waiting task has a higher priority. It is None while none is known.
+    window: list[Task] = field(default_factory=list)  # The best task comes last.
     taken: set[int] = field(default_factory=set)
     closed: bool = False
-    rests_until: float = 0.0
-    busy_since: float | None = None  # kept for a rule that holds requests
-    trouble: float = 0  # inputs that failed since the last success, weighted by what they cost
+    paused_until: float = 0.0
+    busy_since: float | None = None  # It is kept only for a rule that holds requests.
+    trouble: float = 0  # It counts the inputs that failed since the last success, weighted by their cost.
 
-    # Of a rule that works in batches:
-    lacks: int = 0  # tasks, while it waits for its next batch to fill
+    # The following fields are for a rule that works in batches.
+    lacks: int = 0  # Its next batch still needs so many tasks.
     may_go_short: bool = False
-    batches: dict[int, set[int]] = field(
-        default_factory=dict
-    )  # for each taken fact, those still under way with it
+    # For each taken fact, this has the facts of its batch that are still under way.
+    batches: dict[int, set[int]] = field(default_factory=dict)
 
     @property
     def busy(self) -> bool:
@@ -56,45 +59,56 @@ class Agenda:
         self._index = index
         self._order = BudgetOrder(store, index)
         self._queues: dict[tuple[int, str], HostQueue] = {}
-        self._offers: dict[tuple[int, bool], list[tuple[float, str]]] = {}  # heaps, by rule and locality
+        self._heaps: dict[tuple[int, bool], list[tuple[float, str]]] = {}  # They are by rule and locality.
         self._closed: dict[str, list[HostQueue]] = {}
         self._reopenings: dict[str, float] = {}
-        self._filling: dict[HostQueue, float] = {}  # and when a task last joined
+        self._filling: dict[HostQueue, float] = {}  # It says when a task last joined each short batch.
         self._interests: dict[int, float] = {}
-        self._sizes: Counter[int] = Counter()  # upper bounds, for rules with a frontier
-        self.running: Counter[str] = Counter()  # by host; a batch counts once
-        self.uncounted = 0  # the other tasks of those batches
+        self._sizes: Counter[int] = Counter()  # These are upper bounds, for the rules with a frontier.
+        self.running: Counter[str] = Counter()  # It counts by host, and a batch counts once.
+        self.uncounted = 0  # It counts the other tasks of those batches.
         self.gate: Gate | None = None
-        self.has_budget = False  # of the user's own
+        self.has_budget = False  # The user has given a budget.
 
     def load(self) -> None:
         """Reads the queues from the store, as after a change of rules or limits."""
-        self._offers, self._closed, self._reopenings, self._filling = {}, {}, {}, {}
+        self._heaps = {}
+        self._closed = {}
+        self._reopenings = {}
+        self._filling = {}
         self._sizes = Counter(
             {rule.id: rule.frontier + 1 for rule in self._index.rules.values() if rule.frontier}
         )
         for queue in self._queues.values():
-            queue.bound, queue.closed, queue.rests_until, queue.window = None, False, 0.0, []
+            queue.bound = None
+            queue.closed = False
+            queue.paused_until = 0.0
+            queue.window = []
         self._offer_all(self._tasks.heads())
 
     def rests(self) -> list[tuple[int, str, float]]:
-        """Each rule and host that has been put to rest, and until when."""
+        """Returns each rule and host that is paused after failures, with the time when the pause ends."""
         now = time.time()
-        return [(q.rule, q.host, q.rests_until) for q in self._queues.values() if q.rests_until > now]
+        return [
+            (queue.rule, queue.host, queue.paused_until)
+            for queue in self._queues.values()
+            if queue.paused_until > now
+        ]
 
-    def end_rests(self, rules: Collection[int]) -> int:
-        """Returns the number of queues that were at rest."""
-        resting = sum(rule in rules for rule, _, _ in self.rests())
+    def end_pauses(self, rules: Collection[int]) -> int:
+        """Ends the pauses of these rules and of all hosts, and returns how many there were."""
+        paused = sum(rule in rules for rule, _, _ in self.rests())
         for (rule, _), queue in self._queues.items():
             if rule in rules:
-                queue.trouble = queue.rests_until = 0
+                queue.trouble = 0
+                queue.paused_until = 0.0
         if self.gate:
-            resting += self.gate.reopen()
+            paused += self.gate.reopen()
         others = self.rests()
         self.load()
         for rule, host, until in others:
-            self.queue(rule, host).rests_until = until
-        return resting
+            self.queue(rule, host).paused_until = until
+        return paused
 
     def queue(self, rule: int, host: str) -> HostQueue:
         if (rule, host) not in self._queues:
@@ -107,7 +121,8 @@ class Agenda:
                 self._offer(self.queue(rule, host), priority)
 
     def _offer(self, queue: HostQueue, priority: float) -> None:
-        if queue.window and priority > queue.window[0].priority and len(queue.taken) < _CROWD:
+        """Notes that the queue has a task of this priority."""
+        if queue.window and priority > queue.window[0].priority and len(queue.taken) < _MANY_RUNNING:
             queue.window = []
         if queue.bound is None and self.gate and queue.host != LOCAL:
             self.gate.expect(self._index.rules[queue.rule], queue.host)
@@ -117,16 +132,22 @@ class Agenda:
                 self._enqueue(queue, priority)
 
     def _enqueue(self, queue: HostQueue, bound: float) -> None:
-        heapq.heappush(self._offers.setdefault((queue.rule, queue.host == LOCAL), []), (-bound, queue.host))
+        heap = self._heaps.setdefault((queue.rule, queue.host == LOCAL), [])
+        heapq.heappush(heap, (-bound, queue.host))
 
     def push(self, task: Task, replace: bool = False) -> None:
-        (self._tasks.replace if replace else self._tasks.push)(task)
+        if replace:
+            self._tasks.replace(task)
+        else:
+            self._tasks.push(task)
         if task.rule in self._sizes:
             self._sizes[task.rule] += 1
         if task.state == READY:
-            self._offer(queue := self.queue(task.rule, task.host), task.priority)
+            queue = self.queue(task.rule, task.host)
+            self._offer(queue, task.priority)
             if queue in self._filling:
-                queue.lacks, self._filling[queue] = queue.lacks - 1, time.time()
+                queue.lacks -= 1
+                self._filling[queue] = time.time()
                 if not queue.lacks:
                     self._stop_filling(queue, may_go_short=False)
 
@@ -141,23 +162,26 @@ class Agenda:
 
     def catch_up(self) -> None:
         """Gives waiting tasks the interest that their facts have come to have."""
-        interests, self._interests = self._interests, {}
+        interests = self._interests
+        self._interests = {}
         for rule, host, priority in self._tasks.reprioritize(interests):
             if rule in self._index.rules:
                 queue = self.queue(rule, host)
-                queue.window = queue.window if len(queue.taken) >= _CROWD else []
+                if len(queue.taken) < _MANY_RUNNING:
+                    queue.window = []
                 self._offer(queue, priority)
 
     def woke(self, woken: list[QueueHead]) -> None:
-        """The store has made tasks ready."""
+        """Takes note of tasks that the store has made ready."""
         for rule, host, _ in woken:
-            (queue := self.queue(rule, host)).window = []
+            queue = self.queue(rule, host)
+            queue.window = []
             if queue in self._filling:
                 self._stop_filling(queue, may_go_short=False)
         self._offer_all(woken)
 
     def trim(self) -> Iterable[tuple[int, int]]:
-        """Drops the least interesting tasks of each rule that has more than its frontier."""
+        """Drops the least intepaused tasks of each rule that has more than its frontier."""
         for rule, size in self._sizes.items():
             frontier = self._index.rules[rule].frontier or 0
             if size > frontier:
@@ -170,15 +194,17 @@ class Agenda:
                     yield rule, dropped
 
     def take(self, now: float, local: bool, share: int) -> list[Task]:
-        """The next task, or batch of tasks, that is local, or else for a host with fewer than `share` running."""
-        if self._interests and (len(self._interests) > 500 or self.running.total() < _CROWD // 2):
+        """Returns the next task or batch: a local one, or one for a host that has fewer than `share` running."""
+        if self._interests and (
+            len(self._interests) > _MOST_CHANGED_INTERESTS or self.running.total() < _MANY_RUNNING // 2
+        ):
             self.catch_up()
         for host in [host for host, opens in self._reopenings.items() if opens <= now]:
             self._reopen(host)
         for filling in [queue for queue, joined in self._filling.items() if joined + FILLING_SECONDS <= now]:
             self._stop_filling(filling, may_go_short=True)
         while queue := self._best_queue(local):
-            opens = queue.rests_until
+            opens = queue.paused_until
             if self.running[queue.host] >= share:
                 opens = math.inf
             elif not local and self.gate:
@@ -205,19 +231,23 @@ class Agenda:
         return []
 
     def _take_from(self, queue: HostQueue, now: float) -> list[Task]:
-        """Gives none, and closes the queue, where its next batch is still short."""
+        """Returns the queue's next tasks. If its next batch is still short, it closes the queue and returns none."""
         size = self._index.rules[queue.rule].batch
         if size == 1 or queue.host == LOCAL:
             return [queue.window.pop()]
         best = self._tasks.best(queue.rule, queue.host, len(queue.taken) + size)
         tasks = [task for task in best if task.fact not in queue.taken][:size]
         if tasks and len(tasks) < size and not queue.may_go_short:
-            queue.closed, queue.lacks, self._filling[queue] = True, size - len(tasks), now
+            queue.closed = True
+            queue.lacks = size - len(tasks)
+            self._filling[queue] = now
             return []
         facts = {task.fact for task in tasks}
-        queue.window, queue.may_go_short = [], False
+        queue.window = []
+        queue.may_go_short = False
         queue.batches |= dict.fromkeys(facts, facts)
-        self.uncounted += len(facts) - bool(facts)
+        if facts:
+            self.uncounted += len(facts) - 1
         return tasks
 
     def _stop_filling(self, queue: HostQueue, may_go_short: bool) -> None:
@@ -230,7 +260,7 @@ class Agenda:
         return bool(self._filling)
 
     def let_short_batches_go(self) -> bool:
-        """False if there are none."""
+        """Lets the batches start that are not full, and tells whether there were any."""
         waiting = list(self._filling)
         for queue in waiting:
             self._stop_filling(queue, may_go_short=True)
@@ -238,15 +268,18 @@ class Agenda:
 
     def _head(self, queue: HostQueue) -> Task | None:
         if not queue.window:
-            size = len(queue.taken) + (
-                2 if len(self._queues) >= 100 else _WINDOW * (4 if len(queue.taken) >= _CROWD else 1)
-            )
-            best = self._tasks.best(queue.rule, queue.host, size)
+            if len(self._queues) >= _MANY_QUEUES:
+                ahead = 2
+            elif len(queue.taken) >= _MANY_RUNNING:
+                ahead = 4 * _WINDOW
+            else:
+                ahead = _WINDOW
+            best = self._tasks.best(queue.rule, queue.host, len(queue.taken) + ahead)
             queue.window = [task for task in reversed(best) if task.fact not in queue.taken]
         return queue.window[-1] if queue.window else None
 
     def _best_queue(self, local: bool) -> HostQueue | None:
-        best = [queue for key in self._offers if key[1] == local and (queue := self._best_of(*key))]
+        best = [queue for key in self._heaps if key[1] == local and (queue := self._best_of(*key))]
         if len(best) < 2:
             return best[0] if best else None
         if self.has_budget and not local:
@@ -254,7 +287,7 @@ class Agenda:
         return max(best, key=lambda queue: (queue.bound, -queue.rule))
 
     def _best_of(self, rule: int, local: bool) -> HostQueue | None:
-        heap = self._offers[rule, local]
+        heap = self._heaps[rule, local]
         while heap:
             queue = self._queues[rule, heap[0][1]]
             if not queue.closed and queue.bound == -heap[0][0]:
@@ -263,7 +296,7 @@ class Agenda:
         return None
 
     def _rank(self, queue: HostQueue) -> tuple[float, ...]:
-        """An empty queue comes first, so that it is found out and dropped."""
+        """Returns what sorts the queue under a budget. An empty one comes first, so that it is noticed and dropped."""
         task = self._head(queue)
         return (math.inf,) if task is None else self._order.rank(task)
 
@@ -277,8 +310,9 @@ class Agenda:
         return not self._order.may_overtake(task, heads, self.gate.requests_left)
 
     def release(self, task: Task) -> None:
-        """The task has ended, in whatever way."""
-        (queue := self._queues[task.rule, task.host]).taken.discard(task.fact)
+        """Frees the slot of a task that has ended, in whatever way."""
+        queue = self._queues[task.rule, task.host]
+        queue.taken.discard(task.fact)
         if batch := queue.batches.pop(task.fact, None):
             batch.remove(task.fact)
             if batch:
@@ -303,7 +337,7 @@ class Agenda:
         return min(self._reopenings.values(), default=math.inf)
 
     def holds_requests(self, now: float, observers: bool = True) -> bool:
-        """Whether a rule that decides what is worth asking for should finish first."""
+        """Tells whether requests must wait for a rule that decides what is worth asking for."""
         holds = False
         for rule in self._index.holding:
             queue = self.queue(rule.id, LOCAL)
@@ -316,8 +350,8 @@ class Agenda:
         waiting = (self._queues.get((rule, LOCAL)) for rule in self._index.rules)
         return self.running[LOCAL] > 0 or any(queue and queue.bound is not None for queue in waiting)
 
-    def contested(self) -> bool:
-        """Whether more than one host has tasks waiting."""
+    def has_several_hosts(self) -> bool:
+        """Tells whether more than one host has tasks waiting."""
         hosts = (
             queue.host for queue in self._queues.values() if queue.bound is not None and queue.host != LOCAL
         )

@@ -13,16 +13,20 @@ _SCAN_STEP = 400
 
 class Backfill:
     def __init__(self, store: Store, index: RuleIndex) -> None:
-        self._store, self._index = store, index
-        self._rows: OrderedDict[int, ApplicationRow | None] = OrderedDict()  # read ahead, by fact
-        self._rule = self._high = self._at = -1
+        self._store = store
+        self._index = index
+        self._rows: OrderedDict[int, ApplicationRow | None] = OrderedDict()  # They are read ahead, by fact.
+        self._rule = -1  # This rule has its turn.
+        self._at = -1  # Its step has come to this fact.
+        self._high = -1  # Its step ends with this fact.
 
     def behind(self) -> list[int]:
+        """Returns the rules whose back-fill has not ended."""
         states = self._index.states
         return [rule for rule in self._index.rules if states[rule].scanned < states[rule].scan_end]
 
     def forget(self, fact: int, rule: int) -> None:
-        """The pair has been dealt with, so what was read of it is out of date."""
+        """Drops what was read ahead for the application, which has been dealt with since."""
         if rule == self._rule and self._rows:
             self._rows.pop(fact, None)
 
@@ -30,10 +34,10 @@ class Backfill:
         self._rule = -1
 
     def take(self) -> tuple[int, int, ApplicationRow | None] | None:
-        """The next fact and rule to review. The rules take turns, a step at a time."""
+        """Returns the next fact and rule to review. The rules take turns, a step at a time."""
         while True:
             state = self._index.states.get(self._rule)
-            if state and state.scanned == self._at < self._high:  # else its scan has been started anew
+            if state and state.scanned == self._at < self._high:  # Otherwise its scan has begun anew.
                 if self._rows:
                     fact, row = self._rows.popitem(last=False)
                     state.scanned = self._at = fact
@@ -42,10 +46,9 @@ class Backfill:
             if not (behind := self.behind()):
                 return None
             self._rule = min((rule for rule in behind if rule > self._rule), default=min(behind))
-            state, types = (
-                self._index.states[self._rule],
-                self._index.types_taken(self._index.rules[self._rule]),
-            )
-            self._at, self._high = state.scanned, min(state.scan_end, state.scanned + _SCAN_STEP)
+            state = self._index.states[self._rule]
+            types = self._index.types_taken(self._index.rules[self._rule])
+            self._at = state.scanned
+            self._high = min(state.scan_end, state.scanned + _SCAN_STEP)
             found = self._store.scan(self._rule, types, self._at, self._high)
             self._rows = OrderedDict((fact.id, row) for fact, row in found)

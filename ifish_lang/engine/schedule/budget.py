@@ -1,4 +1,4 @@
-"""The default budget, which guards against open-ended work alone."""
+"""Keeps the default budget, which guards against open-ended work alone."""
 
 from __future__ import annotations
 
@@ -31,4 +31,5 @@ class CrawlBudget:
     def end(self, job: Job, result: Result | None) -> None:
         if job.pair in self._running:
             self._running.remove(job.pair)
-            self.used += result.requests if result else 0
+            if result:
+                self.used += result.requests

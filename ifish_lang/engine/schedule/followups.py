@@ -27,7 +27,7 @@ from ...core.work import (
 from .agenda import Agenda
 from .pending import PendingJobs
 from .rules import RuleIndex
-from .setbacks import REST_SECONDS, back_off, weigh_failure
+from .setbacks import PAUSE_SECONDS, back_off, pauses_after_failure
 
 
 class FollowUps:
@@ -68,10 +68,10 @@ class FollowUps:
     def _count_failure(self, job: Job, result: Result) -> None:
         rule = job.rule
         host = job.task.host
-        if weigh_failure(self._agenda.queue(rule.id, host), job, result):
+        if pauses_after_failure(self._agenda.queue(rule.id, host), job, result):
             self._index.states[rule.id].tally["rests"] += 1
             place = "" if host in (LOCAL, ANY_HOST) else f" at {host}"
-            self._notice(f"{rule.name} keeps failing{place}: resting it for {REST_SECONDS / 60:g} minutes")
+            self._notice(f"{rule.name} keeps failing{place}: it is paused for {PAUSE_SECONDS / 60:g} minutes")
 
     def _asks_again(self, job: Job, result: Result, row: ApplicationRow) -> bool:
         """Queues the application again if it must confirm a loss, or if an edit has only gone over old replies."""

@@ -1,4 +1,4 @@
-"""What the scheduler needs to know of the facts that an input came from."""
+"""Follows a fact back to the facts that it came from."""
 
 from __future__ import annotations
 

@@ -18,7 +18,10 @@ from .rules import RuleIndex
 _SAMPLE_EVERY = 10  # One choice in so many goes to the service that has waited longest.
 _TRIAL_RUNS = 5  # A service's yield counts once it has run so often.
 _STAGES = 3  # A task that was passed over is taken to cost so many requests, with what follows from it.
-_OTHER, _FINITE, _SAMPLED = range(3)
+# These are the classes of tasks. A higher one goes first.
+_OTHER = 0
+_FINITE = 1
+_SAMPLED = 2
 
 
 class BudgetOrder:
@@ -38,8 +41,8 @@ class BudgetOrder:
         """Returns what sorts the task. The highest goes first."""
         fact = self._store.facts.get(task.fact)
         tally = self._index.states[task.rule].tally
-        is_barren = tally["runs"] >= _TRIAL_RUNS and not (tally["fruitful"] or tally["confirmed"])
-        if not (is_barren or is_open_ended(self._store.facts, fact)):
+        finds_nothing = tally["runs"] >= _TRIAL_RUNS and not (tally["fruitful"] or tally["confirmed"])
+        if not (finds_nothing or is_open_ended(self._store.facts, fact)):
             return (
                 _FINITE,
                 task.priority // OVERDUE,

@@ -16,7 +16,8 @@ class Parents:
     def __init__(self, store: Store, index: RuleIndex) -> None:
         self._store = store
         self._index = index
-        self._waiting: dict[int, list[Pair]] = defaultdict(list)  # By the fact that they wait for.
+        # The held tasks are listed by the fact that they wait for.
+        self._waiting: dict[int, list[Pair]] = defaultdict(list)
         self._ended: set[int] = set()  # Their refresh has ended, but not yet the local work that follows.
 
     def holds(self, task: Task, fact: Fact) -> bool:
@@ -53,5 +54,5 @@ class Parents:
         return self._store.tasks.release_pairs(pairs) if pairs else []
 
     def forget(self) -> None:
-        """All held tasks have been readied."""
+        """Forgets who waits for whom, since all held tasks have been readied."""
         self._waiting.clear()

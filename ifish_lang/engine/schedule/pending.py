@@ -40,12 +40,14 @@ _HOUR = 3600
 
 
 def _host_of(rule: Rule) -> str:
-    """As far as it is known without the input."""
-    return LOCAL if not rule.service else rule.host if isinstance(rule.host, str) else ANY_HOST
+    """Returns the rule's host, as far as it is known without the input."""
+    if not rule.service:
+        return LOCAL
+    return rule.host if isinstance(rule.host, str) else ANY_HOST
 
 
 def due_after(rule: Rule, asked: float) -> float:
-    """It is a little early, or a daily cron job would find a daily rule due only every other day."""
+    """Returns when the next refresh is due. That is a little early, so that a daily cron job finds it due daily."""
     every = rule.every or math.inf
     return asked + every * (0.98 if every >= _HOUR else 1)
 
@@ -54,23 +56,26 @@ def _wanted_since(row: ApplicationRow | None, refreshed: float) -> float:
     """Returns the time from before which no stored reply will do."""
     if row is None:
         return 0.0
-    # The stored pages of a refresh that did not end are partly old, and no list that ever was.
-    return max(refreshed, row.started if len(row.baseline) > 1 and row.status != DOUBTED else 0.0)
+    # The stored pages of a refresh that did not end are partly old, and do not form a true list.
+    if len(row.baseline) > 1 and row.status != DOUBTED:
+        return max(refreshed, row.started)
+    return refreshed
 
 
 class PendingJobs:
     def __init__(self, store: Store, index: RuleIndex, agenda: Agenda) -> None:
-        self._store, self._index, self._agenda = store, index, agenda
+        self._store = store
+        self._index = index
+        self._agenda = agenda
         self.limits = Limits()
-        self.urgent: OrderedDict[Pair, Job] = OrderedDict()  # these only find out where a task belongs
-        self.inline: OrderedDict[Pair, Job] = OrderedDict()  # these run at once, while there is time
-        self.after_merging: OrderedDict[Pair, Job] = (
-            OrderedDict()
-        )  # these join them when entities are up to date
-        self.paused = True  # then nothing runs at once
-        self.deferred = False  # whether the agenda may have deferred tasks
-        self.due_by = 0.0  # a refresh that was due by this time belongs to the current run
-        self.next_due = 0.0  # no sleeping task is due earlier
+        self.urgent: OrderedDict[Pair, Job] = OrderedDict()  # These must end before a commit.
+        self.inline: OrderedDict[Pair, Job] = OrderedDict()  # These run at once, while there is time.
+        # These become inline jobs once the entities are up to date.
+        self.after_merging: OrderedDict[Pair, Job] = OrderedDict()
+        self.paused = True  # While it is paused, nothing runs at once.
+        self.deferred = False  # The agenda may have deferred tasks.
+        self.due_by = 0.0  # A refresh that was due by this time belongs to the current run.
+        self.next_due = 0.0  # No sleeping task is due earlier.
 
     def fact_changed(self, fact: Fact, change: FactChange) -> None:
         rules = self._index.taking(fact.type)
@@ -84,7 +89,7 @@ class PendingJobs:
                     self.review(rule, fact, rows.get(rule.id), late=change != CLOSER)
 
     def review(self, rule: Rule, fact: Fact, row: ApplicationRow | None, late: bool = True) -> None:
-        """Holds what is stored of the pair against the rule as it is now."""
+        """Compares what is stored of the application with the rule as it is now, and queues what is missing."""
         state = self._index.states[rule.id]
         if rule not in self._index.taking(fact.type):
             if row and row.version != VOID:
@@ -92,7 +97,7 @@ class PendingJobs:
                     rule, fact, Task(fact.id, rule.id, LOCAL, 0), row, DECLINE
                 )
         elif rule.growth is not None and fact.id == ROOT:
-            return  # an observer runs when it is due
+            return  # An observer runs only when it is due.
         elif (
             not row
             or row.version != state.version
@@ -106,23 +111,25 @@ class PendingJobs:
     def offer(
         self, rule: Rule, fact: Fact, row: ApplicationRow | None, not_before: float = 0.0, late: bool = False
     ) -> None:
+        """Queues the application, in memory if it can run at once and otherwise on the agenda."""
         state = READY if self.limits.admit(rule, fact) else HELD
         # A service that is edited, or comes late, tries stored responses first, where no host or budget holds it up.
-        replays = (
-            (row.version != self._index.states[rule.id].version or row.status == OUTDATED) if row else late
-        )
-        host = _host_of(rule) if not replays else LOCAL
-        job = Job(
-            rule, fact, Task(fact.id, rule.id, host, fact.interest, 1.0, 0.0, 0, not_before, state), row
-        )
-        if rule.overran:  # it waits behind the others
+        if row:
+            replays = row.version != self._index.states[rule.id].version or row.status == OUTDATED
+        else:
+            replays = late
+        host = LOCAL if replays else _host_of(rule)
+        task = Task(fact.id, rule.id, host, fact.interest, not_before=not_before, state=state)
+        job = Job(rule, fact, task, row)
+        if rule.overran:  # It has timed out before, so it waits behind the others.
             self._agenda.push(job.task._replace(host=LOCAL))
         elif rule.eager:
             self.urgent[fact.id, rule.id] = job
         elif state == READY and not self.paused and (rule.inline or (replays and rule.replayable)):
             job.mode = RUN if rule.inline else REPLAY
-            (self.after_merging if rule.merged or rule.joins else self.inline)[job.pair] = job
-        elif rule.merged or rule.joins:  # too early to test its precondition
+            jobs = self.after_merging if rule.merged or rule.joins else self.inline
+            jobs[job.pair] = job
+        elif rule.merged or rule.joins:  # It is too early to test its precondition.
             self._agenda.push(job.task._replace(host=LOCAL))
         else:
             job.mode = CHECK
@@ -131,7 +138,7 @@ class PendingJobs:
     def sleep(
         self, rule: Rule, fact: Fact, row: ApplicationRow | None, asked: float, check: bool = False
     ) -> None:
-        """Until the rule's `every` has passed. With `check`, its precondition is tested again now."""
+        """Queues the application for when its `every` has passed. With `check`, its precondition is tested now."""
         if (rule.every or check) and (fact.id, rule.id) not in self.urgent:
             due = due_after(rule, asked)
             host = _host_of(rule) if due != NEVER else LOCAL
@@ -167,6 +174,7 @@ class PendingJobs:
             self.deferred = True
 
     def flush(self) -> None:
+        """Moves the jobs that wait in memory onto the agenda."""
         for job in (*self.inline.values(), *self.after_merging.values()):
             if self._store.facts.get(job.fact.id).retired is None:
                 self._agenda.push(job.task)

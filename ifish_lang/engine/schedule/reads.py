@@ -12,15 +12,16 @@ from ...core.work import Job, Result
 class Reads:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self.settings: Mapping[str, str] = {}  # the digest of each fish-wide setting
-        self._changed: dict[str, float] = {}  # when, for the sake of the jobs that were under way
+        self.settings: Mapping[str, str] = {}  # It has the digest of each fish-wide setting.
+        # It says when each key changed, for the jobs that were under way.
+        self._changed: dict[str, float] = {}
 
     def _is_setting(self, key: str) -> bool:
         """Tells whether the key is that of a setting. A rule may also read a var that is not declared."""
         return key in self.settings or key.partition(" ")[0] in SETTINGS
 
     def save(self, job: Job, result: Result, state: RuleState) -> bool:
-        """Whether something that it read has changed since it started."""
+        """Saves what the job has read, and tells whether any of that has changed since it started."""
         if (
             not self._changed
             and state.reads.keys() >= result.reads

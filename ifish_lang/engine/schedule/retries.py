@@ -32,7 +32,7 @@ class Retries:
         count = self._queue_again(pairs, rules, self._store.now())
         for rule in rules:
             self._store.tasks.end_back_offs(rule)
-        return count + self._agenda.end_rests(rules)
+        return count + self._agenda.end_pauses(rules)
 
     def accept_suspect(self, only: Rule | None = None) -> None:
         """Has the applications whose replies are in doubt go over those again, without asking for them."""

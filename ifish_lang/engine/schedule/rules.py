@@ -1,4 +1,4 @@
-"""The rules in force, indexed by the type that they take."""
+"""Keeps the rules that are in force, indexed by the type that they take."""
 
 from __future__ import annotations
 
@@ -23,11 +23,14 @@ class RuleIndex:
         self.observers: list[Rule] = []
 
     def replace(self, rules: Iterable[Rule], types: Types, settings: Mapping[str, str]) -> None:
-        self.types, self.rules, self._by_type = types, {}, {}
+        self.types = types
+        self.rules = {}
+        self._by_type = {}
         for rule in rules:
             state = self._store.rules.register(rule, self.types_taken(rule), settings)
             rule.id = state.id
-            self.rules[rule.id], self.states[rule.id] = rule, state
+            self.rules[rule.id] = rule
+            self.states[rule.id] = state
         self.holding = [rule for rule in self.rules.values() if rule.hold and not rule.service]
         self.observers = [rule for rule in self.rules.values() if rule.growth is not None]
 
@@ -35,22 +38,22 @@ class RuleIndex:
         return next(rule for rule in self.rules.values() if rule.name == name)
 
     def types_taken(self, rule: Rule) -> list[str] | None:
+        """Returns the types that the rule takes, with their subtypes, or None if it takes every fact."""
         if rule.inputs is None:
             return None
         return sorted({kind for name in rule.inputs for kind in self.types.family(name)}) or [ROOT_TYPE]
 
     def taking(self, type_name: str) -> list[Rule]:
+        """Returns the rules that are applied to facts of the type."""
         if type_name not in self._by_type:
-            self._by_type[type_name] = [
-                rule
-                for rule in self.rules.values()
-                if (
-                    type_name != ROOT_TYPE
-                    if (taken := self.types_taken(rule)) is None
-                    else type_name in taken
-                )
-            ]
+            self._by_type[type_name] = [rule for rule in self.rules.values() if self._takes(rule, type_name)]
         return self._by_type[type_name]
+
+    def _takes(self, rule: Rule, type_name: str) -> bool:
+        taken = self.types_taken(rule)
+        if taken is None:
+            return type_name != ROOT_TYPE
+        return type_name in taken
 
     def has_service_for(self, type_name: str) -> bool:
         return any(rule.service for rule in self.taking(type_name))
@@ -59,5 +62,5 @@ class RuleIndex:
         return any(name in observer.watches for name in ("*", *self.types.lineage(type_name)))
 
     def watched(self, observer: Rule, changes: Counter[str]) -> int:
-        """How often a fact that the observer watches has come or gone."""
+        """Returns how often a fact that the observer watches has come or gone."""
         return sum(count for kind, count in changes.items() if self.watches(observer, kind))

@@ -50,11 +50,13 @@ _READING_ROUNDS = "rules that read each other's findings keep changing them"
 
 
 def _is_next_round(rule: Rule, row: ApplicationRow, task: Task) -> bool:
-    """Tells a failed application that has come due again from one that is only tried again where it stopped."""
+    """Tells whether a failed application has come due again, and is not just being retried where it stopped."""
     return bool(rule.every and row.status == FAILED and task.not_before >= due_after(rule, row.started))
 
 
 class Scheduler:
+    """Decides what runs next. Its parts `refreshes`, `retries` and `observers` take the orders for those."""
+
     def __init__(self, store: Store, notice: Callable[[str], None]) -> None:
         self._store = store
         self._notice = notice
@@ -70,13 +72,11 @@ class Scheduler:
         self._backfill = Backfill(store, self.index)
         self._reads = Reads(store)
         self._parents = Parents(store, self.index)
-        self._again: set[Pair] = set()  # These are still running, and are already outdated.
+        self._outdated_running: set[Pair] = set()  # They must run again when they end.
         self._starting: deque[Job] = deque()
         self._ended: list[Job] = []  # These hold their responses until the rules that follow have run.
-        self._rounds: Counter[str] = (
-            Counter()
-        )  # It counts rounds in a row in which nothing came from outside.
-        self._unsettled = False  # The recorder has still to retire facts, or to merge records.
+        self._rounds: Counter[str] = Counter()  # It counts the rounds since anything came from outside.
+        self._is_unsettled = False  # The recorder has still to retire facts, or to merge records.
         self._may_have_more = False  # The next turn should begin at once.
         self._allowance: float = 0
         self._last_fact_before = 0  # This was the newest fact when the rules were last put in force.
@@ -94,7 +94,7 @@ class Scheduler:
         self._reads.changed(changed)
         for job in self.running.values():
             if changed & self.index.states[job.rule.id].precondition_reads.keys():
-                self._again.add(job.pair)
+                self._outdated_running.add(job.pair)
         self._reads.settings = settings
         self._backfill.restart()
         self._last_fact_before = self._store.facts.last_id
@@ -117,7 +117,9 @@ class Scheduler:
         return self._pending.limits
 
     def set_limits(self, limits: Limits) -> None:
-        self._pending.limits, self._pending.deferred, self.idle = limits, True, False
+        self._pending.limits = limits
+        self._pending.deferred = True
+        self.idle = False
         self.agenda.has_budget = limits.has_own_budget
         self.crawl_budget.size = math.inf if limits.crawl_budget is None else limits.crawl_budget
         self.crawl_budget.has_held_work = False
@@ -131,14 +133,16 @@ class Scheduler:
         self._may_have_more = True
 
     def end(self) -> None:
-        """The run is over. The tasks of the jobs that it abandoned stay on the agenda."""
+        """Ends the run. The tasks of the jobs that are abandoned stay on the agenda."""
         self.allow(0)
         for job in list(self.running.values()):
             self._release(job)
 
     def allow(self, applications: float) -> None:
-        """It starts so many more. Any finite number pauses it."""
-        self._allowance, self._pending.paused, self.idle = applications, applications < math.inf, False
+        """Lets so many more applications start. Any finite number pauses the fish."""
+        self._allowance = applications
+        self._pending.paused = applications < math.inf
+        self.idle = False
         self._pending.flush()
 
     @property
@@ -146,54 +150,56 @@ class Scheduler:
         return self._allowance
 
     def note_reads(self, job: Job, result: Result) -> None:
-        """Of work that was done for a rule outside the loop."""
+        """Saves what a rule has read in work that was done outside the loop."""
         self._reads.save(job, result, self.index.states[job.rule.id])
 
     def reset_round_counts(self) -> None:
-        """Something has come from outside."""
+        """Notes that something has come from outside, so that rules which feed each other may go on."""
         self._rounds.clear()
         self._may_have_more = True
 
     @property
     def has_nothing_to_do(self) -> bool:
-        """Whether it has done all that it can, or may, for now."""
+        """Tells whether all work is done that can, or may, be done for now."""
         return self.idle or (self._pending.paused and not (self.running or self._may_have_more))
 
     @property
     def settled_until(self) -> float:
-        """Local rules have seen all that was fetched before this time."""
+        """Returns the time before which local rules have seen all that was fetched."""
         if self._pending.inline or self._pending.deferred or self.agenda.has_local_work():
             return 0.0
         return min((job.started for job in self.running.values()), default=time.time())
 
-    # What the loop asks
+    # The loop calls the following methods.
 
     def take_urgent(self) -> Job | None:
-        return self._take_offer(self._pending.urgent)
+        return self._take_pending(self._pending.urgent)
 
     def take(self, deadline: float) -> Job | None:
         self.idle = False
         while True:
-            if job := self._starting.popleft() if self._starting else self._take_offer(self._pending.urgent):
+            if self._starting:
+                return self._starting.popleft()
+            if job := self._take_pending(self._pending.urgent):
                 return job
             self._may_have_more = time.monotonic() >= deadline
             if self._may_have_more:
                 break
             has_slot = len(self.running) - self.agenda.uncounted < _LOCAL_SLOTS + self.limits.concurrency
-            if has_slot and (job := self._take_offer(self._pending.inline)):
+            if has_slot and (job := self._take_pending(self._pending.inline)):
                 return job
             self._ended.clear()
             if self._pending.inline or not self._find_local_work():
                 break
-        if not self._unsettled and (
-            self._find_requests() or (not self._may_have_more and self._find_last_work())
-        ):
+        if self._is_unsettled:
+            return None
+        if self._find_requests() or (not self._may_have_more and self._find_last_work()):
             return self.take(deadline)
         return None
 
-    def _take_offer(self, offers: OrderedDict[Pair, Job]) -> Job | None:
-        while offers:
-            pair, job = offers.popitem(last=False)
+    def _take_pending(self, jobs: OrderedDict[Pair, Job]) -> Job | None:
+        while jobs:
+            pair, job = jobs.popitem(last=False)
             job.fact = self._store.facts.get(pair[0])
             if job.fact.retired is None and pair not in self.running:
                 return self._start(job)
@@ -201,16 +207,18 @@ class Scheduler:
 
     def _start(self, job: Job) -> Job:
         state = self.index.states[job.rule.id]
-        job.version, job.started = state.version, self._store.now()
+        job.version = state.version
+        job.started = self._store.now()
         if job.mode not in (CHECK, LOCATE) and state.not_before > job.task.not_before:
             job.task = job.task._replace(not_before=state.not_before)
         self.running[job.pair] = job
         return job
 
     def _find_local_work(self) -> bool:
-        offers = self._pending
-        if offers.after_merging and not self._unsettled:
-            offers.inline, offers.after_merging = offers.after_merging, offers.inline
+        """Moves on the next piece of work that needs no request, and tells whether there was any."""
+        pending = self._pending
+        if pending.after_merging and not self._is_unsettled:
+            pending.inline, pending.after_merging = pending.after_merging, pending.inline
             return True
         if reviewed := self._backfill.take():
             fact_id, rule_id, row = reviewed
@@ -221,34 +229,39 @@ class Scheduler:
             next_retry = self.retries.wake_due(now)
             next_refresh = self.refreshes.wake_due(now)
             self._pending.next_due = min(next_retry, next_refresh)
-        if self._offer_observers(idle=False):
+        if self._queue_observers(idle=False):
             return True
         if self._allowance > 0 and (tasks := self.agenda.take(now, local=True, share=_LOCAL_SLOTS)):
             self._start_task(tasks[0])
             return True
-        if self._pending.deferred and not self._unsettled:
+        if self._pending.deferred and not self._is_unsettled:
             self._pending.deferred = False
             endless = self._is_endless(_READING_ROUNDS)
             self.agenda.woke(self._store.tasks.wake_deferred(HELD if endless else READY))
             return True
-        if not (self._unsettled or self.agenda.has_local_work()):
+        if not (self._is_unsettled or self.agenda.has_local_work()):
             self.agenda.woke(self._parents.release())
-        return self._offer_observers(idle=False)  # those that were waiting for the local work
+        return self._queue_observers(idle=False)  # Some were waiting for the local work.
 
     def _is_endless(self, rounds: str) -> bool:
-        """Rules can feed each other for ever, so rounds with nothing from outside count as steps."""
-        self._rounds[rounds] += not self.running
-        if endless := self._rounds[rounds] > max(_LEAST_ROUNDS, self.limits.max_steps or math.inf):
+        """Counts a round, and tells whether rules have fed each other for more rounds than --max-steps allows."""
+        if not self.running:
+            self._rounds[rounds] += 1
+        endless = self._rounds[rounds] > max(_LEAST_ROUNDS, self.limits.max_steps or math.inf)
+        if endless:
             self._notice(f"{rounds}; they are held at --max-steps")
         return endless
 
-    def _offer_observers(self, idle: bool) -> bool:
-        if not self.index.observers or self._unsettled or self._pending.deferred:
+    def _queue_observers(self, idle: bool) -> bool:
+        if not self.index.observers or self._is_unsettled or self._pending.deferred:
             return False
         return self.observers.queue_due(idle)
 
     def _find_requests(self) -> bool:
-        agenda, now, concurrency = self.agenda, time.time(), self.limits.concurrency
+        """Starts as many tasks of services as the limits allow, and tells whether there were any."""
+        agenda = self.agenda
+        now = time.time()
+        concurrency = self.limits.concurrency
         for rule, dropped in agenda.trim():
             self.dropped += dropped
             self.index.states[rule].tally["dropped"] += dropped
@@ -261,9 +274,9 @@ class Scheduler:
         if any(self._is_listing_refreshes(rule) for rule in self._backfill.behind()):
             return False
         # While others wait, no host gets more than half of the slots: it might stall with them.
-        share = max(1, concurrency // 2) if agenda.contested() else concurrency
+        share = max(1, concurrency // 2) if agenda.has_several_hosts() else concurrency
         while len(self._starting) < free and self._allowance > 0 and not self.crawl_budget.is_booked:
-            if not (tasks := agenda.take(now, False, share)):
+            if not (tasks := agenda.take(now, local=False, share=share)):
                 break
             for task in tasks:
                 if self._allowance > 0:
@@ -273,11 +286,11 @@ class Scheduler:
         return bool(self._starting)
 
     def _is_listing_refreshes(self, rule: int) -> bool:
-        """Until all tasks of a refresh are on the agenda, nothing tells which of them must wait for others."""
+        """Tells whether a refresh is still listing the rule's tasks. Until then it is unknown which must wait."""
         return self.index.rules[rule].service and self.index.states[rule].not_before > 0
 
     def _find_last_work(self) -> bool:
-        """Short batches, once nothing that is about to run could fill them; and then idle observers."""
+        """Lets short batches go once nothing could fill them soon, and after that runs the idle observers."""
         now = time.time()
         may_fill = (
             self.running
@@ -295,7 +308,7 @@ class Scheduler:
         if next_work - time.time() <= PATIENCE:
             return False
         rounds = self._rounds[_IDLE_ROUNDS]
-        if rounds < (self.limits.max_steps or math.inf) and self._offer_observers(idle=True):
+        if rounds < (self.limits.max_steps or math.inf) and self._queue_observers(idle=True):
             self._rounds[_IDLE_ROUNDS] += 1
             return True
         if rounds and rounds == self.limits.max_steps:
@@ -307,11 +320,13 @@ class Scheduler:
         return False
 
     def _start_task(self, task: Task) -> None:
-        rule, fact = self.index.rules[task.rule], self._store.facts.get(task.fact)
-        twin = self.running.get(task[:2])
-        if twin and twin.queued:  # its fact went and came back; in the twin's queue it is not taken twice
-            self.agenda.push(task._replace(host=twin.task.host), replace=True)
-        elif twin or fact.retired is not None or rule not in self.index.taking(fact.type):
+        rule = self.index.rules[task.rule]
+        fact = self._store.facts.get(task.fact)
+        running = self.running.get(task[:2])
+        if running and running.queued:
+            # Its fact went and came back. In the queue of the running job, it is not taken twice.
+            self.agenda.push(task._replace(host=running.task.host), replace=True)
+        elif running or fact.retired is not None or rule not in self.index.taking(fact.type):
             self._store.tasks.remove(fact.id, rule.id)
         elif not self.limits.admit(rule, fact):
             self.agenda.push(task._replace(state=HELD, due=0.0), replace=True)
@@ -322,9 +337,10 @@ class Scheduler:
         self.agenda.release(task)
 
     def _start_admitted(self, rule: Rule, fact: Fact, task: Task) -> bool:
-        """Returns false if the task must wait for the default budget, or for the refresh of its input's source."""
+        """Starts the task, or returns False if it must wait for the default budget or for its source's refresh."""
         row = self._store.applications.get(fact.id, rule.id)
-        budget, is_request = self.crawl_budget, rule.service and task.host != LOCAL
+        budget = self.crawl_budget
+        is_request = rule.service and task.host != LOCAL
         is_guarded = (
             is_request and not row and budget.size < math.inf and is_open_ended(self._store.facts, fact)
         )
@@ -340,8 +356,8 @@ class Scheduler:
         is_plain = not (
             row or rule.merged or self._store.reads.kinds or fact.type in self.index.types.documents
         )
-        checked = task.host != LOCAL and fact.id > self._last_fact_before and is_plain
-        job = self._start(Job(rule, fact, task, row, APPLY if checked else RUN, queued=True))
+        is_checked = task.host != LOCAL and fact.id > self._last_fact_before and is_plain
+        job = self._start(Job(rule, fact, task, row, APPLY if is_checked else RUN, queued=True))
         self._starting.append(job)
         if is_guarded:
             budget.start(job)
@@ -353,8 +369,8 @@ class Scheduler:
         self._backfill.forget(*pair)
         has_read = result.reads or result.precondition_reads
         if has_read and self._reads.save(job, result, self.index.states[job.rule.id]):
-            self._again.add(pair)
-        runs_again = pair in self._again
+            self._outdated_running.add(pair)
+        runs_again = pair in self._outdated_running
         if result.status != PARTIAL:
             self._release(job, result)
             if fact.retired is None and self._follow_ups.follow_up(job, result, fact):
@@ -374,12 +390,13 @@ class Scheduler:
         if job.rule.service and job.task.not_before:
             self._parents.ended([job.fact.id])
         del self.running[job.pair]
-        self._again.discard(job.pair)
+        self._outdated_running.discard(job.pair)
         if job.queued:
             self.agenda.release(job.task)
 
     def update(self, changes: Changes) -> None:
-        facts, self._unsettled = self._store.facts, changes.unsettled
+        facts = self._store.facts
+        self._is_unsettled = changes.unsettled
         for type_name, retired in changes.retired.items():
             if self.index.taking(type_name):
                 self._store.tasks.remove_facts(retired)
@@ -402,7 +419,7 @@ class Scheduler:
             pairs.update((fact_id, rule.id) for rule in rules if rule_id in (None, rule.id))
         for pair in sorted(pairs):
             if pair in self.running:
-                self._again.add(pair)
+                self._outdated_running.add(pair)
             self._backfill.forget(*pair)
             self._pending.invalidate(self._store.facts.get(pair[0]), pair[1])
 
@@ -413,7 +430,8 @@ class Scheduler:
         return min(opening, self._pending.next_due) - time.time()
 
     def flush(self) -> None:
-        self._may_have_more |= bool(self._pending.inline or self._pending.after_merging)
+        if self._pending.inline or self._pending.after_merging:
+            self._may_have_more = True
         self._pending.flush()
         for job in self.running.values():
             if not job.queued:

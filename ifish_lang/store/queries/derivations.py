@@ -35,7 +35,9 @@ class Walk(NamedTuple):
 
 class Derivations:
     def __init__(self, findings: Findings, wanted: Sequence[str]) -> None:
-        self._findings, self._db, self._wanted = findings, findings.db, wanted
+        self._findings = findings
+        self._db = findings.db
+        self._wanted = wanted
         self._max_depth = (self._db.meta("progress") or {}).get("max_depth")
         self._rules = {
             number: about | {"name": name, "version": version, "scanning": range(scanned + 1, scan_end + 1)}
@@ -56,7 +58,8 @@ class Derivations:
         It passes another value of the start's own type only by a link that adds no depth, since what follows
         from a paper's references is not about that paper.
         """
-        findings, lineage = self._findings, self._findings.types.lineage
+        findings = self._findings
+        lineage = self._findings.types.lineage
         wave = findings.entities([start])
         walk = Walk({}, [], defaultdict(set), {})
         seen = {fact.id for fact in wave}
@@ -117,16 +120,15 @@ class Derivations:
         ]
 
     def _reasons(self, facts: Sequence[Fact], walk: Walk, wanted: str) -> Iterator[Reason]:
-        numbers, leading = [fact.id for fact in facts], self._leading[wanted]
+        numbers = [fact.id for fact in facts]
+        leading = self._leading[wanted]
 
         def by_pair(columns: str, table: str) -> dict[tuple[int, int], tuple[Json, ...]]:
             sql = f"SELECT fact, rule, {columns} FROM {table} WHERE fact IN ({marks(numbers)})"
             return {(row[0], row[1]): row[2:] for row in self._db.all(sql, numbers)}
 
-        rows, tasks = (
-            by_pair("version, status, detail, evidence, reason", "application"),
-            by_pair("state, attempts", "agenda"),
-        )
+        rows = by_pair("version, status, detail, evidence, reason", "application")
+        tasks = by_pair("state, attempts", "agenda")
         asked = unanswered(self._db, numbers)
         for fact, members in zip(facts, self._findings.members(facts), strict=True):
             is_follower = members.merged and members.merged.leader != fact.id
