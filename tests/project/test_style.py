@@ -9,7 +9,7 @@ import ifish_lang
 
 PACKAGE = Path(ifish_lang.__file__).parent
 FOLDERS = ["core", "engine"]
-NOT_YET_PLAIN = {"columns.py", "absence.py", "doubts.py", "lists.py", "pages.py"}
+NOT_YET_PLAIN = {"absence.py", "doubts.py", "lists.py", "pages.py"}
 
 
 def sets_several_names(node):
