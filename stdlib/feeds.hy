@@ -1,8 +1,8 @@
 (describe "Adds sitemaps, RSS, Atom and JSON Feed to a crawl. Seed a url, a feed or a sitemap; gives feed-item too.")
 (use web)
 (import ifish-lang.content [urls]
-        ifish-lang.content.feeds [advertised-feeds complaint-about feed-items sitemap-entries]
-        ifish-lang.lang.api.crawling [insist-on-reply sitemaps-of])
+        ifish-lang.content.feeds [advertised-feeds validate-feed feed-items sitemap-entries]
+        ifish-lang.lang.api.crawling [require-reply sitemaps-of])
 
 (deftype-info feed :is url)
 (deftype-info sitemap :is url)
@@ -45,7 +45,7 @@
   :revision 1
   (when (any (gfor link chunk.links-in (in link.source.type #("feed" "sitemap"))))
     (for [response chunk.responses]
-      (when (setx complaint (complaint-about response))
+      (when (setx complaint (validate-feed response))
         (raise (Failure complaint))))))
 
 (defrule feeds/seed [address [feed sitemap]]
@@ -53,4 +53,4 @@
   :revision 1
   :when (and (= chunk.depth 0) (= chunk.lookups 0) (urls.is-web address))
   :host address :depth 0 :every "{{ vars.every }}"
-  (await (insist-on-reply address)))
+  (await (require-reply address)))

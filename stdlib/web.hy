@@ -4,7 +4,6 @@
         functools [lru-cache]
         ifish-lang.content [urls]
         ifish-lang.content.documents [links-in-text]
-        ifish-lang.lang.spec.staging [define]
         ifish-lang.lang.api.crawling [can-open emit-urls has-own-handler is-named-file read-ahead size-to-read])
 
 (defvars
@@ -32,7 +31,7 @@
       SMALL-BODY 1000000
       ANY-SIZE 1000000000)
 
-(defn complaint-about [values]
+(defn validate-vars [values]
   (when (not-in (.lower (str (get values "scope"))) #("origin" "domain" "any"))
     (return f"the var scope is origin, domain or any, not '{(get values "scope")}'"))
   (for [name #("include" "exclude")]
@@ -44,7 +43,7 @@
     (when (not (or (and (isinstance value int) (>= value 0)) (and (is value None) (= name "max-links"))))
       (return f"the var {name} is a whole number, not '{value}'"))))
 
-(define "extensions" None {"kind" "vars" "key" "web" "function" complaint-about})
+(check-vars validate-vars)
 
 ;;; Scope
 

@@ -184,7 +184,7 @@ def feed_items(response: Response) -> list[dict[str, Json]]:
     return items
 
 
-def complaint_about(response: Response) -> str | None:
+def validate_feed(response: Response) -> str | None:
     """What came in place of a feed or sitemap. What cannot be read at all is reported by the rule that reads it."""
     if response.dropped or not response.stored_body:
         return None

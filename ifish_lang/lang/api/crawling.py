@@ -23,6 +23,11 @@ def read_page(subject: Response | Infochunk) -> Page | None:
     return media.read(response, environment(HANDLERS).media) if response else None
 
 
+def read_page_untracked(response: Response) -> Page | None:
+    """Reads a response as `read_page` does, but the rule does not run again when a media handler changes."""
+    return media.read(response, environment().media)
+
+
 async def read_ahead(response: Response) -> None:
     """Makes the next `read_page` quick, without holding up the loop."""
     await environment().read_ahead(response)
@@ -76,7 +81,7 @@ async def sitemaps_of(url: str) -> list[str]:
     return [found for name in names if (found := urls.resolve(name, origin))]
 
 
-async def insist_on_reply(url: str) -> None:
+async def require_reply(url: str) -> None:
     """Fails unless the crawl can get a body at the URL."""
 
     def size(head: Response) -> int | None:

@@ -102,6 +102,17 @@ def state(name: str, default: Json = None) -> Json:
     return reader.read(reader.state, plain(name), default)
 
 
+def states(names: Iterable[str]) -> list[Json]:
+    """Returns what `state` would for each name, in one read."""
+    context = applying()
+    own = context.state if context else {}
+    wanted = [plain(name) for name in names]
+    reader = _reader()
+    return reader.read(
+        lambda: [plain(own[name]) if name in own else reader.state(name, None) for name in wanted]
+    )
+
+
 def set_state(name: str, value: Json) -> None:
     """Keeps a JSON value. It commits together with what the rule emits."""
     context, name, value = current(), plain(name), plain(value)

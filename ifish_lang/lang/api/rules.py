@@ -87,6 +87,11 @@ def setting(name: str) -> Callable[..., Any] | None:
     return environment(name).settings.get(name)
 
 
+def memory() -> dict[str, Any]:
+    """Returns a mapping in which packs keep objects while the fish runs. Nothing in it is stored."""
+    return environment().memory
+
+
 def joined(name: str) -> Json:
     """What a join of the rule's `with` has found."""
     found = (context.joined if (context := active.get()) else None) or {}

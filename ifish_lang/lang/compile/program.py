@@ -129,6 +129,8 @@ class Program:
         elif not first or node.spec.source.kind == "repl":  # What is typed at the prompt shadows a file.
             self.definitions[rule.name] = definition
             self._enter(rule, node.spec.source, node["description"].value, node["when"].value)
+            if node["ask"]["optional"].value:
+                self.about[rule.name]["optional"] = True
 
     def _enter(self, rule: Rule, source: Source, description: str | None, when: object = None) -> None:
         self.rules[rule.name] = rule

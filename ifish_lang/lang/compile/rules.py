@@ -37,6 +37,7 @@ from .suspects import SuspectCheck, check_count
 from .versions import Setting, versions
 
 DEFAULT_RESYNC = 7 * 86400.0
+_ANY_GROWTH = 1e-18  # One change is always more than this share. A share of 0 would stand for `idle`.
 _BEFORE_JOINS = ("input", "vars", "last_run", "now")
 
 
@@ -358,10 +359,12 @@ def _resync(written: object) -> float:
 
 
 def _schedule(written: object) -> tuple[float | None, float | None]:
-    """Seconds, or else the share of growth."""
+    """Returns the seconds between runs, or else the share of growth that calls for one."""
     text = str(written).strip().lower()
     if text in ("", "none", "idle"):
         return None, 0.0 if text == "idle" else None
+    if text == "change":
+        return None, _ANY_GROWTH
     if match := re.fullmatch(r"(\d{1,6}(\.\d+)?) ?%", text):
         return None, float(match[1]) / 100
     return max(units.duration(written), 0.01), None

@@ -256,9 +256,12 @@ _RULE_KEYS = {
     "output": _one_or_more("output", "What it gives: one output or a list."),
     "namespaces": _table("Further XML prefixes for selectors.", {"type": "string"}),
     "every": _is(
-        "string number", "Run again after this long, as in `7d`; when `idle`; or after growth, as in `10%`."
+        "string number",
+        "Run again after this long, as in `7d`; when `idle`; on any `change`; or after growth, as in `10%`.",
     ),
-    "watch": _names("With `every: idle` or growth, the types whose changes count; by default, all."),
+    "watch": _names(
+        "With `every: idle`, `change` or growth, the types whose changes count; by default, all."
+    ),
     "interest": _is(
         "number string function", "Sets the interest of the input itself: a number or a template."
     ),
@@ -268,6 +271,7 @@ _RULE_KEYS = {
             "text": _is("string function", "A template for the question."),
             "choices": _is("array string function", "The answers that are allowed."),
             "each": _is("boolean", "Every entity has a question of its own, which stays with it."),
+            "optional": _is("boolean", "The results count as complete while the question is open."),
         },
         "object string",
         required=["text"],

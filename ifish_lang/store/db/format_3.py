@@ -42,6 +42,7 @@ class _Rule(NamedTuple):
 
 def to_format_3(db: Any) -> None:
     _pass_fetched_feeds(db)
+    _mark_optional_questions(db)
     rules = _rules(db)
     specs = db.all("SELECT name, language, source FROM spec")
     own_specs = [spec for spec in specs if not spec[0].startswith(_BUNDLED)]
@@ -95,6 +96,15 @@ def _pass_fetched_feeds(db: Any) -> None:
         if is_new:
             db.write("DELETE FROM agenda WHERE fact = ? AND rule = ?", (fact, rule))
             _back_fill(db, rule)
+
+
+def _mark_optional_questions(db: Any) -> None:
+    """Notes that the finder's questions are optional, which its spec says only from this format on."""
+    if about := db.value("SELECT about FROM rule WHERE name = 'finder/ask'"):
+        db.write(
+            "UPDATE rule SET about = ? WHERE name = 'finder/ask'",
+            (encode(decode(about) | {"optional": True}),),
+        )
 
 
 def _back_fill(db: Any, rule: int) -> None:

@@ -29,6 +29,18 @@ _MOVED_LATER = {
     "packs": "plugins.learning",
     "packs.screen": "plugins.review.screen",
 }
+# The functions that have another name now, by the current name of their module.
+_RENAMED = {
+    "content.feeds": {"complaint-about": "validate-feed"},
+    "lang.api.crawling": {"insist-on-reply": "require-reply"},
+    "plugins.learning.study.reading": {
+        "complaint-about": "validate-vars",
+        "complaint-about-counts": "validate-counts",
+    },
+    "plugins.learning.topics.seeds": {"complaint-about-vars": "validate-topic-vars"},
+    "plugins.review.screen.papers": {"complaint-about": "validate-vars"},
+}
+_SYMBOL = re.compile(r"[\w-]+")
 _MODULE = re.compile(r"(ifish([-_])lang([./]))([\w-]+(?:\3[\w-]+)*)")
 _RENDERS = "hy.I.ifish-lang/lang/api/crawling.renders"  # A copy of the spec `web` has it.
 _KEY = "formerly"
@@ -52,7 +64,9 @@ def _current_name(module: str) -> str:
 
 
 def names_moved_module(text: str) -> bool:
-    """Tells whether Hy names a moved module. Format 2 hashed both of its names as the old one."""
+    """Tells whether Hy names a moved module or function. Format 2 hashed both names of a module as the old one."""
+    if _with_current_functions(text) != text:
+        return True
     modules = map(_module_of, _MODULE.finditer(text))
     return any(module in _MOVED.values() or _current_name(module) != module for module in modules)
 
@@ -64,7 +78,16 @@ def with_current_modules(text: str) -> str:
         current = _current_name(module)
         return match[0] if current == module else package + current.replace(".", dot).replace("_", dash)
 
-    return _MODULE.sub(rename, text).replace(_RENDERS, '(fn [] (bool (var "render")))')
+    moved = _MODULE.sub(rename, text).replace(_RENDERS, '(fn [] (bool (var "render")))')
+    return _with_current_functions(moved)
+
+
+def _with_current_functions(text: str) -> str:
+    """Renames every mention, so that a function of the user's own with such a name stays consistent."""
+    renamed: dict[str, str] = {}
+    for module in map(_module_of, _MODULE.finditer(text)):
+        renamed |= _RENAMED.get(module, {})
+    return _SYMBOL.sub(lambda symbol: renamed.get(symbol[0].replace("_", "-"), symbol[0]), text)
 
 
 def without_formerly(language: str, text: str) -> Rewritten:

@@ -45,7 +45,6 @@ _KINDS = {
 }
 _BUNDLED = "bundled:"
 _MAX_LINKS = 10_000  # This is the default of the web pack.
-_OPTIONAL_QUESTIONS = "finder/ask"  # Its answers only steer a crawl, which is whole without them.
 _HAS_TASK = (
     "SELECT 1 FROM agenda t WHERE t.fact = a.fact AND t.rule = a.rule "
     "AND (t.state <> 'sleeping' OR t.attempts > 0)"
@@ -202,7 +201,8 @@ class _Search:
             "AND s.id = l.source AND +s.retired IS NULL "
             "AND NOT EXISTS (SELECT 1 FROM answer WHERE question = q.chunk) GROUP BY l.rule"
         ):
-            if self._rules.get(rule, {}).get("rule") not in (_OPTIONAL_QUESTIONS, "seed"):
+            about = self._rules.get(rule, {})
+            if about.get("rule") != "seed" and not about.get("optional"):
                 yield _Missing(rule, "questions", count)
 
     def _caps(self) -> Iterator[_Missing]:

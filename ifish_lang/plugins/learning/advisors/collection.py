@@ -9,11 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....core.infochunk import Infochunk
-from ....core.values import Json
-from ....lang.api.observing import chunks, find_chunk, set_interests
-from ....lang.api.rules import emit, var
-from ....learn.arrays import Array
+from ....plugin.learn import Array
+from ....plugin.rules import Infochunk, Json, chunks, emit, find_chunk, set_interests, var
 from ..study.memory import Study, said_of_pages
 from .fingerprints import Sample, Traits
 from .lighthouses import hittage, say_of

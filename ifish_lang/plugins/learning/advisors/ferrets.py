@@ -7,10 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ....core.values import Json
-from ....lang.api.observing import find_chunk
-from ....lang.api.rules import emit
-from ....learn.arrays import Array, best_first
+from ....plugin.learn import Array, best_first
+from ....plugin.rules import Json, emit, find_chunk
 from ..models.links import LinkScorer
 from .filters import Filters
 from .fingerprints import Feature

@@ -8,10 +8,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ....core.values import Json
-from ....lang.api.observing import set_state, state
-from ....lang.api.rules import emit, var
-from ....learn.arrays import best_first
+from ....plugin.learn import best_first
+from ....plugin.rules import Json, emit, set_state, state, var
 from ..study.reading import style_mark
 from .collection import Collection
 from .fingerprints import Feature, Sample, Sieve, mean_row

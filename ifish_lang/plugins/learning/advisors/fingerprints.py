@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ....learn.arrays import Array, Sparse, best_first
+from ....plugin.learn import Array, Sparse, best_first
 from ..models.corpus import Corpus, Numbering, View
 
 _TERM, _MANY, _FEW = "term", "many", "few"

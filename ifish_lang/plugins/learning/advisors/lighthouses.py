@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from ....learn.arrays import Array, Sparse, best_first
+from ....plugin.learn import Array, Sparse, best_first
 
 MOST_LIGHTHOUSES = 60
 _BOOKMARK, _LIKE = 1.0, 3.0  # worth so many visits

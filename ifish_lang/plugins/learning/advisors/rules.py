@@ -7,11 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ....core.infochunk import Infochunk
-from ....lang.api.observing import set_state, state
-from ....lang.api.rules import emit, var
-from ....learn.arrays import Array, squash
-from ....learn.svm import Linear
+from ....plugin.learn import Array, Linear, squash
+from ....plugin.rules import Infochunk, emit, set_state, state, var
 from ..models.corpus import Weighting
 from ..models.links import LinkScorer
 from ..models.relevance import Lessons, learn_relevance, relevance_of, with_verdicts

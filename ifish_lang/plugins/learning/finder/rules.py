@@ -5,14 +5,20 @@ from __future__ import annotations
 import threading
 from dataclasses import dataclass, field
 
-from ....core.errors import Failure
-from ....core.infochunk import Infochunk
-from ....core.values import brief
-from ....lang.api.observing import chunks, counts, set_interests, set_state, state
-from ....lang.api.rules import emit, var
-from ....lang.spec.fingerprint import fingerprint
-from ....learn.arrays import Array, Sparse, best_first, squash
-from ....learn.svm import Linear
+from ....plugin.learn import Array, Linear, Sparse, best_first, squash
+from ....plugin.rules import (
+    Failure,
+    Infochunk,
+    brief,
+    chunks,
+    counts,
+    emit,
+    fingerprint,
+    set_interests,
+    set_state,
+    state,
+    var,
+)
 from ..models.corpus import Corpus, View, Weighting
 from ..models.linear import read_back, written
 from ..models.links import LinkScorer

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ....learn.text import Style, terms_in, url_text
+from ....plugin.learn import Style, terms_in, url_text
 from ..models.corpus import Corpus
 from ..models.links import LinkScorer
 from ..models.profile import MAX_LINKS, Mention, profile_of_text

@@ -11,9 +11,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from ....content import markup, urls
-from ....content.page import Page
-from ....content.response import Response
+from ....plugin.rules import Page, Response, markup, urls
 from . import cues
 from .spelling import keys_of
 

@@ -7,14 +7,25 @@ import threading
 from collections import Counter
 from dataclasses import dataclass, field
 
-from ....content import urls
-from ....core.errors import Failure, InvalidValue
-from ....core.infochunk import Infochunk
-from ....core.values import Json, as_text
-from ....lang.api.crawling import read_page, seed_origins
-from ....lang.api.observing import chunks, find_chunk, set_interests, set_state, state
-from ....lang.api.rules import emit, environment, var
-from ....lang.spec.fingerprint import fingerprint
+from ....plugin.rules import (
+    Failure,
+    Infochunk,
+    InvalidValue,
+    Json,
+    as_text,
+    chunks,
+    emit,
+    find_chunk,
+    fingerprint,
+    memory,
+    read_page,
+    seed_origins,
+    set_interests,
+    set_state,
+    state,
+    urls,
+    var,
+)
 from .evidence import url_fit
 from .names import parse_name
 from .outline import Outline, Pointer, outline_of
@@ -84,14 +95,14 @@ def _require_a_start(people: list[Infochunk], known: list[Infochunk]) -> None:
 
 def _current_hunt() -> Hunt:
     outlines = {chunk.data["url"]: chunk for chunk in sorted(chunks("outline"), key=lambda chunk: chunk.id)}
-    hunt: Hunt | None = environment().memory.get("homepage")
+    hunt: Hunt | None = memory().get("homepage")
     origins = seed_origins()
     if (
         hunt is None
         or hunt.origins != origins
         or any(url not in outlines or outlines[url].id != old.id for url, old in hunt.outlines.items())
     ):
-        hunt = environment().memory["homepage"] = Hunt(origins, Survey(origins))
+        hunt = memory()["homepage"] = Hunt(origins, Survey(origins))
     for url, chunk in outlines.items():
         if url not in hunt.outlines:
             if chunk.depth <= 1 and origins:  # a seed may redirect to another host

@@ -9,8 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urlsplit
 
-from ....content import urls
-from ....content.markup import fold
+from ....plugin.rules import markup, urls
 from . import cues
 from .evidence import (
     OF_COURSES,
@@ -397,5 +396,5 @@ def _is_doubted(signs: list[Sign]) -> bool:
 
 def _keep(leads: dict[str, Lead], page: Outline, link: Pointer, sign: Sign) -> None:
     if link.url not in leads or sign.weight > leads[link.url].weight:
-        reason = f"{sign.reason}: {fold(link.label)[:80]}" if link.label else sign.reason
+        reason = f"{sign.reason}: {markup.fold(link.label)[:80]}" if link.label else sign.reason
         leads[link.url] = Lead(sign.weight, link.url, page.url, reason)

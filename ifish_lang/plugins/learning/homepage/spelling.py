@@ -7,7 +7,7 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-from ....core.letters import UNDECOMPOSED
+from ....plugin.rules import UNDECOMPOSED
 
 _SPELT_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 _DIGRAPH = re.compile(r"(?<=[aou])e|(?<=a)a")

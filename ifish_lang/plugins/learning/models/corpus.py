@@ -11,9 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ....learn.arrays import Array, Sparse, unit_rows
-from ....learn.meaning import embedder
-from ....learn.text import Style, terms_in
+from ....plugin.learn import Array, Sparse, Style, embedder, terms_in, unit_rows
 from .forms import KINDS, form_of_label, forms_of_url
 from .profile import Profile
 

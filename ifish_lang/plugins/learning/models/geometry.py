@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy import sparse
 
-from ....learn.arrays import Array, Sparse
+from ....plugin.learn import Array, Sparse
 from .corpus import View
 
 _ROUNDS = 3  # more would drift to the densest cluster, whatever its subject

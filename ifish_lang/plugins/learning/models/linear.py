@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ....core.values import Json
-from ....learn.arrays import Array, best_first
-from ....learn.svm import Linear
+from ....plugin.learn import Array, Linear, best_first
+from ....plugin.rules import Json
 from .corpus import Corpus, Weighting
 
 _KEPT_WEIGHTS = 3000

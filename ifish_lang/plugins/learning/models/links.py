@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ....learn.arrays import Array, best_first, unit
+from ....plugin.learn import Array, best_first, unit
 from .corpus import View
 
 # Each is summed over the links to an address. The weights were chosen for recall, as docs/plugins/finder.md describes.

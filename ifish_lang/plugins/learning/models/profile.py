@@ -6,11 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ....content import urls
-from ....content.html import visible_text
-from ....content.page import Page
-from ....content.response import Response
-from ....learn.text import Style, language_of, term_maker, terms_in, url_text, words_in
+from ....plugin.learn import Style, language_of, term_maker, terms_in, url_text, words_in
+from ....plugin.rules import Page, Response, urls, visible_text
 
 MAX_CHARACTERS = 20_000
 MAX_TERMS = 400

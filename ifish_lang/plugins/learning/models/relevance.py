@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ....learn.arrays import Array, Sparse, best_first, squash
-from ....learn.svm import Linear, train_svm
+from ....plugin.learn import Array, Linear, Sparse, best_first, squash, train_svm
 from .corpus import View
 from .geometry import cocitation, hubs_and_authorities, link_matrix
 

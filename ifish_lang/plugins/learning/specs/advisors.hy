@@ -1,8 +1,7 @@
 (describe "Keeps a personal collection growing, from your bookmarks and the pages that you open.")
 (use study)
-(import ifish-lang.lang.spec.staging [define]
-        ifish-lang.lang.api.crawling [normal-url]
-        ifish-lang.plugins.learning.study.reading [complaint-about-counts])
+(import ifish-lang.plugin.rules [normal-url]
+        ifish-lang.plugins.learning.study.reading [validate-counts])
 
 (defvars
   :scope "any"
@@ -10,12 +9,12 @@
   :fingerprint-uses 3)  ; trips, after which a fingerprint is removed
 (limits :max-depth none)
 
-(defn complaint-about [values]
-  (or (complaint-about-counts values "ferrets" "fingerprint-uses")
+(defn validate-vars [values]
+  (or (validate-counts values "ferrets" "fingerprint-uses")
       (when (> (get values "ferrets") 1000) "the var ferrets is 1,000 at most")
       (when (= (get values "fingerprint-uses") 0) "the var fingerprint-uses is 1 or more")))
 
-(define "extensions" None {"kind" "vars" "key" "advisors" "function" complaint-about})
+(check-vars validate-vars)
 
 (deftype-info example :revision "fdcaffd9e747fbf5" :normalize (fn [text] (normal-url text)))
 (deftype-info collected :key url)
@@ -43,9 +42,9 @@
 (defobserver advisors/rest :revision 1 :watch [profile bookmark visit like dislike collected] :thread True :timeout "1h"
   (emit errand {"rest" (hy.I.ifish-lang/plugins/learning/advisors/rules.come-to-rest)}))
 
-(defobserver advisors/tend :revision 1 :every "0.0001%" :watch errand :thread True :timeout "1h" :hold-requests "2s"
+(defobserver advisors/tend :revision 1 :every "change" :watch errand :thread True :timeout "1h" :hold-requests "2s"
   :gives ["collected" "admitted" "catch" "ferret" "ferret-fingerprint" "advice"]
   (hy.I.ifish-lang/plugins/learning/advisors/rules.tend (var "ferrets") (var "fingerprint-uses")))
 
-(defobserver advisors/publish :revision 1 :every "0.0001%" :watch advice :thread True :timeout "1h" :gives ["lighthouse" "filter"]
+(defobserver advisors/publish :revision 1 :every "change" :watch advice :thread True :timeout "1h" :gives ["lighthouse" "filter"]
   (hy.I.ifish-lang/plugins/learning/advisors/filters.publish))

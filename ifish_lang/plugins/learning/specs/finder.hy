@@ -1,8 +1,7 @@
 (describe "More of the same. From an example URL, a keyword or your bookmarks, it gives related pages, ranked.")
 (use study)
-(import ifish-lang.lang.spec.staging [define]
-        ifish-lang.lang.api.crawling [normal-url]
-        ifish-lang.plugins.learning.study.reading [complaint-about-counts])
+(import ifish-lang.plugin.rules [normal-url]
+        ifish-lang.plugins.learning.study.reading [validate-counts])
 
 (defvars
   :scope "any"
@@ -10,8 +9,7 @@
   :max-questions 5)  ; open at one time
 (limits :max-depth none)
 
-(define "extensions" None
-  {"kind" "vars" "key" "finder" "function" (fn [values] (complaint-about-counts values "max-keywords" "max-questions"))})
+(check-vars (fn [values] (validate-counts values "max-keywords" "max-questions")))
 
 (deftype-info example :revision "fdcaffd9e747fbf5" :normalize (fn [text] (normal-url text)))
 (deftype-info related :key url)
@@ -31,7 +29,7 @@
   :thread True :timeout "1h" :hold-requests "1s"
   (retrain False))
 
-(defobserver finder/heed :revision 1 :every "0.001%" :watch [example keyword like dislike verdict] :gives ["keyword" "unsure-page"]
+(defobserver finder/heed :revision 1 :every "change" :watch [example keyword like dislike verdict] :gives ["keyword" "unsure-page"]
   :thread True :timeout "1h" :hold-requests "1s"
   (retrain False))
 
@@ -42,5 +40,7 @@
 (defrule finder/ask
   :revision 1
   :input unsure-page
-  :ask {:text "Is this what you are looking for? {{ input.title or 'No title' }} {{ input.url }}" :choices ["yes" "no"]}
+  :ask {:text "Is this what you are looking for? {{ input.title or 'No title' }} {{ input.url }}"
+        :choices ["yes" "no"]
+        :optional True}  ; The answers only steer the crawl, which is whole without them.
   :output {:type verdict :fields {:url {:value "{{ input.url }}"} :wanted {:value "{{ body == 'yes' }}"}}})

@@ -1,7 +1,6 @@
 (describe "Finds people's home pages. From a person, and a url to start at or a search service, it gives home-pages, ranked.")
 (use web)
-(import ifish-lang.lang.spec.staging [define]
-        ifish-lang.plugins.learning.study.reading [complaint-about-counts])
+(import ifish-lang.plugins.learning.study.reading [validate-counts])
 
 (defvars
   :scope "any"
@@ -10,8 +9,7 @@
 ;; Few at once, so that a search's hits are judged before they have used up the budget.
 (limits :max-depth none :concurrency 4)
 
-(define "extensions" None
-  {"kind" "vars" "key" "homepage" "function" (fn [values] (complaint-about-counts values "patience"))})
+(check-vars (fn [values] (validate-counts values "patience")))
 
 (deftype-info person :revision "626032a3ce95a84b"
   :normalize (fn [text] (hy.I.ifish-lang/plugins/learning/homepage/rules.normal-name text)))
@@ -26,7 +24,7 @@
 (defrule homepage/outline [_ page] :revision 1 :gives "outline" :hold-requests "30s"
   (hy.I.ifish-lang/plugins/learning/homepage/rules.write-outline chunk))
 
-(defobserver homepage/plan :revision 1 :every "0.001%" :watch [person outline url]
+(defobserver homepage/plan :revision 1 :every "change" :watch [person outline url]
   :gives ["lead" "keyword" "home-page" "person-page"] :thread True :timeout "1h" :hold-requests "10s"
   (plan False))
 

@@ -1,7 +1,6 @@
 (describe "Reads each page for the packs that learn: its terms, its links, and with semantic=true its meaning.")
 (use web)
-(import ifish-lang.lang.spec.staging [define]
-        ifish-lang.plugins.learning.study.reading [complaint-about style-of write-profile])
+(import ifish-lang.plugins.learning.study.reading [validate-vars style-of write-profile])
 
 (defvars
   :language "auto"        ; or a code such as de, for every page
@@ -12,7 +11,7 @@
   :model "Xenova/all-MiniLM-L6-v2"
   :random-seed 0)
 
-(define "extensions" None {"kind" "vars" "key" "study" "function" complaint-about})
+(check-vars validate-vars)
 
 (deftype-info profile :key url :internal True)
 

@@ -1,8 +1,7 @@
 (describe "Fills a tree of topics. From each topic's example URLs, or your bookmark folders, it gives topic-pages, ranked.")
 (use study)
-(import ifish-lang.lang.spec.staging [define]
-        ifish-lang.plugins.learning.topics.seeds [complaint-about-vars normal-feature normal-minimum normal-page normal-topic
-                                      own-classifier topics-in])
+(import ifish-lang.plugins.learning.topics.seeds [validate-topic-vars normal-feature normal-minimum normal-page
+                                          normal-topic own-classifier topics-in])
 
 (defvars
   :scope "any"
@@ -12,7 +11,7 @@
   :max-promoted 60)      ; for each topic
 (limits :max-depth none)
 
-(define "extensions" None {"kind" "vars" "key" "topics" "function" complaint-about-vars})
+(check-vars validate-topic-vars)
 
 (deftype-info topic :revision "f1c4f9f6dd2ba64f" :normalize (fn [value] (normal-topic value)))
 (deftype-info junk :revision "fe3501358a17eda0" :normalize (fn [value] (normal-page value)))
@@ -30,7 +29,7 @@
 
 (defn options []
   (hy.I.ifish-lang/plugins/learning/topics/rules.Options (var "threshold") (var "max-promoted") (var "random-seed") (own-classifier)
-                                        (var "even-share") (var "topic-frontier")))
+    (var "even-share") (var "topic-frontier")))
 
 (defn retrain [occasion]
   (hy.I.ifish-lang/plugins/learning/topics/rules.retrain (options) occasion))
@@ -61,7 +60,7 @@
 (defobserver topics/learn :revision 1 :every "25%" :watch profile :thread True :timeout "1h" :hold-requests "1s"
   (retrain "growth"))
 
-(defobserver topics/heed :revision 1 :every "0.001%"
+(defobserver topics/heed :revision 1 :every "change"
   :watch [topic seed-page like dislike junk not-junk ban-feature approve-feature reset-feature min-approved]
   :thread True :timeout "1h" :hold-requests "1s"
   (retrain "word"))

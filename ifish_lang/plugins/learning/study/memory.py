@@ -10,18 +10,25 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ....content import media, urls
-from ....core.errors import Failure
-from ....core.infochunk import Infochunk
-from ....core.values import Json
-from ....lang.api.observing import chunks, find_chunk, set_interests, set_state, state
-from ....lang.api.rules import environment, reject
-from ....lang.templates.template import Vars
-from ....learn.arrays import Array, best_first
-from ....learn.text import Style, terms_in
+from ....plugin.learn import Array, Style, best_first, terms_in
+from ....plugin.rules import (
+    Failure,
+    Infochunk,
+    chunks,
+    find_chunk,
+    memory,
+    read_page_untracked,
+    reject,
+    set_interests,
+    set_state,
+    state,
+    states,
+    urls,
+    var,
+)
 from ..models.corpus import Corpus
 from ..models.profile import Profile, own_text
-from .reading import PROFILE, style_mark, style_of, turn
+from .reading import PROFILE, style_from, style_mark, turn
 
 MOST_RATED = 5000  # of the frontier, at one retraining
 _READ_AT_ONCE = 100
@@ -69,16 +76,13 @@ class Study:
             }
 
     def _take_in(self, profiles: Sequence[Infochunk]) -> None:
-        reader, mark = environment().reader, style_mark(self.corpus.style)
-
-        def stored(batch: Sequence[Infochunk]) -> list[Json]:
-            return [reader.state(f"{PROFILE} {profile.data['url']}", [None]) for profile in batch]
-
+        mark = style_mark(self.corpus.style)
         missing = [profile for profile in profiles if profile.id not in self._numbers]
         for start in range(0, len(missing), _READ_AT_ONCE):
             batch = missing[start : start + _READ_AT_ONCE]
-            for profile, kept in zip(batch, reader.read(stored, batch), strict=True):
-                if kept[0] == mark:
+            stored = states(f"{PROFILE} {profile.data['url']}" for profile in batch)
+            for profile, kept in zip(batch, stored, strict=True):
+                if kept and kept[0] == mark:
                     meaning = np.frombuffer(base64.b64decode(kept[1]), "<f2").astype(np.float32)
                     self._numbers[profile.id] = self.corpus.add(Profile(*kept[2]), meaning)
                     self.profiles.append(profile)
@@ -90,7 +94,7 @@ class Study:
             with contextlib.suppress(Failure):  # its body was not kept
                 for link in self.profiles[page].links_in[:1]:
                     for response in link.source.responses[:1] if link.source else ():
-                        read = media.read(response, environment().media)
+                        read = read_page_untracked(response)
                         text = own_text(response, read, style) if read else ""
             self._all_terms[page] = " ".join(set(terms_in(text, entry.language, style)))
         return self._all_terms[page].split()
@@ -123,11 +127,11 @@ class Study:
 
 
 def current_study() -> Study:
-    style = style_of(Vars(environment().vars))
+    style = style_from(var)
     with _creating:
-        study: Study | None = environment().memory.get("study")
+        study: Study | None = memory().get("study")
         if study is None or study.corpus.style != style:
-            study = environment().memory["study"] = Study(style)
+            study = memory()["study"] = Study(style)
         return study
 
 

@@ -5,21 +5,16 @@ from __future__ import annotations
 import base64
 import hashlib
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import astuple
 from typing import TYPE_CHECKING
 
 import orjson
 
-from ....content.page import Page
-from ....core.infochunk import Infochunk
-from ....core.values import Json, as_text
-from ....lang.api.observing import set_state
-from ....lang.api.rules import emit, environment
-from ....lang.spec.fingerprint import fingerprint
+from ....plugin.rules import Infochunk, Json, Page, as_text, emit, fingerprint, memory, set_state
 
 if TYPE_CHECKING:
-    from ....learn.text import Style
+    from ....plugin.learn import Style
 
 PROFILE = "profile"
 _WORDS_SHOWN = 8
@@ -27,29 +22,34 @@ _WORDS_SHOWN = 8
 
 def turn() -> threading.RLock:
     """Threads that work on pages take turns. Handing the interpreter back and forth would cost much CPU."""
-    lock: threading.RLock = environment().memory.setdefault("turn", threading.RLock())
+    lock: threading.RLock = memory().setdefault("turn", threading.RLock())
     return lock
 
 
 def style_of(values: Mapping[str, Json]) -> Style:
-    from ....learn.text import AUTO, BOILERPLATE, NONE, Style
+    return style_from(values.__getitem__)
 
-    boilerplate, stop_words = as_text(values["boilerplate"] or NONE).strip(), values["stop-words"] or ()
+
+def style_from(var: Callable[[str], Json]) -> Style:
+    """Returns the style that the vars describe. It reads only those that count, since a rule depends on them."""
+    from ....plugin.learn import AUTO, BOILERPLATE, NONE, Style
+
+    boilerplate, stop_words = as_text(var("boilerplate") or NONE).strip(), var("stop-words") or ()
     return Style(
-        as_text(values["language"] or AUTO).strip().lower(),
+        as_text(var("language") or AUTO).strip().lower(),
         tuple(
             as_text(word).lower() for word in ([stop_words] if isinstance(stop_words, str) else stop_words)
         ),
-        bool(values["stem"]),
+        bool(var("stem")),
         {AUTO: BOILERPLATE, NONE: ""}.get(boilerplate.lower(), boilerplate),
-        as_text(values["model"]) if values["semantic"] else None,
+        as_text(var("model")) if var("semantic") else None,
     )
 
 
-def complaint_about(values: Mapping[str, Json]) -> str | None:
+def validate_vars(values: Mapping[str, Json]) -> str | None:
     from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
-    from ....learn.text import AUTO, language_code
+    from ....plugin.learn import AUTO, language_code
 
     style = style_of(values)
     if style.language != AUTO and not 2 <= len(language_code(style.language)) <= 3:
@@ -59,13 +59,13 @@ def complaint_about(values: Mapping[str, Json]) -> str | None:
     except SelectolaxError:
         return f"the var boilerplate is auto, none or a CSS selector, not '{style.boilerplate}'"
     if style.model:
-        from ....learn.meaning import model_files
+        from ....plugin.learn import model_files
 
         model_files(style.model)
-    return complaint_about_counts(values, "random-seed")
+    return validate_counts(values, "random-seed")
 
 
-def complaint_about_counts(values: Mapping[str, Json], *names: str) -> str | None:
+def validate_counts(values: Mapping[str, Json], *names: str) -> str | None:
     wrong = (name for name in names if type(values[name]) is not int or not 0 <= values[name] < 2**32)
     return next((f"the var {name} is a whole number, not '{values[name]}'" for name in wrong), None)
 
@@ -75,7 +75,7 @@ def style_mark(style: Style) -> str:
 
 
 def write_profile(chunk: Infochunk, page: Page | None, style: Style) -> None:
-    from ....learn.meaning import embedder
+    from ....plugin.learn import embedder
     from ..models.profile import profile_of
 
     if page is None:

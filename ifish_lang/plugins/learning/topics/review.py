@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ....core.values import Json
-from ....learn.arrays import best_first
+from ....plugin.learn import best_first
+from ....plugin.rules import Json
 from ..models.corpus import Corpus, View
 from .tree import NOWHERE, Classifier
 from .tree_training import Promoted

@@ -9,14 +9,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ....core.errors import Failure
-from ....core.infochunk import Infochunk
-from ....core.values import Json
-from ....engine.record.interest import DECAY
-from ....lang.api.observing import chunks, reapply, set_interests, set_state, state
-from ....lang.api.rules import emit, reject
-from ....lang.spec.fingerprint import fingerprint
-from ....learn.arrays import Array, Sparse
+from ....plugin.learn import Array, Sparse
+from ....plugin.rules import (
+    DECAY,
+    Failure,
+    Infochunk,
+    Json,
+    chunks,
+    emit,
+    fingerprint,
+    reapply,
+    reject,
+    set_interests,
+    set_state,
+    state,
+)
 from ..models.corpus import View, Weighting
 from ..models.linear import read_back, written
 from ..study.memory import MOST_RATED, Study, current_study

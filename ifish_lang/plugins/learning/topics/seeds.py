@@ -6,11 +6,8 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from ....core.errors import InvalidValue, did_you_mean
-from ....core.values import Json, as_text, brief
-from ....lang.api.crawling import normal_url
-from ....lang.api.rules import setting
-from ..study.reading import complaint_about_counts
+from ....plugin.rules import InvalidValue, Json, as_text, brief, did_you_mean, normal_url, setting
+from ..study.reading import validate_counts
 
 MAX_LEVELS = 20
 _NAME = ("name", "topic", "title")
@@ -126,11 +123,11 @@ def normal_minimum(value: Json) -> Json:
     return {"topic": topic, "minimum": int(text)}
 
 
-def complaint_about_vars(values: Mapping[str, Json]) -> str | None:
+def validate_topic_vars(values: Mapping[str, Json]) -> str | None:
     for name, low in (("threshold", -1), ("even-share", 0)):
         if type(values[name]) not in (int, float) or not low <= values[name] <= 1:
             return f"the var {name} is a number from {low} to 1, not '{values[name]}'"
-    return complaint_about_counts(values, "topic-frontier", "max-promoted")
+    return validate_counts(values, "topic-frontier", "max-promoted")
 
 
 def own_classifier() -> Callable[..., Any] | None:

@@ -8,7 +8,7 @@ from collections.abc import Collection
 import numpy as np
 from scipy import sparse
 
-from ....learn.arrays import Array, best_first, squash
+from ....plugin.learn import Array, best_first, squash
 from ..models.corpus import View
 from ..models.links import LinkScorer
 from .tree import NOWHERE, Filing

@@ -9,8 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ....learn.arrays import Array, Sparse, squash
-from ....learn.svm import Linear
+from ....plugin.learn import Array, Linear, Sparse, squash
 from ..models.corpus import View
 
 NOWHERE = -1  # the root, where a page that no topic accepts stays

@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ....learn.arrays import Array, Sparse, best_first, squash, unit
-from ....learn.svm import Linear, train_svm
+from ....plugin.learn import Array, Linear, Sparse, best_first, squash, train_svm, unit
 from ..models.corpus import View
 from ..models.geometry import hubs_and_authorities, link_matrix
 from .tree import NOWHERE, Classifier, Tree, descend

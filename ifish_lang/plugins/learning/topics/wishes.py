@@ -7,12 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ....core.errors import Failure, did_you_mean
-from ....core.infochunk import Infochunk
-from ....core.values import Json
-from ....lang.api.observing import chunks, set_state, state
-from ....learn.arrays import unit
-from ....learn.text import terms_in
+from ....plugin.learn import terms_in, unit
+from ....plugin.rules import Failure, Infochunk, Json, chunks, did_you_mean, set_state, state
 from ..models.corpus import Corpus, View
 from ..study.memory import Study, said_of_pages
 from .seeds import topics_in

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from ....core.values import Json, as_text, brief
+from ....plugin.rules import Json, as_text, brief
 
 
 def text_of(paper: Json) -> tuple[str, str]:
@@ -19,9 +19,9 @@ def question_about(paper: Json) -> str:
     return f"Include “{title or brief(next(filter(None, known), paper), 200)}”?"
 
 
-def complaint_about(values: Mapping[str, Json]) -> None:
+def validate_vars(values: Mapping[str, Json]) -> None:
     """Raises if the model is wanted and cannot be had."""
     if values["semantic"]:
-        from ....learn.meaning import model_files
+        from ....plugin.learn import model_files
 
         model_files(as_text(values["model"]))

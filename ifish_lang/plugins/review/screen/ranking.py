@@ -13,9 +13,19 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ....learn.arrays import Array, Sparse, best_first, squash, unit, unit_rows
-from ....learn.svm import train_svm
-from ....learn.text import Style, common_words, language_of, words_in
+from ....plugin.learn import (
+    Array,
+    Sparse,
+    Style,
+    best_first,
+    common_words,
+    language_of,
+    squash,
+    train_svm,
+    unit,
+    unit_rows,
+    words_in,
+)
 
 _PRESUMED = 100  # unread records that are taken for excludes, as nearly all of them are
 _COST = 0.1

@@ -9,9 +9,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ....core.values import Json, as_text, digest
-from ....lang.api.observing import answers_to, asked, chunks, rank_questions, set_state, state
-from ....lang.api.rules import emit
+from ....plugin.rules import (
+    Json,
+    answers_to,
+    as_text,
+    asked,
+    chunks,
+    digest,
+    emit,
+    rank_questions,
+    set_state,
+    state,
+)
 from .papers import text_of
 from .stopping import chance_of_missing
 
@@ -30,7 +39,7 @@ def _mark(text: tuple[str, str], model: str) -> str:
 
 
 def embed(paper: Json, model: str) -> None:
-    from ....learn.meaning import embedder
+    from ....plugin.learn import embedder
 
     text = text_of(paper)
     with _embedding:

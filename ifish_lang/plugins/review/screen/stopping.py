@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ....learn.arrays import Array
+from ....plugin.learn import Array
 
 _RECALL_PERCENT = 95
 

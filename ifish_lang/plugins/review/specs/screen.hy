@@ -1,14 +1,13 @@
 (describe "Screens papers for a review. It asks about each, learns which to ask first, and says when you can stop.")
 (use scholarly)
-(import ifish-lang.lang.spec.staging [define]
-        ifish-lang.plugins.review.screen.papers [complaint-about question-about])
+(import ifish-lang.plugins.review.screen.papers [validate-vars question-about])
 
 (defvars
   :topic ""  ; words for what you look for; they order the papers until you include one
   :semantic False
   :model "Xenova/all-MiniLM-L6-v2")
 
-(define "extensions" None {"kind" "vars" "key" "screen" "function" complaint-about})
+(check-vars validate-vars)
 
 ;; Each is the row of one paper. They are no subtypes of `paper`, or they would be asked about again.
 (deftype-info included :description "A paper that you have included." :key [doi arxiv pmid])
@@ -35,10 +34,10 @@
   (hy.I.ifish-lang/plugins/review/screen/rules.index (var "topic") (when (var "semantic") (var "model"))))
 
 ;; These two run after every answer, also while services are at work.
-(defobserver screen/tally :revision 1 :every "0.00001%" :watch [paper-count included excluded] :replace True
+(defobserver screen/tally :revision 1 :every "change" :watch [paper-count included excluded] :replace True
   :gives "screening" :at-once True
   (hy.I.ifish-lang/plugins/review/screen/rules.tally))
 
-(defobserver screen/rank :revision 1 :every "0.00001%" :watch [paper-index included excluded]
+(defobserver screen/rank :revision 1 :every "change" :watch [paper-index included excluded]
   :at-once True :thread True :timeout "1h"
   (hy.I.ifish-lang/plugins/review/screen/rules.rank))
