@@ -129,7 +129,7 @@ HANDLERS: dict[str, Callable[[Runtime, Json], Json]] = {
 def handle(runtime: Runtime, message: Json) -> Json:
     if message["do"] not in HANDLERS:
         raise UsageError(f"the ifish that runs this fish is too old to {message['do']}; restart it")
-    if message["do"] not in ("change", "draft", "define") and runtime.build is None:
+    if message["do"] not in ("change", "draft", "define", "unload") and runtime.build is None:
         runtime.change()  # A fish that is not running has no rules in force yet.
     return HANDLERS[message["do"]](runtime, message)
 

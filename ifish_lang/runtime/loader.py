@@ -10,7 +10,7 @@ from ..core.errors import UsageError
 from ..core.values import Json, canonical
 from ..lang.compile.gathering import gather
 from ..lang.compile.program import Program
-from ..lang.spec.library import BUNDLED, Library, is_unavailable
+from ..lang.spec.library import BUNDLED, Library, is_unavailable, require_available
 from ..lang.spec.model import LIVE, Source, Spec
 from ..store.tables.catalog import StoredSpec
 
@@ -64,8 +64,8 @@ class Loader:
         fresh = {source.name: source for source in added}
         kept = {spec.name: self._source(spec) for spec in stored if not is_unavailable(spec.name)}
         staying = [spec.name for spec in stored if spec.top and spec.name not in drop]
-        # Reading a spec whose plug-in is missing raises the error that says so.
-        tops = {name: kept.get(name) or self.library.read(name) for name in staying} | fresh
+        require_available(staying)
+        tops = {name: kept[name] for name in staying} | fresh
         specs, problems = gather(list(tops.values()), self.library, kept, fresh, parsed)
         fresh_specs = [spec for spec in specs if spec.source.name in fresh]
         if renamed := self._renamed(specs, fresh, tops):

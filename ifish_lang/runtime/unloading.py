@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..core.errors import InvalidValue, UsageError, did_you_mean
 from ..core.values import Json, brief
+from ..lang.spec.library import is_unavailable
 from ..store.queries import reports
 from ..store.tables.entities import SEED_RULE
 from .origins import stored_origins
@@ -70,6 +71,11 @@ def unload(runtime: Runtime, names: Sequence[str], retract: bool, folder: Path) 
 
 
 def _loaded_rules(runtime: Runtime) -> set[str]:
+    """Returns the active and dormant rules, also when a missing plug-in keeps the specs from loading."""
+    if any(is_unavailable(spec.name) for spec in runtime.catalog.specs()):
+        abouts = reports.abouts(runtime.db)
+        loaded = {name for name, about in abouts.items() if about.get("state") != "unloaded"}
+        return loaded - {SEED_RULE, reports.USER_RULE}
     return {*runtime.program.rules, *runtime.dormant_rules}
 
 

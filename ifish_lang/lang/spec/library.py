@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib.util
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -58,6 +58,15 @@ def is_unavailable(name: str) -> bool:
     return name.startswith(BUNDLED) and name.removeprefix(BUNDLED) not in bundled()
 
 
+def require_available(names: Iterable[str]) -> None:
+    """Raises an error if a plug-in is missing for any of the specs that a fish has loaded."""
+    if specs := [name.removeprefix(BUNDLED) for name in names if is_unavailable(name)]:
+        cause = plugins.missing(f"the spec {' or '.join(map(repr, specs))}, which this fish has loaded")
+        raise UsageError(
+            f"{cause}. Install or switch on the plug-in, or run `ifish unload {' '.join(specs)}`"
+        )
+
+
 def read_bytes(path: Path, shown: str, limit: int) -> bytes:
     try:
         with path.open("rb") as stream:
@@ -93,10 +102,7 @@ class Library:
         self.working_folder = Path.cwd()  # of whoever reads the messages
 
     def path(self, name: str) -> Path:
-        if is_unavailable(name):
-            spec = name.removeprefix(BUNDLED)
-            cause = plugins.missing(f"the spec '{spec}', which this fish has loaded")
-            raise UsageError(f"{cause}. Install or switch on its plug-in, or run `ifish unload {spec}`")
+        require_available([name])
         if name.startswith(BUNDLED):
             return bundled()[name.removeprefix(BUNDLED)]
         return Path(os.path.normpath(self.home / name))
