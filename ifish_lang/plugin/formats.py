@@ -5,6 +5,7 @@ from ..core.placeholders import REAL, standing_of
 from ..core.spool import Spool
 from ..core.values import Json, as_text
 from ..results.rows import Rows
+from ..seeds.bookmarks import is_bookmark_file, web_bookmarks
 from ..seeds.grids import Listed, Seed, Wanted
 from ..seeds.readers import SeedReader
 from ..seeds.texts import Text
@@ -22,5 +23,7 @@ __all__ = [
     "Text",
     "Wanted",
     "as_text",
+    "is_bookmark_file",
     "standing_of",
+    "web_bookmarks",
 ]

@@ -158,7 +158,7 @@ class Run(Hook):
         for name in self.runtime.dormant_rules:
             notice(f"{name} cannot run: it was defined with objects of an earlier process. Define it again")
         for name, definition in self.runtime.program.definitions.items():
-            if definition.node.spec.source.kind == "bundled":  # The bundled services work without their keys.
+            if definition.node.spec.source.comes_with_ifish:  # These services work without their keys.
                 continue
             for secret in definition.secrets:
                 if not placeholder(secret):

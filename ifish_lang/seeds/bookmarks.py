@@ -42,8 +42,8 @@ def is_bookmark_file(text: str) -> bool:
     return bool(_EXPORT.match(text) or _BACKUP.match(text) or _OPML.match(text))
 
 
-def bookmark_seeds(type_name: str, text: str, file: str) -> list[Json]:
-    """Returns a `topic` for each folder that holds web addresses, or for any other type, the addresses."""
+def web_bookmarks(text: str, file: str) -> list[Bookmark]:
+    """Returns each bookmark of a web address, as its folders and its URL."""
     found = [
         (folders, url)
         for folders, address in _bookmarks(text, file)
@@ -51,19 +51,7 @@ def bookmark_seeds(type_name: str, text: str, file: str) -> list[Json]:
     ]
     if not found:
         raise UsageError(f"{file} holds no {'feeds' if _OPML.match(text) else 'bookmarks of web pages'}")
-    if type_name != "topic":
-        return list(dict.fromkeys(url for _, url in found))
-    examples: dict[str, dict[str, None]] = {}
-    for folders, url in found:
-        if name := "/".join(
-            " ".join(folder.replace("/", "-").split()) for folder in folders if folder.strip()
-        ):
-            examples.setdefault(name, {})[url] = None
-    if not examples:
-        raise UsageError(
-            f"{file} has no bookmarks in folders; put each topic's pages in a folder of its name"
-        )
-    return [{"name": name, "examples": list(held)} for name, held in examples.items()]
+    return found
 
 
 def _bookmarks(text: str, file: str) -> list[Bookmark]:

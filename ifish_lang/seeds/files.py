@@ -18,7 +18,7 @@ from ..core.errors import InvalidValue, UsageError
 from ..core.plugins import missing, switched_off
 from ..core.spool import Spool
 from ..core.values import Json
-from .bookmarks import bookmark_seeds, is_bookmark_file
+from .bookmarks import is_bookmark_file, web_bookmarks
 from .grids import HEADER_WITHIN, Listed, Wanted, from_grid, grid_of, header_of, trimmed
 from .readers import SeedReader, seed_readers
 from .texts import CHUNK, Text, decoded
@@ -43,7 +43,7 @@ def read_seeds(wanted: Wanted, reference: str, encoding: str | None) -> tuple[st
     if ":" in reference and not Path(reference).exists():
         file, _, column = reference.rpartition(":")
     wanted = wanted._replace(file=file, column=column)
-    readers = seed_readers()
+    readers = [reader for reader in seed_readers() if reader.types is None or wanted.type in reader.types]
     for reader in readers:
         wanted = reader.prepare(wanted)
     suffix = Path(file).suffix.lower()
@@ -112,8 +112,8 @@ def _refined(listed: Listed, wanted: Wanted, readers: list[SeedReader]) -> Liste
 def _from_text(text: Text, wanted: Wanted) -> Listed:
     suffix = Path(wanted.file).suffix.lower()
     if is_bookmark_file(text.opening):
-        seeds = bookmark_seeds(wanted.type, text.lines().read(), wanted.file)
-        return Listed([], [(value, None) for value in seeds])
+        addresses = dict.fromkeys(url for _, url in web_bookmarks(text.lines().read(), wanted.file))
+        return Listed([], [(url, None) for url in addresses])
     if suffix in _SHEETS and text.opening.lstrip().startswith("<"):  # as many web shops export
         raise UsageError(
             f"{wanted.file} is HTML or XML by another name; open it in a spreadsheet, and save it as .xlsx"

@@ -11,6 +11,8 @@ from .texts import Text
 class SeedReader:
     """Reads files of seeds that the base does not know. A subclass overrides only the methods that it needs."""
 
+    types: tuple[str, ...] | None = None  # If it is set, the reader sees only files of seeds of these types.
+
     def prepare(self, wanted: Wanted) -> Wanted:
         """Returns what to look for in any file, such as further names by which a table's header is known."""
         return wanted

@@ -66,7 +66,7 @@ def _definition(node: Node) -> dict[str, Any]:
     """Returns the keys of a rule that decide what it finds."""
     keys = {key: value for key, value in node.value.items() if key not in _NOT_IN_VERSION}
     # In a bundled spec, a word on the total or on the first page changes no finding, and so runs nothing again.
-    paging = keys.get("paginate") if node.spec.source.kind == "bundled" else None
+    paging = keys.get("paginate") if node.spec.source.comes_with_ifish else None
     if paging == "none":
         del keys["paginate"]
     elif isinstance(paging, dict):

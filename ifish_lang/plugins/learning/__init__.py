@@ -16,6 +16,11 @@ def settings() -> dict[str, list[str]]:
 
 
 @hookimpl
+def seed_readers() -> dict[str, str]:
+    return {"bookmark folders": f"{__name__}.topics.bookmarks:READER"}
+
+
+@hookimpl
 def views() -> dict[str, str]:
     return {"topics": f"{__name__}.web_page:TOPICS"}
 
