@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import subprocess
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +12,7 @@ from selectolax.lexbor import LexborHTMLParser
 from ..core.errors import Failure
 from . import urls
 from .flawed_xml import mended_xml
-from .reader_protocol import require_quick_parse
+from .reader_protocol import PARSING_SECONDS, command, framed
 from .text import BLOCKS as BLOCKS
 from .text import HIDDEN as HIDDEN
 from .text import fold as fold
@@ -37,7 +38,7 @@ class Tree:
 def parse_html(text: str) -> LexborHTMLParser:
     # Parsing takes the square of the nesting, and cannot be interrupted, so another process tries many tags first.
     if has_many_tags(text):
-        require_quick_parse(text)
+        _require_quick_parse(text)
     return LexborHTMLParser(text)
 
 
@@ -45,6 +46,13 @@ def has_many_tags(text: str | bytes) -> bool:
     if len(text) <= _TRUSTED_TAGS * 3:  # a tag has three characters or more
         return False
     return (text.count("<") if isinstance(text, str) else text.count(b"<")) > _TRUSTED_TAGS
+
+
+def _require_quick_parse(text: str) -> None:
+    # The process has a group of its own, so that Ctrl-C does not pass for an overrun.
+    ended = subprocess.run(command(), input=framed(text), capture_output=True, process_group=0)
+    if ended.returncode < 0:
+        raise Failure(f"the HTML is nested too deeply to be parsed within the limit of {PARSING_SECONDS} s")
 
 
 def base_url(page: LexborHTMLParser, url: str | None) -> str | None:

@@ -12,12 +12,12 @@ import sys
 
 from selectolax.lexbor import LexborHTMLParser
 
-from ..core.errors import Failure
 from .reader_protocol import LENGTH_BYTES, framed
 
 
 def _read_page(url: str, headers: dict[str, str], content: bytes) -> tuple[object, ...] | None:
     # A process that only parses one text starts sooner without these.
+    from ..core.errors import Failure
     from .html import read_html
     from .response import Response
 

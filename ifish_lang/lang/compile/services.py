@@ -7,6 +7,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from ...content.response import Response
 from ...core.context import RuleContext, current
@@ -50,6 +51,10 @@ class Service:
     idempotent: bool
     pauses: tuple[tuple[str, float], ...]
 
+    @cached_property
+    def _options(self) -> Options:
+        return Options(quota=self.quota, pauses=self.pauses)
+
     async def apply(self, scope: Variables) -> None:
         context = current()
         for number in context.earlier_responses if context.job.edited else ():
@@ -87,7 +92,9 @@ class Service:
         accepts_suspect = context.is_accepted or self._is_mended(context, scope)
 
         def finish(request: Request, scope: Variables) -> Request:
-            request.options = Options(accepts_suspect=accepts_suspect, quota=self.quota, pauses=self.pauses)
+            request.options = (
+                self._options._replace(accepts_suspect=True) if accepts_suspect else self._options
+            )
             request.idempotent = self.idempotent
             if classify := self.classify:
                 request.checks = Checks(lambda response: classify(response, scope))
