@@ -56,6 +56,7 @@ nav:
       - reference/limits.md
   - Extending:
       - extending/code.md
+      - extending/plugins.md
   - Internals:
       - internals/architecture.md
       - internals/faults.md

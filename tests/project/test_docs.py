@@ -58,7 +58,8 @@ def run_console(block, processes):
                 )
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+# The example of a plug-in has to be installed, which test_plugins.py does.
+@pytest.mark.parametrize("page", [p for p in PAGES if p.name != "plugins.md"], ids=lambda page: page.name)
 def test_the_examples_work(page, directories, processes):
     text = page.read_text().replace("127.0.0.1:8642", directories)
     for language, block in re.findall(r"^```(\w+)\n(.*?)^```", text, re.M | re.S):
