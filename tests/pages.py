@@ -19,7 +19,7 @@ services:
     output: {type: book, json: "@", fields: {isbn: {json: isbn, type: isbn}, title: title, year: year}}
   library:
     input: isbn
-    when: "{{ input < '003' }}"
+    when: "{{ input < '103' }}"
     request: "$url/library/{{ input }}"
     output: {type: book, fields: {isbn: isbn, year: year}}
 """
@@ -53,11 +53,11 @@ def visit(browser, serve):
 
 @pytest.fixture
 def bookshop(server):
-    books = [{"isbn": f"{n:03}", "title": f"Volume {n}", "year": 2000 - n} for n in range(60)]
+    books = [{"isbn": str(100 + n), "title": f"Volume {n}", "year": 2000 - n} for n in range(60)]
     server["/shop/a"] = in_turn(books, [books[0] | {"title": "Renamed"}, *books[2:]])
     server["/shop/b"] = [{"isbn": "900", "title": "Crème brûlée", "year": 2020}]
-    server["/library/000"] = {"isbn": "000", "year": 1500}
-    server["/library/002"] = reply("no entry", 403)
+    server["/library/100"] = {"isbn": "100", "year": 1500}
+    server["/library/102"] = reply("no entry", 403)
     ifish("run", write("shop.yaml", SHOP, url=server.url))
 
 

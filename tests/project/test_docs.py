@@ -214,3 +214,12 @@ def test_every_key_filter_spec_and_public_name_is_documented():
     macros = importlib.import_module("ifish_lang.dsl")._hy_macros
     for name in (*keys(for_editors()), *FUNCTIONS, *bundled(), *ifish_lang.__all__, *macros):
         assert name in words or hy.unmangle(name) in words, name
+
+
+def test_the_architecture_names_only_files_that_exist():
+    text = (ROOT / "docs/internals/architecture.md").read_text()
+    paths = re.findall(r"`(\w+/[\w/]*\.py)`", text)
+    assert paths
+    assert not [
+        path for path in paths if not (ROOT / path).exists() and not (ROOT / "ifish_lang" / path).exists()
+    ]

@@ -96,7 +96,7 @@ def test_the_view_on_the_page_shows_the_route_of_the_example(example, add_plugin
     ifish("run", "callers", "--seed", "number=555-0100")
     page = visit("faulty", locale="de")
     expect(page.locator("main")).to_contain_text("faulty.js: SyntaxError")
-    page.get_by_role("link", name="Callers").click()
+    page.get_by_role("link", name="Callers", exact=True).click()
     expect(page.locator(".view.callers")).to_contain_text("John Doe")
     go(page, "Regeln")
 
@@ -113,7 +113,7 @@ def test_every_hook_and_public_module_is_on_the_page():
     [
         ("import no_such_library", "no_such_library"),
         (hook("filter", "{}"), "unknown hook 'filter'"),
-        (hook("operations", "1 / 0"), "ZeroDivisionError"),
+        (hook("spec_folders", "1 / 0"), "ZeroDivisionError"),
         (hook("spec_folders", "['nowhere']"), "nowhere"),
     ],
     ids=["import", "misspelt", "raises", "folder"],
@@ -134,7 +134,7 @@ def test_a_broken_plugin_is_named_and_can_be_switched_off(add_plugin, monkeypatc
         (hook("spec_folders", "['specs']"), ["check", "callers"], ["'callers'"]),
         (
             hook("operations", "by_name(Operation('show', 'Show.', print, command=Command()))"),
-            ["list"],
+            ["--help"],
             ["'show'"],
         ),
     ],

@@ -110,7 +110,7 @@ def test_the_views_are_drawn_and_a_paper_is_screened(bookshop, serve, servers, d
         shows("How types and services chain")
         for view, text in {
             "findings?type=book&search=volume&sort=-data.year": "1–50 of 60",
-            "why?value=000": "shelf · seed",
+            "why?value=100": "shelf · seed",
             "sql?query=select min(year) from book": "1500",
             'list?seeds=shelf&types=["book"]': "Volume 1",
             "changes?since=1d": "Volume",

@@ -112,7 +112,7 @@ def test_a_service_is_taught_by_clicking_in_an_inert_page(visit, server):
 
 
 def test_a_stored_json_reply_is_taught_from_why(bookshop, visit, server):
-    page, asked = visit("why?value=005"), len(server.targets)
+    page, asked = visit("why?value=105"), len(server.targets)
     press(page, "shop")
     press(page, "Show the stored response")
     page.get_by_role("link", name="Teach from this page").click()
