@@ -74,11 +74,11 @@ def test_findings_sort_page_search_disagree_and_export(bookshop, visit):
     expect(page.locator("tbody tr")).to_have_count(1)
     press(page, "Like")
     expect(first.get_by_label("Like", exact=True)).to_have_attribute("aria-pressed", "true")
-    assert "059" in json.dumps(data("like"))
+    assert "159" in json.dumps(data("like"))
     press(page, "Export")
     with page.expect_download() as download:
         page.get_by_role("link", name="CSV").click()
-    assert re.fullmatch(r"id,isbn,.*\n\d+,059,Volume 59,.*\n", Path(download.value.path()).read_text())
+    assert re.fullmatch(r"id,isbn,.*\n\d+,159,Volume 59,.*\n", Path(download.value.path()).read_text())
     page.keyboard.press("Escape")
     page.get_by_role("searchbox").fill("nothing")
     expect(page.locator(".empty")).to_contain_text("Nothing matches")
