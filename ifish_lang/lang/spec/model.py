@@ -48,7 +48,7 @@ class Code:
 
 
 class Extension(NamedTuple):
-    kind: str  # media, scheme, listener, vars, or the name of a setting
+    kind: str  # It is media, scheme, listener, vars, or the name of a setting.
     key: str
     code: Code
     options: dict[str, Json]
