@@ -36,12 +36,12 @@ class Causes:
 
     @property
     def is_first_fill(self) -> bool:
-        """Whether the fish was empty, so that no row need be looked at."""
+        """Tells whether the fish was empty, so that no row need be looked at."""
         quiet = self._period.quiet
         return quiet.stage == EDITED and not (quiet.awaited or any(quiet.rules.values()))
 
     def news(self, change: Change) -> Change | None:
-        """The part of the change that the source has made."""
+        """Returns the part of the change that the source has made."""
         facts = [fact for fact in self._findings.with_id(change.finding.id) if fact.type == change.type]
         if change.change == "gone":
             records = [*facts, *self._retired_records(change)]
@@ -60,7 +60,7 @@ class Causes:
         yield from (pair for pair, reading in self._never_finished() if reading.cause is not Cause.EDIT)
 
     def is_restoring(self) -> bool:
-        """Whether an edit has left rows in a state that is neither the old one nor the new."""
+        """Tells whether an edit has left rows in a state that is neither the old one nor the new."""
         if past.is_confirming(self._db) or any(reading.is_restoring for _, reading in self._never_finished()):
             return True
         return any(reading.is_half_edited for _, reading in self._readings_of(past.half_read(self._db)))
@@ -79,8 +79,9 @@ class Causes:
                 yield pair, reading
 
     def _before(self, change: Change, verdicts: list[tuple[Fact, Verdict]]) -> dict[str, Json]:
-        """The earlier values of the fields that the source has changed."""
-        row, stored = change.finding.data, change.before or {}
+        """Returns the earlier values of the fields that the source has changed."""
+        row = change.finding.data
+        stored = change.before or {}
         before = {"text": stored["text"]} if change.lines else {}
         whole = [fact for fact, verdict in verdicts if verdict.cause is Cause.SOURCE]
         if stored:
@@ -95,7 +96,7 @@ class Causes:
         return before
 
     def _retired_records(self, change: Change) -> list[Fact]:
-        """Those of the row's entity that were retired in this period."""
+        """Returns the records of the row's entity that were retired in this period."""
         keys = self._findings.clues(change.type, change.finding.data).surest
         return [fact for fact in self._findings.sharing(keys) if (fact.retired or 0) > self._period.since]
 
@@ -103,7 +104,7 @@ class Causes:
         return past.was_live(self._db, fact.id, self._period.since)
 
     def _reading(self, fact: Fact, rule: int) -> Reading | None:
-        """None for the rules that link seeds, and for those that are no longer loaded."""
+        """Returns a rule's work on a fact, or None if the rule only links seeds or is no longer loaded."""
         if rule not in self._definitions:
             return None
         if (fact.id, rule) not in self._readings:
@@ -119,7 +120,7 @@ class Causes:
         return self._readings[fact.id, rule]
 
     def _has_other_news(self, definition: Definition, fact: Fact, reading: Reading) -> bool:
-        """Whether the source has changed a row that the rule joins, or another record that it sees merged."""
+        """Tells whether the source has changed a row that the rule joins, or another record that it sees merged."""
         if definition.rule.name not in self._period.quiet.rules or not self._verdict(fact).earlier:
             return False
         joined = (reading.row and reading.row.joined) or {}
@@ -129,7 +130,7 @@ class Causes:
         return any(self._verdict(record).cause is not Cause.EDIT for record in records)
 
     def _verdict(self, fact: Fact) -> Verdict:
-        """By its shortest path from a seed, which may be too long for recursion."""
+        """Judges a fact by its shortest path from a seed, which may be too long for recursion."""
         path = []
         while fact.id not in self._verdicts:
             is_old = self._was_live(fact)
@@ -142,11 +143,11 @@ class Causes:
         return self._verdicts[fact.id]
 
     def _best_verdict(self, fact: Fact) -> Verdict:
-        """By all that found it."""
+        """Judges a fact by all the applications that have found it."""
         return self._judge(fact, past.finders(self._db, fact.id, None))
 
     def _judge(self, fact: Fact, finders: list[Pair]) -> Verdict:
-        """A fact is news if it is for one of the applications."""
+        """Judges a fact by these applications. It is news if it is news for one of them."""
         best = Verdict(Cause.EDIT)
         for number, rule in finders:
             source = self._fact(number)
@@ -161,7 +162,7 @@ class Causes:
         return fact.retired is not None and self._fate(fact) is True
 
     def _fate(self, fact: Fact) -> Fact | bool:
-        """By the path on which it was last reached."""
+        """Returns the live fact that replaces a retired one, or else whether the source has dropped it."""
         path = []
         while fact.retired is not None and fact.id not in self._fates:
             self._fates[fact.id] = False
@@ -173,7 +174,7 @@ class Causes:
         return fate
 
     def _fate_under(self, fact: Fact, source: Fact) -> Fact | bool:
-        """`source` is the fact's parent, or stands in for that."""
+        """Does the same for one step of the path. `source` is the fact's parent, or replaces that."""
         is_dropped = False
         for _, rule in past.finders(self._db, fact.id, fact.parent, self._period.since):
             reading = self._reading(source, rule)

@@ -11,7 +11,7 @@ from ..core.values import Json, canonical
 
 
 class Records:
-    """The values of one type. They are looked up by key, or else by the fields that both sides have."""
+    """Looks up the values of one type by key, or else by the fields that both sides have."""
 
     def __init__(self, types: Types, type_name: str, values: Sequence[Json]) -> None:
         self._types = types
@@ -25,7 +25,7 @@ class Records:
 
     @cached_property
     def filled(self) -> frozenset[str]:
-        """The fields that are not null in all."""
+        """Returns the fields that are not null in all."""
         records = (value for value in self.values if isinstance(value, dict))
         return frozenset(name for record in records for name in record if record[name] is not None)
 
@@ -47,7 +47,7 @@ class Records:
         return {canonical(value.get(name)) for value in self.values if isinstance(value, dict)}
 
     def agreeing(self, value: Json, fields: frozenset[str]) -> list[int]:
-        """The places of those that equal the value in these fields, as far as they have them."""
+        """Returns the places of the records that equal the value in these fields, as far as they have them."""
         shared = fields & self.fields
         if shared not in self._by_fields:
             self._by_fields[shared] = {}
@@ -56,7 +56,7 @@ class Records:
         return self._by_fields[shared].get(_text(value, shared), [])
 
     def place_of(self, value: Json, fields: frozenset[str]) -> int | None:
-        """Where the same record stands. Without a key, it must agree in these fields."""
+        """Returns where the same record stands. Without a key, it must agree in these fields."""
         if self.by_key and (keys := self._keys(value)):
             return next((self.by_key[key] for key in keys if key in self.by_key), None)
         return next(iter(self.agreeing(value, fields)), None)
@@ -73,7 +73,7 @@ def _text(value: Json, fields: frozenset[str]) -> str:
 
 
 class Comparison:
-    """Of one type. `stored` is what the earlier rule found, and `reread` what today's rule finds in its place."""
+    """Compares one type. The earlier rule found `stored`, and today's finds `reread` in the same replies."""
 
     def __init__(
         self,
@@ -94,24 +94,24 @@ class Comparison:
         self.is_reshaped = bool(has_other_fields or (reread and not stored.texts <= reread.texts))
 
     def _fits(self, reread: Records) -> bool:
-        """After a redesign, today's rule finds nothing in the old reply, or nothing that names a record."""
+        """Tells whether today's rule can read the old reply, which it cannot after a redesign."""
         if not reread.values:
             return not self._stored.values
         return bool(reread.by_key or not self._current.by_key)
 
     @cached_property
     def _readable(self) -> frozenset[str]:
-        """The fields that today's rule can read in the old reply."""
+        """Returns the fields that today's rule can read in the old reply."""
         return self._reread.filled if self._reread else frozenset()
 
     @cached_property
     def _shared(self) -> frozenset[str]:
-        """The fields that both versions of the rule give."""
+        """Returns the fields that both versions of the rule give."""
         return self._stored.fields & self._current.fields
 
     @cached_property
     def _unaffected(self) -> frozenset[str]:
-        """The fields in which both versions of the rule read the same from the old reply."""
+        """Returns the fields in which both versions of the rule read the same from the old reply."""
         reread = self._reread
         names = self._readable & self._stored.fields
         return frozenset(
@@ -119,7 +119,7 @@ class Comparison:
         )
 
     def before(self, value: Json) -> Json:
-        """A current value as it was before, in the shape that today's rule gives it. None if it is new."""
+        """Returns a current value as it was before, in today's shape, or None if it is new."""
         if self._is_exact and not self._stored.by_key:
             return value if self._stored.has(value) else None
         stored = self._stored.find(value, self._shared)
@@ -147,7 +147,7 @@ class Comparison:
         return self._current.find(value, self._shared) is not None
 
     def is_gone(self, value: Json) -> bool:
-        """Whether the source has dropped a stored value."""
+        """Tells whether the source has dropped a stored value."""
         if self._is_exact and not self._stored.by_key:
             return not self._current.has(value)
         if self.still_has(value):

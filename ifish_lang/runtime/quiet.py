@@ -1,4 +1,4 @@
-"""What a fish remembers while it works off an edit or a first fill."""
+"""Holds what a fish remembers while it works off an edit or a first fill."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ FILLING = "filling"  # Only other work of the edit still waits, as for a budget.
 
 @dataclass(frozen=True)
 class Quiet:
-    """All but the stage is as it was when the notifications last told."""
+    """Describes the fish as it was when changes were last reported, and the stage of the edit's work."""
 
     stage: str
     rules: dict[str, bool] = field(default_factory=dict)  # For each rule, whether it had found anything.
@@ -37,7 +37,7 @@ class Quiet:
 
     @classmethod
     def from_json(cls, stored: Json) -> Quiet | None:
-        """Earlier releases stored only the stage."""
+        """Reads the stored state, of which earlier releases kept only the stage."""
         if not isinstance(stored, dict):
             return cls(stored) if stored else None
         awaited = frozenset((fact, rule) for fact, rule in stored["awaited"])

@@ -26,7 +26,7 @@ class Cause(Enum):
 
 @dataclass(frozen=True)
 class Verdict:
-    """Why a live fact is as it is."""
+    """Says why a live fact is as it is."""
 
     cause: Cause
     earlier: Fact | None = None  # The fact that it stands in for, which may be itself.
@@ -35,7 +35,7 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Period:
-    """The time since the notifications last told."""
+    """Stands for the time since changes were last reported."""
 
     store: Store
     environment: Environment
@@ -44,7 +44,7 @@ class Period:
 
 
 class Reading:
-    """One rule's work on one live fact, whose own verdict is given."""
+    """Judges one rule's work on one live fact, whose own verdict is given."""
 
     def __init__(self, period: Period, definition: Definition, fact: Fact, verdict: Verdict) -> None:
         self._period = period
@@ -63,7 +63,7 @@ class Reading:
 
     @cached_property
     def cause(self) -> Cause:
-        """Of whatever it finds that it did not, and no longer finds."""
+        """Returns the cause of all that the rule newly finds, and of all that it no longer finds."""
         quiet = self._period.quiet
         earlier = self._input.earlier
         if self._input.cause is Cause.SOURCE:
@@ -85,14 +85,14 @@ class Reading:
         return has_completed or bool(self._found_then)
 
     def _is_refreshed(self) -> bool:
-        """An application that is run for an edit keeps the time at which it asked, and a refresh moves that."""
+        """Tells whether a refresh has moved the time at which it asked. A run for an edit keeps that time."""
         row = self.row
         if not row or row.since is None:
             return False
         return (row.asked if row.status == DONE and row.asked else row.started) > self._period.since
 
     def _may_be_edited(self) -> bool:
-        """Whether an edit's work may have come in the same period, where a comparison can leave that out."""
+        """Tells whether an edit's work may have come in the same period, where a comparison can leave that out."""
         earlier = self._input.earlier
         is_replaced = earlier is None or earlier.id != self._fact.id
         if is_replaced or self._noted:
@@ -101,18 +101,19 @@ class Reading:
 
     @property
     def is_restoring(self) -> bool:
-        """Whether an edit has replaced its input, and so retired findings that it has yet to give again."""
+        """Tells whether an edit has replaced its input, and so retired findings that it has yet to give again."""
         return self.row is None and self._input.cause is Cause.EDIT and bool(self._found_then)
 
     @property
     def is_half_edited(self) -> bool:
-        """Whether it has stopped between two pages, so that its findings are those of two versions of the rule."""
+        """Tells whether it has stopped between two pages, with findings of two versions of the rule."""
         kinds = {fact.type for fact, _ in self._found_then}
         return not self._rule.keep and any(self._comparison(kind).is_reshaped for kind in kinds)
 
     def _replies_differ(self) -> bool:
-        """More pages or fewer, while the others stay as they were, come from an edit of the paging."""
-        old, new = set(self._old_replies), set(self._new_replies)
+        """Tells whether the server has said something new. Merely more or fewer pages come from an edit."""
+        old = set(self._old_replies)
+        new = set(self._new_replies)
         if not old:  # If the rule had never found anything, its request was wrong and this is its first fill.
             return bool(new and self._period.quiet.rules.get(self._rule.name))
         if old <= new:
@@ -135,14 +136,15 @@ class Reading:
 
     @cached_property
     def _noted(self) -> list[int]:
-        """The responses that its findings rested on, if it was unfinished when the period began."""
+        """Returns the responses that its findings rested on, if it was unfinished when the period began."""
         earlier = self._input.earlier
         return self._period.quiet.evidence.get((earlier.id, self._rule.id), []) if earlier else []
 
     @cached_property
     def _old_replies(self) -> list[past.Fetch]:
-        """The oldest first. A link that was not renewed names its own, and the rest are found by request."""
-        earlier, since = self._input.earlier, self._period.since
+        """Returns the earlier replies, oldest first. Old links name theirs, and the rest are found by request."""
+        earlier = self._input.earlier
+        since = self._period.since
         assert earlier
         linked = self._noted or {response for _, response in self._found_then if response}
         old = past.fetches(self._db, linked)
@@ -171,7 +173,7 @@ class Reading:
         return reread(self._period.environment, self._definition, self._fact, self.row, value, responses)
 
     def _found(self, type_name: str, now: bool) -> tuple[list[Fact], Records]:
-        """The facts of the type that it finds now, or else found then, and their values in the same order."""
+        """Returns the facts of a type that it finds now, or else found then, and their values."""
         if (type_name, now) not in self._records:
             if now:
                 facts = past.found_now(self._db, (self._fact.id, self._rule.id))
@@ -197,7 +199,7 @@ class Reading:
         return self._comparisons[type_name]
 
     def counterpart(self, fact: Fact, now: bool) -> Fact | None:
-        """The same record among its findings of now, or else of then."""
+        """Returns the same record among its findings of now, or else of then."""
         facts, records = self._found(fact.type, now)
         if not facts:
             return None
@@ -205,7 +207,7 @@ class Reading:
         return None if place is None else facts[place]
 
     def verdict(self, fact: Fact) -> Verdict:
-        """On a fact that it has found in this period."""
+        """Judges a fact that it has found in this period."""
         if self.cause is Cause.SOURCE:
             return Verdict(Cause.SOURCE)
         earlier = self.counterpart(fact, now=False)
@@ -218,16 +220,17 @@ class Reading:
         return Verdict(Cause.EDIT, earlier) if before == value else Verdict(Cause.BOTH, earlier, before)
 
     def has_lost(self, fact: Fact) -> bool:
-        """Whether it is the source's doing that it no longer finds the fact."""
+        """Tells whether it is the source's doing that it no longer finds the fact."""
         if self.cause is Cause.BOTH:
-            comparison, value = self._comparison(fact.type), decode(fact.text)
+            comparison = self._comparison(fact.type)
+            value = decode(fact.text)
             return comparison.is_gone(value) or (
                 not comparison.still_has(value) and self._is_beyond_edit(fact)
             )
         return self.cause is Cause.SOURCE
 
     def _is_beyond_edit(self, fact: Fact) -> bool:
-        """Whether today's rule has itself found the fact, or cannot read the page that had it.
+        """Tells whether today's rule has itself found the fact, or cannot read the page that had it.
 
         The old replies of a list that was left unfinished may be of several requests, or of two designs.
         """

@@ -23,7 +23,7 @@ def reread(
     value: Json,
     responses: Sequence[int],
 ) -> list[tuple[str, Json]] | None:
-    """The types and values that it finds with this value as its input. None if that cannot be worked out."""
+    """Returns the types and values that the rule finds for this input, or None if that is unknown."""
     rule = definition.rule
     if (
         not definition.outputs

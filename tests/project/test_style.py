@@ -9,7 +9,6 @@ import ifish_lang
 
 PACKAGE = Path(ifish_lang.__file__).parent
 FOLDERS = ["core", "engine"]
-NOT_YET_PLAIN = {"absence.py", "doubts.py", "lists.py", "pages.py"}
 
 
 def sets_several_names(node):
@@ -56,6 +55,6 @@ def test_a_plain_statement_passes(line):
 
 @pytest.mark.parametrize("folder", FOLDERS)
 def test_one_statement_does_one_thing(folder):
-    files = sorted(file for file in (PACKAGE / folder).rglob("*.py") if file.name not in NOT_YET_PLAIN)
+    files = sorted((PACKAGE / folder).rglob("*.py"))
     assert files
     assert [f"{file.name}:{line}" for file in files for line in dense_lines(file.read_text())] == []

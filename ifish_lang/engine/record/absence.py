@@ -99,7 +99,8 @@ def _shrunk(evidence: Evidence) -> Verdict | None:
 
 def _is_as_short(evidence: Evidence) -> bool:
     """Tells whether an earlier read, which was suspect, had about as few rows."""
-    read, doubt = evidence.read, evidence.doubt
+    read = evidence.read
+    doubt = evidence.doubt
     if doubt.short_rows is None or read.oldest <= doubt.short_at:
         return False
     counts = ((doubt.short_rows.get(kind, 0), read.rows.get(kind, 0)) for kind in evidence.before)

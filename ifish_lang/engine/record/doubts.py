@@ -53,7 +53,8 @@ def _by_rule(
 ) -> dict[int, list[Doubted]]:
     found = defaultdict(list)
     for fact_id, rule in store.applications.ended_with(status, reasons):
-        fact, row = store.facts.get(fact_id), store.applications.get(fact_id, rule)
+        fact = store.facts.get(fact_id)
+        row = store.applications.get(fact_id, rule)
         if rule in rules and fact.retired is None and row:
             found[rule].append(Doubted(fact, rules[rule], row, row.doubt or Doubt()))
     return found

@@ -139,7 +139,8 @@ class ListEnd:
         self._pass = own_pass or Pass(result.row.started, is_in_order=False)
 
     def settle(self) -> None:
-        read, result = self._read, self._result
+        read = self._read
+        result = self._result
         if read.cut and (read.is_refresh or not self._job.edited):
             self._spare_rows_out_of_view()
         before = self._rows_before()
@@ -217,7 +218,8 @@ class ListEnd:
         """A new record of an entity is evidence that its old one is gone, whatever else the read lacks."""
         emissions = self._result.emissions.get(self._fact.id)
         if emissions and self._stale and self._graph.types.keys and not self._result.keeps:
-            types, rule = self._graph.types, self._job.rule.id
+            types = self._graph.types
+            rule = self._job.rule.id
             older = set(superseded(self._store, types, self._fact, rule, emissions, self._row.started))
             self._unlink([link for link in self._stale if link.target in older])
             self._stale = [link for link in self._stale if link.target not in older]
@@ -235,7 +237,8 @@ class ListEnd:
         ]
 
     def _are_oldest(self, lacking: Sequence[OutLink]) -> bool:
-        facts, kind = self._store.facts, self._types_of(lacking)[0]
+        facts = self._store.facts
+        kind = self._types_of(lacking)[0]
         gone = {link.target for link in lacking}
         links = self._links()
         rows = [
@@ -270,7 +273,8 @@ class ListEnd:
         self._result.row = self._row._replace(listing=listing, doubt=None)
 
     def _doubt_for(self, verdict: Verdict) -> Doubt:
-        read, doubt = self._read, self._doubt.for_new_read()
+        read = self._read
+        doubt = self._doubt.for_new_read()
         doubt.is_missing = read.is_missing or bool(read.oddity)
         if verdict.reason == Reason.SHRUNK:
             is_same_read = doubt.short_rows is not None and read.oldest <= doubt.short_at

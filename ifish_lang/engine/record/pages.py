@@ -69,7 +69,8 @@ class Page(NamedTuple):
 
     def place(self, found: Mapping[Fact, Emission], standing: Mapping[int, OutLink]) -> dict[Fact, int]:
         """Returns the position of each of the page's rows, and notes where they were before."""
-        number, own = len(self.responses), self.of_pass
+        number = len(self.responses)
+        own = self.of_pass
         kind = next(iter(found)).type if found else None
         rows = [fact for fact in found if fact.type == kind]
         links = [link for fact in rows if (link := standing.get(fact.id))]
