@@ -34,21 +34,22 @@ class WorkerEnvironment(LoopThread):
 
     def __init__(self, channel: Channel, timeouts: Timeouts, nearby: bool) -> None:
         super().__init__(timeouts)
-        self._channel, self.event_loop = channel, asyncio.get_running_loop()
+        self._channel = channel
+        self.event_loop = asyncio.get_running_loop()
         self.fetches = Fetches(channel, nearby, self.keep)
         self.send = self.fetches.send
         self.program = Program([], {})
         self._specs: dict[Source, Spec] = {}
-        self._kept: dict[int, tuple[Response, int]] = {}  # with its size, the oldest first
+        self._kept: dict[int, tuple[Response, int]] = {}  # Each has its size, and the oldest is first.
         self._kept_bytes = 0
         self._keeping = threading.Lock()
 
     def __getattr__(self, name: str) -> Any:
-        """Whatever else a rule may want, such as a secret or the whole fish."""
+        """Sends a rule to the owner if it wants anything else, such as a secret or the whole fish."""
         raise OwnerNeeded
 
     def load(self, setup: Setup) -> list[str]:
-        """Gives what kept specs from loading. Their rules are then missing here."""
+        """Compiles the specs, and returns why any did not load. Their rules are then missing here."""
         self._specs = {source: self._specs.get(source) or parse(source) for source in setup.sources}
         specs = self._specs.values()
         self.program = Program([], {})
@@ -56,12 +57,11 @@ class WorkerEnvironment(LoopThread):
             self.program = Program([s for s in specs if not s.problems], setup.overrides, (), setup.disabled)
         for rule in self.program.rules.values():
             rule.error_handler = partial(_unless_missing, rule.error_handler)
-        self.types, self.vars, self.media = (
-            self.program.types.types,
-            self.program.vars,
-            self.program.extensions.media,
-        )
-        self.seed_origins, self.named_files = setup.seed_origins, setup.named_files
+        self.types = self.program.types.types
+        self.vars = self.program.vars
+        self.media = self.program.extensions.media
+        self.seed_origins = setup.seed_origins
+        self.named_files = setup.named_files
         self.accepts = setup.accepts
         self.schemes = Schemes(self.program.extensions.schemes, setup.folders)
         return [f"{p.file}:{p.line}: {p.message}" for spec in specs for p in spec.problems[:1]]
@@ -73,11 +73,11 @@ class WorkerEnvironment(LoopThread):
         self._channel.tell("notice", text)
 
     async def read_ahead(self, response: Response) -> None:
-        """A worker has one core, so it gains nothing. But a PDF must not hold up its loop."""
+        """Reads only PDFs ahead, which would hold up the loop. With one core, a worker gains nothing else."""
         await read_pdf_ahead(response, self.media)
 
     def keep(self, response: Response) -> Response:
-        """So that the rules on one response share one parse."""
+        """Keeps the response, so that the rules on it share one parse."""
         if response.id is not None:
             size = 0 if response.dropped else len(response.content)
             with self._keeping:
@@ -129,6 +129,6 @@ class WorkerEnvironment(LoopThread):
 
 
 def _unless_missing(handler: ErrorHandler, error: Exception, chunk: Infochunk) -> str | None:
-    if isinstance(error, (FileNotFoundError, ImportError)):  # the owner's machine may have it
+    if isinstance(error, (FileNotFoundError, ImportError)):  # The owner's machine may have it.
         raise OwnerNeeded
     return handler(error, chunk)

@@ -27,8 +27,10 @@ _STORE_BYTES = 512 * 2**20
 
 
 def _leave_out_the_dashboard() -> None:
-    """Ray has no setting for this. Even with both turned off, it would start a dashboard process for
-    usage reports, which asks the clouds' metadata addresses where it is, and an agent on each node."""
+    """Keeps Ray from starting a dashboard process and an agent, for which it has no setting.
+
+    That process is for usage reports, and asks the clouds' metadata addresses where it is.
+    """
     from ray._private import node, services
 
     native: Any = importlib.import_module("ray._raylet")
@@ -82,4 +84,4 @@ if __name__ == "__main__":
         serve(int(sys.argv[1]) or None)
     except Exception:
         traceback.print_exc()
-    os.killpg(os.getpid(), signal.SIGKILL)  # its own group: one of Ray's agents would linger for a minute
+    os.killpg(os.getpid(), signal.SIGKILL)  # One of Ray's agents would linger for a minute.

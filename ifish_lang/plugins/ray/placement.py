@@ -12,19 +12,21 @@ from ...lang.spec.model import DATA, LIVE, Code, Spec
 
 
 def is_text(spec: Spec) -> bool:
-    """Whether another process can make the same spec of its source."""
+    """Tells whether another process can make the same spec of its source."""
     return spec.source.language != LIVE
 
 
 def movable_rules(program: Program) -> list[Rule]:
     for spec in program.specs:
         if not is_text(spec) and ("types" in spec.data or any(e.kind == "media" for e in spec.extensions)):
-            return []  # any rule may come to need these objects
+            return []  # Any rule may come to need these objects.
     return [definition.rule for definition in program.definitions.values() if _can_move(definition)]
 
 
 def _can_move(definition: Definition) -> bool:
-    rule, node, source = definition.rule, definition.node, definition.node.spec.source
+    rule = definition.rule
+    node = definition.node
+    source = node.spec.source
     return (
         (source.language == DATA or source.kind in ("file", "bundled"))
         and rule.growth is None
@@ -43,7 +45,7 @@ def _can_move(definition: Definition) -> bool:
 
 
 def _shares_memory(code: Code) -> bool:
-    """Whether it sets a variable of its file, or uses a list, dict or set. Each worker would have its own."""
+    """Tells whether the code sets a variable of its file, or uses a list, dict or set from there."""
     from hy import mangle
 
     names = getattr(code.function, "__globals__", {})
