@@ -1,18 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 LOWEST_UV := VIRTUAL_ENV=build/lowest build/lowest/bin/uv pip
-STORE_TESTS := tests/engine/test_promises.py \
-	tests/engine/test_rederivation.py \
-	tests/engine/test_entities.py \
-	tests/results/test_sheets.py \
-	tests/runtime/test_living.py \
-	tests/cli/test_commands.py \
-	tests/ui/test_api.py \
-	tests/results/test_browsing.py \
-	tests/engine/test_suspects.py \
-	tests/plugins/notify/test_notify.py \
-	tests/lang/test_batches.py \
-	tests/plugins/review/test_screen.py
+PYTEST := $(BIN)/pytest -q -n 4 --dist worksteal
 
 # The tests start ifish hundreds of times, and each start would compile it again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -35,10 +24,12 @@ demo: .venv/runnable
 	$(BIN)/ifish demo
 
 test: install
-	$(BIN)/pytest -q -n 3 --dist worksteal
-	$(BIN)/pytest -q -n 3 --dist worksteal --postgres $(STORE_TESTS)
+	$(PYTEST) --durations 15
+	$(PYTEST) --postgres -m store
 
 soak: install lowest
+	$(PYTEST) -m soak
+	$(PYTEST) --postgres
 	$(BIN)/python tests/soak/soak.py
 	$(BIN)/python tests/soak/watch.py
 	$(BIN)/python tests/soak/histories.py --histories 5000

@@ -131,6 +131,7 @@ def test_only_tables_are_limited_by_default():
     assert (len(rows("n")), len(rows("n", "--limit", 3))) == (70, 3)
 
 
+@pytest.mark.store
 def test_why_stays_short_on_cycles_long_chains_and_thousands_of_sources():
     with Fish("f.fish") as fish:
 

@@ -129,6 +129,7 @@ def test_a_deletion_while_the_pages_are_read_retires_that_row_and_no_other(serve
     assert (ids(), changes()) == (tracker.ids, [("gone", 3)])
 
 
+@pytest.mark.store
 def test_confirming_a_deletion_costs_two_requests_and_a_whole_list_none(server):
     tracker = Tracker(server, 295)
     tracker.run(paginate=PAGINGS["next"])
@@ -164,6 +165,7 @@ def test_a_total_may_have_any_name(server, total, answer):
     assert "100 of 3,500" in tracker.run(paginate=PAGINGS["next"] | {"total": total}, status=3).err
 
 
+@pytest.mark.store
 def test_max_pages_is_the_scope_and_only_a_row_that_is_surely_gone_is_retired(server):
     tracker = Tracker(server, total=True)
     tracker.run(paginate=PAGINGS["page"] | {"max-pages": 2})
@@ -363,6 +365,7 @@ def details(server):
     return tracker
 
 
+@pytest.mark.store
 def test_a_404_for_one_input_among_many_is_believed_and_for_most_it_is_not(details):
     details.pages = {4: reply("no", 404)}
     assert details.refresh() == 11 and len(data("detail")) == 9
@@ -496,6 +499,7 @@ class TestMirror:
         assert ids() == self.ids
 
 
+@pytest.mark.store
 def test_equal_rows_are_counted_over_all_pages(server):
     pages = {"1": [["Bus", 3.25], ["Tea", 2], ["Bus", 3.25]], "2": [["Bus", 3.25]]}
     server["/r"] = lambda seen: [

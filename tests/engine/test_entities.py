@@ -18,6 +18,7 @@ from support import data, failures, ifish, in_turn, rows, write
 from ifish_lang import Fish, emit, joined
 from ifish_lang.store.store import Store
 
+pytestmark = pytest.mark.store
 TRACKER = """
     types: {issue: {key: id}}
     services:

@@ -16,6 +16,8 @@ from support import data, ifish, rows, until, write
 
 from ifish_lang import Fish
 
+pytestmark = pytest.mark.store
+
 
 @given(
     graph=st.lists(model.steps, min_size=1, max_size=6),

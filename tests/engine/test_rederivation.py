@@ -16,6 +16,7 @@ from support import data, failures, ifish, in_turn, reply, rows, service, write
 from ifish_lang import Fish
 from ifish_lang.store.db.database import Database
 
+pytestmark = pytest.mark.store
 NAMES = st.sampled_from(["p", "q", "r", "s"])
 
 

@@ -105,6 +105,7 @@ def test_min_matches_says_how_few_are_believed(server, least, count, left):
     assert bool(failures()) == (left == 4)
 
 
+@pytest.mark.store
 def test_accept_believes_the_suspect_reply_without_asking_again(server):
     start(server)
     server["/shop"] = page(0)
@@ -159,6 +160,7 @@ def test_a_crawl_keeps_what_hangs_on_a_page_that_has_become_a_login(server):
     assert data("page") == before
 
 
+@pytest.mark.store
 def test_an_unchanged_reply_writes_nothing_new(server):
     server["/shop"] = lambda seen: (
         reply(status=304) if "if-none-match" in seen.headers else reply(page(), ETag='"1"')
@@ -207,6 +209,7 @@ def test_null_in_place_of_a_whole_list_is_suspect(server):
     assert "lacks the JSON path" in refresh().err and len(data("name")) == 3
 
 
+@pytest.mark.store
 def test_a_list_that_loses_its_pages_is_suspect_and_a_failed_page_is_not_every_request(server):
     server["/shop"] = page(3) + "<a rel=next href=/more>next</a>"
     server["/more"] = page(5).replace('sku="s', 'sku="t')

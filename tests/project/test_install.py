@@ -18,7 +18,7 @@ def run(*words, **options):
     return done.stdout
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
+@pytest.mark.parametrize("origin", ["wheel", pytest.param("git", marks=pytest.mark.soak)])
 def test_the_demo_and_the_bundled_specs_work_outside_the_checkout(origin, tmp_path):
     source = tmp_path / "source"
     shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__"))

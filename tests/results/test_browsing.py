@@ -10,6 +10,7 @@ from ifish_lang.display.differences import word_differences
 from ifish_lang.store.queries import filters as row_filters
 from ifish_lang.store.queries import search
 
+pytestmark = pytest.mark.store
 NAMES = ["zebra", "Łódź", "Ärger", "C++17 today", "C# notes", "carbon", "Straße", "apple"]
 
 

@@ -55,6 +55,7 @@ def test_a_finished_job_gives_no_reason(chain):
     assert ifish("failures").err == "Nothing has failed.\n"
 
 
+@pytest.mark.store
 def test_a_failure_reaches_only_the_types_that_it_leads_to(chain, server):
     server["/s/n2"] = reply("no", 403)
     assert chain("--strict", status=3).err.count("incomplete") == 1
@@ -165,6 +166,7 @@ def test_a_depth_is_the_scope_unless_it_is_the_default(server):
     assert reasons() == []
 
 
+@pytest.mark.store
 def test_a_late_rule_and_an_ordered_refresh_wait(chain):
     chain()
     ifish(

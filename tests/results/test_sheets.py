@@ -57,6 +57,7 @@ def listed(server):
         ifish("run", write("s.yaml", LOOKUP, url=server.url), "--seeds", "isbn=list.xlsx")
 
 
+@pytest.mark.store
 def test_the_list_comes_back_with_its_findings(listed):
     assert "3 found" in ifish("table", "isbn", "book", "-o", "out.xlsx").err
     header, *rows = cells("out.xlsx")
@@ -86,6 +87,7 @@ def test_the_list_comes_back_with_its_findings(listed):
         )
 
 
+@pytest.mark.store
 def test_a_changed_file_replaces_its_list_and_other_seeds_follow(listed):
     ifish("run", "--seeds", f"isbn={workbook('list.xlsx', ['isbn'], [8], [7])}", "--max-requests=0")
     ifish("add", "isbn", 9, 9)
@@ -114,6 +116,7 @@ def test_why_not(listed, kind, value, rule, reason, detail):
     assert (row["rule"], row["reason"]) == (rule, reason) and detail in row["detail"]
 
 
+@pytest.mark.store
 def test_why_not_follows_a_chain_to_where_it_ends(server):
     server["/*"] = {"next": "x"}
     spec = """
@@ -186,6 +189,7 @@ def test_a_view_filters_sorts_and_narrows(things):
         assert said in ifish("show", "my-thing", flag, status=2).err
 
 
+@pytest.mark.store
 def test_sql_has_typed_columns_and_touches_no_file(things):
     told = {
         row["column_name"]: row["column_type"]
@@ -309,6 +313,7 @@ STOCK = """
 """
 
 
+@pytest.mark.store
 def test_an_edited_row_replaces_its_record_and_a_deleted_one_stays_until_pruned():
     write("s.yaml", STOCK)
     ifish("run", "s.yaml", "--seeds", "product=" + write("p.csv", "id,stock\na,9\nb,1\n"))

@@ -21,6 +21,7 @@ def staying(processes):
     return start
 
 
+@pytest.mark.store
 def test_load_add_unload_and_stop_from_another_process(staying):
     process = staying(write("s.yaml", "seeds: [a: x]"))
     ifish("load", write("one.yaml", RULE, name="one", mark=1))
@@ -70,6 +71,7 @@ def test_a_rule_unloaded_singly_stays_out_until_its_spec_is_loaded():
     assert data("b") == ["1x", "1y"]
 
 
+@pytest.mark.store
 def test_changes_and_gc(server):
     first = [{"id": 1, "price": 5}, {"id": 2, "price": 6}, {"id": 3, "price": 7}]
     server["/r"] = in_turn(
@@ -126,6 +128,7 @@ ASKING = """
 """
 
 
+@pytest.mark.store
 def test_one_question_for_each_entity_and_answers_drive_the_outputs():
     ifish("run", write("s.yaml", ASKING))
     two, one = ifish("questions", "--format", "jsonl").rows
@@ -148,6 +151,7 @@ TREE = """
 """
 
 
+@pytest.mark.store
 def test_likes_and_dislikes_steer_the_waiting_work_and_show_in_stats(server):
     server["/*"] = lambda seen: [seen.last + "1", seen.last + "2"]
     ifish("run", write("s.yaml", TREE, url=server.url), "--max-requests", 3)
@@ -196,6 +200,7 @@ def test_a_service_that_keeps_failing_is_rested_and_reported(server, quick_retri
     assert ifish("stats", "--format", "jsonl").rows[0]["rested"] == 1
 
 
+@pytest.mark.store
 def test_observers_query_link_keep_state_and_run_on_growth(server):
     server["/*"] = lambda seen: [min(40, int(seen.last) + 1)]
     write(

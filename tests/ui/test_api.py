@@ -121,6 +121,7 @@ def test_pages_hold_each_entity_once_in_order(sort):
         assert keys == sorted(keys, reverse=sort[0] == "-")
 
 
+@pytest.mark.store
 def test_the_search_follows_the_fish(server):
     server["/"] = "<title>T</title>first"
     with Fish("f.fish") as fish:

@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 from support import data, ifish, until, write
 
+pytestmark = pytest.mark.soak
 MAIN = "return document.querySelector('main')?.innerText ?? ''"
 
 

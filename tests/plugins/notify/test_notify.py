@@ -47,6 +47,7 @@ def outbox():
     return [row["status"] for row in ifish("notify", "--format", "jsonl").rows]
 
 
+@pytest.mark.store
 def test_the_changes_of_a_run_are_one_message_and_are_told_once(shop):
     shop.start()
     shop.refresh()
@@ -73,6 +74,7 @@ def test_changes_when_and_text_choose_what_is_told(shop):
     assert shop.told == ["b fell from 20 to 15"]
 
 
+@pytest.mark.store
 def test_an_edit_and_a_back_fill_send_nothing_but_hide_no_real_change(shop):
     shop.start()
     spec = Path("s.yaml").read_text()

@@ -57,6 +57,7 @@ def test_an_answer_can_be_corrected_and_taken_back():
     assert (data("included"), len(questions()), data("screening")[0]["read"]) == ([], 60, 0)
 
 
+@pytest.mark.store
 def test_an_answer_stays_with_its_paper_when_a_later_file_adds_to_it():
     ifish("answer", screen()["10.1/9"], "include")
     title = data("included")[0]["title"]
