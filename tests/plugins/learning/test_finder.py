@@ -1,4 +1,5 @@
 import json
+import statistics
 import threading
 
 import pytest
@@ -56,13 +57,18 @@ def test_it_leaves_the_examples_hosts_and_follows_their_redirects(web, server, s
 
 
 def test_a_stopped_fish_goes_on_with_what_it_has_learned(web, server):
-    ifish("run", "finder", *web.seeds("example", "bread"), "--max-requests", 9)
-    ifish("run", "--max-requests", 9)
-    assert len(set(server.targets)) == len(server.targets) == 18
-    before, after = (
-        [server.url + path for path in part] for part in (server.targets[:9], server.targets[9:])
-    )
-    assert web.share("bread", after) > 2 * web.share("bread", web.subject_of.keys() - before)
+    """One short crawl varies too much for a tight bound, so this takes the mean of one for each subject."""
+    shares = []
+    for subject in WORDS:
+        start = len(server.targets)
+        options = ("--fish", f"{subject}.fish", "--concurrency=1")
+        ifish("run", "finder", *web.seeds("example", subject), *options, "--max-requests=9")
+        ifish("run", *options, "--max-requests=16")
+        fetched = [server.url + path for path in server.targets[start:]]
+        assert len(set(fetched)) == len(fetched) == 25
+        shares.append(web.share(subject, fetched[9:]))
+    # It is about 0.62. Without the words of the anchors it is 0.44, and without steering after the restart 0.27.
+    assert statistics.mean(shares) >= 0.55
 
 
 def test_the_same_seeds_give_the_same_ranking(web):
