@@ -124,6 +124,6 @@ class LoadedSpec(TypedDict):
 
 class Status(TypedDict):
     state: Literal["resting", "running", "idle", "paused", "spent"]
-    version: int
+    version: float
     questions: int
     run: dict[str, Json] | None  # It has the fields of a `Summary`, and the figures for the page's charts.
