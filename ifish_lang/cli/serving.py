@@ -10,12 +10,14 @@ from pathlib import Path
 from ..display.progress import say
 from ..fish import Fish
 from ..store.db.places import exists, in_full, place_of
+from ..ui.added_views import added_views
 from ..ui.address import Address
 from ..ui.children import Child
 from .common import existing_fish
 
 
 def serve(arguments: Namespace) -> None:
+    added_views()  # A broken one is reported before an address is printed.
     is_first = arguments.fish or not any(Path().glob("*.fish"))
     place = (
         place_of(arguments.fish or f"{Path.cwd().name or 'new'}.fish") if is_first else existing_fish(None)
@@ -37,6 +39,7 @@ def serve(arguments: Namespace) -> None:
 @contextlib.contextmanager
 def page_beside_run(fish: Fish, location: str, port: int) -> Iterator[None]:
     """The page opens once the run has accepted its specs."""
+    added_views()  # A broken one would end the page's process after the run has begun.
     address = Address(port)
     children: list[Child] = []
 

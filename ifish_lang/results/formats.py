@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, BinaryIO, Literal, NamedTuple
 
 from ..core.errors import PluginError, UsageError
-from ..core.plugins import missing, provided, resolved, switched_off
+from ..core.plugins import blaming, missing, provided, resolved, switched_off
 
 Takes = Literal["rows", "records", "tables", "fish"]
 
@@ -60,7 +60,18 @@ def _all_formats() -> dict[str, ExportFormat]:
             raise PluginError(f"the plug-in '{plugin}' has an export format '{name}', which is built in")
         if not isinstance(added[name], ExportFormat):
             raise PluginError(f"the export format '{name}' of the plug-in '{plugin}' is no ExportFormat")
-    return _BUILT_IN | dict(added)
+    return _BUILT_IN | {name: _with_blame(format, added.plugin_of[name]) for name, format in added.items()}
+
+
+def _with_blame(format: ExportFormat, plugin: str) -> ExportFormat:
+    """Returns the format with a writer that names the plug-in if its own cannot be imported."""
+
+    def write(content: object, stream: BinaryIO) -> Any:
+        with blaming(plugin):
+            writer = resolved(format.writer)
+        return writer(content, stream)
+
+    return format._replace(writer=write)
 
 
 def export_formats(*takes: Takes) -> dict[str, ExportFormat]:

@@ -148,6 +148,16 @@ def test_a_clash_is_an_error_that_names_both_sides(example, add_plugin, code, wo
         assert name in said
 
 
+def test_a_format_or_view_that_cannot_be_loaded_names_its_plugin(add_plugin):
+    formats = hook("export_formats", "{'odd': ExportFormat('no_such_library:write')}")
+    add_plugin("faulty", f"{formats}\n{hook('views', {'odd': 1})}")
+    ifish("run", write("s.yaml", "seeds: [a: x]"))
+    for words in (["export", "--format", "odd", "--type", "a"], ["serve"], ["run", "--serve"]):
+        result = ifish(*words, status=1)
+        assert "the plug-in 'faulty'" in result.err
+        assert not result.out
+
+
 def test_the_phone_book_and_a_crawl_run_without_any_plugin(directories, server, monkeypatch):
     monkeypatch.setenv("IFISH_PLUGINS_OFF", "all")
     ifish("run", "phonebook", "--var", f"directories=http://{directories}", "--seed", "number=555-0100")
