@@ -89,14 +89,14 @@ class Fish(Reader):
         return int(self._access.send({"do": "remove", "seeds": _change((), seeds, None, ())["seeds"]}) or 0)
 
     def sample(self, url: str | int, *, input: tuple[str, str] | None = None, render: bool = False) -> Sample:
-        """A page to teach a service from: fetched from a URL, or stored under a response's id."""
+        """Returns a page to teach a service from, fetched from a URL, or stored under a response's id."""
         from .authoring.teaching.sample import Sample
 
         page = self.response(url) if isinstance(url, int) else url
         return Sample(self._drafts, page, input, render)
 
     def draft(self, name: str, text: str | None = None) -> Draft:
-        """A YAML spec to check, try and save. Without a text, it has that of its file."""
+        """Returns a YAML spec to check, try and save. Without a text, it has that of its file."""
         return self._drafts.open(name, text)
 
     def repair(self, rule: str | None = None) -> Iterator[Repair]:
@@ -190,12 +190,11 @@ class Fish(Reader):
 
         forms = []
         for section, content in spec.items():
-            named = section in ("services", "rules", "types", *provided("spec_keys")) and isinstance(
-                content, Mapping
-            )
-            forms += (
-                [Form(section, n, v) for n, v in content.items()] if named else [Form(section, None, content)]
-            )
+            has_names = section in ("services", "rules", "types", *provided("spec_keys"))
+            if has_names and isinstance(content, Mapping):
+                forms += [Form(section, name, entry) for name, entry in content.items()]
+            else:
+                forms.append(Form(section, None, content))
         self._define(forms, "python", "<python>")
 
     def rule(
@@ -254,7 +253,7 @@ class Fish(Reader):
         self._warn(self._access.call(lambda runtime: runtime.change(specs), message))
 
     def _take_over(self) -> None:
-        """When a notebook's cell runs again, the run that it started before may still go on."""
+        """Ends a run that this process started before, as when a notebook's cell runs again."""
         from .runtime.background import background_run_at
 
         if earlier := background_run_at(self._location):
@@ -310,7 +309,7 @@ class Fish(Reader):
         )
 
     async def run_async(self, *specs: SpecName, **options: Any) -> Summary:
-        """As `run`, while the caller's event loop goes on. Cancelling it stops the run."""
+        """Works as `run` does, while the caller's event loop goes on. Cancelling it stops the run."""
         import asyncio
 
         work = asyncio.ensure_future(asyncio.to_thread(self.run, *specs, **options))
@@ -326,13 +325,14 @@ class Fish(Reader):
     def _read_lists(
         self, change: Json, files: Sequence[tuple[str, SpecName]], encoding: str | None
     ) -> list[Json]:
-        """How a table is read depends on the specs that the fish is about to have."""
+        """Reads the seed files, as the specs that the fish is about to have want them."""
         if not files:
             return []
         from .seeds.files import read_seeds
         from .seeds.grids import Wanted
 
-        program, lists = self._access.program_after(change), []
+        program = self._access.program_after(change)
+        lists = []
         for kind, reference in files:
             wanted = Wanted(kind, program.types.types.key(kind), program.fields_read(kind))
             name, listed = read_seeds(wanted, os.fspath(reference), encoding)
@@ -345,7 +345,7 @@ class Fish(Reader):
         return lists
 
     def start(self, *specs: SpecName, **options: Any) -> None:
-        """As `run` with `stay`, on a thread of its own. It returns once the fish is running."""
+        """Starts a run that stays on a thread of its own, and returns once the fish is running."""
         from .runtime.background import BackgroundRun
 
         self._take_over()
@@ -365,7 +365,7 @@ class Fish(Reader):
         return self._access.is_running()
 
     def status(self) -> Status:
-        """Whether it runs, and how its latest run is going."""
+        """Returns whether the fish is running, and how its latest run is going."""
         return cast(Status, reports.status(self._db, self.running))
 
     def _background_run(self) -> BackgroundRun:
@@ -378,7 +378,7 @@ class Fish(Reader):
         self._steer({"do": "pause"})
 
     def resume(self) -> None:
-        """After a spent budget of requests, it grants as many again."""
+        """Goes on after a pause. After a spent budget of requests, it grants as many again."""
         self._steer({"do": "resume"})
 
     def refresh(self) -> None:
@@ -387,7 +387,7 @@ class Fish(Reader):
             self.run(refresh=True)
 
     def accept(self, rule: str) -> None:
-        """Believes the suspect replies of a service. A stopped fish is run."""
+        """Accepts the suspect replies of a service. A stopped fish is run."""
         if not self._access.steer({"do": "accept", "rule": rule}):
             self.run(accept=rule)
 

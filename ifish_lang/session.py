@@ -92,7 +92,7 @@ def show(type: str | None = None, limit: int = 20) -> None:
 
 
 def completeness(type: str | None = None) -> Completeness:
-    """Whether all the work that leads to a type is done, and if not, the reasons."""
+    """Tells whether all the work that leads to a type is done, and if not, the reasons."""
     return current_fish().completeness(plain(type))
 
 
@@ -163,7 +163,7 @@ def step() -> None:
 
 
 def wait() -> None:
-    """Waits until the swimming fish has nothing left to do."""
+    """Waits until the running fish has nothing left to do."""
     redefine_changed()
     current_fish().wait()
 

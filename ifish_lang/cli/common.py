@@ -40,7 +40,7 @@ def existing_fish(named: str | None) -> Place:
 
 
 def fish_to_load(arguments: Namespace) -> Place:
-    """The one that is named, or else one named after the first spec."""
+    """Returns the fish that is named, or else one named after the first spec."""
     return place_of(arguments.fish or f"{Path(arguments.specs[0]).stem}.fish")
 
 
@@ -52,7 +52,7 @@ def open_fish(arguments: Namespace) -> Fish:
 
 @contextlib.contextmanager
 def telling_if_incomplete(state: Completeness) -> Iterator[None]:
-    """The line comes after the rows, where it is seen, and also if their reader has left early."""
+    """Says after the rows that they are incomplete, also if their reader has left early."""
     try:
         yield
     except BrokenPipeError:
@@ -99,7 +99,7 @@ def write_rows(
     columns: Iterable[str] = (),
     is_own: Callable[[str], bool] | None = None,
 ) -> None:
-    """A table has only `columns`, if they are given."""
+    """Prints rows as `--format` and `--limit` say. A table has only `columns`, if they are given."""
     chosen = limited(rows, arguments)
     if arguments.format == "jsonl":
         write_jsonl(chosen, sys.stdout)

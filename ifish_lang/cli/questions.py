@@ -66,7 +66,7 @@ def _is_numbered(choices: list[Json]) -> bool:
 
 
 def _show(question: Json) -> None:
-    """With the fields of its subject that its text does not give, the long ones last."""
+    """Prints a question, with the fields of its subject that its text does not give, the long ones last."""
     print(f"\n#{question['id']} {harmless(question['text'])}")
     about = question["about"]
     width = min(_WIDEST, shutil.get_terminal_size().columns)
@@ -88,7 +88,7 @@ def _show(question: Json) -> None:
 
 
 def _meant(typed: str, choices: list[Json]) -> Json:
-    """A choice may be given by its number, or by its first letters."""
+    """Returns the answer that was meant. A choice may be given by its number, or by its first letters."""
     if _is_numbered(choices) and typed.isdecimal() and len(typed) < 9 and 0 < int(typed) <= len(choices):
         return choices[int(typed) - 1]
     begun = [choice for choice in choices if as_text(choice).casefold().startswith(typed.casefold())]

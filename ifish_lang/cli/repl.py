@@ -17,7 +17,7 @@ from ..lang.hy.outline import form_text
 from ..lang.spec.model import HY
 from .common import existing_fish, fish_to_load, variables
 
-_BANNER = """{fish} swims while you type. Ctrl-D ends.
+_BANNER = """{fish} runs while you type. Ctrl-D ends.
   (defrule shout [who name] (emit loud (.upper who)))   (seed name "Ann")   (show)   (show 'loud)
   (chunks 'loud)   (why "ANN")   (stats)   (pause)   (step)   (resume)   (wait)"""
 

@@ -23,7 +23,7 @@ from .common import existing_fish, fish_to_load, pairs, variables
 
 @contextlib.contextmanager
 def fish_for_specs(path: Place) -> Iterator[Fish]:
-    """A wrong spec or call leaves no empty fish behind."""
+    """Opens or creates a fish. A wrong spec or call leaves no empty fish behind."""
     is_new = not exists(path)
     try:
         with Fish(path) as fish:
@@ -40,7 +40,7 @@ def fish_for_specs(path: Place) -> Iterator[Fish]:
 
 
 def _seed(name: str, text: str) -> tuple[str, object]:
-    """`TYPE=TEXT`, or `TYPE:=JSON` for a record."""
+    """Returns the seed of `TYPE=TEXT`, or of `TYPE:=JSON` for a record."""
     try:
         return (name[:-1], json.loads(text)) if name.endswith(":") else (name, text)
     except (ValueError, RecursionError) as error:
@@ -121,7 +121,7 @@ def run_retried(fish: Fish, queued: Count, _: Namespace) -> int:
 
 
 def _accounts(fish: Fish, seed_files: list[tuple[str, str]]) -> Iterator[str]:
-    """What became of the records of each file that was given for a type with a key."""
+    """Says what became of the records of each file that was given for a type with a key."""
     types = fish.types() if seed_files else {}
     for kind in dict.fromkeys(kind for kind, _ in seed_files if kind in types and types[kind]["key"]):
         given = {Path(file).resolve().name for name, file in seed_files if name == kind}

@@ -26,7 +26,7 @@ from .common import limited, open_fish, telling_if_incomplete, write_rows
 
 @contextlib.contextmanager
 def _output(fish: Fish, file: str | None, format_name: str) -> Iterator[BinaryIO]:
-    """A file that is there stays as it is unless all goes well."""
+    """Opens the file or standard output. A file that is there stays as it is unless all goes well."""
     if file is None:
         if export_format(format_name).is_binary and sys.stdout.isatty():
             raise UsageError(f"{format_name} is not for a terminal; name a FILE")

@@ -23,7 +23,8 @@ _BODY_SHOWN = 600
 
 
 def try_rule(arguments: Namespace) -> int:
-    loader, value = Loader(Path.cwd()), arguments.value
+    loader = Loader(Path.cwd())
+    value = arguments.value
     if value and value.lstrip()[:1] in ("{", "["):
         with contextlib.suppress(ValueError, RecursionError):
             value = json.loads(value)
@@ -56,7 +57,9 @@ def listed(kind: str, values: list[Json]) -> list[str]:
         f"{kind}: {counted(len(values), 'value')}",
         *(f"  {one_line(v, 300)}" for v in values[:_VALUES_SHOWN]),
     ]
-    return lines + [f"  … and {len(values) - _VALUES_SHOWN:,} more"] * (len(values) > _VALUES_SHOWN)
+    if len(values) > _VALUES_SHOWN:
+        lines.append(f"  … and {len(values) - _VALUES_SHOWN:,} more")
+    return lines
 
 
 def _story(outcome: Outcome, known_vars: Json) -> list[str]:
@@ -76,7 +79,8 @@ def _story(outcome: Outcome, known_vars: Json) -> list[str]:
 
 
 def test(arguments: Namespace) -> int:
-    loader, given = Loader(Path.cwd()), variables(arguments)
+    loader = Loader(Path.cwd())
+    given = variables(arguments)
     definitions = loader.check(arguments.specs, given).definitions
     # A user's spec answers for itself, not for the bundled ones that it uses.
     own = any(definition.node.spec.source.kind == "file" for definition in definitions.values())
@@ -92,7 +96,10 @@ def test(arguments: Namespace) -> int:
             print(harmless(f"{verdict:6} {name} {one_line(example['input'].value, 60)}  ({example.where})"))
             for fault in faults[:20]:
                 print(f"         {one_line(fault, 400)}")
-            passed, failed = passed + (not faults), failed + bool(faults)
+            if faults:
+                failed += 1
+            else:
+                passed += 1
     print(f"{passed} passed, {failed} {'drifted' if arguments.live else 'failed'}")
     return int(failed > 0)
 

@@ -30,14 +30,15 @@ def _headline(data: Json) -> str:
 
 
 def differing_parts(old: Json, new: Json, width: int = 60) -> tuple[str, str]:
-    """Two values in a line each. Of long ones, it shows the place where they begin to differ."""
+    """Returns two values in a line each. Of long ones, it shows the place where they begin to differ."""
     texts = [one_line(value, MAX_TEXT) for value in (old, new)]
     if texts[0] == texts[1]:  # they differ in their kind, or in white space
         texts = [as_json(value) for value in (old, new)]
     same = len(list(takewhile(bool, map(str.__eq__, *texts))))
     start = max(0, same - width // 3) if max(map(len, texts)) > width else 0
     start = texts[0].find(" ", start, same) + 1 or start if start else 0
-    before, after = ("…" * bool(start) + brief(text[start:], width) for text in texts)
+    opening = "…" if start else ""
+    before, after = (opening + brief(text[start:], width) for text in texts)
     return before, after
 
 
@@ -50,8 +51,9 @@ def _differences(change: Change) -> list[str]:
 
 
 def as_lines(change: Change) -> list[str]:
-    """For `changes --diff`."""
-    row, data = change_as_row(change), change.finding.data
+    """Returns the lines that `changes --diff` prints for a change."""
+    row = change_as_row(change)
+    data = change.finding.data
     where = f"  {one_line(data['url'], 300)}" if isinstance(data, dict) and data.get("url") else ""
     lines = [
         f"{sign} {name}: {one_line(value, 2000)}"
@@ -76,7 +78,7 @@ def change_as_row(change: Change) -> dict[str, Json]:
 
 
 def as_atom(changes: Iterable[Change], fish: Place) -> str:
-    """An entry's id stays the same from one writing to the next, so a reader shows each change once."""
+    """Returns an Atom feed. An entry's id is the same in every writing, so a reader shows each change once."""
     from lxml.builder import ElementMaker
     from lxml.etree import tostring
 

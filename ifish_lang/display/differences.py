@@ -8,9 +8,13 @@ from itertools import takewhile
 
 from ..core.values import Json, as_text, encode
 
-SAME, OLD, NEW = "same", "old", "new"
+SAME = "same"
+OLD = "old"
+NEW = "new"
 _SHORT = 40  # characters; such values are shown whole
-_CONTEXT, _LONGEST_RUN, _MOST_COMPARED = 12, 400, 2000  # words and the gaps between them
+_CONTEXT = 12
+_LONGEST_RUN = 400
+_MOST_COMPARED = 2000
 _WORD_OR_GAP = re.compile(r"\w+|\s+|.", re.S)
 
 
@@ -34,7 +38,8 @@ def word_differences(old: Json, new: Json) -> list[tuple[str, str]]:
     before, after = (_WORD_OR_GAP.findall(text) for text in texts)
     head = _in_common(before, after)
     tail = _in_common(before[head:][::-1], after[head:][::-1])
-    went, came = before[head : len(before) - tail], after[head : len(after) - tail]
+    went = before[head : len(before) - tail]
+    came = after[head : len(after) - tail]
     runs = [(SAME, before[:head])]
     if len(went) + len(came) > _MOST_COMPARED:
         runs += [(OLD, went), (NEW, came)]

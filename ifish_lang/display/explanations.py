@@ -38,7 +38,7 @@ def _caption(link: Json) -> str:
 
 
 def as_tree(explanation: Explanation, everything: bool = False) -> str:
-    """Each fact is explained once. Iterative, because a chain can be longer than Python's stack."""
+    """Returns a tree that explains each fact once. It loops, since a chain can be longer than Python's stack."""
     facts = {fact["fact"]: fact for fact in explanation.facts}
     incoming = defaultdict(list)
     for link in explanation.links:
@@ -58,7 +58,8 @@ def as_tree(explanation: Explanation, everything: bool = False) -> str:
         if level == _LONGEST_CHAIN and not everything:
             fact_id, skipped = _near_the_seed(fact_id, incoming)
             lines += [f"{lead}… {skipped:,} more steps; --all shows them"] if skipped else []
-        fact, links = facts[fact_id], incoming[fact_id]
+        fact = facts[fact_id]
+        links = incoming[fact_id]
         if not level and lines:
             lines.append("")
         seeded = [link["rule"] for link in links] == ["seed"] and level

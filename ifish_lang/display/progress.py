@@ -58,20 +58,22 @@ class FailureLog:
 
 
 class Ticker:
-    """One line that keeps changing on a terminal; elsewhere a plain line now and then."""
+    """Shows progress in one changing line on a terminal, and elsewhere in a plain line now and then."""
 
     def __init__(self) -> None:
-        self._last_time, self._last_figures, self._ticks = 0.0, "", 0
-        self._resting_line = ""
+        self._last_time = 0.0
+        self._last_figures = ""
+        self._ticks = 0
+        self._idle_line = ""
 
     def report(self, summary: Summary) -> None:
         figures = f"{_figures(summary)}, {summary.waiting:,} waiting"
         left = f", about {_roughly(summary.seconds_left)} left" if summary.seconds_left else ""
         if summary.reason in _AT_REST:
             line = f"{_AT_REST[summary.reason]}: {figures}"
-            if sys.stderr.isatty() or line != self._resting_line:
+            if sys.stderr.isatty() or line != self._idle_line:
                 (_rewrite_line if sys.stderr.isatty() else say)(line)
-            self._resting_line = line
+            self._idle_line = line
         elif sys.stderr.isatty():
             self._ticks += 1
             mark = "⠋⠙⠸⠴⠦⠇"[self._ticks % 6]
@@ -79,12 +81,13 @@ class Ticker:
                 f"{mark} {spell_duration(summary.seconds)}: {figures}, {summary.in_flight} running{left}"
             )
         elif summary.seconds - self._last_time >= _PLAIN_EVERY and figures != self._last_figures:
-            self._last_time, self._last_figures = summary.seconds, figures
+            self._last_time = summary.seconds
+            self._last_figures = figures
             say(f"{spell_duration(summary.seconds)}: {figures}{left}")
 
 
 def _roughly(seconds: float) -> str:
-    """An estimate has two digits at most."""
+    """Returns an estimate with two digits at most."""
     return spell_duration(max(1.0, round(float(f"{seconds:.2g}"))))
 
 

@@ -17,7 +17,7 @@ _WRAPPED_ROWS = 1000  # a longer table is not fitted to the terminal, which woul
 
 
 def print_table(rows: Iterable[Row], width: int = 200, order: Order = list) -> bool:
-    """False if there was no row."""
+    """Prints rows as a table, and tells whether there was any."""
     widths: dict[str, int] = {}
 
     def measured() -> Iterator[Row]:
@@ -34,7 +34,8 @@ def print_table(rows: Iterable[Row], width: int = 200, order: Order = list) -> b
     names = order(table.types)
     numeric = [table.types[name] in (INTEGER, NUMBER) for name in names]
     lines = (["" if row[name] is None else str(row[name]) for name in names] for row in table)
-    header, widest = [one_line(name) for name in names], [widths[name] for name in names]
+    header = [one_line(name) for name in names]
+    widest = [widths[name] for name in names]
     if sys.stdout.isatty() and 0 < table.length <= _WRAPPED_ROWS:
         _print_wrapped(header, lines, widest, numeric)
     elif table.length:
@@ -64,7 +65,8 @@ def _print_wrapped(
     from rich.table import Table as Grid
     from rich.text import Text
 
-    console, table = Console(highlight=False), Grid(box=None, pad_edge=False, header_style="bold")
+    console = Console(highlight=False)
+    table = Grid(box=None, pad_edge=False, header_style="bold")
     for name, widest, right in zip(header, widths, numeric, strict=True):
         table.add_column(
             Text(name), justify="right" if right else "left", no_wrap=widest <= _SHORT, overflow="fold"
@@ -86,7 +88,8 @@ def print_counts(counts: Mapping[str, int]) -> None:
 
 def print_findings(type_name: str, findings: Iterable[Finding], bare: bool = False) -> bool:
     """Disagreements are listed under the table, where there is room for them. False if there was no row."""
-    disputes, count = [], 0
+    disputes = []
+    count = 0
 
     def rows() -> Iterator[Row]:
         nonlocal count
@@ -97,7 +100,8 @@ def print_findings(type_name: str, findings: Iterable[Finding], bare: bool = Fal
                         f"{one_line(rival['value'], 50)} from {one_line(rival['sources'])}"
                         for rival in rivals[:3]
                     ]
-                    others += [f"and {len(rivals) - 3} more"] * (len(rivals) > 3)
+                    if len(rivals) > 3:
+                        others.append(f"and {len(rivals) - 3} more")
                     disputes.append(
                         f"  #{finding.id} {one_line(name)}: {one_line(finding.data[name], 50)}, but {'; '.join(others)}"
                     )
@@ -110,10 +114,7 @@ def print_findings(type_name: str, findings: Iterable[Finding], bare: bool = Fal
 
     printed = print_table(rows(), 80 if sys.stdout.isatty() else 200, list if bare else own_columns_last)
     if disputes:
-        print(
-            "\nconflicts",
-            *disputes,
-            *[f"  … and {count - 20:,} more; --format jsonl has them all"] * (count > 20),
-            sep="\n",
-        )
+        print("\nconflicts", *disputes, sep="\n")
+        if count > 20:
+            print(f"  … and {count - 20:,} more; --format jsonl has them all")
     return printed

@@ -62,7 +62,8 @@ def _install(runtime: Runtime, message: Json) -> Json:
 
 
 def _answer(runtime: Runtime, message: Json) -> Json:
-    reader, given = runtime.environment.reader, (message["id"], message["value"])
+    reader = runtime.environment.reader
+    given = (message["id"], message["value"])
     return reader.read(questions.answer, runtime.store, runtime.recorder, reader.findings, *given)
 
 

@@ -23,7 +23,7 @@ STATIC = "/static/"
 
 
 def require_the_user(request: web.Request, token: str) -> None:
-    """The token is in no cookie, since a browser would send that to every server on this machine."""
+    """Refuses others' requests. The token is in no cookie, which a browser would send to every local server."""
     host = request.headers.get("Host", "").lower()
     if not _LOOPBACK.fullmatch(host):
         raise web.HTTPForbidden(text="This page answers only as 127.0.0.1 or localhost.")
