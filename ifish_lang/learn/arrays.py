@@ -28,6 +28,6 @@ def best_first(scores: Array) -> Array:
 
 
 def squash(scores: Array) -> Array:
-    """Into (0, 1), in the same order."""
+    """Maps the scores into (0, 1), in the same order."""
     squashed: Array = 1 / (1 + np.exp(-np.clip(scores, -30, 30)))
     return squashed

@@ -18,7 +18,7 @@ _BATCH = 32
 
 @cache
 def model_files(model: str) -> tuple[str, str]:
-    """The tokenizer and the network, from a folder or else the hub."""
+    """Returns the tokenizer and the network, from a folder or else the hub."""
     if not all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub"))):
         raise UsageError(
             "semantic=true needs the extra `semantic`; run `pip install '.[semantic]'` in the clone"
@@ -57,14 +57,12 @@ class Embedder:
         onnxruntime.disable_telemetry_events()
         self._session = onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
         tokenizer = tokenizers.Tokenizer.from_file(tokenizer_file)
-        tokenizer.padding, tokenizer.truncation = (
-            tokenizers.Padding(),
-            tokenizers.Truncation(max_length=tokens),
-        )
+        tokenizer.padding = tokenizers.Padding()
+        tokenizer.truncation = tokenizers.Truncation(max_length=tokens)
         self._tokenizer = tokenizer.compile()
 
     def embed(self, texts: Sequence[str]) -> Array:
-        """A unit vector for each text, of which there is at least one."""
+        """Returns a unit vector for each text, of which there is at least one."""
         order = sorted(range(len(texts)), key=lambda i: len(texts[i]))  # less padding
         batches = [
             [texts[i] for i in order[start : start + _BATCH]] for start in range(0, len(order), _BATCH)

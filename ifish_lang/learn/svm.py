@@ -27,10 +27,14 @@ class Linear(NamedTuple):
 def train_svm(
     features: Sparse, positive: Array, trust: Array, seed: int, cost: float = 1.0, share: float = 0.5
 ) -> Linear:
-    """`trust` weighs the rows within their class, and `share` the positive class. Both classes must be there."""
+    """Trains an SVM on rows of both classes.
+
+    `trust` weighs the rows within their class, and `share` the positive class.
+    """
     is_used = np.zeros(features.shape[1], bool)  # the work then follows the sample's size
     is_used[features.indices] = True
-    used, places = np.flatnonzero(is_used), np.empty(features.shape[1], np.int32)
+    used = np.flatnonzero(is_used)
+    places = np.empty(features.shape[1], np.int32)
     places[used] = np.arange(len(used))
     columns = places[features.indices]
     narrow = sparse.csr_matrix((features.data, columns, features.indptr), (features.shape[0], len(used)))

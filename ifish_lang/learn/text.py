@@ -15,7 +15,8 @@ import regex
 import Stemmer
 import stop_words
 
-AUTO, NONE = "auto", "none"
+AUTO = "auto"
+NONE = "none"
 BOILERPLATE = (
     "nav, aside, footer, body > header, noscript, button, select, [aria-hidden=true], [role=navigation], "
     "[role=banner], [role=contentinfo], [role=complementary], [role=search], [role=dialog], "
@@ -47,7 +48,7 @@ class Style:
 
 
 def words_in(text: str) -> list[str]:
-    """In lower case. Scripts that write no spaces give pairs of characters."""
+    """Returns the text's words in lower case. Scripts that write no spaces give pairs of characters."""
     text = unicodedata.normalize("NFKC", text).lower()
     if text.isascii() or not _NOT_PLAIN.search(text):
         return _PLAIN_WORD.findall(text)
@@ -65,7 +66,7 @@ def _words_in_piece(piece: str) -> tuple[str, ...]:
 
 @lru_cache(20_000)
 def url_text(url: str) -> str:
-    """The words that a URL's path and query spell."""
+    """Returns the words that a URL's path and query spell."""
     parts = urlsplit(url)
     return _BETWEEN_WORDS.sub(" ", unquote(f"{_FILE_ENDING.sub('', parts.path)} {parts.query}")).strip()
 
@@ -87,7 +88,7 @@ def language_code(tag: str) -> str:
 
 
 def language_of(words: list[str], stated: str | None, style: Style) -> str:
-    """The var's, else the page's own, else the one whose stop words it uses most."""
+    """Returns the var's language, else the page's own, else the one whose stop words it uses most."""
     if chosen := stated if style.language == AUTO else style.language:
         return language_code(chosen)
     opening = set(words[:400])
@@ -103,7 +104,7 @@ def _stemmer(language: str) -> Callable[[str], Any]:
 
 @lru_cache(64)
 def term_maker(language: str, style: Style) -> Callable[[str], str]:
-    """From a word to its term, which is empty for a stop word."""
+    """Returns a function from a word to its term, which is empty for a stop word."""
     stopped = {word.lower() for word in style.stop_words}
     if AUTO in stopped:
         stopped = stopped - {AUTO} | common_words(language)

@@ -18,7 +18,7 @@ from .rules import environment, fetch, var
 
 
 def read_page(subject: Response | Infochunk) -> Page | None:
-    """The title, text, links and language of a response, or of the one that a chunk came from."""
+    """Returns the title, text, links and language of a response, or of the one that a chunk came from."""
     response = next(iter(subject.responses), None) if isinstance(subject, Infochunk) else subject
     return media.read(response, environment(HANDLERS).media) if response else None
 
@@ -38,12 +38,12 @@ def emit_urls(notes: Mapping[str, Json]) -> None:
 
 
 def seed_origins() -> frozenset[str]:
-    """`scheme://host[:port]` of each seed that is a URL."""
+    """Returns `scheme://host[:port]` of each seed that is a URL."""
     return environment(SEEDS).seed_origins
 
 
 def size_to_read(head: Response) -> int | None:
-    """The size limit of the handler for a reply's media type; None if there is no handler."""
+    """Returns the size limit of the handler for a reply's media type, or None if there is no handler."""
     if (context := active.get()) and context.fact.type == "feed":  # feeds come under any media type
         return media.BUILT_IN["text/xml"].max_size
     handler = media.handler_for(head, environment(HANDLERS).media)
@@ -75,8 +75,9 @@ def normal_url(text: Json) -> str:
 
 
 async def sitemaps_of(url: str) -> list[str]:
-    """Those that the origin's robots.txt names."""
-    context, origin = current(), urls.origin(url) or ""
+    """Returns the sitemaps that the origin's robots.txt names."""
+    context = current()
+    origin = urls.origin(url) or ""
     names = await context.wait_for(environment().sitemaps(origin, context))
     return [found for name in names if (found := urls.resolve(name, origin))]
 

@@ -25,19 +25,19 @@ def _reader() -> Reader:
 
 
 def chunks(type: str, limit: int | None = None) -> list[Infochunk]:
-    """The live chunks of a type, most interesting first."""
+    """Returns the live chunks of a type, most interesting first."""
     reader = _reader()
     return reader.read(lambda: list(islice(reader.ranked(plain(type)), limit)))
 
 
 def find_chunk(type: str, value: Json) -> Infochunk | None:
-    """The live chunk with this type and value, which is in its normal form."""
+    """Returns the live chunk with this type and value, which is in its normal form."""
     reader = _reader()
     return reader.read(reader.find, plain(type), plain(value))
 
 
 def sample(type: str, size: int) -> list[Infochunk]:
-    """Live chunks of a type, at random. The same fish gives the same sample."""
+    """Returns live chunks of a type, at random. The same fish gives the same sample."""
     reader = _reader()
 
     def draw() -> list[Infochunk]:
@@ -48,24 +48,25 @@ def sample(type: str, size: int) -> list[Infochunk]:
 
 
 def counts() -> dict[str, int]:
-    """How many live chunks each type has."""
+    """Returns how many live chunks each type has."""
     reader = _reader()
     return reader.read(reader.counts)
 
 
 def record_counts(type: str) -> dict[str, int]:
-    """Of a type with a key: its `records`, the `duplicates` among them, and besides them the `refused`.
+    """Counts the `records` of a type with a key, the `duplicates` among them, and besides them the `refused`.
 
     The rule runs again when they change.
     """
-    reader, name = _reader(), plain(type)
+    reader = _reader()
+    name = plain(type)
     if context := active.get():
         context.depends_on(f"{RECORDS} {name}")
     return reader.read(reader.record_counts, name)
 
 
 def rule_stats() -> dict[str, dict[str, Json]]:
-    """The figures of `ifish stats`, by the rule's name."""
+    """Returns the figures of `ifish stats`, by the rule's name."""
     reader = _reader()
     return {row["rule"]: row for row in reader.read(reader.stats)}
 
@@ -82,7 +83,7 @@ def set_interest(chunk: Infochunk, interest: float | None) -> None:
 
 
 def set_interests(type: str, ratings: Iterable[tuple[Json, float]]) -> None:
-    """As `set_interest`, for pairs of a value and a number. Values that the fish does not hold are passed over."""
+    """Sets the interest for each pair of a value and a number. Values that the fish lacks are passed over."""
     checked = [(plain(value), checked_interest(interest)) for value, interest in ratings]
     current().effect(RateValues(plain(type), checked))
 
@@ -94,7 +95,7 @@ def reapply(rule: str, inputs: Iterable[Infochunk] | None = None) -> None:
 
 
 def state(name: str, default: Json = None) -> Json:
-    """What a rule has kept under this name."""
+    """Returns what a rule has kept under this name."""
     context = applying()
     if context and name in context.state:
         return plain(context.state[name])
@@ -115,14 +116,17 @@ def states(names: Iterable[str]) -> list[Json]:
 
 def set_state(name: str, value: Json) -> None:
     """Keeps a JSON value. It commits together with what the rule emits."""
-    context, name, value = current(), plain(name), plain(value)
+    context = current()
+    name = plain(name)
+    value = plain(value)
     context.state[name] = value
     context.effect(SetState(name, value))
 
 
 def install(name: str, spec: Mapping[str, Any]) -> None:
     """Loads spec data under a name, once this application has committed. It is as inert as YAML."""
-    data, context = plain(spec), current()
+    data = plain(spec)
+    context = current()
     if not isinstance(data, dict) or not data.keys() <= {"description", "types", "services", "rules"}:
         raise Failure("`install` takes a mapping of services, rules and types")
     origin = {"rule": context.rule.name, "fact": context.fact.id}
@@ -142,7 +146,7 @@ def answer_key(question: Json) -> str:
 
 
 def ask(text: str, choices: Sequence[Json] | None = None, each: bool = False) -> Json:
-    """The user's answer. Until there is one it gives None; the rule is applied again when it comes.
+    """Returns the user's answer. Until there is one it gives None; the rule is applied again when it comes.
 
     With `each`, every entity has a question of its own, which stays with it whatever the text.
     """
@@ -157,13 +161,15 @@ def ask(text: str, choices: Sequence[Json] | None = None, each: bool = False) ->
 
 
 def asked(rule: str) -> dict[int, Json]:
-    """The ids of a rule's questions, open or answered, each with the data that it is about."""
+    """Returns the ids of a rule's questions, open or answered, each with the data that it is about."""
     reader = _reader()
     return reader.read(reader.asked, plain(rule))
 
 
 def answers_to(rule: str) -> dict[int, Json]:
-    """The ids of a rule's answered questions, each with its answer, in the order in which they were answered."""
+    """Returns the ids of a rule's answered questions, each with its answer, in the order in which they
+    were answered.
+    """
     reader = _reader()
     return reader.read(reader.answers, plain(rule))
 

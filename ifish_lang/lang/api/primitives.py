@@ -15,7 +15,7 @@ from .rules import emit
 
 
 def _type_name(written: Any) -> str:
-    """`(known name)`, `name` and `"name"` all mean the type `name`."""
+    """Returns the type `name` for any of `(known name)`, `name` and `"name"`."""
     if _is_known_form(written):
         written = written[1]
     name = written if isinstance(written, str) else getattr(written, "name", None)
@@ -48,12 +48,12 @@ class TypePrecondition:
 
 
 def simple_type_precondition(type: Any) -> TypePrecondition:
-    """A precondition that holds for chunks of a type."""
+    """Returns a precondition that holds for chunks of a type."""
     return TypePrecondition(_type_names(type))
 
 
 def make_infochunk(data: Json, types: Any) -> Infochunk:
-    """A chunk that no fish knows yet."""
+    """Returns a chunk that no fish knows yet."""
     return Infochunk(plain(data), _type_names(types))
 
 
@@ -83,7 +83,7 @@ def announce_new_infochunk(chunk: Infochunk) -> None:
 def rule_data(
     precondition: Any, transducer: Any, error_handler: Any = None, **options: Json
 ) -> dict[str, Any]:
-    """What `define-rule` puts under `rules`."""
+    """Returns what `define-rule` puts under `rules`."""
     data = {name.replace("_", "-"): value for name, value in options.items()} | {"run": transducer}
     if isinstance(precondition, TypePrecondition):
         data["input"] = list(precondition.types)

@@ -72,7 +72,7 @@ def environment(key: str | None = None) -> Environment:
 
 
 def var(name: str) -> Json:
-    """The value of one of the fish's vars."""
+    """Returns the value of one of the fish's vars."""
     variables = environment(f"{VAR} {name}").vars
     if name not in variables:
         hint = did_you_mean(name, variables) or "declare it with defvars"
@@ -93,7 +93,7 @@ def memory() -> dict[str, Any]:
 
 
 def joined(name: str) -> Json:
-    """What a join of the rule's `with` has found."""
+    """Returns what a join of the rule's `with` has found."""
     found = (context.joined if (context := active.get()) else None) or {}
     if name not in found:
         raise Failure(
@@ -114,7 +114,8 @@ def emit(
     """Asserts that `value` has this type, and follows from `source`, or else the rule's own chunk."""
     if not isinstance(type, str) or not type:
         raise Failure(f"emit takes a type's name first, not {type!r}")
-    context, name = current(), str(type)
+    context = current()
+    name = str(type)
     context.emit(name, context.normalize(name, value), note, interest, depth, source)
 
 
@@ -124,7 +125,7 @@ def reject(type: str, value: Json, reason: str) -> None:
 
 
 def secret(name: str) -> str | None:
-    """A placeholder for IFISH_SECRET_<NAME> that `fetch` replaces on the wire; None if it is not set."""
+    """Returns a placeholder for IFISH_SECRET_<NAME> that `fetch` replaces on the wire, or None if it is unset."""
     current().secrets |= {str(name)}
     return environment().placeholder(name)
 
@@ -146,11 +147,12 @@ def fetch(
     store: bool = True,
     render: bool | Mapping[str, Json] = False,
 ) -> Any:
-    """The response, through the fish's client and store. In an async body, await it."""
+    """Returns the response, through the fish's client and store. In an async body, await it."""
     if not (context := current()).rule.service:
         raise Failure("only a service may fetch: give the rule `:service True`, or `service=True` in Python")
     request = build(url, method, query, headers, json, form, body)
-    request.named, request.secrets = context.rule.origins, context.secrets
+    request.named = context.rule.origins
+    request.secrets = context.secrets
     request.follow = follow
     request.stored = store
     how = rendering(plain(render))

@@ -20,14 +20,15 @@ class LoopThread:
     event_loop: asyncio.AbstractEventLoop  # while the loop runs
 
     def __init__(self, timeouts: Timeouts) -> None:
-        self.timeouts, self._thread = timeouts, threading.get_ident()
+        self.timeouts = timeouts
+        self._thread = threading.get_ident()
 
     @property
     def is_here(self) -> bool:
         return threading.get_ident() == self._thread
 
     def call(self, function: Callable[..., T], *arguments: Any) -> T:
-        """Only the loop's thread may touch the store, and no timeout may break in while it does."""
+        """Calls the function on the loop's thread, which alone may touch the store. No timeout interrupts it."""
         if self.is_here:
             return self.timeouts.hold(function, *arguments)
         result: Future[T] = Future()
@@ -35,7 +36,7 @@ class LoopThread:
         return result.result()
 
     def on_loop(self, coroutine: Coroutine[Any, Any, T]) -> Any:
-        """On the loop's own thread the caller awaits; on another, this blocks in its place."""
+        """Runs the coroutine on the loop. On the loop's own thread the caller awaits it; on another, this blocks."""
         if self.is_here:
             return coroutine
         result, error = asyncio.run_coroutine_threadsafe(_outcome(coroutine), self.event_loop).result()

@@ -45,7 +45,8 @@ class Definition:
     """A rule in the making. `rule` is the result."""
 
     def __init__(self, name: str, node: Node, setting: Setting, service: bool) -> None:
-        self.node, self._setting = node, setting
+        self.node = node
+        self._setting = setting
         self.templates = templates = Templates(setting.vars, setting.warnings)
         for _, part in node.entries():
             if isinstance(part.value, Code):
@@ -98,18 +99,14 @@ class Definition:
             node.complain("'input' is missing, but a template reads it", "say which type it takes", key=True)
         inputs = tuple(part.value for part in node["input"].each())
         self.rule = rule = Rule(name, transducer, None if "*" in inputs else inputs, service=service)
-        rule.merged, rule.joins = (
-            bool(node["merged"].value),
-            tuple(join.index for join in self.joins.values()),
-        )
+        rule.merged = bool(node["merged"].value)
+        rule.joins = tuple(join.index for join in self.joins.values())
         rule.precondition = self._precondition()
         if node["on-error"]:
             rule.error_handler = node["on-error"].value.function
         if service:
-            rule.host, rule.replayable = (
-                self._host(),
-                not self.templates.words and self.request is not None and not self._is_paged,
-            )
+            rule.host = self._host()
+            rule.replayable = not self.templates.words and self.request is not None and not self._is_paged
         self._set_options(rule)
         self._check_joins(rule)
         gives = {kind for output in self.outputs for kind in output.types()}
@@ -166,7 +163,8 @@ class Definition:
 
     def _set_options(self, rule: Rule) -> None:
         node = self.node
-        rule.where, rule.origins = node.where, self.templates.origins_in_code()
+        rule.where = node.where
+        rule.origins = self.templates.origins_in_code()
         rule.replace = bool(node["replace"].value)
         if rule.replace and rule.inputs != ():
             node["replace"].complain(
@@ -176,7 +174,8 @@ class Definition:
         rule.counted = None if is_own_code else frozenset(output.type for output in self.outputs)
         rule.batch = self.batch.size if self.batch else 1
         rule.depth = 1 if node["depth"].value is None else node["depth"].value
-        rule.interval, rule.per_host = node["rate"].parse(units.interval), node["per-host"].value
+        rule.interval = node["rate"].parse(units.interval)
+        rule.per_host = node["per-host"].value
         rule.timeout = node["timeout"].parse(units.duration)
         rule.hold = node["hold-requests"].parse(units.duration)
         rule.thread = rule.thread or (bool(node["thread"].value) and not rule.asynchronous)
@@ -202,7 +201,8 @@ class Definition:
             input=chunk.data, vars=self._setting.vars, last_run=since and units.timestamp(since)
         )
         if running := active.get():
-            scope["with"], scope.now = running.joined, running.now
+            scope["with"] = running.joined
+            scope.now = running.now
         if self.secrets:
             scope["secrets"] = {name: placeholder(name) for name in self.secrets}
         if chunk.type in self._documents and (responses := chunk.responses):
@@ -250,10 +250,12 @@ class Definition:
         return lambda chunk: urls.endpoint(urls.resolve(first_url(chunk)) or "") or ANY_HOST
 
     def _apply_to_input(self, chunk: Infochunk) -> None:
-        scope, context = self.scope(chunk), current()
+        scope = self.scope(chunk)
+        context = current()
         if self._interest:
             set_interest(chunk, self._interest(scope))
-        reply, most = scope.reply, 0
+        reply = scope.reply
+        most = 0
         for output in self.outputs:
             reads_reply = reply and output.language and (output.language != "json" or reply.structured)
             output.emit(
@@ -271,8 +273,10 @@ class Definition:
             node["each"].complain("`each` is for a rule on whole entities", "add `merged: true`", key=True)
 
         def consult(chunk: Infochunk) -> None:
-            scope, context = self.scope(chunk), current()
-            question, allowed = text(scope), choices(scope)
+            scope = self.scope(chunk)
+            context = current()
+            question = text(scope)
+            allowed = choices(scope)
             if not isinstance(allowed, list | None):
                 raise Failure(f"the choices must be a list, not {brief(allowed)}")
             if question is not None and (answer := ask(question, allowed, each)) is not None:
@@ -292,7 +296,9 @@ class Definition:
         return sorted(names - {EVERY_KEY} | in_code)
 
     def _service(self) -> Callable[[Infochunk], Any]:
-        node, templates, with_secrets = self.node, self.templates, (*self._before_reply, "secrets")
+        node = self.node
+        templates = self.templates
+        with_secrets = (*self._before_reply, "secrets")
         namespaces = node["namespaces"].value or {}
         template = (
             RequestTemplate(node["request"], templates, with_secrets)

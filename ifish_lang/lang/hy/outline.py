@@ -50,7 +50,7 @@ class Outline(NamedTuple):
 
 
 def _structure(form: Any) -> Any:
-    """hy.repr would lose the format specs of nested f-strings."""
+    """Returns the form as plain data, since hy.repr would lose the format specs of nested f-strings."""
     if isinstance(form, models.Sequence):
         return [type(form).__name__, getattr(form, "conversion", None), *map(_structure, form)]
     return hy.repr(form)
@@ -69,7 +69,7 @@ def _symbols(form: Any) -> set[str]:
 
 
 def defined_names(form: Any) -> set[str]:
-    """For a statement that is no plain definition, every name that it might bind or change."""
+    """Returns the names that a form defines, or for any other statement, all that it might bind or change."""
     if not (isinstance(form, models.Expression) and form):
         return set()
     head = str(form[0]) if isinstance(form[0], models.Symbol) else ""
@@ -101,8 +101,9 @@ def outline(form: Any) -> Outline:
 
 
 def code_in(form: Outline, others: Sequence[Outline], function: Callable[..., Any]) -> Code:
-    """A function of the form, described by the form and every definition that it uses, directly or not."""
-    used, wanted = [form], set(form.symbols)
+    """Returns a function of the form, described by the form and every definition that it uses, directly or not."""
+    used = [form]
+    wanted = set(form.symbols)
     while more := [other for other in others if other.defines & wanted and other not in used]:
         used += more
         wanted.update(*(other.symbols for other in more))

@@ -116,13 +116,15 @@ def _renamed(code: types.CodeType, filename: str) -> types.CodeType:
 def _report(
     spec: Spec, error: BaseException, filename: str, position: Position, names: dict[str, Any]
 ) -> None:
-    message, fix = str(error) if isinstance(error, FishError) else f"{type(error).__name__}: {error}", ""
+    message = str(error) if isinstance(error, FishError) else f"{type(error).__name__}: {error}"
+    fix = ""
     if isinstance(error, (HyLanguageError, SyntaxError)):
         position = (getattr(error, "lineno", None) or position[0], getattr(error, "offset", None) or 1)
         last_line = str(getattr(error, "msg", None) or error).strip().splitlines()[-1].strip()
         message, _, fix = last_line.removeprefix("ValueError: ").partition("; ")
         if "end of input" in message.lower():
-            position, fix = _unclosed(spec.source.text) or position, "close this form's brackets and quotes"
+            position = _unclosed(spec.source.text) or position
+            fix = "close this form's brackets and quotes"
         fix = fix or "check the brackets and arguments of this form"
     else:
         for frame in traceback.extract_tb(error.__traceback__):
@@ -137,7 +139,7 @@ def _report(
 
 
 def _unclosed(text: str) -> Position | None:
-    """Where the form starts that the reader could not finish."""
+    """Returns the start of the form that the reader could not finish."""
     line = 0
     with contextlib.suppress(HyLanguageError):
         for form in hy.read_many(text, skip_shebang=True):

@@ -25,7 +25,7 @@ class Rebuilt:
     line: int  # where the form itself starts
 
     def describe(self, function: Callable[..., Any]) -> Code:
-        """Just as reading `text` as a file would, so that a restart changes no version."""
+        """Describes a function as reading `text` as a file would, so that a restart changes no version."""
         forms = [outline(form) for form in hy.read_many(self.text)]
         return code_in(forms[-1], forms, function)
 
@@ -72,7 +72,8 @@ def _definition(name: str, value: Any, namespace: Mapping[str, Any]) -> str:
         if value.__closure__:
             raise _Unwritable
         return _typed_definition(name, value)
-    module, own_name = getattr(value, "__module__", None), getattr(value, "__name__", "")
+    module = getattr(value, "__module__", None)
+    own_name = getattr(value, "__name__", "")
     if (
         module != namespace.get("__name__")
         and getattr(sys.modules.get(module or ""), own_name, None) is value
@@ -86,7 +87,7 @@ def _definition(name: str, value: Any, namespace: Mapping[str, Any]) -> str:
 
 
 def _typed_definition(name: str, function: Any) -> str:
-    """The REPL keeps what was typed in linecache, for its tracebacks."""
+    """Finds a definition in linecache, where the REPL keeps what was typed for its tracebacks."""
     source = "".join(linecache.getlines(function.__code__.co_filename))
     for form in reversed(list(hy.read_many(source, skip_shebang=True))):
         if name in defined_names(form):

@@ -33,7 +33,8 @@ class Stage:
     """Collects a spec. Nothing reaches a fish until all of it has been read and checked."""
 
     def __init__(self, spec: Spec, describe: Callable[[Callable[..., Any]], Code]) -> None:
-        self.spec, self._describe = spec, describe
+        self.spec = spec
+        self._describe = describe
         self.position: Position = (1, 1)
         self.has_code = False
 
@@ -57,7 +58,8 @@ class Stage:
         return keys
 
     def add(self, form: Form) -> None:
-        spec, section = self.spec, form.section
+        spec = self.spec
+        section = form.section
         position = next(((line, column) for path, line, column, _ in form.places if not path), self.position)
         try:
             value = self._data(form.value)

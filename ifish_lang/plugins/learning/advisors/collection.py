@@ -28,7 +28,8 @@ class Collection:
     """Pages go by their numbers in the corpus. It is read anew from the facts at each review."""
 
     def __init__(self, study: Study) -> None:
-        self.study, self.corpus = study, study.corpus
+        self.study = study
+        self.corpus = study.corpus
         self.bookmarks = {str(bookmark.data) for bookmark in chunks("bookmark")}
         self.hittage: dict[int, float] = {}  # of every member
         self.admissions: dict[int, Admission] = {}
@@ -83,7 +84,7 @@ class Collection:
         return self.corpus.pages[page].url
 
     def fact(self, page: int) -> Infochunk:
-        """What findings about a page hang from. Its URL outlasts a change of its text."""
+        """Returns the fact that findings about a page follow from. Its URL outlasts a change of its text."""
         return find_chunk("url", self.url(page)) or self.study.profiles[page]
 
     def described(self, page: int) -> dict[str, Json]:

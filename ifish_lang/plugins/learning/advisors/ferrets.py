@@ -73,7 +73,8 @@ class Hunt:
     judged: set[int] = field(default_factory=set)
 
     def __post_init__(self) -> None:
-        self._collection, self._traits = self.filters.collection, self.filters.traits
+        self._collection = self.filters.collection
+        self._traits = self.filters.traits
         self._corpus = self._collection.corpus
         self._taste = self._collection.taste(self.filters.sample)
         for key, kept in list(self.pool.fingerprints.items()):
@@ -81,8 +82,10 @@ class Hunt:
                 del self.pool.fingerprints[key]
 
     def advise(self) -> None:
-        """New fingerprints, from representatives of each lighthouse's pages of high hittage."""
-        collection, groups, home = self._collection, [], dict[int, int]()
+        """Makes new fingerprints from representatives of each lighthouse's pages of high hittage."""
+        collection = self._collection
+        groups = []
+        home = dict[int, int]()
         cared = collection.hittages(collection.cared_for())
         high = float(np.median(cared)) / 2 if len(cared) else 0
         # When those are worn out, as before any visit, the pages that they have brought in get a turn.
@@ -109,8 +112,12 @@ class Hunt:
         return merit(self._collection.hittage[page], entry.counts, self.served.get(entry.url, 0))
 
     def turn(self, size: int, most_uses: int, seed: int, at_rest: bool) -> None:
-        """Each ferret that is back hands in its catch, and sets out again. At rest, nothing more will arrive."""
-        pool, pages = self.pool, len(self._traits.links)
+        """Has each ferret that is back hand in its catch and set out again.
+
+        When the fish is idle, nothing more will arrive.
+        """
+        pool = self.pool
+        pages = len(self._traits.links)
         pool.trips = [*pool.trips, *[None] * (size - len(pool.trips))][:size]
         advised = False
         for number, trip in enumerate(pool.trips):
@@ -133,7 +140,8 @@ class Hunt:
                 pool.trips[number] = Trip(key, self._set_out(pool.fingerprints[key]), pages)
 
     def _is_back(self, trip: Trip, pages: int) -> bool:
-        detours, waited = self.pool.detours, abs(pages - trip.began)
+        detours = self.pool.detours
+        waited = abs(pages - trip.began)
         missing = [url for url in trip.asked if url not in self._corpus.page_at and url not in detours]
         if missing and waited // _CHECKED_AFTER > trip.checked:
             trip.checked = waited // _CHECKED_AFTER
@@ -155,16 +163,21 @@ class Hunt:
 
     def _set_out(self, kept: Fingerprint) -> list[str]:
         """Reads what the store has at once, and gives the most promising of the other links."""
-        links, names, page_at = self._links(kept), self._corpus.addresses.names, self._corpus.page_at
+        links = self._links(kept)
+        names = self._corpus.addresses.names
+        page_at = self._corpus.page_at
         urls = [names[address] for address in links[best_first(self.scorer.scores(links))].tolist()]
         self._examine(kept, urls)
-        asked, detours = self.pool.asked(), self.pool.detours
+        asked = self.pool.asked()
+        detours = self.pool.detours
         return [url for url in urls if url not in page_at and url not in asked and url not in detours][
             :_ASKED_PER_TRIP
         ]
 
     def _examine(self, kept: Fingerprint, urls: list[str]) -> None:
-        collection, page_at, detours = self._collection, self._corpus.page_at, self.pool.detours
+        collection = self._collection
+        page_at = self._corpus.page_at
+        detours = self.pool.detours
         if (seed := page_at.get(kept.seed)) is None:
             return
         stored = (page_at.get(detours.get(url) or url) for url in urls)

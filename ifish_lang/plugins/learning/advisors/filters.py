@@ -16,11 +16,15 @@ from .fingerprints import Feature, Sample, Sieve, mean_row
 from .lighthouses import choose_lighthouses, nearest, say_of
 
 GROWTH = 1.1
-_FILTERS, _SHOWN = "advisors filters", "advisors lighthouses"
+_FILTERS = "advisors filters"
+_SHOWN = "advisors lighthouses"
 _REJECTS_ALL = 12  # catches
-_PASSED_OVER, _UNOPENED = 4, 30  # admitted pages, after which it is held to account
+# A filter is judged after so many admitted pages.
+_PASSED_OVER = 4
+_UNOPENED = 30
 _RELIABLE = 0.2
-_STRICTEST, _LAXEST = 3, -2
+_STRICTEST = 3
+_LAXEST = -2
 _STEP = 1.2  # what one degree of strictness does to the bar
 _NEIGHBOURS = 20
 _BAR = 0.34  # of the way from an ordinary page's fit to a member's
@@ -40,8 +44,12 @@ class Filters:
     """`tallies` has each filter's admissions and rejections. They change at every turn, so the caller keeps them."""
 
     def __init__(self, collection: Collection, sample: Sample, tallies: dict[str, list[int]]) -> None:
-        self.collection, self.sample, self.traits, self.tallies = collection, sample, sample.traits, tallies
-        stored, page_at = json.loads(state(_FILTERS, "{}")), collection.corpus.page_at
+        self.collection = collection
+        self.sample = sample
+        self.traits = sample.traits
+        self.tallies = tallies
+        stored = json.loads(state(_FILTERS, "{}"))
+        page_at = collection.corpus.page_at
         self.built_for: int = stored.get("built-for", 0)
         self.builds: int = stored.get("builds", 0)
         self.filters = {
@@ -77,7 +85,8 @@ class Filters:
             self.members[page if page in self.filters else self._lighthouses[row]].append(page)
 
     def _rebuild(self) -> None:
-        before, incumbent = self.filters, np.isin(self._pages, list(self.filters))
+        before = self.filters
+        incumbent = np.isin(self._pages, list(self.filters))
         rows = choose_lighthouses(
             self._terms, self.collection.hittages(self._pages), incumbent, var("random-seed")
         )
@@ -87,15 +96,17 @@ class Filters:
             del self.tallies[url]
         for lighthouse in self.filters:
             self._make(lighthouse)
-        self.built_for, self.builds, self.sampled = (
-            len(self._pages),
-            self.builds + 1,
-            self.sample.rows.shape[0],
-        )
+        self.built_for = len(self._pages)
+        self.builds = self.builds + 1
+        self.sampled = self.sample.rows.shape[0]
 
     def _make(self, lighthouse: int) -> None:
-        """From its members, and the cared-for pages nearest to it: one page alone does not show its subject."""
-        collection, made, members = self.collection, self.filters[lighthouse], self.members[lighthouse]
+        """Makes a filter from its members and the cared-for pages nearest to it, as one page does not show its
+        subject.
+        """
+        collection = self.collection
+        made = self.filters[lighthouse]
+        members = self.members[lighthouse]
         likeness = self._cared_terms @ mean_row(self.traits.rows([lighthouse], terms_only=True))
         say = {self._cared[i]: min(0.7, 6 * likeness[i]) for i in best_first(likeness)[:_NEIGHBOURS]}
         say |= dict.fromkeys(members, 1.0)
@@ -117,7 +128,7 @@ class Filters:
         made.bar = round(max(ordinary + margin * _STEP**made.strictness, 0.01), 4)
 
     def _records(self) -> dict[int, tuple[int, int, int]]:
-        """For each filter: how many of its admissions were opened, were passed over, and are there in all."""
+        """Counts for each filter how many of its admissions were opened, were passed over, and are there in all."""
         outcomes = defaultdict(list)
         for page, admission in self.collection.admissions.items():
             outcomes[admission.filter].append((admission, bool(self.collection.hittage.get(page))))
@@ -145,19 +156,21 @@ class Filters:
     def _redo_the_unreliable(self) -> None:
         latest = max((admission.number for admission in self.collection.admissions.values()), default=0)
         for lighthouse, record in self._records().items():
-            kept, lax = self.filters[lighthouse], record[2] >= _PASSED_OVER
+            kept = self.filters[lighthouse]
+            lax = record[2] >= _PASSED_OVER
             if self.rejects_everything(lighthouse):
                 kept.strictness -= 1
             elif lax and self._reliability(lighthouse, *record) < _RELIABLE:
                 kept.strictness = min(kept.strictness + 1, _STRICTEST)
             else:
                 continue
-            kept.since, kept.redone = latest, kept.redone + 1
+            kept.since = latest
+            kept.redone = kept.redone + 1
             self.tallies.pop(self.collection.url(lighthouse), None)
             self._make(lighthouse)
 
     def judge(self, page: int, seed: int, feature: str) -> None:
-        """By the filter of the page's nearest lighthouse."""
+        """Judges a page by the filter of its nearest lighthouse."""
         values = self.traits.values(page)
         lighthouse = self._lighthouses[(self._beacons @ values).argmax()]
         kept = self.filters[lighthouse]
@@ -182,7 +195,8 @@ class Filters:
         set_state(_SHOWN, [self._shown(lighthouse, record) for lighthouse, record in self._records().items()])
 
     def _shown(self, lighthouse: int, record: tuple[int, int, int]) -> Json:
-        collection, kept = self.collection, self.filters[lighthouse]
+        collection = self.collection
+        kept = self.filters[lighthouse]
         members = {
             collection.url(page): round(collection.hittage[page], 2) for page in self.members[lighthouse]
         }

@@ -11,11 +11,15 @@ from scipy import sparse
 from ....plugin.learn import Array, Sparse, best_first
 from ..models.corpus import Corpus, Numbering, View
 
-_TERM, _MANY, _FEW = "term", "many", "few"
+_TERM = "term"
+_MANY = "many"
+_FEW = "few"
 _COUNTED = ("links", "images", "frames")
 _MOST_OTHERS = 5000  # features that are not terms
-_TERMS_OF_PAGE, _OTHERS_OF_PAGE = 4, 2
-_TERMS_OF_GROUP, _OTHERS_OF_GROUP = 120, 5
+_TERMS_OF_PAGE = 4
+_OTHERS_OF_PAGE = 2
+_TERMS_OF_GROUP = 120
+_OTHERS_OF_GROUP = 5
 _TERM_REACHED = 0.4  # of the weight that a term has on the seed page
 _RARE = 0.1  # the share of the sample that may have a prominent count, language or meta tag
 _OTHER_WEIGHT = 0.01
@@ -34,7 +38,8 @@ class Traits:
     """The value of each feature on each page: first TF-IDF for terms, then counts, language and meta tags."""
 
     def __init__(self, corpus: Corpus, view: View) -> None:
-        self.corpus, self.term_count = corpus, len(view.weighting.terms)
+        self.corpus = corpus
+        self.term_count = len(view.weighting.terms)
         self.width = self.term_count + _MOST_OTHERS
         self._others = Numbering()
         self._terms: list[tuple[Array, Array]] = []
@@ -58,7 +63,7 @@ class Traits:
         }
 
     def column(self, name: str) -> int:
-        """What it cannot place gets the last term's column, which is always empty."""
+        """Returns a feature's column. What it cannot place gets the last term's column, which is always empty."""
         kind, _, key = name.partition(":")
         if kind == _TERM:
             return min(self.corpus.terms.get(key, self.term_count), self.term_count - 1)
@@ -71,7 +76,9 @@ class Traits:
         return self._others.names[column - self.term_count]
 
     def rows(self, pages: Sequence[int], terms_only: bool = False) -> Sparse:
-        columns, values, starts = [np.zeros(0, int)], [np.zeros(0)], [0]
+        columns = [np.zeros(0, int)]
+        values = [np.zeros(0)]
+        starts = [0]
         for page in pages:
             terms, weights = self._terms[page]
             others = {} if terms_only else self._other_values(page)
@@ -83,8 +90,9 @@ class Traits:
         return sparse.csr_matrix((data, placed, starts), (len(pages), self.width))
 
     def values(self, page: int) -> Array:
-        """One row, dense."""
-        values, (terms, weights) = np.zeros(self.width), self._terms[page]
+        """Returns one row as a dense array."""
+        values = np.zeros(self.width)
+        (terms, weights) = self._terms[page]
         values[terms] = weights
         for name, value in self._other_values(page).items():
             values[self.column(name)] = value
@@ -94,7 +102,8 @@ class Traits:
     def has(self, page: int, feature: Feature) -> bool:
         if not feature.name.startswith(f"{_TERM}:"):
             return self._other_values(page).get(feature.name, 0) >= feature.threshold
-        (terms, weights), column = self._terms[page], self.column(feature.name)
+        (terms, weights) = self._terms[page]
+        column = self.column(feature.name)
         return column != self.term_count - 1 and bool(weights[terms == column].sum() >= feature.threshold)
 
     def spelt(self, feature: Feature) -> str:
@@ -118,27 +127,29 @@ class Sample:
     """Pages drawn at random: what is ordinary."""
 
     def __init__(self, traits: Traits, pages: Sequence[int]) -> None:
-        self.traits, self.rows = traits, traits.rows(pages).tocsc()
+        self.traits = traits
+        self.rows = traits.rows(pages).tocsc()
         self.mean = mean_row(self.rows)
 
     def _spread(self, rows: Sparse) -> Array:
-        """For each feature, how likely it is to turn up again."""
+        """Returns for each feature how likely it is to turn up again."""
         return np.where((self.mean > 0) | (np.bincount(rows.indices, minlength=len(self.mean)) > 1), 1, _LONE)
 
     def taste(self, rows: Sparse, say: Array) -> Array:
-        """How much more of each feature these pages have than others."""
+        """Returns how much more of each feature these pages have than others."""
         taste: Array = (mean_row(rows, say) - self.mean / 2) * self._spread(rows) ** 2
         return taste
 
     def _rare_others(self, values: Array, most: int) -> list[Feature]:
-        """The counts, language and meta tags in which few of the sample reach these values."""
+        """Returns the counts, language and meta tags in which few of the sample reach these values."""
         columns = self.traits.term_count + np.flatnonzero(values[self.traits.term_count :])
         usual = self.rows[:, columns].toarray()
         shares = ((usual >= values[columns]).sum(axis=0) + 1) / (len(usual) + 1)
         found = []
         for index in best_first(-shares)[:most]:
             if shares[index] <= _RARE:
-                name, value = self.traits.name(columns[index]), float(values[columns[index]])
+                name = self.traits.name(columns[index])
+                value = float(values[columns[index]])
                 ordinary = float(np.quantile(usual[:, index], 1 - _RARE))
                 threshold = (value + ordinary) / 2
                 if name.startswith(_MANY):
@@ -149,8 +160,9 @@ class Sample:
         return found
 
     def prominent(self, page: int, taste: Array) -> list[Feature]:
-        """`taste` is that of the pages that the user cares for."""
-        values, count = self.traits.values(page), self.traits.term_count
+        """Picks the prominent features. `taste` is that of the pages that the user cares for."""
+        values = self.traits.values(page)
+        count = self.traits.term_count
         terms = np.flatnonzero(values[:count])
         apart = np.maximum(values[terms] - self.mean[terms], 0)
         prominence = np.sqrt(apart * np.maximum(taste[terms], 1e-6))
@@ -165,8 +177,9 @@ class Sample:
         ] + self._rare_others(values, _OTHERS_OF_PAGE)
 
     def of_group(self, rows: Sparse, say: Array, shunned: Array) -> list[Feature]:
-        """The many features that pages share, each counting by its `say`, and that the `shunned` mean lacks."""
-        mean, count = mean_row(rows, say), self.traits.term_count
+        """Returns the many features that pages share, each counting by its `say`, and that the `shunned` mean lacks."""
+        mean = mean_row(rows, say)
+        count = self.traits.term_count
         share = mean_row(rows.sign(), say)
         terms = np.flatnonzero(mean[:count])
         apart = (mean - self.mean - shunned)[terms] * self._spread(rows)[terms] * np.sqrt(share[terms])

@@ -10,7 +10,9 @@ import numpy as np
 from ....plugin.learn import Array, Sparse, best_first
 
 MOST_LIGHTHOUSES = 60
-_BOOKMARK, _LIKE = 1.0, 3.0  # worth so many visits
+# Each is worth so many visits.
+_BOOKMARK = 1.0
+_LIKE = 3.0
 _HALF_LIFE = 30  # days
 _MOST_COMPARED = 1000
 _INCUMBENT = 1.5
@@ -19,12 +21,12 @@ _UNOPENED = 0.1
 
 
 def hittage(bookmarked: bool, liked: bool, visit_ages: Iterable[int]) -> float:
-    """The ages are in days."""
+    """Works out a page's hittage from ages in days."""
     return _BOOKMARK * bookmarked + _LIKE * liked + sum(0.5 ** (age / _HALF_LIFE) for age in visit_ages)
 
 
 def say_of(hittages: Array) -> Array:
-    """How much each page counts in a model. One that is opened daily must not drown the rest."""
+    """Returns how much each page counts in a model. One that is opened daily must not drown the rest."""
     say: Array = _UNOPENED + np.sqrt(hittages)
     return say
 
@@ -34,8 +36,10 @@ def choose_lighthouses(terms: Sparse, hittages: Array, incumbent: Array, seed: i
     shuffled = np.random.default_rng(seed).random(len(hittages))
     compared = np.sort(best_first(shuffled + incumbent)[:_MOST_COMPARED])
     likeness = (terms[compared] @ terms[compared].T).toarray()
-    say, favour = say_of(hittages[compared]), np.where(incumbent[compared], _INCUMBENT, 1)
-    nearness, chosen = np.zeros(len(compared)), list[int]()
+    say = say_of(hittages[compared])
+    favour = np.where(incumbent[compared], _INCUMBENT, 1)
+    nearness = np.zeros(len(compared))
+    chosen = list[int]()
     for _ in range(min(MOST_LIGHTHOUSES, math.ceil(2 * math.sqrt(len(hittages))))):
         gains = np.maximum(likeness - nearness, 0) @ say
         best = int((gains * favour).argmax())
@@ -47,19 +51,22 @@ def choose_lighthouses(terms: Sparse, hittages: Array, incumbent: Array, seed: i
 
 
 def nearest(terms: Sparse, lighthouses: Sparse) -> Array:
-    """For each row, the row of its lighthouse."""
+    """Returns for each row the row of its lighthouse."""
     rows: Array = (terms @ lighthouses.T).toarray().argmax(axis=1)
     return rows
 
 
 def merit(hittage: float, counts: Mapping[str, float], served: int) -> float:
-    """Of a page as a representative: one that is opened, leads far, has much to read, and is not worn out."""
+    """Rates a page as a representative: one that is opened, leads far, has much to read, and is not worn out."""
     substance = math.log(2 + counts["size"]) * (0.5 + counts["text"])
     return (_UNOPENED + math.sqrt(hittage)) * math.log1p(counts["links"]) * substance / (1 + served)
 
 
 def representatives(groups: Iterable[Sequence[tuple[float, int]]], most: int) -> list[int]:
-    """From groups of (merit, page). Each further page of a group counts half, so that small groups get a turn."""
+    """Picks pages from groups of (merit, page).
+
+    Each further page of a group counts half, so that small groups get a turn.
+    """
     offers = [
         (worth / 2**place, page)
         for group in groups

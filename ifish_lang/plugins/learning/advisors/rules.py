@@ -19,11 +19,16 @@ from .ferrets import Hunt, Pool
 from .filters import GROWTH, Filters
 from .fingerprints import Traits
 
-_TURN, _SERVED, _RESTS = "advisors turn", "advisors served", "advisors rests"
+_TURN = "advisors turn"
+_SERVED = "advisors served"
+_RESTS = "advisors rests"
 _SAMPLE_NEEDED = 10
 _RESURVEYED = 1.25  # growth of the corpus
-_ROUNDS_AT_REST, _QUIET_ROUNDS = 50, 3
-_UNASKED, _ASKED = 0.7, 0.24  # together just under what a bookmark's URL inherits
+_ROUNDS_AT_REST = 50
+_QUIET_ROUNDS = 3
+# Together these are just under what a bookmark's URL inherits.
+_UNASKED = 0.7
+_ASKED = 0.24
 
 
 @dataclass
@@ -63,7 +68,8 @@ def notice(fact: Infochunk) -> None:
 
 def come_to_rest() -> int:
     """Gives a number that it has not given before."""
-    memory, rests = current_study().model(Memory), int(state(_RESTS, 0)) + 1
+    memory = current_study().model(Memory)
+    rests = int(state(_RESTS, 0)) + 1
     with memory.noticing:
         memory.at_rest = True
     set_state(_RESTS, rests)
@@ -82,7 +88,8 @@ def tend(ferrets: int, most_uses: int) -> None:
             memory.pages = 0
         memory.turn = None
         with memory.noticing:
-            at_rest, memory.at_rest = memory.at_rest, False
+            at_rest = memory.at_rest
+            memory.at_rest = False
         pool = memory.hunt.pool if memory.hunt else Pool(kept["pool"])
         tallies = memory.hunt.filters.tallies if memory.hunt else kept["tallies"]
         asked = pool.asked()
@@ -111,9 +118,10 @@ def _review_is_due(study: Study, memory: Memory) -> bool:
 
 
 def _review(study: Study, memory: Memory, pool: Pool, tallies: dict[str, list[int]], at_rest: bool) -> bool:
-    """False while there is nothing to advise on."""
+    """Reviews the collection, and returns False while there is nothing to advise on."""
     with memory.noticing:
-        heard, memory.heard = memory.heard, 0
+        heard = memory.heard
+        memory.heard = 0
     with study.lock:
         survey = memory.survey
         stale = not survey or heard or len(study.corpus.pages) >= _RESURVEYED * memory.pages
@@ -145,7 +153,8 @@ def _review(study: Study, memory: Memory, pool: Pool, tallies: dict[str, list[in
     served = memory.hunt.served if memory.hunt else state(_SERVED, {})
     filters = Filters(collection, sample, tallies)
     judged = memory.hunt.judged if memory.hunt and not filters.changed else set()
-    memory.survey, memory.hunt = survey, Hunt(pool, filters, survey.scorer, served, judged)
+    memory.survey = survey
+    memory.hunt = Hunt(pool, filters, survey.scorer, served, judged)
     return True
 
 
@@ -160,7 +169,8 @@ def _hunt(
     study: Study, memory: Memory, hunt: Hunt, ferrets: int, most_uses: int, at_rest: bool, asked: set[str]
 ) -> None:
     assert memory.survey
-    collection, quiet = hunt.filters.collection, 0
+    collection = hunt.filters.collection
+    quiet = 0
     _take_in_new_pages(study, memory.survey, collection, hunt.pool)
     for _ in range(_ROUNDS_AT_REST if at_rest else 1):
         size = len(collection.hittage)
@@ -182,7 +192,7 @@ def _hunt(
 def _steer(
     study: Study, survey: Survey, collection: Collection, pool: Pool, addresses: Array, whole: bool = False
 ) -> None:
-    """What a ferret has asked for goes first. The rest is fetched in its gaps, and fills the store for later trips."""
+    """Puts first what a ferret has asked for. The rest is fetched in its gaps, and fills the store for later trips."""
     asked = np.isin(addresses, [study.corpus.addresses.get(url, -1) for url in pool.asked()])
     promise = squash(3 * (survey.scorer.scores(addresses) - 0.5))
     study.steer(addresses, _UNASKED * promise + _ASKED * asked, collection.bookmarks, whole)

@@ -26,7 +26,8 @@ from ..models.relevance import Lessons, learn_relevance, ranking, relevance_of, 
 from ..study.memory import MOST_RATED, Study, current_study, report_dead_starts, said_of_pages
 from ..study.reading import style_mark
 
-_MODEL, _DRAWN = "finder model", "finder keywords"
+_MODEL = "finder model"
+_DRAWN = "finder keywords"
 _HIGHEST = 0.94  # just under what an example's URL inherits
 _KEYWORD_INTEREST = 0.7
 _PAGES_PER_KEYWORD = 25
@@ -58,7 +59,8 @@ class Finder:
 
 def judge(profile: Infochunk) -> None:
     study = current_study()
-    finder, number = study.model(Finder), study.number(profile)
+    finder = study.model(Finder)
+    number = study.number(profile)
     if number is None:
         return
     if finder.taste is None:
@@ -66,11 +68,13 @@ def judge(profile: Infochunk) -> None:
             if finder.taste is None:
                 _train(study, finder, restoring=True)
     with study.lock:
-        interest, note = 0.5, None
+        interest = 0.5
+        note = None
         if taste := finder.taste:
             view = study.corpus.view(number, taste.weighting, number + 1)
             relevance = relevance_of(view, taste.model)
-            interest, note = _HIGHEST * float(relevance[0]), _reason(study.corpus, taste, view)
+            interest = _HIGHEST * float(relevance[0])
+            note = _reason(study.corpus, taste, view)
             if number == taste.pages == len(study.corpus.pages) - 1:
                 _steer(study, finder, taste, taste.scorer.add(view, relevance))
                 taste.pages += 1
@@ -86,7 +90,7 @@ def _page(corpus: Corpus, number: int) -> dict[str, str | None]:
 
 
 def _telling_words(corpus: Corpus, taste: Taste, terms: Sparse, most: int) -> list[str]:
-    """Those of a page that count most for its relevance."""
+    """Returns the words of a page that count most for its relevance."""
     shares = terms.data * taste.model.weights[terms.indices]
     return [corpus.word(terms.indices[i]) for i in best_first(shares)[:most] if shares[i] > 0]
 
@@ -112,7 +116,7 @@ def _steer(study: Study, finder: Finder, taste: Taste, addresses: Array, whole: 
 
 
 def _verdicts() -> dict[str, bool]:
-    """Whether the user wants each URL. A like or dislike overrules an example, and so does an answer."""
+    """Tells whether the user wants each URL. A like or dislike overrules an example, and so does an answer."""
     wanted = {example.data: True for example in chunks("example")}
     said = [(fact.id, url, kind == "like") for kind, url, fact in said_of_pages("like", "dislike")]
     said += [(fact.id, fact.data["url"], fact.data["wanted"]) for fact in chunks("verdict")]
@@ -122,8 +126,10 @@ def _verdicts() -> dict[str, bool]:
 def _train(
     study: Study, finder: Finder, restoring: bool = False
 ) -> tuple[Taste, View, Array, Lessons] | None:
-    """Also gives each page's relevance. None while there is nothing to learn from."""
-    corpus, verdicts, drawn = study.corpus, _verdicts(), state(_DRAWN, {})
+    """Trains the finder, and also returns each page's relevance. Returns None while there is nothing to learn from."""
+    corpus = study.corpus
+    verdicts = _verdicts()
+    drawn = state(_DRAWN, {})
     keywords = [str(keyword.data) for keyword in chunks("keyword") if str(keyword.data) not in drawn]
     with study.lock:
         study.catch_up()
@@ -148,10 +154,8 @@ def _train(
     else:
         model = learn_relevance(view, lessons, var("random-seed"))
         set_state(_MODEL, written(model, corpus, view.weighting) | {"taught": taught})
-    relevance, examples = (
-        with_verdicts(relevance_of(view, model), lessons),
-        lessons.wanted[-_EXAMPLES_COMPARED:],
-    )
+    relevance = with_verdicts(relevance_of(view, model), lessons)
+    examples = lessons.wanted[-_EXAMPLES_COMPARED:]
     taste = Taste(
         model, view.weighting, LinkScorer(view, relevance), len(view), examples, view.features[examples]
     )
@@ -175,13 +179,15 @@ def retrain(at_rest: bool, most_keywords: int, most_questions: int) -> None:
             return
         taste, view, relevance, lessons = trained
         scores = _HIGHEST * ranking(view, relevance, lessons)
-        scores[lessons.wanted], scores[lessons.unwanted] = 1, 0.01
+        scores[lessons.wanted] = 1
+        scores[lessons.unwanted] = 0.01
         order = [page for page in best_first(scores).tolist() if view.live[page]]
-        rated, finder.best = {*finder.best, *order[:MOST_RATED]}, order[:MOST_RATED]
+        rated = {*finder.best, *order[:MOST_RATED]}
+        finder.best = order[:MOST_RATED]
         set_interests(
             "related", [(_page(study.corpus, page), round(scores[page], 4)) for page in sorted(rated)]
         )
-        allowance = len(order) // _PAGES_PER_KEYWORD + _KEYWORDS_AT_REST * at_rest
+        allowance = len(order) // _PAGES_PER_KEYWORD + (_KEYWORDS_AT_REST if at_rest else 0)
         _draw_keywords(
             study, taste, view, [p for p in order if relevance[p] > 0.5], min(most_keywords, allowance)
         )
@@ -201,17 +207,15 @@ def _require_a_start() -> None:
 
 
 def _draw_keywords(study: Study, taste: Taste, view: View, good: list[int], allowance: int) -> None:
-    """One from each of the best pages that has given none, while the words are new."""
+    """Draws a keyword from each of the best pages that has given none, while the words are new."""
     drawn: dict[str, str] = state(_DRAWN, {})
     known = [set(str(keyword.data).lower().split()) for keyword in chunks("keyword")]
     before = len(drawn)
     for page in good[:MOST_RATED]:
         if len(drawn) >= allowance:
             break
-        words, url = (
-            _telling_words(study.corpus, taste, view.terms[page], _WORDS_IN_KEYWORD),
-            study.corpus.pages[page].url,
-        )
+        words = _telling_words(study.corpus, taste, view.terms[page], _WORDS_IN_KEYWORD)
+        url = study.corpus.pages[page].url
         if words and url not in drawn.values() and set(words) not in known:
             known.append(set(words))
             drawn[" ".join(words)] = url
@@ -221,7 +225,7 @@ def _draw_keywords(study: Study, taste: Taste, view: View, good: list[int], allo
 
 
 def _ask_about(study: Study, doubtful: list[int], allowance: int) -> None:
-    """A question stays until it is answered, or its page is liked or disliked."""
+    """Asks about doubtful pages. A question stays until it is answered, or its page is liked or disliked."""
     asked = {chunk.data["url"] for chunk in chunks("unsure-page")}
     fresh = [page for page in doubtful if study.corpus.pages[page].url not in asked]
     for page in fresh[: max(0, allowance - (len(doubtful) - len(fresh)))]:

@@ -112,7 +112,7 @@ def _as_owner(mention: Mention) -> float:
 
 
 def _names_another(name: Name, texts: Iterable[str]) -> bool:
-    """Someone else of the same surname."""
+    """Tells whether someone else of the same surname is named."""
     others = ((text, someone_in(text)) for text in texts)
     return any(
         o and o.filed_under[0] == name.filed_under[0] and not name.mention(t).strength for t, o in others
@@ -120,7 +120,8 @@ def _names_another(name: Name, texts: Iterable[str]) -> bool:
 
 
 def _is_a_list(page: Outline, named_headings: int) -> bool:
-    subject, end = keys_of(_CLAUSES.split(page.title or "")[0]), keys_of(parts_of(page.url)[-1])
+    subject = keys_of(_CLAUSES.split(page.title or "")[0])
+    end = keys_of(parts_of(page.url)[-1])
     kinds = cues.PEOPLE | cues.ROLES
     return bool(end and end <= kinds) or bool(named_headings >= 3 and subject & kinds)
 
@@ -131,7 +132,7 @@ def _only_mentions(page: Outline) -> bool:
 
 
 def _topic_beside(name: Name, text: str) -> frozenset[str]:
-    """The rest of "Deep ponds - Jane Doe", unless it is a post or a department."""
+    """Returns the rest of "Deep ponds - Jane Doe", unless it is a post or a department."""
     rest = keys_of(" ".join(part for part in _CLAUSES.split(text) if not name.mention(part).strength))
     is_a_place = rest & (cues.POSTS | cues.PEOPLE | cues.ROLES | cues.GATEWAYS)
     return frozenset() if is_a_place or len(rest - cues.ABOUT) < 2 else rest
@@ -143,7 +144,7 @@ def _is_on_a_topic(name: Name, page: Outline) -> bool:
 
 
 def could_be_profile(name: Name, page: Outline) -> bool:
-    """It spells the name out, gives a way to get in touch, and is headed by nobody else."""
+    """Tells whether the page spells the name out, gives a way to get in touch, and is headed by nobody else."""
     others = (text for text in [page.title or "", *page.headings[:1]] if not name.mention(text).strength)
     return (
         name.mention(page.text).strength >= FAMILIAR
@@ -153,7 +154,7 @@ def could_be_profile(name: Name, page: Outline) -> bool:
 
 
 def _is_a_part(page: Outline, *mentions: Mention) -> bool:
-    """Such as "Publications | Jane Doe"."""
+    """Tells whether it is a part of a site, such as "Publications | Jane Doe"."""
     clauses = [keys_of(clause) - cues.FILLERS for clause in _CLAUSES.split(page.title or "")[:2]]
     clauses += [keys_of(heading) for heading in page.headings[:1]]
     clauses += [mention.rest - cues.ABOUT for mention in mentions]
@@ -162,7 +163,7 @@ def _is_a_part(page: Outline, *mentions: Mention) -> bool:
 
 
 def url_fit(name: Name, url: str) -> tuple[float, float]:
-    """How well the URL's last part fits the name, and how well an earlier one does."""
+    """Returns how well the URL's last part fits the name, and how well an earlier one does."""
     parts = parts_of(url)
     fits = [name.handle_fit(part) for part in parts if not part.isdecimal() or part == parts[0]]
     return fits[-1], max(fits[:-1], default=0.0)
@@ -179,7 +180,7 @@ def is_network(url: str) -> bool:
 
 
 def says_home(name: Name, link: Pointer) -> bool:
-    """Whether the link is offered as someone's own site."""
+    """Tells whether the link is offered as someone's own site."""
     label = keys_of(link.label)
     if label & cues.NETWORKS or is_network(link.url):
         return False
@@ -194,8 +195,9 @@ def says_home(name: Name, link: Pointer) -> bool:
 
 
 def personal_lead(name: Name, link: Pointer) -> Sign:
-    """How strongly a link points to the person."""
-    label, words = name.mention(link.label), keys_of(link.label)
+    """Returns how strongly a link points to the person."""
+    label = name.mention(link.label)
+    words = keys_of(link.label)
     own, above = url_fit(name, link.url)
     another = not label.strength and someone_in(link.label.partition("\n")[0]) is not None
     signs = [Sign(0.85 * own * (0.4 if another else 1), "the name is in the URL")]
@@ -224,19 +226,21 @@ def personal_lead(name: Name, link: Pointer) -> Sign:
 
 
 def letter_fit(name: Name, label: str) -> bool | None:
-    """Whether a link such as "D" or "A-F" covers the name. None for any other link."""
+    """Tells whether a link such as "D" or "A-F" covers the name. Returns None for any other link."""
     match = _LETTERS.match(label)
     if not match:
         return None
-    first, last = plain(match[1] or match[3]), plain(match[2] or match[4] or match[1])
+    first = plain(match[1] or match[3])
+    last = plain(match[2] or match[4] or match[1])
     if first == last and len(first) > 1:
         return None
     return any(first <= surname and surname[: len(last)] <= last for surname in name.filed_under)
 
 
 def general_lead(link: Pointer) -> Sign:
-    """How likely a link leads to a list of people."""
-    label, path = keys_of(link.label), words_in(link.url)
+    """Returns how likely a link leads to a list of people."""
+    label = keys_of(link.label)
+    path = words_in(link.url)
     end = keys_of(parts_of(link.url)[-1]) if path else frozenset()
     if someone_in(link.label) and not (path & cues.GROUPS and not path & cues.PEOPLE):
         return Sign(0.1, "it may lead on")

@@ -26,7 +26,7 @@ class Explorer:
     def standings(
         self, pages: Sequence[Outline], relevance: Sequence[float], candidates: Sequence[str]
     ) -> Mapping[str, float]:
-        """For each candidate that a page links to, from 0 for the least promising to 1 for the most."""
+        """Rates each candidate that a page links to, from 0 for the least promising to 1 for the most."""
         corpus = self._corpus
         for page in pages[len(corpus.pages) :]:
             links = {

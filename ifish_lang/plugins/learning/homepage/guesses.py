@@ -12,7 +12,8 @@ from .names import HANDLES, Name
 from .spelling import plain, spelt_out
 
 SLOT = "\0"  # where a login or a page's number goes in a URL
-_BEFORE, _AFTER = r"(?:(?<=[/~=])|(?<=%7[eE]))", r"(?=$|[/&]|\.\w+$|\.\w+\.)"
+_BEFORE = r"(?:(?<=[/~=])|(?<=%7[eE]))"
+_AFTER = r"(?=$|[/&]|\.\w+$|\.\w+\.)"
 _TILDE = re.compile(r"/(?:~|%7[eE])([\w.-]+)")
 # What sites do at large. It counts as much as one person seen.
 _USUAL = {
@@ -47,8 +48,12 @@ class _Folder:
     guessed: set[str] = field(default_factory=set)
 
     def patterns(self) -> dict[str, float]:
-        """The share of each. A login that several explain goes mostly to the one that explains most others."""
-        shares, kinds = dict.fromkeys(HANDLES, 1.0), Counter(self.people.values())
+        """Returns each pattern's share.
+
+        A login that several explain goes mostly to the one that explains most others.
+        """
+        shares = dict.fromkeys(HANDLES, 1.0)
+        kinds = Counter(self.people.values())
         for _ in range(4):
             counts = defaultdict(float, _USUAL)
             for fitting, people in kinds.items():
@@ -88,12 +93,13 @@ class Guesser:
     def guesses(
         self, name: Name, logins: Collection[str], tried: Collection[str], failed: Collection[str]
     ) -> list[Guess]:
-        """The likeliest first. `logins` have been seen beside the name."""
+        """Returns guesses, the likeliest first. `logins` have been seen beside the name."""
         found: list[Guess] = []
         usable = [f for start, f in self._folders.items() if len(f.people) > 1 or start.endswith("~")]
         most = max((len(folder.people) for folder in usable), default=0)
         for folder in sorted(usable, key=lambda folder: -len(folder.people))[:_MOST_FOLDERS]:
-            seen, asked = len(folder.people), folder.guessed.intersection(tried)
+            seen = len(folder.people)
+            asked = folder.guessed.intersection(tried)
             failures = len(asked.intersection(failed))
             excess = max(0, failures - _FAILURES_FORGIVEN * (len(asked) - failures))
             # Subjects such as "Machine Learning" look like names too, but there are far fewer of them.
@@ -122,7 +128,8 @@ def _template(url: str, login: str) -> str:
 
 def _logins(name: Name) -> Iterator[tuple[str, str]]:
     for spell in (plain, spelt_out) if name.given else ():
-        given, surname = spell(name.given[0]), spell("".join(name.surname))
+        given = spell(name.given[0])
+        surname = spell("".join(name.surname))
         middle = plain("".join(name.given[1:]))[:1]
         for pattern in HANDLES:
             login = pattern.format(given=given, surname=surname, g=given[:1], m=middle, s=surname[:1])

@@ -13,7 +13,10 @@ from . import cues
 from .nicknames import nickname_pairs
 from .spelling import Word, key, keys_of, plain, spelt_out, words_of
 
-FULL, FAMILIAR, INITIAL, SURNAME = 1.0, 0.9, 0.6, 0.3
+FULL = 1.0
+FAMILIAR = 0.9
+INITIAL = 0.6
+SURNAME = 0.3
 _LONGEST_SURNAME = 4  # words
 _MOST_GIVEN = 4
 _ASIDE = re.compile(r"\([^)]*\)|[\"“][^\"”]*[\"”]")
@@ -70,7 +73,7 @@ class Name:
 
     @cached_property
     def filed_under(self) -> tuple[str, ...]:
-        """Van der Berg may stand under B or under V."""
+        """Returns where a list may file the name. Van der Berg may stand under B or under V."""
         return tuple(dict.fromkeys(plain("".join(words)) for words in (self.core, self.surname)))
 
     @cached_property
@@ -84,7 +87,7 @@ class Name:
         return _OTHER_FORMS.get(key(self.given[0]), []) if self.given else []
 
     def mention(self, text: str) -> Mention:
-        """The best in the text."""
+        """Returns the best mention of the name in the text."""
         flat = _letters(text)
         if not any(_letters(surname) in flat for surname in self._surnames):
             return Mention()
@@ -96,7 +99,7 @@ class Name:
         return max(found, key=lambda mention: (mention.strength, mention.alone), default=Mention())
 
     def has_rival_in(self, text: str) -> bool:
-        """Whether the first to be spelt out with this initial and surname is someone else."""
+        """Tells whether the first to be spelt out with this initial and surname is someone else."""
         initial = plain("".join(self.given))[:1]
         for one, other in pairwise(words_of(text)):
             if other.key == key(self.core[0]) and len(one.plain) > 1 and one.plain[0] == initial:
@@ -106,7 +109,7 @@ class Name:
         return False
 
     def is_called_in(self, text: str) -> bool:
-        """By the given name alone, as in "Jane's corner"."""
+        """Tells whether the text has the given name alone, as in "Jane's corner"."""
         forms = set(map(key, [*self.given[:1], *self._other_forms]))
         rest = keys_of(text) - cues.ABOUT
         owners = set(map(key, re.findall(r"(\w+)['’]s\b", text)))
@@ -180,7 +183,7 @@ class Name:
         return 0.7 if len(short) >= 3 and len(long) - len(short) >= 3 and long.startswith(short) else 0.0
 
     def handles(self, pattern: str) -> dict[str, float]:
-        """The name in one of the `HANDLES`, in each likely spelling, and how likely that is."""
+        """Returns the name in one of the `HANDLES`, in each likely spelling, and how likely that is."""
         return self._handles[pattern]
 
     @cached_property
@@ -214,7 +217,7 @@ class Name:
         return {handle: strength for strength, handle in sorted(found) if len(handle) > 1}
 
     def handle_fit(self, segment: str) -> float:
-        """Of one part of a URL, such as ~jdoe2 or 17-jane-a-doe."""
+        """Rates how well one part of a URL, such as ~jdoe2 or 17-jane-a-doe, fits the name."""
         letters = re.sub(r"\d+", "", segment)
         fit = self._handle_keys.get(key(letters), 0.0)
         if not fit and self.given:
@@ -225,15 +228,16 @@ class Name:
 
 @lru_cache(20_000)
 def _letters(text: str) -> str:
-    """What no spelling changes, for a quick look."""
+    """Returns the letters that no spelling changes, for a quick look."""
     return re.sub("[ae]", "", "".join(word.plain for word in words_of(text)))
 
 
 def _name_words(words: Sequence[Word], at: int, step: int, own: frozenset[str]) -> list[Word]:
-    """Those next to a surname that may be given names, going outward. A comma may follow the surname."""
+    """Returns the words next to a surname that may be given names, going outward. A comma may follow the surname."""
     found: list[Word] = []
     while len(found) < _MOST_GIVEN and 0 <= at + step < len(words):
-        word, later = words[at + step], words[max(at, at + step)]
+        word = words[at + step]
+        later = words[max(at, at + step)]
         at += step
         if later.opens_clause and not (step > 0 and not found and later.gap.strip(" \n") == ","):
             break
@@ -250,7 +254,8 @@ def _name_words(words: Sequence[Word], at: int, step: int, own: frozenset[str]) 
 
 
 def _rest_of_clause(words: Sequence[Word], start: int, end: int) -> frozenset[str]:
-    left, right = start, end
+    left = start
+    right = end
     while left > 0 and not words[left].opens_clause:
         left -= 1
     while right < len(words) and not words[right].opens_clause and words[right].key != "at":
@@ -263,7 +268,7 @@ def _rest_of_clause(words: Sequence[Word], start: int, end: int) -> frozenset[st
 
 
 def parse_name(text: str) -> Name | None:
-    """From "Prof. Jane A. Doe", "Doe, Jane", "DOE Jane" and the like."""
+    """Reads a name from "Prof. Jane A. Doe", "Doe, Jane", "DOE Jane" and the like."""
     parts = [
         [chunk for chunk in re.split(r"[\s.]+", part) if keys_of(chunk) - cues.TITLES]
         for part in _HONOURS.sub("", _ASIDE.sub(" ", text)).split(",")
@@ -273,14 +278,17 @@ def parse_name(text: str) -> Name | None:
         return None
     chunks = parts[0]
     if len(parts) > 1:
-        given, surname = parts[1], chunks
+        given = parts[1]
+        surname = chunks
         while len(given) > 1 and key(given[-1]) in cues.PARTICLES:
             surname.insert(0, given.pop())
     elif len(chunks) > 1 and (len(chunks[-1]) == 1 < len(chunks[0]) or _shouted(chunks)):
-        given, surname = chunks[1:], chunks[:1]
+        given = chunks[1:]
+        surname = chunks[:1]
     else:
         cut = next((at for at in range(1, len(chunks)) if key(chunks[at]) in cues.PARTICLES), len(chunks) - 1)
-        given, surname = chunks[:cut], chunks[cut:]
+        given = chunks[:cut]
+        surname = chunks[cut:]
     first, last = (tuple(word.text for word in words_of(" ".join(side))) for side in (given, surname))
     return Name(first, last)
 
@@ -291,7 +299,7 @@ def _shouted(chunks: Sequence[str]) -> bool:
 
 @lru_cache(20_000)
 def someone_in(text: str) -> Name | None:
-    """The name that a short text seems to be."""
+    """Returns the name that a short text seems to be."""
     words = [
         word for word in words_of(_HONOURS.sub("", text)) if word.key not in cues.TITLES | cues.PARTICLES
     ]

@@ -34,6 +34,6 @@ william: bill will billy willy liam; zachary: zach zack
 
 
 def nickname_pairs() -> list[tuple[str, str]]:
-    """Each formal name with each of its familiar forms."""
+    """Returns each formal name with each of its familiar forms."""
     groups = (group.split(":") for group in _GROUPS.split(";"))
     return [(name, nick) for names, nicks in groups for name in names.split() for nick in nicks.split()]

@@ -81,20 +81,23 @@ def outline_of(response: Response, page: Page) -> Outline:
 
 
 def has_no_subject(title: str | None, headings: list[str]) -> bool:
-    """As a page called "Home" or "Welcome"."""
+    """Tells whether the page names no subject, as one called "Home" or "Welcome"."""
     return keys_of(" ".join([re.split(r"\||\s[-–—]\s", title or "")[0], *headings[:1]])) <= cues.ABOUT
 
 
 def _without_menus(text: str, spans: list[_Span]) -> tuple[list[str], str]:
-    """The headings, the highest first, and the text."""
+    """Returns the headings, the highest first, and the text."""
     anchors = [span for span in spans if span.tag == "a"]
     starts = [span.start for span in anchors]
     linked = list(accumulate((span.end - span.start for span in anchors), initial=0))
-    headings, kept, end = [], [], 0
+    headings = []
+    kept = []
+    end = 0
     for span in spans:
         if span.start < end:
             continue
-        first, last = bisect_left(starts, span.start), bisect_left(starts, span.end)
+        first = bisect_left(starts, span.start)
+        last = bisect_left(starts, span.end)
         unlinked = span.end - span.start - (linked[last] - linked[first])
         # Some white space goes with each link.
         if span.tag in _MENUS or (span.tag == "ul" and last - first >= max(_SHORTEST_MENU, unlinked / 6)):
@@ -107,13 +110,17 @@ def _without_menus(text: str, spans: list[_Span]) -> tuple[list[str], str]:
 
 
 def _flatten(body: LexborNode) -> tuple[str, list[_Span], list[tuple[LexborNode, _Span]]]:
-    """The text, where each element lies in it, and the anchors."""
-    parts, spans, anchors, length = [], [], [], 0
+    """Returns the text, where each element lies in it, and the anchors."""
+    parts = []
+    spans = []
+    anchors = []
+    length = 0
     stack: list[tuple[LexborNode | None, _Span]] = [(body, _Span("", None, 0))]
     while stack:
         node, span = stack.pop()
         if node is None:
-            span.end, part = length, "\n" * (span.tag in markup.BLOCKS)
+            span.end = length
+            part = "\n" * (span.tag in markup.BLOCKS)
         elif node.is_text_node:
             part = re.sub(r"\s+", " ", node.text_content or "")
         elif node.tag and node.tag not in markup.HIDDEN:
@@ -137,7 +144,7 @@ def _label_of_icon(anchor: LexborNode) -> str:
 
 
 def _surroundings(text: str, anchor: _Span, alike: list[int]) -> tuple[str, str]:
-    """A link's record ends where it would take in another link with the same label."""
+    """Finds a link's record, which ends where it would take in another link with the same label."""
     place = bisect_left(alike, anchor.start)
     previous = alike[place - 1] if place else -1
     following = alike[place + 1] if place + 1 < len(alike) else len(text)

@@ -68,7 +68,8 @@ def write_outline(chunk: Infochunk) -> None:
 
 def plan(patience: int, at_rest: bool) -> None:
     with _planning:
-        hunt, people = _current_hunt(), sorted(chunks("person"), key=lambda person: person.id)
+        hunt = _current_hunt()
+        people = sorted(chunks("person"), key=lambda person: person.id)
         for person in people:
             if person.data not in hunt.searches and (name := parse_name(person.data)):
                 hunt.searches[person.data] = Search(name, hunt.survey)
@@ -114,7 +115,7 @@ def _current_hunt() -> Hunt:
 
 
 def _waiting(hunt: Hunt, tried: set[str]) -> set[str]:
-    """The URLs that are still to be fetched. On the way it notes where the others redirect to."""
+    """Returns the URLs that are still to be fetched. On the way it notes where the others redirect to."""
     waiting = set()
     for url in tried - hunt.settled:
         chunk = find_chunk("url", url)
@@ -140,10 +141,12 @@ def _rank(hunt: Hunt, people: list[Infochunk]) -> None:
             interest = round(found.belief * (0.5 if place else 1), 4)
             ranks.setdefault(found.url, []).append([interest, person.data, found.reason])
     for url in (ranks.keys() | before.keys()) & hunt.outlines.keys():
-        page, own = {"url": url, "title": hunt.survey.pages[url].title}, ranks.get(url, [])
+        page = {"url": url, "title": hunt.survey.pages[url].title}
+        own = ranks.get(url, [])
         if own == before.get(url) and find_chunk("home-page", page):
             continue
-        source, interests = hunt.outlines[url], {name: 0.01 for _, name, _ in before.get(url, [])}
+        source = hunt.outlines[url]
+        interests = {name: 0.01 for _, name, _ in before.get(url, [])}
         for interest, name, reason in own:
             emit("person-page", page | {"person": name}, note=reason, source=source)
             interests[name] = interest
@@ -156,7 +159,7 @@ def _rank(hunt: Hunt, people: list[Infochunk]) -> None:
 
 
 def _order_hits(hunt: Hunt, waiting: set[str], known: list[Infochunk]) -> None:
-    """A search service's hits wait behind the leads, those with a name in the URL first."""
+    """Has a search service's hits wait behind the leads, those with a name in the URL first."""
     hits = [url.data for url in known if url.data in waiting and url.depth > 0 and not url.lookups]
     names = [search.name for search in hunt.searches.values()]
     fits = ((url, max((max(url_fit(name, url)) for name in names), default=0)) for url in hits)
@@ -199,8 +202,9 @@ def _follow_leads(
 
 
 def _is_allowed(hunt: Hunt, url: str) -> bool:
-    """The crawl would leave any other waiting for ever."""
-    scope, site = var("scope").lower(), site_of(url)
+    """Tells whether the crawl may fetch the URL. It would leave any other waiting for ever."""
+    scope = var("scope").lower()
+    site = site_of(url)
     seeded = any(
         site == own or (scope == "domain" and site.endswith(f".{own}")) for own in map(site_of, hunt.origins)
     )

@@ -45,7 +45,8 @@ _WORTH_TRYING, _STRONG, _A_LIST = (
 )  # leads: in any case, once found, and while a namesake is possible
 _DECAY = 0.88  # for each page of a section that listed nobody new
 _A_DIRECTORY = 12  # people; until so many are known, it is still to be found
-_EXPLORING_FROM, _WEAK = 6, 0.4  # pages read, and the best lead left
+_EXPLORING_FROM = 6  # pages read
+_WEAK = 0.4  # for the best lead left
 _BY_SCORER = 0.15  # how far the link scorer moves a weak lead
 _NO_PAGE = re.compile(
     r"\.(pdf|ps|gz|zip|jpe?g|png|gif|svg|bib|ics|vcf|docx?|pptx?|mp[34]|css|js|xml|rss)$", re.I
@@ -116,7 +117,7 @@ class Survey:
         return Explorer()
 
     def page_at(self, url: str) -> str:
-        """The one URL under which its page is known."""
+        """Returns the one URL under which its page is known."""
         url = self.landings.get(url, url)
         return self._spellings.get(_spelling(url), url)
 
@@ -130,7 +131,8 @@ class Survey:
 
 class Search:
     def __init__(self, name: Name, survey: Survey) -> None:
-        self.name, self._survey = name, survey
+        self.name = name
+        self._survey = survey
         self._readings: dict[str, Reading] = {}
         self._personal: dict[str, Lead] = {}
         self._general: dict[str, Lead] = {}
@@ -180,9 +182,11 @@ class Search:
             _keep(self._personal, page, link, sign)
 
     def _offers_as_home(self, page: Outline, link: Pointer) -> bool:
-        """Of a link on one of the person's own pages."""
-        elsewhere, label = site_of(link.url) != site_of(page.url), keys_of(link.label)
-        independent, here = self._is_independent(page.url), parts_of(page.url)
+        """Judges whether a link on one of the person's own pages is offered as their home page."""
+        elsewhere = site_of(link.url) != site_of(page.url)
+        label = keys_of(link.label)
+        independent = self._is_independent(page.url)
+        here = parts_of(page.url)
         below = not elsewhere and parts_of(link.url)[: len(here)] == here
         if label & cues.FORMER or is_network(link.url) or (independent and below):
             return False
@@ -204,11 +208,12 @@ class Search:
         )
 
     def _is_independent(self, url: str) -> bool:
-        """Unlike a profile that the department keeps."""
+        """Tells whether the page is the person's own, unlike a profile that the department keeps."""
         return is_own_site(self.name, url) or bool(self._survey.sites and not self._survey.covers(url))
 
     def _general_lead(self, page: Outline, link: Pointer) -> Sign:
-        here, there = words_in(page.url), words_in(link.url)
+        here = words_in(page.url)
+        there = words_in(link.url)
         about = here | keys_of(re.split(r"\||\s[-–—]\s", page.title or "")[0])
         listing = self._survey.listed[page.url] >= 3
         of_people = about & (cues.PEOPLE | cues.ROLES) or there & cues.PEOPLE
@@ -221,7 +226,8 @@ class Search:
         if paged and turns_page(link) and not about & cues.MENTIONS:
             unordered = 0.55 if of_people else 0.3
             return Sign(0.25 if self._survey.habits.is_in_order(link.url) else unordered, "the list goes on")
-        sign, section = general_lead(link), parts_of(page.url)
+        sign = general_lead(link)
+        section = parts_of(page.url)
         if about & cues.COURSES and (there & cues.COURSES or re.search(r"\d\d", link.label)):
             return max(sign, Sign(0.3, OF_COURSES))
         if there & cues.MENTIONS or not about & (cues.PEOPLE | cues.GROUPS):
@@ -235,7 +241,7 @@ class Search:
         return sign
 
     def candidates(self) -> list[Candidate]:
-        """The best first."""
+        """Returns the candidates, the best first."""
         self._catch_up()
         self._read_frames()
         signs = {
@@ -252,7 +258,7 @@ class Search:
         return sorted((candidate for candidate in found if candidate.belief >= _WORTH_LISTING), reverse=True)
 
     def _read_frames(self) -> None:
-        """A page of frames says what the best of them says."""
+        """Lets a page of frames say what the best of them says."""
         survey = self._survey
         for url, outer in survey.framed_by.items():
             frame = survey.pages.get(survey.page_at(url))
@@ -284,7 +290,7 @@ class Search:
             signs[url].append(Sign(1.5, "listed as their home page"))
 
     def _credit_offers(self, signs: dict[str, list[Sign]]) -> None:
-        """A page that leads on to the person's site ranks under that site."""
+        """Ranks a page that leads on to the person's site under that site."""
         offers = {
             (source, target)
             for url, sources in self._offered.items()
@@ -307,9 +313,10 @@ class Search:
             signs[target].append(Sign(weight, "another of their pages calls it home"))
 
     def leads(self, tried: set[str]) -> list[Lead]:
-        """What is still worth a request, the best first."""
+        """Returns what is still worth a request, the best first."""
         best = next(iter(self.candidates()), None)
-        least, has_site = _WORTH_TRYING, False
+        least = _WORTH_TRYING
+        has_site = False
         if best and best.belief >= CONVINCING:
             least = _STRONG if self._readings[best.url].identity > 0.95 else _A_LIST
             has_site = self._is_independent(best.url)
@@ -345,7 +352,8 @@ class Search:
                 0.95 if self._readings[url].signs else 0.8 * count / (count + 1)
                 for url, count in survey.newcomers.items()
             ]
-            pages, candidates = list(survey.pages.values()), [lead.url for lead in leads]
+            pages = list(survey.pages.values())
+            candidates = [lead.url for lead in leads]
             self._standings = len(pages), survey.explorer.standings(pages, relevance, candidates)
         standings = self._standings[1]
         return [
@@ -354,7 +362,9 @@ class Search:
         ]
 
     def _logins(self, failed: Collection[str]) -> set[str]:
-        """Those in their mail addresses, in links to them that are dead, and in the folders of pages about them."""
+        """Returns the logins in the person's mail addresses, in dead links to them, and in the folders of pages about
+        them.
+        """
         dead = (url for url in self._linked if url in failed)
         about = (
             url
@@ -366,7 +376,8 @@ class Search:
         )
 
     def _inferred(self, tried: set[str], only_a_profile: bool) -> Iterator[Lead]:
-        survey, habits = self._survey, self._survey.habits
+        survey = self._survey
+        habits = self._survey.habits
         theirs = {survey.page_at(lead.url) for lead in self._personal.values() if lead.weight >= 0.5}
         for url, outer in survey.framed_by.items():
             reading = self._readings[outer]

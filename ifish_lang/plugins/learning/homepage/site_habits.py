@@ -23,7 +23,7 @@ _LAST_NUMBER = re.compile(r"\d{1,6}(?=[^\d:]*$)")
 
 @lru_cache(50_000)
 def parts_of(url: str) -> tuple[str, ...]:
-    """The host's first label, the path's segments and the query's values, without a closing `index.html`.
+    """Returns the host's first label, the path's segments and the query's values, without a closing `index.html`.
 
     In /~jdoe/jdoe.html, the file is such a front page too.
     """
@@ -44,13 +44,13 @@ def words_in(url: str) -> frozenset[str]:
 
 @lru_cache(50_000)
 def shape_of(url: str) -> str:
-    """The same for the pages of one section."""
+    """Returns a shape of the URL that is the same for the pages of one section."""
     parts = parts_of(url)
     return re.sub(r"\d+", "0", "/".join([parts[0], re.sub("~.*", "~", "".join(parts[1:2])), str(len(parts))]))
 
 
 def owner_of(link: Pointer) -> Name | None:
-    """Whose link it seems to be, in a list of people."""
+    """Returns whose link it seems to be, in a list of people."""
     if words_in(link.url) & (cues.MENTIONS | cues.GROUPS) and not words_in(link.url) & cues.PEOPLE:
         return None
     if keys_of(link.label) <= cues.ABOUT:
@@ -111,7 +111,7 @@ class Habits:
                     series.spans[max(0, min(series.numbers) - _step(series))] = span
 
     def pages_for(self, name: Name, tried: set[str]) -> Iterator[tuple[str, str]]:
-        """For each list in alphabetical order, the page that should hold the name, and a page of that list."""
+        """Finds for each list in alphabetical order the page that should hold the name, and a page of that list."""
         for template, series in self.series.items():
             for surname in name.filed_under:
                 beyond = [
@@ -160,14 +160,16 @@ def _step(series: Series) -> int:
 
 
 def _interpolate(series: Series, surname: str, tried: set[int]) -> int | None:
-    spans, step = series.spans, _step(series)
+    spans = series.spans
+    step = _step(series)
     if not spans or any(first <= surname <= last for first, last in spans.values()):
         return None
     low = max((number for number, (_, last) in spans.items() if last < surname), default=None)
     if low is None:
         return None
     later = [number for number in (*spans, *tried) if number > low]
-    start, goal = _position(spans[low][1]), _position(surname)
+    start = _position(spans[low][1])
+    goal = _position(surname)
     if later:
         high = min(later)
         end = _position(spans[high][0]) if high in spans else 1.0
@@ -181,7 +183,7 @@ def _interpolate(series: Series, surname: str, tried: set[int]) -> int | None:
 
 
 def _position(surname: str) -> float:
-    """In the alphabet, from 0 to 1."""
+    """Returns the position in the alphabet, from 0 to 1."""
     return sum(
         min(25, max(0, ord(letter) - ord("a"))) / 26.0 ** (at + 1) for at, letter in enumerate(surname[:3])
     )

@@ -35,20 +35,22 @@ def plain(text: str) -> str:
 
 
 def spelt_out(text: str) -> str:
-    """Müller as mueller."""
+    """Spells umlauts out, so that Müller becomes mueller."""
     return plain(text.lower().translate(_SPELT_OUT))
 
 
 @lru_cache(50_000)
 def key(text: str) -> str:
-    """The same for Müller, Mueller and Muller."""
+    """Returns a key that is the same for Müller, Mueller and Muller."""
     merged = _DIGRAPH.sub("", plain(text))
     return merged if len(merged) >= _SHORTEST_MERGED else plain(text)
 
 
 @lru_cache(20_000)
 def words_of(text: str) -> tuple[Word, ...]:
-    text, words, end = unicodedata.normalize("NFC", text).replace("\xad", ""), [], 0
+    text = unicodedata.normalize("NFC", text).replace("\xad", "")
+    words = []
+    end = 0
     for match in _WORD.finditer(text):
         words.append(Word(match[1], plain(match[1]), key(match[1]), text[end : match.start()]))
         end = match.end()

@@ -45,15 +45,17 @@ class _Rows:
     """A sparse matrix that grows by rows."""
 
     def __init__(self) -> None:
-        self.starts, self.columns = array("q", [0]), array("i")
+        self.starts = array("q", [0])
+        self.columns = array("i")
 
     def add(self, columns: Iterable[int]) -> None:
         self.columns.extend(columns)
         self.starts.append(len(self.columns))
 
     def part(self, low: int, high: int, weights: Array, values: Sequence[float] | None = None) -> Sparse:
-        """Unit rows. Columns that `weights` does not know share its last one, which no model weighs."""
-        first, last = self.starts[low], self.starts[high]
+        """Returns unit rows. Columns that `weights` does not know share its last one, which no model weighs."""
+        first = self.starts[low]
+        last = self.starts[high]
         columns = np.minimum(np.array(self.columns[first:last], np.int32), len(weights) - 1)
         data = weights[columns] * (
             1 if values is None else 1 + np.log(np.array(values[first:last], np.float32))
@@ -93,7 +95,9 @@ class View:
 
     @cached_property
     def features(self) -> Sparse:
-        """What classifiers see of each page: its terms in the first columns, then its links and its embedding."""
+        """Returns what classifiers see of each page: its terms in the first columns, then its links and its
+        embedding.
+        """
         return _side_by_side(self.terms, self.cites, self.meaning)
 
 
@@ -111,16 +115,24 @@ class Corpus:
         self.style = style
         self.pages: list[Entry] = []
         self.page_at: dict[str, int] = {}  # the live page of each URL
-        self.terms, self.addresses, self._labels = Numbering(), Numbering(), Numbering()
+        self.terms = Numbering()
+        self.addresses = Numbering()
+        self._labels = Numbering()
         self._spellings: dict[str, str] = {}
-        self._terms, self._counts = _Rows(), array("f")
-        self._links, self._naming, self._near, self._label = _Rows(), _Rows(), _Rows(), array("i")
-        self._forms, self._label_forms, self._url_forms = Numbering(), array("i"), array("i")
+        self._terms = _Rows()
+        self._counts = array("f")
+        self._links = _Rows()
+        self._naming = _Rows()
+        self._near = _Rows()
+        self._label = array("i")
+        self._forms = Numbering()
+        self._label_forms = array("i")
+        self._url_forms = array("i")
         self._meanings: list[Array] = []
         self._label_meanings: list[Array] = []
 
     def add(self, profile: Profile, meaning: Array | None = None) -> int:
-        """`meaning` is the embedding of its opening, if that is known."""
+        """Adds a page, and returns its number. `meaning` is the embedding of its opening, if that is known."""
         url, title, language, terms, spellings, opening, links, counts, meta = profile
         labels = [self._labels[label] for _, label, _, _ in links] if self.style.model else []
         if self.style.model:
@@ -147,7 +159,7 @@ class Corpus:
         return len(self.pages) - 1
 
     def word(self, term: int) -> str:
-        """A term as a page has spelt it."""
+        """Returns a term as a page has spelt it."""
         return self._spellings.get(name := self.terms.names[term], name)
 
     def weighting(self) -> Weighting:
@@ -158,7 +170,7 @@ class Corpus:
         return Weighting(rarity(self._terms, len(self.terms)), rarity(self._links, len(self.addresses)))
 
     def features_of(self, text: str, weighting: Weighting) -> Sparse:
-        """As `View.features`, of a few words, read in each language that the pages have."""
+        """Returns the features of a few words, read in each language that the pages have."""
         languages = {page.language for page in self.pages}
         terms = {term for language in languages for term in terms_in(text, language, self.style)}
         rows = _Rows()
@@ -169,11 +181,14 @@ class Corpus:
         )
 
     def view(self, first: int = 0, weighting: Weighting | None = None, end: int | None = None) -> View:
-        """The pages from `first` on, and before `end`; there must be one."""
-        weighting, end = weighting or self.weighting(), end or len(self.pages)
-        low, high = self._links.starts[first], self._links.starts[end]
+        """Returns the pages from `first` on, and before `end`; there must be one."""
+        weighting = weighting or self.weighting()
+        end = end or len(self.pages)
+        low = self._links.starts[first]
+        high = self._links.starts[end]
         labels, label = np.unique(np.array(self._label[low:high], np.int32), return_inverse=True)
-        pages, target = self.pages[first:end], np.array(self._links.columns[low:high], np.int32)
+        pages = self.pages[first:end]
+        target = np.array(self._links.columns[low:high], np.int32)
         url_forms = np.frombuffer(self._url_forms, np.int32).reshape(-1, KINDS - 1)[target]
         return View(
             first,

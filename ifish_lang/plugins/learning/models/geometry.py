@@ -12,7 +12,7 @@ _ROUNDS = 3  # more would drift to the densest cluster, whatever its subject
 
 
 def link_matrix(view: View) -> Sparse:
-    """Page by page, for a view of the whole corpus."""
+    """Returns the links from page to page, for a view of the whole corpus."""
     page_at = np.full(len(view.weighting.addresses), -1)
     page_at[view.address[view.live]] = np.flatnonzero(view.live)
     target = page_at[view.target]
@@ -23,13 +23,13 @@ def link_matrix(view: View) -> Sparse:
 
 
 def _average(links: Sparse, values: Array) -> Array:
-    """Over each row's links, with one average page added, so that a single link proves little."""
+    """Averages over each row's links, with one average page added, so that a single link proves little."""
     averaged: Array = (links @ values + values.mean()) / (links @ np.ones(len(values)) + 1)
     return averaged
 
 
 def hubs_and_authorities(links: Sparse, relevance: Array) -> tuple[Array, Array]:
-    """A hub links to relevant authorities, and an authority is linked from hubs. Both are between 0 and 1.
+    """Rates pages from 0 to 1 as hubs, which link to relevant authorities, and as authorities, which hubs link to.
 
     They are averages, since sums would favour what every page links to.
     """
@@ -41,7 +41,7 @@ def hubs_and_authorities(links: Sparse, relevance: Array) -> tuple[Array, Array]
 
 
 def cocitation(links: Sparse, pages: Array) -> Array:
-    """How much each page is cited together with these: a mean of cosines, scaled to at most 1."""
+    """Returns how much each page is cited together with these: a mean of cosines, scaled to at most 1."""
     norms = 1 / np.sqrt(links.T @ np.ones(len(pages)) + 2)
     together: Array = norms * (links.T @ (links @ (pages * norms)))
     scaled: Array = np.minimum(together / max(together[pages == 0].max(initial=0), 1e-9), 1)

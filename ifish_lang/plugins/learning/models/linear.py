@@ -12,7 +12,7 @@ _KEPT_WEIGHTS = 3000
 
 
 def written(model: Linear, corpus: Corpus, weighting: Weighting) -> Json:
-    """The heaviest weights by name, since a corpus numbers its terms anew in each process."""
+    """Returns the heaviest weights by name, since a corpus numbers its terms anew in each process."""
 
     def heaviest(weights: Array, names: list[str]) -> dict[str, float]:
         used = np.flatnonzero(weights[:-1])

@@ -25,18 +25,28 @@ _SUMMED = {
     "meaning, against all other anchors": 0.34,
     "meaning, against single pages": 0.23,
 }
-_LINKS, _RELEVANCE, _HUB, _NEIGHBOURS, _NEAR = 0, 1, 2, 3, 8
+_LINKS = 0
+_RELEVANCE = 1
+_HUB = 2
+_NEIGHBOURS = 3
+_NEAR = 8
 _WEIGHTS = np.array(list(_SUMMED.values()))
-_BY_RELEVANT, _BY_IRRELEVANT, _BY_LONE_LINK = 0.08, -0.085, -0.1
+_BY_RELEVANT = 0.08
+_BY_IRRELEVANT = -0.085
+_BY_LONE_LINK = -0.1
 _BY_BEST = np.array([0.11, 1.9])  # the most relevant linking page, and the best list of examples
 _NEIGHBOURING = (1.0, 0.6, 0.3)  # the weights of the links one, two and three places away
-_LISTED, _OUT_OF = 2, 5  # a list has more than so many of the examples
-_HALF_CONTRAST_AT, _FITTED_FROM = 10, 20  # pages
-_PAGES_COMPARED, _LABELS_SAMPLED = 80, 2000
+# A list has more than two out of five of the examples.
+_LISTED = 2
+_OUT_OF = 5
+_HALF_CONTRAST_AT = 10  # pages
+_FITTED_FROM = 20  # pages
+_PAGES_COMPARED = 80
+_LABELS_SAMPLED = 2000
 
 
 def _at(values: Array, places: Array) -> Array:
-    """The last of the values stands for all that has come since they were worked out."""
+    """Returns the values at these places. The last stands for all that has come since they were worked out."""
     found: Array = values[np.minimum(places, len(values) - 1)]
     return found
 
@@ -46,7 +56,8 @@ class _Meaning:
 
     def __init__(self, view: View, contrast: Array, examples: Array, leads: Array, wanted: Array) -> None:
         assert view.meaning is not None and view.label_meaning is not None
-        labels, usual = view.label_meaning, view.label_meaning.mean(axis=0)
+        labels = view.label_meaning
+        usual = view.label_meaning.mean(axis=0)
         sample = labels[:: 1 + len(labels) // _LABELS_SAMPLED] - usual
         spread = sample.T @ sample / len(sample)
         spread += np.eye(len(usual)) * (np.trace(spread) / len(usual) + 1e-9)
@@ -58,7 +69,8 @@ class _Meaning:
         )
         telling = best_first(abs(contrast))[:_PAGES_COMPARED]
         self._directions = unit(np.array(directions)).T
-        self._pages, self._contrast = view.meaning[telling].T, contrast[telling]
+        self._pages = view.meaning[telling].T
+        self._contrast = contrast[telling]
 
     def columns(self, labels: Array) -> Array:
         return np.column_stack(
@@ -70,25 +82,31 @@ class LinkScorer:
     """Guesses the relevance of each address from the pages that link to it, and from how those links read and look."""
 
     def __init__(self, view: View, relevance: Array) -> None:
-        """`view` is of the whole corpus. `relevance` is between 0 and 1 for each page, and 1 for examples."""
-        size, live = len(view.weighting.addresses), view.live
+        """Learns from a view of the whole corpus. `relevance` is between 0 and 1 for each page, and 1 for examples."""
+        size = len(view.weighting.addresses)
+        live = view.live
         # The first pages are mostly relevant, so it takes many before their mean stands for the web at large.
         usual = relevance[live].mean() * len(view) / (len(view) + _HALF_CONTRAST_AT)
-        contrast, examples = np.where(live, relevance - usual, 0), 1.0 * (live & (relevance == 1))
+        contrast = np.where(live, relevance - usual, 0)
+        examples = 1.0 * (live & (relevance == 1))
         self._contrast, self._examples, worth = (
             np.bincount(view.address, values, size)
             for values in (contrast, examples, live * relevance**3 + examples)
         )
         # Each address counts once, however many links lead to it.
         share: Array = 1 / np.bincount(view.target, minlength=size)[view.target]
-        leads, wanted = self._contrast[view.target] * share, worth[view.target] * share
-        self._terms, self._context = unit(view.terms.T @ contrast), unit(view.near.T @ leads)
+        leads = self._contrast[view.target] * share
+        wanted = worth[view.target] * share
+        self._terms = unit(view.terms.T @ contrast)
+        self._context = unit(view.near.T @ leads)
         self._forms = _odds_of_forms(view.forms, wanted, share)
         self._meaning = (
             None if view.label_meaning is None else _Meaning(view, contrast, examples, leads, wanted)
         )
-        self._sums, self._best = np.zeros((size, len(_WEIGHTS))), np.zeros((size, len(_BY_BEST)))
-        self._weights, self._bias = _WEIGHTS.copy(), 0.0
+        self._sums = np.zeros((size, len(_WEIGHTS)))
+        self._best = np.zeros((size, len(_BY_BEST)))
+        self._weights = _WEIGHTS.copy()
+        self._bias = 0.0
         self.add(view, relevance)
         if len(linked := self.linked()):
             self._weights[_NEAR:] /= 4 * self._features(self._sums[linked])[:, _NEAR:].std(axis=0) + 1e-6
@@ -97,14 +115,13 @@ class LinkScorer:
 
     def add(self, view: View, relevance: Array) -> Array:
         """Takes in the links of further pages, and gives the addresses that they lead to."""
-        source, live = view.source, view.live[view.source]
+        source = view.source
+        live = view.live[view.source]
         if (size := int(view.target.max(initial=0)) + 1) > len(self._sums):
             self._sums, self._best = (np.pad(a, ((0, size), (0, 0))) for a in (self._sums, self._best))
-        passed, degree, leads = (
-            relevance[source],
-            np.bincount(source)[source],
-            _at(self._contrast, view.target),
-        )
+        passed = relevance[source]
+        degree = np.bincount(source)[source]
+        leads = _at(self._contrast, view.target)
         meaning = np.zeros((len(source), 4))
         if self._meaning and view.label_meaning is not None:
             meaning = self._meaning.columns(view.label_meaning)[view.label]
@@ -132,7 +149,7 @@ class LinkScorer:
 
     @staticmethod
     def _features(sums: Array) -> Array:
-        """Most are means. Some evidence grows with the number of links."""
+        """Turns sums into features. Most are means, but some evidence grows with the number of links."""
         links = np.maximum(sums[:, _LINKS], 1)
         features: Array = sums / links[:, None]
         features[:, _HUB] = np.arcsinh(sums[:, _HUB])
@@ -141,13 +158,14 @@ class LinkScorer:
         return features
 
     def linked(self) -> Array:
-        """Every address that a page links to."""
+        """Returns every address that a page links to."""
         return np.flatnonzero(self._sums[:, _LINKS])
 
     def scores(self, addresses: Array) -> Array:
-        """About the relevance to expect. It may pass 0 and 1."""
+        """Returns about the relevance to expect of each address. It may pass 0 and 1."""
         sums = self._sums[addresses]
-        links, relevant = sums[:, _LINKS], sums[:, _RELEVANCE]
+        links = sums[:, _LINKS]
+        relevant = sums[:, _RELEVANCE]
         amounts = _BY_RELEVANT * np.log1p(relevant) + _BY_IRRELEVANT * np.log1p(links - relevant)
         rest = amounts + _BY_LONE_LINK / np.maximum(links, 1) + self._best[addresses] @ _BY_BEST
         scores: Array = self._features(sums) @ self._weights + rest + self._bias
@@ -155,7 +173,9 @@ class LinkScorer:
 
 
 def _odds_of_forms(forms: Array, wanted: Array, share: Array) -> Array:
-    """For each form, the logarithm of how much commoner it is among the links to relevant pages than among all."""
+    """Returns for each form the logarithm of how much commoner it is among the links to relevant pages
+    than among all.
+    """
     size = int(forms.max(initial=0)) + 2
     found, usual = (np.bincount(forms.ravel(), np.repeat(w, forms.shape[1]), size) for w in (wanted, share))
     odds: Array = np.log((found + 1) / (usual * wanted.sum() / max(share.sum(), 1) + 1))
@@ -163,7 +183,7 @@ def _odds_of_forms(forms: Array, wanted: Array, share: Array) -> Array:
 
 
 def _of_neighbours(values: Array, source: Array) -> Array:
-    """In a list or a sentence, like things stand side by side."""
+    """Sums the values of each link's neighbours, since like things stand side by side in a list or a sentence."""
     sums = np.zeros(len(values))
     for distance, weight in enumerate(_NEIGHBOURING, 1):
         on_one_page = weight * (source[distance:] == source[:-distance])

@@ -60,12 +60,13 @@ def profile_of_text(url: str, title: str | None, text: str, stated: str | None, 
 
 
 def own_text(response: Response, page: Page, style: Style) -> str:
-    """A site that keeps everything inside what looks like boilerplate still has a text."""
+    """Returns the page's text without boilerplate, or all of it if nothing else is left."""
     return (response.format == "html" and visible_text(response.html, style.boilerplate)) or page.text
 
 
 def profile_of(response: Response, page: Page, style: Style) -> Profile:
-    tree, text = response.html if response.format == "html" else None, own_text(response, page, style)
+    tree = response.html if response.format == "html" else None
+    text = own_text(response, page, style)
     profile = profile_of_text(response.url, page.title, text, page.language, style)
     is_local = not urls.is_web(response.url)
     anchors = [a for a in page.targets if a.url != response.url and (is_local or urls.is_web(a.url))]

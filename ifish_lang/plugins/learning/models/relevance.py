@@ -18,7 +18,9 @@ _GUESS_TRUST = 0.15
 _ROUNDS = 2
 _EVEN_AT = 0.55  # the quantile of the pages that gets a relevance of one half
 _SPREAD = 2.5
-_BY_HUB, _BY_AUTHORITY, _BY_COCITATION = 0.1, 0.1, 0.05
+_BY_HUB = 0.1
+_BY_AUTHORITY = 0.1
+_BY_COCITATION = 0.05
 
 
 class Lessons(NamedTuple):
@@ -34,12 +36,10 @@ def relevance_of(view: View, model: Linear) -> Array:
 
 
 def learn_relevance(view: View, lessons: Lessons, seed: int) -> Linear:
-    """An SVM, which also takes the pages nearest to the examples as relevant, and the farthest as not."""
+    """Trains an SVM, which also takes the pages nearest to the examples as relevant, and the farthest as not."""
     features = view.features
-    wanted, unwanted = (
-        sparse.vstack([features[lessons.wanted], *lessons.described]),
-        features[lessons.unwanted],
-    )
+    wanted = sparse.vstack([features[lessons.wanted], *lessons.described])
+    unwanted = features[lessons.unwanted]
     centre = _mean(wanted) - _mean(unwanted) / 2
     unjudged = np.setdiff1d(np.flatnonzero(view.live), lessons.wanted + lessons.unwanted)
     if len(unjudged) < _TRAINED_FROM:
@@ -52,10 +52,8 @@ def learn_relevance(view: View, lessons: Lessons, seed: int) -> Linear:
         bad = pool[ranked[-round(len(ranked) * _GUESSED_IRRELEVANT) :]]
         parts = (wanted, good, unwanted, bad)
         sizes = [part.shape[0] for part in parts]
-        positive, trust = (
-            np.repeat([True, True, False, False], sizes),
-            np.repeat([1, _GUESS_TRUST] * 2, sizes),
-        )
+        positive = np.repeat([True, True, False, False], sizes)
+        trust = np.repeat([1, _GUESS_TRUST] * 2, sizes)
         model = train_svm(sparse.vstack(parts, "csr"), positive, trust, seed)
     scores = model.scores(pool)
     scale = _SPREAD / max(scores.std(), 1e-3)
@@ -69,13 +67,15 @@ def _mean(rows: Sparse) -> Array:
 
 def with_verdicts(relevance: Array, lessons: Lessons) -> Array:
     judged = relevance.copy()
-    judged[lessons.wanted], judged[lessons.unwanted] = 1, 0
+    judged[lessons.wanted] = 1
+    judged[lessons.unwanted] = 0
     return judged
 
 
 def ranking(view: View, relevance: Array, lessons: Lessons) -> Array:
-    """Relevance, with a say for the links around each page."""
-    links, wanted = link_matrix(view), np.zeros(len(view))
+    """Returns relevance, with a say for the links around each page."""
+    links = link_matrix(view)
+    wanted = np.zeros(len(view))
     wanted[lessons.wanted] = 1
     hub, authority = hubs_and_authorities(links, relevance)
     geometry = _BY_HUB * hub + _BY_AUTHORITY * authority + _BY_COCITATION * cocitation(links, wanted)

@@ -52,12 +52,12 @@ class Study:
         self._all_terms: dict[int, str] = {}
 
     def model(self, kind: Callable[[], T]) -> T:
-        """What a pack keeps in memory. It is made when it is first wanted."""
+        """Returns what a pack keeps in memory. It is made when it is first wanted."""
         model: T = self._models.get(kind) or self._models.setdefault(kind, kind())
         return model
 
     def number(self, profile: Infochunk) -> int | None:
-        """The page's place in the corpus. None while it waits to be read again in another style."""
+        """Returns the page's place in the corpus, or None while it waits to be read again in another style."""
         with self.lock:
             if not self.profiles:
                 self.catch_up()
@@ -88,9 +88,11 @@ class Study:
                     self.profiles.append(profile)
 
     def terms_of(self, page: int) -> list[str]:
-        """All of them, from its stored response. A profile keeps only the commonest."""
+        """Returns all terms of a page from its stored response, since a profile keeps only the commonest."""
         if page not in self._all_terms:
-            entry, style, text = self.corpus.pages[page], self.corpus.style, ""
+            entry = self.corpus.pages[page]
+            style = self.corpus.style
+            text = ""
             with contextlib.suppress(Failure):  # its body was not kept
                 for link in self.profiles[page].links_in[:1]:
                     for response in link.source.responses[:1] if link.source else ():
@@ -100,7 +102,7 @@ class Study:
         return self._all_terms[page].split()
 
     def page_of(self, url: str) -> int | None:
-        """The page that a URL leads to, through any redirects."""
+        """Returns the page that a URL leads to, through any redirects."""
         if url not in self.corpus.page_at and url not in self._landings and (landing := _landing(url)):
             self._landings[url] = landing
         return self.corpus.page_at.get(self._landings.get(url, url))
@@ -112,7 +114,8 @@ class Study:
 
         Of the `whole` frontier only the best are rated, and those that were the best before.
         """
-        names, fetched = self.corpus.addresses.names, self.corpus.page_at
+        names = self.corpus.addresses.names
+        fetched = self.corpus.page_at
         order = best_first(interests)
         waiting = [
             (address, interest)
@@ -120,7 +123,8 @@ class Study:
             if names[address] not in fetched and names[address] not in spared
         ]
         if whole:
-            before, self._rated = self._rated, set()
+            before = self._rated
+            self._rated = set()
             waiting[MOST_RATED:] = [pair for pair in waiting[MOST_RATED:] if pair[0] in before]
         self._rated.update(address for address, _ in waiting[:MOST_RATED])
         set_interests("url", [(names[address], round(interest, 4)) for address, interest in waiting])
@@ -146,7 +150,7 @@ def _landing(url: str) -> str | None:
 
 
 def report_dead_starts(study: Study, kind: str) -> None:
-    """Once for each URL of this type that gave no page, as after a 404. The study must have caught up."""
+    """Reports once each URL of this type that gave no page, as after a 404. The study must have caught up."""
     reported = state(f"dead {kind}s", [])
     with study.lock:
         missing = [
@@ -169,7 +173,7 @@ def _is_dead_end(url: str) -> bool:
 
 
 def said_of_pages(*kinds: str) -> Iterator[tuple[str, str, Infochunk]]:
-    """Kind, URL and fact of each `like`, `dislike` or `visit` that is about a page, the oldest first."""
+    """Yields the kind, URL and fact of each `like`, `dislike` or `visit` that is about a page, the oldest first."""
     said = [fact for kind in kinds for fact in chunks(kind) if isinstance(fact.data, dict)]
     for fact in sorted(said, key=lambda fact: fact.id):
         value = fact.data.get("value")

@@ -34,7 +34,8 @@ def style_from(var: Callable[[str], Json]) -> Style:
     """Returns the style that the vars describe. It reads only those that count, since a rule depends on them."""
     from ....plugin.learn import AUTO, BOILERPLATE, NONE, Style
 
-    boilerplate, stop_words = as_text(var("boilerplate") or NONE).strip(), var("stop-words") or ()
+    boilerplate = as_text(var("boilerplate") or NONE).strip()
+    stop_words = var("stop-words") or ()
     return Style(
         as_text(var("language") or AUTO).strip().lower(),
         tuple(

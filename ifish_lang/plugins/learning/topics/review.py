@@ -24,10 +24,11 @@ def page_record(corpus: Corpus, page: int, topic: str) -> dict[str, Json]:
 def review(
     wishes: Wishes, classifiers: dict[int, Classifier], promoted: Promoted, corpus: Corpus, terms: int
 ) -> Iterator[tuple[str, Json, float]]:
-    """Type, value and interest of each fact. The first `terms` features are words."""
+    """Gives the type, value and interest of each fact of the review. The first `terms` features are words."""
     topics = wishes.tree.topics
     for node, topic in enumerate(topics):
-        name, parent = topic.name, None if topic.parent == NOWHERE else topics[topic.parent].name
+        name = topic.name
+        parent = None if topic.parent == NOWHERE else topics[topic.parent].name
         said = {"examples": len(topic.examples), "unread": wishes.unread[node], "min-approved": topic.minimum}
         yield "topic-node", {"topic": name, "parent": parent, **said}, 1 - node / len(topics)
         for page in topic.examples:
@@ -52,12 +53,13 @@ def review(
 def evidence(
     wishes: Wishes, classifiers: dict[int, Classifier], corpus: Corpus, view: View, node: int
 ) -> str:
-    """Why the one page of the view is filed under this topic."""
+    """Returns why the one page of the view is filed under this topic."""
     if view.first in wishes.tree.judged:
         return "you like it" if view.first in wishes.liked else "your example"
     steps = []
     for step in wishes.tree.path(node):
-        topic, classifier = wishes.tree.topics[step], classifiers[step]
+        topic = wishes.tree.topics[step]
+        classifier = classifiers[step]
         shares = view.terms.data * classifier.linear.weights[view.terms.indices]
         best = best_first(shares)[:_WORDS_IN_EVIDENCE]
         words = ", ".join(corpus.word(view.terms.indices[i]) for i in best if shares[i] > 0)

@@ -34,10 +34,13 @@ from .tree import NOWHERE, Classifier, Filing, descend
 from .tree_training import Promoted, Settings, Trainer, Training
 from .wishes import Wishes, gather_wishes
 
-_MODEL, _REVIEW = "topics model", "topics review"
+_MODEL = "topics model"
+_REVIEW = "topics review"
 _FROM_URL_TO_PROFILE = DECAY**3
 _GROWTH = 0.25  # as that of the observer topics/learn
-_FEWEST_NEW_PAGES, _NEW_PAGES_PER_TOPIC = 12, 4  # that are worth a retraining
+# So many new pages are worth a retraining.
+_FEWEST_NEW_PAGES = 12
+_NEW_PAGES_PER_TOPIC = 4
 
 
 class Options(NamedTuple):
@@ -72,7 +75,8 @@ class Librarian:
 
 def file_page(profile: Infochunk, options: Options) -> None:
     study = current_study()
-    librarian, number = study.model(Librarian), study.number(profile)
+    librarian = study.model(Librarian)
+    number = study.number(profile)
     if number is None:
         return
     if librarian.model is None or librarian.model.options != options:
@@ -102,7 +106,7 @@ def _interest(relevance: float) -> float:
 
 
 def _priorities(study: Study, view: View) -> Array:
-    """What each page was fetched with."""
+    """Returns the priority that each page was fetched with."""
     profiles = study.profiles[view.first : view.first + len(view)]
     return np.array([profile.interest / _FROM_URL_TO_PROFILE for profile in profiles])
 
@@ -123,7 +127,7 @@ def _fewest_new_pages(classifiers: dict[int, Classifier]) -> int:
 
 
 def retrain(options: Options, occasion: str) -> None:
-    """The occasion is `growth`, a `word` of the user's, or `rest`."""
+    """Trains the classifiers again. The occasion is `growth`, a `word` of the user's, or `rest`."""
     study = current_study()
     librarian = study.model(Librarian)
     with librarian.training:
@@ -149,7 +153,8 @@ def _train(
     if view is None:
         _publish(list(review(wishes, {}, {}, corpus, 0)))
         return wishes, None, None
-    stored, taught = state(_MODEL, {}) if restoring else {}, _taught(study, wishes, options)
+    stored = state(_MODEL, {}) if restoring else {}
+    taught = _taught(study, wishes, options)
     if stored.get("taught") == taught:
         classifiers = {
             node: Classifier(read_back(kept, corpus, view.weighting), kept["mean"])
@@ -174,7 +179,8 @@ def _train(
 
 def _taught(study: Study, wishes: Wishes, options: Options) -> str:
     """Stands for all that the user has a say in."""
-    pages, tree = study.corpus.pages, wishes.tree
+    pages = study.corpus.pages
+    tree = wishes.tree
     lessons = [
         [
             topic.name,
@@ -196,7 +202,7 @@ def _keep(
     promoted: Promoted,
     taught: str | None,
 ) -> None:
-    """A classifier of the user's own has no `taught`: it is not stored, but trained again in each process."""
+    """Stores the model. A classifier of the user's own has no `taught`, and is trained again in each process."""
     kept = [
         (node, written(classifier.linear, study.corpus, view.weighting) | {"mean": classifier.mean})
         for node, classifier in classifiers.items()
@@ -208,13 +214,13 @@ def _keep(
 
 
 def _publish(facts: list[tuple[str, Json, float]]) -> None:
-    """Through one rule, whose findings replace each other whichever observer has trained."""
+    """Publishes the review through one rule, whose findings replace each other whichever observer has trained."""
     set_state(_REVIEW, facts)
     reapply("topics/review")
 
 
 def _trainer(options: Options) -> Trainer | None:
-    """The user's classifier, with its mistakes named."""
+    """Returns the user's classifier, with its mistakes named."""
     if not (own := options.classifier):
         return None
 
@@ -239,9 +245,11 @@ def _trainer(options: Options) -> Trainer | None:
 def _refile(study: Study, wishes: Wishes, view: View, filing: Filing) -> None:
     """Has the pages filed again whose topic has changed, and ranks the others."""
     filed = {chunk.data["url"]: chunk for chunk in chunks("topic-page")}
-    moved, ratings = [], []
+    moved = []
+    ratings = []
     for page in np.flatnonzero(view.live).tolist():
-        node, chunk = filing.topic[page], filed.get(study.corpus.pages[page].url)
+        node = filing.topic[page]
+        chunk = filed.get(study.corpus.pages[page].url)
         name = None if node == NOWHERE else wishes.tree.topics[node].name
         if name != (chunk.data["topic"] if chunk else None):
             moved.append(study.profiles[page])

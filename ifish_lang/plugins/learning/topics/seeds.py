@@ -20,7 +20,7 @@ Path = tuple[str, ...]
 
 
 def normal_topic(value: Json) -> Json:
-    """`{name, examples}`, where the name is a path such as `Animals/Birds`. A list of those for several."""
+    """Returns `{name, examples}`, or a list of those for several topics. The name is a path such as `Animals/Birds`."""
     if isinstance(value, str):
         start = _URL_START.search(value)
         if not start:
@@ -51,7 +51,7 @@ def _path(name: Json, above: Path = ()) -> Path:
 
 
 def _walk(value: Json, path: Path) -> Iterator[tuple[Path, str | None]]:
-    """Each topic that is named, with None, and each example with its topic."""
+    """Yields each topic that is named, with None, and each example with its topic."""
     if isinstance(value, list):
         for item in value:
             yield from _walk(item, path)
@@ -91,16 +91,17 @@ def _walk_mapping(value: Mapping[str, Json], path: Path) -> Iterator[tuple[Path,
 
 
 def normal_page(value: Json) -> str:
-    """A URL, or a record that has one."""
+    """Returns the normal form of a URL, or of the URL of a record."""
     return normal_url(value.get("url") if isinstance(value, dict) else value)
 
 
 def _about_topic(value: Json, key: str, example: str) -> tuple[str | None, Json]:
-    """From `{topic, KEY}` or `TOPIC: TEXT`. Without a topic it is about them all."""
+    """Reads `{topic, KEY}` or `TOPIC: TEXT`. Without a topic it is about them all."""
     if isinstance(value, dict) and key not in value and len(value) == 1 and "topic" not in value:
         [(topic, said)] = value.items()
     elif isinstance(value, dict):
-        topic, said = value.get("topic"), value.get(key)
+        topic = value.get("topic")
+        said = value.get(key)
     else:
         topic, _, said = as_text(value).rpartition(":")
     if said is None or said in ("", []) or isinstance(said, dict):
@@ -131,5 +132,5 @@ def validate_topic_vars(values: Mapping[str, Json]) -> str | None:
 
 
 def own_classifier() -> Callable[..., Any] | None:
-    """A rule that mentions this runs again when the classifier changes."""
+    """Returns the user's classifier, if any. A rule that mentions this runs again when it changes."""
     return setting("classifier")

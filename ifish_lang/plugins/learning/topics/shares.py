@@ -22,7 +22,7 @@ class Frontier:
     """The link scorer says what an address is worth. Rejected pages and the topics' shares put bounds on that."""
 
     def __init__(self, view: View, filing: Filing, priority: Array) -> None:
-        """`view` is of the whole corpus. `priority` is what each page was fetched with."""
+        """Starts from a view of the whole corpus. `priority` is what each page was fetched with."""
         self._scorer = LinkScorer(view, filing.relevance)
         self._ceiling = np.zeros(len(view.weighting.addresses))
         self._floor = np.zeros(len(self._ceiling))
@@ -60,7 +60,7 @@ class Frontier:
         return worth
 
     def share_out(self, room: int, reserved: float, passed: Collection[int]) -> tuple[Array, Array]:
-        """Every waiting address with its interest.
+        """Returns every waiting address with its interest.
 
         A topic has `room` for so many, and the topics divide `reserved` places at the front evenly.
         The `passed` have had their turn there and gave no page, so they take no place.
@@ -81,7 +81,7 @@ class Frontier:
         return addresses, self._interests(addresses)
 
     def front(self) -> list[int]:
-        """The addresses that have a reserved place."""
+        """Returns the addresses that have a reserved place."""
         return [int(address) for address in np.flatnonzero(self._floor)]
 
     def add(self, view: View, filing: Filing, priority: Array) -> tuple[Array, Array]:

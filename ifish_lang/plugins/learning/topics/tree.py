@@ -14,7 +14,8 @@ from ..models.corpus import View
 
 NOWHERE = -1  # the root, where a page that no topic accepts stays
 _STEEPNESS = 4.0
-_LIKE_JUNK, _JUNK_MARGIN = 0.2, 1.25  # the least cosine, and the least ratio to that of the nearest example
+_LIKE_JUNK = 0.2  # the least cosine
+_JUNK_MARGIN = 1.25  # the least ratio to the cosine of the nearest example
 
 
 @dataclass
@@ -38,11 +39,12 @@ class Topic:
         return kept
 
     def has_enough(self, features: Sparse, rows: Array, terms_at: Callable[[int], Collection[str]]) -> Array:
-        """Whether each of these rows has the minimum of approved words, or all of them if there are fewer.
+        """Tells whether each of these rows has the minimum of approved words, or all of them if there are fewer.
 
         Features have only a page's commonest terms, so one that falls short is read again.
         """
-        found, needed = np.zeros(len(rows), int), min(self.minimum, len(self.approved))
+        found = np.zeros(len(rows), int)
+        needed = min(self.minimum, len(self.approved))
         for terms in self.approved if needed else ():
             found += features[rows][:, terms].getnnz(axis=1) > 0
         for place in np.flatnonzero(found < needed).tolist():
@@ -61,8 +63,10 @@ class Tree:
         view: View | None = None,
         terms_of: Callable[[int], Collection[str]] = lambda _: (),
     ) -> None:
-        """`view` has all pages, and `terms_of` gives every term of one."""
-        self.topics, self.junk, self.terms_of = topics, list(junk), terms_of
+        """Takes a view of all pages, and `terms_of`, which gives every term of one."""
+        self.topics = topics
+        self.junk = list(junk)
+        self.terms_of = terms_of
         examples = [page for topic in topics for page in topic.examples]
         self._judged_rows = (
             (view.features[self.junk], view.features[examples]) if view and junk and examples else None
@@ -74,14 +78,14 @@ class Tree:
         self.judged |= dict.fromkeys(junk, NOWHERE)
 
     def are_like_junk(self, features: Sparse) -> Array:
-        """Junk only lowers the scores of the topic that it resembles, which would hand its like to a sibling."""
+        """Finds the pages that resemble junk. Lowering one topic's scores alone would hand them to a sibling."""
         if not self._judged_rows:
             return np.zeros(features.shape[0], bool)
         junk, example = ((features @ rows.T).max(axis=1).toarray().ravel() for rows in self._judged_rows)
         return np.asarray(junk > np.maximum(_LIKE_JUNK, _JUNK_MARGIN * example))
 
     def under(self, node: int) -> Iterator[int]:
-        """The node and its descendants."""
+        """Yields the node and its descendants."""
         yield node
         for child in self.children[node]:
             yield from self.under(child)
@@ -96,7 +100,7 @@ class Classifier(NamedTuple):
     own: Callable[[Sparse], Array] | None = None
 
     def scores(self, topic: Topic, features: Sparse) -> Array:
-        """Normalised: the average example has 1."""
+        """Returns scores that are scaled so that the average example has 1."""
         raw = self.own(topic.without_banned(features)) if self.own else self.linear.scores(features)
         return raw / self.mean
 
@@ -110,16 +114,19 @@ class Filing(NamedTuple):
 
 
 def descend(tree: Tree, classifiers: dict[int, Classifier], view: View, threshold: float) -> Filing:
-    """Each page goes to the child that scores it best, as long as one accepts it. The user's word overrules."""
+    """Files each page under the child that scores it best, as long as one accepts it. The user's word overrules."""
     features: Sparse = view.features
-    topic, score = np.full(len(view), NOWHERE), np.full(len(view), -1.0)
-    top, refused = score.copy(), threshold - 0.2
+    topic = np.full(len(view), NOWHERE)
+    score = np.full(len(view), -1.0)
+    top = score.copy()
+    refused = threshold - 0.2
     for node, children in tree.children.items():
         trained = [child for child in children if child in classifiers]
         if not trained or not len(here := np.flatnonzero(topic == node)):
             continue
         rows = features if len(here) == len(view) else sparse.csr_matrix(features[here])
-        best, chosen = np.full(len(here), -np.inf), np.full(len(here), node)
+        best = np.full(len(here), -np.inf)
+        chosen = np.full(len(here), node)
         for child in trained:
             scores = classifiers[child].scores(tree.topics[child], rows)
             hopeful = np.flatnonzero(scores > refused)
@@ -132,11 +139,14 @@ def descend(tree: Tree, classifiers: dict[int, Classifier], view: View, threshol
         if node == NOWHERE:
             best = np.where(tree.are_like_junk(rows), np.minimum(best, refused - 1), best)
         accepted = best >= threshold
-        topic[here[accepted]], score[here[accepted]] = chosen[accepted], best[accepted]
+        topic[here[accepted]] = chosen[accepted]
+        score[here[accepted]] = best[accepted]
         if node == NOWHERE:
-            top, score = best, best.copy()
+            top = best
+            score = best.copy()
     relevance = squash(_STEEPNESS * (np.where(topic == NOWHERE, top, (top + score) / 2) - threshold))
     for row in range(len(view)):
         if (judged := tree.judged.get(view.first + row)) is not None:
-            topic[row], relevance[row] = judged, judged != NOWHERE
+            topic[row] = judged
+            relevance[row] = judged != NOWHERE
     return Filing(topic, score, relevance)

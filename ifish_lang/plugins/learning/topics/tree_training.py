@@ -13,7 +13,8 @@ from ..models.corpus import View
 from ..models.geometry import hubs_and_authorities, link_matrix
 from .tree import NOWHERE, Classifier, Tree, descend
 
-CONFIDENT, AUTHORITY = "confident", "authority"
+CONFIDENT = "confident"
+AUTHORITY = "authority"
 _ROUNDS = 2
 _GUESS_TRUST = 0.3
 _MOST_RIVALS = 200  # of the siblings' examples, and again of their promoted pages
@@ -40,7 +41,9 @@ class Training:
     """Promotions are made anew each time, from the user's examples alone, so that mistakes cannot pile up."""
 
     def __init__(self, tree: Tree, view: View, settings: Settings) -> None:
-        self._tree, self._view, self._settings = tree, view, settings
+        self._tree = tree
+        self._view = view
+        self._settings = settings
         self._unjudged = np.setdiff1d(np.flatnonzero(view.live), list(tree.judged))
         self._pool = view.features[self._unjudged]
         self._examples = {
@@ -62,9 +65,11 @@ class Training:
         return classifiers, promoted
 
     def _guard(self) -> dict[int, Array]:
-        """Against drift: the pages that are close to a topic's examples, and closer than to any rival's."""
-        features, tree = self._view.features, self._tree
-        faithful, likeness = {}, {}
+        """Finds the pages that are close to a topic's examples, and closer than to any rival's. That prevents drift."""
+        features = self._view.features
+        tree = self._tree
+        faithful = {}
+        likeness = {}
         for node, pages in self._examples.items():
             rows = tree.topics[node].without_banned(features[pages])
             total = rows.T @ np.ones(len(pages))
@@ -93,7 +98,7 @@ class Training:
         return sorted(chosen.tolist())
 
     def _rivals(self, node: int) -> list[int]:
-        """The node's siblings, or for an only child those of its nearest ancestor that has any."""
+        """Returns the node's siblings, or for an only child those of its nearest ancestor that has any."""
         for step in reversed(self._tree.path(node)):
             siblings = self._tree.children[self._tree.topics[step].parent]
             if rivals := [other for other in siblings if other != step and other in self._examples]:
@@ -101,12 +106,15 @@ class Training:
         return []
 
     def _train(self, node: int, promoted: Promoted) -> Classifier:
-        tree, topic, rivals = self._tree, self._tree.topics[node], self._rivals(node)
+        tree = self._tree
+        topic = self._tree.topics[node]
+        rivals = self._rivals(node)
 
         def guessed(nodes: list[int]) -> list[int]:
             return [page for top in nodes for inner in tree.under(top) for page in promoted.get(inner, ())]
 
-        examples, hopefuls = self._examples[node], guessed([node])
+        examples = self._examples[node]
+        hopefuls = guessed([node])
         against = [page for rival in rivals for page in self._examples[rival]]
         doubted = guessed(rivals)
         alone = not rivals or tree.topics[rivals[0]].parent != topic.parent
@@ -120,13 +128,12 @@ class Training:
         parts = (examples, hopefuls, against, doubted)
         sizes = list(map(len, parts))
         features = topic.without_banned(self._view.features[[page for part in parts for page in part]])
-        positive, trust = (
-            np.repeat([True, True, False, False], sizes),
-            np.repeat([1, _GUESS_TRUST] * 2, sizes),
-        )
+        positive = np.repeat([True, True, False, False], sizes)
+        trust = np.repeat([1, _GUESS_TRUST] * 2, sizes)
         if positive.all():  # then an empty page is all that is known not to belong
             features = sparse.vstack([features, sparse.csr_matrix((1, features.shape[1]))], "csr")
-            positive, trust = np.append(positive, False), np.append(trust, 1)
+            positive = np.append(positive, False)
+            trust = np.append(trust, 1)
         own = self._settings.trainer and self._settings.trainer(features, positive, trust)
         if own:
             contrast = np.where(positive, 1 / positive.sum(), -1 / (~positive).sum())

@@ -15,8 +15,10 @@ from .seeds import topics_in
 from .tree import NOWHERE, Topic, Tree
 
 MAX_TOPICS = 1000
-BANNED, APPROVED = "banned", "approved"
-_ORDER, _OPINIONS = "topics order", "topics opinions"
+BANNED = "banned"
+APPROVED = "approved"
+_ORDER = "topics order"
+_OPINIONS = "topics opinions"
 _STATUS = {"ban-feature": BANNED, "approve-feature": APPROVED, "reset-feature": None}
 
 
@@ -32,7 +34,7 @@ class Wishes:
 
 
 def gather_wishes(study: Study, view: View | None) -> Wishes:
-    """There is no view until a page has been read."""
+    """Gathers what the user has said about topics. There is no view until a page has been read."""
     given = _given_topics()
     number = {name: node for node, name in enumerate(given)}
     topics = [Topic(name, number.get(name.rpartition("/")[0], NOWHERE)) for name in given]
@@ -50,7 +52,7 @@ def gather_wishes(study: Study, view: View | None) -> Wishes:
 
 
 def _given_topics() -> dict[str, list[str]]:
-    """The examples of each, by name, with parents before their children."""
+    """Returns the examples of each topic by its name, with parents before their children."""
     given: dict[tuple[str, ...], list[str]] = {}
     for topic in (topic for seed in chunks("topic") for topic in topics_in(seed.data)):
         path = tuple(topic["name"].split("/"))
@@ -63,7 +65,7 @@ def _given_topics() -> dict[str, list[str]]:
 
 
 def _in_order(*kinds: str) -> list[tuple[float, Infochunk]]:
-    """With the time when each was last said. Seeds that were sown anew, all at once, keep their order."""
+    """Pairs each with the time when it was last said. Seeds that were added anew, all at once, keep their order."""
     before = {(kind, number): place for place, (kind, number) in enumerate(state(_ORDER, []))}
     # Loading a spec again does not say its seeds again.
     said = [
@@ -78,11 +80,15 @@ def _in_order(*kinds: str) -> list[tuple[float, Infochunk]]:
 
 
 def _opinions() -> list[tuple[float, str, str, str | None]]:
-    """Time, URL, kind and topic. They are kept in the state, as a like is retired with the fact that it is about."""
+    """Gives each opinion's time, URL, kind and topic.
+
+    They are kept in the state, as a like is retired with its fact.
+    """
     kept = state(_OPINIONS, {})
     known = dict(kept)
     for kind, url, fact in said_of_pages("like", "dislike"):
-        at, value = min((link.first for link in fact.links_in), default=0), fact.data["value"]
+        at = min((link.first for link in fact.links_in), default=0)
+        value = fact.data["value"]
         topic = value.get("topic") if isinstance(value, dict) else None
         last_at, last_kind, last_topic = known.get(url, (0, None, None))
         if at > last_at:
@@ -96,7 +102,8 @@ def _judge(
     wishes: Wishes, verdicts: list[tuple[float, str, str, str | None]], study: Study, view: View | None
 ) -> list[int]:
     """Makes examples of the liked pages, and gives the junk."""
-    topics, latest = wishes.tree.topics, {}
+    topics = wishes.tree.topics
+    latest = {}
     for _, url, kind, name in verdicts:
         page = study.page_of(url)
         latest[url if page is None else study.corpus.pages[page].url] = (page, kind, name)
@@ -125,7 +132,8 @@ def _nearest(topics: Sequence[Topic], view: View, page: int) -> Topic | None:
 
 
 def _review(wishes: Wishes, words: list[Infochunk], corpus: Corpus) -> None:
-    topics, languages = wishes.tree.topics, {page.language for page in corpus.pages} or {"en"}
+    topics = wishes.tree.topics
+    languages = {page.language for page in corpus.pages} or {"en"}
     marks: dict[int, dict[frozenset[str], tuple[str, str | None]]] = {}
     for fact in words:
         nodes = _named(wishes, fact)
@@ -152,8 +160,9 @@ def _review(wishes: Wishes, words: list[Infochunk], corpus: Corpus) -> None:
 
 
 def _named(wishes: Wishes, fact: Infochunk) -> list[int]:
-    """The topics that a word is about: by their whole path or its end, in any case."""
-    name, names = fact.data["topic"], [topic.name for topic in wishes.tree.topics]
+    """Returns the topics that a word is about: by their whole path or its end, in any case."""
+    name = fact.data["topic"]
+    names = [topic.name for topic in wishes.tree.topics]
     if name in names:
         return [names.index(name)]
     ending = f"/{name}".casefold() if name else ""

@@ -8,7 +8,7 @@ from ....plugin.rules import Json, as_text, brief
 
 
 def text_of(paper: Json) -> tuple[str, str]:
-    """Its title and its abstract. A paper that is no record is all title."""
+    """Returns a paper's title and abstract. A paper that is no record is all title."""
     fields = paper if isinstance(paper, dict) else {"title": paper}
     return as_text(fields.get("title") or ""), as_text(fields.get("abstract") or "")
 

@@ -52,7 +52,7 @@ class Records:
     def of(
         cls, ids: Sequence[int], texts: Sequence[tuple[str, str]], topic: str, meanings: Array | None
     ) -> Records:
-        """Each text is a title and an abstract."""
+        """Builds the records from texts, each of which is a title and an abstract."""
         features, words = _weighted(*_counted([*texts, (topic, "")]))
         if meanings is not None:
             centred = unit(meanings - meanings.mean(axis=0, dtype=np.float32))
@@ -61,7 +61,8 @@ class Records:
         return cls(np.array(ids), features.astype(np.float32), words)
 
     def packed(self) -> bytes:
-        matrix, out = self.features, io.BytesIO()
+        matrix = self.features
+        out = io.BytesIO()
         words = np.frombuffer("\n".join(self.words).encode(), np.uint8)
         np.savez(out, self.ids, words, matrix.shape, matrix.data.astype("<f2"), matrix.indices, matrix.indptr)
         return out.getvalue()
@@ -77,7 +78,7 @@ class Records:
         return {number: row for row, number in enumerate(self.ids.tolist())}
 
     def rank(self, verdicts: Mapping[int, bool]) -> Ranking:
-        """The unread records. A verdict is true for an include."""
+        """Ranks the unread records. A verdict is true for an include."""
         known = {self._rows[number]: verdict for number, verdict in verdicts.items() if number in self._rows}
         unread = np.delete(np.arange(len(self.ids)), list(known))
         if self.features[-1].nnz:
@@ -96,7 +97,7 @@ class Records:
         return Ranking(self.ids[unread[order]].tolist(), interests.tolist(), weights)
 
     def telling_words(self, number: int, weights: Array, most: int) -> list[str]:
-        """The words of a record that speak most for including it."""
+        """Returns the words of a record that speak most for including it."""
         row = slice(*self.features.indptr[self._rows[number] :][:2])
         columns = self.features.indices[row]
         shares = self.features.data[row] * weights[columns] * (columns < len(self.words))
@@ -104,7 +105,7 @@ class Records:
 
 
 def _counted(texts: Sequence[tuple[str, str]]) -> tuple[Sparse, list[str | None]]:
-    """How often each text has each word and pair of words, and the word of each column that is worth showing.
+    """Returns how often each text has each word and pair of words, and the word of each column that is worth showing.
 
     Stop words and endings stay: phrases such as "were randomised" tell the kind of a study.
     """
@@ -125,7 +126,7 @@ def _counted(texts: Sequence[tuple[str, str]]) -> tuple[Sparse, list[str | None]
 
 
 def _weighted(counts: Sparse, words: Sequence[str | None]) -> tuple[Sparse, list[str]]:
-    """TF-IDF, the words first. What only one text has cannot carry over to another, and is left out."""
+    """Weighs by TF-IDF, the words first. What only one text has cannot carry over to another, and is left out."""
     texts = np.bincount(counts.indices, minlength=counts.shape[1])
     shared = np.flatnonzero(texts > 1).tolist()
     shown = {column: word for column in shared if (word := words[column])}

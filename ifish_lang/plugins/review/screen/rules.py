@@ -27,10 +27,13 @@ from .stopping import chance_of_missing
 if TYPE_CHECKING:
     from .ranking import Records
 
-_ASKING, _INDEX, _VERSION = "screen/ask", "screen index", "screen index version"
+_ASKING = "screen/ask"
+_INDEX = "screen index"
+_VERSION = "screen index version"
 _TOKENS = 256  # most of an abstract, and what MiniLM was made for
 _PIECE = 2**24  # characters; a value has a limit on the length of its texts
-_NOTED, _WORDS_IN_NOTE = 25, 8
+_NOTED = 25
+_WORDS_IN_NOTE = 8
 _embedding = threading.Lock()  # the model uses every core by itself
 
 
@@ -72,7 +75,7 @@ def index(topic: Json, model: str | None) -> None:
 
 @lru_cache(1)
 def _records(version: str) -> Records:
-    """The version stands for the whole content, so that a process reads each index once."""
+    """Returns the stored index. The version stands for its whole content, so that a process reads each index once."""
     from .ranking import Records
 
     return Records.unpacked(base64.b64decode("".join(state(_INDEX))))
@@ -96,7 +99,8 @@ def rank() -> None:
 def tally() -> None:
     verdicts = list(_verdicts().values())
     for count in chunks("paper-count"):
-        records, duplicates = count.data["records"], count.data["duplicates"]
+        records = count.data["records"]
+        duplicates = count.data["duplicates"]
         p = chance_of_missing(verdicts, records - duplicates)
         counts = {
             "records": records,

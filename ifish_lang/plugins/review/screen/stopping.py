@@ -12,13 +12,14 @@ _RECALL_PERCENT = 95
 
 
 def chance_of_missing(verdicts: Sequence[bool], total: int) -> float:
-    """The p of the hypothesis that fewer than 95% of the includes among `total` records are in `verdicts`.
+    """Returns the p of the hypothesis that fewer than 95% of the includes among `total` records are in `verdicts`.
 
     Each stretch of the latest verdicts is taken for a random sample of the records that were unread when it
     began. Its p is the chance that the sample leaves as many includes unread as the hypothesis needs.
     """
     includes = np.flatnonzero(np.asarray(verdicts, bool)[::-1])
-    unread, missing = total - len(verdicts), len(includes) * 100 // _RECALL_PERCENT + 1 - len(includes)
+    unread = total - len(verdicts)
+    missing = len(includes) * 100 // _RECALL_PERCENT + 1 - len(includes)
     if not verdicts:
         return 1.0
     if unread < missing:
