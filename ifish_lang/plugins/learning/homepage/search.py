@@ -38,11 +38,10 @@ if TYPE_CHECKING:
 
 CONVINCING = 0.72
 _WORTH_LISTING = 0.2
-_WORTH_TRYING, _STRONG, _A_LIST = (
-    0.01,
-    0.62,
-    0.54,
-)  # leads: in any case, once found, and while a namesake is possible
+# These are the least weights of the leads that are followed.
+_WORTH_TRYING = 0.01  # in any case
+_STRONG = 0.62  # once a page is found
+_A_LIST = 0.54  # while a namesake is possible
 _DECAY = 0.88  # for each page of a section that listed nobody new
 _A_DIRECTORY = 12  # people; until so many are known, it is still to be found
 _EXPLORING_FROM = 6  # pages read
