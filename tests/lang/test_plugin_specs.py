@@ -158,3 +158,10 @@ def test_stored_hy_gets_the_new_names_of_functions():
     )
     ifish("check", write("b.hy", with_current_modules(feeds)))
     assert names_moved_module(feeds)
+
+
+@pytest.mark.parametrize("optional", [True, False])
+def test_only_an_optional_question_leaves_the_results_complete(optional):
+    rule = "rules: {r: {input: name, ask: {text: Keep it, optional: $optional}, output: {type: kept, json: '@'}}}"
+    said = ifish("run", write("own.yaml", rule, optional=str(optional).lower()), "--seed=name=ann").err
+    assert ("incomplete" in said) != optional
