@@ -23,6 +23,8 @@ from .results.shapes import Status
 from .runtime.progress import Summary
 from .store.db.places import PlaceName, home_of, open_database, place_of
 from .store.queries import reports
+from .store.queries.inputs import role_of
+from .store.tables.catalog import Catalog
 
 if TYPE_CHECKING:
     from .authoring.drafts import Draft, Drafts
@@ -70,6 +72,13 @@ class Fish(Reader):
         )
 
         return OwnerConnection(self._location, self._db, self._events)
+
+    def _role_of(self, file: Path) -> str | None:
+        """Returns what a file is to the fish, if an export must not replace it."""
+        return role_of(file, self._db, self.path)
+
+    def _stored_entries(self, key: str) -> dict[str, Json]:
+        return dict(Catalog(self._db)[key])
 
     # Telling it things
 

@@ -1,4 +1,4 @@
-"""`ifish repl`: Hy with the prelude, and the fish swimming in the background."""
+"""`ifish repl`: Hy with the prelude, and the fish running in the background."""
 
 from __future__ import annotations
 
@@ -53,7 +53,7 @@ class Prompt(REPL):  # type: ignore[misc]
         error = sys.exception()
         if isinstance(error, (FishError, KeyboardInterrupt)):
             self.print_last_value = False
-            say(str(error) or "Interrupted. The fish swims on.")
+            say(str(error) or "Interrupted. The fish keeps running.")
         else:
             super().showtraceback()
 

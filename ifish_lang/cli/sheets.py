@@ -20,7 +20,6 @@ from ..fish import Fish
 from ..operations.model import FORMAT
 from ..results.formats import endings_of, export_format, export_formats, format_called, format_of_file
 from ..results.rows import Rows
-from ..store.queries.inputs import role_of
 from .common import limited, open_fish, telling_if_incomplete, write_rows
 
 
@@ -32,7 +31,7 @@ def _output(fish: Fish, file: str | None, format_name: str) -> Iterator[BinaryIO
             raise UsageError(f"{format_name} is not for a terminal; name a FILE")
         yield sys.stdout.buffer
         return
-    if role := role_of(Path(file), fish._db, fish.path):
+    if role := fish._role_of(Path(file)):
         raise UsageError(f"{file} is {role}; name another file")
     if not Path(file).parent.is_dir():
         raise UsageError(f"there is no folder {Path(file).parent}")

@@ -92,10 +92,12 @@ def manager() -> pluggy.PluginManager:
 
 
 @contextmanager
-def blaming(plugin: str) -> Iterator[None]:
-    """Turns any error inside into one that names the plug-in."""
+def blaming(plugin: str, but_for: tuple[type[Exception], ...] = ()) -> Iterator[None]:
+    """Turns any error inside into one that names the plug-in, but for those that are not its fault."""
     try:
         yield
+    except but_for:
+        raise
     except Exception as error:
         raise PluginError(
             f"the plug-in '{plugin}' is broken ({type(error).__name__}: {error}); "

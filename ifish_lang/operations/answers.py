@@ -11,7 +11,6 @@ from ..core.completeness import Completeness
 from ..core.values import Json
 from ..fish import Fish
 from ..results.rows import Rows
-from ..store.tables.catalog import Catalog
 
 Row = TypeVar("Row")
 QUERY_SECONDS = 60  # A query that the page sends is stopped after this long.
@@ -42,7 +41,7 @@ def as_data(result: object) -> Json:
 
 def stored_entries(fish: Fish, key: str) -> dict[str, Json]:
     """Returns what the fish has stored of the entries under a plug-in's key in its specs, by their names."""
-    return dict(Catalog(fish._db)[key])
+    return fish._stored_entries(key)
 
 
 def page_of(rows: Iterable[Row], start: int, limit: int) -> Page[Row]:

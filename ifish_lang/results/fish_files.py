@@ -8,17 +8,17 @@ from ..store.queries import exports
 from .reader import Reader
 
 
-def write_warc(fish: Reader, stream: BinaryIO) -> None:
-    exports.write_warc(fish._db, stream, compressed=False)
+def write_warc(reader: Reader, stream: BinaryIO) -> None:
+    exports.write_warc(reader._db, stream, compressed=False)
 
 
-def write_compressed_warc(fish: Reader, stream: BinaryIO) -> None:
-    exports.write_warc(fish._db, stream, compressed=True)
+def write_compressed_warc(reader: Reader, stream: BinaryIO) -> None:
+    exports.write_warc(reader._db, stream, compressed=True)
 
 
-def write_graphml(fish: Reader, stream: BinaryIO) -> None:
-    exports.write_graphml(fish._db, stream)
+def write_graphml(reader: Reader, stream: BinaryIO) -> None:
+    exports.write_graphml(reader._db, stream)
 
 
-def write_prov(fish: Reader, stream: BinaryIO) -> None:
-    exports.write_prov(fish._db, stream)
+def write_prov(reader: Reader, stream: BinaryIO) -> None:
+    exports.write_prov(reader._db, stream)

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterable
 from typing import Any, BinaryIO, Literal, NamedTuple
 
-from ..core.errors import PluginError, UsageError
+from ..core.errors import FishError, PluginError, UsageError
 from ..core.plugins import blaming, missing, provided, resolved, switched_off
 
 Takes = Literal["rows", "records", "tables", "fish"]
@@ -64,12 +64,13 @@ def _all_formats() -> dict[str, ExportFormat]:
 
 
 def _with_blame(format: ExportFormat, plugin: str) -> ExportFormat:
-    """Returns the format with a writer that names the plug-in if its own cannot be imported."""
+    """Returns the format with a writer that names the plug-in if its own cannot be imported, or crashes."""
 
     def write(content: object, stream: BinaryIO) -> Any:
         with blaming(plugin):
             writer = resolved(format.writer)
-        return writer(content, stream)
+        with blaming(plugin, but_for=(FishError, OSError)):
+            return writer(content, stream)
 
     return format._replace(writer=write)
 

@@ -8,7 +8,7 @@ import pytest
 import ifish_lang
 
 PACKAGE = Path(ifish_lang.__file__).parent
-FOLDERS = ["core", "engine"]
+FOLDERS = ["core", "engine", "runtime"]
 
 
 def sets_several_names(node):

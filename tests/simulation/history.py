@@ -106,6 +106,7 @@ class History:
 
     def _write_spec(self):
         source = self._source
+        self._is_repaired = False
         self._spec.write_text(spec_text(self._shape, source.url, source.names_in_spec, **self._edits))
 
     def _redesign(self, step):
@@ -123,6 +124,9 @@ class History:
         source = self._source
         if edit in self._edits:
             self._edits[edit] += 1
+            if self._is_repaired:
+                # A repaired field may survive a later redesign, and an edit is not to break it.
+                source.names_in_spec = replace(source.names_in_spec, field=source.names.field)
         elif not (edit and source.is_redesigned):
             return False
         elif edit == "repair":
@@ -141,6 +145,7 @@ class History:
                 repair.apply()
                 self.trace.append(repair.diff)
         if sure:
+            self._is_repaired = True
             self._source.names_in_spec = self._source.names
         return bool(sure)
 

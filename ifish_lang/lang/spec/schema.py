@@ -276,7 +276,7 @@ _RULE_KEYS = {
         "object string",
         required=["text"],
     ),
-    "at-once": _is("boolean", "Run it right after an answer, even if the fish rests."),
+    "at-once": _is("boolean", "Run it right after an answer, even if the fish is not running."),
     "min-matches": _is("integer", "Fewer matches than this are suspect. 0 believes any reply.", minimum=0),
     "keep": _is("boolean", "Keep findings that a refresh no longer gives, as for a feed."),
     "replace": _is(

@@ -63,7 +63,7 @@ class Bodies:
         contents = [content for _, _, content in self._gathered]
         try:
             packed = self._thread.submit(_compress, contents)
-        except RuntimeError:  # Python is exiting, with a fish still swimming
+        except RuntimeError:  # Python is exiting, with a fish still running
             packed = Future()
             packed.set_result(_compress(contents))
         self._batches.append((rows, packed))

@@ -143,6 +143,7 @@ def test_the_links_equal_those_of_one_process_and_so_do_the_requests(site, clust
 
 
 @needs_ray
+@pytest.mark.soak
 def test_killed_workers_lose_nothing_and_a_later_spec_reaches_the_new_ones(site, cluster, eager, processes):
     ifish(*everything(site, "one.fish"))
     search, reached, killed = site.routes["/search"], threading.Event(), threading.Event()
@@ -193,6 +194,7 @@ def test_limits_and_the_budget_hold_across_workers(servers, cluster, eager, proc
 
 
 @needs_ray
+@pytest.mark.soak
 def test_busy_hosts_get_the_requests_of_one_process(servers, cluster, eager, processes):
     """Many jobs are under way at once, with equal requests among them, and with replies of every kind."""
     api, site, paced, mirror = servers(), servers(), servers(), servers()
@@ -347,6 +349,7 @@ def test_python_objects_and_a_learning_pack_stay_with_the_owner_which_can_pause(
 
 @needs_ray
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.soak
 def test_a_local_instance_ends_with_its_owner(site, eager, processes, tmp_path, number):
     reached, search = threading.Event(), site.routes["/search"]
     site["/search"] = lambda seen: (
