@@ -6,7 +6,9 @@ import subprocess
 import postgres
 import pytest
 from hypothesis import HealthCheck, settings
-from support import ROOT, Server, spawn
+from support import ROOT, Server, forget_plugins, spawn
+
+from ifish_lang.core import plugins
 
 pytest_plugins = ["pages"]
 gc.set_threshold(50_000, 10, 100)  # as the command does
@@ -74,6 +76,15 @@ def fish():
 
     with Fish("f.fish") as opened:
         yield opened
+
+
+@pytest.fixture(autouse=True)
+def usual_plugins():
+    """A test may add a plug-in or switch one off, and the next must find them as they were."""
+    before = plugins.manager()
+    yield
+    if plugins.manager.cache_info().currsize == 0 or plugins.manager() is not before:
+        forget_plugins()
 
 
 @pytest.fixture

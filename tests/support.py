@@ -244,3 +244,17 @@ def mail_server():
         yield f"mailto://127.0.0.1:{port}?from=fish@example.org&to=me@example.org", mails
     finally:
         controller.stop()
+
+
+def forget_plugins():
+    """Has this process look for its plug-ins again."""
+    from ifish_lang.core import plugins
+    from ifish_lang.lang.spec import library, validation
+    from ifish_lang.operations import registry
+
+    for cached in (
+        *(plugins.installed, plugins.manager, plugins.spec_folders, plugins.provided),
+        *(registry.operations, registry.commands, registry.routes),
+        *(library.bundled, validation._validator),
+    ):
+        cached.cache_clear()

@@ -87,6 +87,7 @@ def test_the_simulation_fails_if_every_reply_is_believed(server, monkeypatch):
     assert "2" in broken_invariants(server)
 
 
+@pytest.mark.soak
 def test_the_simulation_fails_if_every_type_is_called_complete(server, monkeypatch):
     monkeypatch.setattr(Fish, "completeness", lambda *_: SimpleNamespace(complete=True, reasons=[]))
     assert "1" in broken_invariants(server)

@@ -4,11 +4,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import data, ifish, write
+from support import data, forget_plugins, ifish, write
 
 from ifish_lang import Fish
 from ifish_lang.core import plugins
-from ifish_lang.lang.spec.library import bundled
 from ifish_lang.store.db.format_3_specs import names_moved_module, with_current_modules
 
 HOOKS = """
@@ -29,11 +28,6 @@ SHOUT = """
 """
 
 
-def find_plugins_anew():
-    for cached in (plugins.installed, plugins.manager, plugins.spec_folders, plugins.provided, bundled):
-        cached.cache_clear()
-
-
 @pytest.fixture
 def specs(monkeypatch):
     """Installs the plug-in `choir`, and gives its folder of specs."""
@@ -47,20 +41,20 @@ def specs(monkeypatch):
         (site / name).parent.mkdir(parents=True, exist_ok=True)
         (site / name).write_text(text)
     monkeypatch.syspath_prepend(site)
-    find_plugins_anew()
+    forget_plugins()
     yield site / "choir/specs"
     sys.modules.pop("choir", None)
-    find_plugins_anew()
+    forget_plugins()
 
 
 @pytest.fixture
 def switch_off(monkeypatch):
     def switch(names):
         monkeypatch.setenv(plugins.SWITCH, names)
-        find_plugins_anew()
+        forget_plugins()
 
     yield switch
-    find_plugins_anew()
+    forget_plugins()
 
 
 def test_a_spec_loads_by_name_and_its_rule_follows_the_setting(specs):

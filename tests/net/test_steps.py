@@ -4,7 +4,7 @@ import shutil
 from types import SimpleNamespace
 
 import pytest
-from support import data, failures, ifish, in_turn, redirect, reply, service
+from support import data, failures, forget_plugins, ifish, in_turn, redirect, reply, service
 
 from ifish_lang.core import plugins
 from ifish_lang.net.request import Login, Options, Rendering, TokenSource, build
@@ -15,19 +15,9 @@ X = {"type": "x", "json": "x"}
 
 
 @pytest.fixture
-def reload_plugins():
-    def forget():
-        plugins.manager.cache_clear()
-        plugins.provided.cache_clear()
-
-    yield forget
-    forget()
-
-
-@pytest.fixture
-def plug(reload_plugins):
+def plug():
     def register(**steps):
-        reload_plugins()
+        forget_plugins()
         plugins.manager().register(SimpleNamespace(client_steps=hookimpl(lambda: steps)), "mine")
 
     return register
@@ -135,11 +125,11 @@ def test_a_faulty_step_is_named(server, plug, step, message):
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
-def test_without_the_browser_a_rendered_service_fails_and_keeps_its_rows(server, monkeypatch, reload_plugins):
+def test_without_the_browser_a_rendered_service_fails_and_keeps_its_rows(server, monkeypatch):
     server["/r"] = in_turn("<body><script>document.write('<p>Made</p>')</script>", "<p>Served</p>")
     service(server, {"type": "x", "css": "p"}, render=True)
     monkeypatch.setenv("IFISH_PLUGINS_OFF", "browser")
-    reload_plugins()
+    forget_plugins()
     said = ifish("run", "--refresh", status=1).err
     assert "no plug-in provides `render`; IFISH_PLUGINS_OFF switches off browser" in said
     assert data("x") == ["Made"] and server.targets == ["/r"]

@@ -5,24 +5,12 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from support import data, failures, ifish, write
+from support import data, failures, forget_plugins, ifish, write
 
 from ifish_lang import Fish
 from ifish_lang.core import plugins
 from ifish_lang.plugin import ExportFormat, hookimpl
 from ifish_lang.plugin.formats import Listed, SeedReader
-
-
-def forget_plugins():
-    plugins.manager.cache_clear()
-    plugins.provided.cache_clear()
-    plugins.spec_folders.cache_clear()
-
-
-@pytest.fixture(autouse=True)
-def fresh_plugins():
-    yield
-    forget_plugins()
 
 
 def provide(hook, **values):

@@ -1,7 +1,6 @@
 import pytest
 from support import data, ifish, rows, write
 
-from ifish_lang.core.errors import UsageError
 from ifish_lang.plugins.review.citations.writers import written
 
 SERVICES = ("crossref", "openalex", "semanticscholar", "arxiv", "opencitations")
@@ -175,5 +174,5 @@ def test_bibtex_keys_are_unique_whatever_the_ranking():
 
 
 def test_bibtex_refuses_what_is_no_record():
-    with pytest.raises(UsageError, match="show paper"):
-        bibtex("10.1/a")
+    ifish("run", write("s.yaml", "seeds: [doi: 10.1/a]"))
+    assert "show paper" in ifish("show", "doi", "--format=bibtex", status=2).err

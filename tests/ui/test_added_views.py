@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import pytest
 from pages import go, needs_chromium, press
 from playwright.sync_api import expect
-from support import ROOT, ifish, write
+from support import ROOT, forget_plugins, ifish, write
 
 from ifish_lang.ui.added_views import added_views
 
@@ -43,6 +43,7 @@ def test_a_view_comes_and_goes_with_its_spec(visit):
 @needs_chromium
 def test_the_page_works_without_plugins(visit, monkeypatch):
     monkeypatch.setenv("IFISH_PLUGINS_OFF", "all")
+    forget_plugins()
     ifish("run", write("s.yaml", PAPER))
     page = visit("findings")
     expect(page.locator("main table")).to_contain_text("Tides")

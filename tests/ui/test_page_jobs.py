@@ -208,6 +208,7 @@ def test_a_wide_entity_shows_all_its_fields_and_counts_its_records(visit, server
     expect(page.locator(".fact.subject")).to_have_count(11)
 
 
+@pytest.mark.soak
 def test_no_view_overflows_a_german_phone(watch, visit, server):
     ifish("run", "--refresh")
     server["/w/*"], server["/"] = reply("no", 403), f"<table><tr><td>{'wide' * 99}</td></tr></table>{WARES}"

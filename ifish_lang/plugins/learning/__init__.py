@@ -31,7 +31,7 @@ def operations() -> dict[str, Operation]:
         Operation(
             "topics",
             "Give the tree of topics, and what the advisors have found.",
-            f"{__name__}.operations:topics",
+            f"{__name__}.handlers:topics",
             route=Route(),
             group=Group.READING,
         )

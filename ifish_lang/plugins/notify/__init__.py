@@ -24,11 +24,11 @@ def operations() -> dict[str, Operation]:
         Operation(
             "notifications",
             "List the messages that were sent or wait.",
-            f"{__name__}.operations:notifications",
+            f"{__name__}.handlers:notifications",
             command=Command(
                 "notify",
                 (flag("test", "send a trial message for each entry of `notify`"), *ROW_OPTIONS),
-                printer=f"{__name__}.operations:print_or_test",
+                printer=f"{__name__}.handlers:print_or_test",
             ),
             route=Route(paged=True),
             group=Group.READING,
@@ -36,7 +36,7 @@ def operations() -> dict[str, Operation]:
         Operation(
             "test-notifications",
             "Send a trial message for each entry.",
-            f"{__name__}.operations:send_trials",
+            f"{__name__}.handlers:send_trials",
             effect=Effect.RUNS,
         ),
     )

@@ -14,7 +14,7 @@ from psycopg.types.numeric import Int8BinaryDumper, Int8Dumper
 
 from ...store.db.database import LOCK_PATIENCE, Row
 from .dialect import escaped, unescaped
-from .settings import Settings
+from .options import Settings
 
 # Either side gives the other up after about a minute of silence.
 _DEFAULTS = {

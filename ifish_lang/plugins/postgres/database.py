@@ -23,7 +23,7 @@ from ...store.db.database import LOCK_PATIENCE, Database, Row, marks
 from . import dialect
 from .bulk import as_one
 from .connection import open_connection
-from .settings import Settings
+from .options import Settings
 
 T = TypeVar("T")
 # These are the two kinds of advisory lock.

@@ -10,7 +10,7 @@ from ...core.errors import StoreError
 from ...core.values import Json
 from ...store.db.database import Database
 from ...store.db.places import DatabaseUrl
-from .settings import Settings
+from .options import Settings
 
 if TYPE_CHECKING:
     from .database import Postgres

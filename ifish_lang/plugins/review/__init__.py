@@ -35,7 +35,7 @@ def operations() -> dict[str, Operation]:
         Operation(
             "screening",
             "Give the papers that wait to be screened, and the tally.",
-            f"{__name__}.operations:screening",
+            f"{__name__}.handlers:screening",
             [PAGE_LIMIT],
             route=Route(),
             group=Group.READING,

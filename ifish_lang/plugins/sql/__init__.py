@@ -29,22 +29,22 @@ def operations() -> dict[str, Operation]:
         Operation(
             "sql",
             "Ask in SQL, over one table for each type.",
-            f"{__name__}.operations:sql",
+            f"{__name__}.handlers:sql",
             [argument("query", 'as in "select venue, count(*) from paper group by 1"')],
-            Command(options=SHEET_OPTIONS, printer=f"{__name__}.operations:print_rows"),
-            Route(paged=True, alone=True, answer=f"{__name__}.operations:page_of_rows"),
+            Command(options=SHEET_OPTIONS, printer=f"{__name__}.handlers:print_rows"),
+            Route(paged=True, alone=True, answer=f"{__name__}.handlers:page_of_rows"),
             group=Group.READING,
         ),
         Operation(
             "types-read",
             "List the types that a query reads.",
-            f"{__name__}.operations:types_read",
+            f"{__name__}.handlers:types_read",
             [argument("query", "a query in SQL")],
         ),
         Operation(
             "frame",
             "Give the rows of a type as a DataFrame.",
-            f"{__name__}.operations:frame",
+            f"{__name__}.handlers:frame",
             [argument("type", "the type of the rows")],
         ),
     )

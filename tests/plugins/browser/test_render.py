@@ -100,6 +100,7 @@ def test_the_budget_holds_and_a_page_without_all_its_parts_is_not_stored(server)
     assert data("item") == ["all"]
 
 
+@pytest.mark.soak
 def test_a_page_that_hangs_fails_alone(server):
     server["/good"], server["/hangs"] = script("add('fine')"), script("while (true);")
     spec = "services: {s: {input: q, request: '$url/{{ input }}', render: true, output: {type: item, css: .item}}}"
@@ -117,6 +118,7 @@ def test_a_page_that_hangs_fails_alone(server):
     assert [(row["input"], "hangs" in row["error"]) for row in failures()] == [("hangs", True)]
 
 
+@pytest.mark.soak
 def test_a_browser_that_dies_is_started_again(server, quick_retries):
     def kill_once(_):
         server["/api"] = "again"

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
-from support import ifish, write
+from support import forget_plugins, ifish, write
 
 from ifish_lang import Fish
 from ifish_lang.core import plugins
@@ -25,11 +25,6 @@ NEARLY_URLS = [
     "jdbc:postgresql://127.0.0.1/db?password=hush1",
     "host=127.0.0.1 password=hush1",
 ]
-
-
-def forget_plugins():
-    plugins.manager.cache_clear()
-    plugins.provided.cache_clear()
 
 
 @pytest.fixture

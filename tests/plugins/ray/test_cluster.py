@@ -273,6 +273,7 @@ def test_busy_hosts_get_the_requests_of_one_process(servers, cluster, eager, pro
 
 
 @needs_ray
+@pytest.mark.soak
 def test_a_suspect_reply_on_a_worker_is_set_aside(server, cluster, eager, processes):
     server["/*"] = lambda seen: {"items": [] if int(seen.last) % 50 == 49 else [seen.last]}
     spec = "services: {s: {input: q, request: '$URL/{{ input }}', min-matches: 1, output: {type: n, json: items}}}"
@@ -319,6 +320,7 @@ def test_the_guard_secrets_cookies_retries_and_timeouts(servers, cluster, eager,
 
 
 @needs_ray
+@pytest.mark.soak
 def test_python_objects_and_a_learning_pack_stay_with_the_owner_which_can_pause(site, cluster, eager):
     write(
         "script.py",
