@@ -63,6 +63,7 @@ class Response:
         None  # its request's own headers and body, until it is stored
     )
     new_cookies: Sequence[str] = ()  # its Set-Cookie headers, until they are in the jar
+    _decoded: tuple[str, str] | None = None  # The encoding and the text, once they are known.
     own_format: str | None = None  # which then holds, whatever the service says of its replies
 
     def __init__(
@@ -96,6 +97,7 @@ class Response:
     @content.setter
     def content(self, content: bytes) -> None:
         self._content = content
+        self._decoded = None
 
     @property
     def format(self) -> str:
@@ -110,16 +112,16 @@ class Response:
 
     @property
     def text(self) -> str:
-        return self._decoded[1]
+        return (self._decoded or self._decode())[1]
 
     @property
     def encoding(self) -> str:
-        return self._decoded[0]
+        return (self._decoded or self._decode())[0]
 
-    @cached_property
-    def _decoded(self) -> tuple[str, str]:
+    def _decode(self) -> tuple[str, str]:
         is_html = self.format == "html" or not self.media_type
-        return decoded(self.content, self.headers.get("content-type", ""), self.url, is_html)
+        self._decoded = decoded(self.content, self.headers.get("content-type", ""), self.url, is_html)
+        return self._decoded
 
     @cached_property
     def html(self) -> LexborHTMLParser:
@@ -130,8 +132,9 @@ class Response:
 
     def json(self) -> Json:
         if "json" not in self.parsed:
+            text = self.text
             try:
-                self.parsed["json"] = json.loads(self.text) if self.text.strip() else None
+                self.parsed["json"] = json.loads(text) if text.strip() else None
             except (ValueError, RecursionError) as error:
                 raise self.unreadable("JSON", error) from None
         return self.parsed["json"]

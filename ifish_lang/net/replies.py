@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextvars
+from functools import lru_cache
 from urllib.parse import quote_from_bytes
 
 from ..content.response import Headers, Response
@@ -13,9 +14,22 @@ from .request import Request, SizeFor
 MAX_HEADERS = 128
 MAX_HEADER_BYTES = 65_536
 _ASCII = bytes(range(32, 127))
+_SINGLE = ("content-type", "location")  # Of several, the last counts.
 _BLANK = (b"\r\n", b"\n")
 _WORTH_READING = 16_384  # bytes of an unwanted body; to break off would cost the connection
 _STOP = 0  # to libcurl, from a callback
+
+
+@lru_cache(256)
+def _header_in(line: bytes) -> tuple[str, str]:
+    """Returns a header's name and value, or no name if the line is none. A server repeats most of its lines."""
+    written, colon, value = line.partition(b":")
+    name = written.decode(errors="replace").rstrip().lower() if colon else ""
+    if name == "set-cookie":
+        return name, value.strip().decode(errors="surrogateescape")
+    if name == "location":
+        return name, quote_from_bytes(value.strip(), _ASCII)
+    return name, value.decode(errors="replace").strip()
 
 
 class Receiver:
@@ -61,17 +75,13 @@ class Receiver:
         headers = dict[str, str]()
         cookies = []
         for line in lines:
-            name, colon, text = line.decode(errors="replace").partition(":")
-            name = name.rstrip().lower()
-            text = text.strip()
+            name, text = _header_in(line)
             if name == "set-cookie":  # a credential, which has no place in the store
-                cookies.append(line.partition(b":")[2].strip().decode(errors="surrogateescape"))
-            elif name == "location":
-                headers[name] = quote_from_bytes(line.partition(b":")[2].strip(), _ASCII)
-            elif colon:
-                headers[name] = (
-                    f"{headers[name]}, {text}" if name in headers and name != "content-type" else text
-                )
+                cookies.append(text)
+            elif name in headers and name not in _SINGLE:
+                headers[name] += f", {text}"
+            elif name:
+                headers[name] = text
         has_body = request.method != "HEAD" and status not in (204, 304)
         stated = headers.get("content-length", "") if has_body else "0"
         length = int(stated[:30]) if stated.isdecimal() else None

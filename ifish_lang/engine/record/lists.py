@@ -45,9 +45,10 @@ class Lists:
         """`stale` are the standing links that this read has not asserted. It may change the result's status."""
         read = result.read
         assert read
-        if not read.cut and not self._had_exact_total(job, result, read):
+        if read.total and not read.cut and not self._had_exact_total(job, result, read):
             self._compare_total(job, result, read)
-        self._discount_repeats(job, read)
+        if result.paged:
+            self._discount_repeats(job, read)
         if job.previous is None and not read.has_shifted:
             self._believe(result, read, Listing())
         else:

@@ -35,7 +35,8 @@ class BudgetOrder:
     def chose(self, rule: int) -> None:
         self._choices += 1
         self._served[rule] = self._choices
-        self._passed_over -= Counter({rule: 1})
+        if self._passed_over.get(rule):
+            self._passed_over[rule] -= 1
 
     def rank(self, task: Task) -> tuple[float, ...]:
         """Returns what sorts the task. The highest goes first."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -66,13 +65,16 @@ def is_same_list(url: str, following: str | None, fixed: str | None = None) -> b
 def next_page(reply: Reply, page: int, rows: int) -> NextPage | None:
     """Returns where the list plainly goes on after this page, given the number of rows so far."""
     response = reply.response
-    if target := next_in_link_header(response.headers.get("link", "")):
+    header = response.headers.get("link")
+    if header and (target := next_in_link_header(header)):
         return urls.resolve_link(target, response.url)
-    with contextlib.suppress(Failure):  # The service reports a reply that cannot be read.
+    try:
         if reply.format == "json":
             return _in_json(reply, page, rows)
         if reply.format in ("html", "xml") and (tree := reply.tree()):
             return _in_links(tree, response.url, page)
+    except Failure:
+        pass  # The service reports a reply that cannot be read.
     return None
 
 
@@ -140,8 +142,10 @@ def is_record(reply: Reply) -> bool:
 
 def _in_json(reply: Reply, page: int, rows: int) -> NextPage | None:
     facts: dict[str, tuple[str, Json]] = {}
-    for name, key, value in list_facts(reply.data()):
+    for name, key, value in list_facts(reply):
         facts.setdefault(name, (key, value))
+    if not facts:
+        return None
     has_more = next((facts[name][1] for name in FIELD_NAMES[Role.HAS_MORE] if name in facts), None)
     total = stated_total(reply)
     has_rest = total is not None and total > rows

@@ -19,7 +19,6 @@ from ...net.client import accepted
 from ...net.request import HAS_MORE, OK, Checks, Options, Quota, Rendering, Request, default_verdict
 from ..api.rules import environment, send
 from ..templates.expression import Scope
-from ..templates.selectors import Reply
 from .auth import Authorize
 from .batches import Batch
 from .coded_services import NOT_FOUND
@@ -84,7 +83,8 @@ class Service:
         read = reader.finish()
         if context.job.edited and not context.keeps and not {*context.responses} <= {*context.baseline}:
             self._compare_with_baseline(read, scope, context)
-        read.is_new_design = self._is_new_design(read, scope, context)
+        if context.baseline:
+            read.is_new_design = self._is_new_design(read, scope, context)
         context.report(read)
 
     async def _ask(self, parts: Parts | None, reader: ListReader, context: RuleContext) -> None:
@@ -129,7 +129,8 @@ class Service:
         is_list = count > 1 or (context.listing and context.listing.total_is_exact)
         if self.first_page_only or not is_list:
             return
-        reply = Reply(response, self.format)
+        reply = reader.scope.reply
+        assert reply
         reader.seen.total = total = None if is_record(reply) else stated_total(reply)
         if not self.batch and next_page(reply, 1, count) is not None:
             read = share_read(count, total)
@@ -188,7 +189,7 @@ class Service:
     def _is_new_design(self, read: ListRead, scope: Variables, context: RuleContext) -> bool:
         """Only a read that has shrunk needs to know, so no other pays for parsing an old reply."""
         before = context.listing.rows if context.listing else None
-        if not (context.baseline and before and any(read.rows.values())):
+        if not (before and any(read.rows.values())):
             return False
         if not any(has_shrunk(had, read.rows.get(kind, 0)) for kind, had in before.items()):
             return False

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 
 from ...content.response import TOTAL_HEADERS
 from ...core.errors import Failure
@@ -22,15 +23,31 @@ _HEADER = re.compile(r"[A-Za-z]+(-[A-Za-z]+)+")
 _NUMBER = re.compile(r"\d{1,3}(?:[,.\u00a0\u202f']\d{3})+|\d{1,15}")
 
 
-def list_facts(data: Json, depth: int = _DEEPEST) -> Iterator[tuple[str, str, Json]]:
-    """Yields what a JSON reply says outside its lists: each key in plain letters, the key itself, and its value."""
+def list_facts(reply: Reply) -> list[tuple[str, str, Json]]:
+    """Returns what a JSON reply says of its list: each key in plain letters, the key itself, and its value."""
+    parsed = reply.response.parsed
+    if "list facts" not in parsed:
+        parsed["list facts"] = _facts_in(reply.data(), _DEEPEST)
+    facts: list[tuple[str, str, Json]] = parsed["list facts"]
+    return facts
+
+
+def _facts_in(data: Json, depth: int) -> list[tuple[str, str, Json]]:
     if not isinstance(data, dict) or len(data) > _MOST_KEYS:
-        return
-    for key, value in data.items():
-        yield plain_letters(key), key, value
+        return []
+    facts = [(name, key, data[key]) for name, key in _paging_keys(tuple(data))]
     if depth > 1:
         for value in data.values():
-            yield from list_facts(value, depth - 1)
+            if isinstance(value, dict):
+                facts += _facts_in(value, depth - 1)
+    return facts
+
+
+@lru_cache(64)
+def _paging_keys(keys: tuple[str, ...]) -> list[tuple[str, str]]:
+    """Returns the keys that may concern paging, after their plain letters. A service's replies repeat their keys."""
+    spellings = ((plain_letters(key), key) for key in keys)
+    return [(name, key) for name, key in spellings if name in FIELD_ROLES or name == "links"]
 
 
 def whole_number(value: Json) -> int | None:
@@ -46,7 +63,7 @@ def stated_total(reply: Reply, _: Variables | None = None) -> int | None:
     stated = [reply.response.headers.get(name) for name in TOTAL_HEADERS]
     with contextlib.suppress(Failure):  # The service reports a reply that cannot be read.
         if reply.format == "json":
-            facts = list_facts(reply.data())
+            facts = list_facts(reply)
             stated += [value for name, _, value in facts if FIELD_ROLES.get(name) is Role.TOTAL]
         elif reply.format == "xml" and (tree := reply.tree()):
             stated += tree.root.xpath("(. | *)/*[local-name() = 'totalResults']/text()")
