@@ -128,6 +128,28 @@ _BARE_DIGITS = {
 _DIGIT = re.compile(r"\d")
 _DATED_CODE = re.compile(r"\d\d(?:0[1-9]|1[0-2])\.\d{4,5}")  # An arXiv id is one, and needs its last zero.
 _EXACT_DIGITS = 15  # A spreadsheet keeps no more than these.
+# This is matched against the words of a name, in lower case and with spaces between them.
+_CODE_NAME = re.compile(
+    r"(?:\b(?:id|no|nr|sku|ean|upc|isbn|issn|plz|pin|tel|fax|ver|section|chapter|zip|postal)|code|phone|release)"
+    r"s?(?: ?(?:number|num|no|nr|\d+))?$|(?<!con)(?<!di)version|firmware"
+)
+_VERSION = re.compile(r"\d\d?\.[1-3]\d", re.ASCII)
+_MOST_VERSIONS = 30  # No more than these fit that pattern under one major version.
+
+
+def count_like_versions(texts: Iterable[str]) -> bool:
+    """Tells whether the texts count up without a gap under one major version, as 3.10, 3.11 and 3.12 do."""
+    distinct = set(texts)
+    if len(distinct) < 2 or not all(map(_VERSION.fullmatch, distinct)):
+        return False
+    steps = [int(text.replace(".", "")) for text in distinct]
+    return max(steps) - min(steps) == len(steps) - 1
+
+
+def is_code_name(name: str) -> bool:
+    """Tells whether a field of this name holds codes, as `zipCode` does and `headphone price` does not."""
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
+    return bool(_CODE_NAME.search(" ".join(words).lower()))
 
 
 def number_in(text: str, mark: str) -> int | float | None:
@@ -144,12 +166,14 @@ def number_in(text: str, mark: str) -> int | float | None:
 
 
 class Convention:
-    """Finds how a column writes its numbers. It takes the texts in batches, and keeps none of them."""
+    """Finds how a column writes its numbers. It takes the texts in batches, and keeps only a few."""
 
     def __init__(self) -> None:
         self._widths: dict[str, set[int]] = {mark: set() for mark in _NUMBERS}  # of each mark that still fits
         self._padded = dict.fromkeys(_NUMBERS, 0)  # This is the longest fraction that ends in a zero.
         self._is_marked = False
+        self.has_only_digits = True  # No number has a sign, a fraction or groups of digits.
+        self._first_texts: set[str] = set()
         self._numbers = 0
         self._words = 0
 
@@ -162,6 +186,9 @@ class Convention:
                 continue
             self._numbers += count
             self._is_marked = self._is_marked or "." in text or "," in text
+            if len(self._first_texts) <= _MOST_VERSIONS:
+                self._first_texts.add(text)
+            self.has_only_digits = self.has_only_digits and text.isdigit()
             for mark in list(self._widths):
                 self._try(text, mark)
 
@@ -183,6 +210,8 @@ class Convention:
         if self._words >= self._numbers or not self._widths or (len(self._widths) > 1 and self._is_marked):
             return None
         mark, widths = next(iter(self._widths.items()))
+        if self._padded[mark] and count_like_versions(self._first_texts):
+            return None
         # Zeros are mere padding if no fraction is shorter. A whole price may leave out its cents.
         return None if any(0 < width < self._padded[mark] for width in widths) else mark
 
@@ -192,7 +221,8 @@ def decimal_mark_of(texts: Iterable[str]) -> str | None:
 
     Gives the one decimal mark that fits them all, or None if they must stay text. They stay text if both marks
     fit and give different values (only `1,299`), or if something would be lost: a leading zero (`0800`), a digit
-    beyond what a number holds, or a last zero that is not padding to one width (`3.10` beside `3.9`).
+    beyond what a number holds, or a last zero that is not padding to one width (`3.10` beside `3.9`) or that
+    ends a version (`3.10`, `3.11`, `3.12`).
     Texts without a digit, such as `n/a`, may stand among the numbers while they are the fewer.
     """
     convention = Convention()

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice, zip_longest
 from typing import NamedTuple
 
-from ..core.columns import TOTAL_ROW, Convention, distinct_names, number_in
+from ..core.columns import TOTAL_ROW, Convention, distinct_names, is_code_name, number_in
 from ..core.errors import UsageError
 from ..core.spool import Spool
 from ..core.values import Json, as_text, batches
@@ -236,6 +236,13 @@ class _Survey:
         texts = [cell.strip() for cell in cells if type(cell) is str]
         self.conventions[index].add(map(_unescaped, texts), numbers=len(cells) - len(texts))
 
+    def decimal_mark(self, index: int) -> str | None:
+        """Returns None if the column stays text. A number keeps a code as it is written only if that is all digits."""
+        convention = self.conventions[index]
+        if is_code_name(self.columns[index]) and not convention.has_only_digits:
+            return None
+        return convention.mark
+
     def _check_widths(self, rows: Sequence[Row]) -> None:
         """A separator in a cell without quotes moves all cells after it."""
         for line, row in rows:
@@ -307,7 +314,7 @@ def _records(body: _Body, wanted: Wanted) -> Listed:
     marks = {
         name: mark
         for name, index in zip(fields, columns, strict=True)
-        if name not in wanted.key and (mark := survey.conventions[index].mark)
+        if name not in wanted.key and (mark := survey.decimal_mark(index))
     }
 
     def read(row: list[Json]) -> Seed:

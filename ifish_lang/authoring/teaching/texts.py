@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from ...content.dates import read_date
 from ...content.numbers import RAISED_DIGITS, PricedText, locale_of, read_number
 from ...content.scales import CURRENCY, read_scale
-from ...core.columns import decimal_mark_of
+from ...core.columns import count_like_versions, decimal_mark_of, is_code_name
 
 _ALIKE = str.maketrans(
     "‘’‚‛“”„‟‐‑‒–—−⁄", "''''\"\"\"\"------/", "\xad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
@@ -20,10 +20,6 @@ _LONGEST_HOLDER = 2000  # characters of a text from which a part is taken
 _PRICE = re.compile(
     rf"[-−]?(?:[A-Z]{{0,2}}{CURRENCY}\.?\s?)?[-−]?\d[\d.,'’ {RAISED_DIGITS}]*[-–]?(?P<scale>\s?[^\W\d]+\.?)??"
     rf"(?:\s?{CURRENCY}\.?)?"
-)
-_CODE_NAME = re.compile(
-    r"(?i)(?:^|[-_])(?:id|no|nr|sku|ean|upc|isbn|issn|plz|pin|tel|fax|ver|section|chapter)$"
-    r"|code|zip|postal|phone|version|release|firmware"
 )
 _LONGEST_COUNT = 7  # A longer row of digits is taken for a code.
 _DATE = re.compile(
@@ -108,7 +104,7 @@ def template_for(
         last = _number(values, locale)
     elif values and all(_DATE.fullmatch(value) for value in values):
         last = _date(values, locale)
-    elif values and len(figures) == len(values) and not _CODE_NAME.search(name):
+    elif values and len(figures) == len(values) and not is_code_name(name):
         last = _bare_number(values, locale)
         if last and (lossy := _lossy(values)):
             return f"{{{{ {text} if {text} | regex({quoted(lossy)}) else {text} | {last} }}}}"
@@ -145,7 +141,7 @@ def _lossy(values: Sequence[str]) -> str | None:
     """Gives a pattern for the later values that must stay text, if these may be codes or versions."""
     if all(value.isdigit() for value in values):
         return r"^0\d" if len(set(map(len, values))) == 1 else None
-    if any(re.fullmatch(r"\d+\.\d", value) for value in values):
+    if count_like_versions(values) or any(re.fullmatch(r"\d+\.\d", value) for value in values):
         return r"^\d+\.\d+(?:0$|\.)"
     return None
 
