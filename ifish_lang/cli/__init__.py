@@ -16,7 +16,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    gc.set_threshold(50_000, 10, 100)  # a run makes many short-lived objects, and few cycles
+    gc.set_threshold(100_000, 10, 100)  # a run makes many short-lived objects, and few cycles
     status = execute(sys.argv[1:])
     gc.freeze()  # so that the exit does not go through everything once more
     sys.exit(status)

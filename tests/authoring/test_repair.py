@@ -98,6 +98,18 @@ def test_single_values_are_checked_on_other_inputs_and_a_stale_copy_is_not_taken
     assert data("price") == ["20 €", "30 €", "7 €"] and len(data("name")) == 3
 
 
+def test_a_breadcrumb_in_other_capitals_is_not_taken_for_the_name(server):
+    items(
+        server,
+        "<ol><li><b>thing {n}</b></ol><p>Shop<h1>Thing {n}</h1><p>Now<p class=price>{price}<p>with tax",
+    )
+    ifish("run", write("s.yaml", ITEM, url=server.url), *(f"--seed=id={n}" for n in "12"))
+    items(server, "<ol><li><b>thing {n}</b></ol><p>Now<p class=price>{price}<p>with tax")
+    ifish("run", "--refresh")
+    assert "name" in ifish("repair", "--apply", status=1).err
+    assert "h1" in Path("s.yaml").read_text()
+
+
 def test_a_price_does_not_become_a_notice(server):
     items(server, "<h1>Thing {n}</h1><p>Now<p class=price>{price}<p>with tax")
     ifish("run", write("s.yaml", ITEM, url=server.url), "--seed=id=1")

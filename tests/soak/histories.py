@@ -25,7 +25,7 @@ SHARE = 100  # A process takes this many histories at a time, with a seed of the
 
 @functools.cache
 def server():
-    gc.set_threshold(50_000, 10, 100)  # The command does the same.
+    gc.set_threshold(100_000, 10, 100)  # The command does the same.
     return Server()
 
 

@@ -17,7 +17,7 @@ from ...lang.templates.selectors import Match, Reply, value_of
 from .alignment import Alignment, Counterpart
 from .document import Spot
 from .search import Search
-from .texts import key
+from .texts import differs_in_case, key
 
 _PASSAGE = 40  # characters
 
@@ -80,6 +80,19 @@ class Case:
         old, new = self.old_search.document, self.search.document
         return (Alignment(old, new), old.numbers) if old and new else None
 
+    def _is_old_copy(self, spot: Spot, match: Match) -> bool:
+        """Tells whether the spot has the text in other capitals, as the old page had it in some other place."""
+        document = self.search.document
+        if not document or spot.suffix or spot.pattern:
+            return False
+        text = as_text(value_of(Match(document.elements[spot.element], document.tree)))
+        return differs_in_case(text, as_text(value_of(match))) and text in self._old_text
+
+    @cached_property
+    def _old_text(self) -> str:
+        tree = self.old.tree()
+        return as_text(value_of(Match(tree.root, tree))) if tree else ""
+
     def counterpart(self, match: Any, extractor: Extractor) -> Counterpart:
         """What has become of an old match."""
         text = key(as_text(value_of(match)))
@@ -87,7 +100,8 @@ class Case:
         if isinstance(match, Match) and self._alignment and match.element.tag != "script":
             alignment, numbers = self._alignment
             if match.element in numbers:
-                found = alignment.counterpart(numbers[match.element], self.search.spots(text))
+                same = [spot for spot in self.search.spots(text) if not self._is_old_copy(spot, match)]
+                found = alignment.counterpart(numbers[match.element], same)
                 found = found if found.has_changed else found._replace(key=text)
         if extractor.has_value and not (found.has_changed or self.search.spots(text)):
             value = canonical(finished(extractor, match, self.scope(self.old)))

@@ -18,7 +18,7 @@ from .alignment import Counterpart, is_like
 from .cases import Case, Unsure, finished
 from .evidence import Pair, check_unit, is_numeric, judged, paired_rows, wants_current
 from .selector import Rows, Selector
-from .texts import key
+from .texts import differs_in_case, key
 
 Address = tuple[str | int, ...]  # an output's number, and the names of fields
 Record = dict[str, list[Counterpart]]
@@ -231,8 +231,12 @@ class Mender:
         firsts = (case.search.spots(found[0]) for case, found in zip(cases, keys, strict=True) if found)
         stands_alone = any(spot.cost == 0 for spots in firsts for spot in spots)
 
+        olds = (_matches(extractor, case.old, case.scope(case.old)) for case in cases)
+        spellings = {key(text): text for found in olds for text in map(as_text, map(value_of, found))}
+
         def score(selector: Selector) -> float:
-            found = [list(map(key, selector.texts(case.new, many))) for case in cases]
+            texts = [selector.texts(case.new, many) for case in cases]
+            found = [list(map(key, each)) for each in texts]
             is_placeholder = len({tuple(each) for each in found}) == 1 < len({tuple(each) for each in keys})
             # A copy of the value elsewhere may not be kept up to date.
             placed = [
@@ -241,7 +245,18 @@ class Mender:
                 if wanted and wanted[0].spots and not many
             ]
             is_copy = bool(placed) or bool(selector.pattern and stands_alone)
-            doubt = 0.0 if any(placed) else 0.45 if selector.is_aside else 0.3 if is_copy else 0.0
+            # A breadcrumb or a menu often has the value in other capitals.
+            is_respelt = not many and any(
+                differs_in_case(text, spellings.get(key(text), text)) for each in texts for text in each
+            )
+            if is_respelt and not (placed and all(placed)):
+                doubt = 0.45
+            elif any(placed):
+                doubt = 0.0
+            elif selector.is_aside:
+                doubt = 0.45
+            else:
+                doubt = 0.3 if is_copy else 0.0
             return 0.0 if is_placeholder else _score(cases, expected, found) - doubt
 
         best, selector = _best(choices, score)

@@ -35,6 +35,11 @@ def key(text: str) -> str:
     return "".join(text.casefold().split())
 
 
+def differs_in_case(text: str, other: str) -> bool:
+    """Tells whether two texts with one key have different capitals."""
+    return sum(map(str.isupper, text)) != sum(map(str.isupper, other))
+
+
 def keys_of(value: str) -> list[str]:
     """A value may also have been copied from the page's source."""
     return list(dict.fromkeys(filter(None, [key(value), key(html.unescape(value))])))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...content import sales
 from ..templates.selectors import Match, Select
 
 
@@ -17,6 +16,8 @@ def _is_html(subject: Any) -> bool:
 
 
 def with_current_prices(select: Select, or_sale: bool) -> Select:
+    from ...content import sales  # Its patterns are slow to compile, and few specs need them.
+
     def select_current(subject: Any) -> Any:
         found = select(subject)
         if or_sale and found == [] and _is_html(subject):
