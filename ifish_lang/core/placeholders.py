@@ -16,7 +16,7 @@ _NO_VALUE = (
     r"|no (data|value|id|doi)|(value|ref|name)[!?]"
 )
 # These are also row 0 of a table, Namibia, and the names of packages. Codes of two digits often begin at 00.
-_PERHAPS_A_VALUE = r"0|0[0 .-]{2,}|-1|na|nan|nil|none"
+_PERHAPS_A_VALUE = r"0|0[0 .-]{2,}|-1|na|nan|nil|none|xxx"
 _PLACEHOLDER = re.compile(rf"[(\[<#]?(?:(?P<doubtful>{_PERHAPS_A_VALUE})|{_NO_VALUE})\.?[)\]>]?")
 REAL = "real"
 DOUBTFUL = "doubtful"

@@ -26,6 +26,7 @@ PLACEHOLDERS = [
     "--",
     "?",
     "TBD",
+    "xxx",
     "t.b.d.",
     "NULL",
     "(Unknown)",
