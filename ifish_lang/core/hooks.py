@@ -30,7 +30,8 @@ def filters() -> Mapping[str, object]:
     """Returns a function for each name that a template may use as a filter. A built-in name cannot be used.
 
     `value | name(a, b=c)` calls `function(value, a, b=c)`, except that null passes by it. The function gets copies
-    of JSON values, and must return one. Its code is no part of a rule's version, so editing it runs nothing again.
+    of JSON values, and must return one. The rules and types that use it run again when the package has a new
+    version, and when the function's module or the module of hooks is edited.
     """
 
 

@@ -134,6 +134,7 @@ class Provided(Mapping[str, Any]):
     def __init__(self, hook: str) -> None:
         self.plugin_of: dict[str, str] = {}
         self._values: dict[str, Any] = {}
+        self._versions: dict[str, str] = {}
         for plugin, answer in _answers(hook, dict):
             for name, value in answer.items():
                 if name in self._values:
@@ -150,6 +151,19 @@ class Provided(Mapping[str, Any]):
                 self._values[name] = pkgutil.resolve_name(self._values[name])
         return self._values[name]
 
+    def version(self, name: str) -> str:
+        """Returns a text that changes with the plug-in's release, its module of hooks, and the value's module."""
+        import hashlib
+
+        # It is worked out once, since a file that is edited later is not imported again.
+        if name not in self._versions:
+            plugin = next(each for each in installed() if each.name == self.plugin_of[name])
+            digest = hashlib.sha256((plugin.package or "").encode())
+            for module in (plugin.module.partition(":")[0], getattr(self[name], "__module__", "")):
+                digest.update(_code_of(module))
+            self._versions[name] = digest.hexdigest()
+        return self._versions[name]
+
     def __contains__(self, name: object) -> bool:
         return name in self._values
 
@@ -158,6 +172,15 @@ class Provided(Mapping[str, Any]):
 
     def __len__(self) -> int:
         return len(self._values)
+
+
+def _code_of(module: str) -> bytes:
+    """Returns the file of an imported module, or nothing for one that has no file."""
+    path = getattr(sys.modules.get(module), "__file__", None)
+    if not (path and os.path.isfile(path)):
+        return b""
+    with open(path, "rb") as file:
+        return file.read()
 
 
 @cache

@@ -19,6 +19,10 @@ def spec_folders():
     return [Path(__file__).with_name("specs")]
 
 @hookimpl
+def filters():
+    return {"sing": "choir.songs:sing"}
+
+@hookimpl
 def settings():
     return {"voice": []}
 """
@@ -34,6 +38,7 @@ def specs(monkeypatch):
     site = Path("site").resolve()
     for name, text in {
         "choir/__init__.py": HOOKS,
+        "choir/songs.py": "def sing(text): return text.upper()",
         "choir/specs/shout.hy": SHOUT,
         "choir-1.dist-info/METADATA": "Name: choir\nVersion: 1\n",
         "choir-1.dist-info/entry_points.txt": "[ifish]\nchoir = choir\n",
@@ -43,7 +48,12 @@ def specs(monkeypatch):
     monkeypatch.syspath_prepend(site)
     forget_plugins()
     yield site / "choir/specs"
+    forget_choir()
+
+
+def forget_choir():
     sys.modules.pop("choir", None)
+    sys.modules.pop("choir.songs", None)
     forget_plugins()
 
 
@@ -100,6 +110,44 @@ def test_a_fish_loses_nothing_while_its_plugin_is_off(specs, switch_off, spec):
     ifish("unload", spec)
     ifish("run", "--seed=name=dee")
     assert sorted(data("loud")) == ["ANN", "CY"]
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        "rules: {r: {input: name, output: {type: song, value: '{{ input | sing }}'}}}",
+        "rules: {r: {input: name, output: {type: song, value: '{{ [input] | map(\"sing\") | first }}'}}}",
+        "types: {song: {normalize: '{{ input | sing }}'}}\n"
+        "rules: {r: {input: name, output: {type: song, value: '{{ input }}'}}}",
+    ],
+    ids=["rule", "map", "type"],
+)
+def test_findings_follow_an_edited_filter_and_outlast_a_removed_one(specs, spec):
+    ifish("run", write("own.yaml", spec), "--seed=name=ann")
+    assert data("song") == ["ANN"]
+    (specs.parent / "songs.py").write_text("def sing(text): return str.title(text)")
+    forget_choir()
+    ifish("run")
+    assert data("song") == ["Ann"]
+    Path("site/choir-1.dist-info/entry_points.txt").unlink()
+    forget_choir()
+    assert "ifish list --plugins" in ifish("run", status=2).err
+    assert data("song") == ["Ann"]
+
+
+def test_a_new_release_of_a_filter_asks_no_server_again(specs, server):
+    asked = []
+    server["/"] = lambda seen: asked.append(seen) or ["ann"]
+    output = "{type: song, json: '[]', value: '{{ item | sing }}'}"
+    spec = write("own.yaml", f"services: {{s: {{input: name, request: '{server.url}/', output: {output}}}}}")
+    ifish("run", spec, "--seed=name=ann")
+    before = plugins.provided("filters").version("sing")
+    Path("site/choir-1.dist-info/METADATA").write_text("Name: choir\nVersion: 2\n")
+    forget_choir()
+    assert plugins.provided("filters").version("sing") != before
+    ifish("run")
+    assert data("song") == ["ANN"]
+    assert len(asked) == 1
 
 
 def test_a_classifier_needs_its_plugin(switch_off):

@@ -71,7 +71,8 @@ class TypeTable:
                 distinct,
             )
             shaping = {k: v for k, v in values.items() if k not in (*_MERGING, "description", "internal")}
-            self._versions[name] = fingerprint([shaping, templates.vars_used()]) if shaping else ""
+            dependencies = [templates.vars_used(), *templates.filter_versions()]
+            self._versions[name] = fingerprint([shaping, *dependencies]) if shaping else ""
             self.vars_used |= set(templates.vars_used())
             inert = {k: v for k, v in values.items() if isinstance(v, (str, bool))}
             self.definitions[name] = inert | {"key": key, "prefer": prefer, "vars": templates.vars_used()}

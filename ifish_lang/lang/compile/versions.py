@@ -79,7 +79,7 @@ def _settings_mentioned(words: Set[str]) -> list[str]:
 
 
 def _dependencies(node: Node, rule: Rule, templates: Templates, setting: Setting) -> list[Json]:
-    """Returns what the rule depends on besides its text and the vars: its schedule, types and handlers."""
+    """Returns what the rule depends on besides its text and the vars: its schedule, types, handlers and filters."""
     types = setting.types.types
     inputs = [part.value for part in node["input"].each()]
     return [
@@ -89,4 +89,5 @@ def _dependencies(node: Node, rule: Rule, templates: Templates, setting: Setting
         sorted(types.documents.intersection(inputs)),
         *(setting.settings[name] for name in _settings_mentioned(templates.words)),
         *([types.family(index.type), setting.types.versions([index.type])] for index in rule.joins),
+        *templates.filter_versions(),
     ]

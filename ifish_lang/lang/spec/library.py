@@ -128,7 +128,10 @@ class Library:
         if reference in bundled():
             return BUNDLED + reference
         beside = [f"./{path.name}" for path in folder.glob("*") if path.suffix in _LANGUAGES]
-        hint = did_you_mean(reference, [*bundled(), *beside]) or "`ifish list` shows the bundled ones"
+        hint = (
+            did_you_mean(reference, [*bundled(), *beside])
+            or "`ifish list` shows those of ifish and of its plug-ins"
+        )
         if off := plugins.switched_off():
             hint += f" ({plugins.SWITCH} switches off {', '.join(sorted(off))})"
         raise UsageError(f"'{reference}' is neither a bundled spec nor a .yaml or .hy file; {hint}")

@@ -11,7 +11,7 @@ from jinja2 import nodes
 
 from ...content.numbers import locale_of
 from ...core.errors import Failure, did_you_mean
-from ...core.plugins import missing, switched_off
+from ...core.plugins import missing
 from ...core.values import as_text, encode, without_surrogates
 from .filters import CHECKS, all_filters, bounded, look_up
 
@@ -80,12 +80,13 @@ def _literal(node: nodes.Const) -> Any:
 
 
 class Translator:
-    """Collects the mistakes that it meets, and the (variable, key) pairs that are read."""
+    """Collects the mistakes that it meets, the (variable, key) pairs that are read, and the filters that are named."""
 
     def __init__(self, variables: Collection[str]) -> None:
         self._variables = variables
         self.mistakes: list[tuple[str, str]] = []
         self.reads: set[tuple[str, str]] = set()
+        self.filters: set[str] = set()
 
     def __call__(self, node: Any) -> Evaluate:
         for kind in type(node).__mro__:
@@ -210,8 +211,12 @@ class Translator:
                 locale_of(first)
             except LookupError as error:
                 self._mistake(*str(error).split("; "))
-        if node.name == "map" and isinstance(first, str) and first not in all_filters():
-            self._mistake(f"unknown filter '{first}'", f"for a key, write map(attribute='{first}')")
+        self.filters.add(node.name)
+        if node.name == "map" and isinstance(first, str):
+            self.filters.add(first)
+            if first not in all_filters():
+                fix = f"for a key, write map(attribute='{first}') ({missing('it')})"
+                self._mistake(f"unknown filter '{first}'", fix)
         return self._apply(node, all_filters(), "filter")
 
     def _test(self, node: Any) -> Evaluate:
@@ -224,7 +229,7 @@ class Translator:
         if node.name not in functions:
             listed = ", ".join(sorted(filter(str.isidentifier, functions)))
             fix = did_you_mean(node.name, functions) or f"use one of: {listed}"
-            if kind == "filter" and switched_off():
+            if kind == "filter":
                 fix += f" ({missing('it')})"
             return self._mistake(f"unknown {kind} '{node.name}'", fix)
         if node.dyn_args or node.dyn_kwargs:

@@ -15,6 +15,7 @@ from jinja2 import TemplateSyntaxError, nodes
 from ...content import urls
 from ...core.context import VAR, active
 from ...core.errors import Failure, FishError, Problem, did_you_mean
+from ...core.plugins import provided
 from ...core.values import Json, as_text, brief, plain
 from ..spec.model import Code, Node
 from .expression import EVERY_KEY, Evaluate, Scope, Translator, concatenate
@@ -52,7 +53,7 @@ class Templates:
     warnings: list[Problem]
     reads: set[tuple[str, str]] = field(default_factory=set)
     words: set[str] = field(default_factory=set)  # of its functions
-
+    filters: set[str] = field(default_factory=set)
     origins: set[str] = field(default_factory=set)  # that its URLs name
 
     def uses(self, variable: str) -> bool:
@@ -65,6 +66,11 @@ class Templates:
             for name, value in self.vars.items()
             if name in names or ("vars", EVERY_KEY) in self.reads
         }
+
+    def filter_versions(self) -> list[str]:
+        """Returns the version of each filter of a plug-in that it uses."""
+        added = provided("filters")
+        return [added.version(name) for name in sorted(self.filters) if name in added]
 
     def origins_in_code(self) -> frozenset[str]:
         """Returns the origins that its functions name, in a literal or through a var."""
@@ -200,6 +206,7 @@ class Templates:
                     node.describe(f"warning: the var '{key}' is not set, so it is null", fix)
                 )
         self.reads |= translate.reads
+        self.filters |= translate.filters
         return _located(evaluate, node), all(variable == "vars" for variable, _ in translate.reads)
 
 
