@@ -296,21 +296,20 @@ class Fish(Reader):
         retry_failed: bool = False,
         accept: bool | str = False,
         stay: bool = False,
-        ray: bool | str = False,
         workers: int | None = None,
         **limits: str | float | None,
     ) -> Summary:
-        """Loads what is given, then works until nothing is left or a budget is spent."""
-        from .runtime.executors import ExecutorChoice
+        """Loads what is given, then works until nothing is left or a budget is spent.
+
+        A keyword that names a plug-in's executor is no limit. It chooses that executor, with true or an address.
+        """
+        from .runtime.executors import take_executor_choice
         from .runtime.options import Options
 
-        if workers is not None and not ray:
-            raise UsageError("--workers is for Ray; add --ray")
+        executor = take_executor_choice(limits, workers)
         if full and not refresh:
             raise UsageError("--full is for a refresh; add --refresh")
         self._take_over()
-        address = ray if isinstance(ray, str) else None
-        executor = ExecutorChoice("ray", address, workers) if ray else None
         options = Options(limits, offline, refresh, full, retry_failed, accept, stay, executor)
         change = _change(specs, seeds, vars, allow_hosts) | {"unpin": list(unpin), "prune": prune}
         return self._access.execute(

@@ -161,8 +161,13 @@ def parse_arguments(words: list[str]) -> tuple[Operation, argparse.Namespace]:
     parse = parser.parse_known_args if "--" in rest else parser.parse_known_intermixed_args
     arguments, unknown = parse(rest)
     if unknown and unknown[0].startswith("-"):
-        hint = did_you_mean(unknown[0].partition("=")[0], parser._option_string_actions)
-        parser.error(f"unexpected '{unknown[0]}'; {hint or 'put quotes around a value with spaces'}")
+        from ..core.plugins import missing, switched_off
+
+        flag = unknown[0].partition("=")[0]
+        hint = did_you_mean(flag, parser._option_string_actions) or "put quotes around a value with spaces"
+        if switched_off():
+            hint += f" ({missing(flag)})"
+        parser.error(f"unexpected '{unknown[0]}'; {hint}")
     if _has_misplaced_fish(arguments, unknown):
         parser.error("the URL of a fish goes after --fish")
     if unknown:

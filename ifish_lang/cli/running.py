@@ -15,7 +15,7 @@ from ..core.units import counted
 from ..display import progress
 from ..fish import Fish
 from ..operations.answers import Count
-from ..operations.declared.running import LIMITS
+from ..operations.declared.running import LIMITS, executor_flags
 from ..runtime.progress import Summary
 from ..store.db.places import Place, exists, in_full, remove
 from .common import existing_fish, fish_to_load, pairs, variables
@@ -65,6 +65,7 @@ def run(arguments: Namespace) -> int:
     path = fish_to_load(arguments) if may_be_new else existing_fish(arguments.fish)
     given = vars(arguments)
     options = {limit.name: given[limit.keyword] for limit in LIMITS if given[limit.keyword] is not None}
+    options |= {flag.keyword: given[flag.keyword] for flag in executor_flags()}
     if arguments.full:
         options["full"] = True
     with fish_for_specs(path) as fish, contextlib.ExitStack() as page:
@@ -89,8 +90,7 @@ def run(arguments: Namespace) -> int:
             retry_failed=arguments.retry_failed,
             accept=arguments.accept,
             stay=arguments.stay,
-            ray=arguments.ray,
-            workers=arguments.workers,
+            workers=given.get("workers"),
             **options,
         )
         for line in _accounts(fish, seed_files):

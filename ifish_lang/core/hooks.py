@@ -121,8 +121,8 @@ def databases() -> Mapping[str, object]:
 
 @hookspec
 def executors() -> Mapping[str, object]:
-    """Returns other ways to run rules, by the option that chooses them.
+    """Returns an `ExecutorOption` for each other way to run rules. Its name is a flag and a keyword of a run.
 
-    A value is called with the `Runtime`, the address that the user gave or None, and the number of `--workers` or
+    Its `make` is called with the `Runtime`, the address that the user gave or None, and the number of `--workers` or
     None. It returns a `RunExecutor` of `ifish_lang.plugin.stores`, or raises a `FishError` for wrong options.
     """

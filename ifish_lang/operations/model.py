@@ -136,6 +136,9 @@ class Command(NamedTuple):
     printer: Reference | None = None  # It takes the fish, the result and the arguments.
     handler: Reference | None = None  # It takes the arguments, and does all the work itself.
     if_no_rows: str | None = None
+    late_options: Callable[[], Sequence[Parameter]] = (
+        tuple  # It gives the options that depend on the plug-ins.
+    )
 
     @classmethod
     def of_rows(cls, if_none: str = "There are no rows.") -> Command:
@@ -191,7 +194,7 @@ class Operation(NamedTuple):
     @property
     def command_parameters(self) -> list[Parameter]:
         """Returns all the arguments and flags of the command."""
-        options = self.command.options if self.command else ()
+        options = [*self.command.options, *self.command.late_options()] if self.command else []
         fish = [FISH] if self.on_fish else []
         return [*self.parameters_of(Front.COMMAND), *options, *fish]
 
@@ -220,6 +223,13 @@ class Operation(NamedTuple):
         own_answer = self.route.answer if self.route and front is Front.ROUTE else None
         reference = own_answer or self.function
         return reference and get_type_hints(self.load(reference)).get("return", Any)
+
+
+class ExecutorOption(NamedTuple):
+    """An option of a run that chooses another way to run rules, as the hook `executors` gives it."""
+
+    make: Reference
+    description: str  # It is shown by `ifish run --help`.
 
 
 def _imported(reference: Reference | None) -> Callable[..., Any]:

@@ -9,6 +9,7 @@ from typing import Any
 from ...core import units
 from ...core.errors import UsageError, did_you_mean
 from ...core.limits import Limits
+from ...core.plugins import missing, switched_off
 
 
 def count(written: object) -> int | None:
@@ -46,9 +47,10 @@ def overridden(limits: Limits, given: Mapping[str, object]) -> Limits:
     for name, written in given.items():
         name = flag_name(name)
         if name not in READERS:
-            raise UsageError(
-                f"there is no limit '{name}'; {did_you_mean(name, READERS) or ', '.join(READERS)}"
-            )
+            hint = did_you_mean(name, READERS) or ", ".join(READERS)
+            if switched_off():
+                hint += f" ({missing(f'--{name}')})"
+            raise UsageError(f"there is no limit '{name}'; {hint}")
         attribute, read = READERS[name]
         try:
             changes[attribute] = None if name == "for" and written is None else read(written)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..model import Command, Effect, Kind, Operation, Parameter, Route, argument, flag
+from ..model import FISH, Command, Effect, ExecutorOption, Kind, Operation, Parameter, Route, argument, flag
 from .groups import Group
 from .shared import OPTIONAL_SPECS, PORT, VAR
 
@@ -52,17 +52,41 @@ _RUN = (
     flag("accept", "accept the replies that are suspect, stored or new"),
     flag("strict", "exit with 3 if anything failed, or while any type is incomplete"),
     flag("stay", "keep running when nothing is left, and reload specs when they are saved"),
-    Parameter(
-        "ray",
-        "work on Ray: in a local instance, or in the cluster at HOST:PORT",
-        Kind.FLAG_OR_TEXT,
-        placeholder="ADDRESS",
-        pattern=r":\d+/?$|^auto$",
-    ),
-    Parameter("workers", "with --ray, how many workers (one for each CPU)", Kind.NUMBER, placeholder="N"),
     flag("serve", "also serve the fish's web page, and stay"),
     PORT,
 )
+
+
+def executor_flags() -> list[Parameter]:
+    """Returns a flag for each executor that a plug-in provides."""
+    from ...core.plugins import blaming, provided
+
+    offered = provided("executors")
+    taken = {"workers", *(parameter.name for parameter in (*_RUN, FISH))}
+    flags = []
+    for name, option in offered.items():
+        with blaming(offered.plugin_of[name]):
+            if not isinstance(option, ExecutorOption):
+                raise TypeError(f"its executor '{name}' is not an ExecutorOption")
+            if name in taken:
+                raise ValueError(f"`ifish run` has --{name} already")
+        # Only a word with a port can be the address. Any other is a spec.
+        flags.append(
+            Parameter(
+                name, option.description, Kind.FLAG_OR_TEXT, placeholder="ADDRESS", pattern=r":\d+/?$|^auto$"
+            )
+        )
+    return flags
+
+
+def _executor_options() -> list[Parameter]:
+    """Returns the flags of the executors, and `--workers` if there are any."""
+    flags = executor_flags()
+    if not flags:
+        return []
+    names = " or ".join(f"--{each.name}" for each in flags)
+    description = f"with {names}, how many workers (one for each CPU)"
+    return [*flags, Parameter("workers", description, Kind.NUMBER, placeholder="N")]
 
 
 def _steering(name: str, description: str, function: str, *parameters: Parameter) -> Operation:
@@ -95,7 +119,7 @@ OPERATIONS = (
         "run",
         "Load specs, then work until nothing is left or a budget is spent.",
         parameters=_RUN,
-        command=Command(handler="ifish_lang.cli.running:run"),
+        command=Command(handler="ifish_lang.cli.running:run", late_options=_executor_options),
         effect=Effect.RUNS,
         group=Group.RUNNING,
     ),
