@@ -125,8 +125,10 @@ class History:
         if edit in self._edits:
             self._edits[edit] += 1
             if self._is_repaired:
-                # A repaired field may survive a later redesign, and an edit is not to break it.
+                # A repaired selector may survive a later redesign, and an edit is not to break it.
                 source.names_in_spec = replace(source.names_in_spec, field=source.names.field)
+                if edit == "selectors" and self._view.is_complete("item"):
+                    source.names_in_spec = replace(source.names_in_spec, rows=source.names.rows)
         elif not (edit and source.is_redesigned):
             return False
         elif edit == "repair":
