@@ -94,6 +94,10 @@ def _is_reduced(old: str, new: str) -> bool:
     return False
 
 
+def _classes(element: Element) -> set[str]:
+    return set(element.get("class", "").split())
+
+
 def _next_price(old: Element, is_forward: bool) -> Element | str | None:
     was = visible_text(old, True)
     for part in _outward(old, is_forward):
@@ -103,7 +107,9 @@ def _next_price(old: Element, is_forward: bool) -> Element | str | None:
         rest = fold(_SALE_WORDS.sub("", text)).strip(".,")
         if rest in ("", was):
             continue
-        is_other = not isinstance(part, str) and _OTHER_CLASS.search(part.get("class", ""))
+        # A class that the old price has too does not mark another kind of sum.
+        own_classes = set() if isinstance(part, str) else _classes(part) - _classes(old)
+        is_other = any(map(_OTHER_CLASS.search, own_classes))
         if is_other or not _AMOUNT.match(rest) or not _is_reduced(was, text if rest == text else rest):
             return None
         return part if rest == text and not isinstance(part, str) else rest

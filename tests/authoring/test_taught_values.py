@@ -53,6 +53,14 @@ def test_a_price_that_was_taught_in_a_sale_outlasts_it(server):
     assert data("price") == [40]
 
 
+def test_a_sale_of_a_unit_price_gives_the_new_unit_price(server):
+    server["/"] = "<p><span class=unit-price>$40.00</span>"
+    teach(server.url, {"price": "$40.00"}).save("s.yaml")
+    server["/"] = "<p><s class=unit-price>$40.00</s> <span class=unit-price>$20.00</span>"
+    ifish("run", "s.yaml")
+    assert data("price") == [20]
+
+
 def test_an_old_price_can_be_taught_and_shipping_is_no_price(server):
     server["/"] = shop(SALES[2], [1, 2])
     assert column(teach(server.url, {"name": "Ware 1", "was": "$41.00"}, rows="w"), "was") == [
