@@ -1,11 +1,22 @@
 """The REPL and the interview, through a real pseudo-terminal."""
 
 import os
+import signal
 import sys
+import termios
 
 import pexpect
 import pytest
 from support import data, ifish, write
+
+
+def let_ctrl_c_work():
+    # A test run in the background inherits an ignored SIGINT.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # A terminal drops its pending output at Ctrl-C, which on a busy machine may include the answer to it.
+    settings = termios.tcgetattr(0)
+    settings[3] |= termios.NOFLSH
+    termios.tcsetattr(0, termios.TCSANOW, settings)
 
 
 @pytest.fixture
@@ -26,6 +37,7 @@ def terminal(tmp_path):
                 encoding="utf-8",
                 timeout=30,
                 dimensions=(50, 300),
+                preexec_fn=let_ctrl_c_work,
             )
         )
         return children[-1]

@@ -53,7 +53,7 @@ def test_a_review_is_screened_by_keys_and_gives_its_diagram(visit):
     expect(title.locator("mark").first).to_be_visible()
     expect(page.locator(".abstract")).to_contain_text(MARKUP)
     first, held = title.inner_text(), []
-    page.route("**/api/answer", held.append, times=1)  # as if the learner took for ever
+    page.route("**/api/answer", lambda route: held.append(route), times=1)  # The learner takes for ever.
     page.keyboard.press("e")
     expect(title).not_to_have_text(first)
     page.keyboard.press("u")
