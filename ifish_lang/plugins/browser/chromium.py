@@ -31,6 +31,12 @@ _STEP_SECONDS = 0.15
 _CLOSING_SECONDS = 3.0
 _LONGEST = 10  # times the timeout, however long a page waits for its turns at a host
 _NOT_LOADED = ("image", "font", "media", "eventsource", "ping", "manifest", "texttrack")
+# It looks and clicks in one step, since Playwright would wait for a button that has gone in between.
+_CLICK_IF_THERE = """([button], mayClick) => {
+  if (!button || button.matches(":disabled, [aria-disabled=true]")) return false;
+  if (mayClick) button.dispatchEvent(new MouseEvent("click", {bubbles: true, cancelable: true, composed: true}));
+  return true;
+}"""
 _SANDBOX_ERROR = re.compile("No usable sandbox|sandboxing failed|SUID sandbox|move to new namespace")
 _NO_SANDBOX = (
     "this system denies it a sandbox, as Ubuntu does from 23.10 on, and as many containers do. "
@@ -245,11 +251,10 @@ class Chromium:
         """Returns whether the button is still there after the most clicks."""
         button = page.locator(f"css={how.click}").locator("visible=true").first
         clicks = 0
-        while await button.count() and await button.is_enabled():
+        while await button.evaluate_all(_CLICK_IF_THERE, clicks != how.max_clicks):
             if clicks == how.max_clicks:
                 self._notice(f"{visit.document.url}: `{how.click}` is still there after max-clicks")
                 return True
-            await button.dispatch_event("click")
             await visit.settle(_STEP_SECONDS)
             clicks += 1
         return False
