@@ -27,6 +27,9 @@ def test_the_invariants_hold_in_random_histories(server):
 
 
 RARE_HISTORIES = {
+    "a new request empties a list of two rows": """[
+        Shape(rows=2, child="batch"), Run(refresh=False),
+        Run(changes=(Change("truncate", at=2, rows=30), Change("delete", at=10)), edit="request")]""",
     "a field is renamed while a mended list is still doubted": """[
         Shape(media="html", paging="page", rows=7), Run(refresh=False), Run(changes=(Change("append", at=9),),
         edit="selectors"), Run(edit="selectors", fault=Fault("no link", target="detail", at=9)), Redesign("rows",

@@ -26,6 +26,7 @@ _SURE = 0.6  # the least score of a new selector
 _MISTAKES = 0.02  # the share of them that a long list may have
 _PAIRS = 30  # A field is judged on this many records.
 _SAMPLES, _CANDIDATES, _ROWS_TRIED = 3, 12, 200
+_SIBLINGS = ("following-sibling", "preceding-sibling")
 _POSITION = re.compile(r"(?:\[\d+\]|:nth-[a-z-]+\(\d+\)|:(?:first|last)-(?:child|of-type))$")
 
 
@@ -332,7 +333,11 @@ class Mender:
                     if any(keys[name])
                 }
             chosen[container] = by_rows[rows]
-            return sum(max(points, 0) for points, _ in chosen[container].values())
+            # Of two that find the same, the row that holds its fields is likelier to last than one of these.
+            fields_outside = sum(
+                field.expression.startswith(_SIBLINGS) for _, field in chosen[container].values()
+            )
+            return sum(max(points, 0) for points, _ in chosen[container].values()) - fields_outside / 10_000
 
         container = _best(containers, score)[1]
         for wider in sorted(containers, key=lambda selector: selector.cost) if several else containers[:1]:

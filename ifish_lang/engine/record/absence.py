@@ -22,7 +22,7 @@ class Evidence:
     keeps: bool  # The service retires nothing.
     has_siblings: bool  # The service has an input, and so may have others.
     pages: int  # The replies that the read is made of.
-    stale: int = 0  # The old findings that it does not have.
+    stale: int = 0  # After an edit, these are the old rows that it does not have.
     lacking: int = 0  # The rows that it lacks. They are counted only for several pages, and for a mirror.
     lacks_oldest: bool = False
 

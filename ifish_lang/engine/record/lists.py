@@ -161,7 +161,7 @@ class ListEnd:
                 has_siblings=self._job.rule.inputs != (),
                 pages=pages,
                 lacking=len(lacking),
-                stale=len(self._stale),
+                stale=0 if read.is_refresh else self._stale_rows(),
                 lacks_oldest=bool(lacking) and read.is_full and self._are_oldest(lacking),
             )
         )
@@ -198,6 +198,10 @@ class ListEnd:
     def _types_of(self, links: Sequence[OutLink]) -> list[str]:
         self._store.facts.read_ahead(link.target for link in links)
         return [self._store.facts.get(link.target).type for link in links]
+
+    def _stale_rows(self) -> int:
+        """Counts the stale links to the most frequent type, since one row may give findings of several types."""
+        return max(Counter(self._types_of(self._stale)).values(), default=0)
 
     def _rows_before(self) -> dict[str, int]:
         read = self._read
