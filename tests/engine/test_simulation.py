@@ -27,6 +27,9 @@ def test_the_invariants_hold_in_random_histories(server):
 
 
 RARE_HISTORIES = {
+    "a list of one row grows after its repair": """[
+        Shape(media="html", rows=1), Run(refresh=False), Redesign("rows"), Run(edit="repair"),
+        Run(changes=(Change("append"),))]""",
     "a new request empties a list of two rows": """[
         Shape(rows=2, child="batch"), Run(refresh=False),
         Run(changes=(Change("truncate", at=2, rows=30), Change("delete", at=10)), edit="request")]""",

@@ -57,7 +57,7 @@ class Excuses:
         reading.excused["item"] |= lacking
         if self._shape.child:
             reading.excused["detail"] |= lacking
-            self._note_details(reading, known["detail"].keys())
+            self._note_details(reading, known["detail"])
 
     def _count_doubts(self, visit, live, known):
         belief = self.belief
@@ -106,14 +106,16 @@ class Excuses:
         has_same_cursors = shape.paging != "cursor" or belief.ids == live
         return lie.loses_link and had_next_page and has_same_cursors
 
-    def _note_details(self, reading, known):
+    def _note_details(self, reading, shown):
         """Each detail is a list of one row, so a well-formed reply without it is believed."""
+        known = shown.keys()
+        had_field = {id for id, row in shown.items() if row.get("stock") is not None}
         lies = [lie for lie in reading.lies if lie.type == "detail"]
         missing = {id for lie in lies if lie.kind == "404" and len(lie.ids) == 1 for id in lie.ids} & known
         is_minority = len(known) < 3 or 2 * len(missing) <= len(known)
         for lie in lies:
             if lie.kind == "field renamed":
-                reading.may_be_null |= lie.ids - known
+                reading.may_be_null |= lie.ids - had_field
             elif lie.sign is Sign.NONE or (lie.kind == "404" and is_minority):
                 reading.excused["detail"] |= lie.ids
             elif lie.sign is Sign.BROKEN:

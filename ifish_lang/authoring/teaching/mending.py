@@ -99,6 +99,12 @@ def _score(
     )
 
 
+def _depth(matches: Sequence[Sequence[Any]]) -> int:
+    """Returns how deep in its page the first match stands."""
+    first = next((match for found in matches for match in found), None)
+    return len(list(first.element.iterancestors())) if isinstance(first, Match) else 0
+
+
 def _identity(match: Any) -> Any:
     return match.element if isinstance(match, Match) else canonical(match)
 
@@ -311,8 +317,10 @@ class Mender:
             [_as_it_is(output)],
             {name: [_as_it_is(field)] for name, field in fields.items()},
         )
+        is_lost = not any(containers[0].matches(case.new) for case in cases)
+        is_lost_list_of_one = is_lost and not (several or output.first_only)
         for case, record in _samples(cases, records):
-            for rows in _rows_with(case, record, several)[:4]:
+            for rows in _rows_with(case, record, several)[: _CANDIDATES if is_lost_list_of_one else 4]:
                 containers.append(replace(rows.selector, cost=rows.cost))
                 for name, found in rows.fields.items():
                     choices[name] += found[: _CANDIDATES // 2]
@@ -337,7 +345,10 @@ class Mender:
             fields_outside = sum(
                 field.expression.startswith(_SIBLINGS) for _, field in chosen[container].values()
             )
-            return sum(max(points, 0) for points, _ in chosen[container].values()) - fields_outside / 10_000
+            # The only row of a list cannot be told from the list around it, so the inner one is taken.
+            depth = _depth(matches) if is_lost_list_of_one else 0
+            points = sum(max(points, 0) for points, _ in chosen[container].values())
+            return points - fields_outside / 10_000 + depth / 1_000_000
 
         container = _best(containers, score)[1]
         for wider in sorted(containers, key=lambda selector: selector.cost) if several else containers[:1]:
