@@ -55,9 +55,8 @@ class Causes:
 
     def awaited(self) -> Iterator[Pair]:
         """Yields the unfinished applications whose further findings will be news."""
-        half_read = [pair for pair in past.half_read(self._db) if pair in self._period.quiet.awaited]
-        yield from half_read
-        yield from (pair for pair, reading in self._never_finished() if reading.cause is not Cause.EDIT)
+        unfinished = [*self._readings_of(past.half_read(self._db)), *self._never_finished()]
+        return (pair for pair, reading in unfinished if reading.cause is not Cause.EDIT)
 
     def is_restoring(self) -> bool:
         """Tells whether an edit has left rows in a state that is neither the old one nor the new."""

@@ -27,6 +27,9 @@ def test_the_invariants_hold_in_random_histories(server):
 
 
 RARE_HISTORIES = {
+    "the read of a new request is cut short, and an edit follows": """[
+        Shape(paging="page", rows=4, page_size=4), Run(refresh=False),
+        Run(changes=(Change("append", rows=30),), edit="request", budget=3), Run(edit="selectors", refresh=False)]""",
     "a list of one row grows after its repair": """[
         Shape(media="html", rows=1), Run(refresh=False), Redesign("rows"), Run(edit="repair"),
         Run(changes=(Change("append"),))]""",
