@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 LOWEST_UV := VIRTUAL_ENV=build/lowest build/lowest/bin/uv pip
-PYTEST := $(BIN)/pytest -q -n 5 --dist worksteal
+PYTEST := $(BIN)/pytest -q -n 4 --dist worksteal
 
 # The tests start ifish hundreds of times, and each start would compile it again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -11,7 +11,7 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile -c constraints.txt -e '.[dev]'
+	$(BIN)/pip install --quiet -c constraints.txt -e '.[dev]'
 	touch $@ .venv/runnable
 
 # Without the extras and the tools for tests, which are large.
