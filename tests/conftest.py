@@ -11,7 +11,7 @@ from support import ROOT, Server, forget_plugins, spawn
 from ifish_lang.core import plugins
 
 pytest_plugins = ["pages"]
-gc.set_threshold(100_000, 10, 100)  # as the command does
+gc.set_threshold(50_000, 10, 100)  # The command also collects seldom.
 
 settings.register_profile(
     "quick",

@@ -157,7 +157,9 @@ class Provided(Mapping[str, Any]):
 
         # It is worked out once, since a file that is edited later is not imported again.
         if name not in self._versions:
-            plugin = next(each for each in installed() if each.name == self.plugin_of[name])
+            owner = self.plugin_of[name]
+            # A plug-in that was registered in this process belongs to no package.
+            plugin = next((each for each in installed() if each.name == owner), Plugin(owner, ""))
             digest = hashlib.sha256((plugin.package or "").encode())
             for module in (plugin.module.partition(":")[0], getattr(self[name], "__module__", "")):
                 digest.update(_code_of(module))

@@ -16,8 +16,6 @@ from support import data, ifish, rows, until, write
 
 from ifish_lang import Fish
 
-pytestmark = pytest.mark.store
-
 
 @given(
     graph=st.lists(model.steps, min_size=1, max_size=6),
@@ -25,6 +23,7 @@ pytestmark = pytest.mark.store
     max_depth=st.sampled_from([None, 0, 1, 2]),
     chance=st.randoms(use_true_random=False),
 )
+@pytest.mark.store
 def test_any_order_and_interruption_gives_the_fixpoint(server, graph, seeds, max_depth, chance):
     server["/echo/*"] = lambda seen: {"n": int(seen.last), "shift": 0}
     rules = {f"r{i}": step for i, step in enumerate(graph)}

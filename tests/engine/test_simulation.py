@@ -91,6 +91,7 @@ def test_the_invariants_hold_in_rare_histories(server, name):
     assert "complete" in trace[-2]
 
 
+@pytest.mark.soak
 def test_the_simulation_fails_if_every_reply_is_believed(server, monkeypatch):
     monkeypatch.setattr(absence, "judge", lambda _: absence.Verdict())
     assert "2" in broken_invariants(server)

@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 
+import pytest
 from pages import go, needs_chromium, press
 from playwright.sync_api import expect
 from subjects import Subjects
@@ -168,6 +169,7 @@ def test_the_workbench_checks_tries_and_loads(bookshop, visit):
     assert len(data("code")) == 60
 
 
+@pytest.mark.soak
 def test_topics_review_junk_and_lighthouses(visit, server):
     web = Subjects(server)
     tree = json.dumps({"Nature": {"Birds": web.urls["birds"][:3]}, "Boats": web.urls["boats"][:3]})
