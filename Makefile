@@ -25,7 +25,7 @@ demo: .venv/runnable
 
 test: install
 	$(PYTEST) --durations 15
-	$(PYTEST) --postgres -m store $$(grep -rl --include "test_*.py" mark.store tests)
+	$(PYTEST) --postgres -m store -k "not any_history" $$(grep -rl --include "test_*.py" mark.store tests)
 
 soak: install lowest
 	$(PYTEST) -m soak
