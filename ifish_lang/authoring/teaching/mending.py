@@ -177,8 +177,8 @@ class Mender:
         has_gaps = any(wanted and not got for wanted, got in zip(expected, current, strict=True))
         if not any(expected) or score >= 0.95:
             return None
-        best, change = self._search(extractor, expected)
         olds = [match for matches in old for match in matches]
+        best, change = self._search(extractor, expected, olds)
         if is_numeric(olds) and all(len(matches) <= 1 for matches in old):
             pairs = [Pair(case, found[0], case.new) for case, found in zip(cases, old, strict=True) if found]
             if selector := self._of_number(
@@ -196,7 +196,7 @@ class Mender:
                 for values in results
             ]
             if any(texts):
-                best, change = self._search(extractor, texts)
+                best, change = self._search(extractor, texts, olds)
                 change = change._replace(drops_template=True)
         if best >= _SURE and best > score + (0 if has_gaps else 0.1):
             return change._replace(selector=_kept_current(change.selector, olds))
@@ -214,7 +214,7 @@ class Mender:
         return judged({"": (extractor, pairs, choices)}, name, found)[""]
 
     def _search(
-        self, extractor: Extractor, expected: Sequence[Sequence[Counterpart]]
+        self, extractor: Extractor, expected: Sequence[Sequence[Counterpart]], olds: Sequence[Any]
     ) -> tuple[float, Change]:
         cases, now = self._cases, _as_it_is(extractor)
         keys = [[each.key for each in found] for found in expected]
@@ -238,8 +238,7 @@ class Mender:
         firsts = (case.search.spots(found[0]) for case, found in zip(cases, keys, strict=True) if found)
         stands_alone = any(spot.cost == 0 for spots in firsts for spot in spots)
 
-        olds = (_matches(extractor, case.old, case.scope(case.old)) for case in cases)
-        spellings = {key(text): text for found in olds for text in map(as_text, map(value_of, found))}
+        spellings = {key(text): text for text in map(as_text, map(value_of, olds))}
 
         def score(selector: Selector) -> float:
             texts = [selector.texts(case.new, many) for case in cases]

@@ -178,13 +178,17 @@ class Service:
                 reader.emit(reader.matches(part))
         check_count(max(reader.seen.matches, default=0), self.check.least)
 
+    def _fits_baseline(self, context: RuleContext, scope: Variables) -> bool:
+        """Tells whether the rule can still read the first reply of its last good run."""
+        good = self.check.reply_of(context.baseline[0])
+        return bool(good and self.check.fits(good, scope))
+
     def _is_mended(self, context: RuleContext, scope: Variables) -> bool:
         """An edit after a suspect reply is meant for that reply, if it no longer fits the good one."""
         previous = context.job.previous
         if not (context.job.edited and previous and previous.reason in SUSPECT and context.baseline):
             return False
-        good = self.check.reply_of(context.baseline[0])
-        return not (good and self.check.fits(good, scope))
+        return not self._fits_baseline(context, scope)
 
     def _is_new_design(self, read: ListRead, scope: Variables, context: RuleContext) -> bool:
         """Only a read that has shrunk needs to know, so no other pays for parsing an old reply."""
@@ -193,8 +197,7 @@ class Service:
             return False
         if not any(has_shrunk(had, read.rows.get(kind, 0)) for kind, had in before.items()):
             return False
-        good = self.check.reply_of(context.baseline[0])
-        return not (good and self.check.fits(good, scope))
+        return not self._fits_baseline(context, scope)
 
     def _compare_with_baseline(self, read: ListRead, scope: Variables, context: RuleContext) -> None:
         """Counts what the edited rule finds in the old replies, so that like is compared with like."""
