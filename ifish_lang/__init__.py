@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 from .version import VERSION
 
 if TYPE_CHECKING:
+    from .authoring.repair.repair import Repair as Repair
     from .authoring.teaching.lesson import Lesson as Lesson
     from .authoring.teaching.lesson import teach as teach
-    from .authoring.teaching.repair import Repair as Repair
     from .authoring.teaching.sample import Sample as Sample
     from .core.completeness import Completeness as Completeness
     from .core.completeness import IncompleteWarning as IncompleteWarning
@@ -46,7 +46,7 @@ _HOMES = {
     "Fish": "fish",
     "teach": "authoring.teaching.lesson",
     "Lesson": "authoring.teaching.lesson",
-    "Repair": "authoring.teaching.repair",
+    "Repair": "authoring.repair.repair",
     "Sample": "authoring.teaching.sample",
     "Rows": "results.rows",
     "Summary": "runtime.progress",

@@ -28,7 +28,7 @@ from .store.tables.catalog import Catalog
 
 if TYPE_CHECKING:
     from .authoring.drafts import Draft, Drafts
-    from .authoring.teaching.repair import Repair
+    from .authoring.repair.repair import Repair
     from .authoring.teaching.sample import Sample
     from .lang.spec.staging import Form
     from .runtime.access import OwnerConnection
@@ -110,7 +110,7 @@ class Fish(Reader):
 
     def repair(self, rule: str | None = None) -> Iterator[Repair]:
         """Looks for new selectors for each service, or for one, that has stopped finding what it used to."""
-        from .authoring.teaching.repair import repairs
+        from .authoring.repair.repair import repairs
 
         return repairs(self._drafts, rule)
 

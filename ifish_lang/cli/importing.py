@@ -7,9 +7,9 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from ..authoring.openapi.convert import convert
-from ..authoring.openapi.document import Document
-from ..authoring.openapi.reader import MAX_BYTES, read_document
+from ..authoring.sources.openapi.convert import convert
+from ..authoring.sources.openapi.document import Document
+from ..authoring.sources.openapi.reader import MAX_BYTES, read_document
 from ..content import urls
 from ..core.errors import Failure, UsageError
 from ..core.files import write_file

@@ -10,8 +10,8 @@ import pytest
 from ruamel.yaml import YAML
 from support import data, ifish, redirect, reply, write
 
-from ifish_lang.authoring.openapi.convert import convert
-from ifish_lang.authoring.openapi.document import Document
+from ifish_lang.authoring.sources.openapi.convert import convert
+from ifish_lang.authoring.sources.openapi.document import Document
 from ifish_lang.core.errors import UsageError
 
 TEXT, WHOLE = {"type": "string"}, {"type": "integer"}

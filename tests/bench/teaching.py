@@ -26,8 +26,8 @@ import shops
 from support import Server, data, ifish, reply
 
 from ifish_lang import teach
+from ifish_lang.authoring.repair.repair import Case, _Repairer
 from ifish_lang.authoring.teaching.lesson import _found
-from ifish_lang.authoring.teaching.repair import Case, _Repairer
 from ifish_lang.authoring.writer import write_yaml
 from ifish_lang.content.markup import visible_text
 from ifish_lang.content.response import Response

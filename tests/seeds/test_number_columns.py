@@ -3,7 +3,7 @@
 import pytest
 
 from ifish_lang import Fish
-from ifish_lang.authoring.teaching.texts import template_for
+from ifish_lang.authoring.infer.texts import template_for
 from ifish_lang.core.columns import decimal_mark_of, is_code_name, number_in
 
 

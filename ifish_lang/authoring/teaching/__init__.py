@@ -1,1 +1,1 @@
-"""Specs from example values: `teach` writes one, and `repair` mends one."""
+"""`teach` takes a service from its source through inference to a spec that has been tried."""

@@ -22,12 +22,12 @@ from ...lang.spec.model import YAML, Source
 from ...lang.templates.selectors import Reply
 from ...runtime.loader import Loader
 from .. import examples
+from ..infer import paging
+from ..infer.choice import Outputs, Selectors
+from ..infer.search import Search
+from ..infer.texts import key
 from ..trial import Outcome, attempt
 from ..writer import write_yaml
-from . import paging
-from .choice import Outputs, Selectors
-from .search import Search
-from .texts import key
 
 MAX_VALUES, _LONGEST = 100, 10_000
 _GUESSES = 5

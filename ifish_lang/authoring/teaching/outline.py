@@ -13,10 +13,10 @@ from ...content.plain_html import DROPPED, KEPT
 from ...core.errors import UsageError
 from ...core.values import Json
 from ...lang.templates.selectors import Match, Reply
-from .choice import Selectors
-from .document import Document
-from .search import Search
-from .texts import key
+from ..infer.choice import Selectors
+from ..infer.document import Document
+from ..infer.search import Search
+from ..infer.texts import key
 
 MAX_PARTS = 50_000
 _OF_ELEMENT = re.compile(r"::(?:text|attr\([^)]*\))$|/(?:text\(\)|@[\w:-]+)(?:\[\d+\])?$")

@@ -6,9 +6,9 @@ import re
 from typing import Any
 from urllib.parse import quote
 
-from ...content import urls
-from ...core.errors import UsageError
-from ...core.values import brief
+from ....content import urls
+from ....core.errors import UsageError
+from ....core.values import brief
 from .document import PLACEHOLDER, Document, Operation, mapping, sequence, text
 from .names import identifier, unique
 

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ...core.errors import UsageError
-from ...core.units import counted
-from ...lang.spec.library import MAX_SPEC_BYTES
-from ...net.middleware.secrets import variable_of
-from ..writer import write_yaml
+from ....core.errors import UsageError
+from ....core.units import counted
+from ....lang.spec.library import MAX_SPEC_BYTES
+from ....net.middleware.secrets import variable_of
+from ...writer import write_yaml
 from .access import Access
 from .chains import Chains
 from .document import Document, Unsupported

@@ -14,10 +14,10 @@ from ...core.errors import Failure, InvalidValue
 from ...core.values import Json, as_text, canonical
 from ...lang.compile.outputs import Extractor, Variables
 from ...lang.templates.selectors import Match, Reply, value_of
+from ..infer.document import Spot
+from ..infer.search import Search
+from ..infer.texts import differs_in_case, key
 from .alignment import Alignment, Counterpart
-from .document import Spot
-from .search import Search
-from .texts import differs_in_case, key
 
 _PASSAGE = 40  # characters
 

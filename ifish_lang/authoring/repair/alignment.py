@@ -6,7 +6,7 @@ import re
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from .document import Document, Spot
+from ..infer.document import Document, Spot
 
 _AROUND = 3  # texts on each side
 _LONG = 40  # characters

@@ -14,11 +14,11 @@ from ...core.errors import Failure
 from ...core.values import as_text, canonical
 from ...lang.compile.outputs import Extractor, Field, Output, Variables
 from ...lang.templates.selectors import Match, Reply, value_of
+from ..infer.selector import Rows, Selector
+from ..infer.texts import differs_in_case, key
 from .alignment import Counterpart, is_like
 from .cases import Case, Unsure, finished
 from .evidence import Pair, check_unit, is_numeric, judged, paired_rows, wants_current
-from .selector import Rows, Selector
-from .texts import differs_in_case, key
 
 Address = tuple[str | int, ...]  # an output's number, and the names of fields
 Record = dict[str, list[Counterpart]]

@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections.abc import Container, Sequence
 
-from ...core.values import brief
+from ....core.values import brief
 
 # These say nothing without the thing that they belong to.
 GENERIC = (

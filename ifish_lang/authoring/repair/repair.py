@@ -18,11 +18,12 @@ from ...store.queries.versions import versions_for
 from ...store.tables.catalog import Catalog
 from .. import examples
 from ..drafts import Drafts
+from ..infer import paging
+from ..infer.selector import shortest
 from ..trial import attempt
-from . import edits, paging
+from . import edits
 from .cases import Case, Unsure
 from .mending import Address, Change, Mender, findings
-from .selector import shortest
 
 _INPUTS, _BROKEN, _WORKING = 300, 8, 4  # looked at, and of each sort kept
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ...lang.compile.paging_names import Role, field_role, parameter_role
+from ....lang.compile.paging_names import Role, field_role, parameter_role
 from .document import Document, Shape
 from .names import kebab, selector
 from .parameters import Parameter

@@ -19,13 +19,13 @@ from ...content.scales import CURRENCY
 from ...core.values import as_text
 from ...lang.compile.outputs import Extractor
 from ...lang.templates.selectors import Match, value_of
+from ..infer.document import Document
+from ..infer.elements import selectors_to
+from ..infer.paths import Data
+from ..infer.prices import sums_in
+from ..infer.selector import Selector
+from ..infer.texts import key
 from .cases import Case, Unsure, finished
-from .document import Document
-from .elements import selectors_to
-from .paths import Data
-from .prices import sums_in
-from .selector import Selector
-from .texts import key
 
 _AGREEING = 0.6  # Without a label, at least this share of a field's values must be the old ones.
 _ROWS = 200

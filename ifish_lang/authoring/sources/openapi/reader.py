@@ -10,9 +10,9 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import ScalarNode, SequenceNode
 
-from ...content.decoding import decoded
-from ...core.errors import UsageError
-from ...core.values import brief
+from ....content.decoding import decoded
+from ....core.errors import UsageError
+from ....core.values import brief
 from .swagger import as_openapi
 
 MAX_BYTES = 32 * 2**20

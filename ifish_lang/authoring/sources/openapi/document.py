@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import unquote
 
-from ...core.errors import UsageError, did_you_mean
-from ...core.values import brief
+from ....core.errors import UsageError, did_you_mean
+from ....core.values import brief
 
 METHODS = ("get", "post", "put", "patch", "delete", "head", "options")
 MAX_OPERATIONS = 5_000
