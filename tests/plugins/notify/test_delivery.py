@@ -172,3 +172,15 @@ def test_a_mail_server_can_refuse_a_text(to, answer, is_refused):
     finally:
         controller.stop()
     assert (bool(delivery.refusals), delivery.is_complete) == (is_refused, is_refused)
+
+
+def test_an_open_page_learns_that_a_message_was_sent(server, to, watch):
+    def version():
+        with Fish("s.fish") as fish:
+            return fish.status()["version"]
+
+    while_sending = []
+    hook(server, "/hook", lambda _: while_sending.append(version()) or 200)
+    to(f"json://{server.place}/hook")
+    assert watch("second") == ["sent"]
+    assert version() > while_sending[0]
