@@ -17,16 +17,33 @@ from .trying import listed
 
 
 def teach(arguments: Namespace) -> int:
+    if arguments.url and (arguments.curl or arguments.har) and "://" not in arguments.url.partition("=")[0]:
+        arguments.values.insert(0, arguments.url)  # A request needs no URL, so the first word is a value.
+        arguments.url = None
     values: dict[str, list[str]] = {}
     for name, value in pairs("the value", arguments.values, 'title="Blue kettle"'):
         values.setdefault(name, []).append(value)
-    given = pairs("--input", [arguments.input], "item=17")[0] if arguments.input else None
+    given = arguments.input
+    if given and ("=" in given or not arguments.fish):
+        given = pairs("--input", [given], "item=17")[0]
     file = None if arguments.output == "-" else arguments.output
     if file and Path(file).exists():
         raise UsageError(f"{file} exists; remove it, or name another file")
     try:
         taught = lesson.teach(
-            arguments.url, values, rows=arguments.rows, input=given, render=arguments.render
+            arguments.url,
+            values,
+            rows=arguments.rows,
+            follow=arguments.follow,
+            input=given,
+            form=arguments.form,
+            curl=sys.stdin.read() if arguments.curl == "-" else arguments.curl,
+            har=arguments.har,
+            render=arguments.render,
+            login=arguments.login,
+            user=arguments.user,
+            password=arguments.password,
+            fish=arguments.fish,
         )
     except Failure as error:
         say(f"ifish: {error}")
@@ -40,7 +57,7 @@ def teach(arguments: Namespace) -> int:
     for note in taught.notes:
         say(note)
     if file:
-        command = ["ifish", "run", file, *(["--seed", "=".join(given)] if given else [])]
+        command = ["ifish", "run", file, *(["--seed", "=".join(given)] if isinstance(given, tuple) else [])]
         say(f"Wrote {file}, with the reply as an example. `{shlex.join(command)}` runs it.")
     else:
         say("Add `-o FILE.yaml` to save it, with the reply as an example.")

@@ -41,10 +41,10 @@ OPERATIONS = (
     )._replace(group=Group.STARTING),
     _command(
         "teach",
-        "Write a spec from a URL and values that you see there.",
+        "Write a spec from a URL, a form or a browser's request.",
         "teaching:teach",
         Effect.RUNS,
-        argument("url", "the page"),
+        argument("url", "the page", required=False),
         argument(
             "values",
             "give a name twice for all values like those",
@@ -53,8 +53,29 @@ OPERATIONS = (
             placeholder="NAME=VALUE",
         ),
         _ROWS,
-        Parameter("input", "this value in the URL becomes the service's input", placeholder="TYPE=VALUE"),
+        Parameter(
+            "follow",
+            "also read each row's own page, whose link is in this field",
+            Kind.FLAG_OR_TEXT,
+            placeholder="FIELD",
+            pattern=r"^[\w][\w-]*$",
+        ),
+        Parameter(
+            "input",
+            "a value in the request or for a search form becomes the input; with --fish, give only TYPE",
+            placeholder="TYPE=VALUE",
+        ),
+        Parameter("form", "which form to fill in, where there are several", Kind.NUMBER, placeholder="N"),
+        Parameter(
+            "curl", "a request from a browser's Copy as cURL, or - for standard input", placeholder="COMMAND"
+        ),
+        Parameter("har", "a browser's log of requests, of which one holds the values", placeholder="FILE"),
         _RENDER,
+        Parameter("login", "the page that has the login form", placeholder="URL"),
+        Parameter("user", "the name to log in with", placeholder="NAME"),
+        Parameter("password", "the name of the secret that holds the password", placeholder="SECRET"),
+        Parameter("fish", "learn from what this fish knows of the input's type", placeholder="PATH"),
+        Parameter("export", "also run the spec, and write its rows to this file", placeholder="FILE"),
         OUTPUT._replace(description="where to write, with an example (standard output)"),
     ),
     _command(

@@ -1,0 +1,24 @@
+"""A service that is being written: how it asks is known, and what it finds is not yet."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from ...content.response import Response
+from ...core.values import Json
+
+
+@dataclass
+class ServiceDraft:
+    """What a source gives. Each parameter of its request is the input, a constant or `secrets.NAME`."""
+
+    keys: dict[str, Json]  # These are the service's keys in a spec, such as `input`, `request` and `auth`.
+    input: Json = None  # This is the value that the service is tried on.
+    secrets: dict[str, str] = field(default_factory=dict, repr=False)  # The values are never written.
+    notes: list[str] = field(default_factory=list)
+    replies: list[Response] = field(default_factory=list)  # These answer the first page, in their order.
+
+    def with_keys(self, keys: Mapping[str, Json]) -> ServiceDraft:
+        """Returns a copy that has these keys too."""
+        return replace(self, keys=self.keys | dict(keys))

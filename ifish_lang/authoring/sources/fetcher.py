@@ -1,0 +1,91 @@
+"""Runs drafts in a scratch fish, so that teaching asks a site just as a run will."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from ...content import urls
+from ...content.response import Response
+from ...core.errors import Failure, UsageError
+from ...core.values import Json, brief
+from ...lang.compile.program import Program
+from ...lang.spec.model import YAML, Source
+from ...net.middleware.secrets import variable_of
+from ...runtime.loader import Loader
+from ..trial import Outcome, attempt
+from ..writer import write_yaml
+from .draft import ServiceDraft
+
+HOPS = 12  # One page may take so many requests, with its redirects.
+_SERVICE = "page"
+_ANY_OUTPUT = {"output": {"type": "page", "value": "."}}
+
+
+class Fetcher:
+    """`access` holds the keys that every service of this site needs, such as the `auth` of a login."""
+
+    def __init__(self, allowed: Sequence[str] = ()) -> None:
+        self.access: dict[str, Json] = {}
+        self.allowed = list(allowed)
+        self._loader = Loader(Path.cwd())
+
+    def page(self, url: str) -> Response:
+        """Returns the reply to a plain GET, after any redirects."""
+        return self.fetch(ServiceDraft({"request": literal_url(url)}))[-1]
+
+    def fetch(self, draft: ServiceDraft) -> list[Response]:
+        """Returns the draft's first page, after the replies that led to it. Raises Failure if there is none."""
+        outcome = self.attempt(draft.with_keys({"paginate": "none", **_ANY_OUTPUT}))
+        replies = [response for _, response in outcome.exchanges]
+        if outcome.error or not replies or replies[-1].status >= 300:
+            raise Failure(outcome.error or (replies[-1].summary() if replies else "there was no answer"))
+        return replies
+
+    def attempt(
+        self, draft: ServiceDraft, replies: Sequence[Response] | None = None, requests: int = HOPS
+    ) -> Outcome:
+        """Applies a draft that has an `output` to its input. Given replies, it asks no server."""
+        program = self.program({"services": {_SERVICE: self.access | draft.keys}})
+        with holding(draft.secrets):
+            return self.apply(program, _SERVICE, draft.input, replies, requests)
+
+    def program(self, spec: dict[str, Json]) -> Program:
+        """Compiles the data of a spec. Raises SpecError."""
+        source = Source("./taught.yaml", YAML, write_yaml(spec), "taught.yaml")
+        return self._loader.build([], {}, [source]).program
+
+    def apply(
+        self,
+        program: Program,
+        name: str,
+        value: Json,
+        replies: Sequence[Response] | None,
+        requests: int = HOPS,
+    ) -> Outcome:
+        """Applies one service of a program."""
+        return attempt(self._loader, program, {}, name, value, replies, None, self.allowed, requests)
+
+
+def literal_url(url: str) -> str:
+    """Returns a web address in normal form, as a template that gives just that address."""
+    normal = urls.resolve_link(url.strip(), None)
+    if not (normal and urls.is_web(normal)):
+        raise UsageError(f"'{brief(url)}' is no web address; it must start with http:// or https://")
+    return normal.replace("{", "%7B").replace("}", "%7D")
+
+
+@contextlib.contextmanager
+def holding(secrets: Mapping[str, str]) -> Iterator[None]:
+    """Sets the secrets for this process, for as long as the block lasts."""
+    variables = {variable_of(name): value for name, value in secrets.items()}
+    earlier = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in variables:
+            del os.environ[name]
+        os.environ.update(earlier)

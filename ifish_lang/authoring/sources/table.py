@@ -1,0 +1,31 @@
+"""The sources of a service, in the order in which they are asked."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from ...core.errors import UsageError
+from ...core.values import Json, brief
+from .draft import ServiceDraft
+from .fetcher import Fetcher
+from .options import TeachOptions
+from .page import from_page
+
+# Each gives the keys that let any service into the site, such as `auth`, or none.
+ACCESS: tuple[Callable[[TeachOptions, Fetcher], dict[str, Json]], ...] = ()
+# Each gives a draft, or None if it does not apply. The first draft counts.
+SOURCES: tuple[Callable[[TeachOptions, Fetcher], ServiceDraft | None], ...] = (from_page,)
+
+
+def draft_for(options: TeachOptions, fetcher: Fetcher) -> ServiceDraft:
+    """Returns the draft of the first source that applies, with the replies of its first page."""
+    for access in ACCESS:
+        fetcher.access |= access(options, fetcher)
+    for source in SOURCES:
+        if draft := source(options, fetcher):
+            draft.keys |= {key: value for key, value in fetcher.access.items() if key not in draft.keys}
+            draft.replies = draft.replies or fetcher.fetch(draft)
+            return draft
+    raise UsageError(
+        f"'{brief(options.input_value)}' is not in the URL's path or query, so it cannot be the input"
+    )
