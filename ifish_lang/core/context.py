@@ -82,6 +82,7 @@ class RuleContext:
     earlier_responses: Sequence[int] = ()  # With `keep`, these still support findings.
     listing: Listing | None = None
     doubt: Doubt | None = None
+    unresolved: Mapping[str, BaseException] = {}  # These errors end it, even if its code has caught them.
     _emitted = 0
     _read_count = 0
 

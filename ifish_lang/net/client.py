@@ -118,6 +118,11 @@ async def download(url: str, headers: Mapping[str, str], max_size: int) -> Respo
 
 async def fetch(send: Send, request: Request, context: RuleContext) -> Response:
     """Sends a rule's request, and raises Skip, Retry or Failure as its checks say."""
+    return accepted(*await judged(send, request, context))
+
+
+async def judged(send: Send, request: Request, context: RuleContext) -> tuple[Response, str]:
+    """Sends a rule's request, and returns the reply with the verdict of its checks."""
 
     async def exchange() -> tuple[Response, str]:
         context.job.hops.clear()
@@ -130,7 +135,7 @@ async def fetch(send: Send, request: Request, context: RuleContext) -> Response:
     response, verdict = await context.wait_for(exchange())
     if response.id is not None:
         context.read_response(response.id, response.checked, response)
-    return accepted(response, verdict)
+    return response, verdict
 
 
 def accepted(response: Response, verdict: str) -> Response:

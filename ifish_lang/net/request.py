@@ -139,6 +139,7 @@ class Options(NamedTuple):
     """What a request asks of single steps of the client. Requests share it, so it is replaced and never changed."""
 
     # These are for the cache.
+    incidental: tuple[tuple[str, str], ...] = ()  # These headers are sent, but do not tell requests apart.
     accepts_suspect: bool = False  # A stored reply that was suspect will do.
     keep_body: bool = True
     # This says whether robots.txt is checked.
@@ -150,6 +151,7 @@ class Options(NamedTuple):
     login: Login | None = None
     token: TokenSource | None = None
     basic: str | None = None  # It is written as user:password.
+    keys: tuple[tuple[str, str], ...] = ()  # These secrets, by name, came with the request itself.
     encodes_basic: bool = False  # OAuth wants both parts URL-encoded.
     # These are for politeness.
     quota: Quota | None = None
@@ -253,7 +255,7 @@ class Request:
         if urls.origin(moved.url) != urls.origin(self.url):
             moved.headers = {name: value for name, value in self.headers.items() if name in _HARMLESS}
             moved.secrets = frozenset()
-            moved.options = self.options._replace(basic=None, token=None)
+            moved.options = self.options._replace(basic=None, token=None, keys=(), incidental=())
         return moved
 
     def redirected(self, status: int, url: str) -> Request:

@@ -32,6 +32,7 @@ from .primitives import (
     simple_type_precondition,
 )
 from .rules import emit, fetch, joined, reject, secret, var
+from .sdks import http_client
 
 # How Hy spells infochunk/data and infochunk/types in Python.
 hyx_infochunkXsolidusXdata = infochunk_data
@@ -53,6 +54,7 @@ __all__ = [
     "emit",
     "fetch",
     "find_chunk",
+    "http_client",
     "hyx_infochunkXsolidusXdata",
     "hyx_infochunkXsolidusXtypes",
     "install",

@@ -148,8 +148,8 @@ def fetch(
     render: bool | Mapping[str, Json] = False,
 ) -> Any:
     """Returns the response, through the fish's client and store. In an async body, await it."""
-    if not (context := current()).rule.service:
-        raise Failure("only a service may fetch: give the rule `:service True`, or `service=True` in Python")
+    context = current()
+    require_service(context)
     request = build(url, method, query, headers, json, form, body)
     request.named = context.rule.origins
     request.secrets = context.secrets
@@ -161,6 +161,11 @@ def fetch(
     )
     request.checks = Checks(default_verdict if check else _retry_or_accept, size_for)
     return environment().on_loop(send(request, context))
+
+
+def require_service(context: RuleContext) -> None:
+    if not context.rule.service:
+        raise Failure("only a service may fetch: give the rule `:service True`, or `service=True` in Python")
 
 
 def send(request: Request, context: RuleContext) -> Coroutine[Any, Any, Response]:

@@ -19,6 +19,7 @@ from ...core.infochunk import Infochunk
 from ...core.listing import MANY, ListRead
 from ...core.values import Json
 from ..api.rules import environment
+from ..api.sdks import surfacing
 from ..templates.selectors import Reply
 from .empty_pages import oddity
 from .suspects import check_count, null_field, require_field, suspect
@@ -46,7 +47,8 @@ def checked(
 def _checking(chunk: Infochunk, least: int | None, gives_pages: bool) -> Iterator[None]:
     context = current()
     try:
-        yield
+        with surfacing(context):
+            yield
     except Skip as skip:
         read = _read_so_far(context, least)
         read.is_missing = skip.status in NOT_FOUND and not read.rows

@@ -7,7 +7,7 @@ import functools
 import inspect
 import sys
 import types
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -15,26 +15,27 @@ _PACKAGE = __name__.partition(".")[0]
 _LOOKED_INTO = 1000  # items of a list or table of functions
 
 
-def refers_to(function: Callable[..., Any], target: Callable[..., Any]) -> bool:
-    """It follows the user's own modules, and the libraries that have imported the target."""
+def refers_to(function: Callable[..., Any], targets: Sequence[Callable[..., Any]]) -> bool:
+    """It follows the user's own modules, and the libraries that have imported a target."""
     home = getattr(function, "__globals__", {}).get("__name__")
+    wanted = set(map(id, targets))
 
     @functools.cache
     def is_followed(module: str | None) -> bool:
         names = dict(getattr(sys.modules.get(module or ""), "__dict__", {}))
         is_own = not str(names.get("__file__") or sys.prefix).startswith((sys.prefix, sys.base_prefix))
-        imports_it = any(value is target or value is sys.modules[_PACKAGE] for value in names.values())
+        imports_it = any(id(value) in wanted or value is sys.modules[_PACKAGE] for value in names.values())
         return module == home or ((is_own or imports_it) and not str(module).startswith(_PACKAGE))
 
     waiting: list[Any] = [function]
     seen: dict[int, Any] = {}
     while waiting:
-        if (value := waiting.pop()) is target:
+        if id(value := waiting.pop()) in wanted:
             return True
         if id(value) not in seen:
             seen[id(value)] = value
             if isinstance(value, types.FunctionType) and is_followed(value.__globals__.get("__name__")):
-                waiting += _used_by(value, target)
+                waiting += _used_by(value, targets)
             waiting += _held_by(value, is_followed)
     return False
 
@@ -51,11 +52,12 @@ def _held_by(value: Any, is_followed: Callable[[str], bool]) -> list[Any]:
     return [inspect.getattr_static(value, "__wrapped__", None)]
 
 
-def _used_by(function: types.FunctionType, target: Callable[..., Any]) -> Iterator[Any]:
+def _used_by(function: types.FunctionType, targets: Sequence[Callable[..., Any]]) -> Iterator[Any]:
     """The values of the names that it loads, and of the attributes that it takes from modules."""
     cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
     closure = {name: cell.cell_contents for name, cell in cells if cell != types.CellType()}
     yield from (*closure.values(), function.__defaults__, function.__kwdefaults__)
+    by_name = {target.__name__: target for target in targets}
     codes = [function.__code__]
     for code in codes:
         codes += filter(inspect.iscode, code.co_consts)
@@ -66,8 +68,8 @@ def _used_by(function: types.FunctionType, target: Callable[..., Any]) -> Iterat
             is_part = step.opname in ("LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM")
             if step.opname in ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF"):
                 value = (closure if step.opname == "LOAD_DEREF" else function.__globals__).get(step.argval)
-            elif is_part and imports and step.argval == target.__name__:
-                value = target
+            elif is_part and imports and step.argval in by_name:
+                value = by_name[step.argval]
             else:
                 value = getattr(value, step.argval, None) if is_part and inspect.ismodule(value) else None
             yield value

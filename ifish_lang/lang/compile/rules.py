@@ -18,6 +18,7 @@ from ...net.middleware.secrets import placeholder
 from ...net.request import rendering
 from ..api.observing import ask, set_interest
 from ..api.rules import environment, fetch
+from ..api.sdks import http_client
 from ..spec import limits
 from ..spec.model import Code, Node
 from ..templates.expression import EVERY_KEY
@@ -86,7 +87,7 @@ class Definition:
             if node.spec.source.name.startswith("python:"):  # in Hy, any last form gives a value
                 transducer = minding_results(transducer)
             codes = (part.value for _, part in node.entries() if isinstance(part.value, Code))
-            service = service or any(refers_to(code.function, fetch) for code in codes)
+            service = service or any(refers_to(code.function, (fetch, http_client)) for code in codes)
             if service:
                 gives_pages = any(part.value in self._documents for part in node["gives"].each())
                 transducer = checked(transducer, node["min-matches"].value, gives_pages)

@@ -35,5 +35,6 @@ class Addressing:
         request.reach = self.guard.reach(endpoint, request.named)
         if urls.is_web(request.url):
             guard.check(endpoint, urls.hostname(endpoint), request.reach)
-        request.wire = Wire(request.url, self.headers | request.headers, request.body)
+        headers = self.headers | dict(request.options.incidental) | request.headers
+        request.wire = Wire(request.url, headers, request.body)
         return self._send(request, context)

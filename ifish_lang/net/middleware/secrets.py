@@ -26,6 +26,9 @@ from ..masks import (
 from ..request import Request, Send, Wire
 from .cookies import Cookies
 
+# A server that needs no key is often given a word for one, which its replies may well use.
+_REAL_KEY = re.compile(r"(?=.*\d).{8}|.{16}")
+
 
 def variable_of(name: str) -> str:
     return "IFISH_SECRET_" + name.upper().replace("-", "_")
@@ -108,11 +111,17 @@ class Secrets:
     def _reveal(self, request: Request, headers: dict[str, str]) -> Wire:
         if not (request.secrets or request.options.basic):
             return Wire(request.url, headers, request.body)
+        keys = dict(request.options.keys)
+        for name, key in keys.items():
+            if _REAL_KEY.match(key):
+                self.hide(key, name, request.url)
 
         def fill(text: str, spell: Callable[[str], str] = str) -> str:
             def replace(match: re.Match[str]) -> str:
                 if match[1] not in request.secrets:
                     return match[0]
+                if match[1] in keys:
+                    return spell(keys[match[1]])
                 value = _value(match[1])
                 if not value.isprintable() and spell is str:
                     raise Failure(f"{variable_of(match[1])} holds a line break or another control character")
