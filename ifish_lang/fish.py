@@ -22,6 +22,7 @@ from .results.reader import Reader
 from .results.shapes import Status
 from .runtime.progress import Summary
 from .store.db.places import PlaceName, home_of, open_database, place_of
+from .store.db.temporary import MEMORY, TemporaryPlace
 from .store.queries import reports
 from .store.queries.inputs import role_of
 from .store.tables.catalog import Catalog
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from .lang.spec.staging import Form
     from .runtime.access import OwnerConnection
     from .runtime.background import BackgroundRun
+    from .seeds.frames import GivenSeeds
     from .store.db.gc import Garbage
 
 Body = TypeVar("Body", bound=Callable[[Infochunk], Any])
@@ -40,10 +42,14 @@ SpecName = str | os.PathLike[str]
 
 
 class Fish(Reader):
-    """A fish in a file or in PostgreSQL, created if it is not there. Reading it runs none of its code."""
+    """A fish in a file or in PostgreSQL, created if it is not there. Reading it runs none of its code.
+
+    The fish `":memory:"` lasts until it is closed.
+    """
 
     def __init__(self, path: PlaceName) -> None:
-        self.path = place_of(path)
+        self._temporary = TemporaryPlace() if str(path) == MEMORY else None
+        self.path = self._temporary.path if self._temporary else place_of(path)
         self._location = self.path.absolute() if isinstance(self.path, Path) else self.path
         self.name = self.path.stem
         super().__init__(open_database(self.path), self._location)
@@ -64,6 +70,8 @@ class Fish(Reader):
             self._background.end()
         self._browser.close()
         self._db.close()
+        if self._temporary:
+            self._temporary.remove()
 
     @cached_property
     def _access(self) -> OwnerConnection:
@@ -84,18 +92,20 @@ class Fish(Reader):
 
     def load(self, *specs: SpecName, vars: Mapping[str, Json] | None = None) -> None:
         """Loads or updates specs, by path or bundled name. Raises SpecError, and then changes nothing."""
-        self._send_change(_change(specs, (), vars, ()))
+        self._send_change(self._change(specs, variables=vars))
 
     def add(self, type: str, *values: Json) -> None:
-        """Adds seeds."""
-        self._send_change(_change((), [(type, value) for value in values], None, ()))
+        """Adds seeds. A DataFrame, a Series or an array gives one for each row."""
+        self._send_change(self._change(seeds=[(type, value) for value in values]))
 
     def remove(self, type: str, *values: Json, id: int | None = None) -> int:
         """Takes back seeds, or those of the row with this id, and retires what only they led to. Gives their number."""
         findings = self._reader().findings
         facts = [] if id is None else findings.entities(self._find(findings, None, id))
         seeds = [(type, value) for value in values] + [(fact.type, decode(fact.text)) for fact in facts]
-        return int(self._access.send({"do": "remove", "seeds": _change((), seeds, None, ())["seeds"]}) or 0)
+        change = self._change(seeds=seeds)
+        listed = [(kind, row[0]) for kind, *_, rows in change["lists"] for row in rows if row[0] is not None]
+        return int(self._access.send({"do": "remove", "seeds": change["seeds"] + listed}) or 0)
 
     def sample(self, url: str | int, *, input: tuple[str, str] | None = None, render: bool = False) -> Sample:
         """Returns a page to teach a service from, fetched from a URL, or stored under a response's id."""
@@ -271,6 +281,35 @@ class Fish(Reader):
                 "notice", f"{self.name} was still running in this process, and has been stopped"
             )
 
+    def _change(
+        self,
+        specs: Iterable[SpecName] = (),
+        seeds: GivenSeeds = (),
+        variables: Mapping[str, Json] | None = None,
+        allow_hosts: Sequence[str] = (),
+    ) -> Json:
+        """Returns the message that asks the owner for a change."""
+        from .seeds.frames import seeds_and_lists
+        from .seeds.grids import Wanted
+
+        def wanted_as(kind: str) -> Wanted:
+            program = self._access.program_after(change)
+            return Wanted(kind, program.types.types.key(kind), program.fields_read(kind))
+
+        names = [os.fspath(spec) for spec in specs]
+        change: Json = {
+            "do": "change",
+            "specs": names,
+            "folder": os.getcwd(),
+            "allow_hosts": list(allow_hosts),
+        }
+        try:
+            change["vars"] = plain(variables or {})
+            change["seeds"], change["lists"] = seeds_and_lists(seeds, wanted_as)
+        except InvalidValue as error:
+            raise UsageError(str(error)) from None
+        return change
+
     def _send_change(self, message: Json) -> None:
         self._warn(self._access.send(message))
 
@@ -283,7 +322,7 @@ class Fish(Reader):
     def run(
         self,
         *specs: SpecName,
-        seeds: Iterable[tuple[str, Json]] = (),
+        seeds: GivenSeeds = (),
         seed_files: Iterable[tuple[str, SpecName]] = (),
         encoding: str | None = None,
         prune: bool = False,
@@ -311,10 +350,9 @@ class Fish(Reader):
             raise UsageError("--full is for a refresh; add --refresh")
         self._take_over()
         options = Options(limits, offline, refresh, full, retry_failed, accept, stay, executor)
-        change = _change(specs, seeds, vars, allow_hosts) | {"unpin": list(unpin), "prune": prune}
-        return self._access.execute(
-            change | {"lists": self._read_lists(change, list(seed_files), encoding)}, options
-        )
+        change = self._change(specs, seeds, vars, allow_hosts) | {"unpin": list(unpin), "prune": prune}
+        change["lists"] += self._read_lists(change, list(seed_files), encoding)
+        return self._access.execute(change, options)
 
     async def run_async(self, *specs: SpecName, **options: Any) -> Summary:
         """Works as `run` does, while the caller's event loop goes on. Cancelling it stops the run."""
@@ -414,19 +452,3 @@ class Fish(Reader):
             self._background_run().wait()
         else:
             self._access.wait_for_owner()
-
-
-def _change(
-    specs: Iterable[SpecName],
-    seeds: Iterable[tuple[str, Json]],
-    variables: Mapping[str, Json] | None,
-    allow_hosts: Sequence[str],
-) -> Json:
-    try:
-        message = {"seeds": plain(list(seeds)), "vars": plain(variables or {})}
-    except InvalidValue as error:
-        raise UsageError(str(error)) from None
-    if not all(isinstance(kind, str) and kind.strip() for kind, _ in message["seeds"]):
-        raise UsageError("a seed needs the name of a type")
-    names = [os.fspath(spec) for spec in specs]
-    return message | {"do": "change", "specs": names, "folder": os.getcwd(), "allow_hosts": list(allow_hosts)}

@@ -15,6 +15,7 @@ from .fish import Fish
 from .lang.api import observing
 from .lang.spec import staging
 from .lang.spec.staging import Form
+from .results.rows import Rows
 from .store.db.places import PlaceName
 
 __all__ = [
@@ -29,9 +30,11 @@ __all__ = [
     "resume",
     "run",
     "show",
+    "sql",
     "stats",
     "step",
     "swim",
+    "table",
     "unload",
     "visit",
     "wait",
@@ -89,6 +92,16 @@ def show(type: str | None = None, limit: int = 20) -> None:
             progress.say(f"These are the first {limit:,}; :limit N shows more.")
     if type is None or plain(type) in fish.types():
         progress.say_if_incomplete(completeness(type))
+
+
+def sql(query: str, **options: Any) -> Rows:
+    """Returns DuckDB's answer, over one table for each type."""
+    return current_fish().sql(plain(query), **options)
+
+
+def table(seed_type: str, *types: str, **options: Any) -> Rows:
+    """Returns the seeds as they were given, each with the nearest facts of these types."""
+    return current_fish().table(plain(seed_type), *map(plain, types), **options)
 
 
 def completeness(type: str | None = None) -> Completeness:

@@ -297,20 +297,24 @@ def _column(body: _Body, index: int, wanted: Wanted) -> Listed:
     return survey.listed(read)
 
 
-def _records(body: _Body, wanted: Wanted) -> Listed:
+def field_names(columns: Collection[str], wanted: Wanted) -> list[str]:
     """A field is spelt as the specs spell it. Where they do not, a header in capitals is put in lower case."""
-    keys = [index for index, cell in enumerate(body.header) if wanted.is_key(cell)]
-    survey = _Survey(body, keys, wanted.file, has_numbers=True)
-    columns = survey.columns
     spelt = {_letters(name): name for name in (*sorted(wanted.fields), *wanted.key)}
-    is_recased = any(wanted.is_key(name) and name not in wanted.key for name in columns.values())
+    is_recased = any(wanted.is_key(name) and name not in wanted.key for name in columns)
 
     def field(name: str) -> str:
         own = next((key for key in wanted.key if _words(key) == _words(name)), None)
         known = name if name in (*wanted.fields, *wanted.key) else own or spelt.get(_letters(name))
         return known or (name.lower() if is_recased else name)
 
-    fields = distinct_names(map(field, columns.values()))
+    return distinct_names(map(field, columns))
+
+
+def _records(body: _Body, wanted: Wanted) -> Listed:
+    keys = [index for index, cell in enumerate(body.header) if wanted.is_key(cell)]
+    survey = _Survey(body, keys, wanted.file, has_numbers=True)
+    columns = survey.columns
+    fields = field_names(columns.values(), wanted)
     marks = {
         name: mark
         for name, index in zip(fields, columns, strict=True)

@@ -19,7 +19,12 @@ from ...net.request import OK, RETRY, SKIP, Request, default_verdict
 from .rules import environment, require_service
 
 _PACKAGES = ("httpx", "httpx2")
-_REFUSALS = (401, 402, 403, 407)  # These say nothing about the input, just as an error of the server does not.
+_REFUSALS = (
+    401,
+    402,
+    403,
+    407,
+)  # These say nothing about the input, just as an error of the server does not.
 _OF_THE_WIRE = ("content-encoding", "content-length", "transfer-encoding")  # The body is already unpacked.
 _HALT = "halt"
 
@@ -89,7 +94,9 @@ class _Transport:
         response: Response = environment().on_loop(_reply_to(request, context))
         if inspect.iscoroutine(response):
             response.close()
-            raise Failure("http_client would block the fish here; use it in a rule's body that has no `await`")
+            raise Failure(
+                "http_client would block the fish here; use it in a rule's body that has no `await`"
+            )
         _note_outcome(question, response, context)
         return response
 
