@@ -17,6 +17,7 @@ from ...net.request import Request
 from ..spec.model import Code, Node
 from ..templates.selectors import Match, Reply, value_of
 from ..templates.template import Templates
+from .next_links import ends_list
 from .next_pages import NextPage, next_in_link_header, next_page
 from .outputs import Extractor, Variables
 from .requests import Parts
@@ -186,6 +187,8 @@ class Pager:
             found = plain(self._function(scope))
         elif self._by == "link-header":
             found = next_in_link_header(response.headers.get("link", ""))
+        elif self._by == "next" and place.page > 1 and self._has_dead_link(scope, place.page):
+            return None
         else:
             assert self._next
             found = plain(self._next.first(scope.reply, scope, link=self._by == "next"))
@@ -197,6 +200,15 @@ class Pager:
         if not (url and urls.is_web(url)):
             raise Failure(f"the next page is given as '{brief(found)}', which is no web address")
         return url
+
+    def _has_dead_link(self, scope: Variables, page: int) -> bool:
+        assert self._next and scope.reply
+        matches = self._next.select(scope.reply, scope)
+        if not (isinstance(matches, list) and matches and isinstance(matches[0], Match)):
+            return False
+        element, tree = matches[0]
+        url = scope.reply.response.url
+        return ends_list(element, urls.resolve_link(element.get("href", ""), tree.base or url), url, page)
 
 
 def _onward(first: Request, url: str) -> Request:

@@ -55,17 +55,14 @@ _AMBIGUOUS = ("p", "pg", "start", "more")
 # Each of these roles says where the next page is.
 POINTERS = (Role.NEXT_URL, Role.NEXT_CURSOR, Role.NEXT_OFFSET, Role.NEXT)
 
-NEXT_WORDS = re.compile(
-    r"(?i)(?<![a-z])(?:next|older|more|weiter|nächste|suivante?|siguiente|successiv[ao]|avanti|próxim[ao]|seguinte"
-    r"|volgende|nästa|neste|næste|następna|další|далее|следующая|次|下一|다음)|^[›»>→❯▶]$"
-)
-_LAST_WORDS = re.compile(r"(?i)last|letzte|derni|últim|prev")
 _ONWARD = "next|cursor|after|continu"
 _ONWARD_FIELD = re.compile(f"(?i){_ONWARD}")
 _BACKWARD_FIELD = re.compile(r"(?i)prev|start|before")
 _PAGING_PARAMETER = re.compile(
-    rf"(?i){_ONWARD}|pag|^pg?$|seite|offset|start|skip|from|before|token|since|until|max_?id"
+    rf"(?i){_ONWARD}|pag|^pg?$|seite|offset|start|skip|from|before|token|since|until|max_?id|updated-max"
 )
+_PAGE_COUNTER = re.compile(r"(?:page[dn]?|pagina|pag|page(?:no|nr|num|number|index))$")
+_PAGE_SIZE = re.compile(r"(?i)per|size|total|max|count|last")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _NO_LETTER = re.compile(r"[^a-z]")
 _URL = re.compile(r"https?://|[/?]")
@@ -104,6 +101,18 @@ def parameter_role(name: str, is_confirmed: bool = False) -> Role | None:
     return _PARAMETER_ROLES.get(letters)
 
 
+def counter_role(name: str) -> Role | None:
+    """Tells whether a number in this parameter of a link counts pages or rows. Sites add prefixes to the names."""
+    role = parameter_role(name, is_confirmed=True)
+    if role in (Role.PAGE, Role.OFFSET):
+        return role
+    if _PAGE_SIZE.search(name):
+        return None
+    if _PAGE_COUNTER.search(plain_letters(name)):
+        return Role.PAGE
+    return Role.OFFSET if plain_letters(name).endswith(("offset", "limitstart", "startrow")) else None
+
+
 def may_lead_on(path: Sequence[str]) -> bool:
     """Tells whether a field is worth a trial as the way to the next page."""
     written = ".".join(path)
@@ -115,11 +124,6 @@ def may_turn_page(parameter: str) -> bool:
     return bool(_PAGING_PARAMETER.search(parameter))
 
 
-def says_next(labels: Sequence[str]) -> bool:
-    """Tells whether a link's text and attributes call it the next one."""
-    return any(map(NEXT_WORDS.search, labels)) and not any(map(_LAST_WORDS.search, labels))
-
-
 def is_url(pointer: object) -> bool:
     """Tells the URL of a next page from a cursor or a number."""
     return isinstance(pointer, str) and bool(_URL.match(pointer))
@@ -128,7 +132,7 @@ def is_url(pointer: object) -> bool:
 def parameters_for(key: str) -> list[str]:
     """Returns the parameters for a field's value, the likeliest first, as `pageToken` for `nextPageToken`."""
     if key.lower() == "next":
-        return ["cursor", "page", "offset"]
+        return ["cursor", "page", "offset", "next", "_next"]
     own = re.sub(r"(?i)^next[-_]?(.)", lambda found: found[1].lower(), key)
     likeliest = "after" if plain_letters(own) == "endcursor" else own
     return list(dict.fromkeys([likeliest, own, "cursor", "after", key]))
