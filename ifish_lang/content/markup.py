@@ -20,6 +20,7 @@ from .text import visible_text as visible_text
 
 Element = Any  # lxml's
 
+_BARE_ROWS = re.compile(r"(?i)\s*<(?:tr|tbody)[\s>]")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _NOT_IN_NAME = re.compile(r"""[\s"'&<>/{\x00-\x1f]""")
 _TRUSTED_TAGS = 30_000
@@ -39,7 +40,8 @@ def parse_html(text: str) -> LexborHTMLParser:
     # Parsing takes the square of the nesting, and cannot be interrupted, so another process tries many tags first.
     if has_many_tags(text):
         _require_quick_parse(text)
-    return LexborHTMLParser(text)
+    # The reply to a "load more" may be bare rows, whose tags the parser drops outside a table.
+    return LexborHTMLParser(f"<table>{text}" if _BARE_ROWS.match(text) else text)
 
 
 def has_many_tags(text: str | bytes) -> bool:

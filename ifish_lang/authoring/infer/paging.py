@@ -2,130 +2,176 @@
 
 from __future__ import annotations
 
+import json
 import re
-from collections.abc import Iterator
-from urllib.parse import parse_qsl, urlsplit
+from collections.abc import Iterator, Mapping
+from urllib.parse import parse_qsl, unquote_plus, urlsplit
 
-from ...content import urls
-from ...content.response import Response
+from ...core.errors import Failure
 from ...core.values import Json
-from ...lang.compile.next_pages import is_same_list, next_in_link_header
+from ...lang.compile.next_pages import next_in_link_header, next_page
 from ...lang.compile.paging_names import (
     FIELD_ROLES,
-    NEXT_WORDS,
     Role,
+    counter_role,
     is_url,
     may_lead_on,
     parameter_role,
     parameters_for,
     plain_letters,
-    says_next,
 )
-from ...lang.templates.selectors import Match, Reply
-from .document import Document
-from .elements import paths_to
-from .paths import Data
-from .search import Search
-from .selector import Selector
+from ...lang.compile.totals import list_facts, stated_total, whole_number
+from ...lang.templates.selectors import Reply
+from .paging_buttons import form_guesses
+from .paging_links import AUTO, targets_of, ways_to
 
+Guess = dict[str, Json]
+Parameter = tuple[str, str, Json]  # These are its place in the request, its name and its value.
 _COUNTERS = {Role.PAGE: "page", Role.OFFSET: "offset"}
+_DEEPEST = 4
+_MOST_TARGETS = 3
+_LIMIT = re.compile(r"(?i)limit|size|per_?page|rows|count|max|take|top")
 
 
-def guesses(search: Search, reply: Reply, fixed: str | None = None) -> Iterator[dict[str, Json]]:
+def guesses(reply: Reply, fixed: str | None = None) -> Iterator[Guess]:
     """Yields guesses, the likeliest first. The next page must keep the `fixed` part of the URL."""
-    response = reply.response
-    if next_in_link_header(response.headers.get("link", "")):
-        yield {"by": "link-header"}
-    if search.document:
-        yield from _in_links(search.document, reply, fixed)
-    else:
-        yield from (guess for data in search.data for guess in _in_json(data, response))
-    for name, value in parse_qsl(urlsplit(response.url).query):
-        role = parameter_role(name, is_confirmed=True)
-        if role in _COUNTERS and value.isdecimal() and value != fixed:
-            yield {"by": _COUNTERS[role], "param": name, "start": int(value)}
+    return (way for ways in grouped_guesses(reply, fixed) for way in ways)
 
 
-def _in_links(document: Document, reply: Reply, fixed: str | None) -> Iterator[dict[str, Json]]:
+def grouped_guesses(
+    reply: Reply, fixed: str | None = None, request: Json = None, rows: int = 0
+) -> Iterator[list[Guess]]:
+    """Yields the guesses in groups that ask for the same second page. `rows` are those of the first page."""
     url = reply.response.url
-    found = []
-    numbered = []
-    for number, element in enumerate(document.elements):
-        if element.tag not in ("a", "link") and not str(element.tag).endswith("}link"):
+    parameters = _parameters(url, request)
+    if next_in_link_header(reply.response.headers.get("link", "")):
+        yield [{"by": "link-header"}]
+    targets = [each for each in targets_of(reply, 1) if _keeps(fixed, url, each.url)]
+    yield from filter(None, (ways_to(target, reply) for target in targets[:_MOST_TARGETS]))
+    data = _data_of(reply)
+    others = [*_pointers(data, parameters), *form_guesses(reply), *_counted(parameters, fixed)]
+    if data is not None:
+        others += _by_envelope(reply, parameters, rows)
+    yield from ([guess] for place, guess in enumerate(others) if guess not in others[:place])
+
+
+def _keeps(fixed: str | None, url: str, following: str) -> bool:
+    def has_it(address: str) -> bool:
+        parts = urlsplit(address)
+        text = unquote_plus(f"{parts.path}?{parts.query}")
+        return bool(fixed and re.search(rf"(?i)(?<![^\W_]){re.escape(fixed)}(?![^\W_])", text))
+
+    return has_it(following) or not has_it(url)
+
+
+def _data_of(reply: Reply) -> Json:
+    try:
+        return reply.data() if reply.format == "json" else None
+    except Failure:
+        return None
+
+
+def _leaves(data: Json, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Json]]:
+    """Yields the values that stand in no list, with their keys."""
+    if not isinstance(data, Mapping):
+        yield path, data
+    elif len(path) < _DEEPEST:
+        for name, value in data.items():
+            yield from _leaves(value, (*path, name))
+
+
+def _parameters(url: str, request: Json) -> list[Parameter]:
+    found: list[Parameter] = [("query", name, value) for name, value in parse_qsl(urlsplit(url).query, True)]
+    for place in ("json", "form") if isinstance(request, dict) else ():
+        found += [(place, ".".join(path), value) for path, value in _leaves(request.get(place)) if path]
+    return found
+
+
+def _in(place: str) -> Guess:
+    return {} if place == "query" else {"in": place}
+
+
+def _counted(parameters: list[Parameter], fixed: str | None) -> Iterator[Guess]:
+    """Yields a guess for each page number or offset that the request has already."""
+    for place, name, value in parameters:
+        role = counter_role(name.rpartition(".")[2])
+        start = whole_number(value)
+        if role and start is not None and value != fixed:
+            yield {"by": _COUNTERS[role], "param": name, **_in(place), "start": start}
+
+
+def _pointers(data: Json, parameters: list[Parameter]) -> Iterator[Guess]:
+    """Yields guesses for the fields that may give the next page. A URL is surer than a cursor."""
+    if not isinstance(data, dict):
+        return
+    fields = [(path, value) for path, value in _leaves(data) if value and type(value) in (str, int)]
+    fields = [(path, value) for path, value in fields if may_lead_on(path)]
+    fields.sort(key=lambda field: (not is_url(field[1]), "next" not in "".join(field[0]).lower()))
+    flags = [path for path, value in _leaves(data) if value is True and _role(path) is Role.HAS_MORE]
+    # Some servers give a cursor on their last page too.
+    until = {"while": "{{ body." + ".".join(flags[0]) + " }}"} if flags and _is_plain(flags[0]) else {}
+    if any(isinstance(link, dict) and link.get("rel") == "next" for link in _listed(data.get("links"))):
+        yield {"by": "next", "json": "links[?rel=='next'].href"}
+    for path, value in fields:
+        selector = ".".join(key if _is_plain([key]) else json.dumps(key) for key in path)
+        if "{{" in selector:
             continue
-        text = document.text_at(number)[:40]
-        parent = document.elements[document.parents[number]]
-        names = [text, *(element.get(name, "") for name in ("rel", "class", "aria-label", "title", "id"))]
-        names.append(parent.get("class", "") if len(parent) == 1 else "")
-        is_next = says_next(names)
-        target = (
-            urls.resolve_link(element.get("href", ""), document.tree.base or url)
-            if is_next or text == "2"
-            else None
-        )
-        if not is_same_list(url, target, fixed):
+        if is_url(value):
+            yield {"by": "next", "json": selector}
             continue
-        if is_next:
-            for selector in _to_next(document, number, text):
-                first = next(iter(selector.matches(reply)), None)
-                if isinstance(first, Match) and first.element.get("href") == element.get("href"):
-                    found.append(selector)
-        elif target:
-            numbered.append((number, target))
-    for selector in sorted(found, key=lambda selector: selector.cost)[:1]:
-        yield {"by": "next", **selector.keys()}
-    for number, target in numbered[:1]:
-        changed = set(parse_qsl(urlsplit(target).query)) - set(parse_qsl(urlsplit(url).query))
-        yield from ({"by": "page", "param": name} for name, value in changed if value == "2")
-        yield from _after_the_current(document, number)
+        for place, name in _places_for(path[-1], value, parameters):
+            yield {"by": "cursor", "param": name, **_in(place), "json": selector, **until}
 
 
-def _to_next(document: Document, number: int, text: str) -> Iterator[Selector]:
-    """Yields selectors that name the link as the next. By its place alone, page 2 would lead back to page 1."""
-    for path, cost in paths_to(document, number):
-        if re.search(r"(?i)next|older|more", "".join(path)) and "nth" not in "".join(path):
-            yield Selector("css", "".join(path), cost)
-    element = document.elements[number]
-    tests = {f"@{name}": element.get(name, "") for name in ("aria-label", "title")}
-    for subject, value in (tests | {"normalize-space()": str(element.xpath("normalize-space()"))}).items():
-        if text + value and NEXT_WORDS.search(value) and not re.search(r"['\d]", value):
-            yield Selector("xpath", f"//a[{subject}='{value}']", 4.0)
+def _listed(value: Json) -> list[Json]:
+    return value if isinstance(value, list) else []
 
 
-def _after_the_current(document: Document, number: int) -> Iterator[dict[str, Json]]:
-    """Yields a guess that follows the link after the current one in a row of page numbers."""
-    for item, inner in ((number, "a"), (document.parents[number], "* a")):
-        if (previous := document.previous[item]) >= 0 and document.key_at(previous) == "1":
-            element = document.elements[previous]
-            marks = [
-                f".{name}"
-                for name in re.findall(r"[\w-]*(?:current|active|selected)[\w-]*", element.get("class", ""))
-            ]
-            if "aria-current" in element.attrib:
-                marks.append("[aria-current]")
-            if element.tag != document.elements[item].tag:
-                marks.append(element.tag)
-            holder = document.steps[document.parents[item]]
-            yield from (
-                {"by": "next", "css": f"{min(holder, key=holder.__getitem__)} > {mark} + {inner}"}
-                for mark in marks[:1]
-            )
+def _is_plain(path: tuple[str, ...] | list[str]) -> bool:
+    return all(key.isascii() and key.isidentifier() for key in path)
 
 
-def _in_json(data: Data, response: Response) -> Iterator[dict[str, Json]]:
-    routes = [route for found in data.leaves.values() for route in found if len(route) < 5]
-    for route in sorted(routes, key=len):
-        if not all(isinstance(step, str) for step in route[1:]):
-            continue
-        keys = [str(key) for key in route[1:]]
-        value = data.at(route)
-        path = next(data.expressions(route, 1, False))[0]
-        if isinstance(value, bool) or not (value and keys):
-            continue
-        counts_pages = FIELD_ROLES.get(plain_letters(keys[-1])) in (Role.PAGE, Role.PAGE_COUNT)
-        if may_lead_on(keys) and is_url(value):
-            yield {"by": "next", "json": path}
-        elif may_lead_on(keys):
-            yield from ({"by": "cursor", "param": name, "json": path} for name in parameters_for(keys[-1]))
-        elif counts_pages and len(keys) <= 2 and "page=" not in response.url:
-            yield {"by": "page"}
+def _role(path: tuple[str, ...]) -> Role | None:
+    return FIELD_ROLES.get(plain_letters(path[-1]))
+
+
+def _places_for(key: str, value: Json, parameters: list[Parameter]) -> Iterator[tuple[str, str]]:
+    """Yields where a cursor may go: in a parameter that the request has, or in a new one beside the others."""
+    for place, name, _ in parameters:
+        if parameter_role(name.rpartition(".")[2]) is Role.CURSOR:
+            yield place, name
+    place = parameters[-1][0] if parameters else "query"
+    prefix = "variables." * any(name.startswith("variables.") for _, name, _ in parameters)
+    names = parameters_for(key)
+    if whole_number(value) is None:
+        names = [name for name in names if not counter_role(name)] or names
+    yield from ((place, prefix + name) for name in names)
+
+
+def _by_envelope(reply: Reply, parameters: list[Parameter], rows: int) -> Iterator[Guess]:
+    """Yields guesses that count, for JSON that says which page it is, or that there is more."""
+    place = _in(parameters[-1][0] if parameters else "query")
+    facts = {FIELD_ROLES.get(name): (key, value) for name, key, value in reversed(list_facts(reply))}
+    total = stated_total(reply)
+    has_more = facts.get(Role.HAS_MORE, ("", None))[1]
+    if has_more is False or (total is not None and 0 < total == rows and not has_more):
+        return
+    for role, by in _COUNTERS.items():
+        key, value = facts.get(role, ("", None))
+        if (start := whole_number(value)) is not None:
+            names = dict.fromkeys([key, by] if role is Role.OFFSET else [by, key])
+            yield from ({"by": by, "param": name, **place, "start": start} for name in names)
+    has_limit = any(_LIMIT.search(name) and whole_number(value) == rows for _, name, value in parameters)
+    is_round = total is None and rows >= 10 and rows % 5 == 0
+    if not (has_more or Role.PAGE_COUNT in facts or (total or 0) > rows or has_limit or is_round):
+        return
+    if isinstance(next_page(reply, 1, rows), str):
+        yield AUTO
+    yield {"by": "page", **place}
+    yield {"by": "offset", **place}
+    if has_more or total:
+        lists = [key for key, value in _leaves(_data_of(reply)) if isinstance(value, list) and _is_plain(key)]
+        for path in lists[:1] if has_more else ():
+            yield {"by": "cursor", "param": "starting_after", "json": ".".join(path) + "[-1].id"}
+        yield {"by": "page", **place, "start": 0}
+        yield from ({"by": "offset", "param": name, **place} for name in ("skip", "start"))

@@ -108,7 +108,7 @@ def _has_lost_link(definition: Definition, case: Case) -> bool:
     if by not in ("next", "cursor") or _has_next(definition, case, case.new):
         return False
     had_link = _has_next(definition, case, case.old)
-    return had_link and any(guess["by"] == by for guess in paging.guesses(case.search, case.new))
+    return had_link and any(guess["by"] == by for guess in paging.guesses(case.new))
 
 
 class _Repairer:
@@ -198,7 +198,7 @@ class _Repairer:
             if _has_next(self._definition, case, case.old) and not _has_next(
                 self._definition, case, case.new
             ):
-                guesses = paging.guesses(case.search, case.new)
+                guesses = paging.guesses(case.new)
                 if guess := next((each for each in guesses if each["by"] == node["by"].value), None):
                     new = next(name for name in ("css", "xpath", "json") if name in guess)
                     return edits.updated(text, node.path, {new: guess[new]}, (str(language), new))

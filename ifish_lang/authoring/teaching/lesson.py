@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
 from os import PathLike
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -19,7 +18,6 @@ from ...lang.compile.outputs import Output, Variables
 from ...lang.compile.program import Program
 from ...lang.templates.selectors import Reply
 from .. import examples
-from ..infer import paging
 from ..infer.choice import Outputs, Selectors
 from ..infer.search import Search
 from ..sources.draft import ServiceDraft
@@ -28,8 +26,7 @@ from ..sources.options import TeachOptions, Values, as_texts
 from ..sources.table import draft_for
 from ..trial import Outcome
 from ..writer import write_yaml
-
-_GUESSES = 5
+from .pages import find_paging
 
 
 @dataclass
@@ -138,21 +135,17 @@ class Teacher:
         keys["output"] = outputs.written(wanted, rows)
         text, program = self._program(name, keys)
         values, pages = _found(program.definitions[name].outputs, reply), 1
-        for guess in islice(
-            paging.guesses(search, reply, self._draft.input), _GUESSES if is_list and page_on else 0
-        ):
-            paged = {"paginate": guess, **keys}
-            outcome = self._attempt(name, paged, None, 2 * len(replies))
-            if _count(outcome.found) > _count(values) and not outcome.error:
-                responses = [response for _, response in outcome.exchanges]
-                read = [Reply(response) for response in responses if response.status < 300]
+        if is_list and page_on:
+            paging = find_paging(self._draft, self._fetcher, keys["output"])
+            outputs.notes += paging.notes
+            if paging.paginate:
+                read = [Reply(response) for response in paging.replies if response.status < 300]
                 # The next page may show that a field is no number after all.
                 outputs = Outputs(search, reply, "render" in self._draft.keys, read[1:])
-                keys = paged | {"output": outputs.written(wanted, rows)}
-                values = (outcome if keys == paged else self._attempt(name, keys, responses, 0)).found
+                keys = {"paginate": paging.paginate, "output": paging.fitted(outputs.written(wanted, rows))}
+                values = self._attempt(name, keys, paging.replies, 0).found
                 text = self._program(name, keys)[0]
                 pages = len(read)
-                break
         example = partial(self._attempt, name, keys, replies, 0)
         return Lesson(
             text,
@@ -179,7 +172,3 @@ def _found(outputs: Sequence[Output], reply: Reply) -> dict[str, list[Json]]:
         return list({canonical(value): value for value in values if value not in (None, "")}.values())
 
     return {output.type: distinct(output) for output in outputs}
-
-
-def _count(found: Mapping[str, Sequence[Json]]) -> int:
-    return sum(map(len, found.values()))

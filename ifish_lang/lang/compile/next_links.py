@@ -181,7 +181,11 @@ def _texts_before(link: Element) -> Iterator[tuple[str, Element]]:
 def _is_current(holder: Element, base: str, url: str) -> bool:
     around = [holder, *islice(holder.iterancestors(), 2)]
     link = next((each for each in around if each.tag == "a" and is_address(each.get("href", ""))), None)
-    return link is None or any(map(is_marked_current, around)) or urls.resolve_link(link.get("href"), base) == url
+    return (
+        link is None
+        or any(map(is_marked_current, around))
+        or urls.resolve_link(link.get("href"), base) == url
+    )
 
 
 def is_marked_current(element: Element) -> bool:
@@ -190,7 +194,9 @@ def is_marked_current(element: Element) -> bool:
 
 def names_around(element: Element) -> str:
     """Returns the classes, ids and labels of the element and of its nearest ancestors."""
-    around = (each for each in (element, *islice(element.iterancestors(), 4)) if each.tag not in ("body", "html"))
+    around = (
+        each for each in (element, *islice(element.iterancestors(), 4)) if each.tag not in ("body", "html")
+    )
     return " ".join(each.get(name, "") for each in around for name in ("class", "id", "aria-label"))
 
 
