@@ -14,7 +14,10 @@ from ...lang.compile.next_links import is_address, is_disabled, label_signs, nam
 from ...lang.compile.paging_names import Role, counter_role
 from ...lang.templates.selectors import Reply
 
-_CONTROLS = "//a | //button | //input[@type='submit' or @type='button' or @type='image'] | //*[@role='button' or @onclick]"
+_CONTROLS = (
+    "//*[self::a or self::button or @role='button' or @onclick"
+    " or self::input[@type='submit' or @type='button' or @type='image']]"
+)
 _LOADS_MORE = re.compile(r"(?i)load|laden|charger|cargar|carregar|carica|results|^(?:show|view|see) more$")
 _OF_PAGES = re.compile(
     r"(?i)\b(?:page|seite|p[áa]gina)\s+1\s*(?:of|von|sur|de|di|van|/)\s*([2-9]|[1-9]\d+)\b"
