@@ -79,6 +79,8 @@ class ListRead:
     # Its last page is empty although the one before leads to it, and used to have rows.
     ends_oddly: bool = False
     has_shifted: bool = False  # Its total shows that rows have moved between the pages while they were read.
+    has_steady_total: bool = True  # All pages state the same total.
+    repeats: int = 0  # So many keyed rows came on two pages.
     is_null: bool = False  # The reply has null in place of its records.
     cut: Reason | None = None  # It says why the list goes on beyond what was read.
     null_pages: list[int] = field(default_factory=list)
@@ -92,4 +94,4 @@ class ListRead:
     is_full: bool = False  # It is a mirror's read of everything.
     oldest: float = 0.0  # The server last confirmed the oldest of its replies at this time.
     is_new_design: bool = False  # It has rows, and the rule can no longer read the last good replies.
-    has_same_selectors: bool = False  # An edit has left what the rule finds in the old replies as it was.
+    had_exact_total: bool = False  # What the edited rule finds in the old replies agrees with their total.

@@ -114,13 +114,15 @@ class ChangeFeed:
     def _quiet_for_edit(self) -> Quiet:
         if not self._subscribers:
             return Quiet(EDITED)
-        if quiet := self._quiet:
-            return replace(quiet, stage=EDITED)
         db = self._store.db
+        # Once they are mended, they may read pages that the source has added meanwhile.
+        failed = past.failed_refreshes(db)
+        if quiet := self._quiet:
+            return replace(quiet, stage=EDITED, awaited=quiet.awaited.union(failed))
         settled = min(state.get("settled", state["since"]) for state in self._catalog[_MARKS].values())
         self._report(None, may_wait=False)  # A run that was killed may have left changes unreported.
         first_reads = past.never_finished(db, past.first_fact_after(db, settled))
-        return Quiet.begin(db, EDITED, [*first_reads, *past.half_read(db)])
+        return Quiet.begin(db, EDITED, [*first_reads, *past.half_read(db), *failed])
 
     def collect(self) -> None:
         """Reports the changes so far. Those that come with an edit wait until the fish is idle."""

@@ -80,6 +80,30 @@ RARE_HISTORIES = {
     "an edit interrupts a refresh": """[
         Shape(paging="offset", rows=5), Run(refresh=False), Run(changes=(Change("append", rows=30),), budget=4),
         Run(edit="selectors", refresh=False, budget=2), Run(refresh=False)]""",
+    "the read of a new request fails, and the next one loses its link": """[
+        Shape(paging="cursor", rows=7, page_size=5, total="body", past_the_end="404", login=True),
+        Run(refresh=False), Run(changes=(Change("prepend", rows=3), Change("stock", at=8)), edit="request",
+        refresh=False, fault=Fault("cut off", target="detail", at=5)), Run(changes=(Change("delete", at=8,
+        rows=30), Change("prepend", at=2)), edit="request", fault=Fault("link renamed", target="detail")),
+        Run(changes=(Change("stock", at=4, rows=5),), edit="request", fault=Fault("link renamed",
+        target="detail", once=True))]""",
+    "a repeated row hides a missing one from the total": """[
+        Shape(media="html", paging="offset", rows=8, page_size=5, total="header"), Run(refresh=False),
+        Run(fault=Fault("rows renamed", target="detail")), Run(fault=Fault("a row short", target="detail",
+        at=8))]""",
+    "a repair meets the fault of an earlier request": """[
+        Shape(paging="page", rows=20, total="body"), Run(refresh=False), Run(changes=(Change("stock", rows=3),),
+        edit="selectors"), Run(changes=(Change("truncate", at=8, rows=3),), fault=Fault("field renamed",
+        target="detail", once=True), meanwhile=(4, Change("turn over", at=7))), Run(changes=(Change("price",
+        at=6, rows=9), Change("truncate", at=5, rows=30)), edit="request", refresh=False, fault=Fault("to home",
+        target="detail")), Redesign("rows"), Run(edit="repair")]""",
+    "a list gets its second page during a redesign": """[
+        Shape(paging="cursor", rows=20, page_size=4, total="body", past_the_end="404", child="row", every=True),
+        Run(refresh=False), Run(changes=(Change("append", at=3, rows=5), Change("price", at=9, rows=5)),
+        edit="request"), Run(changes=(Change("truncate", at=7, rows=30), Change("price", at=7, rows=5)),
+        fault=Fault("503", once=True), kill_at=3), Run(refresh=False), Run(changes=(Change("price", at=4,
+        rows=30), Change("append", at=8, rows=3)), fault=Fault("null", at=7), kill_at=1), Run(refresh=False),
+        Redesign("link", changes=(Change("append", at=11, rows=5),))]""",
 }
 
 

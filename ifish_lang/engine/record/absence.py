@@ -50,6 +50,8 @@ def judge(evidence: Evidence) -> Verdict:
 def _broken(evidence: Evidence) -> Verdict | None:
     read = evidence.read
     rows = max(read.matches, default=0)
+    if evidence.doubt.passes and read.has_steady_total:
+        rows -= read.repeats  # No insertion explains them, and they have not gone on reading again.
     is_short = read.total is not None and rows < read.total
     if is_short and evidence.listing.total_is_exact and not read.cut:
         return Verdict(

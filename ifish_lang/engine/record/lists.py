@@ -45,7 +45,7 @@ class Lists:
         """`stale` are the standing links that this read has not asserted. It may change the result's status."""
         read = result.read
         assert read
-        if read.total and not read.cut and not self._had_exact_total(job, result, read):
+        if read.total and not read.cut and not self._had_exact_total(result, read):
             self._compare_total(job, result, read)
         if result.paged:
             self._discount_repeats(job, read)
@@ -60,14 +60,15 @@ class Lists:
         keyed = self._graph.types.keys.keys() & read.rows.keys()
         repeats = {kind: own.repeats[kind] for kind in keyed} if own else {}
         read.rows = {kind: count - repeats.get(kind, 0) for kind, count in read.rows.items()}
+        read.repeats = sum(repeats.values())
         rows = max(read.matches, default=0)
         if read.total is not None and not read.cut:
             # If only the repeats make up the total, they stand in the place of other rows.
-            read.has_shifted |= rows - sum(repeats.values()) < read.total <= rows
+            read.has_shifted |= rows - read.repeats < read.total <= rows
 
-    def _had_exact_total(self, job: Job, result: Result, read: ListRead) -> bool:
-        row = job.previous if read.has_same_selectors else result.row
-        return bool(row and row.listing and row.listing.total_is_exact)
+    def _had_exact_total(self, result: Result, read: ListRead) -> bool:
+        row = result.row
+        return read.had_exact_total or bool(row and row.listing and row.listing.total_is_exact)
 
     def _compare_total(self, job: Job, result: Result, read: ListRead) -> None:
         assert result.row
@@ -95,7 +96,7 @@ def listing_after(read: ListRead, before: Listing, row: ApplicationRow) -> Listi
     """Returns what a read that is believed has established."""
     if read.cut == Reason.STOPPED:
         return before
-    agrees = read.total is not None and read.total in read.matches
+    agrees = read.total is not None and read.total in read.matches and not read.repeats
     stays_exact = before.total_is_exact and not (read.is_accepted or read.cut)
     is_synced = read.is_full and read.is_refresh
     return Listing(
@@ -134,8 +135,8 @@ class ListEnd:
         self._baseline = job.previous.last_good if job.previous else ()
         self._last_listing = job.previous.listing if job.previous else None
         self._listing = result.row.listing or Listing()
-        if result.read.has_same_selectors and self._last_listing:
-            self._listing = replace(self._listing, total_is_exact=self._last_listing.total_is_exact)
+        if result.read.had_exact_total:
+            self._listing = replace(self._listing, total_is_exact=True)
         self._doubt = result.row.doubt or Doubt()
         self._pass = own_pass or Pass(result.row.started, is_in_order=False)
 

@@ -23,6 +23,7 @@ class Seen:
     matches: list[int] = field(default_factory=list)
     total: int | None = None
     has_fallen: bool = False  # The total has, from one page to the next.
+    has_risen: bool = False
     pages: int = 0  # The number of the last page that has rows.
     largest: int = 0  # The most rows on one page.
     last: int = 0  # The rows of the last page that has any.
@@ -34,6 +35,7 @@ class Seen:
     def add_page(self, page: int, size: int, total: int | None) -> None:
         if total is not None and (size or page == 1):
             self.has_fallen |= self.total is not None and total < self.total
+            self.has_risen |= self.total is not None and total > self.total
             # Rows come and go while the pages are read, so only the lowest total must be met.
             self.total = total if self.total is None else min(total, self.total)
         if size:
@@ -130,6 +132,7 @@ class ListReader:
         read.rows = seen.rows
         read.matches = seen.matches
         read.total = seen.total
+        read.has_steady_total = not (seen.has_fallen or seen.has_risen)
         read.pages = seen.pages
         read.is_even = seen.is_even and seen.pages > 1
         read.last_page_is_full = seen.last == seen.largest

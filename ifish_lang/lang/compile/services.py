@@ -28,7 +28,7 @@ from .outputs import Output, Variables
 from .paged_reads import PagedRead
 from .paging import Pager
 from .requests import Parts, RequestTemplate
-from .suspects import SuspectCheck, check_count
+from .suspects import SuspectCheck, check_count, seeing
 from .totals import stated_total
 
 
@@ -202,7 +202,10 @@ class Service:
     def _compare_with_baseline(self, read: ListRead, scope: Variables, context: RuleContext) -> None:
         """Counts what the edited rule finds in the old replies, so that like is compared with like."""
         found: Counter[str] = Counter()
+        total = None
         for reply in filter(None, map(self.check.reply_of, context.baseline)):
+            if not found:
+                total = self.pager.total(reply, seeing(reply, scope)) if self.pager else stated_total(reply)
             for output, matches in zip(self.outputs, self.check.matches_in(reply, scope), strict=True):
                 found[output.type] += len(matches)
         listing = context.job.previous and context.job.previous.listing
@@ -211,7 +214,9 @@ class Service:
         read.rows_before = {
             kind: min(found[kind] or count, count) for kind, count in before.items() if kind in found
         }
-        read.has_same_selectors = bool(found) and read.rows_before == found == before
+        has_same_selectors = bool(found) and read.rows_before == found == before
+        was_exact = bool(listing and listing.total_is_exact)
+        read.had_exact_total = (was_exact and has_same_selectors) or bool(total and total in found.values())
 
     def _is_unchanged(self, response: Response, context: RuleContext) -> bool:
         previous = context.job.previous

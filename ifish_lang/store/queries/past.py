@@ -111,6 +111,12 @@ def half_read(db: Database) -> list[Pair]:
     return db.all("SELECT fact, rule FROM application WHERE status <> 'done' AND status = 'partial'")
 
 
+def failed_refreshes(db: Database) -> list[Pair]:
+    """The applications that have failed after an earlier run of theirs had completed."""
+    sql = "SELECT fact, rule FROM application WHERE status <> 'done' AND status = 'failed'"
+    return db.all(f"{sql} AND asked IS NOT NULL")
+
+
 def is_confirming(db: Database) -> bool:
     """Whether a read that lacks rows has still to find out whether they are gone."""
     sql = "SELECT 1 FROM application a JOIN fact f ON f.id = a.fact WHERE a.status <> 'done'"

@@ -22,12 +22,13 @@ def versions_for(db: Database, rule: str, most: int) -> Iterator[Versions]:
     """Of up to so many live inputs: those that have failed, and then those that were last asked about."""
     responses = Responses(db)
     applications = db.all(
-        "SELECT a.fact, a.rule, c.data, a.evidence, a.baseline FROM rule r JOIN application a ON a.rule = r.id "
+        "SELECT a.fact, a.rule, c.data, a.evidence, a.baseline, a.replied "
+        "FROM rule r JOIN application a ON a.rule = r.id "
         "JOIN fact f ON f.id = a.fact JOIN chunk c ON c.id = f.chunk WHERE r.name = ? AND f.retired IS NULL "
         "ORDER BY a.status = 'done', a.finished DESC LIMIT ?",
         (rule, most),
     )
-    for fact, rule_id, text, evidence, baseline in applications:
+    for fact, rule_id, text, evidence, baseline, replied in applications:
         sql = "SELECT DISTINCT evidence FROM link WHERE source = ? AND rule = ? AND evidence IS NOT NULL"
         used = [
             *decode(baseline or "[]"),
@@ -41,7 +42,9 @@ def versions_for(db: Database, rule: str, most: int) -> Iterator[Versions]:
                 "SELECT id FROM response WHERE request = ? ORDER BY checked DESC LIMIT ?", (request, _KEPT)
             )
             replies = [_followed(db, responses, responses.get(number)) for (number,) in rows]
-            if replies and all(reply.stored_body and not reply.batch for reply in replies):
+            if not replies or replies[0].checked < (replied or 0):
+                continue  # Its latest run has read newer replies, so this may show a fault that has passed.
+            if all(reply.stored_body and not reply.batch for reply in replies):
                 yield Versions(decode(text), replies)
 
 
