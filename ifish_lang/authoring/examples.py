@@ -19,7 +19,9 @@ from ..lang.spec.model import YAML, Node, Source
 _ENVELOPE = {"status", "headers", "body", "file", "json"}
 _FILE_NAME = re.compile(r"[\w./ -]+\.(json|jsonl|html?|xml|txt|csv)")
 _ENDINGS = {"json": "json", "jsonl": "jsonl", "html": "html", "xml": "xml", "csv": "csv", "text": "txt"}
-_TELLING_HEADER = re.compile(r"content-type|link|location|.*(next|cursor|page|continu|total|count|more).*")
+_TELLING_HEADER = re.compile(
+    r"content-type|link|(content-)?location|.*(next|cursor|page|continu|total|count|more).*"
+)
 
 
 def replies_of(example: Node, folder: Path) -> list[Response]:

@@ -26,7 +26,9 @@ from ..lang.compile.rules import Definition
 from ..lang.templates.selectors import Reply
 from ..net.client import Client
 from ..net.guard import AddressGuard
+from ..net.middleware.forms import ANSWERED_AT
 from ..net.middleware.politeness import Hosts
+from ..net.own_links import origins_in
 from ..net.request import Request, Send
 from ..runtime.loader import Loader
 from ..runtime.runtime import Runtime
@@ -53,7 +55,8 @@ def _watching(outcome: Outcome, replies: Sequence[Response] | None, most: int, s
     left = list(replies or ())
 
     async def watched(request: Request, context: RuleContext) -> Response:
-        if replies is None and request.options.render and request.stored and len(outcome.exchanges) >= most:
+        has_parts = request.options.render or request.filling
+        if replies is None and has_parts and request.stored and len(outcome.exchanges) >= most:
             raise Postponed(None)
         if replies is None or not urls.is_web(request.url):
             response = await send(request, context)
@@ -62,7 +65,9 @@ def _watching(outcome: Outcome, replies: Sequence[Response] | None, most: int, s
         elif left:
             given = left.pop(0)
             context.requests += 1
-            response = Response(request.url, given.status, given.headers, given.content, request.method)
+            answered_at = given.headers.get(ANSWERED_AT, "") if request.filling else ""
+            url = urls.resolve(answered_at, request.url) or request.url
+            response = Response(url, given.status, given.headers, given.content, request.method)
         else:
             raise Postponed(None)
         if request.stored and not request.free:  # The user is shown neither robots.txt nor a token.
@@ -128,7 +133,10 @@ def attempt(
             lambda _: None,
             partial(_watching, outcome, replies, requests),
         )
-        guard = AddressGuard(allowed, runtime.environment.seed_origins)
+        own_links = runtime.program.own_links()
+        # The value stands for one that a service has given, so its links may lead back there.
+        seeded = runtime.environment.seed_origins | (origins_in(value) & own_links.origins)
+        guard = AddressGuard(allowed, seeded, own_links)
         contact = runtime.program.vars.get("contact")
         client.configure(guard, runtime.environment.schemes, str(contact or ""))
         task = Task(fact.id, definition.rule.id, ANY_HOST, 1.0)
@@ -148,7 +156,7 @@ def _hosts(program: Program, name: str, requests: int | None) -> Hosts:
             most += 1
         if node["auth"]["login"]:
             most += _LOGIN_REQUESTS
-        if node["render"].value or program.vars.get("render") is True:
+        if node["render"].value or node["request"]["submit"] or program.vars.get("render") is True:
             most += _PARTS_OF_A_PAGE
     return Hosts(replace(program.limits, max_requests=most), False, {})
 

@@ -11,7 +11,7 @@ from ..authoring import examples
 from ..authoring.trial import Outcome, attempt, diagnosis
 from ..core.errors import Failure, UsageError
 from ..core.units import counted, spell_size
-from ..core.values import Json
+from ..core.values import Json, brief
 from ..display.progress import say
 from ..display.text import harmless, one_line
 from ..lang.spec.model import Node
@@ -70,6 +70,8 @@ def _story(outcome: Outcome, known_vars: Json) -> list[str]:
             *(f"> {name}: {text}" for name, text in request.headers.items()),
         ]
         lines += [f"> {one_line(request.body.decode(errors='replace'), _BODY_SHOWN)}"] if request.body else []
+        if request.filling and not request.filling.is_sent:
+            lines.append(f"> and sends its form with {brief(request.filling.fields, _BODY_SHOWN)}")
         lines.append(f"< {response.status} {response.media_type}, {spell_size(len(response.content))}")
         lines += [f"< {one_line(response.text, _BODY_SHOWN)}", ""]
     definition = outcome.definition

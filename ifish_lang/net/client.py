@@ -18,6 +18,7 @@ from .middleware.addressing import Addressing
 from .middleware.auth import Tokens
 from .middleware.cache import Cache, ResponseStore
 from .middleware.cookies import Cookies
+from .middleware.forms import Forms
 from .middleware.login import Logins
 from .middleware.plugged import ClientParts, PluggedSteps
 from .middleware.politeness import Hosts, Politeness, only_online, retry_after
@@ -54,13 +55,15 @@ class Client:
         self._plugged = PluggedSteps(
             logins.send, ClientParts(self.send, hosts, self.cookies, secrets, notice)
         )
-        self.robots = Robots(only_online(extra(self._plugged.send), hosts), self.send, hosts, notice)
+        self._for_forms = Addressing(self._plugged.send)  # for a form's page and what it sends
+        forms = Forms(self._plugged.send, Redirects(self._for_forms.send).send)
+        self.robots = Robots(only_online(extra(forms.send), hosts), self.send, hosts, notice)
         self.cache = Cache(self.robots.send, store, hosts)
         self.addressing = Addressing(self.cache.send)
         self._redirects = Redirects(self.addressing.send)
 
     def configure(self, guard: AddressGuard, schemes: Schemes, contact: str) -> None:
-        for step in (self.addressing, self._onward):
+        for step in (self.addressing, self._onward, self._for_forms):
             step.configure(guard, schemes, contact)
 
     def send(self, request: Request, context: RuleContext) -> Awaitable[Response]:

@@ -9,6 +9,7 @@ from functools import lru_cache
 
 from ..content import urls
 from ..core.errors import Failure, UsageError
+from .own_links import OwnLinks
 
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 _IPV4_COMPATIBLE = ipaddress.ip_network("::/96")
@@ -76,7 +77,10 @@ def allowed_name(text: str) -> str:
 
 
 class AddressGuard:
-    def __init__(self, allowed: Iterable[str] = (), seeded: Iterable[str] = ()) -> None:
+    def __init__(
+        self, allowed: Iterable[str] = (), seeded: Iterable[str] = (), own_links: OwnLinks | None = None
+    ) -> None:
+        self.own_links = own_links
         self.allowed = set(allowed)
         self.seeded = {urls.endpoint(origin) for origin in seeded}
 

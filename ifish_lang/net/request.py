@@ -7,7 +7,7 @@ import re
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple, Protocol
-from urllib.parse import parse_qsl, quote, urlencode
+from urllib.parse import parse_qsl, quote, unquote, urlencode
 
 from ..content import urls
 from ..content.response import Response
@@ -104,6 +104,20 @@ class Login(NamedTuple):
         return self.page.key(after=canonical(self.form).encode()).hex()
 
 
+class Filling(NamedTuple):
+    """A form that is to be filled in and sent. Its texts hold the placeholders of secrets."""
+
+    page: str
+    fields: Mapping[str, Json]
+    anchor: str = ""  # It is the form's id, name or action, where several forms have the fields.
+    more_fields: Mapping[str, Json] | None = None  # Paging adds these, which the form need not have.
+    more_query: Mapping[str, Json] | None = None
+    is_sent: bool = False  # The request is for a further page of the answer.
+
+    def name(self) -> str:
+        return canonical([self.page, self.fields, self.anchor, self.more_fields, self.more_query])
+
+
 class Quota(NamedTuple):
     """A kind of request that a host limits apart from the others."""
 
@@ -180,6 +194,8 @@ class Request:
     free: bool = False  # It does not count against the budget.
     not_before: float = 0.0  # A stored response from before this time will not do.
     submission: Submission | None = None  # The body stands for this form; see `submitting`.
+    filling: Filling | None = None  # The reply is the answer to this form.
+    needs_session: bool = False  # It is of no use after a new login, as with a form's token.
     # The client sets these for each hop.
     cache_key: bytes = b""
     endpoint: str = ""
@@ -242,16 +258,18 @@ class Request:
             identity += (
                 f" {options.login and options.login.name()} {options.render and tuple(options.render)}"
             )
+        if self.filling:
+            identity += f" {self.filling.name()} {self.filling.is_sent}"
         headers = canonical(self.headers) if self.headers else ""
         head = f"{self.method} {self.url}\n{headers}\n{identity}\n"
         return hashlib.blake2b(after + head.encode() + (self.body or b""), digest_size=16).digest()
 
     def secrets_in_it(self) -> frozenset[str]:
-        everything = f"{self.url} {self.headers} {self.options.basic} {self.body!r}"
+        everything = f"{self.url} {self.headers} {self.options.basic} {self.body!r} {self.filling}"
         return frozenset(name for name in self.secrets if f"__secret_{name}__" in everything)
 
     def moved_to(self, url: str) -> Request:
-        moved = replace(self, url=checked_url(url))
+        moved = replace(self, url=checked_url(url), filling=None)
         if urls.origin(moved.url) != urls.origin(self.url):
             moved.headers = {name: value for name, value in self.headers.items() if name in _HARMLESS}
             moved.secrets = frozenset()
@@ -291,6 +309,16 @@ def pairs(values: Mapping[str, Json]) -> list[tuple[str, str]]:
     ]
 
 
+def with_query(url: str, query: Mapping[str, Json]) -> str:
+    """The URL's own query goes out byte for byte, but for the names that are given again."""
+    if not (added := pairs(plain(query))):
+        return url
+    path, _, written = url.partition("?")
+    names = {quote(name, safe="") for name, _ in added} | {name for name, _ in added}
+    kept = [part for part in written.split("&") if part and part.partition("=")[0] not in names]
+    return checked_url(f"{path}?{'&'.join([*kept, urlencode(added, quote_via=quote)])}")
+
+
 def build(
     url: str,
     method: str | None = None,
@@ -299,15 +327,21 @@ def build(
     json: Json = None,
     form: Mapping[str, Json] | None = None,
     body: str | bytes | None = None,
+    submit: Mapping[str, Json] | None = None,
+    sent_query: Mapping[str, Json] | None = None,
 ) -> Request:
+    """With `submit`, paging gives `form` and `sent_query`, which are added to what the page's form sends."""
     request = Request(checked_url(url))
-    if query and (added := pairs(plain(query))):
-        # The URL's own query goes out byte for byte, but for the names that are given again.
-        path, _, written = request.url.partition("?")
-        names = {quote(name, safe="") for name, _ in added} | {name for name, _ in added}
-        kept = [part for part in written.split("&") if part and part.partition("=")[0] not in names]
-        request.url = checked_url(f"{path}?{'&'.join([*kept, urlencode(added, quote_via=quote)])}")
-    if json is not None:
+    if query:
+        request.url = with_query(request.url, query)
+    if submit is not None:
+        fields = plain(submit)
+        if not (isinstance(fields, dict) and fields):
+            raise Failure(f"`submit` takes the form's fields and their values, not {brief(fields)}")
+        if method or json is not None or body is not None:
+            raise Failure("with `submit`, the form decides the method and the body; leave those out")
+        request.filling = Filling(request.url, fields, unquote(url.partition("#")[2]), form, sent_query)
+    elif json is not None:
         request.body = encode(plain(json)).encode()
         request.headers["content-type"] = "application/json"
     elif form is not None:

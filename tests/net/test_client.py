@@ -200,7 +200,7 @@ FOLLOW = """
 """
 
 
-def test_only_the_service_that_names_a_private_host_may_reach_it(servers):
+def test_only_the_service_that_names_a_private_host_and_its_own_links_may_reach_it(servers):
     named, other = servers(), servers()
     port = other.server_port
     spellings = [
@@ -211,8 +211,8 @@ def test_only_the_service_that_names_a_private_host_may_reach_it(servers):
     ]
     named["/list"], other["/*"] = [f"{named.url}/inner", *spellings], {"x": 1}
     ifish("run", write("s.yaml", FOLLOW, url=named.url))
-    assert named.targets == ["/list"] and not other.log
-    assert len(failures()) == 5 and all("--allow-host" in row["error"] for row in failures())
+    assert named.targets == ["/list", "/inner"] and not other.log
+    assert len(failures()) == 4 and all("--allow-host" in row["error"] for row in failures())
     ifish("run", "--allow-host", other.place, "--retry-failed")
     assert sorted(other.targets) == ["/a", "/c"]
 

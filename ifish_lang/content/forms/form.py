@@ -30,6 +30,11 @@ class Form:
         return {control.name for control in self.controls if control.name}
 
     @property
+    def anchors(self) -> list[str]:
+        """Returns what tells it from other forms with the same fields: its id, name and action."""
+        return [text for name in ("id", "name", "action") if (text := self.attributes.get(name))]
+
+    @property
     def buttons(self) -> list[Control]:
         return [control for control in self.controls if control.kind in BUTTONS]
 
@@ -123,14 +128,26 @@ def forms_of(page: Response) -> list[Form]:
     ]
 
 
-def form_with(page: Response, fields: Collection[str]) -> Form:
+def best_form(forms: Sequence[Form], fields: Collection[str] | Values, anchor: str = "") -> Form | None:
     """Of the forms with these fields, it takes the one with the fewest others, so a login and not a sign-up.
 
-    It raises ValueError if there is none.
+    Before that, it prefers one that the anchor names, and then one whose hidden fields have the given values.
     """
+    values = fields if isinstance(fields, Mapping) else {}
+
+    def rank(form: Form) -> tuple[bool, int, int]:
+        hidden = [control for control in form.controls if control.kind in ("hidden", *BUTTONS)]
+        agreeing = {each.name for each in hidden if list(values.get(each.name, ())) == list(each.values)}
+        return anchor not in form.anchors, -len(agreeing), len(form.names)
+
+    return min((form for form in forms if form.names >= set(fields)), key=rank, default=None)
+
+
+def form_with(page: Response, fields: Collection[str] | Values, anchor: str = "") -> Form:
+    """Returns the page's `best_form`, and raises ValueError if there is none."""
     forms = forms_of(page)
-    if fitting := [form for form in forms if form.names >= set(fields)]:
-        return min(fitting, key=lambda form: len(form.names))
+    if form := best_form(forms, fields, anchor):
+        return form
     there = "; ".join(", ".join(sorted(form.names)) for form in forms if form.names)
     raise ValueError(
         f"{page.url} has no form with the fields {', '.join(fields)}"

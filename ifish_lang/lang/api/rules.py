@@ -139,6 +139,7 @@ def fetch(
     json: Json = None,
     form: Mapping[str, Json] | None = None,
     body: str | bytes | None = None,
+    submit: Mapping[str, Json] | None = None,
     check: bool = True,
     follow: bool = True,
     robots: bool = False,
@@ -150,12 +151,14 @@ def fetch(
     """Returns the response, through the fish's client and store. In an async body, await it."""
     context = current()
     require_service(context)
-    request = build(url, method, query, headers, json, form, body)
+    request = build(url, method, query, headers, json, form, body, submit)
     request.named = context.rule.origins
     request.secrets = context.secrets
     request.follow = follow
     request.stored = store
     how = rendering(plain(render))
+    if how and request.filling:
+        raise Failure("`submit` and `render` cannot go together")
     request.options = Options(
         accepts_suspect=context.is_accepted, keep_body=keep_body, robots=robots, render=how and how.at(url)
     )

@@ -127,11 +127,13 @@ class Pager:
             return _onward(build(parts), found)
         if self._by == "cursor" and self._param:
             return build(self._placed(parts, next(iter(found.values()))))
-        return build(parts | {"query": (parts.get("query") or {}) | found})
+        place = _holder("query", parts)
+        return build(parts | {place: (parts.get(place) or {}) | found})
 
     def _placed(self, parts: Parts, at: Json) -> Parts:
         parts = copy.deepcopy(parts)
-        holder = parts[self._in] = parts.get(self._in) or {}
+        place = _holder(self._in, parts)
+        holder = parts[place] = parts.get(place) or {}
         if self._param is None and not isinstance(at, dict):
             raise Failure(f"the cursor {brief(at, 40)} is no object to merge; name its `param`")
         for name, value in ({self._param: at} if self._param else at).items():
@@ -211,9 +213,16 @@ class Pager:
         return ends_list(element, urls.resolve_link(element.get("href", ""), tree.base or url), url, page)
 
 
+def _holder(place: str, parts: Parts) -> str:
+    """The pages of a form's answer are turned where the form is sent, and not on the form's own page."""
+    return "sent_query" if place == "query" and parts.get("submit") else place
+
+
 def _onward(first: Request, url: str) -> Request:
     """The URL goes as it is, but for a key in the first page's query that the server has left out of it."""
     request = first.moved_to(url)
+    if first.filling and urls.origin(url) == urls.origin(first.url):
+        request.filling = first.filling._replace(is_sent=True)
     given = {part.partition("=")[0] for part in request.url.partition("?")[2].split("&")}
     for part in first.url.partition("?")[2].split("&") if request.secrets else ():
         if PLACEHOLDER.search(part) and part.partition("=")[0] not in given:

@@ -13,6 +13,7 @@ from ...core.limits import Limits
 from ...core.plugins import provided
 from ...core.rule import Rule
 from ...core.values import Json, brief, leaves, plain
+from ...net.own_links import OwnLinks
 from ..spec.fingerprint import fingerprint
 from ..spec.limits import READERS, with_changes
 from ..spec.model import Node, Source, Spec
@@ -77,6 +78,14 @@ class Program:
         self._add_warnings(disabled)
         if self._problems:
             raise SpecError(self._problems)
+
+    def own_links(self) -> OwnLinks:
+        """An installed spec may have come from the web, so it neither opens a host nor follows links there."""
+        trusted = [each for each in self.definitions.values() if each.node.spec.source.kind != "installed"]
+        services = [each for each in trusted if each.rule.service]
+        origins = {origin for each in services for origin in each.rule.origins}
+        origins |= {each.request.origin for each in services if each.request and each.request.origin}
+        return OwnLinks(origins, [each.rule.name for each in services])
 
     def _add_warnings(self, disabled: Collection[str]) -> None:
         """Warns of joins that go in a circle, and of names that are likely to be misspelt."""

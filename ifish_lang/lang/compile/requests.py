@@ -20,7 +20,7 @@ from ..templates.template import Templates
 from .outputs import Variables
 
 _LONGEST_NOTICE = 500
-_PARTS = ("query", "headers", "json", "form", "body")
+_PARTS = ("query", "headers", "json", "form", "body", "submit")
 # A URL that is never null, and in which the input comes after the host.
 _PLAIN_URL = re.compile(r"(\{\{ *vars\.\w+ *\}\}|https?://[^/{]+)/([^{]|\{\{ *input( *\| *path)? *\}\})*")
 Parts = dict[str, Any]  # the arguments of `build`
@@ -37,6 +37,10 @@ class RequestTemplate:
         bodies = [name for name in self._parts if name not in ("query", "headers")]
         for extra in bodies[1:]:
             node[extra].complain(f"'{extra}' and '{bodies[0]}' cannot go together", "keep one body", key=True)
+        if node["submit"] and node["method"]:
+            node["method"].complain("with `submit`, the form decides the method", "remove it", key=True)
+        if node["submit"].value == {}:
+            node["submit"].complain("`submit` names no field", "give one, as in {q: '{{ input }}'}", key=True)
         # A spec that a rule installed may have come from the web, so its word does not open private hosts.
         trusted = node.spec.source.kind != "installed"
         self._named = templates.origins_in_code() | (

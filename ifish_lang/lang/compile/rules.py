@@ -121,6 +121,8 @@ class Definition:
         node = self.node
         if node["run"] and node["render"].value:
             node["render"].complain("code renders a page by itself", "pass :render True to `fetch`", key=True)
+        if node["request"]["submit"] and node["render"].value:
+            node["render"].complain("'submit' and 'render' cannot go together", "keep one", key=True)
         for key in ("batch", "quota"):
             if node[key] and (node["run"] or node["ask"]):
                 node[key].complain(
@@ -176,7 +178,9 @@ class Definition:
         rule.batch = self.batch.size if self.batch else 1
         rule.depth = 1 if node["depth"].value is None else node["depth"].value
         rule.interval = node["rate"].parse(units.interval)
-        rule.per_host = node["per-host"].value
+        # A site may remember only the latest search, so the pages of two answers must not alternate.
+        pages_a_form = node["request"]["submit"] and self._is_paged
+        rule.per_host = node["per-host"].value or (1 if pages_a_form else None)
         rule.timeout = node["timeout"].parse(units.duration)
         rule.hold = node["hold-requests"].parse(units.duration)
         rule.thread = rule.thread or (bool(node["thread"].value) and not rule.asynchronous)

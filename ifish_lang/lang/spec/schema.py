@@ -98,6 +98,9 @@ _REQUEST = _mapping(
         "json": _is(_VALUE, "A JSON body, with templates at any depth."),
         "form": _table("A form body.", True, "object function"),
         "body": _is("string function", "A body sent as it is."),
+        "submit": _table(
+            "Fills in the page's form that has these fields, and sends it.", True, "object function"
+        ),
     },
     "string object function",
     required=["url"],

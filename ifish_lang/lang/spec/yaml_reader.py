@@ -127,7 +127,7 @@ def _stays_text(path: Path) -> bool:
         return keys[3:] == ["input"]
     if keys[:1] == ["vars"] or "expect" in keys or "json" in keys[:-1]:
         return False
-    return keys[-3:-1] in (["request", "query"], ["request", "headers"], ["request", "form"]) or (
+    return keys[-3:-1] in [["request", part] for part in ("query", "headers", "form", "submit")] or (
         len(keys) > 2 and keys[-1] in _NAMES and keys[-2] != "fields"
     )
 

@@ -33,6 +33,9 @@ class Addressing:
             raise Failure(f"nothing can open {request.url}: its scheme has no handler")
         request.endpoint = endpoint
         request.reach = self.guard.reach(endpoint, request.named)
+        own_links = self.guard.own_links
+        if own_links and request.reach == guard.Reach.PUBLIC and own_links.opens(endpoint, context):
+            request.reach = guard.Reach.PRIVATE
         if urls.is_web(request.url):
             guard.check(endpoint, urls.hostname(endpoint), request.reach)
         headers = self.headers | dict(request.options.incidental) | request.headers

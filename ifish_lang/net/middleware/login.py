@@ -11,15 +11,19 @@ import time
 from collections.abc import Awaitable
 from dataclasses import dataclass, field, replace
 
-from ...content import urls
 from ...content.response import Response
 from ...core.context import RuleContext
 from ...core.errors import Failure, Retry
-from ..request import RETRY, Login, Request, Send, default_verdict, pairs
+from ..filling import filled_in
+from ..request import RETRY, Filling, Login, Request, Send, default_verdict
 from .secrets import placeholder, variable_of
 
 _FRUITLESS_LOGINS = 2  # in a row, after which no request was let in
 _PAUSE_SECONDS = 900.0  # after a login that the server was too busy for
+
+
+class NewSession(Failure):
+    """There has been a new login, and the request was of use only in the session before."""
 
 
 @dataclass
@@ -49,7 +53,10 @@ class Logins:
         session = self._sessions.setdefault(request.jar, _Session())
         expired = 0
         for _ in range(3):  # another request's login may have ended the one that this went out with
+            is_repeated = bool(expired)
             expired = await self._session_after(expired, session, login, context)
+            if is_repeated and request.needs_session:
+                raise NewSession(f"the login ended before {request.url} was asked")
             response = await self._send(request, context)
             if target := request.leads_to(response):
                 response = await self._follow(request.redirected(response.status, target), context)
@@ -82,7 +89,7 @@ class Logins:
             if default_verdict(page) == RETRY or page.status >= 500:
                 raise Retry(f"no login page: {page.summary()}")
             try:
-                request = _submission(page, request, login)
+                request = filled_in(page, request, Filling(page.url, login.form))
             except ValueError as error:
                 session.failure = str(error) if page.status < 400 else page.summary()
                 session.failed_until = math.inf
@@ -133,21 +140,3 @@ def _shows_the_form(response: Response, login: Login) -> bool:
     if login.expired or not (login.form and is_there and response.format == "html"):
         return False
     return any(form.names >= set(login.form) for form in forms_of(response))
-
-
-def _submission(page: Response, asked: Request, login: Login) -> Request:
-    from ...content.forms import form_with
-
-    given = login.form or {}
-    form = form_with(page, given)
-    values = {name: [text for _, text in pairs({name: value})] for name, value in given.items()}
-    submission = form.submit(values)
-    headers = {"referer": page.url}
-    if submission.method == "POST":
-        headers["origin"] = urls.origin(page.url) or ""
-    elif asked.secrets or any(field.kind == "password" and field.name in given for field in form.controls):
-        raise ValueError(
-            'its form has no method="post", so the password would go into a URL, and from there into logs. '
-            "A script usually sends such a form: give the address that it posts to as `url`, and the fields as `json`"
-        )
-    return replace(asked, headers=headers).submitting(submission)

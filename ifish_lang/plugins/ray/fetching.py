@@ -36,6 +36,7 @@ class Fetches:
     async def send(self, request: Request, context: RuleContext) -> Response:
         if (
             request.secrets
+            or request.filling
             or request.options.basic
             or request.options.token
             or request.options.login

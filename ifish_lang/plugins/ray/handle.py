@@ -91,6 +91,7 @@ class WorkerHandle:
         if self._routes.is_for_owner(request.url, self._nearby):
             raise OwnerNeeded(always=False)
         context = self.jobs[job]
+        context.asked_url = request.url
         transport = WorkerTransport(self._routes, self.channel, number, self._nearby, has_functions)
         request.checks = transport
         request.transport = transport
