@@ -17,7 +17,7 @@ from ..core.errors import Postponed, UsageError, did_you_mean
 from ..core.infochunk import ROOT
 from ..core.rule import ANY_HOST
 from ..core.threads import outside_event_loop
-from ..core.values import Json, decode
+from ..core.values import Json, canonical, decode
 from ..core.work import CUT, DECLINED, DONE, PARTIAL, WAITING, Job, Result, Task
 from ..engine.record.events import Events
 from ..lang.compile.outputs import Variables
@@ -142,6 +142,7 @@ def attempt(
         task = Task(fact.id, definition.rule.id, ANY_HOST, 1.0)
         job = Job(definition.rule, fact, task, started=store.now())
         results = outside_event_loop(lambda: asyncio.run(_apply(runtime, client, job)))
+    outcome.found = _distinct_values(results)
     for result in results:
         _report(result, outcome)
     return outcome
@@ -174,11 +175,16 @@ async def _apply(runtime: Runtime, client: Client, job: Job) -> list[Result]:
     return results
 
 
+def _distinct_values(results: Sequence[Result]) -> dict[str, list[Json]]:
+    found: dict[str, dict[str, Json]] = {}
+    for group in (group for result in results for group in result.emissions.values()):
+        for type_name, value, *_ in group:
+            found.setdefault(type_name, {}).setdefault(canonical(value), value)
+    return {type_name: list(values.values()) for type_name, values in found.items()}
+
+
 def _report(result: Result, outcome: Outcome) -> None:
     detail = result.row and result.row.sentence
-    for type_name, found, *_ in (emission for group in result.emissions.values() for emission in group):
-        if found not in outcome.found.setdefault(type_name, []):
-            outcome.found[type_name].append(found)
     if result.paging and result.status == DONE:
         outcome.remarks.append(f"paging stopped: {result.paging}")
     if result.status in (DONE, CUT) and detail:

@@ -17,6 +17,7 @@ from ..templates.expression import Evaluate
 from ..templates.selectors import Match, Reply, Select, chained, compile_selector, json_selector, value_of
 from ..templates.template import Templates
 from .current import with_current_prices
+from .scopes import Scope
 
 Typed = list[tuple[str, Json]]
 
@@ -172,6 +173,7 @@ class Output(Extractor):
         if not (self.language or self.has_value or self.fields or node.damaged):
             node.complain("an output needs a selector", "add one of: json, css, xpath, regex, value")
         self.type: str = node["type"].value or ""
+        self.key_scope: Scope | None = None
         self.first_only = bool(node["first"].value)
         with_item = ("item", *variables)
         self._when = templates.condition(node["when"], with_item)
@@ -208,7 +210,7 @@ class Output(Extractor):
     def emit(self, matches: Sequence[Any], scope: Variables, context: RuleContext) -> int:
         """Returns the number of rows: the values that it has emitted, and those that its `when` has left out."""
         rows = 0
-        if not (self.fields or self.has_value or self._when or self._note or self._interest):
+        if not (self.fields or self.has_value or self._when or self._note or self._interest or self.key_scope):
             for value in map(value_of, matches):
                 if value != "" and (value := context.normalize(self.type, value)) is not None:
                     context.emit(self.type, value)
@@ -232,6 +234,8 @@ class Output(Extractor):
         if value is None:
             return False
         note = self._note(scope) if self._note else None
+        if self.key_scope:
+            value = self.key_scope.marked(value)
         context.emit(self.type, value, note, _number(self._interest, scope))
         for type_name, part in typed:
             context.emit(type_name, part)

@@ -72,6 +72,9 @@ class Definition:
         self.outputs = [
             Output(part, templates, self._after_reply, namespaces) for part in node["output"].each()
         ]
+        self._key_scopes = setting.types.scopes_of(node.spec)
+        for output in self.outputs:
+            output.key_scope = self._key_scopes.get(output.type)
         self.request: RequestTemplate | None = None  # of a service that has only a batch, that of the batch
         self.batch: Batch | None = None
         self.secrets: list[str] = []
@@ -217,11 +220,18 @@ class Definition:
     def _precondition(self) -> Callable[[Infochunk], Any] | None:
         coded = self.node["precondition"].value.function if self.node["precondition"] else None
         when = self.templates.condition(self.node["when"], self._after_reply)
-        if when is None and not (self.rule.merged or self.joins):
+        if when is None and not (self.rule.merged or self.joins or self._key_scopes):
             return coded
         return lambda chunk: (
-            self._gather(chunk) and (not coded or coded(chunk)) and (not when or when(self.scope(chunk)))
+            self._is_in_scope(chunk)
+            and self._gather(chunk)
+            and (not coded or coded(chunk))
+            and (not when or when(self.scope(chunk)))
         )
+
+    def _is_in_scope(self, chunk: Infochunk) -> bool:
+        key_scope = self._key_scopes.get(chunk.type)
+        return key_scope is None or key_scope.admits(chunk.data)
 
     def _gather(self, chunk: Infochunk) -> bool:
         """Gives the chunk its entity's data, and finds the joins. False if another record stands for the entity."""

@@ -13,6 +13,7 @@ from ...core.values import Json, as_text, brief, plain
 from ..spec.fingerprint import fingerprint
 from ..spec.model import DATA, Node, Source, Spec
 from ..templates.template import Templates
+from .scopes import Scope, key_among_scopes, shared_scopes
 
 Refine = Callable[[Json], Json]
 
@@ -34,7 +35,7 @@ def _to_integer(value: Json) -> Json:
 
 
 _BUILT_IN: dict[str, Refine] = {"integer": _to_integer, "number": _to_number}
-_MERGING = ("key", "prefer", "alike", "distinct")  # a change of these runs no rule again
+_MERGING = ("key", "prefer", "alike", "distinct", "scope")  # a change of these runs no rule again
 
 
 class TypeTable:
@@ -44,9 +45,12 @@ class TypeTable:
         self, sections: Iterable[Node], variables: Mapping[str, Json], warnings: list[Problem]
     ) -> None:
         declared: dict[str, dict[str, Node]] = {}
+        declarations: dict[str, list[Node]] = {}
         for section in sections:
             for name, node in section.entries():
+                declarations.setdefault(name, []).append(node)
                 declared.setdefault(name, {}).update({key: part for key, part in node.entries() if part})
+        self._scopes = {name: shared_scopes(nodes) for name, nodes in declarations.items()}
         infos: dict[str, TypeInfo] = {}
         self._versions: dict[str, str] = {}
         self.definitions: dict[str, Json] = {}  # what readers need, with nothing that would run code
@@ -58,6 +62,8 @@ class TypeTable:
                 [item.value for item in parts[k].each()] if k in parts else []
                 for k in ("key", "prefer", "distinct")
             )
+            if self._scopes[name]:
+                key = key_among_scopes(declarations[name])
             alike = dict(values.get("alike", {}))
             self.preferred += parts["prefer"].each() if prefer else ()
             templates = Templates(variables, warnings)
@@ -90,6 +96,11 @@ class TypeTable:
             last = infos.get(self.types.lineage(name)[-1])
             if last and last.parent == name:
                 parts["is"].complain(f"the type '{name}' is its own ancestor", "remove one `is`")
+
+    def scopes_of(self, spec: Spec) -> dict[str, Scope]:
+        """Returns, by type, the spec's scopes that must be told from those of other specs."""
+        own = spec.source.name
+        return {name: scopes[own] for name, scopes in self._scopes.items() if own in scopes}
 
     def versions(self, names: Iterable[str]) -> dict[str, str]:
         """Of the types among `names`, and their ancestors, that do something to a value."""

@@ -90,4 +90,5 @@ def _dependencies(node: Node, rule: Rule, templates: Templates, setting: Setting
         *(setting.settings[name] for name in _settings_mentioned(templates.words)),
         *([types.family(index.type), setting.types.versions([index.type])] for index in rule.joins),
         *templates.filter_versions(),
+        *([kind, scope.name, *scope.key] for kind, scope in setting.types.scopes_of(node.spec).items()),
     ]

@@ -328,6 +328,9 @@ _TYPE = _mapping(
         "pattern": _is("string", "A regular expression that the normal form must contain."),
         "schema": _is("object", "A JSON Schema that the normal form must meet."),
         "key": _names("Records that share one of these fields are one entity."),
+        "scope": _is(
+            "string", "This spec's key holds only here, so its records never merge with those of another scope."
+        ),
         "prefer": _names(
             "The rules whose values win, in this order, where the records of an entity disagree."
         ),

@@ -164,9 +164,15 @@ def _to_date(value: Json, locale: str | None = None, format: str | None = None) 
     return read_date(text, format or locale, context.asked // 1 if context and is_relative else None)
 
 
+def _below(url: Json, base: str) -> Encoded | None:
+    text = as_text(url)
+    return Encoded(text.removeprefix(base)) if text.startswith(base) else None
+
+
 _OWN: dict[str, Callable[..., Any]] = {
     "path": lambda value: Encoded(quote(as_text(value), safe="/")),
     "urlencode": lambda value: Encoded(quote(as_text(value), safe="")),
+    "below": _below,
     "regex": _regex,
     "regex_replace": _regex_replace,
     "split": lambda value, separator=None, count=-1: as_text(value).split(separator, count),
