@@ -14,7 +14,6 @@ from .version import VERSION
 if TYPE_CHECKING:
     from .authoring.repair.repair import Repair as Repair
     from .authoring.teaching.lesson import Lesson as Lesson
-    from .authoring.teaching.lesson import teach as teach
     from .authoring.teaching.sample import Sample as Sample
     from .core.completeness import Completeness as Completeness
     from .core.completeness import IncompleteWarning as IncompleteWarning
@@ -25,6 +24,7 @@ if TYPE_CHECKING:
     from .core.infochunk import Infochunk as Infochunk
     from .fish import Fish as Fish
     from .lang.api.prelude import *  # noqa: F403
+    from .operations.teaching import teach as teach
     from .results.rows import Rows as Rows
     from .runtime.progress import Summary as Summary
     from .session import *  # noqa: F403
@@ -44,7 +44,7 @@ _HOMES = {
     "IncompleteWarning": "core.completeness",
     "Infochunk": "core.infochunk",
     "Fish": "fish",
-    "teach": "authoring.teaching.lesson",
+    "teach": "operations.teaching",
     "Lesson": "authoring.teaching.lesson",
     "Repair": "authoring.repair.repair",
     "Sample": "authoring.teaching.sample",

@@ -107,12 +107,21 @@ class Fish(Reader):
         listed = [(kind, row[0]) for kind, *_, rows in change["lists"] for row in rows if row[0] is not None]
         return int(self._access.send({"do": "remove", "seeds": change["seeds"] + listed}) or 0)
 
-    def sample(self, url: str | int, *, input: tuple[str, str] | None = None, render: bool = False) -> Sample:
-        """Returns a page to teach a service from, fetched from a URL, or stored under a response's id."""
+    def sample(
+        self, url: str | int | None = None, *, input: tuple[str, str] | None = None, **flags: Any
+    ) -> Sample:
+        """Returns a page to teach a service from, fetched from a URL, or stored under a response's id.
+
+        The flags are those of `teach` that say how to ask: `render`, `form`, `curl`, `har`, `login` and so on.
+        """
+        from .authoring.sources.options import TeachOptions
         from .authoring.teaching.sample import Sample
 
-        page = self.response(url) if isinstance(url, int) else url
-        return Sample(self._drafts, page, input, render)
+        stored = self.response(url) if isinstance(url, int) else None
+        address = stored.url if stored else cast(str | None, url)
+        input_type, input_value = input or (None, None)
+        options = TeachOptions(address, input_type=input_type, input_value=input_value, **flags)
+        return Sample(self._drafts, options, stored)
 
     def draft(self, name: str, text: str | None = None) -> Draft:
         """Returns a YAML spec to check, try and save. Without a text, it has that of its file."""

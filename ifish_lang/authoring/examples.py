@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ..content.media import type_by_ending
@@ -16,6 +16,8 @@ from ..lang.compile.parsing import parse
 from ..lang.spec.library import MAX_SPEC_BYTES, read_text
 from ..lang.spec.model import YAML, Node, Source
 
+_ONE_LINE = 100
+_LONGEST_STEM = 60
 _ENVELOPE = {"status", "headers", "body", "file", "json"}
 _FILE_NAME = re.compile(r"[\w./ -]+\.(json|jsonl|html?|xml|txt|csv)")
 _ENDINGS = {"json": "json", "jsonl": "jsonl", "html": "html", "xml": "xml", "csv": "csv", "text": "txt"}
@@ -110,7 +112,7 @@ def example_of(
     variables: Mapping[str, Json],
 ) -> tuple[dict[str, Json], dict[Path, bytes]]:
     """With the files that it names, which are still to be saved."""
-    stem = re.sub(r"\W+", "-", str(rule.path[-1])).strip("-")
+    stem = re.sub(r"\W+", "-", str(rule.path[-1]))[-_LONGEST_STEM:].strip("-")
     bodies: dict[Path, bytes] = {}
     replies = []
     for response in responses:
@@ -157,6 +159,20 @@ def _flow(value: Json) -> str:
     )
 
 
+def _lines(key: str, value: Json) -> Iterator[str]:
+    """Yields one entry of an example. Long expectations get a line for each value."""
+    if key != "expect" or len(_flow(value)) <= _ONE_LINE:
+        yield f"{key}: {_flow(value)}"
+        return
+    yield "expect:"
+    for kind, values in value.items():
+        if isinstance(values, list) and values:
+            yield f"  {_flow(kind)}:"
+            yield from (f"    - {_flow(each)}" for each in values)
+        else:
+            yield f"  {_flow(kind)}: {_flow(values)}"
+
+
 def _inserted(text: str, rule: Node, example: Mapping[str, Json]) -> str:
     holder = rule["examples"] or rule
     at, indent = _offset(text, holder), " " * (holder.spec.locate(holder.path)[1] - 1)
@@ -164,7 +180,7 @@ def _inserted(text: str, rule: Node, example: Mapping[str, Json]) -> str:
         entry = _flow(example) if text[at] == "[" else f'"examples": [{_flow(example)}]'
         return f"{text[: at + 1]}{entry}, {text[at + 1 :]}"
     inner = indent if holder is not rule else indent + "  "
-    item = "- " + f"\n{inner}  ".join(f"{key}: {_flow(value)}" for key, value in example.items())
+    item = "- " + f"\n{inner}  ".join(line for key, value in example.items() for line in _lines(key, value))
     if holder is not rule:
         return f"{text[:at]}{item}\n{indent}{text[at:]}"
     block = re.compile(rf".*(?:\n(?:[ ]*\n)*{indent}.*)*").match(text, at)

@@ -1,16 +1,36 @@
-"""Spec data to YAML, laid out as the manual's examples are."""
+"""Turns drafts into a spec in YAML, laid out as the manual's examples are, and saves it."""
 
 from __future__ import annotations
 
 import io
 import re
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, SingleQuotedScalarString
 
+from ..core.errors import UsageError
+from ..core.files import replacing
+from .examples import save_bodies
+
 _ONE_LINE = 90
+
+
+def save_spec(
+    file: Path, text: str, bodies: Mapping[Path, bytes] | None = None, must_be_new: bool = True
+) -> None:
+    """Writes a spec, and the replies that its examples name."""
+    try:
+        with replacing(file, must_be_new=must_be_new) as draft:
+            draft.write_text(text, encoding="utf-8")
+            save_bodies(bodies or {})
+    except OSError as error:
+        if isinstance(error, FileExistsError) and file.exists():
+            raise UsageError(f"{file} exists; remove it, or name another file") from None
+        raise UsageError(f"cannot write {error.filename or file}: {error.strerror}") from None
 
 
 def write_yaml(spec: dict[str, Any]) -> str:

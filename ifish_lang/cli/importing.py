@@ -10,9 +10,9 @@ from pathlib import Path
 from ..authoring.sources.openapi.convert import convert
 from ..authoring.sources.openapi.document import Document
 from ..authoring.sources.openapi.reader import MAX_BYTES, read_document
+from ..authoring.writer import save_spec
 from ..content import urls
 from ..core.errors import Failure, UsageError
-from ..core.files import write_file
 from ..display import tables
 from ..display.progress import say
 from ..net.guard import Refused
@@ -32,7 +32,8 @@ def import_openapi(arguments: Namespace) -> None:
     if arguments.output in (None, "-"):
         print(imported.text, end="")
     else:
-        _write(arguments.output, imported.text)
+        save_spec(Path(arguments.output), imported.text)
+        say(f"Wrote {arguments.output}.")
     for note in imported.notes:
         say(note)
 
@@ -57,13 +58,3 @@ def _read(name: str) -> tuple[bytes, str | None, str]:
         ) from None
     except Failure as error:
         raise UsageError(str(error)) from None
-
-
-def _write(name: str, text: str) -> None:
-    try:
-        write_file(Path(name), text, must_be_new=True)
-    except FileExistsError:
-        raise UsageError(f"{name} exists; remove it, or name another file") from None
-    except OSError as error:
-        raise UsageError(f"cannot write {name}: {error.strerror}") from None
-    say(f"Wrote {name}.")

@@ -9,11 +9,11 @@ from ..core.errors import UsageError
 from ..core.values import Json, encode
 from ..fish import Fish
 from ..results.shapes import LoadedSpec
+from .lessons import FoundValues, as_data
 
 if TYPE_CHECKING:
     from ..authoring.teaching.sample import Sample
 
-_VALUES_SHOWN = 100
 # This is the latest sample of each fish, with what was asked for, so that teaching does not fetch it again.
 _latest_sample: WeakKeyDictionary[Fish, tuple[str, Sample]] = WeakKeyDictionary()
 
@@ -35,11 +35,6 @@ class SavedSpec(TypedDict):
 class CheckedDraft(TypedDict):
     rules: dict[str, list[str] | None]
     warnings: list[dict[str, Json]]
-
-
-class FoundValues(TypedDict):
-    count: int
-    values: list[Json]
 
 
 class Exchange(TypedDict):
@@ -65,6 +60,7 @@ class SampledPage(TypedDict):
 class TaughtSpec(TypedDict):
     text: str
     found: dict[str, FoundValues]
+    pages: int
     notes: list[str]
     matches: Json
 
@@ -153,10 +149,14 @@ def teach_sample(
             fish.add(*input)
         return SavedSpec(name=saved)
     lesson = page.lesson(values, rows)
-    found = {
-        kind: FoundValues(count=len(each), values=each[:_VALUES_SHOWN]) for kind, each in lesson.found.items()
-    }
-    return TaughtSpec(text=lesson.text, found=found, notes=lesson.notes, matches=page.matches(lesson))
+    taught = as_data(lesson)
+    return TaughtSpec(
+        text=taught["text"],
+        found=taught["found"],
+        pages=taught["pages"],
+        notes=taught["notes"],
+        matches=page.matches(lesson),
+    )
 
 
 def repair(fish: Fish, rule: str, diff: str | None) -> ProposedRepair:

@@ -27,10 +27,10 @@ from support import Server, data, ifish, reply
 
 from ifish_lang import teach
 from ifish_lang.authoring.repair.repair import Case, _Repairer
-from ifish_lang.authoring.teaching.lesson import _found
 from ifish_lang.authoring.writer import write_yaml
 from ifish_lang.content.markup import visible_text
 from ifish_lang.content.response import Response
+from ifish_lang.lang.compile.outputs import Variables
 from ifish_lang.lang.spec.model import YAML, Source
 from ifish_lang.lang.templates.selectors import Reply
 from ifish_lang.runtime.loader import Loader
@@ -65,6 +65,15 @@ def site_of(server, folder):
         server[f"/{page}"] = reply((folder / f"{page}.html").read_text())
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         yield
+
+
+def records_in(output, reply):
+    scope = Variables()
+    scope.reply = reply
+    return [
+        output.finish(output.transform(match, scope), scope, None, [])
+        for match in output.matches(reply, scope)
+    ]
 
 
 def taught(server, fields):
@@ -254,7 +263,7 @@ def repaired_shop(old, before, new, after):
     if doubt := _Repairer(drafts, definition, cases, []).repair().doubt:
         return "refused", doubt
     outputs = drafts.program().definitions["shop"].outputs
-    rows = [row for case in cases for row in _found(outputs, case.new)["product"]]
+    rows = [row for case in cases for row in records_in(outputs[0], case.new)]
     right = [{name: row[name] for name in old.order} for row in after]
     wrong = [row for row in right if row not in rows]
     return ("wrong", f"lacks {wrong[0]}") if wrong else ("mended", "")

@@ -22,3 +22,9 @@ class ServiceDraft:
     def with_keys(self, keys: Mapping[str, Json]) -> ServiceDraft:
         """Returns a copy that has these keys too."""
         return replace(self, keys=self.keys | dict(keys))
+
+
+def spec_of(drafts: Mapping[str, ServiceDraft], **sections: Json) -> dict[str, Json]:
+    """Returns the data of a spec that has these services, after those of the other sections that are not empty."""
+    services = {name: draft.keys for name, draft in drafts.items()}
+    return {name: section for name, section in sections.items() if section} | {"services": services}

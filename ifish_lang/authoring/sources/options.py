@@ -43,6 +43,10 @@ class TeachOptions:
                 raise UsageError(f"'{name}' will not do as a name; use letters, digits, - and _")
         if self.url is None and self.curl is None and self.har is None:
             raise UsageError("give the URL of a page, or a request with --curl or --har")
+        if self.input_type and self.input_value is None and self.fish is None:
+            raise UsageError(
+                f"--input '{self.input_type}' needs a name and a value, as in --input item=17, or else a --fish"
+            )
 
     def _check_values(self) -> None:
         texts = [text for each in self.values.values() for text in each]

@@ -10,6 +10,7 @@ from .draft import ServiceDraft
 from .fetcher import Fetcher
 from .options import TeachOptions
 from .page import from_page
+from .walls import check_for_login
 
 # Each gives the keys that let any service into the site, such as `auth`, or none.
 ACCESS: tuple[Callable[[TeachOptions, Fetcher], dict[str, Json]], ...] = ()
@@ -25,6 +26,7 @@ def draft_for(options: TeachOptions, fetcher: Fetcher) -> ServiceDraft:
         if draft := source(options, fetcher):
             draft.keys |= {key: value for key, value in fetcher.access.items() if key not in draft.keys}
             draft.replies = draft.replies or fetcher.fetch(draft)
+            check_for_login(draft.replies, bool(fetcher.access))
             return draft
     raise UsageError(
         f"'{brief(options.input_value)}' is not in the URL's path or query, so it cannot be the input"

@@ -210,7 +210,9 @@ class Output(Extractor):
     def emit(self, matches: Sequence[Any], scope: Variables, context: RuleContext) -> int:
         """Returns the number of rows: the values that it has emitted, and those that its `when` has left out."""
         rows = 0
-        if not (self.fields or self.has_value or self._when or self._note or self._interest or self.key_scope):
+        if not (
+            self.fields or self.has_value or self._when or self._note or self._interest or self.key_scope
+        ):
             for value in map(value_of, matches):
                 if value != "" and (value := context.normalize(self.type, value)) is not None:
                     context.emit(self.type, value)

@@ -329,7 +329,8 @@ _TYPE = _mapping(
         "schema": _is("object", "A JSON Schema that the normal form must meet."),
         "key": _names("Records that share one of these fields are one entity."),
         "scope": _is(
-            "string", "This spec's key holds only here, so its records never merge with those of another scope."
+            "string",
+            "This spec's key holds only here, so its records never merge with those of another scope.",
         ),
         "prefer": _names(
             "The rules whose values win, in this order, where the records of an entity disagree."

@@ -31,19 +31,11 @@ def _route(name: str, route: str, description: str, effect: Effect, *parameters:
     return Operation(name, description, function, parameters, None, Route(route), effect, Group.AUTHORING)
 
 
-OPERATIONS = (
-    _command(
-        "list",
-        "List the bundled specs, or the plug-ins.",
-        "authoring:list_bundled",
-        Effect.READS,
-        flag("plugins", "list the plug-ins, with where they are from and the hooks that they use"),
-    )._replace(group=Group.STARTING),
-    _command(
-        "teach",
-        "Write a spec from a URL, a form or a browser's request.",
-        "teaching:teach",
-        Effect.RUNS,
+TEACH = Operation(
+    "teach",
+    "Write a spec from a URL, a form or a browser's request.",
+    "ifish_lang.operations.teaching:teach_spec",
+    (
         argument("url", "the page", required=False),
         argument(
             "values",
@@ -74,10 +66,34 @@ OPERATIONS = (
         Parameter("login", "the page that has the login form", placeholder="URL"),
         Parameter("user", "the name to log in with", placeholder="NAME"),
         Parameter("password", "the name of the secret that holds the password", placeholder="SECRET"),
-        Parameter("fish", "learn from what this fish knows of the input's type", placeholder="PATH"),
-        Parameter("export", "also run the spec, and write its rows to this file", placeholder="FILE"),
-        OUTPUT._replace(description="where to write, with an example (standard output)"),
+        Parameter(
+            "fish",
+            "learn from what this fish knows of the input's type; --export runs in it",
+            placeholder="PATH",
+        ),
     ),
+    Command(
+        options=(
+            Parameter("export", "also run the spec, and write its rows to this file", placeholder="FILE"),
+            OUTPUT._replace(
+                description="where to write the spec, with an example (standard output, or beside the export)"
+            ),
+        ),
+        handler="ifish_lang.cli.teaching:teach",
+    ),
+    effect=Effect.RUNS,
+    group=Group.AUTHORING,
+    on_fish=False,
+)
+OPERATIONS = (
+    _command(
+        "list",
+        "List the bundled specs, or the plug-ins.",
+        "authoring:list_bundled",
+        Effect.READS,
+        flag("plugins", "list the plug-ins, with where they are from and the hooks that they use"),
+    )._replace(group=Group.STARTING),
+    TEACH,
     _command(
         "import-openapi",
         "Write a spec from an OpenAPI or Swagger document.",

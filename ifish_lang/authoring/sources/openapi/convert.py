@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from ....core.errors import UsageError
 from ....core.units import counted
 from ....lang.spec.library import MAX_SPEC_BYTES
 from ....net.middleware.secrets import variable_of
 from ...writer import write_yaml
+from ..draft import ServiceDraft, spec_of
 from .access import Access
 from .chains import Chains
 from .document import Document, Unsupported
@@ -46,23 +46,17 @@ def convert(document: Document, names: Sequence[str], location: str | None, base
         raise UsageError("\n".join(["no operation can be imported", *notes]))
 
     chains = Chains(document, services)
-    definitions: dict[str, Any] = {}
-    taken: set[str] = set()
+    drafts: dict[str, ServiceDraft] = {}
     for service in services:
         outputs = chains.outputs(service)
-        name = unique(f"{api}/{service.name}", taken)
-        taken.add(name)
-        definitions[name] = service.definition() | {"output": outputs if outputs[1:] else outputs[0]}
-        notes += [f"{name}: {note}" for note in service.notes]
+        name = unique(f"{api}/{service.name}", drafts)
+        drafts[name] = service.draft().with_keys({"output": outputs if outputs[1:] else outputs[0]})
+        notes += [f"{name}: {note}" for note in drafts[name].notes]
         if not service.reads_only:
             notes.append(f"{name} sends {service.operation.method}, which may change things")
-    spec = {
-        "description": prose(document.title),
-        "vars": access.vars,
-        "types": chains.types,
-        "services": definitions,
-    }
-    text = write_yaml({key: value for key, value in spec.items() if value})
+    text = write_yaml(
+        spec_of(drafts, description=prose(document.title), vars=access.vars, types=chains.types)
+    )
     if len(text.encode()) > MAX_SPEC_BYTES:
         raise UsageError(f"the spec would be larger than {MAX_SPEC_BYTES // 2**20} MB; name fewer operations")
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
+from ..draft import ServiceDraft
 from .access import Access
 from .document import PLACEHOLDER, Document, Operation, Unsupported
 from .names import identifier, kebab, prose, unique
@@ -61,7 +62,7 @@ class Service:
             return f"{self.name}-input"
         return "-and-".join(entry.type for entry in self.inputs) or None
 
-    def definition(self) -> dict[str, Any]:
+    def draft(self) -> ServiceDraft:
         parts = {
             "description": prose(self.operation.summary),
             "input": self.input_type,
@@ -70,7 +71,8 @@ class Service:
             "idempotent": not self.reads_only and bool(self._paging),  # what pages is a search
             "paginate": self._paging,
         }
-        return {key: value for key, value in parts.items() if value}
+        notes = list(self.notes)
+        return ServiceDraft({key: value for key, value in parts.items() if value}, notes=notes)
 
     def _request(self) -> str | dict[str, Any]:
         templates = {id(entry.parameter): entry.template for entry in self.inputs}

@@ -1,0 +1,200 @@
+"""`--follow`: a second service, which reads each row's own page and adds its fields to the row."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from ...content import urls
+from ...content.response import Response
+from ...core.errors import Failure, UsageError
+from ...core.units import counted
+from ...core.values import Json, as_text, brief, canonical, leaves
+from ...lang.templates.selectors import Reply
+from ..infer.records import propose_record
+from ..infer.texts import quoted
+from ..sources.draft import ServiceDraft
+from ..sources.fetcher import Fetcher, literal_url
+from ..sources.walls import check_for_login
+
+FIRST_ROWS = 5  # The preview shows these, so their pages are read.
+_OTHER_ROWS = 7  # These are spread over the rest, where other fields may turn up.
+_PREFIX = "page_"
+_WORDS_OF_TEMPLATES = ("true", "false", "none", "and", "or", "not", "in", "is", "if", "else")
+Row = dict[str, Json]
+
+
+@dataclass
+class _Page:
+    row: Row
+    replies: list[Response]
+
+
+def link_field(follow: bool | str, rows: Sequence[Row], links: Sequence[str]) -> str:
+    """Returns the field whose link is to be followed: the one that was named, or else the row's own."""
+    fields = list(rows[0])
+    linking = [
+        name for name in dict.fromkeys([*links, *fields]) if any(_is_link(row.get(name)) for row in rows)
+    ]
+    have = f"links are in: {', '.join(linking)}" if linking else f"its fields are: {', '.join(fields)}"
+    if isinstance(follow, str):
+        named = next((name for name in linking if name.casefold() == follow.casefold()), None)
+        if named is None:
+            raise UsageError(f"--follow {follow}: the rows have no link in a field of that name; {have}")
+        return named
+    if not linking:
+        raise UsageError(
+            f"--follow needs a link in each row, and there is none; {have}. "
+            "If a row has one, give it as a value, as in url=https://shop.example/kettles/17"
+        )
+    return linking[0]
+
+
+def _is_link(value: Json) -> bool:
+    return isinstance(value, str) and urls.is_web(value)
+
+
+class Follower:
+    """Writes the service for the pages that one field of a list's rows links to."""
+
+    def __init__(self, listing: ServiceDraft, fetcher: Fetcher, kind: str, key: str, link: str) -> None:
+        self._listing = listing
+        self._fetcher = fetcher
+        self._kind = kind
+        self._key = key
+        self._link = link
+        self._origin = urls.origin(listing.replies[0].url)
+        self._notes: list[str] = []
+
+    def draft(self, rows: Sequence[Row]) -> ServiceDraft:
+        """Returns the service, with its output. The rows whose pages it has read get their fields."""
+        pages = self._pages([row for row in rows if _is_link(row.get(self._link))])
+        proposal = propose_record([Reply(page.replies[-1]) for page in pages], self._kind)
+        records = [self._record(page, proposal.output) for page in pages]
+        outputs = self._outputs(proposal.output, pages, records)
+        keys = {"input": self._kind, "merged": True, **self._asking(self._url_template()), "output": outputs}
+        notes = [f"It read {counted(len(pages), 'page')} behind the field {self._link}."]
+        draft = ServiceDraft(keys, dict(pages[0].row), self._listing.secrets, replies=pages[0].replies)
+        draft.notes = notes + self._notes + proposal.notes
+        for page in pages:
+            trial = ServiceDraft(keys, dict(page.row), draft.secrets)
+            for record in self._fetcher.attempt(trial, page.replies, 0).found.get(self._kind, []):
+                page.row.update(record)
+        return draft
+
+    def _pages(self, rows: Sequence[Row]) -> list[_Page]:
+        distinct = list({row[self._link]: row for row in rows}.values())
+        rest = distinct[FIRST_ROWS:]
+        places = (
+            {place * (len(rest) - 1) // (_OTHER_ROWS - 1) for place in range(_OTHER_ROWS)} if rest else ()
+        )
+        pages = []
+        failures = []
+        for row in distinct[:FIRST_ROWS] + [rest[place] for place in sorted(places)]:
+            try:
+                pages.append(_Page(row, self._fetch(row[self._link])))
+            except Failure as error:
+                failures.append(f"{brief(row[self._link], 200)}: {error}")
+        if not pages:
+            raise Failure(f"no page behind the field {self._link} could be read; the first was {failures[0]}")
+        if failures:
+            self._notes.append(f"{counted(len(failures), 'other')} could not be read, such as {failures[0]}")
+        return pages
+
+    def _fetch(self, link: str) -> list[Response]:
+        if urls.origin(link) == self._origin:
+            draft = ServiceDraft(self._asking(literal_url(link)), secrets=self._listing.secrets)
+        elif self._sends_secrets():
+            raise Failure(f"it is not at {self._origin}, and the secrets go nowhere else")
+        else:
+            # A URL in a spec or a seed may be a private address. One that a page has chosen must not be.
+            draft = ServiceDraft(
+                {"input": "link", **self._asking("{{ input | urldecode }}")}, quote(link, "")
+            )
+        replies = self._fetcher.fetch(draft)
+        check_for_login(replies, bool(self._fetcher.access))
+        return replies
+
+    def _asking(self, url: str) -> dict[str, Json]:
+        """Returns the keys that get this URL with the list's headers and credentials."""
+        listed = self._listing.keys.get("request")
+        parts = listed if isinstance(listed, dict) else {}
+        headers = {name: text for name, text in parts.get("headers", {}).items() if _carries_over(name, text)}
+        query = {name: text for name, text in parts.get("query", {}).items() if _has_secret(text)}
+        further = {name: part for name, part in (("query", query), ("headers", headers)) if part}
+        keys: dict[str, Json] = {"request": {"url": url, **further} if further else url}
+        if "auth" in self._listing.keys:
+            keys["auth"] = self._listing.keys["auth"]
+        if self._listing.keys.get("render"):
+            keys["render"] = True
+        return keys
+
+    def _sends_secrets(self) -> bool:
+        keys = self._asking("")
+        auth = {name: part for name, part in keys.get("auth", {}).items() if name != "login"}
+        return _has_secret([keys["request"], auth])
+
+    def _url_template(self) -> str:
+        link = _field_of("input", self._link)
+        if not self._sends_secrets():
+            return f"{{{{ {link} }}}}"
+        base = literal_url(f"{self._origin}/")
+        return f"{base}{{{{ {link} | below({quoted(base)}) }}}}"
+
+    def _record(self, page: _Page, output: Json) -> Row:
+        draft = ServiceDraft(
+            {"request": literal_url(page.replies[0].url), "paginate": "none", "output": output}
+        )
+        return next(iter(self._fetcher.attempt(draft, page.replies, 0).found.get(self._kind, [])), {})
+
+    def _outputs(self, output: Mapping[str, Json], pages: Sequence[_Page], records: Sequence[Row]) -> Json:
+        """A field that the row has too gets another name. If the two agreed so far, it shows only where they do not."""
+        taken = {*pages[0].row, *output["fields"]}
+        own = {self._key: f"{{{{ {_field_of('input', self._key)} }}}}"}
+        new: dict[str, Json] = {}
+        repeated: dict[str, Json] = {}
+        differences = []
+        for name, field in output["fields"].items():
+            if name not in pages[0].row:
+                new[name] = field
+                continue
+            other = _PREFIX + name
+            while other in taken:
+                other = _PREFIX + other
+            taken.add(other)
+            pairs = zip(pages, records, strict=True)
+            if all(_adds_nothing(record.get(name), page.row[name]) for page, record in pairs):
+                repeated[other] = field
+                differences.append(f"{_field_of('item', other)} not in [none, {_field_of('input', name)}]")
+            else:
+                new[other] = field
+                self._notes.append(f"The list and the pages differ in {name}, so a page's is called {other}.")
+        outputs = [{**output, "fields": own | new}] if new else []
+        if repeated:
+            outputs.append(
+                {**output, "fields": own | repeated, "when": f"{{{{ {' or '.join(differences)} }}}}"}
+            )
+        if not new:
+            self._notes.append("Those pages show nothing that the list does not.")
+        return outputs if len(outputs) > 1 else outputs[0]
+
+
+def _adds_nothing(on_page: Json, in_list: Json) -> bool:
+    return on_page is None or canonical(on_page) == canonical(in_list)
+
+
+def _has_secret(value: Json) -> bool:
+    return any(re.search(r"\{\{\s*secrets\b", as_text(leaf)) for leaf in leaves(value))
+
+
+def _carries_over(header: str, text: Json) -> bool:
+    """Tells whether a header of the list's request is about neither its body nor its input."""
+    return not (header.lower().startswith("content-") or re.search(r"\{\{\s*input\b", as_text(text)))
+
+
+def _field_of(variable: str, name: str) -> str:
+    """Returns the expression for a field of a template's variable."""
+    is_plain = name.isascii() and name.isidentifier() and name.lower() not in _WORDS_OF_TEMPLATES
+    return f"{variable}.{name}" if is_plain else f"{variable}[{quoted(name)}]"

@@ -1,0 +1,129 @@
+"""Leads a draft through inference, paging and following, to a lesson."""
+
+from __future__ import annotations
+
+from ...core.errors import Failure, UsageError
+from ...core.values import Json
+from ...lang.templates.selectors import Reply
+from ..infer.proposal import Proposal
+from ..infer.records import propose
+from ..infer.search import Search
+from ..sources.draft import ServiceDraft
+from ..sources.fetcher import Fetcher
+from ..sources.options import TeachOptions
+from ..sources.table import draft_for
+from ..sources.walls import how_to_log_in, is_only_a_login
+from .following import Follower, link_field
+from .lesson import Lesson
+from .names import list_name, service_name
+from .pages import Paging, find_paging
+
+NO_NEXT_PAGE = "It found no next page."
+
+
+def lesson_for(options: TeachOptions) -> Lesson:
+    """Asks the site, and returns the spec for what the options say. Raises UsageError or Failure."""
+    fetcher = Fetcher()
+    return Teacher(draft_for(options, fetcher), fetcher).lesson(options)
+
+
+class Teacher:
+    """Writes specs for one draft, which has the replies of its first page."""
+
+    def __init__(self, draft: ServiceDraft, fetcher: Fetcher) -> None:
+        self._draft = draft
+        self._fetcher = fetcher
+        self._reply = Reply(draft.replies[-1])
+
+    def lesson(self, options: TeachOptions, may_ask: bool = True) -> Lesson:
+        """Returns the lesson. Unless it `may_ask` the server, it keeps to the first page."""
+        search = Search(self._reply) if options.values else None
+        proposal = self._first_proposal(options, search)
+        paging = Paging(None, self._draft.replies)
+        if proposal.is_list and may_ask:
+            paging = self._paging(proposal)
+        pages = self._pages(paging)
+        if len(pages) > 1:  # The next page may show further fields, or that one is no number after all.
+            proposal = self._proposal(pages, options, search)
+        keys = {"paginate": paging.paginate} if paging.paginate else {}
+        draft = self._draft.with_keys(keys | {"output": paging.fitted(proposal.output)})
+        draft.notes = [*draft.notes, *proposal.notes, *paging.notes]
+        found = self._found(draft, paging)
+        lesson = self._lesson(draft, proposal, found, len(pages))
+        if options.follow and may_ask:
+            self._follow(lesson, proposal, options.follow)
+        return lesson
+
+    def _first_proposal(self, options: TeachOptions, search: Search | None) -> Proposal:
+        page = self._reply.response
+        if not is_only_a_login(page):
+            return self._proposal([self._reply], options, search)
+        try:
+            proposal = self._proposal([self._reply], options, search)
+            if options.values or proposal.is_list:
+                return proposal
+        except UsageError:
+            pass
+        raise Failure(f"{page.url} shows a login in place of its content. {how_to_log_in(page)}")
+
+    def _proposal(self, pages: list[Reply], options: TeachOptions, search: Search | None) -> Proposal:
+        return propose(pages, options.rows, options.values, "render" in self._draft.keys, search)
+
+    def _paging(self, proposal: Proposal) -> Paging:
+        paging = find_paging(self._draft, self._fetcher, proposal.output)
+        render = self._draft.keys.get("render")
+        loads_more = isinstance(render, dict) and render.keys() & {"click", "scroll"}
+        if not (paging.paginate or paging.notes or loads_more or "paginate" in self._draft.keys):
+            paging.notes.append(NO_NEXT_PAGE)
+        return paging
+
+    def _pages(self, paging: Paging) -> list[Reply]:
+        """Returns the pages of the list, without the redirects and forms that led to them."""
+        return [self._reply, Reply(paging.replies[-1])] if paging.paginate else [self._reply]
+
+    def _found(self, draft: ServiceDraft, paging: Paging) -> dict[str, list[Json]]:
+        outcome = self._fetcher.attempt(draft, paging.replies, 0)
+        if outcome.error:
+            raise Failure(f"the service that was written fails on its own reply: {outcome.error}")
+        return {output.type: outcome.found.get(output.type, []) for output in outcome.definition.outputs}
+
+    def _lesson(
+        self, draft: ServiceDraft, proposal: Proposal, found: dict[str, list[Json]], pages: int
+    ) -> Lesson:
+        gives = next(iter(proposal.selectors or found))
+        gives_records = isinstance(proposal.output, dict) and "fields" in proposal.output
+        if gives_records:
+            gives = proposal.output["type"]
+        name = service_name(draft, gives, gives_records)
+        lesson = Lesson(
+            name, found, pages, list(draft.notes), {name: draft}, self._fetcher, proposal.selectors
+        )
+        if gives_records:
+            key = {"key": proposal.key} if proposal.key else {}
+            lesson._types[gives] = key | {"scope": list_name(draft)}
+        return lesson
+
+    def _follow(self, lesson: Lesson, proposal: Proposal, follow: bool | str) -> None:
+        kind = next(iter(lesson._types), None)
+        if kind is None or not lesson.found[kind]:
+            raise UsageError("--follow adds to the rows of a list, and there are none; add --rows TYPE")
+        rows = lesson.found[kind]
+        link = link_field(follow, rows, proposal.links)
+        key = proposal.key or _distinct_field(rows, [link, *proposal.links])
+        listing = lesson._drafts[lesson.service]
+        draft = Follower(listing, self._fetcher, kind, key, link).draft(rows)
+        lesson._types[kind] = {"key": key} | lesson._types[kind]
+        lesson._drafts[f"{lesson.service}-page"] = draft
+        lesson.notes += draft.notes
+
+
+def _distinct_field(rows: list[dict[str, Json]], links: list[str]) -> str:
+    """Returns a link that no two rows share, by which a page's fields can find their row."""
+    for name in links:
+        values = [row[name] for row in rows if isinstance(row.get(name), str)]
+        if values and len(set(values)) == len(values):
+            return name
+    raise UsageError(
+        f"--follow cannot join pages to these rows: several share their {links[0]}, and none has an id or a link "
+        "of its own. Teach the list without --follow, and one of the pages with --input"
+    )
