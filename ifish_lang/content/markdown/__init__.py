@@ -1,0 +1,1 @@
+"""Turns the main content of a page into Markdown."""

@@ -1,0 +1,101 @@
+"""Cuts an article out of its page: it is the element that has the most running text and the least else."""
+
+from __future__ import annotations
+
+import re
+
+from .clutter import remove_asides, remove_named_clutter, trim
+from .measures import measure
+from .nodes import BLOCKS, Node
+from .tables import holds_data
+
+_LEAST_PROSE = 200  # A page with less is no article, but perhaps a list or a table.
+_LEAST_LEAD = 150  # A shorter text under the headline is a subtitle.
+_MOST_OF_IT = 0.8
+_PARTS = frozenset("p pre li ul ol blockquote dl dd dt".split())  # These are never a whole article.
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.lower()))
+
+
+def _headline(body: Node, title: str) -> Node | None:
+    """Returns the h1 that is most like the page's title. Others name the site, or another article."""
+    words = _words(title)
+    headings = (node for node in body.walk() if node.tag == "h1" and 0 < node.size < 500)
+    return max(headings, key=lambda node: len(words & _words(node.text())), default=None)
+
+
+def _scope(body: Node, headline: Node | None) -> Node:
+    """Returns the innermost element that the page declares to be its article, if that is credible."""
+    has_headline = body.holders_of([headline] if headline else [])
+    scope = body
+    bodies = [node for node in body.walk() if node.get("itemprop") == "articleBody" and node.prose]
+    for node in body.walk():
+        is_declared = node.tag in ("article", "main") or node.get("role") == "main"
+        if is_declared and node in has_headline and node.prose > max(2 * _LEAST_PROSE, scope.prose / 4):
+            scope = node
+    if len(bodies) == 1 and bodies[0].prose > scope.prose / 2:
+        return bodies[0]
+    return scope
+
+
+def _may_stand_for(inner: Node, outer: Node) -> bool:
+    """Tells whether nothing beside the inner element looks like a part of the same text."""
+    if inner.tag in _PARTS or (inner.tag == "table" and holds_data(inner)):
+        return False
+    for other in outer.elements():
+        if other is inner:
+            continue
+        is_twin = other.prose and (other.tag, other.get("class")) == (inner.tag, inner.get("class"))
+        if is_twin or other.has_code or (other.tag == "p" and other.prose):
+            return False
+        tables = (node for node in other.walk() if node.tag == "table" and node.linked < node.size / 2)
+        if any(map(holds_data, tables)):
+            return False
+    return True
+
+
+def _core(scope: Node) -> Node:
+    best = max((node for node in scope.walk() if node.tag in BLOCKS), key=lambda node: node.worth, default=scope)
+    holders = scope.holders_of([best])
+    core = [scope, *(node for node in scope.walk() if node in holders and node.tag not in _PARTS)][-1]
+    while True:
+        inner = max(core.elements(), key=lambda node: node.prose, default=None)
+        if inner is None or inner.prose < _MOST_OF_IT * core.prose or not _may_stand_for(inner, core):
+            return core
+        core = inner
+
+
+def _lead(body: Node, headline: Node, core: Node) -> list[Node]:
+    """Returns the paragraphs between the headline and the article, if they are few."""
+    nodes = list(body.walk())
+    if headline not in nodes:
+        return []
+    between = nodes[nodes.index(headline) : nodes.index(core)]
+    has_core = body.holders_of([core])
+    paragraphs = [
+        node
+        for node in between
+        if node.tag in ("p", "div")
+        and node.prose >= _LEAST_LEAD
+        and node not in has_core
+        and not any(part.prose for part in node.elements())
+    ]
+    return paragraphs if len(paragraphs) <= 3 else []
+
+
+def article_in(body: Node, title: str) -> list[Node] | None:
+    """Returns the article with its headline, or None if the page has too little running text to have one."""
+    if body.prose < _LEAST_PROSE or body.prose < (body.size - body.linked) / 10:
+        return None
+    headline = _headline(body, title)
+    remove_named_clutter(body, headline)
+    core = _core(_scope(body, headline))
+    remove_asides(core, core)
+    measure(core)
+    trim(core, at_end=False)
+    trim(core, at_end=True)
+    if headline is None or any(node.tag == "h1" for node in core.walk()):
+        return [core]
+    return [headline, *_lead(body, headline, core), core]

@@ -1,0 +1,108 @@
+"""Removes from around an article, and from within it, what is no part of its text."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from .furniture import is_comments, signs_of_clutter
+from .measures import measure
+from .nodes import BLOCKS, HEADINGS, Node
+from .tables import holds_data
+
+_PICTURES = frozenset("img picture object figcaption".split())
+_BOXES = frozenset("div section p ul ol dl header center".split())
+_TEXT_BLOCKS = HEADINGS | set("p pre ul ol dl table blockquote figure".split())
+
+
+def _is_data(node: Node) -> bool:
+    return node.tag == "pre" or (node.tag == "table" and holds_data(node))
+
+
+def _add_prose_by_sign(node: Node, outer_signs: frozenset[str], prose: Counter[str]) -> None:
+    signs = signs_of_clutter(node)
+    for sign in signs - outer_signs:
+        prose[sign] += node.prose
+    for child in node.elements():
+        if child.prose:
+            _add_prose_by_sign(child, outer_signs | signs, prose)
+
+
+def _remove_named(node: Node, safe: set[Node], harmless: set[str]) -> None:
+    for child in node.elements():
+        is_small = child.tag not in BLOCKS and node.tag == "p" and node.prose
+        if child not in safe and signs_of_clutter(child) - harmless and not is_small:
+            child.clear()
+        # Within a sentence, a table or code, a date or an author's name is content.
+        elif not (_is_data(child) or is_small):
+            _remove_named(child, safe, harmless)
+
+
+def remove_named_clutter(body: Node, headline: Node | None) -> None:
+    """Removes what has a name such as `comments` or `share`, unless the article itself is inside."""
+    declared = [node for node in body.walk() if node.get("itemprop") == "articleBody" or node.tag == "main"]
+    safe = body.holders_of([*declared, headline] if headline else declared)
+    body.prune(lambda node: is_comments(node) and node not in safe and node.prose < 0.95 * body.prose)
+    measure(body)
+    # A name that most of the running text has is that of the page's layout, as `widget` is for some.
+    prose: Counter[str] = Counter()
+    for child in body.elements():
+        _add_prose_by_sign(child, frozenset(), prose)
+    harmless = {sign for sign, amount in prose.items() if amount > 0.7 * body.prose}
+    safe.update(node for node in body.walk() if node.prose > body.prose / 2)
+    _remove_named(body, safe, harmless)
+    measure(body)
+
+
+def _is_aside(node: Node, article: Node) -> bool:
+    """Tells whether an element in the article is a picture, or a group of links to other pages."""
+    if node.has_code or node.prose > article.prose / 2:
+        return False
+    if node.tag in _PICTURES:
+        return not article.has_code
+    if node.tag == "figure" and not article.has_code:
+        return not any(part.tag in ("table", "blockquote") for part in node.walk())
+    if node.tag == "article":
+        return node.prose < article.prose / 10 and node.linked > 0
+    if node.tag not in _BOXES or any(child.tag == "h1" or _is_data(child) for child in node.elements()):
+        return False
+    if node.tag in ("p", "ul", "ol"):
+        return node.linked > 0.8 * node.size and not article.has_code
+    return node.linked > 0.5 * node.size or _is_captioned_picture(node, article)
+
+
+def _is_captioned_picture(node: Node, article: Node) -> bool:
+    if article.has_code or not 0 < node.size < 300:
+        return False
+    tags = {part.tag for part in node.walk()}
+    return "img" in tags and tags.isdisjoint(_TEXT_BLOCKS)
+
+
+def remove_asides(node: Node, article: Node) -> None:
+    for child in node.elements():
+        if _is_aside(child, article):
+            child.clear()
+        elif not _is_data(child):
+            remove_asides(child, article)
+
+
+def trim(node: Node, at_end: bool) -> bool:
+    """Removes the labels at one end, and at the last also the headings of what is gone. Tells whether text is left."""
+    for child in reversed(node.children) if at_end else node.children:
+        if isinstance(child, str):
+            if child.strip():
+                return True
+        elif not child.size:
+            continue
+        elif child.tag in HEADINGS and at_end:
+            child.clear()
+        elif child.tag in _TEXT_BLOCKS:
+            return True
+        elif child.tag in BLOCKS and not child.prose and _is_label(child):
+            child.clear()
+        elif trim(child, at_end):
+            return True
+    return False
+
+
+def _is_label(node: Node) -> bool:
+    return node.size < 100 and not any(part.tag in _TEXT_BLOCKS and part.size for part in node.walk())

@@ -1,0 +1,89 @@
+"""Recognises what surrounds a page's content, by its tag, its role and the names that its author gave it."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+from .nodes import BLOCKS, HEADINGS, Node
+
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_ROLES = frozenset("navigation banner contentinfo search dialog alertdialog menu menubar toolbar".split())
+_CONTROLS = frozenset(
+    """headerlink linenos lineno linenodiv gutter line-numbers-rows ln lnt sr-only visually-hidden visuallyhidden
+    screen-reader-text mw-editsection viewcode-link skip-link md-content__button copybutton katex-html""".split()
+)
+_NAVIGATION = frozenset(
+    """nav navbar navigation navheader navfooter navpath subnav topnav sidenav menu breadcrumb breadcrumbs
+    pagination pager sphinxsidebar cookie cookies consent skip""".split()
+)
+_MARGINS = frozenset("header footer sidebar masthead topbar".split())
+_COMMENTS = frozenset("comments comment commentlist disqus respond replies kommentare kommentar".split())
+_CLUTTER = frozenset(
+    """footer sidebar aside rail widget share sharing sharedaddy social related relatedposts recommended
+    recommendations popular trending teaser promo newsletter subscribe subscription signup login ad ads advert
+    advertisement sponsor sponsored banner outbrain taboola popup modal overlay byline author bio meta metadata
+    postmeta postmetadata tags categories date timestamp dateline toolbar tools print caption credit credits
+    gallery slideshow carousel copyright disclaimer cta hidden noprint button btn
+    nocontent rating vote feedback donate donation mostread readmore""".split()
+)
+_CLUTTER_OR_NAVIGATION = _CLUTTER | _NAVIGATION
+# Blogs put a post's tags and the state of its page among its classes, as in `tag-social` or `has-sidebar`.
+_STATE = re.compile(r"(?:tag|category|has|with|no|is|format|status|type)[-_]|.*[:\[]")
+_PERMALINK_SIGNS = "¶#§🔗\u200b \n\t"
+
+
+@lru_cache(4096)
+def _words(names: str) -> frozenset[str]:
+    telling = (name for name in names.split() if not _STATE.match(name))
+    return frozenset(word.lower() for name in telling for word in _WORD.findall(name))
+
+
+def _names(node: Node) -> frozenset[str]:
+    """Returns the words of an element's classes and id. The id of a section only repeats its heading."""
+    if not node.attributes:
+        return frozenset()
+    words = _words(node.get("class"))
+    is_section = node.tag in HEADINGS or node.tag in ("section", "dt", "a", "span") or "section" in words
+    return words if is_section else words | _words(node.get("id"))
+
+
+def is_permalink(node: Node) -> bool:
+    if node.tag != "a" or node.size > 4 or "#" not in node.get("href"):
+        return False
+    text = node.text()
+    return bool(text) and not text.strip(_PERMALINK_SIGNS) and node.get("href").startswith("#")
+
+
+def is_control(node: Node) -> bool:
+    """Tells whether the element is never content, wherever it stands."""
+    if node.tag == "nav" or is_permalink(node):
+        return True
+    if not node.attributes:
+        return False
+    return node.get("role") in _ROLES or not _CONTROLS.isdisjoint(node.get("class").split())
+
+
+def is_navigation(node: Node) -> bool:
+    return node.tag in BLOCKS and not _NAVIGATION.isdisjoint(_names(node))
+
+
+def is_margin(node: Node) -> bool:
+    """Tells whether the element is a header, a footer or a sidebar, which may be the site's or the text's own."""
+    return node.tag in ("header", "footer", "aside") or (
+        node.tag in BLOCKS and not _MARGINS.isdisjoint(_names(node))
+    )
+
+
+def is_comments(node: Node) -> bool:
+    if node.tag not in BLOCKS:
+        return False
+    return not (_COMMENTS.isdisjoint(_names(node)) and node.get("id") != "comments")
+
+
+def signs_of_clutter(node: Node) -> frozenset[str]:
+    """Returns the tag and the names by which the element seems to be no part of an article."""
+    signs = _names(node) & _CLUTTER_OR_NAVIGATION
+    if node.tag in ("footer", "aside", "form", "button", "label") or node.get("role") == "complementary":
+        return signs | {f"<{node.tag}>"}
+    return signs
