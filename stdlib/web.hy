@@ -4,10 +4,11 @@
         functools [lru-cache]
         ifish-lang.content [urls]
         ifish-lang.content.documents [links-in-text]
-        ifish-lang.lang.api.crawling [can-open emit-urls has-own-handler is-named-file read-ahead size-to-read])
+        ifish-lang.lang.api.crawling [can-open emit-urls has-own-handler is-named-file markdown-of read-ahead size-to-read])
 
 (defvars
   :scope "origin"      ; origin, domain or any
+  :under ""            ; a path such as /v2/, or several, that the crawl stays under
   :include ""          ; regular expressions, searched for in each URL
   :exclude ""
   :follow-links True   ; false leaves the choice of URLs to other rules
@@ -17,12 +18,14 @@
   :bodies True
   :head False
   :render False        ; true loads each page in a browser
+  :markdown False      ; true makes Markdown of each page, also where it is not wanted
   :every "none"        ; how often to fetch each page again, as in 7d
   :keep-types [])      ; media types to keep as responses, though nothing reads them as pages
 
 (deftype-info response :document True :internal True)
 (deftype-info wanted-url :internal True)
 (deftype-info page :document True :key url)
+(deftype-info markdown :key url)
 
 (setv MAX-REDIRECTS 20
       MAX-REPEATS 8      ; of one segment in a path
@@ -31,9 +34,16 @@
       SMALL-BODY 1000000
       ANY-SIZE 1000000000)
 
+(defn paths-in [under]
+  (cond (isinstance under list) under
+        (isinstance under str) (lfor path (.split under ",") :if (.strip path) (.strip path))
+        True [under]))
+
 (defn validate-vars [values]
   (when (not-in (.lower (str (get values "scope"))) #("origin" "domain" "any"))
     (return f"the var scope is origin, domain or any, not '{(get values "scope")}'"))
+  (when (not (all (gfor path (paths-in (get values "under")) (isinstance path str))))
+    (return f"the var under is a path such as /v2/, or a list of them, not '{(get values "under")}'"))
   (for [name #("include" "exclude")]
     (try (re.compile (get values name))
       (except [error [re.error TypeError]]
@@ -64,6 +74,8 @@
        (or (= scope "any")
            (within? (or (urls.origin address) (+ (get (.partition address ":") 0) ":")) scope (seed-origins)))
        ;; The patterns choose among pages. Seeds, feeds and sitemaps are how those are found.
+       (or (= chunk.depth 0) (!= chunk.type "url") (not (var "under"))
+           (any (gfor path (paths-in (var "under")) (urls.is-under address path))))
        (or (= chunk.depth 0) (!= chunk.type "url") (re.search (var "include") address))
        (or (= chunk.depth 0) (not (var "exclude")) (not (re.search (var "exclude") address)))))
 
@@ -180,3 +192,11 @@
       (reject "url" address "its page has more links than max-links")
       (del (get notes address))))
   (emit-urls notes))
+
+;;; page -> markdown
+
+(defrule web/markdown [source page] :revision 1
+  :when (var "markdown")
+  (setv page (read-page chunk))
+  (when page
+    (emit markdown {"url" (get source "url") "title" page.title "text" (markdown-of (get chunk.responses 0))})))

@@ -33,8 +33,8 @@ from .common import limited, mention_cut, open_fish, telling_if_incomplete, writ
 def show(arguments: Namespace) -> None:
     with open_fish(arguments) as fish:
         if arguments.type is None:
-            if arguments.where or arguments.sort or arguments.fields:
-                raise UsageError("--where, --sort and --fields are for the rows of a TYPE; name one")
+            if arguments.where or arguments.sort or arguments.fields or arguments.search:
+                raise UsageError("--where, --search, --sort and --fields are for the rows of a TYPE; name one")
             with telling_if_incomplete(fish.completeness()):
                 counts = [{"type": name, "count": n} for name, n in fish.counts(arguments.raw).items()]
                 write_rows(counts, arguments, f"{fish.path} knows nothing yet.")
@@ -47,7 +47,7 @@ def show(arguments: Namespace) -> None:
 
 
 def _show_rows(fish: Fish, arguments: Namespace) -> None:
-    view = {name: getattr(arguments, name) for name in ("where", "sort", "fields")}
+    view = {name: getattr(arguments, name) for name in ("where", "sort", "fields", "search")}
     found = fish.show(arguments.type, arguments.raw, arguments.text, **view)
     # A line of JSON has a `count`, where the other formats of rows repeat the row.
     is_repeated = arguments.format in export_formats("rows") and arguments.format != "jsonl"
@@ -63,7 +63,9 @@ def _show_rows(fish: Fish, arguments: Namespace) -> None:
     elif tables.print_findings(arguments.type, findings, bool(arguments.fields)):
         mention_cut(arguments)
     elif arguments.limit != "0":
-        say(f"{fish.path} has no {arguments.type}{' that passes --where' if arguments.where else ''}.")
+        with_words = " with these words" if arguments.search else ""
+        passing = " that passes --where" if arguments.where else ""
+        say(f"{fish.path} has no {arguments.type}{with_words}{passing}.")
 
 
 def _print_export(rows: Rows, format_name: str) -> None:

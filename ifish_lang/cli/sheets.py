@@ -14,6 +14,7 @@ from ..core.columns import joined
 from ..core.errors import FishError, UsageError
 from ..core.files import replacing
 from ..core.plugins import missing
+from ..core.units import counted
 from ..core.values import Json
 from ..display.progress import say
 from ..fish import Fish
@@ -72,14 +73,14 @@ def write_sheet(fish: Fish, rows: Rows, arguments: Namespace, if_none: str) -> N
 def print_table(fish: Fish, rows: Rows, arguments: Namespace) -> None:
     statuses = Counter[str]()
 
-    def counted(some: Iterable[dict[str, Json]]) -> Iterator[dict[str, Json]]:
+    def tallied(some: Iterable[dict[str, Json]]) -> Iterator[dict[str, Json]]:
         for row in some:
             statuses[row["_status"] or "blank"] += 1
             yield row
 
     if_none = f"{fish.path} has no seed of the type {arguments.type}."
     with telling_if_incomplete(fish.completeness(arguments.types)):
-        write_sheet(fish, rows._through(counted), arguments, if_none)
+        write_sheet(fish, rows._through(tallied), arguments, if_none)
     if arguments.output and statuses:
         tally = ", ".join(f"{count:,} {status}" for status, count in statuses.most_common())
         advice = (
@@ -108,6 +109,26 @@ def _chosen_format(named: str | None, file: str, has_types: bool) -> str:
     return by_ending
 
 
+def _is_folder(file: str, types: list[str]) -> bool:
+    if file.endswith("/"):
+        return True
+    return not format_of_file(file, export_formats()) and (
+        Path(file).is_dir() or (types == ["markdown"] and not Path(file).suffix)
+    )
+
+
+def _export_folder(arguments: Namespace, folder: str, types: list[str]) -> None:
+    if len(types) > 1:
+        raise UsageError("a FOLDER/ holds the pages of one type; give one --type")
+    type_name = types[0] if types else "markdown"
+    with open_fish(arguments) as fish, telling_if_incomplete(fish.completeness(type_name)):
+        report = fish.export_folder(folder, type_name)
+        for name in report["left_alone"]:
+            say(f"{Path(folder, name)} is not as an export wrote it, so it is left alone.")
+        changes = f"{report['written']:,} written, {report['removed']:,} removed"
+        say(f"{folder} has {counted(report['files'], 'page')}: {changes}.")
+
+
 def export(arguments: Namespace) -> None:
     words = [word for word in (*arguments.words, arguments.output) if word and word != "-"]
     names = (format_called(word.lower()) for word in (arguments.format or "", *words))
@@ -116,7 +137,11 @@ def export(arguments: Namespace) -> None:
         raise UsageError(f"export writes one FILE, but got {' and '.join(files)}; a type goes after --type")
     file = files[0] if files else None
     types = [name.strip() for written in arguments.type for name in written.split(",")]
-    chosen = _chosen_format(next(filter(None, names), None), file or "", bool(types))
+    named = next(filter(None, names), None)
+    if file and not named and _is_folder(file, types):
+        _export_folder(arguments, file, types)
+        return
+    chosen = _chosen_format(named, file or "", bool(types))
     with (
         open_fish(arguments) as fish,
         telling_if_incomplete(fish.completeness(types or export_format(chosen).default_type)),

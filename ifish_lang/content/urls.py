@@ -53,6 +53,13 @@ def is_web(url: str) -> bool:
     return url.startswith(("http://", "https://"))
 
 
+def is_under(url: str, folder: str) -> bool:
+    """Tells whether a resolved URL is a folder's own, or lies in it. The folder is a path, or a whole URL."""
+    reference = folder if "://" in folder else "/" + folder.lstrip("/")
+    start = resolve(reference, origin(url) or "file:///")
+    return start is not None and f"{url.partition('?')[0]}/".startswith(start.rstrip("/") + "/")
+
+
 @lru_cache(1000)
 def origin(url: str) -> str | None:
     """`scheme://host[:port]` of a resolved web URL."""

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import lru_cache, partial
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, BinaryIO, cast
 
 from ..content.response import Response
@@ -40,6 +41,7 @@ from .shapes import (
     BrowsedPage,
     FailureRow,
     FieldChange,
+    FolderReport,
     LoadedSpec,
     Notification,
     Obstacle,
@@ -57,6 +59,7 @@ _LARGEST_ID = 2**62
 class Reader:
     def __init__(self, db: Database, place: Place) -> None:
         self._db, self._browser = db, RowPager(db, place)
+        self._place = place
         self._counted = lru_cache(3)(self._count)
 
     def counts(self, raw: bool = False, *, subtypes: bool = False) -> dict[str, int]:
@@ -107,9 +110,16 @@ class Reader:
         where: Where = None,
         sort: str | Sequence[str] | None = None,
         fields: str | Sequence[str] | None = None,
+        search: str | None = None,
     ) -> Iterator[Finding]:
-        """The live chunks of a type, most interesting first. Unless `raw`, records that share a key are merged."""
+        """The live chunks of a type, most interesting first. Unless `raw`, records that share a key are merged.
+
+        With `search`, it gives only the rows that have all these words, as the web page's search does.
+        """
         rows = Findings(self._db).rows(type, raw)
+        if search and search.strip():
+            found = self._browser.chunks_with(search, raw)
+            rows = (row for row in rows if row.id in found)
         if text:
             from ..store.queries.texts import with_text
 
@@ -262,6 +272,17 @@ class Reader:
 
         with self._db.snapshot():
             return Rows(", ".join(names), read).export(format, stream, verbatim=verbatim)
+
+    def export_folder(self, folder: str | Path, type: str = "markdown") -> FolderReport:
+        """Writes the `text` of each row to a file that is named after its `url`.
+
+        A later export to the folder brings it up to date, and leaves every file alone that it did not write.
+        """
+        from .page_files import write_pages
+
+        findings = self._knowing(type)
+        with self._db.snapshot():
+            return write_pages(Path(folder), type, lambda: map(decode, findings.texts(type)), self._place)
 
     def _public_types(self) -> list[str]:
         """Returns the types that have rows and are not internal."""

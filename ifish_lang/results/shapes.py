@@ -127,3 +127,10 @@ class Status(TypedDict):
     version: float
     questions: int
     run: dict[str, Json] | None  # It has the fields of a `Summary`, and the figures for the page's charts.
+
+
+class FolderReport(TypedDict):
+    files: int  # The folder now has so many pages of this export.
+    written: int  # So many of them are new or changed.
+    removed: int
+    left_alone: list[str]  # These files are not as an export wrote them, and so are the user's.

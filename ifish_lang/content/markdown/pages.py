@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 
-from .. import markup
-from ..page import Page
+from .. import markup, media
 from ..response import Response
 from .blocks import fenced, markdown_text
-from .inline import as_paragraph, escaped, visible
+from .inline import as_paragraph, escaped, visible, without_controls
 from .main_content import main_content
 
 _BLANK_LINES = re.compile(r"\n(?:[^\S\n]*\n)+")
@@ -33,9 +33,12 @@ def text_as_markdown(text: str) -> str:
     return "\n\n".join(blocks)
 
 
-def page_as_markdown(response: Response, page: Page, is_html: bool) -> str:
-    if is_html:
+def page_as_markdown(response: Response, own_handlers: Mapping[str, media.Handler]) -> str:
+    handler = media.handler_for(response, own_handlers)
+    if handler == media.BUILT_IN["text/html"]:
         return html_as_markdown(response)
+    page = media.read(response, own_handlers)
+    text = page.text if page else ""
     if response.media_type == "text/markdown" or response.url.partition("?")[0].endswith(".md"):
-        return page.text.strip()
-    return text_as_markdown(page.text)
+        return without_controls(text).strip()
+    return text_as_markdown(text)

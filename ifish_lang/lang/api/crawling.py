@@ -28,6 +28,13 @@ def read_page_untracked(response: Response) -> Page | None:
     return media.read(response, environment().media)
 
 
+def markdown_of(response: Response) -> str:
+    """Returns the main content of a page as Markdown."""
+    from ...content.markdown.pages import page_as_markdown
+
+    return page_as_markdown(response, environment(HANDLERS).media)
+
+
 async def read_ahead(response: Response) -> None:
     """Makes the next `read_page` quick, without holding up the loop."""
     await environment().read_ahead(response)

@@ -71,6 +71,7 @@ OPERATIONS = (
                 pattern="^-[^-]",
             ),
             Parameter("fields", "only these, as in doi,title"),
+            Parameter("search", "only the rows that have these words", placeholder="WORDS"),
         ),
         Command(
             options=(FORMAT._replace(choices=_show_formats), LIMIT, VERBATIM),
@@ -133,7 +134,7 @@ OPERATIONS = (
     ),
     Operation(
         "export",
-        "Write tables for Excel, SQLite or Parquet; or citations, the responses, or the graph.",
+        "Write tables for Excel, SQLite or Parquet; a FOLDER/ of Markdown; or citations, the responses, or the graph.",
         parameters=[parameter._replace(only=Front.ROUTE) for parameter in _DOWNLOAD],
         command=Command(
             options=(

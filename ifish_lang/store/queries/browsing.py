@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property, lru_cache
@@ -102,6 +103,13 @@ class RowPager:
             "chosen": None if among is None else len(among),
             "matches": None if found is None else {kind: len(chunks) for kind, chunks in found.items()},
         }
+
+    def chunks_with(self, search: str, raw: bool) -> set[int]:
+        """Returns the chunks of the rows that have the words, or if `raw` those of the single records."""
+        self.index.catch_up(math.inf)
+        if raw:
+            return set(map(int, filter(None, self.index.matching_chunks(search).split(","))))
+        return {chunk for chunks in self.index.matches(search).values() for chunk in chunks}
 
     def tally(self, type_name: str, field: str) -> dict[Json, int]:
         family = tuple(Findings(self._db).types.family(type_name))

@@ -208,19 +208,24 @@ class Index:
         self._own.execute("INSERT INTO page VALUES (?, ?, ?)", (chunk, evidence, text))
         self._own.execute("INSERT INTO texts (rowid, text) VALUES (?, ?)", (chunk, _folded(text)))
 
-    def matches(self, query: str) -> dict[str, list[int]]:
-        """The chunks of the rows that match, by type. An entity matches as merged, or by one of its records."""
+    def matching_chunks(self, query: str) -> str:
+        """Returns the ids of the chunks that match, live or not, with commas between them."""
         [(chunks,)] = self._own.execute(
             "WITH pages AS (SELECT rowid AS id FROM texts(?1)) SELECT group_concat(id) FROM "
             "(SELECT rowid AS id FROM words(?1) UNION SELECT id FROM pages UNION "
             "SELECT e.id FROM pages JOIN entry p USING (id) JOIN entry e USING (url))",
             (_expression(query),),
         )
+        return chunks or ""
+
+    def matches(self, query: str) -> dict[str, list[int]]:
+        """The chunks of the rows that match, by type. An entity matches as merged, or by one of its records."""
+        chunks = self.matching_chunks(query)
         found = defaultdict(list)
         for kind, chunk in self._db.all(
             "SELECT f.type, coalesce(e.chunk, f.chunk) FROM fact f LEFT JOIN entity e ON e.fact = f.id "
-            f"WHERE f.chunk IN ({chunks or ''}) AND +f.retired IS NULL "
-            f"UNION SELECT type, chunk FROM entity WHERE fact = leader AND chunk IN ({chunks or ''})"
+            f"WHERE f.chunk IN ({chunks}) AND +f.retired IS NULL "
+            f"UNION SELECT type, chunk FROM entity WHERE fact = leader AND chunk IN ({chunks})"
         ):
             found[kind].append(chunk)
         return dict(found)
