@@ -34,6 +34,7 @@ nav:
       - guides/entities.md
       - guides/batches.md
       - guides/crawling.md
+      - guides/markdown.md
       - guides/watching.md
       - guides/review.md
       - guides/living.md

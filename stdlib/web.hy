@@ -195,7 +195,7 @@
 
 ;;; page -> markdown
 
-(defrule web/markdown [source page] :revision 1
+(defrule web/markdown [source page] :revision 1 :timeout 60
   :when (var "markdown")
   (setv page (read-page chunk))
   (when page

@@ -99,8 +99,9 @@ def _figures(summary: Summary) -> str:
 
 def closing_lines(summary: Summary, state: Completeness | None = None) -> str:
     lines = [f"{_ENDINGS[summary.reason]} after {spell_duration(summary.seconds)}: {_figures(summary)}."]
+    to_finish = " With --max-requests none it runs to the end." if summary.reason == "max-requests" else ""
     for count, noun, rest in (
-        (summary.waiting, "task", "still waiting; run again to go on."),
+        (summary.waiting, "task", f"still waiting; run again to go on.{to_finish}"),
         (summary.beyond_depth, "task", "waiting beyond --max-depth."),
         (summary.beyond_steps, "task", "waiting beyond --max-steps: a local rule may be feeding itself."),
         (summary.dropped, "task", "dropped from a full frontier."),

@@ -148,7 +148,8 @@ def write_pages(path: Path, type_name: str, pages: Callable[[], Iterable[Json]],
         folder = Folder(path, source)
         earlier = folder.own_names()
         if not (urls or earlier):
-            raise UsageError(f"there is no {type_name} to export; `ifish run --want {type_name}` makes it")
+            advice = "; `ifish run --var markdown=true` makes it" if type_name == "markdown" else ""
+            raise UsageError(f"there is no {type_name} to export{advice}")
         path.mkdir(parents=True, exist_ok=True)
         try:
             for url in sorted(earlier.keys() - urls):

@@ -40,6 +40,13 @@ def _scope(body: Node, headline: Node | None) -> Node:
     return scope
 
 
+def _is_list_or_table(node: Node) -> bool:
+    """Tells whether the element has data or items of its own, and not links to other pages."""
+    if node.tag == "table":
+        return node.linked < node.size / 2 and holds_data(node)
+    return node.tag in ("ul", "ol", "dl") and node.linked < node.size / 4 and len(node.elements()) > 2
+
+
 def _may_stand_for(inner: Node, outer: Node) -> bool:
     """Tells whether nothing beside the inner element looks like a part of the same text."""
     if inner.tag in _PARTS or (inner.tag == "table" and holds_data(inner)):
@@ -50,8 +57,7 @@ def _may_stand_for(inner: Node, outer: Node) -> bool:
         is_twin = other.prose and (other.tag, other.get("class")) == (inner.tag, inner.get("class"))
         if is_twin or other.has_code or (other.tag == "p" and other.prose):
             return False
-        tables = (node for node in other.walk() if node.tag == "table" and node.linked < node.size / 2)
-        if any(map(holds_data, tables)):
+        if any(map(_is_list_or_table, other.walk())):
             return False
     return True
 

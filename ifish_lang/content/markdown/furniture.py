@@ -64,15 +64,16 @@ def is_control(node: Node) -> bool:
     return node.get("role") in _ROLES or not _CONTROLS.isdisjoint(node.get("class").split())
 
 
-def is_navigation(node: Node) -> bool:
-    return node.tag in BLOCKS and not _NAVIGATION.isdisjoint(_names(node))
-
-
-def is_margin(node: Node) -> bool:
-    """Tells whether the element is a header, a footer or a sidebar, which may be the site's or the text's own."""
-    return node.tag in ("header", "footer", "aside") or (
-        node.tag in BLOCKS and not _MARGINS.isdisjoint(_names(node))
-    )
+def is_around_manual(node: Node, is_in_main: bool) -> bool:
+    """Tells whether the element is navigation or the like. Within the main element, a sidebar is the text's own."""
+    if node.tag == "footer" or (node.tag in ("header", "aside") and not is_in_main):
+        return True
+    if node.tag not in BLOCKS:
+        return False
+    # An id in a manual mostly names a topic, such as comments or cookies.
+    is_plain_box = node.tag == "div" and not node.get("class") and len(_words(node.get("id"))) == 1
+    names = _names(node) if is_plain_box or node.linked > node.size / 2 else _words(node.get("class"))
+    return bool(names & _NAVIGATION or names & _COMMENTS or (names & _MARGINS and not is_in_main))
 
 
 def is_comments(node: Node) -> bool:

@@ -106,7 +106,7 @@ def _around(text: str, opening: str, closing: str) -> str:
 
 
 def _marked(runs: list[Run]) -> str:
-    parts = [_without_emphasis(style.mark, text) for style, text in runs]
+    parts = [_without_emphasis(style, text) for style, text in runs]
     for place, (style, _) in enumerate(runs):
         text = parts[place]
         if style.mark.startswith("*") and text != " ":
@@ -117,9 +117,12 @@ def _marked(runs: list[Run]) -> str:
     return "".join(parts)
 
 
-def _without_emphasis(mark: str, text: str) -> str:
+def _without_emphasis(style: Style, text: str) -> str:
+    mark = style.mark
     if mark == READY or text == " ":
         return text
+    if mark == CODE and style.link and "]:" in text:
+        return escaped(text)  # In backticks, it would pass for the definition of a link.
     if mark == CODE:
         return text.replace(text.strip(), code_span(text.strip()), 1)
     if mark.isalpha():

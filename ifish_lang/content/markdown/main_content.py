@@ -7,7 +7,7 @@ import re
 from selectolax.lexbor import LexborHTMLParser
 
 from .articles import article_in
-from .furniture import is_comments, is_control, is_margin, is_navigation
+from .furniture import is_around_manual, is_control
 from .measures import measure
 from .nodes import HEADINGS, Node, copy_of
 
@@ -52,10 +52,9 @@ def _whole(main: Node | None, body: Node) -> Node:
     def is_furniture(node: Node) -> bool:
         if node.has_code or not node.size or node.tag in HEADINGS:
             return False
-        is_named = node.tag == "footer" or is_navigation(node) or is_comments(node)
-        if not (is_named or (root is body and is_margin(node))):
+        if not is_around_manual(node, root is not body):
             return False
-        # A name may also be that of a layout, as in `menu-open`, or of a topic, as in a chapter on cookies.
+        # A name may also be that of a layout, as in `menu-open`.
         if node.prose > root.prose / 2 and node.prose > node.size / 2 and node.size > root.size / 2:
             return False
         return node not in has_title
@@ -69,7 +68,8 @@ def _tidy(root: Node) -> None:
     for node in root.walk():
         if node.tag in HEADINGS:
             for part in node.walk():
-                if part.tag == "button" or (part.tag == "a" and part.get("href").startswith("#")):
+                is_folder = part.tag == "button" and part.size > node.size * 0.9
+                if is_folder or (part.tag == "a" and part.get("href").startswith("#")):
                     part.tag = "span"
         elif node.tag == "button":
             node.clear()

@@ -5,8 +5,8 @@ from __future__ import annotations
 from .nodes import BLOCKS, HEADINGS, Node
 
 _SHORTEST_PROSE = 70  # A shorter paragraph may as well be a label, a date or a button.
-_LINK_PENALTY = 1.0
-_LABEL_PENALTY = 0.3
+_ITEM_WEIGHT = 0.5
+_LABEL_WEIGHT = -0.3
 _STRUCTURE = HEADINGS | {"li", "td", "th", "dt", "dd", "p"}  # A short text in these is no sign of clutter.
 
 
@@ -43,7 +43,8 @@ def measure(node: Node, is_in_link: bool = False) -> tuple[int, int]:
             prose += plain
             worth += plain
         else:
-            worth -= _LINK_PENALTY * own_linked + (0 if node.tag in _STRUCTURE else _LABEL_PENALTY * plain)
+            weight = _ITEM_WEIGHT if node.tag in _STRUCTURE else _LABEL_WEIGHT
+            worth += weight * plain - own_linked
         own = own_linked = 0
     node.size = size
     node.linked = linked
