@@ -34,7 +34,9 @@ def show(arguments: Namespace) -> None:
     with open_fish(arguments) as fish:
         if arguments.type is None:
             if arguments.where or arguments.sort or arguments.fields or arguments.search:
-                raise UsageError("--where, --search, --sort and --fields are for the rows of a TYPE; name one")
+                raise UsageError(
+                    "--where, --search, --sort and --fields are for the rows of a TYPE; name one"
+                )
             with telling_if_incomplete(fish.completeness()):
                 counts = [{"type": name, "count": n} for name, n in fish.counts(arguments.raw).items()]
                 write_rows(counts, arguments, f"{fish.path} knows nothing yet.")

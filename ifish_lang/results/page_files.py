@@ -129,7 +129,9 @@ class Folder:
 
 
 def _url_of(page: Json, type_name: str) -> str:
-    if not (isinstance(page, dict) and isinstance(page.get("url"), str) and isinstance(page.get("text"), str)):
+    if not (
+        isinstance(page, dict) and isinstance(page.get("url"), str) and isinstance(page.get("text"), str)
+    ):
         raise UsageError(
             f"a folder holds rows that have a url and a text, as markdown has, and {type_name} does not; "
             "for a table, name a FILE such as rows.csv"
@@ -137,12 +139,16 @@ def _url_of(page: Json, type_name: str) -> str:
     return str(page["url"])
 
 
-def write_pages(path: Path, type_name: str, pages: Callable[[], Iterable[Json]], place: Place) -> FolderReport:
+def write_pages(
+    path: Path, type_name: str, pages: Callable[[], Iterable[Json]], place: Place
+) -> FolderReport:
     """Brings the folder up to date. It reads the pages twice, so that it never holds all their texts."""
     # Where two pages would have one name, the shorter URL gets it, in whatever order they were found.
     urls = sorted((_url_of(page, type_name) for page in pages()), key=lambda url: (len(url), url))
     if len(set(urls)) < len(urls):
-        raise UsageError(f"several rows of {type_name} have one url, and so one file; give the type `key: url`")
+        raise UsageError(
+            f"several rows of {type_name} have one url, and so one file; give the type `key: url`"
+        )
     source = digest([str(place.resolve() if isinstance(place, Path) else place), type_name]).hex()[:16]
     try:
         folder = Folder(path, source)

@@ -142,7 +142,9 @@ def snippets(extractor, options):
 
 
 def growth():
-    sentence = "<p>This sentence is long enough to be taken for the running text of an article, <b>really</b>.</p>"
+    sentence = (
+        "<p>This sentence is long enough to be taken for the running text of an article, <b>really</b>.</p>"
+    )
     shapes = {
         "paragraphs": lambda n: sentence * n,
         "rows": lambda n: "<table>" + "<tr><td>a<td rowspan=9999 colspan=999>b" * n,
@@ -158,7 +160,9 @@ def growth():
             start = time.process_time()
             ours(response)
             seconds.append(time.process_time() - start)
-        print(f"{name}: four times the size takes {seconds[1] / seconds[0]:.1f} times as long ({seconds[1]:.2f} s)")
+        print(
+            f"{name}: four times the size takes {seconds[1] / seconds[0]:.1f} times as long ({seconds[1]:.2f} s)"
+        )
 
 
 def main():
@@ -175,7 +179,9 @@ def main():
     if not options.alone:
         trafilatura(response_of(b"<p>Its imports are not timed.</p>"))
     for extractor in [ours] if options.alone else [ours, trafilatura]:
-        result = {"manual": manual, "articles": articles, "snippets": snippets}[options.kind](extractor, options)
+        result = {"manual": manual, "articles": articles, "snippets": snippets}[options.kind](
+            extractor, options
+        )
         print(f"{extractor.__name__}: {result}; {SECONDS[extractor]:.2f} s of CPU")
     return None
 

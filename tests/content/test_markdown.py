@@ -16,7 +16,9 @@ SENTENCE = "This sentence has enough words in it to be taken for the running tex
 
 
 def markdown(page):
-    return html_as_markdown(Response("https://a.test/v2/p", 200, {"content-type": "text/html"}, page.encode()))
+    return html_as_markdown(
+        Response("https://a.test/v2/p", 200, {"content-type": "text/html"}, page.encode())
+    )
 
 
 def read_back(text):
@@ -54,7 +56,9 @@ def test_structure_is_kept(page, expected):
     assert markdown(f"<main>{page}</main>") == expected
 
 
-SIGNS = st.lists(st.sampled_from([*"\\`*_[]()<>&#!|~-+=:.;1aé \n", "amp;", "<b>", "---", "```"]), max_size=6).map("".join)
+SIGNS = st.lists(
+    st.sampled_from([*"\\`*_[]()<>&#!|~-+=:.;1aé \n", "amp;", "<b>", "---", "```"]), max_size=6
+).map("".join)
 INLINE = ["{}", "<b>{}</b>", "<i>{}</i>", "<code>{}</code>", "<a href=x>{}</a>", "<sup>{}</sup>", "{}<br>"]
 PLACES = ["<p>{}", "<h2>{}</h2>", "<ul><li>{}</ul>", "<blockquote>{}", "<table><tr><th>h<tr><td>{}</table>"]
 
@@ -117,7 +121,9 @@ def test_a_name_that_all_the_text_has_is_no_sign_of_clutter():
     assert markdown(page).split("\n\n") == [SENTENCE.format(number) for number in range(4)]
 
 
-@pytest.mark.parametrize("opening", ["<div>", "<ul><li>", "<blockquote>", "<table><tr><td>a<td>", "<font><p>"])
+@pytest.mark.parametrize(
+    "opening", ["<div>", "<ul><li>", "<blockquote>", "<table><tr><td>a<td>", "<font><p>"]
+)
 def test_a_page_that_is_nested_very_deep_keeps_its_words(opening):
     text = markdown("<main>" + "".join(f"{opening}w{number}" for number in range(600)))
     words = read_back(text).text(separator=" ").split()

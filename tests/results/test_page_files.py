@@ -143,7 +143,11 @@ def test_a_name_mirrors_its_url(url, name):
     assert names_for(url)[0] == name
 
 
-@given(st.lists(st.sampled_from(["/", "..", ".", "%2f", "%00", "\\", ":", "?", "é" * 200, "a", " "])).map("".join))
+@given(
+    st.lists(st.sampled_from(["/", "..", ".", "%2f", "%00", "\\", ":", "?", "é" * 200, "a", " "])).map(
+        "".join
+    )
+)
 def test_every_name_is_safe(path):
     for name in names_for(f"http://h/{path}"):
         assert len(name.encode()) < 700

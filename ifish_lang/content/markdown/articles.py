@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from .clutter import remove_asides, remove_named_clutter, trim
+from .clutter import own_hosts, remove_asides, remove_named_clutter, trim
 from .measures import measure
 from .nodes import BLOCKS, Node
 from .tables import holds_data
@@ -63,7 +63,9 @@ def _may_stand_for(inner: Node, outer: Node) -> bool:
 
 
 def _core(scope: Node) -> Node:
-    best = max((node for node in scope.walk() if node.tag in BLOCKS), key=lambda node: node.worth, default=scope)
+    best = max(
+        (node for node in scope.walk() if node.tag in BLOCKS), key=lambda node: node.worth, default=scope
+    )
     holders = scope.holders_of([best])
     core = [scope, *(node for node in scope.walk() if node in holders and node.tag not in _PARTS)][-1]
     while True:
@@ -96,9 +98,10 @@ def article_in(body: Node, title: str) -> list[Node] | None:
     if body.prose < _LEAST_PROSE or body.prose < (body.size - body.linked) / 10:
         return None
     headline = _headline(body, title)
+    site = own_hosts(body)
     remove_named_clutter(body, headline)
     core = _core(_scope(body, headline))
-    remove_asides(core, core)
+    remove_asides(core, core, site)
     measure(core)
     trim(core, at_end=False)
     trim(core, at_end=True)

@@ -112,9 +112,9 @@ class Writer:
         self._runs = []
         if not any(text.strip() for _, text in runs):
             return
-        for has_text, lines in groupby(lines_of(runs), bool):
-            if has_text:
-                self._blocks += lines if self._is_flat else [as_paragraph(list(lines))]
+        paragraphs = [list(lines) for has_text, lines in groupby(lines_of(runs), bool) if has_text]
+        for lines in paragraphs:
+            self._blocks += lines if self._is_flat else [as_paragraph(lines)]
 
     def _address(self, reference: str) -> str:
         url = urls.resolve(reference, self._base) if reference else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 
 from .furniture import is_comments, signs_of_clutter
@@ -9,6 +10,7 @@ from .measures import measure
 from .nodes import BLOCKS, HEADINGS, Node
 from .tables import holds_data
 
+_HOST = re.compile(r"(?:(?:https?:)?//|mailto:)(?:www\.)?([^/?#]*)")
 _PICTURES = frozenset("img picture object figcaption".split())
 _BOXES = frozenset("div section p ul ol dl header center".split())
 _TEXT_BLOCKS = HEADINGS | set("p pre ul ol dl table blockquote figure".split())
@@ -27,14 +29,17 @@ def _add_prose_by_sign(node: Node, outer_signs: frozenset[str], prose: Counter[s
             _add_prose_by_sign(child, outer_signs | signs, prose)
 
 
-def _remove_named(node: Node, safe: set[Node], harmless: set[str]) -> None:
+def _named_clutter(node: Node, safe: set[Node], harmless: set[str]) -> list[Node]:
+    found = []
     for child in node.elements():
-        is_small = child.tag not in BLOCKS and node.tag == "p" and node.prose
-        if child not in safe and signs_of_clutter(child) - harmless and not is_small:
-            child.clear()
         # Within a sentence, a table or code, a date or an author's name is content.
-        elif not (_is_data(child) or is_small):
-            _remove_named(child, safe, harmless)
+        if node.tag == "p" and node.prose and child.tag not in BLOCKS:
+            continue
+        if child not in safe and signs_of_clutter(child) - harmless:
+            found.append(child)
+        elif not _is_data(child):
+            found += _named_clutter(child, safe, harmless)
+    return found
 
 
 def remove_named_clutter(body: Node, headline: Node | None) -> None:
@@ -49,12 +54,27 @@ def remove_named_clutter(body: Node, headline: Node | None) -> None:
         _add_prose_by_sign(child, frozenset(), prose)
     harmless = {sign for sign, amount in prose.items() if amount > 0.7 * body.prose}
     safe.update(node for node in body.walk() if node.prose > body.prose / 2)
-    _remove_named(body, safe, harmless)
+    clutter = _named_clutter(body, safe, harmless)
+    is_misled = sum(node.prose for node in clutter) > 0.95 * body.prose  # No article would be left.
+    for node in clutter:
+        if not (is_misled and node.prose):
+            node.clear()
     measure(body)
 
 
-def _is_aside(node: Node, article: Node) -> bool:
-    """Tells whether an element in the article is a picture, or a group of links to other pages."""
+def _hosts(node: Node) -> list[str]:
+    """Returns the host of each link in the element, which is empty for a relative link."""
+    references = (part.get("href") for part in node.walk() if part.tag == "a")
+    return [host[1] if (host := _HOST.match(reference)) else "" for reference in references]
+
+
+def own_hosts(body: Node) -> set[str]:
+    """Returns how the page's links spell its own site. A saved or mirrored page has not that address."""
+    return {"", *(host for host, count in Counter(_hosts(body)).most_common(2) if count > 5)}
+
+
+def _is_aside(node: Node, article: Node, site: set[str]) -> bool:
+    """Tells whether an element in the article is a picture, or a group of links to other pages of the site."""
     if node.has_code or node.prose > article.prose / 2:
         return False
     if node.tag in _PICTURES:
@@ -66,7 +86,8 @@ def _is_aside(node: Node, article: Node) -> bool:
     if node.tag not in _BOXES or any(child.tag == "h1" or _is_data(child) for child in node.elements()):
         return False
     if node.tag in ("p", "ul", "ol"):
-        return node.linked > 0.8 * node.size and not article.has_code
+        is_links = node.linked > 0.8 * node.size and not article.has_code
+        return is_links and not site.isdisjoint(_hosts(node))
     return node.linked > 0.5 * node.size or _is_captioned_picture(node, article)
 
 
@@ -77,12 +98,12 @@ def _is_captioned_picture(node: Node, article: Node) -> bool:
     return "img" in tags and tags.isdisjoint(_TEXT_BLOCKS)
 
 
-def remove_asides(node: Node, article: Node) -> None:
+def remove_asides(node: Node, article: Node, site: set[str]) -> None:
     for child in node.elements():
-        if _is_aside(child, article):
+        if _is_aside(child, article, site):
             child.clear()
         elif not _is_data(child):
-            remove_asides(child, article)
+            remove_asides(child, article, site)
 
 
 def trim(node: Node, at_end: bool) -> bool:

@@ -19,17 +19,19 @@ _NAVIGATION = frozenset(
 )
 _MARGINS = frozenset("header footer sidebar masthead topbar".split())
 _COMMENTS = frozenset("comments comment commentlist disqus respond replies kommentare kommentar".split())
-_CLUTTER = frozenset(
-    """footer sidebar aside rail widget share sharing sharedaddy social related relatedposts recommended
-    recommendations popular trending teaser promo newsletter subscribe subscription signup login ad ads advert
-    advertisement sponsor sponsored banner outbrain taboola popup modal overlay byline author bio meta metadata
-    postmeta postmetadata tags categories date timestamp dateline toolbar tools print caption credit credits
-    gallery slideshow carousel copyright disclaimer cta hidden noprint button btn
-    nocontent rating vote feedback donate donation mostread readmore""".split()
+_PROMOTION = frozenset(
+    """share sharing sharedaddy social related relatedposts promo newsletter subscribe ad ads advert advertisement
+    sponsor sponsored outbrain taboola popup feedback""".split()
 )
-_CLUTTER_OR_NAVIGATION = _CLUTTER | _NAVIGATION
-# Blogs put a post's tags and the state of its page among its classes, as in `tag-social` or `has-sidebar`.
-_STATE = re.compile(r"(?:tag|category|has|with|no|is|format|status|type)[-_]|.*[:\[]")
+_NEVER_IN_MANUAL = _NAVIGATION | _COMMENTS | _PROMOTION
+_CLUTTER = _PROMOTION | frozenset(
+    """footer sidebar aside rail widget recommended recommendations popular trending teaser subscription signup
+    login banner modal overlay byline author bio meta metadata postmeta postmetadata tags categories date timestamp
+    dateline toolbar tools caption credit credits gallery slideshow carousel copyright disclaimer cta nocontent
+    noprint button btn rating vote donate donation mostread readmore cookie cookies consent""".split()
+)
+# These classes tell of a post's tags or of the layout, as `tag-social`, `has-sidebar` and `elementor-widget` do.
+_STATE = re.compile(r"(?:tag|category|has|with|no|is|format|status|type|elementor)[-_]|.*[:\[]")
 _PERMALINK_SIGNS = "¶#§🔗\u200b \n\t"
 
 
@@ -73,7 +75,7 @@ def is_around_manual(node: Node, is_in_main: bool) -> bool:
     # An id in a manual mostly names a topic, such as comments or cookies.
     is_plain_box = node.tag == "div" and not node.get("class") and len(_words(node.get("id"))) == 1
     names = _names(node) if is_plain_box or node.linked > node.size / 2 else _words(node.get("class"))
-    return bool(names & _NAVIGATION or names & _COMMENTS or (names & _MARGINS and not is_in_main))
+    return bool(names & _NEVER_IN_MANUAL or (names & _MARGINS and not is_in_main))
 
 
 def is_comments(node: Node) -> bool:
@@ -84,7 +86,10 @@ def is_comments(node: Node) -> bool:
 
 def signs_of_clutter(node: Node) -> frozenset[str]:
     """Returns the tag and the names by which the element seems to be no part of an article."""
-    signs = _names(node) & _CLUTTER_OR_NAVIGATION
-    if node.tag in ("footer", "aside", "form", "button", "label") or node.get("role") == "complementary":
+    names = _names(node)
+    signs = names & _CLUTTER
+    if node.linked > node.size / 5:
+        signs |= names & _NAVIGATION
+    if node.tag in ("footer", "aside", "form", "button") or node.get("role") == "complementary":
         return signs | {f"<{node.tag}>"}
     return signs

@@ -29,12 +29,14 @@ def _is_manual(page: LexborHTMLParser, main: Node | None, body: Node) -> bool:
         return True
     if page.css_first(_SIGNS_OF_ARTICLE):
         return False
-    return main is not None or body.has_code
+    return main is not None or body.has_code or len(page.css("article")) == 1
 
 
 def _declared_main(body: Node) -> Node | None:
     """Returns the innermost element that the page calls its main content, if all such lie within each other."""
-    declared = [node for node in body.walk() if node.size and (node.tag == "main" or node.get("role") == "main")]
+    declared = [
+        node for node in body.walk() if node.size and (node.tag == "main" or node.get("role") == "main")
+    ]
     if not declared:
         return None
     inner = set(declared[0].walk())

@@ -39,7 +39,9 @@ def measure(node: Node, is_in_link: bool = False) -> tuple[int, int]:
         has_code = has_code or child.has_code
     if node.tag in BLOCKS and own:
         plain = own - own_linked
-        if node.tag == "pre" or (plain >= _SHORTEST_PROSE and plain > own_linked and node.tag not in HEADINGS):
+        if node.tag == "pre" or (
+            plain >= _SHORTEST_PROSE and plain > own_linked and node.tag not in HEADINGS
+        ):
             prose += plain
             worth += plain
         else:
