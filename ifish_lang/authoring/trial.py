@@ -48,6 +48,7 @@ class Outcome:
     found: dict[str, list[Json]] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)
     error: str | None = None
+    requests: int = 0  # These went to a server, be it for a login, a form or a redirect.
 
 
 def _watching(outcome: Outcome, replies: Sequence[Response] | None, most: int, send: Send) -> Send:
@@ -107,8 +108,12 @@ def attempt(
     pins: Mapping[str, str] | None = None,
     allowed: Sequence[str] = (),
     requests: int = LIVE_REQUESTS,
+    budget: int | None = None,
 ) -> Outcome:
-    """Applies the named rule to the value. `pins` and `allowed` come from the fish that the rule is for."""
+    """Applies the named rule to the value. `pins` and `allowed` come from the fish that the rule is for.
+
+    `requests` leaves out those for a login or a form, and `budget` counts them all.
+    """
     if name not in program.definitions:
         hint = did_you_mean(name, program.definitions) or f"there are: {', '.join(program.definitions)}"
         raise UsageError(f"there is no rule '{name}'; {hint}")
@@ -123,7 +128,7 @@ def attempt(
         types = runtime.environment.types
         fact = store.facts.intern(kind, types.normalize(kind, value)) if kind else store.facts.get(ROOT)
         definition = runtime.program.definitions[name]
-        hosts = _hosts(runtime.program, name, requests if replies is None else None)
+        hosts = _hosts(runtime.program, name, requests if replies is None else None, budget)
         outcome = Outcome(definition, decode(fact.text))
         client = Client(
             store.responses,
@@ -143,12 +148,13 @@ def attempt(
         job = Job(definition.rule, fact, task, started=store.now())
         results = outside_event_loop(lambda: asyncio.run(_apply(runtime, client, job)))
     outcome.found = _distinct_values(results)
+    outcome.requests = len(outcome.exchanges) if definition.node["render"].value else hosts.requests
     for result in results:
         _report(result, outcome)
     return outcome
 
 
-def _hosts(program: Program, name: str, requests: int | None) -> Hosts:
+def _hosts(program: Program, name: str, requests: int | None, budget: int | None) -> Hosts:
     """Returns hosts that allow the rule so many requests, besides those that it needs to log in or to render."""
     most = requests
     node = program.definitions[name].node
@@ -159,6 +165,8 @@ def _hosts(program: Program, name: str, requests: int | None) -> Hosts:
             most += _LOGIN_REQUESTS
         if node["render"].value or node["request"]["submit"] or program.vars.get("render") is True:
             most += _PARTS_OF_A_PAGE
+        if budget is not None and not node["render"].value:
+            most = min(most, budget)
     return Hosts(replace(program.limits, max_requests=most), False, {})
 
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from ...core.values import Json, as_text
-from ...lang.templates.selectors import Reply
+from ...lang.templates.selectors import Reply, json_selector
 from .known import Slot, Subject
 from .known_spellings import is_alike, parts_of
 from .search import Search
@@ -171,7 +171,9 @@ def _judged(rows: Rows, selector: Selector | None, probes: Sequence[Probe]) -> L
     echoes = [Column(each, False) for each in rows.fields.get(ECHO, [])[:_MOST_FIELD_SELECTORS]]
     ways = [Layout(selector, rows.cost, echo, is_whole) for is_whole in (True, False) for echo in echoes]
     layout = max(
-        ways, key=lambda way: sum(bool(way.own_rows(probe)) for probe in probes), default=Layout(selector, rows.cost)
+        ways,
+        key=lambda way: sum(bool(way.own_rows(probe)) for probe in probes),
+        default=Layout(selector, rows.cost),
     )
     own = [(probe.subject, layout.own_rows(probe)) for probe in probes]
     for name, selectors in rows.fields.items():
@@ -185,12 +187,23 @@ def _judged(rows: Rows, selector: Selector | None, probes: Sequence[Probe]) -> L
 
 def column_of(selector: Selector, own: Sequence[tuple[Subject, list[Any]]]) -> Column:
     """A row may have several values of one sort, such as two numbers. A bare tag names no sort."""
+    rows = [row for _, each in own for row in each]
+    wide = selector
     if selector.language == "json":
-        path = selector.expression.removesuffix(" | [0]")
-        selector = Selector("json", path, selector.cost, (), None, selector.pattern, selector.has_markup)
-    is_named = selector.language == "json" or re.search(r"[.\[]|\bli\b", selector.expression)
-    has_several = any(len(set(selector.texts(row, True))) > 1 for _, rows in own for row in rows)
-    return Column(selector, bool(is_named and has_several))
+        path = re.sub(r"(?<=[\w\"])\[\d+\]", "[]", selector.expression.removesuffix(" | [0]"))
+        wide = replace(selector, expression=path)
+        has_several = any(isinstance(json_selector(path)(row), list) for row in rows)
+    else:
+        is_named = re.search(r"[.\[]|\bli\b", selector.expression)
+        has_several = bool(is_named) and any(len(set(selector.texts(row, True))) > 1 for row in rows)
+    is_of_one_sort = all(len(set(map(_sort_of, wide.texts(row, True)))) <= 1 for row in rows)
+    return Column(wide, True) if has_several and is_of_one_sort else Column(selector, False)
+
+
+def _sort_of(text: str) -> tuple[bool, bool, bool]:
+    """Tells an address of mail, a number, a word and a street apart."""
+    digits = sum(map(str.isdigit, text))
+    return "@" in text, digits > 0, digits > len(text) / 2
 
 
 def compare(column: Column, own: Sequence[tuple[Subject, list[Any]]]) -> list[Agreement]:

@@ -9,9 +9,9 @@ from itertools import count
 from ...core.values import Json
 from .known import Knowledge, Slot
 from .known_layouts import Agreement, Column, Layout, Probe
-from .known_spellings import as_filters, is_alike, respelling_for
+from .known_spellings import as_filters, is_alike, respelling_for, without_case
 from .selector import shortest
-from .texts import template_for
+from .texts import quoted, template_for
 
 Fields = dict[str, dict[str, Json]]
 
@@ -56,6 +56,9 @@ class OutputWriter:
         for name, column in others.items():
             self._written.new_fields.append(_unused(name, fields))
             fields[self._written.new_fields[-1]] = self._new_field(name, column)
+        if not when:  # A reply that does not know the value must not give a record of the value alone.
+            found = dict.fromkeys(_in_item(path) for _, path in self._written.paths)
+            when = {"when": f"{{{{ {' or '.join(found)} }}}}"}
         rows = self._layout.rows.keys() if self._layout.rows else {}
         kind = own or kind or f"{self._knowledge.input_type}-entry"
         self._written.output = {"type": kind, **rows, "fields": self._short(fields), **when}
@@ -84,8 +87,7 @@ class OutputWriter:
         for agreement in sorted(self._layout.agreements, key=lambda each: -each.agreed):
             slot = agreement.slot
             if slot.type == kind and slot.field and slot.field not in fields:
-                is_list = slot in self._knowledge.lists
-                column = replace(agreement.column, many=is_list)
+                column = _as_in_fish(agreement.column, slot in self._knowledge.lists)
                 fields[slot.field] = self._field(replace(agreement, column=column))
                 self._written.paths.append((slot, (*path, slot.field)))
         key = self._knowledge.keys[kind]
@@ -112,14 +114,16 @@ class OutputWriter:
     def _add_echo(self, fields: Fields, own: str | None) -> dict[str, Json]:
         """Adds the field that says whose row it is, and returns the condition that leaves out the others'."""
         layout = self._layout
-        name = self._echo_field(own) or _unused(self._knowledge.input_field or self._knowledge.input_type, fields)
+        name = self._echo_field(own) or _unused(
+            self._knowledge.input_field or self._knowledge.input_type, fields
+        )
         if layout.echo is None:
             if not own:
                 fields[name] = {"value": f"{{{{ {self._input} }}}}"}
             return {}
         if not layout.is_echo_whole:
             name = _unused("listed_as", fields)
-        item = f"item.{name}" if name.isascii() and name.isidentifier() else f"item[{name!r}]"
+        item = _in_item([name])
         pairs = [
             (text, probe.subject.text)
             for probe in self._probes
@@ -128,26 +132,49 @@ class OutputWriter:
             if is_alike(text, probe.subject.text)
         ]
         if layout.is_echo_whole:
-            fields[name] = _keys(layout.echo, as_filters(respelling_for(pairs)))
+            respelling = respelling_for(pairs)
+            fields[name] = _keys(layout.echo, as_filters(without_case(respelling)))
+            if respelling != without_case(respelling):  # No filter knows the capitals of "McRae".
+                fields[name]["then"] = (
+                    f"{{{{ {self._input} if item | lower == {self._input} | lower else item }}}}"
+                )
             return {"when": f"{{{{ {item} | lower == {self._input} | lower }}}}"}
         fields[name] = _keys(layout.echo, [])
         words = "lower | replace(',', ' ') | split"
-        return {"when": f"{{{{ {item} and not {self._input} | {words} | reject('in', {item} | {words}) | list }}}}"}
+        return {
+            "when": f"{{{{ {item} and not {self._input} | {words} | reject('in', {item} | {words}) | list }}}}"
+        }
 
     def _new_field(self, name: str, column: Column) -> dict[str, Json]:
         rows = [row for probe in self._probes for row in self._layout.all_rows(probe)]
         texts = [text for row in rows for text in column.texts(row)]
-        is_text = all(not isinstance(each, int | float) for row in rows for each in column.selector.matches(row))
+        is_text = all(
+            not isinstance(each, int | float) for row in rows for each in column.selector.matches(row)
+        )
         template = template_for(name, texts if is_text else [], column.selector.filters(), None)
         return _keys(column, []) | ({"value": template} if template else {})
+
+
+def _as_in_fish(column: Column, is_list: bool) -> Column:
+    """Returns a column that gives a list, or only its first value, as the fish's field does."""
+    selector = column.selector
+    if selector.language == "json" and column.many != is_list:
+        path = f"[{selector.expression}][]" if is_list else f"{selector.expression} | [0]"
+        selector = replace(selector, expression=path)
+    return Column(selector, is_list)
 
 
 def _keys(column: Column, filters: Sequence[str]) -> dict[str, Json]:
     keys = column.selector.keys()
     if steps := [*column.selector.filters(), *filters]:
         keys["value"] = f"{{{{ {' | '.join(['item', *steps])} }}}}"
-    # A JSON selector gives a list as it is, even where the examples had only one item.
     return keys | ({"all": True} if column.many else {})
+
+
+def _in_item(path: Sequence[str]) -> str:
+    """Returns how a template names this field of the record."""
+    steps = (f".{name}" if name.isascii() and name.isidentifier() else f"[{quoted(name)}]" for name in path)
+    return "item" + "".join(steps)
 
 
 def _unused(name: str, fields: Mapping[str, Json]) -> str:

@@ -14,8 +14,7 @@ from ...content.numbers import read_number
 from ...core.errors import Failure, InvalidValue
 from ...core.likeness import words_of
 from ...core.values import Json, as_text
-from ...lang.templates.filters import FILTERS
-from .texts import quoted
+from ...lang.templates.filters import FUNCTIONS
 
 Filter = tuple[str, ...]  # Its name, and its arguments.
 Respelling = tuple[Filter, ...]
@@ -88,15 +87,20 @@ def respelt(text: str, respelling: Respelling) -> Json:
     value: Json = text
     try:
         for name, *arguments in respelling:
-            value = None if value is None else FILTERS[name](value, *arguments)
+            value = None if value is None else FUNCTIONS[name](value, *arguments)
     except (Failure, InvalidValue, ValueError):
         return None
     return value
 
 
+def without_case(respelling: Respelling) -> Respelling:
+    return tuple(each for each in respelling if (each,) not in _CASES)
+
+
 def as_filters(respelling: Respelling) -> list[str]:
     return [
-        f"{name}({', '.join(map(quoted, arguments))})" if arguments else name for name, *arguments in respelling
+        f"{name}({', '.join(map(_quoted, arguments))})" if arguments else name
+        for name, *arguments in respelling
     ]
 
 
@@ -152,3 +156,8 @@ def _regroupings(text: str, known: str) -> Iterator[Respelling]:
     for gap in dict.fromkeys(gap for _, gap in groups[:-1]):
         yield ("regex_replace", r"^\D+", ""), ("regex_replace", r"\D+", gap)
     yield ("regex_replace", r"\D", ""), ("regex_replace", f"^{dropped}{''.join(wanted)}$", written)
+
+
+def _quoted(argument: str) -> str:
+    """An argument has no text of a page but digits and their separators, so it needs no escapes."""
+    return f"'{argument}'"

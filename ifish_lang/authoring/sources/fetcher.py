@@ -27,7 +27,9 @@ _ANY_OUTPUT = {"output": {"type": "page", "value": "."}}
 class Fetcher:
     """`access` holds the keys that every service of this site needs, such as the `auth` of a login."""
 
-    def __init__(self, allowed: Sequence[str] = ()) -> None:
+    def __init__(self, allowed: Sequence[str] = (), budget: int | None = None) -> None:
+        self.requests = 0
+        self._budget = budget  # It limits the requests of all drafts together.
         self.access: dict[str, Json] = {}
         self.allowed = list(allowed)
         self._loader = Loader(Path.cwd())
@@ -66,7 +68,10 @@ class Fetcher:
         requests: int = HOPS,
     ) -> Outcome:
         """Applies one service of a program."""
-        return attempt(self._loader, program, {}, name, value, replies, None, self.allowed, requests)
+        left = None if self._budget is None else max(self._budget - self.requests, 0)
+        outcome = attempt(self._loader, program, {}, name, value, replies, None, self.allowed, requests, left)
+        self.requests += outcome.requests if replies is None else 0
+        return outcome
 
 
 def literal_url(url: str) -> str:

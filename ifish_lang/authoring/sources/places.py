@@ -25,9 +25,13 @@ def with_value(url: str, kind: str, value: str) -> str | None:
         return _MARK.sub(encoded, url, 1)
     start, _, query = url.partition("#")[0].partition("?")
     pairs = [pair.partition("=") for pair in query.split("&") if pair]
-    named = [name for name, _, _ in pairs if kind.lower() in name.lower() or _SEARCH_PARAMETER.fullmatch(name)]
+    named = [
+        name for name, _, _ in pairs if kind.lower() in name.lower() or _SEARCH_PARAMETER.fullmatch(name)
+    ]
     empty = [name for name, _, given in pairs if not given]
     chosen = [name for name in named if name in empty] or named or empty[:1] * (len(empty) == 1)
     if not chosen:
         return None
-    return f"{start}?" + "&".join(f"{pair[0]}={encoded}" if pair[0] == chosen[0] else "".join(pair) for pair in pairs)
+    return f"{start}?" + "&".join(
+        f"{pair[0]}={encoded}" if pair[0] == chosen[0] else "".join(pair) for pair in pairs
+    )

@@ -20,13 +20,19 @@ SOURCES: tuple[Callable[[TeachOptions, Fetcher], ServiceDraft | None], ...] = (f
 
 def draft_for(options: TeachOptions, fetcher: Fetcher) -> ServiceDraft:
     """Returns the draft of the first source that applies, with the replies of its first page."""
+    draft = first_draft(options, fetcher)
+    draft.replies = draft.replies or fetcher.fetch(draft)
+    check_for_login(draft.replies, bool(fetcher.access))
+    return draft
+
+
+def first_draft(options: TeachOptions, fetcher: Fetcher) -> ServiceDraft:
+    """Returns the draft of the first source that applies. It has replies only if that source needed them."""
     for access in ACCESS:
         fetcher.access |= access(options, fetcher)
     for source in SOURCES:
         if draft := source(options, fetcher):
             draft.keys |= {key: value for key, value in fetcher.access.items() if key not in draft.keys}
-            draft.replies = draft.replies or fetcher.fetch(draft)
-            check_for_login(draft.replies, bool(fetcher.access))
             return draft
     raise UsageError(
         f"'{brief(options.input_value)}' is not in the URL's path or query, so it cannot be the input"

@@ -21,7 +21,9 @@ def agreement_notes(knowledge: Knowledge, written: Written, answers: Answers, se
         notes.append(_agreement(slot, paths, answers))
     if written.new_fields:
         names = ", ".join(written.new_fields)
-        notes.append(f"New fields of {written.output['type']}, which you may delete or give a `type`: {names}.")
+        notes.append(
+            f"New fields of {written.output['type']}, which you may delete or give a `type`: {names}."
+        )
     return notes + written.notes
 
 

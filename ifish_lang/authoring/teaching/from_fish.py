@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from dataclasses import replace
 from urllib.parse import unquote_plus
 
@@ -30,6 +31,8 @@ from .pages import find_paging
 
 MOST_REQUESTS = 20
 _ENOUGH_ANSWERS = 6
+_MOST_FAULTS = 3
+_UNKNOWN = re.compile(r"\b(?:404|410)\b")  # This is how a source says that it does not know a value.
 _FOR_PAGING = 5  # So many requests are kept for the trial of a next page.
 
 
@@ -42,10 +45,14 @@ class FishTeacher:
     def __init__(self, options: TeachOptions) -> None:
         assert options.fish and options.input_type
         if options.values or options.follow:
-            raise UsageError("the fish supplies the values, so give none, and no --follow; or add --input TYPE=VALUE")
+            raise UsageError(
+                "the fish supplies the values, so give none, and no --follow; or add --input TYPE=VALUE"
+            )
         place = place_of(options.fish)
         if not exists(place):
-            raise UsageError(f"there is no fish at {place}, so give a value to try: --input {options.input_type}=VALUE")
+            raise UsageError(
+                f"there is no fish at {place}, so give a value to try: --input {options.input_type}=VALUE"
+            )
         with contextlib.closing(open_database(place)) as db:
             findings = Findings(db)
             family = findings.types.family(options.input_type)
@@ -72,7 +79,9 @@ class FishTeacher:
         notes = agreement_notes(self._knowledge, written, records, len(self._sent))
         if layout.echo is None and any(len(layout.all_rows(probe)) > 1 for probe in probes):
             kind = self._knowledge.input_type
-            notes.append(f"The rows do not say which {kind} they are about, so each counts for the one that was sent.")
+            notes.append(
+                f"The rows do not say which {kind} they are about, so each counts for the one that was sent."
+            )
         paginate, paging_notes = self._paging(layout, probes, written.output)
         example = max(records, key=lambda each: bool(each[1]))[0]
         draft = self._drafts[example.text].with_keys(paginate | keys)
@@ -105,10 +114,10 @@ class FishTeacher:
             self._sent.append(subject.text)
             try:
                 probes.append(self._probe(draft, subject))
-            except _Refused as refusal:
-                failures.append(str(refusal))
-                if not refusal.is_unknown_value and len(failures) > 2 and not probes:
-                    break
+            except Failure as error:
+                failures.append(str(error))
+            if sum(not _UNKNOWN.search(failure) for failure in failures) == _MOST_FAULTS:
+                break
             cost = max(cost, self._fetcher.requests - before)
         if not probes:
             raise Failure(f"the source answered for none of {self._those_sent()}: {failures[0]}")
@@ -116,10 +125,7 @@ class FishTeacher:
 
     def _probe(self, draft: ServiceDraft, subject: Subject) -> Probe:
         own = replace(draft, input=subject.value, replies=draft.replies * (draft.input == subject.value))
-        try:
-            own.replies = own.replies or self._fetcher.fetch(own)
-        except Failure as error:
-            raise _Refused(str(error)) from None
+        own.replies = own.replies or self._fetcher.fetch(own)
         check_for_login(own.replies, bool(self._fetcher.access))
         self._drafts[subject.text] = own
         return Probe(subject, Reply(own.replies[-1]))
@@ -154,14 +160,6 @@ class FishTeacher:
             f"The replies had {seen}. If the source knows other things, leave out --fish and give "
             f"--input {self._knowledge.input_type}=VALUE; if scripts fill its page, add --render."
         )
-
-
-class _Refused(Exception):
-    """The source has given no reply for one value."""
-
-    @property
-    def is_unknown_value(self) -> bool:
-        return any(status in str(self) for status in ("404", "410"))
 
 
 def _with_a_value(options: TeachOptions, knowledge: Knowledge, in_url: str | None) -> TeachOptions:

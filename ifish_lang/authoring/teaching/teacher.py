@@ -14,6 +14,7 @@ from ..sources.options import TeachOptions
 from ..sources.table import draft_for
 from ..sources.walls import how_to_log_in, is_only_a_login
 from .following import Follower, link_field
+from .from_fish import lesson_from_fish
 from .lesson import Lesson
 from .names import list_name, service_name
 from .pages import Paging, find_paging
@@ -23,6 +24,8 @@ NO_NEXT_PAGE = "It found no next page."
 
 def lesson_for(options: TeachOptions) -> Lesson:
     """Asks the site, and returns the spec for what the options say. Raises UsageError or Failure."""
+    if options.fish and options.input_type and options.input_value is None:
+        return lesson_from_fish(options)
     fetcher = Fetcher()
     return Teacher(draft_for(options, fetcher), fetcher).lesson(options)
 

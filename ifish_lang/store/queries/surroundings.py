@@ -8,7 +8,9 @@ from ...core.infochunk import ROOT, Fact
 from .findings import Findings
 
 MOST_STEPS = 3
-_MOST_OF_A_TYPE = 12  # A fact with more neighbours of one type is a list of them, and says nothing about each.
+_MOST_OF_A_TYPE = (
+    12  # A fact with more neighbours of one type is a list of them, and says nothing about each.
+)
 _MOST_SHARING = 3  # So many values may share a source, as a household shares its number.
 _MOST_LINKS = 200
 _MOST_FACTS = 60
@@ -54,5 +56,7 @@ def _holders(findings: Findings, fact: Fact) -> list[Fact]:
         "SELECT b.target FROM link a JOIN link b ON b.source = a.source AND b.rule = a.rule "
         "WHERE a.target = ? AND a.retired IS NULL AND b.retired IS NULL"
     )
-    holding = f"f.id IN ({siblings}) AND +f.retired IS NULL AND c.data LIKE ? ESCAPE '!' LIMIT {_MOST_OF_A_TYPE}"
+    holding = (
+        f"f.id IN ({siblings}) AND +f.retired IS NULL AND c.data LIKE ? ESCAPE '!' LIMIT {_MOST_OF_A_TYPE}"
+    )
     return findings.facts(holding, fact.id, f"{{%{pattern}%")
