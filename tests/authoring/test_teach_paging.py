@@ -57,6 +57,7 @@ PAGERS = {
     "turkish": both("Önceki", "Sonraki"),
     "chinese": both("上一页", "下一页", "/list_{}.html"),
     "unknown words": both("Emuva", "Phambili", "/list/page/{}/"),
+    "unknown words and a query": both("Emuva", "Phambili"),
     "icon": both("<i class='fa fa-chevron-left'></i>", "<i class='fa fa-chevron-right'></i>", "?n={}"),
     "image": both("<img src=/i/prev.gif>", "<img src=/i/btn_next.gif>", "?n={}"),
     "hostile text": both("Back", 'Next\'s {{ 1 }} "page"'),
@@ -87,6 +88,15 @@ def test_each_page_is_read_once(server, name):
     serve(server, PAGERS[name])
     read_all(server)
     assert len(server.targets) == LAST
+
+
+def test_pages_that_count_down(server):
+    def page(seen):
+        number = int(seen.query.get("page", LAST))
+        return f"<ul>{rows(LAST + 1 - number)}</ul>" + f"<a href=?page={number - 1}>Next</a>" * (number > 1)
+
+    server["/list"] = page
+    read_all(server)
 
 
 def test_a_form_that_gets_the_next_page(server):
@@ -152,6 +162,7 @@ def test_more_that_cannot_be_followed_is_told(server, pager, advice):
 
 def test_what_leads_to_other_things_is_not_asked_for(server):
     slider = "<div class=slider><button class=next>Next</button></div>"
-    server["/list"] = f"{ASIDE}{slider}<ul>{rows(1)}</ul><a rel=next href=/other>Next article</a>"
+    menu = "".join(f"<a href=?page={n}>Part {'ABCDEF'[n]}</a>" for n in range(1, 6))
+    server["/list"] = f"{ASIDE}{menu}{slider}<ul>{rows(1)}</ul><a rel=next href=/other>Next article</a>"
     assert "only the first page" not in teach(server).err
     assert server.targets == ["/list"]

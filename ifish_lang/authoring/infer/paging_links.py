@@ -22,8 +22,9 @@ from ...lang.compile.next_links import (
     is_marked_current,
     next_links,
 )
+from ...lang.compile.next_pages import next_page
 from ...lang.compile.page_urls import Step, step_between
-from ...lang.templates.selectors import Match, Reply
+from ...lang.templates.selectors import Match, Reply, value_of
 from .selector import Selector
 
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
@@ -47,7 +48,7 @@ def ways_to(target: Target, reply: Reply) -> list[dict[str, Json]]:
         fit = (each for each in dict.fromkeys(selectors) if set(_urls(each, reply, 1)) == {target.url})
         return [{"by": "next", **each.keys()} for each in islice(fit, 6)]
 
-    is_automatic = target.url == next((each.url for each in targets_of(reply, 1) if each.is_plain), None)
+    is_automatic = target.url == next_page(reply, 1, 0)
     return [*fitting(named), *[AUTO] * is_automatic, *fitting(placed)]
 
 
@@ -66,6 +67,13 @@ def holds_on(paginate: dict[str, Json], second: Reply, first_url: str) -> bool:
         found = [target.url for target in onward if target.is_plain]
     if not found:
         return not any(target.is_plain or target.score > 5 for target in onward)
+    # Where pages count down, a lower number is no way back.
+    says_next = language and any(
+        isinstance(match, Match) and words.label_says(value_of(match)) is words.Says.NEXT
+        for match in Selector(language, paginate[language], 0).matches(second)[:1]
+    )
+    if says_next:
+        return True
     return found[0] != first_url and step_between(second.response.url, found[0]) is not Step.BACK
 
 
@@ -78,7 +86,7 @@ def _urls(selector: Selector, reply: Reply, page: int) -> list[str]:
             found.append(urls.resolve_link(str(match), url) or "")
             continue
         target = urls.resolve_link(match.element.get("href", ""), match.tree.base or url)
-        if page > 1 and ends_list(match.element, target, url, page):
+        if page > 1 and ends_list(match.element, target, url):
             break
         found.append(target or "")
     return found
@@ -87,8 +95,10 @@ def _urls(selector: Selector, reply: Reply, page: int) -> list[str]:
 def _by_name(sign: Sign, link: Link) -> Iterator[Selector]:
     element = link.element
     tag = str(element.tag).rpartition("}")[2]
-    if not (_NAME.fullmatch(tag) and _NAME.fullmatch(link.attribute)) or sign.place == URL:
+    if not (_NAME.fullmatch(tag) and _NAME.fullmatch(link.attribute)):
         return
+    if sign.place == URL:  # Its words are unknown, but they will stay the same.
+        sign = sign._replace(place=TEXT)
     has_href = link.attribute == "href"
     if tag != element.tag:  # It has a namespace, as the link of a feed may.
         yield Selector("xpath", f"//*[local-name()='{tag}'][@rel='next']", 0)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ...core.errors import Failure, UsageError
 from ...core.values import Json
 from ...lang.templates.selectors import Reply
+from ..infer.paging_links import targets_of
 from ..infer.proposal import Proposal
 from ..infer.records import propose
 from ..infer.search import Search
@@ -45,6 +46,9 @@ class Teacher:
         paging = Paging(None, self._draft.replies)
         if proposal.is_list and may_ask:
             paging = self._paging(proposal)
+        elif may_ask and not options.values and targets_of(self._reply, 1):
+            # A list may show one record on each page, as a long article does.
+            paging = find_paging(self._draft, self._fetcher, proposal.output, guesses=1)
         pages = self._pages(paging)
         if len(pages) > 1:  # The next page may show further fields, or that one is no number after all.
             proposal = self._proposal(pages, options, search)

@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -20,10 +21,12 @@ from .paging_words import Says
 REL, TEXT, NUMBER, URL = "rel", "text", "number", "url"
 _URL_ATTRIBUTE = re.compile(r"(?:data-)?(?:hx|ic)-get.*|data-.*(?:url|href|link|next|src|endpoint|path).*")
 _LINKS = "//*[local-name() = 'a' or local-name() = 'link'][@href]"
+_ANY = re.compile("")
 _LABELS = ("aria-label", "title", "alt", "value")
 _NAMES = ("class", "id", "data-testid", "data-icon", "src", "href")
 _WEIGHTS = {Says.NEXT: 3.0, Says.ARROW: 2.0, Says.MORE: 1.5, Says.DOUBLE_ARROW: 1.0}
 _STEP_WEIGHTS = {Step.NEXT: 3.0, Step.ONWARD: 2.0, Step.NONE: 0.0, Step.JUMP: -2.0}
+_LONGEST_PAGER = 4  # links with words: first, previous, next and last
 _MOST_PARTS = 6  # of a link, such as its icon and its label
 
 
@@ -52,11 +55,22 @@ class Target:
     is_plain: bool = False
 
 
-def next_links(tree: Tree, url: str, page: int) -> list[Target]:
+def plain_next_link(tree: Tree, url: str, page: int) -> str | None:
+    """Returns the next page if that needs no trial. Every reply of a list is checked, so this reads few links."""
+    following = {page + 1, *(number + 1 for _, number in page_urls.counters(url).values())}
+    # A plain link has a query, the next page's number, or an offset at its end.
+    wanted = re.compile(rf"\?|(?<!\d)0*(?:{'|'.join(map(str, following))})(?!\d)|[05](?:/|\.\w+)?$")
+    found = next_links(tree, url, page, wanted)
+    return next((target.url for target in found if target.is_plain), None)
+
+
+def next_links(tree: Tree, url: str, page: int, wanted: re.Pattern[str] = _ANY) -> list[Target]:
     """Returns where the list may go on after so many pages, the likeliest first. None of them leads back."""
     targets: dict[str, Target] = {}
     by_sign: dict[tuple[str, str], set[str]] = defaultdict(set)
     for element, attribute in _carriers(tree):
+        if not wanted.search(element.get(attribute)):
+            continue
         signs = _signs(element, element.get(attribute), tree, url, page)
         if signs and (target := _target_of(element, attribute, tree, url)):
             targets.setdefault(target, Target(target)).links.append(Link(element, attribute, signs))
@@ -64,6 +78,9 @@ def next_links(tree: Tree, url: str, page: int) -> list[Target]:
                 by_sign[sign.place, sign.value].add(target)
     # A label that each row has, such as "more", leads to that row's own page.
     shared = {sign for sign, found in by_sign.items() if len(found) > 1}
+    # A menu may number its pages too, as in `?page=2` for "About us".
+    menu = {sign for sign in by_sign if sign[0] == URL and len(sign[1]) > 2}
+    shared |= menu if len(menu) > _LONGEST_PAGER else set()
     judged = [target for target in targets.values() if _judge(target, shared, url, page)]
     return sorted(judged, key=lambda target: -target.score)
 
@@ -80,7 +97,7 @@ def _carriers(tree: Tree) -> Iterator[tuple[Element, str]]:
         for name, value in element.items():
             if _URL_ATTRIBUTE.fullmatch(name) and re.match(r"\S*[/?]\S*$", value):
                 yield element, name
-    for value in tree.root.xpath("//@hx-get | //@data-next | //@data-next-url | //@data-next-page"):
+    for value in tree.root.xpath("//@hx-get | //@data-next-url | //@data-next-page"):
         if value.getparent().tag not in ("a", "button") and re.search("[/?]", value):
             yield value.getparent(), value.attrname
 
@@ -121,7 +138,7 @@ def _signs(element: Element, reference: str, tree: Tree, url: str, page: int) ->
         return [*signs, Sign(0.5, URL, text, element)] if number == page + 1 else signs
     signs += label_signs(element, text)
     if not signs and (page_urls.MAY_NAME_PAGE.search(reference) or element.get("hx-trigger") == "revealed"):
-        return [Sign(0.0, URL, reference, element)]
+        return [Sign(0.0, URL, text, element)]
     return signs
 
 
@@ -133,16 +150,21 @@ def label_signs(element: Element, text: str) -> list[Sign]:
     signs = [Sign(_WEIGHTS[said], TEXT, text, element)] if said else []
     parent = element.getparent()
     wrappers = [parent] if parent is not None and len(parent) == 1 else []
+    is_contradicted = False
     for part in (*islice(element.iter("*"), _MOST_PARTS), *wrappers):
         for place, value in part.items():
             for word, says in _read_attribute(place, value, part is element):
                 if says is not Says.ELSEWHERE:
                     signs.append(Sign(_WEIGHTS[says] - 0.2, place, word, part))
-                elif said is not Says.NEXT:  # A blog calls its older posts the previous ones.
-                    return []
+                else:
+                    is_contradicted = True
+    # A blog calls its older posts the previous ones, and a pager's next link may be its last item.
+    if is_contradicted and all(sign.weight <= _WEIGHTS[Says.ARROW] for sign in signs):
+        return []
     return sorted(signs, key=lambda sign: -sign.weight)
 
 
+@lru_cache(5000)
 def _read_attribute(name: str, value: str, is_own: bool) -> list[tuple[str, Says]]:
     if name in _LABELS:
         return [(value, says)] if (says := words.label_says(value)) else []
@@ -208,8 +230,10 @@ def _judge(target: Target, shared: set[tuple[str, str]], url: str, page: int) ->
     is_same_list = page_urls.is_same_list(url, target.url)
     turns_page = page_urls.turns_page(url, target.url, page)
     signs = [sign for link in target.links for sign in link.signs]
-    if not (turns_page and is_same_list):
-        signs = [sign for sign in signs if (sign.place, sign.value) not in shared]
+    is_sure = turns_page and is_same_list
+    signs = [
+        sign for sign in signs if (sign.place, sign.value) not in shared or (is_sure and sign.place != URL)
+    ]
     labels = [sign for sign in signs if sign.place not in (NUMBER, URL)]
     label = max((sign.weight for sign in labels), default=0.0)
     number = max((sign.weight for sign in signs if sign.place in (NUMBER, URL)), default=0.0)
@@ -225,8 +249,9 @@ def _judge(target: Target, shared: set[tuple[str, str]], url: str, page: int) ->
     target.score -= 0.01 * len(changed)
     if not (labels or is_in_row):
         is_counted = step is Step.NEXT or (number > 0 and step is not Step.JUMP)
-        target.is_plain = turns_page and is_same_list and is_counted
-        return target.is_plain or (is_counted and is_in_pager) or _loads_itself(target)
+        is_marked = number > 0 or is_in_pager or "" in page_urls.counters(target.url)
+        target.is_plain = is_sure and is_counted and is_marked
+        return (is_counted and (is_sure or is_in_pager)) or _loads_itself(target)
     target.is_plain = turns_page or (is_in_row and is_same_list)
     is_counted = step in (Step.NEXT, Step.ONWARD) or any(may_turn_page(name) for name, _ in changed)
     is_of_pages = any(sign.weight > 2 and words.speaks_of_pages(sign.value) for sign in labels)
@@ -238,11 +263,10 @@ def _loads_itself(target: Target) -> bool:
     return any(link.element.get("hx-trigger") == "revealed" for link in target.links)
 
 
-def ends_list(element: Element, target: str | None, url: str, page: int) -> bool:
+def ends_list(element: Element, target: str | None, url: str) -> bool:
     """Tells whether a "next" link is one that a last page still shows: it is dead, or leads back to the start."""
     if is_disabled(element) or (element.tag == "a" and not is_address(element.get("href", ""))):
         return True
     if not target or not element.get("href"):
         return False
-    has_counted_up = any(number in (page, page - 1) for _, number in page_urls.counters(url).values())
-    return target == url or (has_counted_up and page_urls.step_between(url, target) is Step.BACK)
+    return target == url or page_urls.starts_over(url, target)

@@ -65,6 +65,13 @@ def step_between(url: str, following: str) -> Step:
     return next((step for step in (Step.NEXT, Step.BACK, Step.JUMP, Step.ONWARD) if step in steps), Step.NONE)
 
 
+def starts_over(url: str, following: str) -> bool:
+    """Tells whether a link goes from a later page straight to the first. Some lists count down, page by page."""
+    is_late = any(role is Role.PAGE and number > 2 for role, number in counters(url).values())
+    is_first = all(number <= 1 for role, number in counters(following).values() if role is Role.PAGE)
+    return is_late and is_first and step_between(url, following) is Step.BACK
+
+
 def is_same_site(url: str, following: str) -> bool:
     hosts = {urlsplit(each).netloc.removeprefix("www.") for each in (url, following)}
     return len(hosts) == 1

@@ -189,7 +189,7 @@ class Pager:
             found = plain(self._function(scope))
         elif self._by == "link-header":
             found = next_in_link_header(response.headers.get("link", ""))
-        elif self._by == "next" and place.page > 1 and self._has_dead_link(scope, place.page):
+        elif self._by == "next" and place.page > 1 and self._has_dead_link(scope):
             return None
         else:
             assert self._next
@@ -203,14 +203,14 @@ class Pager:
             raise Failure(f"the next page is given as '{brief(found)}', which is no web address")
         return url
 
-    def _has_dead_link(self, scope: Variables, page: int) -> bool:
+    def _has_dead_link(self, scope: Variables) -> bool:
         assert self._next and scope.reply
         matches = self._next.select(scope.reply, scope)
         if not (isinstance(matches, list) and matches and isinstance(matches[0], Match)):
             return False
         element, tree = matches[0]
         url = scope.reply.response.url
-        return ends_list(element, urls.resolve_link(element.get("href", ""), tree.base or url), url, page)
+        return ends_list(element, urls.resolve_link(element.get("href", ""), tree.base or url), url)
 
 
 def _holder(place: str, parts: Parts) -> str:
