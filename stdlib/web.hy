@@ -4,7 +4,8 @@
         functools [lru-cache]
         ifish-lang.content [urls]
         ifish-lang.content.documents [links-in-text]
-        ifish-lang.lang.api.crawling [can-open emit-urls has-own-handler is-named-file markdown-of read-ahead size-to-read])
+        ifish-lang.lang.api.crawling [can-open changes-login emit-urls has-own-handler is-named-file
+                                      markdown-of read-ahead size-to-read])
 
 (defvars
   :scope "origin"      ; origin, domain or any
@@ -20,6 +21,9 @@
   :render False        ; true loads each page in a browser
   :markdown False      ; true makes Markdown of each page, also where it is not wanted
   :every "none"        ; how often to fetch each page again, as in 7d
+  :login ""            ; the page that has the site's login form
+  :user ""
+  :password ""         ; the name of a secret
   :keep-types [])      ; media types to keep as responses, though nothing reads them as pages
 
 (deftype-info response :document True :internal True)
@@ -48,6 +52,11 @@
     (try (re.compile (get values name))
       (except [error [re.error TypeError]]
         (return f"the var {name} is not a regular expression: {error}"))))
+  (when (and (.startswith (str (get values "login")) #("http://" "https://"))
+             (or (get values "user") (get values "password"))
+             (not (re.fullmatch "[a-z]+([-_][a-z]+)*" (str (get values "password")))))
+    (return (+ "the var password is the name of a secret, in small letters, and not the password: "
+               "put that into IFISH_SECRET_SITE, and give password=site")))
   (for [name #("max-links" "max-url-length")]
     (setv value (get values name))
     (when (not (or (and (isinstance value int) (>= value 0)) (and (is value None) (= name "max-links"))))
@@ -73,6 +82,8 @@
   (and (can-open address)
        (or (= scope "any")
            (within? (or (urls.origin address) (+ (get (.partition address ":") 0) ":")) scope (seed-origins)))
+       ;; A link that logs out would end the crawl's login.
+       (or (= chunk.depth 0) (not (changes-login address)))
        ;; The patterns choose among pages. Seeds, feeds and sitemaps are how those are found.
        (or (= chunk.depth 0) (!= chunk.type "url") (not (var "under"))
            (any (gfor path (paths-in (var "under")) (urls.is-under address path))))
@@ -123,7 +134,7 @@
   :revision 1
   :when (and (var "head") (urls.is-web address) (in-scope? address chunk))
   :host address :depth 0 :frontier "{{ vars.frontier }}"
-  (setv head (await (fetch address :method "HEAD" :follow False :check False :robots True))
+  (setv head (await (fetch address :method "HEAD" :follow False :check False :robots True :login True))
         size (size-wanted head chunk)
         length (.get head.headers "content-length" ""))
   ;; Many servers answer HEAD badly, so only a clear no counts.
@@ -141,7 +152,7 @@
     (raise (Skip "skipped: only a seed on the command line, or another file, can lead to a file")))
   (for [follow #(False True)]  ; a redirect to the same address usually sets a cookie, and then answers
     (setv response (await (fetch address :follow follow :robots True :keep-body (var "bodies")
-                                 :render (bool (var "render"))
+                                 :render (bool (var "render")) :login True
                                  :size-for (fn [head] (size-wanted head chunk)))))
     (when (!= response.location address) (break)))
   (await (read-ahead response))

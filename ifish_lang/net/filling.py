@@ -53,6 +53,8 @@ def _values(form: Form, fields: Mapping[str, Json]) -> dict[str, list[str]]:
         switch = as_text(value).lower()
         if name in boxes and switch in ("true", "false") and switch not in _offered(form, name):
             values[name] = list(boxes[name].options) if switch == "true" else []
+        elif value == "" and any(button.name == name for button in form.buttons):
+            values[name] = [""]  # This presses a button that has no value.
         elif value is not None:
             values[name] = _texts(value)
     return values

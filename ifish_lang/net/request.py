@@ -98,6 +98,7 @@ class Login(NamedTuple):
     page: Request  # that has the form, or that the JSON is posted to
     form: Mapping[str, Json] | None
     expired: Callable[[Response], bool] | None
+    finds_fields: bool = False  # `form` has a user and a password, and the page tells the fields for them.
 
     def name(self) -> str:
         """Returns a name that is the same for all services that share the login."""

@@ -18,6 +18,7 @@ from ...runtime.loader import Loader
 from ..trial import Outcome, attempt
 from ..writer import write_yaml
 from .draft import ServiceDraft
+from .walls import how_to_log_in
 
 HOPS = 12  # One page may take so many requests, with its redirects.
 _SERVICE = "page"
@@ -38,10 +39,19 @@ class Fetcher:
         """Returns the reply to a plain GET, after any redirects."""
         return self.fetch(ServiceDraft({"request": literal_url(url)}))[-1]
 
+    def last_reply(self, url: str) -> Response:
+        """Returns the reply to a plain GET, even if that is an error. Raises Failure if there is none."""
+        outcome = self.attempt(ServiceDraft({"request": literal_url(url), "paginate": "none", **_ANY_OUTPUT}))
+        if not outcome.exchanges or outcome.exchanges[-1][1].location:
+            raise Failure(outcome.error or "there was no answer")
+        return outcome.exchanges[-1][1]
+
     def fetch(self, draft: ServiceDraft) -> list[Response]:
         """Returns the draft's first page, after the replies that led to it. Raises Failure if there is none."""
         outcome = self.attempt(draft.with_keys({"paginate": "none", **_ANY_OUTPUT}))
         replies = [response for _, response in outcome.exchanges]
+        if replies and replies[-1].status in (401, 403) and "auth" not in self.access | draft.keys:
+            raise Failure(f"{replies[-1].summary()}\nIt may want a login. {how_to_log_in()}")
         if outcome.error or not replies or replies[-1].status >= 300:
             raise Failure(outcome.error or (replies[-1].summary() if replies else "there was no answer"))
         return replies
@@ -80,6 +90,11 @@ def literal_url(url: str) -> str:
     if not (normal and urls.is_web(normal)):
         raise UsageError(f"'{brief(url)}' is no web address; it must start with http:// or https://")
     return normal.replace("{", "%7B").replace("}", "%7D")
+
+
+def literal_text(text: str) -> str:
+    """Returns a template that gives just this text."""
+    return text.replace("{", "{{ '{' }}")
 
 
 @contextlib.contextmanager

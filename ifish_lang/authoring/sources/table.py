@@ -8,14 +8,16 @@ from ...core.errors import UsageError
 from ...core.values import Json, brief
 from .draft import ServiceDraft
 from .fetcher import Fetcher
+from .form import from_form
+from .login import login_access
 from .options import TeachOptions
 from .page import from_page
 from .walls import check_for_login
 
 # Each gives the keys that let any service into the site, such as `auth`, or none.
-ACCESS: tuple[Callable[[TeachOptions, Fetcher], dict[str, Json]], ...] = ()
+ACCESS: tuple[Callable[[TeachOptions, Fetcher], dict[str, Json]], ...] = (login_access,)
 # Each gives a draft, or None if it does not apply. The first draft counts.
-SOURCES: tuple[Callable[[TeachOptions, Fetcher], ServiceDraft | None], ...] = (from_page,)
+SOURCES: tuple[Callable[[TeachOptions, Fetcher], ServiceDraft | None], ...] = (from_page, from_form)
 
 
 def draft_for(options: TeachOptions, fetcher: Fetcher) -> ServiceDraft:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from urllib.parse import parse_qsl, urlsplit
 
+from ...content.forms.logins import is_login_page
 from ...content.html import visible_text
 from ...content.response import Response
 from ...core.errors import Failure
@@ -22,7 +23,7 @@ def check_for_login(replies: Sequence[Response], has_logged_in: bool) -> None:
     """Raises Failure if the first of these replies has led to a login."""
     asked = replies[0].url
     page = replies[-1]
-    if not _is_login(asked, page):
+    if not was_sent_to_login(asked, page):
         return
     seen = f"{brief(asked, 200)} was redirected to a login, {brief(page.url, 200)}"
     if has_logged_in:
@@ -32,9 +33,9 @@ def check_for_login(replies: Sequence[Response], has_logged_in: bool) -> None:
     raise Failure(f"{seen}. {how_to_log_in(page)}")
 
 
-def how_to_log_in(page: Response) -> str:
+def how_to_log_in(page: Response | None = None) -> str:
     """Returns advice for a user who has met this login page."""
-    url = page.url.partition("?")[0]
+    url = page.url.partition("?")[0] if page else "URL"
     return (
         f"Put the password into IFISH_SECRET_SITE and add `--login {brief(url, 200)} --user NAME --password site`, "
         f"or give {CREDENTIALS}."
@@ -43,14 +44,14 @@ def how_to_log_in(page: Response) -> str:
 
 def is_only_a_login(page: Response) -> bool:
     """Tells whether a page has a password field and little else."""
-    return _has_password(page) and len(visible_text(page.html)) < _SHORT_PAGE
+    return _has_password(page) and (len(visible_text(page.html)) < _SHORT_PAGE or is_login_page(page))
 
 
 def _has_password(page: Response) -> bool:
     return page.format == "html" and page.html.css_first("input[type=password i]") is not None
 
 
-def _is_login(asked: str, page: Response) -> bool:
+def was_sent_to_login(asked: str, page: Response) -> bool:
     """Many public pages have a box to log in, so that alone is not enough."""
     start = urlsplit(asked)
     end = urlsplit(page.url)

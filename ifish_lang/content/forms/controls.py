@@ -16,6 +16,7 @@ from .sanitising import SPACE, TYPES, sanitised
 BUTTONS = ("submit", "image")
 CHOICES = ("checkbox", "radio")
 _INPUT_TYPES = TYPES | {*BUTTONS, *CHOICES, "hidden", "file", "reset", "button"}
+_HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _WITH_DIRECTION = ("text", "search", "tel", "url", "email", "password", "hidden", "submit", "textarea")
 
 
@@ -24,10 +25,17 @@ class Control:
     name: str
     kind: str  # an input's type, `select` or `textarea`; a <button> is `submit`
     attributes: Mapping[str, str]
+    node: LexborNode
     values: Sequence[str] = ()  # that it sends untouched, or that a button sends when it is pressed
     options: Sequence[str] = ()  # the values that a select, a checkbox, a radio or a button offers
     is_disabled: bool = False
     direction: str | None = None  # `ltr`, `rtl` or `auto`, if it sends that under its `dirname`
+
+    @property
+    def is_in_sight(self) -> bool:
+        """Tells whether its own markup lets it be seen. A site hides a field to catch programs that fill it in."""
+        is_hidden = "hidden" in self.attributes or _HIDING.search(self.attributes.get("style", ""))
+        return self.kind != "hidden" and not is_hidden
 
 
 def controls_of(nodes: Sequence[LexborNode]) -> list[Control]:
@@ -51,7 +59,7 @@ def direction_of(text: str) -> str:
 def _control(node: LexborNode) -> Control:
     attributes = attributes_of(node)
     kind = _kind(node, attributes)
-    control = Control(attributes.get("name", ""), kind, attributes, is_disabled=_is_disabled(node))
+    control = Control(attributes.get("name", ""), kind, attributes, node, is_disabled=_is_disabled(node))
     if kind == "select":
         control.options, control.values = _options(node)
     elif kind == "textarea":

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
+from selectolax.lexbor import LexborNode
+
 from .. import urls
 from ..markup import base_url
 from ..response import Response
@@ -24,6 +26,7 @@ class Form:
     page_url: str
     base_url: str
     page_charset: str
+    node: LexborNode
 
     @property
     def names(self) -> set[str]:
@@ -123,7 +126,7 @@ def forms_of(page: Response) -> list[Form]:
     base = base_url(tree, page.url) or page.url
     charset = page_charset(page)
     return [
-        Form(attributes_of(form), controls_of(nodes), page.url, base, charset)
+        Form(attributes_of(form), controls_of(nodes), page.url, base, charset, form)
         for form, nodes in owned_nodes(tree)
     ]
 

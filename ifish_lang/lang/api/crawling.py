@@ -14,7 +14,7 @@ from ...core.infochunk import Infochunk
 from ...core.values import Json
 from ...net import files
 from ...net.middleware.redirects import MAX_REDIRECTS
-from .rules import environment, fetch, var
+from .rules import environment, fetch, login_at, var
 
 
 def read_page(subject: Response | Infochunk) -> Page | None:
@@ -73,6 +73,15 @@ def is_named_file(url: str) -> bool:
     return url in environment().named_files
 
 
+def changes_login(url: str) -> bool:
+    """Tells whether the crawl has a login that the page would begin or end, going by its address."""
+    if not login_at(url):
+        return False
+    from ...content.forms.logins import leads_to_login, leads_to_logout
+
+    return leads_to_login(url) or leads_to_logout(url)
+
+
 def normal_url(text: Json) -> str:
     url = urls.resolve_link(text, None) if isinstance(text, str) else None
     # `localhost:8080/a` parses, with `localhost` for a scheme.
@@ -101,7 +110,7 @@ async def require_reply(url: str) -> None:
     for _ in range(MAX_REDIRECTS):
         try:
             options = {"keep_body": var("bodies"), "render": bool(var("render")), "size_for": size}
-            response = await fetch(url, follow=False, robots=True, **options)
+            response = await fetch(url, follow=False, robots=True, login=True, **options)
         except Skip as reason:
             raise Failure(str(reason).removeprefix("skipped: ")) from None
         except Failure:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Awaitable, Callable, Coroutine, Iterator, Mapping
 from typing import Any, Protocol, TypeVar
 
+from ...content import urls
 from ...content.media import Handler
 from ...content.response import InBatch, Response
 from ...core.context import VAR, RuleContext, active, current
@@ -13,10 +14,24 @@ from ...core.infochunk import Infochunk
 from ...core.plugins import missing, provided
 from ...core.values import Json, plain
 from ...net import client
-from ...net.request import OK, RETRY, Checks, Options, Request, SizeFor, build, default_verdict, rendering
+from ...net.jar import host_of, site_of
+from ...net.masks import stand_in
+from ...net.request import (
+    OK,
+    RETRY,
+    Checks,
+    Login,
+    Options,
+    Request,
+    SizeFor,
+    build,
+    default_verdict,
+    rendering,
+)
 from ...net.schemes import Schemes
 
 T = TypeVar("T")
+_LOGIN_VARS = ("login", "user", "password")
 
 
 class Reader(Protocol):
@@ -147,6 +162,7 @@ def fetch(
     keep_body: bool = True,
     store: bool = True,
     render: bool | Mapping[str, Json] = False,
+    login: bool = False,
 ) -> Any:
     """Returns the response, through the fish's client and store. In an async body, await it."""
     context = current()
@@ -162,6 +178,8 @@ def fetch(
     request.options = Options(
         accepts_suspect=context.is_accepted, keep_body=keep_body, robots=robots, render=how and how.at(url)
     )
+    if login:
+        request.options = request.options._replace(login=login_at(request.url))
     request.checks = Checks(default_verdict if check else _retry_or_accept, size_for)
     return environment().on_loop(send(request, context))
 
@@ -173,6 +191,19 @@ def require_service(context: RuleContext) -> None:
 
 def send(request: Request, context: RuleContext) -> Coroutine[Any, Any, Response]:
     return client.fetch(environment().send, request, context)
+
+
+def login_at(url: str) -> Login | None:
+    """Returns the login that the vars `login`, `user` and `password` give, if it is for the URL's site."""
+    page_url, user, secret = (environment(f"{VAR} {name}").vars.get(name) for name in _LOGIN_VARS)
+    if not (secret and isinstance(page_url, str) and urls.is_web(page_url) and urls.is_web(url)):
+        return None
+    page = build(page_url)
+    if site_of(host_of(url)) != site_of(host_of(page.url)):
+        return None
+    page.named = frozenset([urls.origin(page.url) or ""])
+    page.secrets = frozenset([str(secret)])
+    return Login(page, {"user": user or "", "password": stand_in(str(secret))}, None, finds_fields=True)
 
 
 def _retry_or_accept(response: Response) -> str:

@@ -8,12 +8,13 @@ from __future__ import annotations
 import asyncio
 import math
 import time
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass, field, replace
 
 from ...content.response import Response
 from ...core.context import RuleContext
 from ...core.errors import Failure, Retry
+from ...core.values import Json
 from ..filling import filled_in
 from ..request import RETRY, Filling, Login, Request, Send, default_verdict
 from .secrets import placeholder, variable_of
@@ -30,6 +31,7 @@ class NewSession(Failure):
 class _Session:
     number: int = 0  # of logins so far
     fruitless: int = 0
+    has_let_in: bool = False
     failure: str = ""
     failed_until: float = 0.0
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -62,7 +64,10 @@ class Logins:
                 response = await self._follow(request.redirected(response.status, target), context)
             if not (_is_expired(response, login, context) or _shows_the_form(response, login)):
                 session.fruitless = 0
+                session.has_let_in = True
                 return response
+            if login.finds_fields and session.has_let_in:  # A crawl meets pages that this user may not see.
+                session.fruitless = 0
         raise Failure(f"{request.url} asks for a login although there has just been one")
 
     async def _session_after(
@@ -89,7 +94,7 @@ class Logins:
             if default_verdict(page) == RETRY or page.status >= 500:
                 raise Retry(f"no login page: {page.summary()}")
             try:
-                request = filled_in(page, request, Filling(page.url, login.form))
+                request = filled_in(page, request, Filling(page.url, _fields(page, login)))
             except ValueError as error:
                 session.failure = str(error) if page.status < 400 else page.summary()
                 session.failed_until = math.inf
@@ -104,6 +109,10 @@ class Logins:
             session.failed_until = time.time() + _PAUSE_SECONDS
             return
         is_in_doubt = _leads_to_a_broken_page(answer, response)
+        if login.finds_fields and _shows_the_form(response, login):
+            session.failure = "the site asks for it again; check the user and the password"
+            session.failed_until = math.inf
+            return
         if not is_in_doubt and (response.status >= 400 or _is_expired(response, login, context)):
             session.failure = f"{response.url} answered {response.status}"
             if response.status < 400:
@@ -133,10 +142,30 @@ def _is_expired(response: Response, login: Login, context: RuleContext) -> bool:
 
 
 def _shows_the_form(response: Response, login: Login) -> bool:
-    """Tells whether the reply is the login page, for a login that has no `expired`."""
-    from ...content.forms import forms_of
+    """Tells whether the reply is the login page, or redirects there, for a login that has no `expired`."""
+    from ...content.forms import forms_of, logins
 
+    if login.expired or not login.form:
+        return False
+    if response.location:
+        return login.finds_fields and logins.leads_to_login(response.location)
+    if response.format != "html" or response.dropped:
+        return False
     is_there = response.url.partition("?")[0] == login.page.url.partition("?")[0]
-    if login.expired or not (login.form and is_there and response.format == "html"):
+    if login.finds_fields:
+        found = logins.login_form(response)
+        return bool(found and found.user and (is_there or logins.is_login_page(response)))
+    if not (is_there or logins.is_login_page(response)):
         return False
     return any(form.names >= set(login.form) for form in forms_of(response))
+
+
+def _fields(page: Response, login: Login) -> Mapping[str, Json]:
+    from ...content.forms.logins import login_form
+
+    given = login.form or {}
+    if not login.finds_fields:
+        return given
+    if not (found := login_form(page)):
+        raise ValueError("the page has no form with a password field")
+    return ({found.user: given["user"]} if found.user else {}) | {found.password: given["password"]}
