@@ -126,7 +126,9 @@ def attempt(
         runtime.change(sources, variables=variables, seeds=[(kind, value)] if kind else [])
         store = runtime.store
         types = runtime.environment.types
-        fact = store.facts.intern(kind, types.normalize(kind, value)) if kind else store.facts.get(ROOT)
+        fact = (
+            store.facts.intern([(kind, types.normalize(kind, value))])[0] if kind else store.facts.get(ROOT)
+        )
         definition = runtime.program.definitions[name]
         hosts = _hosts(runtime.program, name, requests if replies is None else None, budget)
         outcome = Outcome(definition, decode(fact.text))

@@ -80,6 +80,7 @@ class RuleContext:
     is_full = False  # A mirror reads everything this time.
     baseline: Sequence[int] = ()  # New replies are compared with these, which its last completed run read.
     earlier_responses: Sequence[int] = ()  # With `keep`, these still support findings.
+    unchanged_pages: Sequence[int] = ()  # These responses give what they gave before, so it emits nothing.
     listing: Listing | None = None
     doubt: Doubt | None = None
     unresolved: Mapping[str, BaseException] = {}  # These errors end it, even if its code has caught them.
@@ -319,6 +320,7 @@ class RuleContext:
         result.responses = evidence
         result.requests = self.requests
         result.paged = self.cursor is not None
+        result.unchanged_pages = tuple(self.unchanged_pages)
         result.keeps = self.keeps
         if self.earlier_responses:
             evidence = tuple(dict.fromkeys((*self.earlier_responses, *evidence)))

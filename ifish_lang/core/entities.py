@@ -87,21 +87,33 @@ def _items(held: Json) -> list[Json]:
     return [item for item in (held if isinstance(held, list) else [held]) if item is not None and item != ""]
 
 
-def key_digests(type_name: str, key: Sequence[str], value: Json, standing: str = REAL) -> list[bytes]:
-    """Returns the digests of the record's keys. Records that share one are one entity, barring other evidence."""
+def key_digests(type_name: str, key: Sequence[str], value: Json, *standings: str) -> list[bytes]:
+    """Returns the digests of the record's keys. Records that share one are one entity, barring other evidence.
+
+    Only real keys count, unless other standings are named.
+    """
     if not isinstance(value, dict):
         return []
-    return [
-        digest([type_name, name, _comparable(item)])
-        for name in key
-        for item in _items(value.get(name))
-        if standing_of(item) == standing
-    ]
+    standings = standings or (REAL,)
+    found = []
+    for name in key:
+        held = value.get(name)
+        for item in held if isinstance(held, list) else (held,):
+            if item is not None and standing_of(item) in standings:
+                found.append(digest((type_name, name, _comparable(item))))
+    return found
 
 
 def all_key_digests(type_name: str, key: Sequence[str], value: Json) -> list[bytes]:
     """Returns the digests of the record's keys, with the doubtful ones such as 0."""
-    return key_digests(type_name, key, value) + key_digests(type_name, key, value, DOUBTFUL)
+    return key_digests(type_name, key, value, REAL, DOUBTFUL)
+
+
+def filing_digests(types: Types, type_name: str, value: Json) -> list[bytes]:
+    """Returns all that the record is filed under. Records affect each other only through these."""
+    keys = all_key_digests(type_name, types.key(type_name), value)
+    alike = types.alike(type_name)
+    return [*keys, *likenesses(type_name, alike, value)] if alike else keys
 
 
 def _comparable(value: Json) -> Json:
@@ -141,7 +153,7 @@ class Clues(NamedTuple):
 
     @property
     def digests(self) -> list[bytes]:
-        """Returns all its digests. Records that share none, even through others, do not affect each other."""
+        """Returns those of `filing_digests`."""
         return [*self.keys, *self.doubtful, *self.alike]
 
     @property

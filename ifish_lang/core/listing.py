@@ -28,6 +28,8 @@ class Listing:
     pages: int = 0  # So many pages had rows, if the service pages.
     ending: str | None = None  # It says why paging stopped.
     is_even: bool = False  # All pages but the last had the same number of rows.
+    # Each match gave one row, and no finding was on two pages. So each page can be confirmed by itself.
+    has_plain_pages: bool = False
     total_is_exact: bool = False  # The total that the replies state has agreed with the rows.
     synced: float | None = None  # A mirror last read everything at this time.
     is_full: bool = False  # The mirror's replies are those of a full read, and of no later one.
@@ -75,6 +77,7 @@ class ListRead:
     pages: int = 0  # So many pages have rows.
     last_page_is_full: bool = True
     is_even: bool = False
+    has_plain_pages: bool = False
     ending: str | None = None
     # Its last page is empty although the one before leads to it, and used to have rows.
     ends_oddly: bool = False

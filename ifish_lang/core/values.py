@@ -21,6 +21,7 @@ TOO_DEEP = f"a value may nest {MAX_NESTING} levels at most"
 TOO_MANY_DIGITS = "a number may have 3,000 digits at most"
 _TOO_LARGE = 10**3000
 
+_HASHER = hashlib.blake2b(digest_size=16)
 _decoder = json.JSONDecoder()
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
 canonical = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), sort_keys=True).encode
@@ -42,21 +43,33 @@ def identity(value: Json) -> bytes:
     """Returns bytes that are equal for equal values. Digests are stored, so floats keep Python's fixed spelling."""
     if type(value) is str:
         return orjson.dumps(value)
-    items: Iterable[Json]
-    if type(value) is dict:
-        items = value.values()
-    elif type(value) is list:
-        items = value
-    else:
-        items = (value,)
-    for item in items:
-        if not (type(item) is str or item is None or (type(item) is int and -(2**63) < item < 2**63)):
-            return canonical(value).encode()
-    return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
+    if _has_no_exponent(value.values() if type(value) is dict else (value,)):
+        try:
+            return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
+        except TypeError:  # orjson takes no integer of over 64 bits.
+            pass
+    return canonical(value).encode()
+
+
+def _has_no_exponent(values: Iterable[Json]) -> bool:
+    """Tells whether Python spells all floats in the values without an exponent, and so as orjson does."""
+    for value in values:
+        kind = type(value)
+        if kind is str or kind is int:
+            continue
+        if kind is float and not (1e-4 <= abs(value) < 1e15 or value == 0):
+            return False
+        if kind is dict and not _has_no_exponent(value.values()):
+            return False
+        if (kind is list or kind is tuple) and not _has_no_exponent(value):
+            return False
+    return True
 
 
 def plain(value: object, room: int = MAX_NESTING) -> Json:
     """Returns a copy of the value that is made of JSON's own types, and in which 1.0 is 1."""
+    if type(value) is dict and room:
+        return _plain_record(value, room - 1)
     if type(value) is int and -(2**63) < value < 2**63:
         return value
     if isinstance(value, str):
@@ -77,11 +90,25 @@ def plain(value: object, room: int = MAX_NESTING) -> Json:
         return int(value) if value.is_integer() else float(value)
     if room == 0:
         raise InvalidValue(TOO_DEEP)
-    if isinstance(value, (dict, Mapping)):
-        return {_key(key): plain(item, room - 1) for key, item in value.items()}
+    if isinstance(value, Mapping):
+        return _plain_record(value, room - 1)
     if isinstance(value, (list, tuple)):
         return [plain(item, room - 1) for item in value]
     raise InvalidValue(f"a {type(value).__name__} is not a JSON value")
+
+
+def _plain_record(record: Mapping[Any, Any], room: int) -> dict[str, Json]:
+    copy = {}
+    for key, item in record.items():
+        # Most keys and fields are plain already, and testing that here saves a call for each.
+        if type(key) is not str or not key.isascii():
+            key = _key(key)
+        if type(item) is str:
+            is_plain = item.isascii() and len(item) <= MAX_TEXT
+        else:
+            is_plain = item is None or (type(item) is int and -(2**63) < item < 2**63)
+        copy[key] = item if is_plain else plain(item, room)
+    return copy
 
 
 def without_surrogates(text: str) -> str:
@@ -92,8 +119,6 @@ def without_surrogates(text: str) -> str:
 
 
 def _key(key: object) -> str:
-    if type(key) is str and key.isascii():
-        return key
     name = key if isinstance(key, (str, int)) else getattr(key, "name", None)  # Keywords and enums have one.
     if name is None:
         raise InvalidValue(f"a {type(key).__name__} cannot be a record's key")
@@ -113,7 +138,9 @@ def digest(value: Json) -> bytes:
 
 
 def digest_of(spelling: bytes) -> bytes:
-    return hashlib.blake2b(spelling, digest_size=16).digest()
+    hasher = _HASHER.copy()  # A copy is made more quickly than a new one.
+    hasher.update(spelling)
+    return hasher.digest()
 
 
 def as_text(value: Json) -> str:

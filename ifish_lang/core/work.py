@@ -213,6 +213,9 @@ class Result:
     retry_after: float | None = None
     overran: bool = False
     unchanged: bool = False  # It read the same response as before, so its links stand as they are.
+    unchanged_pages: Sequence[
+        int
+    ] = ()  # The same holds for these of its responses, which it has not emitted.
 
 
 @dataclass(slots=True)

@@ -24,6 +24,9 @@ class Row(NamedTuple):
     chunk: int
 
 
+Rows = Mapping[Row, str | None]  # Each row has its text, if that is at hand.
+
+
 class Entities:
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -68,8 +71,7 @@ class Entities:
                     merged.pop(number, None)
         for batch in batches(self.was_live):  # The rest are new and alone, as nearly all in a crawl are.
             self._facts.read_ahead(batch)
-            facts = (fact for fact in map(self._facts.get, batch) if fact.retired is None)
-            self._write({}, {Row(fact.id, fact.type, fact.chunk): fact.text for fact in facts}, None, changes)
+            self._write_lone([fact for fact in map(self._facts.get, batch) if fact.retired is None], changes)
         self.was_live = {}
         self._updated = self._store.now()
 
@@ -147,40 +149,54 @@ class Entities:
             if rule.inputs is None or any(name in lineage for name in rule.inputs)
         ]
 
-    def _write(
-        self,
-        before: Mapping[Row, str | None],
-        after: Mapping[Row, str | None],
-        sources: Json,
-        changes: Changes,
-    ) -> None:
-        """Logs and indexes the rows that went and came. Without `sources`, they have no past to be found by."""
+    def _write_lone(self, facts: Sequence[Fact], changes: Changes) -> None:
+        """Logs and indexes new rows. They have no past to be found by, so their events need no key."""
         now = self._store.now()
+        logged = self._logged
+        self._table.log([(now, f.chunk, f.type, 1, f.id, None, None) for f in facts if f.type in logged])
+        self._outdate_readers({fact.type for fact in facts}, changes)
+        if self._indexes:
+            self._index({}, {Row(fact.id, fact.type, fact.chunk): fact.text for fact in facts}, changes)
+
+    def _write(self, before: Rows, after: Rows, sources: Mapping[Row, Json], changes: Changes) -> None:
+        """Logs and indexes the rows that went and came."""
+        now = self._store.now()
+        gone = {row: before[row] for row in before.keys() - after.keys()}
+        come = {row: after[row] for row in after.keys() - before.keys()}
         events: list[HistoryRow] = []
-        gone: list[IndexRow] = []
-        come: list[IndexRow] = []
-        for live, rows, others, entries in ((0, before, after, gone), (1, after, before, come)):
+        for live, rows, others in ((0, gone, after), (1, come, before)):
             shown = {row[1:] for row in others}
-            for row in rows.keys() - others.keys():
-                indexes = self._indexes.get(row.type, ())
-                data = None
-                if indexes or sources is not None:
-                    text = rows[row]
-                    data = decode(text) if text else self._table.data_of(row.chunk)
-                entries.extend((key, row.fact, row.chunk) for index in indexes for key in index.digests(data))
+            for row, text in rows.items():
                 if row.type in self._logged and row[1:] not in shown:
-                    key = None
-                    if sources is not None:
-                        key = next(iter(clues(self._types, row.type, data).surest), None)
+                    key = next(iter(clues(self._types, row.type, self._data(row, text)).surest), None)
                     rules = encode(sources[row]) if key and live else None
                     events.append((now, row.chunk, row.type, live, row.fact, key, rules))
         self._table.log(events)
+        self._outdate_readers({row.type for row in (*before, *after)}, changes)
+        self._index(gone, come, changes)
+
+    def _data(self, row: Row, text: str | None) -> Json:
+        return decode(text) if text else self._table.data_of(row.chunk)
+
+    def _outdate_readers(self, type_names: Iterable[str], changes: Changes) -> None:
         if RECORDS in self._store.reads.kinds:
-            changes.keys.update(f"{RECORDS} {row.type}" for row in (*before, *after))
-        if gone or come:
-            self._table.index(gone, come)
+            changes.keys.update(f"{RECORDS} {name}" for name in type_names)
+
+    def _index(self, gone: Rows, come: Rows, changes: Changes) -> None:
+        old = self._index_rows(gone)
+        new = self._index_rows(come)
+        if old or new:
+            self._table.index(old, new)
             if MATCH in self._store.reads.kinds:
-                changes.keys.update(f"{MATCH} {entry[0].hex()}" for entry in (*gone, *come))
+                changes.keys.update(f"{MATCH} {entry[0].hex()}" for entry in (*old, *new))
+
+    def _index_rows(self, rows: Rows) -> list[IndexRow]:
+        entries: list[IndexRow] = []
+        for row, text in rows.items():
+            if indexes := self._indexes.get(row.type):
+                data = self._data(row, text)
+                entries += [(key, row.fact, row.chunk) for index in indexes for key in index.digests(data)]
+        return entries
 
     def _rank(self, touched: Collection[int], merged: Mapping[int, Membership], changes: Changes) -> None:
         """Notes the joins whose order may have changed, since interest decides which match comes first."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ...core.errors import UsageError, did_you_mean
@@ -51,9 +51,9 @@ class Events:
         for listener in self.listeners[kind]:
             self.call(kind, listener, subject)
 
-    def after_commit(self, kind: str, fact: Fact, *details: str) -> None:
+    def after_commit(self, kind: str, facts: Iterable[Fact], *details: str) -> None:
         if self.listeners[kind]:
-            self.uncommitted.append((kind, fact, details))
+            self.uncommitted.extend((kind, fact, details) for fact in facts)
 
     def notice(self, text: str) -> None:
         """Sends the text as a notice, unless it was sent recently."""

@@ -24,7 +24,9 @@ _BATCH = 500
 
 
 class Graph:
-    def __init__(self, store: Store, entities: Entities, announce: Callable[[str, Fact], None]) -> None:
+    def __init__(
+        self, store: Store, entities: Entities, announce: Callable[[str, Collection[Fact]], None]
+    ) -> None:
         self._entities = entities
         self._store = store
         self._facts = store.facts
@@ -51,81 +53,120 @@ class Graph:
         A link that is only `replayed` as it was has not been seen anew, and is not written.
         Equal records of the `counted` types are counted, and None stands for all types.
         """
-        intern = self._facts.intern
-        documents = self.types.documents
-        found: dict[Fact, Emission] = {}
-        for emission in emissions:
-            found.setdefault(intern(emission[0], emission[1]), emission)
+        targets = self._facts.intern(emissions)
+        found = dict(zip(targets, emissions, strict=True))
+        if len(found) < len(targets):  # The first of equal emissions counts.
+            found.update(zip(reversed(targets), reversed(emissions), strict=True))
+        new = {fact: found[fact] for fact in found if fact.distance == UNREACHED and fact.retired is None}
+        known = [fact for fact in found if fact not in new] if new else list(found)
         if standing is None:
-            standing = self._links.standing(source.id, rule, [target.id for target in found])
-        counts = self._counts(emissions, found, standing, counted, page)
+            standing = self._links.standing(source.id, rule, [fact.id for fact in known]) if known else {}
+        counts = self._counts(emissions, targets, len(found), standing, counted, page)
         positions = page.place(found, standing) if page else {}
         inherited = interest.SEED if source.id == ROOT else source.interest * boost * interest.DECAY
-        rows: list[LinkRow] = []
-        new = 0
-        changed = self.changes.facts
         now = self._store.now()
-        touch = self._facts.touch
-        watched = self._entities.watched
-        for target, (_, _, note, stated, step, evidence) in found.items():
-            link = standing.pop(target.id, None) if standing else None
-            old_step = link.distance_step if link else None
-            count = counts.get(target, 1) if counts else 1
-            is_as_before = replayed and note is None and link and link[1:5] == (step, evidence, False, count)
-            if not is_as_before:
-                position = positions.get(target) if positions else None
-                rows.append((source.id, rule, target.id, step, evidence, note, now, now, count, position))
-            if old_step is None and target is not source:
-                target.support += 1
-                if target.type in watched:
-                    self._entities.touched.add(target.id)
-            elif old_step != step and target.parent == source.id:
-                self.cut_off.append(target.id)
-            if target.distance == UNREACHED and target.retired is None:
-                new += 1
-                changed[target.id] = NEW
-                self._came_or_went(target, "fact")
-            if (
-                evidence
-                and target is not source
-                and (not target.evidence or (target.type in documents and evidence != target.evidence))
-            ):
-                if target.evidence and target.type in self.types.keys:  # It is a page, and not its response.
-                    self._store.note_revision(now, target.id, target.evidence)
-                target.evidence = evidence
-                touch(target)
-                if target.type in documents and changed.get(target.id) != NEW:
-                    self.changes.outdated.append((target.id, None))
-            if old_step is not None:
-                if stated is not None or target.tier == STATED:
-                    self._merge_interest(target, inherited, stated, again=True)
-            elif stated is None and inherited <= target.base and target.support.bit_count() > 1:
-                touch(target)  # Most links change nothing but the count.
-            else:
-                self._merge_interest(target, inherited, stated, again=False)
-            if source.distance < target.distance:
-                distance = advance(source.distance, step)
-                if distance < target.distance:
-                    self._shorten_paths([(distance, target.id, source.id)])
+        rows: list[LinkRow] = [
+            (
+                source.id,
+                rule,
+                fact.id,
+                step,
+                evidence,
+                note,
+                now,
+                now,
+                counts.get(fact, 1),
+                positions.get(fact),
+            )
+            for fact, (_, _, note, _, step, evidence) in found.items()
+        ]
+        if replayed and standing:
+            rows = [row for row in rows if not _is_as_before(row, standing.get(row[2]))]
+        if new:
+            self._reach(source, new, inherited)
+        for fact in known:
+            self._link_known(source, fact, found[fact], standing.pop(fact.id, None), inherited, now)
         self._links.assert_all(rows)
-        tally["new"] += new
-        tally["confirmed"] += len(found) - new
+        tally["new"] += len(new)
+        tally["confirmed"] += len(known)
+
+    def _reach(self, source: Fact, new: Mapping[Fact, Emission], inherited: float) -> None:
+        """Gives new facts their first link. Nothing depends on them yet, so there is nothing to pass on."""
+        changed = self.changes.facts
+        for fact, (_, _, _, stated, step, evidence) in new.items():
+            fact.distance = advance(source.distance, step)
+            fact.parent = source.id
+            fact.support = 1
+            fact.evidence = evidence
+            fact.tier = INHERITED if stated is None else STATED
+            fact.base = fact.interest = max(inherited, 0.0) if stated is None else stated
+            changed[fact.id] = NEW
+        self._facts.rerank_all(new)
+        self._note_liveness(new)
+        self._announce("fact", new)
+
+    def _link_known(
+        self,
+        source: Fact,
+        target: Fact,
+        emission: Emission,
+        link: OutLink | None,
+        inherited: float,
+        now: float,
+    ) -> None:
+        """Passes on what a link means for a fact that was there before. `link` is its earlier state, if it stood."""
+        _, _, _, stated, step, evidence = emission
+        if link is None and target is not source:
+            target.support += 1
+            if target.type in self._entities.watched:
+                self._entities.touched.add(target.id)
+        elif (link is None or link.distance_step != step) and target.parent == source.id:
+            self.cut_off.append(target.id)
+        if evidence and evidence != target.evidence and target is not source:
+            self._update_evidence(target, evidence, now)
+        if link is not None:
+            if stated is not None or target.tier == STATED:
+                self._merge_interest(target, inherited, stated, again=True)
+        elif stated is None and inherited <= target.base and target.support.bit_count() > 1:
+            self._facts.touch(target)  # Most links change nothing but the count.
+        else:
+            self._merge_interest(target, inherited, stated, again=False)
+        if (
+            source.distance < target.distance
+            and (distance := advance(source.distance, step)) < target.distance
+        ):
+            self._shorten_paths([(distance, target.id, source.id)])
+
+    def _update_evidence(self, fact: Fact, evidence: int, now: float) -> None:
+        """Gives the fact its first response. Only a document moves on to a later one."""
+        is_document = fact.type in self.types.documents
+        if fact.evidence and not is_document:
+            return
+        if fact.evidence and fact.type in self.types.keys:  # It is a page, and not its response.
+            self._store.note_revision(now, fact.id, fact.evidence)
+        fact.evidence = evidence
+        self._facts.touch(fact)
+        if is_document and self.changes.facts.get(fact.id) != NEW:
+            self.changes.outdated.append((fact.id, None))
 
     def _counts(
         self,
         emissions: Sequence[Emission],
-        found: Mapping[Fact, Emission],
+        targets: Sequence[Fact],
+        distinct: int,
         standing: Mapping[int, OutLink],
         counted: Collection[str] | None,
         page: Page | None,
-    ) -> Counter[Fact] | None:
+    ) -> Mapping[Fact, int]:
         """Returns how often the application has selected each record of a type without a key, on all its pages."""
-        if len(found) == len(emissions) and not (page and standing):
-            return None
+        if distinct == len(targets) and not (page and standing):
+            return {}
         counts = Counter(
-            self._facts.intern(kind, value)
-            for kind, value, *_ in emissions
-            if type(value) is dict and kind not in self.types.keys and (counted is None or kind in counted)
+            fact
+            for fact, emission in zip(targets, emissions, strict=True)
+            if type(emission[1]) is dict
+            and fact.type not in self.types.keys
+            and (counted is None or fact.type in counted)
         )
         for fact in counts:
             if page and (link := standing.get(fact.id)) and page.follows(link):
@@ -181,16 +222,13 @@ class Graph:
             if distance >= fact.distance:
                 continue
             returns = fact.retired is not None
-            unlinked = fact.distance == UNREACHED and not returns and announce
             fact.distance = distance
             fact.parent = parent
             self._touch(fact)
-            if unlinked:
-                continue
             if returns:
                 fact.retired = None
                 self._facts.log_liveness(fact, self._store.now())
-                self._came_or_went(fact, None)
+                self._note_liveness([fact])
             if announce:
                 self.changes.facts.setdefault(fact.id, RETURNED if returns else CLOSER)
             for link in self._links.out_of(fact.id):
@@ -270,17 +308,25 @@ class Graph:
                 self._update_interest(target)
         for fact in facts:
             self.changes.retired.setdefault(fact.type, array("q")).append(fact.id)
-            self._came_or_went(fact, "retired")
+        self._note_liveness(facts)
+        self._announce("retired", facts)
 
     def _touch(self, fact: Fact) -> None:
         self._facts.touch(fact)
         if fact.type in self._entities.watched:
             self._entities.touched.add(fact.id)
 
-    def _came_or_went(self, fact: Fact, event: str | None) -> None:
-        if fact.type in self._entities.watched:
-            self._entities.was_live.setdefault(fact.id, fact.retired is not None)
+    def _note_liveness(self, facts: Collection[Fact]) -> None:
+        """Notes that the facts have come or gone, for their entities and for the rules that read their types."""
+        if watched := self._entities.watched:
+            was_live = self._entities.was_live
+            for fact in facts:
+                if fact.type in watched and fact.id not in was_live:
+                    was_live[fact.id] = fact.retired is not None
         if TYPES in self._store.reads.kinds:
-            self.changes.keys.add(f"{TYPES} {fact.chunk}")
-        if event:
-            self._announce(event, fact)
+            self.changes.keys.update(f"{TYPES} {fact.chunk}" for fact in facts)
+
+
+def _is_as_before(row: LinkRow, link: OutLink | None) -> bool:
+    _, _, _, step, evidence, note, _, _, count, _ = row
+    return link is not None and note is None and link[1:5] == (step, evidence, False, count)

@@ -35,7 +35,12 @@ class Lists:
         assert result.row
         own = self._passes.get(job.pair)
         if own is None or own.started != result.row.started or len(result.responses) == 1:
-            own = self._passes[job.pair] = Pass(result.row.started, is_in_order=len(result.responses) == 1)
+            is_first = len(result.responses) == 1
+            own = self._passes[job.pair] = Pass(
+                result.row.started, is_in_order=is_first, is_disjoint=is_first
+            )
+        for response in result.unchanged_pages[len(own.unchanged) :]:
+            own.add_unchanged(response, result.responses.index(response) + 1)
         return Page(own, result.responses)
 
     def forget(self, job: Job) -> None:
@@ -49,6 +54,9 @@ class Lists:
             self._compare_total(job, result, read)
         if result.paged:
             self._discount_repeats(job, read)
+            own = self._passes.get(job.pair)
+            read.has_plain_pages &= bool(own and own.is_disjoint)
+            read.has_shifted |= bool(own and own.has_overlap)
         if job.previous is None and not read.has_shifted:
             self._believe(result, read, Listing())
         else:
@@ -104,6 +112,7 @@ def listing_after(read: ListRead, before: Listing, row: ApplicationRow) -> Listi
         pages=read.pages,
         ending=read.ending,
         is_even=read.is_even or (before.is_even and read.pages < 2),
+        has_plain_pages=read.has_plain_pages,
         total_is_exact=agrees or stays_exact,
         synced=row.started if is_synced else before.synced,
         is_full=read.is_full,
@@ -226,7 +235,7 @@ class ListEnd:
         if emissions and self._stale and self._graph.types.keys and not self._result.keeps:
             types = self._graph.types
             rule = self._job.rule.id
-            older = set(superseded(self._store, types, self._fact, rule, emissions, self._row.started))
+            older = superseded(self._store, types, self._fact, rule, emissions, self._row.started)
             self._unlink([link for link in self._stale if link.target in older])
             self._stale = [link for link in self._stale if link.target not in older]
 

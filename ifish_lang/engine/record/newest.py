@@ -11,7 +11,7 @@ from ...core.contradictions import is_paper
 from ...core.entities import clues, key_digests, united_by_keys
 from ...core.infochunk import Fact
 from ...core.placeholders import DOUBTFUL
-from ...core.storage import Store
+from ...core.storage import OutLink, Store
 from ...core.types import Types
 from ...core.values import Json, decode, digest, identity
 from ...core.work import Emission
@@ -122,8 +122,8 @@ def from_first_reply(emissions: Sequence[Emission]) -> list[Emission]:
 
 def superseded(
     store: Store, types: Types, source: Fact, rule: int, emissions: Sequence[Emission], started: float
-) -> list[int]:
-    """Returns the earlier runs' records of the entities that a page gives, in case this run never ends."""
+) -> dict[int, OutLink]:
+    """Returns the links to earlier runs' records of the entities that a page gives, in case this run never ends."""
     keys = {key for kind, value, *_ in emissions for key in key_digests(kind, types.key(kind), value)}
     store.facts.flush()
-    return list(store.links.standing(source.id, rule, store.entities.sharing(keys, math.inf), started))
+    return store.links.standing(source.id, rule, store.entities.sharing(keys, math.inf), started)

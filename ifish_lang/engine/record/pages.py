@@ -35,7 +35,24 @@ class Pass:
     spans: list[Span] = field(default_factory=list)
     # Its rows come in their old order, each once, and it was seen from its first page.
     is_in_order: bool = True
+    is_disjoint: bool = True  # No finding was on two pages, and it was seen from its first page.
+    unchanged: set[int] = field(default_factory=set)  # These responses were not emitted again.
+    drawn_on: set[int | None] = field(default_factory=set)  # The others have taken over links from these.
     repeats: Counter[str] = field(default_factory=Counter)  # By type, the rows that an earlier page had too.
+
+    @property
+    def has_overlap(self) -> bool:
+        """Tells whether a changed page has a finding of an unchanged one, so that their links no longer suffice."""
+        return not self.unchanged.isdisjoint(self.drawn_on)
+
+    def add_unchanged(self, response: int, page: int) -> None:
+        self.unchanged.add(response)
+        self.add_span(Span(page * _PAGE, (page + 1) * _PAGE - 1, page))
+
+    def add_span(self, span: Span) -> None:
+        if self.spans and self.spans[-1].high >= span.low:
+            self.is_in_order = False
+        self.spans.append(span)
 
     def pages_for(self, missing: Sequence[OutLink], last_page: int) -> list[int] | None:
         """Returns None where all pages must be read again."""
@@ -78,7 +95,8 @@ class Page(NamedTuple):
         if kind and old:
             repeats = sum(map(self.follows, links))
             own.repeats[kind] += repeats
-            is_later = not own.spans or own.spans[-1].high < old[0]
-            own.is_in_order &= is_later and old == sorted(old) and not repeats
-            own.spans.append(Span(old[0], old[-1], number))
+            own.is_in_order &= old == sorted(old) and not repeats
+            own.add_span(Span(old[0], old[-1], number))
+        own.is_disjoint &= not any(map(self.follows, standing.values()))
+        own.drawn_on.update(link.evidence for link in standing.values())
         return {fact: number * _PAGE + place for place, fact in enumerate(rows)}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from ...core.context import RECORDS
@@ -68,9 +68,9 @@ class Recorder:
         self._rules = {rule.id: rule for rule in rules}
         self._entities.register(rules, types)
 
-    def _announce(self, event: str, fact: Fact) -> None:
-        self.counts[event] += 1
-        self._events.after_commit(event, fact)
+    def _announce(self, event: str, facts: Collection[Fact]) -> None:
+        self.counts[event] += len(facts)
+        self._events.after_commit(event, facts)
 
     def save(self, job: Job, result: Result) -> Changes | None:
         status = result.status
@@ -101,6 +101,8 @@ class Recorder:
     def _save(self, job: Job, result: Result, fact: Fact) -> None:
         assert result.row
         rule = job.rule
+        if result.unchanged_pages and result.status != PARTIAL:
+            self._store.links.confirm_from(fact.id, rule.id, result.unchanged_pages, self._store.now())
         if result.status == FAILED:
             self._save_failure(job, result, fact)
         elif result.unchanged:
@@ -139,7 +141,7 @@ class Recorder:
     def _announce_failure(self, fact: Fact, rule: Rule, row: ApplicationRow) -> None:
         self._states[rule.id].tally["errors"] += 1
         self.counts["failed"] += 1
-        self._events.after_commit("failure", fact, rule.name, row.sentence or "")
+        self._events.after_commit("failure", [fact], rule.name, row.sentence or "")
 
     def decide_doubts(self, asked_since: float) -> bool:
         """Decides about the inputs that have lost their rows, where it can. Returns whether there were any."""
@@ -160,7 +162,7 @@ class Recorder:
         new_before = tally["new"]
         # If the result is not paged, the links that it does not assert again are left over in this.
         standing: dict[int, OutLink] | None = None
-        if not (result.paged or result.keeps):
+        if not (result.paged or result.keeps or result.unchanged_pages):
             links = self._store.links.older(fact.id, rule.id, math.inf) if job.previous else ()
             standing = {link.target: link for link in links}
         page = self._lists.page_of(job, result) if result.paged and not result.keeps else None
@@ -170,6 +172,8 @@ class Recorder:
                 self._link(job, result, source, emissions, standing, page)
             elif source.retired is None:
                 self._link(job, result, source, emissions, None, None)
+        if page and page.of_pass.has_overlap and result.row:  # Another run would not know of it.
+            result.row = result.row._replace(cursor=None)
         if tally["new"] > new_before:
             tally["fruitful"] += 1
         if result.effects or (job.previous and job.previous.rated_input):
@@ -206,8 +210,10 @@ class Recorder:
             source, rule.id, emissions, job.task.boost, standing, tally, replayed, rule.counted, page
         )
         if job.previous and result.status == PARTIAL and types.keys and not result.keeps:
-            older = superseded(self._store, types, source, rule.id, emissions, result.row.started)
-            self._graph.unlink(source, rule.id, older)
+            links = superseded(self._store, types, source, rule.id, emissions, result.row.started)
+            self._graph.unlink(source, rule.id, links)
+            if page:
+                page.of_pass.drawn_on.update(link.evidence for link in links.values())
         for kind in {emission[0] for emission in emissions}:
             tally[f"gave: {kind}"] = 1
 

@@ -31,6 +31,8 @@ class Seen:
     nulls: dict[str, str] = field(default_factory=dict)  # Each field that has turned null, with the cause.
     null_pages: list[int] = field(default_factory=list)
     filled: list[str] = field(default_factory=list)
+    is_one_to_one: bool = True  # Each match has given one row.
+    unchanged: list[int] = field(default_factory=list)  # The findings of these responses stand as they are.
 
     def add_page(self, page: int, size: int, total: int | None) -> None:
         if total is not None and (size or page == 1):
@@ -69,11 +71,25 @@ class ListReader:
             raise
 
     def emit(self, found: Found) -> None:
-        context, seen = current(), self.seen
+        context = current()
         for number, output in enumerate(self.outputs):
-            rows = output.emit(found[number], self.scope, context)
-            seen.rows[output.type] = seen.rows.get(output.type, 0) + rows
-            seen.matches[number] += len(found[number])
+            self._count(number, len(found[number]), output.emit(found[number], self.scope, context))
+
+    def confirm_page(self, found: Found, response: int) -> None:
+        """Counts the rows of a page that is the same as in the last read, without emitting them again."""
+        self._note_filled(found)
+        for number, matches in enumerate(found):
+            self._count(number, len(matches), len(matches))
+        self.seen.unchanged.append(response)
+        current().unchanged_pages = self.seen.unchanged
+
+    def _count(self, output: int, matches: int, rows: int) -> None:
+        seen = self.seen
+        type_name = self.outputs[output].type
+        seen.rows[type_name] = seen.rows.get(type_name, 0) + rows
+        seen.matches[output] += matches
+        if rows != matches:
+            seen.is_one_to_one = False
 
     def take(self, found: Found) -> None:
         """Checks and emits the only page of a list."""
@@ -135,6 +151,7 @@ class ListReader:
         read.has_steady_total = not (seen.has_fallen or seen.has_risen)
         read.pages = seen.pages
         read.is_even = seen.is_even and seen.pages > 1
+        read.has_plain_pages = seen.is_one_to_one and read.ending is not None
         read.last_page_is_full = seen.last == seen.largest
         read.null_pages = seen.null_pages
         if seen.null_pages:

@@ -5,14 +5,15 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import time
-from collections.abc import Iterator
-from dataclasses import asdict, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ...core.context import current
 from ...core.errors import Failure, Retry, Skip, Suspect
 from ...core.listing import share_read
 from ...core.reasons import Reason
+from ...core.values import decode, encode
 from ...core.work import FAILED
 from ...net.request import Request
 from ..api.rules import environment, send
@@ -29,7 +30,11 @@ _SURPRISING = (Stop.REPEATS, Stop.MANY_EMPTY, Stop.MAX_PAGES)
 class PagedRead:
     """Each page commits with the place of the next, so a later run can go on from there."""
 
-    def __init__(self, pager: Pager, reader: ListReader, parts: Parts, build: Build) -> None:
+    def __init__(
+        self, pager: Pager, reader: ListReader, parts: Parts, build: Build, known: Sequence[int]
+    ) -> None:
+        """`known` has the response of each page whose findings need not be emitted again, if it is still the same."""
+        self._known = known
         self._pager = pager
         self._reader = reader
         self._parts = parts
@@ -38,6 +43,7 @@ class PagedRead:
         self._place = Place(**context.cursor) if context.cursor else pager.first(reader.scope)
         if self._place.seen:
             reader.seen = Seen(**self._place.seen)
+            context.unchanged_pages = reader.seen.unchanged
         self._has_restarted = False
 
     async def run(self) -> int:
@@ -54,7 +60,7 @@ class PagedRead:
             place,
             contents=place.contents[-_REMEMBERED_PAGES:],
             visited=place.visited[-_REMEMBERED_PAGES:],
-            seen=asdict(self._reader.seen),
+            seen=decode(encode(self._reader.seen)),
         )
         self._context.checkpoint(vars(recent))
 
@@ -68,7 +74,10 @@ class PagedRead:
             if pager.repeats(place, items):
                 has_next = pager.counts or pager.following(place, len(items), reader.scope) is not None
                 return Stop.REPEATS if has_next else Stop.NO_NEXT
-            reader.take_page(found, place.page)
+            if items and response.id and response.id in self._known[place.page - 1 : place.page]:
+                reader.confirm_page(found, response.id)
+            else:
+                reader.take_page(found, place.page)
         except (Skip, Failure) as error:
             return self._after_error(error, has_asked=requests_before > 0)
         assert reader.scope.reply
@@ -88,6 +97,7 @@ class PagedRead:
             self._reader.seen = Seen(matches=[0] * len(self._reader.outputs))
             self._has_restarted = True
             context.responses.clear()
+            context.unchanged_pages = ()
             return None
         if isinstance(error, Failure):
             raise error

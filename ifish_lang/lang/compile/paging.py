@@ -9,9 +9,11 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+import orjson
+
 from ...content import urls
 from ...core.errors import Failure
-from ...core.values import Json, brief, digest, plain
+from ...core.values import Json, brief, digest, digest_of, identity, plain
 from ...net.masks import PLACEHOLDER
 from ...net.request import Request
 from ..spec.model import Code, Node
@@ -147,7 +149,7 @@ class Pager:
 
     def repeats(self, place: Place, matches: list[Any]) -> bool:
         """Tells whether an earlier page had the same matches, and remembers this page's."""
-        content = digest([_content(match) for match in matches]).hex()[:16]
+        content = digest_of(_spelling(matches)).hex()[:16]
         is_known = bool(matches) and content in place.contents
         place.contents.append(content)
         return is_known
@@ -228,6 +230,14 @@ def _onward(first: Request, url: str) -> Request:
         if PLACEHOLDER.search(part) and part.partition("=")[0] not in given:
             request.url += ("&" if "?" in request.url else "?") + part
     return request
+
+
+def _spelling(matches: list[Any]) -> bytes:
+    """Returns bytes that are equal for equal pages. Records of JSON, which may be many, need no converting."""
+    try:
+        return orjson.dumps(matches, _content, orjson.OPT_SORT_KEYS | orjson.OPT_PASSTHROUGH_DATACLASS)
+    except TypeError:  # orjson takes no integer of over 64 bits, and no half of a surrogate pair.
+        return identity([_content(match) for match in matches])
 
 
 def _content(match: Any) -> Json:

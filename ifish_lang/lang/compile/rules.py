@@ -344,8 +344,7 @@ class Definition:
         classify = compile_errors(node["errors"], templates, self._after_reply, self._format)
         # The same reply gives the same findings, unless a template reads the time, or code reads who knows what.
         is_pure = not (
-            pager
-            or templates.words
+            templates.words
             or self.joins
             or node["merged"].value
             or templates.uses("now")

@@ -14,7 +14,7 @@ from ...core.context import RuleContext, current
 from ...core.errors import Failure, Skip
 from ...core.listing import ListRead, has_shrunk, share_read
 from ...core.reasons import SUSPECT, Reason
-from ...core.work import DONE
+from ...core.work import DONE, ApplicationRow
 from ...net.client import accepted
 from ...net.request import HAS_MORE, OK, Checks, Options, Quota, Rendering, Request, default_verdict
 from ..api.rules import environment, send
@@ -118,7 +118,10 @@ class Service:
                 return
         assert parts
         if self.pager:
-            check_count(await PagedRead(self.pager, reader, parts, build).run(), self.check.least)
+            paged = PagedRead(self.pager, reader, parts, build, self._known_pages(context))
+            check_count(await paged.run(), self.check.least)
+            if context.unchanged_pages and context.job.previous and context.job.previous.reason:
+                context.remark = context.remark or (context.job.previous.reason, context.job.previous.detail)
         elif not self._is_unchanged(response := await send(build(parts), context), context):
             self._read_only_page(response, reader, context)
 
@@ -218,14 +221,26 @@ class Service:
         was_exact = bool(listing and listing.total_is_exact)
         read.had_exact_total = (was_exact and has_same_selectors) or bool(total and total in found.values())
 
-    def _is_unchanged(self, response: Response, context: RuleContext) -> bool:
+    def _last_result(self, context: RuleContext) -> ApplicationRow | None:
+        """Returns the application's last result, if the same replies would give the same findings again."""
         previous = context.job.previous
-        if not (self.is_pure and previous and previous.status == DONE and not context.job.edited):
+        if not (self.is_pure and previous and previous.status == DONE and previous.listing):
+            return None
+        return None if context.job.edited or context.document else previous
+
+    def _known_pages(self, context: RuleContext) -> Sequence[int]:
+        last = self._last_result(context)
+        if not (
+            last and last.listing and last.listing.has_plain_pages and last.reason in (None, Reason.WHEN)
+        ):
+            return ()
+        return () if context.keeps or self.check.least == 0 else last.evidence[: last.listing.pages]
+
+    def _is_unchanged(self, response: Response, context: RuleContext) -> bool:
+        last = self._last_result(context)
+        if not (last and response.id in last.evidence[-1:]) or self.pager or self.check.least:
             return False
-        is_same = bool(previous.evidence) and previous.evidence[-1] == response.id
-        if not (is_same and previous.listing) or context.document or self.check.least:
-            return False
-        context.remark = (previous.reason, previous.detail) if previous.reason else None
-        context.listing = previous.listing
+        context.remark = (last.reason, last.detail) if last.reason else None
+        context.listing = last.listing
         context.result.unchanged = True
         return True

@@ -55,6 +55,29 @@ def _unprotect_side_files(path: Path) -> None:
                 side.chmod(path.stat().st_mode)
 
 
+def _in_groups(rows: Sequence[Sequence[object]]) -> tuple[str, list[Row]]:
+    """Returns a query that gives many rows at once, and its parameters for each group of rows.
+
+    A value that all rows have in a column is bound once, since binding takes much of the time of an insert.
+    """
+    first, *others = zip(*rows, strict=True)
+    constants = []
+    varying = [first]
+    selected = ["column1"]
+    for column in others:
+        if column[0] == column[-1] and column.count(column[0]) == len(column):
+            constants.append(column[0])
+            selected.append("?")
+        else:
+            varying.append(column)
+            selected.append(f"column{len(varying)}")
+    values = list(chain.from_iterable(zip(*varying, strict=True)))
+    size = _ROWS_AT_ONCE * len(varying)
+    groups = [(*constants, *values[start : start + size]) for start in range(0, len(values), size)]
+    placeholders = ",".join([f"({marks(varying)})"] * _ROWS_AT_ONCE)
+    return f"SELECT {','.join(selected)} FROM (VALUES {placeholders}) WHERE true", groups
+
+
 class Sqlite(Database):
     def __init__(self, path: Path) -> None:
         super().__init__(path.name)
@@ -215,17 +238,14 @@ class Sqlite(Database):
             self._fit_cache()
 
     def insert(self, into: str, rows: Sequence[Sequence[object]], otherwise: str = "") -> None:
-        """Many rows to a statement, which is quicker than one statement many times."""
-        if rows:
-            one, whole = f"({marks(rows[0])})", len(rows) - len(rows) % _ROWS_AT_ONCE
-            groups = [
-                tuple(chain.from_iterable(rows[i : i + _ROWS_AT_ONCE]))
-                for i in range(0, whole, _ROWS_AT_ONCE)
-            ]
-            self.write_many(
-                f"INSERT INTO {into} VALUES {','.join([one] * _ROWS_AT_ONCE)} {otherwise}", groups
-            )
-            self.write_many(f"INSERT INTO {into} VALUES {one} {otherwise}", rows[whole:])
+        # After a failure the whole transaction is given up, so SQLite need not be able to undo one statement.
+        start = f"INSERT OR FAIL INTO {into}"
+        whole = len(rows) - len(rows) % _ROWS_AT_ONCE
+        if whole:
+            selection, groups = _in_groups(rows[:whole])
+            self.write_many(f"{start} {selection} {otherwise}", groups)
+        if rest := rows[whole:]:
+            self.write_many(f"{start} VALUES ({marks(rest[0])}) {otherwise}", rest)
 
     def commit(self) -> None:
         if self.open_since is not None:

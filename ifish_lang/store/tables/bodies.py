@@ -40,12 +40,11 @@ class Bodies:
             digest = b"\xff" * 8 + self._next_id.to_bytes(9)  # longer than a digest, and at the index's end
             return self._gather(digest, content)
         known = self._unwritten.get(digest)
-        if not known and self._digests.may_have(digest):
+        if not known and self._digests.add([digest]):
             known = self._db.value("SELECT id FROM body WHERE digest = ?", (digest,))
         if known:
             return int(known)
         self._unwritten[digest] = self._next_id
-        self._digests.add(digest)
         return self._gather(digest, content)
 
     def _gather(self, digest: bytes, content: bytes) -> int:

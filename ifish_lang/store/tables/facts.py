@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import attrgetter
 
-from ...core.entities import clues
+from ...core.entities import filing_digests
 from ...core.infochunk import Fact
 from ...core.types import Types
-from ...core.values import Json, batches, decode, digest, digest_of, encode, identity
+from ...core.values import Json, batches, decode, digest, encode
 from ..db.database import Database, Row, marks
 from .bloom import BloomFilter
 
@@ -19,16 +19,20 @@ FACT_COLUMNS = (
 )
 SELECT_FACT = f"SELECT {FACT_COLUMNS} FROM fact f JOIN chunk c ON c.id = f.chunk"
 _FIND = f"SELECT {FACT_COLUMNS}, c.id FROM chunk c LEFT JOIN fact f ON f.chunk = c.id AND f.type = ? WHERE c.digest = ?"
+_FIND_ALL = (
+    f"SELECT c.digest, c.id, {FACT_COLUMNS} FROM chunk c LEFT JOIN fact f ON f.chunk = c.id WHERE c.digest IN"
+)
 _WRITTEN = "id chunk type distance parent base tier interest support evidence retired".split()
 _CACHED_FACTS = 40_000
 _CACHED_CHARACTERS = 8 * 2**20
+_Name = tuple[str, str | int | bytes]  # It has a type, and a text, an integer or the digest of another value.
 
 
 class Facts:
     def __init__(self, db: Database, now: Callable[[], float]) -> None:
         self._db, self._now = db, now
         self._by_id: dict[int, Fact] = {}
-        self._by_value: dict[tuple[str, object], Fact] = {}
+        self._by_value: dict[_Name, Fact] = {}
         self._characters = 0
         self._new: dict[int, Fact] = {}
         self._dirty: dict[int, Fact] = {}
@@ -67,17 +71,21 @@ class Facts:
         fact = self._by_id.get(fact_id)
         return fact or self.remember(Fact(*self._db.all(f"{SELECT_FACT} WHERE f.id = ?", (fact_id,))[0]))
 
-    def intern(self, type_name: str, value: Json) -> Fact:
-        """The fact with this type and value. A new one is unreached until the graph links it."""
-        # Decoded, because orjson's own bytes hold 4 KB each.
-        key = (type_name, value if type(value) is str or type(value) is int else (identity(value).decode(),))
-        fact = self._by_value.get(key)
-        if fact is None:
-            fact = self._by_value[key] = self.remember(self._find_or_create(type_name, value, key[1]))
-        return fact
+    def intern(self, emissions: Sequence[Sequence[Json]]) -> list[Fact]:
+        """Returns the fact for each type and value. A new one is unreached until the graph links it."""
+        names = [
+            (each[0], value if type(value := each[1]) is str or type(value) is int else digest(value))
+            for each in emissions
+        ]
+        known = self._by_value
+        if missing := {
+            name: each[1] for name, each in zip(names, emissions, strict=True) if name not in known
+        }:
+            self._find_or_create(missing)
+        return [known[name] for name in names]
 
     def find(self, type_name: str, value: Json) -> Fact | None:
-        """As `intern`, but it creates none."""
+        """Returns the fact with this type and value, if there is one."""
         if type(value) is str and (fact := self._by_value.get((type_name, value))):
             return fact
         if self._new:
@@ -92,41 +100,56 @@ class Facts:
         [(before, last)] = self._db.all(sql, types)
         return (0, 0) if last is None else (before, last)
 
-    def _find_or_create(self, type_name: str, value: Json, cached_as: object) -> Fact:
-        hashed = digest_of(cached_as[0].encode()) if type(cached_as) is tuple else digest(value)
-        chunk = self._new_chunks.get(hashed)
-        if chunk is None and self._digests.may_have(hashed):
-            row = self._db.one(_FIND, (type_name, hashed))
-            if row and row[0] is not None:
-                return Fact(*row[:-1])
-            chunk = row and (row[-1], row[3])
-        chunk = chunk or self._new_chunk(value, hashed)
-        self._db.begin()
-        fact = self._new[self._next_fact] = Fact(self._next_fact, chunk[0], type_name, chunk[1])
-        self._next_fact += 1
-        self.changes[type_name] += 1
-        if type_name in self.types.keys:
-            keys = clues(self.types, type_name, value).digests
-            if not any(map(self._keys.may_have, keys)):
-                self.first_of_key.add(fact.id)
-            self._add_keys(keys, fact.id)
-        return fact
+    def _find_or_create(self, values: Mapping[_Name, Json]) -> None:
+        digests = [name[1] if type(name[1]) is bytes else digest(name[1]) for name in values]
+        chunks, facts = self._stored(self._digests.add(digests))
+        created = []
+        for (name, value), hashed in zip(values.items(), digests, strict=True):
+            fact = facts.get((name[0], hashed)) if facts else None
+            if fact is None:
+                chunk = chunks.get(hashed) or self._new_chunks.get(hashed) or self._new_chunk(value, hashed)
+                fact = Fact(self._next_fact, chunk[0], name[0], chunk[1])
+                self._next_fact += 1
+                self._characters += len(fact.text)
+                self._by_id[fact.id] = fact
+                self._new[fact.id] = fact
+                created.append((fact, value))
+            self._by_value[name] = fact
+        if created:
+            self._db.begin()
+            self.changes.update([fact.type for fact, _ in created])
+        if keyed := [record for record in created if record[0].type in self.types.keys]:
+            self.first_of_key |= self._file(self.types, keyed)
 
-    def _add_keys(self, keys: Sequence[bytes], fact: int) -> None:
-        for key in keys:
-            self._keys.add(key)
-            self._new_keys.append((key, fact))
+    def _stored(self, digests: Sequence[bytes]) -> tuple[dict[bytes, Row], dict[tuple[str, bytes], Fact]]:
+        """Returns the chunks that have the digests, and their facts."""
+        chunks: dict[bytes, Row] = {}
+        facts = {}
+        for batch in batches(digests) if digests else ():
+            for hashed, chunk, *columns in self._db.all(f"{_FIND_ALL} ({marks(batch)})", batch):
+                chunks[hashed] = (chunk, columns[3])
+                if columns[0] is not None:
+                    facts[columns[2], hashed] = self.remember(Fact(*columns))
+        return chunks, facts
+
+    def _file(self, types: Types, records: Sequence[tuple[Fact, Json]]) -> set[int]:
+        """Files the records under their keys, and returns those whose keys no other has had."""
+        entries = [
+            (key, fact.id) for fact, value in records for key in filing_digests(types, fact.type, value)
+        ]
+        self._new_keys += entries
+        known = set(self._keys.add([key for key, _ in entries]))
+        return {fact.id for fact, _ in records} - {number for key, number in entries if key in known}
 
     def _new_chunk(self, value: Json, hashed: bytes) -> Row:
         chunk = self._new_chunks[hashed] = (self._next_chunk, encode(value), hashed)
         self._next_chunk += 1
-        self._digests.add(hashed)
         return chunk
 
     def intern_chunk(self, value: Json) -> int:
-        """For a merged record, which is no fact."""
+        """Returns the chunk of a merged record, which is no fact."""
         chunk = self._new_chunks.get(hashed := digest(value))
-        if chunk is None and self._digests.may_have(hashed):
+        if chunk is None and self._digests.add([hashed]):
             chunk = self._db.one("SELECT id FROM chunk WHERE digest = ?", (hashed,))
         return int((chunk or self._new_chunk(value, hashed))[0])
 
@@ -138,12 +161,16 @@ class Facts:
         if type_name not in types.keys:
             return
         for rows in batches(self._db.stream(f"{SELECT_FACT} WHERE f.type = ?", (type_name,))):
-            for row in rows:
-                self._add_keys(clues(types, type_name, decode(row[3])).digests, row[0])
+            self._file(types, [(Fact(*row), decode(row[3])) for row in rows])
             self.flush()
 
     def touch(self, fact: Fact) -> None:
         self._dirty[fact.id] = fact
+
+    def rerank_all(self, facts: Iterable[Fact]) -> None:
+        for fact in facts:
+            if fact.id not in self._new:
+                self.rerank(fact)
 
     def rerank(self, fact: Fact) -> None:
         self._dirty[fact.id] = fact

@@ -14,6 +14,7 @@ from ..db.database import Database, marks
 
 _OUT_LINK = "target, stride, evidence, note IS NOT NULL, count, position, last_seen"
 _MOST_AHEAD = 5000
+_RESPONSES_AT_ONCE = 30_000  # Each statement goes over the whole list, and SQLite takes 32,766 parameters.
 _MOST_UNWRITTEN = 500  # so that a database server can write them while the run goes on
 
 
@@ -51,6 +52,16 @@ class Links:
     def confirm(self, source: int, rule: int, now: float) -> None:
         """All that stand have been seen again."""
         self._confirmed.append((now, source, rule))
+
+    def confirm_from(self, source: int, rule: int, responses: Collection[int], now: float) -> None:
+        """Notes that the standing links which were read from these responses have been seen again."""
+        self.flush(source)
+        self._ahead.pop((source, rule), None)
+        sql = (
+            "UPDATE link SET last_seen = ? WHERE source = ? AND rule = ? AND retired IS NULL AND evidence IN"
+        )
+        for batch in batches(responses, _RESPONSES_AT_ONCE):
+            self._db.write(f"{sql} ({marks(batch)})", (now, source, rule, *batch))
 
     def _changed(self, source: int, rule: int) -> None:
         self._unwritten_sources.add(source)

@@ -107,7 +107,7 @@ class Responses:
     def _latest_row(self, request: bytes, suspects: bool = False) -> Row | None:
         if row := self._ahead.pop(request, None):  # once: whoever asks may go on to replace it
             return row
-        if not self._requests.may_have(request):
+        if not self._requests.add([request]):
             return None
         if request in self._unwritten or request in self._confirmed:
             self.flush()
@@ -180,7 +180,7 @@ class Responses:
                     for name, text in response.asked_with[0].items()
                 }
                 self._unwritten_requests.append((response.id, encode(sent), response.asked_with[1]))
-            self._requests.add(request)
+            self._requests.add([request])
             self._db.begin()
         self._remember(response)
 
@@ -195,7 +195,7 @@ class Responses:
         about = (whole.method, "", whole.status, "{}", None, None)
         self._unwritten[request] = (part.id, request, *about, whole.fetched, whole.checked, 0, 0)
         self._unwritten_parts.append((part.id, whole.id, place.position, place.size))
-        self._requests.add(request)
+        self._requests.add([request])
         self._db.begin()
         return self._remember(part)
 
