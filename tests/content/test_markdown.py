@@ -96,10 +96,18 @@ def test_a_page_of_a_manual_is_kept_whole_without_its_navigation(frame):
     content = (
         f"<h1>Syntax</h1><ul><li><a href=a>Contents</a></ul><section id=comments><h2>Comments</h2><p>A.</section>{prose(1, 2)}"
         "<div class=table id=COMMENT-TABLE>B</div>"
-        "<section id=navigation><h2>Navigation</h2><p>Short.</section><pre><span class=comment># c</span></pre>"
+        "<section id=navigation><header><h2>Navigation</h2></header><p>Short.</section><pre><span class=comment># c</span></pre>"
     )
     shown = read_back(markdown(frame.format(content)))
     assert shown.text().split() == LexborHTMLParser(content).body.text(separator=" ").split()
+
+
+def test_a_manual_with_the_metadata_of_an_article_is_known_by_its_permalinks():
+    sections = "".join(
+        f"<div id={name}><h2>{name}<a href=#{name}>#</a></h2></div>" for name in ("tags", "login")
+    )
+    page = f'<meta property="og:type"><main><div>{prose(1, 2, 3)}<pre>a</pre></div>{sections}</main>'
+    assert markdown(page).endswith("```\n\n## tags\n\n## login")
 
 
 def test_an_article_is_cut_out_of_its_clutter():

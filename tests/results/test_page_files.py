@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 import pytest
+from documents import pdf
 from hypothesis import given
 from hypothesis import strategies as st
 from support import data, ifish, reply, write
@@ -48,6 +49,12 @@ def test_markdown_is_made_later_without_a_request_and_can_be_searched(server):
     assert "with these words" in ifish("show", "page", "--search", "wasps").err
     with Fish("web.fish") as fish:
         assert [row.data["text"] for row in fish.show("markdown", search='"bees fly"')] == ["\\*Bees\\* fly"]
+
+
+def test_a_pdf_gives_its_text(server):
+    server["/"] = reply(pdf("1. Ants", "http://a.test/"), type="application/pdf")
+    crawl(server, "--var", "markdown=true")
+    assert [row["text"] for row in data("markdown")] == ["1\\. Ants"]
 
 
 @pytest.mark.parametrize("under", ["/v2/", "v2", "URL/v2", "/none, /v2"])

@@ -53,7 +53,7 @@ def remove_named_clutter(body: Node, headline: Node | None) -> None:
     for child in body.elements():
         _add_prose_by_sign(child, frozenset(), prose)
     harmless = {sign for sign, amount in prose.items() if amount > 0.7 * body.prose}
-    safe.update(node for node in body.walk() if node.prose > body.prose / 2)
+    safe.update(node for node in body.walk() if node.prose > body.prose / 2 or node.has_code)
     clutter = _named_clutter(body, safe, harmless)
     is_misled = sum(node.prose for node in clutter) > 0.95 * body.prose  # No article would be left.
     for node in clutter:

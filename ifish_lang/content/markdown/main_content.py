@@ -17,6 +17,7 @@ _MANUAL_GENERATORS = re.compile(
     re.I,
 )
 _SIGNS_OF_MANUAL = "a.headerlink, script[src*='_static/doctools']"
+_PERMALINKS = ":is(h2, h3) a[href^='#']"
 _SIGNS_OF_ARTICLE = (
     "meta[property^='og:'], meta[property^='article:'], script[type='application/ld+json'], "
     "[itemprop=articleBody], .hentry, time, link[type='application/rss+xml']"
@@ -26,6 +27,8 @@ _SIGNS_OF_ARTICLE = (
 def _is_manual(page: LexborHTMLParser, main: Node | None, body: Node) -> bool:
     generators = " ".join(meta.attributes.get("content") or "" for meta in page.css("meta[name=generator i]"))
     if _MANUAL_GENERATORS.search(generators) or page.css_first(_SIGNS_OF_MANUAL):
+        return True
+    if main and main.has_code and len(page.css(_PERMALINKS)) > 1:
         return True
     if page.css_first(_SIGNS_OF_ARTICLE):
         return False
@@ -50,11 +53,14 @@ def _whole(main: Node | None, body: Node) -> Node:
         root = articles[0]
     title = next((node for node in root.walk() if node.tag == "h1" and node.linked < node.size), None)
     has_title = root.holders_of([title] if title else [])
+    # The header of a section is its own, and not the site's.
+    sections = (node for node in root.walk() if node.tag in ("section", "article"))
+    in_section = {child for section in sections for child in section.elements()}
 
     def is_furniture(node: Node) -> bool:
         if node.has_code or not node.size or node.tag in HEADINGS:
             return False
-        if not is_around_manual(node, root is not body):
+        if not is_around_manual(node, root is not body or node in in_section):
             return False
         # A name may also be that of a layout, as in `menu-open`.
         if node.prose > root.prose / 2 and node.prose > node.size / 2 and node.size > root.size / 2:
