@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import time
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import astuple
 from functools import cached_property, partial
@@ -12,7 +13,9 @@ from itertools import chain, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
+from .core.completeness import IncompleteWarning
 from .core.errors import InvalidValue, UsageError
+from .core.goals import Want
 from .core.infochunk import Infochunk
 from .core.plugins import provided
 from .core.spool import Spool
@@ -20,10 +23,12 @@ from .core.values import Json, decode, plain
 from .engine.record.events import Events, Listener
 from .results.reader import Reader
 from .results.shapes import Status
+from .runtime.messages import first_rows, with_wants
 from .runtime.progress import Summary
 from .store.db.places import PlaceName, home_of, open_database, place_of
 from .store.db.temporary import MEMORY, TemporaryPlace
 from .store.queries import reports
+from .store.queries.findings import Finding, Findings
 from .store.queries.inputs import role_of
 from .store.tables.catalog import Catalog
 
@@ -36,6 +41,8 @@ if TYPE_CHECKING:
     from .runtime.background import BackgroundRun
     from .seeds.frames import GivenSeeds
     from .store.db.gc import Garbage
+    from .store.queries.answers import Answer
+    from .store.queries.plans import Plan
 
 Body = TypeVar("Body", bound=Callable[[Infochunk], Any])
 SpecName = str | os.PathLike[str]
@@ -335,6 +342,9 @@ class Fish(Reader):
         seed_files: Iterable[tuple[str, SpecName]] = (),
         encoding: str | None = None,
         prune: bool = False,
+        limit: int | None = None,
+        want: str | Sequence[str] = (),
+        first: bool = False,
         vars: Mapping[str, Json] | None = None,
         allow_hosts: Sequence[str] = (),
         unpin: Sequence[str] = (),
@@ -361,7 +371,87 @@ class Fish(Reader):
         options = Options(limits, offline, refresh, full, retry_failed, accept, stay, executor)
         change = self._change(specs, seeds, vars, allow_hosts) | {"unpin": list(unpin), "prune": prune}
         change["lists"] += self._read_lists(change, list(seed_files), encoding)
-        return self._access.execute(change, options)
+        change = with_wants(first_rows(change, limit), want, first)
+        return self._access.execute(change | {"runs": True}, options)
+
+    def plan(
+        self,
+        *specs: SpecName,
+        seeds: GivenSeeds = (),
+        seed_files: Iterable[tuple[str, SpecName]] = (),
+        encoding: str | None = None,
+        limit: int | None = None,
+        want: str | Sequence[str] = (),
+        first: bool = False,
+        vars: Mapping[str, Json] | None = None,
+        refresh: bool = False,
+        only_seeds: bool = False,
+    ) -> Plan:
+        """Returns the ways, requests and cost that such a `run` expects, or with `only_seeds` such a `get`.
+
+        It asks no server, and changes nothing.
+        """
+        from .runtime.planning import plan_of
+
+        change = self._change(specs, seeds, vars)
+        change["lists"] += self._read_lists(change, list(seed_files), encoding)
+        change = with_wants(first_rows(change, limit), want, first, is_question=only_seeds)
+        program = self._access.program_after(change)
+        with self._db.snapshot():
+            return plan_of(Findings(self._db), program, change, refresh)
+
+    def get(self, type: str, /, first: bool = False, **given: Json) -> list[Finding]:
+        """Runs only what leads from the given values to the type, and returns what followed from them.
+
+        A keyword names the type of its value, with `_` for `-`. It warns if the answer is incomplete.
+        """
+        answer = self.ask(type, [(self._type_of(name), value) for name, value in given.items()], first=first)
+        if not answer.completeness.complete:
+            warnings.warn(answer.completeness.sentence(), IncompleteWarning, stacklevel=2)
+        return answer.rows
+
+    def _type_of(self, keyword: str) -> str:
+        hyphenated = keyword.replace("_", "-")
+        known = self.types() if hyphenated != keyword else {}
+        return hyphenated if hyphenated in known and keyword not in known else keyword
+
+    def ask(
+        self,
+        type: str,
+        given: Mapping[str, Json] | Sequence[tuple[str, Json]],
+        *,
+        first: bool = False,
+        use: Sequence[SpecName] = (),
+        vars: Mapping[str, Json] | None = None,
+        allow_hosts: Sequence[str] = (),
+        offline: bool = False,
+        **limits: str | float | None,
+    ) -> Answer:
+        """Works as `get` does, and also returns the completeness of the rows, or why there are none."""
+        from .runtime.options import Options
+        from .store.queries.answers import Inquiry
+
+        change = self._change(
+            use, list(given.items() if isinstance(given, Mapping) else given), vars, allow_hosts
+        )
+        if change["lists"] or not change["seeds"]:
+            raise UsageError(f"give a single value to start from, as in: get {type} name=Jane")
+        change = with_wants(change, type, first, is_question=True)
+
+        def inquiry() -> Inquiry:
+            return Inquiry(Findings(self._db), Want(type, first), change["seeds"])
+
+        def is_under_way() -> bool:
+            with self._db.snapshot():
+                return inquiry().is_under_way
+
+        if not (use or vars or allow_hosts or limits):
+            with self._db.snapshot():
+                if (stored := inquiry()).is_stored:
+                    return stored.answer()
+        self._access.ask(change, Options(limits, offline, has_focus=True), is_under_way)
+        with self._db.snapshot():
+            return inquiry().answer()
 
     async def run_async(self, *specs: SpecName, **options: Any) -> Summary:
         """Works as `run` does, while the caller's event loop goes on. Cancelling it stops the run."""

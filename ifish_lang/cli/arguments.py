@@ -131,6 +131,7 @@ def _operation_of(words: list[str]) -> Operation:
 def _with_values_attached(words: list[str], operation: Operation) -> list[str]:
     """Joins each flag that has a pattern to its value, where argparse could not tell which word that is."""
     patterned = {f"--{each.name}": each for each in operation.command_parameters if each.pattern}
+    greedy = {f"--{each.name}" for each in operation.command_parameters if each.greedy}
     remaining = list(words)
     attached = []
     while remaining:
@@ -141,6 +142,8 @@ def _with_values_attached(words: list[str], operation: Operation) -> list[str]:
             elif parameter.kind is Kind.FLAG_OR_TEXT:
                 word = f"{word}="
         attached.append(word)
+        if word in greedy and len(remaining) > 1 and re.fullmatch(r"\w[\w-]*", remaining[1]):
+            remaining.insert(1, word)  # It comes again for the next word.
     return attached
 
 

@@ -25,7 +25,7 @@ from ..results.text_files import (
     write_jsonl,
 )
 from ..store.queries.changes import Change
-from ..store.queries.findings import repeated
+from ..store.queries.findings import Finding, repeated
 from ..store.queries.provenance import Explanation
 from .common import limited, mention_cut, open_fish, telling_if_incomplete, write_rows
 
@@ -51,23 +51,30 @@ def show(arguments: Namespace) -> None:
 def _show_rows(fish: Fish, arguments: Namespace) -> None:
     view = {name: getattr(arguments, name) for name in ("where", "sort", "fields", "search")}
     found = fish.show(arguments.type, arguments.raw, arguments.text, **view)
+    if not print_findings(found, arguments, bool(arguments.fields)) and arguments.limit != "0":
+        with_words = " with these words" if arguments.search else ""
+        passing = " that passes --where" if arguments.where else ""
+        say(f"{fish.path} has no {arguments.type}{with_words}{passing}.")
+
+
+def print_findings(found: Iterable[Finding], arguments: Namespace, has_fields: bool = False) -> bool:
+    """Prints the rows of a type as `--format` says. It returns False for a table without rows."""
     # A line of JSON has a `count`, where the other formats of rows repeat the row.
     is_repeated = arguments.format in export_formats("rows") and arguments.format != "jsonl"
     findings = limited(repeated(found) if is_repeated else found, arguments)
     if arguments.format == "jsonl":
         write_jsonl(map(finding_as_json, findings), sys.stdout)
     elif arguments.format == "csv":
-        rows = (finding_as_row(arguments.type, row, bool(arguments.fields)) for row in findings)
-        write_csv(rows, sys.stdout, arguments.verbatim, list if arguments.fields else own_columns_last)
+        rows = (finding_as_row(arguments.type, row, has_fields) for row in findings)
+        write_csv(rows, sys.stdout, arguments.verbatim, list if has_fields else own_columns_last)
     elif arguments.format != "table":
         records = Rows(arguments.type, lambda: (as_record(row.data) for row in findings))
         _print_export(records, arguments.format)
-    elif tables.print_findings(arguments.type, findings, bool(arguments.fields)):
+    elif tables.print_findings(arguments.type, findings, has_fields):
         mention_cut(arguments)
-    elif arguments.limit != "0":
-        with_words = " with these words" if arguments.search else ""
-        passing = " that passes --where" if arguments.where else ""
-        say(f"{fish.path} has no {arguments.type}{with_words}{passing}.")
+    else:
+        return False
+    return True
 
 
 def _print_export(rows: Rows, format_name: str) -> None:

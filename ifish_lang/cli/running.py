@@ -9,15 +9,19 @@ import shlex
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from ..core.errors import UsageError
 from ..core.units import counted
 from ..display import progress
+from ..display.plans import plan_as_text
+from ..display.text import as_json
 from ..fish import Fish
 from ..operations.answers import Count
 from ..operations.declared.running import LIMITS, executor_flags
 from ..runtime.progress import Summary
 from ..store.db.places import Place, exists, in_full, remove
+from ..store.queries.plans import Plan
 from .common import existing_fish, fish_to_load, pairs, variables
 
 
@@ -39,17 +43,34 @@ def fish_for_specs(path: Place) -> Iterator[Fish]:
         raise
 
 
-def _seed(name: str, text: str) -> tuple[str, object]:
+@contextlib.contextmanager
+def fish_for_plan(path: Place) -> Iterator[Fish]:
+    """Opens the fish, or one that leaves no file if there is none yet."""
+    with Fish(path if exists(path) else ":memory:") as fish:
+        fish.on("notice", progress.say)
+        yield fish
+
+
+def print_plan(plan: Plan, first: bool, as_data: bool = False) -> None:
+    print(as_json(plan) if as_data else plan_as_text(plan, first))
+
+
+def limits_of(arguments: Namespace) -> dict[str, Any]:
+    given = vars(arguments)
+    return {limit.name: given[limit.keyword] for limit in LIMITS if given[limit.keyword] is not None}
+
+
+def seed_of(name: str, text: str, flag: str = "--seed") -> tuple[str, object]:
     """Returns the seed of `TYPE=TEXT`, or of `TYPE:=JSON` for a record."""
     try:
         return (name[:-1], json.loads(text)) if name.endswith(":") else (name, text)
     except (ValueError, RecursionError) as error:
-        raise UsageError(f"--seed {name}= takes JSON: {error}") from None
+        raise UsageError(f"{flag} {name}= takes JSON: {error}") from None
 
 
 def run(arguments: Namespace) -> int:
     seeds: list[tuple[str, object]] = [
-        _seed(*pair) for pair in pairs("--seed", arguments.seed, "doi=10.1000/182")
+        seed_of(*pair) for pair in pairs("--seed", arguments.seed, "doi=10.1000/182")
     ]
     seed_files = pairs("--seeds", arguments.seeds, "doi=papers.csv")
     if arguments.encoding and not seed_files:
@@ -64,7 +85,13 @@ def run(arguments: Namespace) -> int:
     may_be_new = arguments.specs or (arguments.fish and arguments.stay)
     path = fish_to_load(arguments) if may_be_new else existing_fish(arguments.fish)
     given = vars(arguments)
-    options = {limit.name: given[limit.keyword] for limit in LIMITS if given[limit.keyword] is not None}
+    inputs: dict[str, Any] = {name: given[name] for name in ("encoding", "limit", "want", "first", "refresh")}
+    inputs |= {"seeds": seeds, "seed_files": seed_files, "vars": variables(arguments)}
+    if arguments.plan:
+        with fish_for_plan(path) as fish:
+            print_plan(fish.plan(*arguments.specs, **inputs), arguments.first)
+        return 0
+    options = limits_of(arguments)
     options |= {flag.keyword: given[flag.keyword] for flag in executor_flags()}
     if arguments.full:
         options["full"] = True
@@ -78,19 +105,15 @@ def run(arguments: Namespace) -> int:
         is_first = not fish.specs()
         summary = fish.run(
             *arguments.specs,
-            seeds=seeds,
-            seed_files=seed_files,
-            encoding=arguments.encoding,
             prune=arguments.prune,
-            vars=variables(arguments),
             allow_hosts=arguments.allow_host,
             unpin=arguments.unpin,
             offline=arguments.offline,
-            refresh=arguments.refresh,
             retry_failed=arguments.retry_failed,
             accept=arguments.accept,
             stay=arguments.stay,
             workers=given.get("workers"),
+            **inputs,
             **options,
         )
         for line in _accounts(fish, seed_files):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from typing import Generic, NamedTuple, TypeVar
 
 from .rule import Rule
@@ -10,6 +10,11 @@ from .types import Types
 
 Key = TypeVar("Key", bound=Hashable)
 EVERY_TYPE = "*"
+GAVE = "gave: "  # A key of a rule's tally begins with this, and ends with a type that the rule has given.
+
+
+def types_given(tally: Iterable[str]) -> set[str]:
+    return {key.removeprefix(GAVE) for key in tally if key.startswith(GAVE)}
 
 
 class RuleTypes(NamedTuple):
@@ -20,15 +25,18 @@ class RuleTypes(NamedTuple):
     watches: Collection[str] = ()
     outputs: Collection[str] | None = ()  # None means that they are unknown, so it may give any type.
     gives_seeds: bool = False
+    adds_depth: bool = False
 
     @classmethod
-    def of(cls, rule: Rule) -> RuleTypes:
+    def of(cls, rule: Rule, tally: Iterable[str] = ()) -> RuleTypes:
+        """Describes the rule. Code may give types that it does not name, and its tally has those."""
         return cls(
             inputs=(EVERY_TYPE,) if rule.inputs is None else rule.inputs,
             joins=[index.type for index in rule.joins],
             watches=() if rule.growth is None else rule.watches,
-            outputs=rule.outputs,
+            outputs=None if rule.outputs is None else sorted({*rule.outputs, *types_given(tally)}),
             gives_seeds=rule.eager,
+            adds_depth=rule.service and rule.depth > 0,
         )
 
     @property
@@ -45,7 +53,7 @@ class TypeGraph(Generic[Key]):
 
     def __init__(self, rules: Mapping[Key, RuleTypes], types: Types) -> None:
         self.rules = rules
-        self._types = types
+        self.types = types
         self._gives = {
             key: {name for output in rule.outputs or () for name in types.lineage(output)}
             for key, rule in rules.items()
@@ -119,9 +127,9 @@ class TypeGraph(Generic[Key]):
         return [
             (name, ancestor)
             for name in sorted(outputs)
-            for ancestor in self._types.lineage(name)[1:]
+            for ancestor in self.types.lineage(name)[1:]
             if ancestor in read
         ]
 
     def _covers(self, names: Collection[str], type_name: str) -> bool:
-        return EVERY_TYPE in names or any(name in names for name in self._types.lineage(type_name))
+        return EVERY_TYPE in names or any(name in names for name in self.types.lineage(type_name))

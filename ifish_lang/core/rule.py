@@ -43,6 +43,9 @@ class Rule:
     frontier: int | None = None  # So many of its applications may wait.
     batch: int = 1  # So many of its applications start together, since they can share a request.
 
+    cost: float = 1.0  # This is the price of one request, in any unit.
+    on_demand: bool = False  # It runs only where a want needs it.
+
     every: float | None = None  # It runs again after so many seconds.
     growth: float | None = None  # It runs again when `watches` has grown by this share; with 0, when idle.
     watches: tuple[str, ...] = ()

@@ -26,6 +26,7 @@ class TaskState(StrEnum):
     SLEEPING = "sleeping"  # It waits until it is due, for a refresh or for another attempt.
     HELD = "held"  # It waits for a limit to be lifted, or for the refresh of what its input came from.
     DEFERRED = "deferred"  # It waits for the other local work.
+    UNNEEDED = "unneeded"  # It waits for a want that needs it.
 
 
 class Status(StrEnum):
@@ -69,6 +70,7 @@ READY = TaskState.READY
 SLEEPING = TaskState.SLEEPING
 HELD = TaskState.HELD
 DEFERRED = TaskState.DEFERRED
+UNNEEDED = TaskState.UNNEEDED
 DONE = Status.DONE
 PARTIAL = Status.PARTIAL
 CUT = Status.CUT
@@ -230,6 +232,9 @@ class Changes:
     outdated: list[tuple[int, int | None]] = field(default_factory=list)
     by_observer: Counter[str] | None = None  # It counts by type the facts that an observer added or retired.
     unsettled: bool = False  # The recorder's `settle` has still to retire facts, or to merge records.
+    # Only a fish with wants has these. Each new link has its source, rule, target and distance step.
+    links: list[tuple[int, int, int, int]] = field(default_factory=list)
+    has_lost_links: bool = False
 
     def __bool__(self) -> bool:
-        return bool(self.facts or self.retired or self.interests or self.keys or self.outdated)
+        return bool(self.facts or self.retired or self.interests or self.keys or self.outdated or self.links)

@@ -31,6 +31,11 @@ def say(text: str) -> None:
     print((_ERASE_LINE if sys.stderr.isatty() else "") + harmless(text), file=sys.stderr, flush=True)
 
 
+def erase_ticker() -> None:
+    if sys.stderr.isatty():
+        _rewrite_line("")
+
+
 def say_if_incomplete(state: Completeness) -> None:
     if not state.complete:
         say(state.sentence())

@@ -57,6 +57,7 @@ class Parameter(NamedTuple):
     placeholder: str | None = None  # It stands for the value in a command's help.
     short_flag: str | None = None
     pattern: str | None = None  # A word after the flag that matches this is the flag's value.
+    greedy: bool = False  # The flag takes all the words that follow it, up to one that names a file.
     route_name: str | None = None
 
     @property

@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterator
 from functools import cache
 
 from ..core.errors import PluginError
-from .declared import authoring, changing, explaining, reading, running
+from .declared import asking, authoring, changing, explaining, reading, running
 from .declared.groups import Group
 from .model import Operation
 
 BASE = (
     *running.OPERATIONS,
+    *asking.OPERATIONS,
     *changing.OPERATIONS,
     *reading.OPERATIONS,
     *explaining.OPERATIONS,

@@ -100,6 +100,8 @@ class RuleStats(TypedDict):
     seconds: float
     liked: int
     waiting: int
+    cost: float | None
+    share: float | None
     rested: int
     state: str | None
     paging: NotRequired[dict[str, int]]

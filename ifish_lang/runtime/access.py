@@ -69,12 +69,29 @@ class OwnerConnection:
         """Makes a change, and then runs the fish in this process."""
         return outside_event_loop(partial(self._execute, change, options), on_interrupt=self.stop)
 
+    def ask(self, change: Json, options: Options, is_under_way: Callable[[], bool]) -> None:
+        """Has the question of a change answered: by a run of its own, or else by the run that has the fish."""
+        while not outside_event_loop(partial(self._execute_if_free, change, options), on_interrupt=self.stop):
+            for warning in self.send(change) or ():
+                self._events.notice(warning)
+            times_idle = 0
+            while times_idle < 2 and self.is_running() and is_under_way():
+                times_idle = times_idle + 1 if self.send({"do": "calm"}) else 0
+                time.sleep(_RETRY_SECONDS)
+            if self.is_running() or not is_under_way():
+                return
+
     def _execute(self, change: Json, options: Options) -> Summary:
+        if summary := self._execute_if_free(change, options):
+            return summary
+        raise FishError(
+            f"{self._held()}. Change it with `ifish load` or `ifish add`, or end it with `ifish stop`"
+        )
+
+    def _execute_if_free(self, change: Json, options: Options) -> Summary | None:
         with self._owning("run") as runtime:
             if runtime is None:
-                raise FishError(
-                    f"{self._held()}. Change it with `ifish load` or `ifish add`, or end it with `ifish stop`"
-                )
+                return None
             overridden(runtime.scheduler.limits, options.limits)  # A wrong flag must fail before any change.
             started = runtime.store.now()
             for warning in control.handle(runtime, change):

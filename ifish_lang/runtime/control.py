@@ -18,6 +18,7 @@ from .loader import Loader
 from .opinions import record_opinion, record_visit, withdraw_opinion
 from .runtime import Runtime
 from .unloading import remove_seeds, unload
+from .wants import Wanting
 
 MAX_INSTALLED = 1000
 
@@ -31,14 +32,19 @@ def sources_of(loader: Loader, message: Json) -> list[Source]:
 def _change(runtime: Runtime, message: Json) -> Json:
     sources = sources_of(runtime.loader, message)
     allowed = [allowed_name(host) for host in message["allow_hosts"]]
+    wanting = Wanting(**message["wanting"]) if message.get("wanting") else None
     warnings = runtime.change(
         sources,
         (),
         message["vars"],
         message["seeds"],
         lists=message.get("lists", ()),
+        is_sample=message.get("is_sample", False),
         prune=message.get("prune", False),
+        wanting=wanting,
     )
+    if sources and message.get("runs"):
+        runtime.wants.name_specs(wanting)
     if unpinned := {f"{name}{ending}" for name in message.get("unpin", ()) for ending in ("", "-token")}:
         runtime.catalog["pins"] = {
             name: origin for name, origin in runtime.catalog["pins"].items() if name not in unpinned

@@ -17,6 +17,7 @@ from ..store.store import Store
 from ..store.tables.entities import SEED_RULE
 from . import seeding
 from .environment import Environment
+from .wants import Wanting, Wants
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,9 @@ class SeedLinker:
     scheduler: Scheduler
     recorder: Recorder
     loop: Loop
+    wants: Wants
 
-    def link(self, seeds: seeding.AllSeeds) -> list[str]:
+    def link(self, seeds: seeding.AllSeeds, wanting: Wanting | None) -> list[str]:
         """Links the seeds as findings of the seed rule, and returns warnings about those that are not valid."""
         rule = self.scheduler.index.named(SEED_RULE)
         self.environment.types.normal_forms.clear()
@@ -37,6 +39,7 @@ class SeedLinker:
             with context.activated():
                 forms = seeding.emit_each(context, batch)
             self.store.seeds.set_forms([form for form in forms if form[1] != form[2] or form[3]])
+            self.wants.give(forms, wanting)
             self.recorder.link(self.store.facts.get(ROOT), rule.id, context.result.emissions[ROOT])
             context.discard()
             self.loop.settle()

@@ -18,6 +18,7 @@ class Options:
     accept: bool | str = False  # The run accepts the suspect replies of all services, or of the one named.
     stay: bool = False
     executor: ExecutorChoice | None = None
+    has_focus: bool = False  # The run does only what the questions of `get` need.
 
     @property
     def watches(self) -> bool:

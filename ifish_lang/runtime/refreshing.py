@@ -34,6 +34,10 @@ class Refreshing:
     def prepare(self, run: int, now: float) -> None:
         """Stores what the options of the run with this number order, so that a later run can go on with it."""
         self._began = now
+        if self._options.has_focus:  # It takes up only what is due on the way to its answers.
+            self._scheduler.pending.due_by = 0.0 if self._options.offline else now
+            self.has_started = True
+            return
         # `ifish changes` counts from the start of this run, unless it goes on with one that was cut short.
         goes_on = self._catalog["changes since"] and (
             self._catalog.was_killed(run - 1) or self._is_under_way()
@@ -47,6 +51,8 @@ class Refreshing:
         """Queues the refreshes and retries that are due or were ordered."""
         options = self._options
         self.has_started = True
+        if options.has_focus:
+            return
         if self._catalog["refresh ordered"] and not options.offline:
             self._refresh()
         self._scheduler.refreshes.take_up(0.0 if options.offline else self._began, options.watches)

@@ -103,8 +103,9 @@ class Run(Hook):
     def _start(self, number: int) -> None:
         now = time.time()
         self._budgets.start(now)
-        self.runtime.on_change()
         self._refreshing.prepare(number, now)
+        self.runtime.wants.start(self._options.has_focus)
+        self.runtime.on_change()
         self.scheduler.allow(math.inf)
         if not self.runtime.feed.is_quiet:
             self._refreshing.start()

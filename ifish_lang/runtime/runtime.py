@@ -9,6 +9,7 @@ from functools import partial
 
 from ..core.context import HANDLERS, RECORDS, SEEDS, VAR
 from ..core.errors import SpecError, UsageError
+from ..core.goals import ROOT_TYPE
 from ..core.loop import Loop
 from ..core.plugins import provided
 from ..core.values import Json
@@ -33,6 +34,7 @@ from .linking import SeedLinker
 from .listeners import Listeners
 from .loader import Build, Loader
 from .opinions import opinion_rule
+from .wants import Wanting, Wants, require_ways
 
 # Rules can feed each other for ever. Outside a run, what is left after so many rounds waits for one.
 _MOST_CATCH_UP_ROUNDS = 100
@@ -50,6 +52,7 @@ class Runtime:
         self.scheduler = Scheduler(self.store, events.notice)
         self.recorder = Recorder(self.store, events)
         self.loop = Loop(self.scheduler, LocalExecutor(self.environment, self.timeouts), self.recorder)
+        self.wants = Wants(self.store, self.scheduler, self.recorder)
         self.listeners = Listeners(events, self.environment, self.catalog)
         self.feed = ChangeFeed(self.store, self.environment)
         self.hooks: list[RunHook] = [
@@ -108,12 +111,15 @@ class Runtime:
         edits: Mapping[str, str] | None = None,
         lists: Sequence[Json] = (),
         prune: bool = False,
+        wanting: Wanting | None = None,
+        is_sample: bool = False,
     ) -> list[str]:
         """Changes the specs, vars and seeds, and returns warnings. All is checked before anything is written.
 
         `add` and `drop` are specs, and `edits` has new texts for stored ones. `disable` names single rules.
         `lists` are seeds from files, each with its type, name, columns and rows. With `prune`, the seeds that their
-        files no longer have are removed.
+        files no longer have are removed. `wanting` is for the seeds, or for all of the fish if none are given.
+        With `is_sample`, the lists have only their first rows.
         """
         self._carry_over()
         all_seeds = seeding.AllSeeds(seeds, lists)
@@ -124,12 +130,16 @@ class Runtime:
         build = self.loader.build(stored, overrides, add, drop, {*self.catalog["disabled"], *disable})
         program = build.program
         self._require_one_valid(all_seeds, program)
+        if wanting:
+            require_ways(program, wanting, self._types_given(program, all_seeds, wanting))
         if build is not self.build:
             self._install(build)
         warnings = [str(problem) for problem in program.warnings] if add or edits else []
         warnings += filter(None, map(program.var_advice, variables or ()))
         if seeds:
             self.store.seeds.add(list(seeds))
+        if is_sample:  # A list that the fish has whole stays whole.
+            lists = [each for each in lists if not self.store.seeds.has_first_rows(each[0], each[1], each[3])]
         removed, notices = seeding.save_lists(self.store, program.types.types, lists, prune)
         if removed:
             self.catalog["seed edition"] += 1
@@ -137,7 +147,10 @@ class Runtime:
             self.loop.settle()
         warnings += notices
         if all_seeds:
-            warnings += self._add_seeds(all_seeds, named_files)
+            warnings += self._add_seeds(all_seeds, named_files, wanting)
+        elif wanting:
+            self.wants.give_to_all(wanting)
+        self.wants.catch_up()
         seeded_types = all_seeds.kinds()
         if add:
             seeded_types |= {kind for kind, _ in program.seeds}
@@ -145,6 +158,12 @@ class Runtime:
         if all_seeds or prune:  # A duplicate or a refused seed changes the counts, but no fact.
             self.recount_records()
         return warnings
+
+    def _types_given(self, program: Program, seeds: seeding.AllSeeds, wanting: Wanting) -> set[str]:
+        """Returns the types of the seeds that the wants are for."""
+        if seeds or wanting.is_question:
+            return seeds.kinds()
+        return {ROOT_TYPE, *self.catalog["seeded"], *(kind for kind, _ in program.seeds)}
 
     def _require_one_valid(self, seeds: Seeds, program: Program) -> None:
         """Checks the seeds under a program that is not yet in force, whose vars a type's `normalize` may read."""
@@ -248,9 +267,12 @@ class Runtime:
         for job in self.scheduler.register(rules, types, settings):
             self.loop.executor.cancel(job)
         self.recorder.register(rules, self.scheduler.index.states, types)
+        self.wants.register()
         self.on_change()
 
-    def _add_seeds(self, seeds: seeding.AllSeeds, named_files: dict[str, str]) -> list[str]:
+    def _add_seeds(
+        self, seeds: seeding.AllSeeds, named_files: dict[str, str], wanting: Wanting | None
+    ) -> list[str]:
         """Makes facts of new seeds, allows the places that they name, and returns warnings."""
         program = self.program
         catalog = self.catalog
@@ -261,8 +283,10 @@ class Runtime:
             catalog["origins"] = sorted(known | named)
             catalog["files"] |= named_files
             self.register()
-        linker = SeedLinker(self.store, self.environment, self.scheduler, self.recorder, self.loop)
-        return linker.link(seeds) + origins.unknown_schemes(seeds, self.program, named)
+        linker = SeedLinker(
+            self.store, self.environment, self.scheduler, self.recorder, self.loop, self.wants
+        )
+        return linker.link(seeds, wanting) + origins.unknown_schemes(seeds, self.program, named)
 
     def catch_up(self) -> bool:
         """Runs the rules with `at-once` in a fish that is not running, and returns whether they had work."""

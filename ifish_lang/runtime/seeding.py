@@ -73,7 +73,7 @@ def emit_each(context: RuleContext, seeds: Seeds) -> list[SeedForm]:
         normal = None
         problem = None
         try:
-            normal = _with_normal_keys(types, type_name, types.normalize(type_name, value))
+            normal = normal_form(types, type_name, value)
         except InvalidValue as error:
             problem = str(error)
             context.reject(type_name, value, problem)
@@ -82,6 +82,11 @@ def emit_each(context: RuleContext, seeds: Seeds) -> list[SeedForm]:
             problem = "it is empty"
         forms.append((type_name, value, normal, problem))
     return forms
+
+
+def normal_form(types: Types, type_name: str, value: Json) -> Json:
+    """Returns the value of the fact that a seed becomes, or raises InvalidValue."""
+    return _with_normal_keys(types, type_name, types.normalize(type_name, value))
 
 
 def _identifiers(types: Types, type_name: str) -> Sequence[str]:

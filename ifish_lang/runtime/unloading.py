@@ -35,6 +35,7 @@ def remove_seeds(runtime: Runtime, seeds: Sequence[tuple[str, Json]]) -> int:
     runtime.catalog["origins"] = stored_origins(runtime.store, types)
     runtime.register()
     runtime.recount_records()
+    runtime.wants.catch_up()
     return removed
 
 

@@ -16,11 +16,13 @@ from .tables.facts import FACT_COLUMNS, Facts
 from .tables.inbox import Inbox
 from .tables.links import Links
 from .tables.outbox import Outbox
+from .tables.paths import Paths
 from .tables.reads import Reads
 from .tables.responses import Responses
 from .tables.rules import Rules
 from .tables.seeds import Seeds
 from .tables.tasks import Tasks
+from .tables.wants import Needs, Searches, Wants
 
 
 class Store:
@@ -38,6 +40,10 @@ class Store:
             self.responses.note_revision,
         )
         self.set_state, self.set_seed_forms = self.catalog.set_state, self.seeds.set_forms
+        self.wants = Wants(db)
+        self.needs = Needs(db)
+        self.searches = Searches(db)
+        self.paths = Paths(db, lambda: self.facts.changes, self._flush_graph)
         self._clock: float = db.meta("clock", 0.0)
 
     @property
@@ -90,8 +96,14 @@ class Store:
             self.tasks,
             self.entities,
             self.rules,
+            self.needs,
         ):
             table.flush()
+
+    def _flush_graph(self) -> None:
+        self.facts.flush()
+        self.links.flush()
+        self.entities.flush()
 
     def make_room(self) -> None:
         if self.facts.crowded:

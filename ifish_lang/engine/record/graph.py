@@ -35,6 +35,7 @@ class Graph:
         self.cut_off = array("q")  # These facts have lost the link to their parent.
         self.types = Types()
         self.changes = Changes()
+        self.reports_links = False
 
     def link(
         self,
@@ -63,6 +64,8 @@ class Graph:
             standing = self._links.standing(source.id, rule, [fact.id for fact in known]) if known else {}
         counts = self._counts(emissions, targets, len(found), standing, counted, page)
         positions = page.place(found, standing) if page else {}
+        if self.reports_links:
+            self._report(source, rule, found, standing)
         inherited = interest.SEED if source.id == ROOT else source.interest * boost * interest.DECAY
         now = self._store.now()
         rows: list[LinkRow] = [
@@ -148,6 +151,16 @@ class Graph:
         self._facts.touch(fact)
         if is_document and self.changes.facts.get(fact.id) != NEW:
             self.changes.outdated.append((fact.id, None))
+
+    def _report(
+        self, source: Fact, rule: int, found: Mapping[Fact, Emission], standing: Collection[int]
+    ) -> None:
+        new = (
+            (source.id, rule, fact.id, emission[4])
+            for fact, emission in found.items()
+            if fact.id not in standing
+        )
+        self.changes.links += new
 
     def _counts(
         self,
@@ -244,6 +257,7 @@ class Graph:
         targets = list(targets)
         if not targets:
             return
+        self.changes.has_lost_links = True
         self._links.retire(source.id, rule, targets, self._store.now())
         if source.retired is None:
             for target in map(self._facts.get, targets):

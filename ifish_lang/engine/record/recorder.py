@@ -13,6 +13,7 @@ from ...core.effects import Post, Rate, RateValues, Reapply, SetSeedForms, SetSt
 from ...core.errors import StoreError
 from ...core.infochunk import RATED, Fact
 from ...core.listing import Doubt
+from ...core.plan import GAVE
 from ...core.reasons import SUSPECT, Reason
 from ...core.rule import Rule
 from ...core.storage import OutLink, RuleState, Store
@@ -48,6 +49,15 @@ COMMIT_SECONDS = 0.05
 _LONGEST_GROUP = 0.4  # No group of results stays uncommitted for more seconds.
 
 
+def _count_outcome(job: Job, result: Result, tally: Counter[str]) -> None:
+    """Counts each input once for the share that a service answers. An edit of the service begins the count anew."""
+    previous = job.previous
+    if previous is None or job.edited or not (previous.asked or previous.status in (DONE, CUT)):
+        tally["asked"] += 1
+        if any(result.emissions.values()) or (result.paged and result.read and result.read.rows):
+            tally["answered"] += 1
+
+
 class Recorder:
     def __init__(self, store: Store, events: Events) -> None:
         self._store = store
@@ -71,6 +81,14 @@ class Recorder:
     def _announce(self, event: str, facts: Collection[Fact]) -> None:
         self.counts[event] += len(facts)
         self._events.after_commit(event, facts)
+
+    def report_links(self) -> None:
+        """Has the changes list each new link from now on."""
+        self._graph.reports_links = True
+
+    def _announce(self, event: str, fact: Fact) -> None:
+        self.counts[event] += 1
+        self._events.after_commit(event, fact)
 
     def save(self, job: Job, result: Result) -> Changes | None:
         status = result.status
@@ -174,6 +192,9 @@ class Recorder:
                 self._link(job, result, source, emissions, None, None)
         if page and page.of_pass.has_overlap and result.row:  # Another run would not know of it.
             result.row = result.row._replace(cursor=None)
+
+        if rule.service and result.status != PARTIAL:
+            _count_outcome(job, result, tally)
         if tally["new"] > new_before:
             tally["fruitful"] += 1
         if result.effects or (job.previous and job.previous.rated_input):
@@ -215,7 +236,7 @@ class Recorder:
             if page:
                 page.of_pass.drawn_on.update(link.evidence for link in links.values())
         for kind in {emission[0] for emission in emissions}:
-            tally[f"gave: {kind}"] = 1
+            tally[f"{GAVE}{kind}"] = 1
 
     def _replace_links(self, job: Job, result: Result, fact: Fact, left: dict[int, OutLink] | None) -> None:
         """Retires the links that an earlier run of the application made, and that this one has not made again."""

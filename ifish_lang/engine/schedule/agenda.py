@@ -17,6 +17,7 @@ from itertools import islice
 from ...core.rule import LOCAL
 from ...core.storage import Gate, QueueHead, Store
 from ...core.work import READY, Task
+from .demand import Focus, TaskSource
 from .order import BudgetOrder
 from .rules import RuleIndex
 
@@ -56,6 +57,8 @@ class HostQueue:
 class Agenda:
     def __init__(self, store: Store, index: RuleIndex) -> None:
         self._tasks = store.tasks
+        self.source: TaskSource = store.tasks
+        self.focus: Focus | None = None
         self._index = index
         self._order = BudgetOrder(store, index)
         self._queues: dict[tuple[int, str], HostQueue] = {}
@@ -84,7 +87,13 @@ class Agenda:
             queue.closed = False
             queue.paused_until = 0.0
             queue.window = []
-        self._offer_all(self._tasks.heads())
+        self._offer_all(self.source.heads())
+
+    def set_focus(self, focus: Focus) -> None:
+        """Hands out only the tasks of the focus from now on."""
+        self.focus = focus
+        self.source = focus
+        self.load()
 
     def rests(self) -> list[tuple[int, str, float]]:
         """Returns each rule and host that is paused after failures, with the time when the pause ends."""
@@ -140,6 +149,8 @@ class Agenda:
             self._tasks.replace(task)
         else:
             self._tasks.push(task)
+        if self.focus:
+            self.focus.note(task)
         if task.rule in self._sizes:
             self._sizes[task.rule] += 1
         if task.state == READY:
@@ -154,6 +165,8 @@ class Agenda:
     def adopt(self, task: Task) -> None:
         """Stores a task that was started without being taken."""
         self._tasks.replace(task)
+        if self.focus:
+            self.focus.note(task)
         self.queue(task.rule, task.host).taken.add(task.fact)
         self.running[task.host] += 1
 
@@ -235,7 +248,7 @@ class Agenda:
         size = self._index.rules[queue.rule].batch
         if size == 1 or queue.host == LOCAL:
             return [queue.window.pop()]
-        best = self._tasks.best(queue.rule, queue.host, len(queue.taken) + size)
+        best = self.source.best(queue.rule, queue.host, len(queue.taken) + size)
         tasks = [task for task in best if task.fact not in queue.taken][:size]
         if tasks and len(tasks) < size and not queue.may_go_short:
             queue.closed = True
@@ -274,7 +287,7 @@ class Agenda:
                 ahead = 4 * _WINDOW
             else:
                 ahead = _WINDOW
-            best = self._tasks.best(queue.rule, queue.host, len(queue.taken) + ahead)
+            best = self.source.best(queue.rule, queue.host, len(queue.taken) + ahead)
             queue.window = [task for task in reversed(best) if task.fact not in queue.taken]
         return queue.window[-1] if queue.window else None
 

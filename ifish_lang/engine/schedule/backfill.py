@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import OrderedDict
 
 from ...core.storage import Store
@@ -20,10 +21,12 @@ class Backfill:
         self._at = -1  # Its step has come to this fact.
         self._high = -1  # Its step ends with this fact.
 
-    def behind(self) -> list[int]:
-        """Returns the rules whose back-fill has not ended."""
+    def behind(self, most: float = math.inf) -> list[int]:
+        """Returns the rules whose back-fill has not ended, and has at most so many facts to go."""
         states = self._index.states
-        return [rule for rule in self._index.rules if states[rule].scanned < states[rule].scan_end]
+        return [
+            rule for rule in self._index.rules if 0 < states[rule].scan_end - states[rule].scanned <= most
+        ]
 
     def forget(self, fact: int, rule: int) -> None:
         """Drops what was read ahead for the application, which has been dealt with since."""
@@ -33,7 +36,7 @@ class Backfill:
     def restart(self) -> None:
         self._rule = -1
 
-    def take(self) -> tuple[int, int, ApplicationRow | None] | None:
+    def take(self, most: float) -> tuple[int, int, ApplicationRow | None] | None:
         """Returns the next fact and rule to review. The rules take turns, a step at a time."""
         while True:
             state = self._index.states.get(self._rule)
@@ -43,7 +46,7 @@ class Backfill:
                     state.scanned = self._at = fact
                     return fact, self._rule, row
                 state.scanned = self._high
-            if not (behind := self.behind()):
+            if not (behind := self.behind(most)):
                 return None
             self._rule = min((rule for rule in behind if rule > self._rule), default=min(behind))
             state = self._index.states[self._rule]

@@ -26,6 +26,7 @@ from ...core.work import (
     REPLAY,
     RUN,
     SLEEPING,
+    UNNEEDED,
     VOID,
     ApplicationRow,
     FactChange,
@@ -34,6 +35,7 @@ from ...core.work import (
     Task,
 )
 from .agenda import Agenda
+from .demand import Demand
 from .rules import RuleIndex
 
 _HOUR = 3600
@@ -68,6 +70,7 @@ class PendingJobs:
         self._index = index
         self._agenda = agenda
         self.limits = Limits()
+        self.demand: Demand | None = None
         self.urgent: OrderedDict[Pair, Job] = OrderedDict()  # These must end before a commit.
         self.inline: OrderedDict[Pair, Job] = OrderedDict()  # These run at once, while there is time.
         # These become inline jobs once the entities are up to date.
@@ -120,12 +123,16 @@ class PendingJobs:
             replays = late
         host = LOCAL if replays else _host_of(rule)
         task = Task(fact.id, rule.id, host, fact.interest, not_before=not_before, state=state)
+        if (self.demand or rule.on_demand) and self.sets_aside(rule, fact, task, row):
+            return
+        focus = self._agenda.focus
+        may_run = state == READY and not self.paused and (not focus or focus.covers(rule, fact.id))
         job = Job(rule, fact, task, row)
         if rule.overran:  # It has timed out before, so it waits behind the others.
             self._agenda.push(job.task._replace(host=LOCAL))
         elif rule.eager:
             self.urgent[fact.id, rule.id] = job
-        elif state == READY and not self.paused and (rule.inline or (replays and rule.replayable)):
+        elif may_run and (rule.inline or (replays and rule.replayable)):
             job.mode = RUN if rule.inline else REPLAY
             jobs = self.after_merging if rule.merged or rule.joins else self.inline
             jobs[job.pair] = job
@@ -134,6 +141,21 @@ class PendingJobs:
         else:
             job.mode = CHECK
             self._queue(job)
+
+    def sets_aside(
+        self, rule: Rule, fact: Fact, task: Task, row: ApplicationRow | None, is_queued: bool = False
+    ) -> bool:
+        """Tells whether the task is not needed, and if so keeps it for when it is."""
+        is_applied = row is not None and row.version != VOID
+        if self.demand.needs(rule, fact, task, row) if self.demand else is_applied or not rule.on_demand:
+            return False
+        if rule.service or is_applied or not rule.on_demand:
+            self._agenda.push(task._replace(state=UNNEEDED, due=0.0, attempts=0), replace=is_queued)
+        elif is_queued:  # A crawl would otherwise keep such a task for each page.
+            self._store.tasks.remove(fact.id, rule.id)
+        if self.demand:
+            self.demand.has_set_aside(task)
+        return True
 
     def sleep(
         self, rule: Rule, fact: Fact, row: ApplicationRow | None, asked: float, check: bool = False

@@ -34,6 +34,13 @@ class Retries:
             self._store.tasks.end_back_offs(rule)
         return count + self._agenda.end_pauses(rules)
 
+    def retry_among(self, pairs: Iterable[Pair]) -> None:
+        """Queues again those of the applications that have failed."""
+        failed = [
+            pair for pair in pairs if (row := self._store.applications.get(*pair)) and row.status == FAILED
+        ]
+        self._queue_again(failed, self._rule_ids(None), self._store.now())
+
     def accept_suspect(self, only: Rule | None = None) -> None:
         """Has the applications whose replies are in doubt go over those again, without asking for them."""
         applications = self._store.applications
@@ -48,7 +55,7 @@ class Retries:
 
     def next_due(self) -> float:
         """Returns when the next attempt of any task is due."""
-        return self._store.tasks.next_due(retries=True) or math.inf
+        return self._agenda.source.next_due(retries=True) or math.inf
 
     def _rule_ids(self, only: Rule | None) -> set[int]:
         return {only.id} if only else set(self._index.rules)

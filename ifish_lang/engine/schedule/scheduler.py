@@ -15,6 +15,7 @@ from ...core.types import Types
 from ...core.work import (
     APPLY,
     CHECK,
+    DECLINE,
     FAILED,
     HELD,
     LOCATE,
@@ -44,6 +45,7 @@ from .rules import RuleIndex
 _LOCAL_SLOTS = 64
 _TOGETHER_SECONDS = 0.25  # The tasks of one batch come due again within this time.
 _SHARE_OF_BUDGET = 6  # At most one in so many of the requests that are left may be under way.
+_BACKFILL_IN_FOCUS = 2000  # A run with a focus leaves the back-fill of more facts to a later run.
 _LEAST_ROUNDS = 10  # Rules may run again so often, however low --max-steps is.
 _IDLE_ROUNDS = "idle observers keep feeding each other"
 _READING_ROUNDS = "rules that read each other's findings keep changing them"
@@ -63,12 +65,12 @@ class Scheduler:
         self.index = RuleIndex(store)
         self.agenda = Agenda(store, self.index)
         self.running: dict[Pair, Job] = {}
-        self._pending = PendingJobs(store, self.index, self.agenda)
-        self.refreshes = Refreshes(store, self.index, self.agenda, self._pending, self._expect_work)
-        self.retries = Retries(store, self.index, self.agenda, self._pending, self.running)
-        self.observers = Observers(store, self.index, self.agenda, self._pending, self.running)
+        self.pending = PendingJobs(store, self.index, self.agenda)
+        self.refreshes = Refreshes(store, self.index, self.agenda, self.pending, self._expect_work)
+        self.retries = Retries(store, self.index, self.agenda, self.pending, self.running)
+        self.observers = Observers(store, self.index, self.agenda, self.pending, self.running)
         self.crawl_budget = CrawlBudget()
-        self._follow_ups = FollowUps(store, self.index, self.agenda, self._pending, notice)
+        self._follow_ups = FollowUps(store, self.index, self.agenda, self.pending, notice)
         self._backfill = Backfill(store, self.index)
         self._reads = Reads(store)
         self._parents = Parents(store, self.index)
@@ -100,7 +102,7 @@ class Scheduler:
         self._last_fact_before = self._store.facts.last_id
         for rule in self.index.rules.values():
             if rule.eager:
-                self._pending.review(
+                self.pending.review(
                     rule, self._store.facts.get(ROOT), self._store.applications.get(ROOT, rule.id)
                 )
         outdated = [
@@ -114,11 +116,11 @@ class Scheduler:
 
     @property
     def limits(self) -> Limits:
-        return self._pending.limits
+        return self.pending.limits
 
     def set_limits(self, limits: Limits) -> None:
-        self._pending.limits = limits
-        self._pending.deferred = True
+        self.pending.limits = limits
+        self.pending.deferred = True
         self.idle = False
         self.agenda.has_budget = limits.has_own_budget
         self.crawl_budget.size = math.inf if limits.crawl_budget is None else limits.crawl_budget
@@ -141,9 +143,9 @@ class Scheduler:
     def allow(self, applications: float) -> None:
         """Lets so many more applications start. Any finite number pauses the fish."""
         self._allowance = applications
-        self._pending.paused = applications < math.inf
+        self.pending.paused = applications < math.inf
         self.idle = False
-        self._pending.flush()
+        self.pending.flush()
 
     @property
     def allowance(self) -> float:
@@ -161,35 +163,35 @@ class Scheduler:
     @property
     def has_nothing_to_do(self) -> bool:
         """Tells whether all work is done that can, or may, be done for now."""
-        return self.idle or (self._pending.paused and not (self.running or self._may_have_more))
+        return self.idle or (self.pending.paused and not (self.running or self._may_have_more))
 
     @property
     def settled_until(self) -> float:
         """Returns the time before which local rules have seen all that was fetched."""
-        if self._pending.inline or self._pending.deferred or self.agenda.has_local_work():
+        if self.pending.inline or self.pending.deferred or self.agenda.has_local_work():
             return 0.0
         return min((job.started for job in self.running.values()), default=time.time())
 
     # The loop calls the following methods.
 
     def take_urgent(self) -> Job | None:
-        return self._take_pending(self._pending.urgent)
+        return self._take_pending(self.pending.urgent)
 
     def take(self, deadline: float) -> Job | None:
         self.idle = False
         while True:
             if self._starting:
                 return self._starting.popleft()
-            if job := self._take_pending(self._pending.urgent):
+            if job := self._take_pending(self.pending.urgent):
                 return job
             self._may_have_more = time.monotonic() >= deadline
             if self._may_have_more:
                 break
             has_slot = len(self.running) - self.agenda.uncounted < _LOCAL_SLOTS + self.limits.concurrency
-            if has_slot and (job := self._take_pending(self._pending.inline)):
+            if has_slot and (job := self._take_pending(self.pending.inline)):
                 return job
             self._ended.clear()
-            if self._pending.inline or not self._find_local_work():
+            if self.pending.inline or not self._find_local_work():
                 break
         if self._is_unsettled:
             return None
@@ -201,9 +203,17 @@ class Scheduler:
         while jobs:
             pair, job = jobs.popitem(last=False)
             job.fact = self._store.facts.get(pair[0])
-            if job.fact.retired is None and pair not in self.running:
+            if job.fact.retired is not None or pair in self.running:
+                continue
+            if not self.pending.demand or self._is_still_needed(job):
                 return self._start(job)
         return None
+
+    def _is_still_needed(self, job: Job) -> bool:
+        """Tells whether a job that waited in memory is needed. One that would apply no rule always is."""
+        if job.mode in (CHECK, LOCATE, DECLINE):
+            return True
+        return not self.pending.sets_aside(job.rule, job.fact, job.task, job.previous)
 
     def _start(self, job: Job) -> Job:
         state = self.index.states[job.rule.id]
@@ -216,28 +226,30 @@ class Scheduler:
 
     def _find_local_work(self) -> bool:
         """Moves on the next piece of work that needs no request, and tells whether there was any."""
-        pending = self._pending
+        pending = self.pending
         if pending.after_merging and not self._is_unsettled:
             pending.inline, pending.after_merging = pending.after_merging, pending.inline
             return True
-        if reviewed := self._backfill.take():
+        if reviewed := self._backfill.take(_BACKFILL_IN_FOCUS if self.agenda.focus else math.inf):
             fact_id, rule_id, row = reviewed
-            self._pending.review(self.index.rules[rule_id], self._store.facts.get(fact_id), row)
+            self.pending.review(self.index.rules[rule_id], self._store.facts.get(fact_id), row)
             return True
         now = time.time()
-        if now >= self._pending.next_due:
+        if now >= self.pending.next_due:
             next_retry = self.retries.wake_due(now)
             next_refresh = self.refreshes.wake_due(now)
-            self._pending.next_due = min(next_retry, next_refresh)
+            self.pending.next_due = min(next_retry, next_refresh)
         if self._queue_observers(idle=False):
             return True
         if self._allowance > 0 and (tasks := self.agenda.take(now, local=True, share=_LOCAL_SLOTS)):
             self._start_task(tasks[0])
             return True
-        if self._pending.deferred and not self._is_unsettled:
-            self._pending.deferred = False
+        if self.pending.deferred and not self._is_unsettled:
+            self.pending.deferred = False
             endless = self._is_endless(_READING_ROUNDS)
             self.agenda.woke(self._store.tasks.wake_deferred(HELD if endless else READY))
+            return True
+        if pending.demand and self._allowance > 0 and not self._is_unsettled and pending.demand.find_work():
             return True
         if not (self._is_unsettled or self.agenda.has_local_work()):
             self.agenda.woke(self._parents.release())
@@ -253,7 +265,7 @@ class Scheduler:
         return endless
 
     def _queue_observers(self, idle: bool) -> bool:
-        if not self.index.observers or self._is_unsettled or self._pending.deferred:
+        if not self.index.observers or self._is_unsettled or self.pending.deferred:
             return False
         return self.observers.queue_due(idle)
 
@@ -269,9 +281,9 @@ class Scheduler:
         left = agenda.gate.requests_left if agenda.gate else math.inf
         # Towards the end of a budget few start together, so that few rows are left half done.
         free = min(concurrency, max(1, left / _SHARE_OF_BUDGET)) - under_way
-        if free <= 0 or (self.index.holding and (self._pending.inline or agenda.holds_requests(now))):
+        if free <= 0 or (self.index.holding and (self.pending.inline or agenda.holds_requests(now))):
             return False
-        if any(self._is_listing_refreshes(rule) for rule in self._backfill.behind()):
+        if not agenda.focus and any(map(self._is_listing_refreshes, self._backfill.behind())):
             return False
         # While others wait, no host gets more than half of the slots: it might stall with them.
         share = max(1, concurrency // 2) if agenda.has_several_hosts() else concurrency
@@ -295,14 +307,14 @@ class Scheduler:
         may_fill = (
             self.running
             or self.agenda.next_opening() - now < FILLING_SECONDS
-            or self._pending.next_due - now < _TOGETHER_SECONDS
+            or self.pending.next_due - now < _TOGETHER_SECONDS
         )
-        if (self._pending.paused or not may_fill) and self.agenda.let_short_batches_go():
+        if (self.pending.paused or not may_fill) and self.agenda.let_short_batches_go():
             return True
         return not self.agenda.is_filling and self._find_idle_work()
 
     def _find_idle_work(self) -> bool:
-        if self.running or self._pending.paused:
+        if self.running or self.pending.paused:
             return False
         next_work = min(self.agenda.next_opening(), self.retries.next_due())
         if next_work - time.time() <= PATIENCE:
@@ -328,6 +340,8 @@ class Scheduler:
             self.agenda.push(task._replace(host=running.task.host), replace=True)
         elif running or fact.retired is not None or rule not in self.index.taking(fact.type):
             self._store.tasks.remove(fact.id, rule.id)
+        elif (self.pending.demand or rule.on_demand) and self._sets_aside(rule, fact, task):
+            self._parents.ended([fact.id])
         elif not self.limits.admit(rule, fact):
             self.agenda.push(task._replace(state=HELD, due=0.0), replace=True)
         elif self._start_admitted(rule, fact, task):
@@ -335,6 +349,10 @@ class Scheduler:
         else:
             self.agenda.push(task._replace(state=HELD), replace=True)
         self.agenda.release(task)
+
+    def _sets_aside(self, rule: Rule, fact: Fact, task: Task) -> bool:
+        row = self._store.applications.get(fact.id, rule.id)
+        return self.pending.sets_aside(rule, fact, task, row, is_queued=True)
 
     def _start_admitted(self, rule: Rule, fact: Fact, task: Task) -> bool:
         """Starts the task, or returns False if it must wait for the default budget or for its source's refresh."""
@@ -347,7 +365,13 @@ class Scheduler:
         if is_guarded and budget.is_spent:
             budget.has_held_work = True
             return False
-        if is_request and row and task.not_before and self._parents.holds(task, fact):
+        if (
+            is_request
+            and row
+            and task.not_before
+            and not self.agenda.focus
+            and self._parents.holds(task, fact)
+        ):
             return False
         if row and (row.started < self.index.states[rule.id].not_before or _is_next_round(rule, row, task)):
             row = row._replace(cursor=None)  # A refresh starts at the first page.
@@ -382,8 +406,10 @@ class Scheduler:
                     self._rounds.clear()
                 elif result.responses and result.status != FAILED:
                     del self._rounds[_IDLE_ROUNDS]
+        if self.pending.demand:
+            self.pending.demand.finish(job, result)
         if runs_again:
-            self._pending.invalidate(fact, job.rule.id)
+            self.pending.invalidate(fact, job.rule.id)
 
     def _release(self, job: Job, result: Result | None = None) -> None:
         self.crawl_budget.end(job, result)
@@ -397,6 +423,8 @@ class Scheduler:
     def update(self, changes: Changes) -> None:
         facts = self._store.facts
         self._is_unsettled = changes.unsettled
+        if self.pending.demand:
+            self.pending.demand.update(changes)
         for type_name, retired in changes.retired.items():
             if self.index.taking(type_name):
                 self._store.tasks.remove_facts(retired)
@@ -408,7 +436,7 @@ class Scheduler:
         if changes.keys or changes.outdated:
             self._invalidate(changes)
         for fact_id, change in changes.facts.items():
-            self._pending.fact_changed(facts.get(fact_id), change)
+            self.pending.fact_changed(facts.get(fact_id), change)
 
     def _invalidate(self, changes: Changes) -> None:
         if self.running:
@@ -421,21 +449,23 @@ class Scheduler:
             if pair in self.running:
                 self._outdated_running.add(pair)
             self._backfill.forget(*pair)
-            self._pending.invalidate(self._store.facts.get(pair[0]), pair[1])
+            self.pending.invalidate(self._store.facts.get(pair[0]), pair[1])
 
     def delay(self) -> float:
         if self._may_have_more:
             return 0.0
         opening = self.agenda.next_opening() if self._allowance > 0 else math.inf
-        return min(opening, self._pending.next_due) - time.time()
+        return min(opening, self.pending.next_due) - time.time()
 
     def flush(self) -> None:
-        if self._pending.inline or self._pending.after_merging:
+        if self.pending.inline or self.pending.after_merging:
             self._may_have_more = True
-        self._pending.flush()
+        self.pending.flush()
         for job in self.running.values():
             if not job.queued:
                 job.queued = True
                 self.agenda.adopt(job.task)
         self.agenda.catch_up()
+        if self.pending.demand:
+            self.pending.demand.flush()
         self._reads.forget_before(min((job.started for job in self.running.values()), default=math.inf))

@@ -155,6 +155,9 @@ class Program:
             "watches": None if rule.growth is None else list(rule.watches),
             "installed": source.origin,
             "merged": rule.merged,
+            "adds_depth": rule.service and rule.depth > 0,
+            "cost": rule.cost if rule.service else None,
+            "on_demand": rule.on_demand,
             "joins": [index.type for index in rule.joins],
             "when": when if isinstance(when, str) else rule.precondition and "its precondition",
         }

@@ -193,6 +193,9 @@ class Definition:
                 "`at-once` is for a rule that neither makes requests nor awaits", "remove it", key=True
             )
         rule.frontier = self.templates.setting(node["frontier"]).parse(limits.count)
+        cost = self.templates.setting(node["cost"]).parse(_cost)
+        rule.cost = 1.0 if cost is None else cost
+        rule.on_demand = bool(self.templates.setting(node["on-demand"]).parse(_truth))
         rule.keep = self.templates.uses("last_run") if node["keep"].value is None else node["keep"].value
         if rule.service and rule.keep and node["keep"].value is None:
             rule.resync = self.templates.setting(node["resync"]).parse(_resync) or DEFAULT_RESYNC
@@ -372,6 +375,18 @@ class Definition:
             await service.apply(self.scope(chunk))
 
         return serve
+
+
+def _cost(written: object) -> float:
+    if not re.fullmatch(r"\d{1,12}(\.\d+)?(e-\d+)?|\.\d+", str(written).strip()):
+        raise ValueError(f"'{written}' is not a cost; write a number that is not negative, as in 0.02")
+    return float(str(written))
+
+
+def _truth(written: object) -> bool:
+    if str(written).strip().lower() not in ("true", "false"):
+        raise ValueError(f"'{written}' is neither true nor false")
+    return str(written).strip().lower() == "true"
 
 
 def _resync(written: object) -> float:

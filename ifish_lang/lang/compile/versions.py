@@ -26,6 +26,8 @@ _NOT_IN_VERSION = (
     "at-once",
     "hold-requests",
     "frontier",
+    "cost",
+    "on-demand",
     "gives",
     "min-matches",
     "quota",

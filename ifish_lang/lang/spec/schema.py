@@ -280,6 +280,9 @@ _RULE_KEYS = {
         required=["text"],
     ),
     "at-once": _is("boolean", "Run it right after an answer, even if the fish is not running."),
+    "on-demand": _is(
+        "boolean string", "Run it only where `get` or `--want` asks for a type that it leads to."
+    ),
     "min-matches": _is("integer", "Fewer matches than this are suspect. 0 believes any reply.", minimum=0),
     "keep": _is("boolean", "Keep findings that a refresh no longer gives, as for a feed."),
     "replace": _is(
@@ -315,6 +318,9 @@ _SERVICE_KEYS = {
     "idempotent": _is("boolean", "Its POST only reads, so it may be sent again after a fault."),
     "rate": _is("string number", "The most requests to its host, as in `5/s` or `1/3s`. The strictest wins."),
     "per-host": _is("integer", "The most requests to its host at one time. The strictest wins.", minimum=1),
+    "cost": _is(
+        "number string", "The price of one request, in any unit (1). `--first` tries cheap ones first."
+    ),
     "depth": _is("integer", "0 for a look-up that stays on the same thing.", minimum=0, maximum=1),
     "frontier": _is("integer string", "The most applications that may wait; the least interesting go first."),
     "host": _is("function", "The URL that it will ask first, so that it queues at that host."),

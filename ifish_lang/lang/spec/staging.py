@@ -14,7 +14,7 @@ from ...core.values import plain
 from .model import Code, Extension, Position, Spec
 
 Places = Sequence[tuple[Sequence[str | int], int, int, bool]]  # path, line, column, whether of a key
-_SERVICE_ONLY = ("rate", "per-host", "depth", "host", "frontier")
+_SERVICE_ONLY = ("rate", "per-host", "cost", "depth", "host", "frontier")
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ from .groups import Group
 from .shared import SHEET_OPTIONS, formats
 
 
-def _show_formats() -> list[str]:
+def show_formats() -> list[str]:
     from ...results.formats import export_formats
 
     texts = [name for name, format in export_formats("rows", "records").items() if not format.is_binary]
@@ -74,7 +74,7 @@ OPERATIONS = (
             Parameter("search", "only the rows that have these words", placeholder="WORDS"),
         ),
         Command(
-            options=(FORMAT._replace(choices=_show_formats), LIMIT, VERBATIM),
+            options=(FORMAT._replace(choices=show_formats), LIMIT, VERBATIM),
             handler="ifish_lang.cli.reading:show",
         ),
         group=Group.READING,

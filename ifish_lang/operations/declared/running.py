@@ -21,6 +21,12 @@ LIMITS = (
     Parameter("timeout", "the deadline of a whole request (30s)", placeholder="TIME"),
     Parameter("max-size", "the most bytes of a decoded reply (32MB)", placeholder="SIZE"),
 )
+ALLOW_HOST = Parameter(
+    "allow-host", "let every rule reach this private or link-local host", many=True, placeholder="HOST[:PORT]"
+)
+OFFLINE = flag("offline", "work from stored responses alone")
+FIRST = flag("first", "stop at the first answer for each value, and try the cheapest way to one first")
+PLAN = flag("plan", "print the ways, and the requests and cost to expect, and ask nothing")
 _RUN = (
     OPTIONAL_SPECS,
     VAR,
@@ -35,17 +41,22 @@ _RUN = (
     ),
     Parameter("encoding", "of the text files of --seeds, as in cp1252 (UTF-8)", placeholder="NAME"),
     flag("prune", "remove the seeds that their files no longer have"),
-    *LIMITS,
+    Parameter("limit", "take only the first rows of each list", Kind.NUMBER, placeholder="N"),
     Parameter(
-        "allow-host",
-        "let every rule reach this private or link-local host",
+        "want",
+        "run only what leads from the seeds to these types",
         many=True,
-        placeholder="HOST[:PORT]",
+        placeholder="TYPE",
+        greedy=True,
     ),
+    FIRST,
+    PLAN,
+    *LIMITS,
+    ALLOW_HOST,
     Parameter(
         "unpin", "let a secret go to another origin than it first went to", many=True, placeholder="SECRET"
     ),
-    flag("offline", "work from stored responses alone"),
+    OFFLINE,
     flag("refresh", "ask the servers again for everything"),
     flag("full", "with --refresh, services that use last_run read everything, so that deletions arrive"),
     flag("retry-failed", "try again what has failed"),

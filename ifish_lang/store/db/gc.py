@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from .database import Database, marks
 
+_TABLES_BY_FACT = "application liveness entity_key read rule_source revision want need search".split()
 _DOOMED = "(SELECT id FROM fact WHERE retired <= ?1)"
 
 
@@ -36,7 +37,7 @@ def collect(db: Database, documents: Collection[str], before: float, delete: boo
             "JOIN fact f ON f.id = k.fact WHERE k.digest = history.key AND +f.retired IS NULL)",
             (before,),
         )
-        for table in ("application", "liveness", "entity_key", "read", "rule_source", "revision"):
+        for table in _TABLES_BY_FACT:
             db.write(f"DELETE FROM {table} WHERE fact IN {_DOOMED}", (before,))
         facts = db.write("DELETE FROM fact WHERE retired <= ?", (before,))
         # EXCEPT, because PostgreSQL's NOT IN is quadratic once it outgrows memory.

@@ -136,7 +136,15 @@ _FORMAT_3 = """
         WHERE due <> 0;
     UPDATE agenda SET due = 0 WHERE due < 0;
     DROP INDEX agenda_by_lane;
-    CREATE INDEX agenda_by_lane ON agenda (state, due, rule, host, priority DESC, fact)
+    CREATE INDEX agenda_by_lane ON agenda (state, due, rule, host, priority DESC, fact);
+
+    CREATE TABLE want (fact INTEGER PRIMARY KEY, given TEXT NOT NULL, wants TEXT NOT NULL,
+        restricts INTEGER NOT NULL);
+    CREATE TABLE need (fact INTEGER NOT NULL, type TEXT NOT NULL, purpose TEXT NOT NULL, seed INTEGER NOT NULL,
+        trail TEXT NOT NULL, PRIMARY KEY (fact, type, purpose, seed, trail)) WITHOUT ROWID;
+    CREATE TABLE search (fact INTEGER NOT NULL, type TEXT NOT NULL, answered INTEGER NOT NULL,
+        PRIMARY KEY (fact, type)) WITHOUT ROWID;
+    CREATE INDEX search_unfinished ON search (type) WHERE answered = 0
 """
 
 # Each is SQL, and perhaps a function that converts rows afterwards.

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ...core.completeness import Completeness, Gap
 from ...core.infochunk import DEPTH
 from ...core.limits import Limits
+from ...core.plan import TypeGraph
 from ...core.reasons import SUSPECT, Reason
 from ...core.units import counted
 from ...core.values import Json
@@ -32,6 +33,7 @@ _KINDS = {
     "stopped": ("input", "stopped paging early on {}", "`ifish run --refresh` asks again"),
     "doubted": ("input", "has yet to confirm that rows are gone for {}", "`ifish run` goes on"),
     "waiting": ("input", "has {} waiting", "`ifish run` goes on"),
+    "untried": ("seed", "may still be asked for {}", "`ifish run` goes on"),
     "depth": ("input", "has {} beyond the default depth", "give `ifish run` a --max-depth of your own"),
     "steps": ("input", "has {} beyond the default steps", "give `ifish run` a --max-steps of your own"),
     "dropped": (
@@ -49,9 +51,10 @@ _HAS_TASK = (
     "SELECT 1 FROM agenda t WHERE t.fact = a.fact AND t.rule = a.rule "
     "AND (t.state <> 'sleeping' OR t.attempts > 0)"
 )
+_IS_UNNEEDED = "SELECT 1 FROM agenda t WHERE t.fact = a.fact AND t.rule = a.rule AND +t.state = 'unneeded'"
 
 
-class _Missing(NamedTuple):
+class Missing(NamedTuple):
     rule: int
     kind: str
     amount: int
@@ -66,7 +69,9 @@ def completeness(findings: Findings, types: Sequence[str] | None) -> Completenes
         leading = {kind: graph.rules_leading_to(kind) for kind in types or ()}
         rules = set(loaded) if types is None else set[int]().union(*leading.values())
         missing = (
-            _Search(findings, {number: loaded[number] for number in sorted(rules)}).missing() if rules else []
+            _Search(findings, graph, {number: loaded[number] for number in sorted(rules)}).missing()
+            if rules
+            else []
         )
     if types is None and missing:
         declared = Catalog(findings.db).type_definitions()
@@ -75,12 +80,18 @@ def completeness(findings: Findings, types: Sequence[str] | None) -> Completenes
     lacking = {item.rule for item in missing}
     return Completeness(
         complete=not missing,
-        reasons=[_reason(loaded[item.rule]["rule"], item) for item in missing],
+        reasons=gaps(loaded, missing),
         types=[kind for kind, own in leading.items() if own & lacking],
     )
 
 
-def _reason(rule: str, item: _Missing) -> Gap:
+def gaps(rules: dict[int, dict[str, Json]], missing: Sequence[Missing]) -> list[Gap]:
+    """Returns a reason for each item, the gravest first."""
+    ordered = sorted(missing, key=lambda item: (list(_KINDS).index(item.kind), -item.amount, item.rule))
+    return [_reason(rules[item.rule]["rule"], item) for item in ordered]
+
+
+def _reason(rule: str, item: Missing) -> Gap:
     noun, wording, remedy = _KINDS[item.kind]
     detail = f"{rule} {wording.format(counted(item.amount, noun))}"
     if item.example:
@@ -93,19 +104,21 @@ def _reason(rule: str, item: _Missing) -> Gap:
 class _Search:
     """Looks for what some rules have left undone. It reads no finished work."""
 
-    def __init__(self, findings: Findings, rules: dict[int, dict[str, Json]]) -> None:
+    def __init__(self, findings: Findings, graph: TypeGraph[int], rules: dict[int, dict[str, Json]]) -> None:
+        self._graph = graph
         self._db = findings.db
         self._types = findings.types
         self._catalog = Catalog(findings.db)
         self._rules = rules
 
-    def missing(self) -> list[_Missing]:
+    def missing(self) -> list[Missing]:
         amounts = Counter[tuple[int, str]]()
         examples: dict[tuple[int, str], str | None] = {}
         searches = (
             self._applications,
             self._tasks,
             self._held,
+            self._searches,
             self._unreviewed,
             self._questions,
             self._caps,
@@ -115,26 +128,26 @@ class _Search:
                 if item.amount and item.rule in self._rules:
                     amounts[item.rule, item.kind] += item.amount
                     examples[item.rule, item.kind] = item.example
-        found = [_Missing(rule, kind, n, examples[rule, kind]) for (rule, kind), n in amounts.items()]
-        return sorted(found, key=lambda item: (list(_KINDS).index(item.kind), -item.amount, item.rule))
+        return [Missing(rule, kind, n, examples[rule, kind]) for (rule, kind), n in amounts.items()]
 
-    def _applications(self) -> Iterator[_Missing]:
+    def _applications(self) -> Iterator[Missing]:
         """Counts the applications that are not done. One that is under way, and has a task, is left to `_tasks`."""
         for rule, status, reason, count, example in self._db.all(
             "SELECT a.rule, a.status, a.reason, count(*), max(a.detail) FROM application a "
             "CROSS JOIN fact f WHERE a.status <> 'done' AND f.id = a.fact AND +f.retired IS NULL "
             f"AND a.version <> '' AND (a.status IN ('failed', 'cut') OR NOT EXISTS ({_HAS_TASK})) "
+            f"AND NOT EXISTS ({_IS_UNNEEDED}) "
             "GROUP BY a.status, a.rule, a.reason"
         ):
             if status == FAILED:
-                yield _Missing(rule, "suspect" if reason in SUSPECT else "failed", count)
+                yield Missing(rule, "suspect" if reason in SUSPECT else "failed", count)
             elif status != CUT:
-                yield _Missing(rule, "doubted" if status == DOUBTED else "waiting", count)
+                yield Missing(rule, "doubted" if status == DOUBTED else "waiting", count)
             elif reason != Reason.SCOPE:
                 kind = reason if reason in (Reason.CAPPED, Reason.UNPAGED) else "stopped"
-                yield _Missing(rule, kind, count, example)
+                yield Missing(rule, kind, count, example)
 
-    def _tasks(self) -> Iterator[_Missing]:
+    def _tasks(self) -> Iterator[Missing]:
         for condition in (
             "state = 'ready' AND due = 0",
             "state = 'deferred' AND due = 0",
@@ -143,9 +156,18 @@ class _Search:
             for rule, count in self._db.all(
                 f"SELECT rule, count(*) FROM agenda WHERE {condition} GROUP BY 1"
             ):
-                yield _Missing(rule, "waiting", count)
+                yield Missing(rule, "waiting", count)
 
-    def _held(self) -> Iterator[_Missing]:
+    def _searches(self) -> Iterator[Missing]:
+        """Counts the seeds that still look for their first answer, for each rule that gives that type."""
+        for wanted, count in self._db.all(
+            "SELECT type, count(*) FROM search WHERE answered = 0 GROUP BY type"
+        ):
+            for rule in self._graph.rules_giving(wanted):
+                if not self._graph.rules[rule].gives_seeds:
+                    yield Missing(rule, "untried", count)
+
+    def _held(self) -> Iterator[Missing]:
         own_limits = self._catalog["own limits"]
         max_depth = (self._catalog["progress"] or {}).get("max_depth")
         # A bundled spec that lowers the depth, as `papers` does, says what its job is.
@@ -155,12 +177,12 @@ class _Search:
                 continue
             if not self._rules[rule].get("service"):
                 if "max_steps" not in own_limits:
-                    yield _Missing(rule, "steps", count)
+                    yield Missing(rule, "steps", count)
                 continue
             beyond = 0 if max_depth is None else self._count_beyond(rule, max_depth)
-            yield _Missing(rule, "waiting", count - beyond)
+            yield Missing(rule, "waiting", count - beyond)
             if not is_scope:
-                yield _Missing(rule, "depth", beyond)
+                yield Missing(rule, "depth", beyond)
 
     def _count_beyond(self, rule: int, max_depth: int) -> int:
         sql = (
@@ -168,17 +190,22 @@ class _Search:
         )
         return int(self._db.value(f"{sql} AND f.distance >= ?", (rule, (max_depth + 1) * DEPTH)))
 
-    def _unreviewed(self) -> Iterator[_Missing]:
+    def _unreviewed(self) -> Iterator[Missing]:
         """Counts the inputs that a back-fill has not reached, or that an ordered refresh will ask again."""
         refreshes = self._catalog["refresh ordered"]
         for number, scanned, scan_end in self._db.all("SELECT id, scanned, scan_end FROM rule"):
             rule = self._rules.get(number, {})
             if rule.get("state") == "dormant":
-                yield _Missing(number, "dormant", 1)
+                yield Missing(number, "dormant", 1)
             elif refreshes and rule.get("service"):
-                yield _Missing(number, "waiting", self._count_inputs(number, -1, 2**62))
-            elif scanned < scan_end and "inputs" in rule and rule["rule"] != "seed":
-                yield _Missing(number, "waiting", self._count_inputs(number, scanned, scan_end))
+                yield Missing(number, "waiting", self._count_inputs(number, -1, 2**62))
+            elif (
+                scanned < scan_end
+                and "inputs" in rule
+                and rule["rule"] != "seed"
+                and not rule.get("on_demand")
+            ):
+                yield Missing(number, "waiting", self._count_inputs(number, scanned, scan_end))
 
     def _count_inputs(self, rule: int, after: int, last: int) -> int:
         """Counts the rule's inputs within a range of ids, leaving out those that have a task already."""
@@ -194,7 +221,7 @@ class _Search:
             )
         )
 
-    def _questions(self) -> Iterator[_Missing]:
+    def _questions(self) -> Iterator[Missing]:
         for rule, count in self._db.all(
             "SELECT l.rule, count(DISTINCT q.id) FROM fact q CROSS JOIN link l CROSS JOIN fact s "
             "WHERE q.type = 'question' AND q.retired IS NULL AND l.target = q.id AND l.retired IS NULL "
@@ -203,17 +230,17 @@ class _Search:
         ):
             about = self._rules.get(rule, {})
             if about.get("rule") != "seed" and not about.get("optional"):
-                yield _Missing(rule, "questions", count)
+                yield Missing(rule, "questions", count)
 
-    def _caps(self) -> Iterator[_Missing]:
+    def _caps(self) -> Iterator[Missing]:
         """Finds what the defaults of a bundled spec have left out."""
         for number, rule in self._rules.items():
             if not rule.get("spec", "").startswith(_BUNDLED):
                 continue
             if rule["tally"]["dropped"] and not self._has_set("frontier"):
-                yield _Missing(number, "dropped", rule["tally"]["dropped"])
+                yield Missing(number, "dropped", rule["tally"]["dropped"])
             if rule["rule"] == "web/links" and not self._has_set("max-links"):
-                yield _Missing(number, "links", self._count_crowded_pages(number))
+                yield Missing(number, "links", self._count_crowded_pages(number))
 
     def _has_set(self, var: str) -> bool:
         return var in self._catalog["own vars"] or var in self._catalog["vars"]

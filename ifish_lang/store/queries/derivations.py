@@ -9,15 +9,16 @@ from typing import NamedTuple
 from ...core.infochunk import DEPTH, Fact
 from ...core.reasons import REMARKS, sentence
 from ...core.reasons import Reason as Outcome
+from ...core.tracing import Trace
 from ...core.values import Json, batches, brief, decode
-from ...core.work import CUT, DOUBTED, FAILED, HELD, OUTDATED, PARTIAL, SLEEPING, VOID
+from ...core.work import CUT, DOUBTED, FAILED, HELD, OUTDATED, PARTIAL, SLEEPING, UNNEEDED, VOID, Pair
 from ..db.database import marks
 from ..tables.entities import SEED_RULE, public_name
 from ..tables.responses import url_of
 from .findings import Findings
 from .questions import unanswered
 from .reports import USER_RULE
-from .routes import loaded_rules, type_graph
+from .routes import loaded_rules, paths_of, type_graph
 
 
 class Reason(NamedTuple):
@@ -31,6 +32,7 @@ class Walk(NamedTuple):
     visited: list[Fact]
     led_on: dict[tuple[int, int], set[str]]  # For each fact and rule, it has the types that were given.
     counts: dict[int, int]  # For each fact that came several times, it says how often.
+    only: Collection[Pair] | None = None  # No other applications are of interest.
 
 
 class Derivations:
@@ -104,6 +106,17 @@ class Derivations:
         reasons = list(dict.fromkeys(reason for walk in walks for reason in self.reasons(walk, wanted)))
         return [reason for reason in reasons if reason.rule] or reasons
 
+    def of_traces(self, traces: Sequence[tuple[Fact, Trace[int]]], wanted: str) -> list[Reason]:
+        """Returns why each seed has led to no answer, for only the applications that its want needs."""
+        reasons = []
+        for seed, found in traces:
+            facts = self._findings.by_id({fact for fact, _ in found.needed} - {seed.id})
+            walk = Walk({}, [seed, *facts.values()], defaultdict(set), {}, found.needed)
+            for link in paths_of(self._findings).links_from([seed.id, *facts]):
+                walk.led_on[link.source, link.rule].add(link.type)
+            reasons += self.reasons(walk, wanted)
+        return [reason for reason in dict.fromkeys(reasons) if reason.rule] or reasons
+
     def reasons(self, walk: Walk, wanted: str) -> list[Reason]:
         """Returns why the walk did not reach the type."""
         found = list(
@@ -138,6 +151,8 @@ class Derivations:
                 if rule.get("merged") and is_follower:
                     continue
                 pair = (fact.id, number)
+                if walk.only is not None and pair not in walk.only:
+                    continue
                 if why := self._unfinished(rule, fact, rows.get(pair), tasks.get(pair), asked.get(pair)):
                     causes = [why]
                 elif number in self._linking[wanted]:
@@ -153,6 +168,13 @@ class Derivations:
         self, rule: Json, fact: Fact, row: Json, task: Json, question: int | None
     ) -> tuple[str, str] | None:
         version, status, detail, _, reason = row or (VOID, None, None, None, None)
+        is_unneeded = task[0] == UNNEEDED if task else rule.get("on_demand") and version == VOID
+        if is_unneeded and status != FAILED:
+            if self._is_searched_from(fact):
+                return "waiting", "its turn has not come yet; `ifish run` goes on"
+            return "not-needed", "no want has needed it; ask with `ifish get` or `ifish run --want`"
+        if is_unneeded:
+            return "failed", str(sentence(reason, detail))
         if task and task[0] == HELD and not rule.get("service"):
             return "beyond-depth", "too many local steps lead here; raise --max-steps"
         if task and task[0] == HELD and self._max_depth is not None and fact.depth > self._max_depth:
@@ -173,6 +195,14 @@ class Derivations:
         if question is not None:
             return "waiting", f"it needs your answer to question {question}; see `ifish questions`"
         return None
+
+    def _is_searched_from(self, fact: Fact) -> bool:
+        """Tells whether the fact lies on the ways of a seed that still looks for its first answer."""
+        sql = (
+            "SELECT 1 FROM need n JOIN search s ON s.fact = n.seed AND s.type = n.type "
+            f"WHERE n.fact = ? AND s.answered = 0 AND n.type IN ({marks(self._wanted)})"
+        )
+        return self._db.one(sql, (fact.id, *self._wanted)) is not None
 
     def _fruitless(
         self, row: Json, gave: Collection[str], wanted: str, walk: Walk

@@ -86,7 +86,7 @@ def _status(walk: Walk, wanted: Sequence[str], reasons: set[str]) -> str:
     """The reasons are those of the types that are missing."""
     if "failed" in reasons:
         return "failed"
-    if reasons & {"waiting", "beyond-depth"}:
+    if reasons & {"waiting", "beyond-depth", "not-needed"}:
         return "waiting"
     if walk.found:
         return "found" if len(walk.found) == len(wanted) else "partial"

@@ -99,7 +99,7 @@ def never_finished(db: Database, first_fact: int) -> list[Pair]:
         "SELECT fact, rule FROM application WHERE status <> 'done' AND status <> 'cut' AND asked IS NULL"
     )
     waiting = db.all(
-        "SELECT t.fact, t.rule FROM agenda t WHERE t.fact >= ? "
+        "SELECT t.fact, t.rule FROM agenda t WHERE t.fact >= ? AND +t.state <> 'unneeded' "
         "AND NOT EXISTS (SELECT 1 FROM application a WHERE a.fact = t.fact AND a.rule = t.rule)",
         (first_fact,),
     )

@@ -13,6 +13,7 @@ from ...core.units import timestamp
 from ...core.values import Json
 from ..db.database import Database, marks
 from ..tables.entities import SEED_RULE, public_name
+from ..tables.tasks import is_outstanding
 from .findings import Findings
 
 USER_RULE = "user"
@@ -99,6 +100,7 @@ def waiting(db: Database, limits: Limits) -> Counter[str]:
     services = {rule_id for rule_id, rule in rules(db).items() if rule.get("service")}
     counts = Counter(ready=db.value("SELECT count(*) FROM agenda WHERE state IN ('ready', 'deferred')"))
     counts["ready"] += db.value("SELECT count(*) FROM agenda WHERE due > 0 AND attempts > 0")
+    counts["ready"] = max(counts["ready"], db.value("SELECT count(*) FROM search WHERE answered = 0"))
     for rule_id, depth, count in db.all(
         f"SELECT a.rule, f.distance / {DEPTH}, count(*) FROM agenda a JOIN fact f ON f.id = a.fact "
         "WHERE a.state = 'held' GROUP BY 1, 2"
@@ -115,7 +117,7 @@ def waiting_at_hosts(db: Database) -> list[tuple[int, str, int]]:
 def stats(findings: Findings) -> list[dict[str, Json]]:
     db, liked = findings.db, _liked_through(findings)
     waits: dict[int, int] = dict(
-        db.all("SELECT rule, count(*) FROM agenda WHERE state <> 'sleeping' OR attempts > 0 GROUP BY rule")
+        db.all(f"SELECT rule, count(*) FROM agenda WHERE {is_outstanding('agenda')} GROUP BY rule")
     )
     return [
         {
@@ -126,6 +128,8 @@ def stats(findings: Findings) -> list[dict[str, Json]]:
             "seconds": round(rule["tally"]["microseconds"] / 1e6, 3),
             "liked": liked[rule_id],
             "waiting": waits.get(rule_id, 0),
+            "cost": rule.get("cost", 1.0 if rule.get("service") else None),
+            "share": share_of(rule["tally"]),
             "rested": rule["tally"]["rests"],
             "state": rule.get("state"),
             **({"paging": stops} if (stops := _paging_stops(rule["tally"])) else {}),
@@ -133,6 +137,11 @@ def stats(findings: Findings) -> list[dict[str, Json]]:
         for rule_id, rule in rules(db).items()
         if rule["rule"] not in (SEED_RULE, USER_RULE)
     ]
+
+
+def share_of(tally: Counter[str]) -> float | None:
+    """Returns the share of its inputs that a service has answered, if it has finished any."""
+    return round(tally["answered"] / tally["asked"], 3) if tally["asked"] else None
 
 
 def _paging_stops(tally: Counter[str]) -> dict[str, int]:

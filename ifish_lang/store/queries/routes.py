@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from ...core.plan import RuleTypes, TypeGraph
+from ...core.plan import RuleTypes, TypeGraph, types_given
 from ...core.values import Json
 from ..tables.catalog import Catalog
 from ..tables.entities import SEED_RULE
+from ..tables.paths import Paths
 from . import reports
 from .findings import Findings
-
-_GAVE = "gave: "  # A key of a rule's tally begins with this, and ends with a type.
 
 
 def loaded_rules(findings: Findings) -> dict[int, dict[str, Json]]:
@@ -21,14 +20,23 @@ def loaded_rules(findings: Findings) -> dict[int, dict[str, Json]]:
     }
 
 
-def type_graph(findings: Findings, rules: dict[int, dict[str, Json]]) -> TypeGraph[int]:
-    """Returns the graph of these rules. A rule gives the types that it declares, and those that it has given."""
+def paths_of(findings: Findings) -> Paths:
+    return Paths(findings.db, lambda: findings.db.meta("changes", {}), lambda: None)
+
+
+def type_graph(
+    findings: Findings, rules: dict[int, dict[str, Json]], assumes_more: bool = False
+) -> TypeGraph[int]:
+    """Returns the graph of these rules. A rule gives the types that it declares, and those that it has given.
+
+    With `assumes_more`, one that declares none may give any type, whatever it has given so far.
+    """
     catalog = Catalog(findings.db)
     yaml_specs = {spec.name for spec in catalog.specs() if spec.language == "yaml"}
     described = {}
     for number, rule in rules.items():
         gives_seeds = rule["rule"] == SEED_RULE
-        outputs = {key.removeprefix(_GAVE) for key in rule["tally"] if key.startswith(_GAVE)}
+        outputs = types_given(rule["tally"])
         outputs.update(rule.get("outputs", ()))
         if gives_seeds and "outputs" not in rule:  # This one gives the seeds of the user's lists.
             outputs.update(catalog["seeded"])
@@ -38,7 +46,8 @@ def type_graph(findings: Findings, rules: dict[int, dict[str, Json]]) -> TypeGra
             inputs=rule.get("inputs") or (),
             joins=rule.get("joins") or (),
             watches=rule.get("watches") or (),
-            outputs=outputs if outputs or are_known or gives_seeds else None,
+            outputs=outputs if are_known or gives_seeds or (outputs and not assumes_more) else None,
             gives_seeds=gives_seeds,
+            adds_depth=bool(rule.get("adds_depth", rule.get("service"))),
         )
     return TypeGraph(described, findings.types)

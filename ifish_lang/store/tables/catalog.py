@@ -35,6 +35,7 @@ _ENTRIES: dict[str, Json] = {
     "limits": {},  # that the user has given as flags, as they were written
     "own limits": [],  # the attributes of the latest run's `Limits` that the user has set, also in a spec
     "own vars": [],  # those that the user has set, by a flag or in a spec
+    "needs": "",  # a digest of the rules and types for which the needs of wants were worked out
     "progress": None,  # of the latest run
     "changes": {},  # for each type, how often one of its facts came or went
 }
@@ -108,6 +109,9 @@ class Catalog:
         number = self._db.next_id("run")
         self._db.write("INSERT INTO run VALUES (?, ?, NULL, NULL)", (number, started))
         return number
+
+    def has_run(self) -> bool:
+        return self._db.one("SELECT 1 FROM run LIMIT 1") is not None
 
     def was_killed(self, run: int) -> bool:
         return self._db.one("SELECT 1 FROM run WHERE id = ? AND ended IS NULL", (run,)) is not None

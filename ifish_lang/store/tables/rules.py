@@ -89,7 +89,9 @@ class Rules:
             state.version, state.mark = version, -1
             self._tasks.remove_rule(state.id)  # the back-fill makes them anew, for their new hosts
             self._applications.forget_rejects(state.id)
-        if (signature := repr((version, types))) != self._signatures[rule.name] or in_precondition:
+            del state.tally["asked"], state.tally["answered"]
+        signature = repr((version, types)) + (" on demand" if rule.on_demand else "")
+        if signature != self._signatures[rule.name] or in_precondition:
             self._signatures[rule.name] = signature
             self._db.write(
                 "UPDATE rule SET version = ?, signature = ?, generation = ? WHERE id = ?",

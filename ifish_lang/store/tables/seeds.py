@@ -87,6 +87,15 @@ class Seeds:
             self._db.write("DELETE FROM seed_row WHERE position BETWEEN ? AND ?", span)
         return dropped
 
+    def has_first_rows(self, type_name: str, name: str, rows: Spool[tuple[Json, Json, str | None]]) -> bool:
+        """Tells whether the stored list begins with these rows, and has more."""
+        span = self._db.one(
+            "SELECT first, last FROM seed_list WHERE type = ? AND name = ?", (type_name, name)
+        )
+        sql = "SELECT digest FROM seed_row WHERE position BETWEEN ? AND ? ORDER BY position LIMIT ?"
+        stored = [bytes(hashed) for (hashed,) in self._db.all(sql, (*span, len(rows) + 1))] if span else []
+        return stored[:-1] == [digest(row[0]) for row in rows]
+
     def remove(self, type_name: str, values: Sequence[Json]) -> None:
         self._db.write_many(
             "DELETE FROM seed WHERE type = ? AND digest = ?", [(type_name, digest(v)) for v in values]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from ...core.infochunk import DEPTH, LOOKUP
@@ -11,7 +11,7 @@ from ...core.limits import Limits
 from ...core.rule import Rule
 from ...core.storage import QueueHead
 from ...core.values import batches
-from ...core.work import OVERDUE, READY, SLEEPING, Pair, Task
+from ...core.work import OVERDUE, READY, SLEEPING, UNNEEDED, Pair, Task
 from ..db.database import Database, marks
 
 _ON_CONFLICT = "ON CONFLICT (fact, rule) DO"
@@ -26,6 +26,11 @@ IS_READY = "state = 'ready' AND due = 0"
 IS_HELD = "state = 'held' AND due = 0"
 _IS_DEFERRED = "state = 'deferred' AND due = 0"
 _MAKE_READY = "UPDATE agenda SET state = 'ready', due = 0"
+
+
+def is_outstanding(table: str) -> str:
+    """Returns the condition that a task is work to do: it is needed, and does not just sleep until a refresh."""
+    return f"(+{table}.state NOT IN ('sleeping', 'unneeded') OR +{table}.attempts > 0)"
 
 
 class Tasks:
@@ -98,6 +103,21 @@ class Tasks:
         )
         return list(map(Task._make, rows))
 
+    def of_facts(self, facts: Collection[int]) -> list[Task]:
+        sql = "SELECT * FROM agenda WHERE fact IN ({})"
+        return [
+            Task._make(row) for some in batches(facts) for row in self._db.all(sql.format(marks(some)), some)
+        ]
+
+    def set_aside(self, is_unneeded: Callable[[Task], bool]) -> None:
+        """Sets aside those of the restricted facts' tasks that pass the test. The needs must have been written."""
+        rows = self._db.all(
+            "SELECT t.* FROM need n CROSS JOIN agenda t WHERE n.type = '' AND t.fact = n.fact "
+            f"AND {is_outstanding('t')}"
+        )
+        for task in filter(is_unneeded, map(Task._make, rows)):
+            self.replace(task._replace(state=UNNEEDED, due=0.0, attempts=0))
+
     def _heads(self, condition: str, *parameters: object) -> list[QueueHead]:
         sql = f"SELECT rule, host, max(priority) FROM agenda WHERE {condition} GROUP BY rule, host"
         return self._db.all(sql, parameters)
@@ -155,7 +175,7 @@ class Tasks:
         """Returns each of the facts that a service has still to ask about again, with that task's priority."""
         return self._db.all(
             f"SELECT fact, priority FROM agenda WHERE fact IN ({marks(facts)}) AND fresh > 0 "
-            "AND (+state <> 'sleeping' OR +attempts > 0)",
+            f"AND {is_outstanding('agenda')}",
             facts,
         )
 

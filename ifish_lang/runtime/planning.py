@@ -1,0 +1,42 @@
+"""Plans a change and its run without making either."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterable, Iterator
+
+from ..core.errors import InvalidValue
+from ..core.goals import ROOT_TYPE, Want
+from ..core.plan import EVERY_TYPE
+from ..core.types import Types
+from ..core.values import Json
+from ..lang.compile.program import Program
+from ..store.queries.findings import Findings
+from ..store.queries.plans import Forecast, Plan
+from ..store.tables.seeds import Seeds
+from .seeding import AllSeeds, normal_form, require_one_valid
+from .wants import Wanting, require_ways
+
+
+def plan_of(findings: Findings, program: Program, change: Json, refresh: bool) -> Plan:
+    """Returns the plan for the seeds of the change, or for all of the fish if it has none."""
+    types = program.types.types
+    given = AllSeeds(change["seeds"], change["lists"])
+    require_one_valid(given, types)
+    wanting = Wanting(**change["wanting"]) if change.get("wanting") else None
+    seeds = list(given) or [(kind, value) for _, kind, value in Seeds(findings.db).after()]
+    kinds = {kind for kind, _ in seeds}
+    from_specs = not (wanting and (wanting.is_question or (given and not change["specs"])))
+    if from_specs:
+        seeds += program.seeds
+    if wanting:
+        require_ways(program, wanting, kinds if given else {ROOT_TYPE, *(kind for kind, _ in seeds)})
+    wants = sorted(wanting.wants) if wanting else [Want(EVERY_TYPE)]
+    return Forecast(findings, program.rules, types, refresh).plan(wants, _valid(seeds, types), from_specs)
+
+
+def _valid(seeds: Iterable[tuple[str, Json]], types: Types) -> Iterator[tuple[str, Json]]:
+    for kind, value in seeds:
+        with contextlib.suppress(InvalidValue):
+            if (normal := normal_form(types, kind, value)) not in (None, ""):
+                yield kind, normal

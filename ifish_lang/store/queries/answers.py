@@ -1,0 +1,175 @@
+"""Reads what has followed from some values for one wanted type, and what is still missing from that."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from ...core.completeness import Completeness
+from ...core.goals import Planner, Search, Want
+from ...core.infochunk import Fact
+from ...core.reasons import SUSPECT, Reason
+from ...core.tracing import Trace, seed_place, trace, trace_joins
+from ...core.values import Json, batches, digest
+from ...core.work import CUT, DEFERRED, DONE, DOUBTED, FAILED, HELD, READY, SLEEPING, UNNEEDED, Pair, Task
+from ..db.database import marks
+from ..tables.tasks import Tasks
+from ..tables.wants import Searches, Wants
+from . import derivations
+from .completeness import Missing, gaps
+from .findings import Finding, Findings
+from .questions import unanswered
+from .routes import loaded_rules, paths_of, type_graph
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Holds what `get` has found."""
+
+    rows: list[Finding]
+    completeness: Completeness  # It covers only the work for these values.
+    reasons: list[derivations.Reason]  # If there are no rows, they say why.
+
+
+def fact_of_seed(findings: Findings, type_name: str, value: Json) -> Fact | None:
+    """Returns the live fact that a value has become as a seed."""
+    sql = "SELECT coalesce(normal, digest) FROM seed WHERE type = ? AND digest = ?"
+    normal = findings.db.value(sql, (type_name, digest(value)))
+    facts = normal and findings.facts(
+        "c.digest = ? AND f.type = ? AND +f.retired IS NULL", bytes(normal), type_name
+    )
+    return facts[0] if facts else None
+
+
+class Inquiry:
+    """Holds one question as the fish stands now. Use it within one snapshot."""
+
+    def __init__(self, findings: Findings, want: Want, given: Sequence[tuple[str, Json]]) -> None:
+        self._findings = findings
+        self._db = findings.db
+        self._want = want
+        self._rules = loaded_rules(findings)
+        self._planner = Planner(type_graph(findings, self._rules, assumes_more=True))
+        self._paths = paths_of(findings)
+        facts = [fact_of_seed(findings, *seed) for seed in given]
+        self._has_all_seeds = all(facts)
+        self._seeds = list({fact.id: fact for fact in facts if fact}.values())
+        self._traces = [self._trace(seed) for seed in self._seeds]
+
+    def _trace(self, seed: Fact) -> Trace[int]:
+        start = seed_place(self._planner, seed.id, seed.type, self._want.type)
+        return trace(self._paths, self._planner, [start], self._want.type)
+
+    @cached_property
+    def _pairs(self) -> set[Pair]:
+        """Returns the applications that the answer depends on. Where one answer is enough, it ends the others."""
+        pairs: set[Pair] = set()
+        for found in self._traces:
+            is_enough = self._want.first and found.answers
+            pairs.update(found.answering() & found.needed.keys() if is_enough else found.needed)
+        for joined in trace_joins(self._paths, self._planner, {rule for _, rule in pairs}).values():
+            pairs.update(joined.needed)
+        return pairs
+
+    @cached_property
+    def _tasks(self) -> dict[Pair, Task]:
+        tasks = Tasks(self._db).of_facts({fact for fact, _ in self._pairs})
+        return {task[:2]: task for task in tasks if task[:2] in self._pairs}
+
+    @cached_property
+    def _applications(self) -> dict[Pair, tuple[str, str, str | None, str | None]]:
+        """Returns the version, status, reason and detail of each application that has run."""
+        sql = "SELECT fact, rule, version, status, reason, detail FROM application WHERE fact IN ({})"
+        facts = {fact for fact, _ in self._pairs}
+        rows = (row for some in batches(facts) for row in self._db.all(sql.format(marks(some)), some))
+        return {row[:2]: row[2:] for row in rows if row[:2] in self._pairs and row[2]}
+
+    @property
+    def is_under_way(self) -> bool:
+        """Tells whether a run that has been asked has still to do something for the answer."""
+        if any(task.state in (READY, DEFERRED) or task.attempts for task in self._tasks.values()):
+            return True
+        searches = [Search(seed.id, self._want.type) for seed in self._seeds if self._want.first]
+        return any(Searches(self._db).is_answered(search) is False for search in searches)
+
+    @property
+    def is_stored(self) -> bool:
+        """Tells whether the question was asked before, and asking again would do nothing."""
+        wants = (Wants(self._db).of(seed.id) for seed in self._seeds)
+        if not (self._has_all_seeds and all(own and self._want in own.wants for own in wants)):
+            return False
+        if self.is_under_way or any(
+            task.state != SLEEPING or task.due <= time.time() for task in self._tasks.values()
+        ):
+            return False
+        behind = {rule for (rule,) in self._db.all("SELECT id FROM rule WHERE scanned < scan_end")}
+        if any(rule in behind for _, rule in self._pairs):
+            return False
+        has_failed = any(status == FAILED for _, status, _, _ in self._applications.values())
+        return not has_failed or all(found.answers for found in self._traces)
+
+    def answer(self) -> Answer:
+        rows = self._rows()
+        reasons = (
+            []
+            if rows
+            else derivations.Derivations(self._findings, [self._want.type]).of_traces(
+                list(zip(self._seeds, self._traces, strict=True)), self._want.type
+            )
+        )
+        return Answer(rows, self._completeness(), reasons)
+
+    def _rows(self) -> list[Finding]:
+        findings = self._findings
+        wanted = self._want.type
+        copies = {fact: count for found in self._traces for fact, count in found.answers.items()}
+        for seed in (
+            self._seeds
+        ):  # A record that was given may have gained fields, and a subtype is an answer itself.
+            if self._planner.is_answer(seed.type, wanted) and (
+                seed.type != wanted or seed.type in findings.types.keys
+            ):
+                copies.setdefault(seed.id, 1)
+        facts = sorted(findings.by_id(copies).values(), key=lambda fact: (-fact.interest, fact.id))
+        members = findings.members(facts, findings.types.family(wanted))
+        rows: dict[int, Finding] = {}
+        for fact, row in zip(facts, findings.findings(members), strict=True):
+            rows.setdefault(row.id, replace(row, count=min(row.count, copies[fact.id])))
+        return list(rows.values())
+
+    def _completeness(self) -> Completeness:
+        amounts = Counter[tuple[int, str]]()
+        examples: dict[tuple[int, str], str | None] = {}
+        for (_, rule), kind, example in self._missing():
+            amounts[rule, kind] += 1
+            examples[rule, kind] = example
+        missing = [
+            Missing(rule, kind, count, examples[rule, kind]) for (rule, kind), count in amounts.items()
+        ]
+        reasons = gaps(self._rules, missing)
+        return Completeness(complete=not reasons, reasons=reasons, types=[self._want.type] if reasons else [])
+
+    def _missing(self) -> Iterator[tuple[Pair, str, str | None]]:
+        questions = self._open_questions({fact for fact, _ in self._pairs})
+        for pair in sorted(self._pairs):
+            _, status, reason, detail = self._applications.get(pair, (None, DONE, None, None))
+            task = self._tasks.get(pair)
+            if self._rules[pair[1]].get("state") == "dormant":
+                yield pair, "dormant", None
+            elif status == FAILED:
+                yield pair, "suspect" if reason in SUSPECT else "failed", None
+            elif task and (task.state in (READY, DEFERRED, HELD, UNNEEDED) or task.attempts):
+                yield pair, "waiting", None
+            elif status == CUT and reason != Reason.SCOPE:
+                yield pair, reason if reason in (Reason.CAPPED, Reason.UNPAGED) else "stopped", detail
+            elif status not in (DONE, CUT):
+                yield pair, "doubted" if status == DOUBTED else "waiting", None
+            elif pair in questions:
+                yield pair, "questions", None
+
+    def _open_questions(self, facts: Collection[int]) -> set[Pair]:
+        pairs = {pair for some in batches(facts) for pair in unanswered(self._db, some)}
+        return {pair for pair in pairs if not self._rules.get(pair[1], {}).get("optional")}
