@@ -30,6 +30,7 @@ nav:
       - guides/howto.md
       - guides/openapi.md
       - guides/tables.md
+      - guides/asking.md
       - guides/python.md
       - guides/entities.md
       - guides/batches.md

@@ -207,7 +207,7 @@
 ;;; page -> markdown
 
 (defrule web/markdown [source page] :revision 1 :timeout 60
-  :when (var "markdown")
+  :on-demand "{{ not vars.markdown }}"
   (setv page (read-page chunk))
   (when page
     (emit markdown {"url" (get source "url") "title" page.title "text" (markdown-of (get chunk.responses 0))})))

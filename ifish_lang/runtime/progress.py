@@ -52,7 +52,7 @@ class Progress(Hook):
         self._samples: list[tuple[float, int, int]] = [(0, 0, 0)]  # Each has seconds, requests and new facts.
         self._next_report = 0.0
         self._activity = (0, "")
-        # Each of these has a time, and the numbers of applications and requests until then.
+        # Each of these has a time, the number of applications until then, and that of the unfinished searches.
         self._pace: deque[tuple[float, int, int]] = deque(maxlen=120)
 
     def before_turn(self) -> None:
@@ -134,19 +134,19 @@ class Progress(Hook):
         return troubles.failures_before(self._runtime.db, self._started)
 
     def _seconds_left(self, waiting: int) -> float | None:
-        """Estimates the time left by the recent pace, the slowest host's rate and the budgets."""
-        now = time.time()
-        hosts = self._hosts
+        """Estimates how long the known work takes, by the recent pace and the slowest host's rate.
+
+        A budget may end the run sooner, but the work is then not done.
+        """
         counts = self._runtime.recorder.counts
-        self._pace.append((now, counts["served"] + counts["failed"], hosts.requests))
-        span, done, asked = (late - early for early, late in zip(self._pace[0], self._pace[-1], strict=True))
+        searches = reports.unfinished_searches(self._runtime.db)
+        self._pace.append((time.time(), counts["served"] + counts["failed"], searches))
+        span, done, growth = (late - early for early, late in zip(self._pace[0], self._pace[-1], strict=True))
         if span < _SETTLING_SECONDS or not (waiting and done):
             return None
-        left = max(waiting * span / done, self._seconds_at_slowest_host())
-        most = hosts.limits.max_requests
-        if most is not None and asked:
-            left = min(left, (most - hosts.requests) * span / asked)
-        return min(left, hosts.deadline - now)
+        # A seed that looks for its first answer may take several applications.
+        for_searches = searches * span / -growth if growth < 0 else 0.0
+        return max(waiting * span / done, for_searches, self._seconds_at_slowest_host())
 
     def _seconds_at_slowest_host(self) -> float:
         hosts = self._hosts

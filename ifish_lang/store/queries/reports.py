@@ -100,7 +100,7 @@ def waiting(db: Database, limits: Limits) -> Counter[str]:
     services = {rule_id for rule_id, rule in rules(db).items() if rule.get("service")}
     counts = Counter(ready=db.value("SELECT count(*) FROM agenda WHERE state IN ('ready', 'deferred')"))
     counts["ready"] += db.value("SELECT count(*) FROM agenda WHERE due > 0 AND attempts > 0")
-    counts["ready"] = max(counts["ready"], db.value("SELECT count(*) FROM search WHERE answered = 0"))
+    counts["ready"] = max(counts["ready"], unfinished_searches(db))
     for rule_id, depth, count in db.all(
         f"SELECT a.rule, f.distance / {DEPTH}, count(*) FROM agenda a JOIN fact f ON f.id = a.fact "
         "WHERE a.state = 'held' GROUP BY 1, 2"
@@ -108,6 +108,11 @@ def waiting(db: Database, limits: Limits) -> Counter[str]:
         too_deep = limits.max_depth is not None and depth > limits.max_depth
         counts["steps" if rule_id not in services else "depth" if too_deep else "ready"] += count
     return counts
+
+
+def unfinished_searches(db: Database) -> int:
+    """Counts the seeds that still look for their first answer."""
+    return int(db.value("SELECT count(*) FROM search WHERE answered = 0"))
 
 
 def waiting_at_hosts(db: Database) -> list[tuple[int, str, int]]:
