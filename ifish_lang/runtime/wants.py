@@ -100,8 +100,8 @@ class Wants:
         """Notes the wants of seeds that are about to be linked. A seed that comes without any loses those it had."""
         if not (wanting or self._goals):
             return
-        facts = self._store.facts
-        seeds = [(facts.intern(kind, normal), given) for kind, given, normal, problem in forms if not problem]
+        valid = [(kind, normal, given) for kind, given, normal, problem in forms if not problem]
+        seeds = list(zip(self._store.facts.intern(valid), (given for *_, given in valid), strict=True))
         if wanting is None:
             self._is_outdated |= self._store.wants.remove([fact.id for fact, _ in seeds]) > 0
             return

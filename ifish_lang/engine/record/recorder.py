@@ -86,10 +86,6 @@ class Recorder:
         """Has the changes list each new link from now on."""
         self._graph.reports_links = True
 
-    def _announce(self, event: str, fact: Fact) -> None:
-        self.counts[event] += 1
-        self._events.after_commit(event, fact)
-
     def save(self, job: Job, result: Result) -> Changes | None:
         status = result.status
         row = result.row
