@@ -51,6 +51,40 @@ def test_markdown_is_made_later_without_a_request_and_can_be_searched(server):
         assert [row.data["text"] for row in fish.show("markdown", search='"bees fly"')] == ["\\*Bees\\* fly"]
 
 
+@pytest.mark.store
+@pytest.mark.parametrize("is_crawled", [False, True])
+def test_get_gives_one_page_and_a_run_that_wants_markdown_gives_the_crawl(server, is_crawled):
+    server["/"] = page("one", "a")
+    server["/a"] = page("two", "b", "/")
+    server["/b"] = page("three")
+    if is_crawled:
+        crawl(server)
+    got = ifish(
+        "get", "markdown", f"url={server.url}/", "--use", "web", "--fish", "web.fish", "--format", "jsonl"
+    )
+    assert [row["data"] for row in got.rows] == [{"url": f"{server.url}/", "title": "T", "text": "one"}]
+    assert len(data("markdown")) == 1 and len(server.targets) == (3 if is_crawled else 1)
+    ifish("run", "--want", "markdown")
+    assert sorted(row["text"] for row in data("markdown")) == ["one", "three", "two"]
+    assert server.targets == ["/", "/a", "/b"]
+    server["/b"] = page("four", "c")
+    server["/c"] = page("five")
+    ifish("run", "--refresh", "--strict")
+    assert sorted(row["text"] for row in data("markdown")) == ["five", "four", "one", "two"]
+    assert len(ifish("get", "markdown", f"url={server.url}/", "--format", "jsonl").rows) == 1
+
+
+@pytest.mark.parametrize("var", ["markdown=false", "markdown=true"])
+def test_a_crawl_for_markdown_that_is_cut_short_says_what_to_give(server, var):
+    server["/"] = page("one", "a")
+    server["/a"] = page("two")
+    said = crawl(server, "--want", "markdown", "--var", var, "--max-requests", "1").err
+    assert "--max-requests none" in said
+    assert "markdown is incomplete" in ifish("export", "out/").err
+    ifish("run")
+    assert ifish("export", "out/").err == "out/ has 2 pages: 1 written, 0 removed.\n"
+
+
 def test_a_pdf_gives_its_text(server):
     server["/"] = reply(pdf("1. Ants", "http://a.test/"), type="application/pdf")
     crawl(server, "--var", "markdown=true")
