@@ -75,6 +75,14 @@ def test_the_user_chooses_among_several_forms(server, form):
     assert "/news" not in server.targets
 
 
+def test_a_form_is_told_from_a_smaller_one_by_a_field(server):
+    form = "<form method=post action=/go><input name=q>$</form>"
+    server["/"] = form.replace("$", "") + form.replace("$", "<input name=year value=1999>")
+    server["/go"] = lambda seen: listing(dict(parse_qsl(seen.body.decode())).get("year"))
+    teach(server.url, "--input", "word=x", "--form", 2, name="1999")
+    assert "1999" not in Path("s.yaml").read_text().partition("output")[0]
+
+
 def test_without_a_search_form_nothing_is_sent(server):
     server["/"] = NEWS
     assert "has no search form" in teach(server.url, "--input", "word=heron", status=2)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from urllib.parse import quote
 
 from ...content import urls
-from ...content.forms import Form, best_form
+from ...content.forms import Form, form_with
 from ...content.forms.searches import FormUse, form_uses
 from ...content.response import Response
 from ...core.errors import UsageError
@@ -113,37 +113,39 @@ def _request_keys(
             f"the answer to form {use.number} cannot be rendered. Leave out --render, "
             "or search in your browser and give the request with --curl"
         )
-    fields = {use.field.name: _INPUT}
+    fields: dict[str, Json] = {use.field.name: _INPUT}
     if use.button and use.button is not form.buttons[0]:
         fields[use.button.name] = literal_text("".join(use.button.values))
-    page_url = url + _pinned(form, [other.form for other in uses], fields)
+    rivals = [other.form for other in uses if other is not use and other.form.names >= fields.keys()]
+    page_url = url + _anchor(form, rivals)
+    if page_url == url:
+        fields = _telling_fields(form, rivals) | fields
+        if form_with(replies[-1], list(fields)).attributes.get("action") != form.attributes.get("action"):
+            raise UsageError(f"nothing tells form {use.number} from another; give its request with --curl")
     # A search only reads, so it may be sent again after a fault.
     return {"request": {"url": page_url, "submit": fields}} | (
         {"idempotent": True} if submission.method == "POST" else {}
     )
 
 
-def _pinned(form: Form, forms: list[Form], fields: dict[str, str]) -> str:
-    """Makes sure that a run finds this form: returns an end for the page's URL, or adds to the fields."""
-    rivals = [other for other in forms if other is not form and other.names >= fields.keys()]
-    if not rivals:
-        return ""
-    for anchor in form.anchors:
-        if not any(anchor in rival.anchors for rival in rivals):
-            return "#" + quote(anchor, safe="/?=&")
-    given = {name: [text] for name, text in fields.items()}
-    for control in form.controls:
-        if best_form(forms, given) is form:
-            break
-        is_constant = control.kind == "hidden" and len("".join(control.values)) < _SHORTEST_TOKEN
-        if (
-            control.name
-            and control.name not in fields
-            and (is_constant or control is next(iter(form.buttons), None))
-        ):
-            given[control.name] = list(control.values)
-            fields[control.name] = literal_text("".join(control.values))
-    found = best_form(forms, given)
-    if found and found is not form and found.submit() != form.submit():
-        raise UsageError("nothing tells this form from another on its page; give its request with --curl")
-    return ""
+def _anchor(form: Form, rivals: list[Form]) -> str:
+    """Returns the end for the page's URL that names this form and none of the others, if there is one."""
+    own = (anchor for anchor in form.anchors if not any(anchor in rival.anchors for rival in rivals))
+    return next((f"#{quote(anchor, safe='/?=&')}" for anchor in own), "") if rivals else ""
+
+
+def _telling_fields(form: Form, rivals: list[Form]) -> dict[str, Json]:
+    """Returns fields by which a run tells this form from the others, or else sends the same through them."""
+    fields: dict[str, Json] = {}
+    for rival in rivals:
+        if lacking := sorted(form.names - rival.names):
+            fields[lacking[0]] = None
+            continue
+        theirs = {control.name: control.values for control in rival.controls}
+        for control in form.controls:
+            text = "".join(control.values)
+            is_constant = len(control.values) == 1 and len(text) < _SHORTEST_TOKEN
+            is_sent = control not in form.buttons[1:]
+            if control.name and is_constant and is_sent and control.values != theirs[control.name]:
+                fields[control.name] = literal_text(text)
+    return fields

@@ -4,7 +4,7 @@
 """
 
 from .controls import Control
-from .form import Form, best_form, form_with, forms_of
+from .form import Form, form_with, forms_of
 from .submission import Entry, Submission
 
-__all__ = ["Control", "Entry", "Form", "Submission", "best_form", "form_with", "forms_of"]
+__all__ = ["Control", "Entry", "Form", "Submission", "form_with", "forms_of"]

@@ -131,7 +131,7 @@ def forms_of(page: Response) -> list[Form]:
     ]
 
 
-def best_form(forms: Sequence[Form], fields: Collection[str] | Values, anchor: str = "") -> Form | None:
+def _best_form(forms: Sequence[Form], fields: Collection[str] | Values, anchor: str = "") -> Form | None:
     """Of the forms with these fields, it takes the one with the fewest others, so a login and not a sign-up.
 
     Before that, it prefers one that the anchor names, and then one whose hidden fields have the given values.
@@ -147,9 +147,9 @@ def best_form(forms: Sequence[Form], fields: Collection[str] | Values, anchor: s
 
 
 def form_with(page: Response, fields: Collection[str] | Values, anchor: str = "") -> Form:
-    """Returns the page's `best_form`, and raises ValueError if there is none."""
+    """Returns the page's form that has the fields, and raises ValueError if there is none."""
     forms = forms_of(page)
-    if form := best_form(forms, fields, anchor):
+    if form := _best_form(forms, fields, anchor):
         return form
     there = "; ".join(", ".join(sorted(form.names)) for form in forms if form.names)
     raise ValueError(
