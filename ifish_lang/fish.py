@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 from .core.completeness import IncompleteWarning
 from .core.errors import InvalidValue, UsageError
-from .core.goals import Want
 from .core.infochunk import Infochunk
 from .core.plugins import provided
 from .core.spool import Spool
@@ -33,12 +32,15 @@ from .store.queries.inputs import role_of
 from .store.tables.catalog import Catalog
 
 if TYPE_CHECKING:
+    from concurrent.futures import Future
+
     from .authoring.drafts import Draft, Drafts
     from .authoring.repair.repair import Repair
     from .authoring.teaching.sample import Sample
     from .lang.spec.staging import Form
     from .runtime.access import OwnerConnection
     from .runtime.background import BackgroundRun
+    from .runtime.gets import StoredAnswers
     from .seeds.frames import GivenSeeds
     from .store.db.gc import Garbage
     from .store.queries.answers import Answer
@@ -46,6 +48,7 @@ if TYPE_CHECKING:
 
 Body = TypeVar("Body", bound=Callable[[Infochunk], Any])
 SpecName = str | os.PathLike[str]
+Given = Mapping[str, Json] | Sequence[tuple[str, Json]]
 
 
 class Fish(Reader):
@@ -75,6 +78,10 @@ class Fish(Reader):
     def close(self) -> None:
         if self._background:
             self._background.end()
+        if "_access" in vars(self):
+            self._access.asker.close()
+        if "_stored_answers" in vars(self):
+            self._stored_answers.close()
         self._browser.close()
         self._db.close()
         if self._temporary:
@@ -87,6 +94,12 @@ class Fish(Reader):
         )
 
         return OwnerConnection(self._location, self._db, self._events)
+
+    @cached_property
+    def _stored_answers(self) -> StoredAnswers:
+        from .runtime.gets import StoredAnswers
+
+        return StoredAnswers(self._location)
 
     def _role_of(self, file: Path) -> str | None:
         """Returns what a file is to the fish, if an export must not replace it."""
@@ -405,20 +418,40 @@ class Fish(Reader):
 
         A keyword names the type of its value, with `_` for `-`. It warns if the answer is incomplete.
         """
-        answer = self.ask(type, [(self._type_of(name), value) for name, value in given.items()], first=first)
-        if not answer.completeness.complete:
-            warnings.warn(answer.completeness.sentence(), IncompleteWarning, stacklevel=2)
-        return answer.rows
+        return _rows_of(self.ask(type, self._given(given), first=first))
+
+    async def get_async(self, type: str, /, first: bool = False, **given: Json) -> list[Finding]:
+        """Works as `get` does, while the caller's event loop goes on. Cancelling it starts no more of its work."""
+        return _rows_of(await self.ask_async(type, self._given(given), first=first))
+
+    def _given(self, keywords: Mapping[str, Json]) -> list[tuple[str, Json]]:
+        return [(self._type_of(name), value) for name, value in keywords.items()]
 
     def _type_of(self, keyword: str) -> str:
         hyphenated = keyword.replace("_", "-")
         known = self.types() if hyphenated != keyword else {}
         return hyphenated if hyphenated in known and keyword not in known else keyword
 
-    def ask(
+    def ask(self, type: str, given: Given, **options: Any) -> Answer:
+        """Works as `get` does, and also returns the completeness of the rows, or why there are none.
+
+        The options are `first`, `use`, `vars`, `allow_hosts`, `offline` and the limits of a run.
+        """
+        answer = self._future_answer(type, given, **options)
+        try:
+            return answer.result()
+        finally:
+            answer.cancel()  # After a Ctrl-C, nobody waits for it.
+
+    async def ask_async(self, type: str, given: Given, **options: Any) -> Answer:
+        import asyncio
+
+        return await asyncio.wrap_future(self._future_answer(type, given, **options))
+
+    def _future_answer(
         self,
         type: str,
-        given: Mapping[str, Json] | Sequence[tuple[str, Json]],
+        given: Given,
         *,
         first: bool = False,
         use: Sequence[SpecName] = (),
@@ -426,32 +459,19 @@ class Fish(Reader):
         allow_hosts: Sequence[str] = (),
         offline: bool = False,
         **limits: str | float | None,
-    ) -> Answer:
-        """Works as `get` does, and also returns the completeness of the rows, or why there are none."""
+    ) -> Future[Answer]:
+        from .runtime.gets import Get
         from .runtime.options import Options
-        from .store.queries.answers import Inquiry
 
         change = self._change(
             use, list(given.items() if isinstance(given, Mapping) else given), vars, allow_hosts
         )
         if change["lists"] or not change["seeds"]:
             raise UsageError(f"give a single value to start from, as in: get {type} name=Jane")
-        change = with_wants(change, type, first, is_question=True)
-
-        def inquiry() -> Inquiry:
-            return Inquiry(Findings(self._db), Want(type, first), change["seeds"])
-
-        def is_under_way() -> bool:
-            with self._db.snapshot():
-                return inquiry().is_under_way
-
-        if not (use or vars or allow_hosts or limits):
-            with self._db.snapshot():
-                if (stored := inquiry()).is_stored:
-                    return stored.answer()
-        self._access.ask(change, Options(limits, offline, has_focus=True), is_under_way)
-        with self._db.snapshot():
-            return inquiry().answer()
+        get = Get(with_wants(change, type, first, is_question=True), Options(limits, offline, has_focus=True))
+        if not self._stored_answers.give(get):
+            self._access.ask(get)
+        return get.future
 
     async def run_async(self, *specs: SpecName, **options: Any) -> Summary:
         """Works as `run` does, while the caller's event loop goes on. Cancelling it stops the run."""
@@ -551,3 +571,9 @@ class Fish(Reader):
             self._background_run().wait()
         else:
             self._access.wait_for_owner()
+
+
+def _rows_of(answer: Answer) -> list[Finding]:
+    if not answer.completeness.complete:
+        warnings.warn(answer.completeness.sentence(), IncompleteWarning, stacklevel=3)
+    return answer.rows

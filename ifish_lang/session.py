@@ -17,12 +17,14 @@ from .lang.spec import staging
 from .lang.spec.staging import Form
 from .results.rows import Rows
 from .store.db.places import PlaceName
+from .store.queries.findings import Finding
 
 __all__ = [
     "answer",
     "completeness",
     "current_fish",
     "dislike",
+    "get_facts",
     "like",
     "open_fish",
     "pause",
@@ -92,6 +94,12 @@ def show(type: str | None = None, limit: int = 20) -> None:
             progress.say(f"These are the first {limit:,}; :limit N shows more.")
     if type is None or plain(type) in fish.types():
         progress.say_if_incomplete(completeness(type))
+
+
+def get_facts(type: str, /, **given: Json) -> list[Finding]:
+    """Runs only what leads from the given values to the type, as `Fish.get` does."""
+    redefine_changed()
+    return current_fish().get(plain(type), **given)
 
 
 def sql(query: str, **options: Any) -> Rows:

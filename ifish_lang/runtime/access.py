@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import CancelledError
 from functools import partial
 from typing import Any
 
+from ..core.context import active
 from ..core.errors import FishError, UsageError
 from ..core.threads import outside_event_loop
 from ..core.units import timestamp
@@ -18,13 +19,16 @@ from ..lang.compile.program import Program
 from ..lang.spec.limits import overridden
 from ..store.db.database import Database
 from ..store.db.gc import Garbage, collect
-from ..store.db.locks import holder_of, lock_on
+from ..store.db.locks import holder_of
 from ..store.db.places import Place, home_of, open_database
 from ..store.tables.catalog import Catalog
 from ..store.tables.inbox import Inbox
 from . import control
+from .asker import Asker
+from .gets import Get
 from .loader import Loader
 from .options import Options
+from .ownership import FOR_RUN, Ownership
 from .progress import Summary
 from .run import Run
 from .runtime import Runtime
@@ -40,22 +44,15 @@ class OwnerConnection:
         self._events = events
         self.loader = Loader(home_of(place, reader))
         self.run: Run | None = None  # This is the run in this process, if there is one.
+        ownership = Ownership(place, self.loader, events)
+        self._owning = ownership.owning
+        self.asker = Asker(place, ownership, events, lambda: self.run)
 
-    @contextlib.contextmanager
-    def _owning(self, purpose: str) -> Iterator[Runtime | None]:
-        """Locks the fish and yields its runtime, or None if it is running. It waits for any shorter use to end."""
-        lock = lock_on(self._place)
-        with contextlib.ExitStack() as stack:
-            stack.callback(lock.release)
-            while not lock.acquire(purpose):
-                if lock.holder().get("purpose") == "run":
-                    yield None
-                    return
-                time.sleep(_RETRY_SECONDS)
-            runtime = Runtime(lock.database(), self.loader, self._events)
-            stack.enter_context(runtime.at_work())
-            yield runtime
-            runtime.commit()
+    def _calling_run(self) -> Run | None:
+        """Returns the run whose rule or listener is calling, if any."""
+        context = active.get()
+        runs = filter(None, (self.run, self.asker.run))
+        return next((run for run in runs if context and context.environment is run.runtime.environment), None)
 
     def _held(self) -> str:
         """Returns the start of a message that says which process runs the fish."""
@@ -69,35 +66,23 @@ class OwnerConnection:
         """Makes a change, and then runs the fish in this process."""
         return outside_event_loop(partial(self._execute, change, options), on_interrupt=self.stop)
 
-    def ask(self, change: Json, options: Options, is_under_way: Callable[[], bool]) -> None:
-        """Has the question of a change answered: by a run of its own, or else by the run that has the fish."""
-        while not outside_event_loop(partial(self._execute_if_free, change, options), on_interrupt=self.stop):
-            for warning in self.send(change) or ():
-                self._events.notice(warning)
-            times_idle = 0
-            while times_idle < 2 and self.is_running() and is_under_way():
-                times_idle = times_idle + 1 if self.send({"do": "calm"}) else 0
-                time.sleep(_RETRY_SECONDS)
-            if self.is_running() or not is_under_way():
-                return
+    def ask(self, get: Get) -> None:
+        """Has a run answer the get, and returns at once."""
+        if self._calling_run():
+            raise UsageError("a rule or listener cannot wait for its own fish; emit the value, or use a join")
+        self.asker.ask(get)
 
     def _execute(self, change: Json, options: Options) -> Summary:
-        if summary := self._execute_if_free(change, options):
-            return summary
-        raise FishError(
-            f"{self._held()}. Change it with `ifish load` or `ifish add`, or end it with `ifish stop`"
-        )
-
-    def _execute_if_free(self, change: Json, options: Options) -> Summary | None:
-        with self._owning("run") as runtime:
+        with self._owning(FOR_RUN) as runtime:
             if runtime is None:
-                return None
+                raise FishError(
+                    f"{self._held()}. Change it with `ifish load` or `ifish add`, or end it with `ifish stop`"
+                )
             overridden(runtime.scheduler.limits, options.limits)  # A wrong flag must fail before any change.
             started = runtime.store.now()
-            for warning in control.handle(runtime, change):
-                self._events.notice(warning)
+            control.apply(runtime, change)
             runtime.commit()
-            self.run = Run(runtime, options, started)
+            self.run = Run(runtime, options, started, self.asker.queue)
             try:
                 return self.run.execute()
             finally:
@@ -117,7 +102,7 @@ class OwnerConnection:
         If a run ends before it has answered, this tries again.
         """
         while True:
-            if run := self.run:
+            if run := self.run or self._calling_run():
                 future = run.requests.submit(partial(function, run.runtime))
                 if run.runtime.environment.is_here:
                     return None  # A call from a rule or a listener takes effect after this turn.
@@ -146,7 +131,7 @@ class OwnerConnection:
         def handle(runtime: Runtime) -> None:
             nonlocal caught_up
             control.handle(runtime, message)
-            caught_up = self.run is None and runtime.catch_up()
+            caught_up = not (self.run or self.asker.run) and runtime.catch_up()
 
         self.call(handle, message)
         return caught_up
@@ -188,7 +173,7 @@ class OwnerConnection:
             return collect(runtime.db, runtime.catalog.types().documents, before, delete)
 
     def is_running(self) -> bool:
-        return holder_of(self._place, self._reader).get("purpose") == "run"
+        return holder_of(self._place, self._reader).get("purpose") == FOR_RUN
 
     def post(self, message: Json) -> Json:
         """Puts a message into the inbox, and returns the owner's reply, or None if its run ended without one."""

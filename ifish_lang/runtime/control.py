@@ -141,6 +141,12 @@ def handle(runtime: Runtime, message: Json) -> Json:
     return HANDLERS[message["do"]](runtime, message)
 
 
+def apply(runtime: Runtime, change: Json) -> None:
+    """Makes a change, and tells the listeners of its warnings."""
+    for warning in handle(runtime, change):
+        runtime.events.notice(warning)
+
+
 def reply_to(runtime: Runtime, message: Json) -> Json:
     return reply_of(lambda: handle(runtime, message))
 

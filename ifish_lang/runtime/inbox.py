@@ -17,6 +17,7 @@ from ..core.loop import POLL_SECONDS
 from ..core.threads import fulfil
 from ..core.values import Json, halves
 from . import control
+from .gets import GET, GIVE_WAY
 from .runtime import Runtime
 from .watcher import Watcher
 
@@ -69,7 +70,7 @@ class InboxHook(Hook):
         """Handles the calls, messages and saved files that wait. Returns whether there was a call or a message."""
         runtime = self._runtime
         self._polled = time.monotonic()
-        messages = runtime.store.inbox.unanswered()
+        messages = [each for each in runtime.store.inbox.unanswered() if each[2]["do"] not in (GET, GIVE_WAY)]
         if self._polled < self._rules_wait_until:
             messages = [(ticket, at, message) for ticket, at, message in messages if not message.get("own")]
         has_requests = bool(self._calls or messages)

@@ -24,7 +24,9 @@ from ..net.guard import AddressGuard
 from ..net.middleware.politeness import Hosts
 from ..net.middleware.secrets import placeholder, variable_of
 from .budgets import Budgets
+from .desk import Desk
 from .executors import executor_for
+from .gets import GetQueue
 from .inbox import InboxHook
 from .options import Options
 from .progress import Progress, Summary
@@ -34,7 +36,7 @@ from .runtime import Runtime
 
 
 class Run(Hook):
-    def __init__(self, runtime: Runtime, options: Options, started: float) -> None:
+    def __init__(self, runtime: Runtime, options: Options, started: float, gets: GetQueue) -> None:
         self.runtime = runtime
         self.scheduler = runtime.scheduler
         self._options = options
@@ -42,11 +44,15 @@ class Run(Hook):
         catalog = runtime.catalog
         hosts = Hosts(self.scheduler.limits, options.offline, catalog["parked"])
         self._hosts = hosts
+        if options.has_focus:  # Gets in a row keep to the rates, though each may have a run of its own.
+            hosts.recall(catalog["last requests"])
         save_pins = partial(catalog.__setitem__, "pins")
         self._client = Client(
             runtime.store.responses, hosts, runtime.events.notice, catalog["pins"], save_pins
         )
         self.requests = InboxHook(runtime, started, options.stay, self.steer)
+        self._gets = gets
+        self.desk = Desk(runtime, options, gets, partial(self.allow, 0))
         self._progress = Progress(runtime, hosts, started, options.stay)
         self._budgets = Budgets(runtime, hosts, options)
         self._refreshing = Refreshing(runtime, options, started)
@@ -60,9 +66,11 @@ class Run(Hook):
             environment.event_loop = runner.get_loop()
             environment.client = self._client
             self.requests.wake = partial(runner.get_loop().call_soon_threadsafe, self.runtime.loop.wake)
+            self._gets.wake = self.requests.wake
             try:
                 return runner.run(self._main())
             finally:
+                self.desk.close()
                 self.requests.close()
 
     @contextlib.contextmanager
@@ -88,7 +96,7 @@ class Run(Hook):
         runtime = self.runtime
         loop = runtime.loop
         number = runtime.catalog.start_run(self._started)
-        loop.hooks += [self, self.requests, self._progress, *runtime.hooks]
+        loop.hooks += [self, self.requests, self.desk, self._progress, *runtime.hooks]
         self.scheduler.agenda.gate = self._hosts
         async with self._using_executor(), contextlib.aclosing(self._client):
             self._start(number)
@@ -119,6 +127,7 @@ class Run(Hook):
         runtime.listeners.forget_mended()
         summary = self._progress.record(runtime.loop.stopped or "done")
         runtime.catalog["parked"] = self._hosts.parked()
+        runtime.catalog["last requests"] = self._hosts.recent()
         runtime.catalog.end_run(number, time.time(), asdict(summary))
         runtime.commit()
         return summary

@@ -69,7 +69,7 @@ class Wants:
         self._is_outdated = False
         self._is_running = False
         self._has_focus = False
-        self._questions: list[Question] = []
+        self.questions: list[Question] = []
         self._asked = 0  # So many of the questions have been passed on.
 
     def register(self) -> None:
@@ -108,7 +108,7 @@ class Wants:
         for fact, given in seeds:
             self._give(fact, given, wanting)
             if wanting.is_question:
-                self._questions += [(fact.id, want) for want in wanting.wants]
+                self.questions += [(fact.id, want) for want in wanting.wants]
 
     def _give(self, fact: Fact, given: Json, wanting: Wanting) -> None:
         goals = self._goals or self._renew()
@@ -163,8 +163,16 @@ class Wants:
         if self._is_outdated or catalog["needs"] != self._plan:
             self._rebuild()
         if self._is_running:
-            self._goals.ask(self._questions[self._asked :])
-            self._asked = len(self._questions)
+            self._goals.ask(self.questions[self._asked :])
+            self._asked = len(self.questions)
+
+    def keep_questions(self, questions: list[Question]) -> None:
+        """Forgets all other questions, so that a run with a focus does no more for them."""
+        self.questions = questions
+        self._asked = len(questions)
+        if self._has_focus:
+            self._renew()
+            self.catch_up()
 
     def _rebuild(self) -> None:
         store = self._store

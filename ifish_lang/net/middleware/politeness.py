@@ -94,6 +94,18 @@ class Hosts:
         ends = {place: max(h.parked_until, h.last_start + h.crawl_delay) for place, h in self._hosts.items()}
         return {place: until for place, until in ends.items() if until > time.time()}
 
+    def recent(self) -> dict[str, float]:
+        """Returns when each host was last asked, if its interval has not passed since."""
+        now = time.time()
+        hosts = self._hosts.items()
+        return {
+            place: host.last_start for place, host in hosts if host.last_start + self.interval(host) > now
+        }
+
+    def recall(self, recent: dict[str, float]) -> None:
+        for place, asked in recent.items():
+            self[place].last_start = asked
+
     def closed(self) -> dict[str, float]:
         """Until when each host gets no request, as it has asked or since its robots.txt cannot be read."""
         now = time.time()

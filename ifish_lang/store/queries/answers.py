@@ -88,9 +88,22 @@ class Inquiry:
         return {row[:2]: row[2:] for row in rows if row[:2] in self._pairs and row[2]}
 
     @property
+    def tasks(self) -> Collection[Task]:
+        return self._tasks.values()
+
+    @property
+    def outstanding(self) -> list[Task]:
+        """Returns the tasks that a run which has been asked is still to do."""
+        return [task for task in self.tasks if task.state in (READY, DEFERRED) or task.attempts]
+
+    @property
+    def is_in_doubt(self) -> bool:
+        return any(status == DOUBTED for _, status, _, _ in self._applications.values())
+
+    @property
     def is_under_way(self) -> bool:
         """Tells whether a run that has been asked has still to do something for the answer."""
-        if any(task.state in (READY, DEFERRED) or task.attempts for task in self._tasks.values()):
+        if self.outstanding:
             return True
         searches = [Search(seed.id, self._want.type) for seed in self._seeds if self._want.first]
         return any(Searches(self._db).is_answered(search) is False for search in searches)

@@ -19,6 +19,7 @@ _ENTRIES: dict[str, Json] = {
     "pins": {},  # the origin of each secret
     "unset secrets": [],  # in the latest run
     "parked": {},  # until when each host has asked to be left alone
+    "last requests": {},  # when each host was last asked, if its interval had not passed at the end of a run
     "origins": [],  # of the user's seeds
     "files": {},  # the seeds that are files, each with the folder that it opens
     "seeded": {},  # a mark of each seeded type's definition

@@ -26,6 +26,13 @@ class Inbox:
         text = self._db.value("SELECT reply FROM inbox WHERE id = ?", (ticket,))
         return None if text is None else json.loads(text)
 
+    def replies(self) -> dict[str, Json]:
+        rows = self._db.all("SELECT id, reply FROM inbox WHERE reply IS NOT NULL")
+        return {ticket: json.loads(reply) for ticket, reply in rows}
+
+    def has_unanswered(self) -> bool:
+        return self._db.one("SELECT 1 FROM inbox WHERE reply IS NULL LIMIT 1") is not None
+
     def withdraw(self, ticket: str) -> None:
         self._db.write("DELETE FROM inbox WHERE id = ?", (ticket,))
 
