@@ -7,8 +7,8 @@ import time
 from collections.abc import Iterator
 
 from ..engine.record.events import Events
-from ..store.db.locks import Lock, lock_on
-from ..store.db.places import Place, open_database
+from ..store.db.locks import lock_on
+from ..store.db.places import Lock, Place, open_database
 from ..store.tables.inbox import Inbox
 from .gets import GIVE_WAY
 from .loader import Loader
