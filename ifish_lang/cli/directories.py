@@ -8,6 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 from ..core.errors import UsageError
+from .demo_shop import shop_page
 
 # 555-0100 to 555-0199 are set aside for fiction.
 WHITE_PAGES = {"555-0100": ["John Doe", "Jane Doe"], "555-0142": ["Richard Roe"]}
@@ -53,6 +54,8 @@ class Directories(BaseHTTPRequestHandler):
             self._send("application/json", json.dumps({"listing": {"name": name, "trade": TRADES[name]}}))
         elif url.path == "/yellow/list":
             self._send("text/html", _yellow_pages(query.get("page") == "2"))
+        elif page := shop_page(url.path, query.get("page")):
+            self._send("text/html", page)
         else:
             self.send_error(404)
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 import contextlib
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ...content import urls
 from ...content.response import Response
 from ...core.errors import Failure, UsageError
-from ...core.values import Json, brief
+from ...core.values import Json, brief, decode, encode
 from ...lang.compile.program import Program
 from ...lang.spec.model import YAML, Source
 from ...net.middleware.secrets import variable_of
@@ -34,6 +35,7 @@ class Fetcher:
         self.access: dict[str, Json] = {}
         self.allowed = list(allowed)
         self._loader = Loader(Path.cwd())
+        self._last_replay: tuple[tuple[str, list[Response]], Outcome] | None = None
 
     def page(self, url: str) -> Response:
         """Returns the reply to a plain GET, after any redirects."""
@@ -60,6 +62,17 @@ class Fetcher:
         self, draft: ServiceDraft, replies: Sequence[Response] | None = None, requests: int = HOPS
     ) -> Outcome:
         """Applies a draft that has an `output` to its input. Given replies, it asks no server."""
+        if replies is None:
+            return self._attempt(draft, None, requests)
+        # Several steps of teaching read the first page with the same output, and a large page takes long to read.
+        keys = {name: value for name, value in draft.keys.items() if (name, value) != ("paginate", "none")}
+        asked = (encode([self.access | keys, draft.input]), list(replies))
+        if self._last_replay is None or self._last_replay[0] != asked:
+            self._last_replay = (asked, self._attempt(draft, replies, requests))
+        outcome = self._last_replay[1]
+        return replace(outcome, found=decode(encode(outcome.found)))
+
+    def _attempt(self, draft: ServiceDraft, replies: Sequence[Response] | None, requests: int) -> Outcome:
         program = self.program({"services": {_SERVICE: self.access | draft.keys}})
         with holding(draft.secrets):
             return self.apply(program, _SERVICE, draft.input, replies, requests)

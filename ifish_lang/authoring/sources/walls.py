@@ -16,7 +16,6 @@ _LOGIN_WORDS = re.compile(
     r"(?i)(?<![a-z])(log[-_]?[io]n|sign[-_]?[io]n|sso|authorize|anmelden|connexion)(?![a-z])"
 )
 _SHORT_PAGE = 400  # A page with a password field and fewer characters than these has nothing else to offer.
-CREDENTIALS = "a request from your browser with --curl"
 
 
 def check_for_login(replies: Sequence[Response], has_logged_in: bool) -> None:
@@ -38,7 +37,7 @@ def how_to_log_in(page: Response | None = None) -> str:
     url = page.url.partition("?")[0] if page else "URL"
     return (
         f"Put the password into IFISH_SECRET_SITE and add `--login {brief(url, 200)} --user NAME --password site`, "
-        f"or give {CREDENTIALS}."
+        "or give a request from your browser with --curl."
     )
 
 
@@ -61,4 +60,4 @@ def was_sent_to_login(asked: str, page: Response) -> bool:
     if _LOGIN_WORDS.search(f"{end.hostname}{end.path}") and not _LOGIN_WORDS.search(asked):
         return page.format == "html"
     leads_back = bool(path) and any(path in value for _, value in parse_qsl(end.query))
-    return _has_password(page) and (leads_back or is_only_a_login(page))
+    return _has_password(page) and leads_back

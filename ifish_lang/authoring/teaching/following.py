@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from urllib.parse import quote
 
@@ -12,6 +12,7 @@ from ...content.response import Response
 from ...core.errors import Failure, UsageError
 from ...core.units import counted
 from ...core.values import Json, as_text, brief, canonical, leaves
+from ...lang.compile.outputs import Variables
 from ...lang.templates.selectors import Reply
 from ..infer.records import propose_record
 from ..infer.texts import quoted
@@ -71,18 +72,14 @@ class Follower:
     def draft(self, rows: Sequence[Row]) -> ServiceDraft:
         """Returns the service, with its output. The rows whose pages it has read get their fields."""
         pages = self._pages([row for row in rows if _is_link(row.get(self._link))])
-        proposal = propose_record([Reply(page.replies[-1]) for page in pages], self._kind)
-        records = [self._record(page, proposal.output) for page in pages]
-        outputs = self._outputs(proposal.output, pages, records)
+        replies = [Reply(page.replies[-1]) for page in pages]
+        proposal = propose_record(replies, self._kind)
+        example = dict(pages[0].row)
+        outputs = self._outputs(proposal.output, pages, self._records(replies, proposal.output))
         keys = {"input": self._kind, "merged": True, **self._asking(self._url_template()), "output": outputs}
         notes = [f"It read {counted(len(pages), 'page')} behind the field {self._link}."]
-        draft = ServiceDraft(keys, dict(pages[0].row), self._listing.secrets, replies=pages[0].replies)
-        draft.notes = notes + self._notes + proposal.notes
-        for page in pages:
-            trial = ServiceDraft(keys, dict(page.row), draft.secrets)
-            for record in self._fetcher.attempt(trial, page.replies, 0).found.get(self._kind, []):
-                page.row.update(record)
-        return draft
+        notes += self._notes + proposal.notes
+        return ServiceDraft(keys, example, self._listing.secrets, notes, pages[0].replies)
 
     def _pages(self, rows: Sequence[Row]) -> list[_Page]:
         distinct = list({row[self._link]: row for row in rows}.values())
@@ -143,46 +140,63 @@ class Follower:
         base = literal_url(f"{self._origin}/")
         return f"{base}{{{{ {link} | below({quoted(base)}) }}}}"
 
-    def _record(self, page: _Page, output: Json) -> Row:
-        draft = ServiceDraft(
-            {"request": literal_url(page.replies[0].url), "paginate": "none", "output": output}
-        )
-        return next(iter(self._fetcher.attempt(draft, page.replies, 0).found.get(self._kind, [])), {})
+    def _records(self, replies: Sequence[Reply], output: Json) -> list[Row]:
+        """Returns what the output finds in each reply."""
+        service = {"request": f"{self._origin}/", "output": output}
+        [compiled] = self._fetcher.program({"services": {"page": service}}).definitions["page"].outputs
+        records = []
+        for reply in replies:
+            scope = Variables()
+            scope.reply = reply
+            matches = (compiled.transform(match, scope) for match in compiled.matches(reply, scope))
+            records.append(compiled.finish(next(matches, None), scope, None, []) or {})
+        return records
 
     def _outputs(self, output: Mapping[str, Json], pages: Sequence[_Page], records: Sequence[Row]) -> Json:
-        """A field that the row has too gets another name. If the two agreed so far, it shows only where they do not."""
-        taken = {*pages[0].row, *output["fields"]}
-        own = {self._key: f"{{{{ {_field_of('input', self._key)} }}}}"}
-        new: dict[str, Json] = {}
-        repeated: dict[str, Json] = {}
-        differences = []
-        for name, field in output["fields"].items():
-            if name not in pages[0].row:
-                new[name] = field
-                continue
-            other = _PREFIX + name
-            while other in taken:
-                other = _PREFIX + other
-            taken.add(other)
-            pairs = zip(pages, records, strict=True)
-            if all(_adds_nothing(record.get(name), page.row[name]) for page, record in pairs):
-                repeated[other] = field
-                differences.append(f"{_field_of('item', other)} not in [none, {_field_of('input', name)}]")
-            else:
-                new[other] = field
-                self._notes.append(f"The list and the pages differ in {name}, so a page's is called {other}.")
-        outputs = [{**output, "fields": own | new}] if new else []
-        if repeated:
-            outputs.append(
-                {**output, "fields": own | repeated, "when": f"{{{{ {' or '.join(differences)} }}}}"}
-            )
+        """A field that the row has too gets another name. If the two mostly agree, it shows only where not."""
+        names = _names_in_row(output["fields"], pages[0].row)
+        pairs = list(zip(pages, records, strict=True))
+        agreeing = [name for name in names if names[name] != name and _mostly_agree(name, pairs)]
+        new = [name for name in names if name not in agreeing]
+        for page, record in pairs:
+            page.row.update({names[name]: record.get(name) for name in new})
+        self._notes += [
+            f"The list and the pages differ in {name}, so a page's is called {names[name]}."
+            for name in new
+            if names[name] != name
+        ]
         if not new:
             self._notes.append("Those pages show nothing that the list does not.")
+
+        def with_fields(chosen: Sequence[str]) -> dict[str, Json]:
+            key = {self._key: f"{{{{ {_field_of('input', self._key)} }}}}"}
+            return {**output, "fields": key | {names[name]: output["fields"][name] for name in chosen}}
+
+        outputs = [with_fields(new)] if new else []
+        if agreeing:
+            tests = (
+                f"{_field_of('item', names[n])} not in [none, {_field_of('input', n)}]" for n in agreeing
+            )
+            outputs.append(with_fields(agreeing) | {"when": f"{{{{ {' or '.join(tests)} }}}}"})
         return outputs if len(outputs) > 1 else outputs[0]
 
 
-def _adds_nothing(on_page: Json, in_list: Json) -> bool:
-    return on_page is None or canonical(on_page) == canonical(in_list)
+def _names_in_row(fields: Collection[str], row: Row) -> dict[str, str]:
+    """Returns for each field of a page a name that the row does not have."""
+    names: dict[str, str] = {}
+    for name in fields:
+        free = name
+        while free in row or free in names.values() or (free != name and free in fields):
+            free = _PREFIX + free
+        names[name] = free
+    return names
+
+
+def _mostly_agree(name: str, pairs: Sequence[tuple[_Page, Row]]) -> bool:
+    """Tells whether at least half of the pages that have the field say what their row does."""
+    stated = [(record[name], page.row.get(name)) for page, record in pairs if record.get(name) is not None]
+    agreeing = [on_page for on_page, in_list in stated if canonical(on_page) == canonical(in_list)]
+    return 2 * len(agreeing) >= len(stated)
 
 
 def _has_secret(value: Json) -> bool:

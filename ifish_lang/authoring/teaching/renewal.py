@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...core.errors import UsageError
-from ...core.values import Json, digest
+from ...core.values import Json, digest, leaves
 from ...lang.compile.parsing import parse
 from ...lang.spec.library import MAX_SPEC_BYTES, read_text
 from ...lang.spec.model import YAML, Source
+from ..sources.draft import ServiceDraft
 from ..writer import save_spec
 from .lesson import Lesson
 
@@ -31,11 +32,13 @@ def save_or_renew(lesson: Lesson, file: Path) -> str:
     if text != _marked(text.partition("\n")[2]):
         return f"{file} has been edited, or was saved without --export, {_KEPT}"
     new = _data(lesson.text)
-    if _without_examples(old) == new:
-        return f"{file} still fits."
-    lost = sorted({*_abilities(old)} - {*_abilities(new)})
-    if lost and old.get("seeds") == new.get("seeds"):
-        return f"{file} has what was not found this time ({', '.join(lost[:5])}), {_KEPT}"
+    if old.get("seeds") == new.get("seeds"):
+        had = {*_abilities(old)}
+        has = {*_abilities(new)}
+        if lost := sorted(had - has):
+            return f"{file} has what was not found this time ({', '.join(lost[:5])}), {_KEPT}"
+        if has == had and _still_fits(old, lesson):
+            return f"{file} still fits."
     _save(lesson, file, is_new=False)
     return f"Wrote {file} anew."
 
@@ -60,12 +63,23 @@ def _marked(text: str) -> str:
     return _MARK.format(digest(text.rstrip()).hex()[:8]) + text
 
 
-def _without_examples(spec: dict[str, Json]) -> dict[str, Json]:
-    services = {
-        name: {key: value for key, value in service.items() if key != "examples"}
-        for name, service in spec["services"].items()
-    }
-    return spec | {"services": services}
+def _still_fits(spec: dict[str, Json], lesson: Lesson) -> bool:
+    """Tells whether a spec asks as the lesson does, and finds the same values in the lesson's replies."""
+    for name, draft in lesson._drafts.items():
+        service = spec["services"].get(name, {})
+        if any(service.get(key) != value for key, value in draft.keys.items() if key != "output"):
+            return False
+        earlier = draft.with_keys({"output": service["output"]})
+        if _values(lesson, earlier) != _values(lesson, draft):
+            return False
+    return True
+
+
+def _values(lesson: Lesson, draft: ServiceDraft) -> list[list[Json]]:
+    found = lesson._fetcher.attempt(draft, draft.replies, 0).found
+    return [
+        [leaf for leaf in leaves(value) if leaf is not None] for values in found.values() for value in values
+    ]
 
 
 def _abilities(spec: dict[str, Json]) -> Iterator[str]:

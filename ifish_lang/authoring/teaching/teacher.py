@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ...core.errors import Failure, UsageError
-from ...core.values import Json
+from ...core.values import Json, as_text
 from ...lang.templates.selectors import Reply
 from ..infer.paging_links import targets_of
 from ..infer.proposal import Proposal
 from ..infer.records import propose
 from ..infer.search import Search
+from ..infer.texts import key
 from ..sources.draft import ServiceDraft
 from ..sources.fetcher import Fetcher
 from ..sources.options import TeachOptions
@@ -43,6 +46,9 @@ class Teacher:
         """Returns the lesson. Unless it `may_ask` the server, it keeps to the first page."""
         search = Search(self._reply) if options.values else None
         proposal = self._first_proposal(options, search)
+        if options.follow and options.values and options.rows and not proposal.links:
+            options = self._with_link(options, search)
+            proposal = self._proposal([self._reply], options, search)
         paging = Paging(None, self._draft.replies)
         if proposal.is_list and may_ask:
             paging = self._paging(proposal)
@@ -71,10 +77,30 @@ class Teacher:
                 return proposal
         except UsageError:
             pass
-        raise Failure(f"{page.url} shows a login in place of its content. {how_to_log_in(page)}")
+        asked = self._draft.replies[0].url
+        seen = "shows only a login" if asked == page.url else f"was redirected to a login, {page.url}"
+        raise Failure(f"{asked} {seen}. {how_to_log_in(page)}")
 
     def _proposal(self, pages: list[Reply], options: TeachOptions, search: Search | None) -> Proposal:
         return propose(pages, options.rows, options.values, "render" in self._draft.keys, search)
+
+    def _with_link(self, options: TeachOptions, search: Search | None) -> TeachOptions:
+        """Adds the link of the row that the values are from, so that the user need not copy it."""
+        try:
+            whole = self._proposal([self._reply], replace(options, values={}), search)
+        except UsageError:
+            return options
+        name = options.follow if isinstance(options.follow, str) else next(iter(whole.links), None)
+        if name not in whole.links or name in options.values:
+            return options
+        draft = self._draft.with_keys({"paginate": "none", "output": whole.output})
+        rows = self._fetcher.attempt(draft, draft.replies, 0).found.get(whole.output["type"], [])
+        wanted = {key(texts[0]) for texts in options.values.values()}
+        linked = [row for row in rows if row.get(name)]
+        row = max(
+            linked, key=lambda row: len(wanted & {key(as_text(cell)) for cell in row.values()}), default=None
+        )
+        return replace(options, values={**options.values, name: [row[name]]}) if row else options
 
     def _paging(self, proposal: Proposal) -> Paging:
         paging = find_paging(self._draft, self._fetcher, proposal.output)
@@ -86,7 +112,8 @@ class Teacher:
 
     def _pages(self, paging: Paging) -> list[Reply]:
         """Returns the pages of the list, without the redirects and forms that led to them."""
-        return [self._reply, Reply(paging.replies[-1])] if paging.paginate else [self._reply]
+        later = paging.replies[len(self._draft.replies) :] if paging.paginate else []
+        return [self._reply, *(Reply(response) for response in later if response.status < 300)]
 
     def _found(self, draft: ServiceDraft, paging: Paging) -> dict[str, list[Json]]:
         outcome = self._fetcher.attempt(draft, paging.replies, 0)
@@ -106,8 +133,8 @@ class Teacher:
             name, found, pages, list(draft.notes), {name: draft}, self._fetcher, proposal.selectors
         )
         if gives_records:
-            key = {"key": proposal.key} if proposal.key else {}
-            lesson._types[gives] = key | {"scope": list_name(draft)}
+            identity = {"key": proposal.key} if proposal.key else {}
+            lesson._types[gives] = identity | {"scope": list_name(draft)}
         return lesson
 
     def _follow(self, lesson: Lesson, proposal: Proposal, follow: bool | str) -> None:
@@ -116,10 +143,10 @@ class Teacher:
             raise UsageError("--follow adds to the rows of a list, and there are none; add --rows TYPE")
         rows = lesson.found[kind]
         link = link_field(follow, rows, proposal.links)
-        key = proposal.key or _distinct_field(rows, [link, *proposal.links])
+        key_field = proposal.key or _distinct_field(rows, [link, *proposal.links])
         listing = lesson._drafts[lesson.service]
-        draft = Follower(listing, self._fetcher, kind, key, link).draft(rows)
-        lesson._types[kind] = {"key": key} | lesson._types[kind]
+        draft = Follower(listing, self._fetcher, kind, key_field, link).draft(rows)
+        lesson._types[kind] = {"key": key_field} | lesson._types[kind]
         lesson._drafts[f"{lesson.service}-page"] = draft
         lesson.notes += draft.notes
 
