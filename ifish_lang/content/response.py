@@ -57,12 +57,23 @@ class InBatch(NamedTuple):
     size: int
 
 
+class ScriptRequest(NamedTuple):
+    """A request as a page's script has made it."""
+
+    method: str
+    url: str
+    headers: dict[str, str]
+    body: bytes | None
+
+
 class Response:
     batch: InBatch | None = None  # where it stands for one value's part of a batch's reply
     asked_with: tuple[dict[str, str], bytes] | None = (
         None  # its request's own headers and body, until it is stored
     )
     new_cookies: Sequence[str] = ()  # its Set-Cookie headers, until they are in the jar
+    # A rendered page has the replies that its scripts fetched, each with its request. They are never stored.
+    fetched_by_scripts: Sequence[tuple[ScriptRequest, Response]] = ()
     _decoded: tuple[str, str] | None = None  # The encoding and the text, once they are known.
     own_format: str | None = None  # which then holds, whatever the service says of its replies
 

@@ -35,7 +35,7 @@ _FLAGS = ("true", "false", "null", "none", "deleted", "undefined")
 _LONG = 24  # characters without a break, which no word or product code has
 
 
-def _words(name: str) -> str:
+def words_of(name: str) -> str:
     return "-".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+", name)).lower()
 
 
@@ -52,7 +52,7 @@ def _is_base64(value: str) -> bool:
     return has_both_cases and bool(re.fullmatch(r"[\w+/=-]{10,}", value)) and len(pieces) > len(value) / 3
 
 
-def _looks_random(value: str) -> bool:
+def looks_random(value: str) -> bool:
     runs = re.findall(r"[A-Za-z0-9]{12,}", value)
     is_mixed = not all(map(_WORDS_AND_NUMBER.fullmatch, runs))
     return is_mixed or _is_base64(value) or _is_long(value) or bool(_UUID.search(value))
@@ -64,7 +64,7 @@ def _parts(value: str) -> list[str]:
     return [
         part
         for part in parts
-        if part != value and _looks_random(part) and not (part.startswith("eyJ") or _UUID.fullmatch(part))
+        if part != value and looks_random(part) and not (part.startswith("eyJ") or _UUID.fullmatch(part))
     ]
 
 
@@ -88,12 +88,12 @@ class LoginCookies:
             return
         self._judged[cookie.name] = cookie.value
         value = unquote(cookie.value.strip('"'), errors="surrogateescape")
-        words = _words(cookie.name)
+        words = words_of(cookie.name)
         name = f"cookie-{words}".removesuffix("-")
         if len(value) < SHORTEST_MASKED or value.lower() in _FLAGS or _FORM_NAME.search(words):
             return
         was_asked_for = value in unquote_plus(url)
-        is_random = _looks_random(value) and value not in self._typed
+        is_random = looks_random(value) and value not in self._typed
         is_data = bool(_DATA_NAME.search(words)) and not _is_token(words, value)
         if name in self._masks or _SESSION_NAME.search(words):
             carries_login = True
@@ -130,5 +130,5 @@ class LoginCookies:
 def _is_token(words: str, value: str) -> bool:
     """Tells whether the value is too long for the id that its name suggests, and is no address or list."""
     if words in ("user", "account", "customer") and len(value) >= 32 and not _UUID.fullmatch(value):
-        return _looks_random(value)
+        return looks_random(value)
     return len(value) > 36 and _is_long(value) and not re.match(r"https?:|/|\[", value)

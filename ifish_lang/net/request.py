@@ -134,7 +134,7 @@ class Rendering(NamedTuple):
     wait: str | None = None
     click: str | None = None
     max_clicks: int = 100
-    scroll: int = 0
+    scroll: int | bool = 0  # True goes on until the page stops growing.
     fragment: str = ""  # of the URL; many an application takes its view from that
 
     def at(self, url: str) -> Rendering:

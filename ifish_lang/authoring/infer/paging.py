@@ -84,6 +84,8 @@ def _parameters(url: str, request: Json) -> list[Parameter]:
     found: list[Parameter] = [("query", name, value) for name, value in parse_qsl(urlsplit(url).query, True)]
     for place in ("json", "form") if isinstance(request, dict) else ():
         found += [(place, ".".join(path), value) for path, value in _leaves(request.get(place)) if path]
+    if isinstance(request, dict) and "urlencoded" in str(request.get("headers")):
+        found += [("form", name, value) for name, value in parse_qsl(request.get("body"), True)]
     return found
 
 

@@ -13,6 +13,8 @@ from ...lang.compile import paging_words as words
 from ...lang.compile.next_links import is_address, is_disabled, label_signs, names_around
 from ...lang.compile.paging_names import Role, counter_role
 from ...lang.templates.selectors import Reply
+from .elements import paths_to
+from .search import Search
 
 _CONTROLS = (
     "//*[self::a or self::button or @role='button' or @onclick"
@@ -49,6 +51,29 @@ def _buttons(reply: Reply) -> list[tuple[Element, str]]:
     return [(element, label) for element, label in found[:50] if labels.count(label) <= 2]
 
 
+def more_button(reply: Reply) -> str | None:
+    """Returns a CSS selector for the button that brings more rows. It fits no other element, lest that be clicked."""
+    buttons = [(element, label) for element, label in _buttons(reply) if label != "2" and not _posts(element)]
+    document = Search(reply).document if buttons else None
+    if document is None:
+        return None
+    element, label = buttons[-1]
+    paths = sorted(paths_to(document, document.elements.index(element)), key=lambda path: path[1])
+    for selector in ("".join(steps) for steps, _ in paths if steps[-1] != element.tag):
+        is_by_name = "nth-" not in selector and "+" not in selector
+        if is_by_name and len(reply.response.html.css(selector)) == 1:
+            return selector
+    words = re.match(r"[\w ]*[^\W\d]", re.sub(r"\d.*", "", label))  # A count in the label would change.
+    return f'{element.tag}:has-text("{words[0]}")' if words else None
+
+
+def _posts(element: Element) -> bool:
+    form = _form_of(element)
+    is_submit = element.tag != "a" and element.get("type") != "button"
+    is_sent = is_submit or "postback" in element.get("href", "").lower()
+    return form is not None and form.get("method", "").lower() == "post" and is_sent
+
+
 def _form_of(element: Element) -> Element | None:
     return next(element.iterancestors("form"), None)
 
@@ -70,10 +95,7 @@ def obstacle(reply: Reply, is_rendered: bool) -> str | None:
     """Says what shows that the page has more rows, and what to do since no link leads to them."""
     remedy = _ELSE if is_rendered else f"teach it with --render, or {_ELSE}"
     for element, label in islice(_buttons(reply), 1):
-        form = _form_of(element)
-        is_submit = element.tag != "a" and element.get("type") != "button"
-        is_sent = is_submit or "postback" in element.get("href", "").lower()
-        if form is not None and form.get("method", "").lower() == "post" and is_sent:
+        if _posts(element):
             return f"its '{brief(label, 40)}' sends a form by POST; {_ELSE}"
         return f"its '{brief(label, 40)}' works only by script; {remedy}"
     tree = reply.tree() if reply.format == "html" else None

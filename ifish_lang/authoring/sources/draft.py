@@ -18,6 +18,10 @@ class ServiceDraft:
     secrets: dict[str, str] = field(default_factory=dict, repr=False)  # The values are never written.
     notes: list[str] = field(default_factory=list)
     replies: list[Response] = field(default_factory=list)  # These answer the first page, in their order.
+    paging: list[dict[str, Json]] = field(
+        default_factory=list
+    )  # These guesses at `paginate` are tried first.
+    sample: Response | None = None  # The user has seen this page of the list, which may not be the first.
 
     def with_keys(self, keys: Mapping[str, Json]) -> ServiceDraft:
         """Returns a copy that has these keys too."""

@@ -6,18 +6,27 @@ from collections.abc import Callable
 
 from ...core.errors import UsageError
 from ...core.values import Json, brief
+from .curl import from_curl
 from .draft import ServiceDraft
 from .fetcher import Fetcher
 from .form import from_form
+from .har import from_har
 from .login import login_access
 from .options import TeachOptions
 from .page import from_page
+from .render import from_rendered_page
 from .walls import check_for_login
 
 # Each gives the keys that let any service into the site, such as `auth`, or none.
 ACCESS: tuple[Callable[[TeachOptions, Fetcher], dict[str, Json]], ...] = (login_access,)
 # Each gives a draft, or None if it does not apply. The first draft counts.
-SOURCES: tuple[Callable[[TeachOptions, Fetcher], ServiceDraft | None], ...] = (from_page, from_form)
+SOURCES: tuple[Callable[[TeachOptions, Fetcher], ServiceDraft | None], ...] = (
+    from_curl,
+    from_har,
+    from_rendered_page,
+    from_page,
+    from_form,
+)
 
 
 def draft_for(options: TeachOptions, fetcher: Fetcher) -> ServiceDraft:

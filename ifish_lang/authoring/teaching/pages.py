@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 
 from ...content.response import Response
 from ...core.values import Json, brief, canonical
@@ -46,7 +46,7 @@ def find_paging(draft: ServiceDraft, fetcher: Fetcher, output: Json, guesses: in
     fixed = draft.input if isinstance(draft.input, str) else None
     groups = paging.grouped_guesses(reply, fixed, draft.keys.get("request"), len(first))
     failure = None
-    for ways in islice(groups, guesses):
+    for ways in islice(chain(([guess] for guess in draft.paging), groups), guesses):
         paged = unpaged.with_keys({"paginate": ways[0]})
         outcome = fetcher.attempt(paged, None, 2 * len(draft.replies))
         replies = [response for _, response in outcome.exchanges]

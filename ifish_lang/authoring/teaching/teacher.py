@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from dataclasses import replace
 
 from ...core.errors import Failure, UsageError
@@ -12,6 +13,7 @@ from ..infer.proposal import Proposal
 from ..infer.records import propose
 from ..infer.search import Search
 from ..infer.texts import key
+from ..sources import shells
 from ..sources.draft import ServiceDraft
 from ..sources.fetcher import Fetcher
 from ..sources.options import TeachOptions
@@ -70,6 +72,8 @@ class Teacher:
     def _first_proposal(self, options: TeachOptions, search: Search | None) -> Proposal:
         page = self._reply.response
         if not is_only_a_login(page):
+            if "render" not in self._draft.keys and shells.is_empty_shell(page):
+                return self._proposal_for_shell(options, search)
             return self._proposal([self._reply], options, search)
         try:
             proposal = self._proposal([self._reply], options, search)
@@ -81,7 +85,21 @@ class Teacher:
         seen = "shows only a login" if asked == page.url else f"was redirected to a login, {page.url}"
         raise Failure(f"{asked} {seen}. {how_to_log_in(page)}")
 
+    def _proposal_for_shell(self, options: TeachOptions, search: Search | None) -> Proposal:
+        """A shell may have its data in a script. Any list that it shows may be only its menu."""
+        with contextlib.suppress(UsageError):
+            proposal = self._proposal([self._reply], options, search)
+            if options.values or (proposal.is_list and "json" in proposal.output):
+                return proposal
+            if proposal.is_list or len(proposal.output.get("fields", ())) > 2:
+                proposal.notes.append(f"If this is not the page's data: {shells.ADVICE}")
+                return proposal
+        raise UsageError(f"{self._reply.response.url} does not have the data itself. {shells.ADVICE}")
+
     def _proposal(self, pages: list[Reply], options: TeachOptions, search: Search | None) -> Proposal:
+        if self._draft.sample and options.values:
+            with contextlib.suppress(UsageError):
+                return propose([Reply(self._draft.sample), *pages], options.rows, options.values)
         return propose(pages, options.rows, options.values, "render" in self._draft.keys, search)
 
     def _with_link(self, options: TeachOptions, search: Search | None) -> TeachOptions:
@@ -103,10 +121,12 @@ class Teacher:
         return replace(options, values={**options.values, name: [row[name]]}) if row else options
 
     def _paging(self, proposal: Proposal) -> Paging:
-        paging = find_paging(self._draft, self._fetcher, proposal.output)
         render = self._draft.keys.get("render")
         loads_more = isinstance(render, dict) and render.keys() & {"click", "scroll"}
-        if not (paging.paginate or paging.notes or loads_more or "paginate" in self._draft.keys):
+        if loads_more or "paginate" in self._draft.keys:
+            return Paging(None, self._draft.replies)
+        paging = find_paging(self._draft, self._fetcher, proposal.output)
+        if not (paging.paginate or paging.notes):
             paging.notes.append(NO_NEXT_PAGE)
         return paging
 

@@ -8,12 +8,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
+from urllib.parse import unquote_plus, urlencode
 
 import orjson
 
 from ...content import urls
 from ...core.errors import Failure
-from ...core.values import Json, brief, digest, digest_of, identity, plain
+from ...core.values import Json, as_text, brief, digest, digest_of, identity, plain
 from ...net.masks import PLACEHOLDER
 from ...net.request import Request
 from ..spec.model import Code, Node
@@ -133,6 +134,8 @@ class Pager:
         return build(parts | {place: (parts.get(place) or {}) | found})
 
     def _placed(self, parts: Parts, at: Json) -> Parts:
+        if self._in == "form" and self._param and parts.get("body"):
+            return parts | {"body": _with_field(parts["body"], self._param, at)}
         parts = copy.deepcopy(parts)
         place = _holder(self._in, parts)
         holder = parts[place] = parts.get(place) or {}
@@ -238,6 +241,15 @@ def _spelling(matches: list[Any]) -> bytes:
         return orjson.dumps(matches, _content, orjson.OPT_SORT_KEYS | orjson.OPT_PASSTHROUGH_DATACLASS)
     except TypeError:  # orjson takes no integer of over 64 bits, and no half of a surrogate pair.
         return identity([_content(match) for match in matches])
+
+
+def _with_field(form: str, name: str, value: Json) -> str:
+    """Sets a field of a form that is written as a `body`, as one with empty fields must be."""
+    fields = form.split("&")
+    names = [unquote_plus(field.partition("=")[0]) for field in fields]
+    position = names.index(name) if name in names else len(fields)
+    fields[position : position + 1] = [urlencode({name: as_text(value)})]
+    return "&".join(fields)
 
 
 def _content(match: Any) -> Json:

@@ -76,10 +76,8 @@ class Service:
             return
         if self.render and isinstance(last := context.job.response, Response) and HAS_MORE in last.headers:
             reason = Reason.SCOPE if self.has_own_clicks else Reason.CAPPED
-            context.cut = (
-                reason,
-                f"its page has more after {self.render.max_clicks} clicks; raise `max-clicks`",
-            )
+            steps = f"{self.render.max_clicks} {'clicks' if self.render.click else 'scrolls'}"
+            context.cut = (reason, f"its page has more after {steps}; raise `max-clicks`")
         read = reader.finish()
         if context.job.edited and not context.keeps and not {*context.responses} <= {*context.baseline}:
             self._compare_with_baseline(read, scope, context)

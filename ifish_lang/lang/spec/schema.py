@@ -220,8 +220,15 @@ _RENDER = _mapping(
     {
         "wait": _is("string", "A CSS selector that must appear.", minLength=1),
         "click": _is("string", "A CSS selector that is clicked for as long as it is there.", minLength=1),
-        "max-clicks": _is("integer", "The most clicks; 100.", minimum=0, maximum=10_000),
-        "scroll": _is("integer", "How often to scroll to the end of the page.", minimum=0, maximum=10_000),
+        "max-clicks": _is(
+            "integer", "The most clicks, or steps of `scroll: true`; 100.", minimum=0, maximum=10_000
+        ),
+        "scroll": _is(
+            "integer boolean",
+            "How often to scroll to the end of the page; `true` until it stops growing.",
+            minimum=0,
+            maximum=10_000,
+        ),
     },
     "boolean object",
 )

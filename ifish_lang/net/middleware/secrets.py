@@ -149,7 +149,10 @@ class Secrets:
         kind = headers.get("content-type", "")
         body = request.body
         if body and b"__secret_" in body:
+            is_json = "json" in kind or body.startswith(
+                b'{"'
+            )  # Unless told otherwise, curl labels JSON as a form.
             body = fill(
-                body.decode(), in_json if "json" in kind else in_url if "urlencoded" in kind else str
+                body.decode(), in_json if is_json else in_url if "urlencoded" in kind else str
             ).encode()
         return Wire(fill(request.url, in_url), filled, body)

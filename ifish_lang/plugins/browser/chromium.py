@@ -16,27 +16,20 @@ from typing import Any, NamedTuple
 from playwright.async_api import Error, Route, async_playwright
 
 from ...content import urls
-from ...content.response import Response
+from ...content.response import Response, ScriptRequest
 from ...core.errors import Failure, Postponed, Retry, Skip, StoreError
 from ...net.guard import Refused
 from ...net.request import Rendering
 from .cookies import SharedJar, TabCookies
+from .more_rows import QUIET_SECONDS, load_more
 
 Fetch = Callable[[str, str, Mapping[str, str], bytes | None, bool], Awaitable[Response]]
 TABS = 4
 MAX_REQUESTS = 2000  # of one page
-# So long without a request, and a page or a click on it has done its work.
-_QUIET_SECONDS = 0.5
-_STEP_SECONDS = 0.15
 _CLOSING_SECONDS = 3.0
 _LONGEST = 10  # times the timeout, however long a page waits for its turns at a host
+_NOTED_BYTES = 32 * 2**20  # of the replies to a page's scripts
 _NOT_LOADED = ("image", "font", "media", "eventsource", "ping", "manifest", "texttrack")
-# It looks and clicks in one step, since Playwright would wait for a button that has gone in between.
-_CLICK_IF_THERE = """([button], mayClick) => {
-  if (!button || button.matches(":disabled, [aria-disabled=true]")) return false;
-  if (mayClick) button.dispatchEvent(new MouseEvent("click", {bubbles: true, cancelable: true, composed: true}));
-  return true;
-}"""
 _SANDBOX_ERROR = re.compile("No usable sandbox|sandboxing failed|SUID sandbox|move to new namespace")
 _NO_SANDBOX = (
     "this system denies it a sandbox, as Ubuntu does from 23.10 on, and as many containers do. "
@@ -75,6 +68,8 @@ class _Visit:
         self.cookies = cookies
         self._latest = (deadline.when() or 0) + (_LONGEST - 1) * seconds
         self.pending: set[asyncio.Task[Any]] = set()
+        self.fetched: list[tuple[ScriptRequest, Response]] = []
+        self._fetched_bytes = 0
         self._requests = 0
         self._busy_since = 0.0
         self.quiet_since = time.monotonic()
@@ -112,6 +107,7 @@ class _Visit:
                 request.url, request.method, request.headers, request.post_data_buffer, is_shared
             )
             await self.cookies.give(response.url)
+            self._note(request, response)
             if is_own and (response.status >= 500 or response.status == 429):  # the page would lack a part
                 self.end(Retry(response.summary()))
             return response
@@ -132,6 +128,12 @@ class _Visit:
                 )
                 self._busy_since = self.quiet_since
         return None
+
+    def _note(self, request: Any, response: Response) -> None:
+        if request.resource_type in ("fetch", "xhr") and self._fetched_bytes < _NOTED_BYTES:
+            asked = ScriptRequest(request.method, request.url, request.headers, request.post_data_buffer)
+            self.fetched.append((asked, response))
+            self._fetched_bytes += len(response.content)
 
     async def settle(self, seconds: float) -> None:
         """Waits until the page has made no request for so long. One that never stops asking is taken as it is."""
@@ -174,6 +176,7 @@ class Rendered(NamedTuple):
     url: str
     html: str
     has_more: bool  # than its clicks have loaded
+    fetched: list[tuple[ScriptRequest, Response]]
 
 
 class Chromium:
@@ -239,25 +242,12 @@ class Chromium:
         )
         if how.wait:
             await page.locator(f"css={how.wait}").first.wait_for(state="attached")
-        await visit.settle(0 if how.wait else _QUIET_SECONDS)
-        has_more = bool(how.click) and await self._click_through(page, visit, how)
-        for _ in range(how.scroll):
-            await page.evaluate("window.scrollTo(0, document.documentElement.scrollHeight)")
-            await visit.settle(_STEP_SECONDS)
+        await visit.settle(0 if how.wait else QUIET_SECONDS)
+        has_more = await load_more(page, how, visit.settle)
+        if has_more and how.click:
+            self._notice(f"{visit.document.url}: `{how.click}` is still there after max-clicks")
         url = page.url.partition("#")[0] if urls.is_web(page.url) else visit.document.url
-        return Rendered(url, await page.content(), has_more)
-
-    async def _click_through(self, page: Any, visit: _Visit, how: Rendering) -> bool:
-        """Returns whether the button is still there after the most clicks."""
-        button = page.locator(f"css={how.click}").locator("visible=true").first
-        clicks = 0
-        while await button.evaluate_all(_CLICK_IF_THERE, clicks != how.max_clicks):
-            if clicks == how.max_clicks:
-                self._notice(f"{visit.document.url}: `{how.click}` is still there after max-clicks")
-                return True
-            await visit.settle(_STEP_SECONDS)
-            clicks += 1
-        return False
+        return Rendered(url, await page.content(), has_more, visit.fetched)
 
     async def _tab(self, agent: str) -> _Tab:
         async with self._starting:

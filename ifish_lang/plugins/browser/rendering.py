@@ -90,7 +90,7 @@ class Renderer(InnerStep):
         limits = self._client.hosts.limits
         jar = SharedJar(self._client.cookies.jars[jar_name], put)
         try:
-            url, html, has_more = await self._browser.render(
+            url, html, has_more, fetched = await self._browser.render(
                 page, how, fetch, jar, limits.timeout, request.wire.headers["user-agent"]
             )
         except Failure as error:
@@ -104,6 +104,7 @@ class Renderer(InnerStep):
         headers["content-type"] = "text/html; charset=utf-8"
         rendered = Response(url if url == page.url else secrets.masked(url), page.status, headers, content)
         secrets.mask(rendered, page.url)
+        rendered.fetched_by_scripts = fetched
         return rendered
 
     async def _fetch_shared(self, request: Request, context: RuleContext) -> Response:
