@@ -1,7 +1,7 @@
 """`teach --input TYPE --fish FISH` recognises what the fish knows in the replies of a new source."""
 
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import parse_qsl, unquote
 
 import pytest
 from support import data, ifish, reply, write
@@ -58,7 +58,6 @@ def teach(server, path, kind="name", status=0):
     assert len(server.log) <= 20 and Path("people.fish").read_bytes() == before
     if not status:
         assert "1 passed" in ifish("test", "new.yaml").out
-        print(said.out, said.err)
         ifish("run", "new.yaml", "--fish", "people.fish")
     return said.err
 
@@ -111,7 +110,14 @@ def serve(server):
     server["/people/*"] = profile
 
 
-@pytest.mark.parametrize("path", ["/table?q=", "/cards?lang=en&who=Ann+Lee", "/api?q=anyone", "/people/{}"])
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/cards?lang=en&who=Ann+Lee",
+        "/api?q=anyone",
+        *(pytest.param(path, marks=pytest.mark.soak) for path in ("/table?q=", "/people/{}")),
+    ],
+)
 def test_a_directory_gives_the_types_and_spellings_of_the_fish(server, path):
     make_fish(server)
     serve(server)
@@ -121,6 +127,39 @@ def test_a_directory_gives_the_types_and_spellings_of_the_fish(server, path):
     assert sorted(data("address")) == sorted(person["address"] for person in PEOPLE.values())
     entries = {entry["name"]: entry["job"] for entry in data("name-entry")}
     assert entries == {name: person["job"] for name, person in LISTED.items() if name in PEOPLE}
+
+
+def test_a_form_with_a_token_and_results_on_two_pages(server):
+    def search(seen):
+        if seen.method == "GET":
+            fields = (
+                "<input type=hidden name=token value=t0><input type=search name=who><button>Search</button>"
+            )
+            return f"<form method=post>{fields}</form>"
+        sent = dict(parse_qsl(seen.body.decode()))
+        assert sent["token"] == "t0"
+        # The stranger's row fills the first page for Ivy.
+        if sent["who"] == "Ivy Stone":
+            return table("Bo Marshall") + "<a href='/more?who=Ivy+Stone&page=2'>Next</a>"
+        return table(sent["who"])
+
+    make_fish(server)
+    server["/"] = search
+    server["/more"] = lambda seen: table(seen.query["who"])
+    assert "phone: it agreed" in teach(server, "/")
+    assert "617-555-0109" in data("phone") and "212-555-0777" not in data("phone")
+
+
+@pytest.mark.soak
+def test_rows_that_are_arrays(server):
+    make_fish(server)
+    server["/rows"] = lambda seen: {
+        "query": seen.query["q"],
+        "rows": [list(person.values()) for person in matching(seen.query["q"])[-1:]],
+    }
+    teach(server, "/rows?q=")
+    assert "10 Pond Street" in data("address") and len(data("name-entry")) == 7
+    assert 'json: "rows[*]"' in Path("new.yaml").read_text()
 
 
 def test_records_get_the_fields_of_the_fish_and_merge(server):
@@ -137,6 +176,7 @@ def test_records_get_the_fields_of_the_fish_and_merge(server):
     }
 
 
+@pytest.mark.soak
 def test_a_record_without_a_key_gets_no_further_field(server):
     make_fish(server, RECORDS.replace("{key: phone}", "{}"))
     serve(server)
@@ -144,6 +184,7 @@ def test_a_record_without_a_key_gets_no_further_field(server):
     assert len(data("person")) == 10 and all(len(person) == 3 for person in data("person"))
 
 
+@pytest.mark.soak
 def test_a_record_can_be_the_input(server):
     make_fish(server, RECORDS.replace("who:", "name:"))
     serve(server)
@@ -151,6 +192,7 @@ def test_a_record_can_be_the_input(server):
     assert sum("job" in person for person in data("person")) == 6
 
 
+@pytest.mark.soak
 def test_what_led_to_a_value_is_recognised_too(server):
     make_fish(server)
     server["/reverse"] = lambda seen: {
@@ -160,6 +202,7 @@ def test_what_led_to_a_value_is_recognised_too(server):
     assert sorted(data("name")) == sorted(PEOPLE) and len(data("phone-entry")) == 5
 
 
+@pytest.mark.soak
 def test_a_name_among_other_words_still_tells_whose_row_it_is(server):
     make_fish(server)
     server["/list"] = lambda seen: [

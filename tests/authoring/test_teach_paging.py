@@ -83,7 +83,12 @@ PAGERS = {
 }
 
 
-@pytest.mark.parametrize("name", PAGERS)
+QUICK = ("icon", "blog", "one class for both ways", "wraps around", "numbers elsewhere", "button")
+
+
+@pytest.mark.parametrize(
+    "name", [name if name in QUICK else pytest.param(name, marks=pytest.mark.soak) for name in PAGERS]
+)
 def test_each_page_is_read_once(server, name):
     serve(server, PAGERS[name])
     read_all(server)

@@ -57,6 +57,9 @@ def _cells(probe: Probe, row: Any) -> Iterator[tuple[str, Selector]]:
     document = probe.search.document
     if isinstance(row, Match) and document:
         yield from _in_element(probe, document, document.numbers[row.element])
+    elif isinstance(row, list):
+        cells = ((place, cell) for place, cell in enumerate(row) if not isinstance(cell, dict | list))
+        yield from ((f"column_{place + 1}", Selector("json", f"[{place}]", 0)) for place, _ in cells)
     elif not document or isinstance(row, dict):
         yield from _in_json(row.data() if isinstance(row, Reply) else row, ())
 

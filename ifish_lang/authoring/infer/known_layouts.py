@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from ...core.values import Json, as_text
-from ...lang.templates.selectors import Reply, json_selector
+from ...lang.templates.selectors import Reply, json_selector, value_of
 from .known import Slot, Subject
 from .known_spellings import is_alike, parts_of
 from .search import Search
@@ -107,6 +107,7 @@ class Layout:
     echo: Column | None = None
     is_echo_whole: bool = True  # If not, the column has the value among other words, such as a title.
     agreements: list[Agreement] = field(default_factory=list)
+    envelopes: int = 0  # So many of its rows seem to wrap the results, together with the query.
 
     def all_rows(self, probe: Probe) -> list[Any]:
         return self.rows.matches(probe.reply) if self.rows else [probe.reply]
@@ -124,10 +125,10 @@ class Layout:
         return any(words_in(sent) <= words_in(text) for text in texts)
 
     @property
-    def merit(self) -> tuple[float, bool, float]:
+    def merit(self) -> tuple[float, int, bool, float]:
         """Telling whose row it is counts for more than a few further agreements."""
         agreed = sum(agreement.agreed for agreement in self.agreements)
-        return agreed * (2 if self.echo else 1), self.is_echo_whole, -self.cost
+        return agreed * (2 if self.echo else 1), -self.envelopes, self.is_echo_whole, -self.cost
 
 
 def words_in(text: str) -> set[str]:
@@ -182,7 +183,14 @@ def _judged(rows: Rows, selector: Selector | None, probes: Sequence[Probe]) -> L
         evident = [[each for each in agreements if each.is_evident] for agreements in compared]
         best = max(evident, key=lambda found: sum(each.agreed for each in found), default=[])
         layout.agreements += [each for each in best if each not in layout.agreements]
+    layout.envelopes = sum(_is_envelope(row, subject, layout) for subject, found in own for row in found)
     return layout
+
+
+def _is_envelope(row: Any, subject: Subject, layout: Layout) -> bool:
+    """What wraps the results is there for an unknown value too, and has a known one twice."""
+    is_empty = not any(agreement.column.texts(row) for agreement in layout.agreements)
+    return is_empty or as_text(value_of(row)).count(subject.text) > 1
 
 
 def column_of(selector: Selector, own: Sequence[tuple[Subject, list[Any]]]) -> Column:

@@ -45,7 +45,7 @@ class OutputWriter:
         own = next((each for each in records if self._can_be_row(each, bool(others or plain))), None)
         own = own if kind in (None, own) else None
         fields = self._record(own, ()) if own else {}
-        when = self._add_echo(fields, own)
+        tests = self._add_echo(fields, own)
         for agreement in reversed(plain.values()):
             self._add_plain(fields, agreement)
         for record in records:
@@ -56,9 +56,11 @@ class OutputWriter:
         for name, column in others.items():
             self._written.new_fields.append(_unused(name, fields))
             fields[self._written.new_fields[-1]] = self._new_field(name, column)
-        if not when:  # A reply that does not know the value must not give a record of the value alone.
-            found = dict.fromkeys(_in_item(path) for _, path in self._written.paths)
-            when = {"when": f"{{{{ {' or '.join(found)} }}}}"}
+        # A reply that does not know the value must not give a record of the value alone.
+        if not tests or self._layout.envelopes:
+            found = " or ".join(dict.fromkeys(_in_item(path) for _, path in self._written.paths))
+            tests.append(f"({found})" if tests else found)
+        when = {"when": f"{{{{ {' and '.join(tests)} }}}}"}
         rows = self._layout.rows.keys() if self._layout.rows else {}
         kind = own or kind or f"{self._knowledge.input_type}-entry"
         self._written.output = {"type": kind, **rows, "fields": self._short(fields), **when}
@@ -111,7 +113,7 @@ class OutputWriter:
         fields[name] = keys | {"type": kind}
         self._written.paths.append((agreement.slot, (name,)))
 
-    def _add_echo(self, fields: Fields, own: str | None) -> dict[str, Json]:
+    def _add_echo(self, fields: Fields, own: str | None) -> list[str]:
         """Adds the field that says whose row it is, and returns the condition that leaves out the others'."""
         layout = self._layout
         name = self._echo_field(own) or _unused(
@@ -120,7 +122,7 @@ class OutputWriter:
         if layout.echo is None:
             if not own:
                 fields[name] = {"value": f"{{{{ {self._input} }}}}"}
-            return {}
+            return []
         if not layout.is_echo_whole:
             name = _unused("listed_as", fields)
         item = _in_item([name])
@@ -138,12 +140,10 @@ class OutputWriter:
                 fields[name]["then"] = (
                     f"{{{{ {self._input} if item | lower == {self._input} | lower else item }}}}"
                 )
-            return {"when": f"{{{{ {item} | lower == {self._input} | lower }}}}"}
+            return [f"{item} | lower == {self._input} | lower"]
         fields[name] = _keys(layout.echo, [])
         words = "lower | replace(',', ' ') | split"
-        return {
-            "when": f"{{{{ {item} and not {self._input} | {words} | reject('in', {item} | {words}) | list }}}}"
-        }
+        return [item, f"not {self._input} | {words} | reject('in', {item} | {words}) | list"]
 
     def _new_field(self, name: str, column: Column) -> dict[str, Json]:
         rows = [row for probe in self._probes for row in self._layout.all_rows(probe)]

@@ -90,7 +90,8 @@ class Data:
             is_table = many and len(holder) > 1 and all(isinstance(item, dict) for item in holder.values())
             return [(name, 0.1 + 4 * is_id), *([(".*", 1.0)] if is_id or is_table else [])]
         item = holder[step]
-        choices = [("[]", 0.3 if many else 1.5), (f"[{step}]", 1.0 + 3 * (step > 0) + 2 * many)]
+        each = "[*]" if isinstance(item, list) else "[]"  # `[]` would run the rows of a table together.
+        choices = [(each, 0.3 if many else 1.5), (f"[{step}]", 1.0 + 3 * (step > 0) + 2 * many)]
         return [
             (test, 0.2 + (many and "@" not in test))
             for test in _tests(item, holder, route[depth + 1 : depth + 2])

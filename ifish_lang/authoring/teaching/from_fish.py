@@ -138,7 +138,7 @@ class FishTeacher:
 
     def _paging(self, layout: Layout, probes: list[Probe], output: Json) -> tuple[dict[str, Json], list[str]]:
         longest = max(probes, key=lambda probe: len(layout.all_rows(probe)))
-        if len(layout.all_rows(longest)) < 2:
+        if layout.rows is None or layout.rows.expression == "body":
             return {}, []
         every_row = {key: value for key, value in output.items() if key != "when"}
         paging = find_paging(self._drafts[longest.subject.text], self._fetcher, every_row)
