@@ -9,6 +9,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from ...content import urls
 from ...core.context import active
+from ...core.values import decode
 from .paging_names import Role, counter_role, may_turn_page
 
 _WORDS = "paged?|pg|seite|p[aá]gina|side|sida|strona|strana|sayfa|halaman|trang|index"
@@ -102,6 +103,8 @@ def turns_page(url: str, following: str | None, page: int) -> bool:
         next_numbers = re.findall(r"\d+", there.path)
         if named := counters(following).get(""):
             return named[1] == counters(url).get("", (Role.PAGE, page))[1] + 1
+        if step_between(url, following) is Step.NEXT and _repeats_input(there.query):
+            return True  # The further results of a form may have another path than the first.
         if page > 1 and str(page + 1) in next_numbers:
             return True
         counts_up = next_numbers == [*numbers, "2"] or (next_numbers == ["2"] and not _has_input())
@@ -116,3 +119,8 @@ def turns_page(url: str, following: str | None, page: int) -> bool:
 def _has_input() -> bool:
     context = active.get()
     return bool(context and context.rule.inputs != ())
+
+
+def _repeats_input(query: str) -> bool:
+    context = active.get()
+    return context is not None and decode(context.job.fact.text) in dict(parse_qsl(query)).values()
