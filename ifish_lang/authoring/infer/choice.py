@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,13 +15,15 @@ from ...lang.templates.selectors import Match, Reply, value_of
 from ..diagnosis import is_mostly_script
 from . import prices
 from .search import Search
-from .selector import Selector, shortest
+from .selector import Rows, Selector, shortest
 from .texts import key, template_for
 
 _TRIED = 20
 _OF_TEXT = re.compile(r"::attr|::text|/@|/text\(\)")
 # These are the selectors of the records and of the value, and whether it takes all matches.
 Selectors = tuple[Selector | None, Selector, bool]
+Record = Mapping[str, Sequence[str]]
+Inferred = Callable[[Record], Iterator[Rows]]
 
 
 class Outputs:
@@ -130,7 +132,14 @@ class Outputs:
         if re.search(r":nth-child|\[[1-9]\d*\]$", selector.expression) and selector.language != "xpath":
             self.notes.append(f"{name} is found by its position, so check it on another page.")
 
-    def of_rows(self, kind: str, wanted: Mapping[str, Sequence[str]]) -> dict[str, Json]:
+    def _row_choices(self, records: Sequence[Record], inferred: Inferred | None) -> Iterator[Rows]:
+        """The lists that inference finds by itself come first. The search then tries what repeats around the values."""
+        for record in records:
+            yield from inferred(record) if inferred else ()
+        for record in records:
+            yield from self._search.rows(record)[:_TRIED]
+
+    def of_rows(self, kind: str, wanted: Record, inferred: Inferred | None = None) -> dict[str, Json]:
         """Where every name is given several times, those are several records. Else a repeated name is a list."""
         keys = {name: self._keys(name, values) for name, values in wanted.items()}
         count = min(map(len, keys.values()))
@@ -140,8 +149,7 @@ class Outputs:
         }
         # The rows are found without a price on sale, whose markup only some of them have.
         steady = {name: found for name, found in record.items() if name not in on_sale}
-        tried = self._search.rows(steady)[:_TRIED] if steady and on_sale else []
-        for rows in tried + self._search.rows(record)[:_TRIED]:
+        for rows in self._row_choices([steady, record] if steady and on_sale else [record], inferred):
             matches = rows.selector.matches(self._reply)
             later = [match for reply in self._replies[1:] for match in rows.selector.matches(reply)]
             fields = {}

@@ -127,6 +127,10 @@ class Document:
     def holds(self, outer: int, inner: int) -> bool:
         return outer <= inner <= self.last[outer]
 
+    def length(self, number: int) -> int:
+        """Counts the characters of its text, without spaces."""
+        return self.ends[number] - self.starts[number]
+
     def following(self, number: int) -> int | None:
         """Its next sibling."""
         after = self.last[number] + 1

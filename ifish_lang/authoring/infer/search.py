@@ -291,6 +291,16 @@ class Search:
             cost = selector.cost + unlikeness + sum(found[0].cost for found in fields.values()) / len(fields)
             yield Rows(counted, fields, cost)
 
+    def fields_like(self, row: Match, sample: Sequence[Match], wanted: Sequence[str]) -> list[Selector]:
+        """Gives the selectors for the values with these keys in a row, by how well they do in a sample of rows."""
+        document = self.document
+        assert document
+        number = document.numbers[row.element]
+        last = document.last[self._parts(number)[-1]]
+        spots = [spot for spot in self.spots(wanted[0]) if number <= spot.element <= last]
+        choices = [choice for spot in spots[:4] for choice in self._within(number, spot, wanted)]
+        return _filling(choices, [document.numbers[each.element] for each in sample], len(wanted) > 1)
+
     def _within(self, row: int, spot: Spot, wanted: Sequence[str]) -> Iterator[tuple[Selector, Reader]]:
         """The selectors that give a field of this row, each with a way to apply it to another row."""
         document = self.document

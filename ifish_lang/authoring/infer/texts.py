@@ -178,6 +178,6 @@ def _date(values: Sequence[str], locale: str | None) -> str | None:
     fitting = []
     for name in ("en_GB", "en_US") if has_slashes else (None, locale):
         with contextlib.suppress(ValueError, LookupError):
-            if all(read_date(value, name) for value in values[:50]):
+            if all(read_date(value, name) for value in values):
                 fitting.append(f"date('{name}')" if name else "date")
     return fitting[0] if fitting and not (has_slashes and len(fitting) > 1) else None

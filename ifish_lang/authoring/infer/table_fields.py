@@ -1,0 +1,77 @@
+"""The fields of a table's rows: one for each column, link and image, and for each named part of a cell."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from ...content import sales
+from ...content.grids import Grid, grid_of, table_of
+from ...content.markup import Element, visible_text
+from ...lang.templates.selectors import Match
+from .columns import Column
+from .names import field_name, markup_name
+from .row_fields import FieldFinder, Found, Part, Record
+from .selector import Selector
+from .tables import Table
+from .xpaths import literal
+
+
+def _column_path(table: Table, column: int, grids: Sequence[Grid]) -> str:
+    """A header holds where columns move. It serves only if each table of the list has it."""
+    header = table.grid.headers.get(column, "")
+    is_worded = re.search(r"[^\W\d]", header) and not re.search(r"\d", header)
+    if is_worded and all(grid.column_under(header) for grid in grids):
+        without_arrow = re.sub(r"[^\w%$€£¥#.)]+$", "", header)
+        return f"column({literal(without_arrow)})"
+    return f"column({column})"
+
+
+def _has_current_prices(cells: Sequence[Element]) -> bool:
+    """Tells whether these are prices, and not all of them old ones."""
+    for cell in cells:
+        text = visible_text(cell, True)
+        olds = [visible_text(old, True) for old in sales.old_prices(cell)] if len(text) < 40 else []
+        if (olds or sales.is_money(text)) and text not in olds:
+            return True
+    return False
+
+
+def _column_fields(path: str, header: str, fallback: str, rows: Sequence[Match]) -> list[Found | Column]:
+    whole = Selector("xpath", path, 0)
+    records = [Record(row, [Part(cell.element, path)]) for row in rows for cell in whole.matches(row)]
+    cells = [record.parts[0].root for record in records]
+    name = header or (markup_name(cells[0]) if cells else "")
+    has_markup = any(map(len, cells))
+    inner = FieldFinder(records).fields() if has_markup else []
+    parts = [field for field in inner if not field.leaf.attribute]
+    named = [
+        field for field in parts if field.leaf.label or (field.is_named and field.leaf.element not in cells)
+    ]
+    is_split = not header and named and len(named) == len(parts)
+    is_price = _has_current_prices(cells)
+    is_blank = not any(visible_text(cell, True) for cell in cells) and (has_markup or not header)
+    fields: list[Found | Column] = []
+    if not is_split and not is_blank:
+        unnamed = "price" if is_price else fallback
+        fields.append(Column(name or unnamed, Selector("xpath", path, 0, current=is_price)))
+    for field in inner:
+        if field.leaf.attribute and name and not field.leaf.label:
+            field.column.name = f"{name}_{field.column.name.rpartition('_')[2]}"
+        if field.leaf.attribute or (field in named and (is_split or (len(parts) > 1 and not is_price))):
+            fields.append(field)
+    return fields
+
+
+def table_fields(table: Table, rows: Sequence[Match]) -> list[Found | Column]:
+    grids = [grid_of(table_of(row.element)) for row in rows]
+    layouts = [grid.rows.get(row.element, {}) for grid, row in zip(grids, rows, strict=True)]
+    fields: list[Found | Column] = []
+    for column in sorted({column for cells in layouts for column in cells}):
+        # A column that is merged with the one before it in every row has nothing of its own.
+        if any(cells[column] is not cells.get(column - 1) for cells in layouts if column in cells):
+            path = _column_path(table, column, grids)
+            fields += _column_fields(
+                path, field_name(table.headers.get(column, "")), f"column_{column}", rows
+            )
+    return fields
