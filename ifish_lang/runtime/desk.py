@@ -15,7 +15,7 @@ from .gets import GET, GIVE_WAY, MOST_AT_ONCE, Get, GetQueue
 from .options import Options
 from .runtime import Runtime
 
-LINGER_SECONDS = 2.0  # A run for gets waits so long for another, which then finds the connections open.
+LINGER_SECONDS = 5.0  # A run for gets waits so long for another, which then finds the connections open.
 _TICK_SECONDS = 0.005
 _ALERT_SECONDS = 10.0  # After a get, the inbox is read at every tick for so long.
 _PAUSE_PER_SECOND = 4  # After a second of looking after gets, the loop is left alone for so many seconds.
@@ -142,6 +142,8 @@ class Desk(Hook):
         now = time.monotonic()
         # To commit before the local rules have run would send them through the agenda.
         due = self._next_check + (TURN_SECONDS if scheduler.pending.inline else 0)
+        if self._options.has_focus and len(self._answering.open) == 1:  # Most likely, the run will fall idle.
+            due = self._last_get + TURN_SECONDS
         if self._answering.open and now >= due:
             self._answer(is_at_rest=scheduler.allowance < math.inf and not scheduler.running)
 
@@ -150,8 +152,7 @@ class Desk(Hook):
         self._answering.answer(is_at_rest)
         self._reply()
         self._last_get = time.monotonic()
-        is_busy = len(self._answering.open) > 1 or not self._options.has_focus
-        self._next_check = self._last_get + is_busy * _PAUSE_PER_SECOND * (self._last_get - began)
+        self._next_check = self._last_get + _PAUSE_PER_SECOND * (self._last_get - began)
 
     def _reply(self) -> None:
         """Tells other processes which of their gets are over. They read the rows themselves."""

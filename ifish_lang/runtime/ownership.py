@@ -18,6 +18,7 @@ from .runtime import Runtime
 FOR_RUN = "run"
 FOR_GETS = "get"
 _RETRY_SECONDS = 0.005
+_PLEA_SECONDS = 0.25
 
 
 class Ownership:
@@ -42,14 +43,14 @@ class Ownership:
 
     def _acquire(self, lock: Lock, purpose: str) -> bool:
         """A run that is only for gets takes other gets, and gives way to all else."""
-        told = None
+        next_plea = 0.0  # Another such run may take the lock first, and must be told too.
         while not lock.acquire(purpose):
-            holder = lock.holder()
-            if holder.get("purpose") == FOR_RUN or holder.get("purpose") == purpose == FOR_GETS:
+            held_for = lock.holder().get("purpose")
+            if held_for == FOR_RUN or held_for == purpose == FOR_GETS:
                 return False
-            if holder.get("purpose") == FOR_GETS and holder != told:
+            if held_for == FOR_GETS and time.monotonic() >= next_plea:
                 self._ask_to_give_way()
-                told = holder
+                next_plea = time.monotonic() + _PLEA_SECONDS
             time.sleep(_RETRY_SECONDS)
         return True
 

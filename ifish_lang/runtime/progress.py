@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
@@ -60,7 +60,9 @@ class Progress(Hook):
         db = self._runtime.db
         state = self._state()
         if now >= self._next_report and (state == "running" or (db.writes, state) != self._activity):
-            self._runtime.events.send("progress", self.record(state))
+            # To other processes, a fish that only answers gets is not running.
+            summary = self._summary(state) if self._runtime.scheduler.agenda.focus else self.record(state)
+            self._runtime.events.send("progress", summary)
             # A slow report is made less often, so that counting a large agenda stays a small cost.
             self._next_report = now + _EVERY_SECONDS + 20 * (time.time() - now)
             self._activity = (db.writes, state)
@@ -101,7 +103,7 @@ class Progress(Hook):
     def _summary(self, reason: str) -> Summary:
         counts = self._runtime.recorder.counts
         self._runtime.store.tasks.flush()
-        waiting = reports.waiting(self._runtime.db, self._runtime.scheduler.limits)
+        waiting = self._waiting(reason)
         if reason == "done" and waiting["ready"]:
             reason = self._why_work_waits()
         listener_failures = sum(self._runtime.listeners.failures.values())
@@ -123,6 +125,13 @@ class Progress(Hook):
             seconds_left=self._seconds_left(waiting["ready"]) if reason == "running" else None,
             earlier_failures=0 if reason == "running" else self._earlier_failures(),
         )
+
+    def _waiting(self, reason: str) -> Counter[str]:
+        """Counts the tasks that are left. A run for gets counts only its own, since the rest may be millions."""
+        scheduler = self._runtime.scheduler
+        if scheduler.agenda.focus and reason in ("running", "idle", "paused"):
+            return Counter(ready=len(scheduler.agenda.focus.heads()))
+        return reports.waiting(self._runtime.db, scheduler.limits)
 
     def _why_work_waits(self) -> str:
         if self._hosts.offline:
@@ -146,7 +155,8 @@ class Progress(Hook):
             return None
         # A seed that looks for its first answer may take several applications.
         for_searches = searches * span / -growth if growth < 0 else 0.0
-        return max(waiting * span / done, for_searches, self._seconds_at_slowest_host())
+        at_slowest_host = 0.0 if self._runtime.scheduler.agenda.focus else self._seconds_at_slowest_host()
+        return max(waiting * span / done, for_searches, at_slowest_host)
 
     def _seconds_at_slowest_host(self) -> float:
         hosts = self._hosts

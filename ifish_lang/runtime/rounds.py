@@ -79,5 +79,7 @@ class Rounds:
         """Tells whether tasks wait, or a rule has only failed so far, as with a wrong password."""
         runtime = self._runtime
         runtime.store.flush()
+        if reports.has_ready_task(runtime.db):  # To count them all would take long.
+            return True
         has_tasks = reports.waiting(runtime.db, runtime.scheduler.limits)["ready"] > 0
         return has_tasks or reports.has_a_rule_only_failed(runtime.db)

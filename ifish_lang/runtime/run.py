@@ -53,7 +53,7 @@ class Run(Hook):
         self.requests = InboxHook(runtime, started, options.stay, self.steer)
         self._gets = gets
         self.desk = Desk(runtime, options, gets, partial(self.allow, 0))
-        self._progress = Progress(runtime, hosts, started, options.stay)
+        self._progress = Progress(runtime, hosts, started, options.stay or options.has_focus)
         self._budgets = Budgets(runtime, hosts, options)
         self._refreshing = Refreshing(runtime, options, started)
         self._rounds = Rounds(runtime, options, self._refreshing, started)

@@ -16,6 +16,7 @@ from pathlib import Path
 from harness import nginx
 
 from ifish_lang import Fish
+from ifish_lang.runtime.desk import LINGER_SECONDS
 
 SPEC = """
 vars: {base: "http://127.0.0.1:1"}
@@ -32,16 +33,21 @@ rules:
 
 
 def times(function, arguments):
+    """Gives the milliseconds of each call, on the clock and on the CPU."""
     taken = []
     for argument in arguments:
         began = time.perf_counter()
+        used = time.process_time()
         assert function(argument)
-        taken.append(1000 * (time.perf_counter() - began))
+        taken.append((1000 * (time.perf_counter() - began), 1000 * (time.process_time() - used)))
     return taken
 
 
 def report(what, taken):
-    print(f"{what:<48} median {statistics.median(taken):6.2f} ms, slowest {max(taken):7.2f} ms", flush=True)
+    clock, cpu = map(statistics.median, zip(*taken, strict=True))
+    print(
+        f"{what:<48} median {clock:6.2f} ms, CPU {cpu:6.2f} ms, slowest {max(taken)[0]:7.2f} ms", flush=True
+    )
 
 
 def new_names(count):
@@ -80,10 +86,10 @@ def measure(path, base):
             times(lambda n: other.get("address", name=n), new_names(50)),
         )
         [total] = times(lambda names: asyncio.run(together(names)), [new_names(1000)])
-        report("a new answer, among 1,000 at once", [total / 1000])
+        report("a new answer, among 1,000 at once", [[each / 1000 for each in total]])
         after_pause = []
         for name in new_names(3):
-            time.sleep(3)
+            time.sleep(LINGER_SECONDS + 1)
             after_pause += times(get, [name])
         report("a new answer, after a pause", after_pause)
     report("a new answer, with opening and closing the fish", times(reopening, new_names(5)))

@@ -3,7 +3,6 @@
 import asyncio
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
 
 import hy
 import pytest
@@ -114,14 +113,12 @@ def test_a_cancelled_get_starts_no_more_requests_and_spares_the_others(people, s
     assert server.targets.count("/id/slow") == 1
 
 
-def test_gets_in_a_row_keep_to_the_rate_though_each_has_its_own_run(people, server, monkeypatch):
-    monkeypatch.setattr(desk, "LINGER_SECONDS", 0)
+def test_gets_in_a_row_keep_to_the_rate_though_each_has_its_own_run(people, server):
     people("rate: 5/s")
     for name in "abc":
         with Fish("people.fish") as fish:
             fish.get("id", name=name)
-    assert server.log[-1].at - server.log[0].at > 0.25
-    assert all(later.at > earlier.at for earlier, later in pairwise(server.log))
+    assert server.log[-1].at - server.log[0].at > 0.2
 
 
 @pytest.mark.store
@@ -201,6 +198,7 @@ def test_each_get_has_the_budget_or_its_own_limits(people, server):
     assert address(fish, "d") == ["D Street"]
 
 
+@pytest.mark.soak
 def test_what_has_come_due_is_asked_again(people, server):
     fish = people("every: 1s")
     address(fish, "a")

@@ -16,6 +16,7 @@ from ...core.tracing import Trace, seed_place, trace, trace_joins
 from ...core.values import Json, batches, digest
 from ...core.work import CUT, DEFERRED, DONE, DOUBTED, FAILED, HELD, READY, SLEEPING, UNNEEDED, Pair, Task
 from ..db.database import marks
+from ..tables.applications import Applications
 from ..tables.tasks import Tasks
 from ..tables.wants import Searches, Wants
 from . import derivations
@@ -118,11 +119,21 @@ class Inquiry:
             task.state != SLEEPING or task.due <= time.time() for task in self._tasks.values()
         ):
             return False
-        behind = {rule for (rule,) in self._db.all("SELECT id FROM rule WHERE scanned < scan_end")}
-        if any(rule in behind for _, rule in self._pairs):
+        if self._awaits_backfill():
             return False
         has_failed = any(status == FAILED for _, status, _, _ in self._applications.values())
         return not has_failed or all(found.answers for found in self._traces)
+
+    def _awaits_backfill(self) -> bool:
+        """Tells whether an edit or a refresh has still to reach one of the applications."""
+        sql = "SELECT id, scanned, scan_end, version, fresh FROM rule WHERE scanned < scan_end"
+        for rule, scanned, scan_end, version, fresh in self._db.all(sql):
+            for pair in self._pairs:
+                if pair[1] == rule and scanned < pair[0] <= scan_end:
+                    row = Applications(self._db).get(*pair)
+                    if not row or row.version != version or min(row.started, row.last_asked) < fresh:
+                        return True
+        return False
 
     def answer(self) -> Answer:
         rows = self._rows()

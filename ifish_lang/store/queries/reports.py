@@ -95,6 +95,10 @@ def has_a_rule_only_failed(db: Database) -> bool:
     return any(not db.one(completed, tuple(rule)) for rule in failing)
 
 
+def has_ready_task(db: Database) -> bool:
+    return db.one("SELECT 1 FROM agenda WHERE state = 'ready' LIMIT 1") is not None
+
+
 def waiting(db: Database, limits: Limits) -> Counter[str]:
     """Counts the tasks that are left, by what holds them."""
     services = {rule_id for rule_id, rule in rules(db).items() if rule.get("service")}
