@@ -44,6 +44,8 @@ def run_console(block, processes):
         if program == "sleep":  # however slow the machine
             time.sleep(float(words[0]))
             until(lambda: not any(row["waiting"] for row in ifish("stats", "--format", "jsonl").rows))
+        elif program in ("mkdir", "cd"):
+            (os.mkdir if program == "mkdir" else os.chdir)(*words)
         elif words[-1] == "&":
             if words[0] != "demo":
                 processes(*words[:-1]).stderr.readline()
