@@ -227,6 +227,12 @@ def test_what_cannot_be_done_is_named_and_nothing_is_written(server, words, stat
     assert not list(Path().iterdir())
 
 
+def test_a_next_link_to_the_first_rows_own_page_is_no_further_page(server):
+    shop = Shop(server, 5)
+    server["/kettles"] = lambda seen: shop.listing(seen) + "<a rel=next href=/k/1>Next</a>"
+    assert ifish_lang.teach(shop.url).notes == ["It found no next page."]
+
+
 def test_a_public_page_may_have_a_login_box(server):
     shop = Shop(server, 8)
     server["/start"] = redirect("/kettles")

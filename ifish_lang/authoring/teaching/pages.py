@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 
 from ...content.response import Response
-from ...core.values import Json, brief, canonical
+from ...core.values import Json, brief, canonical, leaves
 from ...lang.compile.next_pages import is_record, next_page
 from ...lang.compile.totals import stated_total
 from ...lang.templates.selectors import Reply
@@ -57,7 +57,7 @@ def find_paging(draft: ServiceDraft, fetcher: Fetcher, output: Json, guesses: in
             is_same = _values(fetcher.attempt(unpaged.with_keys(looser), draft.replies, 0)) == first
             if is_same and _finds_more(fetcher.attempt(paged.with_keys(looser), replies, 0), first):
                 return Paging(_lasting(ways, reply, replies), replies, rows=rows)
-        if ways[0]["by"] in ("next", "link-header", "auto"):
+        if ways[0]["by"] in ("next", "link-header", "auto") and not _leads_to_a_row(outcome):
             failure = failure or _why_not(outcome, len(draft.replies))
     cause = failure or obstacle(reply, "render" in draft.keys) or _unreached(reply, len(first))
     return Paging(
@@ -76,6 +76,11 @@ def _finds_more(outcome: Outcome, first: set[tuple[str, str]]) -> bool:
     is_counted = paginate["by"].value in ("page", "offset")
     keeps_first = not is_counted or 2 * len(found & first) >= len(first)
     return not outcome.error and len(found) > len(first) and keeps_first
+
+
+def _leads_to_a_row(outcome: Outcome) -> bool:
+    """In a manual, the page after a table of contents is that of its first row."""
+    return len(outcome.exchanges) > 1 and outcome.exchanges[-1][1].url in leaves(outcome.found)
 
 
 def _lasting(ways: list[paging.Guess], first: Reply, replies: list[Response]) -> Json:
