@@ -61,8 +61,7 @@ class SheetJob:
                 fish.on(event, listener)
             self._gather(fish, lesson, [] if has_seeds(lesson, self.spec) else seeds)
             state = fish.completeness(types)
-            counts = fish.counts()
-            rows = sum(counts.get(kind, 0) for kind in types)
+            rows = sum(finding.count for kind in types for finding in fish.show(kind))
             if not rows:
                 cause = "" if state.complete else f" {state.sentence()}"
                 raise Failure(f"the run found nothing, so {self._sheet} was not written.{cause}")

@@ -233,6 +233,27 @@ def test_a_next_link_to_the_first_rows_own_page_is_no_further_page(server):
     assert ifish_lang.teach(shop.url).notes == ["It found no next page."]
 
 
+def test_a_form_that_filters_nothing_is_no_search(server):
+    shop = Shop(server, 5)
+    server["/kettles"] = lambda seen: "<form><input type=search name=q></form>" + shop.listing(seen)
+    assert "without a search" in shop.export("--input", "colour=steel", status=2).err
+
+
+def test_a_fishs_values_are_found_in_a_table_of_one_row(server):
+    known = {f"Kettle {word}": (f"tone {word}", f"made of {word}") for word in ("ash", "elm", "oak", "yew")}
+    server["/old"] = lambda seen: dict(zip(("colour", "note"), known[seen.query["q"]]))
+    server["/new"] = lambda seen: "<table><tr><th>Name<th>Colour<th>Note<tr><td>{}<td>{}<td>{}</table>".format(
+        seen.query["q"], *known[seen.query["q"]]
+    )
+    Path("n.yaml").write_text(
+        f"seeds: [{{name: {list(known)}}}]\nservices: {{old: {{input: name, request: '{server.url}/old?q={{{{ input }}}}', "
+        "output: [{type: colour, json: colour}, {type: note, json: note}]}}"
+    )
+    ifish("run", "n.yaml")
+    ifish("teach", server.url + "/new?q={}", "--input", "name", "--fish", "n.fish", "--export", "k.csv")
+    assert {row["name"]: (row["colour"], row["note"]) for row in sheet()} == known and len(sheet()) == 4
+
+
 def test_a_public_page_may_have_a_login_box(server):
     shop = Shop(server, 8)
     server["/start"] = redirect("/kettles")

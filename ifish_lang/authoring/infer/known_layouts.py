@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -127,7 +128,11 @@ class Layout:
     @property
     def merit(self) -> tuple[float, int, bool, float]:
         """Telling whose row it is counts for more than a few further agreements."""
-        agreed = sum(agreement.agreed for agreement in self.agreements)
+        # A column counts once. One that agrees with several slots has taken a row's cells for rows.
+        best: Counter[Column] = Counter()
+        for agreement in self.agreements:
+            best[agreement.column] = max(best[agreement.column], agreement.agreed)
+        agreed = best.total()
         return agreed * (2 if self.echo else 1), -self.envelopes, self.is_echo_whole, -self.cost
 
 

@@ -22,6 +22,7 @@ class ServiceDraft:
         default_factory=list
     )  # These guesses at `paginate` are tried first.
     sample: Response | None = None  # The user has seen this page of the list, which may not be the first.
+    form_page: Response | None = None  # The input is sent through a form of this page.
 
     def with_keys(self, keys: Mapping[str, Json]) -> ServiceDraft:
         """Returns a copy that has these keys too."""

@@ -47,7 +47,7 @@ def search_draft(options: TeachOptions, fetcher: Fetcher) -> ServiceDraft:
     notes = [f"It fills in form {use.number}: {_described(use)}."]
     if others and options.form is None:
         notes.append(f"The page has other search forms; choose one with --form N.\n{_listed(others)}")
-    return ServiceDraft(keys, notes=notes)
+    return ServiceDraft(keys, notes=notes, form_page=page)
 
 
 def _best(uses: list[FormUse], page: Response, options: TeachOptions) -> FormUse:

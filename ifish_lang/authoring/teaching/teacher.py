@@ -6,7 +6,7 @@ import contextlib
 from dataclasses import replace
 
 from ...core.errors import Failure, UsageError
-from ...core.values import Json, as_text
+from ...core.values import Json, as_text, brief
 from ...lang.templates.selectors import Reply
 from ..infer.paging_links import targets_of
 from ..infer.proposal import Proposal
@@ -15,7 +15,7 @@ from ..infer.search import Search
 from ..infer.texts import key
 from ..sources import shells
 from ..sources.draft import ServiceDraft
-from ..sources.fetcher import Fetcher
+from ..sources.fetcher import Fetcher, literal_url
 from ..sources.options import TeachOptions
 from ..sources.table import draft_for
 from ..sources.walls import how_to_log_in, is_only_a_login
@@ -51,6 +51,7 @@ class Teacher:
         if options.follow and options.values and options.rows and not proposal.links:
             options = self._with_link(options, search)
             proposal = self._proposal([self._reply], options, search)
+        self._check_the_search(proposal)
         paging = Paging(None, self._draft.replies)
         if proposal.is_list and may_ask:
             paging = self._paging(proposal)
@@ -101,6 +102,23 @@ class Teacher:
             with contextlib.suppress(UsageError):
                 return propose([Reply(self._draft.sample), *pages], options.rows, options.values)
         return propose(pages, options.rows, options.values, "render" in self._draft.keys, search)
+
+    def _check_the_search(self, proposal: Proposal) -> None:
+        """A form may ignore its field unless others are set too, and then gives the whole list for any input."""
+        before = self._draft.form_page
+        if before is None or not proposal.is_list:
+            return
+        draft = self._draft.with_keys({"paginate": "none", "output": proposal.output})
+        found = self._fetcher.attempt(draft, draft.replies, 0).found
+        wanted = key(as_text(draft.input))
+        if all(wanted in key(as_text(row)) for rows in found.values() for row in rows):
+            return
+        unsent = ServiceDraft({"request": literal_url(before.url), "output": proposal.output})
+        if self._fetcher.attempt(unsent, [before], 0).found == found:
+            raise UsageError(
+                f"the form gave for '{brief(draft.input)}' just the rows that the page has without a search. "
+                "Choose another with --form N, or search in your browser and give the URL of the results"
+            )
 
     def _with_link(self, options: TeachOptions, search: Search | None) -> TeachOptions:
         """Adds the link of the row that the values are from, so that the user need not copy it."""
