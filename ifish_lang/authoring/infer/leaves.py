@@ -59,7 +59,10 @@ def _marked_label(element: Element) -> str | None:
     ):
         return None
     text = fold("".join(element.itertext()))
-    if not 1 < len(text) <= 40 or not re.match(r"[^\W\d]", text) or re.search(r"[{}]|\d\d", text):
+    if not 1 < len(text) <= 40 or not re.match(r"[^\W\d]", text):
+        return None
+    # Other tags than those for labels may hold a value, or what a script has yet to fill in.
+    if element.tag not in ("dt", "th") and re.search(r"[{}]|\d\d", text):
         return None
     row = element.getparent()
     is_first_of_two = element.tag == "td" and len(row.findall("*")) == 2 and row.find("*") is element
