@@ -242,8 +242,10 @@ def test_a_form_that_filters_nothing_is_no_search(server):
 def test_a_fishs_values_are_found_in_a_table_of_one_row(server):
     known = {f"Kettle {word}": (f"tone {word}", f"made of {word}") for word in ("ash", "elm", "oak", "yew")}
     server["/old"] = lambda seen: dict(zip(("colour", "note"), known[seen.query["q"]]))
-    server["/new"] = lambda seen: "<table><tr><th>Name<th>Colour<th>Note<tr><td>{}<td>{}<td>{}</table>".format(
-        seen.query["q"], *known[seen.query["q"]]
+    server["/new"] = lambda seen: (
+        "<table><tr><th>Name<th>Colour<th>Note<tr><td>{}<td>{}<td>{}</table>".format(
+            seen.query["q"], *known[seen.query["q"]]
+        )
     )
     Path("n.yaml").write_text(
         f"seeds: [{{name: {list(known)}}}]\nservices: {{old: {{input: name, request: '{server.url}/old?q={{{{ input }}}}', "
