@@ -314,3 +314,21 @@ def test_a_page_number_in_a_form_with_empty_fields_is_turned(server, monkeypatch
     ifish("teach", "--curl", command, "--rows", "product", "name=Kettle 2", "-o", "k.yaml")
     ifish("run", "k.yaml")
     assert len(data("product")) == len(PRODUCTS)
+
+
+def test_an_id_that_looks_like_a_token_stays_in_the_rows(server):
+    playlist = "PLx8fQ2vT1yU7Kd2Lm9PaZq8xW3"
+    server["/songs"] = [{"title": title, "playlist": playlist, "by": TOKEN} for title in ("One", "Two")]
+    command = f"curl '{server.url}/songs?list={playlist}&token={quote(TOKEN, '')}'"
+    taught = ifish(
+        "teach", "--curl", command, "--rows", "song", "title=One", f"playlist={playlist}", "--export", "s.csv"
+    )
+    assert Path("s.csv").read_text().count(playlist) == 2
+    assert "Zq8xW3vT1yU7" not in all_written(taught)
+
+
+def test_a_refused_token_is_called_expired(server):
+    server["/s"] = reply(f"{TOKEN} is unknown", 401)
+    result = ifish("teach", "--curl", f"curl {server.url}/s -H 'X-Api-Key: {TOKEN}'", status=1)
+    assert "may have expired" in result.err
+    assert TOKEN not in result.err

@@ -50,7 +50,7 @@ def has_token(result):
     return TOKEN.encode() in b"".join(files) or TOKEN in result.out + result.err
 
 
-@pytest.mark.parametrize("values", [["name=Kettle 12"]])
+@pytest.mark.parametrize("values", [[], ["name=Kettle 12"]])
 def test_it_takes_the_main_list_or_that_with_the_values_and_pages_as_the_browser_did(shop, values):
     taught = ifish("teach", "--har", "shop.har", "--rows", "product", *values, "-o", "k.yaml")
     ifish("run", "k.yaml")

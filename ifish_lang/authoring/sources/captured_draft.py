@@ -15,7 +15,7 @@ from .draft import ServiceDraft
 from .input_places import Field, InputPlaces
 from .options import TeachOptions
 from .request_fields import Expression, Pieces, Visit, template
-from .tokens import Tokens, is_credential
+from .tokens import Tokens, is_credential, names_a_credential
 
 MAX_NESTING = 30
 # These describe the connection, the browser or its cache. ifish sets those that it needs.
@@ -33,9 +33,10 @@ def draft_of(request: Captured, options: TeachOptions) -> ServiceDraft:
     seen: list[Field] = []
 
     def survey(found: Field) -> Pieces:
-        if found.value != options.input_value and is_credential(
-            found.name, found.value, found.place == "header"
-        ):
+        is_header = found.place == "header"
+        is_id = found.value in request.ids and not (is_header or names_a_credential(found.name))
+        is_data = is_id or found.value == options.input_value
+        if is_credential(found.name, found.value, is_header) and not is_data:
             tokens.secret("key" if found.name.endswith("/") else found.name, found.value, found.description)
         else:
             seen.append(found)

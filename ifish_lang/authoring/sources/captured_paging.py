@@ -13,6 +13,7 @@ from ...core.values import Json, as_text
 from ...lang.compile.paging_names import Role, counter_role, may_lead_on, parameter_role
 from ...lang.compile.totals import whole_number
 from ...lang.templates.selectors import Reply
+from ...net.masks import stand_in
 from ..infer import paging
 from .captured import FORM_TYPE, Captured
 from .captured_draft import draft_of
@@ -35,6 +36,10 @@ def from_first_page(given: Captured, options: TeachOptions, fetcher: Fetcher) ->
     draft = draft_of(given, options)
     draft.replies = fetcher.fetch(draft)
     copied = Exchange(given, draft.replies[-1])
+    cells = {cell for row in copied.rows for cell in row}
+    ids = {value for name, value in draft.secrets.items() if stand_in(name) in cells}
+    if ids - given.ids:  # As secrets, they would be masked in every row.
+        return from_first_page(replace(given, ids=given.ids | ids), options, fetcher)
     earliest = copied
     for request, is_doubtful in _first_pages(given, options.input_value):
         if not copied.rows:

@@ -52,7 +52,12 @@ class Fetcher:
         """Returns the draft's first page, after the replies that led to it. Raises Failure if there is none."""
         outcome = self.attempt(draft.with_keys({"paginate": "none", **_ANY_OUTPUT}))
         replies = [response for _, response in outcome.exchanges]
-        if replies and replies[-1].status in (401, 403) and "auth" not in self.access | draft.keys:
+        is_refused = bool(replies) and replies[-1].status in (401, 403)
+        if is_refused and draft.secrets:
+            raise Failure(
+                f"{replies[-1].summary()}\nIts token or cookie may have expired; copy the request again."
+            )
+        if is_refused and "auth" not in self.access | draft.keys:
             raise Failure(f"{replies[-1].summary()}\nIt may want a login. {how_to_log_in()}")
         if outcome.error or not replies or replies[-1].status >= 300:
             raise Failure(outcome.error or (replies[-1].summary() if replies else "there was no answer"))

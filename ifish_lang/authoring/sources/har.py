@@ -57,8 +57,8 @@ def from_har(options: TeachOptions, fetcher: Fetcher) -> ServiceDraft | None:
         draft.replies = [_masked(first, draft)]
         draft.keys |= {"paginate": guesses[0]} if guesses else {}
         draft.notes.append(
-            f"This is taught from the recorded reply, since the request fails now: {error}. "
-            "A token may have expired, or the HAR may have been saved without its sensitive data."
+            f"This is taught from the recorded reply, since the request fails now: {error}\n"
+            "A browser leaves tokens and cookies out of a HAR file unless you save it with its sensitive data."
         )
     draft.paging = draft.paging or guesses
     draft.sample = _masked(chosen, draft)

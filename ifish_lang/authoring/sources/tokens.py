@@ -41,6 +41,10 @@ _FLAGS = ("true", "false", "null", "none", "undefined", "0", "1")
 _SHORTEST_ELSEWHERE = 8  # A shorter value may turn up in another field by chance.
 
 
+def names_a_credential(name: str) -> bool:
+    return bool(_CREDENTIAL.search(words_of(name)))
+
+
 def is_credential(name: str, value: str, is_header: bool = False) -> bool:
     """Judges a value by its name and its looks. The name of a path's segment ends with a slash."""
     if not value or value.lower() in _FLAGS:
@@ -51,7 +55,7 @@ def is_credential(name: str, value: str, is_header: bool = False) -> bool:
     words = words_of(name)
     if _OF_PAGING.match(words):
         return False
-    if _CREDENTIAL.search(words):
+    if names_a_credential(name):
         return True
     if _PERHAPS_A_CREDENTIAL.search(words):
         # A word, as in `sort_key=name`, would be masked in every reply.
