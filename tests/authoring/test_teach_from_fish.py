@@ -129,6 +129,7 @@ def test_a_directory_gives_the_types_and_spellings_of_the_fish(server, path):
     assert entries == {name: person["job"] for name, person in LISTED.items() if name in PEOPLE}
 
 
+@pytest.mark.soak
 def test_a_form_with_a_token_and_results_on_two_pages(server):
     def search(seen):
         if seen.method == "GET":

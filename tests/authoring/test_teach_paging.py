@@ -104,6 +104,7 @@ def test_pages_that_count_down(server):
     read_all(server)
 
 
+@pytest.mark.soak
 def test_a_form_that_gets_the_next_page(server):
     serve(server, lambda n: f"<form><button name=pg value={n + 1}>Next</button></form>" * (n < LAST))
     read_all(server)
@@ -140,7 +141,14 @@ def by_endless_cursor(seen):
     return page, {"pageInfo": {"endCursor": f"c{page + 1}", "hasNextPage": page < LAST}}
 
 
-@pytest.mark.parametrize("paged", [by_offset, from_zero, by_token, by_endless_cursor])
+@pytest.mark.parametrize(
+    "paged",
+    [
+        by_token,
+        by_endless_cursor,
+        *(pytest.param(each, marks=pytest.mark.soak) for each in (by_offset, from_zero)),
+    ],
+)
 def test_json(server, paged):
     def answer(seen):
         page, envelope = paged(seen)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -12,9 +11,10 @@ from ...content.grids import grid_of, table_of
 from ...core.values import Json
 from ...lang.templates.selectors import Match, Reply
 from .document import Document, Spot
+from .json_lists import step
 from .known_layouts import Column, Layout, Probe, column_of, compare
+from .names import field_name, markup_name
 from .selector import Selector
-from .steps import name_cost
 from .texts import key
 
 _MOST_COLUMNS = 30
@@ -33,7 +33,7 @@ def other_columns(layout: Layout, probes: Sequence[Probe]) -> dict[str, Column]:
     for probe, row in rows:
         for label, selector in islice(_cells(probe, row), 2 * _MOST_COLUMNS):
             column = column_of(selector, own)
-            name = re.sub(r"\W+", "_", re.sub("(?<=[a-z])(?=[A-Z])", "_", label).lower()).strip("_")
+            name = field_name(label)
             if column in taken or not re.match(r"[^\W\d]", name) or _repeats(column, taken, row):
                 continue
             taken.append(column)
@@ -71,8 +71,7 @@ def _in_json(data: Json, path: tuple[str, ...]) -> Iterator[tuple[str, Selector]
     elif (
         path and data is not None and not (isinstance(data, list) and any(isinstance(x, dict) for x in data))
     ):
-        steps = (name if name.isascii() and name.isidentifier() else json.dumps(name) for name in path)
-        yield "_".join(path), Selector("json", ".".join(steps), 0)
+        yield "_".join(path), Selector("json", ".".join(map(step, path)), 0)
 
 
 def _in_element(probe: Probe, document: Document, row: int) -> Iterator[tuple[str, Selector]]:
@@ -112,13 +111,7 @@ def _label_of(document: Document, row: int, number: int) -> str | None:
             return header
         if is_label and 0 < len(text) <= _LONGEST_LABEL:
             return text
-    names = (
-        name
-        for each in around
-        for attribute in ("itemprop", "class")
-        for name in document.elements[each].get(attribute, "").split()
-    )
-    return next((name for name in names if name_cost(name) < 1), None)
+    return next(filter(None, (markup_name(document.elements[each]) for each in around)), None)
 
 
 def _header_of(document: Document, number: int) -> str | None:

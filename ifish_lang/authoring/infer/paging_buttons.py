@@ -10,7 +10,7 @@ from ...content import markup
 from ...content.markup import Element
 from ...core.values import Json, brief
 from ...lang.compile import paging_words as words
-from ...lang.compile.next_links import is_address, is_disabled, label_signs, names_around
+from ...lang.compile.link_signs import is_address, is_disabled, label_signs, names_around
 from ...lang.compile.paging_names import Role, counter_role
 from ...lang.templates.selectors import Reply
 from .elements import paths_to

@@ -10,18 +10,8 @@ from ...content import urls
 from ...content.markup import Element
 from ...core.values import Json
 from ...lang.compile import paging_words as words
-from ...lang.compile.next_links import (
-    NUMBER,
-    REL,
-    TEXT,
-    URL,
-    Link,
-    Sign,
-    Target,
-    ends_list,
-    is_marked_current,
-    next_links,
-)
+from ...lang.compile.link_signs import NUMBER, REL, TEXT, URL, Sign, is_marked_current
+from ...lang.compile.next_links import Link, Target, ends_list, next_links
 from ...lang.compile.next_pages import next_page
 from ...lang.compile.page_urls import Step, step_between
 from ...lang.templates.selectors import Match, Reply, value_of
