@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import time
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from ...core.goals import Search
@@ -23,6 +24,7 @@ class Attempt:
     rule: Rule
     turn: str | None  # It is None if the application only refreshes an answer.
     ways: int  # The search knew of so many applications of services when this one began.
+    others: int = 0  # So many of those were still untried.
     weight: float = 1.0  # It is 0 for one that cannot run soon.
 
 
@@ -70,6 +72,14 @@ class Attempts:
         """Tells whether one more may start. A batch that is still filling takes no place."""
         requests = sum(weight // rule.batch for rule, weight in self._weights.items())
         return requests < min(self._scheduler.limits.concurrency, 1 + self.experience // 2)
+
+    def later_rules(self, rules: Collection[int]) -> Collection[int]:
+        """Returns those of the rules that have attempts, but for the one whose misses have the most left to try."""
+        others: dict[int, int] = {}
+        for (_, rule), attempt in self._attempts.items() if rules else ():
+            if rule in rules:
+                others[rule] = max(attempt.others, others.get(rule, 0))
+        return sorted(others, key=others.__getitem__)[:-1]
 
     def is_blocked(self, rule: int) -> bool:
         return self._blocked_until.get(rule, 0.0) > time.time()

@@ -142,6 +142,9 @@ class Goals:
     def find_work(self) -> bool:
         return self._waterfall.find_work()
 
+    def may_fill_batches(self, rules: Collection[int]) -> Collection[int]:
+        return self._waterfall.attempts.later_rules(rules)
+
     def flush(self) -> None:
         self._waterfall.prices.flush()
 

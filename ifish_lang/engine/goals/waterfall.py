@@ -189,7 +189,7 @@ class Waterfall:
             return self.attempts.is_blocked(pair[1]), price
 
         pair = min(untried, key=rank)
-        self._start(pair, Attempt(search, self._rules[pair[1]], turn, len(services)))
+        self._start(pair, Attempt(search, self._rules[pair[1]], turn, len(services), len(untried) - 1))
 
     def _start(self, pair: Pair, attempt: Attempt) -> None:
         self.attempts.add(pair, attempt)

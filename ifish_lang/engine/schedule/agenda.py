@@ -17,7 +17,7 @@ from itertools import islice
 from ...core.rule import LOCAL
 from ...core.storage import Gate, QueueHead, Store
 from ...core.work import READY, Task
-from .demand import Focus, TaskSource
+from .demand import Demand, Focus, TaskSource
 from .order import BudgetOrder
 from .rules import RuleIndex
 
@@ -272,9 +272,10 @@ class Agenda:
     def is_filling(self) -> bool:
         return bool(self._filling)
 
-    def let_short_batches_go(self) -> bool:
-        """Lets the batches start that are not full, and tells whether there were any."""
-        waiting = list(self._filling)
+    def let_short_batches_go(self, demand: Demand | None) -> bool:
+        """Lets the batches start that are not full and will not be, and tells whether there were any."""
+        later = demand.may_fill_batches({queue.rule for queue in self._filling}) if demand else ()
+        waiting = [queue for queue in self._filling if queue.rule not in later]
         for queue in waiting:
             self._stop_filling(queue, may_go_short=True)
         return bool(waiting)

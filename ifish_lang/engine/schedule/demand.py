@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import Protocol
 
 from ...core.infochunk import Fact
@@ -21,6 +22,9 @@ class Demand(Protocol):
 
     def find_work(self) -> bool:
         """Is called when no local work is ready. It tells whether it has done anything."""
+
+    def may_fill_batches(self, rules: Collection[int]) -> Collection[int]:
+        """Returns those of the rules with short batches that may get more tasks once the others have run."""
 
     def flush(self) -> None: ...
 

@@ -309,7 +309,7 @@ class Scheduler:
             or self.agenda.next_opening() - now < FILLING_SECONDS
             or self.pending.next_due - now < _TOGETHER_SECONDS
         )
-        if (self.pending.paused or not may_fill) and self.agenda.let_short_batches_go():
+        if (self.pending.paused or not may_fill) and self.agenda.let_short_batches_go(self.pending.demand):
             return True
         return not self.agenda.is_filling and self._find_idle_work()
 
