@@ -17,10 +17,11 @@ _READ_AT_ONCE = 200
 class TasksInFocus:
     """Reads tasks by their facts, so that its cost does not depend on how much other work waits."""
 
-    def __init__(self, store: Store, index: RuleIndex, is_asked: Callable[[Rule, int], bool]) -> None:
+    def __init__(self, store: Store, index: RuleIndex, is_asked: Callable[[Rule, int], bool], on_other: Callable[[Task], None]) -> None:
         self._store = store
         self._index = index
         self._is_asked = is_asked
+        self._on_other = on_other  # It is called for each new task that is not in focus.
         self._facts: dict[int, dict[int, None]] = defaultdict(dict)  # By rule, these may have a task.
 
     def covers(self, rule: Rule, fact: int) -> bool:
@@ -29,6 +30,8 @@ class TasksInFocus:
     def note(self, task: Task) -> None:
         if self.covers(self._index.rules[task.rule], task.fact):
             self._facts[task.rule][task.fact] = None
+        else:
+            self._on_other(task)
 
     def _tasks(self, rule: int) -> Iterator[Task]:
         """Yields the rule's tasks that are in focus, and forgets the facts that have none."""

@@ -192,8 +192,10 @@ class PendingJobs:
         if waiting := self.after_merging.get((fact.id, rule_id)):
             waiting.previous = self._store.applications.get(fact.id, rule_id)
         elif fact.retired is None and self._index.rules.get(rule_id) in self._index.taking(fact.type):
-            self._agenda.push(Task(fact.id, rule_id, LOCAL, fact.interest, state=DEFERRED))
-            self.deferred = True
+            task = Task(fact.id, rule_id, LOCAL, fact.interest, state=DEFERRED)
+            if not (self.demand and self.sets_aside(self._index.rules[rule_id], fact, task, row)):
+                self._agenda.push(task)
+                self.deferred = True
 
     def flush(self) -> None:
         """Moves the jobs that wait in memory onto the agenda."""
