@@ -55,7 +55,11 @@ def serve(server, knows, costs=None, batch=1, **keys):
     services = {}
     for name in knows:
         server[f"/{name}/*"] = answer
-        service = {"input": "company", "cost": (costs or {}).get(name, 1), "output": {"type": "email", "json": "email"}}
+        service = {
+            "input": "company",
+            "cost": (costs or {}).get(name, 1),
+            "output": {"type": "email", "json": "email"},
+        }
         if batch > 1:
             request = f"{server.url}/{name}/{{{{ inputs | join(',') }}}}"
             service["batch"] = {"size": batch, "request": request, "match": "company"}

@@ -9,7 +9,7 @@ from .text import harmless
 
 def plan_as_text(plan: Plan, first: bool) -> str:
     lines = ["Ways, the cheapest for an answer first:" if first else "Ways:"]
-    lines += [f"  {_way(way)}" for way in plan["ways"]]
+    lines += dict.fromkeys(f"  {_way(way)}" for way in plan["ways"])
     if plan["services"]:
         width = max(len(service["rule"]) for service in plan["services"])
         lines += ["Services:", *(f"  {each['rule']:{width}}  {_service(each)}" for each in plan["services"])]

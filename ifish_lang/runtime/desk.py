@@ -143,7 +143,7 @@ class Desk(Hook):
         # To commit before the local rules have run would send them through the agenda.
         due = self._next_check + (TURN_SECONDS if scheduler.pending.inline else 0)
         if self._options.has_focus and len(self._answering.open) == 1:  # Most likely, the run will fall idle.
-            due = self._last_get + TURN_SECONDS
+            due = max(due, self._last_get + TURN_SECONDS)
         if self._answering.open and now >= due:
             self._answer(is_at_rest=scheduler.allowance < math.inf and not scheduler.running)
 

@@ -6,13 +6,12 @@ import contextlib
 from collections.abc import Iterable, Iterator
 
 from ..core.errors import InvalidValue
-from ..core.goals import ROOT_TYPE, Want
-from ..core.plan import EVERY_TYPE
+from ..core.goals import ROOT_TYPE
 from ..core.types import Types
 from ..core.values import Json
 from ..lang.compile.program import Program
 from ..store.queries.findings import Findings
-from ..store.queries.plans import Forecast, Plan
+from ..store.queries.plans import EVERYTHING, Forecast, Plan
 from ..store.tables.seeds import Seeds
 from .seeding import AllSeeds, normal_form, require_one_valid
 from .wants import Wanting, require_ways
@@ -25,14 +24,15 @@ def plan_of(findings: Findings, program: Program, change: Json, refresh: bool) -
     require_one_valid(given, types)
     wanting = Wanting(**change["wanting"]) if change.get("wanting") else None
     seeds = list(given) or [(kind, value) for _, kind, value in Seeds(findings.db).after()]
-    kinds = {kind for kind, _ in seeds}
-    from_specs = not (wanting and (wanting.is_question or (given and not change["specs"])))
-    if from_specs:
-        seeds += program.seeds
     if wanting:
-        require_ways(program, wanting, kinds if given else {ROOT_TYPE, *(kind for kind, _ in seeds)})
-    wants = sorted(wanting.wants) if wanting else [Want(EVERY_TYPE)]
-    return Forecast(findings, program.rules, types, refresh).plan(wants, _valid(seeds, types), from_specs)
+        kinds = given.kinds() or {ROOT_TYPE, *(kind for kind, _ in [*seeds, *program.seeds])}
+        require_ways(program, wanting, kinds)
+    wants = wanting.wants if wanting else EVERYTHING
+    forecast = Forecast(findings, program.rules, types, refresh)
+    forecast.add_seeds(_valid(seeds, types), wants if wanting or given else None)
+    if not (wanting and (wanting.is_question or (given and not change["specs"]))):
+        forecast.add_specs(_valid(program.seeds, types), wants if wanting or change["specs"] else None)
+    return forecast.plan()
 
 
 def _valid(seeds: Iterable[tuple[str, Json]], types: Types) -> Iterator[tuple[str, Json]]:

@@ -38,7 +38,11 @@ def measure(count, seed, order, shares, overlap="independent", costs=None, batch
         best += least_cost(more, knows_more)
         knows = {name: knows[name] | knows_more[name] for name in knows}
         rows += more
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), contextlib.closing(Server()) as server:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        contextlib.chdir(folder),
+        contextlib.closing(Server()) as server,
+    ):
         serve(server, {name: knows[name] for name in order}, costs, batch)
         with Fish("providers.fish") as fish:
             fish.run("providers.yaml", seeds={"company": rows}, want="email", first=True)
@@ -53,4 +57,6 @@ if __name__ == "__main__":
             began = time.process_time()
             ratios = [measure(rows, seed, order, **case) for seed, order in enumerate(permutations("abc"))]
             seconds = (time.process_time() - began) / len(ratios)
-            print(f"{title:22} mean {sum(ratios) / len(ratios):.3f}  worst {max(ratios):.3f}  {seconds:.1f} s of CPU")
+            print(
+                f"{title:22} mean {sum(ratios) / len(ratios):.3f}  worst {max(ratios):.3f}  {seconds:.1f} s of CPU"
+            )

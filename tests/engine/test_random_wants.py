@@ -117,7 +117,8 @@ def check(number, server):
             first = chance.random() < 0.3
             try:
                 if chance.random() < 0.4:
-                    fish.run(seeds=[seed], want=wanted, first=first)
+                    fish.run(seeds=[seed], want=wanted, first=first, max_requests=number % 3)
+                    fish.run()
                     before = len(server.log)
                     answer = fish.ask(wanted, [seed], first=first)
                     assert len(server.log) == before
@@ -141,12 +142,12 @@ def check(number, server):
         assert facts(fish) == facts(full)
 
 
-@pytest.mark.parametrize("number", range(8))
+@pytest.mark.parametrize("number", [*range(4), 58])  # In the last, a join arrives in the middle of a search.
 def test_a_want_gives_the_answers_of_a_full_run(number, server):
     check(number, server)
 
 
 @pytest.mark.soak
-@pytest.mark.parametrize("number", range(8, 300))
+@pytest.mark.parametrize("number", range(4, 300))
 def test_a_want_gives_the_answers_of_a_full_run_on_many_graphs(number, server):
     check(number, server)

@@ -190,5 +190,7 @@ def test_a_plan_asks_nothing_and_leaves_out_what_is_stored(town, tmp_path):
     assert json.loads(ifish("get", "phone", "name=ann", "--plan", "--format", "jsonl").out)["requests"] == 1
     ifish(*job)
     assert asked(town) == ["/address/p-cy", "/person/cy"]
+    assert "Expected: 0 requests" in ifish("run", "--plan").out
+    assert "Expected: 6 requests" in ifish("run", "--plan", "--refresh").out
     ifish(*job, "--limit", 1)
     assert len(ifish("table", "name", "address", "--format", "jsonl").rows) == 3

@@ -17,7 +17,13 @@ _READ_AT_ONCE = 200
 class TasksInFocus:
     """Reads tasks by their facts, so that its cost does not depend on how much other work waits."""
 
-    def __init__(self, store: Store, index: RuleIndex, is_asked: Callable[[Rule, int], bool], on_other: Callable[[Task], None]) -> None:
+    def __init__(
+        self,
+        store: Store,
+        index: RuleIndex,
+        is_asked: Callable[[Rule, int], bool],
+        on_other: Callable[[Task], None],
+    ) -> None:
         self._store = store
         self._index = index
         self._is_asked = is_asked

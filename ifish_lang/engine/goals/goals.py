@@ -48,7 +48,9 @@ class Goals:
         """Limits the run to what `ask` adds."""
         self._has_focus = True
         self._waterfall.resume(self._searches_in_focus)
-        self._scheduler.agenda.set_focus(TasksInFocus(self._store, self._index, self._is_asked, self.has_set_aside))
+        self._scheduler.agenda.set_focus(
+            TasksInFocus(self._store, self._index, self._is_asked, self.has_set_aside)
+        )
 
     def ask(self, questions: Iterable[Question]) -> None:
         """Brings wants that are stored into the focus, or else has their searches go first."""

@@ -177,7 +177,8 @@ class Waterfall:
     def _try_cheapest(
         self, search: Search, found: Trace[int], services: list[Pair], untried: list[Pair]
     ) -> None:
-        rows = {pair: self._store.applications.get(*pair) for pair in set(services).difference(untried)}
+        tried = {pair[1]: pair for pair in sorted(set(services).difference(untried))}
+        rows = {pair: self._store.applications.get(*pair) for pair in tried.values()}
         turn = turn_after(
             {self._rules[rule].name for (_, rule), row in rows.items() if row and row.status != FAILED}
         )
@@ -188,7 +189,11 @@ class Waterfall:
             price = self.prices.of_answer(pair[1], found.needed[pair], search.type, turn, sharing)
             return self.attempts.is_blocked(pair[1]), price
 
-        pair = min(untried, key=rank)
+        # Of the inputs that have the same prospects, the one that was found first stands for all.
+        unlike: dict[object, Pair] = {}
+        for pair in untried:
+            unlike.setdefault((pair[1], found.needed[pair][1:]), pair)
+        pair = min(unlike.values(), key=rank)
         self._start(pair, Attempt(search, self._rules[pair[1]], turn, len(services), len(untried) - 1))
 
     def _start(self, pair: Pair, attempt: Attempt) -> None:

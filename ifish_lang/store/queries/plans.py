@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypedDict
 
 from ...core.goals import ROOT_TYPE, Planner, Step, Trail, Want
@@ -13,18 +13,20 @@ from ...core.infochunk import ROOT
 from ...core.plan import EVERY_TYPE, RuleTypes, TypeGraph
 from ...core.rule import Rule
 from ...core.shares import Shares, outcomes_of, price_of_answer, turn_after
-from ...core.tracing import Place, Trace, seed_place, trace, trace_joins
+from ...core.tracing import Place, Trace, links_of_seeds, seed_place, trace, trace_joins
 from ...core.types import Types
 from ...core.values import Json, digest
 from ...core.work import SLEEPING, VOID
 from ..tables.applications import Applications
+from ..tables.entities import SEED_RULE
 from ..tables.tasks import Tasks
-from ..tables.wants import Searches
+from ..tables.wants import Searches, Wants
 from . import reports
 from .findings import Findings
 from .routes import paths_of
 
 _NOT_STORED = -1  # This stands for the id of a seed or a rule that the fish does not have yet.
+EVERYTHING = (Want(EVERY_TYPE),)
 Way = tuple[Step[str], ...]
 
 
@@ -76,19 +78,36 @@ class Forecast:
         self._applications = Applications(findings.db)
         self._behind = {rule for (rule,) in findings.db.all("SELECT id FROM rule WHERE scanned < scan_end")}
         self._ways: dict[tuple[str, Way], bool] = {}  # It says of each whether it is only for a join.
+        self._seeds: dict[tuple[int, str], Collection[Want]] = {}  # They are by fact and type.
         self._counted: set[tuple[int, str]] = set()
         self._inputs = defaultdict[str, float](float)  # Each rule is expected to get so many.
 
-    def plan(self, wants: Sequence[Want], seeds: Iterable[tuple[str, Json]], from_specs: bool) -> Plan:
-        """Returns the plan for seeds in their normal form. With `from_specs`, rules without an input count too."""
-        facts = [(ROOT, ROOT_TYPE)] if from_specs else []
-        distinct = dict.fromkeys((kind, digest(value)) for kind, value in seeds)
-        facts += [(self._id_of(*seed) or _NOT_STORED - n, seed[0]) for n, seed in enumerate(distinct)]
-        for want in wants:
-            self._add(want, [seed_place(self._planner, fact, kind, want.type) for fact, kind in facts])
+    def add_seeds(self, seeds: Iterable[tuple[str, Json]], wants: Collection[Want] | None) -> None:
+        """Takes seeds in their normal form. With None, each has the wants that the fish has stored for it."""
+        for kind, hashed in dict.fromkeys((kind, digest(value)) for kind, value in seeds):
+            fact = self._id_of(kind, hashed) or _NOT_STORED - len(self._seeds)
+            self._seeds[fact, kind] = self._stored_wants(fact) if wants is None else wants
+
+    def add_specs(self, seeds: Iterable[tuple[str, Json]], wants: Collection[Want] | None) -> None:
+        """Takes the specs' own seeds, their rules without an input, and what those have found."""
+        wants = self._stored_wants(ROOT) if wants is None else wants
+        self._seeds[ROOT, ROOT_TYPE] = wants
+        self.add_seeds(seeds, wants)
+        for link in links_of_seeds(self._paths, self._planner, EVERY_TYPE):
+            if link.rule != self._ids.get(SEED_RULE):
+                self._seeds.setdefault((link.target, link.type), wants)
+
+    def _stored_wants(self, fact: int) -> Collection[Want]:
+        stored = Wants(self._findings.db).of(fact)
+        return stored.wants if stored and stored.restricts else EVERYTHING
+
+    def plan(self) -> Plan:
+        for want in sorted({want for wants in self._seeds.values() for want in wants}):
+            seeds = (seed for seed, wants in self._seeds.items() if want in wants)
+            self._add(want, [seed_place(self._planner, *seed, want.type) for seed in seeds])
         used = {step.rule for _, way in self._ways for step in way}
         for joined, found in trace_joins(self._paths, self._planner, used).items():
-            new = [seed_place(self._planner, fact, kind, joined) for fact, kind in facts if fact < ROOT]
+            new = [seed_place(self._planner, fact, kind, joined) for fact, kind in self._seeds if fact < ROOT]
             roots = [place for place in found.needed.values() if not found.sources.get(place.fact)]
             self._add(Want(joined), [*dict.fromkeys(roots), *new], for_join=True)
         services = [self._service(name) for name in self._inputs if self._rules[name].service]
@@ -134,9 +153,11 @@ class Forecast:
 
     def _starts(self, found: Trace[str], want: Want) -> tuple[_Start, ...]:
         """Returns the applications that have still to run, but for those that an earlier seed has counted."""
-        if want.first and found.answers and not self._refresh:
-            return ()
-        pairs = [pair for pair in found.needed if pair not in self._counted and self._is_to_do(*pair)]
+        pairs = [pair for pair in found.needed if pair not in self._counted]
+        if want.first and found.answers:
+            answering = found.answering()
+            pairs = [(fact, rule) for fact, rule in pairs if (fact, self._ids.get(rule)) in answering]
+        pairs = [pair for pair in pairs if self._is_to_do(*pair)]
         self._counted.update(pairs)
         return tuple(_Start(pair[1], *found.needed[pair][1:]) for pair in pairs)
 
