@@ -93,6 +93,17 @@ def test_example_values_need_not_include_the_link_to_follow(server):
     assert [row["maker"] for row in found["product"]] == [f"Kettle works {n}" for n in (1, 2, 3)]
 
 
+def test_a_page_that_edits_the_row_gives_the_values_of_its_form(server):
+    shop = Shop(server, 3)
+    server["/k/*"] = lambda seen: (
+        f"<form><input type=hidden name=token value=t{seen.last}>"
+        f"<div><label for=a>Note:</label><input id=a name=a value='note {seen.last}'></div>"
+        f"<div><label for=b>Size:</label><select id=b name=b><option>-<option selected>S{seen.last}</select></div>"
+    )
+    row = ifish_lang.teach(shop.url, rows="product", follow=True).found["product"][1]
+    assert (row["note"], row["size"]) == ("note 2", "S2") and "t2" not in row.values()
+
+
 def test_a_new_column_comes_and_a_much_shorter_list_is_believed(server):
     shop = Shop(server)
     shop.export()
@@ -241,7 +252,7 @@ def test_a_form_that_filters_nothing_is_no_search(server):
 
 def test_a_fishs_values_are_found_in_a_table_of_one_row(server):
     known = {f"Kettle {word}": (f"tone {word}", f"made of {word}") for word in ("ash", "elm", "oak", "yew")}
-    server["/old"] = lambda seen: dict(zip(("colour", "note"), known[seen.query["q"]]))
+    server["/old"] = lambda seen: dict(zip(("colour", "note"), known[seen.query["q"]], strict=True))
     server["/new"] = lambda seen: (
         "<table><tr><th>Name<th>Colour<th>Note<tr><td>{}<td>{}<td>{}</table>".format(
             seen.query["q"], *known[seen.query["q"]]

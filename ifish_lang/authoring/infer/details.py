@@ -11,6 +11,7 @@ from ...content.markup import Element
 from ...core.values import Json
 from ...lang.templates.selectors import Match, Reply
 from .columns import Column, Listing, is_url, spread
+from .controls import control_columns, labels_a_control
 from .json_lists import step
 from .leaves import children_of, labels_in
 from .names import field_name, key_name
@@ -185,6 +186,8 @@ def _shown(pages: Sequence[Reply]) -> tuple[list[Column], list[Column]]:
 def _is_fact(field: Found, pages: Sequence[Reply]) -> bool:
     """Within prose, words before a colon open a remark, unless other pages have them too."""
     label = field.leaf.label_element
+    if labels_a_control(label):
+        return False
     texts = field.column.texts(pages)
     return (
         (label is not None and label.tag in ("dt", "th", "td")) or len(texts) > 1 or len("".join(texts)) < 100
@@ -235,7 +238,7 @@ def html_record(pages: Sequence[Reply]) -> Listing:
     labelled, named = _shown(sample)
     title, *metas = _general(sample)
     microdata = [column for tree in trees for column in _microdata(tree.root)]
-    stated = [*_structured(sample), *microdata, *labelled, *_single_rows(sample)]
+    stated = [*_structured(sample), *microdata, *labelled, *control_columns(sample), *_single_rows(sample)]
     kept: list[tuple[Column, list[list[str]]]] = []
     for place, column in enumerate((*stated, title, *named, *metas)):
         values = [list(map(key, column.selector.texts(page, column.many))) for page in sample]
