@@ -178,7 +178,7 @@ def test_examples_of_two_sorts(server):
         (["/", "x=Blue kettel"], 2, "closest text is 'Blue kettle'"),
         (["/app", "x=Blue kettle"], 2, "--render"),
         (["/", "x="], 2, "is empty"),
-        (["/app"], 2, "try --render"),
+        (["/app"], 2, "add --render"),
         (["/", "Blue"], 2, "needs a name and a value"),
         (["/", "x=Blue kettle", "--input", "id=17"], 2, "not in the URL"),
         (["/gone", "x=y"], 1, "404"),
