@@ -114,7 +114,7 @@ class FieldFinder:
                     together[leaf.element].append(leaf.label)
                     firsts.setdefault((leaf.label, leaf.attribute), (part, leaf, (place, row)))
         found = []
-        for part, leaf, place in list(firsts.values())[:MOST_FIELDS]:
+        for part, leaf, first in list(firsts.values())[:MOST_FIELDS]:
             others = dict.fromkeys(
                 label for labels in together.values() if leaf.label in labels for label in labels
             )
@@ -127,7 +127,7 @@ class FieldFinder:
             if not selector.pattern and any(map(sales.is_money, texts)) and not self._is_struck(leaf):
                 selector = replace(selector, current=True)
             column = Column(_name(leaf, part.root), selector, is_link=leaf.attribute == "href")
-            found.append(Found(column, leaf, True, place))
+            found.append(Found(column, leaf, True, first))
         return found
 
     @staticmethod
