@@ -104,6 +104,16 @@ RARE_HISTORIES = {
         fault=Fault("503", once=True), kill_at=3), Run(refresh=False), Run(changes=(Change("price", at=4,
         rows=30), Change("append", at=8, rows=3)), fault=Fault("null", at=7), kill_at=1), Run(refresh=False),
         Redesign("link", changes=(Change("append", at=11, rows=5),))]""",
+    "new rows push the old ones beyond a page that is null": """[
+        Shape(paging="page", rows=13, page_size=4), Run(refresh=False), Run(fault=Fault("500", target="detail",
+        at=9)), Run(changes=(Change("prepend", at=11, rows=9),), fault=Fault("404", once=True), meanwhile=(1,
+        Change("append", at=10, rows=2))), Run(changes=(Change("price", at=4), Change("append", at=8, rows=5)),
+        fault=Fault("null rows", at=3))]""",
+    "one fault follows another on a page of one row": """[
+        Shape(paging="next", rows=6, page_size=4, total="header", login=True, child="id", every=True),
+        Run(refresh=False), Run(edit="request", kill_at=6), Run(edit="selectors", refresh=False,
+        fault=Fault("bare []", target="detail")), Run(changes=(Change("stock", at=1), Change("price", at=7,
+        rows=30)), fault=Fault("null rows", target="detail", at=7, once=True))]""",
 }
 
 

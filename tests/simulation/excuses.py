@@ -46,6 +46,7 @@ class Excuses:
     def __init__(self, shape):
         self._shape = shape
         self.belief = Belief()
+        self._emptied = set()  # An earlier run has found these details empty, and they are still in doubt.
 
     def note(self, reading, visit, live, known, view):
         """Adds the rows that this run excuses to the reading. `known` has what the fish showed before the run."""
@@ -58,6 +59,7 @@ class Excuses:
         if self._shape.child:
             reading.excused["detail"] |= lacking
             self._note_details(reading, known["detail"])
+            self._note_second_reads(reading, visit, view)
 
     def _count_doubts(self, visit, live, known):
         belief = self.belief
@@ -120,3 +122,12 @@ class Excuses:
                 reading.excused["detail"] |= lie.ids
             elif lie.sign is Sign.BROKEN:
                 reading.excused["detail"] |= lie.ids - known
+
+    def _note_second_reads(self, reading, visit, view):
+        """Null in place of a record counts as shrinking, so it is believed if an earlier run found none either."""
+        lies = [lie for lie in visit.lies if lie.type == "detail"]
+        nulls = {id for lie in lies if lie.kind in ("null", "null rows") for id in lie.ids}
+        reading.excused["detail"] |= nulls & self._emptied
+        self._emptied |= nulls | {id for lie in lies if lie.sign is Sign.NONE for id in lie.ids}
+        if view.is_complete("detail"):
+            self._emptied.clear()

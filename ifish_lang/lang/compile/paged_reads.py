@@ -11,7 +11,7 @@ from typing import Any
 
 from ...core.context import current
 from ...core.errors import Failure, Retry, Skip, Suspect
-from ...core.listing import share_read
+from ...core.listing import MANY, share_read
 from ...core.reasons import Reason
 from ...core.values import decode, encode
 from ...core.work import FAILED
@@ -200,6 +200,8 @@ class PagedRead:
         context, pager, place, reader = self._context, self._pager, self._place, self._reader
         listing = context.listing
         had = listing.pages if listing and listing.ending else len(context.baseline) - int(pager.counts)
+        if had <= place.page and pager.counts and self._may_have_pushed_rows_on():
+            yield pager.skipped(place, 1, reader.seen.largest)
         if had <= place.page or context.rule.keep or place.page > len(context.baseline):
             return
         if not (old := reader.check.reply_of(context.baseline[place.page - 1])):
@@ -213,6 +215,12 @@ class PagedRead:
             following = pager.following(place, size, seeing(old, reader.scope))
             if following is not None:
                 yield Place(following, place.page + 1)
+
+    def _may_have_pushed_rows_on(self) -> bool:
+        """Tells whether it is confirming the loss of rows that new ones may have pushed beyond an empty page."""
+        doubt = self._context.doubt
+        seen = self._reader.seen
+        return bool(doubt and doubt.missing >= MANY and seen.pages and seen.last == seen.largest)
 
     async def _has_other_rows(self, request: Request, responses: list[int]) -> bool:
         """A server may answer with its last page, or its first, for one that it does not have."""
