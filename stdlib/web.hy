@@ -81,7 +81,8 @@
   (setv scope (.lower (var "scope")))
   (and (can-open address)
        (or (= scope "any")
-           (within? (or (urls.origin address) (+ (get (.partition address ":") 0) ":")) scope (seed-origins)))
+           (within? (or (urls.origin address) (+ (get (.partition address ":") 0) ":")) scope
+                    (seed-origins :asked (= chunk.depth 0))))
        ;; A link that logs out would end the crawl's login.
        (or (= chunk.depth 0) (not (changes-login address)))
        ;; The patterns choose among pages. Seeds, feeds and sitemaps are how those are found.

@@ -40,6 +40,7 @@ class Environment(LoopThread):
         self.schemes = Schemes()
         self.vars: Mapping[str, Json] = {}
         self.seed_origins: frozenset[str] = frozenset()
+        self.asked_origins: frozenset[str] = frozenset()
         self.named_files: frozenset[str] = frozenset()
         self.media: Mapping[str, Handler] = {}
         self.settings: Mapping[str, Callable[..., Any]] = {}

@@ -25,6 +25,11 @@ def origins_of(seeds: Seeds, types: Types) -> set[str]:
     return found
 
 
+def origins_of_urls(seeds: Seeds, types: Types) -> set[str]:
+    """Returns the origins of only those seeds that have the type `url`."""
+    return origins_of([seed for seed in seeds if seed[0] == "url"], types)
+
+
 def _origin(text: Json) -> str | None:
     if not isinstance(text, str) or ":" not in text[:_LONGEST_SCHEME]:
         return None

@@ -253,7 +253,10 @@ class Runtime:
         types = program.types.types
         extensions = program.extensions
         self.loop.settle()
-        seed_origins = sorted({*self.catalog["origins"], *origins.origins_of(program.seeds, types)})
+        in_specs = origins.origins_of(program.seeds, types)
+        seed_origins = sorted({*self.catalog["origins"], *in_specs})
+        asked_origins = sorted(set(self.catalog["asked origins"]) - in_specs)
+        environment.asked_origins = frozenset(asked_origins)
         environment.seed_origins = frozenset(seed_origins)
         environment.named_files = frozenset(files)
         environment.media = extensions.media
@@ -261,7 +264,10 @@ class Runtime:
         environment.schemes = Schemes(extensions.schemes, sorted(set(files.values())))
         types.normal_forms.clear()  # Each `normalize` must run again, so that the vars it reads are noted.
         settings = {f"{VAR} {name}": fingerprint(value) for name, value in program.vars.items()}
-        settings |= {VAR: fingerprint(program.vars), SEEDS: fingerprint([seed_origins, files])}
+        settings |= {
+            VAR: fingerprint(program.vars),
+            SEEDS: fingerprint([seed_origins, files, *asked_origins]),
+        }
         settings |= {HANDLERS: extensions.version} | extensions.setting_versions
         rules = [seeding.seed_rule(self.store), opinion_rule(self.catalog, types), *program.rules.values()]
         for job in self.scheduler.register(rules, types, settings):
@@ -279,8 +285,14 @@ class Runtime:
         catalog["seeded"] |= seeding.type_marks(program, sorted(seeds.kinds()))
         named = origins.origins_of(seeds, program.types.types)
         known = set(catalog["origins"])
-        if named - known or named_files:
+        was_asked = set(catalog["asked origins"])
+        if wanting and wanting.is_question:
+            asked = was_asked | (origins.origins_of_urls(seeds, program.types.types) - known)
+        else:
+            asked = was_asked - named
+        if named - known or named_files or asked != was_asked:
             catalog["origins"] = sorted(known | named)
+            catalog["asked origins"] = sorted(asked)
             catalog["files"] |= named_files
             self.register()
         linker = SeedLinker(

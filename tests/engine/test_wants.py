@@ -4,7 +4,7 @@ import json
 import time
 
 import pytest
-from support import data, ifish, reply, until, write
+from support import data, ifish, redirect, reply, until, write
 
 from ifish_lang import Fish
 
@@ -194,3 +194,17 @@ def test_a_plan_asks_nothing_and_leaves_out_what_is_stored(town, tmp_path):
     assert "Expected: 6 requests" in ifish("run", "--plan", "--refresh").out
     ifish(*job, "--limit", 1)
     assert len(ifish("table", "name", "address", "--format", "jsonl").rows) == 3
+
+
+def test_get_reads_one_page_and_leaves_its_site_out_of_a_crawl(servers):
+    own, other = servers(), servers()
+    own["/"] = f"<html><a href={other.url}/linked>Elsewhere</a>"
+    other["/old"] = redirect("/new")
+    other["/*"] = "<html><title>New</title><a href=/more>More</a>"
+    assert get("page", f"url={other.url}/old", "--use", "web") == [
+        {"url": f"{other.url}/new", "title": "New"}
+    ]
+    ifish("run", "--seed", f"url={own.url}/")
+    assert other.targets == ["/old", "/new"]
+    ifish("run", "--seed", f"url={other.url}/old")
+    assert {"/linked", "/more"} < set(other.targets)

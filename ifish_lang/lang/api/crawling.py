@@ -44,9 +44,10 @@ def emit_urls(notes: Mapping[str, Json]) -> None:
     current().emit_noted("url", notes)
 
 
-def seed_origins() -> frozenset[str]:
-    """Returns `scheme://host[:port]` of each seed that is a URL."""
-    return environment(SEEDS).seed_origins
+def seed_origins(asked: bool = True) -> frozenset[str]:
+    """Returns `scheme://host[:port]` of each seed that is a URL. Without `asked`, the URLs of `get` do not count."""
+    fish = environment(SEEDS)
+    return fish.seed_origins if asked or not fish.asked_origins else fish.seed_origins - fish.asked_origins
 
 
 def size_to_read(head: Response) -> int | None:

@@ -55,6 +55,7 @@ class Environment(Protocol):
 
     vars: Mapping[str, Json]
     seed_origins: frozenset[str]
+    asked_origins: frozenset[str]  # Only `get` has named these of them.
     named_files: frozenset[str]
     media: Mapping[str, Handler]
     settings: Mapping[str, Callable[..., Any]]

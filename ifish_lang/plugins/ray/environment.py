@@ -61,6 +61,7 @@ class WorkerEnvironment(LoopThread):
         self.vars = self.program.vars
         self.media = self.program.extensions.media
         self.seed_origins = setup.seed_origins
+        self.asked_origins = setup.asked_origins
         self.named_files = setup.named_files
         self.accepts = setup.accepts
         self.schemes = Schemes(self.program.extensions.schemes, setup.folders)

@@ -60,6 +60,7 @@ class RayExecutor(MeteredExecutor):
             overrides=build.overrides,
             disabled=build.disabled,
             seed_origins=environment.seed_origins,
+            asked_origins=environment.asked_origins,
             named_files=environment.named_files,
             folders=environment.schemes.folders,
             accepts=environment.accepts,

@@ -33,6 +33,7 @@ class Setup(NamedTuple):
     overrides: Mapping[str, Json]
     disabled: Sequence[str]
     seed_origins: frozenset[str]
+    asked_origins: frozenset[str]
     named_files: frozenset[str]
     folders: Sequence[str]
     accepts: bool | str
