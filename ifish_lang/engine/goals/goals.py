@@ -89,7 +89,7 @@ class Goals:
         """Works out all needs anew, after a want or a link was taken back or a rule has changed."""
         store = self._store
         were_restricted = store.needs.clear()
-        store.searches.clear()
+        self._waterfall.forget()
         self._restriction.rebuild(seed for seed, own in wants if own.restricts)
         for seed, own in wants:
             self.add(store.facts.get(seed), own.wants)

@@ -63,6 +63,12 @@ class Waterfall:
         unfinished = self._store.searches.unfinished() if only is None else only
         self._waiting = OrderedDict.fromkeys(unfinished)
 
+    def forget(self) -> None:
+        """Drops all searches, before the needs bring back those that still hold."""
+        self._store.searches.clear()
+        self._waiting.clear()
+        self._changed.clear()
+
     def reconsider(self, search: Search, is_urgent: bool = False) -> None:
         """Has a search make its choice again, since something on its ways has changed."""
         if search not in self._waiting and search not in self._changed:
