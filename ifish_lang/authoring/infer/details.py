@@ -179,8 +179,13 @@ def _shown(pages: Sequence[Reply]) -> tuple[list[Column], list[Column]]:
     fields = FieldFinder(records, are_pages=True).fields()
     labelled = [field.column for field in fields if field.leaf.label and _is_fact(field, pages)]
     texts = [field for field in fields if not field.leaf.label and not field.leaf.attribute]
-    named = [field.column for field in texts if field.is_named and _differs(field.column, pages)]
+    named = [field.column for field in texts if field.is_named and not _is_in_a_column(field)]
+    named = [column for column in named if _differs(column, pages)]
     return labelled, named[:_MOST_NAMED]
+
+
+def _is_in_a_column(field: Found) -> bool:
+    return bool(field.leaf.element.xpath("ancestor-or-self::td[1]/ancestor::table[1][*/tr[th[2]]]"))
 
 
 def _is_fact(field: Found, pages: Sequence[Reply]) -> bool:

@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
-from ...content.markup import Element
+from ...content.markup import Element, visible_text
 from ...lang.templates.selectors import Match, Reply
 from .columns import Column, Listing, spread
 from .leaf_selectors import NAMED, cheap_steps
 from .leaves import has_text
+from .names import field_name
 from .repeats import MOST_PARTS, Group, Repeats
 from .row_fields import FieldFinder, Found, Part, Record
 from .row_selectors import row_selector
 from .selector import Selector
 from .table_fields import table_fields
+from .tables import is_header_of
 from .worth import Candidate, weigh
 from .xpaths import step_as_xpath, tag_test
 
@@ -56,18 +60,46 @@ def _parts(row: Element, start: str) -> Iterator[Part]:
         named = [step for step, cost in cheap_steps(sibling)[1:] if cost < NAMED - 1]
         if scope and named:
             own = f"following-sibling::*[{start} or self::{step_as_xpath(named[0])}][1]/self::*[not({start})]"
+        elif named:
+            own = f"following-sibling::*[1]/self::{step_as_xpath(named[0])}"
         else:
             own = f"{scope}following-sibling::*[1]/self::{guard}"
         scope += f"following-sibling::*[1]/self::{guard}/"
-        if has_text(sibling) or sibling.xpath("descendant-or-self::*[self::a or self::img]"):
+        if (
+            has_text(sibling)
+            or (sibling.tail or "").strip()
+            or sibling.xpath("descendant-or-self::*[self::a or self::img]")
+        ):
             yield Part(sibling, own)
 
 
-def _tail(rows: Sequence[Match]) -> list[Column]:
-    """Gives the column of the bare text after each row, as in a list of links and line breaks."""
-    if 2 * sum(bool(re.search(r"\w", row.element.tail or "")) for row in rows) < len(rows):
-        return []
-    return [Column("text", Selector("xpath", "following-sibling::node()[1]/self::text()", 0))]
+def _tails(records: Sequence[Record]) -> list[Column]:
+    """Gives columns for the bare texts between rows and their parts, as in a list of links and line breaks."""
+    parts = (part for record in records for part in record.parts)
+    counts = Counter(part.scope for part in parts if re.search(r"\w", part.root.tail or ""))
+    paths = (f"{scope}/".lstrip("/") for scope, count in counts.items() if 2 * count >= len(records))
+    return [
+        Column("text", Selector("xpath", f"{path}following-sibling::node()[1]/self::text()", 0))
+        for path in paths
+    ]
+
+
+def _name_by_header(fields: Sequence[Found], rows: Sequence[Match]) -> None:
+    """Names the fields of a grid that is no table by the header above their cells."""
+    elements = [row.element for row in rows]
+    before = elements[0].xpath(
+        "(preceding-sibling::*[1] | ../preceding-sibling::*[1])/descendant-or-self::*[*[2]]"
+    )
+    header = next((each for each in before[:5] if is_header_of(each, elements[:8])), None)
+    if header is None:
+        return
+    names = [field_name(visible_text(cell, True)) for cell in header.iterchildren("*")]
+    cells = {cell: name for row in elements for cell, name in zip(row.iterchildren("*"), names, strict=False)}
+    for field in fields:
+        around = (field.leaf.element, *field.leaf.element.iterancestors())
+        name = next((cells[each] for each in around if each in cells), "")
+        if name and not (field.leaf.attribute or field.leaf.label or field.is_named):
+            field.column.name = name
 
 
 def _own_link(fields: Sequence[Found], rows: Sequence[Match]) -> Column | None:
@@ -105,10 +137,17 @@ def _without_twins(
 
 def html_listing(repeats: Repeats, candidate: Candidate, pages: Sequence[Reply]) -> Listing:
     group = candidate.group
+    elements = [repeats.document.elements[row] for row in group.rows]
+    if (
+        candidate.has_parts
+        and not group.test
+        and all(each.tag == "tr" and len(each.findall("td")) > 1 for each in elements)
+    ):
+        group = replace(group, test="[td[2]]")  # A row of one cell goes with the row above it.
     selector = row_selector(repeats, group, candidate.has_parts)
     rows = [row for page in pages for row in selector.matches(page) if has_text(row.element)]
     sample = _sample(rows)
-    table = repeats.tables.get(repeats.document.elements[group.rows[0]])
+    table = repeats.tables.get(elements[0])
     start = _start_test(repeats, group) if candidate.has_parts else None
     beside = [list(_parts(row.element, start)) if start else [] for row in sample]
     fields: list[Found | Column] = []
@@ -119,9 +158,11 @@ def html_listing(repeats: Repeats, candidate: Candidate, pages: Sequence[Reply])
         records = [
             Record(row, [Part(row.element), *parts]) for row, parts in zip(sample, beside, strict=True)
         ]
-    fields += FieldFinder(records).fields()
+    found = FieldFinder(records).fields()
+    _name_by_header(found, sample)
+    fields += found
     own = _own_link([field for field in fields if isinstance(field, Found)], sample)
-    columns = _without_twins(fields, own, sample) + _tail(sample)
+    columns = _without_twins(fields, own, sample) + _tails(records)
     if own and not any(column.name == "link" and not column.is_link for column in columns):
         for column in columns:
             column.name = "other_link" if column.name == "link" else column.name

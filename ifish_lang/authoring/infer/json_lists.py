@@ -13,7 +13,9 @@ from .columns import Column, Listing, is_url, spread
 from .names import field_name, key_name
 from .selector import Selector
 
-_DEPTH, _NESTING, _MOST_KEYS = 10, 3, 300
+_DEPTH = 10  # A list is looked for down to this depth.
+_NESTING = 3  # A value that is deeper in its record stays JSON.
+_MOST_KEYS = 300
 _ENVELOPE = re.compile(
     r"(?i)_?(?:data|results?|items?|rows|records|hits|entries|edges|nodes|docs|features|objects|values?|list"
     r"|content|children|itemListElement)"

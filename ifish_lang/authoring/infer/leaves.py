@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...content import sales
-from ...content.markup import Element, fold, visible_text
+from ...content.markup import HIDDEN, Element, fold, visible_text
 from ...content.text import Role, role_of
 from .names import markup_name
 from .tables import is_bold
@@ -16,8 +16,9 @@ from .tables import is_bold
 _CONTROLS = frozenset("button select svg input textarea noscript nav iframe".split())
 _FOR_SCREEN_READERS = re.compile(r"sr-only|visually-?hidden|screen-reader|element-invisible")
 _OPENING_LABEL = re.compile(r"\s*([^\W\d](?:[^\W\d]|[ .#/()'-]){1,30}[:：])(?!//)")
+_FOLDED = re.compile(r"(?i)collaps|accordion|panel|detail|abstract|summary|expand")
 _LAZY_SOURCES = ("data-src", "data-original", "data-lazy-src")
-_NO_LINK = re.compile(r"\s*(?:#?$|javascript:(?!.*['\"][^'\"]*[./][^'\"]*['\"]))")
+_NO_LINK = re.compile(r"\s*(?:#|$|javascript:(?!.*['\"][^'\"]*[./][^'\"]*['\"]))")
 _LABEL_TAGS = ("dt", "th", "td", "label")
 _DEEPEST = 60
 
@@ -30,13 +31,24 @@ class Leaf(NamedTuple):
     is_extra: bool = False  # Its text is a part of another leaf's.
 
 
+def _only_wraps(element: Element, children: list[Element]) -> bool:
+    """Tells whether an element with one text is that value, and not a box that may hold more in another record."""
+    is_box = element.tag in ("table", "tbody", "tr", "ul", "ol", "dl")
+    return not is_box and (len(children) == 1 or element.tag not in ("div", "section", "header", "footer"))
+
+
+def _is_folded(element: Element) -> bool:
+    """Tells whether a hidden element is content that a click unfolds."""
+    return element.tag not in HIDDEN and bool(_FOLDED.search(f"{element.get('class')} {element.get('id')}"))
+
+
 def children_of(element: Element) -> list[Element]:
     return [
         child
         for child in element
         if isinstance(child.tag, str)
         and child.tag not in _CONTROLS
-        and role_of(child) is not Role.HIDDEN
+        and (role_of(child) is not Role.HIDDEN or _is_folded(child))
         and not _FOR_SCREEN_READERS.search(child.get("class", ""))
     ]
 
@@ -123,7 +135,7 @@ class Leaves:
                 label = None
             elif self._label(child):
                 label = child
-            elif len(worded) == 1 and child is worded[0]:
+            elif worded == [child] and _only_wraps(element, children):
                 yield from self._wrapped(element, list(self.of(child, depth + 1)), depth)
             else:
                 yield from self.of(child, depth + 1)

@@ -72,12 +72,14 @@ def _partial(selector: Selector, row: Any, wanted: str) -> Iterator[Selector]:
             continue
         before = text[: found.start(1)]
         if not text[found.end(1) :] and re.fullmatch(r"\D{1,12}", before):
-            yield replace(selector, pattern=f"^(?:{re.escape(before.strip())})?\\s*(.+)")
+            yield replace(selector, cost=0, pattern=f"^(?:{re.escape(before.strip())})?\\s*(.+)")
         if re.search(r"\d", found[1]):
             separators = "".join(dict.fromkeys(re.findall(r"[^\w\s]", found[1])))
             code = rf"(?=\S*\d)(\w+(?:[{re.escape(separators)}]\w+)+)" if separators else r"(\w*\d\w*)"
             start = "" if before else "^"
-            yield from (replace(selector, pattern=start + each) for each in (code, f"({_shape(found[1])})"))
+            yield from (
+                replace(selector, cost=3, pattern=start + each) for each in (code, f"({_shape(found[1])})")
+            )
 
 
 def _lines(selector: Selector, row: Any) -> Iterator[Selector]:
@@ -102,7 +104,7 @@ def _fields(
         inferred = [(selector, _INFERRED) for selector in columns]
         inferred += [(line, _INFERRED + 2) for selector in columns for line in _lines(selector, row)]
         inferred += [
-            (part, _INFERRED + 3) for selector in columns for part in _partial(selector, row, keys[0])
+            (part, _INFERRED + part.cost) for selector in columns for part in _partial(selector, row, keys[0])
         ]
         for selector, cost in inferred:
             is_array = isinstance(row, dict | list) and isinstance(

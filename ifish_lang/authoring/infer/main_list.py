@@ -84,7 +84,7 @@ def _is_main(repeats: Repeats, candidate: Candidate, page: Reply) -> bool:
     subject = details.subject_of(page)
     is_table = elements[0].tag == "tr" and count >= 10
     share = _share(repeats, elements)
-    if subject and any(map(details.is_comments, elements[0].iterancestors())):
+    if (subject or share < 0.85) and any(map(details.is_comments, elements[0].iterancestors())):
         return False
     if subject and not _ALSO_ON_LISTS.fullmatch(subject):
         return is_table and share > 0.6
@@ -92,7 +92,7 @@ def _is_main(repeats: Repeats, candidate: Candidate, page: Reply) -> bool:
     if candidate.values < _RICH:
         return count > 2 and candidate.has_links_or_items and share > (0.6 if is_described else 0.25)
     if count >= 10:
-        return share > (0.3 if subject and not is_table else 0.05)
+        return share > (0.05 if is_table else 0.3 if is_described else 0.15)
     return share > (0.55 if is_described else 0.15)
 
 

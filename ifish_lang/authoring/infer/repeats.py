@@ -14,8 +14,8 @@ from ...content.text import Role, role_of
 from .columns import spread
 from .document import Document
 from .steps import name_cost
-from .tables import Table, read_table
-from .xpaths import step_as_xpath, tag_test
+from .tables import Table, is_header_of, read_table
+from .xpaths import step_as_xpath, tag_test, text_test
 
 _NO_ROWS = frozenset(
     "html head body script style br hr option optgroup select input button label thead tfoot th svg path".split()
@@ -182,6 +182,8 @@ class Repeats:
         from lxml import etree
 
         elements = [self.document.elements[row] for row in rows]
+        if is_header_of(elements[0], elements[1:9]):
+            yield Group(rows[1:], f"[not({text_test(elements[0])})]")
         sample = spread(elements, 24)
         tests = Counter(test for element in sample for test in _tests(element))
         is_whole = len(sample) == len(rows)

@@ -49,6 +49,17 @@ def _of_tables(table: Table | None, test: str) -> Iterator[tuple[str, float]]:
     yield f"//tbody/tr[td[{table.width}]][not(td[{table.width + 1}])]{test}", 6.5
 
 
+def _width_test(repeats: Repeats, group: Group, table: Table) -> str:
+    """Gives a predicate for the number of cells, if that leaves out a title above the header."""
+    titles = [
+        row for row in table.grid.rows if row not in repeats.tables and len(row.findall("*")) < table.width
+    ]
+    is_full = titles and all(
+        len(repeats.document.elements[row].findall("*")) >= table.width for row in group.rows
+    )
+    return f"[*[{table.width}]]" if is_full else ""
+
+
 def _flaws(repeats: Repeats, wanted: set[int], numbers: list[int]) -> float:
     missed = len(wanted.difference(numbers))
     added = sum(number not in wanted and repeats.piece_counts[number] > 0 for number in numbers)
@@ -75,6 +86,7 @@ def row_selector(repeats: Repeats, group: Group, has_parts: bool) -> Selector:
     if table and not has_parts:
         # On another page, a heading or a note may stand among the rows.
         test = "[column(1)]" * (table.width > 1) + test + table.row_test()
+        test += _width_test(repeats, group, table)
     best = Selector("xpath", "", math.inf)
     xpaths = [*_of_tables(table, test), *_by_tags(document, group, test)]
     paths = sorted(paths_to(document, group.rows[0]), key=itemgetter(1))[:_PATHS]

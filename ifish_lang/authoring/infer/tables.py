@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...content.grids import Grid
@@ -57,14 +58,31 @@ def _is_header(row: Element, grid: Grid, others: list[Element]) -> bool:
     return False
 
 
+def is_header_of(element: Element, rows: Sequence[Element]) -> bool:
+    """Tells whether an element outside a table names the cells of these rows: it has a few words above each."""
+    texts = [visible_text(cell, True) for cell in element.iterchildren("*")]
+    if (
+        element.tag == "tr"
+        or sum(map(bool, texts)) < 2
+        or any(re.search(r"\d|.{30}", text) for text in texts)
+    ):
+        return False
+    if len(rows) < 2 or 2 * sum(len(row.findall("*")) == len(texts) for row in rows) <= len(rows):
+        return False
+    if re.search("(?i)head|title", f"{element.get('class')} {element.getparent().get('class')}"):
+        return element.get("class") != rows[0].get("class") or element.getparent() is not rows[0].getparent()
+    has_no_link = element.find(".//a") is None
+    return has_no_link and all(re.search(r"\d", visible_text(row, True)) for row in rows)
+
+
 def read_table(element: Element) -> Table:
     grid = Grid(element)
     rows = [row for row in grid.rows if row.getparent().tag != "tfoot"]
-    widths = Counter(len(grid.rows[row]) for row in rows)
+    widths = Counter(len(set(grid.rows[row].values())) for row in rows)
     width = max(widths, key=lambda width: widths[width] * min(width, 3), default=0)
     headers = grid.headers
     cells = element.xpath("thead/tr/* | (*/tr[th][not(td)])[1]/th") if headers else []
-    first = next((row for row in rows[:3] if len(grid.rows[row]) == width), None)
+    first = next((row for row in rows[:4] if len(set(grid.rows[row].values())) == width), None)
     is_plain = (
         not headers and first is not None and _is_header(first, grid, rows[rows.index(first) + 1 :][:8])
     )

@@ -11,14 +11,16 @@ from ...content.markup import HIDDEN, Element
 from .columns import spread
 from .names import markup_name
 from .repeats import Group, Repeats
-from .tables import is_bold
+from .tables import is_bold, is_header_of
 
 _SAMPLE = 20
 _MOST_ELEMENTS = 150  # No more than these are read in a row.
 _LOOKS = frozenset("font b strong i em u small big center nobr".split())
 _ITEMS = frozenset("li tr a article dt dd option".split())
 _SKIPPED = HIDDEN | {"svg", "select", "button"}
-_LINK, _IMAGE = "@href", "@src"
+_LINK = "@href"
+_IMAGE = "@src"
+_WEIGHTS: dict[object, float] = {_LINK: 0.5, _IMAGE: 0.3}  # A text weighs 1.
 Slot = tuple[object, ...]  # This is a place in a record, by the tags that lead to it.
 
 
@@ -75,10 +77,28 @@ class _Reader:
         """Cells and plain values are told apart by their order, and the items of a list are not."""
         tag = "td" if element.tag == "th" else element.tag
         count = self._repeats.piece_counts[self._repeats.document.numbers[element]]
+        if tag == "li" and (name := markup_name(element)):
+            return tag, name
+        if tag == "td" and self._is_card(element):
+            return tag
         if tag == "td" or (count == 1 and tag not in _ITEMS and element.find(".//a") is None):
             seen[tag] += 1
             return tag, min(seen[tag], 30 if tag == "td" else 6)
         return tag
+
+    def _is_card(self, cell: Element) -> bool:
+        """Tells whether a table only lays out like records, one in each cell."""
+        repeats = self._repeats
+        table = repeats.tables.get(cell.getparent())
+        if table is None or table.headers or cell.find(".//a") is None:
+            return False
+        counts = {
+            each: repeats.piece_counts[repeats.document.numbers[each]]
+            for each in cell.getparent().findall("td")
+        }
+        filled = [each for each, count in counts.items() if count]
+        are_rich = all(counts[each] > 1 and each.find(".//a") is not None for each in filled)
+        return are_rich and len({(each[0].tag, each.get("class")) for each in filled}) == 1
 
 
 def _label_of(element: Element) -> str | None:
@@ -93,21 +113,31 @@ def _label_of(element: Element) -> str | None:
 def _weight(slot: Slot, values: list[str], count: int) -> float:
     if len(values) < 0.3 * count:
         return 0.0
-    distinct = len(set(values))
-    variety = (
-        1.0 if distinct > 0.4 * len(values) and (distinct > 1 or count == 1) else 0.5 if distinct > 1 else 0.1
-    )
-    return variety * (0.5 if slot[-1] == _LINK else 0.3 if slot[-1] == _IMAGE else 1.0)
+    counts = Counter(values)
+    if len(values) > 1 and max(counts.values()) > 0.85 * len(values):
+        variety = 0.1
+    else:
+        variety = 1.0 if len(counts) > 0.4 * len(values) else 0.5
+    return variety * _WEIGHTS.get(slot[-1], 1.0)
 
 
 def _are_cells(repeats: Repeats, group: Group, values: float) -> bool:
-    """Tells whether the rows are single values of which each parent has equally many, as in a grid's rows."""
+    """Tells whether the rows are only the cells of records: each parent has equally many."""
     document = repeats.document
     sizes = Counter(Counter(document.parents[row] for row in group.rows).values())
     size, parents = sizes.most_common(1)[0]
-    if document.elements[group.rows[0]].tag == "td":
-        return values < 2.5 or size == 1
-    return values < 1.7 and size > 1 and parents > 2 and parents > 0.6 * sizes.total()
+    if document.elements[group.rows[0]].tag == "td" and (values < 2.5 or size == 1):
+        return True
+    if size == 1 or parents < 3 or parents <= 0.6 * sizes.total():
+        return False
+    # Cards in a grid are alike, whereas each cell of a row is of the same sort as the one above it.
+    sorts: dict[int, Counter[object]] = defaultdict(Counter)
+    for row in group.rows[:200]:
+        element = document.elements[row]
+        opening = tuple(child.tag for child in element[:1])
+        sorts[document.positions[row]][markup_name(element), opening, element.find(".//a") is None] += 1
+    usual = {counts.most_common(1)[0][0] for counts in sorts.values() if counts.total() > 2}
+    return values < 1.7 or len(usual) > 1
 
 
 def _has_parts(repeats: Repeats, group: Group, parts: list[list[int]]) -> bool:
@@ -119,6 +149,8 @@ def _has_parts(repeats: Repeats, group: Group, parts: list[list[int]]) -> bool:
         return False
     if len({document.parents[row] for row in group.rows}) == len(group.rows):
         return False  # Each has a parent of its own, which is the record.
+    if _resembles(repeats, group.rows[0], [part for each in filled for part in each[:1]]):
+        return False
     if re.fullmatch(r"h\d|dt", first.tag) or len(filled[-1]) >= max(len(filled[0]), 1):
         return True
     # If the list opens with what seems to close a record, then that is what starts one.
@@ -127,6 +159,18 @@ def _has_parts(repeats: Repeats, group: Group, parts: list[list[int]]) -> bool:
         before = document.previous[before]
     closing = {_sort(document.elements[each[-1]]) for each in filled if each}
     return before < 0 or _sort(document.elements[before]) not in closing
+
+
+def _resembles(repeats: Repeats, row: int, others: list[int]) -> bool:
+    """Tells whether these elements are records like the row, which only lack an optional value."""
+    elements = repeats.document.elements
+    own = set(_record(repeats, row, []))
+    links = {slot for slot in own if slot[-1] == _LINK}
+    shapes = [
+        set(_record(repeats, other, [])) for other in others if elements[other].tag == elements[row].tag
+    ]
+    alike = [shape for shape in shapes if 2 * len(shape & own) >= len(own) and (not links or links & shape)]
+    return 2 * len(alike) > len(others)
 
 
 def _sort(element: Element) -> object:
@@ -140,8 +184,8 @@ def _record(repeats: Repeats, row: int, parts: list[int]) -> dict[Slot, str]:
     seen: Counter[str] = Counter()
     for part in parts:
         reader.read(elements[part], ("beside", reader.step(elements[part], seen)))
-    if (elements[row].tail or "").strip():
-        reader.slots["beside", 0] = elements[row].tail.strip()
+    tails = [tail for number in (row, *parts) if re.search(r"\w", tail := elements[number].tail or "")]
+    reader.slots |= {("beside", place): tail.strip() for place, tail in enumerate(tails[:3])}
     return reader.slots
 
 
@@ -171,11 +215,21 @@ def weigh(repeats: Repeats, group: Group) -> Candidate:
     worths = []
     for row, record in zip(sample, records, strict=True):
         is_row = table and not has_parts and _is_full_row(repeats, row, width)
-        worths.append(_worth(record, weights, 0 if is_row else usual))
+        is_heading = table and not has_parts and _is_heading(repeats, row)
+        worths.append(
+            _worth({} if is_heading else record, weights, 0 if is_row and not is_heading else usual)
+        )
     prominence = mean(repeats.prominence[row] for row in sample)
     worth = len(group.rows) * mean(worths) * prominence
     worth *= 1.5 if has_headers else 1.1 if table else 1
     worth *= 0.98 if group.test else 1
+    are_data = {document.elements[row] in repeats.tables for row in sample}
+    if len(are_data) > 1 and not has_parts:
+        worth *= 0.3  # Headers or headings are among the rows of a table.
+    if is_header_of(first, [document.elements[row] for row in group.rows[1:9]]):
+        worth *= 0.5
+    if len(group.rows) < 6 and _is_lopsided([document.length(row) for row in group.rows]):
+        worth *= 0.2
     if _are_cells(repeats, group, usual):
         worth *= 0.2
     if any(map(document.holds, group.rows, group.rows[1:])):
@@ -191,6 +245,25 @@ def weigh(repeats: Repeats, group: Group) -> Candidate:
     return Candidate(group, worth, usual, prominence, has_parts, is_labelled, is_listed)
 
 
+def _is_lopsided(lengths: list[int]) -> bool:
+    """The blocks of a page's layout are few, and one of them has most of its text."""
+    return max(lengths) > max(1000, 0.8 * sum(lengths)) and len(lengths) > 1
+
+
+def _is_heading(repeats: Repeats, row: int) -> bool:
+    """Tells whether a row of a wide table has only one text, which is bold and no link."""
+    element = repeats.document.elements[row]
+    cells = element.findall("*")
+    filled = [cell for cell in cells if repeats.piece_counts[repeats.document.numbers[cell]]]
+    return (
+        len(cells) > 2
+        and len(filled) == 1
+        and is_bold(filled[0])
+        and filled[0].tag == "td"
+        and element.find(".//a[@href]") is None
+    )
+
+
 def _is_full_row(repeats: Repeats, row: int, width: int) -> bool:
     """A row with all the cells of a table belongs to it, however many of them are empty."""
     element = repeats.document.elements[row]
@@ -203,7 +276,7 @@ def _worth(record: dict[Slot, str], weights: dict[Slot, float], usual: float) ->
     """A record that lacks most of the usual values is a stranger, and counts against the group."""
     values = sum(weights[slot] for slot in record)
     if values < 0.4 * usual:
-        return -0.25 * float(min(usual, 8) ** 0.75)
+        return -0.5 * float(min(usual, 8) ** 0.75)
     length = sum(
         len(text) for slot, text in record.items() if weights[slot] >= 0.5 and slot[-1] not in (_LINK, _IMAGE)
     )
