@@ -63,7 +63,7 @@ def _shape(text: str) -> str:
     )
 
 
-def _partial(selector: Selector, row: Any, wanted: str) -> Iterator[Selector]:
+def _partial(selector: Selector, row: Any, wanted: str, sample: Sequence[Any]) -> Iterator[Selector]:
     """Yields ways to take the value out of a longer text that name none of this row's words."""
     for text in selector.texts(row, False):
         patterns = patterns_for(text, wanted)[1]
@@ -71,7 +71,12 @@ def _partial(selector: Selector, row: Any, wanted: str) -> Iterator[Selector]:
         if not found:
             continue
         before = text[: found.start(1)]
-        if not text[found.end(1) :] and re.fullmatch(r"\D{1,12}", before):
+        opened = sum(each.startswith(before) for other in sample for each in selector.texts(other, False))
+        if (
+            not text[found.end(1) :]
+            and re.fullmatch(r"\D{1,12}", before)
+            and opened > max(2, len(sample) / 5)
+        ):
             yield replace(selector, cost=0, pattern=f"^(?:{re.escape(before.strip())})?\\s*(.+)")
         if re.search(r"\d", found[1]):
             separators = "".join(dict.fromkeys(re.findall(r"[^\w\s]", found[1])))
@@ -104,7 +109,9 @@ def _fields(
         inferred = [(selector, _INFERRED) for selector in columns]
         inferred += [(line, _INFERRED + 2) for selector in columns for line in _lines(selector, row)]
         inferred += [
-            (part, _INFERRED + part.cost) for selector in columns for part in _partial(selector, row, keys[0])
+            (part, _INFERRED + part.cost)
+            for selector in columns
+            for part in _partial(selector, row, keys[0], sample)
         ]
         for selector, cost in inferred:
             is_array = isinstance(row, dict | list) and isinstance(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from itertools import islice
 from statistics import mean
 
 from ...content.markup import HIDDEN, Element
@@ -230,6 +231,8 @@ def weigh(repeats: Repeats, group: Group) -> Candidate:
         worth *= 0.5
     if len(group.rows) < 6 and _is_lopsided([document.length(row) for row in group.rows]):
         worth *= 0.2
+    if not table and _holds_a_list(repeats, first):
+        worth *= 0.4
     if _are_cells(repeats, group, usual):
         worth *= 0.2
     if any(map(document.holds, group.rows, group.rows[1:])):
@@ -243,6 +246,12 @@ def weigh(repeats: Repeats, group: Group) -> Candidate:
     if first.tag == "p" and not is_listed:
         worth *= 0.3
     return Candidate(group, worth, usual, prominence, has_parts, is_labelled, is_listed)
+
+
+def _holds_a_list(repeats: Repeats, element: Element) -> bool:
+    """An element with several rows under headers is likely a section of the page, and no record."""
+    tables = (repeats.tables.get(row) for row in islice(element.iter("tr"), 5))
+    return any(table and len(table.headers) > 1 and len(table.rows) > 1 for table in tables)
 
 
 def _is_lopsided(lengths: list[int]) -> bool:
