@@ -147,11 +147,15 @@ class Fish(Reader):
         """Returns a YAML spec to check, try and save. Without a text, it has that of its file."""
         return self._drafts.open(name, text)
 
-    def repair(self, rule: str | None = None) -> Iterator[Repair]:
-        """Looks for new selectors for each service, or for one, that has stopped finding what it used to."""
-        from .authoring.repair.repair import repairs
+    def repair(self, rule: str | None = None, values: Mapping[str, Json] | None = None) -> Iterator[Repair]:
+        """Looks for new selectors for each service, or for one, that has stopped finding what it used to.
 
-        return repairs(self._drafts, rule)
+        `values` gives for a field a value that the site shows now. An empty text removes the field.
+        """
+        from .authoring.repair.repair import repairs
+        from .authoring.sources.options import as_texts
+
+        return repairs(self._drafts, rule, as_texts(values))
 
     @cached_property
     def _drafts(self) -> Drafts:

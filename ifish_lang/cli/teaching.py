@@ -1,4 +1,4 @@
-"""`ifish teach` and `ifish repair`."""
+"""`ifish teach`."""
 
 from __future__ import annotations
 
@@ -23,7 +23,6 @@ from ..operations.declared.authoring import TEACH
 from ..operations.first_sheet import SheetJob
 from ..operations.model import Front
 from ..store.db.places import place_of
-from .common import open_fish
 from .trying import listed
 
 _CELL_WIDTH = 40
@@ -104,30 +103,3 @@ def _what_next(file: str | None, arguments: Namespace) -> str:
     if arguments.fish:
         command += ["--fish", str(place_of(arguments.fish))]
     return f"Wrote {file}, with the reply as an example. `{shlex.join(command)}` runs it."
-
-
-def repair(arguments: Namespace) -> int:
-    seen = unsure = 0
-    with open_fish(arguments) as fish:
-        for found in fish.repair(arguments.rule):
-            seen += 1
-            if found.doubt:
-                unsure += 1
-                say(f"{found.rule}: unsure, so nothing is changed: {found.doubt}.")
-                continue
-            print(harmless(found.diff.rstrip("\n")))
-            replies = counted(found.replies, "page")
-            print(
-                harmless(
-                    f"{found.rule}: finds {found.found_again:,} of {found.old_values:,} old values again, on {replies}."
-                )
-            )
-            if arguments.apply:
-                found.apply()
-            for note in found.notes:
-                say(note)
-            done = f"Edited and loaded {found.file}. `ifish run` goes on."
-            say(done if arguments.apply else f"Add --apply to edit {found.file} and load it.")
-    if not seen:
-        say("Nothing to repair: no stored reply has lost a value. `ifish run --refresh` fetches new ones.")
-    return int(unsure > 0)

@@ -74,6 +74,9 @@ class RepairProposal(TypedDict):
     old_values: int
     found_again: int
     notes: list[str]
+    left: list[dict[str, str]]
+    before: list[dict[str, Json]]
+    after: list[dict[str, Json]]
 
 
 class ProposedRepair(TypedDict):
@@ -159,9 +162,9 @@ def teach_sample(
     )
 
 
-def repair(fish: Fish, rule: str, diff: str | None) -> ProposedRepair:
+def repair(fish: Fish, rule: str, values: dict[str, Json] | None, diff: str | None) -> ProposedRepair:
     """Returns the repair of a service, and applies it if it is still the one whose diff the user has seen."""
-    found = next(fish.repair(rule), None)
+    found = next(fish.repair(rule, values), None)
     if diff is not None:
         if not found or found.diff != diff:
             raise UsageError("the spec or the replies have changed meanwhile; look at the repair again")

@@ -26,7 +26,8 @@ import shops
 from support import Server, data, ifish, reply
 
 from ifish_lang import teach
-from ifish_lang.authoring.repair.repair import Case, _Repairer
+from ifish_lang.authoring.repair.cases import Case
+from ifish_lang.authoring.repair.repair import _Repairer
 from ifish_lang.authoring.writer import write_yaml
 from ifish_lang.content.markup import visible_text
 from ifish_lang.content.response import Response
@@ -183,7 +184,7 @@ def repair(server, folder, tasks, options):
             with site_of(server, folder / site):
                 outcome = repaired(server, folder / site, fields, seed)
             tally[outcome] += 1
-            if outcome in ("refused", "wrong"):
+            if outcome in ("refused", "partly mended", "wrong"):
                 print(outcome, site, seed)
     print(*(f"{count} {outcome}," for outcome, count in tally.most_common()))
 
@@ -223,7 +224,10 @@ def repaired(server, folder, fields, seed):
         return "refused"
     ifish("run")
     ifish("test", "s.yaml")
-    return "mended" if all(found(name) == values for name, values in truth.items()) else "wrong"
+    left = [name for name in truth if f"{name} is left out" in said.err]
+    if any(found(name) != values for name, values in truth.items() if name not in left):
+        return "wrong"
+    return "partly mended" if left else "mended"
 
 
 def repair_shops(_server, _folder, _tasks, options):
@@ -260,13 +264,17 @@ def repaired_shop(old, before, new, after):
     drafts = Unsaved()
     definition = drafts.open("", write_yaml(shops.spec(old, SHOP))).program().definitions["shop"]
     cases = [Case(*pair, {}) for pair in zip(replies(old, before), replies(new, after), strict=True)]
-    if doubt := _Repairer(drafts, definition, cases, []).repair().doubt:
-        return "refused", doubt
+    repair = _Repairer(drafts, definition, cases, []).repair()
+    if repair.doubt:
+        return "refused", repair.doubt
+    left = [each["name"] for each in repair.left]
     outputs = drafts.program().definitions["shop"].outputs
     rows = [row for case in cases for row in records_in(outputs[0], case.new)]
-    right = [{name: row[name] for name in old.order} for row in after]
+    right = [{name: row[name] for name in old.order if name not in left} for row in after]
     wrong = [row for row in right if row not in rows]
-    return ("wrong", f"lacks {wrong[0]}") if wrong else ("mended", "")
+    if wrong or len(rows) != len(right):
+        return "wrong", f"gives {len(rows)} of {len(right)} rows, and lacks {wrong[:1]}"
+    return ("partly mended", left) if left else ("mended", "")
 
 
 if __name__ == "__main__":

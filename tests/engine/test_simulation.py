@@ -45,6 +45,9 @@ RARE_HISTORIES = {
         Redesign("link"), Run(edit="by hand"), Redesign("rows", changes=(Change("prepend", at=8, rows=3),
         Change("stock", at=9, rows=5))), Run(changes=(Change("delete", at=1),), edit="selectors", budget=3),
         Redesign("rows"), Run(edit="repair")]""",
+    "a list of one row grows during its redesign": """[
+        Shape(paging="cursor", rows=1, past_the_end="404", child="batch"), Run(refresh=False),
+        Redesign("rows", changes=(Change("append", at=3, rows=3),)), Run(edit="repair")]""",
     "the pages become larger": """[
         Shape(media="html", paging="offset", rows=2, page_size=4, past_the_end="404"), Run(refresh=False),
         Run(changes=(Change("price", at=9, rows=3), Change("prepend", at=11, rows=30)), edit="selectors",

@@ -2,35 +2,34 @@
 
 from __future__ import annotations
 
-import contextlib
 import re
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from operator import itemgetter
 from typing import Any, NamedTuple
 
 from ...content import sales
 from ...content.grids import grid_of, table_of
-from ...content.markup import Element
-from ...content.numbers import read_number
 from ...content.scales import CURRENCY
-from ...core.values import as_text
 from ...lang.compile.outputs import Extractor
-from ...lang.templates.selectors import Match, value_of
+from ...lang.templates.selectors import Match
 from ..infer.document import Document
 from ..infer.elements import selectors_to
-from ..infer.paths import Data
-from ..infer.prices import sums_in
 from ..infer.selector import Selector
 from ..infer.texts import key
 from .cases import Case, Unsure, finished
+from .quantities import (
+    is_quantity,
+    is_struck,
+    number_in,
+    sums_shown,
+    text_of,
+    unit_of,
+    wants_current,
+    was_reduced,
+)
 
 _AGREEING = 0.6  # Without a label, at least this share of a field's values must be the old ones.
-_ROWS = 200
-_SUM = rf"{CURRENCY}|^[\d.,]+$"
-_SIGNS = {"usd": "$", "us$": "$", "eur": "€", "euro": "€", "gbp": "£", "jpy": "¥", "inr": "₹"}
 
 
 class Pair(NamedTuple):
@@ -55,34 +54,6 @@ class Evidence:
         return self.has_label, self.agreement, sum(map(bool, self.texts)), -self.selector.cost
 
 
-def _text(match: Any) -> str:
-    return as_text(value_of(match))
-
-
-def _unit(text: str) -> str:
-    words = key(re.sub(r"[\d.,'’:\s–-]", "", text))
-    return _SIGNS.get(words, words)
-
-
-def _is_quantity(text: str) -> bool:
-    return len(text) < 40 and len(re.findall(r"\d[\d.,'’ ]*", text)) == 1
-
-
-def is_numeric(olds: Sequence[Any]) -> bool:
-    texts = list(map(_text, olds))
-    return bool(texts) and all(_is_quantity(text) and re.search(rf"{_SUM}|^\d", text) for text in texts)
-
-
-def _is_struck(match: Any) -> bool:
-    return isinstance(match, Match) and match.tree.is_html and sales.struck_part(match.element) is not None
-
-
-def wants_current(olds: Sequence[Any]) -> bool:
-    """Tells whether these were numbers that held, so that a struck-out one must never stand for them."""
-    plain = [old for old in olds if _is_quantity(_text(old)) and re.search(_SUM, _text(old))]
-    return 2 * len(plain) > len(olds) and not any(map(_is_struck, plain))
-
-
 def label_of(document: Document | None, match: Any) -> str | None:
     """Gives the header of the match's column, or the label before it."""
     if not (document and isinstance(match, Match) and match.element in document.numbers):
@@ -102,19 +73,6 @@ def label_of(document: Document | None, match: Any) -> str | None:
     return None
 
 
-def _was_reduced(document: Document | None, match: Any, old: str) -> bool:
-    """Tells whether the old value now stands struck out at this match."""
-    if not (document and isinstance(match, Match) and match.tree.is_html):
-        return False
-    struck = sales.struck_part(match.element)
-    olds = sales.old_prices(match.element) if struck is None else [struck]
-    if not olds and (parent := match.element.getparent()) is not None:
-        around = parent if parent.tag != "ins" else parent.getparent()
-        near = sales.old_prices(around) if len(around) < 20 else []
-        olds = [each for each in near if sales.price_beside(each) in (match.element, parent)]
-    return any(document.key_at(document.numbers[each]) == old for each in olds)
-
-
 def _evidence(extractor: Extractor, pairs: Sequence[Pair], selector: Selector) -> Evidence:
     texts, places = [], []
     agreeing = labelled = other_units = struck = 0
@@ -125,17 +83,17 @@ def _evidence(extractor: Extractor, pairs: Sequence[Pair], selector: Selector) -
         places.append(place.element if isinstance(place, Match) else (selector.expression, selector.json))
         if not new:
             continue
-        was = _text(old)
+        was = text_of(old)
         value = finished(extractor, old, case.scope(case.old))
         is_same = key(new) == key(was)
         is_same = is_same or (value is not None and value == finished(extractor, new, case.scope(case.new)))
-        is_same = is_same or (selector.current and _was_reduced(case.search.document, place, key(was)))
+        is_same = is_same or (selector.current and was_reduced(case.search.document, place, key(was)))
         label = label_of(case.old_search.document, old)
-        is_like = _is_quantity(new) or not _is_quantity(was)
+        is_like = is_quantity(new) or not is_quantity(was)
         agreeing += is_same
         labelled += is_like and label is not None and label == label_of(case.search.document, place)
-        other_units += isinstance(value, int | float) and not is_same and _unit(was) != _unit(new)
-        struck += selector.current and _is_struck(place)
+        other_units += isinstance(value, int | float) and not is_same and unit_of(was) != unit_of(new)
+        struck += selector.current and is_struck(place)
     # A selector for the old price would find nothing once the sale is over.
     selector = replace(selector, cost=selector.cost + 20 * struck / len(pairs))
     has_label = labelled >= _AGREEING * len(pairs)
@@ -151,7 +109,7 @@ def _by_place(pairs: Sequence[Pair]) -> Iterator[Selector]:
             continue
         row = document.numbers[subject.element] if isinstance(subject, Match) else -1
         label = label_of(case.old_search.document, old)
-        was = key(_text(old))
+        was = key(text_of(old))
         starts = [spot.element for spot in case.search.spots(label + ":" if label else was)[:3] if row < 0]
         spans = (
             [range(row + 1, document.last[row] + 1)] if row >= 0 else [range(n - 2, n + 6) for n in starts]
@@ -159,39 +117,24 @@ def _by_place(pairs: Sequence[Pair]) -> Iterator[Selector]:
         for number in islice((n for span in spans for n in span if 0 < n < len(document.elements)), 150):
             match = Match(document.elements[number], document.tree)
             is_labelled = label and document.key_at(number) and label == label_of(document, match)
-            if is_labelled or document.key_at(number) == was or _was_reduced(document, match, was):
+            if is_labelled or document.key_at(number) == was or was_reduced(document, match, was):
                 yield from selectors_to(document, number, row)[:3]
-
-
-def _number(text: str) -> float | None:
-    for locale in (None, "en"):
-        with contextlib.suppress(ValueError):
-            return read_number(text, locale)
-    return None
-
-
-def _sums_shown(document: Document, block: int) -> Iterator[tuple[Element, str]]:
-    """Yields each sum that holds with its element. A bare text beside an old price goes by that one's."""
-    yield from ((document.elements[number], document.text_at(number)) for number in sums_in(document, block))
-    for old in sales.old_prices(document.elements[block]):
-        if isinstance(price := sales.price_beside(old), str):
-            yield old, price
 
 
 def _has_lower_rival(pairs: Sequence[Pair], chosen: Evidence, taken: set[Any]) -> bool:
     """Tells whether a new and lower price stands near, since the old value may then have become a list price."""
     for (case, _, subject), place, text in zip(pairs, chosen.places, chosen.texts, strict=True):
         document = case.search.document
-        price = _number(text)
+        price = number_in(text)
         if not (document and place in document.numbers and price and re.search(CURRENCY, text, re.I)):
             continue
         own = document.numbers[place]
         block = document.numbers[subject.element] if isinstance(subject, Match) else own
         if block == own:
             block = [own, *islice(document.ancestors(own), 2)][-1]
-        for element, shown in _sums_shown(document, block):
+        for element, shown in sums_shown(document, block):
             if taken.isdisjoint((*element.iter(), *element.iterancestors())):
-                rival = _number(shown)
+                rival = number_in(shown)
                 if rival and price / 3 <= rival < price and not case.had(key(shown)):
                     return True
     return False
@@ -206,51 +149,19 @@ def _is_taken(own: Evidence, other: Evidence) -> bool:
 def check_unit(extractor: Extractor, pairs: Sequence[Pair], selector: Selector, name: str) -> None:
     """Raises Unsure if a number would now mean something else."""
     if _evidence(extractor, pairs, selector).has_other_unit:
-        raise Unsure(f"{name} now seems to be given in another unit")
+        raise _other_unit(name)
 
 
-def _texts_in(case: Case, row: Any) -> set[str]:
-    document = case.search.document
-    if not (document and isinstance(row, Match)):
-        return set(Data([value_of(row)]).leaves)
-    first = document.numbers[row.element]
-    numbers = range(first, document.last[first] + 1)
-    return {document.key_at(number, suffix) for number in numbers for suffix in ("", "::attr(href)")}
-
-
-def paired_rows(
-    case: Case, records: Sequence[Mapping[str, Sequence[Any]]], container: Selector
-) -> list[tuple[Case, Mapping[str, Sequence[Any]], Any]]:
-    """Pairs old records with new rows, by the field whose values tell the most of them apart."""
-    rows = container.matches(case.new)[:_ROWS]
-    if len(records) == 1 == len(rows):
-        return [(case, records[0], rows[0])]
-    holders = defaultdict(list)
-    for row in rows:
-        for text in _texts_in(case, row):
-            holders[text].append(row)
-    pairings = []
-    for name in records[0] if records else ():
-        keys = [key(_text(record[name][0])) if record[name] else "" for record in records]
-        counts = Counter(keys)
-        pairs = [
-            (case, record, holders[text][0])
-            for record, text in zip(records, keys, strict=True)
-            if text and counts[text] == 1 == len(holders[text])
-        ]
-        # A number may be in another row by chance.
-        is_number = is_numeric([match for record in records for match in record[name]])
-        pairings.append((len(pairs) / 2 if is_number else len(pairs), pairs))
-    best = max(pairings, key=itemgetter(0), default=(0, []))[1]
-    return best if 2 * len(best) >= min(len(records), _ROWS) else []
+def _other_unit(name: str) -> Unsure:
+    return Unsure(f"{name} now seems to be given in another unit")
 
 
 def judged(
     fields: Mapping[str, tuple[Extractor, Sequence[Pair], Sequence[Selector]]],
     kind: str,
     aligned: Selector | None = None,
-) -> dict[str, Selector | None]:
-    """Gives each field the selector that its label or its old values vouch for, or None. Raises Unsure.
+) -> dict[str, Selector | Unsure | None]:
+    """Gives each field the selector that its label or its old values vouch for, the doubt about it, or None.
 
     `aligned` finds a single value between the same texts as before, and only a label outranks it.
     """
@@ -275,19 +186,21 @@ def judged(
         ranked[name] = sorted(found, key=lambda each: each.rank, reverse=True)
     bests = [found[0] for found in ranked.values()]
     taken = {place for best in bests for place in best.places}
-    chosen: dict[str, Selector | None] = dict.fromkeys(fields)
+    chosen: dict[str, Selector | Unsure | None] = dict.fromkeys(fields)
     for name, found in ranked.items():
         free = [each for each in found if not any(_is_taken(each, other) for other in bests)]
         if not free or not (free[0].has_label or free[0].agreement >= _AGREEING):
             continue
         best = free[0]
         title = f"{kind}.{name}" if name else kind
-        check_unit(fields[name][0], fields[name][1], best.selector, title)
-        if not best.has_label and _has_lower_rival(fields[name][1], best, taken):
-            raise Unsure(f"a new and lower price stands beside the old value of {title}")
-        if not best.has_label and any(_is_rival(best, each) for each in free):
-            raise Unsure(f"two different places fit the old values of {title}")
-        chosen[name] = best.selector
+        if best.has_other_unit:
+            chosen[name] = _other_unit(title)
+        elif not best.has_label and _has_lower_rival(fields[name][1], best, taken):
+            chosen[name] = Unsure(f"a new and lower price stands beside the old value of {title}")
+        elif not best.has_label and any(_is_rival(best, each) for each in free):
+            chosen[name] = Unsure(f"two different places fit the old values of {title}")
+        else:
+            chosen[name] = best.selector
     return chosen
 
 

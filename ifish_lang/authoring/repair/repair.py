@@ -4,28 +4,40 @@ from __future__ import annotations
 
 import difflib
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+import shlex
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypedDict
 
-from ...core.errors import Failure, FishError, SpecError, UsageError, did_you_mean
+from ...core.errors import Failure, SpecError, UsageError, did_you_mean
 from ...core.values import Json
-from ...lang.compile.outputs import Extractor
+from ...lang.compile.outputs import Output
+from ...lang.compile.program import Program
 from ...lang.compile.rules import Definition
-from ...lang.spec.model import YAML, Node
-from ...lang.templates.selectors import Reply
-from ...store.queries.versions import versions_for
+from ...lang.spec.model import YAML
 from ...store.tables.catalog import Catalog
 from .. import examples
 from ..drafts import Drafts
-from ..infer import paging
-from ..infer.selector import shortest
-from ..trial import attempt
-from . import edits
 from .cases import Case, Unsure
-from .mending import Address, Change, Mender, findings
+from .changes import Mending
+from .findings import Address, findings, table_of
+from .history import stored_cases
+from .links import has_lost_link, with_paging
+from .mending import addressed, mend, name_of, parts_of, settle, short_name
+from .renewal import with_new_example
+from .rewriting import Rewriter
 
-_INPUTS, _BROKEN, _WORKING = 300, 8, 4  # looked at, and of each sort kept
+_SHOWN_ROWS = 5
+Values = Mapping[str, Sequence[str]]
+
+
+class LeftField(TypedDict):
+    """This is a field for which no selector is sure, with the command that settles it."""
+
+    name: str
+    reason: str
+    command: str
 
 
 @dataclass
@@ -34,12 +46,15 @@ class Repair:
 
     rule: str
     file: str
-    replies: int  # new ones, on which the selectors were checked
+    replies: int  # The selectors were checked on this many new ones.
     doubt: str | None = None
     diff: str = ""
     old_values: int = 0
     found_again: int = 0
     notes: list[str] = field(default_factory=list)
+    left: list[LeftField] = field(default_factory=list)
+    before: list[dict[str, Json]] = field(default_factory=list)
+    after: list[dict[str, Json]] = field(default_factory=list)
     _apply: Callable[[], None] | None = field(default=None, repr=False)
 
     def apply(self) -> None:
@@ -49,74 +64,61 @@ class Repair:
         self._apply()
 
 
-def repairs(drafts: Drafts, rule: str | None) -> Iterator[Repair]:
-    """One for each service whose selectors have stopped finding what they used to."""
+def repairs(drafts: Drafts, rule: str | None, values: Values) -> Iterator[Repair]:
+    """Yields one for each service whose selectors have stopped finding what they used to."""
     catalog = Catalog(drafts.db)
     # A fish may hold Hy, which this runs, as any change to it does.
     program = drafts.loader.build(catalog.specs(), catalog["vars"]).program
+    if values and rule is None:
+        raise UsageError(f"name the service before its values; there are: {', '.join(program.definitions)}")
     if rule is not None and rule not in program.definitions:
         hint = did_you_mean(rule, program.definitions) or f"there are: {', '.join(program.definitions)}"
         raise UsageError(f"there is no rule '{rule}'; {hint}")
+    texts = [text for each in values.values() for text in each]
     for name in [rule] if rule else list(program.definitions):
-        program = drafts.loader.build(
-            catalog.specs(), catalog["vars"]
-        ).program  # an earlier one may be applied
+        # An earlier repair may have been applied.
+        program = drafts.loader.build(catalog.specs(), catalog["vars"]).program
         definition = program.definitions[name]
-        if definition.request and definition.outputs:
-            broken, working = _cases(drafts, definition, program.vars)
-            if broken:
-                yield _Repairer(drafts, definition, broken, working).repair()
+        given = addressed(definition.outputs, values)
+        if not (definition.request and definition.outputs):
+            continue
+        broken, working = stored_cases(drafts, definition, program.vars, texts)
+        if given and not (broken or working):
+            raise UsageError(f"{name} has no stored reply to look in; `ifish run --refresh` fetches one")
+        if broken or given or (working and definition.lost_names()):
+            yield _Repairer(drafts, definition, broken, working, given, _needed(program, definition)).repair()
 
 
-def _cases(drafts: Drafts, definition: Definition, variables: Json) -> tuple[list[Case], list[Case]]:
-    """Requests whose latest reply lacks something, and recent ones whose latest reply does not."""
-    broken: list[Case] = []
-    working: list[Case] = []
-    for value, responses in versions_for(drafts.db, definition.rule.name, _INPUTS):
-        new, *older = (Reply(response, definition.node["format"].value) for response in responses)
-        cases = [Case(old, new, {"input": value, "vars": variables}) for old in (new, *older)]
-        case = max(cases, key=lambda case: _fullness(definition, case)) if older else cases[0]
-        if case.old is new:
-            case = next((each for each in cases[1:] if _has_lost_link(definition, each)), case)
-        if case.old is not new and new.response.status < 300:
-            broken.append(case)
-        elif case.old is new and len(working) < _WORKING * 10:
-            working.append(case)
-        if len(broken) == _BROKEN:
-            break
-    since = min((case.new.response.fetched for case in broken), default=0)
-    recent = (case for case in working if case.new.response.checked >= since and _fullness(definition, case))
-    return broken, list(recent)[:_WORKING]
-
-
-def _fullness(definition: Definition, case: Case) -> int:
-    return len(findings(definition.outputs, case.old, case.scope(case.old)))
-
-
-def _has_next(definition: Definition, case: Case, reply: Reply) -> bool:
-    variables = ("input", "vars", "body", "response")
-    extractor = Extractor(definition.node["paginate"], definition.templates, variables, {}, "json")
-    try:
-        return bool(extractor.first(reply, case.scope(reply), link=True))
-    except Failure:
-        return False
-
-
-def _has_lost_link(definition: Definition, case: Case) -> bool:
-    """Tells whether the spec no longer finds the link to a next page that the new reply still has."""
-    by = definition.node["paginate"]["by"].value
-    if by not in ("next", "cursor") or _has_next(definition, case, case.new):
-        return False
-    had_link = _has_next(definition, case, case.old)
-    return had_link and any(guess["by"] == by for guess in paging.guesses(case.new))
+def _needed(program: Program, definition: Definition) -> set[Address]:
+    """Gives the fields that a key, another rule or the output's own templates read."""
+    needed: set[Address] = set()
+    for number, node in enumerate(definition.node["output"].each()):
+        kind = definition.outputs[number].type
+        templates = " ".join(str(node[name].value) for name in ("when", "note", "interest"))
+        read = re.findall(r"""\bitem(?:\.(\w+)|\[["'](.+?)["']\])""", templates)
+        names = {*program.fields_read(kind), *program.types.types.key(kind), *map("".join, read)}
+        needed |= {(number, name) for name in names}
+    return needed
 
 
 class _Repairer:
     def __init__(
-        self, drafts: Drafts, definition: Definition, broken: list[Case], working: list[Case]
+        self,
+        drafts: Drafts,
+        definition: Definition,
+        broken: list[Case],
+        working: list[Case],
+        values: Mapping[Address, Sequence[str]] | None = None,
+        needed: Collection[Address] = (),
     ) -> None:
-        self._drafts, self._definition, self._node = drafts, definition, definition.node
-        self._broken, self._cases = broken, broken + working
+        self._drafts = drafts
+        self._definition = definition
+        self._node = definition.node
+        self._outputs = definition.outputs
+        self._broken = broken
+        self._cases = broken + working
+        self._values = values or {}
+        self._needed = needed
         self._source = definition.node.spec.source
         self._result = Repair(definition.rule.name, self._source.file, len(self._cases))
 
@@ -128,82 +130,62 @@ class _Repairer:
         return self._result
 
     def _mend(self) -> None:
-        source, result = self._source, self._result
-        changes = dict(Mender(self._cases).changes(self._definition.outputs))
-        if not (changes or any(_has_lost_link(self._definition, case) for case in self._broken)):
+        source = self._source
+        result = self._result
+        mending = mend(self._cases, self._outputs) if self._broken else Mending()
+        settle(mending, self._cases, self._outputs, self._values)
+        result.left = list({each["name"]: each for each in self._left(mending)}.values())
+        self._check_left(mending)
+        has_changes = mending.changes or mending.removed or mending.left
+        if not (has_changes or any(has_lost_link(self._definition, case) for case in self._broken)):
             raise Unsure("no other selector finds its old values in the new replies")
         if source.kind != "file" or source.language != YAML:
             advice = "; ".join(
-                f"{self._name(a)}: `{change.selector.expression}`" for a, change in changes.items()
+                f"{name_of(self._outputs, address)}: `{change.selector.expression}`"
+                for address, change in mending.changes.items()
             )
             raise Unsure(
                 f"only a YAML file of your own can be edited. Put in these selectors by hand: {advice}"
             )
-        text = source.text
-        for address, change in self._with_bare_fields(changes).items():
-            text = self._edited(text, address, change, changes)
-        text = self._with_paging(text)
-        self._check(self._defined_by(text))
+        text = with_paging(Rewriter(self._definition).text(mending), self._definition, self._broken)
+        if text == source.text and not self._values:
+            raise Unsure("; ".join(mending.left.values()))
+        mended = self._defined_by(text)
+        self._check(mended, mending)
+        result.before = self._rows(self._outputs, is_new=False)
+        result.after = self._rows(mended.outputs, is_new=True)
         old, new = source.text.splitlines(), text.splitlines()
         result.diff = "\n".join(difflib.unified_diff(old, new, source.file, source.file, n=2, lineterm=""))
         result._apply = lambda: self._apply(text)
 
-    def _name(self, address: Address) -> str:
-        return ".".join([self._definition.outputs[int(address[0])].type, *map(str, address[1:])])
+    def _left(self, mending: Mending) -> Iterator[LeftField]:
+        for address, reason in mending.left.items():
+            name = short_name(self._outputs, address)
+            command = shlex.join(["ifish", "repair", self._result.rule, f"{name}=VALUE", "--apply"])
+            yield LeftField(name=name, reason=reason, command=command)
 
-    def _at(self, address: Address) -> tuple[Node, Extractor]:
-        node = self._node["output"].each()[int(address[0])]
-        output = self._definition.outputs[int(address[0])]
-        return (node["fields"][address[1]], output.fields[str(address[1])]) if address[1:] else (node, output)
+    def _check_left(self, mending: Mending) -> None:
+        """Raises Unsure if the service cannot do without the fields that are left."""
+        parts = parts_of(self._outputs)
+        newly = [address for address in mending.left if not parts[address].is_lost]
+        counts: Counter[Address] = Counter()
+        for case in self._cases:
+            for address, values in findings(self._outputs, case.old, case.scope(case.old)).items():
+                counts[address[:2]] += len(values)
+        # A page that has lost half of its values may be a notice, or may ask for a login.
+        is_half = 2 * sum(counts[address] for address in newly) >= counts.total()
+        if newly and (is_half or not mending.changes):
+            raise Unsure("; ".join(mending.left.values()))
+        for address in newly:
+            if address in self._needed:
+                raise Unsure(f"{mending.left[address]}, and a key or a template needs it")
 
-    def _with_bare_fields(self, changes: Mapping[Address, Change]) -> dict[Address, Change | None]:
-        """A bare field is in the language of its output, and has to name its own once that changes."""
-        bare: dict[Address, Change | None] = {
-            (*address, name): None
-            for address in changes
-            for name, inner in self._at(address)[1].fields.items()
-            if len(address) == 1 and inner.language
-        }
-        return bare | dict(changes)
-
-    def _edited(
-        self, text: str, address: Address, change: Change | None, changes: Mapping[Address, Change]
-    ) -> str:
-        node, extractor = self._at(address)
-        outer = changes[address[:1]].selector if address[:1] in changes else self._at(address[:1])[1]
-        inherited = "json" if outer.json else outer.language or "json"
-        if change is None:
-            is_kept = isinstance(node.value, dict) or extractor.language == inherited
-            return text if is_kept else edits.replaced(text, node.path, {extractor.language: node.value})
-        selector = replace(change.selector, or_sale=extractor.or_sale)
-        keys = (
-            {"json": None} | selector.keys() | ({"first": True} if change.first and not address[1:] else {})
-        )
-        template = None if change.drops_template else node["value"].value
-        if filters := "".join(f" | {each}" for each in selector.filters() if each not in str(template)):
-            template = re.sub(r"\bitem\b", lambda _: f"item{filters}", template or "{{ item }}")
-        if template != node["value"].value:
-            keys["value"] = template
-        if isinstance(node.value, dict):
-            return edits.updated(text, node.path, keys, (str(extractor.language), selector.language))
-        return edits.replaced(text, node.path, shortest({k: v for k, v in keys.items() if v}, inherited))
-
-    def _with_paging(self, text: str) -> str:
-        """A lost link to the next page would end the list after its first page, in silence."""
-        node = self._node["paginate"]
-        if node["by"].value not in ("next", "cursor"):
-            return text
-        language = next((name for name in ("css", "xpath", "regex", "json") if node[name]), None)
-        for case in self._broken if language else ():
-            if _has_next(self._definition, case, case.old) and not _has_next(
-                self._definition, case, case.new
-            ):
-                guesses = paging.guesses(case.new)
-                if guess := next((each for each in guesses if each["by"] == node["by"].value), None):
-                    new = next(name for name in ("css", "xpath", "json") if name in guess)
-                    return edits.updated(text, node.path, {new: guess[new]}, (str(language), new))
-                raise Unsure("the old reply led to a next page, and the new one has no such link")
-        return text
+    def _rows(self, outputs: Sequence[Output], is_new: bool) -> list[dict[str, Json]]:
+        rows: list[dict[str, Json]] = []
+        for case in self._cases:
+            reply = case.new if is_new else case.old
+            rows += table_of(outputs, reply, case.scope(reply), _SHOWN_ROWS - len(rows))
+        return rows
 
     def _defined_by(self, text: str) -> Definition:
         try:
@@ -218,12 +200,16 @@ class _Repairer:
             )
         return definition
 
-    def _check(self, mended: Definition) -> None:
+    def _check(self, mended: Definition, mending: Mending) -> None:
         """By the finished values, as the edited spec gives them."""
         result, barren, lost = self._result, 0, set[Address]()
+        numbers = [n for n in range(len(self._outputs)) if (n,) not in mending.removed]
+        set_aside = {*mending.left, *mending.removed, *self._values}
         for case in self._cases:
             old = findings(self._definition.outputs, case.old, case.scope(case.old))
-            new = findings(mended.outputs, case.new, case.scope(case.new))
+            old = {address: values for address, values in old.items() if address[:2] not in set_aside}
+            found = findings(mended.outputs, case.new, case.scope(case.new))
+            new = {(numbers[int(address[0])], *address[1:]): values for address, values in found.items()}
             result.old_values += sum(map(len, old.values()))
             result.found_again += sum(
                 len(values & new.get(address, set())) for address, values in old.items()
@@ -237,43 +223,18 @@ class _Repairer:
                 f"the best selectors find only {result.found_again} of its {result.old_values} old values"
             )
         result.notes += [
-            f"{self._name(address)} is still missing from some replies." for address in sorted(lost, key=str)
+            f"{name_of(self._outputs, address)} is still missing from some replies."
+            for address in sorted(lost, key=str)
         ]
 
     def _apply(self, text: str) -> None:
-        drafts, source = self._drafts, self._source
-        since = min(case.new.response.fetched for case in self._broken)
-        text, bodies = self._with_new_example(text, drafts.loader.library.path(source.name))
+        drafts = self._drafts
+        source = self._source
+        rule = self._result.rule
+        text, bodies = with_new_example(drafts, source.name, text, rule, self._cases[0])
+        if bodies:
+            self._result.notes.append("A new example has replaced those of the old design.")
         # Replies that are older than the redesign would give nothing now, so they are asked for again.
-        drafts.open(source.name, text).save_outdating(source.text, {self._result.rule: since})
+        outdated = {rule: min(case.new.response.fetched for case in self._broken)} if self._broken else {}
+        drafts.open(source.name, text).save_outdating(source.text, outdated)
         examples.save_bodies(bodies)
-
-    def _with_new_example(self, text: str, path: Path) -> tuple[str, dict[Path, bytes]]:
-        """In place of those that show the old design."""
-        draft, name, case = self._drafts.open(self._source.name, text), self._result.rule, self._broken[0]
-        program, loader = draft.program(), self._drafts.loader
-        node, value = program.definitions[name].node, case.variables["input"]
-
-        def fails(example: Node) -> bool:
-            try:
-                replies = examples.replies_of(example, path.parent)
-                outcome = attempt(
-                    loader, program, example["vars"].value or {}, name, example["input"].value, replies
-                )
-            except FishError:
-                return False
-            return not example["fails"].value and bool(examples.differences(example, outcome.found, False))
-
-        stale: Sequence[int] = [
-            number for number, example in enumerate(node["examples"].each()) if fails(example)
-        ]
-        if not stale or not isinstance(node["examples"].value, list):
-            return text, {}
-        variables, responses = Catalog(self._drafts.db)["vars"], [case.new.response]
-        found = attempt(loader, program, variables, name, value, responses).found
-        example, bodies = examples.example_of(node, path, value, responses, found, variables)
-        text = examples.with_example(text, node, example)
-        for number in reversed(stale):
-            text = edits.without_item(text, node["examples"].path, number + 1)
-        self._result.notes.append("A new example has replaced those of the old design.")
-        return text, bodies

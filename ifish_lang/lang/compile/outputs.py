@@ -91,6 +91,8 @@ class Extractor:
         self.or_sale = bool(node["or-sale"].value)
         if self._select and (self.current or self.or_sale):
             self._select = with_current_prices(self._select, self.or_sale)
+        self.is_lost = bool(node["lost"].value)
+        self.template = parts["value"].value if parts.get("value") else None
         self._value = templates.value(parts["value"], ("item", *variables)) if parts.get("value") else None
         for_fields = (
             "json" if self._function or inner else self.language or ("value" if self._value else inherited)
@@ -99,9 +101,17 @@ class Extractor:
             name: Field(child, templates, variables, namespaces, for_fields)
             for name, child in node["fields"].entries()
         }
+        self._read = [(name, field) for name, field in self.fields.items() if not field.is_lost]
         self.has_value = bool(parts.get("value"))
 
+    def lost_names(self, own: str) -> list[str]:
+        """Gives the names of what is marked as `lost`, which is this itself or some of its fields."""
+        inner = [name for each, field in self.fields.items() for name in field.lost_names(each)]
+        return [own] if self.is_lost else inner
+
     def select(self, subject: Any, scope: Variables) -> Any:
+        if self.is_lost:
+            return []
         if self._function:
             scope.match = subject
             result = self._function(scope)
@@ -126,7 +136,7 @@ class Extractor:
     def finish(self, match: Any, scope: Variables, context: RuleContext | None, typed: Typed) -> Json:
         if not self.fields or match is None:
             return value_of(match)
-        record = {name: field.read(match, scope, context, typed) for name, field in self.fields.items()}
+        record = {name: field.read(match, scope, context, typed) for name, field in self._read}
         return record if any(value is not None for value in record.values()) else None
 
 

@@ -206,6 +206,10 @@ class Definition:
         rule.every, rule.growth = self.templates.setting(node["every"]).parse(_schedule) or (None, None)
         rule.watches = tuple(part.value for part in node["watch"].each()) or rule.inputs or ("*",)
 
+    def lost_names(self) -> list[str]:
+        """Gives the fields and outputs that a repair has left without a selector."""
+        return list(dict.fromkeys(name for output in self.outputs for name in output.lost_names(output.type)))
+
     def scope(self, chunk: Infochunk) -> Variables:
         context = applying()
         since = context and context.last_run

@@ -58,6 +58,9 @@ _SELECTOR_KEYS = {
     "regex": _is("string function", "A regular expression. Gives group 1, or else the whole match."),
     "value": _is(_VALUE, "A template. Beside a selector, it sees each match as `item`."),
 }
+_LOST = _is(
+    "boolean", "Set by `repair`: the selector no longer fits. It gives nothing, and each run says so."
+)
 _FIELDS = _table("Makes each match a record: a selector for each field.", {"$ref": "#/$defs/field"}, "object")
 _FIELD = _mapping(
     "A selector in its parent's language, or a mapping.",
@@ -65,6 +68,7 @@ _FIELD = _mapping(
         **_SELECTOR_KEYS,
         "current": _CURRENT,
         "or-sale": _is("boolean", "As `current`; and without a match, take the price of a sale in the row."),
+        "lost": _LOST,
         "all": _is("boolean", "Take every match as a list, not only the first."),
         "then": _is(_VALUE, "A template that sees the finished list or record as `item`."),
         "type": _is("string", "Normalise the field as this type, and emit it as a chunk too.", minLength=1),
@@ -78,6 +82,7 @@ _OUTPUT = _mapping(
         "type": _is("string", "The type of the chunks.", minLength=1),
         **_SELECTOR_KEYS,
         "current": _CURRENT,
+        "lost": _LOST,
         "first": _is("boolean", "Take only the first match."),
         "fields": _FIELDS,
         "when": _condition("Emit only where this template is true. It sees the result as `item`."),

@@ -147,11 +147,20 @@ OPERATIONS = (
         (
             argument("rule", "only this service", required=False, only=Front.COMMAND),
             argument("rule", "the service", only=Front.ROUTE),
+            argument(
+                "values",
+                "a value that the site shows for a field; with no value, the field is removed",
+                required=False,
+                many=True,
+                placeholder="NAME=VALUE",
+                only=Front.COMMAND,
+            ),
+            Parameter("values", "values that the site shows, by their fields", Kind.RECORD, only=Front.ROUTE),
             Parameter("diff", "apply the repair if it still has this diff", Kind.VALUE, only=Front.ROUTE),
         ),
         Command(
             options=(flag("apply", "edit the spec's file, and load it"),),
-            handler="ifish_lang.cli.teaching:repair",
+            handler="ifish_lang.cli.repairing:repair",
         ),
         Route(),
         Effect.CHANGES,
