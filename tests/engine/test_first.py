@@ -1,7 +1,9 @@
 """`--first` tries one way at a time for each seed, the cheapest for an answer first."""
 
 import threading
+import time
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from providers import companies, known, least_cost, requests, serve
@@ -64,6 +66,30 @@ def test_a_refresh_asks_only_who_answered_until_the_answer_is_gone(server):
     knows["fair"].add("c0")
     ifish("run", "--refresh")
     assert len(data("email")) == 2
+
+
+def test_an_edit_and_a_due_refresh_ask_only_who_answered(server):
+    serve(server, {"cheap": set(), "dear": {"c0"}}, {"dear": 100}, every="0.02s")
+    listed(1)
+    ifish(*JOB)
+    server.log.clear()
+    time.sleep(0.03)
+    ifish("run", "--strict")
+    assert server.targets == ["/dear/c0"]
+    write("providers.yaml", Path("providers.yaml").read_text().replace("input }}", "input }}?v=2"))
+    ifish(*JOB, "--strict")
+    assert set(server.targets[1:]) == {"/dear/c0?v=2"}
+
+
+def test_offline_it_goes_on_to_a_stored_reply(server):
+    knows = {"cheap": set(), "dear": set(companies(5))}
+    serve(server, {"dear": knows["dear"]})
+    listed(5)
+    ifish(*JOB)
+    ifish("unload", "providers.yaml", "--retract")
+    serve(server, knows, {"dear": 100})
+    ifish(*JOB, "--offline", "--strict")
+    assert len(data("email")) == len(server.targets) == 5
 
 
 @pytest.mark.store

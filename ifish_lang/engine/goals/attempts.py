@@ -35,6 +35,7 @@ class Attempts:
         self._store = store
         self._scheduler = scheduler
         self._attempts: dict[Pair, Attempt] = {}
+        self._active: dict[Pair, Attempt] = {}  # These are the ones that are not stuck.
         self._weights: dict[Rule, float] = {}
         self._blocked_until: dict[int, float] = {}
         self._checked = 0.0
@@ -49,15 +50,21 @@ class Attempts:
 
     def add(self, pair: Pair, attempt: Attempt) -> None:
         self._attempts[pair] = attempt
+        self._active[pair] = attempt
         self._count(attempt.rule, attempt.weight)
 
     def pop(self, pair: Pair) -> Attempt | None:
+        self._active.pop(pair, None)
         if attempt := self._attempts.pop(pair, None):
             self._count(attempt.rule, -attempt.weight)
         return attempt
 
     def back_off(self, attempt: Attempt) -> None:
         self._weigh(attempt, min(attempt.weight, _BACKING_OFF_WEIGHT))
+
+    def note_wait(self) -> None:
+        """Notes that an attempt has gone back onto the agenda, where it may be stuck."""
+        self._has_changed = True
 
     def _weigh(self, attempt: Attempt, weight: float) -> None:
         self._count(attempt.rule, weight - attempt.weight)
@@ -91,10 +98,9 @@ class Attempts:
         if not (is_at_rest or now >= self._checked + _CHECK_SECONDS):
             return []
         self._checked = now
-        active = {pair: attempt for pair, attempt in self._attempts.items() if attempt.weight}
         stuck = []
-        for task in self._store.tasks.of_facts({fact for fact, _ in active}):
-            attempt = active.get(task[:2])
+        for task in self._store.tasks.of_facts({fact for fact, _ in self._active}):
+            attempt = self._active.get(task[:2])
             if not attempt or task[:2] in self._scheduler.running:
                 continue
             opens = self._opens(task.rule, task.host)
@@ -106,6 +112,7 @@ class Attempts:
                 or (opens > now and self.is_blocked(task.rule))
             ):
                 self._weigh(attempt, 0.0)
+                del self._active[task[:2]]
                 stuck.append(attempt.search)
         self._has_changed = False
         return stuck

@@ -89,6 +89,8 @@ class Waterfall:
         attempt = self.attempts.get(job.pair)
         if attempt and result.status == RETRYING:
             self.attempts.back_off(attempt)
+        elif attempt and result.status == WAITING:
+            self.attempts.note_wait()
         if attempt and result.requests:
             self.attempts.experience += 1
         if result.status in (PARTIAL, WAITING, RETRYING):

@@ -342,6 +342,7 @@ class Scheduler:
             self._store.tasks.remove(fact.id, rule.id)
         elif (self.pending.demand or rule.on_demand) and self._sets_aside(rule, fact, task):
             self._parents.ended([fact.id])
+            self._may_have_more = True  # The demand may now choose another task.
         elif not self.limits.admit(rule, fact):
             self.agenda.push(task._replace(state=HELD, due=0.0), replace=True)
         elif self._start_admitted(rule, fact, task):
