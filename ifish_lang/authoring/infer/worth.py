@@ -8,21 +8,15 @@ from dataclasses import dataclass
 from itertools import islice
 from statistics import mean
 
-from ...content.markup import HIDDEN, Element
+from ...content.markup import Element
 from .columns import spread
 from .names import markup_name
 from .repeats import Group, Repeats
+from .slots import IMAGE, LINK, Slot, label_of, slots_of
 from .tables import is_bold, is_header_of
 
 _SAMPLE = 20
-_MOST_ELEMENTS = 150  # No more than these are read in a row.
-_LOOKS = frozenset("font b strong i em u small big center nobr".split())
-_ITEMS = frozenset("li tr a article dt dd option".split())
-_SKIPPED = HIDDEN | {"svg", "select", "button"}
-_LINK = "@href"
-_IMAGE = "@src"
-_WEIGHTS: dict[object, float] = {_LINK: 0.5, _IMAGE: 0.3}  # A text weighs 1.
-Slot = tuple[object, ...]  # This is a place in a record, by the tags that lead to it.
+_WEIGHTS: dict[object, float] = {LINK: 0.5, IMAGE: 0.3}  # A text weighs 1.
 
 
 @dataclass
@@ -40,75 +34,6 @@ class Candidate:
         members = frozenset(self.group.rows)
         parts = [part for row in members for part in repeats.parts(row, members)] if self.has_parts else []
         return [repeats.document.elements[number] for number in (*self.group.rows, *parts)]
-
-
-class _Reader:
-    """Reads the slots of one record. Of a list inside it, only the first item counts."""
-
-    def __init__(self, repeats: Repeats) -> None:
-        self._repeats = repeats
-        self._left = _MOST_ELEMENTS
-        self.slots: dict[Slot, str] = {}
-
-    def read(self, element: Element, path: Slot) -> None:
-        self._left -= 1
-        if self._left < 0 or element.tag in _SKIPPED:
-            return
-        if label := _label_of(element):
-            path = (*path, label)
-        if element.tag == "a" and element.get("href", "#")[:1] != "#":
-            self.slots.setdefault((*path, _LINK), element.get("href"))
-        elif element.tag == "img":
-            self.slots.setdefault((*path, _IMAGE), element.get("data-src") or element.get("src", ""))
-        texts = [
-            text
-            for text in (element.text, *(child.tail for child in element[:30]))
-            if text and not text.isspace()
-        ]
-        for place, text in enumerate(filter(re.compile(r"\w").search, texts[:3])):
-            self.slots.setdefault((*path, place), text.strip())
-        seen: Counter[str] = Counter()
-        for child in element[:40]:
-            if isinstance(child.tag, str):
-                self.read(
-                    child, path if child.tag in _LOOKS and not texts else (*path, self.step(child, seen))
-                )
-
-    def step(self, element: Element, seen: Counter[str]) -> object:
-        """Cells and plain values are told apart by their order, and the items of a list are not."""
-        tag = "td" if element.tag == "th" else element.tag
-        count = self._repeats.piece_counts[self._repeats.document.numbers[element]]
-        if tag == "li" and (name := markup_name(element)):
-            return tag, name
-        if tag == "td" and self._is_card(element):
-            return tag
-        if tag == "td" or (count == 1 and tag not in _ITEMS and element.find(".//a") is None):
-            seen[tag] += 1
-            return tag, min(seen[tag], 30 if tag == "td" else 6)
-        return tag
-
-    def _is_card(self, cell: Element) -> bool:
-        """Tells whether a table only lays out like records, one in each cell."""
-        repeats = self._repeats
-        table = repeats.tables.get(cell.getparent())
-        if table is None or table.headers or cell.find(".//a") is None:
-            return False
-        counts = {
-            each: repeats.piece_counts[repeats.document.numbers[each]]
-            for each in cell.getparent().findall("td")
-        }
-        filled = [each for each, count in counts.items() if count]
-        are_rich = all(counts[each] > 1 and each.find(".//a") is not None for each in filled)
-        return are_rich and len({(each[0].tag, each.get("class")) for each in filled}) == 1
-
-
-def _label_of(element: Element) -> str | None:
-    """Gives the label of a table's row that has only a label and a value."""
-    if element.tag != "tr" or len(cells := element.findall("*")) != 2 or cells[0].find(".//a") is not None:
-        return None
-    text = "".join(cells[0].itertext()).strip()
-    is_label = 0 < len(text) < 40 and not re.search(r"\d", text) and (text.endswith(":") or is_bold(cells[0]))
-    return text if is_label else None
 
 
 def _weight(slot: Slot, values: list[str], count: int) -> float:
@@ -165,10 +90,10 @@ def _has_parts(repeats: Repeats, group: Group, parts: list[list[int]]) -> bool:
 def _resembles(repeats: Repeats, row: int, others: list[int]) -> bool:
     """Tells whether these elements are records like the row, which only lack an optional value."""
     elements = repeats.document.elements
-    own = set(_record(repeats, row, []))
-    links = {slot for slot in own if slot[-1] == _LINK}
+    own = set(slots_of(repeats, row, []))
+    links = {slot for slot in own if slot[-1] == LINK}
     shapes = [
-        set(_record(repeats, other, [])) for other in others if elements[other].tag == elements[row].tag
+        set(slots_of(repeats, other, [])) for other in others if elements[other].tag == elements[row].tag
     ]
     alike = [shape for shape in shapes if 2 * len(shape & own) >= len(own) and (not links or links & shape)]
     return 2 * len(alike) > len(others)
@@ -178,18 +103,6 @@ def _sort(element: Element) -> object:
     return element.tag, element.get("class"), tuple(child.tag for child in element[:3])
 
 
-def _record(repeats: Repeats, row: int, parts: list[int]) -> dict[Slot, str]:
-    elements = repeats.document.elements
-    reader = _Reader(repeats)
-    reader.read(elements[row], ())
-    seen: Counter[str] = Counter()
-    for part in parts:
-        reader.read(elements[part], ("beside", reader.step(elements[part], seen)))
-    tails = [tail for number in (row, *parts) if re.search(r"\w", tail := elements[number].tail or "")]
-    reader.slots |= {("beside", place): tail.strip() for place, tail in enumerate(tails[:3])}
-    return reader.slots
-
-
 def weigh(repeats: Repeats, group: Group) -> Candidate:
     document = repeats.document
     sample = spread(group.rows, _SAMPLE)
@@ -197,12 +110,12 @@ def weigh(repeats: Repeats, group: Group) -> Candidate:
     parts = [repeats.parts(row, members) for row in sample]
     has_parts = _has_parts(repeats, group, parts)
     records = [
-        _record(repeats, row, each if has_parts else []) for row, each in zip(sample, parts, strict=True)
+        slots_of(repeats, row, each if has_parts else []) for row, each in zip(sample, parts, strict=True)
     ]
     first = document.elements[group.rows[0]]
     table = repeats.tables.get(first)
     has_headers = bool(table and len(table.headers) > 1)
-    labelled = sum(bool(_label_of(document.elements[row])) for row in sample) > 0.7 * len(sample)
+    labelled = sum(bool(label_of(document.elements[row])) for row in sample) > 0.7 * len(sample)
     if labelled and has_headers:
         records = [{slot[1:]: value for slot, value in record.items()} for record in records]
     columns = defaultdict(list)
@@ -239,9 +152,7 @@ def weigh(repeats: Repeats, group: Group) -> Candidate:
         worth *= 0.4
     is_term = first.tag == "dt" and usual < 2.3 and len(group.rows) < 25
     is_labelled = (labelled and not has_headers) or is_term
-    has_links = any(
-        slot[-1] == _LINK and len(values) > 0.7 * len(records) for slot, values in columns.items()
-    )
+    has_links = any(slot[-1] == LINK and len(values) > 0.7 * len(records) for slot, values in columns.items())
     is_listed = has_links or first.tag in ("li", "tr") or bool(markup_name(first))
     if first.tag == "p" and not is_listed:
         worth *= 0.3
@@ -287,7 +198,7 @@ def _worth(record: dict[Slot, str], weights: dict[Slot, float], usual: float) ->
     if values < 0.4 * usual:
         return -0.5 * float(min(usual, 8) ** 0.75)
     length = sum(
-        len(text) for slot, text in record.items() if weights[slot] >= 0.5 and slot[-1] not in (_LINK, _IMAGE)
+        len(text) for slot, text in record.items() if weights[slot] >= 0.5 and slot[-1] not in (LINK, IMAGE)
     )
     shape = max(min(values, 10) - 0.9, 0.1) ** 0.75
     return float(shape * min(max(length, 5), 80) ** 0.5 / 6)
