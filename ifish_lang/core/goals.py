@@ -20,7 +20,6 @@ class Want(NamedTuple):
 
     type: str
     first: bool = False  # One answer is enough.
-    goes_round: bool = False  # It also follows cycles that add depth, as a crawl does.
 
 
 class SeedWants(NamedTuple):
@@ -45,17 +44,11 @@ class Trail(NamedTuple):
 
     def to(self, type_name: str, adds_depth: bool) -> Trail | None:
         """Returns the trail after one more step, or None if that step closes a cycle that adds depth."""
-        if self == ENDLESS:
-            return self
         if adds_depth:
             onward = Trail(self.earlier | self.recent, frozenset([type_name]))
         else:
             onward = Trail(self.earlier, self.recent | {type_name})
         return None if type_name in onward.earlier else onward
-
-
-# This trail notes no types, and so never closes a cycle.
-ENDLESS = Trail(earlier=frozenset([EVERY_TYPE]))
 
 
 class Purpose(StrEnum):

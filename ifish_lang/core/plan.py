@@ -26,7 +26,6 @@ class RuleTypes(NamedTuple):
     outputs: Collection[str] | None = ()  # None means that they are unknown, so it may give any type.
     gives_seeds: bool = False
     adds_depth: bool = False
-    is_extra: bool = False
 
     @classmethod
     def of(cls, rule: Rule, tally: Iterable[str] = ()) -> RuleTypes:
@@ -38,7 +37,6 @@ class RuleTypes(NamedTuple):
             outputs=None if rule.outputs is None else sorted({*rule.outputs, *types_given(tally)}),
             gives_seeds=rule.eager,
             adds_depth=rule.service and rule.depth > 0,
-            is_extra=rule.is_extra,
         )
 
     @property
@@ -73,10 +71,6 @@ class TypeGraph(Generic[Key]):
     def given_types(self) -> set[str]:
         """Returns the types that some rule is known to give, with their ancestors."""
         return set(self._givers)
-
-    def types_on_demand(self) -> set[str]:
-        """Returns the types that are known to come only from rules that wait to be wanted."""
-        return {name for name, keys in self._givers.items() if all(self.rules[key].is_extra for key in keys)}
 
     def takes(self, rule: Key, type_name: str) -> bool:
         """Tells whether the rule is applied to facts of the type."""

@@ -45,7 +45,6 @@ class Rule:
 
     cost: float = 1.0  # This is the price of one request, in any unit.
     on_demand: bool = False  # It runs only where a want needs it.
-    is_extra: bool = False  # It is on demand, or would be with other vars.
 
     every: float | None = None  # It runs again after so many seconds.
     growth: float | None = None  # It runs again when `watches` has grown by this share; with 0, when idle.

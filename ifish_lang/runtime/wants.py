@@ -115,7 +115,7 @@ class Wants:
         before = self._store.wants.of(fact.id)
         has_no_want = before is None and self._is_seed(fact)
         if not wanting.is_question:
-            wants = SeedWants(frozenset(map(goals.for_run, wanting.wants)), restricts=True)
+            wants = SeedWants(wanting.wants, restricts=True)
             self._is_outdated |= has_no_want or before not in (None, wants)
         elif before:
             wants = before._replace(wants=before.wants | wanting.wants)

@@ -53,7 +53,7 @@ def test_markdown_is_made_later_without_a_request_and_can_be_searched(server):
 
 @pytest.mark.store
 @pytest.mark.parametrize("is_crawled", [False, True])
-def test_get_gives_one_page_and_a_run_that_wants_markdown_gives_the_crawl(server, is_crawled):
+def test_a_want_gives_the_pages_of_its_seeds_and_the_var_gives_the_crawl(server, is_crawled):
     server["/"] = page("one", "a")
     server["/a"] = page("two", "b", "/")
     server["/b"] = page("three")
@@ -64,7 +64,9 @@ def test_get_gives_one_page_and_a_run_that_wants_markdown_gives_the_crawl(server
     )
     assert [row["data"] for row in got.rows] == [{"url": f"{server.url}/", "title": "T", "text": "one"}]
     assert len(data("markdown")) == 1 and len(server.targets) == (3 if is_crawled else 1)
-    ifish("run", "--want", "markdown")
+    ifish("run", "--seed", f"url={server.url}/", "--want", "markdown")
+    assert len(data("markdown")) == 1 and len(server.targets) == (3 if is_crawled else 1)
+    ifish("run", "--seed", f"url={server.url}/", "--var", "markdown=true")
     assert sorted(row["text"] for row in data("markdown")) == ["one", "three", "two"]
     assert server.targets == ["/", "/a", "/b"]
     server["/b"] = page("four", "c")
@@ -74,11 +76,10 @@ def test_get_gives_one_page_and_a_run_that_wants_markdown_gives_the_crawl(server
     assert len(ifish("get", "markdown", f"url={server.url}/", "--format", "jsonl").rows) == 1
 
 
-@pytest.mark.parametrize("var", ["markdown=false", "markdown=true"])
-def test_a_crawl_for_markdown_that_is_cut_short_says_what_to_give(server, var):
+def test_a_crawl_for_markdown_that_is_cut_short_says_what_to_give(server):
     server["/"] = page("one", "a")
     server["/a"] = page("two")
-    said = crawl(server, "--want", "markdown", "--var", var, "--max-requests", "1").err
+    said = crawl(server, "--var", "markdown=true", "--max-requests", "1").err
     assert "--max-requests none" in said
     assert "markdown is incomplete" in ifish("export", "out/").err
     ifish("run")

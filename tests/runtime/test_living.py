@@ -165,7 +165,7 @@ def test_likes_and_dislikes_steer_the_waiting_work_and_show_in_stats(server):
     [figures] = ifish("stats", "--format", "jsonl").rows
     assert figures | {"seconds": 0} == {
         "rule": "down", "runs": 9, "requests": 9, "new": 18, "confirmed": 0, "errors": 0,
-        "seconds": 0, "liked": 1, "waiting": 12, "rested": 0, "state": "active",
+        "seconds": 0, "liked": 1, "waiting": 12, "rested": 0, "state": "active", "cost": 1, "share": 1,
     }  # fmt: skip
 
 

@@ -28,7 +28,6 @@ class Goals:
         self._scheduler = scheduler
         self._index = scheduler.index
         self._planner = planner
-        self._made_on_demand = planner.graph.types_on_demand()
         self._waking = Waking(store, scheduler)
         self._restriction = Restriction(store, planner.graph.types, seed_rule, self._wake_all_rules)
         self._wanted = Spreading(store, store.needs, planner, seed_rule, self._gain)
@@ -75,14 +74,10 @@ class Goals:
         if not found.answers:
             self._scheduler.retries.retry_among(found.needed)
 
-    def for_run(self, want: Want) -> Want:
-        """Returns the want as a run means it. A type that is made only on demand is wanted of a whole crawl."""
-        return want._replace(goes_round=not want.first and want.type in self._made_on_demand)
-
     def add(self, seed: Fact, wants: Iterable[Want]) -> None:
         """Spreads further wants of a seed."""
         for want in sorted(wants):
-            self._wanted.start(seed, want.type, _purpose(want), want.goes_round)
+            self._wanted.start(seed, want.type, _purpose(want))
         self._wanted.share_in_entities()
 
     def rebuild(self, wants: Sequence[tuple[int, SeedWants]]) -> None:

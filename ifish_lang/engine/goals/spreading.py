@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 
-from ...core.goals import ENDLESS, RESTRICTED, Need, Planner, Purpose
+from ...core.goals import RESTRICTED, Need, Planner, Purpose
 from ...core.infochunk import DEPTH, ROOT, UNREACHED, Fact
 from ...core.storage import NeedStore, Store
 from ...core.tracing import links_of_seeds
@@ -48,13 +48,13 @@ class Spreading:
     def rules_for(self, fact: Fact, need: Need) -> list[int]:
         return [] if need == RESTRICTED else self._planner.needed(fact.type, need.trail, need.type)
 
-    def start(self, fact: Fact, wanted: str, purpose: Purpose, goes_round: bool = False) -> None:
+    def start(self, fact: Fact, wanted: str, purpose: Purpose) -> None:
         """Spreads the want of a seed."""
-        self._spread([(fact, self._at_seed(fact, wanted, purpose, goes_round))])
+        self._spread([(fact, self._at_seed(fact, wanted, purpose))])
 
-    def _at_seed(self, fact: Fact, wanted: str, purpose: Purpose, goes_round: bool) -> Need:
+    def _at_seed(self, fact: Fact, wanted: str, purpose: Purpose) -> Need:
         seed = fact.id if purpose == Purpose.FIRST else ROOT
-        return Need(wanted, purpose, seed, ENDLESS if goes_round else self._planner.start(fact.type, wanted))
+        return Need(wanted, purpose, seed, self._planner.start(fact.type, wanted))
 
     def update(self, changes: Changes) -> None:
         """Spreads needs along the new links, and through entities once those are up to date."""
@@ -89,7 +89,7 @@ class Spreading:
             elif (
                 rule != self._seed_rule or need.purpose == Purpose.JOIN
             ):  # The user's seeds have their own wants.
-                yield target, self._at_seed(target, need.type, need.purpose, need.trail == ENDLESS)
+                yield target, self._at_seed(target, need.type, need.purpose)
 
     def _spread(self, waiting: list[tuple[Fact, Need]]) -> None:
         facts = self._store.facts

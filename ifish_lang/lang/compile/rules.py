@@ -196,7 +196,6 @@ class Definition:
         cost = self.templates.setting(node["cost"]).parse(_cost)
         rule.cost = 1.0 if cost is None else cost
         rule.on_demand = bool(self.templates.setting(node["on-demand"]).parse(_truth))
-        rule.is_extra = rule.on_demand or "{{" in str(node["on-demand"].value)
         rule.keep = self.templates.uses("last_run") if node["keep"].value is None else node["keep"].value
         if rule.service and rule.keep and node["keep"].value is None:
             rule.resync = self.templates.setting(node["resync"]).parse(_resync) or DEFAULT_RESYNC
