@@ -173,16 +173,29 @@ class Fish(Reader):
         }
         return list(self._access.send(message) or ())
 
-    def answer(self, id: int, value: Json, *, wait: bool = True) -> bool:
+    def answer(
+        self,
+        id: int,
+        value: Json,
+        *,
+        by: str | None = None,
+        reason: str | None = None,
+        note: str | None = None,
+        final: bool = False,
+        replace: bool = True,
+        wait: bool = True,
+    ) -> bool:
         """Gives or corrects an answer. True if the fish is not running, and its rules with `at-once` have run.
 
-        Without `wait`, they are left for later. In a fish that runs, it never waits for them.
+        A `final` answer ends a conflict. Without `replace`, it is an error if the same person has answered
+        differently. Without `wait`, the rules are left for later. In a fish that runs, it never waits for them.
         """
-        return self._respond({"do": "answer", "id": id, "value": plain(value)}, wait)
+        reply = {"id": id, "value": value, "by": by, "reason": reason, "note": note}
+        return self._respond({"do": "answer", **plain(reply), "final": final, "replace": replace}, wait)
 
-    def unanswer(self, id: int, *, wait: bool = True) -> bool:
+    def unanswer(self, id: int, *, by: str | None = None, final: bool = False, wait: bool = True) -> bool:
         """Takes an answer back, so that the question is open again. Otherwise as `answer`."""
-        return self._respond({"do": "unanswer", "id": id}, wait)
+        return self._respond({"do": "unanswer", "id": id, "by": by, "final": final}, wait)
 
     def _respond(self, message: Json, wait: bool) -> bool:
         if wait:

@@ -138,14 +138,14 @@ def visit(value: Json = None, id: int | None = None) -> list[Infochunk]:
     return current_fish().visit(**_subject(value, id))
 
 
-def questions() -> None:
+def questions(by: str | None = None) -> None:
     tables.print_table(
-        [{name: row[name] for name in ("id", "text", "choices")} for row in current_fish().questions()]
+        [{name: row[name] for name in ("id", "text", "choices")} for row in current_fish().questions(by=by)]
     )
 
 
-def answer(id: int, value: Json) -> None:
-    current_fish().answer(id, value)
+def answer(id: int, value: Json, **options: Any) -> None:
+    current_fish().answer(id, value, **options)
 
 
 def stats() -> None:

@@ -33,10 +33,11 @@ def answer(arguments: Namespace) -> None:
         raise UsageError("give a VALUE, or else --undo")
     with _open(arguments) as fish:
         if arguments.undo:
-            caught_up = fish.unanswer(arguments.id)
-            done = "The question is open again."
+            caught_up = fish.unanswer(arguments.id, by=arguments.by, final=arguments.final)
+            done = "The final answer was taken back." if arguments.final else "The question is open again."
         else:
-            caught_up = fish.answer(arguments.id, arguments.value)
+            details = {name: getattr(arguments, name) for name in ("by", "reason", "note", "final")}
+            caught_up = fish.answer(arguments.id, arguments.value, **details)
             done = "Answered."
         if caught_up:
             say(done)
@@ -51,7 +52,9 @@ def questions(arguments: Namespace) -> None:
             _interview(fish)
             return
         arguments.format = arguments.format or "table"
-        rows = fish.answers() if arguments.answered else fish.questions(arguments.all)
+        rows = fish.questions(
+            arguments.all, by=arguments.by, answered=arguments.answered, conflicts=arguments.conflicts
+        )
         if arguments.format == "table" and arguments.limit == "1" and (first := next(rows, None)):
             _show(first)
             return

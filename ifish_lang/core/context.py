@@ -23,7 +23,6 @@ from .values import Json, brief, encode_note
 from .work import CUT, DONE, FAILED, PARTIAL, ApplicationRow, Job, Result, Status, Task
 
 T = TypeVar("T")
-QUESTION_RANKING = "question ranking"  # `rank_questions` sets the state of this name.
 MAX_EMISSIONS = 2_000_000
 # A context is in one of these phases.
 OUTSIDE = "outside any rule"
@@ -39,6 +38,11 @@ ANSWER = "answer"
 MATCH = "match"
 RANK = "rank"
 RECORDS = "records"
+
+
+def ranking_name(reviewer: str | None) -> str:
+    """Returns the name of the state that `rank_questions` sets, for one reviewer or for anybody."""
+    return " ".join(["question ranking", *(reviewer or "").casefold().split()])
 
 
 class Timeouts(Protocol):

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Generic, TypedDict, TypeVar
 
 from ..core.completeness import Completeness
+from ..core.decisions import Decision
 from ..core.values import Json
 from ..fish import Fish
 from ..results.rows import Rows
@@ -62,3 +63,8 @@ def completeness_of(fish: Fish, *types: str) -> Completeness:
     if types and not known:
         return Completeness(complete=True, reasons=[], types=[])
     return fish.completeness(known)
+
+
+def decisions_in(fish: Fish, rule: str) -> dict[int, Decision]:
+    """Returns everybody's answers to a rule's questions. The caller must show a reviewer only what is theirs."""
+    return fish._decisions(rule)

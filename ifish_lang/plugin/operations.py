@@ -3,6 +3,7 @@
 from ..cli.common import open_fish, telling_if_incomplete, write_rows
 from ..cli.sheets import write_sheet
 from ..core.completeness import Completeness
+from ..core.decisions import Decision
 from ..core.values import Json
 from ..display.progress import say
 from ..fish import Fish
@@ -11,6 +12,7 @@ from ..operations.answers import (
     Page,
     TablePage,
     completeness_of,
+    decisions_in,
     page_of,
     stored_entries,
     table_page,
@@ -21,6 +23,7 @@ from ..results.shapes import FailureRow, Notification, QuestionRow
 __all__ = [
     "QUERY_SECONDS",
     "Completeness",
+    "Decision",
     "FailureRow",
     "Fish",
     "Json",
@@ -30,6 +33,7 @@ __all__ = [
     "Rows",
     "TablePage",
     "completeness_of",
+    "decisions_in",
     "open_fish",
     "page_of",
     "say",

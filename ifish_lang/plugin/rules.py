@@ -8,6 +8,7 @@ from ..content import markup, urls
 from ..content.html import visible_text
 from ..content.page import Page
 from ..content.response import Response
+from ..core.decisions import Decision, Terms
 from ..core.errors import Failure, InvalidValue, Retry, Skip, did_you_mean
 from ..core.infochunk import Infochunk
 from ..core.letters import UNDECOMPOSED
@@ -20,9 +21,13 @@ from ..lang.api.observing import (
     asked,
     chunks,
     counts,
+    decide,
+    decisions_of,
     find_chunk,
+    paths_to_asked,
     rank_questions,
     reapply,
+    record_sources,
     set_interest,
     set_interests,
     set_state,
@@ -35,6 +40,7 @@ from ..lang.spec.fingerprint import fingerprint
 __all__ = [
     "DECAY",
     "UNDECOMPOSED",
+    "Decision",
     "Failure",
     "Infochunk",
     "InvalidValue",
@@ -43,6 +49,7 @@ __all__ = [
     "Response",
     "Retry",
     "Skip",
+    "Terms",
     "answers_to",
     "as_text",
     "ask",
@@ -50,6 +57,8 @@ __all__ = [
     "brief",
     "chunks",
     "counts",
+    "decide",
+    "decisions_of",
     "did_you_mean",
     "digest",
     "emit",
@@ -59,10 +68,12 @@ __all__ = [
     "markup",
     "memory",
     "normal_url",
+    "paths_to_asked",
     "rank_questions",
     "read_page",
     "read_page_untracked",
     "reapply",
+    "record_sources",
     "reject",
     "secret",
     "seed_origins",

@@ -16,13 +16,14 @@ from typing import Any, BinaryIO, cast
 from ..content.response import Response
 from ..core.columns import Table, as_record
 from ..core.completeness import Completeness, IncompleteWarning
+from ..core.decisions import Decision
 from ..core.errors import InvalidValue, UsageError, unknown_type
 from ..core.infochunk import Fact
 from ..core.plugins import missing, provided
 from ..core.values import Json, as_text, decode, plain
 from ..store.db.database import Database
 from ..store.db.places import Place
-from ..store.queries import enriched, questions, records, reports, troubles
+from ..store.queries import decisions, enriched, question_rows, records, reports, troubles
 from ..store.queries.browsing import RowPager, version_of
 from ..store.queries.changes import Change, changes, moment
 from ..store.queries.completeness import completeness
@@ -326,21 +327,34 @@ class Reader:
         """The messages that were sent or wait, the latest first."""
         return cast(list[Notification], Outbox(self._db).listed())
 
-    def questions(self, all: bool = False) -> Iterator[QuestionRow]:
-        """The open questions, most interesting first; with `all`, the answered ones too."""
-        return cast(Iterator[QuestionRow], questions.listed(self._db, all))
+    def questions(
+        self, all: bool = False, *, by: str | None = None, answered: bool = False, conflicts: bool = False
+    ) -> Iterator[QuestionRow]:
+        """The open questions, most interesting first; with `all`, the answered ones too.
 
-    def answers(self) -> Iterator[QuestionRow]:
-        """The answered questions, in the order in which they were first answered."""
-        return cast(Iterator[QuestionRow], questions.answered(self._db))
+        With `by`, they are those of one reviewer, in that person's own order.
+        """
+        if conflicts:
+            return cast(Iterator[QuestionRow], question_rows.conflicts(self._db))
+        if answered:
+            return self.answers(by=by)
+        return cast(Iterator[QuestionRow], question_rows.listed(self._db, all, by))
+
+    def answers(self, *, by: str | None = None) -> Iterator[QuestionRow]:
+        """The questions that one reviewer has answered, or else all have, in the order of their first answers."""
+        return cast(Iterator[QuestionRow], question_rows.answered(self._db, by))
 
     def answers_to(self, rule: str) -> dict[int, Json]:
-        """The answer to each of a rule's questions by the question's id, in the order of `answers`."""
-        return questions.answers_to(self._db, rule)
+        """The answer to each of a rule's decided questions by the question's id, in the order of `answers`."""
+        found = self._decisions(rule).items()
+        return {question: decision.value for question, decision in found if decision.status == "decided"}
 
-    def question(self, id: int) -> QuestionRow:
+    def _decisions(self, rule: str) -> dict[int, Decision]:
+        return decisions.answered(self._db, rule)
+
+    def question(self, id: int, *, by: str | None = None) -> QuestionRow:
         """One row of `questions`, open or answered."""
-        if row := questions.with_id(self._db, min(max(id, 0), _LARGEST_ID)):
+        if row := question_rows.with_id(self._db, min(max(id, 0), _LARGEST_ID), by):
             return cast(QuestionRow, row)
         raise UsageError(f"this fish has no question #{id}")
 

@@ -87,7 +87,21 @@ class QuestionRow(TypedDict):
     sources: list[str]
     answer: Json
     about: Json
-    note: Json
+    note: Json  # It is the answer's note, or while there is no answer that of the ranking.
+    records: str  # Another fish knows the question by these marks.
+    by: str | None
+    reason: str | None
+    final: bool
+    stage: str | None
+    status: str
+    reviewers: list[str]
+    answers: list[dict[str, Json]]  # It is empty until all reviewers have answered.
+
+
+class AnswersRead(TypedDict):
+    stored: int
+    unchanged: int
+    refused: list[str]  # Each names a row, and says why its answer was not stored.
 
 
 class RuleStats(TypedDict):

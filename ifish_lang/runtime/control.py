@@ -12,7 +12,7 @@ from ..core.values import Json
 from ..lang.spec.model import YAML, Source
 from ..net.guard import allowed_name
 from ..store.queries.reports import USER_RULE
-from . import questions
+from . import answers
 from .environment import installed_source
 from .loader import Loader
 from .opinions import record_opinion, record_visit, withdraw_opinion
@@ -68,14 +68,16 @@ def _install(runtime: Runtime, message: Json) -> Json:
 
 
 def _answer(runtime: Runtime, message: Json) -> Json:
+    """Gives an answer, or takes one back."""
     reader = runtime.environment.reader
-    given = (message["id"], message["value"])
-    return reader.read(questions.answer, runtime.store, runtime.recorder, reader.findings, *given)
+    reply = answers.Reply(**{name: value for name, value in message.items() if name != "do"})
+    sheet = reader.read(answers.AnswerSheet, runtime.store, runtime.recorder, reader.findings, reply.id)
+    return sheet.give(reply) if message["do"] == "answer" else sheet.take_back(reply)
 
 
-def _unanswer(runtime: Runtime, message: Json) -> Json:
+def _answer_all(runtime: Runtime, message: Json) -> Json:
     reader = runtime.environment.reader
-    reader.read(questions.withdraw, runtime.store, runtime.recorder, reader.findings, message["id"])
+    return reader.read(answers.give_all, runtime.store, runtime.recorder, reader.findings, message["replies"])
 
 
 def _opinion(runtime: Runtime, message: Json) -> Json:
@@ -122,7 +124,9 @@ HANDLERS: dict[str, Callable[[Runtime, Json], Json]] = {
     "calm": lambda runtime, _: runtime.scheduler.has_nothing_to_do,
     "install": _install,
     "answer": _answer,
-    "unanswer": _unanswer,
+    "unanswer": _answer,
+    "answer-all": _answer_all,
+    "catch-up": lambda *_: None,
     "unload": lambda runtime, message: unload(
         runtime, message["names"], message["retract"], Path(message["folder"])
     ),

@@ -8,6 +8,7 @@ from typing import Any
 from ..content.media import Handler
 from ..content.response import InBatch, Response
 from ..core.context import RuleContext, Timeouts
+from ..core.decisions import Decision, Terms
 from ..core.types import Types
 from ..core.values import Json, encode
 from ..lang.api.threaded import LoopThread
@@ -78,9 +79,9 @@ class Environment(LoopThread):
         sections = (section for section in message["spec"].values() if isinstance(section, dict))
         self.call(self._trial, installed_source(message), [name for section in sections for name in section])
 
-    def question_for(self, context: RuleContext, own: Json, each: bool) -> tuple[Json, Json]:
-        find = questions.question_of_entity if each else questions.question_for
-        return self.reader.read(find, self._store, self.reader.findings, context, own)
+    def question_for(self, context: RuleContext, own: Json, terms: Terms) -> tuple[Json, Decision]:
+        find = questions.question_of_entity if terms.each else questions.question_for
+        return self.reader.read(find, self._store, self.reader.findings, context, own, terms)
 
 
 def installed_source(message: Json) -> Source:

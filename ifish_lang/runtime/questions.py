@@ -1,27 +1,29 @@
-"""Finds the question that a rule should ask the user, and stores the user's answers."""
+"""Finds the question that a rule should ask the user, and what the answers to it come to."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
 from ..core.context import RuleContext
+from ..core.decisions import Decision, Terms
 from ..core.effects import Reapply
-from ..core.errors import UsageError
 from ..core.infochunk import Fact
-from ..core.values import Json, as_text, brief, canonical, decode, digest
-from ..engine.record.recorder import Recorder
+from ..core.values import Json, decode, digest
 from ..lang.api.observing import QUESTION, answer_key
 from ..store.queries import questions
+from ..store.queries.decisions import given_to
 from ..store.queries.findings import Findings
 from ..store.store import Store
 
 
-def question_for(store: Store, findings: Findings, context: RuleContext, own: Json) -> tuple[Json, Json]:
-    """Returns the question that stands for the whole entity, and its answer if there is one.
+def question_for(
+    store: Store, findings: Findings, context: RuleContext, own: Json, terms: Terms
+) -> tuple[Json, Decision]:
+    """Returns the question that stands for the whole entity, and its decision.
 
     `own` is the question that the rule would ask of this record alone.
     """
-    catalog = store.catalog
+    db = findings.db
     rule = context.rule
     fact = context.fact
     asked: list[tuple[Fact, Fact]] = []  # This has each record of the entity with its question.
@@ -32,25 +34,23 @@ def question_for(store: Store, findings: Findings, context: RuleContext, own: Js
             asked += [(member, question) for question in findings.targets(member, rule.id, QUESTION)]
     if not asked:
         known = findings.with_value(own)
-        return own, (catalog.answer_to(known[0].chunk) if known else None)
+        return own, Decision(terms, given_to(db, [known[0].chunk]) if known else [])
     # An answered question comes first, and then the oldest.
-    chosen = min(
-        (question for _, question in asked), key=lambda q: (catalog.answer_to(q.chunk) is None, q.id)
-    )
+    chosen = min((question for _, question in asked), key=lambda q: (not given_to(db, [q.chunk]), q.id))
     # A record can join entities that had a question each. The others then ask again, and find this one.
     others = [member for member, question in asked if question.id != chosen.id and member.id != fact.id]
     must_ask_again = [member.id for member in others if member.retired is None]
     context.effect(Reapply(rule.name, must_ask_again))
-    return decode(chosen.text), catalog.answer_to(chosen.chunk)
+    return decode(chosen.text), Decision(terms, given_to(db, [chosen.chunk]))
 
 
 def question_of_entity(
-    store: Store, findings: Findings, context: RuleContext, own: Json
-) -> tuple[Json, Json]:
-    """Returns the question that belongs to this entity and to no other, and its answer if there is one.
+    store: Store, findings: Findings, context: RuleContext, own: Json, terms: Terms
+) -> tuple[Json, Decision]:
+    """Returns the question that belongs to this entity and to no other, and its decision.
 
     A question belongs to the earliest live record that it was asked of. So entities that merge bring their
-    questions along, and take them back if they split. Of several, the one that was answered last counts.
+    questions along, and take them back if they split. One of them stands for all, and all their answers count.
     """
     db = findings.db
     rule = context.rule
@@ -60,7 +60,7 @@ def question_of_entity(
 
     def is_ours(question: questions.Question) -> bool:
         live = (asker.fact for asker in questions.askers_of(db, question.chunk, rule.id) if asker.live)
-        return question.data.get("choices") == own["choices"] and next(live, fact.id) in members
+        return _asks_the_same(question.data, own) and next(live, fact.id) in members
 
     known = list(filter(is_ours, questions.ever_asked_of(db, versions, rule.id)))
     if not known:
@@ -69,14 +69,28 @@ def question_of_entity(
             # Another entity has a question with the same text, so this one is made to differ.
             own = own | {"of": digest([fact.type, decode(fact.text)]).hex()}
             equal = questions.stored(db, own)
-        return own, equal and equal.answer
+        return own, Decision(terms, given_to(db, [equal.chunk]) if equal else [])
     for question in known:  # The user may still answer by an older id.
         context.depends_on(answer_key(question.data))
-    chosen = max(known, key=lambda question: (question.changed or 0, -question.chunk))
-    askers = questions.askers_of(db, chosen.chunk, rule.id)
+    given = given_to(db, [question.chunk for question in known])
+    answered = {answer.question for answer in given}
+    chosen = min(known, key=lambda question: (question.chunk not in answered, question.chunk))
+    askers = [asker for question in known for asker in questions.askers_of(db, question.chunk, rule.id)]
     must_ask_again = [asker.fact for asker in askers if asker.still_asks and asker.fact not in members]
     context.effect(Reapply(rule.name, must_ask_again))
-    return chosen.data, chosen.answer
+    terms = terms._replace(parts=sorted(question.chunk for question in known if question is not chosen))
+    if chosen.data.get("choices") != own["choices"]:
+        terms = terms._replace(choices=own["choices"])
+    return chosen.data, Decision(terms, given)
+
+
+def _asks_the_same(earlier: Json, own: Json) -> bool:
+    """Tells whether the answers to an earlier question still fit, as they do when a rule gains a choice."""
+    if earlier.get("stage") != own.get("stage"):
+        return False
+    if not (earlier.get("choices") and own["choices"]):
+        return bool(earlier.get("choices") == own["choices"])
+    return all(choice in own["choices"] for choice in earlier["choices"])
 
 
 def _is_left_over(findings: Findings, askers: Sequence[questions.Asker]) -> bool:
@@ -85,42 +99,3 @@ def _is_left_over(findings: Findings, askers: Sequence[questions.Asker]) -> bool
     return not any(
         record.retired is None or findings.clues(record.type, decode(record.text)).keys for record in records
     )
-
-
-def _question(findings: Findings, number: int) -> Fact:
-    facts = [fact for fact in findings.with_id(number) if fact.type == QUESTION]
-    if not facts:
-        raise UsageError(f"there is no question #{number}; `ifish questions` lists them")
-    return facts[0]
-
-
-def withdraw(store: Store, recorder: Recorder, findings: Findings, number: int) -> None:
-    """Takes back the answer to a question."""
-    question = _question(findings, number)
-    if not store.catalog.remove_answer(question.chunk):
-        raise UsageError(
-            f"question #{number} has no answer; `ifish questions --answered` lists those that have"
-        )
-    recorder.invalidate(answer_key(decode(question.text)))
-
-
-def answer(store: Store, recorder: Recorder, findings: Findings, number: int, value: Json) -> Json:
-    """Stores the answer to a question, and returns it as it was understood."""
-    question = _question(findings, number)
-    data = decode(question.text)
-    if value is None or not as_text(value).strip():
-        raise UsageError("the answer is empty")
-    if isinstance(data, dict) and data.get("choices"):
-        value = _choice_meant(value, data["choices"])
-    store.catalog.set_answer(question.chunk, value, store.now())
-    recorder.invalidate(answer_key(data))
-    return value
-
-
-def _choice_meant(value: Json, choices: Sequence[Json]) -> Json:
-    """Returns the choice that equals the value, or else the first that reads the same apart from case."""
-    text = as_text(value).strip().casefold()
-    alike = [choice for choice in choices if as_text(choice).casefold() == text]
-    if not alike:
-        raise UsageError(f"'{brief(value)}' is not among the choices: {', '.join(map(as_text, choices))}")
-    return next((choice for choice in alike if canonical(choice) == canonical(value)), alike[0])

@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
-from ...core.context import ANSWER, QUESTION_RANKING, RECORDS, active, applying, checked_interest, current
+from ...core.context import ANSWER, RECORDS, active, applying, checked_interest, current, ranking_name
+from ...core.decisions import Decision, Terms
 from ...core.effects import Post, Rate, RateValues, Reapply, SetState
 from ...core.errors import Failure
 from ...core.infochunk import RATED, ROOT, Infochunk
@@ -63,6 +64,15 @@ def record_counts(type: str) -> dict[str, int]:
     if context := active.get():
         context.depends_on(f"{RECORDS} {name}")
     return reader.read(reader.record_counts, name)
+
+
+def record_sources(type: str) -> list[dict[str, Json]]:
+    """Returns the rows of `ifish records TYPE --summary`. The rule runs again when they change."""
+    reader = _reader()
+    name = plain(type)
+    if context := active.get():
+        context.depends_on(f"{RECORDS} {name}")
+    return reader.read(reader.record_sources, name)
 
 
 def rule_stats() -> dict[str, dict[str, Json]]:
@@ -150,34 +160,54 @@ def ask(text: str, choices: Sequence[Json] | None = None, each: bool = False) ->
 
     With `each`, every entity has a question of its own, which stays with it whatever the text.
     """
+    return decide(text, choices, Terms(each=bool(each))).value
+
+
+def decide(text: str, choices: Sequence[Json] | None, terms: Terms) -> Decision:
+    """Asks as `ask` does, but on these terms, and returns all the answers with what they come to."""
     context = current()
-    if each and not context.rule.merged:
+    if terms.each and not context.rule.merged:
         raise Failure("`each` is for a rule with `merged`")
     own = {"text": as_text(plain(text)), "choices": plain(choices) or None}
-    question, answer = environment().question_for(context, own, each)
+    if terms.stage:
+        own["stage"] = terms.stage
+    question, decision = environment().question_for(context, own, terms)
     context.depends_on(answer_key(question))
-    context.emit(QUESTION, question)
-    return answer
+    context.emit(QUESTION, question, decision.terms.as_note())
+    return decision
 
 
-def asked(rule: str) -> dict[int, Json]:
+def asked(rule: str, stage: str | None = None) -> dict[int, Json]:
     """Returns the ids of a rule's questions, open or answered, each with the data that it is about."""
     reader = _reader()
-    return reader.read(reader.asked, plain(rule))
+    return reader.read(reader.asked, plain(rule), stage)
+
+
+def paths_to_asked(rule: str, stage: str | None = None) -> dict[int, list[tuple[str, str]]]:
+    """Returns, for each question about a fact that is no seed, the rules and types that led from a seed to it."""
+    reader = _reader()
+    return reader.read(reader.paths, plain(rule), stage)
+
+
+def decisions_of(rule: str) -> dict[int, Decision]:
+    """Returns the decision of each question of a rule that has any answer, in the order of their first answers."""
+    reader = _reader()
+    return reader.read(reader.decisions, plain(rule))
 
 
 def answers_to(rule: str) -> dict[int, Json]:
-    """Returns the ids of a rule's answered questions, each with its answer, in the order in which they
-    were answered.
-    """
-    reader = _reader()
-    return reader.read(reader.answers, plain(rule))
+    """Returns the ids of a rule's decided questions, each with its answer, in the order of their first answers."""
+    found = decisions_of(rule).items()
+    return {question: decision.value for question, decision in found if decision.status == "decided"}
 
 
 def rank_questions(
-    ids: Sequence[int], interests: Sequence[float], notes: Mapping[int, Json] | None = None
+    ids: Sequence[int],
+    interests: Sequence[float],
+    notes: Mapping[int, Json] | None = None,
+    by: str | None = None,
 ) -> None:
-    """Has `questions` list these first, in this order. It is one write, however many they are."""
+    """Has `questions` list these first and in this order, for anybody or for one reviewer. It is one write."""
     if len(ids) != len(interests) or not all(map(math.isfinite, interests)):
         raise Failure("`rank-questions` takes a list of ids, and a number for each")
     ranking = {
@@ -185,4 +215,4 @@ def rank_questions(
         "interests": list(map(float, interests)),
         "notes": plain(notes or {}),
     }
-    current().effect(SetState(QUESTION_RANKING, ranking))
+    current().effect(SetState(ranking_name(by), ranking))

@@ -23,6 +23,8 @@ _TYPE = argument("type", "the type of the seeds")
 _SEEDS = argument("values", "a seed", Kind.VALUE, many=True, placeholder="VALUE", route_name="value")
 _QUESTION = argument("id", "the question's id", Kind.NUMBER)
 _WAIT = flag("wait", "wait for the rules that learn from it", default=True, only=Front.ROUTE)
+_BY = Parameter("by", "the reviewer's name", placeholder="NAME")
+_FINAL = flag("final", "as the decision that ends a conflict")
 _UNDO = flag("undo", "take back a like or dislike", only=Front.COMMAND)
 
 
@@ -97,10 +99,14 @@ OPERATIONS = (
         "questions",
         "List the fish's questions; on a terminal, answer them.",
         "ifish_lang.fish:Fish.questions",
-        (flag("all", "the answered ones too"),),
+        (
+            flag("all", "the answered ones too"),
+            flag("answered", "only the answered ones, in the order of their answers"),
+            flag("conflicts", "only those whose answers decide nothing"),
+            _BY,
+        ),
         Command(
             options=(
-                flag("answered", "only the answered ones, in the order of their answers"),
                 FORMAT._replace(default=None),
                 LIMIT,
                 VERBATIM,
@@ -114,7 +120,16 @@ OPERATIONS = (
         "answer",
         "Answer a question, or change an answer.",
         "ifish_lang.fish:Fish.answer",
-        (_QUESTION, VALUE._replace(description="the answer"), _WAIT),
+        (
+            _QUESTION,
+            VALUE._replace(description="the answer"),
+            _BY,
+            Parameter("reason", "the reason for the answer", placeholder="TEXT"),
+            Parameter("note", "a note to keep with the answer", placeholder="TEXT"),
+            _FINAL,
+            flag("replace", "change the same person's earlier answer", default=True, only=Front.ROUTE),
+            _WAIT,
+        ),
         Command(
             options=(flag("undo", "take the answer back, so that the question is open again"),),
             handler="ifish_lang.cli.questions:answer",
@@ -127,7 +142,7 @@ OPERATIONS = (
         "unanswer",
         "Take an answer back, so that the question is open again.",
         "ifish_lang.fish:Fish.unanswer",
-        (_QUESTION, _WAIT),
+        (_QUESTION, _BY, _FINAL, _WAIT),
         route=Route(),
         effect=Effect.CHANGES,
         group=Group.CHANGING,

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ...plugin import PAGE_LIMIT, ExportFormat, Group, Operation, Route, by_name, hookimpl
+from ...plugin import PAGE_LIMIT, ExportFormat, Group, Operation, Parameter, Route, by_name, hookimpl
 
 
 @hookimpl
@@ -36,7 +36,11 @@ def operations() -> dict[str, Operation]:
             "screening",
             "Give the papers that wait to be screened, and the tally.",
             f"{__name__}.handlers:screening",
-            [PAGE_LIMIT],
+            [
+                Parameter("by", "the reviewer's name"),
+                Parameter("stage", "the stage after the abstracts", choices=("full text",)),
+                PAGE_LIMIT,
+            ],
             route=Route(),
             group=Group.READING,
         )

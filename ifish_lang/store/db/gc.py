@@ -9,7 +9,12 @@ from dataclasses import dataclass
 from .database import Database, marks
 
 _TABLES_BY_FACT = "application liveness entity_key read rule_source revision want need search".split()
-_DOOMED = "(SELECT id FROM fact WHERE retired <= ?1)"
+# A merged record keeps its answered question, and the link to it, since those answers still count.
+_ANSWERED = (
+    "SELECT q.id FROM answer a JOIN fact q ON q.chunk = a.question JOIN link l ON l.target = q.id "
+    "JOIN fact s ON s.id = l.source WHERE q.type = 'question' AND s.retired IS NULL"
+)
+_DOOMED = f"(SELECT id FROM fact WHERE retired <= ?1 EXCEPT {_ANSWERED})"
 
 
 @dataclass(frozen=True)
@@ -29,7 +34,9 @@ def collect(db: Database, documents: Collection[str], before: float, delete: boo
         for table in ("chunk", "fact", "response", "body"):
             db.set_meta(f"last {table}", db.next_id(table) - 1)  # an id is never given twice
         links = db.write(
-            f"DELETE FROM link WHERE retired <= ?1 OR source IN {_DOOMED} OR target IN {_DOOMED}", (before,)
+            f"DELETE FROM link WHERE (retired <= ?1 AND target NOT IN ({_ANSWERED})) "
+            f"OR source IN {_DOOMED} OR target IN {_DOOMED}",
+            (before,),
         )
         # The history of an entity stays for as long as the entity does.
         db.write(
@@ -39,7 +46,7 @@ def collect(db: Database, documents: Collection[str], before: float, delete: boo
         )
         for table in _TABLES_BY_FACT:
             db.write(f"DELETE FROM {table} WHERE fact IN {_DOOMED}", (before,))
-        facts = db.write("DELETE FROM fact WHERE retired <= ?", (before,))
+        facts = db.write(f"DELETE FROM fact WHERE id IN {_DOOMED}", (before,))
         # EXCEPT, because PostgreSQL's NOT IN is quadratic once it outgrows memory.
         db.write(
             "DELETE FROM chunk WHERE id IN "

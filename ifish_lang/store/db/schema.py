@@ -138,6 +138,13 @@ _FORMAT_3 = """
     DROP INDEX agenda_by_lane;
     CREATE INDEX agenda_by_lane ON agenda (state, due, rule, host, priority DESC, fact);
 
+    ALTER TABLE answer RENAME TO nameless_answer;
+    CREATE TABLE answer (question INTEGER NOT NULL, reviewer TEXT NOT NULL, final INTEGER NOT NULL,
+        value TEXT NOT NULL, reason TEXT, note TEXT, at REAL NOT NULL, changed REAL,
+        PRIMARY KEY (question, reviewer, final)) WITHOUT ROWID;
+    INSERT INTO answer SELECT question, '', 0, value, NULL, NULL, at, changed FROM nameless_answer;
+    DROP TABLE nameless_answer;
+
     CREATE TABLE want (fact INTEGER PRIMARY KEY, given TEXT NOT NULL, wants TEXT NOT NULL,
         restricts INTEGER NOT NULL);
     CREATE TABLE need (fact INTEGER NOT NULL, type TEXT NOT NULL, purpose TEXT NOT NULL, seed INTEGER NOT NULL,
@@ -154,4 +161,4 @@ MIGRATIONS: list[tuple[str, Callable[[Any], None] | None]] = [
     (_FORMAT_3, to_format_3),
 ]
 SQL = " ".join(sql for sql, _ in MIGRATIONS)
-TABLES: list[str] = re.findall(r"CREATE TABLE (\w+)", SQL)
+TABLES: list[str] = list(dict.fromkeys(re.findall(r"CREATE TABLE (\w+)", SQL)))

@@ -17,6 +17,7 @@ from ...core.work import CUT, DOUBTED, FAILED
 from ..db.database import marks
 from ..tables.catalog import Catalog
 from ..tables.tasks import IS_HELD
+from . import decisions
 from .findings import Findings
 from .routes import loaded_rules, type_graph
 
@@ -222,12 +223,13 @@ class _Search:
         )
 
     def _questions(self) -> Iterator[Missing]:
-        for rule, count in self._db.all(
-            "SELECT l.rule, count(DISTINCT q.id) FROM fact q CROSS JOIN link l CROSS JOIN fact s "
+        decided = decisions.decided(self._db)
+        asked = self._db.all(
+            "SELECT DISTINCT l.rule, q.chunk FROM fact q CROSS JOIN link l CROSS JOIN fact s "
             "WHERE q.type = 'question' AND q.retired IS NULL AND l.target = q.id AND l.retired IS NULL "
-            "AND s.id = l.source AND +s.retired IS NULL "
-            "AND NOT EXISTS (SELECT 1 FROM answer WHERE question = q.chunk) GROUP BY l.rule"
-        ):
+            "AND s.id = l.source AND +s.retired IS NULL"
+        )
+        for rule, count in Counter(rule for rule, question in asked if question not in decided).items():
             about = self._rules.get(rule, {})
             if about.get("rule") != "seed" and not about.get("optional"):
                 yield Missing(rule, "questions", count)

@@ -12,7 +12,7 @@ from ...core.infochunk import Fact
 from ...core.values import Json, decode, digest
 from ..db.database import marks
 from ..tables.entities import data_of
-from ..tables.seeds import BLANK_ROW
+from ..tables.seeds import BLANK_ROW, REMOVED
 from .derivations import Derivations, Reason, Walk
 from .findings import Findings
 
@@ -37,6 +37,8 @@ def _listed(
         "LEFT JOIN seed s ON s.type = r.type AND s.digest = r.digest WHERE r.type = ? ORDER BY r.position",
         (type_name,),
     ):
+        if unread == REMOVED:
+            continue
         value = text and decode(text)
         header = next((columns for span, columns in headers if position in span), None) or [type_name]
         if cells == BLANK_ROW:

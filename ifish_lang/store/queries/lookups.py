@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from ...content.response import Response
 from ...core.context import RECORDS, TYPES, reading_types
+from ...core.decisions import Decision
 from ...core.errors import Failure
 from ...core.infochunk import ROOT, Fact, Infochunk, Link
 from ...core.values import Json
@@ -15,7 +16,7 @@ from ..db.database import marks
 from ..tables.catalog import Catalog
 from ..tables.facts import FACT_COLUMNS
 from ..tables.responses import Responses
-from . import questions, records, reports
+from . import decisions, questions, records, reports
 from .findings import Findings
 
 T = TypeVar("T")
@@ -69,17 +70,24 @@ class Lookups:
             raise Failure(f"`record_counts` is for a type with a `key`, and '{type_name}' has none")
         return records.record_counts(self.findings, type_name)
 
+    def record_sources(self, type_name: str) -> list[dict[str, Json]]:
+        self._kinds_read.add(RECORDS)
+        return records.summary(self.findings, type_name)
+
     def stats(self) -> list[dict[str, Json]]:
         return reports.stats(self.findings)
 
     def state(self, name: str, default: Json) -> Json:
         return Catalog(self._db).state(name, default)
 
-    def asked(self, rule: str) -> dict[int, Json]:
-        return questions.asked_by(self._db, rule)
+    def asked(self, rule: str, stage: str | None) -> dict[int, Json]:
+        return questions.asked_by(self._db, rule, stage)
 
-    def answers(self, rule: str) -> dict[int, Json]:
-        return questions.answers_to(self._db, rule)
+    def paths(self, rule: str, stage: str | None) -> dict[int, list[tuple[str, str]]]:
+        return questions.paths_to(self._db, rule, stage)
+
+    def decisions(self, rule: str) -> dict[int, Decision]:
+        return decisions.answered(self._db, rule)
 
     def types_of(self, fact: Fact) -> Sequence[str]:
         return self.read(self.types_for, fact.chunk, reading_types(fact))

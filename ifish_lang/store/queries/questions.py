@@ -1,21 +1,19 @@
-"""Reads the questions: what each is about, who asks it, and the answers in their order."""
+"""Reads the questions: what each is about, and who asks it."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from functools import cache
 from typing import NamedTuple
 
-import orjson
-
-from ...core.context import QUESTION_RANKING
+from ...core.infochunk import ROOT
 from ...core.values import Json, batches, decode, digest
 from ..db.database import Database, marks
-from ..tables.entities import supports
+from ..tables.entities import public_name
+from . import decisions
 
-_FIRST_BATCH = 16  # most callers want only the next few
-_LIVE = "q.type = 'question' AND +q.retired IS NULL"
-_ANSWERED = f"answer a CROSS JOIN fact q WHERE q.chunk = a.question AND {_LIVE}"
+_MARK_BYTES = 8
 _OF_RULE = "l.rule IN (SELECT id FROM rule WHERE name = ?)"
 # The row of `show` for each fact that a standing link leads from.
 _ASKERS = (
@@ -36,71 +34,9 @@ class Asker(NamedTuple):
 class Question(NamedTuple):
     chunk: int
     data: Json
-    answer: Json
-    changed: float | None  # when the answer was last given
 
 
-def listed(db: Database, answered_too: bool) -> Iterator[dict[str, Json]]:
-    """Those that a rule has ranked, and then the others by their interest."""
-    stored = db.value("SELECT value FROM state WHERE name = ?", (QUESTION_RANKING,))
-    ranking = orjson.loads(stored) if stored else {"ids": [], "interests": [], "notes": {}}
-    ranked = dict(zip(ranking["ids"], ranking["interests"], strict=True))
-
-    def ids() -> Iterator[int]:
-        yield from ranked
-        sql = "SELECT chunk FROM fact WHERE type = 'question' AND retired IS NULL ORDER BY interest DESC, id"
-        yield from (chunk for (chunk,) in db.stream(sql) if chunk not in ranked)
-
-    return _rows(db, ids(), answered_too, ranked, ranking["notes"])
-
-
-def with_id(db: Database, chunk: int) -> dict[str, Json] | None:
-    return next(_rows(db, [chunk], True, {}, {}), None)
-
-
-def answered(db: Database) -> Iterator[dict[str, Json]]:
-    """In the order of their first answers."""
-    return _rows(
-        db, [chunk for (chunk,) in db.all(f"SELECT q.chunk FROM {_ANSWERED} ORDER BY a.at")], True, {}, {}
-    )
-
-
-def _rows(
-    db: Database,
-    ids: Iterable[int],
-    answered_too: bool,
-    ranked: Mapping[int, float],
-    notes: Mapping[str, Json],
-) -> Iterator[dict[str, Json]]:
-    remaining = iter(ids)
-    for part in (islice(remaining, _FIRST_BATCH), remaining):
-        for batch in batches(part):
-            found = {
-                row[0]: row
-                for row in db.all(
-                    "SELECT q.chunk, q.id, q.interest, c.data, a.value FROM fact q JOIN chunk c ON c.id = q.chunk "
-                    f"LEFT JOIN answer a ON a.question = q.chunk WHERE q.chunk IN ({marks(batch)}) AND {_LIVE}"
-                    + ("" if answered_too else " AND a.value IS NULL"),
-                    batch,
-                )
-            }
-            facts = [row[1] for row in found.values()]
-            sources, about = supports(db, facts), _subjects(db, facts)
-            for chunk, fact, interest, text, answer in filter(None, map(found.get, batch)):
-                if isinstance(data := decode(text), dict) and "text" in data:
-                    yield {
-                        "id": chunk,
-                        "text": data["text"],
-                        "choices": data.get("choices"),
-                        "interest": ranked.get(chunk, round(interest, 9)),
-                        "sources": sorted(sources[fact]),
-                        "answer": answer and decode(answer),
-                        "about": decode(about.get(fact, "null")),
-                        "note": notes.get(str(chunk)),
-                    }
-
-
-def _subjects(db: Database, questions: Sequence[int]) -> dict[int, str]:
+def subjects(db: Database, questions: Sequence[int]) -> dict[int, str]:
     """Where equal questions were asked of several facts, the first of those."""
     if not questions:
         return {}
@@ -108,37 +44,87 @@ def _subjects(db: Database, questions: Sequence[int]) -> dict[int, str]:
     return dict(db.all(sql, questions))
 
 
-def asked_by(db: Database, rule: str) -> dict[int, Json]:
+def record_marks(db: Database, questions: Sequence[int]) -> dict[int, set[str]]:
+    """Returns the marks by which another fish knows each question, whatever its id is there.
+
+    An entity's own question has the digests of its records, and any other has its own digest. The letter
+    keeps a spreadsheet from taking a mark for a number.
+    """
+    found: dict[int, set[str]] = defaultdict(set)
+    for batch in batches(questions):
+        for question, note, own, record in db.all(
+            "SELECT q.id, l.note, own.digest, c.digest FROM fact q CROSS JOIN link l "
+            "JOIN chunk own ON own.id = q.chunk LEFT JOIN entity e ON e.leader = l.source "
+            "JOIN fact r ON r.id = coalesce(e.fact, l.source) JOIN chunk c ON c.id = r.chunk "
+            f"WHERE q.id IN ({marks(batch)}) AND l.target = q.id AND l.retired IS NULL",
+            batch,
+        ):
+            known_by = record if decisions.terms_in(note).each else own
+            found[question].add(f"r{bytes(known_by)[:_MARK_BYTES].hex()}")
+    return found
+
+
+def _asked(db: Database, rule: str, stage: str | None, column: str) -> dict[int, Json]:
+    sql = f"SELECT q.chunk, l.note, {column} FROM fact q {_ASKERS} AND q.type = 'question' AND q.retired IS NULL"
+    rows = db.all(f"{sql} AND {_OF_RULE} ORDER BY q.id, s.id DESC", (rule,))
+    return {chunk: value for chunk, note, value in rows if decisions.terms_in(note).stage == stage}
+
+
+def asked_by(db: Database, rule: str, stage: str | None) -> dict[int, Json]:
     """What each live question of the rule is about, the oldest first."""
-    sql = f"SELECT q.chunk, c.data FROM fact q {_ASKERS} AND q.type = 'question' AND q.retired IS NULL AND {_OF_RULE}"
-    return {chunk: decode(text) for chunk, text in db.all(f"{sql} ORDER BY q.id, s.id DESC", (rule,))}
+    return {chunk: decode(text) for chunk, text in _asked(db, rule, stage, "c.data").items()}
+
+
+def paths_to(db: Database, rule: str, stage: str | None) -> dict[int, list[tuple[str, str]]]:
+    """For each question that is about no seed, the rule and the type of each fact on the shortest path from one."""
+
+    @cache
+    def step_to(fact: int) -> tuple[int, tuple[str, str]]:
+        found = db.one(
+            "SELECT f.parent, r.name, f.type FROM fact f JOIN link l ON l.target = f.id AND l.source = f.parent "
+            "JOIN rule r ON r.id = l.rule WHERE f.id = ? AND l.retired IS NULL ORDER BY l.stride, r.name",
+            (fact,),
+        )
+        parent, name, kind = found or (ROOT, "", "")
+        return parent, (public_name(name), kind)
+
+    def path_to(fact: int) -> list[tuple[str, str]]:
+        steps: dict[int, tuple[str, str]] = {}
+        while fact != ROOT and fact not in steps:
+            parent, steps[fact] = step_to(fact)
+            fact = parent
+        return list(reversed(steps.values()))
+
+    is_seed = (
+        "EXISTS (SELECT 1 FROM link seed JOIN rule r ON r.id = seed.rule WHERE seed.source = 0 "
+        "AND seed.target = s.id AND seed.retired IS NULL AND r.name LIKE 'seed%')"
+    )
+    found = _asked(db, rule, stage, f"CASE WHEN {is_seed} THEN NULL ELSE s.id END")
+    return {question: path_to(fact) for question, fact in found.items() if fact}
 
 
 def unanswered(db: Database, records: Sequence[int]) -> dict[tuple[int, int], int]:
     """For each of these records and each rule that waits for an answer about it, the question's id."""
     rows = db.all(
-        "SELECT l.source, l.rule, q.chunk FROM link l CROSS JOIN fact q LEFT JOIN answer a ON a.question = q.chunk "
-        f"WHERE l.source IN ({marks(records)}) AND l.retired IS NULL AND q.id = l.target "
-        "AND +q.type = 'question' AND a.value IS NULL",
+        "SELECT l.source, l.rule, q.chunk FROM link l CROSS JOIN fact q "
+        f"WHERE l.source IN ({marks(records)}) AND l.retired IS NULL AND q.id = l.target AND +q.type = 'question'",
         records,
     )
-    return {(record, rule): question for record, rule, question in rows}
-
-
-def answers_to(db: Database, rule: str) -> dict[int, Json]:
-    """For the live questions of the rule, in the order of their first answers."""
-    asks = f"SELECT 1 FROM link l WHERE l.target = q.id AND l.retired IS NULL AND {_OF_RULE}"
-    rows = db.all(f"SELECT q.chunk, a.value FROM {_ANSWERED} AND EXISTS ({asks}) ORDER BY a.at", (rule,))
-    return {chunk: decode(text) for chunk, text in rows}
+    waiting = {
+        question
+        for batch in batches({row[2] for row in rows})
+        for question, decision in decisions.decisions_of(db, batch).items()
+        if decision.status != "decided"
+    }
+    return {(record, rule): question for record, rule, question in rows if question in waiting}
 
 
 def ever_asked_of(db: Database, records: Collection[int], rule: int) -> list[Question]:
     found = {
-        row[0]: _question(*row)
+        chunk: Question(chunk, decode(text))
         for batch in batches(records)
-        for row in db.all(
-            "SELECT c.id, c.data, a.value, coalesce(a.changed, a.at) FROM link l CROSS JOIN fact q "
-            "JOIN chunk c ON c.id = q.chunk LEFT JOIN answer a ON a.question = c.id "
+        for chunk, text in db.all(
+            "SELECT c.id, c.data FROM link l CROSS JOIN fact q JOIN chunk c ON c.id = q.chunk "
             f"WHERE l.source IN ({marks(batch)}) AND l.rule = ? AND q.id = l.target AND +q.type = 'question'",
             (*batch, rule),
         )
@@ -148,16 +134,8 @@ def ever_asked_of(db: Database, records: Collection[int], rule: int) -> list[Que
 
 def stored(db: Database, data: Json) -> Question | None:
     """An answer outlasts its question, even through `gc`."""
-    row = db.one(
-        "SELECT c.id, c.data, a.value, coalesce(a.changed, a.at) FROM chunk c "
-        "LEFT JOIN answer a ON a.question = c.id WHERE c.digest = ?",
-        (digest(data),),
-    )
-    return _question(*row) if row else None
-
-
-def _question(chunk: int, text: str, answer: str | None, changed: float | None) -> Question:
-    return Question(chunk, decode(text), answer and decode(answer), changed)
+    chunk = db.value("SELECT id FROM chunk WHERE digest = ?", (digest(data),))
+    return None if chunk is None else Question(chunk, data)
 
 
 def askers_of(db: Database, question: int, rule: int) -> list[Asker]:

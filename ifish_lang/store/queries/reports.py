@@ -14,6 +14,7 @@ from ...core.values import Json
 from ..db.database import Database, marks
 from ..tables.entities import SEED_RULE, public_name
 from ..tables.tasks import is_outstanding
+from . import decisions
 from .findings import Findings
 
 USER_RULE = "user"
@@ -191,8 +192,6 @@ def status(db: Database, running: bool) -> dict[str, Json]:
         state = "spent"
     if under_way and not running:  # it was killed
         run["reason"] = "interrupted"
-    open_questions = db.value(
-        "SELECT count(*) FROM fact f WHERE type = 'question' AND retired IS NULL "
-        "AND NOT EXISTS (SELECT 1 FROM answer WHERE question = f.chunk)"
-    )
+    asked = db.value("SELECT count(*) FROM fact WHERE type = 'question' AND retired IS NULL")
+    open_questions = asked and asked - len(decisions.decided(db))
     return {"state": state, "version": db.meta("clock", 0), "questions": open_questions, "run": run}

@@ -130,18 +130,3 @@ class Catalog:
             "INSERT INTO state VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value",
             (name, encode(value)),
         )
-
-    def answer_to(self, question: int) -> Json:
-        text = self._db.value("SELECT value FROM answer WHERE question = ?", (question,))
-        return None if text is None else json.loads(text)
-
-    def set_answer(self, question: int, value: Json, now: float) -> None:
-        """A corrected answer keeps its place in the order of the answers."""
-        self._db.write(
-            "INSERT INTO answer (question, value, at) VALUES (?, ?, ?) ON CONFLICT (question) "
-            "DO UPDATE SET value = excluded.value, changed = excluded.at",
-            (question, encode(value), now),
-        )
-
-    def remove_answer(self, question: int) -> bool:
-        return self._db.write("DELETE FROM answer WHERE question = ?", (question,)) > 0

@@ -10,6 +10,7 @@ from ...core.values import Json, batches, decode, digest, encode
 from ..db.database import Database
 
 BLANK_ROW = "[]"  # These are the cells of a row that has nothing in it.
+REMOVED = "you have removed it"  # This is the problem of a row whose seed was taken back.
 _AT_ONCE = 500
 _DELETED_AT_ONCE = 10_000  # SQLite keeps what one statement changes in memory.
 _SAME_SEED = "SELECT 1 FROM seed_row r WHERE r.type = seed_row.type AND r.digest = seed_row.digest"
@@ -102,10 +103,21 @@ class Seeds:
         )
 
     def take_back(self, type_name: str, value: Json, normal: Json) -> int:
-        """With their rows in any list. Gives the number of seeds that are the value, or have this normal form."""
+        """Gives the number of seeds that are the value, or have this normal form.
+
+        A row of a list stays without its seed, so that the file's count of records stays true.
+        """
         forms = (type_name, digest(value), digest(normal))
         seeds = "FROM seed WHERE type = ?1 AND (digest IN (?2, ?3) OR normal IN (?2, ?3))"
-        self._db.write(f"DELETE FROM seed_row WHERE type = ?1 AND digest IN (SELECT digest {seeds})", forms)
+        rows = f"type = ?1 AND digest IN (SELECT digest {seeds})"
+        is_listed = (
+            "SELECT 1 FROM seed_list l WHERE l.type = ?1 AND seed_row.position BETWEEN l.first AND l.last"
+        )
+        self._db.write(
+            f"UPDATE seed_row SET digest = ?4, cells = NULL, problem = ?5 WHERE {rows} AND EXISTS ({is_listed})",
+            (*forms, digest(None), REMOVED),
+        )
+        self._db.write(f"DELETE FROM seed_row WHERE {rows}", forms)
         return self._db.write(f"DELETE {seeds}", forms)
 
     def prune(self) -> int:

@@ -37,7 +37,7 @@ def leading(count):
 
 def test_one_include_brings_its_like_to_the_front():
     ids = screen()
-    assert len(ids) == 60 and questions()[0]["choices"] == ["include", "exclude"]
+    assert len(ids) == 60 and questions()[0]["choices"] == ["include", "exclude", "maybe"]
     ifish("answer", ids["10.1/39"], "include")
     assert leading(5) == {"9"} and set(questions()[0]["note"]) <= set(PONDS)
     assert [paper["doi"] for paper in data("included")] == ["10.1/39"] and not failures()

@@ -4,30 +4,31 @@ from __future__ import annotations
 
 import base64
 import threading
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ....plugin.rules import (
+    Decision,
     Json,
-    answers_to,
     as_text,
     asked,
     chunks,
+    decisions_of,
     digest,
     emit,
     rank_questions,
     set_state,
     state,
 )
-from .papers import text_of
-from .stopping import chance_of_missing
+from .asking import ASKING, EXCLUDE
+from .papers import reviewers_in, text_of
 
 if TYPE_CHECKING:
     from .ranking import Records
 
-_ASKING = "screen/ask"
 _INDEX = "screen index"
 _VERSION = "screen index version"
 _TOKENS = 256  # most of an abstract, and what MiniLM was made for
@@ -54,7 +55,7 @@ def embed(paper: Json, model: str) -> None:
 
 def index(topic: Json, model: str | None) -> None:
     """Works the features out anew if a text has changed, since every text bears on how rare a term is."""
-    papers = asked(_ASKING)
+    papers = asked(ASKING)
     texts = list(map(text_of, papers.values()))
     meanings = {fact.data["of"]: fact.data["vector"] for fact in chunks("paper-meaning")}
     vectors = [meanings.get(_mark(text, model)) for text in texts] if model else []
@@ -81,31 +82,30 @@ def _records(version: str) -> Records:
     return Records.unpacked(base64.b64decode("".join(state(_INDEX))))
 
 
-def _verdicts() -> dict[int, bool]:
-    return {question: answer == "include" for question, answer in answers_to(_ASKING).items()}
+def _verdicts(decisions: Mapping[int, Decision], reviewer: str | None) -> dict[int, bool]:
+    """Returns which papers a reviewer leans to, or without a name anybody. A maybe counts as an include."""
+    verdicts = {}
+    for question, decision in decisions.items():
+        if reviewer is None and decision.status == "decided":
+            verdicts[question] = decision.value != EXCLUDE
+        elif answers := decision.answers if reviewer is None else decision.all_of(reviewer):
+            verdicts[question] = any(answer.value != EXCLUDE for answer in answers)
+    return verdicts
 
 
-def rank() -> None:
-    if version := state(_VERSION):
-        records = _records(version)
-        ranking = records.rank(_verdicts())
+def rank(reviewers: Json) -> None:
+    """Ranks for each reviewer by that person's answers alone, so that the order tells nothing of the others'."""
+    if not (version := state(_VERSION)):
+        return
+    records = _records(version)
+    decisions = decisions_of(ASKING)
+    names = reviewers_in(reviewers)
+    verdicts: dict[str | None, dict[int, bool]] = {name: _verdicts(decisions, name) for name in names}
+    verdicts[None] = {} if len(names) > 1 else _verdicts(decisions, None)
+    for name, own in verdicts.items():
+        ranking = records.rank(own)
         notes = {
             question: records.telling_words(question, ranking.weights, _WORDS_IN_NOTE)
             for question in ranking.ids[:_NOTED]
         }
-        rank_questions(ranking.ids, ranking.scores, notes)
-
-
-def tally() -> None:
-    verdicts = list(_verdicts().values())
-    for count in chunks("paper-count"):
-        records = count.data["records"]
-        duplicates = count.data["duplicates"]
-        p = chance_of_missing(verdicts, records - duplicates)
-        counts = {
-            "records": records,
-            "duplicates": duplicates,
-            "read": len(verdicts),
-            "included": sum(verdicts),
-        }
-        emit("screening", counts | {"p": p})
+        rank_questions(ranking.ids, ranking.scores, notes, name)

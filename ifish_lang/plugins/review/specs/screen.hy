@@ -1,9 +1,12 @@
 (describe "Screens papers for a review. It asks about each, learns which to ask first, and says when you can stop.")
 (use scholarly)
-(import ifish-lang.plugins.review.screen.papers [validate-vars question-about])
+(import ifish-lang.plugins.review.screen.papers [validate-vars])
+(import ifish-lang.plugins.review.screen.asking [ask-about])
 
 (defvars
   :topic ""  ; words for what you look for; they order the papers until you include one
+  :reviewers ""  ; names with commas between; each of them answers every question
+  :full-text False  ; ask again about each included paper
   :semantic False
   :model "Xenova/all-MiniLM-L6-v2")
 
@@ -12,32 +15,35 @@
 ;; Each is the row of one paper. They are no subtypes of `paper`, or they would be asked about again.
 (deftype-info included :description "A paper that you have included." :key [doi arxiv pmid])
 (deftype-info excluded :description "A paper that you have excluded." :key [doi arxiv pmid])
-(deftype-info screening :description "records, duplicates, read, included, and the p of the stopping test.")
+(deftype-info conflict :description "A paper whose answers differ or say maybe, with its `answers`.")
+(deftype-info sought :description "A paper that has passed on to the full-text stage." :key [doi arxiv pmid])
+(deftype-info not-retrieved :description "A paper whose full text could not be had." :key [doi arxiv pmid])
+(deftype-info screening :description "The counts of the PRISMA diagram, conflicts, kappa and the stopping test's p.")
+(deftype-info paper-answered :internal True)
 (deftype-info paper-count :internal True)
 (deftype-info paper-meaning :internal True)
 (deftype-info paper-index :internal True)
 
-(defrule screen/ask [paper paper] :revision 1 :merged True :at-once True
-  (match (ask (question-about paper) ["include" "exclude"] :each True)
-    "include" (emit included paper)
-    "exclude" (emit excluded paper)))
+(defrule screen/ask [paper paper] :revision 2 :merged True :at-once True
+  :gives ["question" "included" "excluded" "conflict" "sought" "not-retrieved" "paper-answered"]
+  (ask-about paper (var "reviewers") (var "full-text")))
 
 (defrule screen/embed [paper paper] :revision 1 :merged True :when (var "semantic") :gives "paper-meaning"
   :thread True :timeout "1h"
   (hy.I.ifish-lang/plugins/review/screen/rules.embed paper (var "model")))
 
-(defobserver screen/count :revision 1 :watch paper :replace True :at-once True
-  (emit paper-count (record-counts "paper")))
+(defobserver screen/count :revision 2 :watch [paper question] :replace True :gives "paper-count" :at-once True
+  (hy.I.ifish-lang/plugins/review/screen/tally.count))
 
 (defobserver screen/index :revision 1 :watch [paper question paper-meaning] :replace True :gives "paper-index"
   :at-once True :thread True :timeout "1h"
   (hy.I.ifish-lang/plugins/review/screen/rules.index (var "topic") (when (var "semantic") (var "model"))))
 
 ;; These two run after every answer, also while services are at work.
-(defobserver screen/tally :revision 1 :every "change" :watch [paper-count included excluded] :replace True
+(defobserver screen/tally :revision 2 :every "change" :watch [paper-count paper-answered conflict] :replace True
   :gives "screening" :at-once True
-  (hy.I.ifish-lang/plugins/review/screen/rules.tally))
+  (hy.I.ifish-lang/plugins/review/screen/tally.tally (var "reviewers") (var "full-text")))
 
-(defobserver screen/rank :revision 1 :every "change" :watch [paper-index included excluded]
+(defobserver screen/rank :revision 2 :every "change" :watch [paper-index paper-answered]
   :at-once True :thread True :timeout "1h"
-  (hy.I.ifish-lang/plugins/review/screen/rules.rank))
+  (hy.I.ifish-lang/plugins/review/screen/rules.rank (var "reviewers")))
