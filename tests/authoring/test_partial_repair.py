@@ -85,7 +85,8 @@ def test_values_that_settle_nothing_are_refused(server):
 def test_a_key_is_never_left(server):
     redesign(server, cards(OLD), cards(NEW), SPEC + "    types: {ware: {key: price}}\n")
     assert "needs it" in ifish("repair", "--apply", status=1).err
-    assert "lost" not in Path("s.yaml").read_text()
+    assert "needs ware.price" in ifish("repair", "shop", "price=", "--apply", status=1).err
+    assert "css: .ware" in Path("s.yaml").read_text()
 
 
 def test_a_field_of_some_rows_does_not_stay_empty_in_silence(server):
@@ -129,6 +130,34 @@ def test_a_list_of_one_row_stays_a_list(server, output, old, new, at_first):
     server["/"] = new(5)
     ifish("run", "--refresh")
     assert data("ware") == (wares(5) if "fields" in output else [row["name"] for row in wares(5)])
+
+
+@pytest.mark.parametrize("row", [dict, lambda **cells: list(cells.values())], ids=["objects", "arrays"])
+def test_a_field_that_held_a_list_of_one_stays_a_list(server, row):
+    def rows(make, *tags):
+        return [make(title=f"Ware {n}", labels=[f"tag {n}", *tags]) for n in range(4)]
+
+    output = "{type: ware, json: items, fields: {name: name, tags: tags}}"
+    old = {"items": rows(lambda title, labels: {"name": title, "tags": labels})}
+    redesign(server, old, {"rows": rows(row)}, f"services: {{shop: {{request: $url/, output: {output}}}}}")
+    ifish("repair", "--apply")
+    server["/"] = {"rows": rows(row, "sale")}
+    ifish("run", "--refresh")
+    assert [ware["tags"] for ware in data("ware")] == [[f"tag {n}", "sale"] for n in range(4)]
+
+
+def test_a_plain_output_is_left_and_settled(server):
+    def page(prefix, price):
+        return f"<h1 class={prefix}a>Kettle</h1><p class={prefix}b>By Acme</p><p class={prefix}c>{price}</p>"
+
+    outputs = "[{type: name, css: .a}, {type: maker, css: .b}, {type: price, css: .c}]"
+    spec = f"services: {{shop: {{request: $url/, output: {outputs}}}}}"
+    redesign(server, page("", "9 €"), page("x", "Ask us</p><p>Today only<p><b class=deal>7 €</b>"), spec)
+    assert "price=VALUE" in ifish("repair", "--apply", status=1).err
+    assert "gives no price" in ifish("run").err and data("name") == ["Kettle"]
+    ifish("repair", "shop", "price=7 €", "--apply")
+    ifish("run")
+    assert data("price") == ["7 €"] and not failures()
 
 
 def test_records_under_their_ids_are_mended(server):

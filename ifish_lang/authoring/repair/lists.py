@@ -53,6 +53,11 @@ def widened(selector: Selector) -> Selector:
     return replace(selector, expression=_POSITION.sub("", selector.expression) or selector.expression)
 
 
+def whole_field(selector: Selector) -> Selector:
+    """Widens the selector of a field that holds a list. In a row that is an array, an index names the field."""
+    return selector if re.fullmatch(r"\[\d+\]", selector.expression) else widened(selector)
+
+
 def is_narrowed(selector: Selector, subjects: Sequence[Any]) -> bool:
     """Tells whether a selector picks from a list by a position or a filter."""
     wider = widened(selector)

@@ -166,6 +166,10 @@ class _Repairer:
 
     def _check_left(self, mending: Mending) -> None:
         """Raises Unsure if the service cannot do without the fields that are left."""
+        for address in mending.removed:
+            if address in self._needed:
+                name = name_of(self._outputs, address)
+                raise Unsure(f"a key or a template needs {name}; change that in {self._source.file} first")
         parts = parts_of(self._outputs)
         newly = [address for address in mending.left if not parts[address].is_lost]
         counts: Counter[Address] = Counter()

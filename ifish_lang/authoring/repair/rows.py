@@ -17,7 +17,7 @@ from .alignment import Counterpart
 from .cases import Case, Unsure
 from .changes import Change, as_it_is
 from .findings import is_many, matches_of, rows_of, selects_array
-from .lists import KeyedRows, identity, inferred_rows, is_narrowed, keyed_lists, widened
+from .lists import KeyedRows, identity, inferred_rows, is_narrowed, keyed_lists, whole_field, widened
 from .pairing import texts_in
 from .scores import CANDIDATES, ROWS_TRIED, SAMPLES, best_of, field_scorer
 
@@ -91,7 +91,7 @@ class RowFinder:
                 found.append(replace(rows, fields=few))
         for rows in found:
             for name, choices in rows.fields.items():
-                self.choices[name] += map(widened, choices) if self._is_list_field(name) else choices
+                self.choices[name] += map(whole_field, choices) if self._is_list_field(name) else choices
         containers = [replace(rows.selector, cost=rows.cost) for rows in found]
         return [self._now, *containers, *(map(widened, containers) if self._is_list else ())]
 
