@@ -24,6 +24,7 @@ JSON = "JSON"
 VALUE = "value"  # the column of a type of plain values
 TOTAL_ROW = "it is a total of other rows"  # This is why such a row gives no seed.
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:\d\d)?)?", re.ASCII)
+_NAME_PARTS = ("literal", "family", "given", "suffix")
 _TOO_LONG = 2.0**63  # orjson reads a longer integer as a float
 
 
@@ -245,11 +246,14 @@ def distinct_names(names: Iterable[str], longest: int = 1000) -> list[str]:
 
 def joined(value: Json) -> Json:
     """Returns a list as the text of one cell, and any other value as it is."""
-    return (
-        "; ".join("" if item is None else as_text(item) for item in value)
-        if isinstance(value, list)
-        else value
-    )
+    return "; ".join(map(_item_text, value)) if isinstance(value, list) else value
+
+
+def _item_text(item: Json) -> str:
+    """Returns an item of a list as text. A name in parts reads "Marsh, Ada"."""
+    if isinstance(item, dict) and (item.get("family") or item.get("literal")) and {*item} <= {*_NAME_PARTS}:
+        return ", ".join(as_text(item[part]) for part in _NAME_PARTS if item.get(part))
+    return "" if item is None else as_text(item)
 
 
 def quoted(name: str) -> str:

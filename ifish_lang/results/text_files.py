@@ -65,7 +65,10 @@ def write_csv(
     columns = order(table.types)
     own = set(filter(is_own, columns)) if is_own else set()
 
+    has_papers = "authors" in columns  # People read such a list, so it has no JSON for names.
+
     def cell(name: str, value: Json) -> str:
+        value = joined(value) if has_papers else value
         is_kept = name in own and isinstance(value, str) and not _ACTIVE.search(value)
         return spreadsheet_cell(value, verbatim or is_kept)
 

@@ -10,10 +10,11 @@ from ..core.effects import SetSeedForms
 from ..core.entities import clues
 from ..core.errors import InvalidValue, Postponed, UsageError, did_you_mean
 from ..core.infochunk import Infochunk
+from ..core.placeholders import REAL, standing_of
 from ..core.plan import TypeGraph
 from ..core.rule import LOCAL, Rule
 from ..core.types import Types
-from ..core.values import Json, batches, brief
+from ..core.values import Json, batches, brief, digest
 from ..lang.compile.program import Program, Seeds
 from ..lang.spec.fingerprint import fingerprint
 from ..store.db.scratch import DigestSet
@@ -164,11 +165,33 @@ def save_lists(store: Store, types: Types, lists: Sequence[Json], prune: bool) -
 
 def _remove_old_versions(store: Store, types: Types, kind: str, dropped: Iterable[Json], rows: Json) -> int:
     """Removes the dropped seeds that share a key with a row, since those were edited, and returns how many."""
-    keys = DigestSet(key for value, *_ in rows for key in clues(types, kind, value).digests)
+    keys = DigestSet(
+        key
+        for value, *_ in rows
+        for key in (*clues(types, kind, value).digests, *_sparse_keys(types, kind, value))
+    )
+
+    def is_old(value: Json) -> bool:
+        own = clues(types, kind, value).surest
+        return any(key in keys for key in (*own, *_sparse_keys(types, kind, value)))
+
     count = 0
     with contextlib.closing(keys):
         for batch in batches(dropped):
-            old = [value for value in batch if any(key in keys for key in clues(types, kind, value).surest)]
+            old = list(filter(is_old, batch))
             store.seeds.remove(kind, old)
             count += len(old)
     return count
+
+
+def _sparse_keys(types: Types, kind: str, value: Json) -> list[bytes]:
+    """Returns what the versions of a record share, if it has no key and too few fields to be alike to another."""
+    if not (isinstance(value, dict) and types.alike(kind)):
+        return []
+    fields = (value.get(name) for name in (*types.key(kind), *types.alike(kind)))
+    stated = [[item for item in _as_list(held) if item and standing_of(item) == REAL] for held in fields]
+    return [digest(stated)] if any(stated) else []
+
+
+def _as_list(held: Json) -> list[Json]:
+    return held if isinstance(held, list) else [held]

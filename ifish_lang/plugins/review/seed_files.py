@@ -99,9 +99,12 @@ def _record(value: Json, header: list[str], cells: list[Json] | None, wanted: Wa
     # The cells are as they were typed, while the value may have made a number of the volume 1.10.
     row = dict(zip(value, cells, strict=True)) if cells and len(cells) == len(value) == len(header) else value
     record = columns.read_row(0, row)
-    kept = {*columns.other_columns(row), *wanted.fields} - {*FIELDS}
+    kept = {*columns.other_columns(row), *wanted.fields} - {*FIELDS, "keywords"}
     own = {name: cell for name, cell in value.items() if name in kept}
-    return record._replace(paper=record.paper and record.paper | own)
+    if record.paper is None:
+        return record
+    lists = {name: record.paper[name] for name in ("keywords", "editors") if name in record.paper}
+    return record._replace(paper=record.paper | own | lists)
 
 
 def _listed(header: list[str], found: Iterable[tuple[Record, list[Json] | None]], wanted: Wanted) -> Listed:

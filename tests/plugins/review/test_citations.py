@@ -16,6 +16,7 @@ from support import data, ifish, write
 
 from ifish_lang import Fish, UsageError
 from ifish_lang.plugins.review.citations import names
+from ifish_lang.plugins.review.citations.placeholders import says_nothing
 from ifish_lang.plugins.review.citations.writers import written
 from ifish_lang.seeds.files import read_seeds
 from ifish_lang.seeds.grids import Wanted
@@ -234,7 +235,7 @@ _PIECES = [*"ab Zé潮{}\\$%&#_~^<>-`'\",;@=", " and ", "\\alpha", "$x^2$", "<i>
 _TEXT = st.lists(st.sampled_from(_PIECES), min_size=1, max_size=8).map(
     lambda some: " ".join("".join(some).split())
 )
-_TEXT = _TEXT.filter(bool)
+_TEXT = _TEXT.filter(lambda text: not says_nothing(text))  # A lone dash is read as no value.
 _PERSON = st.builds(
     names.Name,
     st.sampled_from(["Marsh", "García Márquez", "van der Berg", "O'Neil", "王", "Ng", "Smith-Lake"]),
@@ -260,6 +261,7 @@ _PAPER = st.builds(
             "open_access": st.sampled_from(["https://example.org/a_b%20c.pdf?x=1&y=~2#p"]),
             "citations": st.integers(0, 10**6),
             "retracted": st.just(True),
+            "keywords": st.lists(st.sampled_from(["tides", "History, Ancient", "R&D", "5% {salt}"]), min_size=1, unique=True),
         }
         | dict.fromkeys(["venue", "volume", "issue", "abstract"], _TEXT),
     ),
@@ -400,7 +402,8 @@ def test_a_publisher_is_written_as_one_and_no_export_names_ifish(kind):
     [item] = json.loads(text_of("csl", paper))
     assert {line[:2] for line in ris.split("\r\n") if line} == {"TY", "TI", "PB", "N1", "ER"}
     assert item["publisher"] == "Pond Press"
-    assert item.keys() == {"id", "type", "title", "publisher", "PMID"}
+    assert item.keys() - {"genre"} == {"id", "type", "title", "publisher", "PMID"}
+    assert item.get("genre") == ("Thesis" if kind == "thesis" else None)
     assert read(ris.replace("PB  -", "T2  - A series\r\nPB  -")) == [paper]
 
 

@@ -12,14 +12,19 @@ from bibtexparser.model import Entry, ParsingFailedBlock, String
 from bibtexparser.splitter import Splitter
 
 from . import names, tex
+from .details import keywords_as_text, keywords_in
 from .keys import keys_of
 from .names import Name
 from .papers import (
+    PREPRINT,
     PUBLISHED_ALONE,
     Paper,
     Record,
     authors_of,
+    editors_of,
     genre_of,
+    imprint_of,
+    keywords_of,
     kind_in,
     kind_of,
     record,
@@ -28,6 +33,7 @@ from .papers import (
     url_of,
     without_markup,
 )
+from .placeholders import is_placeholder
 
 # An entry that it cannot read becomes a refused record, which says the same.
 logging.getLogger("bibtexparser").addHandler(logging.NullHandler())
@@ -52,7 +58,9 @@ _KINDS = {entry: kind for kind, (entry, _) in _ENTRIES.items()} | {
 }
 _MISCELLANEOUS = {"article": "Preprint", "dataset": "Dataset", "document": "Document"}
 _MASTERS = "Master's thesis"
-_GENRES = {"mastersthesis": _MASTERS, "mathesis": _MASTERS, "phdthesis": "PhD thesis"}
+_DOCTORS = "PhD thesis"
+_GENRES = {"mastersthesis": _MASTERS, "mathesis": _MASTERS, "phdthesis": _DOCTORS}
+_KEYWORDS = ("author_keywords", "keywords", "keyword", "keywords-plus")
 _OF_A_MASTER = re.compile(r"(?i)\bm(aster|agist|\.? ?(sc?|a|phil|eng|ed)\b)")
 _VERBATIM_ESCAPES = str.maketrans({"{": "%7B", "}": "%7D", "\\": "%5C"})
 # Also where the brace is missing, and where IEEE puts an entry straight after the last.
@@ -116,7 +124,8 @@ def _record(line: int, entry: Entry, strings: Mapping[str, str]) -> Record:
     fields = {field.key.lower(): _value(field.value, strings) for field in reversed(entry.fields)}
 
     def raw(*keys: str) -> str:
-        return next((fields[key] for key in keys if fields.get(key, "").strip("{} ")), "")
+        filled = (key for key in keys if fields.get(key, "").strip("{} "))
+        return next((fields[key] for key in filled if not is_placeholder(fields[key].strip("{} "))), "")
 
     def text(*keys: str) -> str:
         return tex.decode(without_markup(raw(*keys)))
@@ -131,7 +140,7 @@ def _record(line: int, entry: Entry, strings: Mapping[str, str]) -> Record:
         or kind_in(text("type"))
         or ("article" if archive == "arxiv" else "document")
     )
-    genre = text("type") or (_MASTERS if entry.entry_type == "mastersthesis" else "")
+    genre = text("type") or _GENRES.get(entry.entry_type, "")
     published = text("howpublished")
     stated = {
         "doi": verbatim("doi"),
@@ -141,7 +150,8 @@ def _record(line: int, entry: Entry, strings: Mapping[str, str]) -> Record:
         "year": text("year", "date", "issue_date", "earlyaccessdate"),
         "venue": (text("school", "institution", "publisher") if kind in PUBLISHED_ALONE else "")
         or text("journal", "journaltitle", "booktitle")
-        or ("" if published.startswith("http") else published),
+        or ("" if published.startswith("http") else published)
+        or (text("publisher") if kind == PREPRINT else ""),
         "volume": text("volume"),
         "issue": text("number", "issue"),
         "pages": text("pages", "eid", "articleno", "article-number", "art_number"),
@@ -150,13 +160,24 @@ def _record(line: int, entry: Entry, strings: Mapping[str, str]) -> Record:
         "abstract": text("abstract", "abstractnote"),
         "open_access": verbatim("openaccess"),
         "citations": text("citations", "times-cited"),
+        "publisher": text("publisher"),
+        # Web of Science gives the publisher's postal address.
+        "place": "" if "unique-id" in fields else text("address", "location"),
+        "edition": text("edition"),
+        "url": verbatim("url"),
     }
     authors = split_multiple_persons_names(without_markup(raw("author", "authors")))
     if len(authors) == 1 and " and " in authors[0] and authors[0].count(",") > 1 and "unique-id" in fields:
         authors = split_multiple_persons_names(authors[0][1:-1])  # Web of Science doubles the braces
     links = [verbatim(key) for key in ("url", "howpublished", "ee", "link", "unique-id")]
     notes = [tex.decode(part) for key in ("note", "type") for part in re.split("\n|; ", raw(key))]
-    return record(line, stated, [_read_name(name) for name in authors if name != "others"], links, notes)
+    editors = _read_names(split_multiple_persons_names(without_markup(raw("editor"))))
+    keywords = keywords_in(map(text, _KEYWORDS), by_commas=True)
+    return record(line, stated, _read_names(authors), links, notes, keywords=keywords, editors=editors)
+
+
+def _read_names(written: Sequence[str]) -> list[Name]:
+    return [_read_name(name) for name in written if name != "others"]
 
 
 def _read_name(written: str) -> Name:
@@ -190,15 +211,20 @@ def _entry(key: str, paper: Paper) -> str:
     genre = genre_of(paper)
     if _OF_A_MASTER.search(genre):
         entry_type = "mastersthesis"
+    imprint = {name: tex.encode(value) for name, value in imprint_of(paper).items()}
     fields = {
         "author": " and ".join(map(_written_name, authors_of(paper))),
+        "editor": " and ".join(map(_written_name, editors_of(paper))),
         "title": text("title") and f"{{{text('title')}}}",  # the inner braces keep its capitals
         venue: text("venue"),
+        **{"address" if name == "place" else name: value for name, value in imprint.items()},
         "year": text("year"),
         "volume": text("volume"),
         "number": text("issue"),
         "pages": re.sub(r"(?<=\w)-(?=\w)", "--", text("pages")),
-        "type": _MISCELLANEOUS.get(kind_of(paper), "" if genre == _MASTERS else tex.encode(genre)),
+        "type": _MISCELLANEOUS.get(
+            kind_of(paper), "" if genre in (_MASTERS, _DOCTORS) else tex.encode(genre)
+        ),
         "doi": verbatim(paper.get("doi")),
         "eprint": verbatim(paper.get("arxiv")),
         "archiveprefix": "arXiv" if paper.get("arxiv") else "",
@@ -207,6 +233,7 @@ def _entry(key: str, paper: Paper) -> str:
         "openaccess": verbatim(paper.get("open_access")),
         "citations": text("citations"),
         "note": tex.encode("; ".join(remarks_on(paper))),
+        "keywords": tex.encode(keywords_as_text(keywords_of(paper))),
         "abstract": text("abstract"),
     }
     lines = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items() if value)

@@ -11,18 +11,21 @@ from functools import lru_cache
 
 from ....plugin.formats import Json
 from . import identifiers, names
+from .details import keywords_in
 from .names import Name
 from .papers import (
     FIELDS,
     IDENTIFIERS,
     Record,
     authors_of,
+    editors_of,
     kind_in,
     page_range,
     record,
     text_of,
     without_markup,
 )
+from .placeholders import is_placeholder
 from .tagged import records
 
 _COLUMNS = {  # by their letters alone; the first that is filled counts
@@ -52,10 +55,19 @@ _COLUMNS = {  # by their letters alone; the first that is filled counts
     "citation": "citation",
     "link": "url link urls articleurl links",
     "notes": "extra",
+    "editors": "editors editor bookeditors be",
+    "publisher": "publisher pu",
+    "place": "place publishercity placeofpublication pi",
+    "edition": "edition",
+    "genre": "genre",
 }
+# The keywords of all these columns count. ID is one only among the tags of Web of Science.
+_KEYWORDS = (
+    "keywords keyword authorkeywords de indexkeywords keywordsplus manualtags automatictags meshterms "
+    "ieeeterms keywordsdisplayname"
+).split()
 _FIELD_OF = {column: field for field, columns in _COLUMNS.items() for column in columns.split()}
 _ADDED_BY_SHOW = frozenset({"id", "interest", "depth", "sources"})
-_EMPTY: tuple[Json, ...] = (None, "", "NA", "N/A", [])
 # Some databases call the journal its source. Others, and many reviewers, name the database there.
 _DATABASE = re.compile(
     r"(?i)scopus|pubmed|medline|embase|wos|web of science|cinahl|psycinfo|cochrane|google scholar"
@@ -77,9 +89,13 @@ def identifies_paper(column: str) -> bool:
     return _FIELD_OF.get(_letters(column)) in ("title", *IDENTIFIERS)
 
 
+def _is_filled(cell: Json) -> bool:
+    return cell not in (None, "", []) and not (isinstance(cell, str) and is_placeholder(cell.strip()))
+
+
 def _chosen(row: Mapping[str, Json]) -> dict[str, str]:
     """Returns the column that counts for each field that the row fills."""
-    filled = {_letters(name): name for name, cell in reversed([*row.items()]) if cell not in _EMPTY}
+    filled = {_letters(name): name for name, cell in reversed([*row.items()]) if _is_filled(cell)}
     if _DATABASE.fullmatch(text_of(row.get(filled.get("source", "")))):
         del filled["source"]
     return {field: filled[column] for column, field in reversed(_FIELD_OF.items()) if column in filled}
@@ -87,8 +103,19 @@ def _chosen(row: Mapping[str, Json]) -> dict[str, str]:
 
 def other_columns(row: Mapping[str, Json]) -> list[str]:
     """Returns the columns that are filled, and for which the paper has no field of its own."""
-    also_kept = ("citation", "link", "notes", "article number")
+    also_kept = (
+        "citation",
+        "link",
+        "notes",
+        "article number",
+        "editors",
+        "publisher",
+        "place",
+        "edition",
+        "genre",
+    )
     used = {name for field, name in _chosen(row).items() if field not in also_kept}
+    used |= {name for name, cell in row.items() if _letters(name) in _FIELD_OF and not _is_filled(cell)}
     if {*row} >= _ADDED_BY_SHOW:
         used |= _ADDED_BY_SHOW
     return [
@@ -110,20 +137,50 @@ def read_row(line: int, row: Mapping[str, Json]) -> Record:
     if cited := _PUBMED_CITATION.search(texts["citation"]):
         texts |= {name: texts[name] or text for name, text in cited.groupdict("").items()}
     authors = _authors(held["authors"], row.get("author_names"))
-    return record(line, texts, authors, texts["link"].split(), notes)
+    links = texts["link"].split()
+    editors = editors_of(held)
+    return record(line, texts, authors, links, notes, keywords=_keywords(row), editors=editors)
+
+
+def _keywords(row: Mapping[str, Json]) -> list[str]:
+    cells = {_letters(name): _as_list(cell) for name, cell in row.items() if _letters(name) in _KEYWORDS}
+    if "PT" in row and isinstance(row.get("ID"), str):
+        cells["keywordsplus"] = row["ID"]
+    found: list[str] = []
+    for cell in filter(None, map(cells.get, _KEYWORDS)):
+        is_list = isinstance(cell, list)
+        by_commas = not is_list and "author_names" not in row  # Our own exports have semicolons.
+        found += keywords_in(map(text_of, cell if is_list else [cell]), by_commas)
+    return keywords_in(found)
+
+
+def _as_list(cell: Json) -> Json:
+    """A cell may hold a list as Python or JSON writes it, as in ASReview's tables."""
+    with contextlib.suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        if isinstance(cell, str) and cell.startswith("[") and cell.endswith("]"):
+            return [text_of(item) if isinstance(item, str) else "" for item in ast.literal_eval(cell)]
+    return cell
 
 
 def _authors(shown: Json, parted: Json) -> list[Name]:
-    """A cell may hold a list as Python or JSON writes it, as in ASReview's tables and our own."""
-    with contextlib.suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        if isinstance(shown, str) and shown.startswith("[") and shown.endswith("]"):
-            shown = [text_of(name) if isinstance(name, str) else "" for name in ast.literal_eval(shown)]
+    """`parted` is the column `author_names` of our own exports."""
+    shown = _as_list(shown)
+    if isinstance(parted, str) and parted and not parted.startswith(("[", "{")):
+        whole = text_of(shown).split("; ")
+        return [_unjoined(name, name in whole) for name in text_of(parted).split("; ")]
     with contextlib.suppress(ValueError, RecursionError):
         if isinstance(parted, str):
             parted = json.loads(parted if parted.startswith("[") else f"[{parted.replace('}; {', '}, {')}]")
     if isinstance(shown, list) or isinstance(parted, list):
         return authors_of({"authors": shown, "author_names": parted})
     return [] if text_of(shown).startswith("[No author") else names.parse_list(text_of(shown))
+
+
+def _unjoined(text: str, is_shown_alike: bool) -> Name:
+    """Reads "Marsh, Ada" from our own sheets. An organisation has the same name in `authors`."""
+    if is_shown_alike:
+        return Name(text) if text.isalpha() and not text.isupper() else Name(literal=text)
+    return names.from_parts(*text.split(", ", 2))
 
 
 def read_identifier(text: str) -> Record:

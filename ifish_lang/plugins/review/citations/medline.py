@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from . import names
+from .details import keywords_in
 from .names import Name
 from .papers import Record, kind_in, record, text_of, without_markup
 from .tagged import Tags, records
@@ -37,8 +38,11 @@ def _record(line: int, tags: Tags) -> Record:
         "issue": tags.first("IP"),
         "pages": tags.first("PG"),
         "kind": kind,
-        "abstract": without_markup(" ".join(tags.every("AB")) or tags.first("OAB")),
+        "abstract": without_markup(" ".join(tags.of_first("AB")) or tags.first("OAB")),
         "retracted": "Retracted Publication" in kinds,
+        "publisher": tags.first("PB"),
+        "place": tags.first("PL") if tags.first("BTI") else "",
+        "edition": tags.first("EN"),
     }
     person = "FAU" if tags.first("FAU") else "AU"
     authors = [
@@ -46,4 +50,7 @@ def _record(line: int, tags: Tags) -> Record:
         for tag, value in tags
         if tag in (person, "CN")
     ]
-    return record(line, stated, authors)
+    editors = [names.parse(text_of(value)) for value in tags.of_first("FED ED")]
+    # A star marks a main subject among the MeSH headings.
+    keywords = keywords_in(without_markup(value).replace("*", "") for value in tags.every("OT MH"))
+    return record(line, stated, authors, keywords=keywords, editors=editors)

@@ -84,6 +84,15 @@ def parse(text: str) -> Name:
     return Name(" ".join(words[first:]), " ".join(words[:first]), suffix, shown=text)
 
 
+def inverted(name: Name) -> str:
+    """Returns the name as RIS has it, which `parse` reads back: "Marsh, Ada"."""
+    if name.given:
+        return ", ".join(filter(None, (name.family, name.given, name.suffix)))
+    if name.family.isalpha() and not name.suffix:
+        return name.family
+    return str(name).replace(",", ",,", 1) if "," in str(name) else f"{name},"
+
+
 def parse_list(text: str) -> list[Name]:
     """Several names in one text, as a table's cell has them."""
     text = re.sub(r" ?\(\d{6,}\)|,? et al\.?$", "", text)  # Scopus puts an id after each

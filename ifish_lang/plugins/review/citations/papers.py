@@ -7,9 +7,11 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from ....plugin.formats import REAL, Json, as_text, standing_of
+from ....plugin.formats import Json, as_text
 from . import identifiers, names
+from .details import ANY_THESIS, details_of, keywords_in
 from .names import Name
+from .placeholders import cleaned, is_nobody, says_nothing
 
 Paper = Mapping[str, Json]
 FIELDS = (
@@ -22,6 +24,8 @@ VERBATIM = (
     "Markup: none"  # As a note, which styles do not print, it says that <i> or &amp; is meant as it stands.
 )
 PUBLISHED_ALONE = ("book", "thesis", "report")  # Their venue is a publisher, a school or an institution.
+PREPRINT = "article"  # This is CSL's word for it.
+VENUE_AS_PUBLISHER = (*PUBLISHED_ALONE, PREPRINT)  # Styles take a preprint's server for its publisher.
 _KINDS = {  # what a database's words for a kind contain; the first that fits counts
     "article": "preprint|posted-content",
     "chapter": "chapter|book ?section",
@@ -39,7 +43,6 @@ _INLINE = re.compile(
     r"<((?:jats:)?(?:i|b|u|em|strong|su[bp]|inf|scp?|span|italic|bold))(?: [^<>]*)?>(.{0,999}?)</\1>", re.I
 )
 _BLOCK = re.compile(r"</?(?:p|br|h[1-6]|div|jats:(?:p|sec|title))(?: \w+=[^<>]*)? ?/?>", re.I)
-_NO_TEXT = re.compile(r"\[No (abstract|title|author name) available\]", re.I)
 _NOTE = re.compile(
     r"^(doi|pmid|csl type|pubmed id|arxiv|open access|cited by|times cited[\w ]*?) ?: *(\S+)|\b(pmid): NLM(\d+)",
     re.I | re.M,
@@ -75,6 +78,7 @@ def kind_in(words: str) -> str:
 
 
 def page_range(first: str, last: str) -> str:
+    last = "" if says_nothing(last) else last
     return f"{first}-{last}" if first and last and last != first and not re.search(_DASH, first) else first
 
 
@@ -84,14 +88,17 @@ def record(
     authors: Iterable[Name] = (),
     links: Sequence[str] = (),
     notes: Sequence[str] = (),
+    *,
+    keywords: Sequence[str] = (),
+    editors: Iterable[Name] = (),
 ) -> Record:
     """Makes a paper of the fields as a file states them. Links and notes supply what these lack."""
     noted = _noted(notes)
-    texts = {name: text_of(stated.get(name)) or noted.get(name, "") for name in FIELDS}
-    texts |= {name: "" for name in ("title", "abstract") if _NO_TEXT.fullmatch(texts[name])}
+    texts = {name: cleaned(name, text_of(stated.get(name))) or noted.get(name, "") for name in FIELDS}
+    texts["citations"] = text_of(stated.get("citations")) or texts["citations"]  # Here 0 is a value.
     doi = identifiers.doi(texts["doi"]) or _first(map(identifiers.linked_doi, [texts["doi"], *links]))
     year = re.search(r"(?<!\d)(1\d|20)\d\d(?=\D|$|[01]\d[0-3]\d$)", texts["year"])
-    paper: dict[str, Json] = texts | names.as_fields(authors)
+    paper: dict[str, Json] = texts | names.as_fields(name for name in authors if not is_nobody(name))
     paper |= {
         "doi": doi.rstrip(".,;"),
         "arxiv": identifiers.arxiv(texts["arxiv"])
@@ -107,12 +114,12 @@ def record(
         "retracted": texts["retracted"].lower() in ("true", "yes", "1") or None,
     }
     paper = {name: None if value == "" else value for name, value in paper.items()}
-    if paper["kind"] == "thesis" and (genre := text_of(stated.get("genre"))):
-        paper["genre"] = genre
+    further = {name: text_of(stated.get(name)) for name in ("publisher", "place", "edition", "genre", "url")}
+    paper |= details_of(paper, further, list(map(text_of, keywords)), editors)
     invalid = [
         f"'{texts[name][:60]}' is not a valid {name}"
         for name in IDENTIFIERS
-        if not paper[name] and standing_of(texts[name]) == REAL
+        if texts[name] and not paper[name]
     ]
     if not any(paper[name] for name in ("title", *IDENTIFIERS)):
         return Record(line, None, "; ".join(["it has neither a title nor an identifier", *invalid]))
@@ -157,8 +164,29 @@ def seems_marked_up(paper: Paper) -> bool:
 
 
 def genre_of(paper: Paper) -> str:
-    """Returns the kind of a thesis, such as "Master's thesis"."""
-    return text_of(paper.get("genre")) if kind_of(paper) == "thesis" else ""
+    """Returns what a bibliography calls a thesis or a preprint, such as "Master's thesis"."""
+    if kind_of(paper) == "thesis":
+        return text_of(paper.get("genre")) or ANY_THESIS
+    return "Preprint" if kind_of(paper) == PREPRINT else ""
+
+
+def imprint_of(paper: Paper) -> dict[str, str]:
+    """Returns the publisher, place and edition. An article has none, though a table may have such columns."""
+    is_in_book = kind_of(paper) in ("chapter", "paper-conference")
+    fields = ["place", "edition"] if is_in_book or kind_of(paper) in PUBLISHED_ALONE else []
+    return {name: text_of(paper.get(name)) for name in [*fields, *(["publisher"] if is_in_book else [])]}
+
+
+def keywords_of(paper: Paper) -> list[str]:
+    held = paper.get("keywords")
+    return keywords_in(map(text_of, held if isinstance(held, list) else [held]))
+
+
+def editors_of(paper: Paper) -> list[Name]:
+    held = paper.get("editors")
+    if isinstance(held, list):
+        return authors_of({"authors": held})
+    return names.parse_list(text_of(held)) if held else []
 
 
 def remarks_on(paper: Paper) -> list[str]:
@@ -188,8 +216,12 @@ def authors_of(paper: Paper) -> list[Name]:
 
 
 def kind_of(paper: Paper) -> str:
-    return text_of(paper.get("kind")) or ("article-journal" if text_of(paper.get("venue")) else "")
+    unstated = "article-journal" if text_of(paper.get("venue")) else PREPRINT if paper.get("arxiv") else ""
+    return text_of(paper.get("kind")) or unstated
 
 
 def url_of(paper: Paper) -> str:
-    return text_of(paper.get("url") or paper.get("open_access"))
+    """A preprint without a DOI is cited by its page at arXiv, since styles do not print an arXiv id."""
+    is_at_arxiv = kind_of(paper) == PREPRINT and paper.get("arxiv") and not paper.get("doi")
+    page = f"https://arxiv.org/abs/{text_of(paper['arxiv'])}" if is_at_arxiv else ""
+    return text_of(paper.get("url") or page or paper.get("open_access"))

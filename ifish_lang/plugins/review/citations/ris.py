@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from . import names
+from .details import ANY_THESIS, keywords_in
 from .names import Name
 from .papers import (
+    PREPRINT,
     PUBLISHED_ALONE,
     SOURCE,
+    VENUE_AS_PUBLISHER,
     VERBATIM,
     Paper,
     Record,
     authors_of,
+    editors_of,
     genre_of,
+    imprint_of,
+    keywords_of,
     kind_in,
     kind_of,
     notes_on,
@@ -49,7 +55,11 @@ _REFINED = {  # The type of a record, and the more exact kind that its M3 may gi
 _PROSE = re.compile(r"(?:\S+ +){4}")
 _ENDNOTE_LINE = re.compile(r"%(\S)(?: |$)(.*)")
 _ENDNOTE_TAGS = dict(
-    zip("0ATDJBVNPXRUMIZW~9", "TY AU TI PY JF T2 VL IS SP AB DO UR AN PB N1 DP DB M3".split(), strict=True)
+    zip(
+        "0ATDJBVNPXRUMIZW~9KEC7",
+        "TY AU TI PY JF T2 VL IS SP AB DO UR AN PB N1 DP DB M3 KW ED CY ET".split(),
+        strict=True,
+    )
 )
 
 
@@ -78,26 +88,38 @@ def _record(line: int, tags: Tags) -> Record:
     if (kind, work) in _REFINED:
         kind = work
     stands_alone = kind in PUBLISHED_ALONE
+    venue = tags.first("PB JF T2 JO" if stands_alone else "JF T2 JO BT JA J2 J1 SO C3")
     stated = {
         "doi": tags.first("DO DI DOI"),
         "pmid": tags.first("PM PMID") or _accession_pmid(tags, database),
         "title": plain(tags.first("TI T1 CT BT ST" if stands_alone else "TI T1 CT ST")),
         "year": " ".join(tags.every("PY Y1 YR DA")),
-        "venue": plain(tags.first("PB JF T2 JO" if stands_alone else "JF T2 JO BT JA J2 J1 SO C3")),
+        "venue": plain(venue or (tags.first("PB") if kind == PREPRINT else "")),
         "volume": tags.first("VL VO"),
         "issue": tags.first("IS IP"),
         "pages": page_range(tags.first("SP"), tags.first("EP")) or _article_number(tags),
         "genre": tags.first("M3"),
         "kind": kind,
         "abstract": plain(" ".join(tags.of_first("AB N2"))),
+        "publisher": plain(tags.first("PB")),
+        "place": plain(tags.first("CY PP")),
+        "edition": tags.first("ET"),
+        "url": tags.first("UR"),
     }
-    authors = [
+    authors = _names(tags.of_first("AU A1"), plain, is_verbatim)
+    editors = _names(tags.of_first("ED A3 A2" if kind == "book" else "A2 ED"), plain, is_verbatim)
+    keywords = keywords_in(plain(line) for value in tags.every("KW") for line in value.split("\n"))
+    notes = tags.every("N1 M3 U1 U2 C2")
+    return record(line, stated, authors, _own_links(tags), notes, keywords=keywords, editors=editors)
+
+
+def _names(values: Sequence[str], plain: Callable[[str], str], is_verbatim: bool) -> list[Name]:
+    return [
         name
-        for value in tags.of_first("AU A1")
+        for value in values
         for text in map(plain, value.split("\n"))
         for name in (names.parse_list(text) if ";" in text and not is_verbatim else [names.parse(text)])
     ]
-    return record(line, stated, authors, _own_links(tags), tags.every("N1 M3 U1 U2 C2"))
 
 
 def _article_number(tags: Tags) -> str:
@@ -142,7 +164,7 @@ def write(papers: Sequence[Paper]) -> Iterator[str]:
             """Not every program skips a number between records."""
             return ""
 
-    writer = Writer(list_tags=["AU", "N1"], delimiter_tags_mapping={})
+    writer = Writer(list_tags=["AU", "A2", "A3", "KW", "N1"], delimiter_tags_mapping={})
     return (writer.formats([_entry(paper)]) + writer.NEWLINE for paper in papers)
 
 
@@ -151,13 +173,19 @@ def _entry(paper: Paper) -> dict[str, str | list[str]]:
         return text_of(paper.get(name))
 
     pages = re.fullmatch(r"(\w+)-(?!\1$)(\w+)", text("pages"))
-    is_preprint = kind_of(paper) == "article"
+    imprint = imprint_of(paper)
+    # In a book, A2 is the editor of its series.
+    editors = "tertiary_authors" if kind_of(paper) == "book" else "secondary_authors"
     fields: dict[str, str | list[str]] = {
         "type_of_reference": _TYPES.get(kind_of(paper), "GEN").split()[0],
-        "authors": [_written_name(name) for name in authors_of(paper)],
+        "authors": [names.inverted(name) for name in authors_of(paper)],
+        editors: [names.inverted(name) for name in editors_of(paper)],
         "title": text("title"),
-        "publisher" if kind_of(paper) in PUBLISHED_ALONE else "secondary_title": text("venue"),
-        "type_of_work": "Preprint" if is_preprint else genre_of(paper),
+        "secondary_title": "" if kind_of(paper) in VENUE_AS_PUBLISHER else text("venue"),
+        "publisher": text("venue") if kind_of(paper) in VENUE_AS_PUBLISHER else imprint.get("publisher", ""),
+        "place_published": imprint.get("place", ""),
+        "edition": imprint.get("edition", ""),
+        "type_of_work": "" if genre_of(paper) == ANY_THESIS else genre_of(paper),
         "year": text("year"),
         "volume": text("volume"),
         "number": text("issue"),
@@ -166,14 +194,7 @@ def _entry(paper: Paper) -> dict[str, str | list[str]]:
         "doi": text("doi"),
         "urls": url_of(paper),
         "abstract": text("abstract"),
+        "keywords": keywords_of(paper),
         "notes": [*notes_on(paper, "pmid"), *([VERBATIM] if seems_marked_up(paper) else ())],
     }
     return {name: value for name, value in fields.items() if value}
-
-
-def _written_name(name: Name) -> str:
-    if name.given:
-        return ", ".join(filter(None, (name.family, name.given, name.suffix)))
-    if name.family.isalpha() and not name.suffix:
-        return name.family
-    return str(name).replace(",", ",,", 1) if "," in str(name) else f"{name},"

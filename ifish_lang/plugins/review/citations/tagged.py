@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from .placeholders import is_placeholder
+
 _PLAIN = str.maketrans("\xa0–—", " --")  # as a word processor or a web page leaves them
 
 
@@ -15,8 +17,9 @@ class Tags(list[tuple[str, str]]):
         return [value for wanted in tags.split() for tag, value in self if tag == wanted and value]
 
     def of_first(self, tags: str) -> list[str]:
-        """All the values of the first of these tags that has any."""
-        return next(filter(None, map(self.every, tags.split())), [])
+        """Returns all the values of the first of these tags that has more than placeholders."""
+        values = ([value for value in self.every(tag) if not is_placeholder(value)] for tag in tags.split())
+        return next(filter(None, values), [])
 
     def first(self, tags: str) -> str:
         return next(iter(self.of_first(tags)), "")
