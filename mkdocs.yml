@@ -31,6 +31,7 @@ nav:
       - guides/openapi.md
       - guides/tables.md
       - guides/asking.md
+      - guides/agents.md
       - guides/python.md
       - guides/entities.md
       - guides/batches.md

@@ -110,9 +110,11 @@ class Fish(Reader):
 
     # Telling it things
 
-    def load(self, *specs: SpecName, vars: Mapping[str, Json] | None = None) -> None:
+    def load(
+        self, *specs: SpecName, vars: Mapping[str, Json] | None = None, allow_hosts: Sequence[str] = ()
+    ) -> None:
         """Loads or updates specs, by path or bundled name. Raises SpecError, and then changes nothing."""
-        self._send_change(self._change(specs, variables=vars))
+        self._send_change(self._change(specs, variables=vars, allow_hosts=allow_hosts))
 
     def add(self, type: str, *values: Json) -> None:
         """Adds seeds. A DataFrame, a Series or an array gives one for each row."""
@@ -453,6 +455,7 @@ class Fish(Reader):
         """Works as `get` does, and also returns the completeness of the rows, or why there are none.
 
         The options are `first`, `use`, `vars`, `allow_hosts`, `offline` and the limits of a run.
+        With `by_agent`, the values are not the user's own, and so open no file or private address.
         """
         answer = self._future_answer(type, given, **options)
         try:
@@ -475,6 +478,7 @@ class Fish(Reader):
         vars: Mapping[str, Json] | None = None,
         allow_hosts: Sequence[str] = (),
         offline: bool = False,
+        by_agent: bool = False,
         **limits: str | float | None,
     ) -> Future[Answer]:
         from .runtime.gets import Get
@@ -485,6 +489,7 @@ class Fish(Reader):
         )
         if change["lists"] or not change["seeds"]:
             raise UsageError(f"give a single value to start from, as in: get {type} name=Jane")
+        change["by_agent"] = by_agent
         get = Get(with_wants(change, type, first, is_question=True), Options(limits, offline, has_focus=True))
         if not self._stored_answers.give(get):
             self._access.ask(get)

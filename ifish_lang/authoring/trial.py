@@ -23,6 +23,7 @@ from ..engine.record.events import Events
 from ..lang.compile.outputs import Variables
 from ..lang.compile.program import Program
 from ..lang.compile.rules import Definition
+from ..lang.spec.model import AGENT
 from ..lang.templates.selectors import Reply
 from ..net.client import Client
 from ..net.guard import AddressGuard
@@ -121,9 +122,10 @@ def attempt(
     kind = "value" if inputs is None else next(iter(inputs), None)
     if kind and value is None:
         raise UsageError(f"{name} takes a {kind}; give one")
+    by_agent = program.definitions[name].node.spec.source.kind == AGENT
     with _scratch(loader) as runtime:
-        sources = [spec.source for spec in program.specs if spec.source.kind in ("file", "bundled")]
-        runtime.change(sources, variables=variables, seeds=[(kind, value)] if kind else [])
+        sources = [spec.source for spec in program.specs if spec.source.kind in ("file", "bundled", AGENT)]
+        runtime.change(sources, variables=variables, seeds=[(kind, value)] if kind else [], by_agent=by_agent)
         store = runtime.store
         types = runtime.environment.types
         fact = (
@@ -141,8 +143,11 @@ def attempt(
             partial(_watching, outcome, replies, requests),
         )
         own_links = runtime.program.own_links()
-        # The value stands for one that a service has given, so its links may lead back there.
-        seeded = runtime.environment.seed_origins | (origins_in(value) & own_links.origins)
+        seeded = runtime.trusted_origins
+        if (
+            not by_agent
+        ):  # The value stands for one that a service has given, so its links may lead back there.
+            seeded |= origins_in(value) & own_links.origins
         guard = AddressGuard(allowed, seeded, own_links)
         contact = runtime.program.vars.get("contact")
         client.configure(guard, runtime.environment.schemes, str(contact or ""))

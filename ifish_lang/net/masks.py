@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Iterable
 from functools import cached_property
-from urllib.parse import quote, quote_plus
+from urllib.parse import quote, quote_plus, unquote
 
 from ..content.response import Response
 
@@ -22,6 +22,11 @@ _NUMBER_START = r"""(?:(?<=["'=/>])|(?<=[A-Za-z] )|(?<=[A-Za-z]: )|^)"""
 
 def stand_in(name: str) -> str:
     return f"__secret_{name}__"
+
+
+def names_a_secret(text: str) -> bool:
+    """Tells whether a text has a placeholder, or would have one after a template's usual changes of spelling."""
+    return bool(PLACEHOLDER.search(html.unescape(unquote(text)).lower()))
 
 
 def in_url(value: str) -> str:

@@ -17,9 +17,13 @@ class OwnLinks:
     """`origins` are those that services name themselves, and only the `rules` may follow links there.
 
     No other origin is opened, since a public name could later resolve to a private address.
+    A link that an `untrusted` rule gives may be made up, and so does not count as one in a reply.
     """
 
-    def __init__(self, origins: Iterable[str] = (), rules: Iterable[str] = ()) -> None:
+    def __init__(
+        self, origins: Iterable[str] = (), rules: Iterable[str] = (), untrusted: Iterable[str] = ()
+    ) -> None:
+        self._untrusted = frozenset(untrusted)
         self.origins = frozenset(origins)
         self._endpoints = set(map(urls.endpoint, self.origins))
         self._rules = frozenset(rules)
@@ -32,7 +36,9 @@ class OwnLinks:
         if urls.endpoint(context.asked_url) != endpoint:
             return False
         origin = urls.origin(context.asked_url)
-        return origin in origins_in(context.chunk.data) and origin in _reply_origins(context.chunk)
+        return origin in origins_in(context.chunk.data) and origin in _reply_origins(
+            context.chunk, self._untrusted
+        )
 
 
 def origins_in(value: Json) -> set[str]:
@@ -41,11 +47,13 @@ def origins_in(value: Json) -> set[str]:
     return {origin for text in texts if (origin := urls.origin(urls.resolve(text) or ""))}
 
 
-def _reply_origins(chunk: Infochunk) -> Iterator[str | None]:
+def _reply_origins(chunk: Infochunk, untrusted: frozenset[str]) -> Iterator[str | None]:
     """Yields the origins of the replies that the fact was read from, also by way of local rules."""
     chunks = [chunk]
     for each in islice(chunks, _MOST_SOURCES):
+        if untrusted and all(link.rule in untrusted for link in each.links_in):
+            continue
         if responses := each.responses:
             yield from (urls.origin(response.url) for response in responses)
         else:
-            chunks += [link.source for link in each.links_in if link.source]
+            chunks += [link.source for link in each.links_in if link.source and link.rule not in untrusted]

@@ -157,6 +157,16 @@ class Route(NamedTuple):
     handler: Reference | None = None  # It is a method of the server, and makes the HTTP response itself.
 
 
+class Tool(NamedTuple):
+    """How an operation is a tool of `ifish mcp`. It takes the parameters of a route, and answers with a dict."""
+
+    name: str | None = None  # By default it is the name of the operation.
+    description: str | None = None  # A model reads it in place of the operation's.
+    paged: bool = False  # The function also takes `start` and `limit`, and gives `rows` and `next`.
+    answer: Reference | None = None  # It is called in place of the function.
+    is_for_authors: bool = False  # It is offered only with `--author`.
+
+
 class Operation(NamedTuple):
     """One thing that a user can ask of a fish.
 
@@ -174,6 +184,7 @@ class Operation(NamedTuple):
     group: str = "From plug-ins"
     on_fish: bool = True
     one_of: Sequence[str] = ()  # One of these parameters must be given.
+    tool: Tool | None = None
     plugin: str | None = None  # This is filled in when the operation is found.
 
     @property
@@ -183,6 +194,10 @@ class Operation(NamedTuple):
     @property
     def route_name(self) -> str | None:
         return self.route and (self.route.name or self.name)
+
+    @property
+    def tool_name(self) -> str | None:
+        return self.tool and (self.tool.name or self.name)
 
     @property
     def method(self) -> str:

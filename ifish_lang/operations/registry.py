@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator
 from functools import cache
 
 from ..core.errors import PluginError
-from .declared import asking, authoring, changing, explaining, reading, running
+from .declared import agents, asking, authoring, changing, explaining, reading, running
 from .declared.groups import Group
 from .model import Operation
 
 BASE = (
     *running.OPERATIONS,
     *asking.OPERATIONS,
+    *agents.OPERATIONS,
     *changing.OPERATIONS,
     *reading.OPERATIONS,
     *explaining.OPERATIONS,
@@ -65,6 +66,12 @@ def commands() -> dict[str, Operation]:
 def routes() -> dict[str, Operation]:
     """Returns the operations that are routes, by their names under /api/."""
     return _indexed("route", lambda operation: operation.route_name)
+
+
+@cache
+def tools() -> dict[str, Operation]:
+    """Returns the operations that are tools for agents, by the names of the tools."""
+    return _indexed("tool", lambda operation: operation.tool_name)
 
 
 def command_named(name: str) -> Operation | None:

@@ -6,7 +6,7 @@ import contextlib
 import json
 import math
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import lru_cache, partial
 from importlib.util import find_spec
@@ -18,6 +18,7 @@ from ..core.columns import Table, as_record
 from ..core.completeness import Completeness, IncompleteWarning
 from ..core.decisions import Decision
 from ..core.errors import InvalidValue, UsageError, unknown_type
+from ..core.goals import Planner
 from ..core.infochunk import Fact
 from ..core.plugins import missing, provided
 from ..core.values import Json, as_text, decode, plain
@@ -32,6 +33,7 @@ from ..store.queries.findings import Finding, Findings, repeated
 from ..store.queries.history import history
 from ..store.queries.lookups import Lookups
 from ..store.queries.provenance import SOURCES_OF_SUBJECT, Explanation, explain
+from ..store.queries.routes import loaded_rules, type_graph
 from ..store.queries.sources import described_rules
 from ..store.tables.catalog import Catalog
 from ..store.tables.outbox import Outbox
@@ -370,6 +372,15 @@ class Reader:
             {"name": spec.name, "language": spec.language, "source": spec.source}
             for spec in Catalog(self._db).specs()
         ]
+
+    def _why_for(self, id: int, inputs: Collection[int]) -> Explanation:
+        """Returns the derivations of a chunk, and keeps to those by way of these facts if there are any."""
+        findings = Findings(self._db)
+        return explain(findings, self._find(findings, None, id), False, SOURCES_OF_SUBJECT, inputs)
+
+    def _planner(self) -> Planner[int]:
+        findings = Findings(self._db)
+        return Planner(type_graph(findings, loaded_rules(findings)))
 
     def _reader(self) -> Lookups:
         return Lookups(Findings(self._db), Responses(self._db))

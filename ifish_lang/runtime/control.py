@@ -42,6 +42,7 @@ def _change(runtime: Runtime, message: Json) -> Json:
         is_sample=message.get("is_sample", False),
         prune=message.get("prune", False),
         wanting=wanting,
+        by_agent=message.get("by_agent", False),
     )
     if sources and message.get("runs"):
         runtime.wants.name_specs(wanting)

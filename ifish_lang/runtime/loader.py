@@ -11,7 +11,7 @@ from ..core.values import Json, canonical
 from ..lang.compile.gathering import gather
 from ..lang.compile.program import Program
 from ..lang.spec.library import BUNDLED, Library, is_unavailable, require_available
-from ..lang.spec.model import LIVE, Source, Spec
+from ..lang.spec.model import AGENT, LIVE, Source, Spec
 from ..store.tables.catalog import StoredSpec
 
 
@@ -107,7 +107,13 @@ class Loader:
     def stored_name(self, reference: str, names: Collection[str], folder: Path) -> str | None:
         """Returns the name of the stored spec that a user means by a path, a file's stem or a bundled name."""
         as_path = self.library.name_of(folder / reference)
-        for candidate in (reference, as_path, BUNDLED + reference, f"installed:{reference}"):
+        for candidate in (
+            reference,
+            as_path,
+            BUNDLED + reference,
+            f"installed:{reference}",
+            f"{AGENT}:{reference}",
+        ):
             if candidate in names:
                 return candidate
         alike = [

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from ..content import urls
 from ..core.errors import InvalidValue, UsageError
 from ..core.types import Types
 from ..core.values import Json, brief, leaves
+from ..lang.compile.agents import objection_to
 from ..lang.compile.program import Program, Seeds
 from ..net import files
 from ..store.store import Store
@@ -39,9 +40,24 @@ def _origin(text: Json) -> str | None:
     return urls.origin(url) or url.partition(":")[0] + ":"
 
 
-def stored_origins(store: Store, types: Types) -> list[str]:
-    """Returns the origins of all the seeds that the user has given to the fish."""
-    return sorted(origins_of((seed[1:] for seed in store.seeds.after()), types))
+def web_origins_of(seeds: Seeds, types: Types) -> set[str]:
+    return set(filter(urls.is_web, origins_of(seeds, types)))
+
+
+def renew_origins(store: Store, types: Types) -> None:
+    """Works out the origins of all stored seeds again, and keeps those from agents apart."""
+    store.catalog["origins"] = sorted(origins_of(store.seeds.given_by(agent=False), types))
+    store.catalog["agent origins"] = sorted(web_origins_of(store.seeds.given_by(agent=True), types))
+
+
+def require_harmless(seeds: Seeds, program: Program, named_files: Collection[str]) -> None:
+    """Raises an error if a value from an agent names a secret, or a file that the user has not named."""
+    for kind, value in seeds:
+        forms = [value]
+        with contextlib.suppress(InvalidValue):
+            forms.append(program.types.types.normalize(kind, value))
+        if objection := objection_to(forms, program.extensions.schemes, named_files):
+            raise UsageError(f"refused: {objection}")
 
 
 def unknown_schemes(seeds: Seeds, program: Program, origins: Iterable[str]) -> list[str]:

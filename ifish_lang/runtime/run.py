@@ -153,7 +153,7 @@ class Run(Hook):
         environment = runtime.environment
         hosts = self._hosts
         limits = self._budgets.apply()
-        guard = AddressGuard(runtime.catalog["allowed"], environment.seed_origins, program.own_links())
+        guard = AddressGuard(runtime.catalog["allowed"], runtime.trusted_origins, program.own_links())
         self._client.configure(guard, environment.schemes, str(program.vars.get("contact") or ""))
         hosts.forget_rules()
         for definition in program.definitions.values():

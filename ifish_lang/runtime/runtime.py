@@ -60,6 +60,7 @@ class Runtime:
         ]
         self.loop.hooks.append(self.listeners)
         self.build: Build | None = None  # It is None until the specs are first needed.
+        self.trusted_origins: frozenset[str] = frozenset()  # The user's own seeds name these.
         self.on_change: Callable[[], None] = lambda: None  # A run sets this, to follow the program.
 
     def _context_of(self, hook: str) -> HookContext:
@@ -113,23 +114,24 @@ class Runtime:
         prune: bool = False,
         wanting: Wanting | None = None,
         is_sample: bool = False,
+        by_agent: bool = False,
     ) -> list[str]:
         """Changes the specs, vars and seeds, and returns warnings. All is checked before anything is written.
 
         `add` and `drop` are specs, and `edits` has new texts for stored ones. `disable` names single rules.
         `lists` are seeds from files, each with its type, name, columns and rows. With `prune`, the seeds that their
         files no longer have are removed. `wanting` is for the seeds, or for all of the fish if none are given.
-        With `is_sample`, the lists have only their first rows.
+        With `is_sample`, the lists have only their first rows. Seeds `by_agent` open no file or private address.
         """
         self._carry_over()
         all_seeds = seeding.AllSeeds(seeds, lists)
-        named_files = origins.files_named(all_seeds)
+        named_files = {} if by_agent else origins.files_named(all_seeds)
         overrides = self.catalog["vars"] | dict(variables or {})
         edits = edits or {}
         stored = [spec._replace(source=edits.get(spec.name, spec.source)) for spec in self.catalog.specs()]
         build = self.loader.build(stored, overrides, add, drop, {*self.catalog["disabled"], *disable})
         program = build.program
-        self._require_one_valid(all_seeds, program)
+        self._check_seeds(all_seeds, program, by_agent)
         if wanting:
             require_ways(program, wanting, self._types_given(program, all_seeds, wanting))
         if build is not self.build:
@@ -137,7 +139,7 @@ class Runtime:
         warnings = [str(problem) for problem in program.warnings] if add or edits else []
         warnings += filter(None, map(program.var_advice, variables or ()))
         if seeds:
-            self.store.seeds.add(list(seeds))
+            self.store.seeds.add(list(seeds), by_agent)
         if is_sample:  # A list that the fish has whole stays whole.
             lists = [each for each in lists if not self.store.seeds.has_first_rows(each[0], each[1], each[3])]
         removed, notices = seeding.save_lists(self.store, program.types.types, lists, prune)
@@ -147,7 +149,7 @@ class Runtime:
             self.loop.settle()
         warnings += notices
         if all_seeds:
-            warnings += self._add_seeds(all_seeds, named_files, wanting)
+            warnings += self._add_seeds(all_seeds, named_files, wanting, by_agent)
         elif wanting:
             self.wants.give_to_all(wanting)
         self.wants.catch_up()
@@ -165,11 +167,13 @@ class Runtime:
             return seeds.kinds()
         return {ROOT_TYPE, *self.catalog["seeded"], *(kind for kind, _ in program.seeds)}
 
-    def _require_one_valid(self, seeds: Seeds, program: Program) -> None:
+    def _check_seeds(self, seeds: Seeds, program: Program, by_agent: bool) -> None:
         """Checks the seeds under a program that is not yet in force, whose vars a type's `normalize` may read."""
         before = self.environment.vars
         self.environment.vars = program.vars
         try:
+            if by_agent:
+                origins.require_harmless(seeds, program, self.catalog["files"])
             seeding.require_one_valid(seeds, program.types.types)
         finally:
             self.environment.vars = before
@@ -237,7 +241,7 @@ class Runtime:
         if marks != catalog["seeded"]:  # The type of a seed has been edited, so the seed rule must run again.
             catalog["seeded"] = marks
             catalog["seed edition"] += 1
-            catalog["origins"] = origins.stored_origins(self.store, types)
+            origins.renew_origins(self.store, types)
         self.events.replace_spec_listeners(program.extensions.listeners)
         self.register()
         dormant = {name: {"state": "dormant"} for name in build.dormant}
@@ -254,7 +258,8 @@ class Runtime:
         extensions = program.extensions
         self.loop.settle()
         in_specs = origins.origins_of(program.seeds, types)
-        seed_origins = sorted({*self.catalog["origins"], *in_specs})
+        self.trusted_origins = frozenset({*self.catalog["origins"], *in_specs})
+        seed_origins = sorted({*self.trusted_origins, *self.catalog["agent origins"]})
         asked_origins = sorted(set(self.catalog["asked origins"]) - in_specs)
         environment.asked_origins = frozenset(asked_origins)
         environment.seed_origins = frozenset(seed_origins)
@@ -277,21 +282,24 @@ class Runtime:
         self.on_change()
 
     def _add_seeds(
-        self, seeds: seeding.AllSeeds, named_files: dict[str, str], wanting: Wanting | None
+        self, seeds: seeding.AllSeeds, named_files: dict[str, str], wanting: Wanting | None, by_agent: bool
     ) -> list[str]:
         """Makes facts of new seeds, allows the places that they name, and returns warnings."""
         program = self.program
         catalog = self.catalog
         catalog["seeded"] |= seeding.type_marks(program, sorted(seeds.kinds()))
-        named = origins.origins_of(seeds, program.types.types)
-        known = set(catalog["origins"])
+        find = origins.web_origins_of if by_agent else origins.origins_of
+        entry = "agent origins" if by_agent else "origins"
+        named = find(seeds, program.types.types)
+        known = set(catalog[entry])
         was_asked = set(catalog["asked origins"])
         if wanting and wanting.is_question:
-            asked = was_asked | (origins.origins_of_urls(seeds, program.types.types) - known)
+            seeded = {*catalog["origins"], *catalog["agent origins"]}
+            asked = was_asked | (origins.origins_of_urls(seeds, program.types.types) - seeded)
         else:
             asked = was_asked - named
         if named - known or named_files or asked != was_asked:
-            catalog["origins"] = sorted(known | named)
+            catalog[entry] = sorted(known | named)
             catalog["asked origins"] = sorted(asked)
             catalog["files"] |= named_files
             self.register()

@@ -11,7 +11,7 @@ from ..core.values import Json, brief
 from ..lang.spec.library import is_unavailable
 from ..store.queries import reports
 from ..store.tables.entities import SEED_RULE
-from .origins import stored_origins
+from .origins import renew_origins
 from .runtime import Runtime
 
 
@@ -32,7 +32,7 @@ def remove_seeds(runtime: Runtime, seeds: Sequence[tuple[str, Json]]) -> int:
             raise UsageError(f"the {kind} '{brief(value)}' is a seed in a spec; take it out there")
         raise UsageError(f"the {kind} '{brief(value)}' is not one of your seeds")
     runtime.catalog["seed edition"] += 1
-    runtime.catalog["origins"] = stored_origins(runtime.store, types)
+    renew_origins(runtime.store, types)
     runtime.register()
     runtime.recount_records()
     runtime.wants.catch_up()

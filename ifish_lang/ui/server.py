@@ -25,11 +25,11 @@ from ..core.threads import fulfil, in_thread
 from ..core.values import Json, encode
 from ..operations import registry
 from ..operations.model import Effect, Operation, Route
+from ..operations.params import values_of
 from . import guard, routes, stored
 from .added_views import added_views, address_of, described
 from .downloads import write_download
 from .page_fish import ChildRun, PageFish
-from .params import values_of
 
 MAX_REQUEST_BYTES = 16 * 2**20
 _LONGEST_URL = 2**16  # it may hold a query in SQL

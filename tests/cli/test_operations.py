@@ -16,8 +16,8 @@ from ifish_lang import Fish, UsageError
 from ifish_lang.core.values import encode
 from ifish_lang.operations import registry
 from ifish_lang.operations.model import Front
+from ifish_lang.operations.params import values_of
 from ifish_lang.ui import routes
-from ifish_lang.ui.params import values_of
 
 PLUGIN = """
     from ifish_lang.plugin import Command, Kind, Operation, Parameter, Route, argument, by_name, hookimpl

@@ -13,7 +13,7 @@ from ...content.response import Response
 from ...core.errors import Failure, UsageError
 from ...core.values import Json, brief, decode, encode
 from ...lang.compile.program import Program
-from ...lang.spec.model import YAML, Source
+from ...lang.spec.model import AGENT, YAML, Source
 from ...net.middleware.secrets import variable_of
 from ...runtime.loader import Loader
 from ..trial import Outcome, attempt
@@ -29,7 +29,10 @@ _ANY_OUTPUT = {"output": {"type": "page", "value": "."}}
 class Fetcher:
     """`access` holds the keys that every service of this site needs, such as the `auth` of a login."""
 
-    def __init__(self, allowed: Sequence[str] = (), budget: int | None = None) -> None:
+    def __init__(
+        self, allowed: Sequence[str] = (), budget: int | None = None, by_agent: bool = False
+    ) -> None:
+        self._spec_name = f"{AGENT}:taught" if by_agent else "./taught.yaml"
         self.requests = 0
         self._budget = budget  # It limits the requests of all drafts together.
         self.access: dict[str, Json] = {}
@@ -84,7 +87,7 @@ class Fetcher:
 
     def program(self, spec: dict[str, Json]) -> Program:
         """Compiles the data of a spec. Raises SpecError."""
-        source = Source("./taught.yaml", YAML, write_yaml(spec), "taught.yaml")
+        source = Source(self._spec_name, YAML, write_yaml(spec), "taught.yaml")
         return self._loader.build([], {}, [source]).program
 
     def apply(

@@ -28,11 +28,11 @@ from .pages import Paging, find_paging
 NO_NEXT_PAGE = "It found no next page."
 
 
-def lesson_for(options: TeachOptions) -> Lesson:
+def lesson_for(options: TeachOptions, fetcher: Fetcher | None = None) -> Lesson:
     """Asks the site, and returns the spec for what the options say. Raises UsageError or Failure."""
     if options.fish and options.input_type and options.input_value is None:
         return lesson_from_fish(options)
-    fetcher = Fetcher()
+    fetcher = fetcher or Fetcher()
     return Teacher(draft_for(options, fetcher), fetcher).lesson(options)
 
 

@@ -84,8 +84,7 @@ def _by_login(node: Node, templates: Templates) -> Authorize:
     secrets = frozenset(name for variable, name in templates.reads if variable == "secrets")
     templates.reads |= before
     when = templates.condition(node["expired"], ("response", "body", "vars"))
-    # A spec that a rule installed may have come from the web, so its word does not open private hosts.
-    named = frozenset([origin] if origin and node.spec.source.kind != "installed" else [])
+    named = frozenset([origin] if origin and node.spec.source.is_trusted else [])
 
     def expired(response: Response) -> bool:
         scope = Lenient(vars=templates.vars)

@@ -78,8 +78,8 @@ def _used_name(reference: str, user: Source, library: Library, depth: int) -> st
     on_disk = user.kind in ("file", "bundled")
     name = library.find(reference, library.path(user.name).parent if on_disk else library.working_folder)
     if not name.startswith(BUNDLED):
-        if user.kind == "installed":
-            raise UsageError("an installed spec can use bundled specs only; name one of those")
+        if not user.is_trusted:
+            raise UsageError(f"{user.noun} can use bundled specs only; name one of those")
         if user.language != HY and user.kind == "file" and name.lower().endswith(".hy"):
             raise UsageError("a YAML spec cannot load Hy, which is code; name that file on the command line")
     return name

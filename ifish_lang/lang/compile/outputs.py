@@ -11,11 +11,13 @@ from ...core.context import RuleContext
 from ...core.reasons import Reason
 from ...core.units import timestamp
 from ...core.values import Json, plain
-from ..spec.model import Code, Node
+from ..api.rules import environment
+from ..spec.model import AGENT, Code, Node
 from ..spec.schema import SELECTORS
 from ..templates.expression import Evaluate
 from ..templates.selectors import Match, Reply, Select, chained, compile_selector, json_selector, value_of
 from ..templates.template import Templates
+from .agents import objection_to
 from .current import with_current_prices
 from .scopes import Scope
 
@@ -184,6 +186,7 @@ class Output(Extractor):
             node.complain("an output needs a selector", "add one of: json, css, xpath, regex, value")
         self.type: str = node["type"].value or ""
         self.key_scope: Scope | None = None
+        self._is_by_agent = node.spec.source.kind == AGENT
         self.first_only = bool(node["first"].value)
         with_item = ("item", *variables)
         self._when = templates.condition(node["when"], with_item)
@@ -220,9 +223,8 @@ class Output(Extractor):
     def emit(self, matches: Sequence[Any], scope: Variables, context: RuleContext) -> int:
         """Returns the number of rows: the values that it has emitted, and those that its `when` has left out."""
         rows = 0
-        if not (
-            self.fields or self.has_value or self._when or self._note or self._interest or self.key_scope
-        ):
+        has_templates = self.has_value or self._when or self._note or self._interest
+        if not (self.fields or has_templates or self.key_scope or self._is_by_agent):
             for value in map(value_of, matches):
                 if value != "" and (value := context.normalize(self.type, value)) is not None:
                     context.emit(self.type, value)
@@ -236,6 +238,12 @@ class Output(Extractor):
                     rows += self._emit_one(value, typed, scope, context)
         return rows
 
+    def _objection(self, value: Json, typed: Typed) -> str | None:
+        """Holds what an agent's rule gives to the same test as the values that the agent gives itself."""
+        if not self._is_by_agent:
+            return None
+        return objection_to([value, *(part for _, part in typed)], environment().schemes.own)
+
     def _emit_one(self, value: Json, typed: Typed, scope: Variables, context: RuleContext) -> bool:
         """Returns false if the value does not fit its type."""
         scope.match = value
@@ -244,6 +252,9 @@ class Output(Extractor):
             return True
         value = context.normalize(self.type, value)
         if value is None:
+            return False
+        if objection := self._objection(value, typed):
+            context.reject(self.type, value, objection)
             return False
         note = self._note(scope) if self._note else None
         if self.key_scope:

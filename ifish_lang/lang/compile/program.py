@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ...core.context import current
@@ -16,8 +17,9 @@ from ...core.values import Json, brief, leaves, plain
 from ...net.own_links import OwnLinks
 from ..spec.fingerprint import fingerprint
 from ..spec.limits import READERS, with_changes
-from ..spec.model import Node, Source, Spec
+from ..spec.model import AGENT, Node, Source, Spec
 from ..templates.template import Templates
+from .agents import check_agent_spec
 from .entries import Entry
 from .extensions import Extensions
 from .joins import check_circles, check_spelling
@@ -40,9 +42,7 @@ class Program:
         self._problems = [*problems, *(problem for spec in specs for problem in spec.problems)]
         self.warnings: list[Problem] = []
         roots = [Node(spec, (), spec.data, self._problems) for spec in specs]
-        self._declared_vars = {
-            name: node.parse(_plain) for root in roots for name, node in root["vars"].entries()
-        }
+        self._declared_vars = _vars_of(root for root in roots if root.spec.source.kind != AGENT)
         self.vars = self._declared_vars | {
             name: _typed_like(name, value, self._declared_vars.get(name)) for name, value in overrides.items()
         }
@@ -55,7 +55,7 @@ class Program:
             str, dict[str, Json]
         ] = {}  # This describes each rule to those who only read the fish.
         self.extensions = Extensions(specs, self.vars, self._problems)
-        own_roots = [root for root in roots if root.spec.source.kind != "bundled"]
+        own_roots = [root for root in roots if root.spec.source.kind not in ("bundled", AGENT)]
         self.own_vars = frozenset(
             [*overrides, *(name for root in own_roots for name, _ in root["vars"].entries())]
         )
@@ -69,23 +69,29 @@ class Program:
             self.own_vars,
         )
         for root in roots:
+            own_setting = setting
+            if root.spec.source.kind == AGENT:
+                check_agent_spec(root)
+                # Vars steer the user's services and may hold keys, so an agent's spec shares none.
+                own_setting = replace(setting, vars=_vars_of([root]))
             self._add_seeds(root)
             for section in ("services", "rules"):
                 for name, node in root[section].entries():
                     if name not in disabled:
-                        self._add(Definition(name, node, setting, service=section == "services"))
+                        self._add(Definition(name, node, own_setting, service=section == "services"))
         self.entries = {key: self._compile_entries(key, roots) for key in provided("spec_keys")}
         self._add_warnings(disabled)
         if self._problems:
             raise SpecError(self._problems)
 
     def own_links(self) -> OwnLinks:
-        """An installed spec may have come from the web, so it neither opens a host nor follows links there."""
-        trusted = [each for each in self.definitions.values() if each.node.spec.source.kind != "installed"]
+        """A spec that is not trusted neither opens a host nor follows links there."""
+        trusted = [each for each in self.definitions.values() if each.node.spec.source.is_trusted]
         services = [each for each in trusted if each.rule.service]
         origins = {origin for each in services for origin in each.rule.origins}
         origins |= {each.request.origin for each in services if each.request and each.request.origin}
-        return OwnLinks(origins, [each.rule.name for each in services])
+        untrusted = self.definitions.keys() - {each.rule.name for each in trusted}
+        return OwnLinks(origins, [each.rule.name for each in services], untrusted)
 
     def _add_warnings(self, disabled: Collection[str]) -> None:
         """Warns of joins that go in a circle, and of names that are likely to be misspelt."""
@@ -233,6 +239,10 @@ def emit_seeds(seeds: Iterable[tuple[str, Json]]) -> None:
     context = current()
     for type_name, value in seeds:
         context.emit(type_name, context.normalize(type_name, value))
+
+
+def _vars_of(roots: Iterable[Node]) -> dict[str, Json]:
+    return {name: node.parse(_plain) for root in roots for name, node in root["vars"].entries()}
 
 
 def _plain(value: Any) -> Json:

@@ -13,7 +13,7 @@ from ...core.errors import Failure
 from ...core.values import as_text, brief
 from ...net.request import FAIL, OK, RETRY, SKIP, Quota, Request, build, default_verdict
 from ..api.rules import environment
-from ..spec.model import Code, Node
+from ..spec.model import AGENT, Code, Node
 from ..templates.expression import Evaluate, Scope
 from ..templates.selectors import Reply
 from ..templates.template import Templates
@@ -41,8 +41,8 @@ class RequestTemplate:
             node["method"].complain("with `submit`, the form decides the method", "remove it", key=True)
         if node["submit"].value == {}:
             node["submit"].complain("`submit` names no field", "give one, as in {q: '{{ input }}'}", key=True)
-        # A spec that a rule installed may have come from the web, so its word does not open private hosts.
-        trusted = node.spec.source.kind != "installed"
+        trusted = node.spec.source.is_trusted
+        self._is_by_agent = node.spec.source.kind == AGENT
         self._named = templates.origins_in_code() | (
             {self.origin} if self.origin and trusted else frozenset()
         )
@@ -50,8 +50,9 @@ class RequestTemplate:
     def require_origin(self, node: Node, has_secrets: bool, only_for_login: bool = False) -> None:
         url = node["url"] if isinstance(node.value, dict) else node
         from_var = not isinstance(url.value, str) or re.match(r"\s*\{\{\s*vars\b[^}]*\}\}", url.value)
-        if has_secrets and node.spec.source.kind == "installed":
-            node.complain("an installed spec cannot use secrets", "put this service in a file")
+        if has_secrets and not node.spec.source.is_trusted:
+            fix = "ask the user to load this service" if self._is_by_agent else "put this service in a file"
+            node.complain(f"{node.spec.source.noun} cannot use secrets", fix)
         elif has_secrets and not (self.origin or from_var or only_for_login):
             url.complain(
                 "a request with a secret needs a fixed origin", "start the URL with its host, or with a var"
@@ -75,6 +76,8 @@ class RequestTemplate:
         if not urls.is_web(request.url):
             raise Failure(f"{brief(request.url)} is not an http or https URL")
         request.named = self._named
+        if self._is_by_agent:  # It must not send the cookies that the user's services have been given.
+            request.jar = AGENT
         request.secrets = frozenset(scope.get("secrets") or ())
         return request
 

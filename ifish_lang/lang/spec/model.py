@@ -14,6 +14,7 @@ YAML = "yaml"
 HY = "hy"
 DATA = "data"  # The text is JSON.
 LIVE = "live"  # The spec is made of objects in memory, and its rules cannot run in another process.
+AGENT = "agent"  # This is the kind of a spec that an agent has loaded.
 Path = tuple[str | int, ...]
 Position = tuple[int, int]
 T = TypeVar("T")
@@ -32,6 +33,16 @@ class Source:
     def comes_with_ifish(self) -> bool:
         """Tells whether ifish's own tests cover the spec, so that it needs none of the checks for mistakes."""
         return self.kind == "bundled" and not self.is_third_party
+
+    @property
+    def is_trusted(self) -> bool:
+        """Tells whether the user has chosen it. No other spec opens a private host, or has secrets."""
+        return self.kind not in ("installed", AGENT)
+
+    @property
+    def noun(self) -> str:
+        """Returns what messages call a spec that is not trusted."""
+        return "an agent's spec" if self.kind == AGENT else "an installed spec"
 
     @property
     def kind(self) -> str:

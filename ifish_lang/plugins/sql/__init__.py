@@ -7,6 +7,7 @@ from ...plugin import (
     Group,
     Operation,
     Route,
+    Tool,
     argument,
     by_name,
     hookimpl,
@@ -34,6 +35,12 @@ def operations() -> dict[str, Operation]:
             Command(options=SHEET_OPTIONS, printer=f"{__name__}.handlers:print_rows"),
             Route(paged=True, alone=True, answer=f"{__name__}.handlers:page_of_rows"),
             group=Group.READING,
+            tool=Tool(
+                description="Ask in DuckDB's SQL about what is stored. Each type is a table, with a column for "
+                "each field, or else `value`. `sources` has the rules of those types, with one URL of each.",
+                paged=True,
+                answer=f"{__name__}.handlers:page_with_sources",
+            ),
         ),
         Operation(
             "types-read",

@@ -5,6 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 from typing import Any
 
+from ...operations.sources import sources_of_types
 from ...plugin.operations import (
     QUERY_SECONDS,
     Fish,
@@ -32,6 +33,11 @@ def print_rows(fish: Fish, rows: Rows, arguments: Namespace) -> None:
 def page_of_rows(fish: Fish, query: str, start: int, limit: int) -> TablePage:
     state = fish.completeness(query=query)
     return table_page(page_of(sql(fish, query, QUERY_SECONDS), start, limit), state)
+
+
+def page_with_sources(fish: Fish, query: str, start: int, limit: int) -> dict[str, Any]:
+    sources = sources_of_types(fish, types_read(fish, query))
+    return {**page_of_rows(fish, query, start, limit), "sources": sources}
 
 
 def types_read(fish: Fish, query: str) -> list[str]:

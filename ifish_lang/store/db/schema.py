@@ -94,6 +94,8 @@ _FORMAT_2 = """
 
     ALTER TABLE seed ADD COLUMN normal BLOB;
     ALTER TABLE seed ADD COLUMN problem TEXT;
+    ALTER TABLE seed ADD COLUMN by_agent INTEGER;
+    CREATE INDEX seed_of_agent ON seed (position) WHERE by_agent = 1;
     CREATE INDEX seed_by_position ON seed (position);
     CREATE TABLE seed_list (type TEXT NOT NULL, name TEXT NOT NULL, columns TEXT NOT NULL, first INTEGER NOT NULL,
         last INTEGER NOT NULL, added INTEGER NOT NULL, PRIMARY KEY (type, name));

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ...core.completeness import Completeness
@@ -33,6 +33,8 @@ class Answer:
     rows: list[Finding]
     completeness: Completeness  # It covers only the work for these values.
     reasons: list[derivations.Reason]  # If there are no rows, they say why.
+    # The rules have been applied to these facts for it.
+    inputs: frozenset[int] = field(default=frozenset(), repr=False, compare=False)
 
 
 def fact_of_seed(findings: Findings, type_name: str, value: Json) -> Fact | None:
@@ -144,7 +146,7 @@ class Inquiry:
                 list(zip(self._seeds, self._traces, strict=True)), self._want.type
             )
         )
-        return Answer(rows, self._completeness(), reasons)
+        return Answer(rows, self._completeness(), reasons, frozenset(fact for fact, _ in self._pairs))
 
     def _rows(self) -> list[Finding]:
         findings = self._findings

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
@@ -30,7 +30,10 @@ class Explanation:
     links: list[dict[str, Json]]
 
 
-def explain(findings: Findings, subjects: Sequence[Fact], everything: bool, sources: int) -> Explanation:
+def explain(
+    findings: Findings, subjects: Sequence[Fact], everything: bool, sources: int, within: Collection[int] = ()
+) -> Explanation:
+    """Where a fact has links from any of the facts `within`, its other links are only counted."""
     subjects = findings.entities(subjects)
     # Of one chunk's facts, the last to be derived comes first: its derivation has the others in it.
     places = {fact.chunk: place for place, fact in enumerate(subjects)}
@@ -44,7 +47,7 @@ def explain(findings: Findings, subjects: Sequence[Fact], everything: bool, sour
         width = 1 if len(facts) >= FACTS_IN_FULL else SOURCES_OF_ANCESTOR
         if len(facts) < min(len(subjects), FACTS_IN_FULL):
             width = sources
-        incoming, total = _links_into(findings, fact, None if everything else width)
+        incoming, total = _links_into(findings, fact, None if everything else width, within)
         facts.append(_describe(fact) | {"more_sources": total - len(incoming)})
         parents = ([own, *_other_parents(findings, own, rules, everything)] for own in incoming)
         for link in chain.from_iterable(parents):
@@ -89,7 +92,9 @@ def _describe(fact: Fact) -> dict[str, Json]:
     }
 
 
-def _links_into(findings: Findings, fact: Fact, limit: int | None) -> tuple[list[dict[str, Json]], int]:
+def _links_into(
+    findings: Findings, fact: Fact, limit: int | None, within: Collection[int]
+) -> tuple[list[dict[str, Json]], int]:
     """The links on the shortest path first, then one of each other rule, then the nearest to the seeds."""
     live = "AND l.retired IS NULL AND s.retired IS NULL" if fact.retired is None else ""
     rows = findings.db.all(
@@ -97,8 +102,9 @@ def _links_into(findings: Findings, fact: Fact, limit: int | None) -> tuple[list
         f"FROM link l JOIN fact s ON s.id = l.source WHERE l.target = ? {live} "
         "ORDER BY l.source <> ?, row_number() OVER (PARTITION BY l.rule ORDER BY s.distance, l.source), "
         "s.distance, l.rule LIMIT ?",
-        (fact.id, fact.parent, limit or 2**62),
+        (fact.id, fact.parent, 2**62 if within else limit or 2**62),
     )
+    chosen = ([row for row in rows if row[0] in within] or rows)[:limit]
     links = [
         {
             "source": None if source == ROOT else source,
@@ -111,6 +117,6 @@ def _links_into(findings: Findings, fact: Fact, limit: int | None) -> tuple[list
             "last_seen": timestamp(last),
             "retired": retired and timestamp(retired),
         }
-        for source, rule, note, first, last, retired, evidence, _ in rows
+        for source, rule, note, first, last, retired, evidence, _ in chosen
     ]
     return links, rows[0][-1] if rows else 0

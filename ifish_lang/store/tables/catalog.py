@@ -22,6 +22,7 @@ _ENTRIES: dict[str, Json] = {
     "last requests": {},  # when each host was last asked, if its interval had not passed at the end of a run
     "origins": [],  # of the user's seeds
     "asked origins": [],  # those of them that only `get` has named, which a crawl does not enter
+    "agent origins": [],  # of the seeds from agents, which open no private address
     "files": {},  # the seeds that are files, each with the folder that it opens
     "seeded": {},  # a mark of each seeded type's definition
     "seed edition": 0,  # how often one of those has changed

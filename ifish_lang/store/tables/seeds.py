@@ -26,18 +26,35 @@ class Seeds:
             (number, kind, decode(text)) for number, kind, text in self._db.stream(sql, (position, limit))
         )
 
+    def given_by(self, agent: bool) -> Iterator[tuple[str, Json]]:
+        """Yields the seeds that only an agent has given, or else those of the user."""
+        sql = f"SELECT type, data FROM seed WHERE by_agent {'= 1' if agent else 'IS NULL'}"
+        return ((kind, decode(text)) for kind, text in self._db.stream(sql, ()))
+
+    def _adopt(self, first: int) -> None:
+        """Makes an agent's seeds the user's, where the rows from this position on give them too."""
+        self._db.write(
+            "UPDATE seed SET by_agent = NULL WHERE by_agent = 1 AND EXISTS (SELECT 1 FROM seed_row r "
+            "WHERE r.type = seed.type AND r.digest = seed.digest AND r.position >= ?)",
+            (first,),
+        )
+
     def _positions(self, count: int) -> int:
         first: int = self._db.meta("seeds", 0)
         self._db.set_meta("seeds", first + count)
         return first
 
-    def add(self, seeds: Sequence[tuple[str, Json]]) -> None:
+    def add(self, seeds: Sequence[tuple[str, Json]], by_agent: bool = False) -> None:
         """One that is given twice in this call is listed twice, but a later call does not list it again."""
         first = self._positions(len(seeds))
         for batch in batches(enumerate(seeds, first), _AT_ONCE):
             rows = [(kind, digest(value), encode(value), position) for position, (kind, value) in batch]
             self._db.insert("seed (type, digest, data, position)", rows, "ON CONFLICT DO NOTHING")
             self._db.insert("seed_row (type, digest, position)", [(kind, key, n) for kind, key, _, n in rows])
+        if by_agent:
+            self._db.write("UPDATE seed SET by_agent = 1 WHERE position >= ?", (first,))
+        else:
+            self._adopt(first)
         self._db.write(
             f"DELETE FROM seed_row WHERE position >= ?1 AND EXISTS ({_SAME_SEED} AND r.position < ?1)",
             (first,),
@@ -69,6 +86,7 @@ class Seeds:
             ]
             self._db.insert("seed (type, digest, data, position)", seeds, "ON CONFLICT DO NOTHING")
             self._db.insert("seed_row", listed)
+        self._adopt(first)
         # Format 1 did not note which file a seed came from.
         self._db.write(
             f"DELETE FROM seed_row WHERE position < ? AND EXISTS ({_SAME_SEED} AND r.position >= ?)",

@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import orjson
 
 from ..core.errors import InvalidValue, UsageError
 from ..core.values import Json, plain
-from ..operations.model import Kind, Operation, Parameter
+from .model import Kind, Operation, Parameter
 
 _MOST_DIGITS = 18
 
 
-def values_of(operation: Operation, given: Mapping[str, Json]) -> dict[str, Json]:
-    """Returns the keywords for an operation's function. Of alternatives, the first that is given counts."""
-    parameters = operation.route_parameters
+def values_of(
+    operation: Operation, given: Mapping[str, Json], parameters: Sequence[Parameter] = ()
+) -> dict[str, Json]:
+    """Returns the keywords for an operation's function. Of alternatives, the first that is given counts.
+
+    The parameters are those of its route, unless others are given.
+    """
+    parameters = parameters or operation.route_parameters
     alternatives = [parameter for parameter in parameters if parameter.name in operation.one_of]
     chosen = next((each for each in alternatives if given.get(each.request_name) is not None), None)
     if alternatives and not chosen:
