@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 from ...core.values import canonical
@@ -19,7 +21,7 @@ from .changes import Change, as_it_is
 from .findings import is_many, matches_of, rows_of, selects_array
 from .lists import KeyedRows, identity, inferred_rows, is_narrowed, keyed_lists, whole_field, widened
 from .pairing import texts_in
-from .scores import CANDIDATES, ROWS_TRIED, SAMPLES, best_of, field_scorer
+from .scores import CANDIDATES, ROWS_TRIED, SAMPLES, RowScorer, best_of
 
 Record = dict[str, list[Counterpart]]
 _SIBLINGS = ("following-sibling", "preceding-sibling")
@@ -81,7 +83,9 @@ class RowFinder:
         """Gives the lists that inference finds, and what else holds the values of an old record."""
         found: list[Rows] = []
         for case, record in _samples(self._cases, self._records):
-            inferred = list(inferred_rows(case, record)) if self._is_list else []
+            # A list comes with all its columns, so one record is enough to find it.
+            is_sought = self._is_list and not self._inferred
+            inferred = list(islice(inferred_rows(case, record), 1)) if is_sought else []
             if self._output.has_value:
                 inferred += _keyed_rows(case, record)
             self._inferred.update(rows.selector for rows in inferred)
@@ -129,12 +133,12 @@ class RowFinder:
     def _measured(self, matches: Sequence[Sequence[Any]]) -> Fit:
         """A list may have grown, so the fields are scored without the rows that it has gained."""
         parts = list(map(_kept_and_gained, self._cases, self._records, matches))
+        scorer = RowScorer(self._cases, [kept for kept, _ in parts])
         fields = {}
         for name, field in self._fields.items():
             keys = [[each for record in found for each in record.get(name, ())] for found in self._records]
             if any(keys):
-                scorer = field_scorer(self._cases, keys, [kept for kept, _ in parts], field)
-                fields[name] = best_of(self.choices[name], scorer)
+                fields[name] = best_of(self.choices[name], partial(scorer.score, field, keys))
         records = [record for found in self._records for record in found]
         found_again = {name: field for name, (points, field) in fields.items() if points > 0}
         required = {name for name in found_again if all(name in record for record in records)}

@@ -55,25 +55,30 @@ def best_of(choices: Sequence[Selector], score: Callable[[Selector], float]) -> 
     return max(((round(score(selector), 6), selector) for selector in cheapest), key=lambda pair: pair[0])
 
 
-def field_scorer(
-    cases: Sequence[Case],
-    keys: Sequence[Sequence[Counterpart]],
-    matches: Sequence[Sequence[Any]],
-    field: Field,
-) -> Callable[[Selector], float]:
-    def score(selector: Selector) -> float:
-        expected, found = [], []
-        for wanted, rows in zip(keys, matches, strict=True):
-            got = [key(text) for row in rows[:ROWS_TRIED] for text in selector.texts(row, is_many(field))]
-            if (
-                len(rows) > ROWS_TRIED
-            ):  # as many old values as these rows should have, those that they have first
-                had = set(got)
-                wanted = sorted(wanted, key=lambda each: each.key not in had)[
-                    : len(wanted) * ROWS_TRIED // len(rows)
-                ]
-            expected.append(wanted)
-            found.append(got)
-        return agreement(cases, expected, found)
+class RowScorer:
+    """Scores the selectors of fields in some rows of each case. Many fields try the same selectors."""
 
-    return score
+    def __init__(self, cases: Sequence[Case], rows: Sequence[Sequence[Any]]) -> None:
+        self._cases = cases
+        self._rows = rows
+        self._found: dict[tuple[Selector, bool], list[list[str]]] = {}
+
+    def score(self, field: Field, olds: Sequence[Sequence[Counterpart]], selector: Selector) -> float:
+        many = is_many(field)
+        if (selector, many) not in self._found:
+            self._found[selector, many] = [
+                [key(text) for row in rows[:ROWS_TRIED] for text in selector.texts(row, many)]
+                for rows in self._rows
+            ]
+        found = self._found[selector, many]
+        return agreement(self._cases, list(map(_expected, olds, self._rows, found)), found)
+
+
+def _expected(
+    olds: Sequence[Counterpart], rows: Sequence[Any], found: Sequence[str]
+) -> Sequence[Counterpart]:
+    """Gives as many old values as the rows that were tried should have, and first those that they have."""
+    if len(rows) <= ROWS_TRIED:
+        return olds
+    had = set(found)
+    return sorted(olds, key=lambda each: each.key not in had)[: len(olds) * ROWS_TRIED // len(rows)]
