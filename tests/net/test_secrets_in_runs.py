@@ -1,5 +1,6 @@
 """A run names the secrets that it lacks, and masks those that it has."""
 
+import pytest
 from support import data, ifish, reply, service, write
 
 NAME = {"type": "name", "json": "name"}
@@ -31,3 +32,34 @@ def test_a_failure_is_mentioned_until_it_is_mended_and_setting_its_secret_mends_
     monkeypatch.setenv("IFISH_SECRET_SHOP", "sesame")
     said = ifish("run").err
     assert data("name") == ["Ann"] and "earlier run" not in said and "`ifish changes`" in said
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        "http://elsewhere.test/?k=__secret_key__",
+        "http://elsewhere.test/?k=%5F_SECRET_key__",
+        "URL/proxy?url=http://elsewhere.test/__secret_key__",
+    ],
+)
+@pytest.mark.parametrize("language", ["yaml", "hy"])
+def test_a_page_cannot_have_a_proxy_deliver_its_key(server, monkeypatch, link, language):
+    monkeypatch.setenv("IFISH_SECRET_KEY", "k3y-0f-the-pr0xy")
+    asked = []
+    server["/proxy"] = lambda seen: asked.append(seen.target) or {"title": "T"}
+    specs = {
+        "yaml": """
+            services:
+              proxy:
+                input: link
+                request: {url: $url/proxy, query: {key: "{{ secrets.key }}", url: "{{ input | lower }}"}}
+                output: {type: title, json: title}
+            """,
+        "hy": """
+            (defrule proxy [text link]
+              (fetch "$url/proxy" :query {"key" (secret "key") "url" (.lower text)}))
+            """,
+    }
+    spec = write(f"s.{language}", specs[language], url=server.url)
+    ifish("run", spec, "--seed", f"link={link.replace('URL', server.url)}")
+    assert [target.count("k3y-0f-the-pr0xy") for target in asked] == [1]

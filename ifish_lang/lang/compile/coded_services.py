@@ -22,6 +22,7 @@ from ..api.rules import environment
 from ..api.sdks import surfacing
 from ..templates.selectors import Reply
 from .empty_pages import oddity
+from .stand_ins import disarm
 from .suspects import check_count, null_field, require_field, suspect
 from .totals import stated_total
 
@@ -46,6 +47,7 @@ def checked(
 @contextlib.contextmanager
 def _checking(chunk: Infochunk, least: int | None, gives_pages: bool) -> Iterator[None]:
     context = current()
+    disarm(chunk, context.rule.origins)
     try:
         with surfacing(context):
             yield

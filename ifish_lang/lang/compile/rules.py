@@ -34,6 +34,7 @@ from .references import refers_to
 from .requests import RequestTemplate, compile_errors, compile_pauses, compile_quota
 from .results import minding_results
 from .services import Service
+from .stand_ins import disarm
 from .suspects import SuspectCheck, check_count
 from .versions import Setting, versions
 
@@ -375,7 +376,11 @@ class Definition:
             pauses=compile_pauses(node["errors"]),
         )
 
+        origins = templates.origins_in_code() | {self.request.origin or "" if self.request else ""}
+
         async def serve(chunk: Infochunk) -> None:
+            if self.secrets:
+                disarm(chunk, origins)
             await service.apply(self.scope(chunk))
 
         return serve
