@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import combinations, product
 from math import prod
 from typing import NamedTuple, TypeVar
@@ -60,7 +61,7 @@ class Index(NamedTuple):
 
     @property
     def _wide(self) -> bytes:
-        return digest([self.type, canonical(self.fields)])
+        return digest([self.type, _spelt(self.fields)])
 
     def _texts(self, value: Json) -> list[set[str]]:
         """Returns the texts of each field. A list stands for each of its items, and 17 equals "17"."""
@@ -73,14 +74,21 @@ class Index(NamedTuple):
         ]
 
     def _combined(self, texts: Sequence[set[str]]) -> set[bytes]:
-        fields = canonical(self.fields)
+        fields = _spelt(self.fields)
         return {digest([self.type, fields, *some]) for some in product(*texts)}
+
+
+@cache
+def _spelt(fields: tuple[str, ...] | None) -> str:
+    return canonical(fields)
 
 
 def _is_too_wide(texts: Sequence[set[str]]) -> bool:
     """Tells whether the lists combine in too many ways. A single list may have any length."""
+    if len(texts) < 2:
+        return False
     sizes = [len(some) for some in texts]
-    return prod(sizes) > max([MAX_COMBINATIONS, *sizes])
+    return prod(sizes) > max(MAX_COMBINATIONS, *sizes)
 
 
 def _items(held: Json) -> list[Json]:

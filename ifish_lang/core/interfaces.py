@@ -15,6 +15,10 @@ class Scheduler(Protocol):
 
     idle: bool  # Nothing runs, and nothing will be ready soon.
 
+    @property
+    def is_busy(self) -> bool:
+        """Tells whether more results are about to come."""
+
     def take(self, deadline: float) -> Job | None:
         """Returns the next job. After the turn's deadline, it returns only one that is quick to start."""
 
@@ -53,8 +57,11 @@ class Recorder(Protocol):
     def save(self, job: Job, result: Result) -> Changes | None:
         """Stores a job's result, and returns any changes that the scheduler must know at once."""
 
-    def settle(self) -> Changes | None:
-        """Makes the changes that follow from what was saved, such as retirements. Returns them, or None."""
+    def settle(self, is_busy: bool) -> Changes | None:
+        """Makes the changes that follow from what was saved, such as retirements. Returns them, or None.
+
+        While the loop `is_busy`, it may leave costly ones for a later call.
+        """
 
     def commit_in(self) -> float:
         """Returns the seconds until a commit is due, which are infinite if nothing is unsaved."""

@@ -47,16 +47,16 @@ class Loop:
             hook.before_turn()
         deadline = time.monotonic() + TURN_SECONDS
         if not self.stopped:
-            self._work(lambda: self.scheduler.take(deadline))
+            self._work(lambda: self.scheduler.take(deadline), in_turn=True)
 
-    def _work(self, take: Callable[[], Job | None]) -> None:
+    def _work(self, take: Callable[[], Job | None], in_turn: bool = False) -> None:
         """Starts jobs and applies their results until nothing is ready."""
         self._working = True
         while self._working:
             self._save_results()  # An inline rule has delivered its result already.
             if job := take():
                 self.executor.start(job, self._deliver)
-            elif (changes := self.recorder.settle()) is not None:
+            elif (changes := self.recorder.settle(in_turn and self.scheduler.is_busy)) is not None:
                 self.scheduler.update(changes)
             else:
                 self._working = False

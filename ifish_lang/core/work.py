@@ -232,6 +232,7 @@ class Changes:
     outdated: list[tuple[int, int | None]] = field(default_factory=list)
     by_observer: Counter[str] | None = None  # It counts by type the facts that an observer added or retired.
     unsettled: bool = False  # The recorder's `settle` has still to retire facts, or to merge records.
+    merges_later: bool = False  # It has only to merge records, and puts that off while the fish is busy.
     # Only a fish with wants has these. Each new link has its source, rule, target and distance step.
     links: list[tuple[int, int, int, int]] = field(default_factory=list)
     has_lost_links: bool = False

@@ -71,8 +71,8 @@ class Environment(LoopThread):
     def merged(self, context: RuleContext) -> Json:
         return self.call(joins.merged, self._store, context)
 
-    def matches(self, context: RuleContext, digests: set[bytes]) -> list[tuple[int, Json]]:
-        return self.call(joins.matches, self._store, context, digests)
+    def matches(self, context: RuleContext, digests: set[bytes], best_only: bool) -> list[tuple[int, Json]]:
+        return self.call(joins.matches, self._store, context, digests, best_only)
 
     def check_install(self, message: Json) -> None:
         """Raises an error if the spec that a rule wants to install would not load."""

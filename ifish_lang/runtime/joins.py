@@ -7,6 +7,8 @@ from ..core.entities import merge
 from ..core.values import Json, canonical, decode
 from ..store.store import Store
 
+_REMEMBERED_MATCHES = 20_000
+
 
 def merged(store: Store, context: RuleContext) -> Json:
     """Returns the merged row of the fact's entity, or None if another record stands for that entity.
@@ -30,17 +32,47 @@ def merged(store: Store, context: RuleContext) -> Json:
     return merge([(decode(store.facts.get(n).text), supports[n]) for n in others], prefer).data
 
 
-def matches(store: Store, context: RuleContext, digests: set[bytes]) -> list[tuple[int, Json]]:
+def matches(
+    store: Store, context: RuleContext, digests: set[bytes], best_only: bool
+) -> list[tuple[int, Json]]:
     """Returns each matching row after the id of its leading fact, with the most interesting first."""
-    found = [(fact, decode(text)) for fact, text in store.entities.matches(digests).items()]
-    reads = (MATCH, RANK) if len(found) > 1 else (MATCH,)  # The order matters only among several rows.
+    if best_only:
+        found, has_rivals = _best_under_each(store, digests)
+    else:
+        found = store.entities.matches(digests)
+        has_rivals = False
+    reads = (MATCH, RANK) if has_rivals or len(found) > 1 else (MATCH,)  # Order matters only among several.
     for kind in reads:
         store.reads.kinds.add(kind)
         for key in digests:
             context.depends_on(f"{kind} {key.hex()}")
+    return _ranked(store, found)[: 1 if best_only else None]
+
+
+def _best_under_each(store: Store, digests: set[bytes]) -> tuple[dict[int, str], bool]:
+    """Returns the text of the best row under each digest by its leader, and whether any has beaten another."""
+    known = store.entities.best_matches
+    found: dict[int, str] = {}
+    for key in digests:
+        if key not in known:
+            rows = store.entities.matches([key])
+            if len(rows) < 2:
+                found |= rows
+                continue
+            best, _ = _ranked(store, rows)[0]
+            known[key] = {best: rows[best]}
+        found |= known[key]
+    has_rivals = not known.keys().isdisjoint(digests)
+    if len(known) > _REMEMBERED_MATCHES:
+        known.clear()
+    return found, has_rivals
+
+
+def _ranked(store: Store, texts: dict[int, str]) -> list[tuple[int, Json]]:
+    found = [(fact, decode(text)) for fact, text in texts.items()]
     if len(found) < 2:
         return found
-    interests = _interests(store, [fact for fact, _ in found])
+    interests = _interests(store, list(texts))
     rows = sorted(((-interests[fact], canonical(value)), fact, value) for fact, value in found)
     # One chunk under two types of a family is one row.
     return list({text: (fact, value) for (_, text), fact, value in rows}.values())

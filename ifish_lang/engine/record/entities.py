@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import product
 from typing import NamedTuple
@@ -14,6 +15,9 @@ from ...core.storage import HistoryRow, IndexRow, Membership, Store
 from ...core.types import Types
 from ...core.values import Json, batches, decode, encode
 from ...core.work import ANOTHER_RECORD, Changes
+
+_MANY_RECORDS = 300  # An update that reads so many unchanged records again puts the next one off.
+_PAUSE_PER_SECOND = 3  # It does so by this many seconds for each second that those records cost.
 
 
 class Row(NamedTuple):
@@ -37,10 +41,22 @@ class Entities:
         self._indexes: dict[str, set[Index]] = {}
         self._rules: list[Rule] = []
         self._updated = store.now()
+        self._due = 0.0  # The next update may wait until this time.
         self.watched: set[str] = set()  # Changes to facts of these types are noted below.
         # For each fact that came or went since the last update, this says whether it was live then.
         self.was_live: dict[int, bool] = {}
         self.touched: set[int] = set()  # The support, distance or interest of these facts has changed.
+
+    @property
+    def is_behind(self) -> bool:
+        return bool(self.was_live or self.touched)
+
+    def may_wait(self) -> float:
+        """Returns for how many seconds more changes had better gather for the next update.
+
+        An entity is merged as a whole. Doing that in each turn while one grows large would take quadratic time.
+        """
+        return max(0.0, self._due - time.monotonic()) if self._due and self.is_behind else 0.0
 
     def register(self, rules: Iterable[Rule], types: Types) -> None:
         self._types = types
@@ -56,6 +72,9 @@ class Entities:
         self.watched = {*self._logged, *self._indexes}
 
     def update(self, changes: Changes) -> None:
+        began = time.monotonic()
+        changed = len(self.was_live) + len(self.touched)
+        unchanged = 0
         first = self._facts.first_of_key
         self._facts.first_of_key = set()
         touched = self.touched - self.was_live.keys()
@@ -67,13 +86,17 @@ class Entities:
             self._store.make_room()
             if waiting := [n for n in batch if n in self.was_live or n in merged]:
                 for number in self._regroup(waiting, changes):
-                    self.was_live.pop(number, None)
+                    unchanged += self.was_live.pop(number, None) is None
                     merged.pop(number, None)
         for batch in batches(self.was_live):  # The rest are new and alone, as nearly all in a crawl are.
             self._facts.read_ahead(batch)
             self._write_lone([fact for fact in map(self._facts.get, batch) if fact.retired is None], changes)
         self.was_live = {}
         self._updated = self._store.now()
+        self._due = 0.0
+        if unchanged >= _MANY_RECORDS:
+            ended = time.monotonic()
+            self._due = ended + _PAUSE_PER_SECOND * (ended - began) * unchanged / (unchanged + changed)
 
     def _related(self, numbers: Sequence[int]) -> tuple[dict[Fact, Clues], list[Membership]]:
         """Returns the clues and memberships of the facts, and of all that were or may be in an entity with them."""
@@ -137,6 +160,8 @@ class Entities:
         changes.outdated += [
             (fact, rule.id) for fact, kind in leaders for rule in self._taking(kind) if rule.merged
         ]
+        if any(fact.type in self._indexes for fact in keys):
+            self._table.forget_best_matches()
         self._write(before, after, sources, changes)
         self._hand_on(keys, changes)
         return [fact.id for fact in keys]
@@ -202,6 +227,7 @@ class Entities:
         """Notes the joins whose order may have changed, since interest decides which match comes first."""
         for fact in map(self._facts.get, touched):
             for index in self._indexes.get(fact.type, ()):
+                self._table.forget_best_matches()
                 data = self._table.data_of(merged[fact.id].chunk) if fact.id in merged else decode(fact.text)
                 changes.keys.update(f"{RANK} {key.hex()}" for key in index.digests(data))
 

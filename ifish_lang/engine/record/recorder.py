@@ -300,13 +300,15 @@ class Recorder:
         """Returns the changes since the last call, for the scheduler."""
         changes = self._graph.changes
         self._graph.changes = Changes()
-        changes.unsettled = bool(self._graph.cut_off or self._entities.was_live or self._entities.touched)
+        changes.unsettled = bool(self._graph.cut_off) or self._entities.is_behind
+        changes.merges_later = not self._graph.cut_off and self._entities.may_wait() > 0
         return changes
 
-    def settle(self) -> Changes | None:
+    def settle(self, is_busy: bool = False) -> Changes | None:
         if self._graph.changes:  # The rules go first, so that a fact which only changes its source stays.
             return self._take_changes()
-        if not (self._graph.cut_off or self._entities.was_live or self._entities.touched):
+        merges = self._entities.is_behind and not (is_busy and self._entities.may_wait())
+        if not (self._graph.cut_off or merges):
             return None
         if self._graph.cut_off:
             first = self._store.facts.first_of_key
@@ -315,12 +317,15 @@ class Recorder:
             }
             hand_on_findings(self._store, self._graph, list(self._rules.values()), arrived)
         self._graph.retire_unreachable()
-        self._entities.update(self._graph.changes)
+        if not (is_busy and self._entities.may_wait()):
+            self._entities.update(self._graph.changes)
         return self._take_changes()
 
     def commit_in(self) -> float:
         opened = self._store.open_since
-        return math.inf if opened is None else opened + self._group_seconds - time.monotonic()
+        if opened is None:
+            return math.inf
+        return max(opened + self._group_seconds - time.monotonic(), self._entities.may_wait())
 
     def commit(self) -> None:
         began = time.monotonic()

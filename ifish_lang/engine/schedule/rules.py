@@ -21,6 +21,7 @@ class RuleIndex:
         self.states: dict[int, RuleState] = {}
         self.holding: list[Rule] = []
         self.observers: list[Rule] = []
+        self.has_service_on_entities = False  # What a service asks for may depend on how records merge.
 
     def replace(self, rules: Iterable[Rule], types: Types, settings: Mapping[str, str]) -> None:
         self.types = types
@@ -33,6 +34,9 @@ class RuleIndex:
             self.states[rule.id] = state
         self.holding = [rule for rule in self.rules.values() if rule.hold and not rule.service]
         self.observers = [rule for rule in self.rules.values() if rule.growth is not None]
+        self.has_service_on_entities = any(
+            rule.service and (rule.merged or rule.joins or rule.keep) for rule in self.rules.values()
+        )
 
     def named(self, name: str) -> Rule:
         return next(rule for rule in self.rules.values() if rule.name == name)

@@ -79,6 +79,7 @@ class Scheduler:
         self._ended: list[Job] = []  # These hold their responses until the rules that follow have run.
         self._rounds: Counter[str] = Counter()  # It counts the rounds since anything came from outside.
         self._is_unsettled = False  # The recorder has still to retire facts, or to merge records.
+        self._merges_later = False  # It has only to merge records, and puts that off.
         self._may_have_more = False  # The next turn should begin at once.
         self._allowance: float = 0
         self._last_fact_before = 0  # This was the newest fact when the rules were last put in force.
@@ -174,6 +175,10 @@ class Scheduler:
 
     # The loop calls the following methods.
 
+    @property
+    def is_busy(self) -> bool:
+        return self._may_have_more or bool(self.running)
+
     def take_urgent(self) -> Job | None:
         return self._take_pending(self.pending.urgent)
 
@@ -194,7 +199,8 @@ class Scheduler:
             if self.pending.inline or not self._find_local_work():
                 break
         if self._is_unsettled:
-            return None
+            may_ask = self._merges_later and not self.index.has_service_on_entities
+            return self.take(deadline) if may_ask and self._find_requests() else None
         if self._find_requests() or (not self._may_have_more and self._find_last_work()):
             return self.take(deadline)
         return None
@@ -424,6 +430,7 @@ class Scheduler:
     def update(self, changes: Changes) -> None:
         facts = self._store.facts
         self._is_unsettled = changes.unsettled
+        self._merges_later = changes.merges_later
         if self.pending.demand:
             self.pending.demand.update(changes)
         for type_name, retired in changes.retired.items():

@@ -6,7 +6,6 @@ import contextlib
 import re
 from collections.abc import Collection, Mapping, Sequence
 from difflib import get_close_matches
-from itertools import islice
 
 from ...core.context import RuleContext
 from ...core.entities import Index
@@ -42,9 +41,12 @@ class Join:
         wanted = self._where(scope)
         if self.index.fields is None:
             wanted = list(map(self._normal, wanted if isinstance(wanted, list) else [wanted]))
-        found = environment().matches(context, self.index.lookups(wanted))
-        matching = (match for match in found if self.index.matches(match[1], wanted))
-        matches = list(islice(matching, None if self._all else 1))
+        digests = self.index.lookups(wanted)
+        found = environment().matches(context, digests, best_only=not self._all)
+        matches = [match for match in found if self.index.matches(match[1], wanted)]
+        if found and not (matches or self._all):  # The best row was only filed as too wide.
+            found = environment().matches(context, digests, best_only=False)
+            matches = [match for match in found if self.index.matches(match[1], wanted)][:1]
         values = [value for _, value in matches]
         return values if self._all else next(iter(values), None), [fact for fact, _ in matches]
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from ...core.infochunk import DEPTH, Fact
@@ -32,7 +32,12 @@ class Walk(NamedTuple):
     visited: list[Fact]
     led_on: dict[tuple[int, int], set[str]]  # For each fact and rule, it has the types that were given.
     counts: dict[int, int]  # For each fact that came several times, it says how often.
+    links: dict[str, int]  # For each type that was reached, so many links lead there.
     only: Collection[Pair] | None = None  # No other applications are of interest.
+
+
+# It gets the facts that so many links have led to, and returns those to go on from.
+Sieve = Callable[[list[Fact], int], list[Fact]]
 
 
 class Derivations:
@@ -54,20 +59,28 @@ class Derivations:
         # Only these can link a value to the wanted type. The others matter while their work is unfinished.
         self._linking = {kind: graph.rules_leading_to(kind, inputs_only=True) for kind in wanted}
 
-    def walk(self, start: Fact) -> Walk:
+    def walk(self, start: Fact, sieve: Sieve | None = None) -> Walk:
         """Follows links from the fact, breadth first, until each wanted type is found.
 
         It passes another value of the start's own type only by a link that adds no depth, since what follows
         from a paper's references is not about that paper.
         """
+        types = self._findings.types
+        own = types.lineage(start.type) if start.type in types.keys else ()
+        return self.follow(start, start.type, {kind: [start] for kind in self._wanted if kind in own}, sieve)
+
+    def follow(
+        self, start: Fact, own_type: str, found: dict[str, list[Fact]], sieve: Sieve | None = None
+    ) -> Walk:
+        """Walks on from a fact, for a value of `own_type` that has led to it, and has `found` some types already."""
         findings = self._findings
         lineage = self._findings.types.lineage
-        wave = findings.entities([start])
-        walk = Walk({}, [], defaultdict(set), {})
+        steps = 0
+        wave = findings.entities(sieve([start], steps) if sieve else [start])
+        walk = Walk(found, [], defaultdict(set), {}, dict.fromkeys(found, steps))
         seen = {fact.id for fact in wave}
-        if start.type in findings.types.keys:
-            walk.found.update({kind: [start] for kind in self._wanted if kind in lineage(start.type)})
         while wave and len(walk.found) < len(self._wanted):
+            steps += 1
             walk.visited.extend(wave)
             links = [
                 link
@@ -87,14 +100,16 @@ class Derivations:
                     fact for fact in facts.values() if kind in lineage(fact.type) and fact.id not in seen
                 ]:
                     walk.found.setdefault(kind, hits)
+                    walk.links.setdefault(kind, steps)
             if len(walk.found) == len(self._wanted):
                 break
             onward = {}
             for source, rule, target, step, _ in links:
                 walk.led_on[source, rule].add(facts[target].type)
-                if target not in seen and (facts[target].type != start.type or step != DEPTH):
+                if target not in seen and (facts[target].type != own_type or step != DEPTH):
                     onward[target] = facts[target]
-            wave = [fact for fact in findings.entities(list(onward.values())) if fact.id not in seen]
+            wave = sieve(list(onward.values()), steps) if sieve else list(onward.values())
+            wave = [fact for fact in findings.entities(wave) if fact.id not in seen]
             seen.update(fact.id for fact in wave)
         return walk
 
@@ -111,7 +126,7 @@ class Derivations:
         reasons = []
         for seed, found in traces:
             facts = self._findings.by_id({fact for fact, _ in found.needed} - {seed.id})
-            walk = Walk({}, [seed, *facts.values()], defaultdict(set), {}, found.needed)
+            walk = Walk({}, [seed, *facts.values()], defaultdict(set), {}, {}, found.needed)
             for link in paths_of(self._findings).links_from([seed.id, *facts]):
                 walk.led_on[link.source, link.rule].add(link.type)
             reasons += self.reasons(walk, wanted)
@@ -119,9 +134,7 @@ class Derivations:
 
     def reasons(self, walk: Walk, wanted: str) -> list[Reason]:
         """Returns why the walk did not reach the type."""
-        found = list(
-            dict.fromkeys(r for some in batches(walk.visited) for r in self._reasons(some, walk, wanted))
-        )
+        found = list(dict.fromkeys(self.causes(walk, wanted)))
         kinds = " or ".join(sorted({fact.type for fact in walk.visited}))
         joins = [
             f"; {rule['name']} only joins it, so ask about that rule's input, {' or '.join(rule['inputs'])}"
@@ -131,6 +144,11 @@ class Derivations:
         return found or [
             Reason(None, "no-rule", f"no rule leads from {kinds} to {wanted}{''.join(joins[:1])}")
         ]
+
+    def causes(self, walk: Walk, wanted: str) -> Iterator[Reason]:
+        """Yields why the applications on the walk have not led to the type."""
+        for some in batches(walk.visited):
+            yield from self._reasons(some, walk, wanted)
 
     def _reasons(self, facts: Sequence[Fact], walk: Walk, wanted: str) -> Iterator[Reason]:
         numbers = [fact.id for fact in facts]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 
@@ -13,8 +13,9 @@ from ...core.values import Json, decode, digest
 from ..db.database import marks
 from ..tables.entities import data_of
 from ..tables.seeds import BLANK_ROW, REMOVED
-from .derivations import Derivations, Reason, Walk
+from .derivations import Reason
 from .findings import Findings
+from .reaches import Nearest, Reach, Reaches, rows_of
 
 STATUS = "_status"
 _BLANK = "it is a blank row"
@@ -59,18 +60,13 @@ def _listed(
 def enriched(
     findings: Findings, seed_type: str, wanted: Sequence[str], spellings: Spellings, span: slice
 ) -> Iterator[dict[str, Json]]:
-    derivations = Derivations(findings, wanted)
+    reaches = Reaches(findings, seed_type, wanted)
 
     @lru_cache(1000)
     def outcome(start: int) -> dict[str, Json]:
-        walk = derivations.walk(findings.by_id([start])[start])
-        reasons = {
-            r.reason for kind in wanted if kind not in walk.found for r in derivations.reasons(walk, kind)
-        }
-        status = _status(walk, wanted, reasons)
-        found = (
-            _columns(findings, kind, walk.found[kind], walk.counts) for kind in wanted if kind in walk.found
-        )
+        reach = reaches.of_seed(findings.by_id([start])[start])
+        status = _status(reach)
+        found = (_columns(findings, kind, nearest) for kind, nearest in reach.found.items())
         return {name: value for columns in found for name, value in columns.items()} | {STATUS: status}
 
     for own, value, normal, problem in islice(_listed(findings, seed_type), span.start, span.stop):
@@ -84,14 +80,14 @@ def enriched(
         )
 
 
-def _status(walk: Walk, wanted: Sequence[str], reasons: set[str]) -> str:
-    """The reasons are those of the types that are missing."""
+def _status(reach: Reach) -> str:
+    reasons = {reason for some in reach.reasons.values() for reason in some}
     if "failed" in reasons:
         return "failed"
     if reasons & {"waiting", "beyond-depth", "not-needed"}:
         return "waiting"
-    if walk.found:
-        return "found" if len(walk.found) == len(wanted) else "partial"
+    if reach.found:
+        return "partial" if reach.reasons else "found"
     return "cut" if "cut" in reasons else "nothing"
 
 
@@ -119,17 +115,12 @@ def _fact_of(findings: Findings, type_name: str, digests: Sequence[bytes]) -> Fa
     return next(iter(facts), None)
 
 
-def _columns(
-    findings: Findings, type_name: str, facts: Sequence[Fact], counts: Mapping[int, int]
-) -> dict[str, Json]:
+def _columns(findings: Findings, type_name: str, nearest: Nearest) -> dict[str, Json]:
     """An equal record is listed as often as it came for this seed."""
-    facts = sorted(facts, key=lambda fact: (-fact.interest, fact.id))
-    rows = {row.merged.chunk if row.merged else row.facts[0].chunk: row for row in findings.members(facts)}
     values = [
-        data_of(findings.db, chunk) if row.merged else decode(row.facts[0].text)
-        for chunk, row in rows.items()
-        for fact in row.facts[:1]
-        for _ in range(counts.get(fact.id, 1) if findings.repeats.applies_to(fact.type, fact.text) else 1)
+        decode(fact.text) if chunk == fact.chunk else data_of(findings.db, chunk)
+        for chunk, fact in rows_of(findings, nearest.facts).items()
+        for _ in range(nearest.counts[fact.id] if findings.repeats.applies_to(fact.type, fact.text) else 1)
     ]
     records = [
         {f"{type_name}.{k}": v for k, v in value.items()} if isinstance(value, dict) else {type_name: value}

@@ -52,6 +52,12 @@ def memberships(db: Database, facts: Collection[int]) -> list[Membership]:
     return list({row[0]: Membership(*row) for some in rows for row in some}.values())
 
 
+def own_memberships(db: Database, facts: Collection[int]) -> list[Membership]:
+    """Returns those of the facts alone, without their conflicts, which may be as many as the entity has records."""
+    sql = "SELECT fact, leader, type, chunk, NULL FROM entity WHERE fact IN"
+    return [Membership(*row) for batch in batches(facts) for row in db.all(f"{sql} ({marks(batch)})", batch)]
+
+
 def data_of(db: Database, chunk: int) -> Json:
     return decode(db.value("SELECT data FROM chunk WHERE id = ?", (chunk,)))
 
@@ -60,6 +66,8 @@ class Entities:
     def __init__(self, db: Database, facts: Facts, links: Links) -> None:
         self._db, self._facts, self._links = db, facts, links
         self._events: list[HistoryRow] = []
+        # Joins keep the best of several rows here, by their digest, until a row of a joined type changes.
+        self.best_matches: dict[bytes, dict[int, str]] = {}
 
     def sharing(self, keys: Collection[bytes], retired_after: float) -> list[int]:
         """The records that have one of the keys, and are live or were until lately."""
@@ -102,9 +110,13 @@ class Entities:
             self._db.insert("history", events)
 
     def index(self, gone: Sequence[IndexRow], come: Sequence[IndexRow]) -> None:
+        self.forget_best_matches()
         self._facts.flush()
         self._db.write_many("DELETE FROM join_key WHERE digest = ? AND fact = ? AND chunk = ?", gone)
         self._db.insert("join_key", come, "ON CONFLICT DO NOTHING")
+
+    def forget_best_matches(self) -> None:
+        self.best_matches.clear()
 
     def matches(self, digests: Collection[bytes]) -> dict[int, str]:
         """The text of each row that has one, by its leader."""
@@ -151,6 +163,7 @@ class Entities:
         db.set_meta("joins", wanted)
         db.set_meta("whole joins", True)
         db.write("DELETE FROM join_key")
+        self.forget_best_matches()
         for index in indexes:
             family = types.family(index.type)
             sql = f"SELECT f.id, c.id, c.data FROM {SHOWN} WHERE f.type IN ({marks(family)}) AND {IS_ROW}"
