@@ -142,6 +142,8 @@ class Status(TypedDict):
     state: Literal["resting", "running", "idle", "paused", "spent"]
     version: float
     questions: int
+    failures: int  # So many inputs stand as failed, from any run.
+    has_work: bool  # A run would find something to do.
     run: dict[str, Json] | None  # It has the fields of a `Summary`, and the figures for the page's charts.
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from ..core.interfaces import Hook
 from ..core.rule import ANY_HOST, LOCAL
-from ..store.queries import reports, troubles
+from ..store.queries import reports
 
 if TYPE_CHECKING:
     from ..net.middleware.politeness import Hosts
@@ -140,7 +140,7 @@ class Progress(Hook):
 
     def _earlier_failures(self) -> int:
         self._runtime.store.applications.flush()
-        return troubles.failures_before(self._runtime.db, self._started)
+        return reports.failures_before(self._runtime.db, self._started)
 
     def _seconds_left(self, waiting: int) -> float | None:
         """Estimates how long the known work takes, by the recent pace and the slowest host's rate.

@@ -209,7 +209,9 @@ class Run(Hook):
             self._refreshing.accept(order["rule"])
         elif order["do"] == "refresh":
             self._refreshing.order()
-            self.set_paused(False)
+            self.set_paused(
+                self.scheduler.allowance < math.inf
+            )  # It renews a spent budget, but ends no pause.
         else:
             self.set_paused(order["do"] == "pause")
 

@@ -61,7 +61,7 @@ def test_rules_tells_of_404s_and_of_a_host_that_wants_a_pause(visit, server):
 def test_a_double_click_answers_once_and_a_digit_is_its_own_key(visit):
     ifish("run", write("q.yaml", RATING, numbers=[1, 2, 3]))
     page = visit("questions")
-    page.get_by_role("button", name="5", exact=True).first.dblclick(delay=60)
+    page.get_by_role("button", name="5", exact=True).first.dblclick()
     expect(page.locator(".inbox li")).to_have_count(2)
     until(answers)
     page.keyboard.press("3")

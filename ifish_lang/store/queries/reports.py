@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from collections import Counter
 from collections.abc import Iterator
 
@@ -18,6 +19,8 @@ from . import decisions
 from .findings import Findings
 
 USER_RULE = "user"
+OF_LIVE_FACTS = "FROM application a JOIN fact f ON f.id = a.fact WHERE +f.retired IS NULL AND"
+FAILED = f"{OF_LIVE_FACTS} a.status <> 'done' AND a.status = 'failed'"
 
 
 def abouts(db: Database) -> dict[str, dict[str, Json]]:
@@ -81,6 +84,13 @@ def failures(db: Database, rule_name: str | None) -> Iterator[dict[str, Json]]:
     for name, failure in db.meta("listener failures", {}).items():
         if rule_name in (None, name):
             yield {"kind": "listener", "rule": name, "id": None, **failure}
+
+
+def failures_before(db: Database, moment: float) -> int:
+    """Counts the applications that failed earlier, and have not run since."""
+    active = {number for number, rule in rules(db).items() if rule.get("state") != "unloaded"}
+    counts = db.all(f"SELECT a.rule, count(*) {FAILED} AND a.finished < ? GROUP BY 1", (min(moment, 1e99),))
+    return sum(count for rule, count in counts if rule in active)
 
 
 def _last_reply(db: Database, evidence: str) -> tuple[int, float]:
@@ -182,6 +192,14 @@ def _is_spent(run: Json) -> bool:
     return bool(run.get("budget_spent")) or (budget is not None and run["requests"] >= budget)
 
 
+def _has_work(db: Database) -> bool:
+    """Tells whether a task waits, or a new or edited rule has yet to look at the facts."""
+    if db.one("SELECT 1 FROM agenda WHERE state IN ('ready', 'deferred') LIMIT 1"):
+        return True
+    behind = (json.loads(about) for (about,) in db.all("SELECT about FROM rule WHERE scanned < scan_end"))
+    return any(rule.get("state") == "active" and not rule.get("on_demand") for rule in behind)
+
+
 def status(db: Database, running: bool) -> dict[str, Json]:
     run = db.meta("progress")
     reason = run and run["reason"]
@@ -194,4 +212,11 @@ def status(db: Database, running: bool) -> dict[str, Json]:
         run["reason"] = "interrupted"
     asked = db.value("SELECT count(*) FROM fact WHERE type = 'question' AND retired IS NULL")
     open_questions = asked and asked - len(decisions.decided(db))
-    return {"state": state, "version": db.meta("clock", 0), "questions": open_questions, "run": run}
+    return {
+        "state": state,
+        "version": db.meta("clock", 0),
+        "questions": open_questions,
+        "failures": failures_before(db, math.inf),
+        "has_work": _has_work(db),
+        "run": run,
+    }

@@ -10,25 +10,16 @@ from ...core.values import Json
 from ..db.database import Database
 from . import reports
 
-_OF_LIVE_FACTS = "FROM application a JOIN fact f ON f.id = a.fact WHERE +f.retired IS NULL AND"
-_FAILED = f"{_OF_LIVE_FACTS} a.status <> 'done' AND a.status = 'failed'"
 _SUSPECT = "coalesce(a.reason, '') IN ('broken', 'shrunk')"
 _KINDS = {
-    "failed": f"{_FAILED} AND NOT {_SUSPECT}",
-    "suspect": f"{_FAILED} AND {_SUSPECT}",
-    "skipped": f"{_OF_LIVE_FACTS} a.reason = 'skipped' AND a.status = 'done'",
+    "failed": f"{reports.FAILED} AND NOT {_SUSPECT}",
+    "suspect": f"{reports.FAILED} AND {_SUSPECT}",
+    "skipped": f"{reports.OF_LIVE_FACTS} a.reason = 'skipped' AND a.status = 'done'",
 }
 
 
 def _active(rules: dict[int, dict[str, Json]]) -> set[int]:
     return {number for number, rule in rules.items() if rule.get("state") != "unloaded"}
-
-
-def failures_before(db: Database, moment: float) -> int:
-    """The applications that failed earlier, and have not run since."""
-    active = _active(reports.rules(db))
-    counts = db.all(f"SELECT a.rule, count(*) {_FAILED} AND a.finished < ? GROUP BY 1", (moment,))
-    return sum(count for rule, count in counts if rule in active)
 
 
 def troubles(db: Database) -> Iterator[dict[str, Json]]:

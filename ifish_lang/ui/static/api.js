@@ -7,6 +7,9 @@ export class Refusal extends Error {
   }
 }
 
+/** The server could not be reached. */
+export class Silence extends Error {}
+
 const query = (parameters) =>
   new URLSearchParams(Object.entries(parameters).filter(([, value]) => value != null && value !== ""));
 
@@ -14,13 +17,24 @@ const query = (parameters) =>
 const keepDigits = (_, value, context) =>
   Number.isInteger(value) && !Number.isSafeInteger(value) && context ? context.source : value;
 
+/** Takes from each record what all objects inherit, so that a field may have any name, such as `constructor`. */
+function bare(value) {
+  if (value === null || typeof value !== "object") return value;
+  Object.values(value).forEach(bare);
+  return Array.isArray(value) ? value : Object.setPrototypeOf(value, null);
+}
+
+function silence(error) {
+  throw error.name === "AbortError" ? error : new Silence(error.message);
+}
+
 async function send(path, options) {
-  const response = await fetch(`/api/${path}`, { ...options, headers: { Authorization: `Bearer ${token}` } });
-  const text = await response.text();
+  const response = await fetch(`/api/${path}`, { ...options, headers: { Authorization: `Bearer ${token}` } }).catch(silence);
+  const text = await response.text().catch(silence);
   if (!response.headers.get("Content-Type")?.includes("json")) throw new Refusal(text);
   const body = /\d{16}/.test(text) ? JSON.parse(text, keepDigits) : JSON.parse(text);
   if (!response.ok) throw new Refusal(body.error, body.problems);
-  return body;
+  return bare(body);
 }
 
 export const get = (route, parameters = {}) => send(`${route}?${query(parameters)}`);
@@ -38,7 +52,15 @@ export function here() {
   return [view, Object.fromEntries(new URLSearchParams(asked))];
 }
 
-export const remember = (view, parameters) => history.replaceState(null, "", place(view, parameters));
+const lastPlaces = new Map();
+
+export function remember(view, parameters) {
+  lastPlaces.set(view, place(view, parameters));
+  history.replaceState(null, "", place(view, parameters));
+}
+
+/** The link to a view as the user has left it. */
+export const lastPlace = (view) => lastPlaces.get(view) ?? place(view);
 
 /** A list that a parameter spells as JSON. */
 export function listIn(text) {

@@ -5,6 +5,7 @@ import { controls } from "./controls.js";
 import { fill, h, icon } from "./dom.js";
 import { reason, select, toast, toasts } from "./parts.js";
 import { drawInside, loaded, offered, readSpecs, views } from "./registry.js";
+import { saveSetting, setting } from "./settings.js";
 import changes from "./views/changes.js";
 import findings from "./views/findings.js";
 import list from "./views/list.js";
@@ -19,7 +20,7 @@ import { number, speak, t } from "./words.js";
 const POLL_MILLISECONDS = 1000;
 const REST_FACTOR = 30;  // a view waits so many times as long as its last refresh took, which spares a crawl
 
-document.documentElement.dataset.theme = localStorage.theme ?? "auto";
+document.documentElement.dataset.theme = setting("theme") ?? "auto";
 const about = await get("about");
 const PART_OF = { list: "findings", teach: "workbench" };
 const own = (group) => Object.entries(group).map(([name, draw]) => ({ name, draw, part_of: PART_OF[name] }));
@@ -28,7 +29,7 @@ for (const each of [...own({ overview, findings, list, why, questions }), ...add
 
 const nav = h("nav.views"), bar = h(".controls"), main = h("main", { tabindex: -1 }), banner = h("p.banner", { role: "alert" });
 const badge = h("span.badge");
-let view, status, shownVersion, specsVersion, restUntil = 0;
+let showStatus, view, status, shownVersion, specsVersion, restUntil = 0;
 
 function openName() {
   const [asked] = here();
@@ -42,11 +43,11 @@ function drawMenu() {
 }
 
 function drawFrame() {
-  const setting = (name, options, chosen) => select({
+  const chooser = (name, options, chosen) => select({
     "aria-label": t(`settings.${name}`),
     "data-key": name,
     onchange: async ({ target }) => {
-      localStorage[name] = target.value;
+      saveSetting(name, target.value);
       if (name === "theme") document.documentElement.dataset.theme = target.value;
       else await begin();
     },
@@ -61,8 +62,8 @@ function drawFrame() {
     h(
       "footer.settings",
       {},
-      setting("language", Object.entries(about.languages), document.documentElement.lang),
-      setting("theme", ["auto", "light", "dark"].map((name) => [name, t(`theme.${name}`)]), document.documentElement.dataset.theme),
+      chooser("language", Object.entries(about.languages), document.documentElement.lang),
+      chooser("theme", ["auto", "light", "dark"].map((name) => [name, t(`theme.${name}`)]), document.documentElement.dataset.theme),
     ),
     toasts,
   );
@@ -112,7 +113,7 @@ async function poll(atOnce) {
     return fill(banner, reason(error));
   }
   if (shownVersion === null) fill(banner);
-  if (status.state !== before?.state || !bar.firstChild) fill(bar, controls(status.state, about.attached));
+  showStatus(status);
   fill(badge, status.questions > 0 && number(status.questions));
   view?.onstatus(status);
   const isDue = atOnce || status.state !== before?.state || performance.now() > restUntil;
@@ -122,7 +123,7 @@ async function poll(atOnce) {
 async function begin() {
   await speak(Object.keys(about.languages), added.map((each) => each.messages));
   view = null;
-  fill(bar);
+  showStatus = controls(bar, about.attached);
   drawFrame();
   await poll();
   await open();

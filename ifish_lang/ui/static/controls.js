@@ -8,26 +8,44 @@ import { t } from "./words.js";
 // These are often seeds, although rules give them too.
 export const USUAL_SEEDS = ["doi", "package", "url"];
 
-export function controls(state, attached) {
-  const button = (route, label, picture, kind = "") =>
-    busyButton(
-      `button${kind}`,
-      { "data-key": ["stop", "refresh"].includes(route) ? route : "go", "aria-label": t(label), title: route === "refresh" ? t("run.refresh.about") : null },
-      () => act(route),
-      icon(picture), h("span.wide", {}, t(label)),
-    );
-  const main = {
-    resting: ["start", "run.start", "play", ".primary"],
-    paused: ["resume", "run.resume", "play", ".primary"],
-    spent: ["resume", "run.more", "play", ".primary"],
-  }[state] ?? ["pause", "run.pause", "pause"];
-  return [
-    h(`span.state.${state}`, { role: "status" }, h("span", {}, t(`state.${state}`))),
-    button(...main),
-    button("refresh", "run.refresh", "refresh"),
-    state !== "resting" && !attached && button("stop", "run.stop", "stop"),
-    seedButton(),
-  ];
+const MAIN_ACTIONS = {
+  resting: ["start", "run.start", "play"],
+  paused: ["resume", "run.resume", "play"],
+  spent: ["resume", "run.more", "play"],
+};
+
+/** Names the state for the user. A fish that has nothing left to do is done, whether its run stays or has ended. */
+function shownState({ state, run, has_work: hasWork, failures }) {
+  if (state === "resting" && hasWork) return "unfinished";
+  const isDone = state === "idle" ? !run.waiting : state === "resting" && run?.reason === "done";
+  if (!isDone) return state;
+  return failures ? "failed" : "done";
+}
+
+export async function refreshAll() {
+  if ((await act("refresh")) && (await get("status")).state === "paused") toast(t("run.whenResumed"));
+}
+
+/** Draws the controls, and returns what shows a status in them. They keep their places, so that no click goes astray. */
+export function controls(bar, attached) {
+  const caption = (picture, label) => [icon(picture), h("span.wide", {}, t(label))];
+  const button = (name, action, title) =>
+    busyButton("button", { "data-key": name, "aria-label": t(`run.${name}`), title }, action, caption(name, `run.${name}`));
+  let route;
+  const label = h("span"), light = h("span.state", { role: "status" }, label);
+  const main = busyButton("button", { "data-key": "go" }, () => act(route)), stop = button("stop", () => act("stop"));
+  fill(bar, light, main, button("refresh", refreshAll, t("run.refresh.about")), !attached && stop, seedButton());
+  return (status) => {
+    const name = shownState(status), [action, key, picture] = MAIN_ACTIONS[status.state] ?? ["pause", "run.pause", "pause"];
+    if (label.textContent !== t(`state.${name}`)) fill(label, t(`state.${name}`));
+    light.dataset.state = name;
+    stop.disabled = status.state === "resting";
+    if (main.ariaLabel === t(key)) return;
+    route = action;
+    main.ariaLabel = t(key);
+    main.classList.toggle("primary", action !== "pause");
+    fill(main, caption(picture, key));
+  };
 }
 
 export const seedButton = (kind = "") =>

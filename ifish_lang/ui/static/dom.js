@@ -33,6 +33,12 @@ export function fill(parent, ...children) {
   if (focused) keyed(parent, focused)?.focus({ preventScroll: true });
 }
 
+/** Makes these the children, and leaves those in place that are there already, so that a click on one is not lost. */
+export function arrange(parent, children) {
+  for (const child of [...parent.children]) if (!children.includes(child)) child.remove();
+  children.forEach((child, index) => parent.children[index] === child || parent.insertBefore(child, parent.children[index] ?? null));
+}
+
 export const keyed = (parent, key) => parent.querySelector(`[data-key="${CSS.escape(key)}"]`);
 
 /** A function that loads and, unless nothing has changed or a later call has overtaken it, draws. */
@@ -63,6 +69,8 @@ const ICONS = {
   changes: "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18zM12 7v5l3 3",
   rules: "M4 7h13M14 4l3 3-3 3M20 17H7M10 14l-3 3 3 3",
   workbench: "M8 7l-5 5 5 5M16 7l5 5-5 5M13.5 5l-3 14",
+  sources: "M5 6c0-4 14-4 14 0s-14 4-14 0zM5 6v12c0 4 14 4 14 0V6M5 12c0 4 14 4 14 0",
+  row: "M9 5l7 7-7 7",
   refresh: "M20 12a8 8 0 1 1-2.5-5.8M20 3.5V8h-4.5",
   history: "M4 4v16h16M7 15l4-5 3 3 5-7",
   remove: "M5 7h14M10 7V4h4v3M7 7l1 13h8l1-13",

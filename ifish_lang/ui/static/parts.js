@@ -1,19 +1,27 @@
 // Small pieces that several views share.
 
-import { get, place, post, Refusal } from "./api.js";
-import { h, icon } from "./dom.js";
+import { get, lastPlace, place, post, Refusal, Silence } from "./api.js";
+import { arrange, h, icon } from "./dom.js";
 import { offered, views } from "./registry.js";
 import { t } from "./words.js";
 
+const MOST_TOASTS = 3;
+const DOUBLE_CLICK_MILLISECONDS = 250;
+
 export const toasts = h(".toasts", { role: "status" });
 
+/** Shows a short message, in place of an equal one. */
 export function toast(text, kind = "note") {
   const element = h(`.toast.${kind}`, { onclick: () => element.remove() }, text);
-  toasts.append(element);
+  const others = [...toasts.children].filter((other) => other.textContent !== element.textContent);
+  arrange(toasts, [...others, element].slice(-MOST_TOASTS));
   setTimeout(() => element.remove(), kind === "note" ? 4000 : 12000);
 }
 
-export const reason = (error) => (error instanceof Refusal ? error.message : t("lost"));
+export function reason(error) {
+  if (error instanceof Refusal) return error.message;
+  return error instanceof Silence ? t("lost") : t("broken", { error: String(error) });
+}
 
 /** Changes the fish, and has the page show that at once. */
 export async function change(route, body) {
@@ -33,8 +41,15 @@ export async function actAndRun(route, body) {
   return result;
 }
 
+let lastClick = -Infinity;
+
 /** A click handler that lets the second half of a double click pass, which may fall on what has moved into its place. */
-export const single = (action) => (event) => event.detail > 1 || action(event);
+export const single = (action) => (event) => {
+  // A browser also counts quick clicks that are each meant, so the time decides.
+  if (event.detail > 1 && event.timeStamp - lastClick < DOUBLE_CLICK_MILLISECONDS) return;
+  lastClick = event.timeStamp;
+  action(event);
+};
 
 /** A button that is busy until its action has ended. */
 export const busyButton = (selector, attributes, action, ...content) => h(selector, {
@@ -51,7 +66,7 @@ export const busyButton = (selector, attributes, action, ...content) => h(select
 export function partLinks(chosen) {
   const whole = views.get(chosen).part_of ?? chosen;
   const tabs = offered().filter((view) => view.name === whole || view.part_of === whole);
-  return h("nav.parts", {}, tabs.map(({ name }) => h("a", { href: place(name), "aria-current": name === chosen ? "page" : null }, t(`${name}.part`))));
+  return h("nav.parts", { "aria-label": t(whole) }, tabs.map(({ name }) => h("a", { href: name === chosen ? place(name) : lastPlace(name), "aria-current": name === chosen ? "page" : null }, t(`${name}.part`))));
 }
 
 export const keyHints = (view, keys) =>
@@ -103,13 +118,7 @@ export const confirmed = (title, text, yes) => new Promise((resolve) => {
   box.addEventListener("close", () => resolve(box.returnValue === "yes"));
 });
 
-/** On a phone a row becomes a card, whose cells are labelled from `names`. */
-export const table = (names, heads, rows) =>
-  h(
-    ".scroller",
-    {},
-    h("table", {}, h("thead", {}, h("tr", {}, heads)), h("tbody", {}, rows.map((cells) => {
-      cells.forEach((cell, index) => names[index] && cell.setAttribute("data-label", names[index]));
-      return h("tr", {}, cells);
-    }))),
-  );
+export const rowLink = (id, type) =>
+  h("a.button.quiet", { href: place("row", { id, type }), title: t("row.open"), "aria-label": t("row.open"), "data-key": `row ${id}` }, icon("row"));
+
+export { table } from "./table.js";

@@ -1,8 +1,8 @@
 // What stands in a rule's way, each with the means to mend it.
 
-import { place, post } from "./api.js";
+import { get, place, post } from "./api.js";
 import { fill, h } from "./dom.js";
-import { act, actAndRun, busyButton, chip, confirmed, dialog, reason, toast } from "./parts.js";
+import { act, actAndRun, busyButton, chip, confirmed, dialog, reason, toast, withCode } from "./parts.js";
 import { differingLines } from "./values.js";
 import { t, time } from "./words.js";
 
@@ -10,7 +10,7 @@ const TONES = { failed: "bad", suspect: "bad" };
 
 export async function retry(rule) {
   const result = await actAndRun("retry", { rule });
-  if (result) toast(t("troubles.retrying", result));
+  if (result) toast(t(["paused", "spent"].includes((await get("status")).state) ? "run.whenResumed" : "troubles.retrying", result));
 }
 
 async function retract(rule) {
@@ -46,12 +46,14 @@ async function offerRepair(rule) {
   );
 }
 
-const REMEDIES = {
+export const REMEDIES = {
   failed: { retry },
   resting: { retry },
   suspect: { repair: offerRepair, accept, retry },
   unloaded: { retract },
 };
+
+export const troubleText = (trouble) => withCode(t(`troubles.${trouble.kind}.text`, { ...trouble, until: trouble.until && time(trouble.until) }));
 
 export const troubleList = (troubles) => troubles.length > 0 && h("ul.troubles.card", {}, troubles.map((trouble) => h(
   "li",
@@ -60,8 +62,8 @@ export const troubleList = (troubles) => troubles.length > 0 && h("ul.troubles.c
     ".grow",
     {},
     h("p", {}, chip(t(`troubles.${trouble.kind}`), TONES[trouble.kind] ?? "warning"), h("strong", {}, trouble.rule), " ",
-      t(`troubles.${trouble.kind}.text`, { ...trouble, until: trouble.until && time(trouble.until) })),
-    trouble.example && h("p.muted", {}, trouble.example.replace(/ After a redesign, try .*/, "")),
+      troubleText(trouble)),
+    trouble.kind !== "secret" && trouble.example && h("p.muted", {}, trouble.example.replace(/ After a redesign, try .*/, "")),
   ),
   h(".tools", {}, Object.entries(REMEDIES[trouble.kind] ?? {}).map(([name, action]) =>
     busyButton("button", { "data-key": `${name} ${trouble.kind} ${trouble.rule}` }, () => action(trouble.rule), t(`troubles.${name}`)))),

@@ -2,8 +2,11 @@
 
 import { post } from "./api.js";
 import { h } from "./dom.js";
+import { t } from "./words.js";
 
 const LONGEST = 400;
+const MOST_ITEMS = 5;
+export const WHOLE = 20000;  // Where a text may be so long, a list has all its items.
 
 export const isRecord = (value) => value !== null && typeof value === "object" && !Array.isArray(value);
 
@@ -18,8 +21,9 @@ export const brief = (text, length = LONGEST) => (text.length > length ? `${text
 
 export function headline(data) {
   const named = isRecord(data) && (data.title || data.name || data.text || data.summary || data.url);
-  const plain = isRecord(data) ? Object.values(data).map(asText).filter(Boolean).join(" · ") : asText(data);
-  return brief(named ? asText(named) : plain, 200);
+  if (named) return headline(named);
+  if (data === null || typeof data !== "object") return brief(asText(data), 200);
+  return brief(Object.values(data).map(headline).filter(Boolean).join(isRecord(data) ? " · " : ", "), 200);
 }
 
 export const urlOf = (data) => [data, data?.url].find(isWeb);
@@ -33,10 +37,30 @@ export function webLink(url, text, id) {
 
 export const titled = (data, id) => webLink(urlOf(data), headline(data), id);
 
-export const shown = (value, id, length) => webLink(value, brief(asText(value), length), id);
+export const isBlank = (value) => value == null || value === "" || (typeof value === "object" && Object.values(value).every(isBlank));
 
-export const cell = (value) =>
-  h(typeof value === "number" ? "td.figure" : asText(value).length > 40 ? "td.long" : "td", {}, shown(value));
+/** `total` counts the items of a list that has come cut short. */
+export function itemList(items, length, total = items.length) {
+  const first = length >= WHOLE ? items : items.slice(0, MOST_ITEMS);
+  return h(
+    "ul.items",
+    {},
+    first.map((item) => h("li", {}, isBlank(item) ? "–" : shown(item, null, length))),
+    total > first.length && h("li.muted", {}, t("more", { count: total - first.length })),
+  );
+}
+
+/** Shows a list as a list, a record as its named fields, and a URL as a link. */
+export function shown(value, id, length) {
+  if (isBlank(value)) return "";
+  if (Array.isArray(value)) return value.length === 1 ? shown(value[0], id, length) : itemList(value, length);
+  if (!isRecord(value)) return webLink(value, brief(asText(value), length), id);
+  const filled = Object.entries(value).filter(([, held]) => !isBlank(held));
+  return h(".record", {}, filled.map(([name, held]) => h("div", {}, h("span.muted", {}, `${name}: `), shown(held, null, length))));
+}
+
+export const cell = (value, content = shown(value)) =>
+  h(typeof value === "number" ? "td.figure" : asText(value).length > 40 ? "td.long" : "td", {}, content);
 
 export const withLinks = (text) =>
   text.split(/(https?:\/\/\S*[^\s.,;:!?"'])/).map((part, index) => (index % 2 ? webLink(part, part) : part));
@@ -50,5 +74,5 @@ export const pairs = (entries) =>
 
 export const whole = (data, id) =>
   isRecord(data)
-    ? pairs(Object.entries(data).map(([name, value]) => [name, shown(value, name === "url" ? id : null, 20000)]))
-    : h("p.value", {}, shown(data, id, 20000));
+    ? pairs(Object.entries(data).map(([name, value]) => [name, shown(value, name === "url" ? id : null, WHOLE)]))
+    : h(".value", {}, shown(data, id, WHOLE));

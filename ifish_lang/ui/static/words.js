@@ -1,5 +1,7 @@
 // Messages, numbers and times in the chosen language. A catalogue may leave messages out; those come in English.
 
+import { setting } from "./settings.js";
+
 export let language = "en";
 let messages = {};
 
@@ -7,7 +9,7 @@ const catalogue = async (address) => (await fetch(address)).json();
 
 /** Chooses the language. Each of `added` gives the addresses of a plug-in's catalogues by language. */
 export async function speak(available, added) {
-  const wishes = [localStorage.language, ...navigator.languages.flatMap((tag) => [tag, tag.split("-")[0]])];
+  const wishes = [setting("language"), ...navigator.languages.flatMap((tag) => [tag, tag.split("-")[0]])];
   language = document.documentElement.lang = wishes.find((code) => available.includes(code)) ?? "en";
   const addresses = [...new Set(["en", language])].flatMap((code) => [...added.map((each) => each[code]), `/static/messages/${code}.json`]);
   messages = Object.assign({}, ...(await Promise.all(addresses.filter(Boolean).map(catalogue))));

@@ -6,6 +6,7 @@ import { exportLinks, TABLES, WHOLE_FISH } from "../exports.js";
 import { Pager } from "../pager.js";
 import { act, chip, dialog, empty, heading, iconButton, partLinks, table, whyLink } from "../parts.js";
 import { drawInside } from "../registry.js";
+import { actionsHead, sortingHead } from "../table.js";
 import { asText, brief, headline, isRecord, shown, urlOf, webLink } from "../values.js";
 import { number, t } from "../words.js";
 import { askForColumns, askForFilter, describeFilter } from "./choosing.js";
@@ -44,11 +45,7 @@ const removeButton = (row, type) => row.sources.includes("seed")
   && iconButton("remove", t("seed.remove"), { "data-key": `remove ${row.id}`, onclick: () => removeSeed({ type, id: row.id }, headline(row.data)) });
 
 function findingsTable(rows, fields, type, sort, onsort) {
-  const head = (label, key, isFigure) => h(
-    isFigure ? "th.figure" : "th",
-    { "aria-sort": sort === key ? "ascending" : sort === `-${key}` ? "descending" : null },
-    h("button", { "data-key": `sort ${key}`, onclick: () => onsort(sort === key || (key === "interest" && sort !== "-interest") ? `-${key}` : key) }, label),
-  );
+  const head = (label, key, isFigure) => sortingHead(label, key, sort, onsort, { isFigure, first: key === "interest" ? "-interest" : key });
   const hasRepeats = rows.some((row) => row.count > 1);
   const ifRepeats = (part) => (hasRepeats ? [part] : []);
   return table(
@@ -56,7 +53,7 @@ function findingsTable(rows, fields, type, sort, onsort) {
     [
       ...fields.map((name) => head(name || type, name ? `data.${name}` : "data", rows.some((row) => typeof valueAt(row, name) === "number"))),
       ...ifRepeats(h("th.figure", {}, t("findings.count"))),
-      head(t("interest"), "interest", true), head(t("depth"), "depth", true), h("th", {}, t("sources")), h("th", { "aria-label": t("actions") }),
+      head(t("interest"), "interest", true), head(t("depth"), "depth", true), h("th", {}, t("sources")), actionsHead(),
     ],
     rows.map((row) => [
       ...fields.map((name) => fieldCell(row, name)),

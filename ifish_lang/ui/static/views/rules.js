@@ -4,6 +4,7 @@ import { noRules } from "../controls.js";
 import { fill, h, live } from "../dom.js";
 import { Pager } from "../pager.js";
 import { busyButton, chip, heading, table, whyLink } from "../parts.js";
+import { actionsHead } from "../table.js";
 import { retry, troubleList } from "../troubles.js";
 import { headline } from "../values.js";
 import { duration, number, t, time } from "../words.js";
@@ -37,7 +38,7 @@ const definition = (rule) => h(
 
 export function failuresTable(rows) {
   const names = [t("rule"), t("rules.input"), t("rules.error"), t("time")];
-  return table(names, [...names.map((name) => h("th", {}, name)), h("th", { "aria-label": t("actions") })], rows.map((row) => [
+  return table(names, [...names.map((name) => h("th", {}, name)), actionsHead()], rows.map((row) => [
     h("td.whole", {}, row.rule),
     h("td.long", {}, headline(row.input)),
     h("td.long", {}, row.kind === "invalid" ? t("rules.invalid", row) : row.error),
