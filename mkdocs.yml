@@ -56,6 +56,7 @@ nav:
       - reference/catalogue.md
       - reference/client.md
       - reference/citations.md
+      - reference/prisma.md
       - reference/api.md
       - reference/limits.md
   - Extending:

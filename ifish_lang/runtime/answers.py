@@ -63,6 +63,8 @@ class AnswerSheet:
             )
         reason = _text(reply.reason, same[-1].reason if same else None)
         note = _text(reply.note, earlier[-1].note if earlier else None)
+        if not reply.replace and same:
+            reason, note = self._added_to(same[-1], reason, note)
         self._require_reason(value, reason, reply.final)
         questions = self._parts if reply.final else [answer.question for answer in earlier] or [self._id]
         kept = [answer for answer in same if (answer.reason, answer.note) == (reason, note)]
@@ -74,6 +76,16 @@ class AnswerSheet:
         for question in questions:
             self._table.put(GivenAnswer(question, name, reply.final, value, reason, note, first, now))
         return True
+
+    def _added_to(self, earlier: GivenAnswer, reason: str | None, note: str | None) -> list[str | None]:
+        """Returns the reason and note of an answer that is given again, and that may replace neither."""
+        texts = [(earlier.reason, reason), (earlier.note, note)]
+        if lost := next((old for old, new in texts if old and new and old != new), None):
+            raise UsageError(
+                f"question #{self._id} already has this answer with '{brief(lost)}', which was kept; "
+                "answer it again to change that"
+            )
+        return [old or new for old, new in texts]
 
     def take_back(self, reply: Reply) -> None:
         name = self._name_in(reply)

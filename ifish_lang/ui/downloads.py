@@ -81,6 +81,7 @@ def write_download(location: str, asked: Mapping[str, Json], file: BinaryIO) -> 
         name = _write(fish, format_name, asked, file)
     file_name = quote(f"{name}.{endings_of(format_name)[0]}", safe="")
     return {
-        "Content-Type": "application/octet-stream",
+        # A browser shows an SVG picture only under its own media type.
+        "Content-Type": "image/svg+xml" if file_name.endswith(".svg") else "application/octet-stream",
         "Content-Disposition": f"attachment; filename*=UTF-8''{file_name}",
     }

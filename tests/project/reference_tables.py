@@ -90,7 +90,8 @@ def _fields(operation):
     if operation.route.paged and not operation.route.answer:
         return ["rows", "next"]
     result = operation.result_type(Front.ROUTE)
-    return list(result.__annotations__) if is_typeddict(get_origin(result) or result) else []
+    shape = get_origin(result) or result
+    return list(shape.__annotations__) if is_typeddict(shape) else []
 
 
 def _routes(method):

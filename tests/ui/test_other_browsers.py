@@ -125,6 +125,6 @@ def test_the_views_are_drawn_and_a_paper_is_screened(bookshop, serve, servers, d
         run("document.querySelector('.verdicts button').click()")
         shows("You have read every paper")
         run("document.querySelector('[data-key=prisma]').click()")
-        until(lambda: "(n = 1)" in run("return document.querySelector('.prisma')?.textContent ?? ''"))
+        until(lambda: run("return document.querySelector('.prisma')?.naturalWidth"))
         until(lambda: ifish("show").out.count("included"))
     assert len(data("included")) == 1

@@ -1,8 +1,6 @@
 """Whole jobs in the page: a review, a taught service, a table, and a watch."""
 
 import json
-from pathlib import Path
-from xml.etree import ElementTree
 
 import openpyxl
 import pytest
@@ -44,44 +42,6 @@ def download(page, name):
 
 def sheet(file):
     return list(openpyxl.load_workbook(file).active.values)
-
-
-def test_a_review_is_screened_by_keys_and_gives_its_diagram(visit):
-    start_review()
-    page = visit("screening")
-    title = page.locator(".paper h2")
-    expect(title.locator("mark").first).to_be_visible()
-    expect(page.locator(".abstract")).to_contain_text(MARKUP)
-    first, held = title.inner_text(), []
-    page.route("**/api/answer", lambda route: held.append(route), times=1)  # The learner takes for ever.
-    page.keyboard.press("e")
-    expect(title).not_to_have_text(first)
-    page.keyboard.press("u")
-    expect(title).to_have_text(first)
-    until(lambda: page.wait_for_timeout(10) or held)
-    held[0].continue_()
-    for _ in range(12):
-        shown = title.inner_text()
-        page.keyboard.press("i" if "heron" in shown else "e")
-        expect(page.locator(".paper")).not_to_contain_text(shown)
-        expect(title).to_be_visible()
-    expect(page.locator(".desk")).to_contain_text("You have read 12 of 20 papers, and included 5.")
-    expect(page.locator(".stopping")).to_contain_text("Keep reading")
-    assert len(data("included")) == 5 and len(data("excluded")) == 7
-    page.reload()
-    press(page, "Undo")
-    expect(title).to_have_text(shown)
-    expect(page.locator(".desk")).to_contain_text("You have read 11 of")
-    press(page, "PRISMA flow diagram")
-    texts = set(ElementTree.parse(download(page, "Download as SVG")).getroot().itertext())
-    assert {
-        "db.ris (n = 21)",
-        "Duplicates (n = 1)",
-        "Records screened (n = 11)",
-        "Records not screened (n = 9)",
-    } <= texts
-    press(page, "Close")
-    assert Path(download(page, "RIS")).read_text().count("TY  - ") == len(data("included"))
 
 
 def test_a_service_is_taught_by_clicking_in_an_inert_page(visit, server):

@@ -2,7 +2,10 @@
 
 from pathlib import Path
 
-from ...plugin import PAGE_LIMIT, ExportFormat, Group, Operation, Parameter, Route, by_name, hookimpl
+from ...plugin import PAGE_LIMIT, ExportFormat, Group, Kind, Operation, Parameter, Route, by_name, hookimpl
+
+_BY = Parameter("by", "the reviewer's name")
+_START = Parameter("start", "how many rows to pass over", Kind.NUMBER, default=0)
 
 
 @hookimpl
@@ -13,10 +16,11 @@ def spec_folders() -> list[Path]:
 @hookimpl
 def export_formats() -> dict[str, ExportFormat]:
     endings = {"ris": ("ris",), "bibtex": ("bib",), "csl": ("csl.json", "json")}
-    return {
+    citations = {
         name: ExportFormat(f"{__name__}.citations.writers:write_{name}", own, "records", default_type="paper")
         for name, own in endings.items()
     }
+    return citations | {"prisma": ExportFormat(f"{__name__}.prisma.writer:write", ("svg",), "fish")}
 
 
 @hookimpl
@@ -37,11 +41,32 @@ def operations() -> dict[str, Operation]:
             "Give the papers that wait to be screened, and the tally.",
             f"{__name__}.handlers:screening",
             [
-                Parameter("by", "the reviewer's name"),
+                _BY,
                 Parameter("stage", "the stage after the abstracts", choices=("full text",)),
                 PAGE_LIMIT,
             ],
             route=Route(),
             group=Group.READING,
-        )
+        ),
+        Operation(
+            "screened",
+            "Give a reviewer's past decisions, the latest first.",
+            f"{__name__}.page_lists:screened",
+            [
+                _BY,
+                Parameter("search", "words of the title, authors, answer, reason or note"),
+                _START,
+                PAGE_LIMIT,
+            ],
+            route=Route(),
+            group=Group.READING,
+        ),
+        Operation(
+            "pairs",
+            "Give the open questions whether two records are one paper.",
+            f"{__name__}.page_lists:pairs",
+            [_START, PAGE_LIMIT],
+            route=Route(),
+            group=Group.READING,
+        ),
     )

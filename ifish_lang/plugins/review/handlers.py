@@ -15,6 +15,7 @@ from ...plugin.operations import (
     QuestionRow,
     completeness_of,
     decisions_in,
+    stored_entries,
 )
 
 _ASKING_RULE = "screen/ask"
@@ -31,6 +32,7 @@ class Screening(TypedDict):
     read: int
     includes: list[int]  # These are the places of the included papers among those that were read.
     reasons: list[str]  # The commonest comes first.
+    listed_reasons: list[str]  # These are those of the var `reasons`.
     tally: dict[str, Json] | None
     completeness: Completeness
 
@@ -50,6 +52,12 @@ def _answers_of(decisions: Mapping[int, Decision], by: str | None) -> dict[int, 
     }
     in_order = sorted(own, key=lambda question: own[question].at)
     return {question: (own[question].value, own[question].reason) for question in in_order}
+
+
+def _listed_reasons(fish: Fish) -> list[str]:
+    written = stored_entries(fish, "vars").get("reasons") or ""
+    parts = written if isinstance(written, list) else str(written).split(";" if ";" in str(written) else ",")
+    return [reason for part in parts if (reason := str(part).strip())]
 
 
 def screening(fish: Fish, limit: int, by: str | None = None, stage: str | None = None) -> Screening:
@@ -77,6 +85,7 @@ def screening(fish: Fish, limit: int, by: str | None = None, stage: str | None =
         "read": len(answers),
         "includes": [place for place, (value, _) in enumerate(answers.values(), 1) if value == "include"],
         "reasons": [reason for reason, _ in reasons.most_common()],
+        "listed_reasons": _listed_reasons(fish),
         "tally": tally,
         "completeness": completeness_of(fish, "paper"),
     }

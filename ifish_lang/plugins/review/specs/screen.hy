@@ -7,6 +7,7 @@
   :topic ""  ; words for what you look for; they order the papers until you include one
   :reviewers ""  ; names with commas between; each of them answers every question
   :full-text False  ; ask again about each included paper
+  :reasons ""  ; reasons for exclusion with semicolons between; the page gives them the keys 1 to 9
   :semantic False
   :model "Xenova/all-MiniLM-L6-v2")
 

@@ -1,134 +1,95 @@
-import { get } from "/static/api.js";
+// The Screening view: who is reviewing, the tabs, and what each of them loads.
+
+import { get, place } from "/static/api.js";
 import { incompleteNote } from "/static/completeness.js";
 import { fill, h, live } from "/static/dom.js";
-import { exportLinks, TABLES } from "/static/exports.js";
-import { busyButton, card, change, chip, empty, heading, reason, single, whyLink } from "/static/parts.js";
-import { plot } from "/static/plot.js";
-import { asText, headline, isRecord, webLink } from "/static/values.js";
+import { empty, field, heading, select } from "/static/parts.js";
 import { number, t } from "/static/words.js";
-import { CITATIONS } from "./citations.js";
-import { showPrisma } from "./prisma.js";
+import { desk } from "./desk.js";
+import { outbox, troubles, unsent } from "./outbox.js";
+import { past } from "./past.js";
+import { progress } from "./progress.js";
+import { learnReasons, listReasons } from "./reasons.js";
 
-const AHEAD = 12;  // papers that are at hand before they are needed
-const LEVEL = 0.05;
+const PARTS = ["abstracts", "fullText", "conflicts", "duplicates", "past"];
+const PERSONAL = ["abstracts", "fullText", "past"];  // These need to know who is reviewing.
+const STORED = `screening reviewer ${location.search}`;
+let ended = new AbortController();
 
-function marked(text, words) {
-  const wanted = new Set(words);
-  return text.split(/([\p{L}\p{M}\p{N}]+)/u).map((part) => (wanted.has(part.toLowerCase()) ? h("mark", {}, part) : part));
+function tabs(part, by, { full_text: hasFullText, tally }) {
+  const offered = PARTS.filter((name) => name !== "fullText" || hasFullText);
+  const waiting = { conflicts: tally?.conflicts, duplicates: tally?.unsure };
+  return offered.map((name) => h(
+    "a",
+    { href: place("screening", { part: name, by }), "aria-current": name === part ? "page" : null, "data-key": name },
+    t(`screening.${name}`),
+    waiting[name] > 0 && [" ", h("span.badge", {}, number(waiting[name]))],
+  ));
 }
 
-function paperCard({ id, about, note }) {
-  const paper = isRecord(about) ? about : { title: about }, words = Array.isArray(note) ? note : [];
-  const authors = [paper.authors ?? []].flat().map((author) => (isRecord(author) ? author.family ?? author.name : author));
-  const source = [authors.slice(0, 6).join("; ") + (authors.length > 6 ? " …" : ""), paper.venue, paper.year].filter(Boolean).join(" · ");
-  return [
-    h("h2", {}, h("span", {}, marked(asText(paper.title) || headline(about), words))),
-    h("p.muted", {}, paper.retracted && chip(t("screening.retracted"), "bad"), source, " ", paper.doi && webLink(`https://doi.org/${encodeURI(paper.doi)}`, asText(paper.doi)), whyLink(id)),
-    paper.abstract ? h("p.abstract", {}, marked(asText(paper.abstract), words)) : h("p.muted", {}, t("screening.noAbstract")),
-  ];
-}
+const reviewerChoice = (part, by, reviewers) => field(t("screening.reviewer"), select(
+  { "data-key": "reviewer", onchange: ({ target }) => (location.hash = place("screening", { part, by: target.value })) },
+  [...(by ? [] : [["", ""]]), ...reviewers.map((name) => [name, name])],
+  by,
+));
 
-function progress({ read, includes, tally }) {
-  const total = Math.max(read, tally ? tally.records - tally.duplicates : 0), figures = { read, total, included: includes.length };
-  const p = tally?.read === read ? tally.p : null;  // an older figure would mislead
-  const verdict = read === total ? "done" : p == null ? "pending" : p < LEVEL ? "stop" : "goOn";
-  return [
-    card(
-      t("overview.progress"),
-      h("p", {}, t("screening.read", figures)),
-      plot([[0, 0], ...includes.map((place, index) => [place, index + 1])], {
-        name: t("screening.curve"), figure: number(includes.length), label: t("screening.read", figures), axis: ["0", t("screening.axis", { count: read })], end: read, steps: true,
-      }),
-      h(`p.stopping.${verdict}`, { role: "status" }, t(`screening.${verdict}`, { p: p != null && (p < 0.001 ? `< ${number(0.001, 3)}` : `= ${number(p, 3)}`) })),
-    ),
-    card(
-      t("export"),
-      h("p.tools", {}, busyButton("button", { "data-key": "prisma" }, showPrisma, t("prisma"))),
-      includes.length > 0 && [h("h3", {}, t("screening.included")), exportLinks([...CITATIONS.slice(0, 2), TABLES[0]], { type: "included" })],
-    ),
-  ];
-}
+const whoAreYou = (part, reviewers) =>
+  empty("screening.who", {}, h("p.tools", {}, reviewers.map((name) => h("a.button", { href: place("screening", { part, by: name }) }, name))));
 
-export default function screening(root) {
-  const paper = h("article.card.paper", { "aria-live": "polite" }), complaint = h("p.problem", { role: "alert" }), side = h(".stack"), body = h("div");
-  const decided = new Set(), answered = [];  // the first are not yet known to be stored
-  let queue = [], current, last, unsent = 0, sending = Promise.resolve();
+export default function screening(root, asked) {
+  const part = PARTS.includes(asked.part) ? asked.part : PARTS[0], stage = part === "fullText" ? "full text" : null;
+  const who = h("div"), nav = h("nav.parts"), note = h(".notes"), trouble = h("ul.stack", { role: "alert" }, troubles()), side = h(".stack"), body = h("div");
+  let reviewers, by, panel;
+  ended.abort();  // The view is drawn anew when the language changes.
+  const own = (ended = new AbortController()), { signal } = own;
 
-  // Answers go one after another, while the next paper is on show. The learner runs after the last that waits.
-  function send(route, question, value) {
-    unsent++;
-    fill(complaint);
-    sending = sending.then(async () => {
-      try {
-        await change(route, { id: question.id, value, wait: unsent === 1 });
-      } catch (error) {
-        fill(complaint, t("questions.unsent", { reason: reason(error) }));
-        if (route === "answer") bringBack(question);
-      }
-      unsent--;
-      await refresh().catch(() => {});  // the frame reports a server that is gone
-      if (route === "answer") decided.delete(question.id);
-    });
+  /** Learns the reviewers, since the server refuses any other name. */
+  async function begin() {
+    const named = (await get("screening", { limit: 1 })).reviewers, wanted = (asked.by ?? sessionStorage[STORED])?.toLowerCase();
+    if (JSON.stringify(named) === JSON.stringify(reviewers)) return;
+    reviewers = named;
+    by = reviewers.length === 1 ? reviewers[0] : reviewers.find((name) => name.toLowerCase() === wanted);
+    if (by) sessionStorage[STORED] = by;
+    const signature = { conflicts: { by, final: true }, duplicates: {} }[part] ?? { by };
+    if (PERSONAL.includes(part) && reviewers.length > 0 && !by) panel = { element: whoAreYou(part, reviewers) };
+    else panel = part === "past" ? past(by) : desk({ signature, finished: `screening.${part}.finished`, refresh, signal });
+    fill(who, reviewers.length > 0 && reviewerChoice(part, by, reviewers));
+    fill(body, h(".desk", {}, panel.element, side));
   }
 
-  function bringBack(question) {
-    if (answered.includes(question)) answered.splice(answered.indexOf(question), 1);
-    decided.delete(question.id);
-    queue = [current, ...queue].filter((other) => other && other.id !== question.id);
-    show(question);
+  async function load() {
+    if (!reviewers) await begin();
+    const limit = panel.limit?.() ?? 1;
+    const [data, pairs] = await Promise.all([
+      get("screening", { limit, by, stage }),
+      part === "duplicates" && get("pairs", { limit }),
+      panel.refresh?.(),
+    ]);
+    if (JSON.stringify(data.reviewers) !== JSON.stringify(reviewers)) {
+      reviewers = null;
+      return load();
+    }
+    const rows = pairs ? pairs.rows : part === "conflicts" ? data.conflicts : data.queue;
+    return { ...data, rows, limit, unsent: unsent.length };
   }
 
-  function decide(verdict) {
-    if (!current) return;
-    decided.add(current.id);
-    answered.push(current);
-    send("answer", current, verdict);
-    show(queue.shift());
-    if (queue.length < AHEAD / 2) refresh().catch(() => {});
-  }
-
-  function undo() {
-    const question = answered.at(-1) ?? (!unsent && last);
-    if (!question) return;
-    bringBack(question);
-    send("unanswer", question);
-  }
-
-  const button = (selector, key, name, action) =>
-    h(selector, { onclick: single(action), "aria-keyshortcuts": key }, h("kbd.wide", { "aria-hidden": true }, key), t(`screening.${name}`));
-  const actions = { i: () => decide("include"), e: () => decide("exclude"), u: undo };
-  const buttons = [button("button.primary", "i", "include", actions.i), button("button", "e", "exclude", actions.e), button("button", "u", "undo", undo)];
-
-  function show(question) {
-    if (question?.id !== current?.id) scrollTo(0, 0);
-    current = question;
-    fill(paper, current ? paperCard(current) : unsent ? h("p.muted", {}, t("working")) : empty("screening.finished"));
-    buttons[0].disabled = buttons[1].disabled = !current;
-    buttons[2].disabled = !(answered.length || last);
-  }
-
-  const desk = h(".desk", {}, h(".stack", {}, paper, complaint, h(".tools.verdicts", {}, buttons)), side);
-  const note = h(".notes");
-  const refresh = live(async () => ({ ...(await get("screening", { limit: Math.min(AHEAD + decided.size, 1000) })), unsent }), (data) => {
+  const refresh = live(load, (data) => {
     fill(note, incompleteNote(data.completeness));
+    fill(nav, data.loaded && tabs(part, by, data));
     if (!data.loaded) return fill(body, empty("screening.none"));
-    if (!desk.isConnected) fill(body, desk);
-    const open = data.queue.filter(({ id }) => !decided.has(id)), same = open.find(({ id }) => id === current?.id);
-    // The paper on show stays, unless it is known to be no longer asked about.
-    const isGone = !same && !unsent && data.queue.length < AHEAD;
-    queue = open.filter((question) => question !== same);
-    last = data.last;
-    show(same ?? ((!isGone && current) || queue.shift()));
-    fill(side, progress(data));
+    if (!panel.element.isConnected) fill(body, h(".desk", {}, panel.element, side));
+    const isOwn = Boolean(by) || reviewers.length === 0;
+    listReasons(data.listed_reasons);
+    learnReasons([...(isOwn ? data.reasons : []), ...Object.keys(data.tally?.reasons ?? {})]);
+    panel.draw?.(data.rows, data.limit, PERSONAL.includes(part) && data.last);
+    fill(side, progress(data, { stage, isOwn }));
   });
 
-  const ended = new AbortController(), listen = (name, listener) => addEventListener(name, listener, { signal: ended.signal });
-  listen("hashchange", () => ended.abort());
-  listen("beforeunload", (event) => unsent && event.preventDefault());
-  listen("keydown", (event) => {
-    const isTaken = event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.target.closest?.("dialog, input, select");
-    if (root.isConnected && !isTaken) actions[event.key.toLowerCase()]?.();
-  });
-  fill(root, heading("screening"), note, body);
+  addEventListener("hashchange", () => own.abort(), { signal });
+  outbox.addEventListener("change", () => {
+    fill(trouble, troubles());
+    if (!unsent.length) refresh().catch(() => {});  // the frame reports a server that is gone
+  }, { signal });
+  fill(root, heading("screening", who), nav, note, trouble, body);
   return { refresh };
 }
