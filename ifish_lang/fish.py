@@ -21,7 +21,7 @@ from .core.spool import Spool
 from .core.values import Json, decode, plain
 from .engine.record.events import Events, Listener
 from .results.reader import Reader
-from .results.shapes import Status
+from .results.shapes import AnswersRead, Status
 from .runtime.messages import first_rows, with_wants
 from .runtime.progress import Summary
 from .store.db.places import PlaceName, home_of, open_database, place_of
@@ -198,6 +198,35 @@ class Fish(Reader):
     def unanswer(self, id: int, *, by: str | None = None, final: bool = False, wait: bool = True) -> bool:
         """Takes an answer back, so that the question is open again. Otherwise as `answer`."""
         return self._respond({"do": "unanswer", "id": id, "by": by, "final": final}, wait)
+
+    def answer_from(
+        self,
+        source: SpecName | Iterable[Mapping[str, Json]],
+        *,
+        by: str | None = None,
+        encoding: str | None = None,
+    ) -> AnswersRead:
+        """Stores the answers in a file, or in rows such as `answers` gives. They may come from another fish.
+
+        `by` is the name for rows that have none.
+        """
+        from .seeds.answer_files import answers_in, rows_in_file
+        from .seeds.answer_matching import AnswerImport
+
+        def send(message: Json) -> Json:
+            result = self._access.send(message)
+            self._access.send_and_catch_up({"do": "catch-up"})
+            return result
+
+        rows = rows_in_file(os.fspath(source), encoding) if isinstance(source, str | os.PathLike) else source
+        done = AnswerImport(self._db, send)
+        done.store(answers_in(rows), by)
+        return {
+            "stored": done.stored,
+            "unchanged": done.unchanged,
+            "unmatched": done.unmatched,
+            "refused": done.refused,
+        }
 
     def _respond(self, message: Json, wait: bool) -> bool:
         if wait:

@@ -1,25 +1,24 @@
-"""The commands that list questions and answer them, and the dialogue on a terminal."""
+"""The commands that list questions and answer them."""
 
 from __future__ import annotations
 
-import shutil
 import sys
-import textwrap
 from argparse import Namespace
+from collections.abc import Iterator
+from itertools import chain
 
 from ..core.errors import UsageError
-from ..core.values import Json, as_text
+from ..core.units import counted
+from ..core.values import Json
 from ..display.progress import say
-from ..display.text import harmless, one_line
 from ..fish import Fish
 from ..results.shapes import QuestionRow
 from .common import open_fish, write_rows
+from .interview import Interview, answers_in_words, show_question
 from .steering import confirm
 
-_UNDO = "<"
-_SHORT = 300  # characters; a longer field is a paragraph of its own
-_LONGEST = 10_000
-_WIDEST = 100
+_MOST_NAMED = 20  # So many rows of a file are named in a message.
+_SHEET_COLUMNS = ("id", "text", "answer", "by", "reason", "note", "stage")
 
 
 def _open(arguments: Namespace) -> Fish:
@@ -29,6 +28,11 @@ def _open(arguments: Namespace) -> Fish:
 
 
 def answer(arguments: Namespace) -> None:
+    if getattr(arguments, "from") is not None:
+        _answer_from(getattr(arguments, "from"), arguments)
+        return
+    if arguments.id is None:
+        raise UsageError("give a question's ID, or else --from FILE")
     if arguments.undo == (arguments.value is not None):
         raise UsageError("give a VALUE, or else --undo")
     with _open(arguments) as fish:
@@ -45,93 +49,79 @@ def answer(arguments: Namespace) -> None:
             confirm(fish, done)
 
 
+def _listed(lines: list[str]) -> str:
+    more = [f"and {len(lines) - _MOST_NAMED:,} more"] if len(lines) > _MOST_NAMED else []
+    return "".join(f"\n  {line}" for line in lines[:_MOST_NAMED] + more)
+
+
+def _answer_from(file: str, arguments: Namespace) -> None:
+    if arguments.id is not None or arguments.undo or arguments.final or arguments.reason or arguments.note:
+        raise UsageError("with --from, the file has the answers; only --by and --encoding go with it")
+    with _open(arguments) as fish:
+        read = fish.answer_from(file, by=arguments.by, encoding=arguments.encoding)
+    say(f"{file}: {counted(read['stored'], 'answer')} stored, {read['unchanged']:,} known already.")
+    if unmatched := read["unmatched"]:
+        problem = (
+            f"no single question of this fish fits {counted(len(unmatched), 'answer')}. Keep the file's columns, "
+            f"give this fish the same seeds and vars, and then the file again:{_listed(unmatched)}"
+        )
+        if not (read["stored"] or read["unchanged"] or read["refused"]):
+            raise UsageError(problem)
+        say(problem[0].upper() + problem[1:])
+    if refused := read["refused"]:
+        raise UsageError(f"{counted(len(refused), 'answer')} could not be stored:{_listed(refused)}")
+
+
 def questions(arguments: Namespace) -> None:
     with _open(arguments) as fish:
         with_answers = arguments.all or arguments.answered
         if arguments.format is None and not with_answers and sys.stdin.isatty() and sys.stdout.isatty():
-            _interview(fish)
+            Interview(fish, arguments.by, arguments.conflicts).hold()
             return
         arguments.format = arguments.format or "table"
         rows = fish.questions(
             arguments.all, by=arguments.by, answered=arguments.answered, conflicts=arguments.conflicts
         )
-        if arguments.format == "table" and arguments.limit == "1" and (first := next(rows, None)):
-            _show(first)
-            return
-        columns = ("id", "text", "choices", *(["answer"] if with_answers else []))
-        write_rows(
-            rows, arguments, f"No question is {'answered' if arguments.answered else 'open'}.", columns
-        )
+        first = next(rows, None)
+        if first is None:
+            if arguments.format == "table" or (arguments.by and arguments.answered):
+                say(_why_none(arguments))
+        elif arguments.format == "table" and arguments.limit == "1":
+            show_question(first)
+        else:
+            _write(chain([first], rows), arguments)
 
 
-def _is_numbered(choices: list[Json]) -> bool:
-    return not any(as_text(choice).isdigit() for choice in choices)
+def _why_none(arguments: Namespace) -> str:
+    if arguments.conflicts:
+        return "There is no conflict."
+    if arguments.answered and arguments.by:
+        return f"No question is answered under the name {arguments.by}."
+    return f"No question is {'answered' if arguments.answered else 'open'}."
 
 
-def _show(question: Json) -> None:
-    """Prints a question, with the fields of its subject that its text does not give, the long ones last."""
-    print(f"\n#{question['id']} {harmless(question['text'])}")
-    about = question["about"]
-    width = min(_WIDEST, shutil.get_terminal_size().columns)
+def _write(rows: Iterator[QuestionRow], arguments: Namespace) -> None:
+    if arguments.format == "csv" and arguments.by and not arguments.conflicts:
+        write_rows(map(_for_sheet, rows), arguments, "")
+    elif arguments.format == "table":
+        columns = ["id", "text", "choices"]
+        columns += ["answer"] if arguments.all or arguments.answered or arguments.conflicts else []
+        write_rows(map(_for_table, rows), arguments, "", columns)
+    else:
+        write_rows(rows, arguments, "")
+
+
+def _for_table(row: QuestionRow) -> dict[str, Json]:
+    is_disputed = row["status"] == "conflict" and not row["by"]
+    return {**row, "answer": answers_in_words(row) if is_disputed else row["answer"]}
+
+
+def _for_sheet(row: QuestionRow) -> dict[str, Json]:
+    """Returns one reviewer's row, to fill in or to hand over. It has nothing of what the others have said."""
+    whole: dict[str, Json] = {**row, "note": None if row["answer"] is None else row["note"]}
+    about = row["about"] if isinstance(row["about"], dict) else {}
     fields = {
-        name: one_line(value, _LONGEST)
-        for name, value in (about.items() if isinstance(about, dict) else ())
-        if not (isinstance(value, list) and value and isinstance(value[0], dict))  # too much to take in
+        name: value for name, value in about.items() if name not in row and not isinstance(value, list | dict)
     }
-    lines = [f"{one_line(name)}: {text}" for name, text in fields.items() if text not in question["text"]]
-    lines.sort(key=lambda line: len(line) > _SHORT)
-    lines += [f"{name}: {one_line(question[name])}" for name in ("note", "answer") if question[name]]
-    for line in lines:
-        if len(line) > _SHORT:
-            print()
-        print(textwrap.fill(line, width, initial_indent="  ", subsequent_indent="    "))
-    choices = question["choices"] or []
-    for number, choice in enumerate(choices, 1):
-        print(f"  {f'{number})' if _is_numbered(choices) else '-'} {one_line(choice)}")
-
-
-def _meant(typed: str, choices: list[Json]) -> Json:
-    """Returns the answer that was meant. A choice may be given by its number, or by its first letters."""
-    if _is_numbered(choices) and typed.isdecimal() and len(typed) < 9 and 0 < int(typed) <= len(choices):
-        return choices[int(typed) - 1]
-    begun = [choice for choice in choices if as_text(choice).casefold().startswith(typed.casefold())]
-    return begun[0] if len(begun) == 1 and not typed.isdecimal() else typed
-
-
-def _interview(fish: Fish) -> None:
-    """Looks again after each answer: there may be more pressing questions by then."""
-    passed: set[int] = set()
-    question = next(fish.questions(), None)
-    if question:
-        print(f"Type an answer, Enter to skip, or {_UNDO} to take the last answer back. Ctrl-D ends.")
-        _show(question)
-    while question:
-        try:
-            typed = input("> ").strip()
-        except EOFError:
-            print()
-            return
-        try:
-            if typed == _UNDO:
-                question = _undo(fish)
-                passed.discard(question["id"])
-            else:
-                if typed:
-                    fish.answer(question["id"], _meant(typed, question["choices"] or []))
-                passed.add(question["id"])
-                question = next((row for row in fish.questions() if row["id"] not in passed), None)
-        except UsageError as error:
-            say(str(error))
-            continue
-        if question:
-            _show(question)
-    say("No more questions." if passed else "No question is open.")
-
-
-def _undo(fish: Fish) -> QuestionRow:
-    """Gives the question that is open again."""
-    if not (answered := list(fish.answers())):
-        raise UsageError("there is no answer to take back")
-    fish.unanswer(answered[-1]["id"])
-    say(f"Took back '{one_line(answered[-1]['answer'])}'.")
-    return {**answered[-1], "answer": None}
+    own = {name: whole[name] for name in (*_SHEET_COLUMNS, "choices", "sources", "records")}
+    return own | fields

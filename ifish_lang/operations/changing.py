@@ -5,6 +5,7 @@ from __future__ import annotations
 from ..core.infochunk import Infochunk
 from ..core.values import Json
 from ..fish import Fish
+from ..results.shapes import AnswersRead
 from .answers import Count
 
 
@@ -22,6 +23,10 @@ def add(fish: Fish, type: str, values: list[Json]) -> None:
 
 def remove(fish: Fish, type: str, values: list[Json], id: int | None = None) -> Count:
     return {"count": fish.remove(type.strip(), *values, id=id)}
+
+
+def answer_from(fish: Fish, rows: list[Json], by: str | None) -> AnswersRead:
+    return fish.answer_from(rows, by=by)
 
 
 def like(fish: Fish, value: Json, id: int | None, undo: bool = False) -> list[Infochunk]:

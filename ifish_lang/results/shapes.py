@@ -101,6 +101,7 @@ class QuestionRow(TypedDict):
 class AnswersRead(TypedDict):
     stored: int
     unchanged: int
+    unmatched: list[str]  # These rows fit no single question of this fish.
     refused: list[str]  # Each names a row, and says why its answer was not stored.
 
 

@@ -130,6 +130,9 @@ def test_snowballing_follows_included_papers_alone(hosts):
     ifish("answer", open_questions()["ra"], "include")
     ifish("run")
     assert open_questions().keys() == {"rra", "ca"}
+    [tally] = data("screening")
+    assert [tally["databases"][box] for box in ("records", "read", "included")] == [2, 2, 1]
+    assert [tally["citations"][box] for box in ("records", "read", "included")] == [3, 1, 1]
     ifish("answer", first["a"], "exclude")
     assert not open_questions() and data("screening")[0]["records"] == 2
 

@@ -121,7 +121,8 @@ OPERATIONS = (
         "Answer a question, or change an answer.",
         "ifish_lang.fish:Fish.answer",
         (
-            _QUESTION,
+            _QUESTION._replace(only=Front.ROUTE),
+            _QUESTION._replace(only=Front.COMMAND, required=False),
             VALUE._replace(description="the answer"),
             _BY,
             Parameter("reason", "the reason for the answer", placeholder="TEXT"),
@@ -131,12 +132,25 @@ OPERATIONS = (
             _WAIT,
         ),
         Command(
-            options=(flag("undo", "take the answer back, so that the question is open again"),),
+            options=(
+                flag("undo", "take the answer back, so that the question is open again"),
+                Parameter("from", "read the answers from a file that `questions` wrote", placeholder="FILE"),
+                Parameter("encoding", "of that file, as in cp1252 (UTF-8)", placeholder="NAME"),
+            ),
             handler="ifish_lang.cli.questions:answer",
         ),
         Route(),
         Effect.CHANGES,
         Group.CHANGING,
+    ),
+    Operation(
+        "answer-from",
+        "Store the answers in rows of `questions`, which may come from another fish.",
+        "ifish_lang.operations.changing:answer_from",
+        (Parameter("rows", "the rows", Kind.LIST, required=True), _BY),
+        route=Route(alone=True),
+        effect=Effect.CHANGES,
+        group=Group.CHANGING,
     ),
     Operation(
         "unanswer",

@@ -18,13 +18,14 @@ export default function questions(root, { all }) {
 
   // The answer leaves the list at once, so that a quick next key goes to the next question.
   async function answer(question, value) {
-    const position = visible().indexOf(question);
+    const position = visible().indexOf(question), isRepeated = unsent.has(question.id);
     sent.set(question.id, value);
     unsent.delete(question.id);
     draw();
     enter(list.children[Math.min(position + (all ? 1 : 0), list.children.length - 1)]);
     try {
-      await change("answer", { id: question.id, value });
+      // Another tab may have answered it meanwhile. That is not overwritten, unless the answer is given again.
+      await change("answer", { id: question.id, value, replace: isRepeated || question.status !== "open" });
     } catch (error) {
       unsent.set(question.id, t("questions.unsent", { reason: reason(error) }));
       sent.delete(question.id);
