@@ -39,6 +39,7 @@ nav:
       - guides/markdown.md
       - guides/watching.md
       - guides/review.md
+      - guides/team-review.md
       - guides/living.md
       - guides/page.md
       - guides/completeness.md
