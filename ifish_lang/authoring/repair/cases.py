@@ -16,7 +16,7 @@ from ...lang.compile.outputs import Extractor, Variables
 from ...lang.templates.selectors import Match, Reply, value_of
 from ..infer.document import Spot
 from ..infer.search import Search
-from ..infer.texts import key
+from ..infer.texts import differs_in_case, key
 from .alignment import Alignment, Counterpart
 
 _PASSAGE = 40  # characters
@@ -80,9 +80,13 @@ class Case:
         old, new = self.old_search.document, self.search.document
         return (Alignment(old, new), old.numbers) if old and new else None
 
-    def has_shown(self, text: str) -> bool:
-        """Tells whether the old page had the text in this very spelling."""
-        return text in self._old_text
+    def _is_old_copy(self, spot: Spot, match: Match) -> bool:
+        """Tells whether the spot has the text in other capitals, as the old page had it in some other place."""
+        document = self.search.document
+        if not document or spot.suffix or spot.pattern:
+            return False
+        text = as_text(value_of(Match(document.elements[spot.element], document.tree)))
+        return differs_in_case(text, as_text(value_of(match))) and text in self._old_text
 
     @cached_property
     def _old_text(self) -> str:
@@ -96,7 +100,8 @@ class Case:
         if isinstance(match, Match) and self._alignment and match.element.tag != "script":
             alignment, numbers = self._alignment
             if match.element in numbers:
-                found = alignment.counterpart(numbers[match.element], self.search.spots(text))
+                same = [spot for spot in self.search.spots(text) if not self._is_old_copy(spot, match)]
+                found = alignment.counterpart(numbers[match.element], same)
                 found = found if found.has_changed else found._replace(key=text)
         if extractor.has_value and not (found.has_changed or self.search.spots(text)):
             value = canonical(finished(extractor, match, self.scope(self.old)))

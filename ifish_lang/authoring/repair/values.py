@@ -134,13 +134,10 @@ class ValueMender:
             ]
             is_copy = bool(placed) or bool(selector.pattern and stands_alone)
             # A breadcrumb or a menu often has the value in other capitals.
-            respelt = [
-                case.has_shown(text)
-                for case, each in zip(cases, texts, strict=True)
-                for text in each
-                if not many and differs_in_case(text, spellings.get(key(text), text))
-            ]
-            if any(respelt) or (respelt and not (placed and all(placed))):
+            is_respelt = not many and any(
+                differs_in_case(text, spellings.get(key(text), text)) for each in texts for text in each
+            )
+            if is_respelt and not (placed and all(placed)):
                 doubt = 0.45
             elif any(placed):
                 doubt = 0.0
