@@ -94,8 +94,6 @@ _FORMAT_2 = """
 
     ALTER TABLE seed ADD COLUMN normal BLOB;
     ALTER TABLE seed ADD COLUMN problem TEXT;
-    ALTER TABLE seed ADD COLUMN by_agent INTEGER;
-    CREATE INDEX seed_of_agent ON seed (position) WHERE by_agent = 1;
     CREATE INDEX seed_by_position ON seed (position);
     CREATE TABLE seed_list (type TEXT NOT NULL, name TEXT NOT NULL, columns TEXT NOT NULL, first INTEGER NOT NULL,
         last INTEGER NOT NULL, added INTEGER NOT NULL, PRIMARY KEY (type, name));
@@ -110,6 +108,8 @@ _FORMAT_3 = """
     ALTER TABLE link ADD COLUMN count INTEGER NOT NULL DEFAULT 1;
     ALTER TABLE link ADD COLUMN position INTEGER;
     CREATE INDEX link_repeated ON link (target) WHERE count > 1;
+    ALTER TABLE seed ADD COLUMN by_agent INTEGER;
+    CREATE INDEX seed_of_agent ON seed (position) WHERE by_agent = 1;
 
     ALTER TABLE application ADD COLUMN reason TEXT;
     ALTER TABLE application ADD COLUMN rated_input INTEGER NOT NULL DEFAULT 0;
