@@ -40,6 +40,7 @@ nav:
       - guides/watching.md
       - guides/review.md
       - guides/team-review.md
+      - guides/duplicates.md
       - guides/living.md
       - guides/page.md
       - guides/completeness.md

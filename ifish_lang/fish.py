@@ -228,6 +228,13 @@ class Fish(Reader):
             "refused": done.refused,
         }
 
+    def merge(self, *ids: int, apart: bool = False, wait: bool = True) -> bool:
+        """Decides that the records with these ids are one entity, or with `apart` that they are not.
+
+        One id with `apart` takes that record out of its entity. The ruling lasts. Otherwise as `answer`.
+        """
+        return self._respond({"do": "merge", "ids": list(map(int, ids)), "apart": apart}, wait)
+
     def _respond(self, message: Json, wait: bool) -> bool:
         if wait:
             return self._access.send_and_catch_up(message)

@@ -6,6 +6,7 @@ import shutil
 import textwrap
 
 from ..core.errors import UsageError
+from ..core.rulings import ASKING_RULE
 from ..core.values import Json, as_text
 from ..display.progress import say
 from ..display.text import harmless, one_line
@@ -37,11 +38,7 @@ def show_question(question: Json) -> None:
     print(f"\n#{question['id']} {harmless(question['text'])}")
     about = question["about"]
     width = min(_WIDEST, shutil.get_terminal_size().columns)
-    fields = {
-        name: one_line(value, _LONGEST)
-        for name, value in (about.items() if isinstance(about, dict) else ())
-        if not (isinstance(value, list) and value and isinstance(value[0], dict))  # too much to take in
-    }
+    fields = _pair_fields(about) if ASKING_RULE in question["sources"] else _fields(about)
     lines = [f"{one_line(name)}: {text}" for name, text in fields.items() if text not in question["text"]]
     lines.sort(key=lambda line: len(line) > _SHORT)
     lines += [
@@ -56,6 +53,29 @@ def show_question(question: Json) -> None:
     choices = question["choices"] or []
     for number, choice in enumerate(choices, 1):
         print(f"  {f'{number})' if _is_numbered(choices) else '-'} {one_line(choice)}")
+
+
+def _fields(about: Json) -> dict[str, str]:
+    return {
+        name: one_line(value, _LONGEST)
+        for name, value in (about.items() if isinstance(about, dict) else ())
+        if not (isinstance(value, list) and value and isinstance(value[0], dict))  # too much to take in
+    }
+
+
+def _pair_fields(about: Json) -> dict[str, str]:
+    """Returns the fields of two records that may be one. Those in which they differ come once for each."""
+    first, second = (
+        _fields({name: value for name, value in one.items() if value}) for one in about["records"]
+    )
+    fields = {"unsure": about["reason"]}
+    for name in first | second:
+        if first.get(name) == second.get(name):
+            fields[name] = first[name]
+        else:
+            fields[f"{name} (1)"] = first.get(name, "(none)")
+            fields[f"{name} (2)"] = second.get(name, "(none)")
+    return fields
 
 
 def _meant(typed: str, choices: list[Json]) -> Json:

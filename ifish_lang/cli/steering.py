@@ -49,6 +49,11 @@ def print_removed(fish: Fish, removed: Count, _: Namespace) -> None:
     say(f"Removed {counted(removed['count'], 'seed')}, and retired what had no other source.")
 
 
+def print_merged(fish: Fish, _: bool, arguments: Namespace) -> None:
+    records = " and ".join(f"#{number}" for number in arguments.id)
+    say(f"Set {records} apart." if arguments.apart else f"Merged {records}.")
+
+
 def print_stopped(fish: Fish, was_running: bool, _: Namespace) -> None:
     say(f"Stopped {fish.path}." if was_running else f"{fish.path} is not running.")
 

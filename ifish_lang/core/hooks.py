@@ -54,6 +54,15 @@ def seed_readers() -> Mapping[str, object]:
 
 
 @hookspec
+def judges() -> Mapping[str, object]:
+    """Returns an instance of `ifish_lang.plugin.judges.Judge` for each name. The names only tell the judges apart.
+
+    A judge says of two records of the types that it takes whether they are one, cannot be one, or may be one, in
+    which case the user is asked. Every judge is imported as soon as a fish has a type with a key.
+    """
+
+
+@hookspec
 def export_formats() -> Mapping[str, object]:
     """Returns an `ExportFormat` for each name that `--format` and `Fish.export` are to take.
 

@@ -6,6 +6,7 @@ import html
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
@@ -48,6 +49,8 @@ _ORGANISATION = re.compile(
 )
 _NOBODY = frozenset({"anon", "anonymous", "na", "unknown", "noauthornameavailable", "noauthorslisted"})
 _LONGEST_NAME = 300
+REMEMBERED_RECORDS = 12_000  # A record is read when it is filed and when it is merged, 5,000 seeds at a time.
+_LONGEST_REMEMBERED = 1000
 
 
 class Form(NamedTuple):
@@ -57,6 +60,8 @@ class Form(NamedTuple):
 
 def _without_markup(text: str) -> str:
     """Returns the text without HTML or LaTeX styles. Some databases escape their markup, and some do so twice."""
+    if not ("<" in text or "&" in text or "\\" in text):
+        return text
     return _LATEX_STYLE.sub("", _MARKUP.sub("", html.unescape(html.unescape(text))))
 
 
@@ -72,7 +77,7 @@ def _is_mark(sign: str) -> bool:
     return unicodedata.category(sign).startswith("M")
 
 
-def _letters(text: str) -> str:
+def letters_of(text: str) -> str:
     return _spaced(text).replace(" ", "")
 
 
@@ -87,8 +92,16 @@ def is_organisation(name: str) -> bool:
 
 
 def _text(value: Json) -> list[Form]:
-    letters = "".join(words_of(str(value))) if type(value) in (str, int, float) else ""
+    text = str(value) if type(value) in (str, int, float) else ""
+    return _remembered_forms(text) if len(text) <= _LONGEST_REMEMBERED else _forms_of_text(text)
+
+
+def _forms_of_text(text: str) -> list[Form]:
+    letters = "".join(words_of(text))
     return [Form(letters)] if letters else []
+
+
+_remembered_forms = lru_cache(REMEMBERED_RECORDS)(_forms_of_text)
 
 
 def _year(value: Json) -> list[Form]:
@@ -101,13 +114,16 @@ def _author(value: Json) -> list[Form]:
     first = value[0] if isinstance(value, list) and value else value
     if isinstance(first, dict):
         first = first.get("literal") or f"{first.get('family') or ''}, {first.get('given') or ''}"
-    if not isinstance(first, str):
-        return []
-    whole = unicodedata.normalize("NFC", _without_markup(first.strip()[:_LONGEST_NAME]))
+    return _forms_of_name(first.strip()[:_LONGEST_NAME]) if isinstance(first, str) else []
+
+
+@lru_cache(2 * REMEMBERED_RECORDS)
+def _forms_of_name(text: str) -> list[Form]:
+    whole = unicodedata.normalize("NFC", _without_markup(text))
     name = _ASIDE.sub("", _NEXT_AUTHOR.split(whole)[0])
     if _ORGANISATION.search(head := name.partition(",")[0]):
-        return [Form(_letters(head).removeprefix("the"))]
-    if _letters(name) in _NOBODY:
+        return [Form(letters_of(head).removeprefix("the"))]
+    if letters_of(name) in _NOBODY:
         return []
     readings = [_parts(name)]
     # In capitals, "JIAN WU" looks like "MARSH AB", so either word may be the family name.
@@ -119,12 +135,13 @@ def _author(value: Json) -> list[Form]:
 
 def _spellings(family: str, given: str) -> list[Form]:
     last = re.split(r"[\s'’‐‑–-]+", family.strip(" .-"))[-1]
-    spellings = {_letters(text) for part in (family, last) for text in (part, part.translate(_UMLAUTS))}
-    return [Form(text, _letters(given)[:1]) for text in sorted(spellings) if text]
+    texts = {text for part in (family, last) for text in (part, part.translate(_UMLAUTS))}
+    spellings = set(map(letters_of, texts))
+    return [Form(text, letters_of(given)[:1]) for text in sorted(spellings) if text]
 
 
 def _are_initials(word: str) -> bool:
-    return word.isupper() and (len(_letters(word)) <= 3 or bool(re.fullmatch(r"(\w[.-]+)+\w?", word)))
+    return word.isupper() and (len(letters_of(word)) <= 3 or bool(re.fullmatch(r"(\w[.-]+)+\w?", word)))
 
 
 def _parts(name: str) -> tuple[str, str]:
@@ -134,7 +151,7 @@ def _parts(name: str) -> tuple[str, str]:
     while end > 1 and _are_initials(head[end - 1]):
         end -= 1
     # In capitals, the LEE of "ADA LEE" and the LI of "X. LI" are no initials.
-    in_capitals = head[0].isupper() and (len(_letters(head[0])) == 1 or re.fullmatch(".[AEIOU].", head[-1]))
+    in_capitals = head[0].isupper() and (len(letters_of(head[0])) == 1 or re.fullmatch(".[AEIOU].", head[-1]))
     if end < len(head) and not in_capitals and not (rest and all(map(_are_initials, rest[0]))):
         return " ".join(head[:end]), head[end]
     start = len(head) - 1

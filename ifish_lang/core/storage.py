@@ -7,12 +7,14 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from .clues import Clues
 from .entities import Index
 from .goals import Need, Search, SeedWants
 from .infochunk import Fact
 from .limits import Limits
 from .reasons import Reason
 from .rule import Rule
+from .rulings import Ruling
 from .tracing import Paths
 from .types import Types
 from .values import Json
@@ -165,8 +167,15 @@ class ReadStore(Protocol):
 class EntityStore(Protocol):
     def sharing(self, keys: Collection[bytes], retired_after: float) -> list[int]: ...
     def memberships(self, facts: Collection[int]) -> list[Membership]: ...
+    def rulings(self, records: Iterable[Clues]) -> list[Ruling]: ...
     def replace(self, facts: Collection[int], memberships: Sequence[Membership]) -> None: ...
     def supports(self, facts: Collection[int], ever: bool = False) -> dict[int, Counter[str]]: ...
+    @property
+    def has_rulings(self) -> bool: ...
+    @property
+    def judged_anew(self) -> Collection[str]:
+        """Returns the types that the latest `reshape` found to have been merged by other rules so far."""
+
     def data_of(self, chunk: int) -> Json: ...
     def log(self, events: Sequence[HistoryRow]) -> None: ...
     def index(self, gone: Sequence[IndexRow], come: Sequence[IndexRow]) -> None: ...

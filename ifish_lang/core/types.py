@@ -5,7 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
+from .judges import Judge, judge_for
+from .plugins import provided
 from .values import Json, plain
 
 # ifish itself gives these types, for what the user is asked and for what the user says.
@@ -40,6 +44,19 @@ class Types:
         keys = {name: [info.key for info in self._infos(name) if info.key] for name in self._declared}
         self.keys = {name: own[0] for name, own in keys.items() if own}
         self._alike = {name: next((i.alike for i in self._infos(name) if i.alike), {}) for name in self.keys}
+
+    @cached_property
+    def judge_names(self) -> dict[str, str]:
+        """Returns the name of the judge of each type that has one."""
+        return {name: judge for name, key in self.keys.items() if (judge := judge_for(key, self.alike(name)))}
+
+    @cached_property
+    def judges(self) -> dict[str, Judge[Any]]:
+        return {name: provided("judges")[judge] for name, judge in self.judge_names.items()}
+
+    @cached_property
+    def united_by_key_alone(self) -> set[str]:
+        return {name for name in self.keys if not (self.alike(name) or name in self.judges)}
 
     def _trace(self, name: str | None) -> list[str]:
         lineage: list[str] = []

@@ -29,6 +29,10 @@ def answer_from(fish: Fish, rows: list[Json], by: str | None) -> AnswersRead:
     return fish.answer_from(rows, by=by)
 
 
+def merge(fish: Fish, id: list[int], apart: bool = False) -> bool:
+    return fish.merge(*id, apart=apart)
+
+
 def like(fish: Fish, value: Json, id: int | None, undo: bool = False) -> list[Infochunk]:
     return fish.unlike(value, id=id) if undo else fish.like(value, id=id)
 

@@ -15,6 +15,7 @@ from ..store.queries.findings import Findings
 from ..store.queries.question_rows import require_reviewer
 from ..store.store import Store
 from ..store.tables.answers import Answers
+from . import rulings
 
 
 class Reply(NamedTuple):
@@ -75,6 +76,7 @@ class AnswerSheet:
         self._remove(earlier + self._own_finals(name))
         for question in questions:
             self._table.put(GivenAnswer(question, name, reply.final, value, reason, note, first, now))
+        self._follow()
         return True
 
     def _added_to(self, earlier: GivenAnswer, reason: str | None, note: str | None) -> list[str | None]:
@@ -100,6 +102,13 @@ class AnswerSheet:
                 f"question #{self._id} has no {kind}; `ifish questions --answered` lists those that have"
             )
         self._remove(earlier)
+        self._follow()
+
+    def _follow(self) -> None:
+        """Merges or parts two records, if that is what the question is about."""
+        if rulings.is_about_pair(self._data):
+            answers = decisions.given_to(self._store.db, self._parts)
+            rulings.follow_answers(self._store, self._recorder, self._data, answers)
 
     def _remove(self, answers: Sequence[GivenAnswer]) -> None:
         for answer in answers:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 
-from ..core.entities import clues
+from ..core.clues import clues
 from ..core.types import Types
 from ..core.values import Json, canonical
 

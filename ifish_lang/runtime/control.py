@@ -12,7 +12,7 @@ from ..core.values import Json
 from ..lang.spec.model import YAML, Source
 from ..net.guard import allowed_name
 from ..store.queries.reports import USER_RULE
-from . import answers
+from . import answers, rulings
 from .environment import installed_source
 from .loader import Loader
 from .opinions import record_opinion, record_visit, withdraw_opinion
@@ -81,6 +81,13 @@ def _answer_all(runtime: Runtime, message: Json) -> Json:
     return reader.read(answers.give_all, runtime.store, runtime.recorder, reader.findings, message["replies"])
 
 
+def _merge(runtime: Runtime, message: Json) -> Json:
+    reader = runtime.environment.reader
+    given = (message["ids"], message["apart"])
+    reader.read(rulings.merge, runtime.store, runtime.recorder, reader.findings, *given)
+    runtime.loop.settle()
+
+
 def _opinion(runtime: Runtime, message: Json) -> Json:
     if message["opinion"] is None:
         withdraw_opinion(runtime.store, runtime.recorder, runtime.scheduler, message["facts"])
@@ -128,6 +135,7 @@ HANDLERS: dict[str, Callable[[Runtime, Json], Json]] = {
     "unanswer": _answer,
     "answer-all": _answer_all,
     "catch-up": lambda *_: None,
+    "merge": _merge,
     "unload": lambda runtime, message: unload(
         runtime, message["names"], message["retract"], Path(message["folder"])
     ),

@@ -35,16 +35,18 @@ class SeedLinker:
         self.environment.types.normal_forms.clear()
         job = Job(rule, self.store.facts.get(ROOT), Task(ROOT, rule.id, LOCAL, 0), started=math.inf)
         context = RuleContext(job, self.environment, lambda *_: None)
-        for batch in batches(seeds, seeding.BATCH):
-            with context.activated():
-                forms = seeding.emit_each(context, batch)
-            self.store.seeds.set_forms([form for form in forms if form[1] != form[2] or form[3]])
-            self.wants.give(forms, wanting)
-            self.recorder.link(self.store.facts.get(ROOT), rule.id, context.result.emissions[ROOT])
-            context.discard()
-            self.loop.settle()
-            self.scheduler.flush()
-            self.store.make_room()
+        with self.recorder.importing():
+            for batch in batches(seeds, seeding.BATCH):
+                with context.activated():
+                    forms = seeding.emit_each(context, batch)
+                self.store.seeds.set_forms([form for form in forms if form[1] != form[2] or form[3]])
+                self.wants.give(forms, wanting)
+                self.recorder.link(self.store.facts.get(ROOT), rule.id, context.result.emissions[ROOT])
+                context.discard()
+                self.loop.settle()
+                self.scheduler.flush()
+                self.store.make_room()
+        self.loop.settle()
         # A seed that is given again may be the user's latest word on something, so observers should look.
         self.store.facts.changes.update(seeds.kinds())
         self.scheduler.note_reads(job, context.result)

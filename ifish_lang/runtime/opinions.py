@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from ..core.clues import key_digests
 from ..core.context import current
 from ..core.effects import Rate
-from ..core.entities import key_digests
 from ..core.errors import UsageError
 from ..core.infochunk import USER_RATED, Fact, Infochunk
 from ..core.rule import Rule

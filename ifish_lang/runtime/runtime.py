@@ -23,10 +23,9 @@ from ..lang.spec.fingerprint import fingerprint
 from ..lang.spec.model import Source, Spec
 from ..net.schemes import Schemes
 from ..store.db.database import Database
-from ..store.queries.reports import USER_RULE
+from ..store.queries.reports import OWN_RULES
 from ..store.store import Store
-from ..store.tables.entities import SEED_RULE
-from . import origins, seeding
+from . import origins, rulings, seeding
 from .environment import Environment
 from .feed import ChangeFeed
 from .hooks import HookContext, RunHook
@@ -245,7 +244,7 @@ class Runtime:
         self.events.replace_spec_listeners(program.extensions.listeners)
         self.register()
         dormant = {name: {"state": "dormant"} for name in build.dormant}
-        own = {name: {"state": "active"} for name in (SEED_RULE, USER_RULE)}
+        own = {name: {"state": "active"} for name in OWN_RULES}
         self.store.rules.describe(dormant | program.about | own)
         self.loop.settle()  # A fish that is not running then shows its seeds too.
 
@@ -275,6 +274,7 @@ class Runtime:
         }
         settings |= {HANDLERS: extensions.version} | extensions.setting_versions
         rules = [seeding.seed_rule(self.store), opinion_rule(self.catalog, types), *program.rules.values()]
+        rules += [rulings.asking_rule()] if types.judges else []
         for job in self.scheduler.register(rules, types, settings):
             self.loop.executor.cancel(job)
         self.recorder.register(rules, self.scheduler.index.states, types)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterable, Iterator, Sequence
 
+from ..core.clues import clues
 from ..core.context import RuleContext, current
 from ..core.effects import SetSeedForms
-from ..core.entities import clues
 from ..core.errors import InvalidValue, Postponed, UsageError, did_you_mean
 from ..core.infochunk import Infochunk
 from ..core.placeholders import REAL, standing_of

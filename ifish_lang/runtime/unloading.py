@@ -76,7 +76,7 @@ def _loaded_rules(runtime: Runtime) -> set[str]:
     if any(is_unavailable(spec.name) for spec in runtime.catalog.specs()):
         abouts = reports.abouts(runtime.db)
         loaded = {name for name, about in abouts.items() if about.get("state") != "unloaded"}
-        return loaded - {SEED_RULE, reports.USER_RULE}
+        return loaded - {*reports.OWN_RULES}
     return {*runtime.program.rules, *runtime.dormant_rules}
 
 
@@ -87,7 +87,7 @@ def _meant(
     stored = runtime.catalog.specs()
     loaded_rules = _loaded_rules(runtime)
     known_specs = {*(spec.name for spec in stored), *filter(None, past.values())}
-    known_rules = loaded_rules | (past.keys() - {SEED_RULE, reports.USER_RULE})
+    known_rules = loaded_rules | (past.keys() - {*reports.OWN_RULES})
     specs: set[str] = set()
     rules: set[str] = set()
     for name in names:

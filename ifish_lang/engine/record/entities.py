@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import contextlib
 import time
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import NamedTuple
 
+from ...core.clues import Clues, clues
 from ...core.context import MATCH, RANK, RECORDS
-from ...core.entities import Clues, Index, clues, entities, merge
+from ...core.entities import Index, entities, entities_and_doubts, merge
 from ...core.infochunk import Fact
 from ...core.rule import Rule
+from ...core.rulings import Ruling
 from ...core.storage import HistoryRow, IndexRow, Membership, Store
 from ...core.types import Types
 from ...core.values import Json, batches, decode, encode
 from ...core.work import ANOTHER_RECORD, Changes
+from .regrouping import Regrouping
+from .unsure import PairQuestions
 
 _MANY_RECORDS = 300  # An update that reads so many unchanged records again puts the next one off.
 _PAUSE_PER_SECOND = 3  # It does so by this many seconds for each second that those records cost.
@@ -42,6 +47,9 @@ class Entities:
         self._rules: list[Rule] = []
         self._updated = store.now()
         self._due = 0.0  # The next update may wait until this time.
+        self.questions = PairQuestions(store)
+        self.regrouping = Regrouping()
+        self._postponed: dict[int, bool] | None = None
         self.watched: set[str] = set()  # Changes to facts of these types are noted below.
         # For each fact that came or went since the last update, this says whether it was live then.
         self.was_live: dict[int, bool] = {}
@@ -68,15 +76,38 @@ class Entities:
         reshaped, self._logged = self._table.reshape(
             types, {i for some in self._indexes.values() for i in some}
         )
+        self.regrouping.types.update(self._table.judged_anew)
+        self.questions.register(self._rules)
         self.was_live = dict.fromkeys(reshaped, True) | self.was_live
         self.watched = {*self._logged, *self._indexes}
+
+    @contextlib.contextmanager
+    def importing(self) -> Iterator[None]:
+        """Puts off the merging of judged records, so that a long list is judged once and not after each batch."""
+        self._postponed = {}
+        try:
+            yield
+        finally:
+            self.was_live |= self._postponed
+            self._postponed = None
+
+    def _postpone(self, postponed: dict[int, bool], alone: Collection[int]) -> None:
+        waiting = [number for number in (*self.was_live, *self.touched) if number not in alone]
+        self._facts.read_ahead(waiting)
+        for fact in map(self._facts.get, waiting):
+            if fact.type in self._types.judges:
+                postponed.setdefault(fact.id, self.was_live.pop(fact.id, fact.retired is None))
+                self.touched.discard(fact.id)
 
     def update(self, changes: Changes) -> None:
         began = time.monotonic()
         changed = len(self.was_live) + len(self.touched)
         unchanged = 0
-        first = self._facts.first_of_key
+        # A ruling may be older than its record, and connect it to one with which it shares no key.
+        first = set() if self._table.has_rulings else self._facts.first_of_key
         self._facts.first_of_key = set()
+        if self._postponed is not None and self._types.judges:
+            self._postpone(self._postponed, first)
         touched = self.touched - self.was_live.keys()
         self.touched = set()
         merged = {row.fact: row for row in self._table.memberships(touched)} if touched else {}
@@ -98,8 +129,10 @@ class Entities:
             ended = time.monotonic()
             self._due = ended + _PAUSE_PER_SECOND * (ended - began) * unchanged / (unchanged + changed)
 
-    def _related(self, numbers: Sequence[int]) -> tuple[dict[Fact, Clues], list[Membership]]:
-        """Returns the clues and memberships of the facts, and of all that were or may be in an entity with them."""
+    def _related(self, numbers: Sequence[int]) -> tuple[dict[Fact, Clues], list[Membership], set[Ruling]]:
+        """Returns the clues, memberships and rulings of the facts, and of all that were or may be one with them."""
+        rulings: set[Ruling] = set()
+        looked_up: set[bytes] = set()
         keys: dict[Fact, Clues] = {}
         memberships: set[Membership] = set()
         wave = set(numbers)
@@ -114,16 +147,18 @@ class Entities:
             memberships.update(
                 self._table.memberships([fact.id for fact in found if fact.type in self._logged])
             )
-            sharing = self._table.sharing(
-                {key for some in found.values() for key in some.digests}, self._updated
-            )
+            rulings.update(self._table.rulings(found.values()))
+            digests = {key for some in found.values() for key in some.digests}
+            digests.update(mark for ruling in rulings for mark in (ruling.one, ruling.other))
+            sharing = self._table.sharing(digests - looked_up, self._updated)
+            looked_up |= digests
             wave = {*sharing, *(row.fact for row in memberships)} - seen
             seen |= wave
-        return keys, sorted(memberships)
+        return keys, sorted(memberships), rulings
 
     def _regroup(self, numbers: Sequence[int], changes: Changes) -> list[int]:
         """Works out the entities of the facts anew, and returns all the facts that it has dealt with."""
-        keys, old = self._related(numbers)
+        keys, old, rulings = self._related(numbers)
         in_entity = {row.fact for row in old}
         before = {Row(*row[1:4]): None for row in old} | {
             Row(fact.id, fact.type, fact.chunk): fact.text
@@ -131,11 +166,14 @@ class Entities:
             if fact.id not in in_entity and self.was_live.get(fact.id, fact.retired is None)
         }
         live = {fact: own for fact, own in keys.items() if fact.retired is None}
-        supports = self._table.supports([fact.id for fact in live if keys[fact].digests])
+        supports = self._table.supports([fact.id for fact in live if fact.type in self._types.keys])
         after: dict[Row, str | None] = {}
         sources: dict[Row, Json] = {}
         new: list[Membership] = []
-        for members in entities(live):
+        found, unsure = entities_and_doubts(live, rulings)
+        self.questions.note(live, unsure, rulings)
+        self.regrouping.note(found, old, self.was_live)
+        for members in found:
             leader = min(members, key=lambda fact: (fact.distance, fact.id))
             if len(members) == 1:
                 row = Row(leader.id, leader.type, leader.chunk)
@@ -163,7 +201,7 @@ class Entities:
         if any(fact.type in self._indexes for fact in keys):
             self._table.forget_best_matches()
         self._write(before, after, sources, changes)
-        self._hand_on(keys, changes)
+        self._hand_on(keys, rulings, changes)
         return [fact.id for fact in keys]
 
     def _taking(self, type_name: str) -> list[Rule]:
@@ -231,14 +269,15 @@ class Entities:
                 data = self._table.data_of(merged[fact.id].chunk) if fact.id in merged else decode(fact.text)
                 changes.keys.update(f"{RANK} {key.hex()}" for key in index.digests(data))
 
-    def _hand_on(self, keys: Mapping[Fact, Clues], changes: Changes) -> None:
+    def _hand_on(self, keys: Mapping[Fact, Clues], rulings: set[Ruling], changes: Changes) -> None:
         """Gives a record what services with `keep` have read for its last version, so that they ask nothing again."""
         applications = self._store.applications
         kinds = {fact.type for fact in keys}
         keepers = {
             kind: [rule for rule in self._taking(kind) if rule.keep and rule.service] for kind in kinds
         }
-        for versions in entities({fact: own for fact, own in keys.items() if keepers[fact.type]}):
+        kept = {fact: own for fact, own in keys.items() if keepers[fact.type]}
+        for versions in entities(kept, rulings):
             come = [fact for fact in versions if fact.retired is None and self.was_live.get(fact.id) is False]
             rules_of = self._table.supports([fact.id for fact in versions], ever=True) if come else {}
             for fact, rule in product(come, keepers[versions[0].type]):

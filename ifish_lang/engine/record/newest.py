@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import chain
 
-from ...core.contradictions import is_paper
-from ...core.entities import clues, key_digests, united_by_keys
+from ...core.clues import clues, key_digests
+from ...core.hearing import Hearing
 from ...core.infochunk import Fact
 from ...core.placeholders import DOUBTFUL
 from ...core.storage import OutLink, Store
@@ -44,7 +44,7 @@ def newest(
     facts = [store.facts.get(link.target) for link in standing.values()]
     records = given + [(fact.type, decode(fact.text)) for fact in facts]
     plain += [key_digests(kind, types.key(kind), value) for kind, value in records[len(given) :]]
-    version_keys = _with_papers_apart(types, records, plain)
+    version_keys = _with_rivals_apart(types, records, plain)
     if doubtful:
         zeros = _real_zeros(store, types, source, rule, emissions, doubtful)
         for keys, (kind, value) in zip(version_keys, records, strict=True):
@@ -69,14 +69,14 @@ def newest(
     return kept, [fact.id for fact in older if (fact.type, identity(decode(fact.text))) not in again]
 
 
-def _with_papers_apart(
+def _with_rivals_apart(
     types: Types, records: Sequence[tuple[str, Json]], keys: Sequence[list[bytes]]
 ) -> list[list[bytes]]:
-    """Returns each record's keys, which differ for two papers that only share a DOI."""
-    kinds = {kind for kind in types.keys if is_paper(types.key(kind), types.alike(kind))}
-    papers = {n: clues(types, *record) for n, record in enumerate(records) if record[0] in kinds}
+    """Returns each record's keys, which differ for two that a judge keeps apart, as two chapters with one DOI."""
+    told = {n: clues(types, *record) for n, record in enumerate(records) if record[0] in types.judges}
+    judged = {number: own for number, own in told.items() if own.judged}
     apart = list(keys)
-    for group in united_by_keys(papers):
+    for group in Hearing(judged, ()).entities(by_keys_alone=True):
         for number in group:
             apart[number] = [key + b"%d" % group[0] for key in keys[number]]
     return apart

@@ -63,6 +63,7 @@ class Recorder:
         self._store = store
         self._events = events
         self._entities = Entities(store)
+        self.importing = self._entities.importing
         self._graph = Graph(store, self._entities, self._announce)
         self._lists = Lists(store, self._graph, events.notice)
         self._rules: dict[int, Rule] = {}
@@ -319,6 +320,9 @@ class Recorder:
         self._graph.retire_unreachable()
         if not (is_busy and self._entities.may_wait()):
             self._entities.update(self._graph.changes)
+            self._entities.questions.link(self._graph.link, self._graph.unlink)
+            for notice in self._entities.regrouping.take_notices():
+                self._events.notice(notice)
         return self._take_changes()
 
     def commit_in(self) -> float:
@@ -342,6 +346,11 @@ class Recorder:
         """Retires the rule's links from the source that were last seen before then, but for those to one type."""
         targets = [link.target for link in self._store.links.older(source.id, rule, before)]
         self._graph.unlink(source, rule, [n for n in targets if self._store.facts.get(n).type != spared])
+
+    def regroup(self, facts: Collection[int]) -> None:
+        """Has the entities of these records worked out anew, after a ruling about them."""
+        for fact in map(self._store.facts.get, facts):
+            self._entities.was_live.setdefault(fact.id, fact.retired is None)
 
     def rate(self, fact: Fact, interest: float, tier: int) -> None:
         self._graph.rate(fact, interest, tier)

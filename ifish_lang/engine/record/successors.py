@@ -9,7 +9,7 @@ import math
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from ...core.entities import key_digests
+from ...core.clues import key_digests
 from ...core.infochunk import Fact
 from ...core.rule import Rule
 from ...core.storage import Store

@@ -161,6 +161,19 @@ OPERATIONS = (
         effect=Effect.CHANGES,
         group=Group.CHANGING,
     ),
+    Operation(
+        "merge",
+        "Decide that records are one entity, or that they are not.",
+        "ifish_lang.operations.changing:merge",
+        (
+            ID._replace(description="a record's id, as `show --raw` gives it", many=True, required=True),
+            flag("apart", "keep them apart; with one id, take that record out of its entity"),
+        ),
+        Command(printer="ifish_lang.cli.steering:print_merged"),
+        Route(),
+        Effect.CHANGES,
+        Group.CHANGING,
+    ),
     _opinion(
         "like", "Put a fact, and the work under it, first.", "ifish_lang.operations.changing:like", _UNDO
     ),

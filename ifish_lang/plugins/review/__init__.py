@@ -34,6 +34,12 @@ def seed_readers() -> dict[str, str]:
 
 
 @hookimpl
+def judges() -> dict[str, str]:
+    module = f"{__name__}.duplicates.judges"
+    return {"paper identifiers": f"{module}:IDENTIFIERS", "papers": f"{module}:PAPERS"}
+
+
+@hookimpl
 def operations() -> dict[str, Operation]:
     return by_name(
         Operation(

@@ -9,7 +9,9 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from ...core.entities import all_key_digests, groups, merge
+from ...core.clues import all_key_digests
+from ...core.entities import merge
+from ...core.grouping import groups
 from ...core.types import TypeInfo, Types
 from ...core.values import Json, batches, decode, digest, encode
 

@@ -147,6 +147,10 @@ _FORMAT_3 = """
     INSERT INTO answer SELECT question, '', 0, value, NULL, NULL, at, changed FROM nameless_answer;
     DROP TABLE nameless_answer;
 
+    CREATE TABLE ruling (one BLOB NOT NULL, other BLOB NOT NULL, verdict TEXT NOT NULL, at REAL NOT NULL,
+        question TEXT, PRIMARY KEY (one, other)) WITHOUT ROWID;
+    CREATE INDEX ruling_by_other ON ruling (other);
+
     CREATE TABLE want (fact INTEGER PRIMARY KEY, given TEXT NOT NULL, wants TEXT NOT NULL,
         restricts INTEGER NOT NULL);
     CREATE TABLE need (fact INTEGER NOT NULL, type TEXT NOT NULL, purpose TEXT NOT NULL, seed INTEGER NOT NULL,

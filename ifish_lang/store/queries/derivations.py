@@ -13,11 +13,11 @@ from ...core.tracing import Trace
 from ...core.values import Json, batches, brief, decode
 from ...core.work import CUT, DOUBTED, FAILED, HELD, OUTDATED, PARTIAL, SLEEPING, UNNEEDED, VOID, Pair
 from ..db.database import marks
-from ..tables.entities import SEED_RULE, public_name
+from ..tables.entities import public_name
 from ..tables.responses import url_of
 from .findings import Findings
 from .questions import unanswered
-from .reports import USER_RULE
+from .reports import OWN_RULES
 from .routes import loaded_rules, paths_of, type_graph
 
 
@@ -51,8 +51,7 @@ class Derivations:
             for number, name, text, version, scanned, scan_end in self._db.all(
                 "SELECT id, name, about, version, scanned, scan_end FROM rule ORDER BY name"
             )
-            if (about := decode(text)).get("state") != "unloaded"
-            and public_name(name) not in (SEED_RULE, USER_RULE)
+            if (about := decode(text)).get("state") != "unloaded" and public_name(name) not in OWN_RULES
         }
         self._graph = graph = type_graph(findings, loaded_rules(findings))
         self._leading = {kind: graph.rules_leading_to(kind) for kind in wanted}

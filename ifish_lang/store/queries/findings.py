@@ -9,14 +9,17 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import repeat
 
-from ...core.entities import Clues, all_key_digests, clues, entities, groups
+from ...core.clues import Clues, all_key_digests, clues
+from ...core.entities import entities
 from ...core.errors import UsageError
+from ...core.grouping import groups
 from ...core.infochunk import Fact
+from ...core.rulings import Ruling
 from ...core.storage import Membership
 from ...core.values import Json, batches, canonical, decode, digest, growing_batches
 from ..db.database import Database, marks
 from ..tables.catalog import Catalog
-from ..tables.entities import IS_ROW, SHOWN, data_of, memberships, public_name, supports
+from ..tables.entities import IS_ROW, SHOWN, data_of, memberships, public_name, rulings, supports
 from ..tables.facts import SELECT_FACT
 from .repeats import Repeats
 
@@ -174,10 +177,10 @@ class Findings:
                 found |= {member.id: member for member in (fact, *members.facts)}
         return list(found.values())
 
-    def sharing(self, keys: Collection[bytes], live: bool = False) -> list[Fact]:
-        having = (
-            "+f.retired IS NULL AND " * live + "f.id IN (SELECT fact FROM entity_key WHERE digest IN ({}))"
-        )
+    def sharing(self, keys: Collection[bytes], live: bool | None = None) -> list[Fact]:
+        """Returns the records that are filed under a key: all of them, or only the live or the retired ones."""
+        state = {None: "", True: "+f.retired IS NULL AND ", False: "+f.retired IS NOT NULL AND "}[live]
+        having = state + "f.id IN (SELECT fact FROM entity_key WHERE digest IN ({}))"
         return [fact for some in batches(keys) for fact in self.facts(having.format(marks(some)), *some)]
 
     def clues(self, type_name: str, data: Json) -> Clues:
@@ -187,14 +190,27 @@ class Findings:
         """With all records of their entities, and retired ones too; and the keys that those are known by."""
         found, told, keys = {fact.id: fact for fact in facts}, dict[int, Clues](), set[bytes]()
         given = wave = list(found.values())
+        decided: set[Ruling] = set()
+        stored: dict[int, int] = {}  # This has the leader of each record that a judge has merged.
         while wave:
             told |= {fact.id: self.clues(fact.type, decode(fact.text)) for fact in wave}
-            keys |= (new := {key for fact in wave for key in told[fact.id].digests} - keys)
-            wave = [fact for fact in self.sharing(new) if fact.id not in found]
+            decided.update(rulings(self.db, {told[fact.id].mark for fact in wave}))
+            new = {key for fact in wave for key in told[fact.id].digests}
+            new.update(mark for ruling in decided for mark in (ruling.one, ruling.other))
+            new -= keys
+            keys |= new
+            # Many live records may share a judge's block. The entity table says which of them belong here.
+            judged = {fact.id: own for fact in wave if (own := told[fact.id].judged)}
+            blocks = new.intersection(block for own in judged.values() for block in own.blocks)
+            stored |= {row.fact: row.leader for row in memberships(self.db, judged)}
+            near = [*self.sharing(new - blocks), *self.sharing(blocks, live=False)]
+            near += self.by_id(stored.keys() - found.keys()).values()
+            wave = list({fact.id: fact for fact in near if fact.id not in found}.values())
             found |= {fact.id: fact for fact in wave}
         # A retired record must not keep apart those that are one entity now.
         live = {number: own for number, own in told.items() if found[number].retired is None}
-        parts = [[fact.id for fact in given], *entities(told), *entities(live)]
+        parts = [[fact.id for fact in given], *map(list, stored.items()), *entities(told, decided)]
+        parts += entities(live, decided) if len(live) < len(told) else ()
         numbers = {number for part in next(groups(parts, iter)) for number in part}
         versions = [fact for fact in found.values() if fact.id in numbers]
         return versions, {key for number in numbers for key in told[number].surest}

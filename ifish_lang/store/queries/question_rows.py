@@ -113,7 +113,7 @@ def _described(db: Database, chunks: Sequence[int]) -> Iterator[Row]:
                 "interest": round(interest, 9),
                 "sources": sorted(sources[fact]),
                 "answer": None,
-                "about": decode(about.get(fact, "null")),
+                "about": data.get("about") or decode(about.get(fact, "null")),
                 "note": None,
                 "records": " ".join(sorted(records[fact])),
             }

@@ -6,11 +6,12 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...core.entities import Clues, all_key_digests, clues
+from ...core.clues import clues
 from ...core.values import Json, as_text, decode
 from ..tables.entities import data_of
 from ..tables.seeds import BLANK_ROW
 from .findings import Findings
+from .merges import why_merged
 
 KEPT, DUPLICATE, REFUSED = "kept", "duplicate", "refused"
 COLUMNS = ("file", "record", "title", "status", "duplicate_of", "by", "reason")
@@ -106,7 +107,7 @@ def listing(findings: Findings, type_name: str) -> Iterator[dict[str, Json]]:
             data = data_of(findings.db, record.chunk)
             own = clues(types, type_name, data)
             if record.original:
-                by = _shared(findings, type_name, data, own, record.original)
+                by, reason = why_merged(findings, own, record.chunk, record.original.chunk or 0)
             else:
                 other = next((first_alike[key] for key in own.alike if key in first_alike), None)
                 reason = other and f"it resembles {other}, but may be another {type_name}"
@@ -131,18 +132,6 @@ def _refusal(findings: Findings, record: _Record) -> tuple[Json, str | None]:
     if text:
         return decode(text), problem or "it waits for the next run"
     return None, None if record.problem else "it is empty"
-
-
-def _shared(findings: Findings, type_name: str, data: Json, own: Clues, original: _Record) -> str:
-    """What makes a record a duplicate of the original."""
-    types, first = findings.types, data_of(findings.db, original.chunk or 0)
-    theirs = clues(types, type_name, first)
-    for name in types.key(type_name):
-        if {*all_key_digests(type_name, [name], data)} & {*theirs.digests}:
-            return name
-    if own.alike.keys() & theirs.alike.keys():
-        return ", ".join(types.alike(type_name))
-    return "every field" if data == first else "a third record"
 
 
 def summary(findings: Findings, type_name: str) -> list[dict[str, Json]]:

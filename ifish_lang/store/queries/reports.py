@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from ...core.infochunk import DEPTH, ROOT
 from ...core.limits import Limits
 from ...core.reasons import SUSPECT, sentence
+from ...core.rulings import ASKING_RULE
 from ...core.units import timestamp
 from ...core.values import Json
 from ..db.database import Database, marks
@@ -21,6 +22,7 @@ from .findings import Findings
 USER_RULE = "user"
 OF_LIVE_FACTS = "FROM application a JOIN fact f ON f.id = a.fact WHERE +f.retired IS NULL AND"
 FAILED = f"{OF_LIVE_FACTS} a.status <> 'done' AND a.status = 'failed'"
+OWN_RULES = (SEED_RULE, USER_RULE, ASKING_RULE)  # These are ifish's, and belong to no spec.
 
 
 def abouts(db: Database) -> dict[str, dict[str, Json]]:
@@ -155,7 +157,7 @@ def stats(findings: Findings) -> list[dict[str, Json]]:
             **({"paging": stops} if (stops := _paging_stops(rule["tally"])) else {}),
         }
         for rule_id, rule in rules(db).items()
-        if rule["rule"] not in (SEED_RULE, USER_RULE)
+        if rule["rule"] not in OWN_RULES
     ]
 
 

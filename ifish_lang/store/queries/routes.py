@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ...core.plan import RuleTypes, TypeGraph, types_given
+from ...core.rulings import ASKING_RULE
 from ...core.values import Json
 from ..tables.catalog import Catalog
 from ..tables.entities import SEED_RULE
@@ -16,7 +17,7 @@ def loaded_rules(findings: Findings) -> dict[int, dict[str, Json]]:
     return {
         number: rule
         for number, rule in reports.rules(findings.db).items()
-        if rule.get("state") != "unloaded" and rule["rule"] != reports.USER_RULE
+        if rule.get("state") != "unloaded" and rule["rule"] not in (reports.USER_RULE, ASKING_RULE)
     }
 
 

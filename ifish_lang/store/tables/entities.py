@@ -6,7 +6,9 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
+from ...core.clues import Clues
 from ...core.entities import Index
+from ...core.rulings import Ruling
 from ...core.storage import HistoryRow, IndexRow, Membership
 from ...core.types import Types
 from ...core.values import Json, batches, decode
@@ -15,7 +17,7 @@ from .facts import Facts
 from .links import Links
 
 SEED_RULE = "seed"
-_MERGING = 2  # Raise it when the same records would be filed or merged in another way.
+_MERGING = 3  # Raise it when the same records would be filed or merged in another way.
 # Each live fact with the chunk that `show` gives for it, and the condition that leaves one fact for each row.
 SHOWN = "fact f LEFT JOIN entity e ON e.fact = f.id JOIN chunk c ON c.id = coalesce(e.chunk, f.chunk)"
 IS_ROW = "f.retired IS NULL AND coalesce(e.leader, f.id) = f.id"
@@ -58,6 +60,16 @@ def own_memberships(db: Database, facts: Collection[int]) -> list[Membership]:
     return [Membership(*row) for batch in batches(facts) for row in db.all(f"{sql} ({marks(batch)})", batch)]
 
 
+def rulings(db: Database, record_marks: Collection[bytes]) -> list[Ruling]:
+    """Returns the user's rulings about the records that have these marks."""
+    rows = (
+        db.all(f"SELECT * FROM ruling WHERE {side} IN ({marks(batch)})", batch)
+        for batch in batches(record_marks)
+        for side in ("one", "other")
+    )
+    return list({Ruling(bytes(one), bytes(other), *rest) for some in rows for one, other, *rest in some})
+
+
 def data_of(db: Database, chunk: int) -> Json:
     return decode(db.value("SELECT data FROM chunk WHERE id = ?", (chunk,)))
 
@@ -68,6 +80,19 @@ class Entities:
         self._events: list[HistoryRow] = []
         # Joins keep the best of several rows here, by their digest, until a row of a joined type changes.
         self.best_matches: dict[bytes, dict[int, str]] = {}
+        self.has_rulings = db.one("SELECT 1 FROM ruling LIMIT 1") is not None
+        self.judged_anew: list[str] = []
+
+    def rulings(self, records: Iterable[Clues]) -> list[Ruling]:
+        return rulings(self._db, {own.mark for own in records}) if self.has_rulings else []
+
+    def decide(self, ruling: Ruling) -> None:
+        self.forget_ruling(ruling.one, ruling.other)
+        self._db.insert("ruling", [ruling])
+        self.has_rulings = True
+
+    def forget_ruling(self, one: bytes, other: bytes) -> None:
+        self._db.write("DELETE FROM ruling WHERE one = ? AND other = ?", (one, other))
 
     def sharing(self, keys: Collection[bytes], retired_after: float) -> list[int]:
         """The records that have one of the keys, and are live or were until lately."""
@@ -140,11 +165,17 @@ class Entities:
         is_outdated = db.meta("merging") != _MERGING
         if now and is_outdated:
             db.set_meta("merging", _MERGING)
-        for name in (name for name in now if is_outdated or now[name] != before.get(name)):
+        judges = {name: [judge, types.judges[name].version] for name, judge in types.judge_names.items()}
+        judges_before = db.meta("judges", {})
+        if judges != judges_before:
+            db.set_meta("judges", judges)
+        outdated = [name for name in now if is_outdated or judges.get(name) != judges_before.get(name)]
+        self.judged_anew = [name for name in outdated if name in before and name in types.keys]
+        for name in (name for name in now if name in outdated or now[name] != before.get(name)):
             if name not in before:
                 log_liveness(db, name)
             old = before.get(name, [[]])
-            if is_outdated or (now[name][0], now[name][2:3]) != (old[0], old[2:3]):
+            if name in outdated or (now[name][0], now[name][2:3]) != (old[0], old[2:3]):
                 self._facts.reindex(name, types)
             reshaped.extend(
                 n for (n,) in db.stream("SELECT id FROM fact WHERE type = ? AND retired IS NULL", (name,))

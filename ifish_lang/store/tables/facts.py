@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import attrgetter
 
-from ...core.entities import filing_digests
+from ...core.clues import filing_digests
 from ...core.infochunk import Fact
 from ...core.types import Types
 from ...core.values import Json, batches, decode, digest, encode

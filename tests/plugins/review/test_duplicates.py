@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 from support import data, failures, ifish, write
 
 from ifish_lang import Fish
-from ifish_lang.core.entities import clues, entities
+from ifish_lang.core.clues import clues
+from ifish_lang.core.entities import entities
+from ifish_lang.core.grouping import groups
 from ifish_lang.core.types import TypeInfo, Types
 
 ALIKE = {"title": "text", "year": "year", "authors": "author"}
@@ -112,10 +114,8 @@ _RECORD = st.fixed_dictionaries(
 def test_any_order_gives_the_same_entities_and_only_keys_unite_two_dois(records, draws):
     found = grouped(records)
     assert found == grouped(records, draws.draw(st.permutations(range(len(records)))))
-    by_key = grouped([record | {"year": None} for record in records])
     for entity in found:
-        parts = [part for part in by_key if part[0] in entity]
-        assert sorted(n for part in parts for n in part) == entity
+        parts = list(groups(entity, lambda n: filter(None, (records[n]["doi"], records[n]["pmid"]))))
         for field in ("doi", "pmid"):
             assert sum(any(records[n][field] for n in part) for part in parts) <= 1
 
@@ -149,7 +149,14 @@ def test_every_record_is_accounted_for_and_a_rule_follows_the_counts(server):
         ("a.jsonl", 4, "duplicate", "a.jsonl #3", "every field", None),
         ("b.jsonl", 1, "duplicate", "a.jsonl #1", "title, year, authors", None),
         ("b.jsonl", 2, "duplicate", "a.jsonl #1", "doi", None),
-        ("b.jsonl", 3, "duplicate", "a.jsonl #1", "a third record", None),
+        (
+            "b.jsonl",
+            3,
+            "duplicate",
+            "a.jsonl #1",
+            "a third record",
+            "it was merged with the record of id 4: pmid",
+        ),
         ("b.jsonl", 4, "refused", None, None, "it is empty"),
     ]
     assert data("tally") == [{"records": 9, "duplicates": 4, "refused": 1}]

@@ -12,7 +12,9 @@ from hypothesis import strategies as st
 from support import data, ifish, write
 from test_duplicates import TIDES, grouped, lines
 
-from ifish_lang.core.entities import MAX_RIVALS, clues, entities
+from ifish_lang.core.clues import clues
+from ifish_lang.core.entities import entities
+from ifish_lang.core.grouping import MAX_RIVALS
 from ifish_lang.core.types import TypeInfo, Types
 
 THINGS = Types({"thing": TypeInfo(key=["sku", "ean"])})
@@ -183,7 +185,7 @@ def test_two_chapters_on_two_pages_are_each_screened_and_included(server):
 def test_a_stored_false_merge_is_parted_and_keeps_its_answer(monkeypatch):
     papers = lines("a.jsonl", chapter("Tides", "Marsh A"), chapter("Reeds", "Reed B"))
     with monkeypatch.context() as earlier:
-        earlier.setattr("ifish_lang.core.entities.is_paper", lambda *_: False)
+        earlier.setattr("ifish_lang.core.types.judge_for", lambda *_: None)
         ifish("run", "screen", papers)
         [question] = ifish("questions", "--format=jsonl").rows
         ifish("answer", question["id"], "include")

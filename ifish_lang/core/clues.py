@@ -1,0 +1,130 @@
+"""Reads from a record what tells which entity it belongs to."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from .judges import Judge
+from .likeness import REMEMBERED_RECORDS, likenesses
+from .placeholders import DOUBTFUL, REAL, standing_of
+from .types import Types
+from .values import Json, as_text, digest, digest_of
+
+
+class Judged(NamedTuple):
+    """Holds what a judge has read of a record."""
+
+    judge: Judge[Any]
+    traits: Hashable
+    mark: bytes
+    blocks: tuple[bytes, ...]
+
+
+class Clues(NamedTuple):
+    """Holds what tells which entity a record belongs to."""
+
+    type: str
+    keys: list[bytes]
+    alike: dict[bytes, str]  # These come from `likenesses`.
+    distinct: frozenset[tuple[str, str]]  # These fields and values can keep it apart from others.
+    doubtful: list[bytes]  # These keys, such as 0, may be placeholders.
+    record: Json
+    key_fields: Sequence[str]
+    judged: Judged | None
+
+    @property
+    def digests(self) -> list[bytes]:
+        """Returns those of `filing_digests`."""
+        own = [*self.keys, *self.doubtful, *self.alike]
+        if self.judged:
+            return [*own, self.judged.mark, *self.judged.blocks]
+        return own if self.keys or not self.key_fields else [*own, self.mark]
+
+    @property
+    def surest(self) -> list[bytes]:
+        """Returns the digests by which a later version of the record is known."""
+        return self.keys or [*self.alike] or self.doubtful
+
+    @property
+    def mark(self) -> bytes:
+        """Returns the one of its digests by which the user's rulings know the record."""
+        if self.judged:
+            return self.judged.mark
+        return self.keys[0] if self.keys else digest([self.type, "record", self.record])
+
+
+def items_of(held: Json) -> list[Json]:
+    """Returns the items of a list, or a single value as one. Null and empty text are left out."""
+    return [item for item in (held if isinstance(held, list) else [held]) if item is not None and item != ""]
+
+
+def comparable(value: Json) -> Json:
+    """Returns an integer as text, so that the "17" of a sheet equals the 17 of an API."""
+    return str(value) if type(value) is int else value
+
+
+def key_digests(type_name: str, key: Sequence[str], value: Json, *standings: str) -> list[bytes]:
+    """Returns the digests of the record's keys. Records that share one are one entity, barring other evidence.
+
+    Only real keys count, unless other standings are named.
+    """
+    if not isinstance(value, dict):
+        return []
+    standings = standings or (REAL,)
+    found = []
+    for name in key:
+        held = value.get(name)
+        for item in held if isinstance(held, list) else (held,):
+            if item is not None and standing_of(item) in standings:
+                found.append(digest((type_name, name, comparable(item))))
+    return found
+
+
+def all_key_digests(type_name: str, key: Sequence[str], value: Json) -> list[bytes]:
+    """Returns the digests of the record's keys, with the doubtful ones such as 0."""
+    return key_digests(type_name, key, value, REAL, DOUBTFUL)
+
+
+def filing_digests(types: Types, type_name: str, value: Json) -> list[bytes]:
+    """Returns all that the record is filed under. Records affect each other only through these, or a ruling."""
+    if type_name in types.united_by_key_alone:
+        key = types.key(type_name)
+        if (
+            len(key) == len(real := key_digests(type_name, key, value)) == 1
+            and type(value[key[0]]) is not list
+        ):
+            return real
+    return clues(types, type_name, value).digests
+
+
+def clues(types: Types, type_name: str, value: Json) -> Clues:
+    key = types.key(type_name)
+    alike = types.alike(type_name)
+    judge = types.judges.get(type_name) if isinstance(value, dict) else None
+    keys = key_digests(type_name, key, value)
+    is_plain = len(keys) == len(key) == 1 and not isinstance(value[key[0]], list)
+    fields = types.distinct(type_name) if alike and isinstance(value, dict) else ()
+    held = ((name, item) for name in fields for item in items_of(value.get(name)))
+    return Clues(
+        type_name,
+        keys,
+        likenesses(type_name, alike, value),
+        frozenset(
+            (name, as_text(item)) for name, item in held if name not in key or standing_of(item) == REAL
+        ),
+        [] if is_plain else key_digests(type_name, key, value, DOUBTFUL),
+        value,
+        key,
+        _judged(judge, type_name, judge.read(value)) if judge else None,
+    )
+
+
+@lru_cache(REMEMBERED_RECORDS)
+def _judged(judge: Judge[Any], type_name: str, traits: Hashable) -> Judged:
+    def filed(text: str) -> bytes:
+        return digest_of(f"{type_name}\0{text}".encode(errors="replace"))
+
+    blocks = tuple(filed(f"block {text}") for text in judge.blocks(traits))
+    return Judged(judge, traits, filed(f"mark {judge.mark(traits)}"), blocks)

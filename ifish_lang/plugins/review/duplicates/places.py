@@ -1,0 +1,118 @@
+"""Reads where a paper was printed, and compares two such places. A comparison gives None if it cannot tell."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from ....plugin.judges import words_of
+from .titles import SMALL_WORDS, is_latin
+
+_PAGES = re.compile(
+    r"(?:pp?\. ?|pp? )?([a-z]{0,3})\.?0*(\d{1,9})[a-z]?"
+    r"(?: ?[-‐-―]+ ?[a-z]{0,3}(\d{1,9})[a-z]?)?(?![\w/])"
+)
+_COUNT_OF_PAGES = re.compile(r"\d+ ?p(?:p|ages)?\.?")
+_NUMBER = re.compile(r"(?:vol\w*|no|issue)?\.? ?0*(\d+)")
+# These say nothing of which conference it is.
+_OF_ANY_VENUE = re.compile(r"\d+(?:st|nd|rd|th)?|proceedings|proc|annual|vols?|und|des|du|di|le|fur")
+_ARTICLE_NUMBER = 1000  # From here on, a single number after a letter is an article's and no page's.
+_LONG_RANGE = 3
+
+
+class Place(NamedTuple):
+    venue: tuple[str, ...]
+    volume: str
+    issue: str
+    series: str  # These letters stand before a page's number, as the S of a supplement.
+    pages: range
+    is_supplement: bool
+
+    @property
+    def spans_pages(self) -> bool:
+        """Tells whether it has so many pages that no other paper can have the same."""
+        return len(self.pages) >= _LONG_RANGE
+
+
+def read_place(venue: str, volume: str, issue: str, pages: str, year: int | None) -> Place:
+    found = None if _COUNT_OF_PAGES.fullmatch(pages) else _PAGES.match(pages)
+    number = _number(volume)
+    return Place(
+        venue=_venue_words(venue),
+        volume=""
+        if number == str(year)
+        else number,  # Some databases put the year for a volume that they lack.
+        issue=_number(issue),
+        series=found[1] if found else "",
+        pages=_range(found[2], found[3] or found[2]) if found else range(0),
+        is_supplement="sup" in volume + issue or bool(found and found[1] == "s"),
+    )
+
+
+@lru_cache(5000)
+def _venue_words(venue: str) -> tuple[str, ...]:
+    return tuple(
+        word for word in words_of(venue) if not (word in SMALL_WORDS or _OF_ANY_VENUE.fullmatch(word))
+    )
+
+
+def _number(text: str) -> str:
+    found = _NUMBER.match(text)
+    return found[1] if found else ""
+
+
+def _range(first: str, last: str) -> range:
+    """Completes a last page that is shortened, as in "288-97"."""
+    last = first[: max(0, len(first) - len(last))] + last
+    return range(int(first), max(int(first), int(last)) + 1)
+
+
+def same(one: str, other: str) -> bool | None:
+    return one == other if one and other else None
+
+
+def same_pages(one: Place, other: Place) -> bool | None:
+    """Pages agree if they overlap by more than the page on which one paper ends and the next begins."""
+    if not (one.pages and other.pages):
+        return None
+    if one.series != other.series and (_is_article_number(one) or _is_article_number(other)):
+        return one.pages.start == other.pages.start or None
+    if one.series != other.series and ((one.series and other.series) or one.pages != other.pages):
+        return False
+    shorter, longer = sorted((one.pages, other.pages), key=lambda pages: (len(pages), pages.start))
+    if len(shorter) == 1:
+        return shorter.start in longer
+    return shorter.start in longer[:-1] or longer.start in shorter[:-1]
+
+
+def _is_article_number(place: Place) -> bool:
+    return (
+        place.series not in ("", "s", "p") and len(place.pages) == 1 and place.pages.start >= _ARTICLE_NUMBER
+    )
+
+
+def same_venue(one: Place, other: Place) -> bool | None:
+    """One may be abbreviated, as in "J Clin Pathol" or "JAMA", or have a subtitle."""
+    if not (one.venue and other.venue) or is_latin("".join(one.venue)) != is_latin("".join(other.venue)):
+        return None
+    return _abbreviates(one.venue, other.venue) or _abbreviates(other.venue, one.venue)
+
+
+@lru_cache(5000)
+def _abbreviates(short: Sequence[str], full: Sequence[str]) -> bool:
+    initials = "".join(word[0] for word in full)
+    if "".join(short) == initials or (len(initials) > 2 and initials in short):
+        return True
+    words = iter(full)
+    return "".join(short) == "".join(full) or all(
+        any(_shortens(part, word) for word in words) for part in short
+    )
+
+
+def _shortens(part: str, word: str) -> bool:
+    """Tells whether the part begins the word, or is a contraction of it such as "natl"."""
+    letters = iter(word)
+    is_contraction = len(part) > 2 and (part[0], part[-1]) == (word[0], word[-1])
+    return word.startswith(part) or (is_contraction and all(letter in letters for letter in part))
