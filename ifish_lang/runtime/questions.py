@@ -14,6 +14,7 @@ from ..store.queries import questions
 from ..store.queries.decisions import given_to
 from ..store.queries.findings import Findings
 from ..store.store import Store
+from .sparse_records import earlier_versions
 
 
 def question_for(
@@ -56,7 +57,9 @@ def question_of_entity(
     rule = context.rule
     fact = context.fact
     members = {fact.id, *(row.fact for row in store.entities.memberships([fact.id]))}
-    versions = {*members, *(version.id for version in findings.versions([fact])[0])}
+    known_versions = findings.versions([fact])[0]
+    earlier = (old for version in known_versions for old in earlier_versions(store, findings, version))
+    versions = {*members, *(version.id for version in (*known_versions, *earlier))}
 
     def is_ours(question: questions.Question) -> bool:
         live = (asker.fact for asker in questions.askers_of(db, question.chunk, rule.id) if asker.live)

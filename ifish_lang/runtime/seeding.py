@@ -10,16 +10,16 @@ from ..core.context import RuleContext, current
 from ..core.effects import SetSeedForms
 from ..core.errors import InvalidValue, Postponed, UsageError, did_you_mean
 from ..core.infochunk import Infochunk
-from ..core.placeholders import REAL, standing_of
 from ..core.plan import TypeGraph
 from ..core.rule import LOCAL, Rule
 from ..core.types import Types
-from ..core.values import Json, batches, brief, digest
+from ..core.values import Json, batches, brief
 from ..lang.compile.program import Program, Seeds
 from ..lang.spec.fingerprint import fingerprint
 from ..store.db.scratch import DigestSet
 from ..store.store import Store
 from ..store.tables.entities import SEED_RULE
+from . import sparse_records
 
 _TIMEOUT_SECONDS = 3600.0
 BATCH = 5000  # So many seeds become facts at one time.
@@ -165,33 +165,19 @@ def save_lists(store: Store, types: Types, lists: Sequence[Json], prune: bool) -
 
 def _remove_old_versions(store: Store, types: Types, kind: str, dropped: Iterable[Json], rows: Json) -> int:
     """Removes the dropped seeds that share a key with a row, since those were edited, and returns how many."""
-    keys = DigestSet(
-        key
-        for value, *_ in rows
-        for key in (*clues(types, kind, value).digests, *_sparse_keys(types, kind, value))
-    )
-
-    def is_old(value: Json) -> bool:
-        own = clues(types, kind, value).surest
-        return any(key in keys for key in (*own, *_sparse_keys(types, kind, value)))
-
+    keys = DigestSet(key for value, *_ in rows for key in clues(types, kind, value).digests)
     count = 0
+    others = []
     with contextlib.closing(keys):
         for batch in batches(dropped):
-            old = list(filter(is_old, batch))
+            old = []
+            for value in batch:
+                if any(key in keys for key in clues(types, kind, value).surest):
+                    old.append(value)
+                elif types.alike(kind):
+                    others.append(value)
             store.seeds.remove(kind, old)
             count += len(old)
-    return count
-
-
-def _sparse_keys(types: Types, kind: str, value: Json) -> list[bytes]:
-    """Returns what the versions of a record share, if it has no key and too few fields to be alike to another."""
-    if not (isinstance(value, dict) and types.alike(kind)):
-        return []
-    fields = (value.get(name) for name in (*types.key(kind), *types.alike(kind)))
-    stated = [[item for item in _as_list(held) if item and standing_of(item) == REAL] for held in fields]
-    return [digest(stated)] if any(stated) else []
-
-
-def _as_list(held: Json) -> list[Json]:
-    return held if isinstance(held, list) else [held]
+    repeated = sparse_records.follow(store, types, kind, others, rows) if others else []
+    store.seeds.remove(kind, repeated)
+    return count + len(repeated)

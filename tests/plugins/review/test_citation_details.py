@@ -61,14 +61,16 @@ def test_what_only_looks_like_a_placeholder_is_kept_and_a_later_tag_stands_in():
 
 
 def test_a_file_that_now_gives_more_fields_doubles_no_paper_and_loses_no_answer():
-    records = ["TI Tides|DO 10.5555/tides", "TI Reeds|AU Reed, B|PY 2019", "TI Gravel", "TI Mud|PY 2020"]
+    records = ["TI Tides|DO 10.5555/tides", "TI Reeds|AU Reed, B|PY 2019", "TI Gravel"]
+    records += [f"TI Abstracts|PY 2020|VL {volume}" for volume in (1, 2, 3)]
     write("a.ris", "".join(tagged(f"{record}|AB To come.") for record in records))
     ifish("run", "screen", "--seeds=paper=a.ris")
     for question in ifish("questions", "--format=jsonl").rows:
-        ifish("answer", str(question["id"]), "include")
-    write("a.ris", "".join(tagged(f"{record}|AB NA|KW ponds") for record in records))
+        ifish("answer", str(question["id"]), "exclude" if question["about"]["volume"] == "2" else "include")
+    write("a.ris", "".join(tagged(f"{record}|AB NA|KW ponds") for record in reversed(records)))
     assert "no longer has" not in ifish("run", "--seeds=paper=a.ris").err
-    assert [paper["keywords"] for paper in data("included")] == [["ponds"]] * len(records)
+    assert [paper["keywords"] for paper in data("included")] == [["ponds"]] * 5
+    assert [paper["volume"] for paper in data("excluded")] == ["2"]
     assert len(data("paper")) == len(records)
     assert not ifish("questions", "--format=jsonl").rows
 
