@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import math
-import shlex
 import signal
 import threading
 import time
@@ -169,11 +168,6 @@ class Run(Hook):
         for name in self.runtime.dormant_rules:
             notice(f"{name} cannot run: it was defined with objects of an earlier process. Define it again")
         for name, definition in self.runtime.program.definitions.items():
-            for lost in definition.lost_names():
-                command = shlex.join(["ifish", "repair", name, f"{lost}=VALUE", "--apply"])
-                notice(
-                    f"{name} gives no {lost} since a redesign; give a value that the site shows: {command}"
-                )
             if definition.node.spec.source.comes_with_ifish:  # These services work without their keys.
                 continue
             for secret in definition.secrets:

@@ -48,11 +48,11 @@ def test_a_field_that_is_left_is_no_column_until_a_value_settles_it(server):
     assert "ifish repair shop price=VALUE --apply" in said.err
     assert "Before:" in said.out and "10.5" in said.out and "After:" in said.out
     for _ in range(2):
-        assert "shop gives no price" in ifish("run").err
+        assert "shop has lost 1 field in a redesign: price" in ifish("run").err
     assert data("ware") == wares()
     assert "price=VALUE" in ifish("repair", status=1).err
     ifish("repair", "shop", "price=2.25", "--apply")
-    assert "gives no price" not in ifish("run").err
+    assert "has lost" not in ifish("run").err
     assert data("ware") == wares(price=lambda n: n + 0.25) and not failures()
 
 
@@ -154,7 +154,7 @@ def test_a_plain_output_is_left_and_settled(server):
     spec = f"services: {{shop: {{request: $url/, output: {outputs}}}}}"
     redesign(server, page("", "9 €"), page("x", "Ask us</p><p>Today only<p><b class=deal>7 €</b>"), spec)
     assert "price=VALUE" in ifish("repair", "--apply", status=1).err
-    assert "gives no price" in ifish("run").err and data("name") == ["Kettle"]
+    assert "redesign: price" in ifish("run", "--strict", status=3).err and data("name") == ["Kettle"]
     ifish("repair", "shop", "price=7 €", "--apply")
     ifish("run")
     assert data("price") == ["7 €"] and not failures()
@@ -188,6 +188,7 @@ def test_a_taught_list_with_its_paging_key_and_pages_is_mended(server):
     taught_site(server, "ware", "h2", "maker", "next")
     ifish("teach", f"{server.url}/list", "--rows", "ware", "--follow", "-o", "s.yaml")
     ifish("run", "s.yaml")
+    assert not any("page_title" in row for row in data("ware"))
     taught_site(server, "tile", "h3", "by", "pager-next")
     ifish("run", "--refresh", status=None)
     ifish("repair", "--apply")

@@ -142,7 +142,8 @@ class History:
         if not self._shows_redesign:
             return False
         with Fish(self._path) as fish:
-            sure = [repair for repair in fish.repair("list") if not repair.doubt]
+            # What a repair cannot mend as a whole, this user mends by hand.
+            sure = [repair for repair in fish.repair("list") if not (repair.doubt or repair.left)]
             for repair in sure:
                 repair.apply()
                 self.trace.append(repair.diff)

@@ -20,6 +20,7 @@ class RuleIndex:
         self.rules: dict[int, Rule] = {}
         self.states: dict[int, RuleState] = {}
         self.holding: list[Rule] = []
+        self.has_merged_rules = False
         self.observers: list[Rule] = []
         self.has_service_on_entities = False  # What a service asks for may depend on how records merge.
 
@@ -33,6 +34,7 @@ class RuleIndex:
             self.rules[rule.id] = rule
             self.states[rule.id] = state
         self.holding = [rule for rule in self.rules.values() if rule.hold and not rule.service]
+        self.has_merged_rules = any(rule.merged for rule in self.rules.values())
         self.observers = [rule for rule in self.rules.values() if rule.growth is not None]
         self.has_service_on_entities = any(
             rule.service and (rule.merged or rule.joins or rule.keep) for rule in self.rules.values()

@@ -247,6 +247,8 @@ class Scheduler:
             self.pending.next_due = min(next_retry, next_refresh)
         if self._queue_observers(idle=False):
             return True
+        if self._is_unsettled and self.index.has_merged_rules:
+            return False  # A new record would be taken for a whole entity.
         if self._allowance > 0 and (tasks := self.agenda.take(now, local=True, share=_LOCAL_SLOTS)):
             self._start_task(tasks[0])
             return True

@@ -146,6 +146,8 @@ class Program:
             self._enter(rule, node.spec.source, node["description"].value, node["when"].value)
             if node["ask"]["optional"].value:
                 self.about[rule.name]["optional"] = True
+            if lost := definition.lost_names():
+                self.about[rule.name]["lost"] = lost
 
     def _enter(self, rule: Rule, source: Source, description: str | None, when: object = None) -> None:
         self.rules[rule.name] = rule

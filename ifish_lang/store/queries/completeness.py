@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -29,6 +30,7 @@ _KINDS = {
         "`ifish failures` says why, and `ifish run --accept` believes it",
     ),
     "failed": ("input", "has failed on {}", "`ifish failures` says why, and `ifish retry` tries again"),
+    "lost": ("field", "has lost {} in a redesign", "`ifish repair RULE FIELD=VALUE --apply` finds it again"),
     "unpaged": ("input", "has read only the first page for {}", "add `paginate: auto`"),
     "capped": ("input", "was cut short by a cap on {}", "ask for less at a time, or set `max-pages`"),
     "stopped": ("input", "stopped paging early on {}", "`ifish run --refresh` asks again"),
@@ -59,7 +61,7 @@ class Missing(NamedTuple):
     rule: int
     kind: str
     amount: int
-    example: str | None = None  # It is the detail of a cut application, which ends with its remedy.
+    example: str | None = None  # It says what is missing, and after a semicolon what to do.
 
 
 def completeness(findings: Findings, types: Sequence[str] | None) -> Completeness:
@@ -123,6 +125,7 @@ class _Search:
             self._unreviewed,
             self._questions,
             self._caps,
+            self._lost_fields,
         )
         for search in searches:
             for item in search():
@@ -233,6 +236,15 @@ class _Search:
             about = self._rules.get(rule, {})
             if about.get("rule") != "seed" and not about.get("optional"):
                 yield Missing(rule, "questions", count)
+
+    def _lost_fields(self) -> Iterator[Missing]:
+        for number, rule in self._rules.items():
+            if lost := rule.get("lost"):
+                command = shlex.join(
+                    ["ifish", "repair", rule["rule"], *(f"{name}=VALUE" for name in lost), "--apply"]
+                )
+                remedy = f"give a value that the site shows: `{command}`"
+                yield Missing(number, "lost", len(lost), f"{', '.join(lost)}; {remedy}")
 
     def _caps(self) -> Iterator[Missing]:
         """Finds what the defaults of a bundled spec have left out."""
