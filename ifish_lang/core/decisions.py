@@ -65,7 +65,7 @@ class Decision:
     def __init__(self, terms: Terms, given: Sequence[GivenAnswer]) -> None:
         self.terms = terms
         self.answers = _of_reviewers(terms, given) if terms.reviewers else given
-        self._standing = self._not_overruled()
+        self._standing = self._not_overruled() if len(self.answers) > 1 else self.answers
         self.status = self._status()
 
     def _not_overruled(self) -> Sequence[GivenAnswer]:
@@ -74,10 +74,10 @@ class Decision:
         return [answer for answer in self.answers if answer.final or answer.question not in closed]
 
     def _status(self) -> Status:
-        if not self.answers or self.waiting_for:
+        if not self.answers or (self.terms.reviewers and self.waiting_for):
             return "open"
-        first, *others = (answer.value for answer in self._standing)
-        differ = any(canonical(value) != canonical(first) for value in others)
+        first = self._standing[0].value
+        differ = len(self._standing) > 1 and len({canonical(answer.value) for answer in self._standing}) > 1
         return "conflict" if differ or first in self.terms.unsure else "decided"
 
     @property

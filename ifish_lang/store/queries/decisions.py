@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
+from typing import Any
 
 from ...core.decisions import Decision, GivenAnswer, Terms
 from ...core.values import batches, decode
@@ -26,10 +27,10 @@ def terms_in(note: str | None) -> Terms:
     return Terms(**{name: stated[name] for name in Terms._fields if name in stated})
 
 
-def _given(rows: Iterable[Sequence[object]]) -> list[GivenAnswer]:
+def _given(rows: Iterable[Sequence[Any]]) -> list[GivenAnswer]:
     return [
-        GivenAnswer(question, by, bool(final), decode(value), *rest)  # type: ignore[arg-type]
-        for question, by, final, value, *rest in rows
+        GivenAnswer(question, by, bool(final), decode(value), reason, note, at, changed)
+        for question, by, final, value, reason, note, at, changed in rows
     ]
 
 

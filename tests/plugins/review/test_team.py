@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from support import data, failures, ifish, write
+from support import data, failures, ifish, rows, write
 
 from ifish_lang import Fish
 from ifish_lang.core.errors import UsageError
@@ -78,7 +78,9 @@ def test_a_conflict_lasts_until_the_final_answer_and_stays_in_kappa():
     assert titles("included") == ["Pond frogs", "Pond tides"]
     assert (tally()["conflicts"], tally()["kappa"]) == (1, pytest.approx(7 / 11, abs=1e-6))
     ifish("answer", ids[2], "--undo", "--final")
-    assert tally()["conflicts"] == 2 and not failures()
+    assert tally()["conflicts"] == 2
+    ifish("answer", rows("conflict")[0]["id"], "exclude", "--final")
+    assert tally()["conflicts"] == 1 and not failures()
 
 
 def test_a_second_person_or_tab_overwrites_nothing():
@@ -136,9 +138,9 @@ def test_the_full_text_is_asked_about_with_its_link_and_excluded_with_a_reason()
 
 
 def as_excel_saves_it(text):
-    rows = list(csv.reader(io.StringIO(text)))
+    table = list(csv.reader(io.StringIO(text)))
     with open("ben.csv", "w", encoding="utf-8-sig", newline="") as file:
-        csv.writer(file, delimiter=";").writerows([["Ben's answers"], [], rows[0], *reversed(rows[1:])])
+        csv.writer(file, delimiter=";").writerows([["Ben's answers"], [], table[0], *reversed(table[1:])])
     return "ben.csv"
 
 

@@ -42,10 +42,10 @@
   (hy.I.ifish-lang/plugins/review/screen/rules.index (var "topic") (when (var "semantic") (var "model"))))
 
 ;; These two run after every answer, also while services are at work.
-(defobserver screen/tally :revision 2 :every "change" :watch [paper-count paper-answered conflict] :replace True
-  :gives "screening" :at-once True
+(defobserver screen/tally :revision 2 :every "change" :watch [paper-count paper-answered included excluded conflict]
+  :replace True :gives "screening" :at-once True
   (hy.I.ifish-lang/plugins/review/screen/tally.tally (var "reviewers") (var "full-text")))
 
-(defobserver screen/rank :revision 2 :every "change" :watch [paper-index paper-answered]
+(defobserver screen/rank :revision 2 :every "change" :watch [paper-index paper-answered included excluded]
   :at-once True :thread True :timeout "1h"
   (hy.I.ifish-lang/plugins/review/screen/rules.rank (var "reviewers")))
