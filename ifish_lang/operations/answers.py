@@ -65,6 +65,12 @@ def completeness_of(fish: Fish, *types: str) -> Completeness:
     return fish.completeness(known)
 
 
+def unanswered_in(fish: Fish, rule: str) -> list[int]:
+    """Returns the ids of a rule's questions that nobody has answered, the oldest first."""
+    answered = fish._decisions(rule)
+    return [question for question in fish._question_ids(rule) if question not in answered]
+
+
 def decisions_in(fish: Fish, rule: str) -> dict[int, Decision]:
     """Returns everybody's answers to a rule's questions. The caller must show a reviewer only what is theirs."""
     return fish._decisions(rule)

@@ -16,6 +16,7 @@ from ..operations.answers import (
     page_of,
     stored_entries,
     table_page,
+    unanswered_in,
 )
 from ..results.rows import Rows
 from ..results.shapes import FailureRow, Notification, QuestionRow
@@ -40,6 +41,7 @@ __all__ = [
     "stored_entries",
     "table_page",
     "telling_if_incomplete",
+    "unanswered_in",
     "write_rows",
     "write_sheet",
 ]

@@ -33,6 +33,7 @@ from ..store.queries.findings import Finding, Findings, repeated
 from ..store.queries.history import history
 from ..store.queries.lookups import Lookups
 from ..store.queries.provenance import SOURCES_OF_SUBJECT, Explanation, explain
+from ..store.queries.questions import ids_of
 from ..store.queries.routes import loaded_rules, type_graph
 from ..store.queries.sources import described_rules
 from ..store.tables.catalog import Catalog
@@ -350,6 +351,9 @@ class Reader:
         """The answer to each of a rule's decided questions by the question's id, in the order of `answers`."""
         found = self._decisions(rule).items()
         return {question: decision.value for question, decision in found if decision.status == "decided"}
+
+    def _question_ids(self, rule: str) -> list[int]:
+        return ids_of(self._db, rule)
 
     def _decisions(self, rule: str) -> dict[int, Decision]:
         return decisions.answered(self._db, rule)

@@ -64,6 +64,11 @@ def test_a_team_screens_apart_and_settles_its_conflicts(visit):
     record = (
         "TY  - JOUR\nTI  - Tides\nDO  - 10.5555/tides\nN1  - Open access: http://127.0.0.1/tides.pdf\nER  -\n"
     )
+    twins = "".join(
+        f"TY  - JOUR\nAU  - Reed, Bo\nTI  - How the reeds of small ponds bend in the wind\nT2  - Pond Letters\n"
+        f"PY  - 2004\nVL  - 53\nSP  - {pages}\nER  -\n"
+        for pages in ("2-8", "125-128")
+    )
     variables = (
         "--var=reviewers=ann,ben",
         "--var=full-text=true",
@@ -116,6 +121,12 @@ def test_a_team_screens_apart_and_settles_its_conflicts(visit):
         page.keyboard.type(f"{LONG}\n")
         expect(paper).to_contain_text("No full text is waiting")
     assert data("screening")[0]["reasons"] == {LONG: 1}
-    ifish("export", "prisma.svg")
+
+    ifish("run", f"--seeds=paper={write('b.ris', twins)}")
+    assert "unsure duplicates: 1" in ifish("export", "prisma.svg").err
+    tab("Duplicates 1", "Are these two records one paper?")
+    expect(page.locator(".pair mark")).to_have_count(4)
+    page.keyboard.press("s")
+    expect(page.locator(".desk")).to_contain_text("You have read 1 of 2 papers")
     page.goto(Path("prisma.svg").resolve().as_uri())
     assert page.evaluate(STRAYING_TEXTS) == 0

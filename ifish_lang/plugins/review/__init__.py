@@ -57,21 +57,13 @@ def operations() -> dict[str, Operation]:
         Operation(
             "screened",
             "Give a reviewer's past decisions, the latest first.",
-            f"{__name__}.page_lists:screened",
+            f"{__name__}.past_decisions:screened",
             [
                 _BY,
                 Parameter("search", "words of the title, authors, answer, reason or note"),
                 _START,
                 PAGE_LIMIT,
             ],
-            route=Route(),
-            group=Group.READING,
-        ),
-        Operation(
-            "pairs",
-            "Give the open questions whether two records are one paper.",
-            f"{__name__}.page_lists:pairs",
-            [_START, PAGE_LIMIT],
             route=Route(),
             group=Group.READING,
         ),

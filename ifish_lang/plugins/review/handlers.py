@@ -16,9 +16,11 @@ from ...plugin.operations import (
     completeness_of,
     decisions_in,
     stored_entries,
+    unanswered_in,
 )
 
-_ASKING_RULE = "screen/ask"
+ASKING_RULE = "screen/ask"
+PAIR_RULE = "duplicates/ask"
 
 
 class Screening(TypedDict):
@@ -27,6 +29,8 @@ class Screening(TypedDict):
     full_text: bool
     queue: list[QuestionRow]
     conflicts: list[QuestionRow]
+    pairs: list[QuestionRow]  # Each asks whether two records are one paper.
+    unsure: int  # So many pairs wait in all.
     past: list[QuestionRow]  # The latest comes first.
     last: QuestionRow | None
     read: int
@@ -62,17 +66,18 @@ def _listed_reasons(fish: Fish) -> list[str]:
 
 def screening(fish: Fish, limit: int, by: str | None = None, stage: str | None = None) -> Screening:
     def first_of(rows: Iterable[QuestionRow]) -> list[QuestionRow]:
-        return list(islice((row for row in rows if _ASKING_RULE in row["sources"]), limit))
+        return list(islice((row for row in rows if ASKING_RULE in row["sources"]), limit))
 
-    decisions = decisions_in(fish, _ASKING_RULE)
+    decisions = decisions_in(fish, ASKING_RULE)
     answers = _answers_of(
         {question: each for question, each in decisions.items() if each.terms.stage == stage}, by
     )
-    is_loaded = any(rule["rule"] == _ASKING_RULE and rule["state"] == "active" for rule in fish.stats())
+    is_loaded = any(rule["rule"] == ASKING_RULE and rule["state"] == "active" for rule in fish.stats())
     waiting = (row for row in fish.questions(by=by) if row["stage"] == stage and row["status"] == "open")
     in_conflict = (question for question, each in decisions.items() if each.status == "conflict")
     past = first_of(fish.question(question, by=by) for question in reversed(answers))
     reasons = Counter(reason for _, reason in answers.values() if reason)
+    unsure = unanswered_in(fish, PAIR_RULE)
     tally = next((row.data for row in fish.show("screening")), None)
     return {
         "loaded": is_loaded,
@@ -80,6 +85,8 @@ def screening(fish: Fish, limit: int, by: str | None = None, stage: str | None =
         "full_text": (tally or {}).get("full_text", False),
         "queue": first_of(waiting) if is_loaded else [],
         "conflicts": first_of(map(fish.question, in_conflict)),
+        "pairs": list(map(fish.question, unsure[:limit])),
+        "unsure": len(unsure),
         "past": past,
         "last": past[0] if past else None,
         "read": len(answers),

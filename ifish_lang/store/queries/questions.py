@@ -75,6 +75,17 @@ def asked_by(db: Database, rule: str, stage: str | None) -> dict[int, Json]:
     return {chunk: decode(text) for chunk, text in _asked(db, rule, stage, "c.data").items()}
 
 
+def ids_of(db: Database, rule: str) -> list[int]:
+    """Returns the ids of the rule's live questions, the oldest first."""
+    rows = db.all(
+        "SELECT DISTINCT q.chunk FROM fact q JOIN link l ON l.target = q.id "
+        "WHERE q.type = 'question' AND q.retired IS NULL AND l.retired IS NULL "
+        "AND l.rule = (SELECT id FROM rule WHERE name = ?) ORDER BY q.chunk",
+        (rule,),
+    )
+    return [chunk for (chunk,) in rows]
+
+
 def paths_to(db: Database, rule: str, stage: str | None) -> dict[int, list[tuple[str, str]]]:
     """For each question that is about no seed, the rule and the type of each fact on the shortest path from one."""
 

@@ -6,7 +6,8 @@ from typing import BinaryIO
 from xml.etree import ElementTree
 
 from ....plugin import UsageError
-from ....plugin.operations import Fish
+from ....plugin.operations import Fish, unanswered_in
+from ..handlers import PAIR_RULE
 from . import boxes
 from .drawing import draw
 
@@ -14,6 +15,7 @@ _UNFINISHED = {
     "unread": "records not screened",
     "conflicts": "conflicts",
     "unassessed": "reports not assessed",
+    "unsure": "unsure duplicates",
 }
 
 
@@ -29,7 +31,7 @@ def write(fish: Fish, stream: BinaryIO) -> list[str]:
     if not (isinstance(record, dict) and "databases" in record):
         raise UsageError("this review's counts are those of an earlier release; `ifish run` renews them")
     stream.write(as_svg(record))
-    return _warnings(record)
+    return _warnings({**record, "unsure": len(unanswered_in(fish, PAIR_RULE))})
 
 
 def as_svg(record: boxes.Counts) -> bytes:
@@ -40,7 +42,7 @@ def as_svg(record: boxes.Counts) -> bytes:
 def _warnings(record: boxes.Counts) -> list[str]:
     warnings = []
     if left := [f"{words}: {record[name]:,}" for name, words in _UNFINISHED.items() if record[name]]:
-        warnings.append(f"The diagram shows work that is still open ({'; '.join(left)}).")
+        warnings.append(f"Some work is still open, so the diagram may change ({'; '.join(left)}).")
     if record["included"] and not record["full_text"]:
         warnings.append(
             "This review has no full-text stage, so the diagram counts each included record as a report that was "

@@ -8,6 +8,7 @@ import { outbox, send, unsent } from "./outbox.js";
 import { verdicts } from "./verdicts.js";
 
 const AHEAD = 24;  // So many questions are at hand before they are needed.
+const NARROW = "(max-width: 50rem)";
 const MOST = 1000;  // The server gives no more at once.
 
 const looks = (question) => JSON.stringify(question && [question.id, question.about, question.note, question.answers]);
@@ -18,14 +19,17 @@ export function desk({ signature, finished, refresh, signal }) {
   const decided = new Set(), putOff = new Set(), answered = [];  // The first may still be in the server's queue.
   const controls = verdicts(decide, { others: { later, undo }, final: signature.final });
   let queue = [], current, last, hasMore = true;
+  let turn = 0, turnAtLoad;  // They count the outbox's changes. A load may miss any that come after its start.
 
   function show(question) {
-    if (question?.id !== current?.id) scrollTo(0, 0);
+    const isNext = current && question?.id !== current.id;
     // To draw it again would lose the user's selection, and have a screen reader repeat it.
     if (!question || looks(question) !== looks(current)) {
       fill(paper, question ? cardOf(question) : unsent.length || hasMore ? h("p.muted", {}, t("working")) : empty(finished));
     }
     current = question;
+    if (isNext && matchMedia(NARROW).matches) paper.scrollIntoView();
+    else if (isNext) scrollTo(0, 0);
     controls.show(current, [!(answered.length || last) && "undo", !queue.length && "later"]);
   }
 
@@ -63,13 +67,17 @@ export function desk({ signature, finished, refresh, signal }) {
     const place = answered.findIndex((question) => question.id === id);
     if (place >= 0) answered.splice(place, 1);
   }, { signal });
+  outbox.addEventListener("change", () => turn++, { signal });
   addEventListener("keydown", (event) => paper.isConnected && controls.press(event, paper), { signal });
 
   return {
     element: h(".stack", {}, paper, controls.elements),
 
+    turn: () => turnAtLoad,
+
     /** Called before each load, which will not have the answers that are stored by now. Gives the rows to ask for. */
     limit() {
+      turnAtLoad = turn;
       decided.clear();
       for (const { route, body } of unsent) decided[route === "answer" ? "add" : "delete"](body.id);
       return Math.min(AHEAD + decided.size + putOff.size, MOST);
@@ -80,9 +88,10 @@ export function desk({ signature, finished, refresh, signal }) {
       const others = open.filter((question) => question !== same);
       hasMore = rows.length >= limit;
       // The paper on show stays, unless it is known to be no longer asked about.
-      const isGone = !same && !hasMore && !unsent.length && !controls.hasTyped();
+      const isSettled = turn === turnAtLoad && !unsent.length;
+      const isGone = !same && !hasMore && isSettled && !controls.hasTyped();
       queue = [...others.filter(({ id }) => !putOff.has(id)), ...[...putOff].flatMap((id) => others.filter((other) => other.id === id))];
-      last = latest;
+      last = isSettled && latest;
       show(same ?? ((!isGone && current) || queue.shift()));
     },
   };

@@ -17,7 +17,7 @@ function change(row, by) {
     send(route, { id: row.id, ...body }, titleOf(row));
     box.close();
   };
-  const controls = verdicts((answer) => leave("answer", { ...answer, ...signature }));
+  const controls = verdicts((answer) => leave("answer", { ...answer, ...signature }), { marksGiven: true });
   const paper = h("article.stack.paper", { tabindex: -1, autofocus: true }, cardOf(row), !isPair(row) && row.status !== "conflict" && answersOf(row));
   const reopen = h("button", { onclick: () => leave("unanswer", { final: true }) }, t("screening.reopen"));
   const box = dialog(t("screening.change"), paper, finalOf(row) && h("p.tools", {}, t("screening.overruled"), reopen), controls.elements);

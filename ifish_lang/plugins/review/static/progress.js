@@ -13,12 +13,12 @@ const LEVEL = 0.05;
 
 async function showPrisma() {
   await allSent();
-  const { tally } = await get("screening", { limit: 1 });
+  const { tally, unsure } = await get("screening", { limit: 1 });
   // A browser would show its old copy of a picture with the same address.
   const file = `${address("export", { format: "prisma" })}#${Date.now()}`;
   const box = dialog(
     t("prisma"),
-    tally.unread + tally.conflicts + tally.unassessed > 0 && h("p.note", {}, t("prisma.open")),
+    tally.unread + tally.conflicts + tally.unassessed + unsure > 0 && h("p.note", {}, t("prisma.open")),
     tally.included > 0 && !tally.full_text && h("p.note", {}, t("prisma.noFullText")),
     h(".scroller", { tabindex: 0 }, h("img.prisma", { src: file, alt: t("prisma.summary", tally) })),
     h("p.tools", {}, h("a.button.primary", { href: file, download: true }, icon("download"), t("prisma.download"))),

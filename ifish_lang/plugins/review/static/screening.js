@@ -16,9 +16,9 @@ const PERSONAL = ["abstracts", "fullText", "past"];  // These need to know who i
 const STORED = `screening reviewer ${location.search}`;
 let ended = new AbortController();
 
-function tabs(part, by, { full_text: hasFullText, tally }) {
+function tabs(part, by, { full_text: hasFullText, tally, unsure }) {
   const offered = PARTS.filter((name) => name !== "fullText" || hasFullText);
-  const waiting = { conflicts: tally?.conflicts, duplicates: tally?.unsure };
+  const waiting = { conflicts: tally?.conflicts, duplicates: unsure };
   return offered.map((name) => h(
     "a",
     { href: place("screening", { part: name, by }), "aria-current": name === part ? "page" : null, "data-key": name },
@@ -36,9 +36,18 @@ const reviewerChoice = (part, by, reviewers) => field(t("screening.reviewer"), s
 const whoAreYou = (part, reviewers) =>
   empty("screening.who", {}, h("p.tools", {}, reviewers.map((name) => h("a.button", { href: place("screening", { part, by: name }) }, name))));
 
+/** Lets each call end before the next begins, and joins those that wait. Quick answers would else overtake every load. */
+function inTurn(action) {
+  let running = Promise.resolve(), next;
+  return () => (next ??= running.catch(() => {}).then(() => {
+    next = null;
+    return (running = action());
+  }));
+}
+
 export default function screening(root, asked) {
   const part = PARTS.includes(asked.part) ? asked.part : PARTS[0], stage = part === "fullText" ? "full text" : null;
-  const who = h("div"), nav = h("nav.parts"), note = h(".notes"), trouble = h("ul.stack", { role: "alert" }, troubles()), side = h(".stack"), body = h("div");
+  const who = h(".tools"), nav = h("nav.parts"), note = h(".notes"), trouble = h("ul.stack.unsaved", { role: "alert" }, troubles()), side = h(".stack"), body = h("div");
   let reviewers, by, panel;
   ended.abort();  // The view is drawn anew when the language changes.
   const own = (ended = new AbortController()), { signal } = own;
@@ -60,20 +69,16 @@ export default function screening(root, asked) {
   async function load() {
     if (!reviewers) await begin();
     const limit = panel.limit?.() ?? 1;
-    const [data, pairs] = await Promise.all([
-      get("screening", { limit, by, stage }),
-      part === "duplicates" && get("pairs", { limit }),
-      panel.refresh?.(),
-    ]);
+    const [data] = await Promise.all([get("screening", { limit, by, stage }), panel.refresh?.()]);
     if (JSON.stringify(data.reviewers) !== JSON.stringify(reviewers)) {
       reviewers = null;
       return load();
     }
-    const rows = pairs ? pairs.rows : part === "conflicts" ? data.conflicts : data.queue;
-    return { ...data, rows, limit, unsent: unsent.length };
+    const rows = { conflicts: data.conflicts, duplicates: data.pairs }[part] ?? data.queue;
+    return { ...data, rows, limit, turn: panel.turn?.() };
   }
 
-  const refresh = live(load, (data) => {
+  const refresh = inTurn(live(load, (data) => {
     fill(note, incompleteNote(data.completeness));
     fill(nav, data.loaded && tabs(part, by, data));
     if (!data.loaded) return fill(body, empty("screening.none"));
@@ -83,7 +88,7 @@ export default function screening(root, asked) {
     learnReasons([...(isOwn ? data.reasons : []), ...Object.keys(data.tally?.reasons ?? {})]);
     panel.draw?.(data.rows, data.limit, PERSONAL.includes(part) && data.last);
     fill(side, progress(data, { stage, isOwn }));
-  });
+  }));
 
   addEventListener("hashchange", () => own.abort(), { signal });
   outbox.addEventListener("change", () => {

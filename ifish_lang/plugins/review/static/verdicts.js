@@ -9,15 +9,16 @@ import { learnReasons, reasons } from "./reasons.js";
 const KEYS = { include: "i", exclude: "e", maybe: "m", "not-retrieved": "x", same: "s", different: "d", later: "l", undo: "u" };
 const KEYED_REASONS = 9;
 
-const keyedButton = (selector, key, label, action, disabled) => h(
+const keyedButton = (selector, key, label, action, attributes) => h(
   selector,
-  { type: "button", onclick: single(action), "aria-keyshortcuts": key, "data-key": `key ${key}`, disabled },
+  { type: "button", onclick: single(action), "aria-keyshortcuts": key, "data-key": `key ${key}`, ...attributes },
   h("kbd.wide", { "aria-hidden": true }, key),
   label,
 );
 
-/** `decide` gets the value, reason and note. `others` are further actions by name, and a `final` answer cannot be maybe. */
-export function verdicts(decide, { others = {}, final = false } = {}) {
+/** `decide` gets the value, reason and note. `others` are further actions by name, and a `final` answer cannot be maybe.
+ * With `marksGiven`, the button of the question's present answer is shown as pressed. */
+export function verdicts(decide, { others = {}, final = false, marksGiven = false } = {}) {
   const suggestions = h("datalist", { id: "screening-reasons" });
   const reason = h("input", { list: suggestions.id, "aria-keyshortcuts": "r", enterkeyhint: "send", onkeydown: (event) => leave(event, () => answer("exclude")) });
   const note = h("input", { "aria-keyshortcuts": "n", enterkeyhint: "done", onkeydown: (event) => leave(event) });
@@ -56,8 +57,9 @@ export function verdicts(decide, { others = {}, final = false } = {}) {
       ...keyed.map((text, index) => [index + 1, () => answer("exclude", text)]),
       ...(takesReason ? [["r", () => reason.focus()], ["n", () => note.focus()]] : []),
     ]);
-    const button = (selector, name) => keyedButton(selector, KEYS[name], t(`screening.${name}`), actions[KEYS[name]], disabled.includes(name));
-    fill(buttons, choices.map((value, index) => button(index ? "button.choice" : "button.choice.primary", value)), Object.keys(others).map((name) => button("button", name)));
+    const given = marksGiven && row?.answer;
+    const button = (selector, name) => keyedButton(selector, KEYS[name], t(`screening.${name}`), actions[KEYS[name]], { disabled: disabled.includes(name), "aria-pressed": name === given || null });
+    fill(buttons, choices.map((value, index) => button(index || given ? "button.choice" : "button.choice.primary", value)), Object.keys(others).map((name) => button("button", name)));
     fill(offered, h("span.muted", {}, t("screening.excludeAs")), keyed.map((text, index) => keyedButton("button", String(index + 1), text, actions[index + 1])));
     fill(suggestions, reasons().map((value) => h("option", { value })));
     details.hidden = !takesReason;
