@@ -3,6 +3,7 @@
 from pathlib import Path
 from xml.etree import ElementTree
 
+import pytest
 from pages import needs_chromium, press
 from playwright.sync_api import expect
 from support import data, ifish, until, write
@@ -60,6 +61,7 @@ def answers(by):
     return [(row["answer"], row["reason"], row["note"]) for row in rows]
 
 
+@pytest.mark.soak
 def test_a_team_screens_apart_and_settles_its_conflicts(visit):
     record = (
         "TY  - JOUR\nTI  - Tides\nDO  - 10.5555/tides\nN1  - Open access: http://127.0.0.1/tides.pdf\nER  -\n"
