@@ -9,7 +9,6 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import astuple
 from functools import cached_property, partial
-from itertools import chain, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
@@ -17,7 +16,6 @@ from .core.completeness import IncompleteWarning
 from .core.errors import InvalidValue, UsageError
 from .core.infochunk import Infochunk
 from .core.plugins import provided
-from .core.spool import Spool
 from .core.values import Json, decode, plain
 from .engine.record.events import Events, Listener
 from .results.reader import Reader
@@ -551,7 +549,7 @@ class Fish(Reader):
         """Reads the seed files, as the specs that the fish is about to have want them."""
         if not files:
             return []
-        from .seeds.files import read_seeds
+        from .seeds.files import RowsWithProblems, read_seeds
         from .seeds.grids import Wanted
 
         program = self._access.program_after(change)
@@ -560,10 +558,7 @@ class Fish(Reader):
             wanted = Wanted(kind, program.types.types.key(kind), program.fields_read(kind))
             name, listed = read_seeds(wanted, os.fspath(reference), encoding)
             self._warn([listed.doubt] if listed.doubt else [])
-            rows = Spool(
-                (*row, problem)
-                for row, problem in zip(listed.rows, chain(listed.problems, repeat(None)), strict=False)
-            )
+            rows = RowsWithProblems(listed)
             lists.append((kind, self._access.loader.library.name_of(Path(name)), listed.columns, rows))
         return lists
 

@@ -155,9 +155,10 @@ def is_code_name(name: str) -> bool:
 
 def number_in(text: str, mark: str) -> int | float | None:
     """Reads a text with this decimal mark. Gives None if it is no number, or if digits would be lost."""
-    if not _NUMBERS[mark].fullmatch(text):
+    if not (found := _NUMBERS[mark].fullmatch(text)):
         return None
-    bare = text.translate(_BARE_DIGITS[mark])
+    is_bare = mark == "." and text.isascii() and not (found["group"] or "," in text)
+    bare = text if is_bare else text.translate(_BARE_DIGITS[mark])
     if (digits := bare.lstrip("-")).isdigit():
         return int(bare) if len(digits) <= _EXACT_DIGITS else None
     number = float(bare)

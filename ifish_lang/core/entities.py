@@ -66,15 +66,19 @@ class Index(NamedTuple):
         """Returns the texts of each field. A list stands for each of its items, and 17 equals "17"."""
         if self.fields and not isinstance(value, dict):
             return [set()]
-        held = [value] if self.fields is None else [value.get(name) for name in self.fields]
-        return [
-            {as_text(item) if type(item) in (str, int) else canonical(item) for item in items_of(part)}
-            for part in held
-        ]
+        if self.fields is None:
+            return [_texts_of(value)]
+        return [_texts_of(value.get(name)) for name in self.fields]
 
     def _combined(self, texts: Sequence[set[str]]) -> set[bytes]:
         fields = _spelt(self.fields)
         return {digest([self.type, fields, *some]) for some in product(*texts)}
+
+
+def _texts_of(held: Json) -> set[str]:
+    if held and type(held) is str:
+        return {held}
+    return {as_text(item) if type(item) in (str, int) else canonical(item) for item in items_of(held)}
 
 
 @cache

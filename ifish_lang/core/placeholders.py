@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from .values import Json, as_text
 
 _LONGEST = 24
+_COUNTING_DIGITS = tuple("123456789")  # No placeholder begins with one, and most keys do.
 _NO_VALUE = (
     r"[-‐-―−?]*|_+|\.\.+|…|n ?[/.\\-] ?[ad]|n a|\\n|k\. ?a|t[. ]*b[. ]*[acd]|x{4,}|null|undefined|unknown|missing"
     r"|pending|blank|empty|un(assigned|available|specified)|to be (announced|assigned|confirmed|determined)"
@@ -27,7 +28,7 @@ def standing_of(item: Json) -> str:
     """Returns whether the value of a key field is real, is a placeholder, or could be either."""
     if type(item) is not str:
         return DOUBTFUL if type(item) in (int, float) and item in (0, -1) else REAL
-    if len(text := item.strip()) > _LONGEST:
+    if len(text := item.strip()) > _LONGEST or text.startswith(_COUNTING_DIGITS):
         return REAL
     found = _PLACEHOLDER.fullmatch(" ".join(text.lower().split()))
     if not found or text in ("#", "."):

@@ -88,6 +88,10 @@ class Types:
     def distinct(self, name: str) -> Sequence[str]:
         return next((info.distinct for info in self._infos(name) if info.distinct), ())
 
+    def refines(self, name: str) -> bool:
+        """Tells whether the type changes or checks its values in any way of its own."""
+        return bool(self._refiners.get(name))
+
     def normalize(self, name: str, value: object) -> Json:
         """Returns the value in the normal form of the type, or None if nothing is left of it."""
         if type(value) is not str or len(value) > _SHORT_TEXT or not self._refiners.get(name):

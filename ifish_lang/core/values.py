@@ -21,6 +21,9 @@ TOO_DEEP = f"a value may nest {MAX_NESTING} levels at most"
 TOO_MANY_DIGITS = "a number may have 3,000 digits at most"
 _TOO_LARGE = 10**3000
 
+_LONG_NUMBER = b"0" * 19
+_DIGITS_AS_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
+
 _HASHER = hashlib.blake2b(digest_size=16)
 _decoder = json.JSONDecoder()
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
@@ -36,7 +39,14 @@ def encode(value: Json) -> str:
 
 def decode(text: str) -> Json:
     """Returns the value of a JSON text. It avoids orjson where that would make a float of a long integer."""
-    return orjson.loads(text) if text[0] == '"' or len(text) < 19 else _decoder.raw_decode(text)[0]
+    if text[0] == '"' or len(text) < len(_LONG_NUMBER):
+        return orjson.loads(text)
+    try:
+        if _LONG_NUMBER not in (spelling := text.encode()).translate(_DIGITS_AS_ZEROS):
+            return orjson.loads(spelling)
+    except ValueError:  # Only Python's own reader takes half a surrogate pair.
+        pass
+    return _decoder.raw_decode(text)[0]
 
 
 def identity(value: Json) -> bytes:
@@ -105,6 +115,8 @@ def _plain_record(record: Mapping[Any, Any], room: int) -> dict[str, Json]:
             key = _key(key)
         if type(item) is str:
             is_plain = item.isascii() and len(item) <= MAX_TEXT
+        elif type(item) is float:
+            is_plain = not item.is_integer() and math.isfinite(item)
         else:
             is_plain = item is None or (type(item) is int and -(2**63) < item < 2**63)
         copy[key] = item if is_plain else plain(item, room)

@@ -39,7 +39,7 @@ def matches(
     if best_only:
         found, has_rivals = _best_under_each(store, digests)
     else:
-        found = store.entities.matches(digests)
+        found = {fact: text for key in digests for fact, text in store.entities.matches(key).items()}
         has_rivals = False
     reads = (MATCH, RANK) if has_rivals or len(found) > 1 else (MATCH,)  # Order matters only among several.
     for kind in reads:
@@ -55,7 +55,7 @@ def _best_under_each(store: Store, digests: set[bytes]) -> tuple[dict[int, str],
     found: dict[int, str] = {}
     for key in digests:
         if key not in known:
-            rows = store.entities.matches([key])
+            rows = store.entities.matches(key)
             if len(rows) < 2:
                 found |= rows
                 continue

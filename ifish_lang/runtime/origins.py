@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 from ..content import urls
 from ..core.errors import InvalidValue, UsageError
 from ..core.types import Types
-from ..core.values import Json, brief, leaves
+from ..core.values import Json, batches, brief, encode, leaves
 from ..lang.compile.agents import objection_to
 from ..lang.compile.program import Program, Seeds
 from ..net import files
@@ -20,10 +20,21 @@ _LONGEST_SCHEME = 20  # With its colon, a scheme is taken to have at most so man
 def origins_of(seeds: Seeds, types: Types) -> set[str]:
     """Returns the origin of each URL anywhere in the seeds. For a URL without a host, that is its scheme."""
     found: set[str] = set()
-    for type_name, value in seeds:
-        with contextlib.suppress(InvalidValue):
-            found.update(filter(None, map(_origin, leaves(types.normalize(type_name, value)))))
+    for batch in batches(seeds):
+        if any(map(types.refines, {kind for kind, _ in batch})) or _may_have_url(batch):
+            for type_name, value in batch:
+                with contextlib.suppress(InvalidValue):
+                    found.update(filter(None, map(_origin, leaves(types.normalize(type_name, value)))))
     return found
+
+
+def _may_have_url(value: Json) -> bool:
+    """Tells whether the value's JSON has a colon other than those after a quote, which end no scheme."""
+    try:
+        text = encode(value)
+    except (TypeError, ValueError):
+        return True
+    return text.count(":") > text.count('":')
 
 
 def origins_of_urls(seeds: Seeds, types: Types) -> set[str]:

@@ -7,7 +7,7 @@ import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import IO
 
@@ -31,6 +31,21 @@ _SHEETS = (".xls", ".xlsx", ".ods")
 _JSON = (".json", ".jsonl", ".ndjson")
 _KNOWN_ENDINGS = ("", ".txt", ".csv", ".tsv", ".html", ".htm", *_SHEETS, *_JSON)
 _JSON_OPENING = re.compile(r'\s*(\{|\[\s*[{"\]\d])')
+
+
+class RowsWithProblems:
+    """Gives each row of a list as it is stored: its seed, its cells, and what went wrong in reading it."""
+
+    def __init__(self, listed: Listed) -> None:
+        self._rows = listed.rows
+        self._problems = Spool(listed.problems)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __iter__(self) -> Iterator[tuple[Json, list[Json] | None, str | None]]:
+        rows = zip(self._rows, chain(self._problems, repeat(None)), strict=False)
+        return ((value, cells, problem) for (value, cells), problem in rows)
 
 
 def read_seeds(wanted: Wanted, reference: str, encoding: str | None) -> tuple[str, Listed]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from itertools import islice, zip_longest
+from itertools import islice, repeat, zip_longest
 from typing import NamedTuple
 
 from ..core.columns import TOTAL_ROW, Convention, distinct_names, is_code_name, number_in
@@ -17,6 +17,7 @@ from .totals import total_lines
 HEADER_WITHIN = 20  # rows
 _EXACT = 2**53  # a sheet cannot tell larger numbers from their neighbours
 _ROUNDED = re.compile(r"\d[.,]\d{1,5}E\+[12]\d")  # how Excel writes a long number to CSV
+_ESCAPED = re.compile(r"\n['=]")
 # A row has its line and its cells. An empty cell is "", and a blank row has none.
 Row = tuple[int, list[Json]]
 Grid = Spool[Row]
@@ -183,6 +184,8 @@ def _stands_apart(rows: Sequence[list[Json]]) -> bool:
 
 def _identifier(cell: Json, file: str) -> str | None:
     """Returns the cell as text, so that a sheet's 17 and a CSV file's are the same seed."""
+    if type(cell) is str and cell.isalnum():  # Most are, and nothing below concerns them.
+        return cell
     if isinstance(cell, int) and abs(cell) >= _EXACT:
         raise UsageError(
             f"{file}: a sheet keeps only 15 digits of {cell}; format its column as text, and enter it again"
@@ -234,7 +237,8 @@ class _Survey:
 
     def _add(self, index: int, cells: Sequence[Json]) -> None:
         texts = [cell.strip() for cell in cells if type(cell) is str]
-        self.conventions[index].add(map(_unescaped, texts), numbers=len(cells) - len(texts))
+        bare = texts if _are_plain_texts(texts) else map(_unescaped, texts)
+        self.conventions[index].add(bare, numbers=len(cells) - len(texts))
 
     def decimal_mark(self, index: int) -> str | None:
         """Returns None if the column stays text. A number keeps a code as it is written only if that is all digits."""
@@ -259,13 +263,18 @@ class _Survey:
                 "if one of them holds the separator, put quotes around it"
             )
 
-    def listed(self, read: Callable[[list[Json]], Seed]) -> Listed:
+    def listed(self, read: Callable[[list[list[Json]]], Iterable[Seed]]) -> Listed:
+        """Returns the list. `read` gets many filled rows at once, and gives the seed of each."""
+
         def seeds() -> Iterator[Seed]:
-            for line, row in self._body:
-                if line in self._totals:
-                    yield None, _cells(row, self.columns)
-                else:
-                    yield read(row) if row else (None, [])
+            for batch in batches(self._body):
+                filled = [row for line, row in batch if row and line not in self._totals]
+                found = iter(read(filled) if filled else ())
+                for line, row in batch:
+                    if line in self._totals:
+                        yield None, _cells(row, self.columns)
+                    else:
+                        yield next(found) if row else (None, [])
 
         listed = Listed(
             list(self.columns.values()), Spool(seeds()), self._doubt if len(self._widths) > 1 else None
@@ -280,7 +289,28 @@ class _Survey:
 
 
 def _cells(row: Sequence[Json], columns: Collection[int]) -> list[Json]:
-    return [_unescaped(row[index]) if index < len(row) and row[index] != "" else None for index in columns]
+    return [cell for (cell,) in _by_column([row], columns)]
+
+
+def _by_column(rows: Sequence[Sequence[Json]], columns: Collection[int]) -> list[list[Json]]:
+    """Returns the cells of the rows in each of these columns, with None for the empty ones."""
+    given = dict(enumerate(zip_longest(*rows, fillvalue="")))
+    empty = [""] * len(rows)
+    return [_tidied(given.get(index, empty)) for index in columns]
+
+
+def _tidied(cells: Sequence[Json]) -> list[Json]:
+    if "" in cells or not _are_plain_texts(cells):
+        return [None if cell == "" else _unescaped(cell) for cell in cells]
+    return list(cells)
+
+
+def _are_plain_texts(cells: Sequence[Json]) -> bool:
+    """Tells at once, for most columns, that all cells are texts and that none is escaped."""
+    try:
+        return not _ESCAPED.search("\n" + "\n".join(cells))
+    except TypeError:
+        return False
 
 
 def _column(body: _Body, index: int, wanted: Wanted) -> Listed:
@@ -289,10 +319,10 @@ def _column(body: _Body, index: int, wanted: Wanted) -> Listed:
     if is_alone and not body.header:
         survey.columns = dict.fromkeys(survey.columns, wanted.type)
 
-    def read(row: list[Json]) -> Seed:
-        seed = _identifier(row[index], wanted.file) if index < len(row) else None
-        cells = _cells(row, survey.columns)
-        return seed, None if is_alone and (cells == [seed] or not isinstance(cells[0], str)) else cells
+    def read(rows: list[list[Json]]) -> Iterator[Seed]:
+        for row, *cells in zip(rows, *_by_column(rows, survey.columns), strict=True):
+            seed = _identifier(row[index], wanted.file) if index < len(row) else None
+            yield seed, None if is_alone and (cells == [seed] or not isinstance(cells[0], str)) else cells
 
     return survey.listed(read)
 
@@ -321,15 +351,22 @@ def _records(body: _Body, wanted: Wanted) -> Listed:
         if name not in wanted.key and (mark := survey.decimal_mark(index))
     }
 
-    def read(row: list[Json]) -> Seed:
-        cells = _cells(row, columns)
-        record = dict(zip(fields, _stripped(cells), strict=True))
-        for name, mark in marks.items():
-            if type(text := record[name]) is str and (number := number_in(text, mark)) is not None:
-                record[name] = number
-        for key in wanted.key:
-            if record.get(key) is not None:
-                record[key] = _identifier(record[key], wanted.file)
-        return record, cells
+    def values(field: str, cells: list[Json]) -> list[Json]:
+        stripped = _stripped(cells)
+        if field in wanted.key:
+            return [None if cell is None else _identifier(cell, wanted.file) for cell in stripped]
+        return _as_numbers(stripped, marks[field]) if field in marks else stripped
+
+    def read(rows: list[list[Json]]) -> Iterable[Seed]:
+        cells = _by_column(rows, columns)
+        by_row = zip(*map(values, fields, cells), strict=True)
+        records = map(dict, map(zip, repeat(fields), by_row))
+        return zip(records, map(list, zip(*cells, strict=True)), strict=True)
 
     return survey.listed(read)
+
+
+def _as_numbers(cells: list[Json], mark: str) -> list[Json]:
+    """Returns the cells with a number for each text that spells one."""
+    numbers = {text: number_in(text, mark) for text in set(cells) if type(text) is str}
+    return [cell if (number := numbers.get(cell)) is None else number for cell in cells]

@@ -32,7 +32,8 @@ def total_lines(rows: Rows, seed_columns: Sequence[int]) -> set[int]:
         if row:
             last = (line, row)
             count += 1
-            if _IN_LABEL.match(_first(row)):
+            first = _first(row)
+            if not first.isdigit() and _IN_LABEL.match(first):
                 labelled.add(line)
             elif not _DIGIT.search(_seed(row, seed_columns)):
                 unnumbered += 1
@@ -50,6 +51,8 @@ def _first(row: list[Json]) -> str:
 
 
 def _seed(row: list[Json], columns: Sequence[int]) -> str:
+    if len(columns) == 1 and columns[0] < len(row):
+        return as_text(row[columns[0]])
     return "".join([as_text(row[index]) for index in columns if index < len(row)])
 
 

@@ -39,6 +39,8 @@ def bounded(length: int) -> None:
 def look_up(value: Any, key: Any) -> Any:
     """Keys and indexes only, never attributes. What is missing is null."""
     if isinstance(value, dict):
+        if type(key) is str:
+            return value.get(key)
         return value.get(key, value.get(str(key))) if isinstance(key, (str, int)) else None
     if isinstance(value, (list, str)) and isinstance(key, (int, slice)):
         return value[key] if isinstance(key, slice) or -len(value) <= key < len(value) else None
@@ -245,9 +247,17 @@ def _mapped(items: Iterator[Json], default: Json) -> Iterator[Json]:
 
 
 def _borrowed(name: str) -> Callable[..., Any]:
+    function = FILTERS[name]
+    needs_jinja = hasattr(function, "jinja_pass_arg")  # It wants the environment or a context.
+    if name in _ON_TEXT and not needs_jinja:
+        return lambda value, *arguments, **named: function(as_text(value), *arguments, **named)
+
     def call(value: Any, *arguments: Any, **named: Any) -> Json:
         subject = as_text(value) if name in _ON_TEXT else value
-        result = ENVIRONMENT.call_filter(f"jinja {name}", subject, arguments, named, context=_CONTEXT)
+        if needs_jinja:
+            result = ENVIRONMENT.call_filter(f"jinja {name}", subject, arguments, named, context=_CONTEXT)
+        else:
+            result = function(subject, *arguments, **named)
         if isinstance(result, Undefined):
             return None
         result = _mapped(result, named.get("default")) if name == "map" else result

@@ -29,7 +29,8 @@ _IS_FILLED = f"coalesce(r.cells, '') <> '{BLANK_ROW}'"
 _DROPPED = (
     "seed s JOIN chunk c ON c.digest = coalesce(s.normal, s.digest) AND s.problem IS NULL "
     "JOIN fact f ON f.chunk = c.id AND f.type = s.type AND +f.retired IS NULL LEFT JOIN entity e ON e.fact = f.id "
-    "WHERE s.type = ? AND NOT EXISTS (SELECT 1 FROM seed_row r WHERE r.digest = s.digest AND r.type = s.type)"
+    "WHERE +s.type = ? AND NOT EXISTS (SELECT 1 FROM seed_row r WHERE r.position = s.position) "  # the quick test
+    "AND NOT EXISTS (SELECT 1 FROM seed_row r WHERE r.digest = s.digest AND r.type = s.type)"
 )
 _IN_SPECS = (
     "rule r JOIN link l ON l.source = 0 AND l.rule = r.id AND l.retired IS NULL JOIN fact f ON f.id = l.target "

@@ -143,15 +143,10 @@ class Entities:
     def forget_best_matches(self) -> None:
         self.best_matches.clear()
 
-    def matches(self, digests: Collection[bytes]) -> dict[int, str]:
-        """The text of each row that has one, by its leader."""
-        sql = "SELECT DISTINCT fact, chunk FROM join_key WHERE digest IN ({})"
-        select = f"SELECT j.fact, c.data FROM ({sql}) j JOIN chunk c ON c.id = j.chunk"
-        return {
-            fact: text
-            for batch in batches(digests)
-            for fact, text in self._db.all(select.format(marks(batch)), batch)
-        }
+    def matches(self, key: bytes) -> dict[int, str]:
+        """Returns the text of each row that is filed under the digest, by its leader."""
+        sql = "SELECT j.fact, c.data FROM join_key j JOIN chunk c ON c.id = j.chunk WHERE j.digest = ?"
+        return dict(self._db.all(sql, (key,)))
 
     def reshape(self, types: Types, indexes: Collection[Index]) -> tuple[Iterable[int], Collection[str]]:
         """Follows a change of keys, preferences or joins.

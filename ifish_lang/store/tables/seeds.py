@@ -76,14 +76,15 @@ class Seeds:
             "SET columns = excluded.columns, first = excluded.first, last = excluded.last",
         )
         for batch in batches(enumerate(rows, first), _AT_ONCE):
-            listed = [
-                (n, type_name, digest(value), None if cells is None else encode(cells), problem)
-                for n, (value, cells, problem) in batch
-            ]
-            given = zip(listed, batch, strict=True)
-            seeds = [
-                (type_name, row[2], encode(value), n) for row, (n, (value, *_)) in given if value is not None
-            ]
+            listed = []
+            seeds = []
+            for position, (value, cells, problem) in batch:
+                hashed = digest(value)
+                listed.append(
+                    (position, type_name, hashed, None if cells is None else encode(cells), problem)
+                )
+                if value is not None:
+                    seeds.append((type_name, hashed, encode(value), position))
             self._db.insert("seed (type, digest, data, position)", seeds, "ON CONFLICT DO NOTHING")
             self._db.insert("seed_row", listed)
         self._adopt(first)
