@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Protocol
 
-from .work import Changes, Job, Result
+from .work import Changes, Ended, Job, Result
 
 Deliver = Callable[[Job, Result], None]
 
@@ -19,14 +19,17 @@ class Scheduler(Protocol):
     def is_busy(self) -> bool:
         """Tells whether more results are about to come."""
 
-    def take(self, deadline: float) -> Job | None:
-        """Returns the next job. After the turn's deadline, it returns only one that is quick to start."""
+    def take(self, deadline: float) -> Iterable[Job] | None:
+        """Returns the next jobs, none of which needs the result of another.
 
-    def take_urgent(self) -> Job | None:
+        After the turn's deadline, it returns only those that are quick to start.
+        """
+
+    def take_urgent(self) -> Iterable[Job] | None:
         """Returns the next of the jobs that must end before a commit."""
 
-    def finish(self, job: Job, result: Result) -> None:
-        """Notes that the job has ended, or has brought a page."""
+    def finish(self, results: Sequence[Ended]) -> None:
+        """Notes that each job has ended, or has brought a page."""
 
     def update(self, changes: Changes) -> None:
         """Works out which jobs follow."""
@@ -54,8 +57,8 @@ class Executor(Protocol):
 class Recorder(Protocol):
     """Writes facts and links, which nothing else does."""
 
-    def save(self, job: Job, result: Result) -> Changes | None:
-        """Stores a job's result, and returns any changes that the scheduler must know at once."""
+    def save(self, results: Sequence[Ended]) -> Changes | None:
+        """Stores the results in their order, and returns any changes that the scheduler must know at once."""
 
     def settle(self, is_busy: bool) -> Changes | None:
         """Makes the changes that follow from what was saved, such as retirements. Returns them, or None.

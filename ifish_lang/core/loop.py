@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from .interfaces import Executor, Hook, Recorder, Scheduler
-from .work import Job, Result
+from .work import Ended, Job, Result
 
 TURN_SECONDS = 0.05  # After so long, the requests that are under way get the thread.
 POLL_SECONDS = 0.2  # Hooks get a turn at least so often.
@@ -21,7 +20,7 @@ class Loop:
         self.recorder = recorder
         self.hooks: list[Hook] = []
         self.stopped: str | None = None  # It says why the loop has stopped.
-        self._results: deque[tuple[Job, Result]] = deque()
+        self._results: list[Ended] = []
         self._working = False
         self._wakeup = asyncio.Event()
 
@@ -49,13 +48,14 @@ class Loop:
         if not self.stopped:
             self._work(lambda: self.scheduler.take(deadline), in_turn=True)
 
-    def _work(self, take: Callable[[], Job | None], in_turn: bool = False) -> None:
+    def _work(self, take: Callable[[], Iterable[Job] | None], in_turn: bool = False) -> None:
         """Starts jobs and applies their results until nothing is ready."""
         self._working = True
         while self._working:
-            self._save_results()  # An inline rule has delivered its result already.
-            if job := take():
-                self.executor.start(job, self._deliver)
+            self._save_results()  # Inline rules have delivered their results already.
+            if jobs := take():
+                for job in jobs:
+                    self.executor.start(job, self._deliver)
             elif (changes := self.recorder.settle(in_turn and self.scheduler.is_busy)) is not None:
                 self.scheduler.update(changes)
             else:
@@ -68,9 +68,10 @@ class Loop:
 
     def _save_results(self) -> None:
         while self._results:
-            job, result = self._results.popleft()
-            changes = self.recorder.save(job, result)
-            self.scheduler.finish(job, result)
+            results = self._results
+            self._results = []
+            changes = self.recorder.save(results)
+            self.scheduler.finish(results)
             if changes is not None:
                 self.scheduler.update(changes)
 

@@ -40,6 +40,7 @@ class Rule:
     interval: float | None = None  # So many seconds pass between requests to its host.
     per_host: int | None = None
     replayable: bool = False  # It has no side effects, and awaits nothing if its responses are stored.
+    is_pure: bool = False  # It only emits, and sees the fish only through reads that are noted.
     frontier: int | None = None  # So many of its applications may wait.
     batch: int = 1  # So many of its applications start together, since they can share a request.
 

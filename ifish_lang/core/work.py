@@ -220,6 +220,9 @@ class Result:
     ] = ()  # The same holds for these of its responses, which it has not emitted.
 
 
+Ended = tuple[Job, Result]
+
+
 @dataclass(slots=True)
 class Changes:
     """Holds what the recorder has to tell the scheduler."""
@@ -230,7 +233,8 @@ class Changes:
     keys: set[str] = field(default_factory=set)  # What these keys stand for has changed.
     # Each entry has a fact, and the rule that must run on it again. None stands for all rules.
     outdated: list[tuple[int, int | None]] = field(default_factory=list)
-    by_observer: Counter[str] | None = None  # It counts by type the facts that an observer added or retired.
+    # Each entry has an observer, and counts by type the facts that it has added or retired.
+    by_observers: list[tuple[Rule, Counter[str]]] = field(default_factory=list)
     unsettled: bool = False  # The recorder's `settle` has still to retire facts, or to merge records.
     merges_later: bool = False  # It has only to merge records, and puts that off while the fish is busy.
     # Only a fish with wants has these. Each new link has its source, rule, target and distance step.

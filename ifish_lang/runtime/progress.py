@@ -103,6 +103,7 @@ class Progress(Hook):
     def _summary(self, reason: str) -> Summary:
         counts = self._runtime.recorder.counts
         self._runtime.store.tasks.flush()
+        self._runtime.store.rules.flush()
         waiting = self._waiting(reason)
         if reason == "done" and waiting["ready"]:
             reason = self._why_work_waits()

@@ -9,10 +9,10 @@ from ..core.infochunk import Fact
 from ..core.values import Json
 from ..core.work import ApplicationRow
 from .db.database import Database, marks
-from .tables.applications import APPLICATION_COLUMNS, APPLICATION_WIDTH, Applications, application_of
+from .tables.applications import Applications
 from .tables.catalog import Catalog
 from .tables.entities import Entities
-from .tables.facts import FACT_COLUMNS, Facts
+from .tables.facts import SELECT_FACT, Facts
 from .tables.inbox import Inbox
 from .tables.links import Links
 from .tables.outbox import Outbox
@@ -63,23 +63,14 @@ class Store:
         self, rule: int, types: Collection[str] | None, low: int, high: int
     ) -> list[tuple[Fact, ApplicationRow | None]]:
         """Live facts in (low, high] that have one of the types, or that the rule was applied to."""
-        self.facts.flush()
-        self.applications.flush()
+        self.facts.flush_liveness(high)
+        rows = self.applications.between(rule, low, high)
         names = list(types or ())
         wanted = "1 = 1" if types is None else f"+f.type IN ({marks(names)})"
-        rows = self.db.all(
-            f"SELECT {APPLICATION_COLUMNS}, {FACT_COLUMNS} FROM fact f JOIN chunk c ON c.id = f.chunk "
-            "LEFT JOIN application a ON a.fact = f.id AND a.rule = ? "
-            f"WHERE f.id > ? AND f.id <= ? AND +f.retired IS NULL AND ({wanted} OR a.rule IS NOT NULL) ORDER BY f.id",
-            (rule, low, high, *names),
-        )
-        found = [
-            (
-                self.facts.remember(Fact(*row[APPLICATION_WIDTH:])),
-                row[0] and application_of(row[:APPLICATION_WIDTH]),
-            )
-            for row in rows
-        ]
+        sql = f"{SELECT_FACT} WHERE f.id > ? AND f.id <= ? AND +f.retired IS NULL"
+        is_applied = "EXISTS (SELECT 1 FROM application a WHERE a.fact = f.id AND a.rule = ?)"
+        facts = self.db.all(f"{sql} AND ({wanted} OR {is_applied}) ORDER BY f.id", (low, high, *names, rule))
+        found = [(self.facts.remember(Fact(*columns)), rows.get(columns[0])) for columns in facts]
         if applied := [(fact, row) for fact, row in found if row]:
             self.facts.read_ahead(self.links.read_ahead(rule, [fact.id for fact, _ in applied]))
             self.responses.read_ahead([row.evidence[0] for _, row in applied if row.evidence])

@@ -2,10 +2,15 @@
 
 import csv
 
+import pytest
 from support import data, ifish, reply, rows, write
 
 from ifish_lang import Fish
+from ifish_lang.core import loop
 from ifish_lang.engine.record import entities
+from ifish_lang.engine.record.recorder import Recorder
+from ifish_lang.engine.schedule import backfill, scheduler
+from ifish_lang.runtime import seeding
 from ifish_lang.store.queries import reaches
 
 SHOPS = """
@@ -83,3 +88,62 @@ def test_requests_go_on_while_the_merging_of_a_large_entity_is_put_off(server, m
     ifish("run", write("s.yaml", spec, url=server.url), "--seeds", f"sku={seeds}")
     assert [len(row["data"]) for row in rows("shop")] == [41]
     assert data("size") == [41]
+
+
+TOWNS = """
+types: {order: {key: id}, town: {key: name}}
+rules:
+  town: {input: order, when: "{{ input.id % 10 }}", output: {type: town, fields: {name: "T{{ input.id % 7 }}"}}}
+  line:
+    input: order
+    with: {town: {type: town, where: {name: "T{{ input.id % 7 }}"}}}
+    output: {type: line, value: "{{ input.id }} {{ with.town.name }}"}
+"""
+
+
+@pytest.fixture
+def few_are_many(monkeypatch):
+    monkeypatch.setattr(backfill, "MANY_SEEDS", 10)
+    monkeypatch.setattr(backfill, "_SCAN_STEP", 8)
+    monkeypatch.setattr(seeding, "BATCH", 20)
+    monkeypatch.setattr(scheduler, "_BACKFILL_IN_FOCUS", 5)
+
+
+def test_many_seeds_wait_for_the_back_fill_and_are_counted(few_are_many):
+    with Fish("f.fish") as fish:
+        fish.load(write("s.yaml", TOWNS))
+        fish.add("order", *({"id": n} for n in range(1, 41)))
+        fish.add("order", *({"id": n} for n in range(36, 71)))
+    assert {row["rule"]: row["waiting"] for row in ifish("stats", "--format", "jsonl").rows} == {
+        "line": 70,
+        "town": 70,
+    }
+    assert {
+        row["_status"] for row in ifish("table", "order", "line", "--format", "jsonl", status=None).rows
+    } == {"waiting"}
+    with Fish("f.fish") as fish:
+        assert [row.data for row in fish.get("town", order={"id": 3})] == [{"name": "T3"}]
+        assert fish.run().waiting == 0
+        assert {row["rule"]: row["runs"] for row in fish.stats()}["town"] == 63
+    assert data("line") == sorted(f"{n} T{n % 7}" for n in range(1, 71))
+
+
+def test_a_run_that_breaks_off_loses_no_work_on_many_seeds(few_are_many, monkeypatch):
+    monkeypatch.setattr(Recorder, "commit_in", lambda _: 0.0)
+    monkeypatch.setattr(loop, "TURN_SECONDS", 0.001)
+    save = Recorder.save
+    saved = []
+
+    def save_a_few(recorder, results):
+        saved.extend(job for job, _ in results if job.rule.name == "town")
+        if len(saved) > 30:
+            raise KeyboardInterrupt
+        return save(recorder, results)
+
+    orders = [("order", {"id": n}) for n in range(1, 71)]
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt), Fish("f.fish") as fish:
+        patch.setattr(Recorder, "save", save_a_few)
+        fish.run(write("s.yaml", TOWNS), seeds=orders)
+    ifish("run")
+    assert data("line") == sorted(f"{n} T{n % 7}" for n in range(1, 71))
+    assert {row["rule"]: row["runs"] for row in ifish("stats", "--format", "jsonl").rows}["town"] == 63

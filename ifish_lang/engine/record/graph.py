@@ -48,18 +48,25 @@ class Graph:
         replayed: bool = False,
         counted: Collection[str] | None = (),
         page: Page | None = None,
+        targets: Sequence[Fact] | None = None,
     ) -> None:
         """Links the source to what it has emitted. Links that are asserted again are taken out of `standing`.
 
         A link that is only `replayed` as it was has not been seen anew, and is not written.
         Equal records of the `counted` types are counted, and None stands for all types.
+        The `targets` are the facts of the emissions, if they have been looked up already.
         """
-        targets = self._facts.intern(emissions)
-        found = dict(zip(targets, emissions, strict=True))
-        if len(found) < len(targets):  # The first of equal emissions counts.
-            found.update(zip(reversed(targets), reversed(emissions), strict=True))
-        new = {fact: found[fact] for fact in found if fact.distance == UNREACHED and fact.retired is None}
-        known = [fact for fact in found if fact not in new] if new else list(found)
+        targets = targets or self._facts.intern(emissions)
+        found: dict[Fact, Emission] = {}
+        new = {}
+        known = []
+        for number, fact in enumerate(targets):
+            if fact not in found:  # The first of equal emissions counts.
+                found[fact] = emissions[number]
+                if fact.distance == UNREACHED and fact.retired is None:
+                    new[fact] = emissions[number]
+                else:
+                    known.append(fact)
         if standing is None:
             standing = self._links.standing(source.id, rule, [fact.id for fact in known]) if known else {}
         counts = self._counts(emissions, targets, len(found), standing, counted, page)

@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain, groupby, islice
 
 from ...core.context import RECORDS
 from ...core.effects import Post, Rate, RateValues, Reapply, SetSeedForms, SetState
@@ -33,6 +34,7 @@ from ...core.work import (
     ApplicationRow,
     Changes,
     Emission,
+    Ended,
     Job,
     Result,
 )
@@ -69,6 +71,7 @@ class Recorder:
         self._rules: dict[int, Rule] = {}
         self._states: Mapping[int, RuleState] = {}
         self._rule_ids: dict[str, int] = {}
+        self._targets: dict[int, list[Fact]] = {}  # For the lists of emissions at hand, by their `id`.
         self._group_seconds = COMMIT_SECONDS
         self.counts: Counter[str] = Counter()  # They count this run alone.
 
@@ -87,13 +90,38 @@ class Recorder:
         """Has the changes list each new link from now on."""
         self._graph.reports_links = True
 
-    def save(self, job: Job, result: Result) -> Changes | None:
+    def save(self, results: Sequence[Ended]) -> Changes | None:
+        has_news = False
+        # An observer retires facts as it is saved, so nothing may be looked up across it.
+        for is_observer, group in groupby(results, lambda ended: ended[0].rule.growth is not None):
+            some = list(group)
+            self._targets = {} if is_observer else self._intern(some)
+            for job, result in some:
+                has_news |= self._save_result(job, result)
+        return self._take_changes() if has_news else None
+
+    def _intern(self, results: Sequence[Ended]) -> dict[int, list[Fact]]:
+        """Finds or makes the facts of all the results at once, as far as they are sure to be linked."""
+        facts = self._store.facts
+        lists = [
+            emissions
+            for job, result in results
+            if result.status is DONE
+            and not (result.keeps or result.unchanged)
+            and (emissions := result.emissions.get(job.fact.id))
+            and facts.get(job.fact.id).retired is None
+        ]
+        targets = iter(facts.intern(list(chain.from_iterable(lists))))
+        return {id(emissions): list(islice(targets, len(emissions))) for emissions in lists}
+
+    def _save_result(self, job: Job, result: Result) -> bool:
+        """Tells whether the result may have changed anything."""
         status = result.status
         row = result.row
         rule = job.rule
         if row is None:
             if status != DECLINED:
-                return None
+                return False
             self.reject(rule.id, result.rejects)
             return self._void(job)
         if status == STORE_BROKEN:
@@ -109,9 +137,7 @@ class Recorder:
             self._save(job, result, fact)
         if status not in (PARTIAL, WAITING, RETRYING):
             self._lists.forget(job)
-        if fact.retired is not None or status in (WAITING, RETRYING):
-            return None
-        return self._take_changes()
+        return fact.retired is None and status not in (WAITING, RETRYING)
 
     def _save(self, job: Job, result: Result, fact: Fact) -> None:
         assert result.row
@@ -129,7 +155,7 @@ class Recorder:
             before = self._store.facts.changes.copy()
             self._write(job, result, fact)
             self._graph.retire_unreachable()
-            self._graph.changes.by_observer = self._store.facts.changes - before
+            self._graph.changes.by_observers.append((rule, self._store.facts.changes - before))
         if result.status == FAILED:
             self._announce_failure(fact, rule, result.row)
         self._store.applications.put(fact.id, rule.id, result.row, self._store.now())
@@ -178,8 +204,7 @@ class Recorder:
         # If the result is not paged, the links that it does not assert again are left over in this.
         standing: dict[int, OutLink] | None = None
         if not (result.paged or result.keeps or result.unchanged_pages):
-            links = self._store.links.older(fact.id, rule.id, math.inf) if job.previous else ()
-            standing = {link.target: link for link in links}
+            standing = self._standing_links(job) if job.previous else {}
         page = self._lists.page_of(job, result) if result.paged and not result.keeps else None
         for source_id, emissions in result.emissions.items():
             source = self._store.facts.get(source_id)
@@ -199,11 +224,15 @@ class Recorder:
         if result.rejects:
             self.reject(rule.id, result.rejects)
         if result.status != PARTIAL:
-            self._replace_links(job, result, fact, standing)
+            if job.previous or result.read or rule.replace:
+                self._replace_links(job, result, fact, standing)
             if result.paging:
                 tally[f"paging: {result.paging}"] += 1
             if rule.service and (result.requests or result.responses):
                 self.counts["served"] += 1
+
+    def _standing_links(self, job: Job) -> dict[int, OutLink]:
+        return {link.target: link for link in self._store.links.older(*job.pair, math.inf)}
 
     def _link(
         self,
@@ -224,8 +253,9 @@ class Recorder:
         if result.keeps and job.edited:
             emissions = from_first_reply(emissions)
         replayed = standing is not None and job.edited and not result.requests and result.status == DONE
+        targets = self._targets.pop(id(emissions), None)
         self._graph.link(
-            source, rule.id, emissions, job.task.boost, standing, tally, replayed, rule.counted, page
+            source, rule.id, emissions, job.task.boost, standing, tally, replayed, rule.counted, page, targets
         )
         if job.previous and result.status == PARTIAL and types.keys and not result.keeps:
             links = superseded(self._store, types, source, rule.id, emissions, result.row.started)
@@ -281,12 +311,12 @@ class Recorder:
                 case Post(message):
                     self._store.post(message)
 
-    def _void(self, job: Job) -> Changes | None:
-        """Takes back the findings of a rule that no longer applies to the job's fact."""
+    def _void(self, job: Job) -> bool:
+        """Takes back the findings of a rule that no longer applies to the job's fact, and tells whether it had run."""
         row = job.previous
         rule = job.rule
         if row is None or row.version == VOID:
-            return None
+            return False
         fact = self._store.facts.get(job.fact.id)
         if row.rated_input:
             self._graph.unrate(fact)
@@ -295,7 +325,7 @@ class Recorder:
         kept = row.evidence if rule.keep else ()
         voided = ApplicationRow(VOID, DONE, row.started, row.asked, row.since, None, None, kept)
         self._store.applications.put(fact.id, rule.id, voided, self._store.now())
-        return self._take_changes()
+        return True
 
     def _take_changes(self) -> Changes:
         """Returns the changes since the last call, for the scheduler."""

@@ -1,15 +1,24 @@
-"""Takes a new or changed rule over the facts that were there before it."""
+"""Takes a new or changed rule over the facts that were there before it, and a local rule over a block of seeds."""
 
 from __future__ import annotations
 
 import math
 from collections import OrderedDict
+from collections.abc import Mapping
 
+from ...core.infochunk import STEP
+from ...core.rule import Rule
 from ...core.storage import Store
-from ...core.work import ApplicationRow
+from ...core.work import NEW, ApplicationRow, FactChange
 from .rules import RuleIndex
 
 _SCAN_STEP = 400
+MANY_SEEDS = 1000  # Their local work would not fit into a turn, and would have to go through the agenda.
+
+
+def _may_come_late(rule: Rule) -> bool:
+    """Tells whether nothing needs to see the rule's work on the agenda before its turn comes."""
+    return rule.inline and not (rule.service or rule.hold or rule.on_demand or rule.growth is not None)
 
 
 class Backfill:
@@ -36,15 +45,43 @@ class Backfill:
     def restart(self) -> None:
         self._rule = -1
 
-    def take(self, most: float) -> tuple[int, int, ApplicationRow | None] | None:
-        """Returns the next fact and rule to review. The rules take turns, a step at a time."""
+    def take_over(self, changes: Mapping[int, FactChange]) -> list[Rule]:
+        """Extends the back-fill of local rules over the new facts, if they are many seeds. Returns those rules."""
+        if len(changes) < MANY_SEEDS:
+            return []
+        new = [self._store.facts.get(fact) for fact, change in changes.items() if change is NEW]
+        if len(new) < MANY_SEEDS or any(fact.distance != STEP for fact in new):
+            return []
+        before = min(fact.id for fact in new) - 1
+        if self._store.facts.last_id != before + len(new):  # Other facts lie among them.
+            return []
+        takers = {rule for kind in {fact.type for fact in new} for rule in self._index.taking(kind)}
+        return [rule for rule in takers if _may_come_late(rule) and self._extend(rule, before)]
+
+    def _extend(self, rule: Rule, before: int) -> bool:
+        """Adds the facts after this one to the rule's back-fill, unless that would also add others."""
+        state = self._index.states[rule.id]
+        if state.scanned >= state.scan_end:
+            state.scanned = before
+        elif state.scan_end != before:
+            return False
+        state.scan_end = self._store.facts.last_id
+        return True
+
+    def take(self, most: float) -> tuple[Rule, Mapping[int, ApplicationRow | None]] | None:
+        """Returns the next rule and facts to review. The rules take turns, a step at a time.
+
+        A pure rule gets its whole step at once, and any other rule one fact.
+        """
         while True:
             state = self._index.states.get(self._rule)
             if state and state.scanned == self._at < self._high:  # Otherwise its scan has begun anew.
                 if self._rows:
-                    fact, row = self._rows.popitem(last=False)
-                    state.scanned = self._at = fact
-                    return fact, self._rule, row
+                    rule = self._index.rules[self._rule]
+                    count = len(self._rows) if rule.is_pure else 1
+                    rows = dict(self._rows.popitem(last=False) for _ in range(count))
+                    state.scanned = self._at = max(rows)
+                    return rule, rows
                 state.scanned = self._high
             if not (behind := self.behind(most)):
                 return None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections import OrderedDict
+from collections.abc import Collection
 
 from ...core.infochunk import ROOT, Fact
 from ...core.limits import Limits
@@ -80,11 +81,13 @@ class PendingJobs:
         self.due_by = 0.0  # A refresh that was due by this time belongs to the current run.
         self.next_due = 0.0  # No sleeping task is due earlier.
 
-    def fact_changed(self, fact: Fact, change: FactChange) -> None:
+    def fact_changed(self, fact: Fact, change: FactChange, left: Collection[Rule] = ()) -> None:
+        """Queues what follows from the change. The rules that are `left` will meet a new fact in their back-fill."""
         rules = self._index.taking(fact.type)
         if change == NEW:
             for rule in rules:
-                self.offer(rule, fact, None)
+                if rule not in left:
+                    self.offer(rule, fact, None)
         elif rules or change != CLOSER:
             rows = self._store.applications.all_of(fact.id)
             for rule in self._index.rules.values():
@@ -122,7 +125,7 @@ class PendingJobs:
         else:
             replays = late
         host = LOCAL if replays else _host_of(rule)
-        task = Task(fact.id, rule.id, host, fact.interest, not_before=not_before, state=state)
+        task = Task(fact.id, rule.id, host, fact.interest, 1.0, 0.0, 0, not_before, state)
         if (self.demand or rule.on_demand) and self.sets_aside(rule, fact, task, row):
             return
         focus = self._agenda.focus

@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 import time
 from collections import Counter, OrderedDict, deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 
 from ...core.infochunk import ROOT, Fact
 from ...core.limits import PATIENCE, Limits
@@ -24,6 +25,7 @@ from ...core.work import (
     RUN,
     ApplicationRow,
     Changes,
+    Ended,
     Job,
     Pair,
     Result,
@@ -43,6 +45,7 @@ from .retries import Retries
 from .rules import RuleIndex
 
 _LOCAL_SLOTS = 64
+_PURE_JOBS_AT_ONCE = 400
 _TOGETHER_SECONDS = 0.25  # The tasks of one batch come due again within this time.
 _SHARE_OF_BUDGET = 6  # At most one in so many of the requests that are left may be under way.
 _BACKFILL_IN_FOCUS = 2000  # A run with a focus leaves the back-fill of more facts to a later run.
@@ -179,22 +182,22 @@ class Scheduler:
     def is_busy(self) -> bool:
         return self._may_have_more or bool(self.running)
 
-    def take_urgent(self) -> Job | None:
-        return self._take_pending(self.pending.urgent)
+    def take_urgent(self) -> Iterable[Job] | None:
+        job = self._take_pending(self.pending.urgent)
+        return [job] if job else None
 
-    def take(self, deadline: float) -> Job | None:
+    def take(self, deadline: float) -> Iterable[Job] | None:
         self.idle = False
         while True:
             if self._starting:
-                return self._starting.popleft()
+                return [self._starting.popleft()]
             if job := self._take_pending(self.pending.urgent):
-                return job
+                return [job]
             self._may_have_more = time.monotonic() >= deadline
             if self._may_have_more:
                 break
-            has_slot = len(self.running) - self.agenda.uncounted < _LOCAL_SLOTS + self.limits.concurrency
-            if has_slot and (job := self._take_pending(self.pending.inline)):
-                return job
+            if self._has_slot() and (job := self._take_pending(self.pending.inline)):
+                return self._with_pure_jobs(job, deadline) if job.rule.is_pure else [job]
             self._ended.clear()
             if self.pending.inline or not self._find_local_work():
                 break
@@ -205,15 +208,33 @@ class Scheduler:
             return self.take(deadline)
         return None
 
+    def _has_slot(self) -> bool:
+        return len(self.running) - self.agenda.uncounted < _LOCAL_SLOTS + self.limits.concurrency
+
+    def _with_pure_jobs(self, first: Job, deadline: float) -> Iterator[Job]:
+        """Yields the job of a pure rule and those that wait right behind it, for as long as the turn lasts."""
+        yield first
+        waiting = self.pending.inline
+        for job in list(islice(waiting.values(), _PURE_JOBS_AT_ONCE)):
+            if not job.rule.is_pure or time.monotonic() >= deadline:
+                return
+            del waiting[job.pair]
+            if self._is_to_run(job):
+                yield self._start(job)
+
     def _take_pending(self, jobs: OrderedDict[Pair, Job]) -> Job | None:
         while jobs:
-            pair, job = jobs.popitem(last=False)
-            job.fact = self._store.facts.get(pair[0])
-            if job.fact.retired is not None or pair in self.running:
-                continue
-            if not self.pending.demand or self._is_still_needed(job):
+            _, job = jobs.popitem(last=False)
+            if self._is_to_run(job):
                 return self._start(job)
         return None
+
+    def _is_to_run(self, job: Job) -> bool:
+        """Brings a job that waited in memory up to date, and tells whether it is still to be started."""
+        job.fact = self._store.facts.get(job.pair[0])
+        if job.fact.retired is not None or job.pair in self.running:
+            return False
+        return not self.pending.demand or self._is_still_needed(job)
 
     def _is_still_needed(self, job: Job) -> bool:
         """Tells whether a job that waited in memory is needed. One that would apply no rule always is."""
@@ -236,9 +257,7 @@ class Scheduler:
         if pending.after_merging and not self._is_unsettled:
             pending.inline, pending.after_merging = pending.after_merging, pending.inline
             return True
-        if reviewed := self._backfill.take(_BACKFILL_IN_FOCUS if self.agenda.focus else math.inf):
-            fact_id, rule_id, row = reviewed
-            self.pending.review(self.index.rules[rule_id], self._store.facts.get(fact_id), row)
+        if not pending.after_merging and self._review_next_facts():
             return True
         now = time.time()
         if now >= self.pending.next_due:
@@ -262,6 +281,18 @@ class Scheduler:
         if not (self._is_unsettled or self.agenda.has_local_work()):
             self.agenda.woke(self._parents.release())
         return self._queue_observers(idle=False)  # Some were waiting for the local work.
+
+    def _review_next_facts(self) -> bool:
+        """Moves the back-fill on, and tells whether it had anything left."""
+        step = self._backfill.take(_BACKFILL_IN_FOCUS if self.agenda.focus else math.inf)
+        if step is None:
+            return False
+        rule, rows = step
+        for fact, row in rows.items():
+            # A row that waited for its turn behind others would be stale once that job has ended.
+            if len(rows) == 1 or (fact, rule.id) not in self.running:
+                self.pending.review(rule, self._store.facts.get(fact), row)
+        return True
 
     def _is_endless(self, rounds: str) -> bool:
         """Counts a round, and tells whether rules have fed each other for more rounds than --max-steps allows."""
@@ -396,7 +427,11 @@ class Scheduler:
             budget.start(job)
         return True
 
-    def finish(self, job: Job, result: Result) -> None:
+    def finish(self, results: Sequence[Ended]) -> None:
+        for job, result in results:
+            self._finish(job, result)
+
+    def _finish(self, job: Job, result: Result) -> None:
         pair = job.pair
         fact = self._store.facts.get(job.fact.id)
         self._backfill.forget(*pair)
@@ -441,12 +476,13 @@ class Scheduler:
                 self._parents.retired(retired)
         if changes.interests:
             self.agenda.reprioritize(changes.interests)
-        if changes.by_observer and self.latest:
-            self.observers.ignore_own_changes(self.latest.rule, changes.by_observer)
+        for observer, counts in changes.by_observers:
+            self.observers.ignore_own_changes(observer, counts)
         if changes.keys or changes.outdated:
             self._invalidate(changes)
+        left = () if self.pending.demand else self._backfill.take_over(changes.facts)
         for fact_id, change in changes.facts.items():
-            self.pending.fact_changed(facts.get(fact_id), change)
+            self.pending.fact_changed(facts.get(fact_id), change, left)
 
     def _invalidate(self, changes: Changes) -> None:
         if self.running:

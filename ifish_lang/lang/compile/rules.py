@@ -112,6 +112,7 @@ class Definition:
         if service:
             rule.host = self._host()
             rule.replayable = not self.templates.words and self.request is not None and not self._is_paged
+        rule.is_pure = not (service or node["run"] or node["ask"] or self._interest or templates.words)
         self._set_options(rule)
         self._check_joins(rule)
         gives = {kind for output in self.outputs for kind in output.types()}

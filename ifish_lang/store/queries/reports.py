@@ -14,6 +14,7 @@ from ...core.rulings import ASKING_RULE
 from ...core.units import timestamp
 from ...core.values import Json
 from ..db.database import Database, marks
+from ..tables.catalog import Catalog
 from ..tables.entities import SEED_RULE, public_name
 from ..tables.tasks import is_outstanding
 from . import decisions
@@ -117,6 +118,7 @@ def waiting(db: Database, limits: Limits) -> Counter[str]:
     services = {rule_id for rule_id, rule in rules(db).items() if rule.get("service")}
     counts = Counter(ready=db.value("SELECT count(*) FROM agenda WHERE state IN ('ready', 'deferred')"))
     counts["ready"] += db.value("SELECT count(*) FROM agenda WHERE due > 0 AND attempts > 0")
+    counts["ready"] += _left_to_backfill(db).total()
     counts["ready"] = max(counts["ready"], unfinished_searches(db))
     for rule_id, depth, count in db.all(
         f"SELECT a.rule, f.distance / {DEPTH}, count(*) FROM agenda a JOIN fact f ON f.id = a.fact "
@@ -125,6 +127,27 @@ def waiting(db: Database, limits: Limits) -> Counter[str]:
         too_deep = limits.max_depth is not None and depth > limits.max_depth
         counts["steps" if rule_id not in services else "depth" if too_deep else "ready"] += count
     return counts
+
+
+def _left_to_backfill(db: Database) -> Counter[int]:
+    """Counts, for each local rule, the inputs that are new to it and that its back-fill has not reached."""
+    left = Counter[int]()
+    behind = db.all("SELECT id, about, scanned, scan_end FROM rule WHERE scanned < scan_end")
+    for number, text, scanned, scan_end in behind:
+        rule = json.loads(text)
+        inputs = rule.get("inputs")
+        if not inputs or rule.get("state") != "active" or rule.get("service") or rule.get("on_demand"):
+            continue
+        types = Catalog(db).types()
+        kinds = [] if "*" in inputs else [kind for name in inputs for kind in types.family(name)]
+        left[number] = db.value(
+            "SELECT count(*) FROM fact f WHERE id > ? AND id <= ? AND +retired IS NULL "
+            f"AND {f'+type IN ({marks(kinds)})' if kinds else 'id > 0'} "
+            "AND NOT EXISTS (SELECT 1 FROM application a WHERE a.fact = f.id AND a.rule = ?) "
+            "AND NOT EXISTS (SELECT 1 FROM agenda t WHERE t.fact = f.id AND t.rule = ?)",
+            (scanned, scan_end, *kinds, number, number),
+        )
+    return left
 
 
 def unfinished_searches(db: Database) -> int:
@@ -138,8 +161,9 @@ def waiting_at_hosts(db: Database) -> list[tuple[int, str, int]]:
 
 def stats(findings: Findings) -> list[dict[str, Json]]:
     db, liked = findings.db, _liked_through(findings)
-    waits: dict[int, int] = dict(
-        db.all(f"SELECT rule, count(*) FROM agenda WHERE {is_outstanding('agenda')} GROUP BY rule")
+    waits = _left_to_backfill(db)
+    waits.update(
+        dict(db.all(f"SELECT rule, count(*) FROM agenda WHERE {is_outstanding('agenda')} GROUP BY rule"))
     )
     return [
         {

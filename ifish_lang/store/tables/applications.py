@@ -18,7 +18,6 @@ _COLUMNS = (
     "version status started asked since resume detail evidence joined baseline reason rated_input listing doubt replied"
 ).split()
 APPLICATION_COLUMNS = ", ".join(f"a.{name}" for name in ("rule", *_COLUMNS))
-APPLICATION_WIDTH = 1 + len(_COLUMNS)
 _VOIDED_AT_ONCE = 20_000
 _MARKS = 2**21 - 9
 _SELECT = f"SELECT {APPLICATION_COLUMNS} FROM application a"
@@ -92,6 +91,12 @@ class Applications:
     def all_of(self, fact: int) -> dict[int, ApplicationRow]:
         written = {row[0]: application_of(row) for row in self._db.all(f"{_SELECT} WHERE fact = ?", (fact,))}
         return written | {rule: kept for rule, (kept, _) in self._unwritten.get(fact, {}).items()}
+
+    def between(self, rule: int, low: int, high: int) -> dict[int, ApplicationRow]:
+        """Returns the rule's applications to the facts in (low, high]."""
+        self.flush()
+        sql = f"SELECT {APPLICATION_COLUMNS}, a.fact FROM application a WHERE fact > ? AND fact <= ? AND +rule = ?"
+        return {row[-1]: application_of(row[:-1]) for row in self._db.all(sql, (low, high, rule))}
 
     def put(self, fact: int, rule: int, row: ApplicationRow, now: float) -> None:
         self._db.begin()

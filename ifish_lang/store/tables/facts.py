@@ -181,6 +181,11 @@ class Facts:
         self.changes[fact.type] += 1
         self._liveness.append((fact.id, now, int(fact.retired is None)))
 
+    def flush_liveness(self, last: int) -> None:
+        """Lets SQL see which facts up to this id are live. Their other changes may stay in memory."""
+        if self._liveness or next(iter(self._new), last + 1) <= last:
+            self.flush()
+
     def flush(self) -> None:
         if self._new or self._dirty or self._new_chunks or self._new_keys:
             with self._db.writing():
