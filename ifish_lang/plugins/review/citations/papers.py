@@ -59,8 +59,9 @@ class Record(NamedTuple):
 
 def text_of(value: Json) -> str:
     """On one line, so that it cannot begin a tag or an entry."""
-    text = "" if value is None else as_text(value)
-    return " ".join(_CONTROLS.sub(" ", text).split())
+    if value is None or value == "":
+        return ""
+    return " ".join(_CONTROLS.sub(" ", as_text(value)).split())
 
 
 def without_markup(text: str) -> str:

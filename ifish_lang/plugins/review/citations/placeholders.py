@@ -32,6 +32,8 @@ def says_nothing(text: str) -> bool:
 
 def cleaned(field: str, text: str) -> str:
     """Returns the text of a paper's field, or an empty text for a placeholder."""
+    if not text:
+        return text
     if field == "title":
         is_empty = is_placeholder(text)
     elif field in ("volume", "issue", "pages"):

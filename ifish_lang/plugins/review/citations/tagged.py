@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
 from .placeholders import is_placeholder
 
@@ -13,13 +14,23 @@ _PLAIN = str.maketrans("\xa0–—", " --")  # as a word processor or a web page
 class Tags(list[tuple[str, str]]):
     """A record's tags with their values, in order. A value that ran over several lines keeps its line breaks."""
 
+    @cached_property
+    def _by_tag(self) -> dict[str, list[str]]:
+        values: dict[str, list[str]] = {}
+        for tag, value in self:
+            if value:
+                values.setdefault(tag, []).append(value)
+        return values
+
     def every(self, tags: str) -> list[str]:
-        return [value for wanted in tags.split() for tag, value in self if tag == wanted and value]
+        return [value for tag in tags.split() for value in self._by_tag.get(tag, ())]
 
     def of_first(self, tags: str) -> list[str]:
         """Returns all the values of the first of these tags that has more than placeholders."""
-        values = ([value for value in self.every(tag) if not is_placeholder(value)] for tag in tags.split())
-        return next(filter(None, values), [])
+        for tag in filter(self._by_tag.__contains__, tags.split()):
+            if values := [value for value in self._by_tag[tag] if not is_placeholder(value)]:
+                return values
+        return []
 
     def first(self, tags: str) -> str:
         return next(iter(self.of_first(tags)), "")
