@@ -110,6 +110,22 @@ def test_two_answered_copies_that_an_import_unites_are_a_conflict_even_after_gc(
     assert (tally()["conflicts"], len(data("included"))) == (0, 1)
 
 
+def test_papers_that_are_merged_and_parted_get_their_own_answers_back():
+    ids = review(order=[0, 1])
+    with Fish("a.fish") as fish:
+        fish.answer(ids[0], "include")
+        fish.answer(ids[1], "exclude")
+        papers = [row.id for row in fish.show("paper")]
+        fish.merge(*papers)
+        assert tally()["conflicts"] == 1
+        fish.merge(*papers, apart=True)
+    assert (titles("included"), titles("excluded"), data("conflict")) == (
+        ["Pond tides"],
+        ["Gravel prices"],
+        [],
+    )
+
+
 def test_the_answers_of_one_person_become_those_of_the_first_reviewer():
     ids = review()
     ifish("answer", ids[0], "include")
@@ -238,8 +254,11 @@ class History:
             "screen", seed_files=[("paper", file)], vars={"reviewers": reviewers, "full-text": True}
         )
 
+    def waiting(self):
+        return [row for row in self.fish.questions() if row["sources"] == ["screen/ask"]]
+
     def answer_some(self):
-        for question in list(self.fish.questions()):
+        for question in self.waiting():
             usual = self.chance.choice(["include", *question["choices"]])
             if question["status"] == "conflict" and self.chance.random() < 0.5:
                 self.fish.answer(
@@ -252,6 +271,11 @@ class History:
                         question["id"], value, by=name, reason=self.chance.choice("xy"), wait=False
                     )
         self.fish.run()
+
+    def merge_or_part(self):
+        records = [row.id for row in self.fish.show("paper", raw=True)]
+        if len(records) > 1:
+            self.fish.merge(*self.chance.sample(records, 2), apart=self.chance.random() < 0.4)
 
     def remove_one(self):
         if papers := list(self.fish.show("paper")):
@@ -273,7 +297,7 @@ class History:
         }.items():
             assert record[box] == counts[kind]
         assert record["conflicts"] == counts["conflict"] == len(list(self.fish.questions(conflicts=True)))
-        waiting = Counter(row["stage"] for row in self.fish.questions() if row["status"] == "open")
+        waiting = Counter(row["stage"] for row in self.waiting() if row["status"] == "open")
         assert (waiting[None], waiting["full text"]) == (record["unread"], record["unassessed"])
 
 
@@ -281,7 +305,9 @@ class History:
 def test_every_count_adds_up(seed):
     with Fish("a.fish") as fish:
         history = History(fish, seed)
-        steps = [history.add_file, history.answer_some] * 3 + [history.remove_one]
+        steps = (
+            [history.add_file, history.answer_some] * 3 + [history.merge_or_part] * 3 + [history.remove_one]
+        )
         history.chance.shuffle(steps)
         for step in [history.add_file, *steps]:
             step()
