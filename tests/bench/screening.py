@@ -50,12 +50,17 @@ def saved(records, path, columns):
     return path
 
 
+def about_papers(fish):
+    """Leaves out the questions about likely duplicates."""
+    return (row for row in fish.questions() if "screen/ask" in row["sources"])
+
+
 def prepare(records, path, semantic=False):
     """Gives the ids of the questions in the order of the records, and the right answer to each."""
     seeds = saved(records, path.with_suffix(".csv"), ["doi", "title", "abstract"])
     with Fish(path) as fish:
         fish.run("screen", seed_files=[("paper", seeds)], vars={"semantic": semantic})
-        ids = {row["about"]["doi"]: row["id"] for row in fish.questions()}
+        ids = {row["about"]["doi"]: row["id"] for row in about_papers(fish)}
     return {ids[row["doi"].lower()]: "include" if row["included"] == "1" else "exclude" for row in records}
 
 
@@ -68,7 +73,7 @@ def share_read(fish, truth, start):
             read, found = read + 1, found + (truth[question] == "include")
             if found == wanted:
                 return read / len(truth)
-        batch = [row["id"] for row in islice(fish.questions(), 10)]
+        batch = [row["id"] for row in islice(about_papers(fish), 10)]
 
 
 def quality(folder, scratch, semantic):
