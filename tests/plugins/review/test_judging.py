@@ -159,6 +159,7 @@ def test_records_of_any_keyed_type_can_be_merged_and_parted():
     assert "#999 is no record" in ifish("merge", "--id", known[0], "--id", 999, status=2).err
 
 
+@pytest.mark.files
 def test_an_upgrade_keeps_every_answer_and_says_what_has_changed(monkeypatch):
     column = PAPER | COLUMN
     records = [PAPER, PAPER | {"title": f"{TITLE}: a survey"}, column, column | {"issue": "4"}]

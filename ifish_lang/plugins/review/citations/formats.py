@@ -21,6 +21,7 @@ _NEXT_RECORD = re.compile(
     r"|(?P<endnote>%0 [A-Z][A-Za-z ]+$)|(?P<wos>FN .*\nVR .*\n+PT [A-Z] *$)",
     re.MULTILINE,
 )
+_NEXT_RECORD_BEGINS = re.compile(r"TY[ \t]|PMID-|@|\[|%0 |FN ")  # This is found far more quickly.
 _RIS_BOUNDARY = re.compile(r"(?:TY|^(ER))[ \t]+-", re.MULTILINE)
 
 
@@ -44,7 +45,7 @@ def _read_joined(text: str, first_format: str) -> Iterator[Record]:
 def _parts(text: str, format: str) -> Iterator[tuple[str, str]]:
     """Yields the files that were joined to make the text, each with its format."""
     start = 0
-    for found in _NEXT_RECORD.finditer(text) if format != "wos_table" else ():
+    for found in _record_starts(text) if format != "wos_table" else ():
         at = found.start()
         goes_on = found.lastgroup == format and (format == "bibtex" or text[at - 1 : at] in ("", "\n"))
         if not goes_on and not _is_in_record(text, at, format):
@@ -52,6 +53,14 @@ def _parts(text: str, format: str) -> Iterator[tuple[str, str]]:
             format = found.lastgroup or ""
             start = at
     yield format, text[start:]
+
+
+def _record_starts(text: str) -> Iterator[re.Match[str]]:
+    end = 0
+    for hint in _NEXT_RECORD_BEGINS.finditer(text):
+        if hint.start() >= end and (found := _NEXT_RECORD.match(text, hint.start())):
+            end = found.end()
+            yield found
 
 
 def _is_in_record(text: str, at: int, format: str) -> bool:
