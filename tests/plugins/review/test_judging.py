@@ -69,6 +69,8 @@ def outcome(*records):
         (BARE | {"title": f"{TITLE}. I"}, BARE | {"title": f"{TITLE}. II"}, TWO),
         (BARE | {"title": f"Microplastics, {TITLE}"}, BARE | {"title": f"Macroplastics, {TITLE}"}, TWO),
         (COLUMN, COLUMN | {"issue": "4"}, TWO),
+        (COLUMN | {"issue": "May"}, COLUMN | {"issue": "June"}, TWO),
+        (COLUMN | {"volume": "2019"}, COLUMN | {"volume": "2020", "year": 2020}, ASKED),
         (COLUMN | BARE, COLUMN | BARE | {"year": 2020}, ASKED),
         ({"title": "Editorial"} | BARE, {"title": "Editorial"}, ASKED),
     ],

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from ....plugin.judges import Verdict
 from .authors import Agreement, are_the_same_people, compare_authors
-from .places import same, same_pages, same_venue
+from .places import same, same_issue, same_pages, same_venue
 from .titles import Likeness, compare_titles
 from .traits import Paper
 
@@ -43,7 +43,7 @@ class Evidence:
         self.fits_any_paper = one.title.fits_any_paper or other.title.fits_any_paper
         self.years_apart = abs(one.year - other.year) if one.year and other.year else None
         self.volume = same(one.place.volume, other.place.volume)
-        self.issue = same(one.place.issue, other.place.issue)
+        self.issue = same_issue(one.place, other.place)
         self.pages = same_pages(one.place, other.place)
         self.venue = same_venue(one.place, other.place)
         self.same_range = bool(self.pages) and one.place.spans_pages and one.place.pages == other.place.pages
@@ -129,6 +129,11 @@ class Evidence:
     def _in_one_place(self) -> Verdict:
         """Letters and the abstracts of a conference share their pages, and longer papers do not."""
         if self.title in _SAME_TITLE:
+            is_another_issue = (
+                not self.abstract if self.years_apart and not self.volume else self.abstract is False
+            )
+            if is_another_issue and self.size < _UNIQUE and not (self.volume and self.issue):
+                return self._unsure("it may be a recurring column")
             if self.authors == Agreement.FIRST or (
                 self.authors == Agreement.SOME and not self.fits_any_paper
             ):

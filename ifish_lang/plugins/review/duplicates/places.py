@@ -16,6 +16,7 @@ _PAGES = re.compile(
 )
 _COUNT_OF_PAGES = re.compile(r"\d+ ?p(?:p|ages)?\.?")
 _NUMBER = re.compile(r"(?:vol\w*|no|issue)?\.? ?0*(\d+)")
+_SEASON = re.compile(r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|spr|sum|aut|fal|win)")
 # These say nothing of which conference it is.
 _OF_ANY_VENUE = re.compile(r"\d+(?:st|nd|rd|th)?|proceedings|proc|annual|vols?|und|des|du|di|le|fur")
 _ARTICLE_NUMBER = 1000  # From here on, a single number after a letter is an article's and no page's.
@@ -44,7 +45,7 @@ def read_place(venue: str, volume: str, issue: str, pages: str, year: int | None
         volume=""
         if number == str(year)
         else number,  # Some databases put the year for a volume that they lack.
-        issue=_number(issue),
+        issue=_number(issue) or _season(issue),
         series=found[1] if found else "",
         pages=_range(found[2], found[3] or found[2]) if found else range(0),
         is_supplement="sup" in volume + issue or bool(found and found[1] == "s"),
@@ -63,6 +64,12 @@ def _number(text: str) -> str:
     return found[1] if found else ""
 
 
+def _season(text: str) -> str:
+    """Returns the month or season by which a magazine names its issue."""
+    found = _SEASON.search(text)
+    return found[0].replace("fal", "aut") if found else ""
+
+
 def _range(first: str, last: str) -> range:
     """Completes a last page that is shortened, as in "288-97"."""
     last = first[: max(0, len(first) - len(last))] + last
@@ -71,6 +78,10 @@ def _range(first: str, last: str) -> range:
 
 def same(one: str, other: str) -> bool | None:
     return one == other if one and other else None
+
+
+def same_issue(one: Place, other: Place) -> bool | None:
+    return same(one.issue, other.issue) if one.issue.isdigit() == other.issue.isdigit() else None
 
 
 def same_pages(one: Place, other: Place) -> bool | None:
