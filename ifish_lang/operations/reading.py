@@ -1,34 +1,18 @@
 """Implements the operations that only read, where a method of `Fish` is not all that they need."""
 
-from typing import NotRequired, TypedDict, cast
+from typing import TypedDict, cast
 
 from ..core.completeness import Completeness
 from ..core.errors import UsageError
 from ..core.values import Json
-from ..display.changes import change_as_json
-from ..display.differences import word_differences
 from ..fish import Fish
-from ..results.rows import Rows
-from ..results.shapes import BrowsedPage, FindingRow, Obstacle
-from .answers import Page, TablePage, completeness_of, page_of, table_page
+from ..results.shapes import BrowsedPage, Obstacle
+from .answers import completeness_of
 
 _INDEXING_SECONDS = 0.05
 
 
 class FindingsPage(BrowsedPage):
-    completeness: Completeness
-
-
-class ChangeRow(FindingRow):
-    change: str
-    type: str
-    time: str
-    before: NotRequired[dict[str, Json]]
-    lines: NotRequired[Json]
-    differences: NotRequired[dict[str, list[tuple[str, str]]]]
-
-
-class ChangesPage(Page[ChangeRow]):
     completeness: Completeness
 
 
@@ -77,32 +61,6 @@ def findings(
     where = {field: text} if field else None
     order = sort or "-interest"
     page = fish.browse(type, order, search, start, limit, _INDEXING_SECONDS, where, checked_filters(filters))
-    return {**page, "completeness": state}
-
-
-def table(fish: Fish, type: str, types: list[str]) -> Rows:
-    return fish.table(type, *types)
-
-
-def page_of_table(fish: Fish, type: str, types: list[str], start: int, limit: int) -> TablePage:
-    state = completeness_of(fish, *types)
-    rows = list(fish.table(type, *types, start=start, limit=limit + 1))
-    following = start + limit if len(rows) > limit else None
-    return table_page({"rows": rows[:limit], "next": following}, state)
-
-
-def page_of_changes(fish: Fish, type: str | None, since: str | None, start: int, limit: int) -> ChangesPage:
-    state = completeness_of(fish, type) if type else completeness_of(fish)
-    rows = (cast(ChangeRow, change_as_json(change)) for change in fish.changes(type, since))
-    page = page_of(rows, start, limit)
-    for row in page["rows"]:
-        before = dict(row.get("before", {}))
-        if "lines" in row:  # The lines already show how a page's text differs.
-            before.pop("text", None)
-        if before:
-            row["differences"] = {
-                name: word_differences(old, row["data"].get(name)) for name, old in before.items()
-            }
     return {**page, "completeness": state}
 
 

@@ -17,6 +17,7 @@ from ..operations.answers import (
     stored_entries,
     table_page,
     unanswered_in,
+    unheeded_seeds,
 )
 from ..results.rows import Rows
 from ..results.shapes import FailureRow, Notification, QuestionRow
@@ -42,6 +43,7 @@ __all__ = [
     "table_page",
     "telling_if_incomplete",
     "unanswered_in",
+    "unheeded_seeds",
     "write_rows",
     "write_sheet",
 ]

@@ -7,7 +7,6 @@ import json
 import math
 import warnings
 from collections.abc import Collection, Iterator, Sequence
-from datetime import datetime, timedelta
 from functools import lru_cache, partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -26,7 +25,7 @@ from ..store.db.database import Database
 from ..store.db.places import Place
 from ..store.queries import decisions, enriched, question_rows, records, reports, troubles
 from ..store.queries.browsing import RowPager, version_of
-from ..store.queries.changes import Change, changes, moment
+from ..store.queries.changes import Change, changes
 from ..store.queries.completeness import completeness
 from ..store.queries.derivations import Derivations, Reason
 from ..store.queries.findings import Finding, Findings, repeated
@@ -36,6 +35,7 @@ from ..store.queries.provenance import SOURCES_OF_SUBJECT, Explanation, explain
 from ..store.queries.questions import ids_of
 from ..store.queries.routes import loaded_rules, type_graph
 from ..store.queries.sources import described_rules
+from ..store.queries.spans import Moment, span_of
 from ..store.tables.catalog import Catalog
 from ..store.tables.outbox import Outbox
 from ..store.tables.responses import Responses
@@ -274,8 +274,9 @@ class Reader:
             found = (row for name in names for row in findings.rows(name, False))
             return (as_record(row.data) for row in (repeated(found) if chosen.takes == "rows" else found))
 
+        header = [field for name in names[:1] for field in findings.types.key(name)]
         with self._db.snapshot():
-            return Rows(", ".join(names), read).export(format, stream, verbatim=verbatim)
+            return Rows(", ".join(names), read, header).export(format, stream, verbatim=verbatim)
 
     def export_folder(self, folder: str | Path, type: str = "markdown") -> FolderReport:
         """Writes the `text` of each row to a file that is named after its `url`.
@@ -318,13 +319,22 @@ class Reader:
 
     def troubles(self) -> list[Trouble]:
         """What stands in the way of each rule at present, with the number of inputs that it holds up."""
-        return cast(list[Trouble], list(troubles.troubles(self._db)))
+        return cast(list[Trouble], list(troubles.troubles(self._db, self._lacking)))
+
+    def _lacking(self, secret: str) -> str | None:
+        """Returns the variable of a secret that the run lacks, or that a run from this process would."""
+        from ..net.middleware.secrets import placeholder, variable_of
+
+        catalog = Catalog(self._db)
+        is_running = (catalog["progress"] or {}).get("reason") in reports.UNDER_WAY
+        is_unset = secret in catalog["unset secrets"] if is_running else not placeholder(secret)
+        return variable_of(secret) if is_unset else None
 
     def changes(
-        self, type: str | None = None, since: str | float | datetime | timedelta | None = None
+        self, type: str | None = None, since: Moment = None, until: Moment = None
     ) -> Iterator[Change]:
-        """What is new, changed or gone since a time; by default, since the last run started."""
-        return changes(Findings(self._db), moment(self._db, since), type)
+        """What is new, changed or gone since a time; by default, from the start of the last run until now."""
+        return changes(Findings(self._db), span_of(self._db, since, until), [type] if type else None)
 
     def notifications(self) -> list[Notification]:
         """The messages that were sent or wait, the latest first."""

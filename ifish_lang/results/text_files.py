@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 from itertools import chain, islice
 from typing import BinaryIO, TextIO, cast
 
-from ..core.columns import Table, joined, quoted
+from ..core.columns import VALUE, Table, joined, quoted
 from ..core.escaping import as_json, spreadsheet_cell
 from ..core.values import Json
 from ..store.queries.findings import Finding
@@ -82,12 +82,13 @@ def as_text_stream(stream: BinaryIO) -> TextIO:
 
 
 def export_csv(rows: Rows, stream: BinaryIO) -> None:
-    """Writes each list as one cell. A file without rows still gets its header, if the columns are known."""
+    """Writes each list as one cell. A file without rows still gets its header."""
     remaining = ({name: joined(cell) for name, cell in row.items()} for row in rows)
     if first := list(islice(remaining, 1)):
         write_csv(chain(first, remaining), as_text_stream(stream), rows._verbatim, is_own=rows._is_own)
-    elif rows._columns:
-        stream.write(f"{','.join(map(quoted, rows._columns))}\n".encode())
+    else:
+        header = (quoted(spreadsheet_cell(name, rows._verbatim)) for name in rows._columns or [VALUE])
+        stream.write(f"{','.join(header)}\n".encode())
 
 
 def export_jsonl(rows: Rows, stream: BinaryIO) -> None:

@@ -20,6 +20,7 @@ from ..store.queries import past, reports
 from ..store.queries.changes import Change, changes
 from ..store.queries.findings import Findings
 from ..store.queries.history import last_values
+from ..store.queries.spans import Span
 from ..store.store import Store
 from .causes import Causes
 from .environment import Environment
@@ -46,9 +47,9 @@ class Update:
     def changes(self, type_name: str) -> Iterator[Change]:
         """Yields the changes that sources have made to the rows of a type."""
         if self._causes is None:
-            yield from changes(self._findings, self._since, type_name)
+            yield from changes(self._findings, Span(self._since), [type_name])
         elif not self._causes.is_first_fill:
-            found = changes(self._findings, self._since, type_name)
+            found = changes(self._findings, Span(self._since), [type_name])
             yield from filter(None, map(self._causes.news, found))
 
     def key(self, type_name: str) -> Sequence[str]:

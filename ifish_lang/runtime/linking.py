@@ -50,7 +50,7 @@ class SeedLinker:
         # A seed that is given again may be the user's latest word on something, so observers should look.
         self.store.facts.changes.update(seeds.kinds())
         self.scheduler.note_reads(job, context.result)
-        self.recorder.reject(rule.id, context.result.rejects)
+        self.recorder.reject((ROOT, rule.id), context.result.rejects)
         return [
             f"{count:,} of the seeds left out, such as '{example}': not a valid {type_name} ({reason})"
             for type_name, (count, example, reason) in context.result.rejects.items()

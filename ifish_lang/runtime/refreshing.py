@@ -44,6 +44,7 @@ class Refreshing:
         )
         if not goes_on:
             self._catalog["changes since"] = self._refresh_from
+            self._catalog.note_round(self._refresh_from, self._options.refresh)
         self._catalog["refresh ordered"] |= self._options.refresh
         self._catalog["full read ordered"] |= self._options.full
 
@@ -108,10 +109,18 @@ class Refreshing:
             for state in services
         )
 
+    def note_unset_secrets(self) -> None:
+        """Adds the secrets that this run lacks to those of earlier runs, so that other processes can tell."""
+        self._catalog["unset secrets"] = sorted({*self._catalog["unset secrets"], *self._unset_secrets()})
+
+    def _unset_secrets(self) -> set[str]:
+        definitions = self._runtime.program.definitions.values()
+        return {name for definition in definitions for name in definition.secrets if not placeholder(name)}
+
     def _retry_with_new_secrets(self) -> None:
         """Retries the failures of each rule that has a secret which is set now, but was not in the last run."""
         definitions = self._runtime.program.definitions.values()
-        unset = {name for definition in definitions for name in definition.secrets if not placeholder(name)}
+        unset = self._unset_secrets()
         newly_set = set(self._catalog["unset secrets"]) - unset
         for definition in definitions:
             if newly_set.intersection(definition.secrets):

@@ -160,6 +160,7 @@ class Run(Hook):
             if origin and (endpoint := urls.endpoint(origin)):
                 hosts.expect(definition.rule, endpoint)
         self.scheduler.set_limits(limits)
+        self._refreshing.note_unset_secrets()
         if self._executor:
             self._executor.adopt()
 

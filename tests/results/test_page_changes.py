@@ -3,7 +3,7 @@
 from support import ifish, write
 
 from ifish_lang import Fish
-from ifish_lang.store.queries.changes import moment
+from ifish_lang.store.queries.spans import moment
 
 
 def refreshed_changes():

@@ -68,7 +68,7 @@ def test_findings_sort_page_search_disagree_and_export(bookshop, visit):
     press(page, "year")
     expect(first).to_contain_text("Volume 0")  # by the year that it shows
     first.get_by_text("1 other value").click()
-    expect(first.locator(".conflict p")).to_have_text("2000 shop")
+    expect(first.locator(".conflict div")).to_have_text("2000 shop")
     press(page, "Next")
     expect(page.locator(".pager")).to_contain_text("51–60 of 60")
     expect(page.locator("tbody tr").last).to_contain_text("Volume 1")

@@ -9,7 +9,15 @@ from support import ifish, write
 
 pytestmark = needs_chromium
 NAMES = 'services: {look: {input: id, request: "$url/{{ input }}", output: {type: name, json: name}}}'
-VIEWS = ("overview", "findings?type=name", 'list?types=["name"]', "sql?query=from name", "changes", "rules")
+VIEWS = (
+    "overview",
+    "findings?type=name",
+    'list?types=["name"]',
+    "sql?query=from name",
+    "changes",
+    "why?value=n1",
+    "rules",
+)
 
 
 def half_run(server):

@@ -218,6 +218,6 @@ def test_no_view_overflows_a_german_phone(watch, visit, server):
     assert fits(page)
     go(page, german["findings"])
     page.locator(".tabs button", has_text="paper").click()
-    press(page, german["history"])
-    expect(page.locator("dialog figure")).to_be_visible()
+    page.get_by_role("link", name=german["row.open"]).click()
+    expect(page.locator("main figure")).to_be_visible()
     assert fits(page)

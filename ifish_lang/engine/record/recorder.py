@@ -36,6 +36,7 @@ from ...core.work import (
     Emission,
     Ended,
     Job,
+    Pair,
     Result,
 )
 from . import doubts
@@ -122,7 +123,7 @@ class Recorder:
         if row is None:
             if status != DECLINED:
                 return False
-            self.reject(rule.id, result.rejects)
+            self._note_rejects(job, result, self._store.now())
             return self._void(job)
         if status == STORE_BROKEN:
             raise StoreError(row.detail)
@@ -221,8 +222,8 @@ class Recorder:
             tally["fruitful"] += 1
         if result.effects or (job.previous and job.previous.rated_input):
             self._apply_effects(job, result, fact)
-        if result.rejects:
-            self.reject(rule.id, result.rejects)
+        if result.row and (result.rejects or job.previous):
+            self._note_rejects(job, result, result.row.started)
         if result.status != PARTIAL:
             if job.previous or result.read or rule.replace:
                 self._replace_links(job, result, fact, standing)
@@ -388,10 +389,18 @@ class Recorder:
     def unrate(self, fact: Fact, tier: int) -> None:
         self._graph.unrate(fact, tier)
 
-    def reject(self, rule: int, rejects: Mapping[str, tuple[int, str, str]]) -> None:
-        for type_name, (count, example, reason) in rejects.items():
-            self._store.applications.reject(rule, type_name, count, example, reason)
-            self.counts["rejected"] += count
+    def reject(self, pair: Pair, rejects: Mapping[str, tuple[int, str, str]], started: float = 0.0) -> None:
+        if rejects:
+            self._store.applications.reject(pair, started, rejects)
+            self.counts["rejected"] += sum(count for count, _, _ in rejects.values())
+
+    def _note_rejects(self, job: Job, result: Result, started: float) -> None:
+        """Stores the invalid values. They replace those of an earlier run, once all has been read again."""
+        pair = (job.fact.id, job.rule.id)
+        self.reject(pair, result.rejects, started)
+        has_read_all = not (result.unchanged_pages or (result.keeps and job.rule.service))
+        if result.status != PARTIAL and has_read_all:
+            self._store.applications.forget_earlier_rejects(pair, started)
 
     def invalidate(self, key: str) -> None:
         """Notes that what the key stands for has changed, so that its readers run again."""

@@ -148,6 +148,8 @@ class Program:
                 self.about[rule.name]["optional"] = True
             if lost := definition.lost_names():
                 self.about[rule.name]["lost"] = lost
+            if definition.secrets and not node.spec.source.comes_with_ifish:  # Those work without their keys.
+                self.about[rule.name]["secrets"] = sorted(definition.secrets)
 
     def _enter(self, rule: Rule, source: Source, description: str | None, when: object = None) -> None:
         self.rules[rule.name] = rule

@@ -87,6 +87,18 @@ OPERATIONS = (
     _route(
         "rules", "Give each rule's work and yield, with its types and source.", "ifish_lang.fish:Fish.rules"
     ),
+    _route(
+        "row",
+        "Give one row, with the source of each field and its history.",
+        "ifish_lang.operations.one_row:row",
+        argument("id", "the row's id", Kind.NUMBER),
+        Parameter("type", "its type, where the same value has several"),
+    ),
+    _route(
+        "sources",
+        "Say of each service when it was last read, and whether it is complete.",
+        "ifish_lang.operations.service_states:sources",
+    ),
     _route("troubles", "List what stands in the way of each rule.", "ifish_lang.fish:Fish.troubles"),
     _route(
         "completeness",

@@ -44,11 +44,21 @@ _CHOICE_OF_ROWS = (
     Parameter("search", "words that the rows must have", default=""),
     Parameter("filters", "conditions that the rows must pass", Kind.LIST),
 )
+_LIST = (
+    argument("type", "the type of the seeds", placeholder="SEEDTYPE", route_name="seeds"),
+    argument("types", "the types to put beside them", many=True, placeholder="TYPE"),
+)
+_CHANGES = (
+    argument("type", "only this type", required=False),
+    Parameter("since", "7d, 2026-12-24T18:00, or refresh for the latest (the last run)", placeholder="TIME"),
+    Parameter("until", "the end of that time, written in the same way (now)", placeholder="TIME"),
+)
 _DOWNLOAD = (
     Parameter("format", "the kind of file", required=True),
     Parameter("type", "the type of the rows"),
     *_CHOICE_OF_ROWS,
     Parameter("fields", "only these fields", many=True),
+    Parameter("without", "all fields but these", many=True),
     Parameter("query", "write the answer to this query"),
     Parameter("seeds", "write the table of these seeds"),
     Parameter("types", "the types to put beside the seeds", many=True),
@@ -101,25 +111,30 @@ OPERATIONS = (
     Operation(
         "table",
         "Give your list of seeds back, with the findings beside each.",
-        "ifish_lang.operations.reading:table",
-        (
-            argument("type", "the type of the seeds", placeholder="SEEDTYPE", route_name="seeds"),
-            argument("types", "the types to put beside them", many=True, placeholder="TYPE"),
-        ),
+        "ifish_lang.operations.lists:table",
+        (*_LIST, *(parameter._replace(only=Front.ROUTE) for parameter in _CHOICE_OF_ROWS)),
         Command(options=SHEET_OPTIONS, printer="ifish_lang.cli.sheets:print_table"),
-        Route(paged=True, alone=True, answer="ifish_lang.operations.reading:page_of_table"),
+        Route(paged=True, alone=True, answer="ifish_lang.operations.lists:page_of_table"),
         group=Group.READING,
     ),
+    _route(
+        "table-summary",
+        "Count the rows of your list by their status.",
+        "ifish_lang.operations.lists:table_summary",
+        *_LIST,
+    )._replace(route=Route(alone=True)),
+    _route(
+        "change-totals",
+        "Count what is new, changed or gone.",
+        "ifish_lang.operations.changes:change_totals",
+        *_CHANGES,
+    )._replace(route=Route(alone=True)),
+    _route("refreshes", "List the latest refreshes.", "ifish_lang.operations.changes:refreshes"),
     Operation(
         "changes",
         "List what is new, changed or gone.",
         "ifish_lang.fish:Fish.changes",
-        (
-            argument("type", "only this type", required=False),
-            Parameter(
-                "since", "7d, 2026-12-24T18:00, or refresh for the latest (the last run)", placeholder="TIME"
-            ),
-        ),
+        _CHANGES,
         Command(
             options=(
                 flag("diff", "show the lines, or the whole values, that differ"),
@@ -129,7 +144,7 @@ OPERATIONS = (
             ),
             printer="ifish_lang.cli.reading:print_changes",
         ),
-        Route(paged=True, answer="ifish_lang.operations.reading:page_of_changes"),
+        Route(paged=True, answer="ifish_lang.operations.changes:page_of_changes"),
         group=Group.READING,
     ),
     Operation(

@@ -6,14 +6,16 @@ from collections import Counter
 from itertools import accumulate, islice
 from typing import TypedDict
 
-from ...plugin.operations import Completeness, FailureRow, Fish, Json, completeness_of
+from ...plugin.operations import Completeness, FailureRow, Fish, Json, completeness_of, unheeded_seeds
 
 _PROBLEMS_SHOWN = 20
+_FEEDBACK = ("junk", "not-junk", "ban-feature", "approve-feature", "reset-feature", "min-approved")
 
 
 class Topics(TypedDict):
     topics: list[dict[str, Json]]
     problems: list[FailureRow]
+    feedback: list[tuple[str, Json]]  # No run has taken these seeds in yet.
     lighthouses: list[dict[str, Json]]
     fingerprints: list[dict[str, Json]]
     filters: list[dict[str, Json]]
@@ -38,6 +40,7 @@ def topics(fish: Fish) -> Topics:
             for node in _records(fish, "topic-node")
         ],
         "problems": list(islice(failures, _PROBLEMS_SHOWN)),
+        "feedback": unheeded_seeds(fish, "topics/heed", *_FEEDBACK),
         "lighthouses": _records(fish, "lighthouse"),
         "fingerprints": _records(fish, "ferret-fingerprint"),
         "filters": _records(fish, "filter"),

@@ -43,6 +43,13 @@ def operations() -> dict[str, Operation]:
             ),
         ),
         Operation(
+            "sql-tables",
+            "List the tables that SQL can read.",
+            f"{__name__}.handlers:tables",
+            route=Route(),
+            group=Group.READING,
+        ),
+        Operation(
             "types-read",
             "List the types that a query reads.",
             f"{__name__}.handlers:types_read",

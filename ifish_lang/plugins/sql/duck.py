@@ -10,13 +10,14 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime, time
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 import duckdb
 
 from ...core.columns import JSON, TIME, VALUE, Columns, distinct_names, quoted
 from ...core.errors import UsageError
-from ...core.values import Json, batches, decode
+from ...core.values import Json, batches, decode, encode
+from ...store.queries.enriched import own_rows, seeded_types
 from ...store.queries.findings import Findings
 
 _ROWS_AT_ONCE = 10_000
@@ -56,20 +57,29 @@ def selection(types: Mapping[str, str], source: str) -> str:
     return f"SELECT {columns} FROM (SELECT json_extract(json, [{paths}]) AS cells FROM {source})"
 
 
-def _load(db: duckdb.DuckDBPyConnection, findings: Findings, type_name: str, table: str) -> None:
+class _Table(NamedTuple):
+    name: str
+    type: str
+    is_list: bool = False  # It has the user's list of seeds with its own columns, and not the type's rows.
+
+    def texts(self, findings: Findings) -> Iterator[str]:
+        return map(encode, own_rows(findings, self.type)) if self.is_list else findings.texts(self.type)
+
+
+def _load(db: duckdb.DuckDBPyConnection, findings: Findings, table: _Table) -> None:
     columns = Columns()
     db.execute("CREATE TEMP TABLE _records (json JSON)")
     with ThreadPoolExecutor(1) as thread:  # DuckDB takes in one batch while the next is read
         inserting = thread.submit(lambda: db)
-        for texts in batches(findings.texts(type_name), _ROWS_AT_ONCE):
+        for texts in batches(table.texts(findings), _ROWS_AT_ONCE):
             listed = columns.add_texts(texts)
             inserting.result()
             inserting = thread.submit(
                 db.execute, "INSERT INTO _records SELECT unnest(json_extract(?, '$[*]'))", [listed]
             )
         inserting.result()
-    types = columns.types or dict.fromkeys(findings.types.key(type_name) or [VALUE], "VARCHAR")
-    db.execute(f"CREATE TABLE {quoted(table)} AS {selection(types, '_records')}; DROP TABLE _records")
+    types = columns.types or dict.fromkeys(findings.types.key(table.type) or [VALUE], "VARCHAR")
+    db.execute(f"CREATE TABLE {quoted(table.name)} AS {selection(types, '_records')}; DROP TABLE _records")
 
 
 @contextlib.contextmanager
@@ -84,9 +94,17 @@ def _interrupted_after(db: duckdb.DuckDBPyConnection, seconds: float | None) -> 
         timer.cancel()
 
 
-def _tables(findings: Findings) -> dict[str, str]:
-    known = sorted(findings.known_types())
-    return dict(zip(known, distinct_names(known), strict=True))
+def _tables(findings: Findings) -> list[_Table]:
+    tables = [_Table(kind, kind) for kind in sorted(findings.known_types())]
+    tables += [_Table(f"{kind}_list", kind, True) for kind in seeded_types(findings)]
+    names = distinct_names(table.name for table in tables)
+    return [table._replace(name=name) for table, name in zip(tables, names, strict=True)]
+
+
+def table_names(findings: Findings) -> list[str]:
+    """Returns the tables that have had rows."""
+    filled = findings.db.meta("changes", {})
+    return sorted(table.name for table in _tables(findings) if table.is_list or table.type in filled)
 
 
 def _is_named(table: str, text: str) -> bool:
@@ -101,7 +119,7 @@ def types_read(findings: Findings, query: str) -> list[str]:
         [(tree,)] = db.execute("SELECT json_serialize_sql(?::VARCHAR)", [query]).fetchall()
         if not tree.startswith('{"error":true') and '"TABLE_FUNCTION"' not in tree:
             query = " ".join(map(decode, re.findall(r'"table_name":("(?:[^"\\]|\\.)*")', tree)))
-    return [kind for kind, table in _tables(findings).items() if _is_named(table, query)]
+    return list(dict.fromkeys(table.type for table in _tables(findings) if _is_named(table.name, query)))
 
 
 @contextlib.contextmanager
@@ -110,18 +128,24 @@ def _answering(
 ) -> Iterator[duckdb.DuckDBPyConnection]:
     """Runs the query, and yields the connection with its result. Only the types that it names are read."""
     tables = _tables(findings)
+    names = [table.name for table in tables]
+    if only:
+        tables = [table for table in tables if table.type == only and not table.is_list]
+        query = f"FROM {quoted(tables[0].name)}"
     lists_tables = re.search(r"\b(show\s+(all\s+)?tables|information_schema|duckdb_\w+)\b", query, re.I)
     try:
         with contextlib.closing(connect(temp_directory="")) as db:
             with findings.db.snapshot():
-                for kind, table in tables.items():
-                    alias = table.replace("-", "_")
-                    if kind == only if only else lists_tables or _is_named(table, query):
-                        _load(db, findings, kind, table)
-                        if alias not in tables:
-                            db.execute(f"CREATE VIEW IF NOT EXISTS {quoted(alias)} AS FROM {quoted(table)}")
+                for table in tables:
+                    alias = table.name.replace("-", "_")
+                    if only or lists_tables or _is_named(table.name, query):
+                        _load(db, findings, table)
+                        if alias not in names:
+                            db.execute(
+                                f"CREATE VIEW IF NOT EXISTS {quoted(alias)} AS FROM {quoted(table.name)}"
+                            )
             db.execute("SET enable_external_access = false; SET lock_configuration = true")
-            statements = db.extract_statements(f"FROM {quoted(tables[only])}" if only else query)
+            statements = db.extract_statements(query)
             if not statements or statements[-1].type.name not in ("SELECT", "EXPLAIN", "MULTI"):
                 raise UsageError(_ONLY_READS)
             with _interrupted_after(db, timeout):
@@ -138,12 +162,13 @@ def _answering(
     except duckdb.Error as error:
         if isinstance(error, duckdb.TransactionException) and "read-only" in str(error):
             raise UsageError(_ONLY_READS) from None
-        there = f"\nThe tables are: {', '.join(tables.values())}" if "Table with name" in str(error) else ""
+        there = f"\nThe tables are: {', '.join(names)}" if "Table with name" in str(error) else ""
+        lists = [table.name for table in tables if table.is_list and _is_named(table.type, query)]
+        if lists and isinstance(error, duckdb.BinderException) and "column" in str(error):
+            there = f"\nThe columns of your own list are in the table {lists[0]}"
         if near := re.search(r'syntax error at or near "(\w+)"', str(error)):
             there = (
-                f'\nIf you mean the table, write it in double quotes: "{near[1]}"'
-                if near[1] in tables
-                else ""
+                f'\nIf you mean the table, write it in double quotes: "{near[1]}"' if near[1] in names else ""
             )
         raise UsageError(
             re.sub(r'\nDid you mean "(pg_|sqlite_|duckdb_|pragma_).*', "", str(error)) + there

@@ -40,6 +40,10 @@ def page_with_sources(fish: Fish, query: str, start: int, limit: int) -> dict[st
     return {**page_of_rows(fish, query, start, limit), "sources": sources}
 
 
+def tables(fish: Fish) -> list[str]:
+    return duck.table_names(Findings(fish._db))
+
+
 def types_read(fish: Fish, query: str) -> list[str]:
     return duck.types_read(Findings(fish._db), query)
 

@@ -151,6 +151,12 @@ _FORMAT_3 = """
         question TEXT, PRIMARY KEY (one, other)) WITHOUT ROWID;
     CREATE INDEX ruling_by_other ON ruling (other);
 
+    ALTER TABLE reject RENAME TO summed_reject;
+    CREATE TABLE reject (rule INTEGER NOT NULL, fact INTEGER NOT NULL, type TEXT NOT NULL, started REAL NOT NULL,
+        count INTEGER NOT NULL, example TEXT NOT NULL, reason TEXT NOT NULL, PRIMARY KEY (rule, fact, type, started));
+    INSERT INTO reject SELECT rule, 0, type, 0, count, example, reason FROM summed_reject;
+    DROP TABLE summed_reject;
+
     CREATE TABLE want (fact INTEGER PRIMARY KEY, given TEXT NOT NULL, wants TEXT NOT NULL,
         restricts INTEGER NOT NULL);
     CREATE TABLE need (fact INTEGER NOT NULL, type TEXT NOT NULL, purpose TEXT NOT NULL, seed INTEGER NOT NULL,

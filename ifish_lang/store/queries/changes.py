@@ -3,26 +3,28 @@
 from __future__ import annotations
 
 import heapq
-import time
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
-from ...core import units
 from ...core.entities import differences
-from ...core.errors import UsageError
 from ...core.infochunk import Fact
+from ...core.types import BUILT_IN_TYPES
 from ...core.values import Json, batches, decode, growing_batches
 from ..db.database import Database, marks
+from ..tables.catalog import Catalog
 from .findings import Finding, Findings, Members
 from .past import first_fact_after
+from .spans import Span
 
 if TYPE_CHECKING:
     from .revisions import Revision
 
-LAST_REFRESH, LAST_WORK = "refresh", "work"
+# Whether the fact `f` was live at a time.
+_LIVE_AT = "coalesce((SELECT live FROM liveness WHERE fact = f.id AND at <= {} ORDER BY at DESC LIMIT 1), 1)"
+_LAST_TURN = "(SELECT max(at) FROM liveness WHERE fact = f.id AND at <= ?2)"
 
 
 @dataclass(frozen=True)
@@ -40,48 +42,6 @@ class Change:
         return {name: old for name, old in (self.before or {}).items() if not (self.lines and name == "text")}
 
 
-def moment(db: Database, since: str | float | datetime | timedelta | None) -> float:
-    """By default, the start of the last run, or of the refresh that this run went on with."""
-    word = str(since).strip().lower()
-    if since is None or word in (LAST_REFRESH, LAST_WORK):
-        started = float(db.value("SELECT max(started) FROM run") or 0.0)
-        begun = float(db.meta("changes since") or started)
-        if since is None:
-            return begun
-        run = min(_last_run_with_work(db), begun) if word == LAST_WORK else begun
-        refreshed = float(db.meta("last refresh", 0.0))  # A run that stays has many refreshes.
-        return max(run, refreshed)
-    if isinstance(since, timedelta):
-        return time.time() - since.total_seconds()
-    try:
-        if isinstance(since, str) and not since.strip().replace(".", "").isdigit():
-            try:
-                return time.time() - units.duration(since)
-            except ValueError:
-                since = datetime.fromisoformat(since.strip().upper().replace("/", "-"))
-        return since.timestamp() if isinstance(since, datetime) else _epoch(since)
-    except (ValueError, OverflowError):
-        raise UsageError(
-            f"--since '{since}' is not a time; write 7d, 2026-12-24, 2026-12-24T18:00, refresh or work"
-        ) from None
-
-
-def _last_run_with_work(db: Database) -> float:
-    """The start of the last run that made a request, or changed a fact."""
-    latest = db.meta("progress") or {}
-    for started, summary in db.stream("SELECT started, summary FROM run ORDER BY id DESC"):
-        told = decode(summary) if summary else latest if latest.get("started") == started else None
-        if not told or any(told.get(figure) for figure in ("requests", "new_facts", "retired_facts")):
-            return float(started)
-    return 0.0
-
-
-def _epoch(seconds: str | float) -> float:
-    if isinstance(seconds, str) and 0 < float(seconds) < 1e9:
-        raise ValueError  # a bare 7 or 20261224 is ambiguous
-    return float(seconds)
-
-
 class _Event(NamedTuple):
     """A row that came or went."""
 
@@ -93,15 +53,17 @@ class _Event(NamedTuple):
     text: str | None = None  # of a type that has a history
 
 
-def changes(findings: Findings, since: float, type_name: str | None) -> Iterator[Change]:
+def changes(findings: Findings, span: Span, types: Sequence[str] | None) -> Iterator[Change]:
     """The new and changed rows, most interesting first, and then those that are gone."""
     from .revisions import revision_between, revisions  # it reads pages, which is slow to import
 
     db = findings.db
-    kinds = findings.types.family(type_name) if type_name else sorted(db.meta("changes", {}))
+    kinds = sorted(db.meta("changes", {}))
+    if types is not None:
+        kinds = list(dict.fromkeys(kind for name in types for kind in findings.types.family(name)))
     logged = [kind for kind in kinds if kind in db.meta("entities", {})]
     plain = [kind for kind in kinds if kind not in logged]
-    events = _logged(db, logged, since)
+    events = _logged(db, logged, span)
     gone: dict[int, _Event] = {}
     came: Iterable[_Event] = ()
     for number, event in enumerate(events):
@@ -114,8 +76,8 @@ def changes(findings: Findings, since: float, type_name: str | None) -> Iterator
         for key in findings.clues(event.type, decode(event.text or "null")).surest:
             by_key.setdefault(key, []).append(number)
     pages: set[int] = set()  # that have been given already
-    for some in growing_batches(heapq.merge(came, _came(db, plain, since))):
-        for event, finding in zip(some, _findings(findings, some), strict=True):
+    for some in growing_batches(heapq.merge(came, _came(db, plain, span))):
+        for event, finding in zip(some, _findings(findings, some, span), strict=True):
             keys = findings.clues(event.type, finding.data).digests if gone else ()
             twin = next((number for key in keys for number in by_key.get(key, ()) if number in gone), None)
             is_page = event.type in findings.types.documents
@@ -129,18 +91,59 @@ def changes(findings: Findings, since: float, type_name: str | None) -> Iterator
             before = {name: old.get(name) for name in differences(old, finding.data)}
             change = Change("changed", event.type, event.time, finding, before)
             if is_page and (
-                revision := revision_between(findings, earlier.fact, event.fact, since, event.time)
+                revision := revision_between(findings, earlier.fact, event.fact, span, event.time)
             ):
                 yield _with_text(change, revision)
             elif before:
                 yield change
-    for revision in revisions(findings, kinds, since):
+    for revision in revisions(findings, kinds, span):
         if revision.fact.id not in pages:
             [page] = findings.findings([Members([revision.fact])])
             yield _with_text(Change("changed", revision.fact.type, revision.time, page, {}), revision)
-    for some in batches(heapq.merge(gone.values(), _turned(db, plain, since, live=0))):
-        for event, finding in zip(some, _findings(findings, some), strict=True):
+    for some in batches(heapq.merge(gone.values(), _turned(db, plain, span, live=0))):
+        for event, finding in zip(some, _findings(findings, some, span), strict=True):
             yield Change("gone", event.type, event.time, finding)
+
+
+def totals(findings: Findings, span: Span, kinds: Sequence[str]) -> Counter[str]:
+    """Counts the rows that `changes` gives. It reads rows only where a new one may be a changed one."""
+    db = findings.db
+    logged = [kind for kind in kinds if kind in db.meta("entities", {})]
+    counts = {kind: Counter[str]() for kind in kinds}
+    sql = f"SELECT type, CASE WHEN net > 0 THEN 'new' ELSE 'gone' END, count(*) FROM ({_net(logged)}) h GROUP BY 1, 2"
+    for kind, change, count in db.all(sql, (*span, *logged)) if logged else ():
+        counts[kind][change] = count
+    plain = [kind for kind in kinds if kind not in logged]
+    for event in chain(_came(db, plain, span), _turned(db, plain, span, live=0)):
+        counts[event.type]["new" if event.live else "gone"] += 1
+    for kind in logged:
+        if counts[kind]["gone"] or (kind in findings.types.documents and _has_revisions(db, span)):
+            counts[kind] = Counter(
+                each.change for each in changes(findings, span, [kind]) if each.type == kind
+            )
+    return sum(counts.values(), Counter[str]())
+
+
+def main_types(findings: Findings, span: Span) -> list[str]:
+    """Returns the types whose changes are news.
+
+    Those leave out the user's own likes, internal types, and the key of a type that has changed, as a page's url.
+    """
+    db = findings.db
+    internal = {kind for kind, told in Catalog(db).type_definitions().items() if told.get("internal")}
+    kinds = [kind for kind in sorted(db.meta("changes", {})) if kind not in {*internal, *BUILT_IN_TYPES}]
+    has_changed = "SELECT 1 FROM history WHERE at > ? AND at <= ? AND type = ? LIMIT 1"
+    keys = {
+        name
+        for kind in kinds
+        for name in findings.types.key(kind)
+        if name in kinds and name != kind and db.one(has_changed, (*span, kind))
+    }
+    return [kind for kind in kinds if kind not in keys]
+
+
+def _has_revisions(db: Database, span: Span) -> bool:
+    return db.one("SELECT 1 FROM revision WHERE at > ? AND at <= ? LIMIT 1", span) is not None
 
 
 def _with_text(change: Change, revision: Revision) -> Change:
@@ -149,7 +152,7 @@ def _with_text(change: Change, revision: Revision) -> Change:
     return replace(change, finding=page, before=before, lines=revision.lines())
 
 
-def _findings(findings: Findings, events: Sequence[_Event]) -> list[Finding]:
+def _findings(findings: Findings, events: Sequence[_Event], span: Span) -> list[Finding]:
     facts = findings.by_id([event.fact for event in events])
     chosen = []
     for event in events:
@@ -163,42 +166,51 @@ def _findings(findings: Findings, events: Sequence[_Event]) -> list[Finding]:
     rows = findings.members(chosen) if events[0].live else [Members([fact]) for fact in chosen]
     found = zip(events, findings.findings(rows), strict=True)
     return [
-        row if event.live or not event.text else replace(row, data=decode(event.text)) for event, row in found
+        replace(row, data=decode(event.text)) if event.text and (span.is_past or not event.live) else row
+        for event, row in found
     ]
 
 
-def _logged(db: Database, kinds: Sequence[str], since: float) -> Iterator[_Event]:
-    """First the rows that went, and then those that came. A text is read only where its fact cannot give it."""
-    net = (
+def _net(kinds: Sequence[str]) -> str:
+    """Returns the query for the rows that came or went on balance. It takes the span, and then the types."""
+    return (
         "SELECT type, chunk, max(fact) AS fact, max(at) AS at, sum(2 * live - 1) AS net FROM history "
-        f"WHERE at > ? AND type IN ({marks(kinds)}) GROUP BY chunk, type HAVING sum(2 * live - 1) <> 0"
+        f"WHERE at > ? AND at <= ? AND type IN ({marks(kinds)}) GROUP BY chunk, type HAVING sum(2 * live - 1) <> 0"
     )
+
+
+def _logged(db: Database, kinds: Sequence[str], span: Span) -> Iterator[_Event]:
+    """First the rows that went, and then those that came. A text is read only where its fact cannot give it."""
     text = "SELECT data FROM chunk WHERE id = h.chunk"
+    needs_text = "1 = 1" if span.is_past else "net < 0 OR f.id IS NULL OR f.retired IS NOT NULL"
     sql = (
         "SELECT -coalesce(f.interest, 0), h.fact, h.type, h.at, CASE WHEN net > 0 THEN 1 ELSE 0 END, "
-        f"CASE WHEN net < 0 OR f.id IS NULL OR f.retired IS NOT NULL THEN ({text}) END "
-        f"FROM ({net}) h LEFT JOIN fact f ON f.id = h.fact ORDER BY 5, 1, 2"
+        f"CASE WHEN {needs_text} THEN ({text}) END "
+        f"FROM ({_net(kinds)}) h LEFT JOIN fact f ON f.id = h.fact ORDER BY 5, 1, 2"
     )
-    return map(_Event._make, db.stream(sql, (since, *kinds)) if kinds else ())
+    return map(_Event._make, db.stream(sql, (*span, *kinds)) if kinds else ())
 
 
-def _came(db: Database, kinds: Sequence[str], since: float) -> Iterator[_Event]:
-    first_new = first_fact_after(db, since)
+def _came(db: Database, kinds: Sequence[str], span: Span) -> Iterator[_Event]:
+    first_new = first_fact_after(db, span.since)
+    was_live = f"born <= ?2 AND id >= ?3 AND {_LIVE_AT.format('?2')} = 1"
     sql = (
-        "SELECT -interest, id, type, coalesce((SELECT max(at) FROM liveness WHERE fact = id), born), 1 FROM fact "
-        "WHERE type = ? AND retired IS NULL AND +id >= ? ORDER BY interest DESC, id"
+        f"SELECT -interest, id, type, coalesce({_LAST_TURN}, born), 1 FROM fact f WHERE type = ?1 AND "
+        f"{was_live if span.is_past else 'retired IS NULL AND +id >= ?3'} ORDER BY interest DESC, id"
     )
-    born = [map(_Event._make, ((*row, None) for row in db.stream(sql, (kind, first_new)))) for kind in kinds]
-    return heapq.merge(*born, _turned(db, kinds, since, live=1))
+    born = [(_Event(*row) for row in db.stream(sql, (kind, span.until, first_new))) for kind in kinds]
+    return heapq.merge(*born, _turned(db, kinds, span, live=1))
 
 
-def _turned(db: Database, kinds: Sequence[str], since: float, live: int) -> Iterator[_Event]:
+def _turned(db: Database, kinds: Sequence[str], span: Span, live: int) -> Iterator[_Event]:
     """The older facts that have returned, or else that were retired."""
-    then = "coalesce((SELECT live FROM liveness WHERE fact = f.id AND at <= ?1 ORDER BY at DESC LIMIT 1), 1)"
+    at_end = (
+        f"{_LIVE_AT.format('?2')} = {live}" if span.is_past else f"+retired IS {'' if live else 'NOT'} NULL"
+    )
     rows = db.stream(
-        f"SELECT -interest, id, type, (SELECT max(at) FROM liveness WHERE fact = f.id), {live} FROM fact f "
-        f"WHERE id IN (SELECT fact FROM liveness WHERE at > ?1) AND born <= ?1 AND {then} <> {live} "
-        f"AND +retired IS {'' if live else 'NOT'} NULL ORDER BY 1, 2",
-        (since,),
+        f"SELECT -interest, id, type, {_LAST_TURN}, {live} FROM fact f "
+        "WHERE id IN (SELECT fact FROM liveness WHERE at > ?1) AND born <= ?1 "
+        f"AND {_LIVE_AT.format('?1')} <> {live} AND {at_end} ORDER BY 1, 2",
+        span,
     )
     return (_Event(*row) for row in rows if row[2] in kinds)

@@ -20,6 +20,7 @@ from ..tables.catalog import Catalog
 from ..tables.tasks import IS_HELD
 from . import decisions
 from .findings import Findings
+from .reports import IS_CURRENT
 from .routes import loaded_rules, type_graph
 
 # For each kind of reason, the gravest first: what it counts, what it says of the rule, and its remedy.
@@ -140,7 +141,7 @@ class _Search:
             "SELECT a.rule, a.status, a.reason, count(*), max(a.detail) FROM application a "
             "CROSS JOIN fact f WHERE a.status <> 'done' AND f.id = a.fact AND +f.retired IS NULL "
             f"AND a.version <> '' AND (a.status IN ('failed', 'cut') OR NOT EXISTS ({_HAS_TASK})) "
-            f"AND NOT EXISTS ({_IS_UNNEEDED}) "
+            f"AND NOT EXISTS ({_IS_UNNEEDED}) AND (a.status <> 'failed' OR {IS_CURRENT}) "
             "GROUP BY a.status, a.rule, a.reason"
         ):
             if status == FAILED:

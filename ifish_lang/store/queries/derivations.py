@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from ...core.infochunk import DEPTH, Fact
 from ...core.reasons import REMARKS, sentence
 from ...core.reasons import Reason as Outcome
 from ...core.tracing import Trace
-from ...core.values import Json, batches, brief, decode
+from ...core.values import Json, batches, brief, decode, growing_batches
 from ...core.work import CUT, DOUBTED, FAILED, HELD, OUTDATED, PARTIAL, SLEEPING, UNNEEDED, VOID, Pair
-from ..db.database import marks
+from ..db.database import Row, marks
 from ..tables.entities import public_name
 from ..tables.responses import url_of
 from .findings import Findings
@@ -57,6 +58,8 @@ class Derivations:
         self._leading = {kind: graph.rules_leading_to(kind) for kind in wanted}
         # Only these can link a value to the wanted type. The others matter while their work is unfinished.
         self._linking = {kind: graph.rules_leading_to(kind, inputs_only=True) for kind in wanted}
+        self._takers = cache(self._rules_taking)
+        self._dead_ends: set[str] = set()
 
     def walk(self, start: Fact, sieve: Sieve | None = None) -> Walk:
         """Follows links from the fact, breadth first, until each wanted type is found.
@@ -73,7 +76,6 @@ class Derivations:
     ) -> Walk:
         """Walks on from a fact, for a value of `own_type` that has led to it, and has `found` some types already."""
         findings = self._findings
-        lineage = self._findings.types.lineage
         steps = 0
         wave = findings.entities(sieve([start], steps) if sieve else [start])
         walk = Walk(found, [], defaultdict(set), {}, dict.fromkeys(found, steps))
@@ -81,36 +83,63 @@ class Derivations:
         while wave and len(walk.found) < len(self._wanted):
             steps += 1
             walk.visited.extend(wave)
-            links = [
-                link
-                for some in batches(fact.id for fact in wave)
-                for link in self._db.all(
-                    f"SELECT source, rule, target, stride, count FROM link WHERE source IN ({marks(some)}) "
-                    "AND retired IS NULL ORDER BY source, rule, target",
-                    some,
-                )
-            ]
-            facts = findings.by_id({link[2] for link in links})
-            for _, _, target, _, count in links:
+            links = self._links_from(wave)
+            for _, _, target, _, count, _ in links:
                 if count > walk.counts.get(target, 1) and target not in seen:
                     walk.counts[target] = count
             for kind in self._wanted:
-                if hits := [
-                    fact for fact in facts.values() if kind in lineage(fact.type) and fact.id not in seen
-                ]:
-                    walk.found.setdefault(kind, hits)
-                    walk.links.setdefault(kind, steps)
+                family = self._findings.types.family(kind)
+                hits = {link[2] for link in links if link[5] in family} - seen
+                if hits and kind not in walk.found:
+                    walk.found[kind] = list(findings.by_id(hits).values())
+                    walk.links[kind] = steps
             if len(walk.found) == len(self._wanted):
                 break
             onward = {}
-            for source, rule, target, step, _ in links:
-                walk.led_on[source, rule].add(facts[target].type)
-                if target not in seen and (facts[target].type != own_type or step != DEPTH):
-                    onward[target] = facts[target]
-            wave = sieve(list(onward.values()), steps) if sieve else list(onward.values())
+            for source, rule, target, step, _, kind in links:
+                walk.led_on[source, rule].add(kind)
+                if target not in seen and (kind != own_type or step != DEPTH):
+                    onward[target] = kind
+            facts = findings.by_id(onward)
+            wave = [facts[target] for target in onward]
+            wave = sieve(wave, steps) if sieve else wave
             wave = [fact for fact in findings.entities(wave) if fact.id not in seen]
             seen.update(fact.id for fact in wave)
         return walk
+
+    def _links_from(self, facts: Sequence[Fact]) -> list[Row]:
+        """Returns each link's source, rule, target, stride and count, and the type of its target."""
+        passed_over = sorted(self._dead_ends) or [""]
+        return [
+            link
+            for some in batches(fact.id for fact in facts)
+            for link in self._db.all(
+                "SELECT l.source, l.rule, l.target, l.stride, l.count, t.type FROM link l CROSS JOIN fact t "
+                f"WHERE l.source IN ({marks(some)}) AND l.retired IS NULL AND t.id = l.target "
+                f"AND +t.type NOT IN ({marks(passed_over)}) ORDER BY l.source, l.rule, l.target",
+                (*some, *passed_over),
+            )
+        ]
+
+    def pass_over_if_dead_end(self, kind: str) -> None:
+        """Has later walks leave out a type that is not wanted, and from which nothing follows or is to follow."""
+        is_wanted = not {*self._wanted}.isdisjoint(self._findings.types.lineage(kind))
+        if is_wanted or any(self._takers(kind, wanted) for wanted in self._wanted):
+            return
+        sql = "SELECT 1 FROM fact f CROSS JOIN link l WHERE f.type = ? AND f.retired IS NULL AND l.source = f.id"
+        if not self._db.one(f"{sql} LIMIT 1", (kind,)):
+            self._dead_ends.add(kind)
+
+    def _rules_taking(self, kind: str, wanted: str) -> list[int]:
+        """Returns the rules that take facts of a type, and lead to the wanted one."""
+        return [
+            rule for rule in self._rules if rule in self._leading[wanted] and self._graph.takes(rule, kind)
+        ]
+
+    def can_have_failed(self, wanted: str) -> bool:
+        """Tells whether a rule that leads to the type has failed on any input."""
+        sql = "SELECT DISTINCT rule FROM application WHERE status <> 'done' AND status = 'failed'"
+        return any(rule in self._leading[wanted] for (rule,) in self._db.all(sql))
 
     def why_not(self, starts: Sequence[Fact], wanted: str) -> list[Reason]:
         """Returns why none of the facts has led to the type, or nothing if one has."""
@@ -146,12 +175,11 @@ class Derivations:
 
     def causes(self, walk: Walk, wanted: str) -> Iterator[Reason]:
         """Yields why the applications on the walk have not led to the type."""
-        for some in batches(walk.visited):
+        for some in growing_batches(fact for fact in walk.visited if self._takers(fact.type, wanted)):
             yield from self._reasons(some, walk, wanted)
 
     def _reasons(self, facts: Sequence[Fact], walk: Walk, wanted: str) -> Iterator[Reason]:
         numbers = [fact.id for fact in facts]
-        leading = self._leading[wanted]
 
         def by_pair(columns: str, table: str) -> dict[tuple[int, int], tuple[Json, ...]]:
             sql = f"SELECT fact, rule, {columns} FROM {table} WHERE fact IN ({marks(numbers)})"
@@ -162,9 +190,8 @@ class Derivations:
         asked = unanswered(self._db, numbers)
         for fact, members in zip(facts, self._findings.members(facts), strict=True):
             is_follower = members.merged and members.merged.leader != fact.id
-            for number, rule in self._rules.items():
-                if number not in leading or not self._graph.takes(number, fact.type):
-                    continue
+            for number in self._takers(fact.type, wanted):
+                rule = self._rules[number]
                 if rule.get("merged") and is_follower:
                     continue
                 pair = (fact.id, number)

@@ -11,13 +11,15 @@ from ...core.errors import UsageError
 from ...core.infochunk import Fact
 from ...core.values import Json, decode, digest
 from ..db.database import marks
-from ..tables.entities import data_of
+from ..tables.entities import texts_of
 from ..tables.seeds import BLANK_ROW, REMOVED
 from .derivations import Reason
 from .findings import Findings
-from .reaches import Nearest, Reach, Reaches, rows_of
+from .reaches import UNFINISHED, Nearest, Reach, Reaches, rows_of
 
 STATUS = "_status"
+SEED = "_seed"
+FIRST_ROW = 2  # Rows are numbered as in a sheet, whose first is the header.
 _BLANK = "it is a blank row"
 _IN_SPECS = (
     "SELECT l.target FROM rule r JOIN link l ON l.source = 0 AND l.rule = r.id AND l.retired IS NULL "
@@ -57,6 +59,14 @@ def _listed(
         yield value if isinstance(value, dict) else {type_name: value}, value, None, None
 
 
+def own_rows(findings: Findings, seed_type: str) -> Iterator[dict[str, Json]]:
+    """Yields the rows of the user's list with their own columns, each with the value that its seed has in the fish."""
+    for own, value, normal, problem in _listed(findings, seed_type):
+        if problem != _BLANK:
+            start = None if problem else _fact_of(findings, seed_type, [normal or digest(value)])
+            yield own | {SEED: start and decode(start.text)}
+
+
 def enriched(
     findings: Findings, seed_type: str, wanted: Sequence[str], spellings: Spellings, span: slice
 ) -> Iterator[dict[str, Json]]:
@@ -84,7 +94,7 @@ def _status(reach: Reach) -> str:
     reasons = {reason for some in reach.reasons.values() for reason in some}
     if "failed" in reasons:
         return "failed"
-    if reasons & {"waiting", "beyond-depth", "not-needed"}:
+    if reasons & UNFINISHED:
         return "waiting"
     if reach.found:
         return "partial" if reach.reasons else "found"
@@ -117,9 +127,11 @@ def _fact_of(findings: Findings, type_name: str, digests: Sequence[bytes]) -> Fa
 
 def _columns(findings: Findings, type_name: str, nearest: Nearest) -> dict[str, Json]:
     """An equal record is listed as often as it came for this seed."""
+    rows = rows_of(findings, nearest.facts)
+    merged = texts_of(findings.db, [chunk for chunk, fact in rows.items() if chunk != fact.chunk])
     values = [
-        decode(fact.text) if chunk == fact.chunk else data_of(findings.db, chunk)
-        for chunk, fact in rows_of(findings, nearest.facts).items()
+        decode(merged.get(chunk, fact.text))
+        for chunk, fact in rows.items()
         for _ in range(nearest.counts[fact.id] if findings.repeats.applies_to(fact.type, fact.text) else 1)
     ]
     records = [
@@ -141,6 +153,18 @@ def seeded_types(findings: Findings) -> list[str]:
     has_seed = "SELECT 1 FROM seed WHERE type = ? LIMIT 1"
     given = [kind for kind in findings.db.meta("seeded", {}) if findings.db.one(has_seed, (kind,))]
     return sorted({*given, *(kind for (kind,) in in_specs)})
+
+
+def seeds_awaiting(findings: Findings, rule: str, kinds: Sequence[str]) -> list[tuple[str, Json]]:
+    """Returns the seeds of these types that were given after an observer last began, the latest last."""
+    began = "SELECT a.started FROM application a JOIN rule r ON r.id = a.rule WHERE a.fact = 0 AND r.name = ?"
+    rows = findings.db.all(
+        "SELECT f.type, c.data FROM fact f CROSS JOIN link l CROSS JOIN chunk c "
+        f"WHERE f.type IN ({marks(kinds)}) AND f.retired IS NULL AND l.target = f.id AND +l.source = 0 "
+        "AND l.retired IS NULL AND l.last_seen > ? AND c.id = f.chunk ORDER BY l.last_seen, f.id",
+        (*kinds, findings.db.value(began, (rule,)) or 0.0),
+    )
+    return [(kind, decode(text)) for kind, text in rows]
 
 
 def refused_seed(findings: Findings, value: Json) -> Reason | None:

@@ -171,6 +171,8 @@ class Findings:
 
     def entities(self, facts: Sequence[Fact]) -> list[Fact]:
         """The facts, each followed by the other records of its entity."""
+        if not any(fact.type in self.types.keys for fact in facts):
+            return list({fact.id: fact for fact in facts}.values())
         found: dict[int, Fact] = {}
         for fact, members in zip(facts, self.members(facts), strict=True):
             if fact.id not in found:

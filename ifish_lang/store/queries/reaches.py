@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from ...core.infochunk import Fact
@@ -13,6 +14,8 @@ from .findings import Findings
 
 LARGE_ENTITY = 20  # It has at least so many records.
 _REMEMBERED = 1000
+_MANY_FACTS = 500  # After so many of one type, it pays to look whether anything follows from that type.
+UNFINISHED = {"waiting", "beyond-depth", "not-needed"}
 
 
 class Nearest(NamedTuple):
@@ -36,6 +39,8 @@ class Reaches:
         self._derivations = Derivations(findings, wanted)
         self._is_large = lru_cache(_REMEMBERED)(self._has_many_records)
         self._of_entity = lru_cache(_REMEMBERED)(self._follow_entity)
+        self._can_have_failed = cache(self._derivations.can_have_failed)
+        self._visits = Counter[str]()
         # A way back to the seed itself must not count, so such a walk cannot be shared.
         types = findings.types
         self._may_share = seed_type in types.keys or {*wanted}.isdisjoint(types.lineage(seed_type))
@@ -52,6 +57,7 @@ class Reaches:
             return [fact for fact in facts if fact.id not in skipped]
 
         walk = self._derivations.walk(seed, without_large_entities if self._may_share else None)
+        self._count_visits(walk)
         parts = [(0, self._reach(walk)), *((links, self._of_entity(n)) for n, links in entered.items())]
         found = {kind: nearest for kind in self._wanted if (nearest := _nearest_of(parts, kind))}
         missing = [kind for kind in self._wanted if kind not in found]
@@ -73,12 +79,22 @@ class Reaches:
         found = {
             kind: Nearest(walk.links[kind], list(facts), walk.counts) for kind, facts in walk.found.items()
         }
-        reasons = {
-            kind: {each.reason for each in self._derivations.causes(walk, kind)}
-            for kind in self._wanted
-            if kind not in found
-        }
-        return Reach(found, reasons)
+        return Reach(found, {kind: self._reasons(walk, kind) for kind in self._wanted if kind not in found})
+
+    def _reasons(self, walk: Walk, kind: str) -> set[str]:
+        """Returns why the walk has not reached a type. It stops once no further reason could be graver."""
+        reasons = set()
+        for cause in self._derivations.causes(walk, kind):
+            reasons.add(cause.reason)
+            if cause.reason == "failed" or (cause.reason in UNFINISHED and not self._can_have_failed(kind)):
+                break
+        return reasons
+
+    def _count_visits(self, walk: Walk) -> None:
+        for kind, count in Counter(fact.type for fact in walk.visited).items():
+            if self._visits[kind] < _MANY_FACTS <= self._visits[kind] + count:
+                self._derivations.pass_over_if_dead_end(kind)
+            self._visits[kind] += count
 
 
 def _nearest_of(parts: Sequence[tuple[int, Reach]], kind: str) -> Nearest | None:

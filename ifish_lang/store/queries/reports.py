@@ -21,9 +21,19 @@ from . import decisions
 from .findings import Findings
 
 USER_RULE = "user"
-OF_LIVE_FACTS = "FROM application a JOIN fact f ON f.id = a.fact WHERE +f.retired IS NULL AND"
-FAILED = f"{OF_LIVE_FACTS} a.status <> 'done' AND a.status = 'failed'"
 OWN_RULES = (SEED_RULE, USER_RULE, ASKING_RULE)  # These are ifish's, and belong to no spec.
+UNDER_WAY = ("running", "idle", "paused")  # These are the reasons of a run that has not ended.
+# What an earlier version of a rule has failed on is not a failure any more. It waits to be tried again.
+IS_CURRENT = "a.version = (SELECT version FROM rule WHERE id = a.rule)"
+OF_LIVE_FACTS = "FROM application a JOIN fact f ON f.id = a.fact WHERE +f.retired IS NULL AND"
+FAILED = f"{OF_LIVE_FACTS} a.status <> 'done' AND a.status = 'failed' AND {IS_CURRENT}"
+# Each rule's invalid values of one type, with the first as an example.
+_REJECTS = (
+    "SELECT rule, type, total, example, reason FROM (SELECT r.rule, r.type, r.example, r.reason, "
+    "CAST(sum(r.count) OVER (PARTITION BY r.rule, r.type) AS INTEGER) AS total, "
+    "row_number() OVER (PARTITION BY r.rule, r.type ORDER BY r.fact, r.started) AS place "
+    "FROM reject r CROSS JOIN fact f WHERE f.id = r.fact AND +f.retired IS NULL) t WHERE place = 1 ORDER BY 1, 2"
+)
 
 
 def abouts(db: Database) -> dict[str, dict[str, Json]]:
@@ -48,7 +58,7 @@ def failures(db: Database, rule_name: str | None) -> Iterator[dict[str, Json]]:
         "SELECT a.rule, a.reason, a.detail, a.finished, a.evidence, f.id, f.chunk, f.type, c.data FROM application a "
         "JOIN fact f ON f.id = a.fact JOIN chunk c ON c.id = f.chunk "
         "WHERE a.status <> 'done' AND a.status = 'failed' AND +f.retired IS NULL "
-        f"AND a.rule IN ({marks(list(known))}) ORDER BY a.rule, a.fact",
+        f"AND {IS_CURRENT} AND a.rule IN ({marks(list(known))}) ORDER BY a.rule, a.fact",
         list(known),
     ):
         if evidence and known[rule_id].get("service") and reason not in SUSPECT:
@@ -65,7 +75,7 @@ def failures(db: Database, rule_name: str | None) -> Iterator[dict[str, Json]]:
             "count": 1,
             "time": timestamp(at),
         }
-    for rule_id, type_name, count, example, reason in db.all("SELECT * FROM reject ORDER BY rule, type"):
+    for rule_id, type_name, count, example, reason in db.all(_REJECTS):
         if rule_id in known:
             yield {
                 "kind": "invalid",
@@ -100,6 +110,14 @@ def _last_reply(db: Database, evidence: str) -> tuple[int, float]:
     """Returns the status of the last reply that an application read, and when the server gave it."""
     sql = "SELECT status, checked FROM response WHERE id = ?"
     return db.one(sql, (json.loads(evidence)[-1],)) or (0, 0.0)
+
+
+def last_reads(db: Database) -> dict[str, tuple[float | None, int]]:
+    """Returns for each service when it last got a reply that it could use, and for how many inputs it has one."""
+    names = {number: rule["rule"] for number, rule in rules(db).items() if rule.get("service")}
+    read = "CASE WHEN status = 'cut' THEN coalesce(replied, started) ELSE asked END"
+    sql = f"SELECT rule, max({read}), count({read}) FROM application WHERE rule IN ({marks(list(names))}) GROUP BY 1"
+    return {names[rule]: (at, count) for rule, at, count in (db.all(sql, list(names)) if names else ())}
 
 
 def has_a_rule_only_failed(db: Database) -> bool:
@@ -230,7 +248,7 @@ def status(db: Database, running: bool) -> dict[str, Json]:
     run = db.meta("progress")
     reason = run and run["reason"]
     run = run and {name: value for name, value in run.items() if name != "rests"}
-    under_way = reason in ("running", "idle", "paused")
+    under_way = reason in UNDER_WAY
     state = "resting" if not running else reason if under_way else "running"
     if state == "idle" and run["waiting"] and _is_spent(run):
         state = "spent"

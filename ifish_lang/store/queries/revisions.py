@@ -12,9 +12,10 @@ from ...content import html, media
 from ...content.response import Response
 from ...core.errors import Failure
 from ...core.infochunk import Fact
-from ..db.database import marks
+from ..db.database import Database, marks
 from ..tables.responses import Responses
 from .findings import Findings
+from .spans import Span
 
 _MOST_LINES = 20_000  # that are compared in order; of a longer text, lines are only looked up
 
@@ -45,36 +46,40 @@ def _lines(response: Response | None) -> list[str] | None:
     return None
 
 
-def revisions(findings: Findings, kinds: Collection[str], since: float) -> Iterator[Revision]:
-    responses, names = Responses(findings.db), [kind for kind in kinds if kind in findings.types.documents]
+def revisions(findings: Findings, kinds: Collection[str], span: Span) -> Iterator[Revision]:
+    names = [kind for kind in kinds if kind in findings.types.documents]
     first: dict[int, tuple[int, float]] = {}  # for each fact, its response then, and when it last changed
     for number, response, at in findings.db.stream(
         "SELECT r.fact, r.response, r.at FROM revision r JOIN fact f ON f.id = r.fact "
-        f"WHERE r.at > ? AND f.born <= ? AND +f.retired IS NULL AND +f.type IN ({marks(names)}) ORDER BY r.at",
-        (since, since, *names),
+        f"WHERE r.at > ? AND r.at <= ? AND f.born <= ? AND +f.retired IS NULL "
+        f"AND +f.type IN ({marks(names)}) ORDER BY r.at",
+        (*span, span.since, *names),
     ):
         first[number] = (first.get(number, (response,))[0], at)
     for fact in sorted(findings.by_id(first).values(), key=lambda fact: (-fact.interest, fact.id)):
-        if revision := _revision(responses, fact, *first[fact.id]):
+        if revision := _revision(findings.db, fact, span, *first[fact.id]):
             yield revision
 
 
-def revision_between(
-    findings: Findings, earlier: int, later: int, since: float, at: float
-) -> Revision | None:
+def revision_between(findings: Findings, earlier: int, later: int, span: Span, at: float) -> Revision | None:
     """Of a page that has become another fact, as it does when its title changes."""
     facts = findings.by_id([earlier, later])
     if earlier not in facts or later not in facts:
         return None
+    response = _response_at(findings.db, facts[earlier], span.since)
+    return _revision(findings.db, facts[later], span, response, at)
+
+
+def _response_at(db: Database, page: Fact, moment: float) -> int | None:
     sql = "SELECT response FROM revision WHERE at > ? AND fact = ? ORDER BY at LIMIT 1"
-    response = findings.db.value(sql, (since, earlier)) or facts[earlier].evidence
-    return _revision(Responses(findings.db), facts[later], response, at)
+    return db.value(sql, (moment, page.id)) or page.evidence
 
 
-def _revision(responses: Responses, fact: Fact, earlier: int | None, at: float) -> Revision | None:
+def _revision(db: Database, fact: Fact, span: Span, earlier: int | None, at: float) -> Revision | None:
     """None if the words are the same, wherever the lines break."""
+    responses = Responses(db)
     old = _lines(responses.find(earlier or 0))
-    new = _lines(responses.find(fact.evidence or 0))
+    new = _lines(responses.find(_response_at(db, fact, span.until) or 0))
     if old is None or new is None or " ".join(old).split() == " ".join(new).split():
         return None
     return Revision(fact, at, old, new)

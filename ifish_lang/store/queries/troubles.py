@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ...core.units import timestamp
 from ...core.values import Json
@@ -22,7 +22,8 @@ def _active(rules: dict[int, dict[str, Json]]) -> set[int]:
     return {number for number, rule in rules.items() if rule.get("state") != "unloaded"}
 
 
-def troubles(db: Database) -> Iterator[dict[str, Json]]:
+def troubles(db: Database, lacking: Callable[[str], str | None]) -> Iterator[dict[str, Json]]:
+    """`lacking` gives the variable of a secret that is not set."""
     rules = reports.rules(db)
 
     def trouble(rule: int, kind: str, count: int | None, **more: Json) -> dict[str, Json]:
@@ -30,6 +31,9 @@ def troubles(db: Database) -> Iterator[dict[str, Json]]:
         return about | {"example": None, "host": None, "until": None} | more
 
     active = _active(rules)
+    for rule in sorted(active):
+        for variable in filter(None, map(lacking, rules[rule].get("secrets", ()))):
+            yield trouble(rule, "secret", None, example=variable)
     for kind, condition in _KINDS.items():
         for rule, count, example in db.all(f"SELECT a.rule, count(*), max(a.detail) {condition} GROUP BY 1"):
             if rule in active:

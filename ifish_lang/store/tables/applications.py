@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import fields
 
 import orjson
@@ -11,7 +11,7 @@ from ...core.listing import Doubt, Listing
 from ...core.reasons import Reason
 from ...core.storage import InputCounts
 from ...core.values import decode, encode
-from ...core.work import DONE, VOID, ApplicationRow
+from ...core.work import DONE, VOID, ApplicationRow, Pair
 from ..db.database import Database, Row, marks
 
 _COLUMNS = (
@@ -79,6 +79,7 @@ class Applications:
         self._unwritten: dict[int, dict[int, tuple[ApplicationRow, float]]] = {}
         # Spares the query for a new fact that the rule has not been applied to, which is most that are started.
         self._first_new_fact, self._applied = db.next_id("fact"), bytearray(_MARKS)
+        self._rejecting = {rule for (rule,) in db.all("SELECT DISTINCT rule FROM reject")}
 
     def get(self, fact: int, rule: int) -> ApplicationRow | None:
         if unwritten := self._unwritten.get(fact, {}).get(rule):
@@ -161,12 +162,19 @@ class Applications:
             )
         self.forget_rejects(rule)
 
-    def reject(self, rule: int, type_name: str, count: int, example: str, reason: str) -> None:
-        self._db.write(
-            "INSERT INTO reject VALUES (?, ?, ?, ?, ?) ON CONFLICT (rule, type) "
+    def reject(self, pair: Pair, started: float, rejects: Mapping[str, tuple[int, str, str]]) -> None:
+        """Adds to the invalid values that an application has met since it started, page by page."""
+        fact, rule = pair
+        self._rejecting.add(rule)
+        self._db.write_many(
+            "INSERT INTO reject VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (rule, fact, type, started) "
             "DO UPDATE SET count = reject.count + excluded.count",
-            (rule, type_name, count, example, reason),
+            [(rule, fact, type_name, started, *about) for type_name, about in rejects.items()],
         )
+
+    def forget_earlier_rejects(self, pair: Pair, started: float) -> None:
+        if pair[1] in self._rejecting:
+            self._db.write("DELETE FROM reject WHERE fact = ? AND rule = ? AND started < ?", (*pair, started))
 
     def forget_rejects(self, rule: int) -> None:
         self._db.write("DELETE FROM reject WHERE rule = ?", (rule,))

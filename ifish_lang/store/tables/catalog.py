@@ -11,6 +11,7 @@ from ...core.types import TypeInfo, Types
 from ...core.values import Json, encode
 from ..db.database import Database
 
+ROUNDS_KEPT = 200
 # The small things that `catalog[name]` gives and sets, each as it is in a new fish.
 _ENTRIES: dict[str, Json] = {
     "vars": {},  # that the user has set
@@ -34,6 +35,7 @@ _ENTRIES: dict[str, Json] = {
     "refresh ordered": False,  # and put off until the fish is no longer quiet
     "full read ordered": False,  # with that refresh
     "changes since": None,  # the start of the latest run or refresh, or of an earlier one that it went on with
+    "rounds": [],  # when each of the latest runs or refreshes began, and whether it was a refresh
     "quiet": None,  # while the fish works off an edit, which is no news
     "limits": {},  # that the user has given as flags, as they were written
     "own limits": [],  # the attributes of the latest run's `Limits` that the user has set, also in a spec
@@ -112,6 +114,9 @@ class Catalog:
         number = self._db.next_id("run")
         self._db.write("INSERT INTO run VALUES (?, ?, NULL, NULL)", (number, started))
         return number
+
+    def note_round(self, started: float, is_refresh: bool) -> None:
+        self["rounds"] = [*self["rounds"], [started, is_refresh]][-ROUNDS_KEPT:]
 
     def has_run(self) -> bool:
         return self._db.one("SELECT 1 FROM run LIMIT 1") is not None

@@ -74,6 +74,11 @@ def data_of(db: Database, chunk: int) -> Json:
     return decode(db.value("SELECT data FROM chunk WHERE id = ?", (chunk,)))
 
 
+def texts_of(db: Database, chunks: Collection[int]) -> dict[int, str]:
+    sql = "SELECT id, data FROM chunk WHERE id IN"
+    return {chunk: text for some in batches(chunks) for chunk, text in db.all(f"{sql} ({marks(some)})", some)}
+
+
 class Entities:
     def __init__(self, db: Database, facts: Facts, links: Links) -> None:
         self._db, self._facts, self._links = db, facts, links

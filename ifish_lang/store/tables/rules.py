@@ -17,6 +17,7 @@ from ...core.storage import RuleState
 from ...core.values import Json, encode
 from ..db.database import Database
 from .applications import Applications
+from .catalog import Catalog
 from .facts import Facts
 from .tasks import Tasks
 
@@ -118,6 +119,7 @@ class Rules:
     def note_refresh(self, now: float) -> None:
         """A fish that was idle has begun on the tasks of `every`."""
         self._db.set_meta("last refresh", now)
+        Catalog(self._db).note_round(now, True)
 
     def describe(self, about: dict[str, Json]) -> None:
         """Keeps what readers need to know of the rules in force. Any other will back-fill when it returns."""

@@ -12,6 +12,8 @@ import list from "./views/list.js";
 import overview from "./views/overview.js";
 import questions from "./views/questions.js";
 import rules from "./views/rules.js";
+import row from "./views/row.js";
+import sources from "./views/sources.js";
 import teach from "./views/teach.js";
 import why from "./views/why.js";
 import workbench from "./views/workbench.js";
@@ -22,10 +24,10 @@ const REST_FACTOR = 30;  // a view waits so many times as long as its last refre
 
 document.documentElement.dataset.theme = setting("theme") ?? "auto";
 const about = await get("about");
-const PART_OF = { list: "findings", teach: "workbench" };
+const PART_OF = { list: "findings", row: "findings", teach: "workbench" };
 const own = (group) => Object.entries(group).map(([name, draw]) => ({ name, draw, part_of: PART_OF[name] }));
 const added = await Promise.all(about.views.map(loaded));
-for (const each of [...own({ overview, findings, list, why, questions }), ...added, ...own({ changes, rules, workbench, teach })]) views.set(each.name, each);
+for (const each of [...own({ overview, findings, list, row, why, questions }), ...added, ...own({ changes, sources, rules, workbench, teach })]) views.set(each.name, each);
 
 const nav = h("nav.views"), bar = h(".controls"), main = h("main", { tabindex: -1 }), banner = h("p.banner", { role: "alert" });
 const badge = h("span.badge");

@@ -15,19 +15,23 @@ function subject(types) {
   return t("incomplete.types", { count: types.length, types: new Intl.ListFormat(language).format(names) });
 }
 
-const line = ({ rule, kind, count, detail, remedy }) => h(
-  "li",
-  {},
-  h("a", { href: place("rules", { rule }), "data-key": `incomplete ${kind} ${rule}` }, rule), " ",
+export const reasonText = ({ kind, count, detail, remedy }) => [
   withCode(t(`incomplete.${kind}`, { count })),
   CUTS.includes(kind) && h("span.muted", {}, " ", withCode([...detail.split(": ").slice(1), ""].join(": ").replace(/: $/, "; ") + remedy)),
+];
+
+const line = (reason) => h(
+  "li",
+  {},
+  h("a", { href: place("rules", { rule: reason.rule }), "data-key": `incomplete ${reason.kind} ${reason.rule}` }, reason.rule), " ",
+  reasonText(reason),
 );
 
 export function incompleteNote({ complete, types, reasons }, most = MOST_REASONS) {
   return !complete && h(
     ".note.incomplete",
     {},
-    h("strong", {}, subject(types)),
-    h("ul", {}, reasons.slice(0, most).map(line), reasons.length > most && h("li", {}, h("a", { href: place("rules") }, t("incomplete.more", { count: reasons.length - most })))),
+    h("p", {}, h("strong", {}, subject(types)), " ", h("a", { href: place("sources"), "data-key": "to sources" }, t("incomplete.remedies"))),
+    h("ul", {}, reasons.slice(0, most).map(line), reasons.length > most && h("li", {}, h("a", { href: place("sources") }, t("incomplete.more", { count: reasons.length - most })))),
   );
 }

@@ -53,6 +53,26 @@ export function live(load, draw) {
   };
 }
 
+/** As `live`, for what is too slow to wait for. One load runs at a time, and is followed by a rest that is longer than it. */
+export function leisurely(load, draw) {
+  let isBusy = false, isWanted = false;
+  return async () => {
+    isWanted = true;
+    if (isBusy) return;
+    isBusy = true;
+    try {
+      while (isWanted) {
+        const began = performance.now();
+        isWanted = false;
+        draw(await load());
+        await new Promise((resolve) => setTimeout(resolve, 2 * (performance.now() - began)));
+      }
+    } finally {
+      isBusy = false;
+    }
+  };
+}
+
 export function debounced(action, milliseconds) {
   let timer;
   return () => {

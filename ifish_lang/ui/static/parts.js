@@ -65,7 +65,7 @@ export const busyButton = (selector, attributes, action, ...content) => h(select
 /** Draws the tabs between a view and the others that belong with it. */
 export function partLinks(chosen) {
   const whole = views.get(chosen).part_of ?? chosen;
-  const tabs = offered().filter((view) => view.name === whole || view.part_of === whole);
+  const tabs = offered().filter((view) => (view.name === whole || view.part_of === whole) && view.name !== "row");
   return h("nav.parts", { "aria-label": t(whole) }, tabs.map(({ name }) => h("a", { href: name === chosen ? place(name) : lastPlace(name), "aria-current": name === chosen ? "page" : null }, t(`${name}.part`))));
 }
 

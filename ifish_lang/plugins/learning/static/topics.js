@@ -9,6 +9,7 @@ import { opinionButtons } from "/static/views/findings.js";
 import { failuresTable } from "/static/views/rules.js";
 
 const JUNK = "/junk";  // no topic's path starts with a slash
+const STATUSES = { "approve-feature": "approved", "ban-feature": "banned", "reset-feature": null };
 
 function lighthouse(house, fingerprints, filter) {
   const features = (list, kind) => list.map((each) => chip(asText(each.feature).replace(/^the word /, ""), kind));
@@ -29,31 +30,36 @@ function lighthouse(house, fingerprints, filter) {
 
 export default function topics(root, { topic: chosen }) {
   const body = h(".stack"), words = h("input", { required: true, "aria-label": t("topics.word"), placeholder: t("topics.word"), "data-key": "word" });
-  const said = new Map(JSON.parse(sessionStorage.said ?? "[]"));  // shown until a run has taken it in
-  let isResting = false, latestRun, shown;
+  let isResting = false, feedback = [];
 
-  function onstatus({ state, run }) {
-    [isResting, latestRun] = [state === "resting", String(run?.started)];
-    if (latestRun !== sessionStorage.saidAfter && state !== "running") {
-      said.clear();
-      delete sessionStorage.said;
-    }
+  // The fish has the feedback at once, but the tree follows only in a run. Until then it is laid over the tree.
+  const latest = (types, test) => feedback.findLast(([type, value]) => types.includes(type) && test(value));
+  const isAboutChosen = ({ topic }) => !topic || `/${chosen}`.toLowerCase().endsWith(`/${topic}`.toLowerCase());
+  const junkVerdict = (url) => latest(["junk", "not-junk"], (value) => value === url)?.[0];
+
+  /** Returns the stored junk, after the pages that have been marked since. */
+  function withNewJunk(rows) {
+    const urls = new Set(feedback.filter(([, url]) => junkVerdict(url) === "junk").map(([, url]) => url));
+    for (const row of rows) urls.delete(row.data.url);
+    return [...[...urls].map((url) => ({ data: { url } })), ...rows];
   }
 
-  async function say(type, value, key, meaning) {
-    if (!(await act("seed", { type, value }))) return;
-    if (isResting) toast(t("done.resting"));
-    said.set(key, meaning);
-    Object.assign(sessionStorage, { said: isResting ? JSON.stringify([...said]) : "[]", saidAfter: latestRun });
-    draw(shown);
+  /** Returns the stored features, after the words that have been typed since. */
+  function withNewFeatures(rows) {
+    const words = new Set(feedback.filter(([type, value]) => STATUSES[type] && isAboutChosen(value)).flatMap(([, value]) => value.feature.split(" ")));
+    for (const row of rows) words.delete(row.data.feature);
+    return [...[...words].map((feature) => ({ data: { feature } })), ...rows];
   }
 
-  const review = (feature, status) => say(
-    { approved: "approve-feature", banned: "ban-feature" }[status] ?? "reset-feature", { topic: chosen, feature }, `${chosen} ${feature}`, { status },
-  );
+  async function say(type, value) {
+    if ((await act("seed", { type, value })) && isResting) toast(t("done.resting"));
+  }
+
+  const review = (feature, status) => say(Object.keys(STATUSES).find((type) => STATUSES[type] === status), { topic: chosen, feature });
 
   function featureLine({ data: { feature, status: stored } }) {
-    const { status } = said.get(`${chosen} ${feature}`) ?? { status: stored };
+    const said = latest(Object.keys(STATUSES), (value) => isAboutChosen(value) && value.feature.split(" ").includes(feature));
+    const status = said ? STATUSES[said[0]] : stored;
     const button = (wanted) => h(
       `button.small.${wanted}`,
       { "aria-pressed": status === wanted, "data-key": `${wanted} ${feature}`, onclick: () => review(feature, status === wanted ? null : wanted) },
@@ -63,20 +69,20 @@ export default function topics(root, { topic: chosen }) {
   }
 
   function pageLine(row) {
-    const url = row.data.url, isJunk = said.get(url) ?? chosen === JUNK;
-    const onclick = () => say(isJunk ? "not-junk" : "junk", url, url, !isJunk);
+    const url = row.data.url, isJunk = junkVerdict(url) ? junkVerdict(url) === "junk" : chosen === JUNK;
+    const onclick = () => say(isJunk ? "not-junk" : "junk", url);
     return h(
       "li",
       {},
-      h(isJunk && chosen !== JUNK ? "del.grow" : "span.grow", {}, titled(row.data, row.id)),
+      h(isJunk !== (chosen === JUNK) ? "del.grow" : "span.grow", {}, titled(row.data, row.id)),
       chosen !== JUNK && [h("span.muted", {}, number(row.interest, 2)), opinionButtons(row)[0]],
-      whyLink(row.id),
-      h("button.small", { onclick, "data-key": `junk ${row.id}` }, t(isJunk ? "topics.notJunk" : "topics.junk")),
+      row.id && whyLink(row.id),
+      h("button.small", { onclick, "data-key": `junk ${url}` }, t(isJunk ? "topics.notJunk" : "topics.junk")),
     );
   }
 
   function featureReview(node, features) {
-    const onchange = ({ target }) => target.reportValidity() && say("min-approved", { topic: chosen, minimum: Number(target.value) }, `${chosen}\n`, Number(target.value));
+    const onchange = ({ target }) => target.reportValidity() && say("min-approved", { topic: chosen, minimum: Number(target.value) });
     const onsubmit = (event) => {
       event.preventDefault();
       review(words.value.trim(), event.submitter.value);
@@ -85,9 +91,9 @@ export default function topics(root, { topic: chosen }) {
     return card(
       t("topics.features"),
       h("p.muted", {}, t("topics.features.about")),
-      h("ol.lines", {}, features.rows.map(featureLine)),
+      h("ol.lines", {}, withNewFeatures(features.rows).map(featureLine)),
       h("form.tools", { onsubmit }, words, ["approved", "banned"].map((value) => h("button.small", { value }, t(`topics.${value}`)))),
-      field(t("topics.minimum"), h("input", { type: "number", min: 0, required: true, value: said.get(`${chosen}\n`) ?? node["min-approved"] ?? 0, onchange, "data-key": "minimum" })),
+      field(t("topics.minimum"), h("input", { type: "number", min: 0, required: true, value: latest(["min-approved"], isAboutChosen)?.[1].minimum ?? node["min-approved"] ?? 0, onchange, "data-key": "minimum" })),
     );
   }
 
@@ -102,7 +108,9 @@ export default function topics(root, { topic: chosen }) {
   }
 
   function draw(data) {
-    const { topics: tree, lighthouses, fingerprints, filters, pages, features, junk, problems } = (shown = data);
+    const { topics: tree, lighthouses, fingerprints, filters, pages, features, junk, problems } = data;
+    feedback = data.feedback;
+    const rows = chosen === JUNK && !pages?.before ? withNewJunk(pages?.rows ?? []) : pages?.rows;
     const node = tree.find((each) => each.topic === chosen);
     fill(
       body,
@@ -110,11 +118,11 @@ export default function topics(root, { topic: chosen }) {
       tree.length > 0 && h(
         ".forest",
         {},
-        card(t("topics.tree"), h("ol.tree", {}, tree.map(({ topic, total }) => branch(topic, topic.split("/").at(-1), topic.split("/").length - 1, total)), branch(JUNK, t("topics.junk"), 0, junk))),
+        card(t("topics.tree"), h("ol.tree", {}, tree.map(({ topic, total }) => branch(topic, topic.split("/").at(-1), topic.split("/").length - 1, total)), branch(JUNK, t("topics.junk"), 0, junk + withNewJunk([]).length))),
         card(node ? chosen.replaceAll("/", " › ") : t("topics.junk"), [
           node?.total > node?.pages && h("p.muted", {}, t("topics.below", { count: node.total - node.pages })),
           node?.unread?.length > 0 && h("p.problem", {}, t("topics.unread", { urls: node.unread.join(", ") })),
-          pages.rows.length ? h("ol.lines", {}, pages.rows.map(pageLine)) : !node?.total && empty(node ? "topics.noPages" : "topics.noJunk"),
+          rows.length ? h("ol.lines", {}, rows.map(pageLine)) : !node?.total && empty(node ? "topics.noPages" : "topics.noJunk"),
           pager.draw(pages, node?.pages),
         ]),
         node && featureReview(node, features),
@@ -146,5 +154,5 @@ export default function topics(root, { topic: chosen }) {
   });
   const pager = new Pager(refresh, 25);
   fill(root, heading("topics"), note, body);
-  return { refresh, onstatus };
+  return { refresh, onstatus: ({ state }) => (isResting = state === "resting") };
 }

@@ -9,12 +9,16 @@ import { t } from "/static/words.js";
 
 const quoted = (name) => (/^[a-z_][a-z\d_]*$/i.test(name) ? name : `"${name.replaceAll('"', '""')}"`);
 
+/** Returns what the user has typed last, unless the address asks for another query than the one that was run last. */
+const draftOr = (query) => (!query || query === sessionStorage.sqlRun ? sessionStorage.sqlDraft ?? query : query);
+
 export default function sql(root, { query = "" }) {
   const tables = h("p.muted"), result = h(".stack", { "aria-live": "polite" });
   const box = h("textarea.query", {
     required: true, rows: 4, spellcheck: "false", autocapitalize: "off", "aria-label": t("sql.query"),
     onkeydown: (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && box.form.requestSubmit(),
-  }, query);
+    oninput: () => (sessionStorage.sqlDraft = box.value),
+  }, draftOr(query));
   let calls = 0;
 
   async function answer() {
@@ -24,13 +28,13 @@ export default function sql(root, { query = "" }) {
       table(page.columns, page.columns.map((name) => h(typeof page.rows[0][name] === "number" ? "th.figure" : "th", {}, name)), page.rows.map((row) => page.columns.map((name) => cell(row[name])))),
       pager.draw(page),
       exportLinks(TABLES, { query }),
-    ] : h("p.note", {}, t("sql.none"))], (error) => h("pre.problem", { role: "alert" }, reason(error)));
+    ] : h("p.note", {}, t("sql.none"))], (error) => h("pre.problem", { role: "alert", tabindex: 0 }, reason(error)));
     if (call === calls) fill(result, content);
   }
 
   function onsubmit(event) {
     event.preventDefault();
-    query = box.value;
+    query = sessionStorage.sqlRun = sessionStorage.sqlDraft = box.value;
     remember("sql", { query });
     pager.reset();
     answer();
@@ -40,8 +44,8 @@ export default function sql(root, { query = "" }) {
   fill(root, heading("sql"), partLinks("sql"), h("form.stack", { onsubmit }, box, h(".tools", {}, h("button.primary", {}, t("sql.run")), tables)), result);
   return {
     async refresh() {  // a query may be costly, so it runs only when it is asked for
-      const names = Object.keys(await get("counts"));
-      fill(tables, `${t("sql.tables")} `, names.toSorted().map((name) => chip(quoted(name))));
+      const names = await get("sql-tables");
+      fill(tables, `${t("sql.tables")} `, names.map((name) => chip(quoted(name))));
       if (names.length) box.placeholder = `SELECT * FROM ${quoted(names[0])} LIMIT 10`;
       if (query && !calls) await answer();
     },

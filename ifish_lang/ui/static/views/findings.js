@@ -4,13 +4,12 @@ import { removeSeed, seedButton } from "../controls.js";
 import { debounced, fill, h, icon, live } from "../dom.js";
 import { exportLinks, TABLES, WHOLE_FISH } from "../exports.js";
 import { Pager } from "../pager.js";
-import { act, chip, dialog, empty, heading, iconButton, partLinks, table, whyLink } from "../parts.js";
+import { act, chip, dialog, empty, heading, iconButton, partLinks, rowLink, table, whyLink } from "../parts.js";
 import { drawInside } from "../registry.js";
 import { actionsHead, sortingHead } from "../table.js";
 import { asText, brief, headline, isRecord, shown, urlOf, webLink } from "../values.js";
 import { number, t } from "../words.js";
-import { askForColumns, askForFilter, describeFilter } from "./choosing.js";
-import { historyButton } from "./history.js";
+import { askForColumns, filterTools } from "./choosing.js";
 
 const MOST_RIVALS = 20;
 
@@ -22,9 +21,9 @@ const fieldsOf = (rows) => [...new Set(rows.flatMap((row) => (isRecord(row.data)
 
 function fieldCell(row, name) {
   const value = valueAt(row, name);
-  const url = urlOf(row.data), rivals = row.conflicts?.[name], isTitle = name === "title" && value != null;
+  const url = urlOf(row.data), rivals = row.conflicts?.[name], isTitle = name === "title" && typeof value === "string";
   return h(
-    typeof value === "number" ? "td.figure" : value === url ? "td.url" : `td${asText(value).length > 40 ? ".long" : ""}`,
+    typeof value === "number" ? "td.figure" : url && value === url ? "td.url" : `td${asText(value).length > 40 ? ".long" : ""}`,
     {},
     isTitle ? h("strong", {}, webLink(url, brief(asText(value)), row.id)) : shown(value, value === url ? row.id : null, 200),
     isTitle && row.excerpt && h("p.excerpt", {}, row.excerpt.map((part, index) => (index % 2 ? h("mark", {}, part) : part))),
@@ -32,7 +31,7 @@ function fieldCell(row, name) {
       "details.conflict",
       { "data-key": `conflict ${row.id} ${name}` },
       h("summary", {}, t("findings.conflicts", { count: rivals.length })),
-      rivals.slice(0, MOST_RIVALS).map((rival) => h("p", {}, shown(rival.value), " ", rival.sources.map((source) => chip(source)))),
+      rivals.slice(0, MOST_RIVALS).map((rival) => h("div", {}, shown(rival.value), " ", rival.sources.map((source) => chip(source)))),
       rivals.length > MOST_RIVALS && h("p.muted", {}, t("more", { count: rivals.length - MOST_RIVALS })),
     ),
   );
@@ -61,7 +60,7 @@ function findingsTable(rows, fields, type, sort, onsort) {
       h("td.figure", {}, number(row.interest, 2)),
       h("td.figure", {}, number(row.depth)),
       h("td", {}, row.sources.map((source) => chip(source))),
-      h("td.actions", {}, removeButton(row, type), row.conflicts && historyButton(row), opinionButtons(row), whyLink(row.id)),
+      h("td.actions", {}, removeButton(row, type), opinionButtons(row), whyLink(row.id), rowLink(row.id, type)),
     ]),
   );
 }
@@ -72,8 +71,8 @@ function offerExports(asked, rows) {
   dialog(t("export"), h("h3", {}, t("export.rows", { type: asked.type })), forRows, h("h3", {}, t("export.whole")), exportLinks(WHOLE_FISH));
 }
 
-export default function findings(root, { type, sort = "-interest", search = "", filters, fields }) {
-  const asked = { type, sort, search, filters, fields }, tabs = h("nav.tabs", { "aria-label": t("type") }), tools = h(".tools"), body = h("div");
+export default function findings(root, { type, sort = "-interest", search = "", filters, without }) {
+  const asked = { type, sort, search, filters, without }, tabs = h("nav.tabs", { "aria-label": t("type") }), tools = h(".tools"), body = h("div");
   let shownRows = [], seen = new Set();  // the fields of this type, also where a filter has left no row
   const ask = (changes) => {
     Object.assign(asked, changes);
@@ -91,42 +90,32 @@ export default function findings(root, { type, sort = "-interest", search = "", 
   };
   const choose = (name) => {
     seen = new Set();
-    ask({ type: name, sort: "-interest", filters: null, fields: null });
+    ask({ type: name, sort: "-interest", filters: null, without: null });
   };
 
-  function drawTools(type, filters, fields) {
-    const names = [...seen], hidden = fields.length ? names.filter((name) => !fields.includes(name)).length : 0;
-    fill(
-      tools,
-      names.length > 0 && [
-        h("button", { "data-key": "filter", onclick: () => askForFilter(names, type, (filter) => ask({ filters: spelt([...filters, filter]) })) }, icon("filter"), t("filter")),
-        h("button", { "data-key": "columns", onclick: () => askForColumns(names, fields, type, (chosen) => ask({ fields: spelt(chosen) })) }, icon("columns"), t("columns"), hidden > 0 && h("span.muted", {}, t("columns.hidden", { count: hidden }))),
-      ],
-      filters.map((filter) => h(
-        "button.filter",
-        { "aria-pressed": true, title: t("remove"), onclick: () => ask({ filters: spelt(filters.filter((other) => other !== filter)) }) },
-        describeFilter(filter, type), icon("close"),
-      )),
-    );
+  function drawTools(type, filters, hidden) {
+    const names = [...seen], onclick = () => askForColumns(names, hidden, type, (chosen) => ask({ without: spelt(chosen) }));
+    const columns = h("button", { "data-key": "columns", onclick }, icon("columns"), t("columns"), hidden.length > 0 && h("span.muted", {}, t("columns.hidden", { count: hidden.length })));
+    fill(tools, names.length > 0 && columns, filterTools(names, filters, type, (chosen) => ask({ filters: spelt(chosen) })));
   }
 
-  const refresh = live(load, ({ counts, page, type, sort, search, filters, fields }) => {
-    const figures = search.trim() ? page.matches ?? {} : counts, chosen = listIn(fields), all = fieldsOf(page.rows);
+  const refresh = live(load, ({ counts, page, type, sort, search, filters, without }) => {
+    const figures = search.trim() ? page.matches : counts, hidden = listIn(without), all = fieldsOf(page.rows);
     shownRows = page.rows;
-    for (const name of [...all, ...chosen]) seen.add(name);
+    for (const name of [...all, ...hidden]) seen.add(name);
     fill(tabs, Object.keys(counts).sort().map((name) => h(
-      `button${figures[name] ? "" : ".faint"}`,
+      `button${figures?.[name] ? "" : ".faint"}`,
       { "aria-pressed": name === type, "data-key": name, onclick: () => choose(name) },
-      name, h("span", {}, number(figures[name] ?? 0)),
+      name, h("span", {}, number(figures?.[name] ?? 0)),
     )));
-    drawTools(type, listIn(filters), chosen);
+    drawTools(type, listIn(filters), hidden);
     const unmatched = Object.keys(page.matches ?? {}).length ? "findings.elsewhere" : "findings.noMatch";
     const none = filters ? empty("findings.filtered", { type }) : search.trim() ? empty(unmatched, { type, search }) : empty("overview.nothing", {}, seedButton(".primary"));
     fill(
       body,
       page.completeness && incompleteNote(page.completeness),
       page.unindexed > 0 && h("p.note", { role: "status" }, t("findings.indexing", { count: page.unindexed })),
-      page.rows.length ? findingsTable(page.rows, chosen.length ? chosen : all, type, sort, (key) => ask({ sort: key })) : !page.unindexed && none,
+      page.rows.length ? findingsTable(page.rows, all.filter((name) => !hidden.includes(name)), type, sort, (key) => ask({ sort: key })) : !page.unindexed && none,
       pager.draw(page, page.chosen ?? counts[type]),
     );
   });

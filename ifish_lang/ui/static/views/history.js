@@ -2,9 +2,9 @@
 
 import { get } from "../api.js";
 import { h } from "../dom.js";
-import { dialog, empty, iconButton, table } from "../parts.js";
+import { dialog, iconButton, table } from "../parts.js";
 import { plot } from "../plot.js";
-import { headline, shown } from "../values.js";
+import { headline, shown, WHOLE } from "../values.js";
 import { language, t, time } from "../words.js";
 
 const figure = (value) => value.toLocaleString(language, { maximumFractionDigits: 10, useGrouping: "min2" });
@@ -20,18 +20,22 @@ function numberPlot([name, changes]) {
   return plot(points, { name: range, label: range, figure: figure(values.at(-1)), axis: [time(changes[0].time), t("history.now")], low: low - (high - low) / 5, end: now + (now - points[0][0]) / 16, steps: true });
 }
 
-async function showHistory({ id, data }) {
-  const changes = await get("history", { id }), names = [t("time"), t("field"), t("history.old"), t("history.new"), t("rule")];
-  dialog(t("history.of", { name: headline(data) }), changes.length ? [
+export function historyOf(changes) {
+  const names = [t("time"), t("field"), t("history.old"), t("history.new"), t("rule")];
+  return changes.length ? [
     h(".charts", {}, [...Map.groupBy(changes, (change) => change.field)].map(numberPlot)),
     table(names, names.map((name) => h("th", {}, name)), changes.toReversed().map((change) => [
       h("td.whole.muted", {}, time(change.time)),
       h("td", {}, change.field),
-      h("td.long", {}, h("del", {}, shown(change.old, null, 20000) || "–")),
-      h("td.long", {}, h("ins", {}, shown(change.new, null, 20000) || "–")),
+      h("td.long", {}, h("del", {}, shown(change.old, null, WHOLE) || "–")),
+      h("td.long", {}, h("ins", {}, shown(change.new, null, WHOLE) || "–")),
       h("td.muted", {}, change.rule),
     ])),
-  ] : empty("history.none")).classList.add("broad");
+  ] : h("p.muted", {}, `${t("history.none")}. ${t("history.none.hint")}`);
+}
+
+async function showHistory({ id, data }) {
+  dialog(t("history.of", { name: headline(data) }), historyOf(await get("history", { id }))).classList.add("broad");
 }
 
 export const historyButton = (row) => iconButton("history", t("history"), { "data-key": `history ${row.id}`, onclick: () => showHistory(row) });

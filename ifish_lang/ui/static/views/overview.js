@@ -3,7 +3,7 @@ import { incompleteNote } from "../completeness.js";
 import { noRules, seedButton, USUAL_SEEDS } from "../controls.js";
 import { fill, h, live } from "../dom.js";
 import { drawGraph } from "../graph.js";
-import { card, empty, heading, whyLink } from "../parts.js";
+import { card, empty, heading, rowLink } from "../parts.js";
 import { plot } from "../plot.js";
 import { titled } from "../values.js";
 import { duration, number, t, time } from "../words.js";
@@ -18,14 +18,14 @@ function budget(run) {
   return run.crawl_budget == null ? t("budget.none") : t("budget.crawl", { budget: run.crawl_budget });
 }
 
-function tiles({ state, run }) {
+function tiles({ state, run, failures }) {
   const seconds = state === "resting" ? run.seconds : Math.max(run.seconds, Date.now() / 1000 - run.started);
   const deep = run.beyond_depth + run.beyond_steps;
   return [
     tile(t("requests"), number(run.requests), budget(run), run.requests, run.max_requests),
     tile(t("newFacts"), number(run.new_facts), t("run.retired", { count: run.retired_facts })),
     tile(t("waiting"), number(run.waiting), deep ? t("run.beyond", { count: deep }) : t("run.inFlight", { count: state === "resting" ? 0 : run.in_flight })),
-    tile(t("failures"), number(run.failures), run.failures + run.invalid_values ? h("a", { href: place("rules"), "data-key": "failures" }, t("run.seeFailures")) : t("run.noFailures")),
+    tile(t("failures"), number(failures), h("a", { href: place("rules"), "data-key": "failures" }, t(failures ? "run.seeFailures" : "run.seeRules"))),
     tile(t("time"), duration(seconds), run.duration ? t("budget.of", { budget: duration(run.duration) }) : state === "resting" ? t(`ended.${run.reason}`) : time(run.started), seconds, run.duration),
     state === "running" && run.seconds_left != null && tile(t("run.left"), duration(run.seconds_left), t("run.left.about")),
   ];
@@ -68,7 +68,7 @@ function drawMap(frame, counts, rules) {
 
 const best = (highlights, counts) => Object.entries(highlights).map(([type, rows]) => [
   h("h3", {}, h("a", { href: place("findings", { type }), "data-key": type }, type), h("span.muted", {}, number(counts[type]))),
-  h("ol.lines", {}, rows.map((row) => h("li", {}, h("span.grow", {}, titled(row.data, row.id)), h("span.muted", {}, number(row.interest, 2)), whyLink(row.id)))),
+  h("ol.lines", {}, rows.map((row) => h("li", {}, h("span.grow", {}, titled(row.data, row.id)), h("span.muted", {}, number(row.interest, 2)), rowLink(row.id, type)))),
 ]);
 
 export default function overview(root) {

@@ -1,8 +1,9 @@
 import { address, get, place, Refusal } from "../api.js";
+import { incompleteNote } from "../completeness.js";
 import { removeSeed } from "../controls.js";
-import { fill, h } from "../dom.js";
+import { fill, h, live } from "../dom.js";
 import { drawGraph } from "../graph.js";
-import { chip, dialog, empty, heading } from "../parts.js";
+import { chip, dialog, empty, heading, rowLink } from "../parts.js";
 import { asText, brief, headline, pairs, shown, whole } from "../values.js";
 import { number, t, time } from "../words.js";
 
@@ -94,7 +95,7 @@ function linkDetails(link) {
 }
 
 const factDetails = (fact) => [
-  h("h2", {}, chip(fact.type, "accent"), h("a.muted", { href: place("why", { id: fact.id }) }, `#${fact.id}`)),
+  h("h2", {}, chip(fact.type, "accent"), h("a.muted", { href: place("why", { id: fact.id }) }, `#${fact.id}`), h("span.grow"), rowLink(fact.id, fact.type)),
   whole(fact.data, fact.id),
   pairs([[t("interest"), number(fact.interest, 2)], [t("depth"), fact.depth], fact.retired && [t("retired"), time(fact.retired)]]),
   isSeed(fact) && !fact.retired && h("p", {}, h("button.small", {
@@ -105,7 +106,7 @@ const factDetails = (fact) => [
 ];
 
 function explore(body, derivation) {
-  const frame = h(".graph.card"), panel = h("aside.card", { "aria-live": "polite" });
+  const frame = h(".graph.card"), panel = h("aside.card", { "aria-live": "polite", "aria-label": t("why.details"), tabindex: 0 });
   const rest = h("p.note.tools");
   let chosen = derivation.subjects[0];
   const choose = (item) => () => {
@@ -148,20 +149,30 @@ function explore(body, derivation) {
   draw();
 }
 
+/** Draws the graph of a value or an id, and returns the types that it has. */
+export async function drawDerivation(body, subject) {
+  const derivation = new Derivation(await get("why", { ...subject, limit: FIRST_SOURCES }));
+  explore(body, derivation);
+  return derivation.subjects.map((fact) => fact.type);
+}
+
 export default function why(root, { id, value }) {
-  const body = h(".evidence");
+  const body = h(".evidence"), note = h(".notes");
+  let type;
+  const drawNote = live(() => get("completeness", { type }), (state) => fill(note, incompleteNote(state)));
   const box = h("input.search", { type: "search", value, required: true, placeholder: t("why.value"), "aria-label": t("why.value") });
   const onsubmit = (event) => {
     event.preventDefault();
     location.hash = place("why", /^#\d+$/.test(box.value.trim()) ? { id: box.value.trim().slice(1) } : { value: box.value.trim() });
   };
-  fill(root, heading("why", h("form.tools", { onsubmit }, box, h("button", {}, t("why.ask")))), body);
+  fill(root, heading("why", h("form.tools", { onsubmit }, box, h("button", {}, t("why.ask")))), note, body);
   return {
     async refresh() {  // once: the graph must not move while it is explored
-      if (body.querySelector(".graph")) return;
+      if (type) return drawNote();
       if (!(id || value)) return fill(body, empty("why.nothing", {}, h("a.button.primary", { href: place("findings") }, t("findings"))));
       try {
-        explore(body, new Derivation(await get("why", { id, value, limit: FIRST_SOURCES })));
+        [type] = await drawDerivation(body, { id, value });
+        await drawNote();
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;
         fill(body, empty("why.unknown", {}, h("p", {}, error.message)));
