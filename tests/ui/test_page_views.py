@@ -113,11 +113,11 @@ def test_from_a_table_to_a_row_the_changes_the_list_and_the_questions(shop, visi
     expect(page.locator(".needs-run")).to_be_visible()
 
     server["/shop/*"] = reply("no", 403)
-    place = page.get_by_role("button", name="Refresh").bounding_box()
+    place = page.get_by_role("button", name="Refresh", exact=True).bounding_box()
     show(page, "changes?type=ware")
     press(page, "Refresh")
     expect(page.locator(".empty")).to_contain_text("The refresh has failed")
-    assert page.get_by_role("button", name="Refresh").bounding_box() == place
+    assert page.get_by_role("button", name="Refresh", exact=True).bounding_box() == place
     press(page, "Pause")
     show(page, "sources")
     expect(page.locator(".source-list")).to_contain_text("IFISH_SECRET_MAKER")

@@ -24,12 +24,13 @@ function remedy({ rule, spec, where, reasons, troubles }, state) {
   const secret = troubles.find(({ kind }) => kind === "secret"), kind = reasons[0]?.kind;
   if (secret) return button("sources.secret", () => explainSecret(secret.example));
   if (["suspect", "lost"].includes(kind)) return button("troubles.repair", () => REMEDIES.suspect.repair(rule));
+  const goesOn = reasons.some((each) => RUN_GOES_ON.includes(each.kind));
+  if (goesOn && ["paused", "spent"].includes(state)) return button("sources.goOn", () => act("resume"));
   if (kind === "failed" || troubles.some((each) => each.kind === "resting")) return button("troubles.retry", () => retry(rule));
   if (kind === "stopped") return button("run.refresh", refreshAll);
   if (kind === "questions") return link("questions.answer", place("questions"));
   if (!RUN_GOES_ON.includes(kind)) return kind && link("sources.edit", place("workbench", { spec, line: where?.split(":").at(-1) }));
-  if (state === "resting") return button("sources.goOn", () => act("start"));
-  return ["paused", "spent"].includes(state) && button("sources.goOn", () => act("resume"));
+  return state === "resting" && button("sources.goOn", () => act("start"));
 }
 
 function stateChip({ complete, reasons, last_read: lastRead }) {
