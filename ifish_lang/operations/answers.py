@@ -12,8 +12,6 @@ from ..core.decisions import Decision
 from ..core.values import Json
 from ..fish import Fish
 from ..results.rows import Rows
-from ..store.queries.enriched import seeds_awaiting
-from ..store.queries.findings import Findings
 
 Row = TypeVar("Row")
 QUERY_SECONDS = 60  # A query that the page sends is stopped after this long.
@@ -75,7 +73,7 @@ def unanswered_in(fish: Fish, rule: str) -> list[int]:
 
 def unheeded_seeds(fish: Fish, observer: str, *types: str) -> list[tuple[str, Json]]:
     """Returns the type and value of each seed that an observer has not seen yet, the latest last."""
-    return seeds_awaiting(Findings(fish._db), observer, types)
+    return fish._seeds_awaiting(observer, types)
 
 
 def decisions_in(fish: Fish, rule: str) -> dict[int, Decision]:

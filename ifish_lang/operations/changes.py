@@ -8,9 +8,7 @@ from ..display.changes import change_as_json
 from ..display.differences import word_differences
 from ..fish import Fish
 from ..results.shapes import FindingRow
-from ..store.queries.changes import changes, main_types, totals
-from ..store.queries.findings import Findings
-from ..store.queries.spans import past_rounds, span_of
+from ..store.queries.changes import changes, totals
 from .answers import Page, completeness_of, page_of
 
 _REFRESHES_LISTED = 20
@@ -45,9 +43,7 @@ def page_of_changes(
     fish: Fish, type: str | None, since: str | None, until: str | None, start: int, limit: int
 ) -> ChangesPage:
     state = completeness_of(fish, type) if type else completeness_of(fish)
-    findings = Findings(fish._db)
-    span = span_of(fish._db, since, until)
-    found = changes(findings, span, [type] if type else main_types(findings, span))
+    found = changes(*fish._scope_of_changes(type, since, until))
     page = page_of((cast(ChangeRow, change_as_json(change)) for change in found), start, limit)
     for row in page["rows"]:
         before = dict(row.get("before", {}))
@@ -61,15 +57,12 @@ def page_of_changes(
 
 
 def change_totals(fish: Fish, type: str | None, since: str | None, until: str | None) -> Totals:
-    findings = Findings(fish._db)
-    span = span_of(fish._db, since, until)
-    kinds = findings.types.family(type) if type else main_types(findings, span)
-    summed = totals(findings, span, kinds)
+    summed = totals(*fish._scope_of_changes(type, since, until))
     return {"new": summed["new"], "changed": summed["changed"], "gone": summed["gone"]}
 
 
 def refreshes(fish: Fish) -> list[Refresh]:
     return [
         {"since": span.since, "until": span.until if span.is_past else None, "is_refresh": is_refresh}
-        for span, is_refresh in past_rounds(fish._db, _REFRESHES_LISTED)
+        for span, is_refresh in fish._past_rounds(_REFRESHES_LISTED)
     ]

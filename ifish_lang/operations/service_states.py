@@ -6,7 +6,6 @@ from ..core.completeness import Gap
 from ..core.units import timestamp
 from ..fish import Fish
 from ..results.shapes import Trouble
-from ..store.queries.reports import last_reads
 
 
 class ServiceState(TypedDict):
@@ -26,7 +25,7 @@ def sources(fish: Fish) -> list[ServiceState]:
     """Lists the services, and any other rule that leaves the fish incomplete. The incomplete ones come first."""
     gaps = fish.completeness().reasons
     troubles = fish.troubles()
-    reads = last_reads(fish._db)
+    reads = fish._last_reads()
     found: list[ServiceState] = []
     for rule in fish.rules():
         name = rule["rule"]

@@ -25,7 +25,7 @@ from ..store.db.database import Database
 from ..store.db.places import Place
 from ..store.queries import decisions, enriched, question_rows, records, reports, troubles
 from ..store.queries.browsing import RowPager, version_of
-from ..store.queries.changes import Change, changes
+from ..store.queries.changes import Change, changes, main_types
 from ..store.queries.completeness import completeness
 from ..store.queries.derivations import Derivations, Reason
 from ..store.queries.findings import Finding, Findings, repeated
@@ -34,8 +34,9 @@ from ..store.queries.lookups import Lookups
 from ..store.queries.provenance import SOURCES_OF_SUBJECT, Explanation, explain
 from ..store.queries.questions import ids_of
 from ..store.queries.routes import loaded_rules, type_graph
+from ..store.queries.row_details import Details, details_of
 from ..store.queries.sources import described_rules
-from ..store.queries.spans import Moment, span_of
+from ..store.queries.spans import Moment, Span, past_rounds, span_of
 from ..store.tables.catalog import Catalog
 from ..store.tables.outbox import Outbox
 from ..store.tables.responses import Responses
@@ -335,6 +336,27 @@ class Reader:
     ) -> Iterator[Change]:
         """What is new, changed or gone since a time; by default, from the start of the last run until now."""
         return changes(Findings(self._db), span_of(self._db, since, until), [type] if type else None)
+
+    def _scope_of_changes(
+        self, type: str | None, since: Moment, until: Moment
+    ) -> tuple[Findings, Span, list[str]]:
+        """Returns where the page looks for changes. Without a type, that is in those whose changes are news."""
+        findings = Findings(self._db)
+        span = span_of(self._db, since, until)
+        return findings, span, list(findings.types.family(type)) if type else main_types(findings, span)
+
+    def _past_rounds(self, limit: int) -> list[tuple[Span, bool]]:
+        return past_rounds(self._db, limit)
+
+    def _last_reads(self) -> dict[str, tuple[float | None, int]]:
+        return reports.last_reads(self._db)
+
+    def _seeds_awaiting(self, observer: str, types: Sequence[str]) -> list[tuple[str, Json]]:
+        return enriched.seeds_awaiting(Findings(self._db), observer, types)
+
+    def _details(self, id: int, type: str | None) -> Details:
+        findings = Findings(self._db)
+        return details_of(findings, self._find(findings, None, id), type)
 
     def notifications(self) -> list[Notification]:
         """The messages that were sent or wait, the latest first."""
