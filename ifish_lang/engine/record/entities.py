@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from ...core.types import Types
 from ...core.values import Json, batches, decode, encode
 from ...core.work import ANOTHER_RECORD, Changes
 from .regrouping import Regrouping
+from .shared_keys import SharedKeys
 from .unsure import PairQuestions
 
 _MANY_RECORDS = 300  # An update that reads so many unchanged records again puts the next one off.
@@ -37,7 +38,8 @@ Rows = Mapping[Row, str | None]  # Each row has its text, if that is at hand.
 
 
 class Entities:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, notice: Callable[[str], None]) -> None:
+        self._shared_keys = SharedKeys(notice)
         self._store = store
         self._facts = store.facts
         self._table = store.entities
@@ -69,6 +71,7 @@ class Entities:
     def register(self, rules: Iterable[Rule], types: Types) -> None:
         self._types = types
         self._rules = list(rules)
+        self._shared_keys.services = {rule.name for rule in self._rules if rule.service}
         self._indexes = {}
         for index in (index for rule in self._rules for index in rule.joins):
             for name in types.family(index.type):
@@ -183,6 +186,8 @@ class Entities:
             merged = merge(
                 [(decode(fact.text), supports[fact.id]) for fact in members], self._types.prefer(leader.type)
             )
+            if merged.conflicts:
+                self._shared_keys.check(members, supports, self._types)
             row = Row(leader.id, leader.type, self._facts.intern_chunk(merged.data))
             after[row] = encode(merged.data)
             sources[row] = merged.sources

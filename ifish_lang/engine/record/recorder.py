@@ -65,7 +65,7 @@ class Recorder:
     def __init__(self, store: Store, events: Events) -> None:
         self._store = store
         self._events = events
-        self._entities = Entities(store)
+        self._entities = Entities(store, events.notice)
         self.importing = self._entities.importing
         self._graph = Graph(store, self._entities, self._announce)
         self._lists = Lists(store, self._graph, events.notice)
