@@ -70,6 +70,8 @@ def _watching(outcome: Outcome, replies: Sequence[Response] | None, most: int, s
             answered_at = given.headers.get(ANSWERED_AT, "") if request.filling else ""
             url = urls.resolve(answered_at, request.url) or request.url
             response = Response(url, given.status, given.headers, given.content, request.method)
+            if url == given.url:  # A large page takes long to parse again.
+                response.parsed.update(given.parsed)
         else:
             raise Postponed(None)
         if request.stored and not request.free:  # The user is shown neither robots.txt nor a token.

@@ -51,6 +51,17 @@ def _struck_by_style_sheets(root: Element) -> frozenset[Element]:
     return frozenset(found)
 
 
+@lru_cache(4)
+def _may_strike(root: Element) -> bool:
+    """Most pages strike nothing out, and one pass tells that sooner than a look around each price."""
+    looks = {
+        (each.tag, each.get("class"), each.get("style"), each.get("hidden")): each for each in root.iter("*")
+    }
+    return bool(_struck_by_style_sheets(root)) or any(
+        role_of(each) is Role.STRUCK or _FORMER_CLASS.search(each.get("class", "")) for each in looks.values()
+    )
+
+
 def _strikes(element: Element) -> bool:
     if role_of(element) is Role.STRUCK or element in _struck_by_style_sheets(element.getroottree().getroot()):
         return True
@@ -61,6 +72,8 @@ def _strikes(element: Element) -> bool:
 
 def struck_part(element: Element) -> Element | None:
     """Gives the element itself, or the one around it, that marks it as an old price."""
+    if not _may_strike(element.getroottree().getroot()):
+        return None
     struck = [each for each in (element, *islice(element.iterancestors(), 3)) if _strikes(each)]
     return struck[-1] if struck else None
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..authoring.sources.fetcher import holding
 from ..authoring.teaching.lesson import Lesson, check_spec_name
-from ..authoring.teaching.renewal import has_seeds, save_or_renew
+from ..authoring.teaching.renewal import has_seeds, rewrite, save_or_renew
 from ..core.completeness import Completeness
 from ..core.errors import Failure, FishError, UsageError
 from ..core.files import replacing
@@ -55,11 +55,14 @@ class SheetJob:
         seeds = [(draft.keys["input"], draft.input)] if is_seeded else []
         # A seed in the spec is taken back when the spec is written anew for another value.
         lesson._seeds = [{kind: value} for kind, value in seeds]
+        is_new = not self.spec.exists()
         tell(save_or_renew(lesson, self.spec))
         with Fish(self.place) as fish, holding(draft.secrets):
             for event, listener in {"notice": tell, **(listeners or {})}.items():
                 fish.on(event, listener)
             self._gather(fish, lesson, [] if has_seeds(lesson, self.spec) else seeds)
+            if is_new:
+                self._part_rows(fish, lesson, tell)
             state = fish.completeness(types)
             rows = sum(finding.count for kind in types for finding in fish.show(kind))
             if not rows:
@@ -79,6 +82,16 @@ class SheetJob:
         # A list that has shrunk much is believed when a second read agrees.
         if is_again and any(reason.kind in ("suspect", "doubted") for reason in reasons):
             fish.run(refresh=True)
+
+    def _part_rows(self, fish: Fish, lesson: Lesson, tell: Tell) -> None:
+        """Takes a key back if rows on the later pages share it. The stored replies are then read again."""
+        for kind in lesson.found:
+            disputes = (rivals for row in fish.show(kind) for rivals in (row.conflicts or {}).values())
+            is_shared = any(rival["sources"] == [lesson.service] for rivals in disputes for rival in rivals)
+            if is_shared and self._has_own_fish and (key := lesson._drop_key(kind)):
+                rewrite(lesson, self.spec)
+                fish.run(self.spec)
+                tell(f"So {key} identifies no row, and {self.spec} now has no key. Each row is on its own.")
 
     def _write(self, fish: Fish, types: list[str]) -> list[str]:
         if role := fish._role_of(self._sheet):

@@ -1,5 +1,6 @@
 """`teach --input TYPE --fish FISH` recognises what the fish knows in the replies of a new source."""
 
+import csv
 from pathlib import Path
 from urllib.parse import parse_qsl, unquote
 
@@ -161,6 +162,28 @@ def test_rows_that_are_arrays(server):
     teach(server, "/rows?q=")
     assert "10 Pond Street" in data("address") and len(data("name-entry")) == 7
     assert 'json: "rows[*]"' in Path("new.yaml").read_text()
+
+
+def test_arrays_are_named_by_their_columns_and_the_export_can_be_repeated(server):
+    make_fish(server)
+    server["/rows"] = lambda seen: {
+        "columns": ["name", "phone", "address", "job"],
+        "rows": [list(person.values()) for person in matching(seen.query["q"])],
+    }
+    for _ in range(2):
+        said = ifish("teach", f"{server.url}/rows?q=", "--input=name", "--fish=people.fish", "--export=o.csv")
+        assert "0 of 0" not in said.err
+        assert PEOPLE["Ivy Stone"] in csv.DictReader(Path("o.csv").read_text("utf-8-sig").splitlines())
+    assert "job:" in Path("o.yaml").read_text()
+
+
+def test_the_only_row_of_a_table_is_taken_for_one_of_several(server):
+    make_fish(server)
+    server["/table"] = lambda seen: (
+        f"<div class=results>{table(seen.query['q'].replace('Marsh', 'Marshall'))}</div>"
+    )
+    teach(server, "/table?q=")
+    assert "/tr[column(1)]" in Path("new.yaml").read_text()
 
 
 def test_records_get_the_fields_of_the_fish_and_merge(server):

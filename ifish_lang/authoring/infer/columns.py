@@ -32,6 +32,8 @@ class Column:
     many: bool = False
     is_link: bool = False
     is_typed: bool = False  # Its source tells numbers from text, as JSON does.
+    is_unsure: bool = False  # In a row that lacks a value, it may get its neighbour's.
+    preferred: Column | None = None  # Where this has a value, that counts.
 
     def texts(self, rows: Sequence[Any]) -> list[str]:
         return [text for row in rows for text in self.selector.texts(row, self.many)]
@@ -78,6 +80,12 @@ def _template(column: Column, listing: Listing) -> str | None:
 
 
 def _field(column: Column, listing: Listing) -> Json:
+    if column.preferred:
+        fields = {"sale": column.preferred, "usual": replace(column, preferred=None)}
+        return {
+            "fields": {name: _field(each, listing) for name, each in fields.items()},
+            "then": "{{ item.usual if item.sale is none else item.sale }}",
+        }
     keys = column.selector.keys()
     if template := _template(column, listing):
         keys["value"] = template
@@ -121,7 +129,14 @@ def proposal_of(listing: Listing, kind: str) -> Proposal:
         listing.is_list,
         key_of(listing, kind),
         [column.name for column in links],
+        _doubts(listing.columns),
     )
+
+
+def _doubts(columns: Sequence[Column]) -> list[str]:
+    names = ", ".join(column.name for column in columns if column.is_unsure)
+    note = f"Check the columns {names}: their values have no class or label, and some rows lack one of them."
+    return [note] if names else []
 
 
 def renamed(listing: Listing, selectors: dict[str, Selector], rows: Sequence[Any]) -> Listing:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from ...content.markup import Element, fold
 from ...lang.templates.selectors import Reply
@@ -12,6 +12,8 @@ from .selector import Selector
 from .xpaths import literal
 
 _SHOWN_KINDS = ("text", "number", "email", "url", "tel", "date", "time", "datetime-local")
+_TYPED_IN = "*[self::input[not(@type='hidden')] or self::textarea or self::select]"
+_OWN_WORDS = ".//text()[not(ancestor::select or ancestor::textarea)]"
 _VALUE_OF = {"input": "/@value", "textarea": "", "select": "//option[@selected]"}
 
 
@@ -27,12 +29,22 @@ def control_columns(pages: Sequence[Reply]) -> list[Column]:
 
 def labels_a_control(label: Element | None) -> bool:
     """Tells whether an element is or holds the label of a form's field, so that the text after it is no value."""
-    return label is not None and bool(label.xpath("descendant-or-self::label[@for]")) and _has_control(label)
+    if label is None or not label.xpath("descendant-or-self::label"):
+        return False
+    return bool(label.xpath(f"(. | following-sibling::*[1])//{_TYPED_IN}")) or _has_control(label)
 
 
 def _has_control(label: Element) -> bool:
     target = str(label.xpath("string(descendant-or-self::label/@for)"))
     return bool(label.xpath("//*[@id=$id][self::input or self::textarea or self::select]", id=target))
+
+
+def _label_of(control: Element, labels: Mapping[str, Element]) -> Element | None:
+    """A label may also stand around its field, or before a group of fields, such as a date and a time."""
+    if control.get("id") in labels:
+        return labels[control.get("id")]
+    near = control.xpath("ancestor::label | (. | ..)/preceding-sibling::*[1]/self::label[not(@for)]")
+    return next(iter(near), None)
 
 
 def _columns(page: Reply) -> Iterator[Column]:
@@ -42,8 +54,10 @@ def _columns(page: Reply) -> Iterator[Column]:
     labels = {label.get("for"): label for label in tree.root.iter("label") if label.get("for")}
     for control in tree.root.iter(*_VALUE_OF):
         name = control.get("name", "")
-        label = labels.get(control.get("id"))
+        label = _label_of(control, labels)
         is_shown = control.tag != "input" or control.get("type", "text").lower() in _SHOWN_KINDS
         if label is not None and name and is_shown:
             path = f"//{control.tag}[@name={literal(name)}]{_VALUE_OF[control.tag]}"
-            yield Column(field_name(fold("".join(label.itertext())) or name), Selector("xpath", path, 0))
+            yield Column(
+                field_name(fold("".join(label.xpath(_OWN_WORDS))) or name), Selector("xpath", path, 0)
+            )

@@ -17,7 +17,9 @@ from .leaves import children_of, labels_in
 from .names import field_name, key_name
 from .repeats import has_aside_name, is_aside
 from .row_fields import FieldFinder, Found, Part, Record
+from .sale_columns import with_current_price
 from .selector import Selector
+from .subjects import about_others
 from .table_fields import table_fields
 from .tables import read_table
 from .texts import key
@@ -55,6 +57,7 @@ _METAS = {
     "author": ("meta[name=author]::attr(content)",),
     "price": ('meta[property="product:price:amount"]::attr(content)',),
 }
+_COMMENTS = re.compile(r"(?i)comments|comment-?list|reviews|responses|replies|feedback|kommentare")
 _MOST_PAGES = 20
 _MOST_NAMED = 15  # No more fields than these are taken for their class alone.
 
@@ -132,9 +135,7 @@ def _microdata(root: Element) -> Iterator[Column]:
 
 
 def is_comments(element: Element) -> bool:
-    return bool(
-        re.search(r"(?i)comments|comment-?list|reviews", f"{element.get('class')} {element.get('id')}")
-    )
+    return bool(_COMMENTS.search(f"{element.get('class')} {element.get('id')}"))
 
 
 def subject_of(page: Reply) -> str:
@@ -158,6 +159,7 @@ def _content(page: Reply) -> list[Element]:
     around = {each for heading in tree.root.iter("h1") for each in heading.iterancestors()}
     inside = (each for main in mains[:1] for each in main.iterdescendants("*") if each not in around)
     asides = {each for each in inside if is_aside(each) or has_aside_name(each) or is_comments(each)}
+    asides.update(about_others(tree.root))
     holders = {each for aside in asides for each in aside.iterancestors()}
     parts = []
     todo = mains[:1]
@@ -191,7 +193,7 @@ def _is_in_a_column(field: Found) -> bool:
 def _is_fact(field: Found, pages: Sequence[Reply]) -> bool:
     """Within prose, words before a colon open a remark, unless other pages have them too."""
     label = field.leaf.label_element
-    if labels_a_control(label):
+    if labels_a_control(label) or (label is None and field.leaf.element.find("input") is not None):
         return False
     texts = field.column.texts(pages)
     return (
@@ -258,4 +260,5 @@ def html_record(pages: Sequence[Reply]) -> Listing:
             column.is_link = column.is_link or all(map(is_url, column.texts(sample)))
             kept.append((column, values))
     columns = sorted((column for column, _ in kept), key=lambda column: column is not title)
+    columns = with_current_price(columns, sample)
     return Listing({}, pages, columns, False, language=trees[0].root.get("lang") if trees else None)

@@ -11,12 +11,15 @@ from itertools import islice
 from ...content.markup import Element, visible_text
 from ...lang.templates.selectors import Match, Reply
 from .columns import Column, Listing, spread
+from .headings import heading_column
 from .leaf_selectors import NAMED, cheap_steps
 from .leaves import has_text
+from .lineups import line_columns
 from .names import field_name
 from .repeats import MOST_PARTS, Group, Repeats
 from .row_fields import FieldFinder, Found, Part, Record
 from .row_selectors import row_selector
+from .sale_columns import with_current_price
 from .selector import Selector
 from .table_fields import table_fields
 from .tables import is_header_of
@@ -82,6 +85,22 @@ def _tails(records: Sequence[Record]) -> list[Column]:
         Column("text", Selector("xpath", f"{path}following-sibling::node()[1]/self::text()", 0))
         for path in paths
     ]
+
+
+def _lines(fields: Sequence[Found], rows: Sequence[Match]) -> list[Column]:
+    """Gives columns for the lines of the fields that have breaks, unless labels have parted them already."""
+    labelled = {field.leaf.element for field in fields if field.leaf.label}
+    columns = []
+    for field in fields:
+        element = field.leaf.element
+        selector = field.column.selector
+        if element.find("br") is not None and element not in labelled and not field.leaf.attribute:
+            is_step = re.fullmatch(r"[.\w-]+", selector.expression)
+            if selector.language == "xpath":
+                columns += line_columns(selector.expression, rows)
+            elif is_step:
+                columns += line_columns(f".//{step_as_xpath(selector.expression)}", rows)
+    return columns
 
 
 def _name_by_header(fields: Sequence[Found], rows: Sequence[Match]) -> None:
@@ -162,7 +181,9 @@ def html_listing(repeats: Repeats, candidate: Candidate, pages: Sequence[Reply])
     _name_by_header(found, sample)
     fields += found
     own = _own_link([field for field in fields if isinstance(field, Found)], sample)
-    columns = _without_twins(fields, own, sample) + _tails(records)
+    columns = _without_twins(fields, own, sample) + _tails(records) + _lines(found, sample)
+    columns = columns if table else with_current_price(columns, sample)
+    columns += heading_column(rows, candidate.has_parts)
     if own and not any(column.name == "link" and not column.is_link for column in columns):
         for column in columns:
             column.name = "other_link" if column.name == "link" else column.name

@@ -11,7 +11,7 @@ from ...content.grids import grid_of, table_of
 from ...core.values import Json
 from ...lang.templates.selectors import Match, Reply
 from .document import Document, Spot
-from .json_lists import step
+from .json_lists import lists_in, step
 from .known_layouts import Column, Layout, Probe, column_of, compare
 from .names import field_name, markup_name
 from .selector import Selector
@@ -58,10 +58,18 @@ def _cells(probe: Probe, row: Any) -> Iterator[tuple[str, Selector]]:
     if isinstance(row, Match) and document:
         yield from _in_element(probe, document, document.numbers[row.element])
     elif isinstance(row, list):
-        cells = ((place, cell) for place, cell in enumerate(row) if not isinstance(cell, dict | list))
-        yield from ((f"column_{place + 1}", Selector("json", f"[{place}]", 0)) for place, _ in cells)
+        headers = _headers_of(probe, row)
+        for place, cell in enumerate(row):
+            if not isinstance(cell, dict | list):
+                yield headers.get(place) or f"column_{place + 1}", Selector("json", f"[{place}]", 0)
     elif not document or isinstance(row, dict):
         yield from _in_json(row.data() if isinstance(row, Reply) else row, ())
+
+
+def _headers_of(probe: Probe, row: list[Json]) -> dict[int, str]:
+    """Returns the names that the reply gives to the columns of an array."""
+    lists = (found for data in probe.search.data for value in data.values for found in lists_in(value))
+    return dict(enumerate(next((found.headers for found in lists if row in found.rows), ())))
 
 
 def _in_json(data: Json, path: tuple[str, ...]) -> Iterator[tuple[str, Selector]]:

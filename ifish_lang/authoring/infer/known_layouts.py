@@ -7,12 +7,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from ...core.values import Json, as_text
 from ...lang.templates.selectors import Reply, json_selector, value_of
 from .known import Slot, Subject
 from .known_spellings import is_alike, parts_of
+from .like_example import rows_like
 from .search import Search
 from .selector import Rows, Selector
 from .texts import key
@@ -157,6 +159,9 @@ def _candidates(probe: Probe) -> Iterator[tuple[Rows, Selector | None]]:
     # One of the values may stand elsewhere on the page by chance, so the most telling is tried alone too.
     records = [anchors, {"0": anchors["0"]}][: len(anchors)]
     for record in [*({ECHO: [echo]} | record for echo in echoes[:3] for record in records), *records]:
+        # Inference knows a table's row also where it is the only one, and another value may find several.
+        for rows, _ in islice(rows_like(search, probe.reply, record), 1) if search.document else ():
+            yield rows, rows.selector
         for rows in search.rows(record)[:_MOST_ROW_SELECTORS]:
             yield rows, rows.selector
         for rows in search.rows(record, several=False)[:2]:

@@ -43,7 +43,9 @@ class OutputWriter:
         # Of several types that agree with one column, the nearest is taken.
         plain = {each.column: each for each in reversed(agreements) if not each.slot.field}
         own = next((each for each in records if self._can_be_row(each, bool(others or plain))), None)
-        own = own if kind in (None, own) else None
+        # The fish may have such rows already, from this source or from another.
+        usual = kind or f"{self._knowledge.input_type}-entry"
+        own = usual if usual in records else own if kind in (None, own) else None
         fields = self._record(own, ()) if own else {}
         tests = self._add_echo(fields, own)
         for agreement in reversed(plain.values()):
@@ -62,8 +64,7 @@ class OutputWriter:
             tests.append(f"({found})" if tests else found)
         when = {"when": f"{{{{ {' and '.join(tests)} }}}}"}
         rows = self._layout.rows.keys() if self._layout.rows else {}
-        kind = own or kind or f"{self._knowledge.input_type}-entry"
-        self._written.output = {"type": kind, **rows, "fields": self._short(fields), **when}
+        self._written.output = {"type": own or usual, **rows, "fields": self._short(fields), **when}
         return self._written
 
     def _short(self, fields: Fields) -> dict[str, Json]:

@@ -26,19 +26,24 @@ def cheap_steps(element: Element, count: int = 3) -> list[tuple[str, float]]:
     return [(tag[0], 1.8 if is_heading else max(tag[1], NAMED)), *sorted(lasting, key=itemgetter(1))[:count]]
 
 
-def _below(root: Element, element: Element) -> list[Element]:
+def below(root: Element, element: Element) -> list[Element]:
     """Gives the element and its ancestors inside the root, the innermost first."""
     return list(takewhile(lambda each: each is not root, (element, *element.iterancestors())))
 
 
-def _child_step(element: Element) -> str:
-    """Counts only the siblings that look the same, so that an optional one of another class moves nothing."""
+def like_step(element: Element) -> str:
+    """Selects only the siblings that look the same, so that an optional one of another class moves nothing."""
     step = tag_test(element)
     siblings = [each for each in element.getparent() if each.tag == element.tag]
     if not element.get("class"):
         step += "[not(@class)]" if element.tag != "td" and any(each.get("class") for each in siblings) else ""
     elif named := [name for name, cost in cheap_steps(element)[1:] if name[0] == "." and element.tag != "td"]:
         step = step_as_xpath(element.tag + named[0])
+    return step
+
+
+def _child_step(element: Element) -> str:
+    step = like_step(element)
     twins = element.getparent().xpath(step)
     return f"{step}[{twins.index(element) + 1}]" if len(twins) > 1 and element in twins else step
 
@@ -50,7 +55,7 @@ def element_selectors(root: Element, scope: str, element: Element) -> Iterator[S
         return
     own = cheap_steps(element)
     paths = [([step], cost) for step, cost in own]
-    chain = _below(root, element)
+    chain = below(root, element)
     for level, ancestor in enumerate(islice(chain, 1, 5)):
         for outer, more in cheap_steps(ancestor, 2):
             paths += [

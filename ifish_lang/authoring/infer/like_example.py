@@ -119,6 +119,8 @@ def _fields(
             )
             if set(keys) <= set(map(key, selector.texts(row, many))) and is_array <= many:
                 gaps = sum(not selector.texts(each, many) for each in sample) / len(sample)
+                # A position would fill the gaps of a lineup with other values.
+                gaps *= not selector.expression.startswith("nth-value")
                 choices.append(replace(selector, cost=cost + 8 * gaps))
         fields[name] = sorted(choices, key=lambda choice: choice.cost)
     return fields

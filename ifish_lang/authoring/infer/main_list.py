@@ -16,6 +16,7 @@ from .json_lists import JsonList
 from .repeats import Repeats
 from .search import Search
 from .selector import Selector
+from .subjects import belongs_to_a_subject, says_it_is_one_thing
 from .worth import Candidate
 from .xml_lists import xml_listing
 
@@ -70,11 +71,15 @@ def _embedded(search: Search, pages: Sequence[Reply], least: float) -> Listing |
     return listing
 
 
-def _share(repeats: Repeats, elements: Sequence[Element]) -> float:
-    """Tells how much of the content's text is in the list."""
+def _lengths(repeats: Repeats, elements: Sequence[Element]) -> tuple[int, int]:
+    """Gives the length of the list's text, and that of the rest of the content."""
     document = repeats.document
-    content = sum(len(piece.key) for piece in document.pieces if repeats.prominence[piece.element] > 0.45)
-    return sum(document.length(document.numbers[each]) for each in elements) / max(content, 1)
+    numbers = [document.numbers[each] for each in elements]
+    inside = {inner for number in numbers for inner in range(number, document.last[number] + 1)}
+    content = (piece for piece in document.pieces if repeats.prominence[piece.element] > 0.45)
+    return sum(map(document.length, numbers)), sum(
+        len(piece.key) for piece in content if piece.element not in inside
+    )
 
 
 def _is_main(repeats: Repeats, candidate: Candidate, page: Reply) -> bool:
@@ -83,12 +88,19 @@ def _is_main(repeats: Repeats, candidate: Candidate, page: Reply) -> bool:
     elements = candidate.elements(repeats)
     subject = details.subject_of(page)
     is_table = elements[0].tag == "tr" and count >= 10
-    share = _share(repeats, elements)
+    own_text, other_text = _lengths(repeats, elements)
+    share = own_text / max(own_text + other_text, 1)
+    if not (is_table and share > 0.6) and belongs_to_a_subject(repeats, elements, other_text):
+        return False
     if (subject or share < 0.85) and any(map(details.is_comments, elements[0].iterancestors())):
         return False
     if subject and not _ALSO_ON_LISTS.fullmatch(subject):
         return is_table and share > 0.6
-    is_described = bool(subject) or details.labelled_count(page, elements) > 1
+    # Counting labels is slow, and they decide nothing where the list is most of the page.
+    is_described = bool(subject) or (share <= 0.6 and details.labelled_count(page, elements) > 1)
+    is_minor = elements[0].tag in ("p", "h1") or (share < 0.5 and elements[0].tag != "tr")
+    if is_minor and says_it_is_one_thing(repeats.document.tree.root):
+        return False
     if candidate.values < _RICH:
         return count > 2 and candidate.has_links_or_items and share > (0.6 if is_described else 0.25)
     if count >= 10:

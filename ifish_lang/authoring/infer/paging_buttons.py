@@ -17,7 +17,8 @@ from .elements import paths_to
 from .search import Search
 
 _CONTROLS = (
-    "//*[self::a or self::button or @role='button' or @onclick"
+    "//*[self::a[not(starts-with(@href, '/') or starts-with(@href, 'http'))]"
+    " or self::button or @role='button' or @onclick"
     " or self::input[@type='submit' or @type='button' or @type='image']]"
 )
 _LOADS_MORE = re.compile(r"(?i)load|laden|charger|cargar|carregar|carica|results|^(?:show|view|see) more$")

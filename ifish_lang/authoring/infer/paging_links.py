@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from itertools import islice
+from urllib.parse import urlsplit
 
 from ...content import urls
 from ...content.markup import Element
@@ -20,6 +21,7 @@ from .selector import Selector
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
 # Such a text needs no escape in a selector or a template, and is the same on each page.
 _STEADY_TEXT = re.compile(r"[^'\"\\{}\d]+")
+_PART_OF_A_PAGE = re.compile(r"(?:/?page[/-]?\d+)?(?:/index)?(?:/|\.\w+)?$")
 AUTO: dict[str, Json] = {"by": "auto"}
 
 
@@ -45,6 +47,16 @@ def ways_to(target: Target, reply: Reply) -> list[dict[str, Json]]:
 def targets_of(reply: Reply, page: int) -> list[Target]:
     tree = reply.tree() if reply.format in ("html", "xml") else None
     return next_links(tree, reply.response.url, page) if tree else []
+
+
+def goes_on(page: Reply) -> bool:
+    """Tells whether the next page is a further part of this one, and not the next chapter or product."""
+    stem = _PART_OF_A_PAGE.sub("", urlsplit(page.response.url).path, count=1)
+    later_part = rf"{re.escape(stem)}(?:/index)?(?:\D{{1,8}}\d+)?(?:/|\.\w+)?"
+    for target in targets_of(page, 1)[:1]:
+        is_among_numbers = any(sign.place == NUMBER for link in target.links for sign in link.signs)
+        return is_among_numbers or bool(re.fullmatch(later_part, urlsplit(target.url).path))
+    return False
 
 
 def holds_on(paginate: dict[str, Json], second: Reply, first_url: str) -> bool:

@@ -37,7 +37,9 @@ def propose(
     if wanted:
         return _by_example(pages, kind, wanted, is_rendered, search)
     listing = main_listing(search, pages, is_asked_for=kind is not None)
-    is_shell = not is_rendered and pages[0].format == "html" and is_mostly_script(pages[0].response)
+    is_list = listing is not None and listing.is_list and bool(listing.columns)
+    may_be_shell = not (is_list or is_rendered) and pages[0].format == "html"
+    is_shell = may_be_shell and is_mostly_script(pages[0].response)
     if (
         listing is None
         or not listing.columns

@@ -6,7 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 
 from ...content.markup import Element
@@ -38,6 +38,7 @@ _ASIDE_NAME = re.compile(
 _CLASS = re.compile(r"[A-Za-z_][\w-]*", re.ASCII)
 MOST_PARTS = 12  # A record is spread over no more siblings than these.
 _SHORTLIST = 50
+_MANY = 500
 
 
 @dataclass(frozen=True)
@@ -172,7 +173,11 @@ class Repeats:
         )
         shortlist = sorted(alike, key=promise, reverse=True)[:_SHORTLIST]
         found = {rows: Group(rows) for rows in shortlist}
+        # Rows of one text each, such as the titles of cards, have no optional parts to be told apart by.
+        has_rich_rows = any(len(rows) > _MANY and self.piece_counts[rows[0]] > 2 for rows in shortlist[:1])
         for rows in shortlist[: _SHORTLIST // 3]:
+            if has_rich_rows and all(self.piece_counts[row] == 1 for row in spread(rows)):
+                continue
             for group in self._narrowed(rows):
                 found.setdefault(group.rows, group)
         return list(found.values())
@@ -208,9 +213,13 @@ class Repeats:
         return parts
 
 
-def _lasting_classes(element: Element) -> list[str]:
-    words = element.get("class", "").split()
-    return [word for word in words if name_cost(word) < 6 and _CLASS.fullmatch(word)]
+def _lasting_classes(element: Element) -> tuple[str, ...]:
+    return _lasting_words(element.get("class", ""))
+
+
+@lru_cache(2000)
+def _lasting_words(classes: str) -> tuple[str, ...]:
+    return tuple(word for word in classes.split() if name_cost(word) < 6 and _CLASS.fullmatch(word))
 
 
 def _family(table: Table, firsts: list[Table]) -> int:

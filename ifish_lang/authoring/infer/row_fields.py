@@ -11,12 +11,15 @@ from typing import NamedTuple
 
 from ...content import sales
 from ...content.markup import Element, visible_text
+from ...content.sorts import sort_of
 from ...lang.templates.selectors import Match
 from .columns import Column
 from .leaf_selectors import NAMED, cheap_steps, element_selectors, labelled_selector, with_attribute
 from .leaves import Leaf, Leaves, labels_in
+from .lineups import Lineups, name_of_sort
 from .names import field_name, markup_name
 from .selector import Selector
+from .steps import POSITION
 from .texts import key
 
 MOST_FIELDS = 60
@@ -73,19 +76,26 @@ def _name(leaf: Leaf, root: Element) -> str:
     return name or ("title" if is_link_text else "")
 
 
+def _leaves_of(part: Part, leaves: Leaves, is_of_a_page: bool) -> list[Leaf]:
+    """A row is never one value, but a part of a page may be."""
+    is_inner = is_of_a_page and part.root.tag not in ("main", "body")
+    return list(islice(leaves.of(part.root, int(is_inner)), _MOST_LEAVES))
+
+
 class FieldFinder:
     def __init__(self, records: Sequence[Record], are_pages: bool = False) -> None:
         self._records = records
         self._rows = [record.row for record in records]
         leaves = Leaves(labels_in([[part.root for part in record.parts] for record in records], are_pages))
         self._leaves = [
-            [(part, leaf) for part in record.parts for leaf in list(leaves.of(part.root))[:_MOST_LEAVES]]
+            [(part, leaf) for part in record.parts for leaf in _leaves_of(part, leaves, are_pages)]
             for record in records
         ]
         plain = (leaf for each in self._leaves for _, leaf in each if not leaf.label)
         self._open = {(leaf.element, leaf.attribute) for leaf in plain}  # No field gives these yet.
         self._are_pages = are_pages
         self._has_price = False
+        self._lineups = Lineups(self._rows)
 
     def fields(self) -> list[Found]:
         """Gives the fields in the order in which a record shows them."""
@@ -148,7 +158,11 @@ class FieldFinder:
             return None
         root = self._rows[row].element if self._are_pages else part.root
         best: tuple[float, Selector, list[list[Element]], bool] | None = None
-        for selector in sorted(element_selectors(root, part.scope, leaf.element), key=lambda each: each.cost):
+        selectors = list(element_selectors(root, part.scope, leaf.element))
+        lined_up = self._lined_up(row, part, leaf)
+        if lined_up:
+            selectors = [lined_up, *(each for each in selectors if self._singles_out(each, leaf))]
+        for selector in sorted(selectors, key=lambda each: each.cost):
             if (best and selector.cost - 4 >= best[0]) or (self._are_pages and selector.cost >= NAMED):
                 break
             own = [match.element for match in selector.matches(self._rows[row])]
@@ -168,12 +182,26 @@ class FieldFinder:
         is_named = selector.cost < NAMED + 0.3 and bool(markup_name(leaf.element))
         if leaf.is_extra and sum(map(bool, matches)) < (0.1 if is_named else 0.7) * len(matches):
             return None
-        name = _name(leaf, root)
+        name = _name(leaf, root) or name_of_sort(sort_of(leaf.element))
+        is_unsure = selector in self._lineups.unsure
         selector = with_attribute(selector, leaf.attribute)
         if is_money and not many:
             selector = self._as_price(selector)
             name = name or "price"
-        return Found(Column(name, selector, many, leaf.attribute == "href"), leaf, is_named)
+        column = Column(name, selector, many, leaf.attribute == "href", is_unsure=is_unsure)
+        return Found(column, leaf, is_named)
+
+    def _lined_up(self, row: int, part: Part, leaf: Leaf) -> Selector | None:
+        if self._are_pages:
+            return None
+        return self._lineups.selector(self._rows[row], part.root, part.scope, leaf.element)
+
+    def _singles_out(self, selector: Selector, leaf: Leaf) -> bool:
+        """Tells whether a selector goes by a name of the value, and not by its place among its look-alikes."""
+        if selector.cost >= POSITION - 0.5:
+            return False
+        is_named = any(cost < NAMED for _, cost in cheap_steps(leaf.element)[1:])
+        return is_named or all(len(each) < 2 for each in self._elements(selector, leaf.attribute))
 
     def _as_price(self, selector: Selector) -> Selector:
         """The first price of a record is also the one of a sale in other markup."""

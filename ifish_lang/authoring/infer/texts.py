@@ -152,6 +152,8 @@ def _lossy(values: Sequence[str]) -> str | None:
 
 
 def _number(values: Sequence[str], locale: str | None) -> str | None:
+    # Numbers that differ only in their digits are read alike.
+    values = list({re.sub("[1-9]", "1", value): value for value in values}.values())
     plain = {}
     for value in values:
         with contextlib.suppress(ValueError):

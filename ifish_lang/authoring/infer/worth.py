@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import islice
 from statistics import mean
@@ -92,10 +93,16 @@ def _resembles(repeats: Repeats, row: int, others: list[int]) -> bool:
     elements = repeats.document.elements
     own = set(slots_of(repeats, row, []))
     links = {slot for slot in own if slot[-1] == LINK}
-    shapes = [
-        set(slots_of(repeats, other, [])) for other in others if elements[other].tag == elements[row].tag
-    ]
-    alike = [shape for shape in shapes if 2 * len(shape & own) >= len(own) and (not links or links & shape)]
+    name = markup_name(elements[row])
+
+    def is_alike(other: int) -> bool:
+        shape = set(slots_of(repeats, other, []))
+        # A record with a sale or a badge may have twice the values of its plain namesakes.
+        is_namesake = bool(name) and markup_name(elements[other]) == name and len(shape) > 1
+        size = min(len(own), len(shape)) if is_namesake else len(own)
+        return 2 * len(shape & own) >= size and (not links or bool(links & shape))
+
+    alike = [other for other in others if elements[other].tag == elements[row].tag and is_alike(other)]
     return 2 * len(alike) > len(others)
 
 
@@ -133,8 +140,11 @@ def weigh(repeats: Repeats, group: Group) -> Candidate:
         worths.append(
             _worth({} if is_heading else record, weights, 0 if is_row and not is_heading else usual)
         )
-    prominence = mean(repeats.prominence[row] for row in sample)
+    prominences = [repeats.prominence[row] for row in sample]
+    prominence = mean(prominences)
     worth = len(group.rows) * mean(worths) * prominence
+    if sum(each < 0.2 * max(prominences) for each in prominences) > 0.2 * len(sample):
+        worth *= 0.3  # The items of a menu or a filter only happen to be built like those of the content.
     worth *= 1.5 if has_headers else 1.1 if table else 1
     worth *= 0.98 if group.test else 1
     are_data = {document.elements[row] in repeats.tables for row in sample}
@@ -144,6 +154,8 @@ def weigh(repeats: Repeats, group: Group) -> Candidate:
         worth *= 0.5
     if len(group.rows) < 6 and _is_lopsided([document.length(row) for row in group.rows]):
         worth *= 0.2
+    if not table and len(group.rows) < 9 and _are_unlike(columns, len(records)):
+        worth *= 0.1
     if not table and _holds_a_list(repeats, first):
         worth *= 0.4
     if _are_cells(repeats, group, usual):
@@ -168,6 +180,12 @@ def _holds_a_list(repeats: Repeats, element: Element) -> bool:
 def _is_lopsided(lengths: list[int]) -> bool:
     """The blocks of a page's layout are few, and one of them has most of its text."""
     return max(lengths) > max(1000, 0.8 * sum(lengths)) and len(lengths) > 1
+
+
+def _are_unlike(columns: Mapping[Slot, list[str]], count: int) -> bool:
+    """The blocks of a page's layout have most of their values in places that the others lack."""
+    shared = sum(len(values) for values in columns.values() if 2 * len(values) > count)
+    return shared < 0.35 * sum(map(len, columns.values()))
 
 
 def _is_heading(repeats: Repeats, row: int) -> bool:

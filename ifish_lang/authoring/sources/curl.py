@@ -58,6 +58,8 @@ def read_command(command: str) -> Captured:
     for name, value in flags:
         if name == "header" and re.fullmatch(r"[\w-]+;", value):
             request.notes.append(f"The header {value[:-1]} is left out, since a spec sends no empty one.")
+        elif name == "header" and (removed := re.fullmatch(r"(?i)(accept|user-agent|host):\s*", value)):
+            request.notes.append(f"curl would send no header {removed[1]}, but ifish always sends its own.")
     if "insecure" in last:
         request.notes.append(
             "curl's -k is left out: ifish checks certificates, and trusts those in SSL_CERT_FILE."

@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from ...content import urls
 from ...content.forms import Form, form_with
+from ...content.forms.logins import is_login_page
 from ...content.forms.searches import FormUse, form_uses
 from ...content.response import Response
 from ...core.errors import UsageError
@@ -13,7 +14,7 @@ from ...core.values import Json, brief
 from .draft import ServiceDraft
 from .fetcher import Fetcher, literal_text, literal_url
 from .options import TeachOptions
-from .walls import check_for_login, how_to_log_in, is_only_a_login
+from .walls import check_for_login, how_to_log_in
 
 _INPUT = "{{ input }}"
 _STAND_IN = "ifish0input"  # It marks the input's place in a URL.
@@ -57,7 +58,7 @@ def _best(uses: list[FormUse], page: Response, options: TeachOptions) -> FormUse
 
     if best := max((use for use in uses if use.is_search), key=rank, default=None):
         return best
-    if is_only_a_login(page):
+    if is_login_page(page):
         raise UsageError(f"{page.url} has a login, and no search form. {how_to_log_in(page)}")
     value = f"'{brief(options.input_value)}' is not in the URL, and " if options.input_value else ""
     seen = f" Its forms are:\n{_listed(uses)}\n" if uses else " "

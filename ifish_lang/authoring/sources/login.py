@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from urllib.parse import urlsplit
 
-from ...content.forms.logins import LoginForm, is_login_page, login_form
+from ...content.forms.logins import LoginForm, is_login_page, login_form, was_sent_to_login
 from ...content.response import Response
 from ...core.errors import Failure, UsageError
 from ...core.values import Json
@@ -13,7 +13,6 @@ from ...net.middleware.secrets import placeholder, variable_of
 from .draft import ServiceDraft
 from .fetcher import Fetcher, literal_text, literal_url
 from .options import TeachOptions
-from .walls import was_sent_to_login
 
 _SECRET_NAME = re.compile(r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*")
 _SURELY_A_NAME = re.compile(

@@ -41,6 +41,7 @@ def first_draft(options: TeachOptions, fetcher: Fetcher) -> ServiceDraft:
     """Returns the draft of the first source that applies. It has replies only if that source needed them."""
     for access in ACCESS:
         fetcher.access |= access(options, fetcher)
+    fetcher.requests = 0  # Otherwise the trial of a login would use up most of a budget.
     for source in SOURCES:
         if draft := source(options, fetcher):
             draft.keys |= {key: value for key, value in fetcher.access.items() if key not in draft.keys}

@@ -34,6 +34,11 @@ _KNOWN_SHAPE = re.compile(
     r"(?=[\w-]*\d)[\w-]{16,}|(?<=bot)\d{6,}:[\w-]{30,}"
 )
 _ONE_WORD = re.compile(r"[\w.+/=~-]{20,}")
+# In a header, letters and digits that mingle are a token, however short. `v2` and `utf8` only end in a digit.
+_SHORT_CODE = re.compile(r"(?=.*[A-Za-z])(?=.*\d[-_]?[A-Za-z]|.*\d{3})[\w+=-]{5,}", re.ASCII)
+_OF_THE_CLIENT = re.compile(
+    r"lang|locale|platform|device|model|region|zone|date|time|range|encoding|charset|screen"
+)
 _WORD_OR_DATE = re.compile(r"[A-Za-z]{,15}|[a-z]+_[a-z]+|.{,5}|\d{4}[-/][\d/-]{2,5}")
 _ID = re.compile(r"(?i)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|[\da-f]{24}|0x[\da-f]+")
 _BEFORE_A_KEY = re.compile(r"(?:v\d+|api|keys?|tokens?|api-?key)/")
@@ -61,6 +66,8 @@ def is_credential(name: str, value: str, is_header: bool = False) -> bool:
         # A word, as in `sort_key=name`, would be masked in every reply.
         is_usual_place = is_header or words in ("key", "appid", "app-id")
         return not _WORD_OR_DATE.fullmatch(value) or (is_usual_place and len(value) > 7)
+    if is_header and _SHORT_CODE.fullmatch(value) and not _OF_THE_CLIENT.search(words):
+        return not _OF_DATA.search(words)
     return is_random and not _OF_DATA.search(words) and (is_header or not _ID.fullmatch(value))
 
 

@@ -40,6 +40,10 @@ class Lesson:
     def _spec(self) -> dict[str, Json]:
         return spec_of(self._drafts, types=self._types, seeds=self._seeds)
 
+    def _drop_key(self, kind: str) -> str | None:
+        """Returns the key that the type had. It stays if a second service needs it to find its rows."""
+        return self._types.get(kind, {}).pop("key", None) if len(self._drafts) == 1 else None
+
     def save(self, path: str | PathLike[str]) -> None:
         """Writes a new file, with the replies as examples in the folder `examples` beside it."""
         file = Path(path)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from ..writer import save_spec
 from .lesson import Lesson
 
 _MARK = "# `ifish teach --export` keeps this file up to date, until you edit it ({}).\n"
+_EXAMPLE_FILE = re.compile(r"examples/[\w-]+-\d+\.\w+")
 _KEPT = "so it is run as it is. Remove it to have it written anew."
 
 
@@ -31,6 +33,10 @@ def save_or_renew(lesson: Lesson, file: Path) -> str:
         )
     if text != _marked(text.partition("\n")[2]):
         return f"{file} has been edited, or was saved without --export, {_KEPT}"
+    for kind, declaration in old.get("types", {}).items():
+        if "key" not in declaration:  # Rows on later pages may have shared it.
+            lesson._drop_key(kind)
+    _keep_the_list(old, lesson)
     new = _data(lesson.text)
     if old.get("seeds") == new.get("seeds"):
         had = {*_abilities(old)}
@@ -39,8 +45,36 @@ def save_or_renew(lesson: Lesson, file: Path) -> str:
             return f"{file} has what was not found this time ({', '.join(lost[:5])}), {_KEPT}"
         if has == had and _still_fits(old, lesson):
             return f"{file} still fits."
-    _save(lesson, file, is_new=False)
+    rewrite(lesson, file)
     return f"Wrote {file} anew."
+
+
+def _keep_the_list(old: dict[str, Json], lesson: Lesson) -> None:
+    """A search with one result shows no list. The rows that an earlier search has taught are then kept."""
+    draft = lesson._drafts[lesson.service]
+    service = old["services"][lesson.service]
+    if len(lesson._drafts) > 1 or _has_rows(draft.keys["output"]) or not _has_rows(service["output"]):
+        return
+    earlier = draft.with_keys({name: service[name] for name in ("paginate", "output") if name in service})
+    if _values(lesson, earlier):
+        lesson._drafts[lesson.service] = earlier
+        lesson._types = old.get("types", {})
+
+
+def _has_rows(output: Json) -> bool:
+    return isinstance(output, dict) and "fields" in output and bool(output.keys() & {"css", "xpath"})
+
+
+def rewrite(lesson: Lesson, file: Path) -> None:
+    """Replaces a spec that has not been edited, and deletes the replies of its examples."""
+    old = _data(read_text(file, str(file), MAX_SPEC_BYTES))
+    _save(lesson, file, is_new=False)
+    # A copy of the spec may name the same files.
+    specs = [each.read_bytes() for each in file.parent.glob("*.y*ml") if each.is_file()]
+    examples = leaves([service.get("examples", []) for service in old["services"].values()])
+    for name in (leaf for leaf in examples if isinstance(leaf, str) and _EXAMPLE_FILE.fullmatch(leaf)):
+        if not any(name.encode() in spec for spec in specs):
+            (file.parent / name).unlink(missing_ok=True)
 
 
 def has_seeds(lesson: Lesson, file: Path) -> bool:

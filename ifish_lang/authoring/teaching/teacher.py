@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import contextlib
 from dataclasses import replace
+from urllib.parse import urlsplit
 
+from ...content.forms.logins import is_login_page
+from ...content.response import Response
 from ...core.errors import Failure, UsageError
 from ...core.values import Json, as_text, brief
 from ...lang.templates.selectors import Reply
-from ..infer.paging_links import targets_of
+from ..infer.paging_links import goes_on
 from ..infer.proposal import Proposal
 from ..infer.records import propose
 from ..infer.search import Search
@@ -18,7 +21,7 @@ from ..sources.draft import ServiceDraft
 from ..sources.fetcher import Fetcher, literal_url
 from ..sources.options import TeachOptions
 from ..sources.table import draft_for
-from ..sources.walls import how_to_log_in, is_only_a_login
+from ..sources.walls import how_to_log_in
 from .following import Follower, link_field
 from .from_fish import lesson_from_fish
 from .lesson import Lesson
@@ -26,6 +29,7 @@ from .names import list_name, service_name
 from .pages import Paging, find_paging
 
 NO_NEXT_PAGE = "It found no next page."
+_FORMATS = {"csv": "csv", "tsv": "csv", "jsonl": "jsonl", "ndjson": "jsonl"}
 
 
 def lesson_for(options: TeachOptions, fetcher: Fetcher | None = None) -> Lesson:
@@ -42,7 +46,9 @@ class Teacher:
     def __init__(self, draft: ServiceDraft, fetcher: Fetcher) -> None:
         self._draft = draft
         self._fetcher = fetcher
-        self._reply = Reply(draft.replies[-1])
+        if named := _format_by_name(draft.replies[-1]):
+            draft.keys["format"] = named
+        self._reply = Reply(draft.replies[-1], named)
 
     def lesson(self, options: TeachOptions, may_ask: bool = True) -> Lesson:
         """Returns the lesson. Unless it `may_ask` the server, it keeps to the first page."""
@@ -55,7 +61,7 @@ class Teacher:
         paging = Paging(None, self._draft.replies)
         if proposal.is_list and may_ask:
             paging = self._paging(proposal)
-        elif may_ask and not options.values and targets_of(self._reply, 1):
+        elif may_ask and not options.values and goes_on(self._reply):
             # A list may show one record on each page, as a long article does.
             paging = find_paging(self._draft, self._fetcher, proposal.output, guesses=1)
         pages = self._pages(paging)
@@ -64,6 +70,8 @@ class Teacher:
         keys = {"paginate": paging.paginate} if paging.paginate else {}
         draft = self._draft.with_keys(keys | {"output": paging.fitted(proposal.output)})
         draft.notes = [*draft.notes, *proposal.notes, *paging.notes]
+        if self._draft.form_page and not (proposal.is_list or options.values):
+            draft.notes.append("If a search can have several results, teach it with a value that has.")
         found = self._found(draft, paging)
         lesson = self._lesson(draft, proposal, found, len(pages))
         if options.follow and may_ask:
@@ -72,7 +80,7 @@ class Teacher:
 
     def _first_proposal(self, options: TeachOptions, search: Search | None) -> Proposal:
         page = self._reply.response
-        if not is_only_a_login(page):
+        if not is_login_page(page):
             if "render" not in self._draft.keys and shells.is_empty_shell(page):
                 return self._proposal_for_shell(options, search)
             return self._proposal([self._reply], options, search)
@@ -151,7 +159,10 @@ class Teacher:
     def _pages(self, paging: Paging) -> list[Reply]:
         """Returns the pages of the list, without the redirects and forms that led to them."""
         later = paging.replies[len(self._draft.replies) :] if paging.paginate else []
-        return [self._reply, *(Reply(response) for response in later if response.status < 300)]
+        return [
+            self._reply,
+            *(Reply(response, self._reply.format) for response in later if response.status < 300),
+        ]
 
     def _found(self, draft: ServiceDraft, paging: Paging) -> dict[str, list[Json]]:
         outcome = self._fetcher.attempt(draft, paging.replies, 0)
@@ -180,6 +191,11 @@ class Teacher:
         if kind is None or not lesson.found[kind]:
             raise UsageError("--follow adds to the rows of a list, and there are none; add --rows TYPE")
         rows = lesson.found[kind]
+        if not (proposal.is_list or proposal.links):
+            raise UsageError(
+                f"--follow found no list and no link in {self._reply.response.url}, but only {brief(rows[0], 200)}. "
+                "If the site is out of order, try again later"
+            )
         link = link_field(follow, rows, proposal.links)
         key_field = proposal.key or _distinct_field(rows, [link, *proposal.links])
         listing = lesson._drafts[lesson.service]
@@ -187,6 +203,12 @@ class Teacher:
         lesson._types[kind] = {"key": key_field} | lesson._types[kind]
         lesson._drafts[f"{lesson.service}-page"] = draft
         lesson.notes += draft.notes
+
+
+def _format_by_name(response: Response) -> str | None:
+    """Many servers send a file as plain text, so that only its name tells what it is."""
+    ending = urlsplit(response.url).path.rpartition(".")[2].lower()
+    return _FORMATS.get(ending) if response.format == "text" else None
 
 
 def _distinct_field(rows: list[dict[str, Json]], links: list[str]) -> str:

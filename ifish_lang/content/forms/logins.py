@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from typing import NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from ..markup import parse_html
 from ..response import Response
@@ -70,6 +70,26 @@ def is_login_page(page: Response) -> bool:
     if is_titled:
         return length <= _TEXT_IF_TITLED
     return length <= _TEXT_IF_UNTITLED and len(tree.css("li, tr, a, img")) < _FEW_ITEMS
+
+
+def was_sent_to_login(asked: str, page: Response) -> bool:
+    """Tells whether a redirect has led to a login. Many public pages have a box for one, so that is not enough."""
+    start = urlsplit(asked)
+    end = urlsplit(page.url)
+    path = start.path.rstrip("/")
+    if (start.hostname, path, start.query) == (end.hostname, end.path.rstrip("/"), end.query):
+        return False
+    if _names_a_login(page.url) and not _names_a_login(asked):
+        return page.format == "html"
+    leads_back = bool(path) and any(path in value for _, value in parse_qsl(end.query))
+    return leads_back and login_form(page) is not None
+
+
+def _names_a_login(url: str) -> bool:
+    """Another site's login may be named by its host, or by an earlier part of its path."""
+    parts = urlsplit(url)
+    names = re.split("[/.]", f"{parts.hostname}{parts.path}")
+    return leads_to_login(url) or any(name == "authorize" or LOGIN.fullmatch(spaced(name)) for name in names)
 
 
 def leads_to_login(url: str) -> bool:

@@ -231,7 +231,9 @@ def _tree_selector(for_html: str, for_xml: str, namespaces: Mapping[str, str]) -
     from lxml import etree
 
     from ...content.grids import column_cells
+    from ...content.sorts import nth_value
 
+    functions = {(None, "column"): column_cells, (None, "nth-value"): nth_value}
     try:
         etree.XPath(for_html)
     except (etree.XPathError, ValueError) as error:
@@ -250,7 +252,7 @@ def _tree_selector(for_html: str, for_xml: str, namespaces: Mapping[str, str]) -
                 path = re.sub(rf"(?<![\w@'\"-]){re.escape(prefix)}:(?=[\w*])", "", path)
         if inside:  # a field is relative to its match, even when it starts with //
             path = re.sub(r"(^|[(|]\s*)//(?=(?:[^'\"]|'[^']*'|\"[^\"]*\")*$)", r"\1.//", path)
-        return etree.XPath(path, namespaces=known, extensions={(None, "column"): column_cells})
+        return etree.XPath(path, namespaces=known, extensions=functions)
 
     def select(subject: Any) -> list[Any]:
         inside = isinstance(subject, Match)

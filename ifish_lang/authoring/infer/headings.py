@@ -1,0 +1,33 @@
+"""A heading above each group of rows, such as a department or a day, is a value of those rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from ...lang.templates.selectors import Match
+from .columns import Column, spread
+from .selector import Selector
+
+_LEVELS = 4  # A heading stands before the row, or before one of so many elements around it.
+_TAGS = ("h6", "h5", "h4", "h3", "h2", "caption", "legend", "summary")
+_LONGEST = 120
+
+
+def heading_column(rows: Sequence[Match], has_parts: bool) -> list[Column]:
+    """Gives the column of the nearest headings that divide the first page's rows into groups, if there are any."""
+    sample = spread([row for row in rows if row.tree is rows[0].tree], 40)
+    for path in _paths(sample[0], has_parts) if len(sample) > 2 else ():
+        selector = Selector("xpath", path, 0)
+        texts = [text for row in sample for text in selector.texts(row, False)]
+        is_on_all = len(texts) == len(sample) and max(map(len, texts)) <= _LONGEST
+        if is_on_all and 1 < len(set(texts)) < len(texts):
+            return [Column("heading", selector)]
+    return []
+
+
+def _paths(first: Match, has_parts: bool) -> Iterator[str]:
+    row = first.element
+    tests = [tag for tag in _TAGS if tag != row.tag]
+    tests += ["tr[count(*) = 1]"] * (row.tag == "tr" and not has_parts)
+    paths = ("../" * level + f"preceding-sibling::{test}[1]" for level in range(_LEVELS) for test in tests)
+    return (path for path in paths if row.xpath(path))

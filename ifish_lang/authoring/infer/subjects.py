@@ -1,0 +1,74 @@
+"""Tells a list that only belongs to a page's subject, as comments and ingredients do, from the page's own list."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from ...content.markup import Element, visible_text
+from .repeats import Repeats
+
+_OF_OTHERS = re.compile(
+    r"(?i)(?<![a-z])(?:comments?|commentlist|responses|replies|feedback|reviews|kommentare|bewertungen|commentaires"
+    r"|coment[aá]rios|commenti|reacties|related|similar|also (?:bought|like|viewed)|ähnliche)(?![a-z])"
+    r"|コメント|レビュー|関連"
+)
+_BESIDE_A_SUBJECT = re.compile(
+    rf"{_OF_OTHERS.pattern}|(?<![a-z])(?:ingr[eé]di[eë]n\w+|zutaten|składniki|hozzávalók|instructions|directions"
+    r"|zubereitung)(?![a-z])|材料|作り方"
+)
+_OWN_TEXT = 150  # A subject has at least so many characters beside the list.
+_LEVELS = 4
+
+
+def says_it_is_one_thing(root: Element) -> bool:
+    """Reads Open Graph's type. Some sites give `article` to their lists too."""
+    return bool(
+        re.search("article|product$|recipe|book", root.xpath("string(//meta[@property='og:type']/@content)"))
+    )
+
+
+def about_others(root: Element) -> Iterator[Element]:
+    """Yields what stands under a heading such as "Comments" or "You may also like"."""
+    for heading in root.iter("h2", "h3", "h4"):
+        text = visible_text(heading, True)
+        if len(text) < 40 and _OF_OTHERS.search(text):
+            ends = [f"h{level}" for level in range(1, int(heading.tag[1]) + 1)]
+            for sibling in heading.itersiblings("*"):
+                if sibling.tag in ends or sibling.find(".//h1") is not None:
+                    break
+                yield sibling
+
+
+def belongs_to_a_subject(repeats: Repeats, elements: Sequence[Element], other_text: float) -> bool:
+    """Tells whether the list is named as a part of something else, or is the running text under a title."""
+    titles = [visible_text(title, True) for title in repeats.document.tree.root.iter("h1")]
+    if not titles or any(map(_BESIDE_A_SUBJECT.search, titles)):
+        return False
+    return _are_sections(elements) or (other_text >= _OWN_TEXT and _is_named_as_a_part(elements[0]))
+
+
+def _is_named_as_a_part(row: Element) -> bool:
+    heading = row.xpath("preceding::*[self::h1 or self::h2 or self::h3 or self::h4][1]")
+    names = [text for each in heading if len(text := visible_text(each, True)) < 60]
+    # A class of what also holds the title, such as `comments-open`, is about the whole page.
+    around = (each for each in islice(row.iterancestors(), _LEVELS) if each.find(".//h1") is None)
+    names += [f"{each.get('class')} {each.get('id')}" for each in around]
+    return any(map(_BESIDE_A_SUBJECT.search, names)) or "comment" in row.get("class", "").split()
+
+
+def _are_sections(elements: Sequence[Element]) -> bool:
+    """The sections of an article are a few headings with paragraphs, and no heading leads to a page of its own."""
+    paragraphs = [len(visible_text(each, True)) for element in elements[:40] for each in element.iter("p")]
+    headings = [each for element in elements[:40] for each in element.iter("h2", "h3", "h4")]
+    long = [length for length in paragraphs if length > 150]
+    is_flat = elements[0] in headings and not elements[0].get("class")  # So Markdown writes a document.
+    if len(elements) > 40 or len(long) < (0.7 if is_flat else 1.5) * max(len(headings), 2):
+        return False
+    links = "(ancestor::a | .//a)[@href][not(starts-with(@href, '#'))]"
+    is_prose = sum(long) > (0.6 if is_flat else 0.85) * sum(
+        len(visible_text(element, True)) for element in elements
+    )
+    is_titled = bool(headings) or elements[0].tag == "p"
+    return is_prose and is_titled and not any(heading.xpath(links) for heading in headings)
