@@ -27,6 +27,7 @@ from .store.db.temporary import MEMORY, TemporaryPlace
 from .store.queries import reports
 from .store.queries.findings import Finding, Findings
 from .store.queries.inputs import role_of
+from .store.queries.seed_links import count_seeds
 from .store.tables.catalog import Catalog
 
 if TYPE_CHECKING:
@@ -105,6 +106,12 @@ class Fish(Reader):
 
     def _stored_entries(self, key: str) -> dict[str, Json]:
         return dict(Catalog(self._db)[key])
+
+    def _allowed_hosts(self) -> list[str]:
+        return list(Catalog(self._db)["allowed"])
+
+    def _count_seeds(self, type: str) -> int:
+        return count_seeds(self._db, type)
 
     # Telling it things
 

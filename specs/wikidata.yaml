@@ -20,9 +20,11 @@ types:
     description: The id of a Wikidata item, such as Q42.
     normalize: "{{ input | trim | upper | regex_replace('^.*/', '') }}"
     pattern: '^Q\d+$'
+    example: "Q42"
   wikidata-claim:
     description: PROPERTY=VALUE, such as P496=0000-0002-1825-0097.
     pattern: '^P\d+=.+$'
+    example: "P356=10.1000/182"
   wikidata-item: {key: qid}
 
 rules:

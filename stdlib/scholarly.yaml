@@ -19,6 +19,7 @@ types:
     description: The DOI of a paper that has citations, so that it is worth asking who cites it.
     normalize: "{{ input | trim | lower }}"
     pattern: '^10\.\d+(\.\d+)*/\S+$'
+    example: "10.1000/182"
   followed:
     description: The DOI of an included paper, whose references are looked up.
   followed-arxiv:

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import json
 from itertools import product
+from pathlib import Path
 
 from ..core.errors import Problem, did_you_mean
 from ..core.plan import EVERY_TYPE, TypeGraph
 from ..core.types import BUILT_IN_TYPES
+from ..lang.compile.parsing import parse
 from ..lang.compile.program import Program
+from ..lang.spec.library import BUNDLED, Library, bundled
 
 
 def hosts(program: Program) -> dict[str, list[str]]:
@@ -20,6 +23,13 @@ def hosts(program: Program) -> dict[str, list[str]]:
             for origin in sorted(named) or ["(wherever its input says)"]:
                 found.setdefault(origin, []).append(name)
     return found
+
+
+def bundled_descriptions() -> dict[str, str]:
+    """Returns the first line of each bundled spec's description."""
+    library = Library(Path.cwd())
+    specs = {name: parse(library.read(BUNDLED + name)) for name in sorted(bundled())}
+    return {name: (spec.data.get("description") or "").partition("\n")[0] for name, spec in specs.items()}
 
 
 def secrets(program: Program) -> list[str]:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import cache, partial, wraps
 from pathlib import Path
+from typing import ParamSpec
 
 from ..content import urls
 from ..content.response import Response
@@ -36,6 +37,7 @@ from ..runtime.runtime import Runtime
 from ..store.db.sqlite import Sqlite
 from .diagnosis import diagnose, is_mostly_script
 
+P = ParamSpec("P")
 _PARTS_OF_A_PAGE = 500  # A rendered page may make so many requests of its own.
 _LOGIN_REQUESTS = 5
 LIVE_REQUESTS = 3  # So many are enough to see that paging works.
@@ -50,6 +52,8 @@ class Outcome:
     remarks: list[str] = field(default_factory=list)
     error: str | None = None
     requests: int = 0  # These went to a server, be it for a login, a form or a redirect.
+    pages: int = 0  # So many pages gave a value that no earlier one had.
+    has_more: bool = False  # Further pages follow, which were not read.
 
 
 def _watching(outcome: Outcome, replies: Sequence[Response] | None, most: int, send: Send) -> Send:
@@ -101,6 +105,17 @@ def _empty_fish() -> bytes:
         return path.read_bytes()
 
 
+def _on_one_thread(function: Callable[P, Outcome]) -> Callable[P, Outcome]:
+    """In a notebook, a trial needs another thread. Its fish must be made there too, or a rule would wait for it."""
+
+    @wraps(function)
+    def call(*arguments: P.args, **keywords: P.kwargs) -> Outcome:
+        return outside_event_loop(partial(function, *arguments, **keywords))
+
+    return call
+
+
+@_on_one_thread
 def attempt(
     loader: Loader,
     program: Program,
@@ -155,8 +170,9 @@ def attempt(
         client.configure(guard, runtime.environment.schemes, str(contact or ""))
         task = Task(fact.id, definition.rule.id, ANY_HOST, 1.0)
         job = Job(definition.rule, fact, task, started=store.now())
-        results = outside_event_loop(lambda: asyncio.run(_apply(runtime, client, job)))
+        results = asyncio.run(_apply(runtime, client, job))
     outcome.found = _distinct_values(results)
+    outcome.pages = _pages_with_news(results)
     outcome.requests = len(outcome.exchanges) if definition.node["render"].value else hosts.requests
     for result in results:
         _report(result, outcome)
@@ -200,6 +216,16 @@ def _distinct_values(results: Sequence[Result]) -> dict[str, list[Json]]:
     return {type_name: list(values.values()) for type_name, values in found.items()}
 
 
+def _pages_with_news(results: Sequence[Result]) -> int:
+    seen: set[str] = set()
+    pages = 0
+    for result in results:
+        own = {canonical(value) for group in result.emissions.values() for _, value, *_ in group}
+        pages += not own <= seen
+        seen |= own
+    return pages
+
+
 def _report(result: Result, outcome: Outcome) -> None:
     detail = result.row and result.row.sentence
     if result.paging and result.status == DONE:
@@ -211,6 +237,7 @@ def _report(result: Result, outcome: Outcome) -> None:
     if result.status == DECLINED:
         outcome.remarks.append("its `when` is false for this input, so it does not run")
     elif result.status == WAITING and outcome.exchanges:
+        outcome.has_more = True
         outcome.remarks.append(f"more pages follow; this stops after {len(outcome.exchanges)}")
     elif result.status == WAITING:
         outcome.error = "it makes a request, but the example has no `response`"

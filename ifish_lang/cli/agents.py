@@ -14,8 +14,7 @@ from pathlib import Path
 
 from ..core.errors import UsageError
 from ..store.db.places import Place, in_full, place_of
-from .common import existing_fish, fish_to_load, variables
-from .running import fish_for_specs
+from .common import existing_fish, fish_for_specs, fish_to_load, variables
 
 
 def mcp(arguments: Namespace) -> None:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from ..display import progress
 from ..store.db.places import Place, place_of
-from .common import existing_fish, limited, pairs, telling_if_incomplete, variables
+from .common import existing_fish, fish_for_specs, limited, pairs, telling_if_incomplete, variables
 from .reading import print_findings
-from .running import fish_for_plan, fish_for_specs, limits_of, print_plan, seed_of
+from .running import fish_for_plan, limits_of, print_plan, seed_of
 
 
 def get(arguments: Namespace) -> int:

@@ -12,8 +12,6 @@ from ..core.units import counted
 from ..display import tables
 from ..display.progress import say
 from ..display.text import harmless
-from ..lang.compile.parsing import parse
-from ..lang.spec.library import BUNDLED, Library, bundled
 from ..lang.spec.schema import for_editors
 from ..net.middleware.secrets import placeholder, variable_of
 from ..runtime.loader import Loader
@@ -73,12 +71,8 @@ def list_bundled(arguments: Namespace) -> None:
     if arguments.plugins:
         tables.print_table([_plugin_row(plugin) for plugin in plugins.installed()], 400)
         return
-    library = Library(Path.cwd())
-    descriptions = {
-        name: parse(library.read(BUNDLED + name)).data.get("description") or "" for name in sorted(bundled())
-    }
     tables.print_table(
-        [{"name": name, "description": text.partition("\n")[0]} for name, text in descriptions.items()]
+        [{"name": name, "description": text} for name, text in survey.bundled_descriptions().items()]
     )
 
 

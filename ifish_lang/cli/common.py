@@ -17,7 +17,7 @@ from ..display import tables
 from ..display.progress import say, say_if_incomplete
 from ..fish import Fish
 from ..results.text_files import Row, write_csv, write_jsonl
-from ..store.db.places import Place, exists, place_of
+from ..store.db.places import Place, exists, place_of, remove
 
 T = TypeVar("T")
 TABLE_ROWS = 50
@@ -42,6 +42,24 @@ def existing_fish(named: str | None) -> Place:
 def fish_to_load(arguments: Namespace) -> Place:
     """Returns the fish that is named, or else one named after the first spec."""
     return place_of(arguments.fish or f"{Path(arguments.specs[0]).stem}.fish")
+
+
+@contextlib.contextmanager
+def fish_for_specs(path: Place) -> Iterator[Fish]:
+    """Opens or creates a fish. A wrong spec or call leaves no empty fish behind."""
+    is_new = not exists(path)
+    try:
+        with Fish(path) as fish:
+            fish.on("notice", say)
+            try:
+                yield fish
+            except UsageError:
+                is_new = is_new and not (fish.specs() or fish.counts(raw=True))
+                raise
+    except UsageError:
+        if is_new:
+            remove(path)
+        raise
 
 
 def open_fish(arguments: Namespace) -> Fish:

@@ -20,27 +20,9 @@ from ..fish import Fish
 from ..operations.answers import Count
 from ..operations.declared.running import LIMITS, executor_flags
 from ..runtime.progress import Summary
-from ..store.db.places import Place, exists, in_full, remove
+from ..store.db.places import Place, exists, in_full
 from ..store.queries.plans import Plan
-from .common import existing_fish, fish_to_load, pairs, variables
-
-
-@contextlib.contextmanager
-def fish_for_specs(path: Place) -> Iterator[Fish]:
-    """Opens or creates a fish. A wrong spec or call leaves no empty fish behind."""
-    is_new = not exists(path)
-    try:
-        with Fish(path) as fish:
-            fish.on("notice", progress.say)
-            try:
-                yield fish
-            except UsageError:
-                is_new = is_new and not (fish.specs() or fish.counts(raw=True))
-                raise
-    except UsageError:
-        if is_new:
-            remove(path)
-        raise
+from .common import existing_fish, fish_for_specs, fish_to_load, pairs, variables
 
 
 @contextlib.contextmanager

@@ -15,8 +15,7 @@ from ..display.text import one_line
 from ..fish import Fish
 from ..operations.answers import Count
 from ..store.db.places import place_of
-from .common import existing_fish, fish_to_load, open_fish, variables
-from .running import fish_for_specs
+from .common import existing_fish, fish_for_specs, fish_to_load, open_fish, variables
 
 
 def confirm(fish: Fish, done: str) -> None:
@@ -41,8 +40,11 @@ def print_unloaded(fish: Fish, rules: list[str], arguments: Namespace) -> None:
     say(f"Unloaded {', '.join(rules or arguments.names)}. The findings {findings}.")
 
 
-def print_added(fish: Fish, _: None, arguments: Namespace) -> None:
-    confirm(fish, f"Added {counted(len(arguments.values), 'seed')}.")
+def print_added(fish: Fish, added: Count, _: Namespace) -> None:
+    if added["count"]:
+        confirm(fish, f"Added {counted(added['count'], 'seed')}.")
+    else:
+        say("The fish has these seeds already.")
 
 
 def print_removed(fish: Fish, removed: Count, _: Namespace) -> None:

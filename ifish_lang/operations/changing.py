@@ -17,8 +17,12 @@ def retract(fish: Fish, rule: str) -> list[str]:
     return fish.unload(rule, retract=True)
 
 
-def add(fish: Fish, type: str, values: list[Json]) -> None:
-    fish.add(type.strip(), *values)
+def add(fish: Fish, type: str, values: list[Json]) -> Count:
+    """Adds seeds, and counts those that the fish did not have in any spelling."""
+    kind = type.strip()
+    before = fish._count_seeds(kind)
+    fish.add(kind, *values)
+    return {"count": max(fish._count_seeds(kind) - before, 0)}
 
 
 def remove(fish: Fish, type: str, values: list[Json], id: int | None = None) -> Count:

@@ -155,6 +155,10 @@ class Route(NamedTuple):
     alone: bool = False  # It may take long or must never wait, so it gets a thread of its own.
     answer: Reference | None = None  # It is called in place of the function, where the route gives more.
     handler: Reference | None = None  # It is a method of the server, and makes the HTTP response itself.
+    apart: bool = False  # It may hang, so it gets a process of its own, which ends if the client hangs up.
+    takes_file: bool = (
+        False  # The values are in the query, and the function gets the body's path as `content`.
+    )
 
 
 class Tool(NamedTuple):

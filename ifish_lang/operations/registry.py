@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 
 from ..core.errors import PluginError
-from .declared import agents, asking, authoring, changing, explaining, reading, running
+from .declared import agents, asking, authoring, changing, explaining, reading, running, starting
 from .declared.groups import Group
 from .model import Operation
 
@@ -18,6 +18,7 @@ BASE = (
     *reading.OPERATIONS,
     *explaining.OPERATIONS,
     *authoring.OPERATIONS,
+    *starting.OPERATIONS,
 )
 
 

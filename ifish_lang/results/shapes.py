@@ -20,6 +20,7 @@ class FindingRow(TypedDict):
 
 class BrowsedRow(FindingRow):
     opinion: Literal["like", "dislike"] | None
+    removable: bool  # It is a seed that the user has given. One of a spec can be taken out only there.
     excerpt: NotRequired[list[str] | None]
 
 

@@ -27,6 +27,7 @@ from . import control
 from .asker import Asker
 from .gets import Get
 from .loader import Loader
+from .messages import with_rows_as
 from .options import Options
 from .ownership import FOR_RUN, Ownership
 from .progress import Summary
@@ -180,7 +181,7 @@ class OwnerConnection:
         with contextlib.closing(open_database(self._place)) as db:
             inbox = Inbox(db)
             with db.transaction():
-                ticket = inbox.post(message)
+                ticket = inbox.post(with_rows_as(list, message))
             deadline = time.monotonic() + _REPLY_SECONDS
             try:
                 while inbox.reply_to(ticket) is None and self.is_running():

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..core.errors import FishError, Problem, SpecError, StoreError, UsageError, did_you_mean
 from ..core.rule import Rule
+from ..core.spool import Spool
 from ..core.values import Json
 from ..lang.spec.model import YAML, Source
 from ..net.guard import allowed_name
@@ -15,6 +16,7 @@ from ..store.queries.reports import USER_RULE
 from . import answers, rulings
 from .environment import installed_source
 from .loader import Loader
+from .messages import with_rows_as
 from .opinions import record_opinion, record_visit, withdraw_opinion
 from .runtime import Runtime
 from .unloading import remove_seeds, unload
@@ -161,7 +163,7 @@ def apply(runtime: Runtime, change: Json) -> None:
 
 
 def reply_to(runtime: Runtime, message: Json) -> Json:
-    return reply_of(lambda: handle(runtime, message))
+    return reply_of(lambda: handle(runtime, with_rows_as(Spool, message)))
 
 
 def reply_of(action: Callable[[], Json]) -> Json:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from ..core.errors import UsageError
 from ..core.spool import Spool
@@ -22,6 +22,13 @@ def with_wants(change: Json, want: str | Sequence[str], first: bool, is_question
     if not types:
         return change
     return change | {"wanting": {"types": types, "first": bool(first), "is_question": is_question}}
+
+
+def with_rows_as(kind: Callable[[Iterable[Json]], Json], message: Json) -> Json:
+    """Returns the message with the rows of its lists in another form. The inbox takes only JSON, and no `Spool`."""
+    if not message.get("lists"):
+        return message
+    return message | {"lists": [(*about, kind(map(tuple, rows))) for *about, rows in message["lists"]]}
 
 
 def first_rows(change: Json, limit: int | None) -> Json:

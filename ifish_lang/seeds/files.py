@@ -202,7 +202,9 @@ def _from_json(read: Iterator[Json], wanted: Wanted) -> Listed:
             f"{wanted.file} has no field '{wanted.column}'; it has: {', '.join(names)[:200] or 'none'}"
         )
     if column is None:
-        return Listed([], Spool((None if value == "" else value, None) for value in values))
+        return Listed(
+            names * wanted.takes_any_header, Spool((None if value == "" else value, None) for value in values)
+        )
     records = (value if isinstance(value, dict) else {column: value} for value in values)
     return Listed(
         names,

@@ -40,6 +40,7 @@ class Wanted(NamedTuple):
     fields: Collection[str] = ()  # Rules read these of such a record.
     file: str = ""
     column: str | None = None  # The user has named it, as in FILE:COLUMN.
+    takes_any_header: bool = False  # The whole table is wanted, whatever its columns are called.
     # A plug-in's reader may set the rest.
     identifies_record: Callable[[str], bool] | None = (
         None  # It tells other columns that count as the key's do.
@@ -87,6 +88,9 @@ def _filled(row: Sequence[Json]) -> int:
 def header_of(rows: Sequence[list[Json]], wanted: Wanted) -> int | None:
     """Returns the number of the fullest of the first rows that names the column, or a field of the key."""
     opening = rows[:HEADER_WITHIN]
+    if wanted.takes_any_header:
+        widest = max(map(_filled, opening), default=0)
+        return next((number for number, row in enumerate(opening) if 2 * _filled(row) > widest), None)
     is_wide = any(_filled(row) > 1 for row in opening)
     found = [
         (-_filled(row), (wanted.column or wanted.type) not in row, number)

@@ -27,6 +27,7 @@ class View:
     icon: str = ""  # This is SVG path data for a square of 24 by 24.
     part_of: str | None = None  # The view is a tab of this one, and has no entry in the menu.
     inside: str | None = None  # The view is drawn at the end of this one, or of the dialog "export".
+    job: bool = False  # The start page offers it, with the messages `NAME.job` and `NAME.job.about`.
 
 
 def added_views() -> dict[str, View]:
@@ -67,4 +68,5 @@ def described(name: str, view: View) -> Json:
         "icon": view.icon,
         "part_of": view.part_of,
         "inside": view.inside,
+        "job": view.job,
     }

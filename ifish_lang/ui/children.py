@@ -5,6 +5,7 @@ A child reads its orders from standard input, and ends when that closes, as it d
 
 from __future__ import annotations
 
+import contextlib
 import json
 import subprocess
 import sys
@@ -28,9 +29,15 @@ class Child:
         )
         print(json.dumps(orders), file=self._process.stdin, flush=True)
 
-    def wait_until_ready(self) -> None:
+    def report(self) -> Json:
+        """Waits for the one thing that a child says. It is None if the child has ended without a word."""
         assert self._process.stdout
-        if complaint := json.loads(self._process.stdout.readline() or '"it ended at once"'):
+        with contextlib.suppress(ValueError):  # `end` may have closed the pipe.
+            return json.loads(self._process.stdout.readline())
+        return None
+
+    def wait_until_ready(self) -> None:
+        if complaint := (self.report() or {"error": "it ended at once"}).get("error"):
             self.end()
             raise FishError(complaint)
 

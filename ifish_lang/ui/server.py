@@ -26,8 +26,9 @@ from ..core.values import Json, encode
 from ..operations import registry
 from ..operations.model import Effect, Operation, Route
 from ..operations.params import values_of
-from . import guard, routes, stored
+from . import guard, routes, stored, uploads
 from .added_views import added_views, address_of, described
+from .apart import answer_apart
 from .downloads import write_download
 from .page_fish import ChildRun, PageFish
 
@@ -43,8 +44,8 @@ def _json(value: Json, status: int = 200) -> web.Response:
     return web.Response(text=encode(value), status=status, content_type="application/json")
 
 
-async def _given(request: web.Request) -> Mapping[str, Json]:
-    if request.method != "POST":
+async def _given(request: web.Request, route: Route) -> Mapping[str, Json]:
+    if request.method != "POST" or route.takes_file:
         return request.query
     try:
         given = orjson.loads(await request.read() or b"{}")
@@ -58,7 +59,7 @@ async def _given(request: web.Request) -> Mapping[str, Json]:
 class Server:
     """Reads on one thread and changes on another, so that a slow change holds up no view.
 
-    The changes are the main thread's, where a signal can interrupt a draft's runaway rule.
+    The changes are the main thread's, where a signal can interrupt a runaway rule.
     """
 
     def __init__(self, location: str, token: str, attached: bool) -> None:
@@ -100,10 +101,18 @@ class Server:
         return web.FileResponse(FILES / "index.html")
 
     async def _serve(self, operation: Operation, route: Route, request: web.Request) -> web.StreamResponse:
-        values = values_of(operation, await _given(request))
+        values = values_of(operation, await _given(request, route))
         if route.handler:
             response: web.StreamResponse = await operation.load(route.handler)(self, values)
             return response
+        if route.apart:
+            return _json(await answer_apart(self._location, operation.route_name or "", values, request))
+        if route.takes_file:
+            async with uploads.received(request) as content:
+                return await self._answer(operation, route, values | {"content": content})
+        return await self._answer(operation, route, values)
+
+    async def _answer(self, operation: Operation, route: Route, values: Mapping[str, Json]) -> web.Response:
         answer = partial(routes.answer, operation, route, values=values)
         if route.alone:
             return _json(await in_thread(partial(self._with_own_fish, answer)))
@@ -127,9 +136,13 @@ class Server:
             for path in sorted(FILES.glob("messages/*.json"))
         }
         views = [described(name, view) for name, view in self._added_views.items()]
-        return _json(
-            {"name": self._reader.name, "languages": languages, "attached": self._attached, "views": views}
-        )
+        about = {
+            "name": self._reader.name,
+            "languages": languages,
+            "attached": self._attached,
+            "views": views,
+        }
+        return _json(about | {"upload_bytes": uploads.MAX_UPLOAD_BYTES})
 
     async def stored(self, values: Mapping[str, Json]) -> web.Response:
         page = await self._read(lambda: stored.inert_page(self._reader.response(values["id"])))

@@ -106,6 +106,7 @@ def test_every_function_takes_its_parameters_and_has_a_typed_result():
         if route and not route.handler:
             given = operation.route_parameters if route.answer else operation.parameters_of(Front.ROUTE)
             keywords = {parameter.keyword: None for parameter in given}
+            keywords |= {"content": None} if route.takes_file else {}
             inspect.signature(operation.load(route.answer or operation.function)).bind("fish", **keywords)
             assert operation.result_type(Front.ROUTE) is not Any, operation.name
 
@@ -133,6 +134,7 @@ def conforms(value, kind):
 
 def test_the_answers_have_the_types_that_are_declared():
     ifish("run", write("s.yaml", SPEC), "--seed", "a=x")
+    write("uploads/a.csv", "a,b\n1,2")
     asked = {
         "type": "r",
         "seeds": "a",
@@ -140,6 +142,7 @@ def test_the_answers_have_the_types_that_are_declared():
         "row": 2,
         "query": "select * from r",
         "name": "./s.yaml",
+        "file": "a.csv",
     }
     with Fish("s.fish") as fish:
         asked["id"] = next(fish.show("r")).id

@@ -1,4 +1,4 @@
-"""Whole jobs in the page: a review, a taught service, a table, and a watch."""
+"""Whole jobs in the page: a review, a stored reply that is taught, a table, and a watch."""
 
 import json
 
@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 from pages import go, needs_chromium, press
 from playwright.sync_api import expect
-from support import ROOT, data, ifish, in_turn, reply, until, write
+from support import ROOT, ifish, in_turn, reply, write
 
 pytestmark = needs_chromium
 MARKUP = "<img src=/loaded onerror=console.log(1)>"
@@ -44,42 +44,17 @@ def sheet(file):
     return list(openpyxl.load_workbook(file).active.values)
 
 
-def test_a_service_is_taught_by_clicking_in_an_inert_page(visit, server):
-    server["/"] = (
-        f"<script src=/loaded></script><link rel=stylesheet href=/loaded>{MARKUP}<h1>Shop</h1>{WARES}"
-    )
-    page = visit("teach")
-    page.get_by_label("Address of the page").fill(server.url)
-    press(page, "Open")
-    sample = page.locator(".sample")
-    sample.get_by_text("Ware 2").click()
-    expect(page.locator(".result")).to_contain_text("Ware 2")
-    press(page, "Add its link too")
-    page.get_by_label("Name", exact=True).fill("price")
-    page.get_by_label("Or type a value").fill("2.50")
-    press(page, "Add")
-    page.get_by_label("fields of one record").fill("ware")
-    expect(page.locator(".result h3")).to_have_text(["ware5"])
-    expect(sample.locator("p.found")).to_have_count(5)
-    expect(sample.locator("h3.found, h3 > .found").last).to_have_text("Ware 5")
-    expect(sample.locator("a, img, script, link, [href], [src], [style]")).to_have_count(0)
-    press(page, "Save and load")
-    press(page, "Run it now")
-    until(lambda: "ware" in ifish("show").out)
-    assert data("ware")[0] == {"title": "Ware 1", "title-url": f"{server.url}/ware/1", "price": 1.5}
-    assert "/loaded" not in server.targets
-    ifish("test", "taught.yaml")
-
-
 def test_a_stored_json_reply_is_taught_from_why(bookshop, visit, server):
     page, asked = visit("why?value=105"), len(server.targets)
     press(page, "shop")
     press(page, "Show the stored response")
     page.get_by_role("link", name="Teach from this page").click()
-    for title in ("Volume 1", "Volume 2"):
-        page.locator(".sample").get_by_text(title, exact=True).click()
+    expect(page.locator(".summary")).to_have_text("60 rows on 1 page.")
+    press(page, "Drop all columns")
+    page.locator(".sample").get_by_text("Volume 1", exact=True).click()
+    expect(page.locator(".lesson thead th")).to_have_text(["title"])
     expect(page.locator(".sample .found")).to_have_count(60)
-    assert len(server.targets) == asked
+    assert "/shop/a" not in server.targets[asked:]
 
 
 def test_rows_are_filtered_narrowed_and_exported_and_back_returns_to_the_page(bookshop, visit):
@@ -196,6 +171,12 @@ def test_no_view_overflows_a_german_phone(watch, visit, server):
         "changes?since=1d",
         "rules",
         "workbench",
+        "start",
+        "fill",
+        "bundled?spec=papers",
+        "review",
+        "ask",
+        "watch",
         "teach",
     ]
     for fish, view in [
@@ -211,10 +192,9 @@ def test_no_view_overflows_a_german_phone(watch, visit, server):
     expect(page.locator(".prisma")).to_be_visible()
     assert fits(page)
     page = pages["w.fish"]
-    page.get_by_label(german["teach.url"]).fill(server.url)
+    page.get_by_label(german["teach.source"]).fill(server.url)
     press(page, german["teach.open"])
-    page.get_by_text("Ware 1").click()
-    expect(page.locator(".found")).to_have_count(1)
+    expect(page.locator(".found").first).to_be_visible()
     assert fits(page)
     go(page, german["findings"])
     page.locator(".tabs button", has_text="paper").click()

@@ -191,6 +191,8 @@ def test_a_suspect_service_is_repaired_or_believed(visit, server, remedy):
     press(page, "Refresh")
     press(page, remedy)
     if remedy == "Repair":
+        expect(page.locator("dialog .before td")).to_have_text(names)
+        expect(page.locator("dialog .after td")).to_have_text([*names, "Vase"])
         expect(page.locator(".diff del")).to_contain_text("b.name")
         expect(page.locator(".diff ins")).to_contain_text("label")
     page.locator("dialog .primary").click()

@@ -22,7 +22,7 @@ _SPOTS = 60
 _INFERRED = 2.0  # This is the cost of a column that inference found by itself.
 
 
-def _listings(search: Search, reply: Reply, record: Mapping[str, Sequence[str]]) -> Iterator[Listing]:
+def listings_with(search: Search, reply: Reply, record: Mapping[str, Sequence[str]]) -> Iterator[Listing]:
     document = search.document
     if not (document and document.tree.is_html):
         yield from filter(None, [main_listing(search, [reply], True)])
@@ -130,7 +130,7 @@ def rows_like(
     search: Search, reply: Reply, record: Mapping[str, Sequence[str]]
 ) -> Iterator[tuple[Rows, Listing]]:
     """Yields the lists in which one record has values with these keys, the best first."""
-    for listing in _listings(search, reply, record):
+    for listing in listings_with(search, reply, record):
         if not listing.is_list or "value" in listing.keys:
             continue
         language, expression = next(iter(listing.keys.items()))

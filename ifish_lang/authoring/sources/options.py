@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 from os import PathLike
 
 from ...core.errors import UsageError
-from ...core.values import Json, as_text
+from ...core.values import Json, as_text, brief
 from ..infer.texts import key
 
 MAX_VALUES = 100
 _LONGEST_VALUE = 10_000
+_LONGEST_NAME = 100
 _NAME = re.compile(r"[^\W\d][\w-]*")
 Values = Mapping[str, Json]
 
@@ -38,7 +39,8 @@ class TeachOptions:
 
     def __post_init__(self) -> None:
         self._check_values()
-        for name in [*self.values, self.rows, self.input_type]:
+        # With `rows`, the values are named as fields, which may be called anything. Otherwise they are types.
+        for name in [*(() if self.rows else self.values), self.rows, self.input_type]:
             if name is not None and not _NAME.fullmatch(name):
                 raise UsageError(f"'{name}' will not do as a name; use letters, digits, - and _")
         if self.url is None and self.curl is None and self.har is None:
@@ -55,8 +57,16 @@ class TeachOptions:
                 f"teach takes {MAX_VALUES} values at most, each of up to {_LONGEST_VALUE:,} characters"
             )
         for name, each in self.values.items():
+            check_column_name(name)
             if not (each and all(map(key, each))):
                 raise UsageError(f"the value of {name} is empty")
+
+
+def check_column_name(name: str) -> None:
+    if not (name.strip() and name.isprintable() and len(name) <= _LONGEST_NAME):
+        raise UsageError(
+            f"'{brief(name)}' will not do as a name; give a line of 1 to {_LONGEST_NAME} characters"
+        )
 
 
 def as_texts(values: Values | None) -> dict[str, list[str]]:

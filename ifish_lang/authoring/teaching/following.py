@@ -19,6 +19,7 @@ from ..infer.texts import quoted
 from ..sources.draft import ServiceDraft
 from ..sources.fetcher import Fetcher, literal_url
 from ..sources.walls import check_for_login
+from .names import ColumnNames
 
 FIRST_ROWS = 5  # The preview shows these, so their pages are read.
 _OTHER_ROWS = 7  # These are spread over the rest, where other fields may turn up.
@@ -60,12 +61,15 @@ def _is_link(value: Json) -> bool:
 class Follower:
     """Writes the service for the pages that one field of a list's rows links to."""
 
-    def __init__(self, listing: ServiceDraft, fetcher: Fetcher, kind: str, key: str, link: str) -> None:
+    def __init__(
+        self, listing: ServiceDraft, fetcher: Fetcher, kind: str, key: str, link: str, names: ColumnNames
+    ) -> None:
         self._listing = listing
         self._fetcher = fetcher
         self._kind = kind
         self._key = key
         self._link = link
+        self._names = names
         self._origin = urls.origin(listing.replies[0].url)
         self._notes: list[str] = []
 
@@ -74,7 +78,7 @@ class Follower:
         pages = self._pages([row for row in rows if _is_link(row.get(self._link))])
         replies = [Reply(page.replies[-1]) for page in pages]
         proposal = propose_record(replies, self._kind)
-        example = dict(pages[0].row)
+        example = self._names.applied(pages[0].row)
         outputs = self._outputs(proposal.output, pages, self._records(replies, proposal.output))
         keys = {"input": self._kind, "merged": True, **self._asking(self._url_template()), "output": outputs}
         notes = [f"It read {counted(len(pages), 'page')} behind the field {self._link}."]
@@ -134,7 +138,7 @@ class Follower:
         return _has_secret([keys["request"], auth])
 
     def _url_template(self) -> str:
-        link = _field_of("input", self._link)
+        link = _field_of("input", self._names.of(self._link))
         if not self._sends_secrets():
             return f"{{{{ {link} }}}}"
         base = literal_url(f"{self._origin}/")
@@ -168,14 +172,20 @@ class Follower:
         if not new:
             self._notes.append("Those pages show nothing that the list does not.")
 
-        def with_fields(chosen: Sequence[str]) -> dict[str, Json]:
-            key = {self._key: f"{{{{ {_field_of('input', self._key)} }}}}"}
-            return {**output, "fields": key | {names[name]: output["fields"][name] for name in chosen}}
+        written = {name: self._names.of(own) for name, own in names.items() if self._names.keeps(own)}
+        new = [name for name in new if name in written]
+        agreeing = [name for name in agreeing if name in written and self._names.keeps(name)]
+        key = self._names.of(self._key)
 
-        outputs = [with_fields(new)] if new else []
+        def with_fields(chosen: Sequence[str]) -> dict[str, Json]:
+            fields = {written[name]: output["fields"][name] for name in chosen}
+            return {**output, "fields": {key: f"{{{{ {_field_of('input', key)} }}}}"} | fields}
+
+        outputs = [with_fields(new)] if new or not agreeing else []
         if agreeing:
             tests = (
-                f"{_field_of('item', names[n])} not in [none, {_field_of('input', n)}]" for n in agreeing
+                f"{_field_of('item', written[n])} not in [none, {_field_of('input', self._names.of(n))}]"
+                for n in agreeing
             )
             outputs.append(with_fields(agreeing) | {"when": f"{{{{ {' or '.join(tests)} }}}}"})
         return outputs if len(outputs) > 1 else outputs[0]

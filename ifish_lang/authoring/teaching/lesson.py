@@ -32,6 +32,7 @@ class Lesson:
     _selectors: dict[str, Selectors] = field(repr=False)
     _types: dict[str, dict[str, Json]] = field(default_factory=dict, repr=False)
     _seeds: list[dict[str, Json]] = field(default_factory=list, repr=False)
+    _has_more: bool = field(default=False, repr=False)  # Further pages follow those that were read.
 
     @property
     def text(self) -> str:

@@ -1,14 +1,32 @@
-"""Names a taught service after its request, so that the specs of two lists can share a fish."""
+"""Names a taught service and its columns. The service is named after its request, so that two can share a fish."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from urllib.parse import unquote, urlsplit
 
+from ...core.values import Json
 from ..sources.draft import ServiceDraft
 
 _TEMPLATE = re.compile(r"\{\{.*?\}\}")
 _LONGEST_PATH = 80
+
+
+class ColumnNames:
+    """The user's names for the columns that inference has named. A column whose name is None is dropped."""
+
+    def __init__(self, names: Mapping[str, str | None] | None = None) -> None:
+        self._names = names or {}
+
+    def keeps(self, column: str) -> bool:
+        return self._names.get(column, column) is not None
+
+    def of(self, column: str) -> str:
+        return self._names.get(column) or column
+
+    def applied(self, by_column: Mapping[str, Json]) -> dict[str, Json]:
+        return {self.of(column): value for column, value in by_column.items() if self.keeps(column)}
 
 
 def list_name(draft: ServiceDraft) -> str:

@@ -38,15 +38,24 @@ class Paging:
         return output | {"css": self.rows} if self.rows and "css" in output else output
 
 
-def find_paging(draft: ServiceDraft, fetcher: Fetcher, output: Json, guesses: int = MOST_GUESSES) -> Paging:
-    """Returns the first paging by which this output finds more. A guess costs twice the first page's requests."""
+def find_paging(
+    draft: ServiceDraft,
+    fetcher: Fetcher,
+    output: Json,
+    guesses: int = MOST_GUESSES,
+    pointed: list[paging.Guess] | None = None,
+) -> Paging:
+    """Returns the first paging by which this output finds more. A guess costs twice the first page's requests.
+
+    The ways to a page that the user has `pointed` at are tried first.
+    """
     reply = Reply(draft.replies[-1])
     unpaged = draft.with_keys({"paginate": "none", "output": output})
     first = _values(fetcher.attempt(unpaged, draft.replies, 0))
     fixed = draft.input if isinstance(draft.input, str) else None
     groups = paging.grouped_guesses(reply, fixed, draft.keys.get("request"), len(first))
     failure = None
-    for ways in islice(chain(([guess] for guess in draft.paging), groups), guesses):
+    for ways in islice(chain(filter(None, [pointed]), ([guess] for guess in draft.paging), groups), guesses):
         paged = unpaged.with_keys({"paginate": ways[0]})
         outcome = fetcher.attempt(paged, None, 2 * len(draft.replies))
         replies = [response for _, response in outcome.exchanges]

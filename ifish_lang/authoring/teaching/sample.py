@@ -28,7 +28,7 @@ class Sample:
         self._options = options
         fetcher = Fetcher(Catalog(drafts.db)["allowed"])
         try:
-            draft = _stored_draft(options, fetcher, stored) or draft_for(options, fetcher)
+            draft = stored_draft(options, fetcher, stored) or draft_for(options, fetcher)
             self._outline = Outline(Reply(draft.replies[-1]))
         except Failure as error:
             raise UsageError(str(error)) from None
@@ -67,7 +67,7 @@ class Sample:
             raise UsageError(str(error)) from None
 
 
-def _stored_draft(options: TeachOptions, fetcher: Fetcher, stored: Response | None) -> ServiceDraft | None:
+def stored_draft(options: TeachOptions, fetcher: Fetcher, stored: Response | None) -> ServiceDraft | None:
     """Returns a draft that has the stored response as its reply, if a plain GET of its URL is what is asked for."""
     if stored is None:
         return None

@@ -22,10 +22,11 @@ from ..sources.fetcher import Fetcher, literal_url
 from ..sources.options import TeachOptions
 from ..sources.table import draft_for
 from ..sources.walls import how_to_log_in
+from ..trial import Outcome
 from .following import Follower, link_field
 from .from_fish import lesson_from_fish
 from .lesson import Lesson
-from .names import list_name, service_name
+from .names import ColumnNames, list_name, service_name
 from .pages import Paging, find_paging
 
 NO_NEXT_PAGE = "It found no next page."
@@ -49,6 +50,7 @@ class Teacher:
         if named := _format_by_name(draft.replies[-1]):
             draft.keys["format"] = named
         self._reply = Reply(draft.replies[-1], named)
+        self._names = ColumnNames()
 
     def lesson(self, options: TeachOptions, may_ask: bool = True) -> Lesson:
         """Returns the lesson. Unless it `may_ask` the server, it keeps to the first page."""
@@ -72,8 +74,7 @@ class Teacher:
         draft.notes = [*draft.notes, *proposal.notes, *paging.notes]
         if self._draft.form_page and not (proposal.is_list or options.values):
             draft.notes.append("If a search can have several results, teach it with a value that has.")
-        found = self._found(draft, paging)
-        lesson = self._lesson(draft, proposal, found, len(pages))
+        lesson = self._lesson(draft, proposal, self._replayed(draft, paging))
         if options.follow and may_ask:
             self._follow(lesson, proposal, options.follow)
         return lesson
@@ -164,15 +165,15 @@ class Teacher:
             *(Reply(response, self._reply.format) for response in later if response.status < 300),
         ]
 
-    def _found(self, draft: ServiceDraft, paging: Paging) -> dict[str, list[Json]]:
+    def _replayed(self, draft: ServiceDraft, paging: Paging) -> Outcome:
         outcome = self._fetcher.attempt(draft, paging.replies, 0)
         if outcome.error:
             raise Failure(f"the service that was written fails on its own reply: {outcome.error}")
-        return {output.type: outcome.found.get(output.type, []) for output in outcome.definition.outputs}
+        return outcome
 
-    def _lesson(
-        self, draft: ServiceDraft, proposal: Proposal, found: dict[str, list[Json]], pages: int
-    ) -> Lesson:
+    def _lesson(self, draft: ServiceDraft, proposal: Proposal, outcome: Outcome) -> Lesson:
+        found = {output.type: outcome.found.get(output.type, []) for output in outcome.definition.outputs}
+        pages = max(outcome.pages, 1)
         gives = next(iter(proposal.selectors or found))
         gives_records = isinstance(proposal.output, dict) and "fields" in proposal.output
         if gives_records:
@@ -181,6 +182,7 @@ class Teacher:
         lesson = Lesson(
             name, found, pages, list(draft.notes), {name: draft}, self._fetcher, proposal.selectors
         )
+        lesson._has_more = outcome.has_more
         if gives_records:
             identity = {"key": proposal.key} if proposal.key else {}
             lesson._types[gives] = identity | {"scope": list_name(draft)}
@@ -199,7 +201,7 @@ class Teacher:
         link = link_field(follow, rows, proposal.links)
         key_field = proposal.key or _distinct_field(rows, [link, *proposal.links])
         listing = lesson._drafts[lesson.service]
-        draft = Follower(listing, self._fetcher, kind, key_field, link).draft(rows)
+        draft = Follower(listing, self._fetcher, kind, key_field, link, self._names).draft(rows)
         lesson._types[kind] = {"key": key_field} | lesson._types[kind]
         lesson._drafts[f"{lesson.service}-page"] = draft
         lesson.notes += draft.notes

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import re
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 
 from ...core.errors import InvalidValue, Problem, StoreError
@@ -76,7 +77,9 @@ class TypeTable:
                 alike,
                 distinct,
             )
-            shaping = {k: v for k, v in values.items() if k not in (*_MERGING, "description", "internal")}
+            shaping = {
+                k: v for k, v in values.items() if k not in (*_MERGING, "description", "example", "internal")
+            }
             dependencies = [templates.vars_used(), *templates.filter_versions()]
             self._versions[name] = fingerprint([shaping, *dependencies]) if shaping else ""
             self.vars_used |= set(templates.vars_used())
@@ -128,7 +131,8 @@ def _refiner(parts: Mapping[str, Node], templates: Templates) -> Refine | None:
     # `number` is also a good name for telephone numbers, so only `is` brings in the conversion.
     if "is" in parts and parts["is"].value in _BUILT_IN:
         steps.append(_BUILT_IN[parts["is"].value])
-    for key, parser in (("pattern", _pattern_check), ("schema", _schema_check)):
+    pattern_check = partial(_pattern_check, parts["example"].value if "example" in parts else None)
+    for key, parser in (("pattern", pattern_check), ("schema", _schema_check)):
         if key in parts and (check := parts[key].parse(parser)):
             steps.append(check)
     if not steps:
@@ -156,7 +160,7 @@ def _normalizer(node: Node, templates: Templates) -> Refine:
     return normalize
 
 
-def _pattern_check(pattern: str) -> Refine:
+def _pattern_check(example: str | None, pattern: str) -> Refine:
     try:
         search = re.compile(pattern).search
     except (re.error, OverflowError, RecursionError) as error:
@@ -166,7 +170,7 @@ def _pattern_check(pattern: str) -> Refine:
 
     def check(value: Json) -> Json:
         if not search(as_text(value)):
-            raise InvalidValue(f"does not match {pattern}")
+            raise InvalidValue(f"it should look like {example}" if example else f"does not match {pattern}")
         return value
 
     return check

@@ -344,6 +344,9 @@ _TYPE = _mapping(
         "is": _is("string", "Its parent type. `integer` and `number` turn text into numbers."),
         "normalize": _is("string function", "A template that brings `input` into normal form."),
         "pattern": _is("string", "A regular expression that the normal form must contain."),
+        "example": _is(
+            "string", "A valid value, which is shown in place of the `pattern` that another fails."
+        ),
         "schema": _is("object", "A JSON Schema that the normal form must meet."),
         "key": _names("Records that share one of these fields are one entity."),
         "scope": _is(

@@ -172,7 +172,7 @@ OPERATIONS = (
     _route("check-draft", "check", "Check a YAML spec against the fish.", Effect.RUNS, *_DRAFT),
     _route(
         "try-draft", "try", "Apply one rule of a YAML spec to one value.", Effect.RUNS, *_DRAFT, _RULE, _INPUT
-    ),
+    )._replace(route=Route("try", apart=True)),
     _route(
         "save-draft",
         "load",

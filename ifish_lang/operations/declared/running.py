@@ -166,7 +166,7 @@ OPERATIONS = (
     Operation(
         "serve",
         "Serve a web page on a fish, whether it is running or not.",
-        parameters=(PORT,),
+        parameters=(OPTIONAL_SPECS, VAR, PORT),
         command=Command(handler="ifish_lang.cli.serving:serve"),
         effect=Effect.RUNS,
         group=Group.RUNNING,

@@ -1,6 +1,20 @@
 """Sends a message when rows change."""
 
-from ...plugin import ROW_OPTIONS, Command, Effect, Group, Operation, Route, by_name, flag, hookimpl
+from ...plugin import (
+    ROW_OPTIONS,
+    Command,
+    Effect,
+    Group,
+    Operation,
+    Parameter,
+    Route,
+    argument,
+    by_name,
+    flag,
+    hookimpl,
+)
+
+_TYPE = argument("type", "the type that is watched")
 
 
 @hookimpl
@@ -15,7 +29,7 @@ def run_hooks() -> dict[str, str]:
 
 @hookimpl
 def views() -> dict[str, str]:
-    return {"notifications": f"{__name__}.web_page:NOTIFICATIONS"}
+    return {"notifications": f"{__name__}.web_page:NOTIFICATIONS", "watch": f"{__name__}.web_page:WATCH"}
 
 
 @hookimpl
@@ -38,5 +52,31 @@ def operations() -> dict[str, Operation]:
             "Send a trial message for each entry.",
             f"{__name__}.handlers:send_trials",
             effect=Effect.RUNS,
+        ),
+        Operation(
+            "watch",
+            "Give the condition that `set-watch` has set for a type, and the secret that it needs.",
+            f"{__name__}.watches:watch",
+            (_TYPE,),
+            route=Route(),
+            group=Group.READING,
+        ),
+        Operation(
+            "set-watch",
+            "Write and load a spec that tells of a type's changes.",
+            f"{__name__}.watches:set_watch",
+            (
+                _TYPE,
+                Parameter(
+                    "condition",
+                    "what to tell of; without it, the watch ends",
+                    choices=("any", "new", "gone", "changed", "falls", "rises", "below", "above", "contains"),
+                ),
+                Parameter("field", "the field that the condition is about"),
+                Parameter("value", "what the field is compared with"),
+            ),
+            route=Route(),
+            effect=Effect.CHANGES,
+            group=Group.CHANGING,
         ),
     )

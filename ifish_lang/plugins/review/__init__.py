@@ -25,7 +25,11 @@ def export_formats() -> dict[str, ExportFormat]:
 
 @hookimpl
 def views() -> dict[str, str]:
-    return {"screening": f"{__name__}.web_page:SCREENING", "citations": f"{__name__}.web_page:CITATIONS"}
+    return {
+        "screening": f"{__name__}.web_page:SCREENING",
+        "citations": f"{__name__}.web_page:CITATIONS",
+        "review": f"{__name__}.web_page:REVIEW",
+    }
 
 
 @hookimpl

@@ -17,6 +17,7 @@ from ..tables.catalog import Catalog
 from ..tables.entities import IS_ROW, SHOWN
 from .findings import Findings, Members
 from .row_query import RowQuery, field_of
+from .seed_links import own_seeds
 from .sorting import keys_in_order
 
 if TYPE_CHECKING:
@@ -181,7 +182,10 @@ def _in_order(
 
 def _rows(findings: Findings, chosen: Sequence[Members]) -> list[dict[str, Json]]:
     felt = (next((fact.base for fact in row.facts if fact.tier == USER_RATED), None) for row in chosen)
+    seeds = own_seeds(findings.db, (fact.id for row in chosen for fact in row.facts))
     return [
-        vars(finding) | {"opinion": base and ("like" if base > 1 else "dislike")}
-        for finding, base in zip(findings.findings(chosen), felt, strict=True)
+        vars(finding)
+        | {"opinion": base and ("like" if base > 1 else "dislike")}
+        | {"removable": any(fact.id in seeds for fact in row.facts)}
+        for finding, base, row in zip(findings.findings(chosen), felt, chosen, strict=True)
     ]

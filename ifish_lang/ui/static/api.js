@@ -28,17 +28,19 @@ function silence(error) {
   throw error.name === "AbortError" ? error : new Silence(error.message);
 }
 
-async function send(path, options) {
+export const exactJson = (text) => (/\d{16}/.test(text) ? JSON.parse(text, keepDigits) : JSON.parse(text));
+
+export async function send(path, options) {
   const response = await fetch(`/api/${path}`, { ...options, headers: { Authorization: `Bearer ${token}` } }).catch(silence);
   const text = await response.text().catch(silence);
   if (!response.headers.get("Content-Type")?.includes("json")) throw new Refusal(text);
-  const body = /\d{16}/.test(text) ? JSON.parse(text, keepDigits) : JSON.parse(text);
+  const body = exactJson(text);
   if (!response.ok) throw new Refusal(body.error, body.problems);
   return bare(body);
 }
 
 export const get = (route, parameters = {}) => send(`${route}?${query(parameters)}`);
-export const post = (route, body = {}) => send(route, { method: "POST", body: JSON.stringify(body) });
+export const post = (route, body = {}, signal) => send(route, { method: "POST", body: JSON.stringify(body), signal });
 
 /** For what the browser fetches by itself: downloads and frames. */
 export const address = (route, parameters) => `/api/${route}?${query({ ...parameters, token })}`;

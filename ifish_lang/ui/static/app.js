@@ -4,9 +4,12 @@ import { get, here, place } from "./api.js";
 import { controls } from "./controls.js";
 import { fill, h, icon } from "./dom.js";
 import { reason, select, toast, toasts } from "./parts.js";
-import { drawInside, loaded, offered, readSpecs, views } from "./registry.js";
+import { drawInside, hasSpecs, loaded, offered, readSpecs, views } from "./registry.js";
 import { saveSetting, setting } from "./settings.js";
+import ask from "./views/ask.js";
+import bundled from "./views/bundled.js";
 import changes from "./views/changes.js";
+import fillIn from "./views/fill.js";
 import findings from "./views/findings.js";
 import list from "./views/list.js";
 import overview from "./views/overview.js";
@@ -14,6 +17,7 @@ import questions from "./views/questions.js";
 import rules from "./views/rules.js";
 import row from "./views/row.js";
 import sources from "./views/sources.js";
+import start from "./views/start.js";
 import teach from "./views/teach.js";
 import why from "./views/why.js";
 import workbench from "./views/workbench.js";
@@ -24,10 +28,10 @@ const REST_FACTOR = 30;  // a view waits so many times as long as its last refre
 
 document.documentElement.dataset.theme = setting("theme") ?? "auto";
 const about = await get("about");
-const PART_OF = { list: "findings", row: "findings", teach: "workbench" };
+const PART_OF = { list: "findings", row: "findings", teach: "workbench", fill: "start", bundled: "start" };
 const own = (group) => Object.entries(group).map(([name, draw]) => ({ name, draw, part_of: PART_OF[name] }));
 const added = await Promise.all(about.views.map(loaded));
-for (const each of [...own({ overview, findings, list, row, why, questions }), ...added, ...own({ changes, sources, rules, workbench, teach })]) views.set(each.name, each);
+for (const each of [...own({ overview, findings, list, row, why, questions }), ...added, ...own({ changes, sources, rules, workbench, teach, ask, start, fill: fillIn, bundled })]) views.set(each.name, each);
 
 const nav = h("nav.views"), bar = h(".controls"), main = h("main", { tabindex: -1 }), banner = h("p.banner", { role: "alert" });
 const badge = h("span.badge");
@@ -128,6 +132,7 @@ async function begin() {
   showStatus = controls(bar, about.attached);
   drawFrame();
   await poll();
+  if (!here()[0] && !hasSpecs()) history.replaceState(null, "", place("start"));
   await open();
 }
 

@@ -3,6 +3,7 @@
 import { get, place } from "./api.js";
 import { fill, h, icon } from "./dom.js";
 import { act, busyButton, change, confirmed, dialog, empty, field, reason, toast } from "./parts.js";
+import { typedSeed } from "./seeds.js";
 import { t } from "./words.js";
 
 // These are often seeds, although rules give them too.
@@ -54,7 +55,7 @@ export const seedButton = (kind = "") =>
 export const noRules = () => empty("overview.noRules", {}, h(
   "p.tools",
   {},
-  h("a.button.primary", { href: place("teach") }, t("teach.part")),
+  h("a.button.primary", { href: place("start") }, t("start")),
   h("a.button", { href: place("workbench") }, t("workbench.part")),
 ));
 
@@ -84,11 +85,13 @@ async function askForSeed() {
       const text = t(taken.length ? "seed.unknown.ask" : "seed.unknown.noRules", { type: name, taken: taken.join(", ") });
       if (!(await confirmed(t("seed.unknown", { type: name }), text, t("seed.anyway")))) return type.focus();
     }
+    let added;
     try {
-      await change("seed", { type: type.value, value: value.value.trim() });
+      added = await change("seed", { type: type.value, value: typedSeed(value.value) });
     } catch (error) {
       return fill(complaint, reason(error));
     }
+    if (!added.count) return fill(complaint, t("seed.known"));
     sessionStorage.seedType = type.value;
     box.close();
     toast(t(state === "resting" ? "done.resting" : "seed.added"));

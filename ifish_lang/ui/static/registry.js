@@ -15,6 +15,8 @@ const isOffered = ({ specs = [] }) => !specs.length || specs.some((name) => load
 /** Lists the views that this fish has a use for. */
 export const offered = () => [...views.values()].filter(isOffered);
 
+export const hasSpecs = () => loadedSpecs.length > 0;
+
 /** Asks which specs are loaded, and tells whether that has changed. An edited copy of a spec counts as that spec. */
 export async function readSpecs() {
   const before = String(loadedSpecs);

@@ -1,9 +1,9 @@
 // What stands in a rule's way, each with the means to mend it.
 
-import { get, place, post } from "./api.js";
-import { fill, h } from "./dom.js";
-import { act, actAndRun, busyButton, chip, confirmed, dialog, reason, toast, withCode } from "./parts.js";
-import { differingLines } from "./values.js";
+import { get } from "./api.js";
+import { h } from "./dom.js";
+import { act, actAndRun, busyButton, chip, confirmed, toast, withCode } from "./parts.js";
+import { offerRepair } from "./repair.js";
 import { t, time } from "./words.js";
 
 const TONES = { failed: "bad", suspect: "bad" };
@@ -19,31 +19,6 @@ async function retract(rule) {
 
 async function accept(rule) {
   if (await confirmed(t("troubles.accept"), t("troubles.accept.ask", { rule }), t("troubles.accept"))) await act("accept", { rule });
-}
-
-async function offerRepair(rule) {
-  const body = h(".stack", {}, h("p.muted", {}, t("repair.looking"))), box = dialog(t("repair.of", { rule }), body);
-  const byHand = h("a.button", { href: place("rules", { rule }) }, t("repair.byHand"));
-  box.classList.add("broad");
-  let repair;
-  try {
-    ({ repair } = await post("repair", { rule }));
-  } catch (error) {
-    return fill(body, h("p.problem", {}, reason(error)));
-  }
-  if (!repair?.diff) return fill(body, h("p", {}, repair ? t("repair.unsure", repair) : t("repair.nothing")), h(".tools", {}, byHand));
-  const apply = async () => {
-    if (!(await actAndRun("repair", { rule, diff: repair.diff }))) return;
-    box.close();
-    toast(t("workbench.loaded", { name: repair.file }));
-  };
-  fill(
-    body,
-    differingLines(repair.diff.split("\n").slice(2)),
-    h("p", {}, t("repair.found", { ...repair, count: repair.replies })),
-    repair.notes.map((note) => h("p.muted", {}, note)),
-    h(".tools", {}, busyButton("button.primary", {}, apply, t("repair.apply", repair))),
-  );
 }
 
 export const REMEDIES = {

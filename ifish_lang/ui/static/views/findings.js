@@ -40,7 +40,7 @@ function fieldCell(row, name) {
 export const opinionButtons = (row) => ["like", "dislike"].map((opinion) =>
   iconButton(opinion, t(opinion), { "aria-pressed": row.opinion === opinion, "data-key": `${opinion} ${row.id}`, onclick: () => act(row.opinion === opinion ? "unlike" : opinion, { id: row.id }) }));
 
-const removeButton = (row, type) => row.sources.includes("seed")
+const removeButton = (row, type) => row.removable
   && iconButton("remove", t("seed.remove"), { "data-key": `remove ${row.id}`, onclick: () => removeSeed({ type, id: row.id }, headline(row.data)) });
 
 function findingsTable(rows, fields, type, sort, onsort) {

@@ -1,127 +1,144 @@
-// Teaching by example: the user points at values in a page, and gets a spec that finds them.
+// Gets a table from a page: the user shapes what was found, and the spec for it is written, loaded and run.
+//
+// The address holds the choices, so that a reload loses none. Its `then` names the view to open in place of the rows.
 
-import { place, post } from "../api.js";
-import { debounced, fill, h } from "../dom.js";
-import { busyButton, card, change, empty, field, heading, iconButton, partLinks, reason } from "../parts.js";
+import { post, Refusal, remember, spelt } from "../api.js";
+import { fill, h } from "../dom.js";
+import { card, change, empty, field, heading, partLinks, reason } from "../parts.js";
+import { actionForm, addSheet, runAndShow, secretsNote, textBox } from "../starting.js";
 import { t } from "../words.js";
-import { foundValues } from "./workbench.js";
+import { SamplePage } from "./teach-page.js";
+import { sourceForm, takeOver } from "./teach-source.js";
+import { afresh, keptColumns, nameOf, tableParts, takeBox } from "./teach-table.js";
 
-/** The server names only tags that show text and structure, and they get no attribute. Gives a node for each part. */
-function build(parts, frame) {
-  const nodes = [];
-  for (const { parent, text, tag, url } of parts) {
-    nodes.push(text == null ? h(url ? `${tag}.linked` : tag) : document.createTextNode(text));
-    (nodes[parent] ?? frame).append(nodes.at(-1));
+function choicesIn(text) {
+  try {
+    return { ...afresh(), ...JSON.parse(text) };
+  } catch {
+    return afresh();
   }
-  return nodes;
 }
 
-export default function teach(root, { response }) {
-  const url = h("input.grow", { type: "url", required: true, placeholder: "https://", "aria-label": t("teach.url") }), render = h("input", { type: "checkbox" });
-  const input = [h("input", { autocapitalize: "off" }), h("input", { autocapitalize: "off" })];
-  const name = h("input", { value: "title", required: true, autocapitalize: "off" }), typed = h("input", { required: true });
-  const record = h("input", { autocapitalize: "off", placeholder: t("teach.record.none"), oninput: () => learnSoon() }), file = h("input", { value: "taught.yaml", autocapitalize: "off" });
-  const complaint = h("p.problem", { role: "alert" }), body = h("div", {}, empty("teach.start"));
-  const frame = h(".sample.card", { onclick: pointAt }), list = h("ul.picks"), result = h(".result", { "aria-live": "polite" });
-  let source, parts, nodes, picks = [], calls = 0;
+/** Says where this page has what a refusal names as a flag of the command. */
+function refusal(error) {
+  const hints = ["render", "login", "form"].filter((flag) => error.message.includes(`--${flag}`)).map((flag) => t(`teach.flag.${flag}`));
+  return [reason(error), ...hints].join("\n");
+}
 
-  const lesson = () => ({
-    ...source, rows: record.value.trim(),
-    values: Object.fromEntries([...Map.groupBy(picks, (pick) => pick.name.trim())].map(([key, own]) => [key, own.map((pick) => pick.value)])),
+/** Spells the choices as the routes take them. */
+const spelled = ({ list_with: listWith, key, ...rest }) => ({ ...rest, "list-with": listWith, key, "no-key": key === "" });
+
+export default function teach(root, parameters) {
+  const asked = { ...parameters, source: takeOver() ?? parameters.source }, choices = choicesIn(parameters.choices);
+  const body = h("div", {}, empty("teach.start")), found = h(".stack"), take = h(".tools");
+  const type = textBox({ required: true, oninput: () => edit({ type: type.value }) });
+  let opened, page, table, turn = Promise.resolve(), hasBegun = false;
+
+  function edit(changes) {
+    Object.assign(choices, changes);
+    // What has spaces may be a copied request, whose tokens must not get into the browser's history.
+    const source = /^\s*\S+\s*$/.test(asked.source ?? "") ? asked.source : null;
+    if (root.isConnected) remember("teach", { ...asked, source, choices: JSON.stringify(choices) });
+    if (table) page.mark(keptColumns(table, choices));
+  }
+
+  const drawTable = () => fill(found, tableParts(table, choices, edit, relearn));
+
+  async function learn(changes) {
+    const { sample } = opened;
+    found.ariaBusy = true;
+    page.say(t("working"));
+    const result = await post("page-table", { ...spelled({ ...choices, ...changes }), sample }).catch((error) => ({ error }));
+    if (sample !== opened.sample) return false;
+    found.ariaBusy = null;
+    page.say(result.error && table && h("span.problem", {}, reason(result.error)));
+    if (!result.error) {
+      table = result;
+      edit(changes);
+    }
+    fill(take, takeBox(choices, relearn));
+    if (!table || !result.error) page.aimAt(table ? "column" : "list");
+    if (table) drawTable();
+    else fill(found, h("p.problem", { role: "alert" }, refusal(result.error)), h("p", {}, t("teach.noTable")));
+    return !result.error;
+  }
+
+  /** Each step builds on the one before, so quick clicks wait for their turn. */
+  const inTurn = (step) => (turn = turn.catch(() => {}).then(step));
+  const relearn = (changes) => inTurn(() => learn(changes));
+
+  async function addColumn(spot) {
+    const holds = (column) => page.isIn(column, spot) || (column.is_link && table.rows.some((row) => row[column.name] === spot.text));
+    const known = table.columns.find(holds);
+    if (known) {
+      edit({ dropped: choices.dropped.filter((name) => name !== known.name) });
+      drawTable();
+    } else if (!choices.added.includes(spot.text) && !(await learn({ added: [...choices.added, spot.text] }))) return;
+    const hasLink = !spot.link || table.columns.some((column) => column.is_link && column.places.some((place) => page.nodes[place].contains(spot.element)));
+    page.say(
+      known ? t("teach.known", { name: nameOf(choices, known.name) }) : t("teach.added"),
+      !hasLink && spot.link !== spot.text && h("button.link", { onclick: () => inTurn(() => addColumn({ text: spot.link })) }, t("teach.addLink")),
+    );
+  }
+
+  const point = (aim, spot) => inTurn(() => {
+    if (aim === "list" || !table) return learn({ ...afresh(), take: null, list_with: spot.text });
+    return aim === "next" ? learn({ next: spot.link ?? spot.text }) : addColumn(spot);
   });
 
-  async function learn() {
-    const call = ++calls;
-    const taught = picks.length > 0 && await post("teach", lesson()).catch((error) => ({ error }));
-    if (call !== calls) return;
-    for (const node of frame.querySelectorAll(".found")) node.classList.remove("found");
-    for (const places of Object.values(taught.matches ?? {})) for (const at of places) nodes[at].classList.add("found");
-    fill(result, !taught ? null : taught.error ? h("p.problem", {}, reason(taught.error)) : [
-      foundValues(taught.found),
-      taught.notes.map((note) => h("p.note", {}, note)),
-      h("details", { "data-key": "spec" }, h("summary", {}, t("workbench.spec")), h("pre", { tabindex: 0 }, taught.text)),
-      h(".tools", {}, field(t("workbench.file"), file), busyButton("button.primary", {}, load, t("workbench.load"))),
-    ]);
-  }
-  const learnSoon = debounced(learn, 300);
-
-  async function load() {
-    try {
-      location.hash = place("workbench", { spec: (await change("teach", { ...lesson(), name: file.value })).name, loaded: true });
-    } catch (error) {
-      result.querySelector(".problem")?.remove();
-      result.append(h("p.problem", { role: "alert" }, reason(error)));
-    }
+  async function finish() {
+    await turn;
+    const loaded = await change("load-table", { ...spelled(choices), sample: opened.sample, type: type.value });
+    const hasSecrets = opened.secrets.length > 0;
+    if (loaded.input && asked.file) await addSheet(asked, loaded.input, []);
+    else if (loaded.input) await change("seed", { type: loaded.input, value: asked.value });
+    if (asked.file) await runAndShow("list", { seeds: loaded.input, types: spelt([loaded.type]) }, hasSecrets);
+    else await runAndShow(asked.then ?? "findings", { type: loaded.type }, hasSecrets);
   }
 
-  function setPicks(all) {
-    picks = all;
-    const edit = (pick, key, label) => h("input", { value: pick[key], "aria-label": label, oninput: ({ target }) => ((pick[key] = target.value), learnSoon()) });
-    fill(list, picks.map((pick) => h(
-      "li",
-      {},
-      edit(pick, "name", t("teach.pickName")),
-      edit(pick, "value", t("teach.pickValue")),
-      iconButton("close", t("remove"), { onclick: () => setPicks(picks.filter((other) => other !== pick)) }),
-      pick.url && pick.url !== pick.value && h("button.link", { onclick: () => setPicks([...picks, { name: `${pick.name}-url`, value: pick.url }]) }, t("teach.addLink")),
-    )));
-    learn();
+  async function show(request) {
+    opened = await post("open-page", request);
+    asked.sample = opened.sample;
+    table = null;
+    page = new SamplePage(opened.parts, point);
+    type.value = choices.type ?? opened.type;
+    const last = t(asked.file ? "fill.start" : asked.then ? "teach.goOn" : "teach.finish");
+    const ending = actionForm(finish, secretsNote("teach.secrets", opened.secrets), h(".opening", {}, field(t("teach.type"), type), h("button.primary", {}, last)));
+    fill(found);
+    fill(body, h(".lesson", {}, card(t("teach.table"), take, found, ending), page.element));
+    edit({});
+    await relearn({});
+    // The next view may compare rows over time, and without a key a changed one would count as new.
+    const title = table?.columns.find((column) => column.is_distinct && typeof table.rows[0]?.[column.name] === "string");
+    if (asked.then && title && !table.key && choices.key == null) await relearn({ key: title.name });
   }
 
-  function pick(value, link) {
-    if (value && !picks.some((other) => other.value === value && other.name === name.value)) setPicks([...picks, { name: name.value, value, url: link }]);
-  }
-
-  function pointAt({ target, detail }) {
-    const link = parts[nodes.indexOf(target.closest(".linked"))]?.url, text = (String(getSelection()) || target.innerText).trim();
-    if (target !== frame && detail < 2) pick(text.startsWith("▣") ? link : text, link);
-  }
-
-  function addTyped(event) {
-    event.preventDefault();
-    pick(typed.value.trim());
-    typed.value = "";
-  }
-
-  async function open(asked) {
-    const given = input.map((box) => box.value.trim());
-    fill(complaint);
-    fill(body, h("p.muted", {}, t("teach.fetching")));
-    source = { ...asked, render: render.checked, input: given.some(Boolean) ? given : [] };
-    try {
-      ({ parts, url: url.value } = await post("sample", source));
-    } catch (error) {
+  function fetchPage() {
+    const { source, response, input, value, render, form } = asked;
+    fill(body, h("p.muted", { role: "status" }, t("teach.fetching")));
+    return show({ source, response, input: input ? [input, value ?? ""] : [], render: Boolean(render), form }).catch((error) => {
       fill(body);
-      return fill(complaint, reason(error));
-    }
-    fill(frame);
-    nodes = build(parts, frame);
-    fill(body, h(".bench", {}, frame, card(
-      t("teach.values"),
-      h("p.muted", {}, t("teach.how")),
-      h("form.pick", { onsubmit: addTyped }, field(t("teach.name"), name), field(t("teach.typed"), typed), h("button", {}, t("add"))),
-      list,
-      field(t("teach.record"), record),
-      result,
-    )));
-    setPicks(picks);
+      throw new Refusal(refusal(error));
+    });
   }
 
-  const onsubmit = (event) => {
-    event.preventDefault();
-    open({ url: url.value });
-  };
-  fill(root, heading("teach"), partLinks("teach"), h(
-    "form.stack",
-    { onsubmit },
-    h(".tools", {}, url, h("button.primary", {}, t("teach.open"))),
-    h("details", {}, h("summary", {}, t("teach.options")), h(
-      ".stack",
-      {},
-      h("label.check", {}, render, t("teach.render")),
-      h("p.muted", {}, t("teach.input")),
-      h(".tools", {}, field(t("type"), input[0]), field(t("teach.inUrl"), input[1])),
-    )),
-  ), complaint, body);
-  return { refresh: () => response && !source && open({ response }) };
+  function open(given) {
+    Object.assign(asked, given, { response: null });
+    Object.assign(choices, afresh(), { take: null, type: null });
+    return fetchPage();
+  }
+
+  /** Takes up the page that the address names. The server may still have it. */
+  async function begin() {
+    const canFetch = asked.source || asked.response;
+    try {
+      if (asked.sample) await show({ sample: asked.sample }).catch((error) => (canFetch ? fetchPage() : Promise.reject(error)));
+      else if (canFetch) await fetchPage();
+    } catch (error) {
+      fill(body, h("p.problem", { role: "alert" }, reason(error)));
+    }
+  }
+
+  fill(root, heading("teach"), partLinks("teach"), sourceForm(asked, open), body);
+  return { refresh: () => hasBegun || ((hasBegun = true), begin()) };
 }

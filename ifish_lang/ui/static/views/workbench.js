@@ -3,6 +3,7 @@ import { seedButton } from "../controls.js";
 import { debounced, fill, h, live } from "../dom.js";
 import { Editor } from "../editor.js";
 import { act, busyButton, card, change, chip, field, heading, partLinks, reason, select, toast, withCode } from "../parts.js";
+import { typedSeed } from "../seeds.js";
 import { troubleList } from "../troubles.js";
 import { asText, brief } from "../values.js";
 import { number, t } from "../words.js";
@@ -16,7 +17,7 @@ const TEMPLATE = `services:
 
 const label = (name) => name.replace(/^\.\/|^bundled:/, "");
 
-export const foundValues = (found) => Object.entries(found).map(([type, { count, values }]) => [
+const foundValues = (found) => Object.entries(found).map(([type, { count, values }]) => [
   h("h3", {}, type, h("span.muted", {}, number(count))),
   h("ol.lines", {}, values.map((value) => h("li", {}, h("code", {}, brief(asText(value)))))),
 ]);
@@ -42,16 +43,8 @@ function outcome({ exchanges, found, remarks, error }) {
   ];
 }
 
-function parsed(text) {
-  try {
-    return /^\s*[[{]/.test(text) ? JSON.parse(text) : text || null;
-  } catch {
-    return text;
-  }
-}
-
 export default function workbench(root, { spec: name, line, loaded }) {
-  let spec, checks = 0, isRuleChosen = false, editedLine = line;
+  let spec, trying, checks = 0, isRuleChosen = false, editedLine = line;
   const notes = h(".stack"), next = h("div"), troubles = h("div");
   const verdict = h(".verdict", { role: "status" }), result = h(".result", { "aria-live": "polite" }), tools = h(".tools"), top = h(".tools");
   const fileName = h("input", { value: "new.yaml", oninput: () => edited(), autocapitalize: "off" });
@@ -98,11 +91,18 @@ export default function workbench(root, { spec: name, line, loaded }) {
 
   async function attempt(event) {
     event.preventDefault();
-    fill(result, h("p.muted", {}, t("workbench.trying")));
+    trying?.abort();
+    const own = (trying = new AbortController());
+    const cancel = () => {
+      own.abort();
+      value.focus();
+      fill(result, h("p.muted", {}, t("workbench.cancelled")));
+    };
+    fill(result, h("p.tools", {}, h("span.muted", {}, t("workbench.trying")), h("button.small", { onclick: cancel }, t("cancel"))));
     try {
-      fill(result, outcome(await post("try", { ...draft(), rule: rule.value, value: parsed(value.value) })));
+      fill(result, outcome(await post("try", { ...draft(), rule: rule.value, value: typedSeed(value.value) || null }, own.signal)));
     } catch (error) {
-      fill(result, h("p.problem", {}, error.problems?.length ? t("workbench.mendFirst") : reason(error)));
+      if (!own.signal.aborted) fill(result, h("p.problem", {}, error.problems?.length ? t("workbench.mendFirst") : reason(error)));
     }
   }
 
@@ -120,9 +120,21 @@ export default function workbench(root, { spec: name, line, loaded }) {
     await open();
   }
 
-  function discard() {
+  function restore(text) {
+    editor.show(text, true);
+    edited();
+    fill(notes);
+    editor.area.focus();
+  }
+
+  async function discard() {
+    const { text } = editor;
+    if (text === spec.source) return;
     delete sessionStorage[kept()];
-    open();
+    await open();
+    const undo = h("button.small", { onclick: () => restore(text) }, t("workbench.undo"));
+    notes.append(h("p.note.tools", { role: "status" }, t("workbench.discarded"), undo));
+    undo.focus();
   }
 
   async function sayWhatNext() {
@@ -150,16 +162,11 @@ export default function workbench(root, { spec: name, line, loaded }) {
     const unsaved = JSON.parse(sessionStorage[kept()] ?? "{}"), isEdited = (unsaved.text ?? spec.source) !== spec.source;
     // Edits of an older text must not hide the one that the fish has now.
     const isOutdated = isEdited && unsaved.source !== spec.source;
-    const restore = () => {
-      editor.show(unsaved.text, true);
-      edited();
-      fill(notes);
-    };
     editor.show(isEdited && !isOutdated ? unsaved.text : spec.source, spec.editable);
     fileName.value = unsaved.file ?? fileName.value;
     fill(
       notes,
-      isEdited && h("p.note.tools", {}, t(isOutdated ? "workbench.outdated" : "workbench.unsaved"), isOutdated && h("button.small", { onclick: restore }, t("workbench.restore"))),
+      isEdited && h("p.note.tools", {}, t(isOutdated ? "workbench.outdated" : "workbench.unsaved"), isOutdated && h("button.small", { onclick: () => restore(unsaved.text) }, t("workbench.restore"))),
       !spec.loaded && h("p.note", {}, t("workbench.notLoaded")),
     );
     const options = specs.toSorted((a, b) => b.editable - a.editable).map((each) => [each.name, label(each.name) + (each.editable ? "" : ` (${t("workbench.readOnly")})`)]);

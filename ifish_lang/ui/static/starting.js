@@ -1,0 +1,108 @@
+// What the views that start a job share: uploads, the choice of a sheet's column, and the run at the end.
+
+import { get, place, post, send } from "./api.js";
+import { fill, h } from "./dom.js";
+import { change, field, reason, select, table, withCode } from "./parts.js";
+import { cell, shown } from "./values.js";
+import { t } from "./words.js";
+
+const ENCODINGS = [["", "UTF-8"], ["cp1252", "Windows-1252"], ["cp1250", "Windows-1250"], ["cp1251", "Windows-1251"], ["utf-16", "UTF-16"], ["mac-roman", "Mac Roman"], ["shift_jis", "Shift JIS"], ["gb18030", "GB 18030"]];
+const CELL_LENGTH = 60;
+const about = await get("about");
+const MEGABYTES = about.upload_bytes / 2 ** 20;
+
+/** A form whose action shows its refusal below it, and cannot be sent twice at once. */
+export function actionForm(action, ...content) {
+  const complaint = h("p.problem", { role: "alert" });
+  const onsubmit = async (event) => {
+    event.preventDefault();
+    const button = event.submitter ?? form;
+    if (form.querySelector("[aria-busy]")) return;
+    fill(complaint);
+    button.ariaBusy = true;
+    try {
+      await action(event);
+    } catch (error) {
+      fill(complaint, reason(error));
+    }
+    button.ariaBusy = null;
+  };
+  const form = h("form.stack", { onsubmit }, content, complaint);
+  return form;
+}
+
+export const textBox = (attributes) => h("input", { autocapitalize: "off", spellcheck: "false", ...attributes });
+
+export const named = (names) => names.map((name) => [name, name]);
+
+export const encodingBox = (chosen, onchange) => select({ onchange }, ENCODINGS, chosen ?? "");
+
+export const rowsTable = (names, rows) =>
+  table(names, names.map((name) => h("th", {}, name)), rows.map((row) => row.map((value) => cell(value, shown(value, null, CELL_LENGTH)))));
+
+/** A box for files, which it uploads. `onupload` gets the names under which they are stored. */
+export function fileBox(label, onupload, multiple = false) {
+  const status = h("p.muted", { role: "status" }, t("upload.limit", { megabytes: MEGABYTES })), complaint = h("p.problem", { role: "alert" });
+  async function onchange({ target }) {
+    const files = [...target.files], large = files.find((file) => file.size > about.upload_bytes), stored = [];
+    fill(complaint, large && t("upload.large", { name: large.name, megabytes: MEGABYTES }));
+    if (large || !files.length) return;
+    fill(status, t("working"));
+    for (const file of files) {
+      try {
+        stored.push((await send(`upload?${new URLSearchParams({ name: file.name })}`, { method: "POST", body: file })).file);
+      } catch (error) {
+        complaint.append(`${reason(error)}\n`);
+      }
+    }
+    fill(status, stored.length > 0 && t("upload.stored", { names: stored.map((name) => `uploads/${name}`).join(", ") }));
+    if (stored.length) await onupload(stored);
+  }
+  return h(".upload", {}, field(label, h("input", { type: "file", multiple, onchange })), status, complaint);
+}
+
+/** Lets the user upload a table and choose a column. `onchoice` gets {file, encoding, column, title, value}, or null. */
+export function sheetChooser(before, onchoice) {
+  const body = h(".stack");
+  async function open({ file, encoding, column }) {
+    const encodings = !/\.(xlsx?|ods)$/i.test(file) && field(t("sheet.encoding"), encodingBox(encoding, ({ target }) => open({ file, encoding: target.value })));
+    let sheet;
+    try {
+      sheet = await get("sheet", { file, encoding });
+    } catch (error) {
+      onchoice(null);
+      return fill(body, h("p.problem", { role: "alert" }, reason(error)), encodings);
+    }
+    const names = sheet.columns.length ? sheet.columns : [t("value")];
+    const chosen = select({ onchange: choose }, names.map((name, index) => [String(index), name]), String(Math.max(0, names.indexOf(column))));
+    const headless = h("input", { type: "checkbox", onchange: choose });
+    function choose() {
+      const index = Number(chosen.value), value = sheet.rows.map((row) => row[index]).find(Boolean) ?? "";
+      const own = headless.checked ? { column: String(index + 1), title: "value", value: names[index] } : { column: sheet.columns[index], title: names[index], value };
+      onchoice({ file, encoding, ...own });
+    }
+    fill(
+      body,
+      h("p", {}, h("strong", {}, file), " · ", t("sheet.rows", sheet)),
+      sheet.doubt && h("p.note", {}, sheet.doubt),
+      rowsTable(names, sheet.rows),
+      h(".tools", {}, field(t("sheet.column"), chosen), encodings, sheet.columns.length > 0 && h("label.check", {}, headless, t("sheet.headless"))),
+    );
+    choose();
+  }
+  if (before.file) open(before);
+  return h(".stack", {}, fileBox(t("sheet.file"), ([file]) => open({ file })), body);
+}
+
+export const addSheet = ({ file, column, encoding }, type, want) => change("add-list", { file, column, encoding, type, want });
+
+export const secretsNote = (key, variables) => variables.length > 0 &&
+  h("p.note", {}, withCode(t(key, { count: variables.length, names: variables.map((name) => `\`${name}\``).join(", ") })));
+
+/** Has the fish run, and opens a view. With `anew`, a run of the page starts again, so that it gets new secrets. */
+export async function runAndShow(view, parameters, anew = false) {
+  const { state } = await get("status"), restarts = anew && state !== "resting" && !about.attached;
+  if (restarts) await post("stop");
+  if (restarts || state === "resting") await change("start");
+  location.hash = place(view, parameters);
+}
