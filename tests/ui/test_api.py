@@ -91,6 +91,16 @@ def test_the_workbench_loads_no_hy_and_overwrites_nothing(api):
     assert until(lambda: data("b") == ["x?"]) and Path("s.yaml").read_text() == edit["text"]
 
 
+def test_an_upload_is_stored_and_one_that_is_too_large_is_refused_unread(api):
+    target = f"/api/upload?name=../a.csv&token={api.token}"
+    assert json.loads(api.ask(target, "n\n1").text)["file"] == "a.csv"
+    refusal = api.ask(target, "n", **{"Content-Length": str(api("about")["upload_bytes"] + 1)})
+    assert refusal.status == 400 and "256 MB" in refusal.text
+    api("start", "{}")
+    api("add-list", {"type": "a", "file": "a.csv", "column": "n"})
+    assert until(lambda: "1!" in data("b")) and [file.name for file in Path("uploads").iterdir()] == ["a.csv"]
+
+
 def test_a_run_and_its_page_end_together(api, serve):
     api("start", "{}")
     serve.process.kill()

@@ -100,6 +100,7 @@ def test_a_table_is_shaped_followed_and_downloaded(visit, server):
     ifish("test", "my-wares.yaml")
 
 
+@pytest.mark.soak
 def test_a_page_behind_a_token_is_watched(visit, server):
     prices = {}
     server["/shop"] = lambda seen: (
@@ -162,6 +163,7 @@ def test_a_list_is_filled_in_through_a_search_form(visit, server):
     assert rows[1]["result.title"] == "Villette" and Path("uploads/my-list.csv").exists()
 
 
+@pytest.mark.soak
 def test_papers_are_uploaded_and_screened(visit):
     def ris(*titles):
         return "".join(
@@ -191,6 +193,7 @@ def directories():
         server.shutdown()
 
 
+@pytest.mark.soak
 def test_a_bundled_spec_is_started_fills_a_list_while_it_runs_and_is_asked(visit, directories):
     page = visit("")
     begin(page, "Use a bundled spec")

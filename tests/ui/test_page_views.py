@@ -37,6 +37,7 @@ VIEWS = (
         "why?id=$ware",
     ),
     *("questions", "changes", "sources", "rules", "workbench", "teach"),
+    *("start", "fill", "bundled?spec=phonebook", "review", "watch", "ask"),
 )
 
 

@@ -96,6 +96,13 @@ export default function teach(root, parameters) {
     else await runAndShow(asked.then ?? "findings", { type: loaded.type }, hasSecrets);
   }
 
+  async function findTable() {
+    await relearn({});
+    // The next view may compare rows over time, and without a key a changed one would count as new.
+    const title = table?.columns.find((column) => column.is_distinct && typeof table.rows[0]?.[column.name] === "string");
+    if (asked.then && title && !table.key && choices.key == null) await relearn({ key: title.name });
+  }
+
   async function show(request) {
     opened = await post("open-page", request);
     asked.sample = opened.sample;
@@ -104,13 +111,10 @@ export default function teach(root, parameters) {
     type.value = choices.type ?? opened.type;
     const last = t(asked.file ? "fill.start" : asked.then ? "teach.goOn" : "teach.finish");
     const ending = actionForm(finish, secretsNote("teach.secrets", opened.secrets), h(".opening", {}, field(t("teach.type"), type), h("button.primary", {}, last)));
-    fill(found);
+    fill(found, h("p.muted", {}, t("working")));
     fill(body, h(".lesson", {}, card(t("teach.table"), take, found, ending), page.element));
     edit({});
-    await relearn({});
-    // The next view may compare rows over time, and without a key a changed one would count as new.
-    const title = table?.columns.find((column) => column.is_distinct && typeof table.rows[0]?.[column.name] === "string");
-    if (asked.then && title && !table.key && choices.key == null) await relearn({ key: title.name });
+    findTable();
   }
 
   function fetchPage() {
