@@ -154,6 +154,11 @@ def test_a_page_of_reviews_is_a_list():
     assert len(found(propose([reviews]), reviews)) == 8
 
 
+def test_a_sidebar_of_comments_leaves_the_list_beside_it_a_list():
+    blog = page(f"<h1>My blog</h1><div><h3>Recent comments</h3><p>{PROSE}</div><div>{RELATED * 2}</div>")
+    assert propose([blog]).is_list
+
+
 def test_a_label_before_a_group_of_fields_names_their_values():
     form = "<div><div><label>Seen:</label><p>Date: <input name=s0 value=2026-01-0{}></p></div></div><div>Some help</div>"
     pages = [page(f"<h1>{name(n)}</h1>{form.format(n)}") for n in (1, 2)]

@@ -13,6 +13,7 @@ from . import details, json_lists
 from .columns import Listing
 from .html_lists import candidates, html_listing
 from .json_lists import JsonList
+from .paging_links import goes_on
 from .repeats import Repeats
 from .search import Search
 from .selector import Selector
@@ -99,7 +100,7 @@ def _is_main(repeats: Repeats, candidate: Candidate, page: Reply) -> bool:
     # Counting labels is slow, and they decide nothing where the list is most of the page.
     is_described = bool(subject) or (share <= 0.6 and details.labelled_count(page, elements) > 1)
     is_minor = elements[0].tag in ("p", "h1") or (share < 0.5 and elements[0].tag != "tr")
-    if is_minor and says_it_is_one_thing(repeats.document.tree.root):
+    if is_minor and says_it_is_one_thing(repeats.document.tree.root) and not goes_on(page):
         return False
     if candidate.values < _RICH:
         return count > 2 and candidate.has_links_or_items and share > (0.6 if is_described else 0.25)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 
 from ...content import markup
@@ -21,6 +22,7 @@ _CONTROLS = (
     " or self::button or @role='button' or @onclick"
     " or self::input[@type='submit' or @type='button' or @type='image']]"
 )
+_TEXTS = "/*/body/descendant::text()[not(parent::script)]"
 _LOADS_MORE = re.compile(r"(?i)load|laden|charger|cargar|carregar|carica|results|^(?:show|view|see) more$")
 _OF_PAGES = re.compile(
     r"(?i)\b(?:page|seite|p[áa]gina)\s+1\s*(?:of|von|sur|de|di|van|/)\s*([2-9]|[1-9]\d+)\b"
@@ -31,11 +33,16 @@ _OF_ROWS = re.compile(
 _ELSE = "copy the request for the second page from your browser's network tab, and give it to --curl"
 
 
+@lru_cache(1)
+def _controls(root: Element) -> list[Element]:
+    return list(root.xpath(_CONTROLS))
+
+
 def _buttons(reply: Reply) -> list[tuple[Element, str]]:
     """Returns the controls that plainly lead to more rows and have no address, each with its label."""
     tree = reply.tree() if reply.format == "html" else None
     found = []
-    for element in tree.root.xpath(_CONTROLS) if tree else ():
+    for element in _controls(tree.root) if tree else ():
         if is_address(element.get("href", "")) or is_disabled(element) or element.get("hidden") is not None:
             continue
         text = markup.visible_text(element, True) or element.get("value", "")
@@ -100,7 +107,7 @@ def obstacle(reply: Reply, is_rendered: bool) -> str | None:
             return f"its '{brief(label, 40)}' sends a form by POST; {_ELSE}"
         return f"its '{brief(label, 40)}' works only by script; {remedy}"
     tree = reply.tree() if reply.format == "html" else None
-    text = " ".join(tree.root.xpath("//body//text()[not(parent::script)]")) if tree else ""
+    text = " ".join(tree.root.xpath(_TEXTS, smart_strings=False)) if tree else ""
     said = _OF_PAGES.search(text)
     rows = _OF_ROWS.search(text)
     if rows and int(re.sub(r"\D", "", rows[2])) > int(rows[1]):

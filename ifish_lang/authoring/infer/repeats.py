@@ -57,7 +57,12 @@ def is_aside(element: Element) -> bool:
 
 
 def has_aside_name(element: Element) -> bool:
-    return bool(_ASIDE_NAME.search(f"{element.get('class', '')} {element.get('id', '')}"))
+    return _names_an_aside(f"{element.get('class', '')} {element.get('id', '')}")
+
+
+@lru_cache(2000)
+def _names_an_aside(names: str) -> bool:
+    return bool(_ASIDE_NAME.search(names))
 
 
 class Repeats:
@@ -149,7 +154,7 @@ class Repeats:
         by_classes = [0]
         for number, element in enumerate(document.elements[1:], 1):
             parent = document.parents[number]
-            main = next((word for word in _lasting_classes(element) if name_cost(word) < 2), None)
+            main = _main_word(element.get("class", ""))
             by_tags.append(places.setdefault((by_tags[parent], element.tag), len(places) + 1))
             by_classes.append(places.setdefault((by_classes[parent], element.tag, main), len(places) + 1))
             # A cell is a record only where a table lays out cards.
@@ -166,18 +171,16 @@ class Repeats:
         wanted = set(near)
 
         def promise(rows: tuple[int, ...]) -> float:
-            return sum(min(self.piece_counts[row], 6) * self.prominence[row] for row in rows)
+            sample = spread(rows, _MANY)
+            total = sum(min(self.piece_counts[row], 6) * self.prominence[row] for row in sample)
+            return float(total * len(rows) / len(sample))
 
         alike = dict.fromkeys(
             tuple(rows) for rows in self._alike() if not wanted or not wanted.isdisjoint(rows)
         )
         shortlist = sorted(alike, key=promise, reverse=True)[:_SHORTLIST]
         found = {rows: Group(rows) for rows in shortlist}
-        # Rows of one text each, such as the titles of cards, have no optional parts to be told apart by.
-        has_rich_rows = any(len(rows) > _MANY and self.piece_counts[rows[0]] > 2 for rows in shortlist[:1])
         for rows in shortlist[: _SHORTLIST // 3]:
-            if has_rich_rows and all(self.piece_counts[row] == 1 for row in spread(rows)):
-                continue
             for group in self._narrowed(rows):
                 found.setdefault(group.rows, group)
         return list(found.values())
@@ -191,9 +194,13 @@ class Repeats:
             yield Group(rows[1:], f"[not({text_test(elements[0])})]")
         sample = spread(elements, 24)
         tests = Counter(test for element in sample for test in _tests(element))
-        is_whole = len(sample) == len(rows)
+        # In a long list whose rows all have equally many elements, a sample stands for the whole.
+        sizes = {self.document.last[row] - row for row in rows}
+        is_whole = len(sample) == len(rows) or (len(rows) > _MANY and len(sizes) == 1)
         telling = [
-            test for test, count in tests.most_common() if count > 1 and not (is_whole and count == len(rows))
+            test
+            for test, count in tests.most_common()
+            if count > 1 and not (is_whole and count == len(sample))
         ]
         for test in telling[:8]:
             passes = etree.XPath(f"boolean(self::*{test})")
@@ -220,6 +227,11 @@ def _lasting_classes(element: Element) -> tuple[str, ...]:
 @lru_cache(2000)
 def _lasting_words(classes: str) -> tuple[str, ...]:
     return tuple(word for word in classes.split() if name_cost(word) < 6 and _CLASS.fullmatch(word))
+
+
+@lru_cache(2000)
+def _main_word(classes: str) -> str | None:
+    return next((word for word in _lasting_words(classes) if name_cost(word) < 2), None)
 
 
 def _family(table: Table, firsts: list[Table]) -> int:

@@ -51,11 +51,22 @@ def belongs_to_a_subject(repeats: Repeats, elements: Sequence[Element], other_te
 
 def _is_named_as_a_part(row: Element) -> bool:
     heading = row.xpath("preceding::*[self::h1 or self::h2 or self::h3 or self::h4][1]")
-    names = [text for each in heading if len(text := visible_text(each, True)) < 60]
+    # The last heading of a sidebar may also come before the list.
+    own = [each for each in heading if _is_above(each, row)]
+    names = [text for each in own if len(text := visible_text(each, True)) < 60]
     # A class of what also holds the title, such as `comments-open`, is about the whole page.
     around = (each for each in islice(row.iterancestors(), _LEVELS) if each.find(".//h1") is None)
     names += [f"{each.get('class')} {each.get('id')}" for each in around]
     return any(map(_BESIDE_A_SUBJECT.search, names)) or "comment" in row.get("class", "").split()
+
+
+def _is_above(heading: Element, row: Element) -> bool:
+    """A heading stands beside what holds its rows, perhaps in a wrapper that has little else."""
+    holders = set(row.iterancestors())
+    wrapper = next(
+        (each for each in (heading, *heading.iterancestors()) if each.getparent() in holders), heading
+    )
+    return len(visible_text(wrapper, True)) < len(visible_text(heading, True)) + 60
 
 
 def _are_sections(elements: Sequence[Element]) -> bool:
