@@ -120,7 +120,8 @@ class Entities:
             self._store.make_room()
             if waiting := [n for n in batch if n in self.was_live or n in merged]:
                 for number in self._regroup(waiting, changes):
-                    unchanged += self.was_live.pop(number, None) is None
+                    if self.was_live.pop(number, None) is None:
+                        unchanged += 1
                     merged.pop(number, None)
         for batch in batches(self.was_live):  # The rest are new and alone, as nearly all in a crawl are.
             self._facts.read_ahead(batch)

@@ -166,7 +166,7 @@ OPERATIONS = (
         "Decide that records are one entity, or that they are not.",
         "ifish_lang.operations.changing:merge",
         (
-            ID._replace(description="a record's id, as `show --raw` gives it", many=True, required=True),
+            ID._replace(description="a record's id, as show gives it with --raw", many=True, required=True),
             flag("apart", "keep them apart; with one id, take that record out of its entity"),
         ),
         Command(printer="ifish_lang.cli.steering:print_merged"),
