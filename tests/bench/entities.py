@@ -1,6 +1,6 @@
 """Times joins, de-duplication, SQL and exports, each against something else of the same run.
 
-    python tests/bench/entities.py [joins] [duplicates] [sql] [exports] [--orders 100000] [--entities 1000000]
+    python tests/bench/entities.py [joins] [shared] [duplicates] [sql] [exports] [--orders 100000] [--entities 1000000]
 
 It needs nginx.
 """
@@ -48,7 +48,7 @@ def joins(arguments, scratch):
         products = lines(scratch / "p.jsonl", ({"sku": f"p{n}", "stock": n % 9} for n in range(count)))
         spec = lines(scratch / "shop.json", [SHOP | {"rules": {"r": rule}}])
         seeds = [f"--seeds=order={orders}", *([f"--seeds=product={products}"] if rule is JOIN else [])]
-        return measure([*IFISH, "run", spec, "--fish", scratch / f"{name}.fish", *seeds]).seconds
+        return measure([*IFISH, "run", spec, "--fish", scratch / f"{name}.fish", *seeds]).processor
 
     count, fish = arguments.orders, scratch / "join.fish"
     plain, tenth, whole = (
@@ -59,9 +59,36 @@ def joins(arguments, scratch):
     before = runs(fish)
     measure([*IFISH, "run", "--fish", fish, '--seed=product:={"sku": "p7", "stock": -1}'])
     print(
-        f"join of {count:,} orders and products: {whole:.1f} s, {whole / plain:.1f} times a plain rule on the orders alone, "
+        f"join of {count:,} orders and products: {whole:.1f} s of CPU, {whole / plain:.1f} times a plain rule on the orders alone, "
         f"{whole / tenth:.1f} times a tenth as many; one changed product: {runs(fish) - before} run again"
     )
+
+
+def shared(arguments, scratch):
+    """Many orders join the best of many products, and each gives a record of one shop."""
+    rules = {
+        "pick": {
+            "input": "order",
+            "with": {"best": {"type": "product", "where": {"kind": "{{ input.kind }}"}}},
+            "output": {"type": "pick", "value": "{{ input.id }} {{ with.best.sku }}"},
+        },
+        "shop": {"input": "order", "output": {"type": "shop", "fields": {"id": "{{ 'S' }}", "last": "id"}}},
+        "mail": {"input": "shop", "output": {"type": "mail", "value": "{{ input.id }}@example.org"}},
+    }
+
+    def run(count):
+        orders = lines(scratch / "o.jsonl", ({"id": n, "kind": n % 5} for n in range(1, count + 1)))
+        products = lines(scratch / "p.jsonl", ({"sku": f"p{n}", "kind": n % 5} for n in range(count)))
+        types = SHOP["types"] | {"shop": {"key": "id"}}
+        spec = lines(scratch / "shared.json", [{"types": types, "rules": rules}])
+        fish = ["--fish", scratch / f"shared-{count}.fish"]
+        running = measure([*IFISH, "run", spec, *fish, f"--seeds=order={orders}", f"--seeds=product={products}"])
+        table = measure([*IFISH, "table", "order", "mail", "--format=csv", *fish])
+        return running.processor, table.processor
+
+    count = arguments.orders // 5
+    for work, tenth, whole in zip(("run", "table"), run(count // 10), run(count), strict=True):
+        print(f"{work} for {count:,} orders: {whole:.1f} s of CPU, {whole / tenth:.1f} times a tenth as many")
 
 
 def duplicates(arguments, scratch):
@@ -136,13 +163,13 @@ def exports(arguments, scratch):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("works", nargs="*", default=["joins", "duplicates", "sql", "exports"])
+    parser.add_argument("works", nargs="*", default=["joins", "shared", "duplicates", "sql", "exports"])
     parser.add_argument("--orders", type=int, default=100_000)
     parser.add_argument("--entities", type=int, default=1_000_000)
     given = parser.parse_args()
     warm_up()
     for work in given.works:
         with tempfile.TemporaryDirectory() as folder:
-            {"joins": joins, "duplicates": duplicates, "sql": sql, "exports": exports}[work](
+            {"joins": joins, "shared": shared, "duplicates": duplicates, "sql": sql, "exports": exports}[work](
                 given, Path(folder)
             )
