@@ -237,6 +237,7 @@ class Changes:
     by_observers: list[tuple[Rule, Counter[str]]] = field(default_factory=list)
     unsettled: bool = False  # The recorder's `settle` has still to retire facts, or to merge records.
     merges_later: bool = False  # It has only to merge records, and puts that off while the fish is busy.
+    spares_rules: bool = False  # No join and no rule with `merged` sees the records that it has put off.
     # Only a fish with wants has these. Each new link has its source, rule, target and distance step.
     links: list[tuple[int, int, int, int]] = field(default_factory=list)
     has_lost_links: bool = False

@@ -82,7 +82,9 @@ def shared(arguments, scratch):
         types = SHOP["types"] | {"shop": {"key": "id"}}
         spec = lines(scratch / "shared.json", [{"types": types, "rules": rules}])
         fish = ["--fish", scratch / f"shared-{count}.fish"]
-        running = measure([*IFISH, "run", spec, *fish, f"--seeds=order={orders}", f"--seeds=product={products}"])
+        running = measure(
+            [*IFISH, "run", spec, *fish, f"--seeds=order={orders}", f"--seeds=product={products}"]
+        )
         table = measure([*IFISH, "table", "order", "mail", "--format=csv", *fish])
         return running.processor, table.processor
 
@@ -170,6 +172,6 @@ if __name__ == "__main__":
     warm_up()
     for work in given.works:
         with tempfile.TemporaryDirectory() as folder:
-            {"joins": joins, "shared": shared, "duplicates": duplicates, "sql": sql, "exports": exports}[work](
-                given, Path(folder)
-            )
+            {"joins": joins, "shared": shared, "duplicates": duplicates, "sql": sql, "exports": exports}[
+                work
+            ](given, Path(folder))

@@ -82,12 +82,16 @@ def test_requests_go_on_while_the_merging_of_a_large_entity_is_put_off(server, m
     services:
       shop: {input: sku, request: "$url/sku/{{ input }}", output: {type: shop, json: "@"}}
     rules:
+      joined:
+        input: sku
+        with: {shop: {type: shop, where: {id: S}}}
+        output: {type: seen, value: "{{ with.shop | length }}"}
       size: {input: shop, merged: true, output: {type: size, value: "{{ input | length }}"}}
     """
     seeds = write("k.txt", "\n".join(f"k{n}" for n in range(40)))
     ifish("run", write("s.yaml", spec, url=server.url), "--seeds", f"sku={seeds}")
     assert [len(row["data"]) for row in rows("shop")] == [41]
-    assert data("size") == [41]
+    assert data("size") == data("seen") == [41]
 
 
 TOWNS = """

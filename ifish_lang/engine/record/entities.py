@@ -49,6 +49,7 @@ class Entities:
         self._rules: list[Rule] = []
         self._updated = store.now()
         self._due = 0.0  # The next update may wait until this time.
+        self._behind_types: set[str] = set()  # It has to deal with facts of these types.
         self.questions = PairQuestions(store)
         self.regrouping = Regrouping()
         self._postponed: dict[int, bool] | None = None
@@ -56,6 +57,23 @@ class Entities:
         # For each fact that came or went since the last update, this says whether it was live then.
         self.was_live: dict[int, bool] = {}
         self.touched: set[int] = set()  # The support, distance or interest of these facts has changed.
+
+    def touch(self, fact: Fact) -> None:
+        """Notes that the support, distance or interest of a fact of a watched type has changed."""
+        self.touched.add(fact.id)
+        self._behind_types.add(fact.type)
+
+    def note_liveness(self, fact: Fact, was_live: bool) -> None:
+        self.was_live.setdefault(fact.id, was_live)
+        self._behind_types.add(fact.type)
+
+    @property
+    def is_behind_for_rules(self) -> bool:
+        """Tells whether the next update may change what a join or a rule with `merged` sees."""
+        return any(
+            kind in self._indexes or any(rule.merged for rule in self._taking(kind))
+            for kind in self._behind_types
+        )
 
     @property
     def is_behind(self) -> bool:
@@ -81,6 +99,7 @@ class Entities:
         )
         self.regrouping.types.update(self._table.judged_anew)
         self.questions.register(self._rules)
+        self._due = 0.0
         self.was_live = dict.fromkeys(reshaped, True) | self.was_live
         self.watched = {*self._logged, *self._indexes}
 
@@ -92,6 +111,7 @@ class Entities:
             yield
         finally:
             self.was_live |= self._postponed
+            self._due = 0.0
             self._postponed = None
 
     def _postpone(self, postponed: dict[int, bool], alone: Collection[int]) -> None:
@@ -127,6 +147,7 @@ class Entities:
             self._facts.read_ahead(batch)
             self._write_lone([fact for fact in map(self._facts.get, batch) if fact.retired is None], changes)
         self.was_live = {}
+        self._behind_types = set()
         self._updated = self._store.now()
         self._due = 0.0
         if unchanged >= _MANY_RECORDS:

@@ -129,7 +129,7 @@ class Graph:
         if link is None and target is not source:
             target.support += 1
             if target.type in self._entities.watched:
-                self._entities.touched.add(target.id)
+                self._entities.touch(target)
         elif (link is None or link.distance_step != step) and target.parent == source.id:
             self.cut_off.append(target.id)
         if evidence and evidence != target.evidence and target is not source:
@@ -335,15 +335,14 @@ class Graph:
     def _touch(self, fact: Fact) -> None:
         self._facts.touch(fact)
         if fact.type in self._entities.watched:
-            self._entities.touched.add(fact.id)
+            self._entities.touch(fact)
 
     def _note_liveness(self, facts: Collection[Fact]) -> None:
         """Notes that the facts have come or gone, for their entities and for the rules that read their types."""
         if watched := self._entities.watched:
-            was_live = self._entities.was_live
             for fact in facts:
-                if fact.type in watched and fact.id not in was_live:
-                    was_live[fact.id] = fact.retired is not None
+                if fact.type in watched:
+                    self._entities.note_liveness(fact, was_live=fact.retired is not None)
         if TYPES in self._store.reads.kinds:
             self.changes.keys.update(f"{TYPES} {fact.chunk}" for fact in facts)
 

@@ -334,6 +334,7 @@ class Recorder:
         self._graph.changes = Changes()
         changes.unsettled = bool(self._graph.cut_off) or self._entities.is_behind
         changes.merges_later = not self._graph.cut_off and self._entities.may_wait() > 0
+        changes.spares_rules = changes.merges_later and not self._entities.is_behind_for_rules
         return changes
 
     def settle(self, is_busy: bool = False) -> Changes | None:
@@ -381,7 +382,7 @@ class Recorder:
     def regroup(self, facts: Collection[int]) -> None:
         """Has the entities of these records worked out anew, after a ruling about them."""
         for fact in map(self._store.facts.get, facts):
-            self._entities.was_live.setdefault(fact.id, fact.retired is None)
+            self._entities.note_liveness(fact, was_live=fact.retired is None)
 
     def rate(self, fact: Fact, interest: float, tier: int) -> None:
         self._graph.rate(fact, interest, tier)

@@ -83,6 +83,7 @@ class Scheduler:
         self._rounds: Counter[str] = Counter()  # It counts the rounds since anything came from outside.
         self._is_unsettled = False  # The recorder has still to retire facts, or to merge records.
         self._merges_later = False  # It has only to merge records, and puts that off.
+        self._are_rows_merged = True  # Joins and rules with `merged` would see what is true now.
         self._may_have_more = False  # The next turn should begin at once.
         self._allowance: float = 0
         self._last_fact_before = 0  # This was the newest fact when the rules were last put in force.
@@ -254,7 +255,7 @@ class Scheduler:
     def _find_local_work(self) -> bool:
         """Moves on the next piece of work that needs no request, and tells whether there was any."""
         pending = self.pending
-        if pending.after_merging and not self._is_unsettled:
+        if pending.after_merging and self._are_rows_merged:
             pending.inline, pending.after_merging = pending.after_merging, pending.inline
             return True
         if not pending.after_merging and self._review_next_facts():
@@ -266,7 +267,7 @@ class Scheduler:
             self.pending.next_due = min(next_retry, next_refresh)
         if self._queue_observers(idle=False):
             return True
-        if self._is_unsettled and self.index.has_merged_rules:
+        if not self._are_rows_merged and self.index.has_merged_rules:
             return False  # A new record would be taken for a whole entity.
         if self._allowance > 0 and (tasks := self.agenda.take(now, local=True, share=_LOCAL_SLOTS)):
             self._start_task(tasks[0])
@@ -468,6 +469,7 @@ class Scheduler:
         facts = self._store.facts
         self._is_unsettled = changes.unsettled
         self._merges_later = changes.merges_later
+        self._are_rows_merged = changes.spares_rules or not changes.unsettled
         if self.pending.demand:
             self.pending.demand.update(changes)
         for type_name, retired in changes.retired.items():

@@ -112,7 +112,8 @@ def listing(findings: Findings, type_name: str) -> Iterator[dict[str, Json]]:
             else:
                 other = next((first_alike[key] for key in own.alike if key in first_alike), None)
                 reason = other and f"it resembles {other}, but may be another {type_name}"
-                first_alike.update(dict.fromkeys(own.alike.keys() - first_alike.keys(), record.name))
+                for key in own.alike:
+                    first_alike.setdefault(key, record.name)
         reason = "; ".join(filter(None, (record.problem, reason))) or None
         original = record.original and record.original.name
         cells = (record.file, record.number, _title(data, types.key(type_name)), record.status)
