@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime, time
 from decimal import Decimal
+from functools import cache
 from typing import Any, NamedTuple
 
 import duckdb
@@ -113,9 +114,15 @@ def _is_named(table: str, text: str) -> bool:
     return bool(re.search(rf"(?<![\w-])({spellings})(?![\w-])", text, re.I))
 
 
+@cache
+def _parser() -> duckdb.DuckDBPyConnection:
+    """Returns a database that only parses queries. It is kept, since opening one takes far longer than parsing."""
+    return connect(threads=1)
+
+
 def types_read(findings: Findings, query: str) -> list[str]:
     """Where DuckDB can give the query's tree, a column with the name of a type is not taken for that type."""
-    with contextlib.closing(connect()) as db, contextlib.suppress(duckdb.Error):
+    with contextlib.closing(_parser().cursor()) as db, contextlib.suppress(duckdb.Error):
         [(tree,)] = db.execute("SELECT json_serialize_sql(?::VARCHAR)", [query]).fetchall()
         if not tree.startswith('{"error":true') and '"TABLE_FUNCTION"' not in tree:
             query = " ".join(map(decode, re.findall(r'"table_name":("(?:[^"\\]|\\.)*")', tree)))
