@@ -76,7 +76,7 @@ def test_rows_are_filtered_narrowed_and_exported_and_back_returns_to_the_page(bo
     expect(page.locator("tbody tr").last).to_contain_text("Volume 59")
     expect(page.locator("th", has_text="isbn")).to_have_count(0)
     press(page, "Export")
-    assert sheet(download(page, "Excel"))[-2:] == [("Volume 58", 1942), ("Volume 59", 1941)]
+    assert sheet(download(page, "Excel"))[-2:] == [(1942, "Volume 58"), (1941, "Volume 59")]
 
 
 def test_sql_and_the_users_list_with_its_reasons(bookshop, visit, server):

@@ -27,18 +27,10 @@ rules:
     ask: {text: "Rate {{ input }}", choices: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]}
     output: {type: rating, value: "{{ body }}"}
 """
-VIEWS = (
-    *(
-        "overview",
-        "findings?type=ware",
-        'list?types=["ware"]',
-        "sql?query=from ware",
-        "row?id=$ware",
-        "why?id=$ware",
-    ),
-    *("questions", "changes", "sources", "rules", "workbench", "teach"),
-    *("start", "fill", "bundled?spec=phonebook", "review", "watch", "ask"),
+RESULTS = (
+    'overview findings?type=ware list?types=["ware"] row?id=$ware questions changes sources rules'.split()
 )
+OTHERS = "sql?query=from%20ware why?id=$ware workbench teach start fill bundled?spec=phonebook ask watch review".split()
 
 
 @pytest.fixture
@@ -67,8 +59,11 @@ def show(page, view):
 
 
 def serious_violations(page):
-    options = {"resultTypes": ["violations"], "preload": False}
-    violations = Axe().run(page, options=options).response["violations"]
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(Axe().axe_script)
+    violations = page.evaluate(
+        "axe.run({ resultTypes: ['violations'], preload: false }).then((all) => all.violations)"
+    )
     serious = [each for each in violations if each["impact"] in ("serious", "critical")]
     return [
         (each["id"], node["html"], node["failureSummary"]) for each in serious for node in each["nodes"][:2]
@@ -131,17 +126,17 @@ def test_from_a_table_to_a_row_the_changes_the_list_and_the_questions(shop, visi
     expect(page.locator(".toast", has_text="Again")).to_have_count(1)
 
 
-def test_no_view_has_a_serious_violation(shop, visit):
+def test_no_view_of_results_has_a_serious_violation(shop, visit):
     page = visit("overview")
     found = {}
-    for view in VIEWS:
+    for view in RESULTS:
         show(page, view.replace("$ware", str(shop)))
         found[view] = serious_violations(page)
     assert not {view: violations for view, violations in found.items() if violations}
 
 
 @pytest.mark.soak
-def test_nor_has_any_in_the_dark_or_on_a_phone_and_all_fit(shop, visit, server):
+def test_every_view_passes_axe_and_fits_also_in_the_dark_on_a_phone(shop, visit, server):
     papers = write("papers.csv", "title,abstract\nHerons,They wade.\nGravel,It is sold.\n")
     ifish("run", "screen", "--fish", "s.fish", "--seeds", f"paper={papers}")
     topic = f"topic=Birds: {' '.join(Subjects(server).urls['birds'][:3])}"
@@ -149,7 +144,7 @@ def test_nor_has_any_in_the_dark_or_on_a_phone_and_all_fit(shop, visit, server):
     page = visit("overview", locale="de")
     found = {}
     for (scheme, width), view in itertools.product(
-        [("light", 1100), ("dark", 390)], [*VIEWS, "screening", "topics"]
+        [("light", 1100), ("dark", 390)], [*RESULTS, *OTHERS, "screening", "topics"]
     ):
         page.emulate_media(color_scheme=scheme)
         page.set_viewport_size({"width": width, "height": 800})
@@ -158,6 +153,25 @@ def test_nor_has_any_in_the_dark_or_on_a_phone_and_all_fit(shop, visit, server):
         overflowing = "[document.documentElement, ...document.querySelectorAll('.scroller')].some((e) => e.scrollWidth > e.clientWidth)"
         assert not page.evaluate(overflowing), view
     assert not {view: violations for view, violations in found.items() if violations}
+
+
+@pytest.mark.soak
+def test_a_taught_table_and_the_dialogs_pass_axe(shop, visit, server):
+    server["/"] = "".join(
+        f"<article><h3><a href=/w/{n}>Ware {n}</a></h3><p>{n}.50</p></article>" for n in range(4)
+    )
+    page = visit("teach")
+    page.get_by_label("Address of the page").fill(server.url)
+    page.keyboard.press("Enter")
+    expect(page.locator(".summary")).to_contain_text("4 rows")
+    found = {"teach": serious_violations(page)}
+    show(page, "findings?type=ware")
+    for name in ("Add a seed", "Filter", "Columns", "Export"):
+        press(page, name)
+        expect(page.locator("dialog")).to_be_visible()
+        found[name] = serious_violations(page)
+        press(page, "Close")
+    assert not {name: violations for name, violations in found.items() if violations}
 
 
 @pytest.mark.soak
