@@ -128,6 +128,10 @@ def test_from_a_table_to_a_row_the_changes_the_list_and_the_questions(shop, visi
 
 def test_no_view_of_results_has_a_serious_violation(shop, visit):
     page = visit("overview")
+    expect(page.locator(".view[aria-busy=false]")).to_be_visible()
+    page.evaluate("document.body.append(Object.assign(document.createElement('button'), { id: 'nameless' }))")
+    assert [rule for rule, _, _ in serious_violations(page)] == ["button-name"]
+    page.evaluate("nameless.remove()")
     found = {}
     for view in RESULTS:
         show(page, view.replace("$ware", str(shop)))
