@@ -274,3 +274,28 @@ def test_seeds_edits_and_trials_in_a_spec_that_is_served(visit, server):
     press(page, "Cancel")
     expect(page.locator(".result")).to_have_text("The trial is cancelled.")
     release.set()
+
+
+@pytest.mark.soak
+def test_a_field_that_a_repair_leaves_is_settled_with_a_value(visit, server):
+    def shop(names, base):
+        row, title, maker, code = names.split()
+        return "".join(
+            f'<div class="{row}"><b class="{title}">{name}</b><u class="{maker}">By {name[::-1]}</u>'
+            f'<i class="{code}">{base}{n}</i></div>'
+            for n, name in enumerate(NAMES)
+        )
+
+    server["/"] = shop("ware name maker code", "old")
+    spec = "{type: ware, css: .ware, fields: {name: .name, maker: .maker, code: .code}}"
+    ifish("run", write("s.yaml", f"services: {{shop: {{request: '{server.url}/', output: {spec}}}}}"))
+    server["/"] = shop("card label firm mark", "new")
+    page = visit("rules")
+    press(page, "Refresh")
+    press(page, "Repair")
+    page.get_by_label("A value of code").fill("new3")
+    press(page, "Look again")
+    expect(page.locator("dialog .before")).to_contain_text("old1")
+    expect(page.locator("dialog .after")).to_contain_text("new1")
+    page.locator("dialog .primary").click()
+    until(lambda: {"name": "Lamp", "maker": "By pmaL", "code": "new1"} in data("ware"))

@@ -132,6 +132,17 @@ def test_a_preview_counts_pages_and_a_click_adds_a_column_or_takes_another_list(
     assert data("ware")[0] == {odd: "Ware 0", "price": 10.5, "stock": "Only 70 left"}
 
 
+def test_a_lookup_whose_first_value_has_one_hit_keeps_all_hits_of_the_others(call, fish, server):
+    for author, titles in {"Bronte": ["Villette"], "Austen": ["Emma", "Sanditon"]}.items():
+        rows = "".join(f"<tr><td>{title}</td><td>{author}</td></tr>" for title in titles)
+        head = "<thead><tr><th>Title</th><th>Author</th></tr></thead>"
+        server[f"/by/{author}"] = f"<h1>Books</h1><p>Our catalogue.</p><table>{head}{rows}</table>"
+    sample = call("open-page", source=f"{server.url}/by/{{}}", input=["Author's name", "Bronte"])["sample"]
+    kind = call("load-table", sample=sample, type="book")["input"]
+    fish.run(seeds=[(kind, "Bronte"), (kind, "Austen")])
+    assert sorted(book["title"] for book in data("book")) == ["Emma", "Sanditon", "Villette"]
+
+
 def test_a_field_may_have_spaces_in_its_name_on_the_command_line(server):
     server["/"] = cards(range(3))
     assert "Product name:" in ifish("teach", server.url, "--rows", "ware", "Product name=Ware 1").out

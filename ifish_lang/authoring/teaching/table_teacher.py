@@ -8,12 +8,13 @@ from ...content import urls
 from ...content.response import Response
 from ...core.columns import distinct_names
 from ...core.errors import UsageError
-from ...core.values import brief, encode
-from ...lang.templates.selectors import Reply
+from ...core.values import as_text, brief, encode
+from ...lang.templates.selectors import Reply, value_of
 from ..infer import pointing
 from ..infer.proposal import Proposal
 from ..infer.records import DEFAULT_TYPE, propose_record
 from ..infer.search import Search
+from ..infer.texts import key
 from ..sources.draft import ServiceDraft
 from ..sources.fetcher import Fetcher, literal_text
 from ..sources.options import TeachOptions
@@ -97,7 +98,21 @@ class TableTeacher(Teacher):
             return propose_record(pages[:1], DEFAULT_TYPE)
         if self._choices.list_with:
             return pointing.list_with(self._search, pages, self._choices.list_with)
-        return super()._proposal(pages, options, self._search)
+        proposal = super()._proposal(pages, options, self._search)
+        if options.input_value and not proposal.is_list:
+            return self._single_hit(pages, options) or proposal
+        return proposal
+
+    def _single_hit(self, pages: list[Reply], options: TeachOptions) -> Proposal | None:
+        """Proposes a list whose only row shows the input, since another input may have several hits."""
+        try:
+            listed = super()._proposal(pages, replace(options, rows=DEFAULT_TYPE), self._search)
+        except UsageError:
+            return None
+        selector = pointing.selector_in(listed.output) if listed.is_list else None
+        rows = selector.matches(pages[0]) if selector else []
+        wanted = key(options.input_value or "")
+        return listed if len(rows) == 1 and wanted in key(as_text(value_of(rows[0]))) else None
 
     def _paging(self, proposal: Proposal) -> Paging:
         rows = {name: part for name, part in proposal.output.items() if name not in ("type", "fields")}
