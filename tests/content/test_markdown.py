@@ -113,15 +113,26 @@ def test_a_manual_with_the_metadata_of_an_article_is_known_by_its_permalinks():
 def test_an_article_is_cut_out_of_its_clutter():
     page = f"""<title>Ants march - News</title><meta property="og:type" content=article>
         <div><h1>News</h1><a href=/>Home</a></div><div class="layout has-sidebar">
-        <div><h1>Ants march</h1><div class=byline>By Ann</div></div>
+        <div><h1>Ants march</h1><p class=standfirst>They have set out, and nobody knows where they go</p><div class=byline>By Ann</div></div>
         <div class=text>{prose(1, 2)}<div class=share-buttons>Tell a friend</div><h2>Why</h2>{prose(3)}
-          <figure><img src=a.jpg><figcaption>Photo: Bob</figcaption></figure>
+          <figure><img src=//example.org/a.jpg alt=Ants><figcaption>Photo: Bob</figcaption></figure>
+          <img src=count.gif width=1><a href=/shop><img src=banner.png></a>
           <table><tr><th>Day<th>Ants<tr><td class=date>Monday<td>7</table>
           <h2>More</h2><ul><li><a href=/b>Bees fly</a></ul></div>
         <div id=comments>{prose(*"abcdef")}</div><aside>{prose("x")}</aside></div>"""
     first, second, third = map(SENTENCE.format, (1, 2, 3))
+    picture = "![Ants](https://example.org/a.jpg)"
     table = "| Day | Ants |\n| --- | --- |\n| Monday | 7 |"
-    assert markdown(page).split("\n\n") == ["# Ants march", first, second, "## Why", third, table]
+    assert markdown(page).split("\n\n") == [
+        "# Ants march",
+        "They have set out, and nobody knows where they go",
+        first,
+        second,
+        "## Why",
+        third,
+        picture,
+        table,
+    ]
 
 
 def test_a_name_that_all_the_text_has_is_no_sign_of_clutter():

@@ -5,12 +5,15 @@ from __future__ import annotations
 import re
 
 from .clutter import own_hosts, remove_asides, remove_named_clutter, trim
+from .furniture import is_summary
 from .measures import measure
 from .nodes import BLOCKS, Node
 from .tables import holds_data
 
 _LEAST_PROSE = 200  # A page with less is no article, but perhaps a list or a table.
-_LEAST_LEAD = 150  # A shorter text under the headline is a subtitle.
+_LEAST_LEAD = 150  # A shorter text under the headline is a subtitle, or a date or a byline.
+_LEAST_SUMMARY = 40  # These hold for a text that the page names as a summary.
+_LONGEST_SUMMARY = 1000
 _MOST_OF_IT = 0.8
 _PARTS = frozenset("p pre li ul ol blockquote dl dd dt".split())  # These are never a whole article.
 
@@ -75,6 +78,13 @@ def _core(scope: Node) -> Node:
         core = inner
 
 
+def _is_lead(node: Node) -> bool:
+    if is_summary(node) and _LEAST_SUMMARY <= node.size - node.linked <= _LONGEST_SUMMARY:
+        return True
+    is_paragraph = node.tag in ("p", "div") and not any(part.prose for part in node.elements())
+    return is_paragraph and node.prose >= _LEAST_LEAD
+
+
 def _lead(body: Node, headline: Node, core: Node) -> list[Node]:
     """Returns the paragraphs between the headline and the article, if they are few."""
     nodes = list(body.walk())
@@ -82,14 +92,12 @@ def _lead(body: Node, headline: Node, core: Node) -> list[Node]:
         return []
     between = nodes[nodes.index(headline) : nodes.index(core)]
     has_core = body.holders_of([core])
-    paragraphs = [
-        node
-        for node in between
-        if node.tag in ("p", "div")
-        and node.prose >= _LEAST_LEAD
-        and node not in has_core
-        and not any(part.prose for part in node.elements())
-    ]
+    paragraphs = []
+    taken: set[Node] = set()
+    for node in between[1:]:
+        if node not in has_core and node not in taken and _is_lead(node):
+            paragraphs.append(node)
+            taken.update(node.walk())
     return paragraphs if len(paragraphs) <= 3 else []
 
 

@@ -11,7 +11,11 @@ from .nodes import BLOCKS, HEADINGS, Node
 from .tables import holds_data
 
 _HOST = re.compile(r"(?:(?:https?:)?//|mailto:)(?:www\.)?([^/?#]*)")
-_PICTURES = frozenset("img picture object figcaption".split())
+_CAPTIONS = frozenset(["caption", "credit", "credits"])
+_LARGEST_ICON = (
+    64  # A picture that is no wider or higher than so many pixels is a button, a face or a counter.
+)
+_IMAGE_FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg)\b", re.I)
 _BOXES = frozenset("div section p ul ol dl header center".split())
 _TEXT_BLOCKS = HEADINGS | set("p pre ul ol dl table blockquote figure".split())
 
@@ -57,7 +61,9 @@ def remove_named_clutter(body: Node, headline: Node | None) -> None:
     clutter = _named_clutter(body, safe, harmless)
     is_misled = sum(node.prose for node in clutter) > 0.95 * body.prose  # No article would be left.
     for node in clutter:
-        if not (is_misled and node.prose):
+        if signs_of_clutter(node) <= _CAPTIONS:
+            _keep_pictures(node)
+        elif not (is_misled and node.prose):
             node.clear()
     measure(body)
 
@@ -74,13 +80,11 @@ def own_hosts(body: Node) -> set[str]:
 
 
 def _is_aside(node: Node, article: Node, site: set[str]) -> bool:
-    """Tells whether an element in the article is a picture, or a group of links to other pages of the site."""
+    """Tells whether an element in the article is a caption, an icon, or a group of links to other pages of the site."""
     if node.has_code or node.prose > article.prose / 2:
         return False
-    if node.tag in _PICTURES:
+    if node.tag in ("object", "figcaption") or _is_icon(node) or _is_picture_link(node):
         return not article.has_code
-    if node.tag == "figure" and not article.has_code:
-        return not any(part.tag in ("table", "blockquote") for part in node.walk())
     if node.tag == "article":
         return node.prose < article.prose / 10 and node.linked > 0
     if node.tag not in _BOXES or any(child.tag == "h1" or _is_data(child) for child in node.elements()):
@@ -88,11 +92,41 @@ def _is_aside(node: Node, article: Node, site: set[str]) -> bool:
     if node.tag in ("p", "ul", "ol"):
         is_links = node.linked > 0.8 * node.size and not article.has_code
         return is_links and not site.isdisjoint(_hosts(node))
-    return node.linked > 0.5 * node.size or _is_captioned_picture(node, article)
+    return node.linked > 0.5 * node.size
+
+
+def _is_icon(node: Node) -> bool:
+    # A picture that is loaded late has the size of its placeholder.
+    sizes = () if node.get("data-src") else (node.get("width"), node.get("height"))
+    return node.tag == "img" and any(
+        re.fullmatch(r"\d{1,2}", size) and int(size) <= _LARGEST_ICON for size in sizes
+    )
+
+
+def _is_picture_link(node: Node) -> bool:
+    """Tells whether it is a link without words, as a banner is. One to a larger picture does not count."""
+    return (
+        node.tag == "a"
+        and not node.size
+        and bool(node.get("href"))
+        and not _IMAGE_FILE.search(node.get("href"))
+    )
+
+
+def _keep_pictures(node: Node) -> None:
+    """Empties the element of all but its pictures."""
+    pictures = [part for part in node.walk() if part.tag == "img" and not _is_icon(part)]
+    if node.tag != "img":
+        node.clear()
+        node.children += pictures
 
 
 def _is_captioned_picture(node: Node, article: Node) -> bool:
-    if article.has_code or not 0 < node.size < 300:
+    if article.has_code or node.prose > article.prose / 2:
+        return False
+    if node.tag == "figure":
+        return not any(part.tag in ("table", "blockquote") for part in node.walk())
+    if node.tag not in _BOXES or not 0 < node.size < 300:
         return False
     tags = {part.tag for part in node.walk()}
     return "img" in tags and tags.isdisjoint(_TEXT_BLOCKS)
@@ -102,6 +136,8 @@ def remove_asides(node: Node, article: Node, site: set[str]) -> None:
     for child in node.elements():
         if _is_aside(child, article, site):
             child.clear()
+        elif _is_captioned_picture(child, article):
+            _keep_pictures(child)
         elif not _is_data(child):
             remove_asides(child, article, site)
 

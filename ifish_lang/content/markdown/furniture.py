@@ -32,6 +32,9 @@ _CLUTTER = _PROMOTION | frozenset(
 )
 # These classes tell of a post's tags or of the layout, as `tag-social`, `has-sidebar` and `elementor-widget` do.
 _STATE = re.compile(r"(?:tag|category|has|with|no|is|format|status|type|elementor)[-_]|.*[:\[]")
+_SUMMARY = frozenset(
+    "lead lede intro standfirst subtitle subhead subheadline dek deck excerpt summary".split()
+)
 _PERMALINK_SIGNS = "¶#§🔗\u200b \n\t"
 
 
@@ -76,6 +79,11 @@ def is_around_manual(node: Node, is_in_main: bool) -> bool:
     is_plain_box = node.tag == "div" and not node.get("class") and len(_words(node.get("id"))) == 1
     names = _names(node) if is_plain_box or node.linked > node.size / 2 else _words(node.get("class"))
     return bool(names & _NEVER_IN_MANUAL or (names & _MARGINS and not is_in_main))
+
+
+def is_summary(node: Node) -> bool:
+    """Tells whether the element is named as the short text that follows a headline."""
+    return not _SUMMARY.isdisjoint(_names(node))
 
 
 def is_comments(node: Node) -> bool:
