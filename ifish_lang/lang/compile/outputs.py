@@ -48,6 +48,10 @@ def _empty(value: Json) -> bool:
     return value is None or (isinstance(value, (str, list, dict)) and not value)
 
 
+def _is_blank(value: Json) -> bool:
+    return isinstance(value, str) and not value.strip()
+
+
 def _listed(result: Any) -> list[Any]:
     return result if isinstance(result, list) else [result]
 
@@ -226,7 +230,7 @@ class Output(Extractor):
         has_templates = self.has_value or self._when or self._note or self._interest
         if not (self.fields or has_templates or self.key_scope or self._is_by_agent):
             for value in map(value_of, matches):
-                if value != "" and (value := context.normalize(self.type, value)) is not None:
+                if not _is_blank(value) and (value := context.normalize(self.type, value)) is not None:
                     context.emit(self.type, value)
                     rows += 1
             return rows
@@ -234,7 +238,7 @@ class Output(Extractor):
             for match in _listed(self.transform(raw, scope)) if self.has_value else (raw,):
                 typed: Typed = []
                 value = self.finish(match, scope, context, typed)
-                if value is not None and value != "":
+                if value is not None and not _is_blank(value):
                     rows += self._emit_one(value, typed, scope, context)
         return rows
 

@@ -127,6 +127,11 @@ class Service:
         reader.take(reader.matches(response))
         count = max(reader.seen.matches, default=0)
         check_count(count, self.check.least)
+        if not count and self._lacks_its_json(response, context):
+            raise Failure(
+                f"expected JSON, but {response.url} answered 200 with zero bytes; "
+                "if that means that nothing is known, set `min-matches: 0`"
+            )
         is_list = count > 1 or (context.listing and context.listing.total_is_exact)
         if self.first_page_only or not is_list:
             return
@@ -137,6 +142,15 @@ class Service:
             read = share_read(count, total)
             remedy = "add `paginate: auto` to the service, or `paginate: none` for the first page only"
             context.cut = (Reason.UNPAGED, f"it has read {read}, and the reply has a next page; {remedy}")
+
+    def _lacks_its_json(self, response: Response, context: RuleContext) -> bool:
+        """Tells whether an empty reply is a fault. After a good read, the check for suspect replies decides."""
+        if context.baseline or self.check.least == 0 or response.status != 200 or response.dropped:
+            return False
+        is_json = (self.format or response.format) not in ("csv", "jsonl")
+        return (
+            is_json and any(each.language == "json" for each in self.outputs) and not response.content.strip()
+        )
 
     def _verdict(self, response: Response, scope: Variables) -> str:
         """`errors` sees a part too, where that stands in for the reply to the service's own request."""
