@@ -471,7 +471,7 @@ class Fish(Reader):
         change = with_wants(first_rows(change, limit), want, first, is_question=only_seeds)
         program = self._access.program_after(change)
         with self._db.snapshot():
-            return plan_of(Findings(self._db), program, change, refresh)
+            return plan_of(Findings(self._db), self._access.loader, program, change, refresh)
 
     def get(self, type: str, /, first: bool = False, **given: Json) -> list[Finding]:
         """Runs only what leads from the given values to the type, and returns what followed from them.
@@ -528,7 +528,7 @@ class Fish(Reader):
         change = self._change(
             use, list(given.items() if isinstance(given, Mapping) else given), vars, allow_hosts
         )
-        if change["lists"] or not change["seeds"]:
+        if change["lists"] or (first and not change["seeds"]):
             raise UsageError(f"give a single value to start from, as in: get {type} name=Jane")
         change["by_agent"] = by_agent
         get = Get(with_wants(change, type, first, is_question=True), Options(limits, offline, has_focus=True))

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, partial, wraps
-from pathlib import Path
+from functools import partial, wraps
 from typing import ParamSpec
 
 from ..content import urls
@@ -20,7 +18,6 @@ from ..core.rule import ANY_HOST
 from ..core.threads import outside_event_loop
 from ..core.values import Json, canonical, decode
 from ..core.work import CUT, DECLINED, DONE, PARTIAL, WAITING, Job, Result, Task
-from ..engine.record.events import Events
 from ..lang.compile.outputs import Variables
 from ..lang.compile.program import Program
 from ..lang.compile.rules import Definition
@@ -34,7 +31,7 @@ from ..net.own_links import origins_in
 from ..net.request import Request, Send
 from ..runtime.loader import Loader
 from ..runtime.runtime import Runtime
-from ..store.db.sqlite import Sqlite
+from ..runtime.scratch import scratch_runtime
 from .diagnosis import diagnose, is_mostly_script
 
 P = ParamSpec("P")
@@ -85,26 +82,6 @@ def _watching(outcome: Outcome, replies: Sequence[Response] | None, most: int, s
     return watched
 
 
-@contextlib.contextmanager
-def _scratch(loader: Loader) -> Iterator[Runtime]:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "trial.fish")
-        path.write_bytes(_empty_fish())
-        with contextlib.closing(Sqlite(path)) as db:
-            runtime = Runtime(db, loader, Events())
-            with runtime.at_work():
-                yield runtime
-
-
-@cache
-def _empty_fish() -> bytes:
-    """Returns the bytes of an empty fish. Copying them is quicker than making a fish for each example."""
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "empty.fish")
-        Sqlite(path).close()
-        return path.read_bytes()
-
-
 def _on_one_thread(function: Callable[P, Outcome]) -> Callable[P, Outcome]:
     """In a notebook, a trial needs another thread. Its fish must be made there too, or a rule would wait for it."""
 
@@ -140,7 +117,7 @@ def attempt(
     if kind and value is None:
         raise UsageError(f"{name} takes a {kind}; give one")
     by_agent = program.definitions[name].node.spec.source.kind == AGENT
-    with _scratch(loader) as runtime:
+    with scratch_runtime(loader) as runtime:
         sources = [spec.source for spec in program.specs if spec.source.kind in ("file", "bundled", AGENT)]
         runtime.change(sources, variables=variables, seeds=[(kind, value)] if kind else [], by_agent=by_agent)
         store = runtime.store

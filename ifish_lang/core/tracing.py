@@ -95,6 +95,21 @@ def trace(paths: Paths, planner: Planner[Key], starts: Sequence[Place], wanted: 
     return found
 
 
+def trace_question(
+    paths: Paths, planner: Planner[Key], start: Place, wanted: str, seed_rule: int
+) -> Trace[Key]:
+    """Traces a given value. The root stands for none, and leads to all that the specs find by themselves."""
+    if start.fact != ROOT:
+        return trace(paths, planner, [start], wanted)
+    kinds = [name for name in paths.types() if name and planner.is_answer(name, wanted)]
+    answers = [link for link in paths.links_from_root(kinds) if link.rule != seed_rule]
+    links = [link for link in links_of_seeds(paths, planner, wanted) if link.rule != seed_rule]
+    starts = [seed_place(planner, link.target, link.type, wanted) for link in links]
+    found = trace(paths, planner, [start, *starts], wanted)
+    found.answers.update((link.target, link.copies) for link in answers)
+    return found
+
+
 def trace_joins(paths: Paths, planner: Planner[Key], rules: Collection[Key]) -> dict[str, Trace[Key]]:
     """Traces each type that the rules join from all seeds, and in turn those that are joined on the way."""
     traces: dict[str, Trace[Key]] = {}

@@ -14,6 +14,11 @@ def plan_as_text(plan: Plan, first: bool) -> str:
         width = max(len(service["rule"]) for service in plan["services"])
         lines += ["Services:", *(f"  {each['rule']:{width}}  {_service(each)}" for each in plan["services"])]
     lines.append(f"Expected: {counted(plan['requests'], 'request')}, at a cost of {_amount(plan['cost'])}.")
+    if plan["open_ended"]:
+        lines.append(
+            f"That is only the start: what {' and '.join(plan['open_ended'])} finds can lead back to it, "
+            "so the count is open-ended. --max-requests limits it."
+        )
     if any(service["share"] is None for service in plan["services"]):
         guess = "answer half of its inputs" if first else "give one value for each input"
         lines.append(f"A service that has not run in this fish is taken to {guess}.")

@@ -8,6 +8,7 @@ import os
 import sys
 import threading
 import traceback
+from concurrent.futures import CancelledError, Future
 from typing import TYPE_CHECKING, Any, TextIO
 
 from ..core.errors import FishError
@@ -25,12 +26,15 @@ _LONGEST_ERROR = 8000
 class CallFish(Fish):
     """The fish of one call, which reads through a connection of its own. The gets of all calls share one run."""
 
-    def __init__(self, location: str, shared: Fish) -> None:
+    def __init__(self, location: str, shared: Fish, cancelling: Future[None]) -> None:
         super().__init__(location)
         self._shared = shared
+        self._cancelling = cancelling
 
     def ask(self, type: str, given: Given, **options: Any) -> Answer:
-        return self._shared.ask(type, given, **options)
+        answer = self._shared._future_answer(type, given, **options)
+        self._cancelling.add_done_callback(lambda _: answer.cancel())
+        return answer.result()
 
 
 class Answerer:
@@ -39,18 +43,30 @@ class Answerer:
         self._has_authors = has_authors
         self._replies = replies
         self._writing = threading.Lock()
+        self._cancelling: dict[int, Future[None]] = {}  # Each is cancelled if the client gives its call up.
         self.shared = Fish(location)
         self.shared.on("notice", say)
 
-    def answer(self, call: Json) -> None:
+    def take(self, message: Json) -> None:
+        """Starts to answer a call, or cancels one."""
+        if "cancel" not in message:
+            self._cancelling[message["id"]] = Future()
+            threading.Thread(target=self._answer, args=(message,), daemon=True).start()
+        elif cancelling := self._cancelling.get(message["cancel"]):
+            cancelling.cancel()
+
+    def _answer(self, call: Json) -> None:
         line = json.dumps({"id": call["id"], **self._outcome(call)}, default=str)
+        del self._cancelling[call["id"]]
         with self._writing, contextlib.suppress(BrokenPipeError):  # The server has gone.
             print(line, file=self._replies, flush=True)
 
     def _outcome(self, call: Json) -> dict[str, Json]:
         try:
-            with CallFish(self._location, self.shared) as fish:
+            with CallFish(self._location, self.shared, self._cancelling[call["id"]]) as fish:
                 return {"result": tools.answer(fish, call["tool"], call["arguments"], self._has_authors)}
+        except CancelledError:
+            return {"error": "the call was cancelled"}
         except FishError as error:
             return {"error": str(error)[:_LONGEST_ERROR]}
         except BaseException as error:  # Whatever a rule has raised, the caller must not wait for ever.
@@ -69,7 +85,7 @@ def _serve() -> None:
     orders = json.loads(calls.readline())
     answerer = Answerer(orders["fish"], orders["has_authors"], replies)
     for line in calls:
-        threading.Thread(target=answerer.answer, args=(json.loads(line),), daemon=True).start()
+        answerer.take(json.loads(line))
     answerer.shared.close()
     sys.stdout.flush()
     os._exit(0)  # Nobody waits for the calls that are still under way.

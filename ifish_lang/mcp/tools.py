@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from ..core.errors import UsageError, did_you_mean
+from ..core.errors import FishError, UsageError, did_you_mean
 from ..core.values import Json, brief
 from ..fish import Fish
 from ..operations import registry
 from ..operations.model import PAGE_LIMIT, START, Front, Kind, Operation, Parameter
 from ..operations.params import values_of
 from .paging import page_of_rows, page_of_value
+from .wording import for_agent, with_advice_for_agent
 
 _OFFSET = Parameter("offset", "where to go on in a long value, as `next` gives it", Kind.NUMBER, default=0)
 _JSON_TYPES = {
@@ -59,7 +60,12 @@ def answer(fish: Fish, name: str, arguments: Mapping[str, Json], has_authors: bo
     assert operation.tool
     values = _values(operation, arguments)
     offset = values.pop("offset")
-    result = operation.load(operation.tool.answer or operation.function)(fish, **values)
+    tools = offered(has_authors)
+    try:
+        result = operation.load(operation.tool.answer or operation.function)(fish, **values)
+    except FishError as error:
+        raise FishError(for_agent(str(error), values, tools)) from error
+    result = with_advice_for_agent(result, values, tools)
     if operation.tool.paged:
         return page_of_rows(result, values["start"], offset)
     return page_of_value(result, offset)

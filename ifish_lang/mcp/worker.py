@@ -48,6 +48,10 @@ class Worker:
         try:
             _send(process, {"id": number, "tool": tool, "arguments": arguments})
             return await self._waiting[number]
+        except asyncio.CancelledError:
+            if process is self._process:
+                _send(process, {"cancel": number})
+            raise
         finally:
             del self._waiting[number]
 

@@ -8,6 +8,7 @@ from typing import NotRequired, cast
 
 from ..core.completeness import Completeness
 from ..core.errors import UsageError
+from ..core.goals import ROOT_TYPE
 from ..core.values import Json
 from ..display.changes import change_as_json
 from ..fish import Fish
@@ -55,6 +56,7 @@ def types(fish: Fish, start: int, limit: int) -> AgentPage:
             "key": described[name]["key"],
             "count": counts.get(name, 0),
             "from": [other for other in names if other != name and planner.leads(other, name)],
+            "needs_no_value": planner.leads(ROOT_TYPE, name),
             "leads_to": [other for other in names if other != name and planner.leads(name, other)],
             "rules": [
                 {"rule": rule["rule"], "input": rule["inputs"], "description": rule["description"]}
@@ -67,11 +69,12 @@ def types(fish: Fish, start: int, limit: int) -> AgentPage:
     return {"rows": list(map(row, page["rows"])), "next": page["next"], "completeness": completeness_of(fish)}
 
 
-def get(fish: Fish, type: str, given: Mapping[str, Json], first: bool, start: int, limit: int) -> AgentPage:
-    if not given:
-        raise UsageError(
-            '`given` needs a type and a value, as in {"name": "Jane Doe"}; `types` lists the types'
-        )
+def get(
+    fish: Fish, type: str, given: Mapping[str, Json] | None, first: bool, start: int, limit: int
+) -> AgentPage:
+    given = given or {}
+    if first and not given:
+        raise UsageError('`first` needs `given`, a type and a value, as in {"name": "Jane Doe"}')
     if any(isinstance(value, list) for value in given.values()):
         raise UsageError("`given` has one value for each type, and no list; make one call for each value")
     answer = fish.ask(type, given, first=first, by_agent=True)

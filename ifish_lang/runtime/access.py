@@ -29,7 +29,7 @@ from .gets import Get
 from .loader import Loader
 from .messages import with_rows_as
 from .options import Options
-from .ownership import FOR_RUN, Ownership
+from .ownership import FOR_GETS, FOR_RUN, Ownership
 from .progress import Summary
 from .run import Run
 from .runtime import Runtime
@@ -141,6 +141,11 @@ class OwnerConnection:
         """Ends the run in any process, and returns whether there was one."""
         if run := self.run:
             run.requests.submit(lambda: run.stop("stopped"))
+        elif calling := self._calling_run():
+            calling.requests.submit(partial(calling.steer, {"do": "stop"}))
+        elif self._is_held_for(FOR_GETS):
+            reply = self.post({"do": "stop"}, FOR_GETS)
+            return bool(reply and control.result_of(reply))
         elif self.is_running() and self.post({"do": "stop"}):
             deadline = time.monotonic() + _REPLY_SECONDS
             while self.is_running() and time.monotonic() < deadline:
@@ -174,9 +179,12 @@ class OwnerConnection:
             return collect(runtime.db, runtime.catalog.types().documents, before, delete)
 
     def is_running(self) -> bool:
-        return holder_of(self._place, self._reader).get("purpose") == FOR_RUN
+        return self._is_held_for(FOR_RUN)
 
-    def post(self, message: Json) -> Json:
+    def _is_held_for(self, purpose: str) -> bool:
+        return holder_of(self._place, self._reader).get("purpose") == purpose
+
+    def post(self, message: Json, purpose: str = FOR_RUN) -> Json:
         """Puts a message into the inbox, and returns the owner's reply, or None if its run ended without one."""
         with contextlib.closing(open_database(self._place)) as db:
             inbox = Inbox(db)
@@ -184,7 +192,7 @@ class OwnerConnection:
                 ticket = inbox.post(with_rows_as(list, message))
             deadline = time.monotonic() + _REPLY_SECONDS
             try:
-                while inbox.reply_to(ticket) is None and self.is_running():
+                while inbox.reply_to(ticket) is None and self._is_held_for(purpose):
                     if time.monotonic() > deadline:
                         raise FishError(f"{self._held()}, which has not answered for {_REPLY_SECONDS:g} s")
                     time.sleep(_RETRY_SECONDS)

@@ -63,12 +63,13 @@ class Answering:
             self.open[get] = _Watch(runtime.wants.questions[known:])
             runtime.scheduler.reset_round_counts()
 
-    def drop_cancelled(self) -> None:
-        """Starts no more work for the gets that nobody waits for. Their requests that are under way go on."""
+    def drop_cancelled(self) -> bool:
+        """Starts no more work for the gets that nobody waits for, and tells whether there was any."""
         if cancelled := [get for get in self.open if get.future.done()]:
             for get in cancelled:
                 del self.open[get]
             self._forget_others()
+        return bool(cancelled)
 
     def _forget_others(self) -> None:
         self._runtime.wants.keep_questions([each for watch in self.open.values() for each in watch.questions])

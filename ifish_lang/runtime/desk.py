@@ -7,6 +7,7 @@ import math
 import time
 from collections.abc import Callable
 
+from ..core.errors import FishError
 from ..core.interfaces import Hook
 from ..core.loop import POLL_SECONDS, TURN_SECONDS
 from .answering import Answering
@@ -15,7 +16,9 @@ from .gets import GET, GIVE_WAY, MOST_AT_ONCE, Get, GetQueue
 from .options import Options
 from .runtime import Runtime
 
-LINGER_SECONDS = 5.0  # A run for gets waits so long for another, which then finds the connections open.
+LINGER_SECONDS = 600.0  # A run for gets waits so long for another, which then need not start one.
+# After so long without a get, it leaves those of other processes to them, which may have other secrets.
+SHARING_SECONDS = 5.0
 _TICK_SECONDS = 0.005
 _ALERT_SECONDS = 10.0  # After a get, the inbox is read at every tick for so long.
 _PAUSE_PER_SECOND = 4  # After a second of looking after gets, the loop is left alone for so many seconds.
@@ -23,12 +26,12 @@ _PAUSE_PER_SECOND = 4  # After a second of looking after gets, the loop is left 
 
 class Desk(Hook):
     def __init__(
-        self, runtime: Runtime, options: Options, queue: GetQueue, pause: Callable[[], None]
+        self, runtime: Runtime, options: Options, queue: GetQueue, allow: Callable[[float], None]
     ) -> None:
         self._runtime = runtime
         self._options = options
         self._queue = queue
-        self._pause = pause
+        self._allow = allow  # It lets the run start so many more applications.
         self._answering = Answering(runtime, options.has_focus, options.offline)
         # A run with one get's own limits is for that get alone.
         self._is_private = options.has_focus and bool(options.offline or options.limits)
@@ -44,11 +47,12 @@ class Desk(Hook):
     def before_turn(self) -> None:
         runtime = self._runtime
         if self.gives_way:
-            self._pause()
+            self._allow(0)
             if not runtime.scheduler.running:
                 runtime.loop.stop("stopped")
             return
-        self._answering.drop_cancelled()
+        if self._answering.drop_cancelled() and self._options.has_focus and not self._answering.open:
+            self._allow(0)  # A service would otherwise go on to its next page.
         self._check()
         self._take()
         self._keep_ticking()
@@ -68,6 +72,15 @@ class Desk(Hook):
     def _lingers(self) -> bool:
         is_recent = time.monotonic() < self._last_get + LINGER_SECONDS
         return self._options.has_focus and is_recent and self._has_room()
+
+    def give_up(self) -> bool:
+        """Answers all gets with what they have so far, and tells whether there was any."""
+        had_gets = bool(self._answering.open)
+        self._answer(is_at_rest=True)
+        while get := self._queue.take():
+            get.fail(FishError("the fish was stopped before it came to this question"))
+            had_gets = True
+        return had_gets
 
     def close(self) -> None:
         """Leaves the open gets to the next run. Those of other processes are still in the inbox."""
@@ -103,6 +116,8 @@ class Desk(Hook):
         return get.options is self._options or (get.is_plain and not self._is_private)
 
     def _open(self, get: Get) -> None:
+        if self._options.has_focus and not (self._answering.open or self.gives_way):
+            self._allow(math.inf)
         self._has_taken = True
         self._last_get = time.monotonic()
         self._answering.take(get)
@@ -126,9 +141,7 @@ class Desk(Hook):
                 self.gives_way |= self._options.has_focus
             elif message["do"] != GET or ticket in self._tickets or not self._has_room():
                 continue
-            elif (
-                self._options.has_focus and self._runtime.dormant_rules
-            ):  # The asker may have their functions.
+            elif self._is_better_left_to_asker():
                 self.gives_way |= not self._answering.open
             else:
                 self._tickets[ticket] = Get(message["change"], Options())
@@ -136,6 +149,11 @@ class Desk(Hook):
                 has_taken = True
         self._reply()
         return has_taken
+
+    def _is_better_left_to_asker(self) -> bool:
+        """Tells whether another process should run its own get. It may have the functions of dormant rules."""
+        is_resting = not self._answering.open and time.monotonic() > self._last_get + SHARING_SECONDS
+        return self._options.has_focus and (is_resting or bool(self._runtime.dormant_rules))
 
     def _check(self) -> None:
         scheduler = self._runtime.scheduler

@@ -27,7 +27,7 @@ _ORDERS = ("stop", "pause", "resume", "refresh", "accept")  # These steer the ru
 
 
 class InboxHook(Hook):
-    def __init__(self, runtime: Runtime, started: float, stay: bool, steer: Callable[[Json], None]) -> None:
+    def __init__(self, runtime: Runtime, started: float, stay: bool, steer: Callable[[Json], bool]) -> None:
         self._runtime = runtime
         self._started = started
         self._stay = stay

@@ -52,7 +52,7 @@ class Run(Hook):
         )
         self.requests = InboxHook(runtime, started, options.stay, self.steer)
         self._gets = gets
-        self.desk = Desk(runtime, options, gets, partial(self.allow, 0))
+        self.desk = Desk(runtime, options, gets, self.allow)
         self._progress = Progress(runtime, hosts, started, options.stay or options.has_focus)
         self._budgets = Budgets(runtime, hosts, options)
         self._refreshing = Refreshing(runtime, options, started)
@@ -196,11 +196,13 @@ class Run(Hook):
         elif self._options.stay and self.scheduler.crawl_budget.has_held_work:
             self.runtime.events.notice("the crawl has spent its budget; --max-requests none lifts it")
 
-    def steer(self, order: Json) -> None:
-        """Carries out an order to stop, accept, refresh, pause or resume."""
+    def steer(self, order: Json) -> bool:
+        """Carries out an order to stop, accept, refresh, pause or resume. False if there was nothing to stop."""
         if order["do"] == "stop":
-            self.stop("stopped")
-        elif order["do"] == "accept":
+            was_at_work = not self._options.has_focus or self.desk.give_up()
+            self.stop("stopped" if was_at_work else "done")
+            return was_at_work
+        if order["do"] == "accept":
             self._refreshing.accept(order["rule"])
         elif order["do"] == "refresh":
             self._refreshing.order()
@@ -209,6 +211,7 @@ class Run(Hook):
             )  # It renews a spent budget, but ends no pause.
         else:
             self.set_paused(order["do"] == "pause")
+        return True
 
     def stop(self, reason: str) -> None:
         self._hosts.paused = True

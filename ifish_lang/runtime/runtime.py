@@ -162,9 +162,10 @@ class Runtime:
 
     def _types_given(self, program: Program, seeds: seeding.AllSeeds, wanting: Wanting) -> set[str]:
         """Returns the types of the seeds that the wants are for."""
-        if seeds or wanting.is_question:
+        if seeds:
             return seeds.kinds()
-        return {ROOT_TYPE, *self.catalog["seeded"], *(kind for kind, _ in program.seeds)}
+        stored = () if wanting.is_question else self.catalog["seeded"]
+        return {ROOT_TYPE, *stored, *(kind for kind, _ in program.seeds)}
 
     def _check_seeds(self, seeds: Seeds, program: Program, by_agent: bool) -> None:
         """Checks the seeds under a program that is not yet in force, whose vars a type's `normalize` may read."""

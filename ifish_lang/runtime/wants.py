@@ -55,6 +55,8 @@ def require_ways(program: Program, wanting: Wanting, given: Collection[str]) -> 
         advice = (
             f"it can be reached from: {', '.join(sources)}" if sources else "no rule gives it from a value"
         )
+        if wanting.is_question and ROOT_TYPE in given:
+            raise UsageError(f"no rule leads to {wanted} unless it is given a value; {advice}")
         starts = " or ".join(sorted(set(given) - {ROOT_TYPE})) or "the seeds"
         raise UsageError(f"no rule leads from {starts} to {wanted}; {advice}")
 
@@ -143,8 +145,11 @@ class Wants:
         self.catch_up()
 
     def give_to_all(self, wanting: Wanting) -> None:
-        """Notes the same wants for every seed that the fish has."""
+        """Notes the same wants for every seed that the fish has. A question is only for those of the specs."""
         self._give(self._store.facts.get(ROOT), None, wanting)
+        if wanting.is_question:
+            self.questions += [(ROOT, want) for want in wanting.wants]
+            return
         for _, kind, given in list(self._store.seeds.after()):
             if fact := self._fact_of(kind, given):
                 self._give(fact, given, wanting)

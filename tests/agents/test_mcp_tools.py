@@ -1,14 +1,16 @@
 """Calls the tools in this process: their answers, their paging, and what an agent cannot reach."""
 
+import io
 import json
+import threading
 from pathlib import Path
 
 import pytest
-from support import ifish, redirect, reply, write
+from support import ifish, redirect, reply, until, write
 
 from ifish_lang import Fish
 from ifish_lang.core.errors import FishError
-from ifish_lang.mcp import paging, tools
+from ifish_lang.mcp import child, paging, tools, wording
 
 BOOK = """
     vars: {base: "$URL", key: hidden}
@@ -90,7 +92,7 @@ def test_a_failure_is_not_taken_for_no_answer(book, server):
 
 def test_a_wrong_call_says_what_to_do(book):
     assert "given" in refusal(book, "get", type="address", givn={"name": "Jane"})
-    assert "Jane Doe" in refusal(book, "get", type="address", given={})
+    assert "given a value; it can be reached from: name" in refusal(book, "get", type="address", given={})
     assert "one call for each" in refusal(book, "get", type="address", given={"name": ["Jo", "Al"]})
     assert "JSON object" in refusal(book, "get", type="address", given="Jane")
     assert "true or false" in refusal(book, "get", type="address", given={"name": "Jane"}, first="yes")
@@ -249,3 +251,55 @@ def test_an_author_teaches_a_service_and_then_asks_it(book, inner):
     assert trial["found"]["title"]["values"] == ["Kettle 18"]
     assert call(book, "load", name="shop", text=taught["text"])["name"] == "agent:shop"
     assert call(book, "get", type="title", given={"item": "19"})["rows"][0]["data"] == "Kettle 19"
+
+
+def test_get_reaches_a_service_without_an_input_and_no_seed_of_the_user(book, server):
+    server["/staff"] = {"names": ["Jo"]}
+    book.add("name", "Other")
+    staff = {"request": f"{server.url}/staff", "output": {"type": "name", "json": "names"}}
+    book.define({"services": {"staff": staff}})
+    assert book.plan(want="address", only_seeds=True)["requests"] == 2
+    assert [row["data"] for row in call(book, "get", type="name")["rows"]] == ["Jo"]
+    assert server.targets == ["/staff"]
+    for _ in range(2):
+        [row] = call(book, "get", type="address", given={})["rows"]
+        assert row["data"] == "3 Sample Lane" and row["sources"]
+    assert server.targets == ["/staff", "/addresses?name=Jo"]
+    book.define(
+        {
+            "services": {
+                "lost": staff | {"request": f"{server.url}/lost", "output": {"type": "x", "json": "x"}}
+            }
+        }
+    )
+    assert "404" in call(book, "get", type="x")["reasons"][0]["detail"]
+
+
+def test_advice_names_arguments_and_says_what_only_the_user_can_do(book, inner):
+    [reason] = call(book, "get", type="said", given={"link": f"{inner.url}/a"})["reasons"]
+    assert "No tool has --allow-host: pass this on to the user" in reason["detail"]
+    assert wording.for_agent("add --rows TYPE, or use `ifish teach`", ["rows"], ["teach"]) == (
+        "add `rows`, or use the tool `teach`"
+    )
+
+
+def test_a_cancelled_call_starts_no_more_requests(book, server):
+    release = threading.Event()
+    server["/addresses"] = lambda seen: (release.wait(20), {"addresses": ["Lane"]})[1]
+    server["/zip/*"] = {"zip": 1}
+    zips = {
+        "input": "address",
+        "request": f"{server.url}/zip/{{{{ input }}}}",
+        "output": {"type": "zip", "json": "zip"},
+    }
+    book.define({"services": {"zips": zips}})
+    replies = io.StringIO()
+    answerer = child.Answerer("book.fish", False, replies)
+    with answerer.shared:
+        answerer.take({"id": 1, "tool": "get", "arguments": {"type": "zip", "given": {"name": "Jo"}}})
+        until(lambda: server.log)
+        answerer.take({"cancel": 1})
+        until(lambda: "cancelled" in replies.getvalue())
+        release.set()
+        assert answerer.shared.get("address", name="Al")
+    assert not any("zip" in target for target in server.targets)

@@ -16,7 +16,7 @@ from pathlib import Path
 from harness import nginx
 
 from ifish_lang import Fish
-from ifish_lang.runtime.desk import LINGER_SECONDS
+from ifish_lang.runtime.desk import SHARING_SECONDS
 
 SPEC = """
 vars: {base: "http://127.0.0.1:1"}
@@ -89,7 +89,7 @@ def measure(path, base):
         report("a new answer, among 1,000 at once", [[each / 1000 for each in total]])
         after_pause = []
         for name in new_names(3):
-            time.sleep(LINGER_SECONDS + 1)
+            time.sleep(SHARING_SECONDS + 1)
             after_pause += times(get, [name])
         report("a new answer, after a pause", after_pause)
     report("a new answer, with opening and closing the fish", times(reopening, new_names(5)))

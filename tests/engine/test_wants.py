@@ -208,3 +208,45 @@ def test_get_reads_one_page_and_leaves_its_site_out_of_a_crawl(servers):
     assert other.targets == ["/old", "/new"]
     ifish("run", "--seed", f"url={other.url}/old")
     assert {"/linked", "/more"} < set(other.targets)
+
+
+def test_a_plan_leaves_out_what_when_declines_and_says_that_a_crawl_is_open_ended(server):
+    url = f"url={server.url}/"
+    plan = json.loads(ifish("get", "markdown", url, "--use", "web", "--plan", "--format", "jsonl").out)
+    assert (plan["requests"], plan["open_ended"], len(plan["ways"])) == (1, [], 1)
+    text = ifish("run", "web", "--seed", url, "--plan", "--var", "head=true").out
+    assert "Expected: 2 requests" in text and "open-ended" in text
+    assert not server.log
+
+
+def test_first_goes_through_many_values_that_miss_without_following_all_links_for_each(server, monkeypatch):
+    from ifish_lang.engine.goals import waterfall
+
+    server["/people"] = {"people": [f"p{n}" for n in range(80)]}
+    server["/email/*"] = lambda seen: {"email": "found" if len(server.log) == 41 else None}
+    spec = """
+        services:
+          people: {input: company, request: "$URL/people", output: {type: person, json: people}}
+          emails: {input: person, request: "$URL/email/{{ input }}", output: {type: email, json: email}}
+    """
+    traces = []
+    trace = waterfall.trace
+    monkeypatch.setattr(waterfall, "trace", lambda *given: traces.append(1) or trace(*given))
+    assert get("email", "company=a", "--first", "--use", write("many.yaml", spec, URL=server.url)) == [
+        "found"
+    ]
+    assert len(server.log) == len(set(server.targets)) == 41
+    assert len(traces) < 10
+
+
+def test_a_blank_text_is_no_first_answer(server):
+    server["/cheap"] = {"email": " "}
+    server["/dear"] = {"email": "a@example.org"}
+    spec = """
+        services:
+          cheap: {input: company, request: "$URL/cheap", output: {type: email, json: email}}
+          dear: {input: company, cost: 9, request: "$URL/dear", output: {type: email, json: email}}
+    """
+    assert get("email", "company=a", "--first", "--use", write("two.yaml", spec, URL=server.url)) == [
+        "a@example.org"
+    ]

@@ -246,3 +246,28 @@ def test_hy_has_get_facts(people):
     finally:
         session.close_fish()
     assert row.data == "JO Street"
+
+
+def test_stop_ends_a_get_with_what_it_has(people, server):
+    fish = people()
+    slow = hold(server, "slow")
+    with ThreadPoolExecutor(1) as pool:
+        waiting = pool.submit(fish.ask, "address", {"name": "slow"})
+        until(lambda: server.log)
+        assert people().stop()
+        assert not waiting.result().completeness.complete
+        slow.set()
+    assert address(fish, "a") == ["A Street"]
+    assert "/address/SLOW" not in server.targets
+    assert not people().stop()
+
+
+def test_a_resting_run_leaves_a_get_to_the_process_that_asks(people, monkeypatch):
+    resting, asking = people(), people()
+    assert address(resting, "a")
+    monkeypatch.setattr(desk, "SHARING_SECONDS", 0.2)
+    threading.Event().wait(0.25)
+    found = []
+    resting.on("fact", found.append)
+    assert address(asking, "b") == ["B Street"]
+    assert not found

@@ -8,7 +8,7 @@ from ...core.goals import RESTRICTED, Need, Planner, Purpose, Search, SeedWants,
 from ...core.infochunk import ROOT, UNREACHED, Fact
 from ...core.rule import LOCAL, Rule
 from ...core.storage import Store
-from ...core.tracing import seed_place, trace
+from ...core.tracing import seed_place, trace_question
 from ...core.work import NEW, VOID, ApplicationRow, Changes, Job, Pair, Result, Task
 from ..schedule.scheduler import Scheduler
 from .focus import TasksInFocus
@@ -28,6 +28,7 @@ class Goals:
         self._scheduler = scheduler
         self._index = scheduler.index
         self._planner = planner
+        self._seed_rule = seed_rule
         self._waking = Waking(store, scheduler)
         self._restriction = Restriction(store, planner.graph.types, seed_rule, self._wake_all_rules)
         self._wanted = Spreading(store, store.needs, planner, seed_rule, self._gain)
@@ -68,9 +69,8 @@ class Goals:
         store = self._store
         if not store.applications.all_of(seed.id):
             return
-        found = trace(
-            store.paths, self._planner, [seed_place(self._planner, seed.id, seed.type, wanted)], wanted
-        )
+        start = seed_place(self._planner, seed.id, seed.type, wanted)
+        found = trace_question(store.paths, self._planner, start, wanted, self._seed_rule)
         if not found.answers:
             self._scheduler.retries.retry_among(found.needed)
 

@@ -31,8 +31,11 @@ from ...core.work import (
 )
 from ..schedule.scheduler import Scheduler
 from .attempts import Attempt, Attempts
+from .choices import Choices
 from .prices import Prices
 from .waking import Waking
+
+_MANY_CHOICES = 16  # With fewer, to follow the links again costs little.
 
 
 class Waterfall:
@@ -55,6 +58,7 @@ class Waterfall:
         self._waiting: OrderedDict[Search, None] = OrderedDict()  # These wait for room.
         self._changed: dict[Search, None] = {}  # An attempt of each has ended.
         self._ended: dict[Search, list[tuple[Pair, Attempt]]] = {}  # Their outcomes are still to be noted.
+        self._choices: dict[Search, Choices] = {}  # They hold until anything but a miss happens.
         self._only: Collection[Search] | None = None
 
     def resume(self, only: Collection[Search] | None) -> None:
@@ -68,9 +72,11 @@ class Waterfall:
         self._store.searches.clear()
         self._waiting.clear()
         self._changed.clear()
+        self._choices.clear()
 
     def reconsider(self, search: Search, is_urgent: bool = False) -> None:
         """Has a search make its choice again, since something on its ways has changed."""
+        self._choices.pop(search, None)
         if search not in self._waiting and search not in self._changed:
             self._store.searches.put(search, is_answered=False)
         if self._only is not None and search not in self._only:
@@ -95,12 +101,17 @@ class Waterfall:
             self.attempts.experience += 1
         if result.status in (PARTIAL, WAITING, RETRYING):
             return
+        is_miss = result.status == DONE and not (result.paged or any(result.emissions.values()))
+        choices = self._choices.get(attempt.search) if attempt and is_miss else None
         if attempt:
             self.attempts.pop(job.pair)
             if result.status in (DONE, CUT):
                 self._ended.setdefault(attempt.search, []).append((job.pair, attempt))
         for search in self.searches_at(job.fact.id):
             self.reconsider(search, is_urgent=attempt is not None or search in self._ended)
+        if attempt and choices:
+            choices.missed.add(attempt.rule.name)
+            self._choices[attempt.search] = choices
 
     def retire(self, facts: Iterable[int]) -> None:
         retired = set(facts)
@@ -130,10 +141,14 @@ class Waterfall:
         if seed.retired is not None or search not in self.searches_at(seed.id):
             store.searches.remove(search)
             return
+        if choices := self._choices.pop(search, None):
+            self._note_outcomes(search, False, choices.ways)
+            self._try_cheapest(search, choices)
+            return
         start = seed_place(self._planner, seed.id, seed.type, search.type)
         found = trace(store.paths, self._planner, [start], search.type)
         services = [pair for pair in found.needed if self._rules[pair[1]].service]
-        self._note_outcomes(search, found, len(services))
+        self._note_outcomes(search, bool(found.answers), len(services))
         tasks = {
             task[:2]: task
             for task in store.tasks.of_facts({fact for fact, _ in found.needed})
@@ -147,18 +162,16 @@ class Waterfall:
         elif not untried:
             self._give_up(search, services, tasks)
         elif self.attempts.has_room:
-            self._try_cheapest(search, found, services, untried)
+            self._try_cheapest(search, self._choices_of(found, services, untried))
         else:
             self._waiting[search] = None
             self._waiting.move_to_end(search, last=False)  # Whole rows finish first.
 
-    def _note_outcomes(self, search: Search, found: Trace[int], ways: int) -> None:
+    def _note_outcomes(self, search: Search, is_answered: bool, ways: int) -> None:
         """Counts a service as having answered if it has brought the answer, or an input for the next service."""
         for _, attempt in self._ended.pop(search, ()):
             if attempt.turn is not None:
-                self.prices.note(
-                    search.type, attempt.rule, attempt.turn, bool(found.answers) or ways > attempt.ways
-                )
+                self.prices.note(search.type, attempt.rule, attempt.turn, is_answered or ways > attempt.ways)
 
     def _is_untried(self, task: Task) -> bool:
         pair = task[:2]
@@ -182,29 +195,30 @@ class Waterfall:
             return attempt is not None and attempt.weight > 0
         return task.state not in (HELD, UNNEEDED)
 
-    def _try_cheapest(
-        self, search: Search, found: Trace[int], services: list[Pair], untried: list[Pair]
-    ) -> None:
+    def _choices_of(self, found: Trace[int], services: list[Pair], untried: list[Pair]) -> Choices:
         tried = {pair[1]: pair for pair in sorted(set(services).difference(untried))}
         rows = {pair: self._store.applications.get(*pair) for pair in tried.values()}
-        turn = turn_after(
-            {self._rules[rule].name for (_, rule), row in rows.items() if row and row.status != FAILED}
-        )
+        missed = {self._rules[rule].name for (_, rule), row in rows.items() if row and row.status != FAILED}
+        return Choices(untried, found.needed, len(services), missed)
+
+    def _try_cheapest(self, search: Search, choices: Choices) -> None:
+        turn = turn_after(choices.missed)
         # A batch costs one request, however many seeds there are to share it.
         sharing = 1 + len(self._waiting) + len(self._changed) + len(self.attempts)
 
         def rank(pair: Pair) -> tuple[bool, float]:
-            price = self.prices.of_answer(pair[1], found.needed[pair], search.type, turn, sharing)
+            price = self.prices.of_answer(pair[1], choices.places[pair], search.type, turn, sharing)
             return self.attempts.is_blocked(pair[1]), price
 
-        # Of the inputs that have the same prospects, the one that was found first stands for all.
-        unlike: dict[object, Pair] = {}
-        for pair in untried:
-            unlike.setdefault((pair[1], found.needed[pair][1:]), pair)
-        pair = min(unlike.values(), key=rank)
-        self._start(pair, Attempt(search, self._rules[pair[1]], turn, len(services), len(untried) - 1))
+        pair = min(choices.candidates(), key=rank)
+        choices.take(pair)
+        self._start(pair, Attempt(search, self._rules[pair[1]], turn, choices.ways, len(choices)))
+        if len(choices) >= _MANY_CHOICES:
+            self._choices[search] = choices
 
     def _start(self, pair: Pair, attempt: Attempt) -> None:
+        for search in self.searches_at(pair[0]) if self._choices else ():
+            self._choices.pop(search, None)
         self.attempts.add(pair, attempt)
         self._waking.wake(attempt.rule, self._store.facts.get(pair[0]))
 

@@ -59,7 +59,9 @@ OPERATIONS = (
         "What is stored costs no request. If nothing is found, `reasons` says why.",
         argument("type", "the type that is wanted, as `types` lists it"),
         Parameter(
-            "given", 'the values to start from, by type: {"name": "Jane Doe"}', Kind.RECORD, required=True
+            "given",
+            'the values to start from, by type: {"name": "Jane Doe"}; or none, for a type that `needs_no_value`',
+            Kind.RECORD,
         ),
         FIRST,
     )._replace(effect=Effect.RUNS),

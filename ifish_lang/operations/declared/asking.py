@@ -18,7 +18,7 @@ from ..model import (
 from .groups import Group
 from .reading import show_formats
 from .running import ALLOW_HOST, FIRST, LIMITS, OFFLINE, PLAN
-from .shared import VAR
+from .shared import OPTIONAL_SPECS, VAR
 
 _TYPE = argument("type", "the type that is wanted")
 _GIVEN = Parameter("given", "the values to start from, by type", Kind.RECORD, required=True, only=Front.ROUTE)
@@ -31,10 +31,9 @@ OPERATIONS = (
         (_TYPE, _GIVEN, FIRST),
         Command(
             options=(
-                argument(
-                    "values",
-                    "a type and a value; GIVEN:=JSON gives a record",
-                    many=True,
+                OPTIONAL_SPECS._replace(
+                    name="values",
+                    description="a type and a value; GIVEN:=JSON gives a record",
                     placeholder="GIVEN=VALUE",
                 ),
                 Parameter("use", "load this spec first", many=True, placeholder="SPEC"),

@@ -10,9 +10,9 @@ from functools import cached_property
 
 from ...core.completeness import Completeness
 from ...core.goals import Planner, Search, Want
-from ...core.infochunk import Fact
+from ...core.infochunk import ROOT, Fact
 from ...core.reasons import SUSPECT, Reason
-from ...core.tracing import Trace, seed_place, trace, trace_joins
+from ...core.tracing import Trace, seed_place, trace_joins, trace_question
 from ...core.values import Json, batches, digest
 from ...core.work import CUT, DEFERRED, DONE, DOUBTED, FAILED, HELD, READY, SLEEPING, UNNEEDED, Pair, Task
 from ..db.database import marks
@@ -23,7 +23,7 @@ from . import derivations
 from .completeness import Missing, gaps
 from .findings import Finding, Findings
 from .questions import unanswered
-from .routes import loaded_rules, paths_of, type_graph
+from .routes import loaded_rules, paths_of, seed_rule_id, type_graph
 
 
 @dataclass(frozen=True)
@@ -57,14 +57,14 @@ class Inquiry:
         self._rules = loaded_rules(findings)
         self._planner = Planner(type_graph(findings, self._rules, assumes_more=True))
         self._paths = paths_of(findings)
-        facts = [fact_of_seed(findings, *seed) for seed in given]
+        facts = [fact_of_seed(findings, *seed) for seed in given] or [findings.by_id([ROOT])[ROOT]]
         self._has_all_seeds = all(facts)
         self._seeds = list({fact.id: fact for fact in facts if fact}.values())
         self._traces = [self._trace(seed) for seed in self._seeds]
 
     def _trace(self, seed: Fact) -> Trace[int]:
         start = seed_place(self._planner, seed.id, seed.type, self._want.type)
-        return trace(self._paths, self._planner, [start], self._want.type)
+        return trace_question(self._paths, self._planner, start, self._want.type, seed_rule_id(self._db))
 
     @cached_property
     def _pairs(self) -> set[Pair]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from ...core.goals import ROOT_TYPE
 from ...core.infochunk import DEPTH, Fact
 from ...core.reasons import REMARKS, sentence
 from ...core.reasons import Reason as Outcome
@@ -132,6 +133,12 @@ class Derivations:
 
     def _rules_taking(self, kind: str, wanted: str) -> list[int]:
         """Returns the rules that take facts of a type, and lead to the wanted one."""
+        if kind == ROOT_TYPE:
+            return [
+                rule
+                for rule in self._rules
+                if rule in self._leading[wanted] and not self._graph.rules[rule].inputs
+            ]
         return [
             rule for rule in self._rules if rule in self._leading[wanted] and self._graph.takes(rule, kind)
         ]

@@ -18,12 +18,11 @@ from ...core.types import Types
 from ...core.values import Json, digest
 from ...core.work import SLEEPING, VOID
 from ..tables.applications import Applications
-from ..tables.entities import SEED_RULE
 from ..tables.tasks import Tasks
 from ..tables.wants import Searches, Wants
 from . import reports
 from .findings import Findings
-from .routes import paths_of
+from .routes import paths_of, seed_rule_id
 
 _NOT_STORED = -1  # This stands for the id of a seed or a rule that the fish does not have yet.
 EVERYTHING = (Want(EVERY_TYPE),)
@@ -50,6 +49,9 @@ class Plan(TypedDict):
     services: list[PlannedService]
     requests: int
     cost: float
+    open_ended: list[
+        str
+    ]  # What these services find leads back to them, as in a crawl, so there may be many more.
 
 
 class _Start(NamedTuple):
@@ -61,14 +63,29 @@ class _Start(NamedTuple):
 
 
 class Forecast:
-    """Plans with rules that need not be loaded yet. With `refresh`, nothing counts as stored."""
+    """Plans with rules that need not be loaded yet. With `refresh`, nothing counts as stored.
 
-    def __init__(self, findings: Findings, rules: Mapping[str, Rule], types: Types, refresh: bool) -> None:
+    `declined` has the type and digest of a seed with each rule whose `when` is false for it.
+    """
+
+    def __init__(
+        self,
+        findings: Findings,
+        rules: Mapping[str, Rule],
+        types: Types,
+        refresh: bool,
+        declined: Collection[tuple[str, bytes, str]],
+    ) -> None:
+        self._declining = defaultdict[tuple[str, bytes], list[str]](list)
+        for kind, hashed, name in declined:
+            self._declining[kind, hashed].append(name)
+        self._declined: set[tuple[int, str]] = set()  # They are by fact and rule.
         self._findings = findings
         self._rules = rules
         self._refresh = refresh
         stored = {rule["rule"]: (number, rule) for number, rule in reports.rules(findings.db).items()}
         self._ids = {name: number for name, (number, rule) in stored.items() if rule.get("state") == "active"}
+        self._seed_rule = seed_rule_id(findings.db)
         self._tallies = {
             name: stored[name][1]["tally"] if name in stored else Counter[str]() for name in rules
         }
@@ -80,6 +97,7 @@ class Forecast:
         self._ways: dict[tuple[str, Way], bool] = {}  # It says of each whether it is only for a join.
         self._seeds: dict[tuple[int, str], Collection[Want]] = {}  # They are by fact and type.
         self._counted: set[tuple[int, str]] = set()
+        self._unrestricted: set[str] = set()  # These rules get inputs from seeds that want everything.
         self._inputs = defaultdict[str, float](float)  # Each rule is expected to get so many.
 
     def add_seeds(self, seeds: Iterable[tuple[str, Json]], wants: Collection[Want] | None) -> None:
@@ -87,6 +105,7 @@ class Forecast:
         for kind, hashed in dict.fromkeys((kind, digest(value)) for kind, value in seeds):
             fact = self._id_of(kind, hashed) or _NOT_STORED - len(self._seeds)
             self._seeds[fact, kind] = self._stored_wants(fact) if wants is None else wants
+            self._declined.update((fact, name) for name in self._declining.get((kind, hashed), ()))
 
     def add_specs(self, seeds: Iterable[tuple[str, Json]], wants: Collection[Want] | None) -> None:
         """Takes the specs' own seeds, their rules without an input, and what those have found."""
@@ -94,7 +113,7 @@ class Forecast:
         self._seeds[ROOT, ROOT_TYPE] = wants
         self.add_seeds(seeds, wants)
         for link in links_of_seeds(self._paths, self._planner, EVERY_TYPE):
-            if link.rule != self._ids.get(SEED_RULE):
+            if link.rule != self._seed_rule:
                 self._seeds.setdefault((link.target, link.type), wants)
 
     def _stored_wants(self, fact: int) -> Collection[Want]:
@@ -123,7 +142,14 @@ class Forecast:
             services=services,
             requests=sum(service["requests"] for service in services),
             cost=round(sum(service["cost"] for service in services), 6),
+            open_ended=[service["rule"] for service in services if self._is_open_ended(service["rule"])],
         )
+
+    def _is_open_ended(self, name: str) -> bool:
+        """Tells whether the service is fed by its own findings. A want goes round no such cycle."""
+        graph = self._planner.graph
+        is_cycle = any(graph.takes(name, kind) for kind in graph.types_following(name))
+        return is_cycle and name in self._unrestricted
 
     def _id_of(self, type_name: str, hashed: bytes) -> int | None:
         facts = self._findings.facts("c.digest = ? AND f.type = ? AND +f.retired IS NULL", hashed, type_name)
@@ -133,8 +159,16 @@ class Forecast:
         shares = Shares(
             Searches(self._findings.db).shares(want.type), lambda r: outcomes_of(self._tallies[r])
         )
-        for kind, trail in dict.fromkeys(place[1:] for place in places):
-            ways = [way for way in self._planner.ways(kind, trail, want.type) if self._is_shown(way, want)]
+        facts = defaultdict[tuple[str, Trail], list[int]](list)
+        for place in places:
+            facts[place.type, place.trail].append(place.fact)
+        for (kind, trail), alike in facts.items():
+            ways = [
+                way
+                for way in self._planner.ways(kind, trail, want.type)
+                if self._is_shown(way, want)
+                and any((fact, way[0].rule) not in self._declined for fact in alike)
+            ]
             if want.first:
                 ways.sort(key=lambda way: self._price(way, shares, len(places)))
             for way in ways:
@@ -153,7 +187,7 @@ class Forecast:
 
     def _starts(self, found: Trace[str], want: Want) -> tuple[_Start, ...]:
         """Returns the applications that have still to run, but for those that an earlier seed has counted."""
-        pairs = [pair for pair in found.needed if pair not in self._counted]
+        pairs = [pair for pair in found.needed if pair not in self._counted and pair not in self._declined]
         if want.first and found.answers:
             answering = found.answering()
             pairs = [(fact, rule) for fact, rule in pairs if (fact, self._ids.get(rule)) in answering]
@@ -186,6 +220,8 @@ class Forecast:
             for before, rule in dict.fromkeys(
                 (way[:n], way[n].rule) for way in ways for n in range(len(way))
             ):
+                if wanted == EVERY_TYPE:
+                    self._unrestricted.add(rule)
                 self._inputs[rule] += count * times * math.prod(self._yield_of(step.rule) for step in before)
 
     def _yield_of(self, name: str) -> float:

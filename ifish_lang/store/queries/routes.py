@@ -5,6 +5,7 @@ from __future__ import annotations
 from ...core.plan import RuleTypes, TypeGraph, types_given
 from ...core.rulings import ASKING_RULE
 from ...core.values import Json
+from ..db.database import Database
 from ..tables.catalog import Catalog
 from ..tables.entities import SEED_RULE
 from ..tables.paths import Paths
@@ -52,3 +53,9 @@ def type_graph(
             adds_depth=bool(rule.get("adds_depth", rule.get("service"))),
         )
     return TypeGraph(described, findings.types)
+
+
+def seed_rule_id(db: Database) -> int:
+    """Returns the id of the rule that links the user's seeds, or -1 in a fish that has had no rules yet."""
+    number = db.value("SELECT id FROM rule WHERE name = ?", (SEED_RULE,))
+    return -1 if number is None else int(number)
