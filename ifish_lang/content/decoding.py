@@ -4,15 +4,33 @@ from __future__ import annotations
 
 import re
 
-from w3lib.encoding import html_to_unicode
+import orjson
+
+from ..core.values import Json
 
 _META = re.compile(rb"<meta\s", re.I)
 _OPENS_AS_JSON = re.compile(rb'\s*[{\["]')
 _DECLARATION = re.compile(rb"(\s*)<\?xml[^>]*encoding")
+_OTHER_CHARSET = re.compile(r'charset(?!="?utf-8"?$)', re.I)
+_DIGITS_AS_ZEROS = bytes.maketrans(b"123456789", b"000000000")
+_LONG_NUMBER = b"0" * 19
+
+
+def json_in_utf8(content: bytes, content_type: str) -> Json:
+    """Parses strict JSON without making a text of it first. Returns None for all that needs the slower way."""
+    # orjson would make a float of an integer that has over 64 bits.
+    if _OTHER_CHARSET.search(content_type) or _LONG_NUMBER in content.translate(_DIGITS_AS_ZEROS):
+        return None
+    try:
+        return orjson.loads(content)
+    except orjson.JSONDecodeError:
+        return None
 
 
 def decoded(content: bytes, content_type: str, url: str, is_html: bool) -> tuple[str, str]:
     """Returns the encoding and the text, as a browser would find them."""
+    from w3lib.encoding import html_to_unicode  # A run that reads only JSON never needs it.
+
     # w3lib takes every body for HTML, but in other formats a <meta> is only quoted, and says nothing.
     is_page = is_html and not _OPENS_AS_JSON.match(content)
     if declaration := _DECLARATION.match(content):

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ..core.errors import Failure
 from ..core.values import TOO_DEEP, TOO_MANY_DIGITS, Json, brief
 from . import urls
-from .decoding import decoded
+from .decoding import decoded, json_in_utf8
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser
@@ -143,12 +143,16 @@ class Response:
 
     def json(self) -> Json:
         if "json" not in self.parsed:
-            text = self.text
-            try:
-                self.parsed["json"] = json.loads(text) if text.strip() else None
-            except (ValueError, RecursionError) as error:
-                raise self.unreadable("JSON", error) from None
+            self.parsed["json"] = self._read_json()
         return self.parsed["json"]
+
+    def _read_json(self) -> Json:
+        if data := json_in_utf8(self.content, self.headers.get("content-type", "")):
+            return data
+        try:
+            return json.loads(self.text) if self.text.strip() else None
+        except (ValueError, RecursionError) as error:
+            raise self.unreadable("JSON", error) from None
 
     def unreadable(self, expected: str, error: Exception) -> Failure:
         reason = TOO_DEEP if isinstance(error, RecursionError) else brief(str(error), 120)

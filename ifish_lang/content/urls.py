@@ -10,12 +10,17 @@ import ada_url
 
 BUILT_IN_SCHEMES = ("http", "https", "file")
 _ORIGIN = re.compile(r"(https?)://(?:[^/?#]*@)?([^/?#]+)")
+# A browser changes nothing after the host of such a URL, unless a segment of its path begins with a dot.
+_PLAIN = re.compile(r"(https?://[\w.:-]+/)([\w~./?&=+,:-]+)", re.ASCII)
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
 @lru_cache(10_000)
 def resolve(reference: str, base: str | None = None) -> str | None:
     """The absolute URL, or None if there is none."""
+    if base is None and "/." not in reference and (plain := _PLAIN.fullmatch(reference)):
+        root = resolve(plain[1])  # The URLs of a site share this, so it is parsed only once.
+        return root and root + plain[2]
     try:
         return ada_url.join_url(base or reference, reference)
     except ValueError:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import re
 import time
+from functools import lru_cache
 
 _NUMBER = r"(\d{1,15}(?:\.\d{1,15})?)"
 _SECONDS = {
@@ -52,6 +54,11 @@ def size(written: object) -> int:
 
 
 def timestamp(seconds: float) -> str:
+    return _timestamp(math.floor(seconds))
+
+
+@lru_cache(256)
+def _timestamp(seconds: int) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import zlib
+from functools import lru_cache
 
 from ..core.errors import Failure, Retry
 
@@ -10,12 +11,17 @@ _READ = ("gzip", "x-gzip", "deflate")
 _NOT_READ = ("br", "zstd", "compress", "x-compress", "bzip2", "xz")
 
 
+@lru_cache(64)
+def _codings(encoding: str) -> list[str]:
+    """As in a browser, a label that names no compression, such as utf-8, means none."""
+    return [name for name in map(str.strip, encoding.split(",")) if name in (*_READ, *_NOT_READ)]
+
+
 class Inflater:
     """Collects a body, and refuses it as soon as its decoded size passes the limit."""
 
     def __init__(self, encoding: str, limit: int, url: str) -> None:
-        # As in a browser, a label that names no compression, such as utf-8, means none.
-        codings = [name for name in map(str.strip, encoding.split(",")) if name in (*_READ, *_NOT_READ)]
+        codings = _codings(encoding)
         if codings[1:] or (codings and codings[0] in _NOT_READ):
             raise Failure(f"{url} came in the encoding '{encoding}', which was not asked for")
         self._packed = bool(codings)

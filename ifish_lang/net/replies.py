@@ -15,7 +15,7 @@ MAX_HEADERS = 128
 MAX_HEADER_BYTES = 65_536
 _ASCII = bytes(range(32, 127))
 _SINGLE = ("content-type", "location")  # Of several, the last counts.
-_BLANK = (b"\r\n", b"\n")
+_BLANK = frozenset([b"\r\n", b"\n"])
 _WORTH_READING = 16_384  # bytes of an unwanted body; to break off would cost the connection
 _STOP = 0  # to libcurl, from a callback
 
@@ -32,8 +32,28 @@ def _header_in(line: bytes) -> tuple[str, str]:
     return name, value.decode(errors="replace").strip()
 
 
+def _headers_in(lines: list[bytes]) -> tuple[dict[str, str], list[str]]:
+    """Returns the headers and, apart from them, the cookies. These are credentials, and have no place in the store."""
+    headers = dict(map(_header_in, lines))
+    if len(headers) == len(lines) and "set-cookie" not in headers and "" not in headers:
+        return headers, []
+    headers = {}
+    cookies = []
+    for name, text in map(_header_in, lines):
+        if name == "set-cookie":
+            cookies.append(text)
+        elif name in headers and name not in _SINGLE:
+            headers[name] += f", {text}"
+        elif name:
+            headers[name] = text
+    return headers, cookies
+
+
 class Receiver:
-    """libcurl calls `on_line` and `on_data`. They cannot raise, so they keep the `error`, and stop the transfer."""
+    """libcurl calls `on_line` and `on_data`. They cannot raise, so they keep the `error`, and stop the transfer.
+
+    libcurl may instead add to `lines` itself. The headers are then read with the first data, or after the end.
+    """
 
     response: Response | None = None
     error: BaseException | None = None
@@ -44,25 +64,31 @@ class Receiver:
         self._request = request
         self._size_for = size_for
         self._context = contextvars.copy_context()  # `size_for` is the rule's own code
-        self._lines: list[bytes] = []
+        self.lines: list[bytes] = []
 
     def on_asking(self, *_ends: object) -> int:
         self.is_asked = True
-        self._lines = []
+        self.lines.clear()
         return 0
 
     def on_line(self, line: bytes) -> int | None:
-        if line not in _BLANK:
-            self._lines.append(line)
-            return None
-        lines = self._lines
-        self._lines = []
+        self.lines.append(line)
+        return self.read_head() if line in _BLANK else None
+
+    def read_head(self) -> int | None:
+        """Makes the response once its header lines are all there. Those of an interim reply are passed over."""
         try:
-            status = int(lines[0].split(None, 2)[1]) if lines and self.is_asked and not self.response else 0
-            return None if status < 200 or self._begin(status, lines[1:]) else _STOP
+            while not (self.response or self.error) and (blanks := _BLANK.intersection(self.lines)):
+                end = min(map(self.lines.index, blanks))
+                head = self.lines[:end]
+                del self.lines[: end + 1]
+                status = int(head[0].split(None, 2)[1]) if head and self.is_asked else 0
+                if status >= 200 and not self._begin(status, head[1:]):
+                    return _STOP
         except BaseException as error:
             self.error = error
             return _STOP
+        return None
 
     def too_much_header(self) -> Failure:
         return Failure(f"{self._request.url} passes the limit of {MAX_HEADERS} headers, of 64 KB each")
@@ -72,16 +98,7 @@ class Receiver:
         if len(lines) > MAX_HEADERS or max(map(len, lines), default=0) > MAX_HEADER_BYTES:
             raise self.too_much_header()
         request = self._request
-        headers = dict[str, str]()
-        cookies = []
-        for line in lines:
-            name, text = _header_in(line)
-            if name == "set-cookie":  # a credential, which has no place in the store
-                cookies.append(text)
-            elif name in headers and name not in _SINGLE:
-                headers[name] += f", {text}"
-            elif name:
-                headers[name] = text
+        headers, cookies = _headers_in(lines)
         has_body = request.method != "HEAD" and status not in (204, 304)
         stated = headers.get("content-length", "") if has_body else "0"
         length = int(stated[:30]) if stated.isdecimal() else None
@@ -98,6 +115,8 @@ class Receiver:
         return True
 
     def on_data(self, data: bytes) -> int | None:
+        if self.response is None and self.read_head() == _STOP:
+            return _STOP
         try:
             if self._inflater:
                 self._inflater.feed(data)

@@ -7,11 +7,8 @@ import os
 import re
 import socket
 import ssl
-from contextlib import suppress
 from functools import partial
-from ipaddress import ip_address, ip_network
 from typing import Any
-from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
 
 import pycurl
 
@@ -20,10 +17,11 @@ from ..content.response import Response
 from ..core.errors import Failure, Retry
 from . import guard
 from .guard import Reach
+from .proxies import Proxies
 from .replies import Receiver
 from .request import Request, SizeFor, Wire
+from .transfers import Transfers
 
-_KEPT_CONNECTIONS = 100
 _IDLE_SECONDS = 15  # then a connection is not used again
 _WITH_BODY = ("POST", "PUT", "PATCH")
 # pycurl has no names for these codes of libcurl.
@@ -33,6 +31,7 @@ _NO_CONNECTION = (pycurl.E_COULDNT_CONNECT, pycurl.E_COULDNT_RESOLVE_HOST, pycur
 _NOT_TRUSTED = (pycurl.E_PEER_FAILED_VERIFICATION, pycurl.E_SSL_CACERT_BADFILE)
 _UNANNOUNCED_END = re.compile("unexpected (TLS )?EOF", re.I)  # libcurl gives a reset the same code
 _CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
+_Settings = tuple[dict[str, str], float]
 
 
 class Unreached(Retry):
@@ -55,23 +54,14 @@ def _certificates() -> dict[int, str | None]:
     return options
 
 
-def _is_in_range(host: str, ranges: str) -> bool:
-    """Tells whether an address is in a range of `no_proxy`. Python's own test knows names only."""
-    for written in ranges.split(","):
-        with suppress(ValueError):
-            if ip_address(host) in ip_network(written.strip(), strict=False):
-                return True
-    return False
-
-
 class _Pool:
     """The connections of one reach, so that one which a service was allowed is no use to another."""
 
     def __init__(self, reach: Reach) -> None:
         self._reach = reach
-        self.multi = pycurl.AsyncCurlMulti()
-        self.multi.setopt(pycurl.M_MAXCONNECTS, _KEPT_CONNECTIONS)
-        self.idle: list[pycurl.Curl] = []  # those last used for a plain GET, which need the fewest settings
+        self.transfers = Transfers()
+        # These were last used for a plain GET. Each comes with the headers and the timeout that it is set to.
+        self.idle: list[tuple[pycurl.Curl, _Settings | None]] = []
         self.vetoed: dict[pycurl.Curl, str] = {}
         self._certificates = _certificates()
 
@@ -110,13 +100,10 @@ class _Pool:
 class HttpTransport:
     def __init__(self, proxies: bool = True) -> None:
         self._pools: dict[Reach, _Pool] = {}
-        self._proxies = getproxies_environment() if proxies else {}
+        self._proxies = Proxies() if proxies else None
 
     def proxy(self, url: str, place: str) -> str | None:
-        proxy = self._proxies.get(url.partition(":")[0]) or self._proxies.get("all")
-        if not proxy or proxy_bypass_environment(place, self._proxies):
-            return None
-        return None if _is_in_range(urls.hostname(place), self._proxies.get("no", "")) else proxy
+        return self._proxies.choose(url.partition(":")[0], place) if self._proxies else None
 
     async def send(self, request: Request, timeout: float, size_for: SizeFor) -> Response:
         wire = request.outgoing()
@@ -126,27 +113,33 @@ class HttpTransport:
         reach = Reach.LINK_LOCAL if proxy else request.reach
         pool = self._pools.get(reach) or self._pools.setdefault(reach, _Pool(reach))
         is_plain = request.method == "GET" and wire.body is None and not proxy
-        handle = pool.idle.pop() if is_plain and pool.idle else pool.new_handle()
-        headers = [f"{name}: {text}".encode(errors="surrogateescape") for name, text in wire.headers.items()]
+        handle, settings = pool.idle.pop() if is_plain and pool.idle else (pool.new_handle(), None)
+        if settings != (wire.headers, timeout):
+            settings = (dict(wire.headers), timeout)
+            handle.setopt(pycurl.HTTPHEADER, _header_lines(wire.headers, is_plain))
+            handle.setopt(pycurl.TIMEOUT_MS, max(1, int(min(timeout * 1000, 2**31 - 1))))
         if not is_plain:
-            headers += _prepare(handle, request, wire, proxy)
+            _prepare(handle, request, wire, proxy)
             receiver.is_asked = False
             handle.setopt(pycurl.PREREQFUNCTION, receiver.on_asking)
         handle.setopt(pycurl.URL, wire.url.encode())
-        handle.setopt(pycurl.HTTPHEADER, headers)
-        handle.setopt(pycurl.TIMEOUT_MS, max(1, int(min(timeout * 1000, 2**31 - 1))))
-        handle.setopt(pycurl.HEADERFUNCTION, receiver.on_line)
+        # A body that is not wanted may be slow to begin, so such a request looks at its headers at once.
+        looks_first = request.checks.size_for or not is_plain
+        handle.setopt(pycurl.HEADERFUNCTION, receiver.on_line if looks_first else receiver.lines.append)
         handle.setopt(pycurl.WRITEFUNCTION, receiver.on_data)
         try:
-            await pool.multi.add_handle(handle)
+            await pool.transfers.start(handle)
+            receiver.read_head()
         except pycurl.error as error:
+            receiver.read_head()
             is_stopped = receiver.error or (receiver.response and receiver.response.dropped)
             if not (is_stopped or _is_whole(error, receiver, handle)):
                 raise _explained(error, request, timeout, receiver, handle, pool, proxy) from None
         finally:
+            pool.transfers.abandon(handle)
             pool.vetoed.pop(handle, None)
         if is_plain:
-            pool.idle.append(handle)
+            pool.idle.append((handle, settings))
         else:
             handle.close()
         if receiver.error:
@@ -154,12 +147,20 @@ class HttpTransport:
         return receiver.finish()
 
     async def close(self) -> None:
-        for pool in self._pools.values():
-            await pool.multi.aclose()
+        while self._pools:
+            _, pool = self._pools.popitem()
+            pool.transfers.close()
 
 
-def _prepare(handle: pycurl.Curl, request: Request, wire: Wire, proxy: str | None) -> list[bytes]:
-    """Sets up anything but a plain GET, and returns empty headers that keep libcurl from adding its own."""
+def _header_lines(headers: dict[str, str], is_plain: bool) -> list[bytes]:
+    lines = [f"{name}: {text}".encode(errors="surrogateescape") for name, text in headers.items()]
+    if not is_plain:  # An empty header keeps libcurl from adding its own.
+        lines += [f"{name}:".encode() for name in ("expect", "content-type") if name not in headers]
+    return lines
+
+
+def _prepare(handle: pycurl.Curl, request: Request, wire: Wire, proxy: str | None) -> None:
+    """Sets up a new handle for anything but a plain GET."""
     handle.setopt(pycurl.PROXY, proxy or "")
     handle.setopt(pycurl.NOBODY, request.method == "HEAD")
     handle.setopt(pycurl.CUSTOMREQUEST, request.method)
@@ -167,7 +168,6 @@ def _prepare(handle: pycurl.Curl, request: Request, wire: Wire, proxy: str | Non
     handle.setopt(pycurl.FRESH_CONNECT, not request.is_repeatable)
     if request.method != "HEAD" and (wire.body is not None or request.method in _WITH_BODY):
         handle.setopt(pycurl.POSTFIELDS, wire.body or b"")
-    return [f"{name}:".encode() for name in ("expect", "content-type") if name not in wire.headers]
 
 
 def _is_whole(error: pycurl.error, receiver: Receiver, handle: pycurl.Curl) -> bool:

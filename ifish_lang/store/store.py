@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from ..core.infochunk import Fact
 from ..core.values import Json
@@ -60,7 +60,7 @@ class Store:
         self.inbox.post(message | {"own": True})
 
     def scan(
-        self, rule: int, types: Collection[str] | None, low: int, high: int
+        self, rule: int, version: str, types: Collection[str] | None, low: int, high: int
     ) -> list[tuple[Fact, ApplicationRow | None]]:
         """Live facts in (low, high] that have one of the types, or that the rule was applied to."""
         self.facts.flush_liveness(high)
@@ -71,10 +71,19 @@ class Store:
         is_applied = "EXISTS (SELECT 1 FROM application a WHERE a.fact = f.id AND a.rule = ?)"
         facts = self.db.all(f"{sql} AND ({wanted} OR {is_applied}) ORDER BY f.id", (low, high, *names, rule))
         found = [(self.facts.remember(Fact(*columns)), rows.get(columns[0])) for columns in facts]
-        if applied := [(fact, row) for fact, row in found if row]:
+        # A refresh replays nothing, and reads ahead only when its tasks have their turn.
+        if applied := [(fact, row) for fact, row in found if row and row.version != version]:
             self.facts.read_ahead(self.links.read_ahead(rule, [fact.id for fact, _ in applied]))
             self.responses.read_ahead([row.evidence[0] for _, row in applied if row.evidence])
         return found
+
+    def read_ahead(self, rule: int, facts: Sequence[int]) -> None:
+        """Reads with one query for each table what a refresh of the facts will ask for, one by one."""
+        self.facts.read_ahead(facts)
+        parents = {fact: self.facts.get(fact).parent for fact in facts}
+        awaited = self.tasks.being_refreshed(set(parents.values()))
+        rows = self.applications.read_ahead(rule, [fact for fact in facts if parents[fact] not in awaited])
+        self.responses.read_ahead([row.evidence[0] for row in rows if row.evidence])
 
     def flush(self) -> None:
         """Lets SQL on this connection see what is still in memory: rows are written in batches."""

@@ -1,4 +1,4 @@
-"""Chooses the most intepaused task that can run now.
+"""Chooses the most interesting task that can run now.
 
 Tasks live in the store. Memory holds one queue for each (rule, host), with a few of its best tasks,
 so a host that is busy or slow closes its own queues and no other.
@@ -38,6 +38,7 @@ class HostQueue:
     bound: float | None = None  # No waiting task has a higher priority. It is None while none is known.
     window: list[Task] = field(default_factory=list)  # The best task comes last.
     taken: set[int] = field(default_factory=set)
+    loose_for: int = 0  # Many were under way a moment ago, so the order stays loose for so many more tasks.
     closed: bool = False
     paused_until: float = 0.0
     busy_since: float | None = None  # It is kept only for a rule that holds requests.
@@ -53,9 +54,24 @@ class HostQueue:
     def busy(self) -> bool:
         return bool(self.taken) or (self.bound is not None and not self.closed)
 
+    def note_taken(self, tasks: Iterable[Task]) -> None:
+        for task in tasks:
+            self.taken.add(task.fact)
+        if len(self.taken) >= _MANY_RUNNING:
+            self.loose_for = _MANY_RUNNING
+        elif self.loose_for:
+            self.loose_for -= 1
+            self.reconsider()
+
+    def reconsider(self) -> None:
+        """Has the best tasks read anew, unless the order is loose."""
+        if not self.loose_for:
+            self.window = []
+
 
 class Agenda:
     def __init__(self, store: Store, index: RuleIndex) -> None:
+        self._store = store
         self._tasks = store.tasks
         self.source: TaskSource = store.tasks
         self.focus: Focus | None = None
@@ -67,6 +83,7 @@ class Agenda:
         self._reopenings: dict[str, float] = {}
         self._filling: dict[HostQueue, float] = {}  # It says when a task last joined each short batch.
         self._interests: dict[int, float] = {}
+        self._is_loose = False  # The order of the queue that has last started a request is.
         self._sizes: Counter[int] = Counter()  # These are upper bounds, for the rules with a frontier.
         self.running: Counter[str] = Counter()  # It counts by host, and a batch counts once.
         self.uncounted = 0  # It counts the other tasks of those batches.
@@ -131,8 +148,8 @@ class Agenda:
 
     def _offer(self, queue: HostQueue, priority: float) -> None:
         """Notes that the queue has a task of this priority."""
-        if queue.window and priority > queue.window[0].priority and len(queue.taken) < _MANY_RUNNING:
-            queue.window = []
+        if queue.window and priority > queue.window[0].priority:
+            queue.reconsider()
         if queue.bound is None and self.gate and queue.host != LOCAL:
             self.gate.expect(self._index.rules[queue.rule], queue.host)
         if queue.bound is None or priority > queue.bound:
@@ -180,21 +197,20 @@ class Agenda:
         for rule, host, priority in self._tasks.reprioritize(interests):
             if rule in self._index.rules:
                 queue = self.queue(rule, host)
-                if len(queue.taken) < _MANY_RUNNING:
-                    queue.window = []
+                queue.reconsider()
                 self._offer(queue, priority)
 
     def woke(self, woken: list[QueueHead]) -> None:
         """Takes note of tasks that the store has made ready."""
         for rule, host, _ in woken:
             queue = self.queue(rule, host)
-            queue.window = []
+            queue.reconsider()
             if queue in self._filling:
                 self._stop_filling(queue, may_go_short=False)
         self._offer_all(woken)
 
     def trim(self) -> Iterable[tuple[int, int]]:
-        """Drops the least intepaused tasks of each rule that has more than its frontier."""
+        """Drops the least interesting tasks of each rule that has more than its frontier."""
         for rule, size in self._sizes.items():
             frontier = self._index.rules[rule].frontier or 0
             if size > frontier:
@@ -208,14 +224,10 @@ class Agenda:
 
     def take(self, now: float, local: bool, share: int) -> list[Task]:
         """Returns the next task or batch: a local one, or one for a host that has fewer than `share` running."""
-        if self._interests and (
-            len(self._interests) > _MOST_CHANGED_INTERESTS or self.running.total() < _MANY_RUNNING // 2
-        ):
+        if self._interests and self._must_catch_up():
             self.catch_up()
-        for host in [host for host, opens in self._reopenings.items() if opens <= now]:
-            self._reopen(host)
-        for filling in [queue for queue, joined in self._filling.items() if joined + FILLING_SECONDS <= now]:
-            self._stop_filling(filling, may_go_short=True)
+        if self._reopenings or self._filling:
+            self._end_waits(now)
         while queue := self._best_queue(local):
             opens = queue.paused_until
             if self.running[queue.host] >= share:
@@ -236,12 +248,24 @@ class Agenda:
             elif not local and self._must_wait(task, now):
                 break
             elif tasks := self._take_from(queue, now):
-                queue.taken.update(task.fact for task in tasks)
+                queue.note_taken(tasks)
                 self.running[queue.host] += 1
                 if not local:
+                    self._is_loose = queue.loose_for > 0
                     self._order.chose(queue.rule)
                 return tasks
         return []
+
+    def _must_catch_up(self) -> bool:
+        if len(self._interests) > _MOST_CHANGED_INTERESTS:
+            return True
+        return not self._is_loose and self.running.total() < _MANY_RUNNING // 2
+
+    def _end_waits(self, now: float) -> None:
+        for host in [host for host, opens in self._reopenings.items() if opens <= now]:
+            self._reopen(host)
+        for filling in [queue for queue, joined in self._filling.items() if joined + FILLING_SECONDS <= now]:
+            self._stop_filling(filling, may_go_short=True)
 
     def _take_from(self, queue: HostQueue, now: float) -> list[Task]:
         """Returns the queue's next tasks. If its next batch is still short, it closes the queue and returns none."""
@@ -284,12 +308,15 @@ class Agenda:
         if not queue.window:
             if len(self._queues) >= _MANY_QUEUES:
                 ahead = 2
-            elif len(queue.taken) >= _MANY_RUNNING:
+            elif queue.loose_for:
                 ahead = 4 * _WINDOW
             else:
                 ahead = _WINDOW
             best = self.source.best(queue.rule, queue.host, len(queue.taken) + ahead)
             queue.window = [task for task in reversed(best) if task.fact not in queue.taken]
+            # Only so large a window is not soon given up for a better task.
+            if ahead > _WINDOW and (refreshed := [task.fact for task in queue.window if task.not_before]):
+                self._store.read_ahead(queue.rule, refreshed)
         return queue.window[-1] if queue.window else None
 
     def _best_queue(self, local: bool) -> HostQueue | None:

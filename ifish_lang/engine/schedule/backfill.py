@@ -90,5 +90,5 @@ class Backfill:
             types = self._index.types_taken(self._index.rules[self._rule])
             self._at = state.scanned
             self._high = min(state.scan_end, state.scanned + _SCAN_STEP)
-            found = self._store.scan(self._rule, types, self._at, self._high)
+            found = self._store.scan(self._rule, state.version, types, self._at, self._high)
             self._rows = OrderedDict((fact.id, row) for fact, row in found)

@@ -22,23 +22,19 @@ class Parents:
 
     def holds(self, task: Task, fact: Fact) -> bool:
         """Tells whether the task must wait, and if so remembers what for."""
-        asked = [
-            ancestor.id
-            for ancestor in ancestors(self._store.facts, fact)
-            if (ancestor.id != ROOT or fact.depth) and self._index.has_service_for(ancestor.type)
-        ]
-        if not asked:
-            return False
+        for ancestor in ancestors(self._store.facts, fact):
+            is_asked = (ancestor.id != ROOT or fact.depth) and self._index.has_service_for(ancestor.type)
+            if is_asked and self._is_pending(ancestor.id, task):
+                self._waiting[ancestor.id].append((task.fact, task.rule))
+                return True
+        return False
+
+    def _is_pending(self, ancestor: int, task: Task) -> bool:
+        if ancestor in self._ended:
+            return True
+        priority = self._store.tasks.refresh_priority(ancestor)
         # A task that an earlier round did not reach has waited for that round's parents already.
-        pending = {
-            number
-            for number, priority in self._store.tasks.being_refreshed(asked)
-            if priority // OVERDUE >= task.priority // OVERDUE
-        }
-        parent = next((number for number in asked if number in pending or number in self._ended), None)
-        if parent is not None:
-            self._waiting[parent].append((task.fact, task.rule))
-        return parent is not None
+        return priority is not None and priority // OVERDUE >= task.priority // OVERDUE
 
     def ended(self, facts: Iterable[int]) -> None:
         self._ended.update(facts)

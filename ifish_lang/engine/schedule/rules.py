@@ -16,6 +16,7 @@ class RuleIndex:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._by_type: dict[str, list[Rule]] = {}
+        self._has_service: dict[str, bool] = {}
         self.types = Types()
         self.rules: dict[int, Rule] = {}
         self.states: dict[int, RuleState] = {}
@@ -28,6 +29,7 @@ class RuleIndex:
         self.types = types
         self.rules = {}
         self._by_type = {}
+        self._has_service = {}
         for rule in rules:
             state = self._store.rules.register(rule, self.types_taken(rule), settings)
             rule.id = state.id
@@ -62,7 +64,9 @@ class RuleIndex:
         return type_name in taken
 
     def has_service_for(self, type_name: str) -> bool:
-        return any(rule.service for rule in self.taking(type_name))
+        if type_name not in self._has_service:
+            self._has_service[type_name] = any(rule.service for rule in self.taking(type_name))
+        return self._has_service[type_name]
 
     def watches(self, observer: Rule, type_name: str) -> bool:
         return any(name in observer.watches for name in ("*", *self.types.lineage(type_name)))

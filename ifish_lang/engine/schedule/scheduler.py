@@ -397,22 +397,16 @@ class Scheduler:
 
     def _start_admitted(self, rule: Rule, fact: Fact, task: Task) -> bool:
         """Starts the task, or returns False if it must wait for the default budget or for its source's refresh."""
+        is_request = rule.service and task.host != LOCAL
+        if is_request and task.not_before and not self.agenda.focus and self._parents.holds(task, fact):
+            return False
         row = self._store.applications.get(fact.id, rule.id)
         budget = self.crawl_budget
-        is_request = rule.service and task.host != LOCAL
         is_guarded = (
             is_request and not row and budget.size < math.inf and is_open_ended(self._store.facts, fact)
         )
         if is_guarded and budget.is_spent:
             budget.has_held_work = True
-            return False
-        if (
-            is_request
-            and row
-            and task.not_before
-            and not self.agenda.focus
-            and self._parents.holds(task, fact)
-        ):
             return False
         if row and (row.started < self.index.states[rule.id].not_before or _is_next_round(rule, row, task)):
             row = row._replace(cursor=None)  # A refresh starts at the first page.

@@ -8,7 +8,6 @@ import math
 import time
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 
 from ...content import urls
 from ...content.response import Response
@@ -43,6 +42,8 @@ def retry_after(header: str | None, now: float) -> float | None:
     try:
         seconds = float(header or "")
     except ValueError:
+        from email.utils import parsedate_to_datetime  # It is slow to import.
+
         try:
             seconds = max(0.0, parsedate_to_datetime(header or "").timestamp() - now)
         except (ValueError, OverflowError):
@@ -118,15 +119,16 @@ class Hosts:
             host.declared, host.slots = None, self.limits.per_host
 
     def expect(self, rule: Rule, host: str, interval: float | None = None) -> None:
-        if host != ANY_HOST:
+        if host != ANY_HOST and (rule.per_host or interval or rule.interval is not None):
             state = self[host]
             if (interval or rule.interval) is not None:
                 state.declared = max(state.declared or 0.0, interval or 0.0, rule.interval or 0.0)
             state.slots = min(state.slots, rule.per_host or state.slots)
 
     def interval(self, host: Host) -> float:
-        stated = [interval for interval in (host.declared, self.limits.interval) if interval is not None]
-        return max(host.crawl_delay, *(stated or [0.0 if host.loopback else DEFAULT_INTERVAL]))
+        if host.declared is None and self.limits.interval is None:
+            return max(host.crawl_delay, 0.0 if host.loopback else DEFAULT_INTERVAL)
+        return max(host.crawl_delay, host.declared or 0.0, self.limits.interval or 0.0)
 
     def _next_start(self, host: Host) -> float:
         last_start = time.time() if host.unsent else host.last_start
@@ -151,15 +153,17 @@ class Hosts:
 
     async def enter(self, places: Sequence[str], free: bool, patience: float | None) -> None:
         """Waits for the turn of a host and any quota at it, and takes it. What should not wait here is postponed."""
-        hosts = [self[place] for place in places]
+        hosts = list(map(self.__getitem__, places))
         while True:
             now = time.time()
             if (self.spent and not free) or self.paused or now >= self.deadline:
                 raise Postponed(places[0])
-            wait, slowest = max((self._next_start(self[place]) - now, place) for place in places)
+            starts = list(map(self._next_start, hosts))
+            wait = max(starts) - now
             if wait <= 0 and self._has_slot(hosts[0]):
                 break
             if patience is None or wait > patience:
+                _, slowest = max(zip(starts, places, strict=True))
                 raise Postponed(slowest)
             if wait > 0:
                 await asyncio.sleep(wait + 0.001)

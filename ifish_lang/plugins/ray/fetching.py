@@ -68,6 +68,7 @@ class Fetches:
 
     async def transmit(self, number: int, request: Request, timeout: float, most: int) -> Reply:
         fetch = self._fetches[number]
+        request.checks = fetch.checks
         reach = request.reach
         request.reach = reach if self._nearby else Reach.PUBLIC
         active.set(fetch.context)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import fcntl
+import math
 import os
 import sqlite3
 import time
@@ -234,18 +235,33 @@ class Sqlite(Database):
             self._connection.executemany(sql, rows)
         except sqlite3.Error as error:
             raise self._explain(error) from None
-        if self.writes - self._fitted > _ROWS_PER_FIT:
-            self._fit_cache()
+        self._fit_cache()
 
     def insert(self, into: str, rows: Sequence[Sequence[object]], otherwise: str = "") -> None:
         # After a failure the whole transaction is given up, so SQLite need not be able to undo one statement.
         start = f"INSERT OR FAIL INTO {into}"
+        singly = f"{start} VALUES ({marks(rows[0] if rows else ())}) {otherwise}"
         whole = len(rows) - len(rows) % _ROWS_AT_ONCE
         if whole:
             selection, groups = _in_groups(rows[:whole])
-            self.write_many(f"{start} {selection} {otherwise}", groups)
-        if rest := rows[whole:]:
-            self.write_many(f"{start} VALUES ({marks(rest[0])}) {otherwise}", rest)
+            inserted = self._insert_until_conflict(f"{start} {selection}", groups) if otherwise else 0
+            begun = math.ceil(inserted / _ROWS_AT_ONCE)
+            self.write_many(singly, rows[inserted : begun * _ROWS_AT_ONCE])
+            self.write_many(f"{start} {selection} {otherwise}", groups[begun:])
+        self.write_many(singly, rows[whole:])
+
+    def _insert_until_conflict(self, sql: str, groups: Sequence[Row]) -> int:
+        """Returns how many rows have gone in. For an upsert, SQLite would first copy each page that it changes."""
+        self.begin()
+        before = self.writes
+        try:
+            self._connection.executemany(sql, groups)
+        except sqlite3.IntegrityError:
+            pass
+        except sqlite3.Error as error:
+            raise self._explain(error) from None
+        self._fit_cache()
+        return self.writes - before
 
     def commit(self) -> None:
         if self.open_since is not None:
@@ -257,6 +273,8 @@ class Sqlite(Database):
 
     def _fit_cache(self) -> None:
         """The indexes of digests are read and written at random, so a growing fish needs more of them at hand."""
+        if self.writes - self._fitted <= _ROWS_PER_FIT:
+            return
         self._fitted, wanted = self.writes, int(self.used_bytes() / 1024 * _CACHED_SHARE)
         if wanted > _LEAST_CACHE:
             self.all(f"PRAGMA cache_size = -{min(wanted, _MOST_CACHE)}")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import fields
 
 import orjson
@@ -77,6 +77,7 @@ class Applications:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._unwritten: dict[int, dict[int, tuple[ApplicationRow, float]]] = {}
+        self._ahead: dict[tuple[int, int], ApplicationRow] = {}  # They hold until anything is written.
         # Spares the query for a new fact that the rule has not been applied to, which is most that are started.
         self._first_new_fact, self._applied = db.next_id("fact"), bytearray(_MARKS)
         self._rejecting = {rule for (rule,) in db.all("SELECT DISTINCT rule FROM reject")}
@@ -86,8 +87,19 @@ class Applications:
             return unwritten[0]
         if fact >= self._first_new_fact and not self._applied[(fact * 31 + rule) % _MARKS]:
             return None
+        if ahead := self._ahead.get((fact, rule)):
+            return ahead
         row = self._db.one(f"{_SELECT} WHERE fact = ? AND rule = ?", (fact, rule))
         return application_of(row) if row else None
+
+    def read_ahead(self, rule: int, facts: Sequence[int]) -> list[ApplicationRow]:
+        """Reads in one query what `get` is about to be asked for."""
+        if not facts:
+            return []
+        sql = f"SELECT {APPLICATION_COLUMNS}, a.fact FROM application a WHERE rule = ? AND fact IN ({marks(facts)})"
+        found = {(row[-1], rule): application_of(row[:-1]) for row in self._db.all(sql, (rule, *facts))}
+        self._ahead |= found
+        return list(found.values())
 
     def all_of(self, fact: int) -> dict[int, ApplicationRow]:
         written = {row[0]: application_of(row) for row in self._db.all(f"{_SELECT} WHERE fact = ?", (fact,))}
@@ -105,6 +117,7 @@ class Applications:
         self._unwritten.setdefault(fact, {})[rule] = (row, now)
 
     def flush(self) -> None:
+        self._ahead = {}
         with self._db.writing():
             unwritten, self._unwritten = self._unwritten, {}
             rows = [

@@ -22,6 +22,7 @@ _TABLES = "response r LEFT JOIN body b ON b.id = r.body AND b.size < 4096"
 _COLUMNS = "r.id, method, url, status, headers, body, r.digest, fetched, checked, b.data, suspect"
 _SELECT = f"SELECT {_COLUMNS} FROM {_TABLES}"
 _RECENT = 4
+_MOST_AHEAD = 200
 _CREDENTIALS = ("authorization", "cookie")  # a spec may hold them without a secret
 
 
@@ -91,9 +92,11 @@ class Responses:
         return self._build(row) if row else None
 
     def read_ahead(self, ids: Collection[int]) -> None:
-        """Reads in one go those that an edit is about to replay, where no later reply has replaced them."""
+        """Reads in one go those that are about to be asked for, where no later reply has replaced them."""
         self.flush()
-        self._ahead = {
+        if len(self._ahead) > _MOST_AHEAD:
+            self._ahead = {}
+        self._ahead |= {
             row[-1]: row[:-1]
             for batch in batches(ids)
             for row in self._db.all(

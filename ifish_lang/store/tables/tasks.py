@@ -21,6 +21,7 @@ _PUSH = f"{_TAKE_OVER}, fresh = excluded.fresh WHERE agenda.state <> 'ready' AND
 _PUSH_SLEEPER, _REPLACE = f"{_ON_CONFLICT} NOTHING", f"{_TAKE_OVER}, attempts = excluded.attempts"
 _REMOVE = "DELETE FROM agenda WHERE fact = ? AND rule = ?"
 _MOST_UNWRITTEN = 5000
+_MOST_REMEMBERED = 100_000
 # Only a sleeping task has a `due`. Naming it for the others too lets the whole index serve.
 IS_READY = "state = 'ready' AND due = 0"
 IS_HELD = "state = 'held' AND due = 0"
@@ -38,11 +39,20 @@ class Tasks:
         self._connection = db
         self._unwritten: dict[str, list[Any]] = defaultdict(list)  # by statement
         self._pairs: set[Pair] = set()  # each comes once in those, so that their order does not matter
+        # These have what `refresh_priority` has looked up. Only a new or woken task can begin a refresh.
+        self._refreshed: dict[int, float] = {}
+        self._not_refreshed: set[int] = set()
 
     @property
     def _db(self) -> Database:
         self.flush()
         return self._connection
+
+    @property
+    def _changing(self) -> Database:
+        """Returns the database for a statement that may remove tasks, or change their priorities."""
+        self._refreshed.clear()
+        return self._db
 
     def _write_later(self, statement: str, row: tuple[Any, ...]) -> None:
         if row[:2] in self._pairs or len(self._pairs) >= _MOST_UNWRITTEN:
@@ -50,6 +60,8 @@ class Tasks:
         if not self._pairs:
             self._connection.begin()
         self._pairs.add(row[:2])
+        self._refreshed.pop(row[0], None)
+        self._not_refreshed.discard(row[0])
         self._unwritten[statement].append(row)
 
     def flush(self) -> None:
@@ -72,10 +84,10 @@ class Tasks:
 
     def remove_facts(self, facts: Iterable[int]) -> None:
         for batch in batches(facts):
-            self._db.write(f"DELETE FROM agenda WHERE fact IN ({marks(batch)})", batch)
+            self._changing.write(f"DELETE FROM agenda WHERE fact IN ({marks(batch)})", batch)
 
     def remove_rule(self, rule: int) -> None:
-        self._db.write("DELETE FROM agenda WHERE rule = ?", (rule,))
+        self._changing.write("DELETE FROM agenda WHERE rule = ?", (rule,))
 
     def reprioritize(self, interests: Mapping[int, float]) -> list[QueueHead]:
         rows = [
@@ -85,7 +97,7 @@ class Tasks:
                 f"SELECT fact, rule, host, boost, state FROM agenda WHERE fact IN ({marks(batch)})", batch
             )
         ]
-        self._db.write_many(
+        self._changing.write_many(
             "UPDATE agenda SET priority = ? WHERE fact = ? AND rule = ?",
             [(interests[fact] * boost, fact, rule) for fact, rule, _, boost, _ in rows],
         )
@@ -94,7 +106,7 @@ class Tasks:
         ]
 
     def boost(self, fact: int, boost: float) -> bool:
-        return self._db.write("UPDATE agenda SET boost = ? WHERE fact = ?", (boost, fact)) > 0
+        return self._changing.write("UPDATE agenda SET boost = ? WHERE fact = ?", (boost, fact)) > 0
 
     def best(self, rule: int, host: str, limit: int) -> list[Task]:
         rows = self._db.all(
@@ -129,13 +141,14 @@ class Tasks:
         condition = f"{_sleeping(retries)} AND due <= ?"
         heads = self._heads(condition, until)
         if heads:
-            self._db.write(f"{_MAKE_READY} WHERE {condition}", (until,))
+            self._not_refreshed.clear()
+            self._changing.write(f"{_MAKE_READY} WHERE {condition}", (until,))
         return heads
 
     def wake_deferred(self, state: str) -> list[QueueHead]:
         heads = self._heads(_IS_DEFERRED)
         if heads:
-            self._db.write(f"UPDATE agenda SET state = ? WHERE {_IS_DEFERRED}", (state,))
+            self._changing.write(f"UPDATE agenda SET state = ? WHERE {_IS_DEFERRED}", (state,))
         return heads if state == READY else []
 
     def next_due(self, retries: bool) -> float | None:
@@ -150,7 +163,7 @@ class Tasks:
             within = "1 = 1" if limits.max_depth is None else f"f.distance / {DEPTH} <= {limits.max_depth:d}"
         else:
             within = "1 = 1" if limits.max_steps is None else f"f.distance % {LOOKUP} <= {limits.max_steps:d}"
-        self._db.write(
+        self._changing.write(
             f"{_MAKE_READY} WHERE {IS_HELD} AND rule = ? AND EXISTS "
             f"(SELECT 1 FROM fact f WHERE f.id = agenda.fact AND {within})",
             (rule.id,),
@@ -171,13 +184,26 @@ class Tasks:
         self._db.write_many(f"{_MAKE_READY} WHERE fact = ? AND rule = ?", [row[:2] for row in rows])
         return [row[1:] for row in rows]
 
-    def being_refreshed(self, facts: Sequence[int]) -> list[tuple[int, float]]:
-        """Returns each of the facts that a service has still to ask about again, with that task's priority."""
-        return self._db.all(
-            f"SELECT fact, priority FROM agenda WHERE fact IN ({marks(facts)}) AND fresh > 0 "
-            f"AND {is_outstanding('agenda')}",
-            facts,
-        )
+    def refresh_priority(self, fact: int) -> float | None:
+        """Returns the highest priority with which a service has still to ask about the fact again, if one has."""
+        if fact in self._not_refreshed:
+            return None
+        if fact not in self._refreshed:
+            self.being_refreshed([fact])
+        return self._refreshed.get(fact)
+
+    def being_refreshed(self, facts: Collection[int]) -> list[int]:
+        """Returns the facts that have a `refresh_priority`, and remembers that of each."""
+        if len(self._not_refreshed) + len(self._refreshed) > _MOST_REMEMBERED:
+            self._not_refreshed.clear()
+            self._refreshed.clear()
+        if unknown := list(set(facts).difference(self._not_refreshed).difference(self._refreshed)):
+            sql = f"SELECT fact, max(priority) FROM agenda WHERE fact IN ({marks(unknown)}) AND fresh > 0"
+            sql += f" AND {is_outstanding('agenda')} GROUP BY fact"
+            found: dict[int, float] = dict(self._db.all(sql, unknown))
+            self._refreshed |= found
+            self._not_refreshed |= set(unknown).difference(found)
+        return [fact for fact in facts if fact in self._refreshed]
 
     def has_refreshes(self, rule: int, due_by: float) -> bool:
         """Tells whether the rule has still to ask again about an input that was due by then."""
@@ -185,12 +211,12 @@ class Tasks:
         return any(self._db.one(sql.format(state), (rule, due_by)) for state in (IS_READY, _sleeping(True)))
 
     def end_back_offs(self, rule: int) -> None:
-        self._db.write(f"{_MAKE_READY} WHERE {_sleeping(True)} AND rule = ?", (rule,))
+        self._changing.write(f"{_MAKE_READY} WHERE {_sleeping(True)} AND rule = ?", (rule,))
 
     def put_overdue_first(self, rule: Rule) -> None:
         """What an earlier round did not reach goes before what it did. A crawl's frontier keeps its place."""
         was_asked = "EXISTS (SELECT 1 FROM application a WHERE a.fact = agenda.fact AND a.rule = agenda.rule)"
-        self._db.write(
+        self._changing.write(
             f"UPDATE agenda SET priority = priority + {OVERDUE} WHERE {IS_READY} AND rule = ? "
             f"AND {was_asked if rule.frontier else '1 = 1'}",
             (rule.id,),
@@ -200,7 +226,7 @@ class Tasks:
         waiting = f"{IS_READY} AND rule = ? AND attempts = 0 AND fresh = 0"
         count = self._db.value(f"SELECT count(*) FROM agenda WHERE {waiting}", (rule,))
         if count > size:
-            self._db.write(
+            self._changing.write(
                 f"DELETE FROM agenda WHERE rule = ? AND fact IN (SELECT fact FROM agenda WHERE {waiting} "
                 "ORDER BY priority, fact DESC LIMIT ?)",
                 (rule, rule, count - size),
