@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import re
 from datetime import UTC, date, datetime, timedelta
-from email.utils import parsedate_to_datetime
 from functools import lru_cache
 
 from .numbers import locale_of
@@ -67,12 +66,12 @@ def read_date(written: str, how: str | None = None, now: float | None = None) ->
     if parts := _YEAR_LAST.fullmatch(text):
         text = parts.expand(r"\g<day> \g<month> \g<year> \g<time>")
     with contextlib.suppress(ValueError):
-        if _ISO.fullmatch(text) or _MAIL.fullmatch(text):
-            return iso(
-                _from_iso(text)
-                if _ISO.fullmatch(text)
-                else parsedate_to_datetime(text.replace("-0000", "+0000"))
-            )
+        if _ISO.fullmatch(text):
+            return iso(_from_iso(text))
+        if _MAIL.fullmatch(text):
+            from email.utils import parsedate_to_datetime  # It is slow to import.
+
+            return iso(parsedate_to_datetime(text.replace("-0000", "+0000")))
     if len(found := list(_NUMERIC.finditer(text))) > 1:
         raise ValueError("it has several dates; pick one with `regex` first")
     return iso(

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import mimetypes
 from collections.abc import Callable, Mapping
-from email.message import Message
 from typing import Any, NamedTuple
 
 from . import documents, html
@@ -54,6 +53,8 @@ def handler_for(response: Response, own: Mapping[str, Handler]) -> Handler | Non
     """A user's own handler comes first. `image/*` and `application/*+xml` stand for families."""
     kind = response.media_type
     if kind in _SAYS_NOTHING and kind not in own:
+        from email.message import Message  # It is slow to import.
+
         named = Message()
         named["content-disposition"] = response.headers.get("content-disposition", "")
         kind = (

@@ -6,7 +6,6 @@ import calendar
 import math
 import re
 import time
-from email.utils import parsedate
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -88,6 +87,8 @@ def _expiry(attributes: dict[str, str]) -> float:
     now = time.time()
     if re.fullmatch(r"[-+]?[0-9]+", attributes.get("max-age", "")):
         return now + min(float(attributes["max-age"]), _LONGEST_SECONDS)
+    from email.utils import parsedate  # It is slow to import.
+
     try:
         date = parsedate(attributes.get("expires", "").strip('"'))
         return min(calendar.timegm(date), now + _LONGEST_SECONDS) if date else math.inf

@@ -132,7 +132,8 @@ class Graph:
                 self._entities.touch(target)
         elif (link is None or link.distance_step != step) and target.parent == source.id:
             self.cut_off.append(target.id)
-        if evidence and evidence != target.evidence and target is not source:
+        takes_evidence = not target.evidence or target.type in self.types.documents
+        if takes_evidence and evidence and evidence != target.evidence and target is not source:
             self._update_evidence(target, evidence, now)
         if link is not None:
             if stated is not None or target.tier == STATED:
@@ -150,8 +151,6 @@ class Graph:
     def _update_evidence(self, fact: Fact, evidence: int, now: float) -> None:
         """Gives the fact its first response. Only a document moves on to a later one."""
         is_document = fact.type in self.types.documents
-        if fact.evidence and not is_document:
-            return
         if fact.evidence and fact.type in self.types.keys:  # It is a page, and not its response.
             self._store.note_revision(now, fact.id, fact.evidence)
         fact.evidence = evidence

@@ -9,7 +9,6 @@ from ...content import urls
 from ...core.errors import Failure
 from ...core.values import Json
 from ..templates.selectors import Reply
-from .next_links import plain_next_link
 from .page_urls import turns_page
 from .paging_names import FIELD_NAMES, FIELD_ROLES, POINTERS, Role, is_url, parameters_for
 from .totals import list_facts, stated_total, whole_number
@@ -40,6 +39,8 @@ def next_page(reply: Reply, page: int, rows: int) -> NextPage | None:
         if reply.format == "json":
             return _in_json(reply, page, rows)
         if reply.format in ("html", "xml") and (tree := reply.tree()):
+            from .next_links import plain_next_link  # Only pages need it, and it is slow to import.
+
             return plain_next_link(tree, response.url, page)
     except Failure:
         pass  # The service reports a reply that cannot be read.

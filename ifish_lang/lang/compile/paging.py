@@ -20,7 +20,6 @@ from ...net.request import Request
 from ..spec.model import Code, Node
 from ..templates.selectors import Match, Reply, value_of
 from ..templates.template import Templates
-from .next_links import ends_list
 from .next_pages import NextPage, next_in_link_header, next_page
 from .outputs import Extractor, Variables
 from .requests import Parts
@@ -213,6 +212,8 @@ class Pager:
         matches = self._next.select(scope.reply, scope)
         if not (isinstance(matches, list) and matches and isinstance(matches[0], Match)):
             return False
+        from .next_links import ends_list  # Only pages need it, and it is slow to import.
+
         element, tree = matches[0]
         url = scope.reply.response.url
         return ends_list(element, urls.resolve_link(element.get("href", ""), tree.base or url), url)
