@@ -141,8 +141,11 @@ class Links:
 
     def retire(self, source: int, rule: int, targets: Iterable[int], now: float) -> None:
         self._db.begin()
-        self._retirements += [(now, source, rule, target, now) for target in targets]
-        self._changed(source, rule)
+        for batch in batches(targets):
+            self._retirements += [(now, source, rule, target, now) for target in batch]
+            self._changed(source, rule)
+            if len(self._retirements) > _MOST_UNWRITTEN:
+                self.flush()
 
     def forget_positions(self, source: int, rule: int, targets: Iterable[int]) -> None:
         self.flush()
