@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from functools import cache
 
 from .values import Json
 
@@ -13,15 +14,24 @@ _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 
 def harmless(text: str) -> str:
     """Control characters, but for line breaks and tabs, are spelt out. Inside JSON that changes no value."""
+    if text.isprintable():  # Nearly all text is, and this is much the quicker test.
+        return text
     return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def as_json(value: Json, indent: int | None = None) -> str:
-    return harmless(json.dumps(value, ensure_ascii=False, indent=indent))
+    return harmless(_encoder(indent).encode(value))
+
+
+@cache
+def _encoder(indent: int | None) -> json.JSONEncoder:
+    return json.JSONEncoder(ensure_ascii=False, indent=indent)
 
 
 def spreadsheet_cell(value: Json, verbatim: bool = False) -> str:
     """Text that a spreadsheet would take for a formula gets an apostrophe, which keeps it text."""
+    if type(value) is int or type(value) is float:
+        return repr(value)
     if not isinstance(value, str):
         return "" if value is None else as_json(value)
     return ("'" if _FORMULA.match(value) and not verbatim else "") + harmless(value.replace("\r\n", "\n"))
