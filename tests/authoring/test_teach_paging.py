@@ -179,3 +179,12 @@ def test_what_leads_to_other_things_is_not_asked_for(server):
     server["/list"] = f"{ASIDE}{menu}{slider}<ul>{rows(1)}</ul><a rel=next href=/other>Next article</a>"
     assert "only the first page" not in teach(server).err
     assert server.targets == ["/list"]
+
+
+def test_pages_that_count_from_zero_in_the_path_are_followed(server):
+    for page in range(LAST):
+        link = f"<a rel=next href={page + 1}.html>Next</a>" if page + 1 < LAST else ""
+        server[f"/list/{page}.html"] = f"<ul id=all>{rows(page + 1)}</ul>{link}"
+    ifish("teach", f"{server.url}/list/0.html", "--rows", "thing", "name=Thing 2", "-o", "s.yaml")
+    ifish("run", "s.yaml", "--strict")
+    assert sorted(row["name"] for row in data("thing")) == ALL

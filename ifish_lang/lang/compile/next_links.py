@@ -42,7 +42,7 @@ class Target:
 
 def plain_next_link(tree: Tree, url: str, page: int) -> str | None:
     """Returns the next page if that needs no trial. Every reply of a list is checked, so this reads few links."""
-    following = {page + 1, *(number + 1 for _, number in page_urls.counters(url).values())}
+    following = {page, page + 1, *(number + 1 for _, number in page_urls.counters(url).values())}
     # A plain link has a query, the next page's number, or an offset at its end.
     wanted = re.compile(rf"\?|(?<!\d)0*(?:{'|'.join(map(str, following))})(?!\d)|[05](?:/|\.\w+)?$")
     found = next_links(tree, url, page, wanted)

@@ -107,6 +107,9 @@ def turns_page(url: str, following: str | None, page: int) -> bool:
             return True  # The further results of a form may have another path than the first.
         if page > 1 and str(page + 1) in next_numbers:
             return True
+        counts_from_zero = numbers[-1:] == [str(page - 1)] and next_numbers == [*numbers[:-1], str(page)]
+        if counts_from_zero and not _has_input():
+            return is_same_list(url, following)
         counts_up = next_numbers == [*numbers, "2"] or (next_numbers == ["2"] and not _has_input())
         return page == 1 and counts_up and is_same_list(url, following)
     had = dict(parse_qsl(here.query))
