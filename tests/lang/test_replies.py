@@ -115,6 +115,7 @@ def test_formats(server, body, output, expected):
     [
         (reply("<h1>Are you a robot?</h1>"), {"json": "a"}, ["JSON", "200", "text/html"]),
         (reply("", type="application/json"), {"json": "a"}, ["expected JSON", "zero bytes"]),
+        (reply("", type="application/json"), {"fields": {"a": "a"}}, ["expected JSON", "zero bytes"]),
         (reply("<a><b></a>", type="text/xml"), {"xpath": "/a"}, ["well-formed", "line 1"]),
         (reply("[" * 100_000, type="application/json"), {"json": "@"}, ["expected JSON"]),
         (

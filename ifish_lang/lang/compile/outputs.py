@@ -199,6 +199,12 @@ class Output(Extractor):
         if isinstance(node["interest"].value, str) and "{{" not in node["interest"].value:
             node["interest"].complain("interest is a number or a template", 'write 0.5 or "{{ item.score }}"')
 
+    @property
+    def reads_json(self) -> bool:
+        """Tells whether it takes the reply for JSON, by its own selector or else by that of a field."""
+        selecting = [self] if self.language else self.fields.values()
+        return any(each.language == "json" for each in selecting)
+
     def types(self) -> set[str]:
         def of_fields(extractor: Extractor) -> set[str]:
             return {

@@ -127,7 +127,7 @@ class Service:
         reader.take(reader.matches(response))
         count = max(reader.seen.matches, default=0)
         check_count(count, self.check.least)
-        if not count and self._lacks_its_json(response, context):
+        if self._lacks_its_json(response, context):
             raise Failure(
                 f"expected JSON, but {response.url} answered 200 with zero bytes; "
                 "if that means that nothing is known, set `min-matches: 0`"
@@ -148,9 +148,7 @@ class Service:
         if context.baseline or self.check.least == 0 or response.status != 200 or response.dropped:
             return False
         is_json = (self.format or response.format) not in ("csv", "jsonl")
-        return (
-            is_json and any(each.language == "json" for each in self.outputs) and not response.content.strip()
-        )
+        return is_json and any(each.reads_json for each in self.outputs) and not response.content.strip()
 
     def _verdict(self, response: Response, scope: Variables) -> str:
         """`errors` sees a part too, where that stands in for the reply to the service's own request."""
