@@ -71,6 +71,7 @@ class Store:
         is_applied = "EXISTS (SELECT 1 FROM application a WHERE a.fact = f.id AND a.rule = ?)"
         facts = self.db.all(f"{sql} AND ({wanted} OR {is_applied}) ORDER BY f.id", (low, high, *names, rule))
         found = [(self.facts.remember(Fact(*columns)), rows.get(columns[0])) for columns in facts]
+        self.tasks.being_refreshed({fact.parent for fact, row in found if row and row.version == version})
         # A refresh replays nothing, and reads ahead only when its tasks have their turn.
         if applied := [(fact, row) for fact, row in found if row and row.version != version]:
             self.facts.read_ahead(self.links.read_ahead(rule, [fact.id for fact, _ in applied]))

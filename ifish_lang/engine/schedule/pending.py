@@ -37,6 +37,7 @@ from ...core.work import (
 )
 from .agenda import Agenda
 from .demand import Demand
+from .parents import Parents
 from .rules import RuleIndex
 
 _HOUR = 3600
@@ -66,10 +67,11 @@ def _wanted_since(row: ApplicationRow | None, refreshed: float) -> float:
 
 
 class PendingJobs:
-    def __init__(self, store: Store, index: RuleIndex, agenda: Agenda) -> None:
+    def __init__(self, store: Store, index: RuleIndex, agenda: Agenda, parents: Parents) -> None:
         self._store = store
         self._index = index
         self._agenda = agenda
+        self._parents = parents
         self.limits = Limits()
         self.demand: Demand | None = None
         self.urgent: OrderedDict[Pair, Job] = OrderedDict()  # These must end before a commit.
@@ -177,8 +179,16 @@ class PendingJobs:
     def _queue(self, job: Job) -> None:
         if (job.mode == CHECK and job.rule.precondition) or (job.task.host == ANY_HOST and job.rule.host):
             self.urgent[job.pair] = job
+        elif job.task.not_before and self._awaits_source(job):
+            self._agenda.push(job.task._replace(state=HELD))
         elif job.task.due != NEVER:
             self._agenda.push(job.task)
+
+    def _awaits_source(self, job: Job) -> bool:
+        """Tells whether a refresh would be held as soon as it was taken, so that it need not be ready at all."""
+        if self.paused or self.demand or self._agenda.focus:
+            return False
+        return job.task.state == READY and job.task.host != LOCAL and self._parents.holds(job.task, job.fact)
 
     def ask_again(self, job: Job, not_before: float, state: str = READY) -> None:
         """Puts an application that has just ended back onto the agenda."""

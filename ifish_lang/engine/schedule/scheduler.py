@@ -68,7 +68,8 @@ class Scheduler:
         self.index = RuleIndex(store)
         self.agenda = Agenda(store, self.index)
         self.running: dict[Pair, Job] = {}
-        self.pending = PendingJobs(store, self.index, self.agenda)
+        self._parents = Parents(store, self.index)
+        self.pending = PendingJobs(store, self.index, self.agenda, self._parents)
         self.refreshes = Refreshes(store, self.index, self.agenda, self.pending, self._expect_work)
         self.retries = Retries(store, self.index, self.agenda, self.pending, self.running)
         self.observers = Observers(store, self.index, self.agenda, self.pending, self.running)
@@ -76,7 +77,6 @@ class Scheduler:
         self._follow_ups = FollowUps(store, self.index, self.agenda, self.pending, notice)
         self._backfill = Backfill(store, self.index)
         self._reads = Reads(store)
-        self._parents = Parents(store, self.index)
         self._outdated_running: set[Pair] = set()  # They must run again when they end.
         self._starting: deque[Job] = deque()
         self._ended: list[Job] = []  # These hold their responses until the rules that follow have run.

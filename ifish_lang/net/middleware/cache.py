@@ -80,17 +80,13 @@ class Cache:
             # A rendered page changes with what its scripts fetch, though its own file stays the same.
             is_same_page = stored.status == 200 and stored.url == request.url and request.method == "GET"
             if is_same_page and not request.options.render:
-                headers = stored.headers
-                request.wire.headers.update(
-                    {_CONDITIONS[name]: headers[name] for name in _CONDITIONS if name in headers}
-                )
+                for name, condition in _CONDITIONS.items():
+                    if (value := stored.headers.get(name)) is not None:
+                        request.wire.headers[condition] = value
         response = await self._send(request, context)
         if stored and response.status == 304:
-            news = {
-                name: value
-                for name, value in response.headers.items()
-                if name not in _NOT_UPDATED and stored.headers.get(name) != value
-            }
+            differing = response.headers.items() - stored.headers.items()
+            news = {name: value for name, value in sorted(differing) if name not in _NOT_UPDATED}
             if not news:
                 self._store.confirm(request.cache_key, stored, response.checked)
                 return stored
