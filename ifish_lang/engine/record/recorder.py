@@ -96,7 +96,7 @@ class Recorder:
         # An observer retires facts as it is saved, so nothing may be looked up across it.
         for is_observer, group in groupby(results, lambda ended: ended[0].rule.growth is not None):
             some = list(group)
-            self._targets = {} if is_observer else self._intern(some)
+            self._targets = {} if is_observer or len(some) == 1 else self._intern(some)
             for job, result in some:
                 has_news |= self._save_result(job, result)
         return self._take_changes() if has_news else None

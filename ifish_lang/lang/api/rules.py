@@ -201,8 +201,10 @@ def send(request: Request, context: RuleContext) -> Coroutine[Any, Any, Response
 
 def login_at(url: str) -> Login | None:
     """Returns the login that the vars `login`, `user` and `password` give, if it is for the URL's site."""
+    if not environment(f"{VAR} password").vars.get("password"):  # A crawl asks this for each URL.
+        return None
     page_url, user, secret = (environment(f"{VAR} {name}").vars.get(name) for name in _LOGIN_VARS)
-    if not (secret and isinstance(page_url, str) and urls.is_web(page_url) and urls.is_web(url)):
+    if not (isinstance(page_url, str) and urls.is_web(page_url) and urls.is_web(url)):
         return None
     page = build(page_url)
     if site_of(host_of(url)) != site_of(host_of(page.url)):
