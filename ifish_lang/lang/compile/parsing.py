@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import json
+import marshal
+import sys
+from pathlib import Path
 
-from ...core.cache import cache_folder
-from ...core.files import write_file
-from ...core.values import digest
-from ...version import VERSION
+from ...core.cache import read_cached, write_cached
+from ..spec import model
 from ..spec.model import DATA, HY, LIVE, YAML, Source, Spec
 from ..spec.schema import full_schema
 
@@ -16,9 +17,7 @@ from ..spec.schema import full_schema
 def parse(source: Source) -> Spec:
     """Reads and validates. For Hy, that runs it."""
     if source.language == YAML:
-        from ..spec.yaml_reader import read_yaml
-
-        spec = read_yaml(source)
+        spec = _read_bundled_yaml(source) if source.comes_with_ifish else _read_yaml(source)
     elif source.language == HY:
         from ..hy.reader import read_hy
 
@@ -31,19 +30,41 @@ def parse(source: Source) -> Spec:
     return spec
 
 
+def _read_yaml(source: Source) -> Spec:
+    from ..spec.yaml_reader import read_yaml
+
+    return read_yaml(source)
+
+
+def _basis(source: Source) -> list[str]:
+    """Returns all that decides the data of a YAML spec."""
+    reader = Path(model.__file__).with_name("yaml_reader.py")
+    return [sys.version, reader.read_text(encoding="utf-8"), source.text]
+
+
+def _read_bundled_yaml(source: Source) -> Spec:
+    """Parsing is slow, so the data is cached. That of a user's spec is not, since it may be private."""
+    name = f"data of {source.name}"
+    basis = _basis(source)
+    if cached := read_cached(name, basis):
+        with contextlib.suppress(EOFError, TypeError, ValueError):
+            return Spec(source, *marshal.loads(cached))
+    spec = _read_yaml(source)
+    if not spec.problems:
+        write_cached(name, basis, marshal.dumps((spec.data, spec.positions, spec.key_positions)))
+    return spec
+
+
 def _validate(spec: Spec) -> None:
-    """Validates the spec, unless the same text has met the same schema before. The validator is slow to import."""
+    """Validates the spec, unless the same file has met the same schema before. The validator is slow to import."""
     source = spec.source
-    may_be_noted = source.language == YAML and source.kind == "file" and not spec.problems
-    note = cache_folder() / f"valid-{digest(ascii(source.file)).hex()}"
-    passed = digest([VERSION, repr(full_schema()), ascii(source.text)]) if may_be_noted else None
-    with contextlib.suppress(OSError):
-        if passed and note.read_bytes() == passed:
-            return
+    name = f"validity of {source.file}"
+    is_yaml_file = source.language == YAML and source.kind == "file" and not spec.problems
+    basis = [*_basis(source), repr(full_schema())] if is_yaml_file else None
+    if basis and read_cached(name, basis):
+        return
     from ..spec.validation import validate
 
     validate(spec)
-    if passed and not spec.problems:
-        with contextlib.suppress(OSError):
-            note.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            write_file(note, passed)
+    if basis and not spec.problems:
+        write_cached(name, basis, b"valid")
