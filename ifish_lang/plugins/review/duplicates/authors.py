@@ -74,6 +74,13 @@ def are_the_same_people(one: Sequence[str], other: Sequence[str]) -> bool:
     return 0 < len(own) == len(theirs) == _count_among(own, theirs) == _count_among(theirs, own)
 
 
+def have_other_coauthors(one: Sequence[str], other: Sequence[str]) -> bool:
+    """Tells whether both name further authors, and share none of them."""
+    own = list(filter(None, map(read_author, one[1:])))
+    theirs = list(filter(None, map(read_author, other[1:])))
+    return bool(own and theirs) and not _count_among(own, theirs)
+
+
 def _count_among(some: Sequence[Author], others: Sequence[Author]) -> int:
     return sum(any(_same_person(author, other) for other in others) for author in some)
 

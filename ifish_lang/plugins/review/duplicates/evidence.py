@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 
 from ....plugin.judges import Verdict
-from .authors import Agreement, are_the_same_people, compare_authors
+from .authors import Agreement, are_the_same_people, compare_authors, have_other_coauthors
 from .places import same, same_issue, same_pages, same_venue
 from .titles import Likeness, compare_titles
 from .traits import Paper
@@ -21,6 +21,7 @@ _TELLING = 4  # A title of so many words is rarely that of two papers by one aut
 _UNIQUE = 7  # and one of so many is rarely that of any other paper.
 _NO_COLUMN = 10  # A recurring column has a shorter title than this.
 _FAR_INTO_VOLUME = 100  # From this page on, a journal is likely to count through its whole volume.
+_PAGES_OF_LETTERS = 4  # The letters about one paper may fill so many pages, under one title.
 _SAME_ABSTRACT = 85
 _OTHER_ABSTRACT = 55
 _ON_THEIR_OWN = ("book", "thesis", "report", "dataset", "paper-conference")
@@ -104,6 +105,8 @@ class Evidence:
             return _TWO_PAPERS
         if field := self.difference_in_place():
             return self._in_two_places(field)
+        if self.one.place.has_updates and self.pages and (self.years_apart or self.issue is False):
+            return self._unsure("one may be an update", contradicts=True)
         if (self.years_apart or 0) > 1:
             is_slip = (
                 self.title in _SAME_TITLE and self.volume and self.pages and self.authors == Agreement.FIRST
@@ -129,6 +132,8 @@ class Evidence:
     def _in_one_place(self) -> Verdict:
         """Letters and the abstracts of a conference share their pages, and longer papers do not."""
         if self.title in _SAME_TITLE:
+            if self.one.place.pages != self.other.place.pages and self._is_one_in_supplement():
+                return self._unsure("only one is in a supplement")
             is_another_issue = (
                 not self.abstract if self.years_apart and not self.volume else self.abstract is False
             )
@@ -141,7 +146,10 @@ class Evidence:
                 return self._one(_COPY if is_copy else _IN_ONE_PLACE)
             if self.authors == Agreement.UNKNOWN and not self.fits_any_paper:
                 return self._one(_IN_ONE_PLACE)
-            if self.same_range and (self.size >= _UNIQUE or self.authors == Agreement.UNKNOWN):
+            is_article = self.size >= _UNIQUE and (
+                self.authors or self.abstract or len(self.one.place.pages) > _PAGES_OF_LETTERS
+            )
+            if self.same_range and (is_article or self.authors == Agreement.UNKNOWN):
                 return self._one(_IN_ONE_PLACE)
             return (
                 self._unsure("no author confirms it") if self.authors or self.size >= _UNIQUE else _TWO_PAPERS
@@ -205,8 +213,7 @@ class Evidence:
                 return "their venues differ"
             if len(kinds) > 1 and not (self.venue or kinds.isdisjoint(_ON_THEIR_OWN)):
                 return "they are of two kinds"
-        places = (self.one.place, self.other.place)
-        if any(p.is_supplement for p in places) and any(p.issue and not p.is_supplement for p in places):
+        if self._is_one_in_supplement():
             return "only one is in a supplement"
         if (
             self.abstract is False
@@ -216,10 +223,14 @@ class Evidence:
             return "their abstracts differ"
         if self.years_apart != 0:
             is_recurring = self.size < _UNIQUE and not (self.volume or self.abstract)
-            if is_recurring or not is_confirmed:
+            # A paper that was online first has got a volume or pages since. A yearly report or talk has not.
+            is_printed = any(place.volume or place.pages for place in (self.one.place, self.other.place))
+            if is_recurring or not is_confirmed or (self.years_apart and not is_printed):
                 return "their years differ" if self.years_apart else "a year is missing"
         if self.authors == Agreement.SOME and not (is_confirmed and self.size >= _TELLING):
             return "their first authors differ"
+        if not is_confirmed and self.size < _UNIQUE and have_other_coauthors(self.one.authors, self.other.authors):
+            return "their other authors differ"
         if self.authors == Agreement.UNKNOWN and not (
             self.size >= _UNIQUE and is_confirmed and not self.years_apart
         ):
@@ -229,6 +240,13 @@ class Evidence:
         if self.title == Likeness.CUT and not self._is_surely_cut():
             return "one title is longer"
         return None
+
+    def _is_one_in_supplement(self) -> bool:
+        """Tells whether one is in a supplement, and the other shows that it is not."""
+        regular = [place for place in (self.one.place, self.other.place) if not place.is_supplement]
+        if len(regular) != 1:
+            return False
+        return bool(regular[0].issue or (regular[0].pages and not self.pages) or self.years_apart)
 
     def _is_surely_cut(self) -> bool:
         """Tells whether the shorter title is the longer one without a subtitle or a heading."""

@@ -19,6 +19,7 @@ _NUMBER = re.compile(r"(?:vol\w*|no|issue)?\.? ?0*(\d+)")
 _SEASON = re.compile(r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|spr|sum|aut|fal|win)")
 # These say nothing of which conference it is.
 _OF_ANY_VENUE = re.compile(r"\d+(?:st|nd|rd|th)?|proceedings|proc|annual|vols?|und|des|du|di|le|fur")
+_SUPPLEMENT = re.compile(r"sup|conference|abstract|\bs ?\d")
 _ARTICLE_NUMBER = 1000  # From here on, a single number after a letter is an article's and no page's.
 _LONG_RANGE = 3
 
@@ -36,6 +37,11 @@ class Place(NamedTuple):
         """Tells whether it has so many pages that no other paper can have the same."""
         return len(self.pages) >= _LONG_RANGE
 
+    @property
+    def has_updates(self) -> bool:
+        """Tells whether its number is that of a Cochrane review, which each update keeps."""
+        return self.series == "cd"
+
 
 def read_place(venue: str, volume: str, issue: str, pages: str, year: int | None) -> Place:
     found = None if _COUNT_OF_PAGES.fullmatch(pages) else _PAGES.match(pages)
@@ -48,7 +54,7 @@ def read_place(venue: str, volume: str, issue: str, pages: str, year: int | None
         issue=_number(issue) or _season(issue),
         series=found[1] if found else "",
         pages=_range(found[2], found[3] or found[2]) if found else range(0),
-        is_supplement="sup" in volume + issue or bool(found and found[1] == "s"),
+        is_supplement=bool(_SUPPLEMENT.search(f"{volume} {issue}") or (found and found[1] == "s")),
     )
 
 
@@ -116,6 +122,8 @@ def _abbreviates(short: Sequence[str], full: Sequence[str]) -> bool:
     initials = "".join(word[0] for word in full)
     if "".join(short) == initials or (len(initials) > 2 and initials in short):
         return True
+    if len(short) == 1 and "journal" in full[:2] and not _shortens(short[0], full[0]):
+        return False  # "Stroke" is not the "Journal of Stroke".
     words = iter(full)
     return "".join(short) == "".join(full) or all(
         any(_shortens(part, word) for word in words) for part in short

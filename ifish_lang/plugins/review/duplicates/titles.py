@@ -16,7 +16,8 @@ _ANY_PAPER = SMALL_WORDS | frozenset(
     "books brief case chair chairs comment commentary comments conclusion conclusions contents correction "
     "correspondence corrigendum discussion editor editorial editors erratum foreword from guest highlights index "
     "introduction invited issue letter letters message news note notes obituary overview preface president "
-    "presidents report response reply review reviews s section special this untitled update welcome".split()
+    "presidents report response reply review reviews s section special this untitled update welcome "
+    "available citation no not process title".split()
 )
 # Databases add these to a title.
 _NOTE = re.compile(
@@ -58,6 +59,12 @@ _OF_ANOTHER_REPORT = frozenset(
     "appendix dataset extended extension follow followup interim non not preliminary protocol rationale reanalysis "
     "replication revisited secondary supplement supplemental supplementary update updated".split()
 )
+# With one of these before or after it, a title is that of a notice or letter about the paper, however it is worded.
+_ABOUT_ANOTHER = _ANSWER | frozenset(
+    "addendum comment commentary comments concern correction corrections corrigendum errata erratum regarding "
+    "responses retraction antwort comentario commentaire erwiderung kommentar leserbrief reponse respuesta".split()
+)
+_COUNTING = frozenset("first second third fourth edition plus".split())
 _OPPOSITES = (
     "hyper hypo inter intra micro macro endo ecto exo ante anti uni non ab ad in im un ex de re a".split()
 )
@@ -69,6 +76,7 @@ _ENGLISH = frozenset("and as for from of the to with".split())
 _LATIN_ENDS = "\u0250"
 _IDEOGRAPHS_BEGIN = "\u0e00"  # From Thai on, most scripts have no spaces or a sign for each syllable.
 _CUT_ANYWHERE = 100  # A database may cut a title of more letters in the middle of a word.
+_LONGEST_LABEL = 5  # More words after a title are a subtitle, in which "response" is an ordinary word.
 _MISSPELT = 0.1  # At most this share of the letters differs by spelling.
 _SIMILAR = 0.75  # Similar titles share so much of the words of the longer one.
 
@@ -135,15 +143,28 @@ def compare_titles(one: Title, other: Title) -> Likeness | None:
     changes = _changes(shorter.words, longer.words)
     if _is_misspelt(changes, shorter, longer):
         return Likeness.MISSPELT
-    added = {*longer.words} - {*shorter.words}
     if _is_cut(shorter, longer):
-        # A lone 1 is often the sign of a footnote.
-        is_sequel = added not in (set(), {"1"}) and all(word.isdigit() or word in _ORDINALS for word in added)
-        return Likeness.SIBLING if is_sequel or added & _OF_ANOTHER_REPORT else Likeness.CUT
+        return _likeness_by_addition(shorter, longer)
     if shares_most_words(shorter, longer, _SIMILAR):
         return Likeness.SIBLING if any(_tells_apart(*change) for change in changes) else Likeness.SIMILAR
     is_translated = one.is_translated != other.is_translated or _is_foreign(one) != _is_foreign(other)
     return Likeness.TRANSLATED if is_translated else Likeness.OTHER
+
+
+def _likeness_by_addition(shorter: Title, longer: Title) -> Likeness:
+    """Tells whether the words that only the longer title has are a mere subtitle, or may make another paper of it."""
+    added = {*longer.words} - {*shorter.words}
+    if added in (set(), {"1"}):  # A lone 1 is often the sign of a footnote.
+        return Likeness.CUT
+    is_sequel = all(word.isdigit() or word in _ORDINALS for word in added)
+    is_label = len(added) <= _LONGEST_LABEL or longer.letters.endswith(shorter.letters)
+    if is_sequel or added & _OF_ANOTHER_REPORT or (is_label and added & _ABOUT_ANOTHER):
+        return Likeness.SIBLING
+    return Likeness.SIMILAR if any(map(_counts, added)) else Likeness.CUT
+
+
+def _counts(word: str) -> bool:
+    return word in _COUNTING or (word in _ORDINALS and word != "a") or any(map(str.isdigit, word))
 
 
 def shares_most_words(one: Title, other: Title, share: float) -> bool:
