@@ -7,7 +7,7 @@
         ifish-lang.lang.hy.outline [form-text])
 
 ;; Under these keys a bare symbol is a name. Anywhere else it is a variable.
-(setv _NAMING #{"input" "type" "is" "key" "prefer" "alike" "distinct" "by" "do" "in" "format" "method" "watch" "every" "changes"})
+(setv _NAMING #{"input" "type" "is" "key" "prefer" "alike" "distinct" "known-by" "by" "do" "in" "format" "method" "watch" "every" "changes"})
 
 (defn _name [form]
   (cond

@@ -10,7 +10,9 @@ from typing import Generic, NamedTuple, TypeVar
 from .clues import Clues
 from .grouping import MAX_RIVALS, groups, split_group
 from .judges import Verdict
+from .placeholders import REAL, standing_of
 from .rulings import Ruling, parted_marks
+from .values import Json, as_text
 
 T = TypeVar("T")
 MAX_IN_BLOCK = 20  # A block that more differing records share tells nothing about them.
@@ -40,7 +42,25 @@ def verdict_on(one: Clues, other: Clues) -> Verdict:
         return Verdict(_BY_KEY + verdict.strength, verdict.reason)
     if name := differing_field(one.distinct, other.distinct):
         return Verdict(0, f"their {name} differs", contradicts=True, is_unsure=verdict.strength > 1)
+    if verdict.is_unsure and one.mark == other.mark:
+        return _verdict_on_copies(_stated(one.record), _stated(other.record), verdict)
     return Verdict(contradicts=True) if initials and not (are_alike or verdict.strength) else verdict
+
+
+def _stated(record: Json) -> dict[str, Json]:
+    return {name: held for name, held in record.items() if held and standing_of(as_text(held)) == REAL}
+
+
+def _verdict_on_copies(one: dict[str, Json], other: dict[str, Json], doubt: Verdict) -> Verdict:
+    """Judges two records that are equal in all that the judge reads, which is too little for it to be sure.
+
+    Equal records are one fact. So are they if one merely has further fields, as when a file is read more fully.
+    """
+    if any(one[name] != other[name] for name in one.keys() & other.keys()):
+        return doubt._replace(contradicts=True)
+    if one.keys() < other.keys() or other.keys() < one.keys():
+        return Verdict(1, "every field that both have")
+    return doubt
 
 
 def differing_field(one: frozenset[tuple[str, str]], other: frozenset[tuple[str, str]]) -> str | None:
@@ -66,7 +86,7 @@ class Hearing(Generic[T]):
                 verdict_on(own, own).strength and (own.mark,) * 2 not in self._parted
             )
             for case in [some] if are_one else [[record] for record in some]:
-                self._clues.append(own)
+                self._clues.append(records[case[0]])
                 self._records.append(case)
         self._pairs = sorted(self._candidates())
 

@@ -28,6 +28,7 @@ class TypeInfo:
     # It says how each field is compared, for records that share no key.
     alike: Mapping[str, str] = field(default_factory=dict)
     distinct: Sequence[str] = ()  # These fields keep alike records apart, if they differ.
+    known_by: Sequence[str] = ()  # These fields tell a changed row from a new one, and merge nothing.
 
 
 class Types:
@@ -87,6 +88,9 @@ class Types:
 
     def distinct(self, name: str) -> Sequence[str]:
         return next((info.distinct for info in self._infos(name) if info.distinct), ())
+
+    def known_by(self, name: str) -> Sequence[str]:
+        return next((info.known_by for info in self._infos(name) if info.known_by), ())
 
     def refines(self, name: str) -> bool:
         """Tells whether the type changes or checks its values in any way of its own."""

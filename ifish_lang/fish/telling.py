@@ -68,7 +68,14 @@ class Telling(Running):
         differently. Without `wait`, the rules are left for later. In a fish that runs, it never waits for them.
         """
         reply = {"id": id, "value": value, "by": by, "reason": reason, "note": note}
-        return self._respond({"do": "answer", **plain(reply), "final": final, "replace": replace}, wait)
+        message = {"do": "answer", **plain(reply), "final": final, "replace": replace}
+        try:
+            return self._respond(message, wait)
+        except UsageError:
+            # The question may be that of an earlier release, and gain the choice once its rule has run.
+            if not self._access.send_and_catch_up({"do": "catch-up"}):
+                raise
+        return self._respond(message, wait)
 
     def unanswer(self, id: int, *, by: str | None = None, final: bool = False, wait: bool = True) -> bool:
         """Takes an answer back, so that the question is open again. Otherwise as `answer`."""

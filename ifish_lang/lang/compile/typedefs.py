@@ -36,7 +36,8 @@ def _to_integer(value: Json) -> Json:
 
 
 _BUILT_IN: dict[str, Refine] = {"integer": _to_integer, "number": _to_number}
-_MERGING = ("key", "prefer", "alike", "distinct", "scope")  # a change of these runs no rule again
+# A change of these runs no rule again.
+_MERGING = ("key", "prefer", "alike", "distinct", "scope", "known-by")
 
 
 class TypeTable:
@@ -59,9 +60,9 @@ class TypeTable:
         self.vars_used: set[str] = set()
         for name, parts in declared.items():
             values = {key: part.value for key, part in parts.items()}
-            key, prefer, distinct = (
+            key, prefer, distinct, known_by = (
                 [item.value for item in parts[k].each()] if k in parts else []
-                for k in ("key", "prefer", "distinct")
+                for k in ("key", "prefer", "distinct", "known-by")
             )
             if self._scopes[name]:
                 key = key_among_scopes(declarations[name])
@@ -76,6 +77,7 @@ class TypeTable:
                 bool(values.get("document")),
                 alike,
                 distinct,
+                known_by,
             )
             shaping = {
                 k: v for k, v in values.items() if k not in (*_MERGING, "description", "example", "internal")
@@ -85,7 +87,8 @@ class TypeTable:
             self.vars_used |= set(templates.vars_used())
             inert = {k: v for k, v in values.items() if isinstance(v, (str, bool))}
             self.definitions[name] = inert | {"key": key, "prefer": prefer, "vars": templates.vars_used()}
-            self.definitions[name] |= {k: v for k, v in (("alike", alike), ("distinct", distinct)) if v}
+            optional = {"alike": alike, "distinct": distinct, "known-by": known_by}
+            self.definitions[name] |= {k: v for k, v in optional.items() if v}
         self.types = Types(infos)
         for name, parts in declared.items():
             if "prefer" in parts and not self.types.key(name):
@@ -96,6 +99,8 @@ class TypeTable:
                 parts["alike"].complain("`alike` merges records that share no key", "add a `key`", key=True)
             if infos[name].distinct and not self.types.alike(name):
                 parts["distinct"].complain("`distinct` keeps alike records apart", "add `alike`", key=True)
+            if infos[name].known_by and self.types.key(name):
+                parts["known-by"].complain("`known-by` is for a type without a `key`", "remove it", key=True)
             last = infos.get(self.types.lineage(name)[-1])
             if last and last.parent == name:
                 parts["is"].complain(f"the type '{name}' is its own ancestor", "remove one `is`")

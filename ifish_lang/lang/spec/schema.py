@@ -362,6 +362,9 @@ _TYPE = _mapping(
             "object",
         ),
         "distinct": _names("Records that differ in one of these fields are never merged for being alike."),
+        "known-by": _names(
+            "Fields by which `changes` knows a changed row. Unlike a key, they merge nothing."
+        ),
         "internal": _is("boolean", "Its facts are a pack's working data, and no results."),
         "document": _is("boolean", "Rules on it select from its stored response, not from its data."),
     },

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
+from ...core.clues import key_digests
 from ...core.entities import differences
 from ...core.infochunk import Fact
 from ...core.types import BUILT_IN_TYPES
@@ -71,14 +72,19 @@ def changes(findings: Findings, span: Span, types: Sequence[str] | None) -> Iter
             came = chain([event], events)
             break
         gone[number] = event
+    known = [kind for kind in plain if findings.types.known_by(kind)]
+    if known:
+        retired = _with_texts(findings, _turned(db, known, span, live=0))
+        gone = dict(enumerate(heapq.merge(gone.values(), retired)))
     by_key: dict[bytes, list[int]] = {}
     for number, event in gone.items():
-        for key in findings.clues(event.type, decode(event.text or "null")).surest:
+        old = decode(event.text or "null")
+        for key in _names(findings, event.type, old)[:1] or findings.clues(event.type, old).surest:
             by_key.setdefault(key, []).append(number)
     pages: set[int] = set()  # that have been given already
     for some in growing_batches(heapq.merge(came, _came(db, plain, span))):
         for event, finding in zip(some, _findings(findings, some, span), strict=True):
-            keys = findings.clues(event.type, finding.data).digests if gone else ()
+            keys = _digests(findings, event.type, finding.data) if gone else ()
             twin = next((number for key in keys for number in by_key.get(key, ()) if number in gone), None)
             is_page = event.type in findings.types.documents
             if is_page:
@@ -100,9 +106,25 @@ def changes(findings: Findings, span: Span, types: Sequence[str] | None) -> Iter
         if revision.fact.id not in pages:
             [page] = findings.findings([Members([revision.fact])])
             yield _with_text(Change("changed", revision.fact.type, revision.time, page, {}), revision)
-    for some in batches(heapq.merge(gone.values(), _turned(db, plain, span, live=0))):
+    others = [kind for kind in plain if kind not in known]
+    for some in batches(heapq.merge(gone.values(), _turned(db, others, span, live=0))):
         for event, finding in zip(some, _findings(findings, some, span), strict=True):
             yield Change("gone", event.type, event.time, finding)
+
+
+def _names(findings: Findings, kind: str, row: Json) -> list[bytes]:
+    """Returns the digests of what the row states in the fields that its type is `known-by`."""
+    return key_digests(kind, findings.types.known_by(kind), row)
+
+
+def _digests(findings: Findings, kind: str, row: Json) -> list[bytes]:
+    return _names(findings, kind, row) or findings.clues(kind, row).digests
+
+
+def _with_texts(findings: Findings, events: Iterable[_Event]) -> Iterator[_Event]:
+    for some in batches(events):
+        facts = findings.by_id([event.fact for event in some])
+        yield from (event._replace(text=facts[event.fact].text) for event in some)
 
 
 def totals(findings: Findings, span: Span, kinds: Sequence[str]) -> Counter[str]:
@@ -116,7 +138,7 @@ def totals(findings: Findings, span: Span, kinds: Sequence[str]) -> Counter[str]
     plain = [kind for kind in kinds if kind not in logged]
     for event in chain(_came(db, plain, span), _turned(db, plain, span, live=0)):
         counts[event.type]["new" if event.live else "gone"] += 1
-    for kind in logged:
+    for kind in (*logged, *filter(findings.types.known_by, plain)):
         if counts[kind]["gone"] or (kind in findings.types.documents and _has_revisions(db, span)):
             counts[kind] = Counter(
                 each.change for each in changes(findings, span, [kind]) if each.type == kind

@@ -98,6 +98,7 @@ class Catalog:
                     info.get("document", False),
                     info.get("alike", {}),
                     info.get("distinct", ()),
+                    info.get("known-by", ()),
                 )
                 for name, info in self.type_definitions().items()
             }

@@ -167,6 +167,29 @@ def test_papers_that_were_parted_by_hand_are_included_as_two():
     assert len(data("included")) == 2
 
 
+def test_an_included_paper_that_gains_a_field_has_changed():
+    papers = [PAPER | {"doi": "10.5555/a"}, COLUMN]
+    ifish("run", "screen", lines("a.jsonl", *papers))
+    for question in ifish("questions", "--format=jsonl").rows:
+        ifish("answer", question["id"], "include")
+    ifish("run")
+    ifish("run", lines("b.jsonl", *(paper | {"citations": 7} for paper in papers)))
+    assert [row["change"] for row in ifish("changes", "included", "--format=jsonl").rows] == ["changed"] * 2
+
+
+def test_a_bare_title_that_comes_again_with_keywords_is_one_paper_and_keeps_its_answer():
+    ifish("run", "screen", lines("a.jsonl", {"title": "Gravel", "abstract": "NA"}))
+    ifish("answer", ifish("questions", "--format=jsonl").rows[0]["id"], "include")
+    ifish("run", lines("b.jsonl", {"title": "Gravel", "keywords": ["stone"]}))
+    assert data("included") == data("paper") and not ifish("questions", "--format=jsonl").rows
+
+
+def test_bare_titles_that_differ_in_any_field_are_never_merged_unasked():
+    bare = {"title": "Annual report of the pond society"}
+    assert outcome(bare | {"url": "a"}, bare | {"url": "b"}) == ASKED
+    assert outcome(bare | {"url": "a"}, bare, bare | {"url": "b"}) == ASKED
+
+
 def test_records_of_any_keyed_type_can_be_merged_and_parted():
     spec = write("s.yaml", "types: {paper: {key: sku, alike: {name: text}}, tool: {key: sku}}")
     records = [{"sku": "a", "name": "Fan"}, {"sku": "b", "name": "FAN"}, {"name": "Blower"}, {"sku": "a"}]

@@ -201,7 +201,9 @@ class Evidence:
             is_worth_asking = self.size >= _TELLING or (
                 self.authors == Agreement.FIRST and not self.years_apart
             )
-            return self._unsure(doubt) if is_worth_asking else _NO_EVIDENCE
+            return (
+                self._unsure(doubt) if is_worth_asking or self.one.mark == self.other.mark else _NO_EVIDENCE
+            )
         return self._one(_IN_ONE_PLACE if self.one[:4] == self.other[:4] else _ALIKE)
 
     def _doubt(self) -> str | None:
@@ -229,7 +231,11 @@ class Evidence:
                 return "their years differ" if self.years_apart else "a year is missing"
         if self.authors == Agreement.SOME and not (is_confirmed and self.size >= _TELLING):
             return "their first authors differ"
-        if not is_confirmed and self.size < _UNIQUE and have_other_coauthors(self.one.authors, self.other.authors):
+        if (
+            not is_confirmed
+            and self.size < _UNIQUE
+            and have_other_coauthors(self.one.authors, self.other.authors)
+        ):
             return "their other authors differ"
         if self.authors == Agreement.UNKNOWN and not (
             self.size >= _UNIQUE and is_confirmed and not self.years_apart

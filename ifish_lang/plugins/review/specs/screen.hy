@@ -15,11 +15,16 @@
 
 ;; Each is the row of one paper. They are no subtypes of `paper`, or they would be asked about again.
 ;; They have no key, which would unite two papers that share a DOI and are to stay apart.
-(deftype-info included :description "A paper that you have included.")
-(deftype-info excluded :description "A paper that you have excluded.")
-(deftype-info conflict :description "A paper whose answers differ or say maybe, with its `answers`.")
-(deftype-info sought :description "A paper that has passed on to the full-text stage.")
-(deftype-info not-retrieved :description "A paper whose full text could not be had.")
+(deftype-info included :known-by [doi arxiv pmid title]
+  :description "A paper that you have included.")
+(deftype-info excluded :known-by [doi arxiv pmid title]
+  :description "A paper that you have excluded.")
+(deftype-info conflict :known-by [doi arxiv pmid title]
+  :description "A paper whose answers differ or say maybe, with its `answers`.")
+(deftype-info sought :known-by [doi arxiv pmid title]
+  :description "A paper that has passed on to the full-text stage.")
+(deftype-info not-retrieved :known-by [doi arxiv pmid title]
+  :description "A paper whose full text could not be had.")
 (deftype-info screening :description "The counts of the PRISMA diagram, conflicts, kappa and the stopping test's p.")
 (deftype-info paper-answered :internal True)
 (deftype-info paper-count :internal True)
