@@ -144,7 +144,10 @@ class Interview:
             )
             if self._only_conflicts:
                 self._finals.append(question["id"])
-        self._passed.add(question["id"])
+        # A first maybe comes up once more, after the open questions.
+        comes_again = not is_conflict and self._fish.question(question["id"])["status"] == "conflict"
+        if not comes_again:
+            self._passed.add(question["id"])
         return self._next()
 
     def _undo(self) -> QuestionRow:

@@ -60,6 +60,8 @@ def _answer_from(file: str, arguments: Namespace) -> None:
     with _open(arguments) as fish:
         read = fish.answer_from(file, by=arguments.by, encoding=arguments.encoding)
     say(f"{file}: {counted(read['stored'], 'answer')} stored, {read['unchanged']:,} known already.")
+    if replaced := read["replaced"]:
+        say(f"The file has changed {counted(len(replaced), 'answer')}:{_listed(replaced)}")
     if unmatched := read["unmatched"]:
         problem = (
             f"no single question of this fish fits {counted(len(unmatched), 'answer')}. Keep the file's columns, "

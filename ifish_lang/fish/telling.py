@@ -106,6 +106,7 @@ class Telling(Running):
         return {
             "stored": done.stored,
             "unchanged": done.unchanged,
+            "replaced": done.replaced,
             "unmatched": done.unmatched,
             "refused": done.refused,
         }

@@ -102,6 +102,7 @@ class QuestionRow(TypedDict):
 class AnswersRead(TypedDict):
     stored: int
     unchanged: int
+    replaced: list[str]  # Each names a row that was stored, and the other answer that it has replaced.
     unmatched: list[str]  # These rows fit no single question of this fish.
     refused: list[str]  # Each names a row, and says why its answer was not stored.
 

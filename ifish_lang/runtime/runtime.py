@@ -313,6 +313,7 @@ class Runtime:
         """Runs the rules with `at-once` in a fish that is not running, and returns whether they had work."""
         if not any(rule.at_once for rule in self.program.rules.values()):
             return False
+        self.scheduler.review_at_once_rules()
         self.commit()  # The user's change is then safe, whatever becomes of the rules.
         self.loop.executor = InlineExecutor(self.environment, self.timeouts)
         rounds = 0

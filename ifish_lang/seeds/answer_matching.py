@@ -73,6 +73,7 @@ class AnswerImport:
         self._send = send
         self.stored = 0
         self.unchanged = 0
+        self.replaced: list[str] = []
         self.unmatched: list[str] = []
         self.refused: list[str] = []
 
@@ -104,13 +105,26 @@ class AnswerImport:
                 unmatched.append(row)
         finals_last = sorted(gathered, key=lambda key: key[0])
         chosen = [(key[1], one) for key in finals_last if (one := self._one_of(key[1], gathered[key]))]
+        replacements = [self._replacement(*each) for each in chosen]
         outcomes = self._send({"do": "answer-all", "replies": [_reply(*each) for each in chosen]})
-        for (_, row), outcome in zip(chosen, outcomes, strict=True):
+        for (_, row), outcome, replacement in zip(chosen, outcomes, replacements, strict=True):
             if isinstance(outcome, str):
                 self.refused.append(f"{row.label}: {outcome}")
+            elif outcome and replacement:
+                self.replaced.append(replacement)
         self.stored += outcomes.count(True)
         self.unchanged += outcomes.count(False)
         return unmatched
+
+    def _replacement(self, question: int, row: AnswerRow) -> str | None:
+        """Says which other answer the row would replace, since a file may be older than a correction."""
+        decision = decisions.decision_of(self._db, question)
+        finals = [answer for answer in decision.answers if answer.final]
+        for earlier in finals if row.final else decision.all_of(decision.terms.name_of(row.by)):
+            if _letters(earlier.value) != _letters(row.value):
+                whose = "the final answer" if row.final else f"the answer by {earlier.by}"
+                return f"{row.label}: {whose} to #{question} was {as_text(earlier.value)}, and is {as_text(row.value)}"
+        return None
 
     def _one_of(self, question: int, rows: Collection[AnswerRow]) -> AnswerRow | None:
         """Returns one person's answer. If rows that are one question here differ, it is one that decides nothing."""

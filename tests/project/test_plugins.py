@@ -86,6 +86,14 @@ def test_the_example_does_what_the_page_shows(example, directories, monkeypatch)
     assert "John Doe" in ifish("show", "caller").out
 
 
+def test_the_judge_on_the_page_merges_companies_and_asks_about_another_town(add_plugin):
+    code = re.search(r"### Judges\n.*?```py\n(.*?)```", PAGE, re.S)[1]
+    add_plugin("companies", code + hook("judges", '{"companies": Companies()}'))
+    write("firms.csv", "name,town\nPond Ltd,Ely\nPond,Ely\nReed Ltd,Ely\nReed,Rye")
+    ran = ifish("run", write("s.yaml", "types: {company: {key: vat}}"), "--seeds", "company=firms.csv")
+    assert "4 read, 3 kept, 1 duplicate" in ran.err and "1 question" in ran.err
+
+
 @needs_chromium
 def test_the_view_on_the_page_shows_the_route_of_the_example(example, add_plugin, visit):
     write("static/callers.js", re.search(r"```js\n(.*?)```", PAGE, re.S)[1])

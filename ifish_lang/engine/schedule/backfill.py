@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 from ...core.infochunk import STEP
 from ...core.rule import Rule
@@ -68,7 +68,7 @@ class Backfill:
         state.scan_end = self._store.facts.last_id
         return True
 
-    def take(self, most: float) -> tuple[Rule, Mapping[int, ApplicationRow | None]] | None:
+    def take(self, most: float, among: Container[int] | None = None) -> tuple[Rule, Mapping[int, ApplicationRow | None]] | None:
         """Returns the next rule and facts to review. The rules take turns, a step at a time.
 
         A pure rule gets its whole step at once, and any other rule one fact.
@@ -83,7 +83,8 @@ class Backfill:
                     state.scanned = self._at = max(rows)
                     return rule, rows
                 state.scanned = self._high
-            if not (behind := self.behind(most)):
+            behind = [rule for rule in self.behind(most) if among is None or rule in among]
+            if not behind:
                 return None
             self._rule = min((rule for rule in behind if rule > self._rule), default=min(behind))
             state = self._index.states[self._rule]

@@ -283,9 +283,16 @@ class Scheduler:
             self.agenda.woke(self._parents.release())
         return self._queue_observers(idle=False)  # Some were waiting for the local work.
 
-    def _review_next_facts(self) -> bool:
+    def review_at_once_rules(self) -> None:
+        """Ends the back-fill of the rules with `at_once`, so that their work is on the agenda."""
+        self._backfill.restart()
+        rules = {rule.id for rule in self.index.rules.values() if rule.at_once}
+        while self._review_next_facts(rules):
+            pass
+
+    def _review_next_facts(self, among: set[int] | None = None) -> bool:
         """Moves the back-fill on, and tells whether it had anything left."""
-        step = self._backfill.take(_BACKFILL_IN_FOCUS if self.agenda.focus else math.inf)
+        step = self._backfill.take(_BACKFILL_IN_FOCUS if self.agenda.focus else math.inf, among)
         if step is None:
             return False
         rule, rows = step

@@ -10,6 +10,7 @@ import pytest
 from support import data, failures, ifish, rows, write
 
 from ifish_lang import Fish
+from ifish_lang.cli.interview import Interview
 from ifish_lang.core.errors import UsageError
 from ifish_lang.plugins.review.screen.agreement import cohens_kappa
 
@@ -178,6 +179,34 @@ def test_answers_reach_their_papers_in_a_fish_with_other_ids():
     }
     assert given == {here[0]: (None, "=1+1\nor so"), here[1]: ("Größe", None)}
     assert titles("included", "--fish=a.fish") == ["Pond tides"]
+
+
+def test_a_file_that_is_older_than_a_correction_does_not_undo_it_in_silence():
+    ids = review(*TEAM, order=[0])
+    ifish("answer", ids[0], "exclude", "--by=ben")
+    file = write("ben.csv", ifish("questions", "--answered", "--by=ben", "--format=csv").out)
+    ifish("answer", ids[0], "include", "--by=ben")
+    assert f"by ben to #{ids[0]} was include, and is exclude" in ifish("answer", "--from", file).err
+    assert "changed" not in ifish("answer", "--from", file).err
+
+
+def test_a_choice_that_a_rule_has_gained_is_accepted_before_any_run():
+    rule = '(defrule vet [pond pond] :merged True :at-once True (ask f"{pond}?" ["yes" "no" $more] :each True))'
+    ifish("run", write("s.hy", rule, more=""), "--seed", "pond=a")
+    [question] = questions()
+    ifish("load", write("s.hy", rule, more='"maybe"'))
+    ifish("answer", question["id"], "maybe")
+    assert [row["answer"] for row in questions("--answered")] == ["maybe"]
+
+
+def test_a_maybe_is_asked_once_more_at_the_end_of_the_dialogue(monkeypatch, capsys):
+    ids = review(order=[0, 1])
+    typed = ["m", "e", "i"]
+    monkeypatch.setattr("builtins.input", lambda _: typed.pop(0))
+    with Fish("a.fish") as fish:
+        Interview(fish, None, only_conflicts=False).hold()
+    assert capsys.readouterr().out.count(f"#{ids[0]} ") == 2
+    assert (titles("included"), titles("excluded")) == (["Pond tides"], ["Gravel prices"])
 
 
 def test_a_whole_review_with_both_stages_and_its_finals_goes_to_another_fish():
