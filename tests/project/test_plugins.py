@@ -89,7 +89,7 @@ def test_the_example_does_what_the_page_shows(example, directories, monkeypatch)
 def test_the_judge_on_the_page_merges_companies_and_asks_about_another_town(add_plugin):
     code = re.search(r"### Judges\n.*?```py\n(.*?)```", PAGE, re.S)[1]
     add_plugin("companies", code + hook("judges", '{"companies": Companies()}'))
-    write("firms.csv", "name,town\nPond Ltd,Ely\nPond,Ely\nReed Ltd,Ely\nReed,Rye")
+    write("firms.csv", "name,town,vat\nPond Ltd,Ely,GB1\nPond,Ely,\nReed Ltd,Ely,GB2\nReed,Rye,")
     ran = ifish("run", write("s.yaml", "types: {company: {key: vat}}"), "--seeds", "company=firms.csv")
     assert "4 read, 3 kept, 1 duplicate" in ran.err and "1 question" in ran.err
 

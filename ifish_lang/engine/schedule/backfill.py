@@ -68,7 +68,9 @@ class Backfill:
         state.scan_end = self._store.facts.last_id
         return True
 
-    def take(self, most: float, among: Container[int] | None = None) -> tuple[Rule, Mapping[int, ApplicationRow | None]] | None:
+    def take(
+        self, most: float, among: Container[int] | None = None
+    ) -> tuple[Rule, Mapping[int, ApplicationRow | None]] | None:
         """Returns the next rule and facts to review. The rules take turns, a step at a time.
 
         A pure rule gets its whole step at once, and any other rule one fact.

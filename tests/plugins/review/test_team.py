@@ -191,7 +191,9 @@ def test_a_file_that_is_older_than_a_correction_does_not_undo_it_in_silence():
 
 
 def test_a_choice_that_a_rule_has_gained_is_accepted_before_any_run():
-    rule = '(defrule vet [pond pond] :merged True :at-once True (ask f"{pond}?" ["yes" "no" $more] :each True))'
+    rule = (
+        '(defrule vet [pond pond] :merged True :at-once True (ask f"{pond}?" ["yes" "no" $more] :each True))'
+    )
     ifish("run", write("s.hy", rule, more=""), "--seed", "pond=a")
     [question] = questions()
     ifish("load", write("s.hy", rule, more='"maybe"'))
