@@ -6,81 +6,22 @@ import contextlib
 import math
 import re
 import threading
-from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Hashable, Iterator
 from datetime import date, datetime, time
 from decimal import Decimal
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import duckdb
 
-from ...core.columns import JSON, TIME, VALUE, Columns, distinct_names, quoted
+from ...core.columns import JSON, distinct_names, quoted
 from ...core.errors import UsageError
-from ...core.values import Json, batches, decode, encode
-from ...store.queries.enriched import own_rows, seeded_types
+from ...core.values import Json, decode
+from ...store.queries.enriched import seeded_types
 from ...store.queries.findings import Findings
+from .copies import CopiedTable, connect, copy_for
 
-_ROWS_AT_ONCE = 10_000
 _ONLY_READS = "`sql` only reads: the query must be, or end with, a SELECT"
-_OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
-
-
-def connect(**settings: Any) -> duckdb.DuckDBPyConnection:
-    db = duckdb.connect(config={**_OFFLINE, "python_enable_replacements": False, **settings})
-    db.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
-    return db
-
-
-def _cast(cell: str, column_type: str) -> str:
-    """Returns the SQL that turns a cell of JSON into a column's type."""
-    if column_type.endswith("[]"):
-        items = (
-            f"CASE json_type({cell}) WHEN 'ARRAY' THEN {cell}::JSON[] WHEN 'NULL' THEN NULL ELSE [{cell}] END"
-        )
-        return (
-            f"CASE WHEN {cell} IS NOT NULL THEN [{_cast('item', column_type[:-2])} FOR item IN {items}] END"
-        )
-    if column_type == JSON:
-        return f"nullif({cell}, 'null')"
-    through = "TIMESTAMPTZ::" if column_type == TIME else ""
-    return f"({cell} ->> '$')::{through}{column_type}"
-
-
-def selection(types: Mapping[str, str], source: str) -> str:
-    """Returns the query that makes typed columns of a source whose column `json` has records."""
-    pointers = ("/" + name.replace("~", "~0").replace("/", "~1").replace("'", "''") for name in types)
-    paths = ", ".join(f"'{pointer}'" for pointer in pointers)
-    names = zip(distinct_names(types), types.values(), strict=True)
-    columns = ", ".join(
-        f"{_cast(f'cells[{n}]', kind)} AS {quoted(name)}" for n, (name, kind) in enumerate(names, 1)
-    )
-    return f"SELECT {columns} FROM (SELECT json_extract(json, [{paths}]) AS cells FROM {source})"
-
-
-class _Table(NamedTuple):
-    name: str
-    type: str
-    is_list: bool = False  # It has the user's list of seeds with its own columns, and not the type's rows.
-
-    def texts(self, findings: Findings) -> Iterator[str]:
-        return map(encode, own_rows(findings, self.type)) if self.is_list else findings.texts(self.type)
-
-
-def _load(db: duckdb.DuckDBPyConnection, findings: Findings, table: _Table) -> None:
-    columns = Columns()
-    db.execute("CREATE TEMP TABLE _records (json JSON)")
-    with ThreadPoolExecutor(1) as thread:  # DuckDB takes in one batch while the next is read
-        inserting = thread.submit(lambda: db)
-        for texts in batches(table.texts(findings), _ROWS_AT_ONCE):
-            listed = columns.add_texts(texts)
-            inserting.result()
-            inserting = thread.submit(
-                db.execute, "INSERT INTO _records SELECT unnest(json_extract(?, '$[*]'))", [listed]
-            )
-        inserting.result()
-    types = columns.types or dict.fromkeys(findings.types.key(table.type) or [VALUE], "VARCHAR")
-    db.execute(f"CREATE TABLE {quoted(table.name)} AS {selection(types, '_records')}; DROP TABLE _records")
 
 
 @contextlib.contextmanager
@@ -95,9 +36,9 @@ def _interrupted_after(db: duckdb.DuckDBPyConnection, seconds: float | None) -> 
         timer.cancel()
 
 
-def _tables(findings: Findings) -> list[_Table]:
-    tables = [_Table(kind, kind) for kind in sorted(findings.known_types())]
-    tables += [_Table(f"{kind}_list", kind, True) for kind in seeded_types(findings)]
+def _tables(findings: Findings) -> list[CopiedTable]:
+    tables = [CopiedTable(kind, kind) for kind in sorted(findings.known_types())]
+    tables += [CopiedTable(f"{kind}_list", kind, True) for kind in seeded_types(findings)]
     names = distinct_names(table.name for table in tables)
     return [table._replace(name=name) for table, name in zip(tables, names, strict=True)]
 
@@ -131,7 +72,11 @@ def types_read(findings: Findings, query: str) -> list[str]:
 
 @contextlib.contextmanager
 def _answering(
-    findings: Findings, query: str, only: str | None = None, timeout: float | None = None
+    findings: Findings,
+    query: str,
+    only: str | None = None,
+    timeout: float | None = None,
+    state: Hashable = None,
 ) -> Iterator[duckdb.DuckDBPyConnection]:
     """Runs the query, and yields the connection with its result. Only the types that it names are read."""
     tables = _tables(findings)
@@ -141,20 +86,16 @@ def _answering(
         query = f"FROM {quoted(tables[0].name)}"
     lists_tables = re.search(r"\b(show\s+(all\s+)?tables|information_schema|duckdb_\w+)\b", query, re.I)
     try:
-        with contextlib.closing(connect(temp_directory="")) as db:
+        with copy_for(state) as copy:
+            db = copy.db
             with findings.db.snapshot():
                 for table in tables:
-                    alias = table.name.replace("-", "_")
                     if only or lists_tables or _is_named(table.name, query):
-                        _load(db, findings, table)
-                        if alias not in names:
-                            db.execute(
-                                f"CREATE VIEW IF NOT EXISTS {quoted(alias)} AS FROM {quoted(table.name)}"
-                            )
-            db.execute("SET enable_external_access = false; SET lock_configuration = true")
+                        copy.add(findings, table, names)
             statements = db.extract_statements(query)
             if not statements or statements[-1].type.name not in ("SELECT", "EXPLAIN", "MULTI"):
                 raise UsageError(_ONLY_READS)
+            copy.equals_fish = all(statement.type.name == "SELECT" for statement in statements)
             with _interrupted_after(db, timeout):
                 for statement in statements[:-1]:
                     db.execute(statement)
@@ -195,10 +136,10 @@ def _plain(value: Any) -> Json:
 
 
 def answer(
-    findings: Findings, query: str, names: list[str], timeout: float | None
+    findings: Findings, query: str, names: list[str], timeout: float | None, state: Hashable
 ) -> Iterator[dict[str, Json]]:
     """Dates come as ISO text, as they are everywhere in a fish. It puts the columns into `names`."""
-    with _answering(findings, query, timeout=timeout) as result:
+    with _answering(findings, query, timeout=timeout, state=state) as result:
         names[:] = distinct_names(column[0] for column in result.description)
         is_json = [str(column[1]) == JSON for column in result.description]
         while rows := result.fetchmany(1000):

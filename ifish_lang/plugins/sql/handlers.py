@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from collections.abc import Hashable
 from typing import Any
 
 from ...operations.sources import sources_of_types
@@ -20,9 +21,10 @@ from ...store.queries.findings import Findings
 from . import duck
 
 
-def sql(fish: Fish, query: str, timeout: float | None = None) -> Rows:
+def sql(fish: Fish, query: str, timeout: float | None = None, state: Hashable = None) -> Rows:
+    """With the `state` of the fish, the tables are kept for the next query in the same state."""
     columns: list[str] = []
-    return Rows("query", lambda: duck.answer(Findings(fish._db), query, columns, timeout), columns)
+    return Rows("query", lambda: duck.answer(Findings(fish._db), query, columns, timeout, state), columns)
 
 
 def print_rows(fish: Fish, rows: Rows, arguments: Namespace) -> None:
@@ -32,7 +34,8 @@ def print_rows(fish: Fish, rows: Rows, arguments: Namespace) -> None:
 
 def page_of_rows(fish: Fish, query: str, start: int, limit: int) -> TablePage:
     state = fish.completeness(query=query)
-    return table_page(page_of(sql(fish, query, QUERY_SECONDS), start, limit), state)
+    rows = sql(fish, query, QUERY_SECONDS, (str(fish._location), fish.status()["version"]))
+    return table_page(page_of(rows, start, limit), state)
 
 
 def page_with_sources(fish: Fish, query: str, start: int, limit: int) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from ...core.columns import Table
 from ...core.errors import UsageError
 from ...core.values import encode
 from ...results.table_files import file_for
-from .duck import connect, selection
+from .copies import connect, selection
 
 
 def write(tables: Sequence[Table], stream: BinaryIO) -> None:
