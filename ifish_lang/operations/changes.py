@@ -37,6 +37,7 @@ class Refresh(TypedDict):
     since: float
     until: float | None
     is_refresh: bool  # Otherwise it is a run that has changed something.
+    has_failures: bool
 
 
 def page_of_changes(
@@ -63,6 +64,11 @@ def change_totals(fish: Fish, type: str | None, since: str | None, until: str | 
 
 def refreshes(fish: Fish) -> list[Refresh]:
     return [
-        {"since": span.since, "until": span.until if span.is_past else None, "is_refresh": is_refresh}
-        for span, is_refresh in fish._past_rounds(_REFRESHES_LISTED)
+        {
+            "since": span.since,
+            "until": span.until if span.is_past else None,
+            "is_refresh": is_refresh,
+            "has_failures": has_failures,
+        }
+        for span, is_refresh, has_failures in fish._past_rounds(_REFRESHES_LISTED)
     ]

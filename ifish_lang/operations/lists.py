@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import threading
 from collections import Counter
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache, partial
+from itertools import accumulate, islice
 from typing import TypedDict
 
 from ..core.letters import without_accents
@@ -19,6 +20,7 @@ from .answers import TablePage, completeness_of, table_page
 from .reading import checked_filters
 
 Row = dict[str, Json]
+_ITEMS_ON_A_PAGE = 4000  # A page ends early once its rows stand for so many findings.
 
 
 class ListPage(TablePage):
@@ -32,11 +34,31 @@ class ListSummary(TypedDict):
     columns: list[str]
 
 
+def _page_and_one_more(rows: Iterable[Row], limit: int) -> Iterator[Row]:
+    """Yields the rows of a page, and then the first of the next page."""
+    items = 0
+    for row in islice(rows, limit + 1):
+        yield row
+        if items >= _ITEMS_ON_A_PAGE:
+            return
+        items += _items_in(row)
+
+
+def _items_in(row: Row) -> int:
+    return max((len(cell) for cell in row.values() if isinstance(cell, list)), default=0)
+
+
+def _page_length(rows: Sequence[Row], limit: int) -> int:
+    items_before = accumulate(map(_items_in, rows[:limit]), initial=0)
+    return min(sum(items < _ITEMS_ON_A_PAGE for items in items_before), limit)
+
+
 class _KeptRows:
     """Holds the rows of one table, which are costly to work out, for as long as the fish stays the same."""
 
     def __init__(self, seeds: str, types: Sequence[str]) -> None:
-        self._arguments = (seeds, *types)
+        self._seeds = seeds
+        self._types = types
         self._reading = threading.Lock()
         self._whole: list[Row] | None = None
         self._parts: dict[tuple[int, int], list[Row]] = {}
@@ -44,14 +66,16 @@ class _KeptRows:
     def whole(self, fish: Fish) -> list[Row]:
         with self._reading:
             if self._whole is None:
-                self._whole = list(fish.table(*self._arguments))
+                self._whole = list(fish.table(self._seeds, *self._types))
             return self._whole
 
     def part(self, fish: Fish, start: int, limit: int) -> list[Row]:
+        """Returns at least a page of rows and one more, if there are so many."""
         if self._whole is not None:
-            return self._whole[start : start + limit]
+            return self._whole[start : start + limit + 1]
         if (start, limit) not in self._parts:
-            self._parts[start, limit] = list(fish.table(*self._arguments, start=start, limit=limit))
+            take = partial(_page_and_one_more, limit=limit)
+            self._parts[start, limit] = list(fish._table(self._seeds, self._types, slice(start, None), take))
         return self._parts[start, limit]
 
 
@@ -108,10 +132,12 @@ def page_of_table(
         chosen = len(places)
         found = [(place, whole[place]) for place in places[start : start + limit + 1]]
     else:
-        found = list(enumerate(kept.part(fish, start, limit + 1), start))
-    following = start + limit if len(found) > limit else None
-    page = table_page({"rows": [row for _, row in found[:limit]], "next": following}, state)
-    return {**page, "numbers": [FIRST_ROW + place for place, _ in found[:limit]], "chosen": chosen}
+        found = list(enumerate(kept.part(fish, start, limit), start))
+    rows = [row for _, row in found]
+    length = _page_length(rows, limit)
+    following = start + length if len(found) > length else None
+    page = table_page({"rows": rows[:length], "next": following}, state)
+    return {**page, "numbers": [FIRST_ROW + place for place, _ in found[:length]], "chosen": chosen}
 
 
 def table_summary(fish: Fish, type: str, types: list[str]) -> ListSummary:

@@ -36,7 +36,7 @@ from ..store.queries.questions import ids_of
 from ..store.queries.routes import loaded_rules, type_graph
 from ..store.queries.row_details import Details, details_of
 from ..store.queries.sources import described_rules
-from ..store.queries.spans import Moment, Span, past_rounds, span_of
+from ..store.queries.spans import Moment, Round, Span, past_rounds, span_of
 from ..store.tables.catalog import Catalog
 from ..store.tables.outbox import Outbox
 from ..store.tables.responses import Responses
@@ -154,14 +154,18 @@ class Reader:
 
     def table(self, seed_type: str, *types: str, start: int = 0, limit: int | None = None) -> Rows:
         """The seeds as they were given, each with the nearest facts of these types, and a `_status`."""
+        return self._table(seed_type, types, slice(start, limit and start + limit))
+
+    def _table(self, seed_type: str, types: Sequence[str], span: slice, take: enriched.Taking = iter) -> Rows:
+        """`take` may end the rows early. Those that it leaves are not worked out."""
         findings, wanted = self._knowing(seed_type, *types), list(dict.fromkeys(types))
         if not wanted:
             raise UsageError("name the types that are to stand beside the seeds")
 
         def read() -> Iterator[dict[str, Json]]:
             with self._db.snapshot():
-                span, spellings = slice(start, limit and start + limit), partial(self._spellings, findings)
-                rows = Table("", enriched.enriched(findings, seed_type, wanted, spellings, span))
+                spellings = partial(self._spellings, findings)
+                rows = Table("", take(enriched.enriched(findings, seed_type, wanted, spellings, span)))
             yield from enriched.in_column_order(rows, wanted)
 
         return Rows(seed_type, read, [seed_type, *wanted, enriched.STATUS], partial(enriched.is_own, wanted))
@@ -345,7 +349,7 @@ class Reader:
         span = span_of(self._db, since, until)
         return findings, span, list(findings.types.family(type)) if type else main_types(findings, span)
 
-    def _past_rounds(self, limit: int) -> list[tuple[Span, bool]]:
+    def _past_rounds(self, limit: int) -> list[Round]:
         return past_rounds(self._db, limit)
 
     def _last_reads(self) -> dict[str, tuple[float | None, int]]:

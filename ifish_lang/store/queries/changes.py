@@ -14,7 +14,7 @@ from ...core.entities import differences
 from ...core.infochunk import Fact
 from ...core.types import BUILT_IN_TYPES
 from ...core.values import Json, batches, decode, growing_batches
-from ..db.database import Database, marks
+from ..db.database import Database, Row, marks
 from ..tables.catalog import Catalog
 from .findings import Finding, Findings, Members
 from .past import first_fact_after
@@ -132,8 +132,7 @@ def totals(findings: Findings, span: Span, kinds: Sequence[str]) -> Counter[str]
     db = findings.db
     logged = [kind for kind in kinds if kind in db.meta("entities", {})]
     counts = {kind: Counter[str]() for kind in kinds}
-    sql = f"SELECT type, CASE WHEN net > 0 THEN 'new' ELSE 'gone' END, count(*) FROM ({_net(logged)}) h GROUP BY 1, 2"
-    for kind, change, count in db.all(sql, (*span, *logged)) if logged else ():
+    for kind, change, count in _logged_totals(db, logged, span) if logged else ():
         counts[kind][change] = count
     plain = [kind for kind in kinds if kind not in logged]
     for event in chain(_came(db, plain, span), _turned(db, plain, span, live=0)):
@@ -144,6 +143,19 @@ def totals(findings: Findings, span: Span, kinds: Sequence[str]) -> Counter[str]
                 each.change for each in changes(findings, span, [kind]) if each.type == kind
             )
     return sum(counts.values(), Counter[str]())
+
+
+def _logged_totals(db: Database, kinds: Sequence[str], span: Span) -> list[Row]:
+    """Returns each type with `new` or `gone`, and the number of such rows."""
+    earlier_event = db.one("SELECT 1 FROM history WHERE at <= ? LIMIT 1", (span.since,))
+    if earlier_event or first_fact_after(db, span.since) > 1:
+        change = "CASE WHEN net > 0 THEN 'new' ELSE 'gone' END"
+        return db.all(
+            f"SELECT type, {change}, count(*) FROM ({_net(kinds)}) h GROUP BY 1, 2", (*span, *kinds)
+        )
+    # No row can have gone that did not come within the span, so the events need not be paired.
+    sql = "SELECT sum(2 * live - 1) FROM history WHERE at <= ? AND type = ?"
+    return [(kind, "new", int(db.value(sql, (span.until, kind)) or 0)) for kind in kinds]
 
 
 def main_types(findings: Findings, span: Span) -> list[str]:

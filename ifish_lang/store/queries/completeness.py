@@ -13,14 +13,14 @@ from ...core.limits import Limits
 from ...core.plan import TypeGraph
 from ...core.reasons import SUSPECT, Reason
 from ...core.units import counted
-from ...core.values import Json
+from ...core.values import Json, batches
 from ...core.work import CUT, DOUBTED, FAILED
 from ..db.database import marks
 from ..tables.catalog import Catalog
+from ..tables.failures import IS_CURRENT
 from ..tables.tasks import IS_HELD
 from . import decisions
 from .findings import Findings
-from .reports import IS_CURRENT
 from .routes import loaded_rules, type_graph
 
 # For each kind of reason, the gravest first: what it counts, what it says of the rule, and its remedy.
@@ -227,13 +227,18 @@ class _Search:
         )
 
     def _questions(self) -> Iterator[Missing]:
-        decided = decisions.decided(self._db)
-        asked = self._db.all(
-            "SELECT DISTINCT l.rule, q.chunk FROM fact q CROSS JOIN link l CROSS JOIN fact s "
-            "WHERE q.type = 'question' AND q.retired IS NULL AND l.target = q.id AND l.retired IS NULL "
-            "AND s.id = l.source AND +s.retired IS NULL"
-        )
-        for rule, count in Counter(rule for rule, question in asked if question not in decided).items():
+        def count_by_rule(chosen: str, chunks: Sequence[int] = ()) -> dict[int, int]:
+            sql = (
+                "SELECT l.rule, count(DISTINCT q.chunk) FROM fact q CROSS JOIN link l CROSS JOIN fact s "
+                f"WHERE q.type = 'question' AND {chosen} AND l.target = q.id AND l.retired IS NULL "
+                "AND s.id = l.source AND +s.retired IS NULL GROUP BY l.rule"
+            )
+            return dict(self._db.all(sql, chunks))
+
+        undecided = Counter(count_by_rule("q.retired IS NULL"))
+        for some in batches(decisions.decided(self._db)):
+            undecided.subtract(count_by_rule(f"q.chunk IN ({marks(some)}) AND +q.retired IS NULL", some))
+        for rule, count in undecided.items():
             about = self._rules.get(rule, {})
             if about.get("rule") != "seed" and not about.get("optional"):
                 yield Missing(rule, "questions", count)

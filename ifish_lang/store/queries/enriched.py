@@ -26,6 +26,7 @@ _IN_SPECS = (
     "WHERE r.name LIKE 'seed of %'"
 )
 Spellings = Callable[[Json], Sequence[Json]]  # the forms that a value may have, as far as no code is needed
+Taking = Callable[[Iterator[dict[str, Json]]], Iterator[dict[str, Json]]]
 
 
 def _listed(

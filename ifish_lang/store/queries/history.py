@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
+from typing import NamedTuple
 
 from ...core import units
 from ...core.entities import differences
@@ -16,6 +17,15 @@ from ..db.database import Database, Row, marks
 from .findings import Findings
 
 _ENDED_BY_ITSELF = ("done", "max-requests", "offline", "waiting")
+_BRIEF_SECONDS = 60.0
+
+
+class _Gap(NamedTuple):
+    """A field has lost its value. That is no change if its rule is only being applied to the row's new version."""
+
+    row: dict[str, Json]
+    since: float
+    rules: Collection[str]  # These gave the other fields meanwhile.
 
 
 def history(findings: Findings, facts: Sequence[Fact]) -> list[dict[str, Json]]:
@@ -25,18 +35,30 @@ def history(findings: Findings, facts: Sequence[Fact]) -> list[dict[str, Json]]:
         raise UsageError(
             f"a {facts[0].type} has no history: only a type with a `key` has entities that can change"
         )
-    rows, last = [], dict[bytes, Json]()  # for each key, the latest row that went
+    rows: list[dict[str, Json]] = []
+    last: dict[bytes, Json] = {}  # For each key, it has the latest row that went.
+    gaps: dict[tuple[bytes, str], _Gap] = {}
     for at, live, kind, text, rules in _lasting_events(findings.db, findings.versions(records)[1]):
         own = findings.clues(kind, data := decode(text))
         if not live:
             last |= dict.fromkeys(own.surest, data)
         elif old := next((last[key] for key in own.digests if key in last), None):
             told = decode(rules or "null")
+            entity = min(own.surest, default=b"")
             for name in differences(old, data):
                 rule = told.get(name, min(told.values(), default=None)) if isinstance(told, dict) else told
                 change = {"field": name, "old": old.get(name), "new": data.get(name), "rule": rule}
-                rows.append({"time": units.timestamp(at)} | change)
-    return rows
+                row = {"time": units.timestamp(at)} | change
+                gap = gaps.pop((entity, name), None)
+                if gap and rule not in gap.rules and at - gap.since < _BRIEF_SECONDS:
+                    row["old"] = gap.row["old"]
+                    gap.row.clear()
+                    if row["old"] == row["new"]:
+                        continue
+                elif row["new"] is None:
+                    gaps[entity, name] = _Gap(row, at, told.values() if isinstance(told, dict) else [told])
+                rows.append(row)
+    return [row for row in rows if row]
 
 
 def last_values(findings: Findings, type_name: str, row: Json, before: Json, since: float) -> Json:

@@ -16,6 +16,7 @@ from ...core.values import Json
 from ..db.database import Database, marks
 from ..tables.catalog import Catalog
 from ..tables.entities import SEED_RULE, public_name
+from ..tables.failures import FAILED, IS_CURRENT, OF_LIVE_FACTS
 from ..tables.tasks import is_outstanding
 from . import decisions
 from .findings import Findings
@@ -23,10 +24,6 @@ from .findings import Findings
 USER_RULE = "user"
 OWN_RULES = (SEED_RULE, USER_RULE, ASKING_RULE)  # These are ifish's, and belong to no spec.
 UNDER_WAY = ("running", "idle", "paused")  # These are the reasons of a run that has not ended.
-# What an earlier version of a rule has failed on is not a failure any more. It waits to be tried again.
-IS_CURRENT = "a.version = (SELECT version FROM rule WHERE id = a.rule)"
-OF_LIVE_FACTS = "FROM application a JOIN fact f ON f.id = a.fact WHERE +f.retired IS NULL AND"
-FAILED = f"{OF_LIVE_FACTS} a.status <> 'done' AND a.status = 'failed' AND {IS_CURRENT}"
 # Each rule's invalid values of one type, with the first as an example.
 _REJECTS = (
     "SELECT rule, type, total, example, reason FROM (SELECT r.rule, r.type, r.example, r.reason, "
@@ -34,6 +31,12 @@ _REJECTS = (
     "row_number() OVER (PARTITION BY r.rule, r.type ORDER BY r.fact, r.started) AS place "
     "FROM reject r CROSS JOIN fact f WHERE f.id = r.fact AND +f.retired IS NULL) t WHERE place = 1 ORDER BY 1, 2"
 )
+
+
+def _count_invalid_seeds(db: Database, type_name: str) -> int:
+    """Counts each seed once, however often it was given and refused."""
+    sql = "SELECT count(*) FROM seed WHERE type = ? AND problem <> 'it is empty'"
+    return int(db.value(sql, (type_name,)))
 
 
 def abouts(db: Database) -> dict[str, dict[str, Json]]:
@@ -77,6 +80,8 @@ def failures(db: Database, rule_name: str | None) -> Iterator[dict[str, Json]]:
         }
     for rule_id, type_name, count, example, reason in db.all(_REJECTS):
         if rule_id in known:
+            if known[rule_id]["rule"] == SEED_RULE:  # A fish of format 1 has not noted its seeds' problems.
+                count = _count_invalid_seeds(db, type_name) or count
             yield {
                 "kind": "invalid",
                 "rule": known[rule_id]["rule"],
@@ -116,7 +121,7 @@ def last_reads(db: Database) -> dict[str, tuple[float | None, int]]:
     """Returns for each service when it last got a reply that it could use, and for how many inputs it has one."""
     names = {number: rule["rule"] for number, rule in rules(db).items() if rule.get("service")}
     read = "CASE WHEN status = 'cut' THEN coalesce(replied, started) ELSE asked END"
-    sql = f"SELECT rule, max({read}), count({read}) FROM application WHERE rule IN ({marks(list(names))}) GROUP BY 1"
+    sql = f"SELECT a.rule, max({read}), count({read}) {OF_LIVE_FACTS} a.rule IN ({marks(list(names))}) GROUP BY 1"
     return {names[rule]: (at, count) for rule, at, count in (db.all(sql, list(names)) if names else ())}
 
 

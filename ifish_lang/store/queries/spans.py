@@ -12,6 +12,7 @@ from ...core.errors import UsageError
 from ...core.values import decode
 from ..db.database import Database
 from ..tables.catalog import ROUNDS_KEPT, Catalog
+from ..tables.failures import has_failures
 from .past import first_fact_after
 
 LAST_REFRESH = "refresh"
@@ -33,18 +34,25 @@ def span_of(db: Database, since: Moment, until: Moment) -> Span:
     return Span(moment(db, since), NO_END if until is None else moment(db, until, "until"))
 
 
-def past_rounds(db: Database, limit: int) -> list[tuple[Span, bool]]:
-    """Returns the refreshes, and the other runs that have changed something, the latest first.
+class Round(NamedTuple):
+    span: Span  # It lasts until the next one begins.
+    is_refresh: bool
+    has_failures: bool
 
-    Each comes with whether it was a refresh, and lasts until the next one begins.
-    """
+
+def past_rounds(db: Database, limit: int) -> list[Round]:
+    """Returns the refreshes, and the other runs that have changed something, the latest first."""
     noted: dict[float, bool] = dict(Catalog(db)["rounds"])
     if len(noted) < ROUNDS_KEPT:  # An earlier release has noted only its runs.
         earlier = db.all("SELECT started FROM run WHERE started < ?", (min(noted, default=NO_END),))
         noted |= {started: False for (started,) in earlier}
     spans = [Span(*ends) for ends in pairwise([*sorted(noted), NO_END])]
     wanted = (span for span in reversed(spans) if noted[span.since] or _has_changes(db, span))
-    return [(span, noted[span.since]) for span in islice(wanted, limit)]
+    failed = set(Catalog(db)["failed rounds"])
+    return [
+        Round(span, noted[span.since], span.since in failed if span.is_past else has_failures(db))
+        for span in islice(wanted, limit)
+    ]
 
 
 def _has_changes(db: Database, span: Span) -> bool:

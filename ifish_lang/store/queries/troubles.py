@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterator
 from ...core.units import timestamp
 from ...core.values import Json
 from ..db.database import Database
+from ..tables.failures import FAILED, OF_LIVE_FACTS
 from . import reports
 
 _SUSPECT = "coalesce(a.reason, '') IN ('broken', 'shrunk')"
 _KINDS = {
-    "failed": f"{reports.FAILED} AND NOT {_SUSPECT}",
-    "suspect": f"{reports.FAILED} AND {_SUSPECT}",
-    "skipped": f"{reports.OF_LIVE_FACTS} a.reason = 'skipped' AND a.status = 'done'",
+    "failed": f"{FAILED} AND NOT {_SUSPECT}",
+    "suspect": f"{FAILED} AND {_SUSPECT}",
+    "skipped": f"{OF_LIVE_FACTS} a.reason = 'skipped' AND a.status = 'done'",
 }
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ...core.types import TypeInfo, Types
 from ...core.values import Json, encode
 from ..db.database import Database
+from .failures import has_failures
 
 ROUNDS_KEPT = 200
 # The small things that `catalog[name]` gives and sets, each as it is in a new fish.
@@ -36,6 +37,7 @@ _ENTRIES: dict[str, Json] = {
     "full read ordered": False,  # with that refresh
     "changes since": None,  # the start of the latest run or refresh, or of an earlier one that it went on with
     "rounds": [],  # when each of the latest runs or refreshes began, and whether it was a refresh
+    "failed rounds": [],  # when those of them began that have ended with failures
     "quiet": None,  # while the fish works off an edit, which is no news
     "limits": {},  # that the user has given as flags, as they were written
     "own limits": [],  # the attributes of the latest run's `Limits` that the user has set, also in a spec
@@ -117,6 +119,8 @@ class Catalog:
         return number
 
     def note_round(self, started: float, is_refresh: bool) -> None:
+        if self["rounds"] and has_failures(self._db):
+            self["failed rounds"] = [*self["failed rounds"], self["rounds"][-1][0]][-ROUNDS_KEPT:]
         self["rounds"] = [*self["rounds"], [started, is_refresh]][-ROUNDS_KEPT:]
 
     def has_run(self) -> bool:
