@@ -9,7 +9,10 @@ from ..core.errors import UsageError, unknown_type
 from ..core.goals import Planner
 from ..core.plan import TypeGraph
 from ..fish import Fish
+from ..lang.compile.rules import interval_var
 from .authoring import specs
+
+_NEVER = "none"
 
 
 class Interval(TypedDict):
@@ -36,7 +39,8 @@ def intervals(fish: Fish, type: str) -> Intervals:
         spec = definition.node.spec.source.name
         leads = any(kind == type or planner.leads(kind, type) for kind in definition.rule.outputs or ())
         if definition.rule.service and leads:
-            every = definition.node["every"].value
+            written = definition.templates.setting(definition.node["every"]).value
+            every = program.vars.get(interval_var(name), written) if definition.rule.every else None
             found.append(
                 Interval(rule=name, spec=spec, every=every and str(every), editable=spec in editable)
             )
@@ -44,10 +48,19 @@ def intervals(fish: Fish, type: str) -> Intervals:
 
 
 def set_interval(fish: Fish, type: str, every: str | None) -> None:
-    """Edits and loads the user's own specs. All of them are checked before any is written."""
-    services = [service for service in intervals(fish, type)["services"] if service["editable"]]
+    """Edits the user's own YAML files, and sets a var for each service that is elsewhere."""
+    services = intervals(fish, type)["services"]
     if not services:
-        raise UsageError(f"no service in a YAML file of yours leads to {type}, so none can get an interval")
+        raise UsageError(f"no service leads to {type}, so none can get an interval")
+    given = fish._access.program_after(fish._change()).vars
+    by_var = [each for each in services if not each["editable"] or interval_var(each["rule"]) in given]
+    _edit(fish, [each for each in services if each not in by_var], every)
+    if by_var:
+        fish.load(vars={interval_var(each["rule"]): every or _NEVER for each in by_var})
+
+
+def _edit(fish: Fish, services: list[Interval], every: str | None) -> None:
+    """Checks all the specs before it writes any."""
     before = {service["spec"]: fish.draft(service["spec"]).text for service in services}
     after = dict(before)
     for service in services:

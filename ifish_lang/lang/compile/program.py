@@ -23,7 +23,7 @@ from .agents import check_agent_spec
 from .entries import Entry
 from .extensions import Extensions
 from .joins import check_circles, check_spelling
-from .rules import Definition
+from .rules import Definition, interval_var
 from .typedefs import TypeTable
 from .versions import Setting
 
@@ -232,6 +232,7 @@ class Program:
         """Returns a warning if nothing declares or reads a var that the user has given."""
         readers: list[Definition | Entry] = [*self.definitions.values(), *self.all_entries()]
         read = self.types.vars_used.union(*(d.templates.vars_used() for d in readers))
+        read |= {interval_var(rule.name) for rule in self.rules.values() if rule.service}
         if name in self._declared_vars or name in read or name == "contact":
             return None
         return (

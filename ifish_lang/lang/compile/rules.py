@@ -10,7 +10,7 @@ from typing import Any
 from ...content import urls
 from ...core import units
 from ...core.context import active, applying, current
-from ...core.errors import Failure, did_you_mean
+from ...core.errors import Failure, UsageError, did_you_mean
 from ...core.infochunk import Infochunk
 from ...core.rule import ANY_HOST, LOCAL, Rule
 from ...core.values import brief
@@ -205,6 +205,8 @@ class Definition:
             message = "`resync` is for a service that uses `last_run`, and does not say `keep`"
             node["resync"].complain(message, "remove it", key=True)
         rule.every, rule.growth = self.templates.setting(node["every"]).parse(_schedule) or (None, None)
+        if rule.service and (chosen := self.templates.vars.get(interval_var(rule.name))) is not None:
+            rule.every = _chosen_interval(rule.name, chosen)
         rule.watches = tuple(part.value for part in node["watch"].each()) or rule.inputs or ("*",)
 
     def lost_names(self) -> list[str]:
@@ -401,6 +403,18 @@ def _truth(written: object) -> bool:
 
 def _resync(written: object) -> float:
     return math.inf if str(written).strip().lower() == "none" else max(units.duration(written), 0.01)
+
+
+def interval_var(service: str) -> str:
+    """Returns the name of the var that replaces a service's `every`, for a spec that the user cannot edit."""
+    return f"every:{service}"
+
+
+def _chosen_interval(service: str, written: object) -> float | None:
+    try:
+        return _schedule(written)[0]
+    except ValueError as error:
+        raise UsageError(f"the var '{interval_var(service)}': {error}") from None
 
 
 def _schedule(written: object) -> tuple[float | None, float | None]:

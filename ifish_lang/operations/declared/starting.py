@@ -112,7 +112,7 @@ OPERATIONS = (
     _route(
         "set-interval",
         "intervals:set_interval",
-        "Set `every` for those of them that are in your YAML files.",
+        "Set how often those services ask again.",
         Effect.CHANGES,
         _TYPE,
         Parameter("every", "a time such as 1h; without it, they ask again only on a refresh"),

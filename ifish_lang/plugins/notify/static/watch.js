@@ -36,20 +36,18 @@ function conditionParts(chosen, rows, hasKey) {
 
 async function watchForm(type, hasKey, rows) {
   const [{ services }, { chosen, variable, is_set: isSet }] = await Promise.all([post("intervals", { type }), get("watch", { type })]);
-  const own = services.filter((each) => each.editable), fixed = services.filter((each) => !each.editable && !each.every);
-  const current = own.find((each) => each.every)?.every, condition = conditionParts(chosen, rows, hasKey);
+  const current = services.find((each) => each.every)?.every, condition = conditionParts(chosen, rows, hasKey);
   const options = [...INTERVALS.map((each) => [each, t(`watch.every.${each}`)]), ...(current && !INTERVALS.includes(current) ? [[current, current]] : []), ["", t("watch.every.never")]];
   const every = select({}, options, current ?? (chosen ? "" : "1h"));
   async function save() {
     await change("set-watch", { type, ...condition.values() });
-    if (own.length) await change("set-interval", { type, every: every.value });
+    if (services.length) await change("set-interval", { type, every: every.value });
     toast(t("watch.saved"));
     await runAndShow("changes", { type });
   }
   return actionForm(
     save,
-    h(".fields", {}, own.length > 0 && field(t("watch.every"), every), condition.parts),
-    fixed.length > 0 && h("p.note", {}, t("watch.fixed", { names: fixed.map((each) => each.rule).join(", ") })),
+    h(".fields", {}, services.length > 0 && field(t("watch.every"), every), condition.parts),
     !hasKey && rows.some((row) => isRecord(row.data)) && h("p.muted", {}, t("watch.noKey")),
     h("p.note", {}, withCode(t(isSet ? "watch.secret.set" : "watch.secret", { variable }))),
     h("p.muted", {}, withCode(t("watch.running"))),
@@ -65,7 +63,7 @@ export default function watch(root, { type }) {
     const [rules, known] = await Promise.all([get("rules"), get("types")]);
     const given = rules.filter((rule) => rule.state === "active").sort((a, b) => Boolean(b.service) - Boolean(a.service)).flatMap((rule) => rule.outputs ?? []);
     const types = [...new Set(given)].filter((name) => known[name] && !known[name].internal);
-    if (!types.includes(type)) type = types[0];
+    if (!types.includes(type)) type = types.find((name) => known[name].key.length > 0) ?? types[0];
     // The form is drawn again when the first rows come, since they tell its fields.
     return { type, types, hasKey: known[type]?.key.length > 0, hasRows: Boolean((await get("counts"))[type]) };
   }
