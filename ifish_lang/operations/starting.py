@@ -15,6 +15,7 @@ from ..core.errors import FishError, UsageError, did_you_mean
 from ..core.files import replacing
 from ..core.goals import Planner
 from ..core.plan import TypeGraph
+from ..core.units import counted
 from ..core.values import Json, as_text, brief
 from ..fish import Fish
 from ..lang.spec.library import bundled
@@ -119,7 +120,10 @@ def add_list(
     reference = _uploaded(fish, file) + (f":{column}" if column else "")
     change = fish._change()
     change["lists"] = fish._read_lists(change, [(type.strip(), reference)], encoding)
+    unread = [why for *_, rows in change["lists"] for value, _, why in rows if value is None and why]
     fish._send_change(with_wants(change, want, False))
+    if unread:
+        fish._warn([f"{counted(len(unread), 'record')} of {file} left out: {unread[0]}"])
 
 
 def bundled_specs(fish: Fish) -> BundledSpecs:

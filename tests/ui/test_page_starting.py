@@ -299,3 +299,18 @@ def test_a_field_that_a_repair_leaves_is_settled_with_a_value(visit, server):
     expect(page.locator("dialog .after")).to_contain_text("new1")
     page.locator("dialog .primary").click()
     until(lambda: {"name": "Lamp", "maker": "By pmaL", "code": "new1"} in data("ware"))
+
+
+@pytest.mark.soak
+def test_a_page_without_a_list_is_watched_as_a_whole(visit, server):
+    server["/news"] = "<title>News</title><h1>Notice</h1><p>The office is open on Monday.</p>"
+    page = visit("")
+    begin(page, "Watch a page")
+    open_source(page, f"{server.url}/news")
+    expect(page.locator(".lesson tbody").first).to_contain_text("is open")
+    press(page, "Go on")
+    press(page, "Watch")
+    expect(page.locator(".totals")).to_have_text("1 new")
+    server["/news"] = "<title>News</title><h1>Notice</h1><p>The office is closed on Monday.</p>"
+    press(page, "Refresh")
+    expect(page.locator("tbody ins")).to_contain_text("closed")

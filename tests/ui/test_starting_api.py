@@ -99,6 +99,15 @@ def test_a_sheet_shows_its_columns_however_it_was_saved(call, name, content):
     assert sorted(data("place")) == ["Bonn", "Ulm"]
 
 
+def test_a_record_that_cannot_be_read_is_told_of(call, fish):
+    notices = []
+    fish.load("screen")
+    fish.on("notice", notices.append)
+    call("upload", b"TY  - JOUR\nTI  - Herons\nER  -\nTY  - JOUR\nER  -\n", name="a.ris")
+    call("add-list", type="paper", file="a.ris")
+    assert notices == ["1 record of a.ris left out: line 4: it has neither a title nor an identifier"]
+
+
 def test_a_preview_counts_pages_and_a_click_adds_a_column_or_takes_another_list(call, fish, server):
     offers = "".join(f'<li><b>Offer {n}</b> <i class="town">Town {n}</i></li>' for n in range(3))
     for n in range(12):
@@ -214,3 +223,14 @@ def test_a_seed_is_counted_once_and_only_ones_own_can_be_removed(fish):
 def test_serve_leaves_no_fish_for_a_spec_that_is_wrong():
     assert "neither a bundled spec" in ifish("serve", "nonesuch", status=2).err
     assert not list(Path().glob("*.fish"))
+
+
+def test_a_bundled_service_gets_an_interval(call, fish):
+    fish.load("phonebook")
+    for every in ("6h", None):
+        call("set-interval", type="address", every=every)
+        assert {service["every"] for service in call("intervals", type="address")["services"]} == {every}
+        rules = fish._access.program_after(fish._change()).rules
+        assert rules["city/addresses"].every == (every and 6 * 3600)
+    with pytest.raises(UsageError, match="every:"):
+        call("set-interval", type="address", every="often")

@@ -233,3 +233,66 @@ def test_a_type_from_which_nothing_follows_changes_no_status(server, fish):
     fish.run(write("s.yaml", spec, url=server.url), seeds=[("id", each) for each in "abcd"])
     rows = [(row["call"], row["_status"]) for row in fish.table("id", "call")]
     assert rows == [("a!", "found"), ("b!", "found"), ("c!", "found"), (None, "failed")]
+
+
+@pytest.mark.store
+def test_sql_keeps_its_tables_only_while_they_equal_the_fish(server, fish):
+    def answer(query):
+        return list(ask(fish, "sql", query=query)["rows"][0].values())
+
+    priced(server, fish, "12")
+    total = "select sum(price) from ware"
+    assert answer(total) == [2]
+    assert answer("delete from ware; select count(*) from ware") == [0]
+    assert answer(total) == [2]
+    fish.run(seeds=[("id", "3")])
+    assert answer(total) == [3]
+    for owner in ("Ann", "Ben"):
+        fish.run(seed_files=[("id", write("ids.csv", f"id,Owner\n1,{owner}\n"))])
+        assert answer("select Owner from id_list where Owner is not null") == [owner]
+
+
+@pytest.mark.parametrize("sort", [{}, {"sort": "data.shelf"}])
+def test_pages_of_long_rows_end_early_and_lose_none(fish, monkeypatch, sort):
+    monkeypatch.setattr("ifish_lang.operations.lists._ITEMS_ON_A_PAGE", 5)
+    spec = "rules: {split: {input: shelf, output: {type: book, value: \"{{ input | split('-') }}\"}}}"
+    fish.run(write("s.yaml", spec), seeds=[("shelf", f"a{n}-b{n}-c{n}") for n in range(5)])
+    pages = [ask(fish, "table", seeds="shelf", types=["book"], start=start, **sort) for start in (0, 2, 4)]
+    assert [(page["numbers"], page["next"]) for page in pages] == [([2, 3], 2), ([4, 5], 4), ([6], None)]
+
+
+@pytest.mark.store
+def test_a_past_refresh_says_that_it_failed(server, fish):
+    priced(server, fish, "1")
+    for answer, failures in ((reply("no", 403), [True, False]), ({"price": 1}, [False, True, False])):
+        server["/price/*"] = answer
+        fish.run(refresh=True)
+        assert [each["has_failures"] for each in ask(fish, "refreshes")] == failures
+
+
+@pytest.mark.store
+def test_an_invalid_seed_counts_once_and_goes_when_it_is_removed(fish):
+    write("ids.csv", "n\n1\nx\ny\n")
+    for _ in range(2):
+        fish.run(write("s.yaml", "types: {n: {is: integer}}"), seed_files=[("n", "ids.csv")])
+    for seed, count in (("x", 2), ("y", 1)):
+        assert [(each["input"], each["count"]) for each in fish.failures()] == [(seed, count)]
+        fish.remove("n", seed)
+    assert not list(fish.failures())
+
+
+def test_a_followed_field_has_no_gap_in_the_history_of_a_run_that_stays(server, fish):
+    follow = """
+  detail:
+    input: ware
+    merged: true
+    request: "$url/detail/{{ input.id }}"
+    output: {type: ware, fields: {id: "{{ input.id }}", weight: weight}}
+"""
+    server["/detail/*"] = {"weight": 5}
+    priced(server, fish, "1", follow)
+    server["/price/*"] = {"price": 2}
+    fish.start(refresh=True)
+    until(lambda: [row.data for row in fish.show("ware")] == [{"id": "1", "price": 2, "weight": 5}])
+    assert [(each["field"], each["old"], each["new"]) for each in fish.history("1")] == [("price", 1, 2)]
+    assert [source["inputs_read"] for source in ask(fish, "sources")] == [1, 1]

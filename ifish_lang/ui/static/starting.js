@@ -37,8 +37,10 @@ export const named = (names) => names.map((name) => [name, name]);
 
 export const encodingBox = (chosen, onchange) => select({ onchange }, ENCODINGS, chosen ?? "");
 
-export const rowsTable = (names, rows) =>
-  table(names, names.map((name) => h("th", {}, name)), rows.map((row) => row.map((value) => cell(value, shown(value, null, CELL_LENGTH)))));
+export function rowsTable(names, rows) {
+  const head = (name, index) => h(rows.some((row) => typeof row[index] === "number") ? "th.figure" : "th", {}, name);
+  return table(names, names.map(head), rows.map((row) => row.map((value) => cell(value, shown(value, null, CELL_LENGTH)))));
+}
 
 /** A box for files, which it uploads. `onupload` gets the names under which they are stored. */
 export function fileBox(label, onupload, multiple = false) {

@@ -7,13 +7,15 @@ const PHONE = matchMedia("(max-width: 50rem)");
 
 const isEmpty = (cell) => !cell.textContent && !cell.firstElementChild;
 
-/** Turns each row into a card while the columns do not fit side by side. */
+/** While the columns do not fit side by side, it narrows them. If that is not enough, it turns each row into a card. */
 function keepFitting(frame) {
   // The frame's own height changes with its layout, so an element without height is watched.
   const ruler = frame.appendChild(h("div"));
   const observer = new ResizeObserver(() => {
     frame.classList.toggle("stacked", PHONE.matches);
-    if (frame.scrollWidth > frame.clientWidth) frame.classList.add("stacked");
+    frame.classList.remove("tight");
+    if (!PHONE.matches && frame.scrollWidth > frame.clientWidth) frame.classList.add("tight");
+    if (frame.scrollWidth > frame.clientWidth) frame.classList.replace("tight", "stacked");
   });
   observer.observe(ruler);
   return frame;

@@ -30,6 +30,9 @@ export const REMEDIES = {
 
 export const troubleText = (trouble) => withCode(t(`troubles.${trouble.kind}.text`, { ...trouble, until: trouble.until && time(trouble.until) }));
 
+/** Leaves out the advice for the terminal, since the page has buttons for it. */
+export const exampleText = ({ example }) => example?.replace(/ After a redesign, try .*/, "");
+
 export const troubleList = (troubles) => troubles.length > 0 && h("ul.troubles.card", {}, troubles.map((trouble) => h(
   "li",
   {},
@@ -38,7 +41,7 @@ export const troubleList = (troubles) => troubles.length > 0 && h("ul.troubles.c
     {},
     h("p", {}, chip(t(`troubles.${trouble.kind}`), TONES[trouble.kind] ?? "warning"), h("strong", {}, trouble.rule), " ",
       troubleText(trouble)),
-    trouble.kind !== "secret" && trouble.example && h("p.muted", {}, trouble.example.replace(/ After a redesign, try .*/, "")),
+    trouble.kind !== "secret" && trouble.example && h("p.muted", {}, exampleText(trouble)),
   ),
   h(".tools", {}, Object.entries(REMEDIES[trouble.kind] ?? {}).map(([name, action]) =>
     busyButton("button", { "data-key": `${name} ${trouble.kind} ${trouble.rule}` }, () => action(trouble.rule), t(`troubles.${name}`)))),

@@ -23,6 +23,9 @@ export function headline(data) {
   const named = isRecord(data) && (data.title || data.name || data.text || data.summary || data.url);
   if (named) return headline(named);
   if (data === null || typeof data !== "object") return brief(asText(data), 200);
+  // Figures alone say nothing without their names.
+  const hasOnlyFigures = isRecord(data) && !Object.values(data).some((held) => typeof held === "string");
+  if (hasOnlyFigures) return brief(Object.entries(data).filter(([, held]) => !isBlank(held)).map(([name, held]) => `${name}: ${headline(held)}`).join(" · "), 200);
   return brief(Object.values(data).map(headline).filter(Boolean).join(isRecord(data) ? " · " : ", "), 200);
 }
 

@@ -10,6 +10,8 @@ import { actionForm, rowsTable, secretsNote, textBox } from "../starting.js";
 import { cell, isRecord } from "../values.js";
 import { number, percent, t } from "../words.js";
 
+const HALTS = ["paused", "spent"];
+
 const amount = (cost) => number(cost, Number.isInteger(cost) ? 0 : Math.min(6, String(cost).split(".")[1]?.length ?? 6));
 
 function planParts({ ways, services, requests, cost }) {
@@ -33,7 +35,7 @@ function answerParts({ rows, completeness, reasons }, type) {
 }
 
 export default function ask(root, before) {
-  let leads = {};
+  let leads = {}, state, onresume;
   const wanted = h("select", { onchange: offerGiven }), given = h("select"), value = textBox({ required: true, value: before.value });
   const first = h("input", { type: "checkbox", checked: Boolean(before.first) }), notes = h("div"), body = h(".stack"), outcome = h(".stack", { "aria-live": "polite" });
   const offer = (box, names, chosen) => fill(box, names.map((name) => h("option", { value: name, selected: name === chosen }, name)));
@@ -45,7 +47,12 @@ export default function ask(root, before) {
   async function plan() {
     const question = { type: wanted.value, given: { [given.value]: typedSeed(value.value) }, first: first.checked }, answer = h("div");
     remember("ask", { type: wanted.value, given: given.value, value: value.value, first: first.checked || null });
-    const carryOut = async () => fill(answer, card(t("ask.answer"), answerParts(await post("get", question), question.type)));
+    async function carryOut() {
+      const got = await post("get", question), isHeldUp = HALTS.includes(state) && !got.completeness.complete;
+      onresume = isHeldUp && (() => answer.isConnected && go.click());
+      const parts = isHeldUp && !got.rows.length ? h("p.note", {}, t("run.whenResumed")) : answerParts(got, question.type);
+      fill(answer, card(t("ask.answer"), parts));
+    }
     const go = h("button.primary", {}, t("ask.go"));
     fill(outcome, card(t("ask.plan"), planParts(await post("plan", question)), actionForm(carryOut, h(".tools", {}, go))), answer);
     go.focus();
@@ -72,5 +79,13 @@ export default function ask(root, before) {
   const chains = async () => (await get("rules")).filter((rule) => rule.state === "active").map((rule) => [rule.inputs, rule.outputs]);
   let drawing;
   const load = live(chains, () => (drawing = drawOffer()));
-  return { refresh: () => load().then(() => drawing) };
+  return {
+    refresh: () => load().then(() => drawing),
+    onstatus(status) {
+      state = status.state;
+      if (!onresume || HALTS.includes(state) || state === "resting") return;
+      onresume();
+      onresume = null;
+    },
+  };
 }

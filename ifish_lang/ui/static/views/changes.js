@@ -38,6 +38,11 @@ function changesTable(rows) {
 const totalChips = (totals) =>
   Object.keys(KINDS).filter((kind) => totals[kind]).map((kind) => chip(t(`changes.total.${kind}`, { count: totals[kind] }), KINDS[kind]));
 
+function outcomeOf({ totals, has_failures: hasFailures }) {
+  const chips = [...totalChips(totals), ...(hasFailures ? [chip(t("changes.total.failed"), "bad")] : [])];
+  return chips.length ? chips : h("span.muted", {}, t("changes.total.none"));
+}
+
 /** Says that there are no changes. Unless all has been read, that does not mean that nothing has changed. */
 function noChanges({ reasons }) {
   if (reasons.some(({ kind }) => ["failed", "suspect"].includes(kind))) return empty("changes.failed");
@@ -76,7 +81,7 @@ export default function changes(root, { type = "", since = SPANS[0], until }) {
     "button",
     { "aria-pressed": String(round.since) === asked.since, "data-key": round.since, onclick: () => ask({ since: String(round.since), until: round.until }) },
     h("span", {}, time(round.since), " ", h("span.muted", {}, t(round.is_refresh ? "changes.refresh" : "changes.run"))),
-    round.totals && h("span", {}, Object.values(round.totals).some(Boolean) ? totalChips(round.totals) : h("span.muted", {}, t("changes.total.none"))),
+    round.totals && h("span", {}, outcomeOf(round)),
   ));
   const drawPast = () => fill(past, rounds.length > 0 && card(t("changes.past"), h("ol.rounds", {}, rounds.map(roundLine))));
 

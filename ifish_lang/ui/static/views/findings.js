@@ -59,7 +59,7 @@ function findingsTable(rows, fields, type, sort, onsort) {
       ...ifRepeats(h("td.figure", {}, row.count > 1 && `${number(row.count)} ×`)),
       h("td.figure", {}, number(row.interest, 2)),
       h("td.figure", {}, number(row.depth)),
-      h("td", {}, row.sources.map((source) => chip(source))),
+      h("td.givers", {}, row.sources.map((source) => Object.assign(chip(source), { title: source }))),
       h("td.actions", {}, removeButton(row, type), opinionButtons(row), whyLink(row.id), rowLink(row.id, type)),
     ]),
   );

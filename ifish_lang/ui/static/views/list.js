@@ -14,6 +14,13 @@ import { filterTools } from "./choosing.js";
 
 const STATUS = "_status", TONES = { found: "good", failed: "bad", invalid: "bad", waiting: "warning", partial: "warning", cut: "warning" };
 
+/** A page of the list may end early, but its start is the number of rows before it. */
+class ListPager extends Pager {
+  get before() {
+    return this.starts.at(-1);
+  }
+}
+
 async function showWhyNot(seeds, types, row, name) {
   const answers = await Promise.all(types.map((type) => get("why-not", { seeds, type, row })));
   dialog(t("list.whyNot.of", { name }), types.map((type, index) => answers[index].length > 0 && [
@@ -92,7 +99,7 @@ export default function list(root, { seeds, types, search = "", filters, sort, s
     box.hidden = !page;
     pageColumns = page?.columns ?? [];
     drawSummary();
-    if (!seeds) return fill(body, empty("list.noSeeds", {}, seedButton(".primary")));
+    if (!seeds) return fill(body, empty("list.noSeeds", {}, h("p.tools", {}, h("a.button.primary", { href: place("fill") }, t("fill")), seedButton())));
     const toggled = (name) => (chosen.includes(name) ? chosen.filter((other) => other !== name) : [...chosen, name]);
     const onchange = ({ target }) => ask({ seeds: target.value, filters: null, sort: null, status: null });
     fill(tools, field(t("list.seeds"), select({ "data-key": "seeds", onchange }, seeded.map((name) => [name, name]), seeds)));
@@ -111,7 +118,7 @@ export default function list(root, { seeds, types, search = "", filters, sort, s
     count();
   }
 
-  const pager = new Pager(drawRows, 25);
+  const pager = new ListPager(drawRows, 25);
   const box = h("input.search", {
     type: "search", value: search, hidden: true, placeholder: t("list.search"), "aria-label": t("list.search"),
     oninput: debounced(() => ask({ search: box.value }), 150),

@@ -11,15 +11,18 @@ import { drawDerivation } from "./why.js";
 
 const sourceLink = (rule) => (rule === "seed" ? t("why.seed") : h("a", { href: place("rules", { rule }) }, rule));
 
+const rivalLine = (rival) => h("div", {}, shown(rival.value, null, WHOLE), " ", rival.sources.map((rule) => chip(rule)));
+
 function fieldsTable({ type, row, winners }) {
-  const names = [t("field"), t("value"), t("row.source"), t("row.rivals")];
+  const hasRivals = Object.keys(row.conflicts ?? {}).length > 0;
+  const names = [t("field"), t("value"), t("row.source"), ...(hasRivals ? [t("row.rivals")] : [])];
   const fields = isRecord(row.data) ? Object.entries(row.data) : [[type, row.data]];
   const sourcesOf = (name) => (winners[name] ? [winners[name]] : row.sources);
   return table(names, names.map((name) => h("th", {}, name)), fields.filter(([, value]) => !isBlank(value)).map(([name, value]) => [
     h("td", {}, h("strong", {}, name)),
     h("td.long", {}, shown(value, name === "url" ? row.id : null, WHOLE)),
     h("td", {}, sourcesOf(name).map((rule, index) => [index > 0 && ", ", sourceLink(rule)])),
-    h("td.long", {}, row.conflicts?.[name]?.map((rival) => h("div", {}, shown(rival.value, null, WHOLE), " ", rival.sources.map((rule) => chip(rule))))),
+    ...(hasRivals ? [h("td.long", {}, row.conflicts[name]?.map(rivalLine))] : []),
   ]));
 }
 

@@ -5,7 +5,7 @@ import { reasonText } from "../completeness.js";
 import { noRules, refreshAll } from "../controls.js";
 import { fill, h, live } from "../dom.js";
 import { act, busyButton, chip, dialog, empty, heading, withCode } from "../parts.js";
-import { REMEDIES, retry, troubleText } from "../troubles.js";
+import { exampleText, REMEDIES, retry, troubleText } from "../troubles.js";
 import { t, time } from "../words.js";
 
 const RUN_GOES_ON = ["waiting", "doubted", "untried"];
@@ -51,7 +51,7 @@ const sourceCard = (source, state) => h(
       source.service && (source.last_read ? t("sources.read", { time: time(source.last_read), count: source.inputs_read }) : t("sources.never")),
       source.outputs.length > 0 && ` ${t("sources.gives", { types: source.outputs.join(", ") })}`,
     ),
-    source.troubles.map((trouble) => [h("p", {}, `${source.rule} `, troubleText(trouble)), FAILURES.includes(trouble.kind) && h("p.muted", {}, trouble.example)]),
+    source.troubles.map((trouble) => [h("p", {}, `${source.rule} `, troubleText(trouble)), FAILURES.includes(trouble.kind) && h("p.muted", {}, exampleText(trouble))]),
     source.reasons.filter(({ kind }) => !FAILURES.includes(kind)).map((reason) => h("p", {}, `${source.rule} `, reasonText(reason))),
   ),
   remedy(source, state),

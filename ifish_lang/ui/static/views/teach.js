@@ -97,7 +97,11 @@ export default function teach(root, parameters) {
   }
 
   async function findTable() {
+    const isUntouched = choices.take == null && !choices.list_with && !choices.added.length;
     await relearn({});
+    // A record has only a few of a page's texts, so a change to any other would go unseen.
+    const hasFigures = table?.rows.some((row) => Object.values(row).some((value) => typeof value === "number"));
+    if (asked.then && isUntouched && !table?.is_list && !hasFigures) await relearn({ take: "text" });
     // The next view may compare rows over time, and without a key a changed one would count as new.
     const title = table?.columns.find((column) => column.is_distinct && typeof table.rows[0]?.[column.name] === "string");
     if (asked.then && title && !table.key && choices.key == null) await relearn({ key: title.name });
@@ -143,6 +147,6 @@ export default function teach(root, parameters) {
     }
   }
 
-  fill(root, heading("teach"), partLinks("teach"), sourceForm(asked, open), body);
+  fill(root, heading(asked.file ? "fill" : asked.then ? "teach.watched" : "teach"), partLinks("teach"), sourceForm(asked, open), body);
   return { refresh: () => hasBegun || ((hasBegun = true), begin()) };
 }
