@@ -2,6 +2,7 @@
 
 import signal
 import time
+from types import SimpleNamespace
 
 import integrity
 import pytest
@@ -9,6 +10,7 @@ from support import data, failures, write
 
 import ifish_lang
 from ifish_lang import chunks, emit
+from ifish_lang.engine.execute.timeouts import Timeouts
 
 
 @pytest.mark.parametrize("on_thread", [False, True])
@@ -67,3 +69,13 @@ def test_time_spent_suspended_does_not_count(processes, option):
     time.sleep(2.3)
     process.send_signal(signal.SIGCONT)
     assert process.wait() == 0 and not failures() and data("b") == ["x"]
+
+
+def test_a_tick_that_a_later_one_has_overtaken_does_not_turn_the_clock_back(monkeypatch):
+    timeouts = Timeouts()
+    times = iter([10.0, 10.25, 5.0])
+    clocks = SimpleNamespace(monotonic=lambda: next(times), process_time=lambda: 0.0)
+    monkeypatch.setattr("ifish_lang.engine.execute.timeouts.time", clocks)
+    for _ in range(3):
+        timeouts._tick()
+    assert timeouts.clock == 0.25

@@ -66,6 +66,8 @@ class Timeouts:
         now = time.monotonic()
         used = time.process_time()
         before, used_before = self._ticked or (now, used)
+        if now < before:  # A later tick has interrupted this one, and has counted its time.
+            return False
         passed = min(now - before, max(2 * TICK, used - used_before))
         self.clock = self.clock + passed
         self._ticked = (now, used)
