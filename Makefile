@@ -11,7 +11,8 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -c constraints.txt -e '.[dev]'
+	$(BIN)/pip install --quiet -c constraints.txt uv
+	VIRTUAL_ENV=.venv $(BIN)/uv pip install --quiet --compile-bytecode -c constraints.txt -e '.[dev]'
 	touch $@ .venv/runnable
 
 # Without the extras and the tools for tests, which are large.
@@ -25,7 +26,7 @@ demo: .venv/runnable
 
 test: install
 	$(PYTEST) --durations 15
-	$(PYTEST) --postgres -m store -k "not any_history" $$(grep -rl --include "test_*.py" mark.store tests)
+	$(PYTEST) --postgres -m "store and not soak" -k "not any_history" $$(grep -rl --include "test_*.py" mark.store tests)
 
 soak: install lowest
 	$(PYTEST) -m soak

@@ -349,6 +349,7 @@ def test_refs_that_multiply_are_refused(server):
     assert "$refs expand" in ifish("import-openapi", saved(content), "--base", server.url, status=2).err
 
 
+@pytest.mark.soak
 def test_a_wrong_value_anywhere_gives_a_spec_or_a_usage_error():
     def places(node, path=()):
         for key in node if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ():

@@ -202,6 +202,7 @@ def test_a_pages_text_cannot_become_a_template(server):
     assert data("x") == ["Kettle"]
 
 
+@pytest.mark.soak
 def test_a_rendered_page(server):
     server["/"] = "<body><script>document.body.innerHTML = '<h1>' + 'Ket' + 'tle</h1>'</script>"
     assert "render: true" in teach(server.url, "x=Kettle", "--render").out

@@ -166,6 +166,7 @@ def test_exports_are_read_by_other_tools(server):
 
 
 @pytest.mark.parametrize("opening", ["", "x" * 400_000], ids=["here", "in the second process"])
+@pytest.mark.soak
 def test_a_page_that_would_take_hours_to_parse_fails_alone(server, monkeypatch, opening):
     monkeypatch.setattr("ifish_lang.content.reader_protocol.PARSING_SECONDS", 1)
     server["/"] = opening + '<a href="/deep">Deep</a> <a href="/long">Long</a>'

@@ -181,6 +181,7 @@ def test_crawl_delay_paces_its_host_and_a_huge_one_is_reported(servers):
     assert parked.targets == ["/"]
 
 
+@pytest.mark.soak
 def test_a_stalled_and_a_rate_limited_host_do_not_hold_up_a_third(servers):
     stalled, limited, quick = servers(), servers(), servers()
     many = links(*range(120))

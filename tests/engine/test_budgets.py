@@ -47,6 +47,7 @@ def test_under_a_budget_whole_rows_finish_first(servers, second_input, is_slow):
     assert len(first.log) + len(second.log) == 100 and statuses["found"] >= 48
 
 
+@pytest.mark.soak
 def test_a_crawl_stops_at_the_default_budget_but_is_refreshed_whole(server):
     server["/n/*"] = lambda seen: [str(int(seen.last) * 10 + n) for n in range(1, 11)]
     spec = "services: {s: {input: node, request: '$url/n/{{ input }}', output: {type: node, json: '@'}}}"

@@ -198,6 +198,7 @@ def test_define_takes_spec_data_with_functions(fish):
         fish.run(max_deph=1)
 
 
+@pytest.mark.soak
 def test_a_stalled_and_a_rate_limited_host_do_not_hold_up_a_third(servers):
     stalled, slow, fast = servers(), servers(), servers()
     fast["/*"] = lambda seen: (len(fast.log) == 100 and stalled.closing.set(), {"v": seen.last})[1]

@@ -170,6 +170,7 @@ def test_the_parts_of_an_xml_reply_do_not_see_each_other(server):
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.store
+@pytest.mark.soak
 def test_a_batched_run_that_is_killed_edited_and_refreshed_equals_an_unbatched_one(server, processes, seed):
     shop, chance = Shop(server, 120), random.Random(seed)
 

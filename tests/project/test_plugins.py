@@ -126,6 +126,7 @@ def test_every_hook_and_public_module_is_on_the_page():
     ],
     ids=["import", "misspelt", "raises", "folder"],
 )
+@pytest.mark.soak
 def test_a_broken_plugin_is_named_and_can_be_switched_off(add_plugin, monkeypatch, code, cause):
     add_plugin("faulty", code)
     said = ifish("list", status=1).err

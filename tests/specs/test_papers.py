@@ -81,6 +81,7 @@ def test_a_retraction_that_one_service_knows_is_flagged_and_is_news(hosts):
     assert "retracted" in ifish("changes").out
 
 
+@pytest.mark.soak
 def test_600_dois_cost_few_requests(hosts):
     def listed(seen, separator):
         return seen.query["filter"].removeprefix("doi:").split(separator)
@@ -107,6 +108,7 @@ def test_markup_goes_from_a_title_and_signs_stay(hosts):
     assert data("paper")[0]["title"] == "Rana & CO2 at pH < 7 and T > 20"
 
 
+@pytest.mark.soak
 def test_snowballing_follows_included_papers_alone(hosts):
     def open_questions():
         return {row["about"]["title"]: row["id"] for row in ifish("questions", "--format=jsonl").rows}

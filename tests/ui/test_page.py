@@ -53,6 +53,7 @@ def test_overview_runs_pauses_takes_a_seed_and_follows_live(bookshop, visit, ser
     expect(state).to_have_text("Not running")
 
 
+@pytest.mark.soak
 def test_a_spent_budget_can_be_renewed(visit, server):
     page = visit(
         "overview", "run", "web", "--serve", *Subjects(server).seeds("url", "birds"), "--max-requests=5"
@@ -86,6 +87,7 @@ def test_findings_sort_page_search_disagree_and_export(bookshop, visit):
     expect(page.locator(".empty")).to_contain_text("Nothing matches")
 
 
+@pytest.mark.soak
 def test_page_text_is_searched_and_opening_a_page_is_a_visit(visit, server):
     server["/"] = "<title>Home</title><a href=/a>a</a>"
     server["/a"] = "<title>Other</title><p>Über den Wolken 東京大学"
@@ -117,6 +119,7 @@ def test_why_expands_and_shows_the_stored_page(visit, server):
     expect(page.frame_locator("iframe").get_by_role("link")).to_have_attribute("href", f"{server.url}/end")
 
 
+@pytest.mark.soak
 def test_answers_from_the_keyboard_change_the_run(visit, server):
     server["/Oslo"] = {"sky": "clear"}
     page = visit("questions", "run", write("asking.yaml", ASKING, url=server.url), "--serve")
@@ -130,6 +133,7 @@ def test_answers_from_the_keyboard_change_the_run(visit, server):
     assert until(lambda: data("weather")) == ["clear"]
 
 
+@pytest.mark.soak
 def test_changes_and_rules(bookshop, visit):
     ifish("run", "--refresh")
     page = visit("changes")
@@ -238,6 +242,7 @@ def test_markup_in_found_data_stays_text(visit, server):
     assert "/loaded" not in server.targets
 
 
+@pytest.mark.soak
 def test_an_empty_fish_on_a_german_phone_in_the_dark(visit):
     ifish("load", write("e.yaml", "description: Nothing yet"))
     page = visit("overview", locale="de-AT", color_scheme="dark", viewport={"width": 360, "height": 700})

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import pytest
 from pages import needs_chromium, press
 from playwright.sync_api import expect
 from support import ifish, write
@@ -42,6 +43,7 @@ def test_every_view_says_it_until_the_work_is_done(visit, server):
     expect(page.locator(".incomplete")).to_have_count(0)
 
 
+@pytest.mark.soak
 def test_it_is_said_in_german(visit, server):
     half_run(server)
     note = visit("findings?type=name", locale="de").locator(".incomplete")
@@ -49,6 +51,7 @@ def test_it_is_said_in_german(visit, server):
     expect(note).to_contain_text("look hat noch 2 Eingaben zu bearbeiten.")
 
 
+@pytest.mark.soak
 def test_equal_rows_show_their_count_and_are_repeated_in_a_download(visit):
     write("costs.json", json.dumps([{"what": "Bus"}, {"what": "Bus"}, {"what": "Tea"}]))
     ifish("run", write("s.yaml", "types: {cost: {}}"), "--seeds", "cost=costs.json")

@@ -44,6 +44,7 @@ def sheet(file):
     return list(openpyxl.load_workbook(file).active.values)
 
 
+@pytest.mark.soak
 def test_a_stored_json_reply_is_taught_from_why(bookshop, visit, server):
     page, asked = visit("why?value=105"), len(server.targets)
     press(page, "shop")
@@ -132,6 +133,7 @@ def test_a_refresh_shows_the_words_that_changed_the_message_and_the_history(watc
     expect(page.locator("dialog tbody tr")).to_have_count(3)
 
 
+@pytest.mark.soak
 def test_a_wide_entity_shows_all_its_fields_and_counts_its_records(visit, server):
     server["/"] = [{"id": 1, **{f"f{n:02}": n for n in range(14)}, "last": copy} for copy in range(11)]
     spec = 'types: {thing: {key: id}}\nservices: {s: {request: $url/, output: {type: thing, json: "@"}}}'

@@ -33,6 +33,7 @@ def answers():
 
 
 @pytest.mark.parametrize("running", [False, True], ids=["resting", "running"])
+@pytest.mark.soak
 def test_a_failure_is_retried_and_is_then_no_longer_red(visit, server, running):
     server["/w/a"] = in_turn(reply("no", 403), {"text": "first"})
     ifish("run", write("s.yaml", LOOKUP, url=server.url, words=["a"]), status=1)
@@ -45,6 +46,7 @@ def test_a_failure_is_retried_and_is_then_no_longer_red(visit, server, running):
     assert data("meaning") == ["first"]
 
 
+@pytest.mark.soak
 def test_rules_tells_of_404s_and_of_a_host_that_wants_a_pause(visit, server):
     server["/w/*"] = reply("none", 404)
     ifish("run", write("s.yaml", LOOKUP, url=server.url, words=["a", "b"]))
@@ -69,6 +71,7 @@ def test_a_double_click_answers_once_and_a_digit_is_its_own_key(visit):
     assert answers() == ["5", "3"]
 
 
+@pytest.mark.soak
 def test_an_answer_that_cannot_be_sent_stays_and_an_emptied_page_turns_back(visit):
     ifish("run", write("q.yaml", RATING, numbers=list(range(51))))
     page = visit("questions")
@@ -82,6 +85,7 @@ def test_an_answer_that_cannot_be_sent_stays_and_an_emptied_page_turns_back(visi
     assert answers() == ["4"]
 
 
+@pytest.mark.soak
 def test_a_link_works_while_the_first_view_is_still_loading(visit, bookshop):
     page = visit("rules")
     go(page, "Overview")
@@ -92,6 +96,7 @@ def test_a_link_works_while_the_first_view_is_still_loading(visit, bookshop):
     expect(page.locator("main")).to_contain_text("1–50 of 60")
 
 
+@pytest.mark.soak
 def test_pause_does_not_wait_for_a_trial_and_stops_the_pages_of_a_service(visit, server):
     release = threading.Event()
     server["/w/*"] = lambda _: release.wait(60) and {}
@@ -116,6 +121,7 @@ def test_pause_does_not_wait_for_a_trial_and_stops_the_pages_of_a_service(visit,
     assert len(server.targets) == asked < 900
 
 
+@pytest.mark.soak
 def test_the_findings_of_a_renamed_service_can_be_retracted(visit, server):
     server["/w/a"] = {"text": "first"}
     ifish("run", write("s.yaml", LOOKUP, url=server.url, words=["a"]))
@@ -133,6 +139,7 @@ def test_the_findings_of_a_renamed_service_can_be_retracted(visit, server):
     until(lambda: data("sense") == ["first"])
 
 
+@pytest.mark.soak
 def test_the_workbench_opens_without_a_fish_and_keeps_what_was_typed(visit, server):
     page = visit("workbench")
     editor, spec = page.get_by_label("Source"), LOOKUP.replace("$url", server.url).replace("$words", "[a]")
@@ -153,6 +160,7 @@ def test_the_workbench_opens_without_a_fish_and_keeps_what_was_typed(visit, serv
     expect(editor).to_have_value("# an old draft")
 
 
+@pytest.mark.soak
 def test_a_mistyped_seed_is_asked_about_and_can_be_removed(bookshop, visit):
     page = visit("findings?type=qeury")
     for choice in ("Cancel", "Add it anyway"):

@@ -57,6 +57,7 @@ def test_the_final_html_is_stored_so_that_an_edit_needs_no_browser(server, monke
     assert "did not start" in ifish("run", "--refresh", status=1).err
 
 
+@pytest.mark.soak
 def test_it_clicks_while_there_is_more_and_scrolls(server):
     more = "let n = 0; async function more(b) { add(await (await fetch('/n/' + ++n)).text()); if (n == 3) b.remove() }"
     server["/r"], server["/n/*"] = (
@@ -89,6 +90,7 @@ def test_no_request_of_the_page_gets_past_the_address_guard(server, servers):
     assert (data("item"), other.log) == (["done"], [])
 
 
+@pytest.mark.soak
 def test_the_budget_holds_and_a_page_without_all_its_parts_is_not_stored(server):
     server["/r"] = script(
         "(async () => { for (const n of [1, 2, 3]) await fetch('/n/' + n).catch(() => 0); add('all') })()"
@@ -155,6 +157,7 @@ def test_without_playwright_the_error_names_the_command(server, monkeypatch):
 
 
 @pytest.mark.skipif(not find_spec("ray"), reason="Ray is not installed")
+@pytest.mark.soak
 def test_it_reads_a_real_single_page_application(server):
     """Ray's dashboard, which is written in React, and takes its view from the URL's fragment."""
     folder = Path(find_spec("ray").origin).parent / "dashboard/client/build"

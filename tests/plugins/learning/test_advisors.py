@@ -65,6 +65,7 @@ def test_the_collection_grows_from_bookmarks_and_says_why(server):
     assert set(admitted) <= set(data("admitted")) and 60 < len(server.targets) == len(set(server.targets))
 
 
+@pytest.mark.soak
 def test_ferrets_go_where_the_user_does_but_every_lighthouse_has_a_filter(server):
     web = made_up(server)
     run(*web.seeds("url", "bird", 2), *web.seeds("url", "boat", 2), "--max-requests", 4, "--var", "ferrets=0")
@@ -96,6 +97,7 @@ def test_ferrets_go_where_the_user_does_but_every_lighthouse_has_a_filter(server
         ("<img src=a>" * 8 + "<iframe></iframe>" * 4, ["4 or more images", "2 or more frames"]),
     ],
 )
+@pytest.mark.soak
 def test_a_fingerprint_for_each_prominent_feature(server, markup, feature):
     web = made_up(server, dress=lambda subject, number: markup if (subject, number) == ("bird", 0) else "")
     run(*web.seeds("url", "bird", 1), "--max-requests", 40, "--var", "ferrets=0")
@@ -121,6 +123,7 @@ def test_ferrets_follow_redirects(server):
     assert len(data("admitted")) >= 10 and web.share("bird", data("admitted")) >= 0.8
 
 
+@pytest.mark.soak
 def test_a_filter_whose_pages_nobody_opens_is_redone(server):
     web = made_up(server)
     run(*web.seeds("url", "bird", 1))
@@ -135,6 +138,7 @@ def test_a_filter_whose_pages_nobody_opens_is_redone(server):
     assert redone and all(before[kept["lighthouse"]]["admitted"] >= 4 for kept in redone)
 
 
+@pytest.mark.soak
 def test_a_filter_that_rejects_everything_is_redone(server):
     links = "".join(f"<a href=/{n}></a>" for n in range(150))
     server["/"] = f"<meta name=recipe><p>heron falcon sparrow {links}"

@@ -56,6 +56,7 @@ def test_it_leaves_the_examples_hosts_and_follows_their_redirects(web, server, s
     assert [row["input"] for row in failures()] == [f"{home.url}/missing"]
 
 
+@pytest.mark.soak
 def test_a_stopped_fish_goes_on_with_what_it_has_learned(web, server):
     """One short crawl varies too much for a tight bound, so this takes the mean of one for each subject."""
     shares = []

@@ -71,6 +71,7 @@ def test_pages_go_down_the_tree_and_say_why(web):
 
 
 @pytest.mark.parametrize("name", ["Trains", "Things_Trains"], ids=["one topic", "only child"])
+@pytest.mark.soak
 def test_a_topic_without_siblings_learns_from_the_crawl(web, name):
     ifish("run", spec(web, **{name: "train"}))
     assert filed(web) == {name.replace("_", "/"): web.all_of("train")}
@@ -81,6 +82,7 @@ def test_a_page_that_no_child_accepts_stays_with_the_parent(web):
     assert (filed(web)["Birds"], filed(web)["Birds/Owls"]) == (web.all_of("duck"), web.all_of("owl"))
 
 
+@pytest.mark.soak
 def test_a_budget_is_spent_on_the_topics_and_a_later_run_goes_on(web, monkeypatch):
     ifish("run", spec(web, Owls="owl", Trains="train"), "--max-requests", 24, "--per-host", 1)
     assert sum(target.startswith(("/owl", "/train")) for target in web.server.targets) >= 19
@@ -95,6 +97,7 @@ def test_a_budget_is_spent_on_the_topics_and_a_later_run_goes_on(web, monkeypatc
     assert filed(web) == {"Owls": web.all_of("owl"), "Trains": web.all_of("train")}
 
 
+@pytest.mark.soak
 def test_a_rejected_page_halves_the_priority_of_its_links(web):
     web.add("owl/0", "owl", ["far/1"])
     for step in range(1, 5):
@@ -107,6 +110,7 @@ def test_a_rejected_page_halves_the_priority_of_its_links(web):
     assert "far/5" in filed(web)["Owls"]
 
 
+@pytest.mark.soak
 def test_a_topic_with_poor_links_does_not_starve(web):
     def trains_fetched(fish, share):
         web.server.log.clear()
@@ -132,6 +136,7 @@ def test_links_beyond_a_topics_share_of_the_frontier_wait_behind(web):
     assert len(waiting) == 28 and 0 < sum(interest > 0.1 for interest in waiting) <= 5
 
 
+@pytest.mark.soak
 def test_pages_that_drift_from_the_examples_are_not_promoted(web):
     web.add("owl/1", "owl", [f"mixed/{number}" for number in range(10)])
     for number in range(10):
@@ -141,6 +146,7 @@ def test_pages_that_drift_from_the_examples_are_not_promoted(web):
     assert not [row for row in data("topic-example") if "mixed" in row["url"]]
 
 
+@pytest.mark.soak
 def test_the_threshold_is_a_var(web):
     ifish("run", spec(web, Owls="owl", Trains="train"))
     ifish("run", "--var", "threshold=1")
@@ -148,6 +154,7 @@ def test_the_threshold_is_a_var(web):
     assert "from -1 to 1" in ifish("run", "--var", "threshold=5", status=2).err
 
 
+@pytest.mark.soak
 def test_examples_that_redirect_or_are_gone_and_a_topic_added_later(web):
     web.server["/moved"] = redirect(web.url("bread/3"))
     ifish("run", spec(web, Owls="owl", Trains="train"))
@@ -161,6 +168,7 @@ def test_examples_that_redirect_or_are_gone_and_a_topic_added_later(web):
     assert set(filed(web)) == {"Bread", "Trains"}
 
 
+@pytest.mark.soak
 def test_the_latest_word_on_junk_wins(web):
     ifish("run", spec(web, Owls="owl", Trains="train"))
     for kind in ("junk", "not-junk", "junk"):
@@ -172,6 +180,7 @@ def test_the_latest_word_on_junk_wins(web):
     assert "owl/1" not in filed(web)["Owls"]
 
 
+@pytest.mark.soak
 def test_likes_and_dislikes_teach_it(web):
     ifish("run", spec(web, Birds="owl", Trains="train"), "--var", "threshold=0.5")
     assert not filed(web)["Birds"] & web.all_of("duck")
@@ -186,6 +195,7 @@ def test_likes_and_dislikes_teach_it(web):
     assert "train/1" in filed(web)["Trains"]
 
 
+@pytest.mark.soak
 def test_features_are_reviewed_while_it_runs(web):
     web.add("owl/1", "owl", more="tawny snowy")
     web.add("owl/2", "owl", more="tawny")
@@ -203,6 +213,7 @@ def test_features_are_reviewed_while_it_runs(web):
     assert features("Owls")["tawny"] == "approved"
 
 
+@pytest.mark.soak
 def test_a_banned_feature_no_longer_counts(web):
     ifish("run", spec(web, Owls="owl", Trains="train"))
     say("ban-feature", "Trains: " + " ".join(f"{word}s" for word in WORDS["train"].split()))
@@ -213,6 +224,7 @@ def test_a_banned_feature_no_longer_counts(web):
     assert "there is no topic 'Owsl'" in ifish("failures").out
 
 
+@pytest.mark.soak
 def test_the_classifier_is_replaced_from_hy_or_python(web):
     ifish("run", spec(web, Owls="owl", Trains="train"))
     ifish(
@@ -291,6 +303,7 @@ def test_other_shapes_get_a_located_error(seed, complaint):
     assert "t.yaml:3:" in told and complaint in told
 
 
+@pytest.mark.soak
 def test_pages_like_junk_leave_the_tree_and_do_not_move_to_a_sibling(server):
     words = WORDS | {"toy": "plush cuddly gift stuffed cheap basket feather wing nest beak owl hoot pond"}
     web = Subjects(server, words, 14, general=COMMON, mix=(30, 20), named=True)
@@ -300,6 +313,7 @@ def test_pages_like_junk_leave_the_tree_and_do_not_move_to_a_sibling(server):
     assert filed(web) == {"Birds/Owls": web.all_of("owl"), "Birds/Ducks": web.all_of("duck")}
 
 
+@pytest.mark.soak
 def test_an_approved_word_counts_however_rare_it_is_in_a_long_page(web, server):
     filler = " ".join(f"{a}{b}{c}x" for a in "bcdfghjk" for b in "aeiouyqw" for c in "lmnprstv")
     server["/owl/5"] = f"<title>owl</title><p>{(WORDS['owl'] + ' ') * 400} {filler} {filler} tawny"

@@ -62,6 +62,7 @@ def test_a_copy_goes_on_where_the_original_was_either_way(chain, server, url):
     assert sorted(data("n", "--fish", "c.fish")) == list(range(30))
 
 
+@pytest.mark.soak
 def test_a_running_fish_is_copied_from_one_moment(chain, url, processes, monkeypatch):
     processes("run", chain, "--fish", url, "--stay")
     until(lambda: len(ifish("show", "n", "--fish", url, "--format", "jsonl", status=None).rows) == 30)
@@ -142,6 +143,7 @@ def test_the_password_appears_nowhere(form, chain, url, cluster):
     assert_no_password(*(path.read_text("latin-1") for path in Path().iterdir()))
 
 
+@pytest.mark.soak
 def test_a_restart_ends_the_run_and_neither_the_page_nor_the_work(chain, url, cluster, processes, serve):
     run = processes("run", chain, "--fish", url, "--stay", "--max-requests", 10)
     until(lambda: len(ifish("show", "n", "--fish", url, "--format", "jsonl", status=None).rows) > 5)

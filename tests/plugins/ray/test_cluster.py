@@ -173,6 +173,7 @@ def test_killed_workers_lose_nothing_and_a_later_spec_reaches_the_new_ones(site,
 
 
 @needs_ray
+@pytest.mark.soak
 def test_limits_and_the_budget_hold_across_workers(servers, cluster, eager, processes):
     slow, paced = servers(), servers()
     slow["/*"], paced["/*"] = lambda seen: time.sleep(0.1) or {"n": 1}, {"n": 1}
@@ -410,6 +411,7 @@ def test_light_rules_do_not_even_start_ray(site, monkeypatch):
 
 
 @needs_ray
+@pytest.mark.soak
 def test_a_rule_that_turns_heavy_moves_and_a_light_one_stays(cluster, monkeypatch):
     monkeypatch.setattr(executor, "HEAVY_SECONDS_BEFORE_STARTING", 0.1)
     numbers = itertools.count()

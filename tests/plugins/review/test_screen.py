@@ -76,6 +76,7 @@ def test_two_papers_with_one_title_have_a_question_each():
     assert len(questions()) == len(data("excluded")) == 1
 
 
+@pytest.mark.soak
 def test_p_falls_once_the_includes_have_run_out():
     screen(count=100)
     with Fish("screen.fish") as fish:
