@@ -77,7 +77,7 @@ def task(work, shared, scratch):
 def compare(work, commands, arguments, scratch):
     seconds, found = {name: [] for name in commands}, {}
     with task(work, arguments.shared, scratch) as words:
-        for number in range(1 if work == "papers" else arguments.rounds):
+        for number in range(arguments.rounds):
             for name in sorted(commands, reverse=number % 2):
                 fish = scratch / f"{work}-{name}-{number}.fish"
                 seconds[name].append(measure([*commands[name], "run", *words, "--fish", fish]).seconds)
