@@ -15,7 +15,7 @@ from .grouping import groups, split_group
 from .hearing import Hearing, Unsure, differing_field
 from .placeholders import are_one_thing
 from .rulings import Ruling, parted_marks, united_by_hand
-from .values import Json, as_text, canonical, digest
+from .values import Json, as_text, canonical, digest, identity
 
 T = TypeVar("T")
 MAX_COMBINATIONS = 100_000  # The lists in the fields that one join compares may combine in so many ways.
@@ -172,29 +172,26 @@ def merge(records: Sequence[tuple[Json, Counter[str]]], prefer: Sequence[str] = 
     Ties go by rule name. A record comes with the number of its links from each rule.
     """
     data: dict[str, Json] = {}
-    claims: dict[str, dict[str, tuple[Json, Counter[str]]]] = {}
-    for record, support in sorted(records, key=lambda pair: (sorted(pair[1]), canonical(pair[0]))):
+    claims: dict[str, dict[bytes, tuple[Json, Counter[str]]]] = {}
+    for record, support in sorted(records, key=lambda pair: (sorted(pair[1]), identity(pair[0]))):
         for name, value in record.items():
             if data.get(name) is None:
                 data[name] = value
             if value is not None and value != []:
                 values = claims.setdefault(name, {})
-                _, total = values.setdefault(canonical(comparable(value)), (value, Counter()))
+                _, total = values.setdefault(identity(comparable(value)), (value, Counter()))
                 total.update(support)
 
     def rank(rule: str) -> int:
         return prefer.index(rule) if rule in prefer else len(prefer)
 
+    def weakness(claim: tuple[Json, Counter[str]]) -> tuple[int, int, list[str]]:
+        support = claim[1]
+        return min(map(rank, support), default=len(prefer)), -support.total(), sorted(support)
+
     merged = Merged(data, {}, {})
     for name, rivals in claims.items():
-        best, *rest = sorted(
-            rivals.values(),
-            key=lambda claim: (
-                min(map(rank, claim[1]), default=len(prefer)),
-                -claim[1].total(),
-                sorted(claim[1]),
-            ),
-        )
+        best, *rest = sorted(rivals.values(), key=weakness) if len(rivals) > 1 else rivals.values()
         data[name] = best[0]
         merged.sources[name] = min(sorted(best[1]), key=rank, default="")
         if rest:

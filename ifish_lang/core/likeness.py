@@ -52,6 +52,11 @@ _LONGEST_NAME = 300
 REMEMBERED_RECORDS = 12_000  # A record is read when it is filed and when it is merged, 5,000 seeds at a time.
 _LONGEST_REMEMBERED = 1000
 
+# This table turns ASCII into lower case, and all but letters and digits into spaces.
+_ASCII_LETTERS = bytes(
+    ord(chr(code).lower() if code < 128 and chr(code).isalnum() else " ") for code in range(256)
+)
+
 
 class Form(NamedTuple):
     text: str
@@ -68,7 +73,7 @@ def _without_markup(text: str) -> str:
 def _spaced(text: str) -> str:
     """Returns the letters and digits, with spaces for the rest. Marks stay, since they are vowels in many scripts."""
     if text.isascii():
-        return _NO_LETTERS.sub(" ", text.lower().replace("&", "and"))
+        return text.replace("&", "and").encode().translate(_ASCII_LETTERS).decode()
     plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold().translate(_SPELT_OUT))
     return _NO_LETTERS.sub(lambda signs: "".join(filter(_is_mark, signs[0])) or " ", plain)
 

@@ -30,6 +30,8 @@ def standing_of(item: Json) -> str:
         return DOUBTFUL if type(item) in (int, float) and item in (0, -1) else REAL
     if len(text := item.strip()) > _LONGEST or text.startswith(_COUNTING_DIGITS):
         return REAL
+    if text.isdecimal() and text[0] != "0":  # Most short keys are.
+        return REAL
     found = _PLACEHOLDER.fullmatch(" ".join(text.lower().split()))
     if not found or text in ("#", "."):
         return REAL

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 
 from ..db.database import Database
 
-_WORDS = 2**17  # With a million digests, one new digest in thirty is looked up in vain.
+_WORDS = 2**18  # With a million digests, one new digest in a hundred is looked up in vain.
 _ROWS_PER_LOOKUP = 50  # So many rows are read in the time of one.
 _BIT = [1 << number % 64 for number in range(256)]
 

@@ -61,11 +61,16 @@ def text_of(value: Json) -> str:
     """On one line, so that it cannot begin a tag or an entry."""
     if value is None or value == "":
         return ""
-    return " ".join(_CONTROLS.sub(" ", as_text(value)).split())
+    text = as_text(value)
+    if text.isprintable() and "  " not in text:  # Most texts are, and an abstract is long.
+        return text.strip()
+    return " ".join(_CONTROLS.sub(" ", text).split())
 
 
 def without_markup(text: str) -> str:
     text = text_of(text)
+    if "<" not in text and "&" not in text:
+        return text
     for _ in range(3 if "</" in text else 0):  # they may nest
         text = _INLINE.sub(r"\2", text)
     return re.sub(r"&#?\w{1,8};", lambda entity: html.unescape(entity[0]), _BLOCK.sub(" ", text))
@@ -95,7 +100,9 @@ def record(
 ) -> Record:
     """Makes a paper of the fields as a file states them. Links and notes supply what these lack."""
     noted = _noted(notes)
-    texts = {name: cleaned(name, text_of(stated.get(name))) or noted.get(name, "") for name in FIELDS}
+    texts = dict.fromkeys(FIELDS, "")
+    for name in texts.keys() & (stated.keys() | noted.keys()):
+        texts[name] = cleaned(name, text_of(stated.get(name))) or noted.get(name, "")
     texts["citations"] = text_of(stated.get("citations")) or texts["citations"]  # Here 0 is a value.
     doi = identifiers.doi(texts["doi"]) or _first(map(identifiers.linked_doi, [texts["doi"], *links]))
     year = re.search(r"(?<!\d)(1\d|20)\d\d(?=\D|$|[01]\d[0-3]\d$)", texts["year"])

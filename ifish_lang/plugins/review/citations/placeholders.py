@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from ....plugin.formats import REAL, standing_of
 from .names import Name
 
 _LONGEST = 80
+_REMEMBERED_TEXTS = 5000  # A record asks about each text several times, and years and journals recur.
 _FIELD = r"(?:abstracts?|summary|title|keywords?|authors?(?: names?)?|source(?: title)?|journal)"
 _GIVEN = r"(?:available|provided|given|found|listed|supplied|present|required)"
 # No title, name or number reads like these.
@@ -22,7 +24,12 @@ _NUMBER = re.compile(r"(?i)0|x+")  # There is an issue 0, and a volume XXX.
 
 def is_placeholder(text: str) -> bool:
     """Tells whether the text is a placeholder in whatever field it stands."""
-    return len(text) <= _LONGEST and bool(_NEVER_A_VALUE.fullmatch(text))
+    return len(text) <= _LONGEST and _is_short_placeholder(text)
+
+
+@lru_cache(_REMEMBERED_TEXTS)
+def _is_short_placeholder(text: str) -> bool:
+    return bool(_NEVER_A_VALUE.fullmatch(text))
 
 
 def says_nothing(text: str) -> bool:

@@ -33,7 +33,12 @@ class Tags(list[tuple[str, str]]):
         return []
 
     def first(self, tags: str) -> str:
-        return next(iter(self.of_first(tags)), "")
+        by_tag = self._by_tag
+        for tag in tags.split():
+            for value in by_tag.get(tag, ()):
+                if not is_placeholder(value):
+                    return value
+        return ""
 
 
 def records(text: str, tagged_line: re.Pattern[str], start: str) -> Iterator[tuple[int, Tags]]:
@@ -50,8 +55,11 @@ def records(text: str, tagged_line: re.Pattern[str], start: str) -> Iterator[tup
         return first_line, Tags((tag, "\n".join(lines).strip()) for tag, lines in fields)
 
     for number, line in enumerate(text.split("\n"), 1):
-        line = line.lstrip("\ufeff")
-        match = tagged_line.match(line[:6].translate(_PLAIN) + line[6:])
+        if line.isascii():
+            match = tagged_line.match(line)
+        else:
+            line = line.lstrip("\ufeff")
+            match = tagged_line.match(line[:6].translate(_PLAIN) + line[6:])
         tag, value = (match[1], match[2].strip()) if match else ("", "")
         if not tag or (
             tag == "ER" and value[:1].isalpha() and fields
