@@ -68,14 +68,10 @@ class Runtime:
             outbox=self.store.outbox,
             now=self.store.now,
             notice=self.events.notice,
-            commit=self._commit_for_hook,
+            commit=self.commit,
             call=partial(self.timeouts.limit, None),
             subscribe=partial(self.feed.subscribe, hook),
         )
-
-    def _commit_for_hook(self) -> None:
-        self.store.now()  # An open web page knows by the fish's clock that it has something new to show.
-        self.commit()
 
     @contextlib.contextmanager
     def at_work(self) -> Iterator[None]:

@@ -114,7 +114,8 @@ class Store:
     def commit(self) -> None:
         self.flush()
         if self.db.open_since is not None:
-            self.db.set_meta("clock", self._clock)
+            # An open web page knows by the clock that it has something new to show.
+            self.db.set_meta("clock", self.now())
             self.db.set_meta("changes", self.facts.changes)
             self.db.commit()
             self.make_room()
