@@ -38,7 +38,7 @@ def verdict_on(one: Clues, other: Clues) -> Verdict:
     verdict = judge.compare(one.judged.traits, other.judged.traits, are_alike)
     if not set(one.keys).isdisjoint(other.keys):
         if judge.outweighs_key(one.judged.traits, other.judged.traits):
-            return Verdict(contradicts=True)
+            return verdict._replace(strength=0, contradicts=True)
         return Verdict(_BY_KEY + verdict.strength, verdict.reason)
     if name := differing_field(one.distinct, other.distinct):
         return Verdict(0, f"their {name} differs", contradicts=True, is_unsure=verdict.strength > 1)

@@ -86,10 +86,14 @@ def letters_of(text: str) -> str:
     return _spaced(text).replace(" ", "")
 
 
+def bare_text(text: str) -> str:
+    """Returns the text without markup or a database's notes."""
+    return _without_markup(_NOTE.sub("", text) if "[" in text else text)
+
+
 def words_of(text: str) -> tuple[str, ...]:
-    """Returns the words without markup or a database's notes. A plus counts, since HER2+ is not HER2-."""
-    bare = _without_markup(_NOTE.sub("", text) if "[" in text else text)
-    return tuple(_spaced(bare.replace("+", " plus ").replace("⁺", " plus ")).split())
+    """Returns the words of the bare text. A plus counts, since HER2+ is not HER2-."""
+    return tuple(_spaced(bare_text(text).replace("+", " plus ").replace("⁺", " plus ")).split())
 
 
 def is_organisation(name: str) -> bool:

@@ -99,8 +99,8 @@ def test_two_records_are_one_paper_or_two_or_a_question(one, other, expected):
 
 
 def test_a_record_goes_with_the_rival_that_it_fits_best_and_a_chain_unites_no_rivals():
-    talk = PAPER | {"volume": "11", "pages": "S41"}
-    records = [PAPER, PAPER | {"issue": None}, talk, PAPER | BARE]
+    rival = PAPER | {"volume": "11", "pages": "41-47"}
+    records = [PAPER, PAPER | {"issue": None}, rival, PAPER | BARE]
     for order in permutations(range(4)):
         assert grouped(records, order) == [[0, 1], [2], [3]]
 

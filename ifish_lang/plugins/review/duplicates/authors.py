@@ -6,13 +6,16 @@ import re
 from collections.abc import Sequence
 from enum import IntEnum
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
 from ....plugin.judges import COMPARISONS, is_organisation, letters_of, words_of
 from .titles import is_latin
 
 MOST_AUTHORS = 6  # Databases cut longer lists at different places.
+_MOST_INITIALS = 3
 _NO_NAMES = frozenset("al and bin da de del den der di du el et jr la le null sr ten ter van von".split())
+_PART_OF_NAME = re.compile(r"\b(?!II+\b|[JS]nr\b)[^\W\d]+\b")
 _BETWEEN_NAMES = re.compile(r";|\s(?:and|&)\s")
 
 
@@ -40,9 +43,7 @@ def read_author(name: str) -> Author | None:
     forms = COMPARISONS["author"](name)
     if not forms:
         return None
-    head, _, rest = name.partition(",")
-    is_list = "," in rest or (len(head.split()) > 1 and len(words_of(rest)) > 1)  # as "Marsh AB, Reed B"
-    words = words_of(head if is_list else name)[:5]
+    words = words_of(_first_in(name))[:5]
     return Author(
         family=frozenset(form.text for form in forms),
         initial=forms[0].initial if len({form.initial for form in forms}) == 1 else "",
@@ -50,6 +51,12 @@ def read_author(name: str) -> Author | None:
         initials=frozenset(letters_of(word)[:1] for word in words) | {forms[0].initial},
         is_organisation=is_organisation(name),
     )
+
+
+def _first_in(text: str) -> str:
+    head, _, rest = text.partition(",")
+    is_list = "," in rest or (len(head.split()) > 1 and len(words_of(rest)) > 1)  # as "Marsh AB, Reed B"
+    return head if is_list else text
 
 
 def compare_authors(one: Sequence[str], other: Sequence[str]) -> Agreement:
@@ -76,9 +83,55 @@ def are_the_same_people(one: Sequence[str], other: Sequence[str]) -> bool:
 
 def have_other_coauthors(one: Sequence[str], other: Sequence[str]) -> bool:
     """Tells whether both name further authors, and share none of them."""
-    own = list(filter(None, map(read_author, one[1:])))
-    theirs = list(filter(None, map(read_author, other[1:])))
-    return bool(own and theirs) and not _count_among(own, theirs)
+    own = list(filter(None, map(read_author, one)))
+    theirs = list(filter(None, map(read_author, other)))
+    return bool(own[1:] and theirs[1:]) and not (
+        _count_among(own[1:], theirs) or _count_among(theirs[1:], own)
+    )
+
+
+def may_be_namesakes(one: Sequence[str], other: Sequence[str]) -> bool:
+    """Tells whether first authors who pass for one person differ where both are spelt out, as Yan and Yong Wang."""
+    own, theirs = read_author(one[0]), read_author(other[0])
+    if one[0] == other[0] or not (own and theirs) or own.is_organisation or theirs.is_organisation:
+        return False
+    if not (own.family & theirs.family or _is_turned(own, theirs) or _is_turned(theirs, own)):
+        # Only a letter with an accent is often dropped or spelt out.
+        is_umlaut = {*map(_without_umlaut, own.family)} & {*map(_without_umlaut, theirs.family)}
+        return (one[0] + other[0]).isascii() and not is_umlaut
+    own_names, own_initials = _given_names(one[0], own)
+    their_names, their_initials = _given_names(other[0], theirs)
+    if own.family & theirs.family and own_initials - their_initials and their_initials - own_initials:
+        return True
+    pairs = list(product(own_names - theirs.words, their_names - own.words))
+    return bool(pairs) and not any(_is_same_given_name(*pair) for pair in pairs)
+
+
+def _given_names(name: str, author: Author) -> tuple[set[str], set[str]]:
+    """Returns the given names that are spelt out, and the initials of all."""
+    names = set()
+    initials: set[str] = set()
+    for part in _PART_OF_NAME.findall(_first_in(name)):
+        word = letters_of(part)
+        if word in _NO_NAMES or any(word in family for family in author.family if len(word) > 1):
+            continue
+        is_short_name = name.isupper() and len(word) == _MOST_INITIALS  # as in "ADA MARSH"
+        if part.isupper() and len(word) <= _MOST_INITIALS and not is_short_name:
+            initials.update(word)
+        else:
+            names.add(word)
+            initials.add(word[:1])
+    return names, initials
+
+
+def _is_same_given_name(one: str, other: str) -> bool:
+    """One may be short for the other, or have its umlaut spelt out."""
+    one, other = _without_umlaut(one), _without_umlaut(other)
+    return one in other or other in one
+
+
+def _without_umlaut(name: str) -> str:
+    return re.sub("(?<=[aou])e", "", name)
 
 
 def _count_among(some: Sequence[Author], others: Sequence[Author]) -> int:

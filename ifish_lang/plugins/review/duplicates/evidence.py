@@ -5,10 +5,11 @@ from __future__ import annotations
 from functools import cached_property
 
 from ....plugin.judges import Verdict
-from .authors import Agreement, are_the_same_people, compare_authors, have_other_coauthors
-from .places import same, same_issue, same_pages, same_venue
+from .authors import Agreement, are_the_same_people, compare_authors, have_other_coauthors, may_be_namesakes
+from .places import is_place_of_one_paper, same, same_issue, same_pages, same_venue
 from .titles import Likeness, compare_titles
 from .traits import Paper
+from .wording import Difference, difference_in_wording
 
 # These are the strengths of a verdict.
 _ALIKE = 1
@@ -24,7 +25,7 @@ _FAR_INTO_VOLUME = 100  # From this page on, a journal is likely to count throug
 _PAGES_OF_LETTERS = 4  # The letters about one paper may fill so many pages, under one title.
 _SAME_ABSTRACT = 85
 _OTHER_ABSTRACT = 55
-_ON_THEIR_OWN = ("book", "thesis", "report", "dataset", "paper-conference")
+_ON_THEIR_OWN = {"book", "thesis", "report", "dataset", "paper-conference"}
 _WORDS_FOR_TITLE = {
     Likeness.EQUAL: "title",
     Likeness.MISSPELT: "title but for spelling",
@@ -50,6 +51,10 @@ class Evidence:
         self.same_range = bool(self.pages) and one.place.spans_pages and one.place.pages == other.place.pages
         # Papers count from 1 when they appear online first, and in many proceedings.
         self.counts_from_1 = 1 in (one.place.pages.start, other.place.pages.start)
+
+    @property
+    def kinds(self) -> set[str]:
+        return {self.one.kind, self.other.kind} - {"", "document"}
 
     @cached_property
     def authors(self) -> Agreement:
@@ -98,7 +103,25 @@ class Evidence:
             return self.size >= (_TELLING if self.same_range else _UNIQUE)
         return self.same_range and (self.size >= _NO_COLUMN or bool(self.abstract))
 
+    def may_differ_in_meaning(self) -> bool:
+        """Tells whether the titles differ by more than the rest of the records can show to be a flaw."""
+        if self.title is None or (self.pages and is_place_of_one_paper(self.one.place, self.other.place)):
+            return False
+        difference = difference_in_wording(self.one.title, self.other.title)
+        if difference == Difference.SLIP:
+            return not (self.pages or self.abstract)
+        return not self.abstract if difference == Difference.SUBTITLE else difference == Difference.MEANING
+
     def verdict(self) -> Verdict:
+        found = self._by_likeness()
+        is_open = found.strength or (found.is_unsure and not found.contradicts)
+        if is_open and self.title != Likeness.TRANSLATED and self.may_differ_in_meaning():
+            # A title that was cut off contradicts nothing, so a third record may still show whose it is.
+            is_cut = self.title == Likeness.CUT
+            return self._unsure("one title is longer" if is_cut else "their titles differ", not is_cut)
+        return found
+
+    def _by_likeness(self) -> Verdict:
         if self.title is None:
             return _TWO_PAPERS if self.difference_in_place() else _NO_EVIDENCE
         if self.differs_in_side_note:
@@ -142,8 +165,7 @@ class Evidence:
             if self.authors == Agreement.FIRST or (
                 self.authors == Agreement.SOME and not self.fits_any_paper
             ):
-                is_copy = self.one[:4] == self.other[:4]
-                return self._one(_COPY if is_copy else _IN_ONE_PLACE)
+                return self._one(_COPY if self.one.is_copy_of(self.other) else _IN_ONE_PLACE)
             if self.authors == Agreement.UNKNOWN and not self.fits_any_paper:
                 return self._one(_IN_ONE_PLACE)
             is_article = self.size >= _UNIQUE and (
@@ -204,16 +226,18 @@ class Evidence:
             return (
                 self._unsure(doubt) if is_worth_asking or self.one.mark == self.other.mark else _NO_EVIDENCE
             )
-        return self._one(_IN_ONE_PLACE if self.one[:4] == self.other[:4] else _ALIKE)
+        return self._one(_IN_ONE_PLACE if self.one.is_copy_of(self.other) else _ALIKE)
 
     def _doubt(self) -> str | None:
         """Returns why two records with like titles may be two papers, such as a talk and the article made of it."""
         is_confirmed = bool(self.venue or self.volume or self.abstract)
-        kinds = {self.one.kind, self.other.kind} - {"", "document"}
         if not (self.volume or self.same_range):
             if self.venue is False:
                 return "their venues differ"
-            if len(kinds) > 1 and not (self.venue or kinds.isdisjoint(_ON_THEIR_OWN)):
+            is_short = any(
+                place.pages and not place.spans_pages for place in (self.one.place, self.other.place)
+            )
+            if len(self.kinds) > 1 and (is_short or not self.venue) and self.kinds & _ON_THEIR_OWN:
                 return "they are of two kinds"
         if self._is_one_in_supplement():
             return "only one is in a supplement"
@@ -231,11 +255,9 @@ class Evidence:
                 return "their years differ" if self.years_apart else "a year is missing"
         if self.authors == Agreement.SOME and not (is_confirmed and self.size >= _TELLING):
             return "their first authors differ"
-        if (
-            not is_confirmed
-            and self.size < _UNIQUE
-            and have_other_coauthors(self.one.authors, self.other.authors)
-        ):
+        if self.authors == Agreement.FIRST and may_be_namesakes(self.one.authors, self.other.authors):
+            return "their first authors differ"
+        if have_other_coauthors(self.one.authors, self.other.authors) and not self.abstract:
             return "their other authors differ"
         if self.authors == Agreement.UNKNOWN and not (
             self.size >= _UNIQUE and is_confirmed and not self.years_apart
@@ -252,7 +274,9 @@ class Evidence:
         regular = [place for place in (self.one.place, self.other.place) if not place.is_supplement]
         if len(regular) != 1:
             return False
-        return bool(regular[0].issue or (regular[0].pages and not self.pages) or self.years_apart)
+        if regular[0].issue or self.years_apart:
+            return True
+        return not self.pages and bool(regular[0].pages or not self.volume or len(self.kinds) > 1)
 
     def _is_surely_cut(self) -> bool:
         """Tells whether the shorter title is the longer one without a subtitle or a heading."""

@@ -18,6 +18,8 @@ _OTHER_TITLES = (Likeness.SIBLING, Likeness.TRANSLATED, Likeness.OTHER)
 class IdentifierJudge(Judge[Paper]):
     """Lets a type's own `key` and `alike` unite its papers, unless the rest of the records speaks against it."""
 
+    version = 2
+
     def takes(self, key: Sequence[str], alike: Mapping[str, str]) -> bool:
         return "doi" in key and ("pmid" in key or "title" in alike)
 
@@ -39,6 +41,8 @@ class IdentifierJudge(Judge[Paper]):
         evidence = Evidence(one, other)
         if evidence.differs_in_side_note and evidence.title != Likeness.TRANSLATED:
             return True
+        if _may_share_doi(evidence) and evidence.may_differ_in_meaning():
+            return True
         authors = None if evidence.authors == Agreement.UNKNOWN else evidence.authors >= Agreement.SOME
         title = None if evidence.title is None else evidence.title not in _OTHER_TITLES
         if title and evidence.fits_any_paper:
@@ -54,6 +58,15 @@ class IdentifierJudge(Judge[Paper]):
         if _are_neighbours(evidence):
             return votes.count(False) >= votes.count(True)
         return votes.count(False) > votes.count(True)
+
+
+def _may_share_doi(evidence: Evidence) -> bool:
+    """Tells whether they may be two chapters with their book's DOI, or two abstracts with their supplement's."""
+    one, other = evidence.one, evidence.other
+    if same(one.pmid, other.pmid) or same(one.arxiv, other.arxiv) or evidence.title == Likeness.TRANSLATED:
+        return False
+    are_elsewhere = evidence.pages is False and not evidence.counts_from_1
+    return are_elsewhere or (one.place.is_supplement and other.place.is_supplement)
 
 
 def _are_neighbours(evidence: Evidence) -> bool:

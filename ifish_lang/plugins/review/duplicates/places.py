@@ -104,6 +104,13 @@ def same_pages(one: Place, other: Place) -> bool | None:
     return shorter.start in longer[:-1] or longer.start in shorter[:-1]
 
 
+def is_place_of_one_paper(one: Place, other: Place) -> bool:
+    """Tells whether both begin where only one paper can, unlike letters, abstracts and pages that count from 1."""
+    if not (one.pages and other.pages) or one.pages.start != other.pages.start or one.pages.start == 1:
+        return False
+    return any(place.spans_pages or _is_article_number(place) for place in (one, other))
+
+
 def _is_article_number(place: Place) -> bool:
     return (
         place.series not in ("", "s", "p") and len(place.pages) == 1 and place.pages.start >= _ARTICLE_NUMBER

@@ -9,6 +9,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from ....plugin.judges import words_of
+from .spelling import are_variants
 
 SMALL_WORDS = frozenset("a an and de der et for in la of on or the to".split())
 _ANY_PAPER = SMALL_WORDS | frozenset(
@@ -82,6 +83,7 @@ _SIMILAR = 0.75  # Similar titles share so much of the words of the longer one.
 
 
 class Title(NamedTuple):
+    text: str  # It is in lower case, and keeps its punctuation.
     words: tuple[str, ...]
     letters: str
     size: int  # It counts the words, or what would be words in a script that has no spaces.
@@ -116,6 +118,7 @@ def read_title(text: str) -> Title:
     letters = "".join(words)
     distinctive = next((word for word in words if word not in _ANY_PAPER), None)
     return Title(
+        text=bare,
         words=words,
         letters=letters,
         size=max(len(words), len(letters) // 2)
@@ -140,7 +143,7 @@ def compare_titles(one: Title, other: Title) -> Likeness | None:
         return Likeness.SIBLING if shares_most_words(shorter, longer, _SIMILAR / 2) else Likeness.OTHER
     if longer.aside and shorter.letters == longer.aside and shorter.size > 3:
         return Likeness.EQUAL
-    changes = _changes(shorter.words, longer.words)
+    changes = changed_words(shorter.words, longer.words)
     if _is_misspelt(changes, shorter, longer):
         return Likeness.MISSPELT
     if _is_cut(shorter, longer):
@@ -182,7 +185,7 @@ def _is_foreign(title: Title) -> bool:
     return not is_latin(title.letters) or foreign > len(_ENGLISH.intersection(title.words))
 
 
-def _changes(one: Sequence[str], other: Sequence[str]) -> list[tuple[Sequence[str], Sequence[str]]]:
+def changed_words(one: Sequence[str], other: Sequence[str]) -> list[tuple[Sequence[str], Sequence[str]]]:
     """Returns each run of words that differs, with what stands in its place."""
     from rapidfuzz.distance import Indel
 
@@ -208,7 +211,7 @@ def _is_respelt(own: Sequence[str], theirs: Sequence[str]) -> bool:
     """Tells whether two runs of words are the same but for spaces, a small word, or a slip in a long word."""
     if not (own and theirs):
         return all(word in SMALL_WORDS and len(word) > 1 for word in (*own, *theirs))
-    if "".join(own) == "".join(theirs):
+    if "".join(own) == "".join(theirs) or are_variants(own, theirs):
         return True
     pairs = zip(own, theirs, strict=True) if len(own) == len(theirs) else [("".join(own), "".join(theirs))]
     return all(_is_slip(*pair) for pair in pairs) and not _tells_apart(own, theirs)
@@ -235,7 +238,7 @@ def _is_cut(shorter: Title, longer: Title) -> bool:
         return True
     opening = longer.words[: len(shorter.words)]
     is_near = Levenshtein.distance(shorter.letters, longer.letters[:size]) <= _MISSPELT * size
-    return is_near and all(_is_respelt(*change) for change in _changes(shorter.words, opening))
+    return is_near and all(_is_respelt(*change) for change in changed_words(shorter.words, opening))
 
 
 def _tells_apart(own: Sequence[str], theirs: Sequence[str]) -> bool:

@@ -31,6 +31,10 @@ class Paper(NamedTuple):
     kind: str
     mark: str
 
+    def is_copy_of(self, other: Paper) -> bool:
+        own = (self.title.words, self.authors, self.year, self.place)
+        return own == (other.title.words, other.authors, other.year, other.place)
+
 
 def read_paper(record: Mapping[str, Json]) -> Paper:
     listed = record.get("authors") or []
