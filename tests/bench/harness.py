@@ -80,14 +80,14 @@ def warm_up():
     subprocess.run([*IFISH, "check", "web"], check=True, stdout=subprocess.DEVNULL)
 
 
-def measure(command):
+def measure(command, output=os.devnull):
     """Wall time and peak memory of a whole process, with the peaks of its children added."""
-    with tempfile.TemporaryFile("w+") as said:
+    with tempfile.TemporaryFile("w+") as said, open(output, "wb") as printed:
         os.sync()  # so that no process waits for what an earlier one wrote
         began = time.perf_counter()
         process = subprocess.Popen(
             list(map(str, command)),
-            stdout=subprocess.DEVNULL,
+            stdout=printed,
             stderr=said,
             env=os.environ | {"no_proxy": "*"},
         )
