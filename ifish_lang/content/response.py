@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..core.errors import Failure
 from ..core.values import TOO_DEEP, TOO_MANY_DIGITS, Json, brief
-from . import urls
 from .decoding import decoded, json_in_utf8
 
 if TYPE_CHECKING:
@@ -119,7 +118,11 @@ class Response:
     def location(self) -> str | None:
         """Where it redirects to: resolved, or else as the server wrote it."""
         target: str | None = self.headers.get("location") if self.status in REDIRECTS else None
-        return target and (urls.resolve(target, self.url) or target)
+        if not target:
+            return target
+        from .urls import resolve  # It is slow to import, and a reader of rows needs none of it.
+
+        return resolve(target, self.url) or target
 
     @property
     def text(self) -> str:

@@ -40,11 +40,6 @@ RANK = "rank"
 RECORDS = "records"
 
 
-def ranking_name(reviewer: str | None) -> str:
-    """Returns the name of the state that `rank_questions` sets, for one reviewer or for anybody."""
-    return " ".join(["question ranking", *(reviewer or "").casefold().split()])
-
-
 class Timeouts(Protocol):
     def limit(self, seconds: float | None, function: Callable[..., T], *arguments: Any) -> T:
         """Calls the user's code, and raises Overrun if it takes too long."""

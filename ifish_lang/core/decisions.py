@@ -122,3 +122,8 @@ def _of_reviewers(terms: Terms, given: Sequence[GivenAnswer]) -> list[GivenAnswe
     """Returns the answers that count. Those of a person who is no longer a reviewer stay stored."""
     named = (answer if answer.final else answer._replace(by=terms.name_of(answer.by)) for answer in given)
     return [answer for answer in named if answer.final or answer.by in terms.reviewers]
+
+
+def ranking_name(reviewer: str | None) -> str:
+    """Returns the name of the state that `rank_questions` sets, for one reviewer or for anybody."""
+    return " ".join(["question ranking", *(reviewer or "").casefold().split()])

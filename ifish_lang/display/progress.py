@@ -5,12 +5,15 @@ from __future__ import annotations
 import shutil
 import sys
 from collections import Counter
+from typing import TYPE_CHECKING
 
 from ..core.completeness import Completeness
 from ..core.units import counted, spell_duration
-from ..engine.record.events import Failed
-from ..runtime.progress import Summary
 from .text import harmless, one_line
+
+if TYPE_CHECKING:
+    from ..engine.record.events import Failed
+    from ..runtime.progress import Summary
 
 _FAILURES_SHOWN = 3  # of each rule
 _PLAIN_EVERY = 5.0

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache, partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, BinaryIO, cast
+from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 from ..content.response import Response
 from ..core.columns import Table, as_record
@@ -30,7 +30,6 @@ from ..store.queries.completeness import completeness
 from ..store.queries.derivations import Derivations, Reason
 from ..store.queries.findings import Finding, Findings, repeated
 from ..store.queries.history import history
-from ..store.queries.lookups import Lookups
 from ..store.queries.provenance import SOURCES_OF_SUBJECT, Explanation, explain
 from ..store.queries.questions import ids_of
 from ..store.queries.routes import loaded_rules, type_graph
@@ -57,6 +56,9 @@ from .shapes import (
     TypeDescription,
 )
 from .views import Filter, Where, names_in, order_of_browse, orders_of_show, row_query, view
+
+if TYPE_CHECKING:
+    from ..store.queries.lookups import Lookups
 
 _LARGEST_ID = 2**62
 
@@ -423,6 +425,8 @@ class Reader:
         return Planner(type_graph(findings, loaded_rules(findings)))
 
     def _reader(self) -> Lookups:
+        from ..store.queries.lookups import Lookups  # It brings in asyncio, which is slow to import.
+
         return Lookups(Findings(self._db), Responses(self._db))
 
     def _find(self, findings: Findings, value: Json, chunk: int | None) -> list[Fact]:

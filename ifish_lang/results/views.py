@@ -10,7 +10,6 @@ from functools import partial
 from ..core.columns import VALUE
 from ..core.errors import Failure, UsageError, did_you_mean
 from ..core.values import Json, brief
-from ..store.queries.filters import test_of
 from ..store.queries.findings import Finding
 from ..store.queries.row_query import ROW_COLUMNS, WHOLE, Order, RowQuery, Test
 
@@ -31,7 +30,13 @@ def names_in(written: str | Sequence[str] | None) -> list[str]:
 def row_query(
     type_name: str, where: Where, orders: Sequence[Order], filters: Sequence[Filter] = ()
 ) -> RowQuery:
-    tests = [(field, test_of(name, text)) for field, name, text in filters]
+    tests: list[tuple[str, Test]] = []
+    if filters:
+        from ..store.queries.filters import (
+            test_of,
+        )  # It is slow to import, and only the web page has filters.
+
+        tests += [(field, test_of(name, text)) for field, name, text in filters]
     named = {order.field for order in orders if order.field and not order.column}
     if isinstance(where, Mapping):
         tests += [(field, partial(operator.eq, value)) for field, value in where.items()]

@@ -20,9 +20,24 @@ def test_the_demo_shows_two_sources_and_leaves_nothing_behind():
 
 
 @pytest.mark.files
+def test_a_pattern_that_python_may_some_day_read_otherwise_works_without_a_warning():
+    spec = """
+        types:
+          code: {pattern: "[[a]"}
+          part: {schema: {pattern: "[[b]"}}
+        rules:
+          parts: {input: code, output: {type: part, regex: "[[b]+"}}
+          rests: {input: code, output: {type: rest, value: "{{ input | regex_replace('[[a&&b]', '') }}"}}
+    """
+    run = spawn("run", write("s.yaml", spec), "--seed", "code=a[bc")
+    assert "Warning" not in run.communicate()[1]
+    assert (data("part"), data("rest")) == (["[b"], ["c"])
+
+
+@pytest.mark.files
 def test_help_and_reading_import_nothing_heavy():
     Fish("f.fish").close()
-    for words, forbidden in ((["--help"], {"sqlite3", "rich"}), (["show"], set())):
+    for words, forbidden in ((["--help"], {"sqlite3", "rich"}), (["show"], {"asyncio", "ada_url"})):
         done = subprocess.run(
             [sys.executable, "-X", "importtime", "-m", "ifish_lang", *words], capture_output=True, text=True
         )

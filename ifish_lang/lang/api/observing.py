@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
-from ...core.context import ANSWER, RECORDS, active, applying, checked_interest, current, ranking_name
-from ...core.decisions import Decision, Terms
+from ...core.context import ANSWER, RECORDS, active, applying, checked_interest, current
+from ...core.decisions import Decision, Terms, ranking_name
 from ...core.effects import Post, Rate, RateValues, Reapply, SetState
 from ...core.errors import Failure
 from ...core.infochunk import RATED, ROOT, Infochunk

@@ -1,13 +1,13 @@
 """Specs that learn where to look: the finder, home pages, topics and advisors."""
 
-from pathlib import Path
+import os
 
 from ...plugin import Group, Operation, Route, by_name, hookimpl
 
 
 @hookimpl
-def spec_folders() -> list[Path]:
-    return [Path(__file__).with_name("specs")]
+def spec_folders() -> list[str]:
+    return [os.path.join(os.path.dirname(__file__), "specs")]  # pathlib would slow `ifish --help` down.
 
 
 @hookimpl

@@ -1,6 +1,6 @@
 """Literature reviews: citation files, screening and the PRISMA counts."""
 
-from pathlib import Path
+import os
 
 from ...plugin import PAGE_LIMIT, ExportFormat, Group, Kind, Operation, Parameter, Route, by_name, hookimpl
 
@@ -9,8 +9,8 @@ _START = Parameter("start", "how many rows to pass over", Kind.NUMBER, default=0
 
 
 @hookimpl
-def spec_folders() -> list[Path]:
-    return [Path(__file__).with_name("specs")]
+def spec_folders() -> list[str]:
+    return [os.path.join(os.path.dirname(__file__), "specs")]  # pathlib would slow `ifish --help` down.
 
 
 @hookimpl

@@ -7,8 +7,7 @@ from itertools import chain, islice
 
 import orjson
 
-from ...core.context import ranking_name
-from ...core.decisions import Decision, GivenAnswer
+from ...core.decisions import Decision, GivenAnswer, ranking_name
 from ...core.errors import UsageError
 from ...core.values import Json, batches, decode
 from ..db.database import Database, marks
