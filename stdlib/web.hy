@@ -5,7 +5,7 @@
         ifish-lang.content [urls]
         ifish-lang.content.documents [links-in-text]
         ifish-lang.lang.api.crawling [can-open changes-login emit-urls has-own-handler is-named-file
-                                      markdown-of read-ahead size-to-read])
+                                      keep-if-unchanged markdown-of read-ahead size-to-read])
 
 (defvars
   :scope "origin"      ; origin, domain or any
@@ -156,6 +156,7 @@
                                  :render (bool (var "render")) :login True
                                  :size-for (fn [head] (size-wanted head chunk)))))
     (when (!= response.location address) (break)))
+  (when (keep-if-unchanged response) (return))
   (await (read-ahead response))
   (setv #(target only) (redirect-of response))
   (when target

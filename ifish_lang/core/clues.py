@@ -89,13 +89,10 @@ def all_key_digests(type_name: str, key: Sequence[str], value: Json) -> list[byt
 
 def filing_digests(types: Types, type_name: str, value: Json) -> list[bytes]:
     """Returns all that the record is filed under. Records affect each other only through these, or a ruling."""
-    if type_name in types.united_by_key_alone:
-        key = types.key(type_name)
-        if (
-            len(key) == len(real := key_digests(type_name, key, value)) == 1
-            and type(value[key[0]]) is not list
-        ):
-            return real
+    if (name := types.only_key_fields.get(type_name)) and type(value) is dict:
+        held = value.get(name)
+        if (type(held) is int or type(held) is str) and standing_of(held) == REAL:
+            return [digest((type_name, name, comparable(held)))]
     return clues(types, type_name, value).digests
 
 

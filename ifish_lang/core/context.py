@@ -215,6 +215,27 @@ class RuleContext:
         self.oldest = min(self.oldest, checked)
         self.responses.append(number)
 
+    @property
+    def last_result(self) -> ApplicationRow | None:
+        """Returns the application's last result, if it was complete and neither the rule nor its input has changed."""
+        previous = self.job.previous
+        if not (previous and previous.status == DONE and previous.listing):
+            return None
+        return None if self.job.edited or self.document else previous
+
+    def keep_last_result(self, response: int | None) -> bool:
+        """Lets the last result stand if it ended with this same response, and tells whether it does.
+
+        The caller knows that its findings depend on nothing else, and then emits nothing.
+        """
+        last = self.last_result
+        if not (last and response in last.evidence[-1:]):
+            return False
+        self.remark = (last.reason, last.detail) if last.reason else None
+        self.listing = last.listing
+        self.result.unchanged = True
+        return True
+
     def report(self, read: ListRead) -> None:
         """Hands over what a service has seen of its list, for the recorder to judge."""
         read.is_accepted = self.is_accepted

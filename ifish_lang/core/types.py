@@ -56,8 +56,13 @@ class Types:
         return {name: provided("judges")[judge] for name, judge in self.judge_names.items()}
 
     @cached_property
-    def united_by_key_alone(self) -> set[str]:
-        return {name for name in self.keys if not (self.alike(name) or name in self.judges)}
+    def only_key_fields(self) -> dict[str, str]:
+        """Returns the key field of each type whose records nothing but that one field unites."""
+        return {
+            name: key[0]
+            for name, key in self.keys.items()
+            if len(key) == 1 and not (self.alike(name) or name in self.judges)
+        }
 
     def _trace(self, name: str | None) -> list[str]:
         lineage: list[str] = []

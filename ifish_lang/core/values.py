@@ -51,9 +51,10 @@ def decode(text: str) -> Json:
 
 def identity(value: Json) -> bytes:
     """Returns bytes that are equal for equal values. Digests are stored, so floats keep Python's fixed spelling."""
-    if type(value) is str:
+    kind = type(value)
+    if kind is str:
         return orjson.dumps(value)
-    if _has_no_exponent(value.values() if type(value) is dict else (value,)):
+    if _has_no_exponent(value.values() if kind is dict else value if kind is tuple else (value,)):
         try:
             return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
         except TypeError:  # orjson takes no integer of over 64 bits.
@@ -108,18 +109,22 @@ def plain(value: object, room: int = MAX_NESTING) -> Json:
 
 
 def _plain_record(record: Mapping[Any, Any], room: int) -> dict[str, Json]:
-    copy = {}
-    for key, item in record.items():
-        # Most keys and fields are plain already, and testing that here saves a call for each.
+    # Most keys and fields are plain already, and testing that here saves a call for each.
+    for key in record:
         if type(key) is not str or not key.isascii():
-            key = _key(key)
-        if type(item) is str:
-            is_plain = item.isascii() and len(item) <= MAX_TEXT
-        elif type(item) is float:
-            is_plain = not item.is_integer() and math.isfinite(item)
-        else:
-            is_plain = item is None or (type(item) is int and -(2**63) < item < 2**63)
-        copy[key] = item if is_plain else plain(item, room)
+            return {_key(name): plain(item, room) for name, item in record.items()}
+    copy = dict(record)
+    for key, item in copy.items():
+        kind = type(item)
+        if kind is str:
+            if item.isascii() and len(item) <= MAX_TEXT:
+                continue
+        elif kind is int:
+            if -(2**63) < item < 2**63:
+                continue
+        elif kind is bool or item is None or (kind is float and 0 < item % 1 < 1):
+            continue
+        copy[key] = plain(item, room)
     return copy
 
 

@@ -2,11 +2,13 @@
 
 import gzip
 import json
+import time
 
 import pytest
 from support import data, failures, ifish, in_turn, redirect, reply, rows, write
 
 from ifish_lang import Fish
+from ifish_lang.content import media
 
 pytestmark = pytest.mark.usefixtures("quick_retries")
 
@@ -288,6 +290,32 @@ def test_refreshes_under_a_budget_take_turns(server):
     for _ in range(2):
         ifish("run", "--refresh", "--max-requests", 2)
     assert sorted(server.targets[4:]) == ["/", "/a", "/b", "/c"]
+
+
+def test_a_refresh_reads_only_the_pages_that_have_changed(server, monkeypatch):
+    def unchanged(page):
+        return lambda seen: reply(status=304) if "if-none-match" in seen.headers else reply(page, ETag='"1"')
+
+    server["/"] = unchanged(links("/moved", "/plain", "/edited"))
+    server["/moved"] = unchanged('<meta http-equiv="refresh" content="0; url=/new">')
+    server["/plain"] = "<title>Without a tag</title>"
+    server["/edited"] = in_turn("<title>Old</title>", "<title>New</title>")
+    server["/new"] = unchanged("<title>Here</title>")
+    crawl(server)
+
+    def last_seen():
+        return json.loads(ifish("why", f"{server.url}/new", "--format", "json").out)["links"][0]["last_seen"]
+
+    before = last_seen()
+    read = set()
+    read_page = media.read
+    monkeypatch.setattr(media, "read", lambda page, own: read.add(page.url) or read_page(page, own))
+    monkeypatch.setattr(time, "time", lambda now=time.time: now() + 5)
+    ifish("run", "--refresh")
+    assert pages(server) == {"/": None, "/plain": "Without a tag", "/edited": "New", "/new": "Here"}
+    assert read == {f"{server.url}/edited"}
+    assert last_seen() > before
+    assert len(server.targets) == 10
 
 
 def test_feed_items_outlast_a_missing_feed(server):

@@ -2,6 +2,8 @@
 
 from support import data, ifish, reply, write
 
+from ifish_lang.store.tables.tasks import Tasks
+
 SPEC = """
 types:
   id: {is: integer}
@@ -37,3 +39,20 @@ def test_changes_are_found_and_nothing_is_asked_that_a_source_has_lost(server):
     assert sorted(data("name")) == sorted(records[number]["name"] for number in kept)
     assert {int(seen.last) for seen in server.log} == kept
     assert all("if-none-match" in seen.headers for seen in server.log)
+
+
+def test_the_refresh_of_a_long_chain_does_not_look_back_over_all_of_it_at_each_step(server, monkeypatch):
+    records = {number: {"name": f"n{number}", "refs": [number + 1]} for number in range(200)}
+    records[199]["refs"] = []
+    server["/*"] = lambda seen: records[int(seen.last)]
+    write("s.yaml", SPEC, BASE=server.url)
+    ifish("run", "s.yaml", "--seed", "id=0", *WIDE)
+    looked_up = []
+    look_up = Tasks.refresh_priority
+    monkeypatch.setattr(Tasks, "refresh_priority", lambda *given: looked_up.append(1) or look_up(*given))
+    records[150]["refs"] = [190]
+    server.log.clear()
+    ifish("run", "--refresh", *WIDE)
+    assert [int(seen.last) for seen in server.log] == [*range(151), *range(190, 200)]
+    assert len(data("name")) == 161
+    assert len(looked_up) < 5 * len(records)

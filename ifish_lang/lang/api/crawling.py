@@ -40,6 +40,13 @@ async def read_ahead(response: Response) -> None:
     await environment().read_ahead(response)
 
 
+def keep_if_unchanged(response: Response) -> bool:
+    """Lets what the rule found last time stand if that came from this same page, and tells whether it does."""
+    context = current()
+    last = context.last_result
+    return bool(last and not (last.reason or response.location) and context.keep_last_result(response.id))
+
+
 def emit_urls(notes: Mapping[str, Json]) -> None:
     current().emit_noted("url", notes)
 

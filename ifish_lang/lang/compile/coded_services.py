@@ -58,6 +58,8 @@ def _checking(chunk: Infochunk, least: int | None, gives_pages: bool) -> Iterato
             raise suspect(f"{skip.cause}, after other pages of the list") from None
         context.report(read)
         raise
+    if context.result.unchanged:
+        return
     check_count(sum(map(len, context.result.emissions.values())), least)
     read = _read_so_far(context, least)
     if _is_news(context, least):

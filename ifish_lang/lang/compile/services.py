@@ -14,7 +14,6 @@ from ...core.context import RuleContext, current
 from ...core.errors import Failure, Skip
 from ...core.listing import ListRead, has_shrunk, share_read
 from ...core.reasons import SUSPECT, Reason
-from ...core.work import DONE, ApplicationRow
 from ...net.client import accepted
 from ...net.request import HAS_MORE, OK, Checks, Options, Quota, Rendering, Request, default_verdict
 from ..api.rules import environment, send
@@ -231,15 +230,8 @@ class Service:
         was_exact = bool(listing and listing.total_is_exact)
         read.had_exact_total = (was_exact and has_same_selectors) or bool(total and total in found.values())
 
-    def _last_result(self, context: RuleContext) -> ApplicationRow | None:
-        """Returns the application's last result, if the same replies would give the same findings again."""
-        previous = context.job.previous
-        if not (self.is_pure and previous and previous.status == DONE and previous.listing):
-            return None
-        return None if context.job.edited or context.document else previous
-
     def _known_pages(self, context: RuleContext) -> Sequence[int]:
-        last = self._last_result(context)
+        last = context.last_result if self.is_pure else None
         if not (
             last and last.listing and last.listing.has_plain_pages and last.reason in (None, Reason.WHEN)
         ):
@@ -247,10 +239,4 @@ class Service:
         return () if context.keeps or self.check.least == 0 else last.evidence[: last.listing.pages]
 
     def _is_unchanged(self, response: Response, context: RuleContext) -> bool:
-        last = self._last_result(context)
-        if not (last and response.id in last.evidence[-1:]) or self.pager or self.check.least:
-            return False
-        context.remark = (last.reason, last.detail) if last.reason else None
-        context.listing = last.listing
-        context.result.unchanged = True
-        return True
+        return self.is_pure and not (self.pager or self.check.least) and context.keep_last_result(response.id)

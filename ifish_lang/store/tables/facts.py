@@ -138,8 +138,11 @@ class Facts:
             (key, fact.id) for fact, value in records for key in filing_digests(types, fact.type, value)
         ]
         self._new_keys += entries
-        known = set(self._keys.add([key for key, _ in entries]))
-        return {fact.id for fact, _ in records} - {number for key, number in entries if key in known}
+        first_holders = dict(reversed(entries))
+        for key in self._keys.add(first_holders):
+            del first_holders[key]
+        later = {number for key, number in entries if first_holders.get(key) != number}
+        return {fact.id for fact, _ in records} - later
 
     def _new_chunk(self, value: Json, hashed: bytes) -> Row:
         chunk = self._new_chunks[hashed] = (self._next_chunk, encode(value), hashed)

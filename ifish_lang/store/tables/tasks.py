@@ -42,6 +42,7 @@ class Tasks:
         # These have what `refresh_priority` has looked up. Only a new or woken task can begin a refresh.
         self._refreshed: dict[int, float] = {}
         self._not_refreshed: set[int] = set()
+        self.edition = 0
 
     @property
     def _db(self) -> Database:
@@ -61,7 +62,9 @@ class Tasks:
             self._connection.begin()
         self._pairs.add(row[:2])
         self._refreshed.pop(row[0], None)
-        self._not_refreshed.discard(row[0])
+        if row[0] in self._not_refreshed:
+            self._not_refreshed.remove(row[0])
+            self.edition += 1
         self._unwritten[statement].append(row)
 
     def flush(self) -> None:
@@ -142,6 +145,7 @@ class Tasks:
         heads = self._heads(condition, until)
         if heads:
             self._not_refreshed.clear()
+            self.edition += 1
             self._changing.write(f"{_MAKE_READY} WHERE {condition}", (until,))
         return heads
 
@@ -197,6 +201,7 @@ class Tasks:
         if len(self._not_refreshed) + len(self._refreshed) > _MOST_REMEMBERED:
             self._not_refreshed.clear()
             self._refreshed.clear()
+            self.edition += 1
         if unknown := list(set(facts).difference(self._not_refreshed).difference(self._refreshed)):
             sql = f"SELECT fact, max(priority) FROM agenda WHERE fact IN ({marks(unknown)}) AND fresh > 0"
             sql += f" AND {is_outstanding('agenda')} GROUP BY fact"
