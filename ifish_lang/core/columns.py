@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import pickle
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from itertools import chain, repeat
@@ -25,6 +26,7 @@ VALUE = "value"  # the column of a type of plain values
 TOTAL_ROW = "it is a total of other rows"  # This is why such a row gives no seed.
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:\d\d)?)?", re.ASCII)
 _NAME_PARTS = ("literal", "family", "given", "suffix")
+Column = list[Json]  # It has the values of one field, for a batch of rows.
 _TOO_LONG = 2.0**63  # orjson reads a longer integer as a float
 
 
@@ -83,14 +85,28 @@ def _is_whole(numbers: Sequence[float]) -> bool:
     return all(number == int(number) for number in numbers)
 
 
+def by_column(rows: Sequence[Json]) -> dict[str, Column]:
+    """Returns the values of records by their fields, with None where a record lacks one."""
+    names = dict.fromkeys(chain.from_iterable(dict.fromkeys(map(tuple, rows))))
+    return {name: list(map(dict.get, rows, repeat(name))) for name in names}
+
+
+def kinds_in(column: Column) -> set[type]:
+    """Returns the classes of the values that are not None."""
+    return set(map(type, column)) - {type(None)}
+
+
 class Columns:
     def __init__(self) -> None:
         self._types: dict[str, str | None] = {}
 
     def add(self, rows: Sequence[Json]) -> None:
-        for name in dict.fromkeys(chain.from_iterable(dict.fromkeys(map(tuple, rows)))):
+        self.add_columns(by_column(rows))
+
+    def add_columns(self, columns: Mapping[str, Column]) -> None:
+        for name, values in columns.items():
             if (known := self._types.get(name)) != JSON:
-                self._types[name] = _common(known, _type_of(list(map(dict.get, rows, repeat(name)))))
+                self._types[name] = _common(known, _type_of(values))
 
     def add_texts(self, texts: Sequence[str]) -> str:
         """Adds records that are JSON texts, and returns them as one JSON list."""
@@ -250,6 +266,10 @@ def joined(value: Json) -> Json:
     return "; ".join(map(_item_text, value)) if isinstance(value, list) else value
 
 
+def joined_column(column: Column) -> Column:
+    return list(map(joined, column)) if list in kinds_in(column) else column
+
+
 def _item_text(item: Json) -> str:
     """Returns an item of a list as text. A name in parts reads "Marsh, Ada"."""
     if isinstance(item, dict) and (item.get("family") or item.get("literal")) and {*item} <= {*_NAME_PARTS}:
@@ -277,17 +297,30 @@ def as_record(value: Json) -> dict[str, Json]:
 
 
 class Table:
-    """Rows with a `name`, a `length` and the `types` of their columns, which wait in a file until those are known."""
+    """Rows with a `name`, a `length` and the `types` of their columns, which wait in a file until those are known.
 
-    def __init__(self, name: str, rows: Iterable[Mapping[str, Json]]) -> None:
+    They are kept in batches of columns, so that a writer can treat many cells with one call.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        rows: Iterable[Mapping[str, Json]],
+        prepared: Callable[[str, Column], Column] | None = None,
+    ) -> None:
+        """`prepared` gets each batch of a column with its name, and returns the values to keep."""
         self.name = name
-        self.length = 0
         columns = Columns()
-        self._file = tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n")  # noqa: SIM115
-        for batch in batches(rows, 1000):
-            columns.add(batch)
-            self.length += len(batch)
-            self._file.writelines(encode(row) + "\n" for row in batch)
+        self._lengths: list[int] = []
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        for some in batches(rows, 1000):
+            batch = by_column(some)
+            if prepared:
+                batch = {field: prepared(field, values) for field, values in batch.items()}
+            columns.add_columns(batch)
+            pickle.dump({field: encode(values) for field, values in batch.items()}, self._file)
+            self._lengths.append(len(some))
+        self.length = sum(self._lengths)
         self.types = columns.types
 
     @classmethod
@@ -296,9 +329,16 @@ class Table:
         table.types = table.types or {VALUE: TEXT}
         return table
 
-    def __iter__(self) -> Iterator[dict[str, Json]]:
-        """Yields each row with all columns. A table can be read only once."""
+    def batches(self) -> Iterator[dict[str, Column]]:
+        """Yields all columns, in the order of `types`, for a batch of rows at a time. A table is read only once."""
         with self._file:
             self._file.seek(0)
-            for row in map(decode, self._file):
-                yield {name: row.get(name) for name in self.types}
+            for length in self._lengths:
+                texts = pickle.load(self._file)
+                yield {name: decode(texts[name]) if name in texts else [None] * length for name in self.types}
+
+    def __iter__(self) -> Iterator[dict[str, Json]]:
+        """Yields each row with all columns."""
+        for batch, length in zip(self.batches(), self._lengths, strict=True):
+            rows = zip(*batch.values(), strict=True) if batch else repeat((), length)
+            yield from map(dict, map(zip, repeat(list(batch)), rows))

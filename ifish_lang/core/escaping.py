@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Sequence
 from functools import cache
 
 from .values import Json
@@ -25,7 +26,15 @@ def as_json(value: Json, indent: int | None = None) -> str:
 
 @cache
 def _encoder(indent: int | None) -> json.JSONEncoder:
-    return json.JSONEncoder(ensure_ascii=False, indent=indent)
+    return json.JSONEncoder(ensure_ascii=False, indent=indent, check_circular=False)
+
+
+def need_no_escaping(texts: Sequence[str]) -> bool:
+    """Tells at one go whether `spreadsheet_cell` would leave all of these texts as they are."""
+    openings = {text[:1] for text in texts}
+    return "".join(texts).isprintable() and not any(
+        opening.isspace() or _FORMULA.match(opening) for opening in openings
+    )
 
 
 def spreadsheet_cell(value: Json, verbatim: bool = False) -> str:

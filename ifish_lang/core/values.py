@@ -49,6 +49,12 @@ def decode(text: str) -> Json:
     return _decoder.raw_decode(text)[0]
 
 
+def decode_all(texts: Iterable[str]) -> list[Json]:
+    """Returns the values of JSON texts. It reads them as one list, which is much the quicker for short ones."""
+    values: list[Json] = decode(f"[{','.join(texts)}]")
+    return values
+
+
 def identity(value: Json) -> bytes:
     """Returns bytes that are equal for equal values. Digests are stored, so floats keep Python's fixed spelling."""
     kind = type(value)

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import chain
 
-from ..core.columns import INTEGER, NUMBER, Table
+from ..core.columns import INTEGER, NUMBER, Column, Table, kinds_in
 from ..results.text_files import Order, Row, finding_as_row, own_columns_last
 from ..store.queries.findings import Finding
 from .text import one_line
 
+_NARROW = re.compile("[ -~\xa1-\xac\xae-\u024f]*")  # Each of these Latin letters and signs takes one cell.
 _SHORT = 12  # a column up to this wide never wraps
 _WRAPPED_ROWS = 1000  # a longer table is not fitted to the terminal, which would take too long
 
@@ -20,42 +21,51 @@ def print_table(rows: Iterable[Row], width: int = 200, order: Order = list) -> b
     """Prints rows as a table, and tells whether there was any."""
     widths: dict[str, int] = {}
 
-    def measured() -> Iterator[Row]:
-        for row in rows:
-            cells = {
-                name: cell if type(cell) in (int, float) else one_line(cell, width) or None
-                for name, cell in row.items()
-            }
-            for name, cell in cells.items():
-                widths[name] = max(widths.get(name, 0), _width("" if cell is None else str(cell)))
-            yield cells
+    def measured(name: str, column: Column) -> Column:
+        cells = _cells(column, width)
+        widths[name] = max(widths.get(name, 0), *_widths(_texts(cells)))
+        return cells
 
-    table = Table("", measured())
+    table = Table("", rows, measured)
     names = order(table.types)
     numeric = [table.types[name] in (INTEGER, NUMBER) for name in names]
-    lines = (["" if row[name] is None else str(row[name]) for name in names] for row in table)
+    batches = ([_texts(batch[name]) for name in names] for batch in table.batches())
     header = [one_line(name) for name in names]
     widest = [widths[name] for name in names]
     if sys.stdout.isatty() and 0 < table.length <= _WRAPPED_ROWS:
+        lines = (line for columns in batches for line in zip(*columns, strict=True))
         _print_wrapped(header, lines, widest, numeric)
     elif table.length:
-        widest = [max(most, _width(name)) for most, name in zip(widest, header, strict=True)]
-        for line in chain([header], lines):
-            gaps = (" " * (most - _width(cell)) for cell, most in zip(line, widest, strict=True))
-            cells = (
-                gap + cell if right else cell + gap
-                for cell, gap, right in zip(line, gaps, numeric, strict=True)
-            )
-            print("  ".join(cells).rstrip())
+        widest = list(map(max, widest, _widths(header)))
+        for columns in chain([[[name] for name in header]], batches):
+            padded = zip(*map(_padded, columns, widest, numeric), strict=True)
+            print("\n".join(map(str.rstrip, map("  ".join, padded))))
     return table.length > 0
 
 
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
+def _cells(column: Column, width: int) -> Column:
+    """Returns the numbers as they are, and all else as a line of text. An empty line is None."""
+    if kinds_in(column) <= {int, float}:
+        return column
+    return [cell if type(cell) in (int, float) else one_line(cell, width) or None for cell in column]
+
+
+def _texts(cells: Column) -> list[str]:
+    return ["" if cell is None else str(cell) for cell in cells]
+
+
+def _padded(texts: list[str], width: int, is_right_aligned: bool) -> Iterator[str]:
+    lengths = [width - own + len(text) for text, own in zip(texts, _widths(texts), strict=True)]
+    return map(str.rjust if is_right_aligned else str.ljust, texts, lengths)
+
+
+def _widths(texts: Sequence[str]) -> Iterator[int]:
+    """Yields how many cells of a terminal each text takes."""
+    if _NARROW.fullmatch("".join(texts)):
+        return map(len, texts)
     from rich.cells import cell_len
 
-    return cell_len(text)
+    return map(cell_len, texts)
 
 
 def _print_wrapped(
@@ -72,7 +82,7 @@ def _print_wrapped(
             Text(name), justify="right" if right else "left", no_wrap=widest <= _SHORT, overflow="fold"
         )
     needed = sum(
-        max(min(widest, _SHORT + 4), _width(name)) + 2 for name, widest in zip(header, widths, strict=True)
+        max(min(widest, _SHORT + 4), own) + 2 for own, widest in zip(_widths(header), widths, strict=True)
     )
     console.size = (max(console.width, needed), console.height)  # better too wide than a figure cut off
     for row in lines:
@@ -105,9 +115,10 @@ def print_findings(type_name: str, findings: Iterable[Finding], bare: bool = Fal
                     disputes.append(
                         f"  #{finding.id} {one_line(name)}: {one_line(finding.data[name], 50)}, but {'; '.join(others)}"
                     )
-            row = finding_as_row(
-                type_name, replace(finding, interest=round(finding.interest, 3), conflicts=None), bare
-            )
+            row = finding_as_row(type_name, finding, bare)
+            if not bare:
+                row["interest"] = round(finding.interest, 3)
+                row.pop("conflicts", None)
             if finding.count > 1:
                 row = row | {"(count)" if "count" in row else "count": finding.count}
             yield row

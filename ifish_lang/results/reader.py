@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache, partial
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
@@ -20,7 +21,7 @@ from ..core.errors import InvalidValue, UsageError, unknown_type
 from ..core.goals import Planner
 from ..core.infochunk import Fact
 from ..core.plugins import missing, provided
-from ..core.values import Json, as_text, decode, plain
+from ..core.values import Json, as_text, batches, decode, decode_all, plain
 from ..store.db.database import Database
 from ..store.db.places import Place
 from ..store.queries import decisions, enriched, question_rows, records, reports, troubles
@@ -28,12 +29,13 @@ from ..store.queries.browsing import RowPager, version_of
 from ..store.queries.changes import Change, changes, main_types
 from ..store.queries.completeness import completeness
 from ..store.queries.derivations import Derivations, Reason
-from ..store.queries.findings import Finding, Findings, repeated
+from ..store.queries.findings import Finding, Findings
 from ..store.queries.history import history
 from ..store.queries.provenance import SOURCES_OF_SUBJECT, Explanation, explain
 from ..store.queries.questions import ids_of
 from ..store.queries.routes import loaded_rules, type_graph
 from ..store.queries.row_details import Details, details_of
+from ..store.queries.row_query import Test
 from ..store.queries.sources import described_rules
 from ..store.queries.spans import Moment, Round, Span, past_rounds, span_of
 from ..store.tables.catalog import Catalog
@@ -61,6 +63,10 @@ if TYPE_CHECKING:
     from ..store.queries.lookups import Lookups
 
 _LARGEST_ID = 2**62
+
+
+def _values_of(findings: Findings, type_name: str) -> Iterator[Json]:
+    return chain.from_iterable(map(decode_all, batches(findings.texts(type_name))))
 
 
 class Reader:
@@ -123,17 +129,25 @@ class Reader:
 
         With `search`, it gives only the rows that have all these words, as the web page's search does.
         """
-        rows = Findings(self._db).rows(type, raw)
-        if search and search.strip():
-            found = self._browser.chunks_with(search, raw)
-            rows = (row for row in rows if row.id in found)
-        if text:
-            from ..store.queries.texts import with_text
+        findings = Findings(self._db)
+        found = self._browser.chunks_with(search, raw) if search and search.strip() else None
 
-            rows = with_text(self._db, rows)
+        def read(passes: Test | None) -> Iterator[Finding]:
+            if found is None and not text:
+                return findings.rows(type, raw, passes)
+            rows = (row for row in findings.rows(type, raw) if found is None or row.id in found)
+            return (
+                row for row in (self._with_text(rows) if text else rows) if not passes or passes(row.data)
+            )
+
         if not (where or sort or fields):
-            return rows
-        return view(rows, row_query(type, where, orders_of_show(sort)), names_in(fields))
+            return read(None)
+        return view(read, row_query(type, where, orders_of_show(sort)), names_in(fields))
+
+    def _with_text(self, rows: Iterator[Finding]) -> Iterator[Finding]:
+        from ..store.queries.texts import with_text
+
+        return with_text(self._db, rows)
 
     def sql(self, query: str, *, timeout: float | None = None) -> Rows:
         """DuckDB's answer, over one table for each type."""
@@ -278,8 +292,8 @@ class Reader:
             raise UsageError(f"a .{format} file holds one table; name its type with --type")
 
         def read() -> Iterator[dict[str, Json]]:
-            found = (row for name in names for row in findings.rows(name, False))
-            return (as_record(row.data) for row in (repeated(found) if chosen.takes == "rows" else found))
+            for name in names:
+                yield from map(as_record, findings.values(name, with_repeats=chosen.takes == "rows"))
 
         header = [field for name in names[:1] for field in findings.types.key(name)]
         with self._db.snapshot():
@@ -304,7 +318,7 @@ class Reader:
     def _tables(self, findings: Findings, names: list[str]) -> list[Table]:
         names = names or self._public_types()
         with self._db.snapshot():
-            return [Table.of_values(name, map(decode, findings.texts(name))) for name in names]
+            return [Table.of_values(name, _values_of(findings, name)) for name in names]
 
     def why(
         self,

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import codecs
 import csv
+import io
 import re
 from collections.abc import Callable, Iterable, Mapping
-from itertools import chain, islice
 from typing import BinaryIO, TextIO, cast
 
-from ..core.columns import VALUE, Table, joined, quoted
-from ..core.escaping import as_json, spreadsheet_cell
+from ..core.columns import VALUE, Column, Table, joined_column, kinds_in, quoted
+from ..core.escaping import as_json, need_no_escaping, spreadsheet_cell
 from ..core.values import Json
 from ..store.queries.findings import Finding
 from .rows import Rows
@@ -22,7 +22,10 @@ _OWN_COLUMNS = ("id", "interest", "depth", "sources", "conflicts", "change")
 
 
 def finding_as_json(finding: Finding) -> dict[str, Json]:
-    return {key: value for key, value in vars(finding).items() if key != "conflicts" or value is not None}
+    fields = vars(finding).copy()
+    if finding.conflicts is None:
+        del fields["conflicts"]
+    return fields
 
 
 def finding_as_row(type_name: str, finding: Finding, bare: bool = False) -> dict[str, Json]:
@@ -30,14 +33,13 @@ def finding_as_row(type_name: str, finding: Finding, bare: bool = False) -> dict
     data = finding.data if isinstance(finding.data, dict) else {type_name: finding.data}
     if bare:
         return data
-    return {
-        "id": finding.id,
-        **{f"data.{name}" if name in _OWN_COLUMNS else name: value for name, value in data.items()},
-        "interest": finding.interest,
-        "depth": finding.depth,
-        "sources": " ".join(finding.sources),
-        **({"conflicts": finding.conflicts} if finding.conflicts else {}),
-    }
+    if not data.keys().isdisjoint(_OWN_COLUMNS):
+        data = {f"data.{name}" if name in _OWN_COLUMNS else name: value for name, value in data.items()}
+    sources = " ".join(finding.sources)
+    row = {"id": finding.id, **data, "interest": finding.interest, "depth": finding.depth, "sources": sources}
+    if finding.conflicts:
+        row["conflicts"] = finding.conflicts
+    return row
 
 
 def own_columns_last(names: Iterable[str]) -> list[str]:
@@ -60,21 +62,37 @@ def write_csv(
     is_own: Callable[[str], bool] | None = None,
 ) -> None:
     """`is_own` tells the columns that the user wrote, which are given back as they were."""
-    table = Table("", rows)
-    writer = csv.writer(stream, lineterminator="\n")
-    columns = order(table.types)
-    own = set(filter(is_own, columns)) if is_own else set()
+    _write_table(Table("", rows), stream, verbatim, order, is_own)
 
-    has_papers = "authors" in columns  # People read such a list, so it has no JSON for names.
+
+def _write_table(
+    table: Table, stream: TextIO, verbatim: bool, order: Order, is_own: Callable[[str], bool] | None
+) -> None:
+    names = order(table.types)
+    own = set(filter(is_own, names)) if is_own else set()
+    has_papers = "authors" in names  # People read such a list, so it has no JSON for names.
 
     def cell(name: str, value: Json) -> str:
-        value = joined(value) if has_papers else value
         is_kept = name in own and isinstance(value, str) and not _ACTIVE.search(value)
         return spreadsheet_cell(value, verbatim or is_kept)
 
-    if columns:
-        writer.writerow(cell(name, name) for name in columns)
-    writer.writerows([cell(name, row[name]) for name in columns] for row in table)
+    def cells(name: str, column: Column) -> Column:
+        column = joined_column(column) if has_papers else column
+        kinds = kinds_in(column)
+        if kinds <= {int, float} or (kinds == {str} and need_no_escaping(list(filter(None, column)))):
+            return column
+        return [cell(name, value) for value in column]
+
+    if names:
+        stream.write(_as_csv([[cell(name, name) for name in names]]))
+    for batch in table.batches():
+        stream.write(_as_csv(zip(*(cells(name, batch[name]) for name in names), strict=True)))
+
+
+def _as_csv(rows: Iterable[Iterable[Json]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue()
 
 
 def as_text_stream(stream: BinaryIO) -> TextIO:
@@ -83,9 +101,9 @@ def as_text_stream(stream: BinaryIO) -> TextIO:
 
 def export_csv(rows: Rows, stream: BinaryIO) -> None:
     """Writes each list as one cell. A file without rows still gets its header."""
-    remaining = ({name: joined(cell) for name, cell in row.items()} for row in rows)
-    if first := list(islice(remaining, 1)):
-        write_csv(chain(first, remaining), as_text_stream(stream), rows._verbatim, is_own=rows._is_own)
+    table = Table("", rows, lambda _, column: joined_column(column))
+    if table.length:
+        _write_table(table, as_text_stream(stream), rows._verbatim, list, rows._is_own)
     else:
         header = (quoted(spreadsheet_cell(name, rows._verbatim)) for name in rows._columns or [VALUE])
         stream.write(f"{','.join(header)}\n".encode())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -69,16 +69,19 @@ def order_of_browse(sort: str) -> Order:
     return Order(field, None, is_descending)
 
 
-def view(rows: Iterable[Finding], query: RowQuery, fields: Sequence[str]) -> Iterator[Finding]:
-    """Yields the rows that the query wants, in its order. With `fields`, a record keeps only those."""
-    rows = _having(rows, query.type, {*fields} - {*ROW_COLUMNS} | query.named)
-    if query.tests:
-        rows = (row for row in rows if query.passes(row.data))
+def view(
+    read: Callable[[Test], Iterable[Finding]], query: RowQuery, fields: Sequence[str]
+) -> Iterator[Finding]:
+    """Yields the rows that the query wants, in its order. With `fields`, a record keeps only those.
+
+    `read` gives the rows whose data passes a test.
+    """
+    rows = _passing(read, query, {*fields} - {*ROW_COLUMNS} | query.named)
     if query.orders:
         from ..store.queries.sorting import in_order
 
         rows = in_order(rows, query)
-    return (_narrowed(row, fields) for row in rows) if fields else iter(rows)
+    return (_narrowed(row, fields) for row in rows) if fields else rows
 
 
 def _narrowed(row: Finding, fields: Sequence[str]) -> Finding:
@@ -89,16 +92,21 @@ def _narrowed(row: Finding, fields: Sequence[str]) -> Finding:
     return replace(row, data=own, conflicts=conflicts)
 
 
-def _having(rows: Iterable[Finding], type_name: str, names: set[str]) -> Iterator[Finding]:
-    """Yields the rows, and then raises an error for a field that none had, which would pass for an answer."""
+def _passing(
+    read: Callable[[Test], Iterable[Finding]], query: RowQuery, names: set[str]
+) -> Iterator[Finding]:
+    """Yields the rows that pass, and then raises an error for a field that none had, which would pass for an answer."""
     seen: set[str] = set()
-    for row in rows:
+
+    def passes(data: Json) -> bool:
         if not names <= seen:
-            seen.update(row.data if isinstance(row.data, dict) else (VALUE, type_name))
-        yield row
+            seen.update(data if isinstance(data, dict) else (VALUE, query.type))
+        return query.passes(data)
+
+    yield from read(passes)
     if seen and (missing := sorted(names - seen)):
         hint = did_you_mean(missing[0], seen) or f"there are: {brief(', '.join(sorted(seen)), 300)}"
-        raise UsageError(f"no {type_name} has a field '{missing[0]}'; {hint}")
+        raise UsageError(f"no {query.type} has a field '{missing[0]}'; {hint}")
 
 
 def _condition(expression: str) -> tuple[Test, set[str]]:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import heapq
 import json
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import repeat
+from functools import cache
+from itertools import chain, repeat, starmap
 
 from ...core.clues import Clues, all_key_digests, clues
 from ...core.entities import entities
@@ -16,16 +17,17 @@ from ...core.grouping import groups
 from ...core.infochunk import Fact
 from ...core.rulings import Ruling
 from ...core.storage import Membership
-from ...core.values import Json, batches, canonical, decode, digest, growing_batches
+from ...core.values import Json, batches, canonical, decode, decode_all, digest, growing_batches
 from ..db.database import Database, marks
 from ..tables.catalog import Catalog
-from ..tables.entities import IS_ROW, SHOWN, data_of, memberships, public_name, rulings, supports
+from ..tables.entities import IS_ROW, SHOWN, link_counts, memberships, public_name, rulings, texts_of
 from ..tables.facts import SELECT_FACT
 from .repeats import Repeats
 
 _LARGE = 20  # records; such an entity is not read again for each of them
 MAX_HOLDERS = 1000  # A value may stand for so many records that hold it.
 _PATTERN_LENGTH = 1000
+DataTest = Callable[[Json], bool]
 
 
 @dataclass(frozen=True)
@@ -45,15 +47,22 @@ class Finding:
 def repeated(rows: Iterable[Finding]) -> Iterator[Finding]:
     """Gives each row once for every record that it stands for, so that sums are right."""
     for row in rows:
-        yield from repeat(replace(row, count=1), row.count) if row.count > 1 else [row]
+        if row.count > 1:
+            yield from repeat(replace(row, count=1), row.count)
+        else:
+            yield row
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Members:
     """The facts of one row."""
 
     facts: list[Fact]
     merged: Membership | None = None  # of its leader, if it is an entity of several records
+
+
+def _most_interesting(facts: list[Fact]) -> Fact:
+    return facts[0] if len(facts) == 1 else min(facts, key=lambda fact: (-fact.interest, fact.id))
 
 
 class Findings:
@@ -107,13 +116,29 @@ class Findings:
     def ranked(self, type_name: str) -> Iterator[Fact]:
         """The live facts of a type and its subtypes, most interesting first."""
         sql = f"{SELECT_FACT} WHERE f.type = ? AND f.retired IS NULL ORDER BY f.interest DESC, f.id"
-        streams = [
-            (Fact(*row) for row in self.db.stream(sql, (kind,))) for kind in self.types.family(type_name)
-        ]
-        return heapq.merge(*streams, key=lambda fact: -fact.interest)
+        streams = [starmap(Fact, self.db.stream(sql, (kind,))) for kind in self.types.family(type_name)]
+        return streams[0] if len(streams) == 1 else heapq.merge(*streams, key=lambda fact: -fact.interest)
 
-    def rows(self, type_name: str, raw: bool = False) -> Iterator[Finding]:
-        """Each row comes where its most interesting fact does."""
+    def rows(self, type_name: str, raw: bool = False, passes: DataTest | None = None) -> Iterator[Finding]:
+        """Yields the rows whose data passes, or else all. The sources of the others are not looked up."""
+        for some in self._ranked_members(type_name, raw):
+            chosen = []
+            try:
+                for row, data in zip(some, self._data(some), strict=True):
+                    if passes is None or passes(data):
+                        chosen.append((row, data))
+            finally:  # If the test fails on a row, the reader still gets those before it, and may want no more.
+                yield from self._findings(chosen, raw)
+
+    def values(self, type_name: str, with_repeats: bool) -> Iterator[Json]:
+        """Yields only the data of `rows`, which is much quicker. `with_repeats`, each comes as often as its count."""
+        for some in self._ranked_members(type_name, False):
+            counts = self.repeats.of_facts(row.facts[0] for row in some) if with_repeats else {}
+            for row, data in zip(some, self._data(some), strict=True):
+                yield from repeat(data, counts.get(row.facts[0].chunk, 1))
+
+    def _ranked_members(self, type_name: str, raw: bool) -> Iterator[list[Members]]:
+        """Yields the rows in batches. Each row comes where its most interesting fact does."""
         family = self.types.family(type_name)
         passed: set[int] = set()
         for batch in growing_batches(self.ranked(type_name)):
@@ -123,9 +148,13 @@ class Findings:
                 if len(members.facts) > _LARGE:
                     chosen += [] if fact.id in passed else [members]
                     passed.update(member.id for member in members.facts)
-                elif fact.id == min(members.facts, key=lambda member: (-member.interest, member.id)).id:
+                elif fact.id == _most_interesting(members.facts).id:
                     chosen.append(members)
-            yield from self.findings(chosen, raw)
+            yield chosen
+
+    def _data(self, rows: Sequence[Members]) -> list[Json]:
+        merged = texts_of(self.db, [row.merged.chunk for row in rows if row.merged])
+        return decode_all([merged[row.merged.chunk] if row.merged else row.facts[0].text for row in rows])
 
     def texts(self, type_name: str) -> Iterator[str]:
         """The data of each row, as JSON and as often as its count says. It is much quicker than `rows`."""
@@ -236,31 +265,62 @@ class Findings:
 
     def findings(self, rows: Sequence[Members], raw: bool = False) -> list[Finding]:
         """A retired fact has the sources that it once had."""
-        facts = [fact for row in rows for fact in row.facts]
-        sources = supports(self.db, [fact.id for fact in facts if fact.retired is None])
-        sources |= supports(self.db, [fact.id for fact in facts if fact.retired is not None], ever=True)
+        return self._findings(list(zip(rows, self._data(rows), strict=True)), raw)
+
+    def _findings(self, rows: Sequence[tuple[Members, Json]], raw: bool) -> list[Finding]:
+        facts = [fact for row, _ in rows for fact in row.facts]
+        sources = self._sources(facts)
+        further_types = self._further_types(facts)
         counts = self.repeats.of_facts(facts)
-        types = defaultdict(set)
-        for some in batches({fact.chunk for fact in facts}):
-            sql = f"SELECT chunk, type FROM fact WHERE chunk IN ({marks(some)}) AND +retired IS NULL"
-            for chunk, kind in self.db.all(sql, some):
-                types[chunk].add(kind)
-
-        def finding(members: list[Fact], merged: Membership | None) -> Finding:
-            data = data_of(self.db, merged.chunk) if merged else decode(members[0].text)
-            is_entity = not raw and members[0].type in self.types.keys and isinstance(data, dict)
-            return Finding(
-                id=min(fact.chunk for fact in members),
-                data=data,
-                types=sorted({kind for fact in members for kind in (fact.type, *types[fact.chunk])}),
-                interest=round(max(fact.interest for fact in members), 9),
-                depth=min((fact.depth for fact in members if fact.retired is None), default=0),
-                sources=sorted({rule for fact in members for rule in sources[fact.id]}),
-                conflicts=decode(merged.conflicts or "{}") if merged else {} if is_entity else None,
-                count=counts.get(members[0].chunk, 1),
+        found = []
+        for row, data in rows:
+            first = row.facts[0]
+            chunk = first.chunk
+            interest = first.interest
+            types: set[str] = set()
+            rules: set[str] = set()
+            depths = []
+            # Most rows have one fact, and then one loop is much quicker than a comprehension for each part.
+            for fact in row.facts:
+                chunk = min(chunk, fact.chunk)
+                interest = max(interest, fact.interest)
+                types.add(fact.type)
+                types.update(further_types.get(fact.chunk, ()))
+                rules.update(sources.get(fact.id, ()))
+                if fact.retired is None:
+                    depths.append(fact.depth)
+            is_entity = not raw and first.type in self.types.keys and isinstance(data, dict)
+            conflicts = decode(row.merged.conflicts or "{}") if row.merged else {} if is_entity else None
+            depth = min(depths) if depths else 0
+            count = counts.get(first.chunk, 1)
+            found.append(
+                Finding(
+                    chunk, data, sorted(types), round(interest, 9), depth, sorted(rules), conflicts, count
+                )
             )
+        return found
 
-        return [finding(row.facts, row.merged) for row in rows]
+    def _sources(self, facts: Sequence[Fact]) -> dict[int, list[str]]:
+        live = link_counts(self.db, [fact.id for fact in facts if fact.retired is None])
+        retired = link_counts(self.db, [fact.id for fact in facts if fact.retired is not None], ever=True)
+        name_of = cache(public_name)
+        sources = defaultdict(list)
+        for fact, rule, _ in chain(live, retired):
+            sources[fact].append(name_of(rule))
+        return sources
+
+    def _further_types(self, facts: Sequence[Fact]) -> dict[int, list[str]]:
+        """Returns the other types under which the chunks of the facts are live, by chunk."""
+        chunks: dict[str, list[int]] = defaultdict(list)
+        for fact in facts:
+            chunks[fact.type].append(fact.chunk)
+        sql = "SELECT chunk, type FROM fact WHERE +type <> ? AND +retired IS NULL AND chunk IN"
+        types = defaultdict(list)
+        for own, numbers in chunks.items():
+            for some in batches(numbers):
+                for chunk, kind in self.db.all(f"{sql} ({marks(some)})", (own, *some)):
+                    types[chunk].append(kind)
+        return types
 
     def lookup(self, candidates: Sequence[Json], text: str) -> list[Fact]:
         """The facts that a user means by a value: the chunk, else records keyed by it or holding it."""

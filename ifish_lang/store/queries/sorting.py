@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import pickle
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 
 from ...core.letters import without_accents
-from ...core.values import Json, as_text, decode, encode
+from ...core.values import Json, as_text
 from .findings import Finding
 from .row_query import RowQuery
 
@@ -39,7 +40,9 @@ def in_order(rows: Iterable[Finding], query: RowQuery) -> Iterator[Finding]:
     )
     with contextlib.closing(sqlite3.connect("", check_same_thread=False)) as db:
         db.execute(f"CREATE TABLE row (finding, {', '.join(columns)})")
-        values = ((encode(vars(row)), *map(sort_key, query.sort_values(row))) for row in rows)
+        values = (
+            (pickle.dumps([*vars(row).values()]), *map(sort_key, query.sort_values(row))) for row in rows
+        )
         db.executemany(f"INSERT INTO row VALUES (?{', ?' * len(columns)})", values)
-        for (text,) in db.execute(f"SELECT finding FROM row ORDER BY {order}, rowid"):
-            yield Finding(**decode(text))
+        for (fields,) in db.execute(f"SELECT finding FROM row ORDER BY {order}, rowid"):
+            yield Finding(*pickle.loads(fields))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from ...core.clues import Clues
 from ...core.entities import Index
@@ -28,17 +28,22 @@ def public_name(rule: str) -> str:
     return SEED_RULE if rule.startswith(f"{SEED_RULE} of ") else rule
 
 
-def supports(db: Database, facts: Collection[int], ever: bool = False) -> dict[int, Counter[str]]:
-    """For each fact, its standing links by rule; or all that it `ever` had."""
-    found: dict[int, Counter[str]] = defaultdict(Counter)
+def link_counts(db: Database, facts: Collection[int], ever: bool = False) -> Iterator[tuple[int, str, int]]:
+    """Yields each fact with a rule and the number of its standing links; or of all that it `ever` had."""
     live = "" if ever else "AND l.retired IS NULL AND +s.retired IS NULL"
     for batch in batches(facts):
-        for fact, rule, count in db.all(
+        yield from db.all(
             "SELECT l.target, r.name, count(*) FROM link l JOIN fact s ON s.id = l.source JOIN rule r ON r.id = l.rule "
             f"WHERE l.target IN ({marks(batch)}) {live} GROUP BY l.target, r.name",
             batch,
-        ):
-            found[fact][public_name(rule)] += count
+        )
+
+
+def supports(db: Database, facts: Collection[int], ever: bool = False) -> dict[int, Counter[str]]:
+    """Returns the `link_counts` of each fact, by the names of the rules that users see."""
+    found: dict[int, Counter[str]] = defaultdict(Counter)
+    for fact, rule, count in link_counts(db, facts, ever):
+        found[fact][public_name(rule)] += count
     return found
 
 
