@@ -40,7 +40,7 @@ _TABLES = "ifish_lang.results.table_files"
 _TEXTS = "ifish_lang.results.text_files"
 _WHOLE = "ifish_lang.results.fish_files"
 _BUILT_IN = {
-    "xlsx": ExportFormat(f"{_TABLES}:write_workbook", takes="tables", is_binary=True),
+    "xlsx": ExportFormat("ifish_lang.results.workbooks:write_workbook", takes="tables", is_binary=True),
     "sqlite": ExportFormat(
         f"{_TABLES}:write_database", ("sqlite", "db", "sqlite3"), "tables", is_binary=True
     ),

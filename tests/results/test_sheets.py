@@ -252,7 +252,7 @@ def test_exports_keep_numbers_dates_and_booleans(things):
 def test_a_sheet_past_excels_limits_is_refused_or_says_what_was_cut(monkeypatch):
     ifish("run", write("s.yaml", "{}"), f"--seed=a={'x' * 40_000}", "--seed=a=y")
     assert "1 of the cells in a's column 'value' were cut" in ifish("export", "t.xlsx").err
-    monkeypatch.setattr("ifish_lang.results.table_files.SHEET_ROWS", 2)
+    monkeypatch.setattr("ifish_lang.results.workbooks.SHEET_ROWS", 2)
     assert "a sheet holds 1 of" in ifish("export", "t.xlsx", status=2).err
 
 

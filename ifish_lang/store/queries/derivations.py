@@ -12,12 +12,13 @@ from ...core.infochunk import DEPTH, Fact
 from ...core.reasons import REMARKS, sentence
 from ...core.reasons import Reason as Outcome
 from ...core.tracing import Trace
-from ...core.values import Json, batches, brief, decode, growing_batches
+from ...core.values import Json, brief, decode, growing_batches
 from ...core.work import CUT, DOUBTED, FAILED, HELD, OUTDATED, PARTIAL, SLEEPING, UNNEEDED, VOID, Pair
-from ..db.database import Row, marks
+from ..db.database import marks
 from ..tables.entities import public_name
 from ..tables.responses import url_of
 from .findings import Findings
+from .nearby import Nearby
 from .questions import unanswered
 from .reports import OWN_RULES
 from .routes import loaded_rules, paths_of, type_graph
@@ -59,8 +60,9 @@ class Derivations:
         self._leading = {kind: graph.rules_leading_to(kind) for kind in wanted}
         # Only these can link a value to the wanted type. The others matter while their work is unfinished.
         self._linking = {kind: graph.rules_leading_to(kind, inputs_only=True) for kind in wanted}
+        self._families = {kind: findings.types.family(kind) for kind in wanted}
         self._takers = cache(self._rules_taking)
-        self._dead_ends: set[str] = set()
+        self.nearby = Nearby(findings)
 
     def walk(self, start: Fact, sieve: Sieve | None = None) -> Walk:
         """Follows links from the fact, breadth first, until each wanted type is found.
@@ -76,23 +78,22 @@ class Derivations:
         self, start: Fact, own_type: str, found: dict[str, list[Fact]], sieve: Sieve | None = None
     ) -> Walk:
         """Walks on from a fact, for a value of `own_type` that has led to it, and has `found` some types already."""
-        findings = self._findings
+        nearby = self.nearby
         steps = 0
-        wave = findings.entities(sieve([start], steps) if sieve else [start])
+        wave = nearby.entities(sieve([start], steps) if sieve else [start])
         walk = Walk(found, [], defaultdict(set), {}, dict.fromkeys(found, steps))
         seen = {fact.id for fact in wave}
         while wave and len(walk.found) < len(self._wanted):
             steps += 1
             walk.visited.extend(wave)
-            links = self._links_from(wave)
+            links = nearby.links_from(wave)
             for _, _, target, _, count, _ in links:
                 if count > walk.counts.get(target, 1) and target not in seen:
                     walk.counts[target] = count
-            for kind in self._wanted:
-                family = self._findings.types.family(kind)
+            for kind, family in self._families.items():
                 hits = {link[2] for link in links if link[5] in family} - seen
                 if hits and kind not in walk.found:
-                    walk.found[kind] = list(findings.by_id(hits).values())
+                    walk.found[kind] = list(nearby.facts(hits).values())
                     walk.links[kind] = steps
             if len(walk.found) == len(self._wanted):
                 break
@@ -101,26 +102,12 @@ class Derivations:
                 walk.led_on[source, rule].add(kind)
                 if target not in seen and (kind != own_type or step != DEPTH):
                     onward[target] = kind
-            facts = findings.by_id(onward)
+            facts = nearby.facts(onward)
             wave = [facts[target] for target in onward]
             wave = sieve(wave, steps) if sieve else wave
-            wave = [fact for fact in findings.entities(wave) if fact.id not in seen]
+            wave = [fact for fact in nearby.entities(wave) if fact.id not in seen]
             seen.update(fact.id for fact in wave)
         return walk
-
-    def _links_from(self, facts: Sequence[Fact]) -> list[Row]:
-        """Returns each link's source, rule, target, stride and count, and the type of its target."""
-        passed_over = sorted(self._dead_ends) or [""]
-        return [
-            link
-            for some in batches(fact.id for fact in facts)
-            for link in self._db.all(
-                "SELECT l.source, l.rule, l.target, l.stride, l.count, t.type FROM link l CROSS JOIN fact t "
-                f"WHERE l.source IN ({marks(some)}) AND l.retired IS NULL AND t.id = l.target "
-                f"AND +t.type NOT IN ({marks(passed_over)}) ORDER BY l.source, l.rule, l.target",
-                (*some, *passed_over),
-            )
-        ]
 
     def pass_over_if_dead_end(self, kind: str) -> None:
         """Has later walks leave out a type that is not wanted, and from which nothing follows or is to follow."""
@@ -129,7 +116,7 @@ class Derivations:
             return
         sql = "SELECT 1 FROM fact f CROSS JOIN link l WHERE f.type = ? AND f.retired IS NULL AND l.source = f.id"
         if not self._db.one(f"{sql} LIMIT 1", (kind,)):
-            self._dead_ends.add(kind)
+            self.nearby.dead_ends.add(kind)
 
     def _rules_taking(self, kind: str, wanted: str) -> list[int]:
         """Returns the rules that take facts of a type, and lead to the wanted one."""

@@ -9,13 +9,14 @@ from itertools import islice
 from ...core.columns import TEXT, TOTAL_ROW, Table
 from ...core.errors import UsageError
 from ...core.infochunk import Fact
-from ...core.values import Json, decode, digest
+from ...core.values import Json, decode, digest, growing_batches
 from ..db.database import marks
 from ..tables.entities import texts_of
+from ..tables.facts import FACT_COLUMNS
 from ..tables.seeds import BLANK_ROW, REMOVED
 from .derivations import Reason
 from .findings import Findings
-from .reaches import UNFINISHED, Nearest, Reach, Reaches, rows_of
+from .reaches import UNFINISHED, Reach, Reaches
 
 STATUS = "_status"
 SEED = "_seed"
@@ -26,13 +27,12 @@ _IN_SPECS = (
     "WHERE r.name LIKE 'seed of %'"
 )
 Spellings = Callable[[Json], Sequence[Json]]  # the forms that a value may have, as far as no code is needed
+# This has a row's own columns, its seed, the digest of that one's normal form, and why it has none.
+_Listed = tuple[dict[str, Json], Json, bytes | None, str | None]
 Taking = Callable[[Iterator[dict[str, Json]]], Iterator[dict[str, Json]]]
 
 
-def _listed(
-    findings: Findings, type_name: str
-) -> Iterator[tuple[dict[str, Json], Json, bytes | None, str | None]]:
-    """Each row's own columns, its seed, the digest of that one's normal form, and why it has none."""
+def _listed(findings: Findings, type_name: str) -> Iterator[_Listed]:
     db = findings.db
     lists = db.all("SELECT first, last, columns FROM seed_list WHERE type = ?", (type_name,))
     headers = [(range(first, last + 1), decode(columns)) for first, last, columns in lists]
@@ -72,23 +72,44 @@ def enriched(
     findings: Findings, seed_type: str, wanted: Sequence[str], spellings: Spellings, span: slice
 ) -> Iterator[dict[str, Json]]:
     reaches = Reaches(findings, seed_type, wanted)
+    seeds: dict[int, Fact] = {}
 
     @lru_cache(1000)
-    def outcome(start: int) -> dict[str, Json]:
-        reach = reaches.of_seed(findings.by_id([start])[start])
-        status = _status(reach)
-        found = (_columns(findings, kind, nearest) for kind, nearest in reach.found.items())
-        return {name: value for columns in found for name, value in columns.items()} | {STATUS: status}
+    def outcome(seed: int) -> dict[str, Json]:
+        reach = reaches.of_seed(seeds[seed])
+        cells: dict[str, Json] = {}
+        for kind, nearest in reach.found.items():
+            cells |= _columns(findings, kind, reaches.rows_of(nearest.facts), nearest.counts)
+        return cells | {STATUS: _status(reach)}
 
-    for own, value, normal, problem in islice(_listed(findings, seed_type), span.start, span.stop):
-        start = None if problem else _fact_of(findings, seed_type, [normal or digest(value)])
-        if not (start or problem):  # a fish of format 1 has noted no normal forms until it runs again
-            start = _fact_of(findings, seed_type, list(map(digest, spellings(value))))
-        taken = (STATUS, *wanted)
-        own = {f"{name} (list)" if name in taken else name: cell for name, cell in own.items()}
-        yield own | (
-            outcome(start.id) if start else {STATUS: None if problem in (_BLANK, TOTAL_ROW) else "invalid"}
-        )
+    taken = {STATUS, *wanted}
+    for some in growing_batches(islice(_listed(findings, seed_type), span.start, span.stop)):
+        starts = _starts(findings, seed_type, some, spellings)
+        seeds = {start.id: start for start in starts if start}
+        reaches.read_ahead(list(seeds.values()))
+        for (own, _, _, problem), start in zip(some, starts, strict=True):
+            if not taken.isdisjoint(own):
+                own = {f"{name} (list)" if name in taken else name: cell for name, cell in own.items()}
+            yield own | (
+                outcome(start.id)
+                if start
+                else {STATUS: None if problem in (_BLANK, TOTAL_ROW) else "invalid"}
+            )
+
+
+def _starts(
+    findings: Findings, seed_type: str, rows: Sequence[_Listed], spellings: Spellings
+) -> list[Fact | None]:
+    """Returns the fact that the seed of each row has become."""
+    digests = [None if problem else bytes(normal or digest(value)) for _, value, normal, problem in rows]
+    facts = _facts_of(findings, seed_type, list(filter(None, digests)))
+    # A fish of format 1 has noted no normal forms until it runs again.
+    return [
+        (facts.get(own) or _fact_of(findings, seed_type, list(map(digest, spellings(row[1])))))
+        if own
+        else None
+        for own, row in zip(digests, rows, strict=True)
+    ]
 
 
 def _status(reach: Reach) -> str:
@@ -119,21 +140,28 @@ def in_column_order(rows: Table, wanted: Sequence[str]) -> Table:
     return rows
 
 
-def _fact_of(findings: Findings, type_name: str, digests: Sequence[bytes]) -> Fact | None:
-    facts = findings.facts(
-        f"c.digest IN ({marks(digests)}) AND f.type = ? AND +f.retired IS NULL", *digests, type_name
+def _facts_of(findings: Findings, type_name: str, digests: Sequence[bytes]) -> dict[bytes, Fact]:
+    rows = findings.db.all(
+        f"SELECT c.digest, {FACT_COLUMNS} FROM chunk c CROSS JOIN fact f WHERE c.digest IN ({marks(digests)}) "
+        "AND f.chunk = c.id AND f.type = ? AND +f.retired IS NULL ORDER BY c.digest",
+        (*digests, type_name),
     )
-    return next(iter(facts), None)
+    return {bytes(row[0]): Fact(*row[1:]) for row in rows}
 
 
-def _columns(findings: Findings, type_name: str, nearest: Nearest) -> dict[str, Json]:
+def _fact_of(findings: Findings, type_name: str, digests: Sequence[bytes]) -> Fact | None:
+    return next(iter(_facts_of(findings, type_name, digests).values()), None)
+
+
+def _columns(
+    findings: Findings, type_name: str, rows: dict[int, Fact], counts: dict[int, int]
+) -> dict[str, Json]:
     """An equal record is listed as often as it came for this seed."""
-    rows = rows_of(findings, nearest.facts)
     merged = texts_of(findings.db, [chunk for chunk, fact in rows.items() if chunk != fact.chunk])
     values = [
         decode(merged.get(chunk, fact.text))
         for chunk, fact in rows.items()
-        for _ in range(nearest.counts[fact.id] if findings.repeats.applies_to(fact.type, fact.text) else 1)
+        for _ in range(counts.get(fact.id, 1) if findings.repeats.applies_to(fact.type, fact.text) else 1)
     ]
     records = [
         {f"{type_name}.{k}": v for k, v in value.items()} if isinstance(value, dict) else {type_name: value}

@@ -6,12 +6,12 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator
-from http.client import responses as reasons
+from html import escape
 from typing import BinaryIO
 
 from ...core.infochunk import DEPTH
 from ...core.units import timestamp
-from ...core.values import Json, as_text, encode
+from ...core.values import Json, as_text, batches, decode, encode
 from ...version import VERSION
 from ..db.database import Database, Row
 from ..tables.entities import public_name
@@ -19,7 +19,6 @@ from ..tables.responses import Responses
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _OF_THE_WIRE = ("content-encoding", "transfer-encoding", "content-length")
-_GRAPHML = "{http://graphml.graphdrawing.org/xmlns}"
 _GRAPHML_KEYS = {
     "node": {"label": "string", "type": "string", "data": "string", "depth": "int", "interest": "double"},
     "edge": {
@@ -51,19 +50,21 @@ def _links(db: Database) -> Iterator[Row]:
     for source, target, rule, name, url, note, first, last, joined in rows:
         run = f"{source}-{rule}"
         yield source, target, run, name, url, note, first, last, None
-        for alias, parents in json.loads(joined or "{}").items():
+        for alias, parents in json.loads(joined).items() if joined else ():
             for parent in parents:
                 if db.one("SELECT 1 FROM fact WHERE id = ? AND retired IS NULL", (parent,)):
                     yield parent, target, run, name, None, None, first, last, alias
 
 
 def _label(text: str) -> str:
-    data = json.loads(text)
+    data = decode(text)
     return as_text((isinstance(data, dict) and (data.get("title") or data.get("name"))) or data)[:100]
 
 
 def write_warc(db: Database, stream: BinaryIO, compressed: bool) -> None:
     """Writes the responses. Bodies were stored decoded, so the headers about the wire are set to match."""
+    from http.client import responses as reasons
+
     from warcio.statusandheaders import StatusAndHeaders
     from warcio.warcwriter import WARCWriter
 
@@ -114,42 +115,43 @@ def write_warc(db: Database, stream: BinaryIO, compressed: bool) -> None:
 
 
 def write_graphml(db: Database, stream: BinaryIO) -> None:
-    from lxml import etree
+    for lines in batches(_graphml(db)):
+        stream.write("".join(lines).encode())
 
-    with etree.xmlfile(stream, encoding="utf-8") as xml:
 
-        def write(kind: str, attributes: dict[str, str], *values: object) -> None:
-            with xml.element(_GRAPHML + kind, attributes):
-                for key, value in zip(_GRAPHML_KEYS[kind], values, strict=True):
-                    if value is not None:
-                        with xml.element(_GRAPHML + "data", key=key):
-                            xml.write(_NOT_IN_XML.sub("\ufffd", str(value)))
-            xml.write("\n")
+def _graphml(db: Database) -> Iterator[str]:
+    yield "<?xml version='1.0' encoding='utf-8'?>\n"
+    yield '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">'
+    for owner, keys in _GRAPHML_KEYS.items():
+        for key, kind in keys.items():
+            yield f'<key id="{key}" for="{owner}" attr.name="{key}" attr.type="{kind}"></key>'
+    yield '<graph edgedefault="directed">'
+    for number, type_name, text, depth, interest in _facts(db):
+        data = _graphml_data("node", _label(text), type_name, text, depth, interest)
+        yield f'<node id="f{number}">{data}</node>\n'
+    for source, target, _, rule, url, note, first, last, alias in _links(db):
+        if source:
+            data = _graphml_data(
+                "edge", public_name(rule), url, note, timestamp(first), timestamp(last), alias
+            )
+            yield f'<edge source="f{source}" target="f{target}">{data}</edge>\n'
+    yield "</graph></graphml>"
 
-        xml.write_declaration()
-        with xml.element(_GRAPHML + "graphml", nsmap={None: _GRAPHML[1:-1]}):
-            for owner, keys in _GRAPHML_KEYS.items():
-                for key, kind in keys.items():
-                    with xml.element(
-                        _GRAPHML + "key", {"id": key, "for": owner, "attr.name": key, "attr.type": kind}
-                    ):
-                        pass
-            with xml.element(_GRAPHML + "graph", edgedefault="directed"):
-                for number, type_name, text, depth, interest in _facts(db):
-                    write("node", {"id": f"f{number}"}, _label(text), type_name, text, depth, interest)
-                for source, target, _, rule, url, note, first, last, alias in _links(db):
-                    if source:
-                        ends = {"source": f"f{source}", "target": f"f{target}"}
-                        write(
-                            "edge",
-                            ends,
-                            public_name(rule),
-                            url,
-                            note,
-                            timestamp(first),
-                            timestamp(last),
-                            alias,
-                        )
+
+def _graphml_data(owner: str, *values: object) -> str:
+    elements = [
+        f'<data key="{key}">{_in_xml(value) if type(value) is str else value}</data>'
+        for key, value in zip(_GRAPHML_KEYS[owner], values, strict=True)
+        if value is not None
+    ]
+    return "".join(elements)
+
+
+def _in_xml(text: str) -> str:
+    text = escape(text, quote=False)
+    if text.isprintable():
+        return text
+    return _NOT_IN_XML.sub("\ufffd", text).replace("\r", "&#13;")  # A reader would take it for a line feed.
 
 
 def write_prov(db: Database, stream: BinaryIO) -> None:

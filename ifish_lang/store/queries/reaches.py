@@ -8,7 +8,6 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from ...core.infochunk import Fact
-from ..tables.entities import own_memberships
 from .derivations import Derivations, Walk
 from .findings import Findings
 
@@ -40,17 +39,24 @@ class Reaches:
         self._is_large = lru_cache(_REMEMBERED)(self._has_many_records)
         self._of_entity = lru_cache(_REMEMBERED)(self._follow_entity)
         self._can_have_failed = cache(self._derivations.can_have_failed)
+        self._nearby = self._derivations.nearby
+        self._steps = 1  # The longest way from a seed to a finding has had so many links.
         self._visits = Counter[str]()
         # A way back to the seed itself must not count, so such a walk cannot be shared.
         types = findings.types
         self._may_share = seed_type in types.keys or {*wanted}.isdisjoint(types.lineage(seed_type))
 
+    def read_ahead(self, seeds: Sequence[Fact]) -> None:
+        """Makes `of_seed` quicker for these seeds."""
+        self._nearby.read_ahead(seeds, self._steps)
+
     def of_seed(self, seed: Fact) -> Reach:
         entered: dict[int, int] = {}  # For the leader of each large entity, so many links lead to it.
 
         def without_large_entities(facts: list[Fact], links: int) -> list[Fact]:
-            keyed = [fact.id for fact in facts if fact.type in self._findings.types.keys]
-            large = [row for row in own_memberships(self._findings.db, keyed) if self._is_large(row.leader)]
+            large = [row for row in self._nearby.memberships(facts) if self._is_large(row.leader)]
+            if not large:
+                return facts
             for row in large:
                 entered.setdefault(row.leader, links)
             skipped = {row.fact for row in large}
@@ -58,11 +64,22 @@ class Reaches:
 
         walk = self._derivations.walk(seed, without_large_entities if self._may_share else None)
         self._count_visits(walk)
+        self._steps = max([self._steps, *walk.links.values()])
+        if not entered:
+            return self._reach(walk)
         parts = [(0, self._reach(walk)), *((links, self._of_entity(n)) for n, links in entered.items())]
         found = {kind: nearest for kind in self._wanted if (nearest := _nearest_of(parts, kind))}
         missing = [kind for kind in self._wanted if kind not in found]
         reasons = {kind: {reason for _, part in parts for reason in part.reasons[kind]} for kind in missing}
         return Reach(found, reasons)
+
+    def rows_of(self, facts: Sequence[Fact]) -> dict[int, Fact]:
+        """Returns the chunk of each row that the facts are in, with its best fact. The best row is first."""
+        merged = {row.fact: row.chunk for row in self._nearby.memberships(facts)}
+        rows: dict[int, Fact] = {}
+        for fact in sorted(facts, key=lambda fact: (-fact.interest, fact.id)):
+            rows.setdefault(merged.get(fact.id, fact.chunk), fact)
+        return rows
 
     def _has_many_records(self, leader: int) -> bool:
         sql = f"SELECT 1 FROM entity WHERE leader = ? LIMIT 1 OFFSET {LARGE_ENTITY - 1}"
@@ -72,7 +89,7 @@ class Reaches:
         start = self._findings.by_id([leader])[leader]
         reach = self._reach(self._derivations.follow(start, self._seed_type, {}))
         for nearest in reach.found.values():
-            nearest.facts[:] = rows_of(self._findings, nearest.facts).values()
+            nearest.facts[:] = self.rows_of(nearest.facts).values()
         return reach
 
     def _reach(self, walk: Walk) -> Reach:
@@ -91,10 +108,10 @@ class Reaches:
         return reasons
 
     def _count_visits(self, walk: Walk) -> None:
-        for kind, count in Counter(fact.type for fact in walk.visited).items():
-            if self._visits[kind] < _MANY_FACTS <= self._visits[kind] + count:
-                self._derivations.pass_over_if_dead_end(kind)
-            self._visits[kind] += count
+        for fact in walk.visited:
+            self._visits[fact.type] += 1
+            if self._visits[fact.type] == _MANY_FACTS:
+                self._derivations.pass_over_if_dead_end(fact.type)
 
 
 def _nearest_of(parts: Sequence[tuple[int, Reach]], kind: str) -> Nearest | None:
@@ -112,13 +129,3 @@ def _nearest_of(parts: Sequence[tuple[int, Reach]], kind: str) -> Nearest | None
             facts[fact.id] = fact
             counts[fact.id] = max(counts.get(fact.id, 1), nearest.counts.get(fact.id, 1))
     return Nearest(fewest, list(facts.values()), counts)
-
-
-def rows_of(findings: Findings, facts: Sequence[Fact]) -> dict[int, Fact]:
-    """Returns the chunk of each row that the facts are in, with its most interesting fact. The best row is first."""
-    keyed = [fact.id for fact in facts if fact.type in findings.types.keys]
-    merged = {row.fact: row.chunk for row in own_memberships(findings.db, keyed)}
-    rows: dict[int, Fact] = {}
-    for fact in sorted(facts, key=lambda fact: (-fact.interest, fact.id)):
-        rows.setdefault(merged.get(fact.id, fact.chunk), fact)
-    return rows
