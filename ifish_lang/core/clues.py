@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from .judges import Judge
-from .likeness import REMEMBERED_RECORDS, likenesses
+from .likeness import likenesses
 from .placeholders import DOUBTFUL, REAL, standing_of
 from .types import Types
 from .values import Json, as_text, digest, digest_of
@@ -99,29 +98,33 @@ def filing_digests(types: Types, type_name: str, value: Json) -> list[bytes]:
 def clues(types: Types, type_name: str, value: Json) -> Clues:
     key = types.key(type_name)
     alike = types.alike(type_name)
-    judge = types.judges.get(type_name) if isinstance(value, dict) else None
+    is_record = isinstance(value, dict)
+    judge = types.judges.get(type_name) if is_record else None
     keys = key_digests(type_name, key, value)
-    is_plain = len(keys) == len(key) == 1 and not isinstance(value[key[0]], list)
-    fields = types.distinct(type_name) if alike and isinstance(value, dict) else ()
-    held = ((name, item) for name in fields for item in items_of(value.get(name)))
+    stated = [held for held in map(value.get, key) if held is not None] if is_record else []
+    are_all_real = len(keys) == len(stated) and list not in map(type, stated)
+    distinct = [
+        (name, as_text(item))
+        for name in (types.distinct(type_name) if alike and is_record else ())
+        if value.get(name) is not None
+        for item in items_of(value[name])
+        if name not in key or standing_of(item) == REAL
+    ]
     return Clues(
         type_name,
         keys,
         likenesses(type_name, alike, value),
-        frozenset(
-            (name, as_text(item)) for name, item in held if name not in key or standing_of(item) == REAL
-        ),
-        [] if is_plain else key_digests(type_name, key, value, DOUBTFUL),
+        frozenset(distinct),
+        [] if are_all_real else key_digests(type_name, key, value, DOUBTFUL),
         value,
         key,
         _judged(judge, type_name, judge.read(value)) if judge else None,
     )
 
 
-@lru_cache(REMEMBERED_RECORDS)
 def _judged(judge: Judge[Any], type_name: str, traits: Hashable) -> Judged:
-    def filed(text: str) -> bytes:
-        return digest_of(f"{type_name}\0{text}".encode(errors="replace"))
-
-    blocks = tuple(filed(f"block {text}") for text in judge.blocks(traits))
-    return Judged(judge, traits, filed(f"mark {judge.mark(traits)}"), blocks)
+    blocks = [
+        digest_of(f"{type_name}\0block {text}".encode(errors="replace")) for text in judge.blocks(traits)
+    ]
+    mark = digest_of(f"{type_name}\0mark {judge.mark(traits)}".encode(errors="replace"))
+    return Judged(judge, traits, mark, tuple(blocks))

@@ -47,9 +47,15 @@ _PARTICLES = frozenset(
 _ORGANISATION = re.compile(
     r"(?i)\s(group|team|consortium|collaborat\w+|committee|investigators|network|society|association|organi[sz]ation)\b"
 )
+# Most names are given names or initials before one word, as in "Ada B. Marsh", with no particle and no suffix.
+_PLAIN_NAME = re.compile(
+    rf"(?!.*\b(?i:{'|'.join(sorted(_PARTICLES))}|and|jn?r|sr|anon|unknown|no|n ?\.? ?a)\b)"
+    r"(?=([A-Z]))(?:(?:[A-Z][a-z]+|[A-Z]\.?) )+([A-Z][a-z]+)"
+)
 _NOBODY = frozenset({"anon", "anonymous", "na", "unknown", "noauthornameavailable", "noauthorslisted"})
 _LONGEST_NAME = 300
 REMEMBERED_RECORDS = 12_000  # A record is read when it is filed and when it is merged, 5,000 seeds at a time.
+_REMEMBERED_YEARS = 200
 _LONGEST_REMEMBERED = 1000
 
 # This table turns ASCII into lower case, and all but letters and digits into spaces.
@@ -114,7 +120,12 @@ _remembered_forms = lru_cache(REMEMBERED_RECORDS)(_forms_of_text)
 
 
 def _year(value: Json) -> list[Form]:
-    found = _YEAR.search(str(value)) if type(value) in (str, int) else None
+    return _forms_of_year(value) if type(value) in (str, int) else []
+
+
+@lru_cache(_REMEMBERED_YEARS)
+def _forms_of_year(value: str | int) -> list[Form]:
+    found = _YEAR.search(str(value))
     return [Form(found[0])] if found else []
 
 
@@ -128,6 +139,8 @@ def _author(value: Json) -> list[Form]:
 
 @lru_cache(2 * REMEMBERED_RECORDS)
 def _forms_of_name(text: str) -> list[Form]:
+    if (plain := _PLAIN_NAME.fullmatch(text)) and not _ORGANISATION.search(text):
+        return [Form(plain[2].lower(), plain[1].lower())]
     whole = unicodedata.normalize("NFC", _without_markup(text))
     name = _ASIDE.sub("", _NEXT_AUTHOR.split(whole)[0])
     if _ORGANISATION.search(head := name.partition(",")[0]):
@@ -177,9 +190,10 @@ COMPARISONS: Mapping[str, Callable[[Json], list[Form]]] = {"text": _text, "year"
 
 def likenesses(type_name: str, alike: Mapping[str, str], value: Json) -> dict[bytes, str]:
     """Returns the digests that alike records share, each with its initials, or nothing if a field is missing."""
-    if not (alike and isinstance(value, dict) and all(value.get(name) is not None for name in alike)):
+    if not (alike and isinstance(value, dict)) or None in map(value.get, alike):
         return {}
-    return {
-        digest([type_name, [form.text for form in forms]]): "".join(form.initial for form in forms)
-        for forms in product(*(COMPARISONS[alike[name]](value[name]) for name in sorted(alike)))
-    }
+    found = {}
+    for forms in product(*[COMPARISONS[alike[name]](value[name]) for name in sorted(alike)]):
+        texts, initials = zip(*forms, strict=True)
+        found[digest((type_name, texts))] = "".join(initials)
+    return found

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from collections.abc import Collection, Iterable
 
 from ..content import urls
@@ -15,6 +16,7 @@ from ..net import files
 from ..store.store import Store
 
 _LONGEST_SCHEME = 20  # With its colon, a scheme is taken to have at most so many characters.
+_END_OF_SCHEME = re.compile(r':(?<!":)(?! )')
 
 
 def origins_of(seeds: Seeds, types: Types) -> set[str]:
@@ -23,18 +25,18 @@ def origins_of(seeds: Seeds, types: Types) -> set[str]:
     for batch in batches(seeds):
         if any(map(types.refines, {kind for kind, _ in batch})) or _may_have_url(batch):
             for type_name, value in batch:
-                with contextlib.suppress(InvalidValue):
-                    found.update(filter(None, map(_origin, leaves(types.normalize(type_name, value)))))
+                if types.refines(type_name) or _may_have_url(value):
+                    with contextlib.suppress(InvalidValue):
+                        found.update(filter(None, map(_origin, leaves(types.normalize(type_name, value)))))
     return found
 
 
 def _may_have_url(value: Json) -> bool:
-    """Tells whether the value's JSON has a colon other than those after a quote, which end no scheme."""
+    """Tells whether the value's JSON has a colon that may end a scheme. One after a quote or in prose ends none."""
     try:
-        text = encode(value)
+        return bool(_END_OF_SCHEME.search(encode(value)))
     except (TypeError, ValueError):
         return True
-    return text.count(":") > text.count('":')
 
 
 def origins_of_urls(seeds: Seeds, types: Types) -> set[str]:
@@ -45,7 +47,7 @@ def origins_of_urls(seeds: Seeds, types: Types) -> set[str]:
 def _origin(text: Json) -> str | None:
     if not isinstance(text, str) or ":" not in text[:_LONGEST_SCHEME]:
         return None
-    url = urls.resolve(text)
+    url = None if text.partition(":")[2].startswith(" ") else urls.resolve(text)  # That is prose.
     if not url:
         return None
     return urls.origin(url) or url.partition(":")[0] + ":"

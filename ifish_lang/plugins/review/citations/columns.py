@@ -193,7 +193,7 @@ def read_identifier(text: str) -> Record:
 def read_web_of_science(text: str) -> Iterator[Record]:
     for line, tags in records(text, _WEB_OF_SCIENCE_LINE, "PT"):
         yield read_row(
-            line, {tag: value.split("\n") if tag in ("AU", "AF") else value for tag, value in tags}
+            line, {tag: value.split("\n") if tag in ("AU", "AF") else value for tag, value in tags.fields}
         )
 
 

@@ -18,6 +18,7 @@ _KINDS_WITH = {  # The venue of a book, thesis or report is its publisher alread
     "genre": ("thesis",),
     "url": ("thesis", "report", "article", "dataset", "document"),
 }
+KINDS_WITH_DETAILS = {kind for kinds in _KINDS_WITH.values() for kind in kinds}
 ANY_THESIS = "Thesis"  # It is written where the kind is not known, lest a style call it a PhD thesis.
 
 
@@ -25,10 +26,10 @@ def keywords_in(texts: Iterable[str], by_commas: bool = False) -> list[str]:
     """Each text has one or more keywords. Commas part them only if asked to, and if nothing else does."""
     found: dict[str, str] = {}
     for text in texts:
-        separator = "," if by_commas and not re.search(r"[;|]", text) else r"[;|]"
-        words = [" ".join(word.split()) for word in re.split(separator, text)]
-        for word in filter(None, words):
-            found.setdefault(word.casefold(), word)
+        text = text.replace("|", ";")
+        for part in text.split("," if by_commas and ";" not in text else ";"):
+            if word := " ".join(part.split()):
+                found.setdefault(word.casefold(), word)
     return [] if all(map(says_nothing, found.values())) else list(found.values())
 
 
@@ -40,7 +41,7 @@ def keywords_as_text(keywords: Sequence[str]) -> str:
 
 
 def details_of(
-    paper: Mapping[str, Json], texts: Mapping[str, str], keywords: Sequence[str], editors: Iterable[Name]
+    paper: Mapping[str, Json], texts: Mapping[str, str], editors: Iterable[Name]
 ) -> dict[str, Json]:
     """Returns those that are filled, and that belong to this kind of paper."""
     details: dict[str, Json] = {name: cleaned(name, text) for name, text in texts.items()}
@@ -50,7 +51,7 @@ def details_of(
     if not _is_only_address(details["url"], paper):
         del details["url"]
     kept = {name: details.get(name) for name, kinds in _KINDS_WITH.items() if paper["kind"] in kinds}
-    return {name: value for name, value in ({"keywords": list(keywords)} | kept).items() if value}
+    return {name: value for name, value in kept.items() if value}
 
 
 def _is_only_address(url: str, paper: Mapping[str, Json]) -> bool:

@@ -38,7 +38,7 @@ def _read_joined(text: str, first_format: str) -> Iterator[Record]:
     lines_before = 0
     for format, part in _parts(text, first_format):
         for record in _reader(format)(part):
-            yield record._replace(line=record.line + lines_before)
+            yield record._replace(line=record.line + lines_before) if lines_before else record
         lines_before += part.count("\n")
 
 

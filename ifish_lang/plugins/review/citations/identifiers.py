@@ -40,7 +40,8 @@ def arxiv(text: str) -> str:
 
 
 def linked_arxiv(link: str) -> str:
-    return re.sub(r"\.[a-z-]+/", "/", _found(_LINKED_ARXIV.search(link.lower())))
+    link = link.lower()
+    return re.sub(r"\.[a-z-]+/", "/", _found(_LINKED_ARXIV.search(link))) if "arxiv" in link else ""
 
 
 def ungrouped(text: str) -> str:

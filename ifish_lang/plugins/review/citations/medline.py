@@ -29,11 +29,13 @@ def _record(line: int, tags: Tags) -> Record:
     else:
         kind = next((k for k in map(kind_in, kinds) if k in ("article", "dataset")), "article-journal")
     stated = {
-        "doi": next(("".join(id.split()[:-1]) for id in tags.every("LID AID") if id.endswith("[doi]")), ""),
+        "doi": next(
+            ("".join(id.split()[:-1]) for id in tags.every("LID", "AID") if id.endswith("[doi]")), ""
+        ),
         "pmid": tags.first("PMID"),
-        "title": without_markup(tags.first("TI BTI TT")),
-        "year": tags.first("DP DEP"),
-        "venue": tags.first("PB" if kind == "book" else "JT TA BTI"),
+        "title": without_markup(tags.first("TI", "BTI", "TT")),
+        "year": tags.first("DP", "DEP"),
+        "venue": tags.first("PB") if kind == "book" else tags.first("JT", "TA", "BTI"),
         "volume": tags.first("VI"),
         "issue": tags.first("IP"),
         "pages": tags.first("PG"),
@@ -47,10 +49,10 @@ def _record(line: int, tags: Tags) -> Record:
     person = "FAU" if tags.first("FAU") else "AU"
     authors = [
         Name(literal=text_of(value)) if tag == "CN" else names.parse(text_of(value))
-        for tag, value in tags
+        for tag, value in tags.fields
         if tag in (person, "CN")
     ]
-    editors = [names.parse(text_of(value)) for value in tags.of_first("FED ED")]
+    editors = [names.parse(text_of(value)) for value in tags.of_first("FED", "ED")]
     # A star marks a main subject among the MeSH headings.
-    keywords = keywords_in(without_markup(value).replace("*", "") for value in tags.every("OT MH"))
+    keywords = keywords_in(without_markup(value).replace("*", "") for value in tags.every("OT", "MH"))
     return record(line, stated, authors, keywords=keywords, editors=editors)

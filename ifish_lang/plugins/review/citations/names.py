@@ -15,6 +15,8 @@ _ORGANISATION = re.compile(
     r"cent(er|re)s?|department|ministry|commission|task force|inc|ltd|gmbh)\b(?!-)",
     re.IGNORECASE,
 )
+# Most names are one word and a comma before given names, of which the last is no suffix.
+_PLAIN_NAME = re.compile(rf"([^\s,]+), ((?:[^\s,]+ )*(?!(?:{_SUFFIX.pattern})$)[^\s,]+)")
 _PARTICLES = frozenset("van von de del della der den di da dos du la ter ten".split())
 
 
@@ -26,13 +28,15 @@ class Name(NamedTuple):
     shown: str = ""  # the text from which the parts were guessed, if they were
 
     def __str__(self) -> str:
-        return self.shown or self.literal or " ".join(filter(None, (self.given, self.family, self.suffix)))
+        family, given, suffix, literal, shown = self
+        name = f"{given} {family}" if given and family else given or family
+        return shown or literal or (f"{name} {suffix}".lstrip() if suffix else name)
 
     def parts(self) -> Json:
         if self.literal:
             return {"literal": self.literal}
-        suffix = {"suffix": self.suffix} if self.suffix else {}
-        return {"family": self.family, "given": self.given or None} | suffix
+        parts = {"family": self.family, "given": self.given or None}
+        return parts | {"suffix": self.suffix} if self.suffix else parts
 
 
 def _are_initials(word: str) -> bool:
@@ -58,6 +62,8 @@ def from_parts(family: str, given: str = "", suffix: str = "") -> Name:
 
 def parse(text: str) -> Name:
     """Reads "Marsh, Ada", "Marsh AB" and "Ada Marsh". EndNote marks an organisation by a last or doubled comma."""
+    if plain := _PLAIN_NAME.fullmatch(text):
+        return Name(*plain.groups())
     if ",," in text or (text.endswith(",") and text.count(",") == 1):
         return Name(literal=text.replace(",,", ",", 1).removesuffix(","))
     parts = [part for part in map(str.strip, text.split(",")) if part]
@@ -122,9 +128,10 @@ def _between_commas(text: str, is_likely_one: bool) -> list[str]:
 
 def as_fields(names: Iterable[Name]) -> dict[str, Json]:
     """There are `author_names` only if the source keeps the parts apart."""
-    named = [name for name in names if str(name)]
-    are_apart = not any(name.shown for name in named) or any(name.given and not name.shown for name in named)
+    named = list(filter(any, names))
+    stated = [name for name in named if not name.shown]
+    are_apart = len(stated) == len(named) or any(name.given for name in stated)
     return {
-        "authors": [str(name) for name in named] or None,
-        "author_names": [name.parts() for name in named] if named and are_apart else None,
+        "authors": list(map(str, named)) or None,
+        "author_names": list(map(Name.parts, named)) if named and are_apart else None,
     }

@@ -5,11 +5,13 @@ from __future__ import annotations
 import html
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from itertools import filterfalse
 from typing import NamedTuple
 
 from ....plugin.formats import Json, as_text
 from . import identifiers, names
-from .details import ANY_THESIS, details_of, keywords_in
+from .details import ANY_THESIS, KINDS_WITH_DETAILS, details_of, keywords_in
 from .names import Name
 from .placeholders import cleaned, is_nobody, says_nothing
 
@@ -19,6 +21,8 @@ FIELDS = (
     "citations retracted"
 ).split()
 IDENTIFIERS = ("doi", "arxiv", "pmid")
+_NO_TEXTS = dict.fromkeys(FIELDS, "")
+_DETAILS = ("publisher", "place", "edition", "genre", "url")
 SOURCE = "ifish"  # The exports of earlier releases name it as their database, and hold no markup.
 VERBATIM = (
     "Markup: none"  # As a note, which styles do not print, it says that <i> or &amp; is meant as it stands.
@@ -38,6 +42,12 @@ _KINDS = {  # what a database's words for a kind contain; the first that fits co
 }
 _JOURNAL_CONTENT = re.compile("article|review|letter|editorial|note|erratum|correction|survey|abstract|trial")
 _DASH = "[-\u2010-\u2015]"
+_BETWEEN_PAGES = re.compile(f" ?{_DASH}+ ?")
+_HAS_DASH = re.compile(_DASH)
+_YEAR = re.compile(r"(?<!\d)(1\d|20)\d\d(?=\D|$|[01]\d[0-3]\d$)")
+_WEB_ADDRESS = re.compile(r"(?i)(https?|ftp)://")
+_COUNT = re.compile("[0-9]{1,9}")
+_REMEMBERED_KINDS = 200
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ufeff]")
 _INLINE = re.compile(
     r"<((?:jats:)?(?:i|b|u|em|strong|su[bp]|inf|scp?|span|italic|bold))(?: [^<>]*)?>(.{0,999}?)</\1>", re.I
@@ -61,7 +71,7 @@ def text_of(value: Json) -> str:
     """On one line, so that it cannot begin a tag or an entry."""
     if value is None or value == "":
         return ""
-    text = as_text(value)
+    text = value if type(value) is str else as_text(value)
     if text.isprintable() and "  " not in text:  # Most texts are, and an abstract is long.
         return text.strip()
     return " ".join(_CONTROLS.sub(" ", text).split())
@@ -76,6 +86,7 @@ def without_markup(text: str) -> str:
     return re.sub(r"&#?\w{1,8};", lambda entity: html.unescape(entity[0]), _BLOCK.sub(" ", text))
 
 
+@lru_cache(_REMEMBERED_KINDS)
 def kind_in(words: str) -> str:
     """Returns the CSL type for a database's own words, such as "Conference Paper"."""
     words = words.lower()
@@ -84,8 +95,8 @@ def kind_in(words: str) -> str:
 
 
 def page_range(first: str, last: str) -> str:
-    last = "" if says_nothing(last) else last
-    return f"{first}-{last}" if first and last and last != first and not re.search(_DASH, first) else first
+    last = "" if not last or says_nothing(last) else last
+    return f"{first}-{last}" if first and last and last != first and not _HAS_DASH.search(first) else first
 
 
 def record(
@@ -99,39 +110,47 @@ def record(
     editors: Iterable[Name] = (),
 ) -> Record:
     """Makes a paper of the fields as a file states them. Links and notes supply what these lack."""
-    noted = _noted(notes)
-    texts = dict.fromkeys(FIELDS, "")
-    for name in texts.keys() & (stated.keys() | noted.keys()):
-        texts[name] = cleaned(name, text_of(stated.get(name))) or noted.get(name, "")
-    texts["citations"] = text_of(stated.get("citations")) or texts["citations"]  # Here 0 is a value.
-    doi = identifiers.doi(texts["doi"]) or _first(map(identifiers.linked_doi, [texts["doi"], *links]))
-    year = re.search(r"(?<!\d)(1\d|20)\d\d(?=\D|$|[01]\d[0-3]\d$)", texts["year"])
-    paper: dict[str, Json] = texts | names.as_fields(name for name in authors if not is_nobody(name))
-    paper |= {
-        "doi": doi.rstrip(".,;"),
-        "arxiv": identifiers.arxiv(texts["arxiv"])
-        or _first(map(identifiers.linked_arxiv, [doi, *links, texts["venue"]])),
-        "pmid": identifiers.pmid(texts["pmid"]) or _first(map(identifiers.linked_pmid, links)),
-        "kind": noted.get("kind", texts["kind"]),
-        "year": year and int(year[0]),
-        "pages": re.sub(f" ?{_DASH}+ ?", "-", texts["pages"]),
-        "open_access": texts["open_access"]
-        if re.match(r"(?i)(https?|ftp)://", texts["open_access"])
-        else None,
-        "citations": int(texts["citations"]) if re.fullmatch("[0-9]{1,9}", texts["citations"]) else None,
-        "retracted": texts["retracted"].lower() in ("true", "yes", "1") or None,
-    }
-    paper = {name: None if value == "" else value for name, value in paper.items()}
-    further = {name: text_of(stated.get(name)) for name in ("publisher", "place", "edition", "genre", "url")}
-    paper |= details_of(paper, further, list(map(text_of, keywords)), editors)
+    noted = _noted(notes) if notes else {}
+    texts = _NO_TEXTS | noted
+    for name, value in stated.items():
+        if value and name in texts and (text := cleaned(name, text_of(value))):
+            texts[name] = text
+    citations = text_of(stated.get("citations")) or texts["citations"]  # Here 0 is a value.
+    year = _YEAR.search(texts["year"])
+    paper: dict[str, Json] = {name: text or None for name, text in texts.items()}
+    paper |= names.as_fields(filterfalse(is_nobody, authors))
+    paper |= _identifiers(texts, links)
+    paper["kind"] = noted.get("kind") or paper["kind"]
+    paper["year"] = year and int(year[0])
+    paper["pages"] = _BETWEEN_PAGES.sub("-", texts["pages"]) or None
+    paper["open_access"] = texts["open_access"] if _WEB_ADDRESS.match(texts["open_access"]) else None
+    paper["citations"] = int(citations) if _COUNT.fullmatch(citations) else None
+    paper["retracted"] = texts["retracted"].lower() in ("true", "yes", "1") or None
+    if keywords:
+        paper["keywords"] = list(map(text_of, keywords))
+    if paper["kind"] in KINDS_WITH_DETAILS:
+        paper |= details_of(paper, {name: text_of(stated.get(name)) for name in _DETAILS}, editors)
     invalid = [
         f"'{texts[name][:60]}' is not a valid {name}"
         for name in IDENTIFIERS
         if texts[name] and not paper[name]
     ]
-    if not any(paper[name] for name in ("title", *IDENTIFIERS)):
+    if not (paper["title"] or any(map(paper.get, IDENTIFIERS))):
         return Record(line, None, "; ".join(["it has neither a title nor an identifier", *invalid]))
     return Record(line, paper, "; ".join(invalid) or None)
+
+
+def _identifiers(texts: Mapping[str, str], links: Sequence[str]) -> dict[str, Json]:
+    """Returns those that the fields state, or else those that the links have."""
+    doi, arxiv, pmid = texts["doi"], texts["arxiv"], texts["pmid"]
+    doi = (doi and (identifiers.doi(doi) or identifiers.linked_doi(doi))) or _first(
+        map(identifiers.linked_doi, links)
+    )
+    arxiv = (arxiv and identifiers.arxiv(arxiv)) or identifiers.linked_arxiv(
+        "\n".join([doi, *links, texts["venue"]])
+    )
+    pmid = (pmid and identifiers.pmid(pmid)) or _first(map(identifiers.linked_pmid, links))
+    return {"doi": doi.rstrip(".,;") or None, "arxiv": arxiv or None, "pmid": pmid or None}
 
 
 def _first(texts: Iterable[str]) -> str:

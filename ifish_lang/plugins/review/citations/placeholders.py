@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
 
 from ....plugin.formats import REAL, standing_of
 from .names import Name
 
 _LONGEST = 80
-_REMEMBERED_TEXTS = 5000  # A record asks about each text several times, and years and journals recur.
 _FIELD = r"(?:abstracts?|summary|title|keywords?|authors?(?: names?)?|source(?: title)?|journal)"
 _GIVEN = r"(?:available|provided|given|found|listed|supplied|present|required)"
 # No title, name or number reads like these.
@@ -19,17 +17,13 @@ _NEVER_A_VALUE = re.compile(
     rf"|{_FIELD}(?: is)? (?:not {_GIVEN}|unavailable|missing)(?: for this \w+)?"
     r"|(?:this \w+ (?:has no|does not have an)|without(?: an)?) abstract|not (?:available|applicable)))\.?[)\]>]?\.?"
 )
+_FIRST_SIGNS = frozenset("([<#\\-‐‑‒–—―−?AaJjKkNnSsTtWw")  # Each of those begins with one of these.
 _NUMBER = re.compile(r"(?i)0|x+")  # There is an issue 0, and a volume XXX.
 
 
 def is_placeholder(text: str) -> bool:
     """Tells whether the text is a placeholder in whatever field it stands."""
-    return len(text) <= _LONGEST and _is_short_placeholder(text)
-
-
-@lru_cache(_REMEMBERED_TEXTS)
-def _is_short_placeholder(text: str) -> bool:
-    return bool(_NEVER_A_VALUE.fullmatch(text))
+    return text[:1] in _FIRST_SIGNS and len(text) <= _LONGEST and bool(_NEVER_A_VALUE.fullmatch(text))
 
 
 def says_nothing(text: str) -> bool:
@@ -39,7 +33,7 @@ def says_nothing(text: str) -> bool:
 
 def cleaned(field: str, text: str) -> str:
     """Returns the text of a paper's field, or an empty text for a placeholder."""
-    if not text:
+    if not text or "1" <= text[0] <= "9":
         return text
     if field == "title":
         is_empty = is_placeholder(text)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import filterfalse
 
 from . import names
 from .details import ANY_THESIS, keywords_in
@@ -53,6 +54,7 @@ _REFINED = {  # The type of a record, and the more exact kind that its M3 may gi
     ("document", "article"),
 }
 _PROSE = re.compile(r"(?:\S+ +){4}")
+_OF_MEDLINE = re.compile(r"pubmed|medline|\b(nlm|cmedm|mdc|mnh)\b")
 _ENDNOTE_LINE = re.compile(r"%(\S)(?: |$)(.*)")
 _ENDNOTE_TAGS = dict(
     zip(
@@ -66,7 +68,7 @@ _ENDNOTE_TAGS = dict(
 def read(text: str) -> Iterator[Record]:
     for line, tags in records(text, _LINE, "TY"):
         found = _record(line, tags)
-        is_whole = tags[-1][0] == "ER"
+        is_whole = tags.fields[-1][0] == "ER"
         yield (
             found
             if is_whole or found.problem
@@ -76,63 +78,70 @@ def read(text: str) -> Iterator[Record]:
 
 def read_endnote(text: str) -> Iterator[Record]:
     for line, tags in records(text, _ENDNOTE_LINE, "0"):
-        yield _record(line, Tags((_ENDNOTE_TAGS.get(tag, ""), value) for tag, value in tags))
+        yield _record(line, Tags([(_ENDNOTE_TAGS.get(tag, ""), value) for tag, value in tags.fields]))
 
 
 def _record(line: int, tags: Tags) -> Record:
-    database = " ".join(tags.every("DB DP")).lower()
+    database = " ".join(tags.every("DB", "DP")).lower()
     is_verbatim = database == SOURCE or VERBATIM in tags.every("N1")
     plain = text_of if is_verbatim else without_markup
     kind = _KINDS.get(tags.first("TY").upper()) or kind_in(tags.first("TY"))
     work = kind_in(tags.first("M3"))
     if (kind, work) in _REFINED:
         kind = work
-    stands_alone = kind in PUBLISHED_ALONE
-    venue = tags.first("PB JF T2 JO" if stands_alone else "JF T2 JO BT JA J2 J1 SO C3")
+    if kind in PUBLISHED_ALONE:
+        title = tags.first("TI", "T1", "CT", "BT", "ST")
+        venue = tags.first("PB", "JF", "T2", "JO")
+    else:
+        title = tags.first("TI", "T1", "CT", "ST")
+        venue = tags.first("JF", "T2", "JO", "BT", "JA", "J2", "J1", "SO", "C3")
     stated = {
-        "doi": tags.first("DO DI DOI"),
-        "pmid": tags.first("PM PMID") or _accession_pmid(tags, database),
-        "title": plain(tags.first("TI T1 CT BT ST" if stands_alone else "TI T1 CT ST")),
-        "year": " ".join(tags.every("PY Y1 YR DA")),
+        "doi": tags.first("DO", "DI", "DOI"),
+        "pmid": tags.first("PM", "PMID") or _accession_pmid(tags, database),
+        "title": plain(title),
+        "year": " ".join(tags.every("PY", "Y1", "YR", "DA")),
         "venue": plain(venue or (tags.first("PB") if kind == PREPRINT else "")),
-        "volume": tags.first("VL VO"),
-        "issue": tags.first("IS IP"),
+        "volume": tags.first("VL", "VO"),
+        "issue": tags.first("IS", "IP"),
         "pages": page_range(tags.first("SP"), tags.first("EP")) or _article_number(tags),
         "genre": tags.first("M3"),
         "kind": kind,
-        "abstract": plain(" ".join(tags.of_first("AB N2"))),
+        "abstract": plain(" ".join(tags.of_first("AB", "N2"))),
         "publisher": plain(tags.first("PB")),
-        "place": plain(tags.first("CY PP")),
+        "place": plain(tags.first("CY", "PP")),
         "edition": tags.first("ET"),
         "url": tags.first("UR"),
     }
-    authors = _names(tags.of_first("AU A1"), plain, is_verbatim)
-    editors = _names(tags.of_first("ED A3 A2" if kind == "book" else "A2 ED"), plain, is_verbatim)
-    keywords = keywords_in(plain(line) for value in tags.every("KW") for line in value.split("\n"))
-    notes = tags.every("N1 M3 U1 U2 C2")
+    authors = _names(tags.of_first("AU", "A1"), plain, is_verbatim)
+    edited_by = tags.of_first("ED", "A3", "A2") if kind == "book" else tags.of_first("A2", "ED")
+    editors = _names(edited_by, plain, is_verbatim)
+    keywords = keywords_in([plain(line) for value in tags.every("KW") for line in value.split("\n")])
+    notes = tags.every("N1", "M3", "U1", "U2", "C2")
     return record(line, stated, authors, _own_links(tags), notes, keywords=keywords, editors=editors)
 
 
 def _names(values: Sequence[str], plain: Callable[[str], str], is_verbatim: bool) -> list[Name]:
-    return [
-        name
-        for value in values
-        for text in map(plain, value.split("\n"))
-        for name in (names.parse_list(text) if ";" in text and not is_verbatim else [names.parse(text)])
-    ]
+    found = []
+    for text in map(plain, "\n".join(values).split("\n") if values else ()):
+        found += names.parse_list(text) if ";" in text and not is_verbatim else [names.parse(text)]
+    return found
 
 
 def _article_number(tags: Tags) -> str:
     number = tags.first("C7")
-    return number if re.fullmatch(r"[\w.-]*\d[\w.-]*", number) and not number.startswith("PMC") else ""
+    return (
+        number
+        if number and re.fullmatch(r"[\w.-]*\d[\w.-]*", number) and not number.startswith("PMC")
+        else ""
+    )
 
 
 def _own_links(tags: Tags) -> list[str]:
     """Ovid lists the papers that a record cites under M1, each with its links."""
     numbers = tags.every("M1")
-    others = [*tags.every("M3"), *(numbers if len(numbers) == 1 else ()), *tags.every("AN ID C3 U1")]
-    values = [*tags.every("UR L3 L2 L1 LK"), *(value for value in others if not _is_citation(value))]
-    return [link for value in values for link in re.split("\n|; ", value)]
+    others = [*tags.every("M3"), *(numbers if len(numbers) == 1 else ()), *tags.every("AN", "ID", "C3", "U1")]
+    values = [*tags.every("UR", "L3", "L2", "L1", "LK"), *filterfalse(_is_citation, others)]
+    return [link for value in values for link in value.replace("; ", "\n").split("\n")]
 
 
 def _is_citation(value: str) -> bool:
@@ -147,11 +156,11 @@ def _accession_pmid(tags: Tags, database: str) -> str:
         places = "C2"
     elif "embase.com" in tags.first("UR") or "embase" in database:
         places = "C5"
-    elif re.search(r"pubmed|medline|\b(nlm|cmedm|mdc|mnh)\b", database) and "proquest" not in database:
+    elif _OF_MEDLINE.search(database) and "proquest" not in database:
         places = "AN ID" if "ovid" in database else "AN"
     else:
         return ""
-    return next((value for value in tags.every(places) if value.isdecimal()), "")
+    return next((value for value in tags.every(*places.split()) if value.isdecimal()), "")
 
 
 def write(papers: Sequence[Paper]) -> Iterator[str]:

@@ -4,40 +4,43 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from itertools import filterfalse
 
 from .placeholders import is_placeholder
 
 _PLAIN = str.maketrans("\xa0–—", " --")  # as a word processor or a web page leaves them
 
 
-class Tags(list[tuple[str, str]]):
+class Tags:
     """A record's tags with their values, in order. A value that ran over several lines keeps its line breaks."""
 
-    @cached_property
-    def _by_tag(self) -> dict[str, list[str]]:
-        values: dict[str, list[str]] = {}
-        for tag, value in self:
+    def __init__(self, fields: list[tuple[str, str]]) -> None:
+        self.fields = fields
+        self._by_tag: dict[str, list[str]] = {}
+        for tag, value in fields:
             if value:
-                values.setdefault(tag, []).append(value)
+                self._by_tag.setdefault(tag, []).append(value)
+
+    def every(self, *tags: str) -> list[str]:
+        values = []
+        for tag in tags:
+            if tag in self._by_tag:
+                values += self._by_tag[tag]
         return values
 
-    def every(self, tags: str) -> list[str]:
-        return [value for tag in tags.split() for value in self._by_tag.get(tag, ())]
-
-    def of_first(self, tags: str) -> list[str]:
+    def of_first(self, *tags: str) -> list[str]:
         """Returns all the values of the first of these tags that has more than placeholders."""
-        for tag in filter(self._by_tag.__contains__, tags.split()):
-            if values := [value for value in self._by_tag[tag] if not is_placeholder(value)]:
+        for tag in tags:
+            if tag in self._by_tag and (values := list(filterfalse(is_placeholder, self._by_tag[tag]))):
                 return values
         return []
 
-    def first(self, tags: str) -> str:
-        by_tag = self._by_tag
-        for tag in tags.split():
-            for value in by_tag.get(tag, ()):
-                if not is_placeholder(value):
-                    return value
+    def first(self, *tags: str) -> str:
+        for tag in tags:
+            if tag in self._by_tag:
+                for value in self._by_tag[tag]:
+                    if not is_placeholder(value):
+                        return value
         return ""
 
 
@@ -47,12 +50,17 @@ def records(text: str, tagged_line: re.Pattern[str], start: str) -> Iterator[tup
     rispy's parser is of no use here. It knows no line numbers, skips a record that lacks its first tag, and joins
     one that lacks its last to the next.
     """
-    fields: list[tuple[str, list[str]]] = []
+    fields: list[tuple[str, str]] = []
+    further: dict[int, list[str]] = {}  # These lines go on from the field in that place.
     first_line = 0
     has_started = False
 
     def finished() -> tuple[int, Tags]:
-        return first_line, Tags((tag, "\n".join(lines).strip()) for tag, lines in fields)
+        while further:
+            place, lines = further.popitem()
+            tag, value = fields[place]
+            fields[place] = (tag, "\n".join([value, *lines]).strip())
+        return first_line, Tags(fields)
 
     for number, line in enumerate(text.split("\n"), 1):
         if line.isascii():
@@ -60,12 +68,12 @@ def records(text: str, tagged_line: re.Pattern[str], start: str) -> Iterator[tup
         else:
             line = line.lstrip("\ufeff")
             match = tagged_line.match(line[:6].translate(_PLAIN) + line[6:])
-        tag, value = (match[1], match[2].strip()) if match else ("", "")
-        if not tag or (
-            tag == "ER" and value[:1].isalpha() and fields
-        ):  # as in a line "ER - positive tumours"
+        tag, value = match.groups() if match else ("", "")
+        value = value.strip()
+        # A line such as "ER - positive tumours" ends no record.
+        if not tag or (tag == "ER" and value[:1].isalpha() and fields):
             if fields:
-                fields[-1][1].append(line.strip())
+                further.setdefault(len(fields) - 1, []).append(line.strip())
             continue
         if tag == start and (has_started or len(fields) > 3):
             yield finished()
@@ -75,12 +83,12 @@ def records(text: str, tagged_line: re.Pattern[str], start: str) -> Iterator[tup
             has_started = False
         if tag == "ER":
             if fields:
-                fields.append((tag, []))
+                fields.append((tag, ""))
                 yield finished()
             fields = []
             has_started = False
         else:
-            fields.append((tag, [value]))
+            fields.append((tag, value))
             has_started |= tag == start
     if fields:
         yield finished()

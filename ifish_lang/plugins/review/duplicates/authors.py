@@ -53,6 +53,11 @@ def read_author(name: str) -> Author | None:
     )
 
 
+def shortest_family_name(name: str) -> str:
+    forms = COMPARISONS["author"](name)
+    return min([(len(form.text), form.text) for form in forms])[1] if forms else ""
+
+
 def _first_in(text: str) -> str:
     head, _, rest = text.partition(",")
     is_list = "," in rest or (len(head.split()) > 1 and len(words_of(rest)) > 1)  # as "Marsh AB, Reed B"
@@ -60,18 +65,18 @@ def _first_in(text: str) -> str:
 
 
 def compare_authors(one: Sequence[str], other: Sequence[str]) -> Agreement:
+    first, their_first = (next(filter(None, map(read_author, names)), None) for names in (one, other))
+    if not (first and their_first):
+        return Agreement.UNKNOWN
+    if _same_person(first, their_first):
+        return Agreement.FIRST
     own = list(filter(None, map(read_author, one)))
     theirs = list(filter(None, map(read_author, other)))
-    if not (own and theirs):
-        return Agreement.UNKNOWN
-    if _same_person(own[0], theirs[0]):
-        return Agreement.FIRST
     shared = min(_count_among(own, theirs), _count_among(theirs, own))
     if shared * 2 >= min(len(own), len(theirs)):
         return Agreement.SOME
-    is_unclear = own[0].is_organisation != theirs[0].is_organisation or _is_latin(own[0]) != _is_latin(
-        theirs[0]
-    )
+    is_other_script = _is_latin(first) != _is_latin(their_first)
+    is_unclear = is_other_script or first.is_organisation != their_first.is_organisation
     return Agreement.UNKNOWN if is_unclear else Agreement.NONE
 
 

@@ -77,7 +77,8 @@ class Evidence:
     @property
     def differs_in_side_note(self) -> bool:
         """Tells whether only one is a correction, say, or one is a letter and the other its reply."""
-        return self.title is not None and self.one.title.side_note != self.other.title.side_note
+        one, other = self.one.title, self.other.title
+        return self.title is not None and one.text != other.text and one.side_note != other.side_note
 
     def difference_in_place(self) -> str | None:
         """Returns the field that shows them to be printed in two places. One difference may be a database's slip."""

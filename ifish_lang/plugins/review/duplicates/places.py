@@ -45,17 +45,18 @@ class Place(NamedTuple):
 
 def read_place(venue: str, volume: str, issue: str, pages: str, year: int | None) -> Place:
     found = None if _COUNT_OF_PAGES.fullmatch(pages) else _PAGES.match(pages)
-    number = _number(volume)
-    return Place(
-        venue=_venue_words(venue),
-        volume=""
-        if number == str(year)
-        else number,  # Some databases put the year for a volume that they lack.
-        issue=_number(issue) or _season(issue),
-        series=found[1] if found else "",
-        pages=_range(found[2], found[3] or found[2]) if found else range(0),
-        is_supplement=bool(_SUPPLEMENT.search(f"{volume} {issue}") or (found and found[1] == "s")),
-    )
+    series, first, last = found.groups() if found else ("", "", "")
+    number, issue_number, is_supplement = _volume_and_issue(volume, issue)
+    if number == str(year):  # Some databases put the year for a volume that they lack.
+        number = ""
+    span = _range(first, last or first) if found else range(0)
+    return Place(_venue_words(venue), number, issue_number, series, span, is_supplement or series == "s")
+
+
+@lru_cache(5000)
+def _volume_and_issue(volume: str, issue: str) -> tuple[str, str, bool]:
+    """Returns their numbers, and whether they name a supplement."""
+    return _number(volume), _number(issue) or _season(issue), bool(_SUPPLEMENT.search(f"{volume} {issue}"))
 
 
 @lru_cache(5000)
@@ -78,8 +79,8 @@ def _season(text: str) -> str:
 
 def _range(first: str, last: str) -> range:
     """Completes a last page that is shortened, as in "288-97"."""
-    last = first[: max(0, len(first) - len(last))] + last
-    return range(int(first), max(int(first), int(last)) + 1)
+    start = int(first)
+    return range(start, max(start, int(first[: -len(last)] + last)) + 1)
 
 
 def same(one: str, other: str) -> bool | None:
@@ -119,6 +120,8 @@ def _is_article_number(place: Place) -> bool:
 
 def same_venue(one: Place, other: Place) -> bool | None:
     """One may be abbreviated, as in "J Clin Pathol" or "JAMA", or have a subtitle."""
+    if one.venue and one.venue == other.venue:
+        return True
     if not (one.venue and other.venue) or is_latin("".join(one.venue)) != is_latin("".join(other.venue)):
         return None
     return _abbreviates(one.venue, other.venue) or _abbreviates(other.venue, one.venue)

@@ -90,10 +90,24 @@ class Title(NamedTuple):
     aside: (
         str  # These letters stood in brackets at its end. They are a note, or the title in another language.
     )
-    side_note: str | None  # It is "correction", "reply" or the like, if the title is about another paper.
-    part: str
-    is_translated: bool
     fits_any_paper: bool
+
+    # Most titles are never compared with one that differs, so these are worked out only when needed.
+
+    @property
+    def side_note(self) -> str | None:
+        """Returns "correction", "reply" or the like, if the title is about another paper."""
+        found = _SIDE_NOTE.search(self.text.lstrip("[")) if _HINT_OF_SIDE_NOTE.search(self.text) else None
+        return found.lastgroup if found else None
+
+    @property
+    def part(self) -> str:
+        found = _PART.search(" ".join(self.words))
+        return _ORDINALS.get(found[1], found[1]) if found else ""
+
+    @property
+    def is_translated(self) -> bool:
+        return self.text.startswith("[")
 
 
 class Likeness(Enum):
@@ -109,27 +123,16 @@ class Likeness(Enum):
 def read_title(text: str) -> Title:
     text = text.lower()
     bare = _NOTE.sub(" ", text).strip(" .") if "[" in text or "(" in text or ":" in text else text
-    side_note = _SIDE_NOTE.search(bare.lstrip("[")) if _HINT_OF_SIDE_NOTE.search(bare) else None
     words = words_of(bare)
     if len(words) > 2 and words[0] in ("a", "an", "the"):
         words = words[1:]
-    part = _PART.search(" ".join(words))
-    aside = _BRACKETED_END.search(bare, 1) if "[" in bare else None
     letters = "".join(words)
-    distinctive = next((word for word in words if word not in _ANY_PAPER), None)
-    return Title(
-        text=bare,
-        words=words,
-        letters=letters,
-        size=max(len(words), len(letters) // 2)
-        if max(letters, default="") >= _IDEOGRAPHS_BEGIN
-        else len(words),
-        aside="".join(words_of(aside[1])) if aside else "",
-        side_note=side_note.lastgroup if side_note else None,
-        part=_ORDINALS.get(part[1], part[1]) if part else "",
-        is_translated=bare.startswith("["),
-        fits_any_paper=distinctive is None or (len(words) < 6 and not _ANSWER.isdisjoint(words[-1:])),
-    )
+    has_no_spaces = not letters.isascii() and max(letters) >= _IDEOGRAPHS_BEGIN
+    size = max(len(words), len(letters) // 2) if has_no_spaces else len(words)
+    bracketed = _BRACKETED_END.search(bare, 1) if "[" in bare else None
+    aside = "".join(words_of(bracketed[1])) if bracketed else ""
+    fits_any_paper = _ANY_PAPER.issuperset(words) or (len(words) < 6 and words[-1] in _ANSWER)
+    return Title(bare, words, letters, size, aside, fits_any_paper)
 
 
 def compare_titles(one: Title, other: Title) -> Likeness | None:

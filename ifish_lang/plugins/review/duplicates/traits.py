@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ....plugin.judges import REAL, REMEMBERED_RECORDS, Json, as_text, standing_of
-from .authors import MOST_AUTHORS, read_author, split_names
+from .authors import MOST_AUTHORS, shortest_family_name, split_names
 from .places import Place, read_place
 from .titles import Title, read_title
 
@@ -18,6 +18,7 @@ _OPENING = 400  # So many characters of an abstract are compared.
 _SHORTEST_ABSTRACT = 100  # A shorter one is a note, such as "No abstract available".
 _YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
 _BLOCK_LETTERS = 20
+_REMEMBERED_TEXTS = 5000
 
 
 class Paper(NamedTuple):
@@ -39,53 +40,65 @@ class Paper(NamedTuple):
 def read_paper(record: Mapping[str, Json]) -> Paper:
     listed = record.get("authors") or []
     names = listed if isinstance(listed, list) else split_names(_name(listed))
-    texts = [as_text(value)[:LONGEST_TEXT] if value else "" for value in map(record.get, _FIELDS)]
+    texts = [
+        (value if type(value) is str else as_text(value))[:LONGEST_TEXT] if value else ""
+        for value in map(record.get, _FIELDS)
+    ]
     return _paper(tuple(map(_name, names[:MOST_AUTHORS])), *texts)
 
 
 def _name(author: Json) -> str:
     if isinstance(author, dict):
         author = author.get("literal") or f"{author.get('family') or ''}, {author.get('given') or ''}"
-    return as_text(author or "")[:LONGEST_TEXT]
+    return (author if type(author) is str else as_text(author or ""))[:LONGEST_TEXT]
 
 
 @lru_cache(REMEMBERED_RECORDS)
 def _paper(authors: tuple[str, ...], *texts: str) -> Paper:
-    stated = {
-        name: text.lower() if text and standing_of(text) == REAL else ""
-        for name, text in zip(_FIELDS, texts, strict=True)
-    }
-    found = _YEAR.search(stated["year"])
-    year = int(found[0]) if found else None
-    abstract = stated["abstract"][:_OPENING] if len(stated["abstract"]) >= _SHORTEST_ABSTRACT else ""
+    title, date, venue, volume, issue, pages, _, pmid, arxiv, abstract, kind = texts
+    year = _year(date)
+    place = read_place(_recurring(venue), _recurring(volume), _recurring(issue), _stated(pages), year)
+    opening = abstract[:_OPENING].lower() if len(abstract) >= _SHORTEST_ABSTRACT else ""
     # Stored rulings know a record by this, so it must never be worked out in another way.
-    marked = (*authors, *texts[:9], texts[9][:100] if len(texts[9]) >= 100 else "")
+    mark = "\n".join((*authors, *texts[:9], abstract[:100] if len(abstract) >= 100 else "")).lower()
     return Paper(
-        title=read_title(stated["title"]),
-        authors=authors,
-        year=year,
-        place=read_place(stated["venue"], stated["volume"], stated["issue"], stated["pages"], year),
-        pmid=stated["pmid"],
-        arxiv=stated["arxiv"],
-        abstract=abstract,
-        kind=stated["kind"],
-        mark="\n".join(marked).lower(),
+        read_title(_stated(title)),
+        authors,
+        year,
+        place,
+        _stated(pmid),
+        _stated(arxiv),
+        opening,
+        _recurring(kind),
+        mark,
     )
+
+
+def _stated(text: str) -> str:
+    return text.lower() if text and standing_of(text) == REAL else ""
+
+
+_recurring = lru_cache(_REMEMBERED_TEXTS)(_stated)
+
+
+@lru_cache(_REMEMBERED_TEXTS)
+def _year(date: str) -> int | None:
+    found = _YEAR.search(_stated(date))
+    return int(found[0]) if found else None
 
 
 def blocks_of(paper: Paper) -> Iterator[str]:
     """Yields texts of which two copies share at least one, unless most of their fields are flawed."""
     title = paper.title
     place = paper.place
-    first = read_author(paper.authors[0]) if paper.authors else None
-    family = min(first.family, key=lambda name: (len(name), name)) if first else ""
+    family = shortest_family_name(paper.authors[0]) if paper.authors else ""
     if title.size > 2 and not title.fits_any_paper:
         yield f"title {title.letters}"
     if len(title.aside) > _BLOCK_LETTERS:
         yield f"title {title.aside}"
     if title.letters and not title.fits_any_paper:
         # With the numbers, a long series of reports does not fall into one block.
-        author_and_year = f"{family} {paper.year} {[word for word in title.words if word.isdigit()]}"
+        author_and_year = f"{family} {paper.year} {list(filter(str.isdigit, title.words))}"
         yield f"opening {author_and_year} {title.letters[:_BLOCK_LETTERS]}"
         yield f"ending {author_and_year} {title.letters[-_BLOCK_LETTERS:]}"
     if place.pages and (family or place.venue):
