@@ -95,6 +95,11 @@ def filing_digests(types: Types, type_name: str, value: Json) -> list[bytes]:
     return clues(types, type_name, value).digests
 
 
+def surest_digests(types: Types, type_name: str, value: Json) -> list[bytes]:
+    """Returns `Clues.surest`. A record that has a key need not be read any further for that."""
+    return key_digests(type_name, types.key(type_name), value) or clues(types, type_name, value).surest
+
+
 def clues(types: Types, type_name: str, value: Json) -> Clues:
     key = types.key(type_name)
     alike = types.alike(type_name)

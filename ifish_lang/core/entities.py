@@ -172,31 +172,36 @@ def merge(records: Sequence[tuple[Json, Counter[str]]], prefer: Sequence[str] = 
     Ties go by rule name. A record comes with the number of its links from each rule.
     """
     data: dict[str, Json] = {}
-    claims: dict[str, dict[bytes, tuple[Json, Counter[str]]]] = {}
+    claims: dict[str, dict[str | bytes, tuple[Json, list[Counter[str]]]]] = defaultdict(dict)
     for record, support in sorted(records, key=lambda pair: (sorted(pair[1]), identity(pair[0]))):
         for name, value in record.items():
             if data.get(name) is None:
                 data[name] = value
             if value is not None and value != []:
-                values = claims.setdefault(name, {})
-                _, total = values.setdefault(identity(comparable(value)), (value, Counter()))
-                total.update(support)
+                form = comparable(value)
+                spelling = form if type(form) is str else identity(form)
+                claims[name].setdefault(spelling, (value, []))[1].append(support)
 
-    def rank(rule: str) -> int:
-        return prefer.index(rule) if rule in prefer else len(prefer)
+    def rank(rule: str) -> tuple[int, str]:
+        return prefer.index(rule) if rule in prefer else len(prefer), rule
 
-    def weakness(claim: tuple[Json, Counter[str]]) -> tuple[int, int, list[str]]:
-        support = claim[1]
-        return min(map(rank, support), default=len(prefer)), -support.total(), sorted(support)
+    def weakness(claim: tuple[Json, list[Counter[str]]]) -> tuple[int, int, list[str]]:
+        rules = _rules_in(claim[1])
+        return min(map(rank, rules), default=rank(""))[0], -sum(map(Counter.total, claim[1])), rules
 
     merged = Merged(data, {}, {})
     for name, rivals in claims.items():
         best, *rest = sorted(rivals.values(), key=weakness) if len(rivals) > 1 else rivals.values()
         data[name] = best[0]
-        merged.sources[name] = min(sorted(best[1]), key=rank, default="")
+        rules = _rules_in(best[1])
+        merged.sources[name] = rules[0] if len(rules) == 1 else min(rules, key=rank, default="")
         if rest:
-            merged.conflicts[name] = [{"value": value, "sources": sorted(support)} for value, support in rest]
+            merged.conflicts[name] = [{"value": value, "sources": _rules_in(some)} for value, some in rest]
     return merged
+
+
+def _rules_in(supports: Iterable[Counter[str]]) -> list[str]:
+    return sorted({rule for support in supports for rule in support})
 
 
 def differences(before: Json, after: Json) -> list[str]:

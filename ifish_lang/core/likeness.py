@@ -49,7 +49,7 @@ _ORGANISATION = re.compile(
 )
 # Most names are given names or initials before one word, as in "Ada B. Marsh", with no particle and no suffix.
 _PLAIN_NAME = re.compile(
-    rf"(?!.*\b(?i:{'|'.join(sorted(_PARTICLES))}|and|jn?r|sr|anon|unknown|no|n ?\.? ?a)\b)"
+    rf"(?!.*\b(?i:{'|'.join(sorted(_PARTICLES))}|and|jn?r|sr)\b)"
     r"(?=([A-Z]))(?:(?:[A-Z][a-z]+|[A-Z]\.?) )+([A-Z][a-z]+)"
 )
 _NOBODY = frozenset({"anon", "anonymous", "na", "unknown", "noauthornameavailable", "noauthorslisted"})
@@ -139,7 +139,8 @@ def _author(value: Json) -> list[Form]:
 
 @lru_cache(2 * REMEMBERED_RECORDS)
 def _forms_of_name(text: str) -> list[Form]:
-    if (plain := _PLAIN_NAME.fullmatch(text)) and not _ORGANISATION.search(text):
+    plain = _PLAIN_NAME.fullmatch(text)
+    if plain and not _ORGANISATION.search(text) and letters_of(text) not in _NOBODY:
         return [Form(plain[2].lower(), plain[1].lower())]
     whole = unicodedata.normalize("NFC", _without_markup(text))
     name = _ASIDE.sub("", _NEXT_AUTHOR.split(whole)[0])

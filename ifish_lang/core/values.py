@@ -72,7 +72,7 @@ def _has_no_exponent(values: Iterable[Json]) -> bool:
     """Tells whether Python spells all floats in the values without an exponent, and so as orjson does."""
     for value in values:
         kind = type(value)
-        if kind is str or kind is int:
+        if kind is str or kind is int or value is None:
             continue
         if kind is float and not (1e-4 <= abs(value) < 1e15 or value == 0):
             return False

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from itertools import product
 from typing import NamedTuple
 
-from ...core.clues import Clues, clues
+from ...core.clues import Clues, clues, surest_digests
 from ...core.context import MATCH, RANK, RECORDS
 from ...core.entities import Index, entities, entities_and_doubts, merge
 from ...core.infochunk import Fact
@@ -206,7 +206,7 @@ class Entities:
                 sources[row] = min(supports.get(leader.id, ()), default=None)
                 continue
             merged = merge(
-                [(decode(fact.text), supports[fact.id]) for fact in members], self._types.prefer(leader.type)
+                [(keys[fact].record, supports[fact.id]) for fact in members], self._types.prefer(leader.type)
             )
             if merged.conflicts:
                 self._shared_keys.check(members, supports, self._types)
@@ -258,7 +258,7 @@ class Entities:
             shown = {row[1:] for row in others}
             for row, text in rows.items():
                 if row.type in self._logged and row[1:] not in shown:
-                    key = next(iter(clues(self._types, row.type, self._data(row, text)).surest), None)
+                    key = next(iter(surest_digests(self._types, row.type, self._data(row, text))), None)
                     rules = encode(sources[row]) if key and live else None
                     events.append((now, row.chunk, row.type, live, row.fact, key, rules))
         self._table.log(events)
