@@ -103,7 +103,7 @@ def test_a_changed_file_replaces_its_list_and_other_seeds_follow(listed):
     ("kind", "value", "rule", "reason", "detail"),
     [
         ("book", 2, "shop", "skipped", "answered 404"),
-        ("book", "n/a", "seed", "invalid", "does not match"),
+        ("book", "n/a", "seed", "invalid", "does not fit the pattern"),
         ("book", 3, "shop", "failed", "answered 403"),
         ("book", 4, "shop", "no-match", "it gave only: isbn"),
         ("book", 6, "shop", "when", "input != '6'"),

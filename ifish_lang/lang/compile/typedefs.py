@@ -173,9 +173,11 @@ def _pattern_check(example: str | None, pattern: str) -> Refine:
             f"bad regular expression: {error}; put a backslash before a literal ( [ * + ?"
         ) from None
 
+    refusal = f"it should look like {example}" if example else "it does not fit the pattern of its type"
+
     def check(value: Json) -> Json:
         if not search(as_text(value)):
-            raise InvalidValue(f"it should look like {example}" if example else f"does not match {pattern}")
+            raise InvalidValue(refusal)
         return value
 
     return check
