@@ -43,6 +43,13 @@ def test_one_include_brings_its_like_to_the_front():
     assert [paper["doi"] for paper in data("included")] == ["10.1/39"] and not failures()
 
 
+def test_open_questions_leave_the_other_types_of_the_fish_complete(fish):
+    fish.run("screen", seeds=[("paper", {"title": "Herons"}), ("note", "mine")])
+    fish.define({"rules": {"loud": {"input": "note", "output": {"type": "call", "value": "{{ input }}!"}}}})
+    fish.run()
+    assert fish.completeness("call").complete and not fish.completeness("included").complete
+
+
 def test_a_topic_orders_the_first_questions():
     screen("--var", "topic=frog pond")
     assert leading(3) == {"9"}

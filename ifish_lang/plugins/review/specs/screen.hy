@@ -52,5 +52,5 @@
   (hy.I.ifish-lang/plugins/review/screen/tally.tally (var "reviewers") (var "full-text")))
 
 (defobserver screen/rank :revision 2 :every "change" :watch [paper-index paper-answered included excluded]
-  :at-once True :thread True :timeout "1h"
+  :gives [] :at-once True :thread True :timeout "1h"
   (hy.I.ifish-lang/plugins/review/screen/rules.rank (var "reviewers")))
