@@ -35,13 +35,15 @@ def test_a_review_is_screened_by_keys_and_gives_its_diagram(visit):
         page.keyboard.press("i" if "heron" in shown else "e")
         expect(page.locator(".paper")).not_to_contain_text(shown)
         expect(title).to_be_visible()
+    page.route("**/api/answer", lambda route: route.abort())
     held[0].abort()
     expect(page.get_by_role("alert").filter(has_text="Waiting: 14")).to_be_visible()
     page.on("dialog", lambda asked: asked.accept())
+    page.unroute("**/api/answer")
     page.reload()
     expect(page.locator(".desk")).to_contain_text("You have read 12 of 20 papers, and included 5.")
     expect(page.locator(".stopping")).to_contain_text("Keep reading")
-    assert len(data("included")) == 5 and len(data("excluded")) == 7
+    until(lambda: page.wait_for_timeout(10) or (len(data("included")), len(data("excluded"))) == (5, 7))
     page.reload()
     press(page, "Undo")
     expect(title).to_have_text(shown)
@@ -54,6 +56,13 @@ def test_a_review_is_screened_by_keys_and_gives_its_diagram(visit):
     assert {"db.ris (n = 21)", "Records screened (n = 11)"} <= {*ElementTree.fromstring(picture).itertext()}
     press(page, "Close")
     assert Path(download(page, "RIS")).read_text().count("TY  - ") == len(data("included"))
+
+
+def test_a_review_without_papers_is_not_called_done(visit):
+    ifish("load", "screen")
+    page = visit("screening")
+    expect(page.locator(".desk")).to_contain_text("The papers have not been counted yet.")
+    expect(page.locator(".stopping")).to_have_count(0)
 
 
 def answers(by):

@@ -26,21 +26,23 @@ async function showPrisma() {
   box.classList.add("diagram");
 }
 
-function stopping(read, total, tally) {
+function stopping(read, isDone, tally) {
   const p = tally?.read === read ? tally.p : null;  // an older figure would mislead
   const isAhead = tally?.reviewers?.length > 1 && tally.read < read;
-  const verdict = read === total ? "done" : isAhead ? "ahead" : p == null ? "pending" : p < LEVEL ? "stop" : "goOn";
+  const verdict = isDone ? "done" : isAhead ? "ahead" : p == null ? "pending" : p < LEVEL ? "stop" : "goOn";
   return h(`p.stopping.${verdict}`, { role: "status" }, t(`screening.${verdict}`, { p: p != null && (p < 0.001 ? `< ${number(0.001, 3)}` : `= ${number(p, 3)}`) }));
 }
 
-function ownProgress({ read, includes, tally }, stage) {
+function ownProgress({ read, includes, tally, queue }, stage) {
   const total = Math.max(read, (stage ? tally?.sought : tally?.read + tally?.unread) || 0), figures = { read, total, included: includes.length };
+  // The tally comes after the questions, and until then the total is too small.
+  if (!stage && (!total || total < read + queue.length)) return h("p.muted", {}, t("screening.uncounted"));
   return [
     h("p", {}, t("screening.read", figures)),
     !stage && plot([[0, 0], ...includes.map((place, index) => [place, index + 1])], {
       name: t("screening.curve"), figure: number(includes.length), label: t("screening.read", figures), axis: ["0", t("screening.axis", { count: read })], end: read, steps: true,
     }),
-    !stage && stopping(read, total, tally),
+    !stage && stopping(read, read === total, tally),
   ];
 }
 
