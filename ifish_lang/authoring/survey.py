@@ -6,12 +6,15 @@ import json
 from itertools import product
 from pathlib import Path
 
+from ..core.cache import read_cached, write_cached
 from ..core.errors import Problem, did_you_mean
 from ..core.plan import EVERY_TYPE, TypeGraph
 from ..core.types import BUILT_IN_TYPES
 from ..lang.compile.parsing import parse
 from ..lang.compile.program import Program
 from ..lang.spec.library import BUNDLED, Library, bundled
+
+_DESCRIPTIONS = "descriptions of the bundled specs"
 
 
 def hosts(program: Program) -> dict[str, list[str]]:
@@ -26,10 +29,16 @@ def hosts(program: Program) -> dict[str, list[str]]:
 
 
 def bundled_descriptions() -> dict[str, str]:
-    """Returns the first line of each bundled spec's description."""
+    """Returns the first line of each bundled spec's description. They are cached, since parsing all is slow."""
     library = Library(Path.cwd())
-    specs = {name: parse(library.read(BUNDLED + name)) for name in sorted(bundled())}
-    return {name: (spec.data.get("description") or "").partition("\n")[0] for name, spec in specs.items()}
+    sources = {name: library.read(BUNDLED + name) for name in sorted(bundled())}
+    basis = [*sources, *(source.text for source in sources.values())]
+    if cached := read_cached(_DESCRIPTIONS, basis):
+        return dict(json.loads(cached))
+    texts = {name: parse(source).data.get("description") or "" for name, source in sources.items()}
+    descriptions = {name: text.partition("\n")[0] for name, text in texts.items()}
+    write_cached(_DESCRIPTIONS, basis, json.dumps(descriptions).encode())
+    return descriptions
 
 
 def secrets(program: Program) -> list[str]:

@@ -56,14 +56,14 @@ def _is_named(table: str, text: str) -> bool:
 
 
 @cache
-def _parser() -> duckdb.DuckDBPyConnection:
+def parser() -> duckdb.DuckDBPyConnection:
     """Returns a database that only parses queries. It is kept, since opening one takes far longer than parsing."""
     return connect(threads=1)
 
 
 def types_read(findings: Findings, query: str) -> list[str]:
     """Where DuckDB can give the query's tree, a column with the name of a type is not taken for that type."""
-    with contextlib.closing(_parser().cursor()) as db, contextlib.suppress(duckdb.Error):
+    with contextlib.closing(parser().cursor()) as db, contextlib.suppress(duckdb.Error):
         [(tree,)] = db.execute("SELECT json_serialize_sql(?::VARCHAR)", [query]).fetchall()
         if not tree.startswith('{"error":true') and '"TABLE_FUNCTION"' not in tree:
             query = " ".join(map(decode, re.findall(r'"table_name":("(?:[^"\\]|\\.)*")', tree)))

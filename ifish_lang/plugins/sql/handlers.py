@@ -44,6 +44,7 @@ def page_with_sources(fish: Fish, query: str, start: int, limit: int) -> dict[st
 
 
 def tables(fish: Fish) -> list[str]:
+    duck.parser()  # The page asks for the tables before the user types a query, which then need not wait for this.
     return duck.table_names(Findings(fish._db))
 
 
