@@ -67,6 +67,7 @@ def test_findings_sort_page_search_disagree_and_export(bookshop, visit):
     page = visit("findings?type=book")
     first = page.locator("tbody tr").first
     press(page, "year")
+    expect(page.locator("th[aria-sort=ascending]")).to_have_text("year")
     expect(first).to_contain_text("Volume 0")  # by the year that it shows
     first.get_by_text("1 other value").click()
     expect(first.locator(".conflict div")).to_have_text("2000 shop")

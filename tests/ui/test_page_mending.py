@@ -1,5 +1,6 @@
 """What a user of the page does when something has gone wrong: in a service, an answer, a spec or a seed."""
 
+import itertools
 import threading
 import time
 from pathlib import Path
@@ -25,6 +26,13 @@ rules:
     ask: {text: "Rate {{ input }}", choices: [0, 1, 2, 3, 4, 5]}
     output: {type: rating, value: "{{ body }}"}
 """
+DRAWING_DURING_A_PRESS = """async () => {
+    const { live } = await import("/static/dom.js"), order = [];
+    dispatchEvent(new Event("pointerdown"));
+    setTimeout(() => order.push("click") && dispatchEvent(new Event("click")));
+    await live(() => null, () => order.push("draw"))();
+    return order;
+}"""
 
 
 def answers():
@@ -60,10 +68,29 @@ def test_rules_tells_of_404s_and_of_a_host_that_wants_a_pause(visit, server):
     expect(page.locator(".troubles")).to_contain_text("has asked for a pause")
 
 
+def double_click(page, button):
+    """Gives both clicks their times, which a busy machine would otherwise draw apart."""
+    box, mouse, now = button.bounding_box(), page.context.new_cdp_session(page), time.time()
+    place = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2, "button": "left"}
+    for count, kind in itertools.product((1, 2), ("mousePressed", "mouseReleased")):
+        event = {"type": kind, "clickCount": count, "timestamp": now + count / 10}
+        mouse.send("Input.dispatchMouseEvent", place | event)
+
+
+def test_a_view_is_drawn_only_after_a_click_and_shows_a_spec_that_was_edited_elsewhere(visit):
+    ifish("run", write("s.yaml", "seeds: [word: a]"))
+    page = visit("workbench")
+    expect(page.get_by_label("Source")).to_have_value("seeds: [word: a]")
+    write("s.yaml", "seeds: [word: b]")
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(page.get_by_label("Source")).to_have_value("seeds: [word: b]")
+    assert page.evaluate(DRAWING_DURING_A_PRESS) == ["click", "draw"]
+
+
 def test_a_double_click_answers_once_and_a_digit_is_its_own_key(visit):
     ifish("run", write("q.yaml", RATING, numbers=[1, 2, 3]))
     page = visit("questions")
-    page.get_by_role("button", name="5", exact=True).first.dblclick()
+    double_click(page, page.get_by_role("button", name="5", exact=True).first)
     expect(page.locator(".inbox li")).to_have_count(2)
     until(answers)
     page.keyboard.press("3")
@@ -82,7 +109,7 @@ def test_an_answer_that_cannot_be_sent_stays_and_an_emptied_page_turns_back(visi
     expect(page.locator(".inbox li")).to_contain_text("The answer was not saved")
     press(page, "4")
     expect(page.locator(".inbox li")).to_have_count(50)
-    assert answers() == ["4"]
+    assert until(answers) == ["4"]
 
 
 @pytest.mark.soak
@@ -100,7 +127,7 @@ def test_a_link_works_while_the_first_view_is_still_loading(visit, bookshop):
 def test_pause_does_not_wait_for_a_trial_and_stops_the_pages_of_a_service(visit, server):
     release = threading.Event()
     server["/w/*"] = lambda _: release.wait(60) and {}
-    server["/list*"] = lambda _: time.sleep(0.05) or {"items": [len(server.targets)]}
+    server["/list*"] = lambda _: release.wait(60) and {"items": [len(server.targets)]}
     spec = """
         services:
           lookup: {input: word, request: "$url/w/{{ input }}", output: {type: meaning, json: text}}
@@ -110,15 +137,15 @@ def test_pause_does_not_wait_for_a_trial_and_stops_the_pages_of_a_service(visit,
     expect(page.get_by_label("Rule")).to_have_value("lookup")
     page.get_by_label("Value").fill("x")
     press(page, "Try")
-    until(lambda: "/w/x" in server.targets)
+    until(lambda: page.wait_for_timeout(10) or len(server.targets) == 2)
     press(page, "Pause")
-    expect(page.locator(".state")).to_have_text("Paused", timeout=20_000)
+    expect(page.locator(".state")).to_have_text("Paused")
     expect(page.locator(".result")).to_contain_text("Trying")
-    time.sleep(0.2)
-    asked = len(server.targets)
-    time.sleep(0.5)
     release.set()
-    assert len(server.targets) == asked < 900
+    expect(page.locator(".result")).to_contain_text("/w/x")
+    assert len(server.targets) == 2
+    press(page, "Resume")
+    until(lambda: page.wait_for_timeout(10) or len(server.targets) > 2)
 
 
 @pytest.mark.soak

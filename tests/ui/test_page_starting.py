@@ -120,6 +120,7 @@ def test_a_page_behind_a_token_is_watched(visit, server):
     expect(page.locator("main")).to_contain_text("IFISH_SECRET_ALERTS")
     press(page, "Watch")
     expect(page.locator("h1")).to_have_text("Changes")
+    expect(page.locator(".totals")).to_have_text("4 new")
     prices.update({1: 5, 2: 99})
     press(page, "Refresh")
     message = page.locator(".notified pre")

@@ -32,6 +32,10 @@ RESULTS = (
 )
 OTHERS = "sql?query=from%20ware why?id=$ware workbench teach start fill bundled?spec=phonebook ask watch review".split()
 
+# Real keys could come so far apart on a busy machine that the page would stop waiting for the second digit.
+TYPING_AT_ONCE = """(keys) => [...keys].forEach((key) =>
+    document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true })))"""
+
 
 @pytest.fixture
 def shop(server):
@@ -103,7 +107,9 @@ def test_from_a_table_to_a_row_the_changes_the_list_and_the_questions(shop, visi
     expect(page.get_by_label("Query")).to_have_value("from id_list")
 
     show(page, "questions")
-    page.keyboard.type("101\n")
+    for digits in ("10", "1"):
+        page.evaluate(TYPING_AT_ONCE, digits)
+    page.keyboard.press("Enter")
     expect(page.locator(".inbox li")).to_have_count(2)
     assert until(lambda: len(answers()) == 2) and sorted(answers()) == ["1", "10"]
     expect(page.locator(".needs-run")).to_be_visible()
@@ -114,7 +120,9 @@ def test_from_a_table_to_a_row_the_changes_the_list_and_the_questions(shop, visi
     press(page, "Refresh")
     expect(page.locator(".empty")).to_contain_text("The refresh has failed")
     assert page.get_by_role("button", name="Refresh", exact=True).bounding_box() == place
+    expect(page.locator(".state")).to_have_text("Done, with failures")
     press(page, "Pause")
+    expect(page.locator(".state")).to_have_text("Paused")
     show(page, "sources")
     expect(page.locator(".source-list")).to_contain_text("IFISH_SECRET_MAKER")
     press(page, "Retry")

@@ -296,3 +296,16 @@ def test_a_followed_field_has_no_gap_in_the_history_of_a_run_that_stays(server, 
     until(lambda: [row.data for row in fish.show("ware")] == [{"id": "1", "price": 2, "weight": 5}])
     assert [(each["field"], each["old"], each["new"]) for each in fish.history("1")] == [("price", 1, 2)]
     assert [source["inputs_read"] for source in ask(fish, "sources")] == [1, 1]
+
+
+def test_counts_and_sorted_rows_follow_a_merge_and_the_version_follows_gc(fish):
+    fish.define({"types": {"ware": {"key": ["id"]}}})
+    fish.add("ware", {"id": "a"}, {"id": "b", "price": 2})
+    ids = [row["id"] for row in ask(fish, "findings", type="ware", sort="data.price")["rows"]]
+    assert ask(fish, "counts")["ware"] == len(ids) == 2
+    fish.merge(*ids)
+    assert ask(fish, "counts")["ware"] == 1
+    assert len(ask(fish, "findings", type="ware", sort="data.price")["rows"]) == 1
+    version = fish.status()["version"]
+    fish.gc(delete=True)
+    assert fish.status()["version"] > version

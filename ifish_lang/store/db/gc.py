@@ -65,6 +65,7 @@ def collect(db: Database, documents: Collection[str], before: float, delete: boo
         db.write("DELETE FROM body WHERE id IN (SELECT id FROM body EXCEPT SELECT body FROM response)")
         garbage = Garbage(facts, links, len(responses), max(0, used - db.used_bytes()))
         if delete:
+            db.set_meta("clock", db.meta("clock", 0.0) + 1e-6)  # An open web page then shows what is left.
             db.commit()
             db.vacuum()
     finally:

@@ -10,7 +10,7 @@ from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...core.infochunk import USER_RATED, Fact
-from ...core.values import Json, batches, decode, encode
+from ...core.values import Json, batches, decode_all, encode
 from ..db.database import Database, marks
 from ..db.places import Place, index_of
 from ..tables.catalog import Catalog
@@ -31,6 +31,7 @@ _ORDERS: dict[str, tuple[str, Callable[[Fact], float]]] = {
 }
 _RECORDS_PER_ROW = 20  # sorted out at once; generous, since a second sort costs as much as the first
 _COLUMNS_KEPT = 6
+_ROWS_AT_ONCE = 1000
 
 
 class Column(NamedTuple):
@@ -43,7 +44,8 @@ class Column(NamedTuple):
 def version_of(db: Database) -> str:
     """Returns a text that changes whenever a row does."""
     catalog = Catalog(db)
-    return encode([catalog["changes"], catalog["entities"], catalog.type_definitions()])
+    last_merge = db.value("SELECT max(at) FROM history")  # Records can merge anew while no fact changes.
+    return encode([catalog["changes"], last_merge, catalog["entities"], catalog.type_definitions()])
 
 
 class RowPager:
@@ -121,9 +123,11 @@ class RowPager:
         """Reads one field of every row of a family of types, which begins with the type that was asked for."""
         column = Column({}, {})
         sql = f"SELECT f.id, c.id, c.data FROM {SHOWN} WHERE f.type IN ({marks(family)}) AND {IS_ROW}"
-        for fact, chunk, text in self._db.stream(sql, family, 5000):
-            column.facts[chunk] = fact
-            column.values[chunk] = field_of(decode(text), field, family[0])
+        for some in batches(self._db.stream(sql, family, _ROWS_AT_ONCE), _ROWS_AT_ONCE):
+            facts, chunks, texts = zip(*some, strict=True)
+            values = [field_of(data, field, family[0]) for data in decode_all(texts)]
+            column.facts.update(zip(chunks, facts, strict=True))
+            column.values.update(zip(chunks, values, strict=True))
         return column
 
     def _sort(

@@ -75,9 +75,12 @@ function drawFrame() {
   );
 }
 
+/** A run can begin, end or be killed without a write, so its state counts too. */
+const versionOf = ({ version, state }) => `${version} ${state}`;
+
 async function refresh() {
   const began = performance.now(), refreshed = view;
-  shownVersion = status.version;
+  shownVersion = versionOf(status);
   restUntil = Infinity;
   try {
     await view.refresh();
@@ -122,8 +125,8 @@ async function poll(atOnce) {
   showStatus(status);
   fill(badge, status.questions > 0 && number(status.questions));
   view?.onstatus(status);
-  const isDue = atOnce || status.state !== before?.state || performance.now() > restUntil;
-  if (view && status.version !== shownVersion && isDue) refresh();
+  const isDue = status.state !== before?.state || performance.now() > restUntil;
+  if (view && (atOnce || (versionOf(status) !== shownVersion && isDue))) refresh();
 }
 
 async function begin() {
@@ -142,6 +145,7 @@ addEventListener("hashchange", () => {
   open();
 });
 addEventListener("fishchange", () => poll(true));
+addEventListener("focus", () => view && poll(true));  // The user may have edited a spec, which the fish does not know of.
 addEventListener("unhandledrejection", ({ reason: error }) => toast(reason(error), "bad"));
 await begin();
 for (;;) {

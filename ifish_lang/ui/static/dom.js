@@ -41,16 +41,26 @@ export function arrange(parent, children) {
 
 export const keyed = (parent, key) => parent.querySelector(`[data-key="${CSS.escape(key)}"]`);
 
-/** A function that loads and, unless nothing has changed or a later call has overtaken it, draws. */
+const LONGEST_PRESS_MILLISECONDS = 1000;  // Not every press ends in a click.
+let pressEnded;
+
+addEventListener("pointerdown", () => (pressEnded = new Promise((resolve) => {
+  addEventListener("click", () => setTimeout(resolve), { once: true, capture: true });
+  setTimeout(resolve, LONGEST_PRESS_MILLISECONDS);
+})), { capture: true });
+
+/** A function that loads and, unless nothing has changed, draws. A call that a later one overtakes waits for that one. */
 export function live(load, draw) {
-  let drawn, calls = 0;
-  return async () => {
-    const call = ++calls, data = await load(), text = JSON.stringify(data);
-    if (call === calls && text !== drawn) {
-      drawn = text;
-      draw(data);
-    }
-  };
+  let drawn, latest, calls = 0;
+  async function loadAndDraw(call) {
+    const data = await load(), text = JSON.stringify(data);
+    await pressEnded;  // A click is lost if its button is replaced while it is pressed.
+    if (call !== calls) return latest;
+    if (text === drawn) return;
+    drawn = text;
+    draw(data);
+  }
+  return () => (latest = loadAndDraw(++calls));
 }
 
 /** As `live`, for what is too slow to wait for. One load runs at a time, and is followed by a rest that is longer than it. */

@@ -51,14 +51,17 @@ export const single = (action) => (event) => {
   action(event);
 };
 
+/** A busy button takes no click. It is not `disabled`, which would cost it the focus. */
+export const setBusy = (button, isBusy) => (button.ariaBusy = button.ariaDisabled = isBusy || null);
+
 /** A button that is busy until its action has ended. */
 export const busyButton = (selector, attributes, action, ...content) => h(selector, {
   type: "button",
   ...attributes,
   onclick: single(async ({ currentTarget }) => {
     if (currentTarget.ariaBusy) return;
-    currentTarget.ariaBusy = true;
-    await action().finally(() => (currentTarget.ariaBusy = null));
+    setBusy(currentTarget, true);
+    await action().finally(() => setBusy(currentTarget, false));
   }),
 }, content);
 

@@ -2,7 +2,7 @@
 
 import { get, place, post, send } from "./api.js";
 import { fill, h } from "./dom.js";
-import { change, field, reason, select, table, withCode } from "./parts.js";
+import { change, field, reason, select, setBusy, table, withCode } from "./parts.js";
 import { cell, shown } from "./values.js";
 import { t } from "./words.js";
 
@@ -19,13 +19,13 @@ export function actionForm(action, ...content) {
     const button = event.submitter ?? form;
     if (form.querySelector("[aria-busy]")) return;
     fill(complaint);
-    button.ariaBusy = true;
+    setBusy(button, true);
     try {
       await action(event);
     } catch (error) {
       fill(complaint, reason(error));
     }
-    button.ariaBusy = null;
+    setBusy(button, false);
   };
   const form = h("form.stack", { onsubmit }, content, complaint);
   return form;
