@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterable, Mapping
-from typing import Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
-from .rule import Rule
 from .types import Types
+
+if TYPE_CHECKING:  # It is slow to import, and a reader of a fish does not need it.
+    from .rule import Rule
 
 Key = TypeVar("Key", bound=Hashable)
 EVERY_TYPE = "*"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from .clues import Clues
 from .entities import Index
@@ -13,12 +13,14 @@ from .goals import Need, Search, SeedWants
 from .infochunk import Fact
 from .limits import Limits
 from .reasons import Reason
-from .rule import Rule
 from .rulings import Ruling
 from .tracing import Paths
 from .types import Types
 from .values import Json
 from .work import ApplicationRow, Pair, Task
+
+if TYPE_CHECKING:  # It is slow to import, and a reader of a fish does not need it.
+    from .rule import Rule
 
 # This has the source, rule, target, distance step, evidence, note, first and last time, count and position.
 LinkRow = tuple[int, int, int, int, int | None, str | None, float, float, int, int | None]

@@ -9,14 +9,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from .effects import Effect
 from .infochunk import Fact
-from .listing import Doubt, Listing, ListRead
 from .reasons import Reason, sentence
-from .rule import Rule
 from .values import Json
+
+if TYPE_CHECKING:  # These are slow to import, and a reader of a fish needs none of them.
+    from .effects import Effect
+    from .listing import Doubt, Listing, ListRead
+    from .rule import Rule
 
 
 class TaskState(StrEnum):

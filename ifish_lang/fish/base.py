@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Self
 from ..core.errors import InvalidValue, UsageError
 from ..core.values import Json, plain
 from ..engine.record.events import Events, Listener
-from ..results.reader import Reader
+from ..results.exporter import Exporter
 from ..store.db.places import PlaceName, open_database, place_of
 from ..store.db.temporary import MEMORY, TemporaryPlace
 from ..store.queries.inputs import role_of
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 SpecName = str | os.PathLike[str]
 
 
-class FishBase(Reader):
+class FishBase(Exporter):
     def __init__(self, path: PlaceName) -> None:
         self._temporary = TemporaryPlace() if str(path) == MEMORY else None
         self.path = self._temporary.path if self._temporary else place_of(path)

@@ -56,12 +56,13 @@ class _Event(NamedTuple):
 
 def changes(findings: Findings, span: Span, types: Sequence[str] | None) -> Iterator[Change]:
     """The new and changed rows, most interesting first, and then those that are gone."""
-    from .revisions import revision_between, revisions  # it reads pages, which is slow to import
-
     db = findings.db
     kinds = sorted(db.meta("changes", {}))
     if types is not None:
         kinds = list(dict.fromkeys(kind for name in types for kind in findings.types.family(name)))
+    has_pages = any(kind in findings.types.documents for kind in kinds)
+    if has_pages:
+        from .revisions import revision_between, revisions  # It reads pages, which is slow to import.
     logged = [kind for kind in kinds if kind in db.meta("entities", {})]
     plain = [kind for kind in kinds if kind not in logged]
     events = _logged(db, logged, span)
@@ -102,7 +103,7 @@ def changes(findings: Findings, span: Span, types: Sequence[str] | None) -> Iter
                 yield _with_text(change, revision)
             elif before:
                 yield change
-    for revision in revisions(findings, kinds, span):
+    for revision in revisions(findings, kinds, span) if has_pages else ():
         if revision.fact.id not in pages:
             [page] = findings.findings([Members([revision.fact])])
             yield _with_text(Change("changed", revision.fact.type, revision.time, page, {}), revision)
