@@ -9,7 +9,7 @@ from .judges import Judge
 from .likeness import likenesses
 from .placeholders import DOUBTFUL, REAL, standing_of
 from .types import Types
-from .values import Json, as_text, digest, digest_of
+from .values import Json, as_text, digest, digest_of, digests
 
 
 class Judged(NamedTuple):
@@ -86,13 +86,23 @@ def all_key_digests(type_name: str, key: Sequence[str], value: Json) -> list[byt
     return key_digests(type_name, key, value, REAL, DOUBTFUL)
 
 
-def filing_digests(types: Types, type_name: str, value: Json) -> list[bytes]:
-    """Returns all that the record is filed under. Records affect each other only through these, or a ruling."""
+def filing_digests(types: Types, records: Sequence[tuple[str, Json]]) -> list[Sequence[bytes]]:
+    """Returns all that each record is filed under. Records affect each other only through these, or a ruling."""
+    only_keys = [_only_key(types, type_name, value) for type_name, value in records]
+    hashed = iter(digests([key for key in only_keys if key]))
+    return [
+        (next(hashed),) if key else clues(types, *record).digests
+        for record, key in zip(records, only_keys, strict=True)
+    ]
+
+
+def _only_key(types: Types, type_name: str, value: Json) -> tuple[str, str, str] | None:
+    """Returns what `key_digests` digests, if the record has one real key and nothing else unites it with others."""
     if (name := types.only_key_fields.get(type_name)) and type(value) is dict:
         held = value.get(name)
         if (type(held) is int or type(held) is str) and standing_of(held) == REAL:
-            return [digest((type_name, name, comparable(held)))]
-    return clues(types, type_name, value).digests
+            return type_name, name, str(held)
+    return None
 
 
 def surest_digests(types: Types, type_name: str, value: Json) -> list[bytes]:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import contextlib
 import math
 import sys
-from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import replace
+from itertools import repeat
 from typing import Any, Protocol, TypeVar
 
 from .effects import Effect
@@ -287,6 +288,16 @@ class RuleContext:
         stated = None if interest is None else checked_interest(interest)
         origin = self.fact if source is None else source._fact
         self.result.emissions[origin.id].append((type_name, value, noted, stated, step, self.reading))
+
+    def emit_all(self, type_name: str, values: Iterable[Json]) -> int:
+        """Normalises and collects values that have no note, and returns how many were valid."""
+        step = self.rule.distance_step
+        reading = self.reading
+        valid = [value for value in map(self.normalize, repeat(type_name), values) if value is not None]
+        if emissions := [(type_name, value, None, None, step, reading) for value in valid if value != ""]:
+            self._count(len(emissions))
+            self.result.emissions[self.fact.id] += emissions
+        return len(valid)
 
     def emit_noted(self, type_name: str, notes: Mapping[str, Json]) -> None:
         """Normalises and emits each key with its note. It is quicker than `emit`, for a crawl's many links."""

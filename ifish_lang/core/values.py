@@ -5,8 +5,8 @@ from __future__ import annotations
 import hashlib
 import json
 import math
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice, repeat
 from typing import Any, TypeVar
 
 import orjson
@@ -158,6 +158,19 @@ def encode_note(note: object) -> str:
 
 def digest(value: Json) -> bytes:
     return digest_of(identity(value))
+
+
+def digests(values: Sequence[Json]) -> list[bytes]:
+    """Returns the `digest` of each value, which must be `plain`. It saves looking at each field for a float."""
+    try:
+        spellings = list(map(orjson.dumps, values, repeat(None), repeat(orjson.OPT_SORT_KEYS)))
+    except TypeError:  # orjson takes no integer of over 64 bits.
+        return list(map(digest, values))
+    # A plain float is never large, and orjson spells a small one in one of these two ways.
+    return [
+        digest_of(spelling) if spelling.find(b"e-") < 0 and spelling.find(b"0.0000") < 0 else digest(value)
+        for value, spelling in zip(values, spellings, strict=True)
+    ]
 
 
 def digest_of(spelling: bytes) -> bytes:

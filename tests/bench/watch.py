@@ -1,17 +1,19 @@
 """Times a refresh in which nothing has changed against the first run, and `render` against bare Playwright.
 
-    python tests/bench/watch.py [refresh] [render] [--refreshes 50]
+    python tests/bench/watch.py [refresh] [crawl] [render] [--refreshes 50] [--shared SHARED]
 
-It needs nginx and Chromium.
+It needs nginx and Chromium. `crawl` needs SHARED, which holds webs/.
 """
 
 import argparse
+import re
 import sys
 import tempfile
 from pathlib import Path
 from statistics import median
 
 from harness import IFISH, RECORD_SPEC, UNLIMITED, measure, nginx, shown, warm_up, write_records
+from wiki import Wiki
 
 from ifish_lang.plugins.browser.chromium import TABS
 
@@ -45,19 +47,31 @@ asyncio.run(main())
 """
 
 
-def refresh(scratch, base, options):
-    (spec := scratch / "chain.yaml").write_text(RECORD_SPEC)
+def against_the_first_run(name, scratch, task):
+    """Returns the command for the last of three fish, that fish, and its size before the refresh."""
     ratios = []
     for number in range(3):
-        fish = scratch / f"{number}.fish"
+        fish = scratch / f"{name}{number}.fish"
         run = [*IFISH, "run", "--fish", fish, *UNLIMITED]
-        first = measure([*run, spec, "--var", f"base={base}", "--seed", "id=0"])
+        first = measure([*run, *task])
         size, again = fish.stat().st_size, measure([*run, "--refresh"])
-        assert f"{RECORDS:,} requests, 0 new facts" in again.said, again.said
+        requests = re.findall(r"[\d,]+ requests", first.said)[-1]
+        assert f"{requests}, 0 new facts" in again.said, again.said
         ratios.append(again.seconds / first.seconds)
     print(
-        f"a refresh of {RECORDS:,} replies of 304 takes {median(ratios):.2f} of the first run ({first.seconds:.1f} s)"
+        f"{name}: a refresh of {requests} takes {median(ratios):.2f} of the first run ({first.seconds:.1f} s)"
     )
+    return run, fish, size
+
+
+def crawl(scratch, _, options):
+    with Wiki.built(options) as wiki, nginx(wiki.site) as base:
+        against_the_first_run("crawl", scratch, ["web", f"--seed=url={base}/wiki/United_States.html"])
+
+
+def refresh(scratch, base, options):
+    (spec := scratch / "chain.yaml").write_text(RECORD_SPEC)
+    run, fish, size = against_the_first_run("chain", scratch, [spec, f"--var=base={base}", "--seed=id=0"])
     for _ in range(options.refreshes - 1):
         measure([*run, "--refresh"])
     print(f"{options.refreshes} of them grow the file by {fish.stat().st_size / size - 1:.1%}")
@@ -96,10 +110,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("works", nargs="*", default=["refresh", "render"])
     parser.add_argument("--refreshes", type=int, default=50)
+    parser.add_argument("--shared", type=Path)
+    parser.set_defaults(wiki=None)
     options = parser.parse_args()
     warm_up()
     with tempfile.TemporaryDirectory() as folder:
         write_records(Path(folder, "records"), RECORDS)
         with nginx(Path(folder, "records")) as address:
             for work in options.works:
-                {"refresh": refresh, "render": render}[work](Path(folder), address, options)
+                {"refresh": refresh, "crawl": crawl, "render": render}[work](Path(folder), address, options)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Mapping, Sequence
+from itertools import filterfalse
 from typing import Any
 
 from ...content import urls
@@ -232,14 +233,10 @@ class Output(Extractor):
 
     def emit(self, matches: Sequence[Any], scope: Variables, context: RuleContext) -> int:
         """Returns the number of rows: the values that it has emitted, and those that its `when` has left out."""
-        rows = 0
         has_templates = self.has_value or self._when or self._note or self._interest
         if not (self.fields or has_templates or self.key_scope or self._is_by_agent):
-            for value in map(value_of, matches):
-                if not _is_blank(value) and (value := context.normalize(self.type, value)) is not None:
-                    context.emit(self.type, value)
-                    rows += 1
-            return rows
+            return context.emit_all(self.type, filterfalse(_is_blank, map(value_of, matches)))
+        rows = 0
         for raw in matches:
             for match in _listed(self.transform(raw, scope)) if self.has_value else (raw,):
                 typed: Typed = []

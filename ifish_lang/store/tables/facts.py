@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from operator import attrgetter
+from itertools import compress
+from operator import attrgetter, not_
+from typing import cast
 
 from ...core.clues import filing_digests
 from ...core.infochunk import Fact
 from ...core.types import Types
-from ...core.values import Json, batches, decode, digest, encode
+from ...core.values import Json, batches, decode, digest, digests, encode
 from ..db.database import Database, Row, marks
 from .bloom import BloomFilter
 
@@ -25,6 +27,7 @@ _FIND_ALL = (
 _WRITTEN = "id chunk type distance parent base tier interest support evidence retired".split()
 _CACHED_FACTS = 40_000
 _CACHED_CHARACTERS = 8 * 2**20
+_OWN_NAMES = (str, int)
 _Name = tuple[str, str | int | bytes]  # It has a type, and a text, an integer or the digest of another value.
 
 
@@ -73,16 +76,17 @@ class Facts:
 
     def intern(self, emissions: Sequence[Sequence[Json]]) -> list[Fact]:
         """Returns the fact for each type and value. A new one is unreached until the graph links it."""
+        values = [emission[1] for emission in emissions]
+        hashed = iter(digests([value for value in values if type(value) not in _OWN_NAMES]))
         names = [
-            (each[0], value if type(value := each[1]) is str or type(value) is int else digest(value))
-            for each in emissions
+            (emission[0], value if type(value) in _OWN_NAMES else next(hashed))
+            for emission, value in zip(emissions, values, strict=True)
         ]
-        known = self._by_value
-        if missing := {
-            name: each[1] for name, each in zip(names, emissions, strict=True) if name not in known
-        }:
-            self._find_or_create(missing)
-        return [known[name] for name in names]
+        facts = list(map(self._by_value.get, names))
+        if None in facts:
+            self._find_or_create(dict(compress(zip(names, values, strict=True), map(not_, facts))))
+            return list(map(self._by_value.__getitem__, names))
+        return cast(list[Fact], facts)
 
     def find(self, type_name: str, value: Json) -> Fact | None:
         """Returns the fact with this type and value, if there is one."""
@@ -101,31 +105,40 @@ class Facts:
         return (0, 0) if last is None else (before, last)
 
     def _find_or_create(self, values: Mapping[_Name, Json]) -> None:
-        digests = [name[1] if type(name[1]) is bytes else digest(name[1]) for name in values]
-        chunks, facts = self._stored(self._digests.add(digests))
-        created = []
-        for (name, value), hashed in zip(values.items(), digests, strict=True):
-            fact = facts.get((name[0], hashed)) if facts else None
+        of_own_names = iter(digests([name for _, name in values if type(name) is not bytes]))
+        hashes = [name if type(name) is bytes else next(of_own_names) for _, name in values]
+        chunks, facts = self._stored(self._digests.add(hashes))
+        new_chunks = self._new_chunks
+        created: dict[int, Fact] = {}
+        records = []
+        for (name, value), hashed in zip(values.items(), hashes, strict=True):
+            kind = name[0]
+            fact = facts.get((kind, hashed)) if facts else None
             if fact is None:
-                chunk = chunks.get(hashed) or self._new_chunks.get(hashed) or self._new_chunk(value, hashed)
-                fact = Fact(self._next_fact, chunk[0], name[0], chunk[1])
-                self._next_fact += 1
-                self._characters += len(fact.text)
-                self._by_id[fact.id] = fact
-                self._new[fact.id] = fact
-                created.append((fact, value))
+                chunk = chunks.get(hashed) or new_chunks.get(hashed) or self._new_chunk(value, hashed)
+                fact = Fact(self._next_fact + len(created), chunk[0], kind, chunk[1])
+                created[fact.id] = fact
+                if kind in self.types.keys:
+                    records.append((fact, value))
             self._by_value[name] = fact
         if created:
-            self._db.begin()
-            self.changes.update([fact.type for fact, _ in created])
-        if keyed := [record for record in created if record[0].type in self.types.keys]:
-            self.first_of_key |= self._file(self.types, keyed)
+            self._add(created)
+        if records:
+            self.first_of_key |= self._file(self.types, records)
 
-    def _stored(self, digests: Sequence[bytes]) -> tuple[dict[bytes, Row], dict[tuple[str, bytes], Fact]]:
+    def _add(self, created: Mapping[int, Fact]) -> None:
+        self._db.begin()
+        self._next_fact += len(created)
+        self._by_id |= created
+        self._new |= created
+        self._characters += sum([len(fact.text) for fact in created.values()])
+        self.changes.update([fact.type for fact in created.values()])
+
+    def _stored(self, hashes: Sequence[bytes]) -> tuple[dict[bytes, Row], dict[tuple[str, bytes], Fact]]:
         """Returns the chunks that have the digests, and their facts."""
         chunks: dict[bytes, Row] = {}
         facts = {}
-        for batch in batches(digests) if digests else ():
+        for batch in batches(hashes) if hashes else ():
             for hashed, chunk, *columns in self._db.all(f"{_FIND_ALL} ({marks(batch)})", batch):
                 chunks[hashed] = (chunk, columns[3])
                 if columns[0] is not None:
@@ -134,9 +147,8 @@ class Facts:
 
     def _file(self, types: Types, records: Sequence[tuple[Fact, Json]]) -> set[int]:
         """Files the records under their keys, and returns those whose keys no other has had."""
-        entries = [
-            (key, fact.id) for fact, value in records for key in filing_digests(types, fact.type, value)
-        ]
+        keys = filing_digests(types, [(fact.type, value) for fact, value in records])
+        entries = [(key, fact.id) for (fact, _), own in zip(records, keys, strict=True) for key in own]
         self._new_keys += entries
         first_holders = dict(reversed(entries))
         for key in self._keys.add(first_holders):
