@@ -9,7 +9,7 @@ from ..core.errors import UsageError, unknown_type
 from ..core.goals import Planner
 from ..core.plan import TypeGraph
 from ..fish import Fish
-from ..lang.compile.rules import interval_var
+from ..lang.compile.options import interval_var
 from .authoring import specs
 
 _NEVER = "none"

@@ -6,16 +6,11 @@ import math
 import time
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 from itertools import chain, groupby, islice
 
-from ...core.context import RECORDS
-from ...core.effects import Post, Rate, RateValues, Reapply, SetSeedForms, SetState
 from ...core.errors import StoreError
-from ...core.infochunk import RATED, Fact
-from ...core.listing import Doubt
+from ...core.infochunk import Fact
 from ...core.plan import GAVE
-from ...core.reasons import SUSPECT, Reason
 from ...core.rule import Rule
 from ...core.storage import OutLink, RuleState, Store
 from ...core.types import Types
@@ -24,7 +19,6 @@ from ...core.work import (
     CUT,
     DECLINED,
     DONE,
-    DOUBTED,
     FAILED,
     PARTIAL,
     RETRYING,
@@ -39,9 +33,10 @@ from ...core.work import (
     Pair,
     Result,
 )
-from . import doubts
+from .effects import apply_effects
 from .entities import Entities
 from .events import Events
+from .failures import Failures
 from .graph import Graph
 from .lists import Lists
 from .newest import from_first_reply, newest, superseded
@@ -75,10 +70,12 @@ class Recorder:
         self._targets: dict[int, list[Fact]] = {}  # For the lists of emissions at hand, by their `id`.
         self._group_seconds = COMMIT_SECONDS
         self.counts: Counter[str] = Counter()  # They count this run alone.
+        self._failures = Failures(store, self._graph, events, self.counts)
 
     def register(self, rules: Sequence[Rule], states: Mapping[int, RuleState], types: Types) -> None:
         self._rule_ids = {rule.name: rule.id for rule in rules}
         self._states = states
+        self._failures.states = states
         self._graph.types = types
         self._rules = {rule.id: rule for rule in rules}
         self._entities.register(rules, types)
@@ -146,7 +143,7 @@ class Recorder:
         if result.unchanged_pages and result.status != PARTIAL:
             self._store.links.confirm_from(fact.id, rule.id, result.unchanged_pages, self._store.now())
         if result.status == FAILED:
-            self._save_failure(job, result, fact)
+            self._failures.judge(job, result)
         elif result.unchanged:
             self._store.links.confirm(fact.id, rule.id, self._store.now())
             self.counts["served"] += 1
@@ -158,45 +155,12 @@ class Recorder:
             self._graph.retire_unreachable()
             self._graph.changes.by_observers.append((rule, self._store.facts.changes - before))
         if result.status == FAILED:
-            self._announce_failure(fact, rule, result.row)
+            self._failures.announce(fact, rule, result.row)
         self._store.applications.put(fact.id, rule.id, result.row, self._store.now())
-
-    def _save_failure(self, job: Job, result: Result, fact: Fact) -> None:
-        row = result.row
-        assert row
-        if row.reason == Reason.MISSING:
-            doubt = row.doubt or Doubt()
-            doubt = replace(doubt, is_missing=True, is_odd=True)
-            doubt.waits_since = doubt.waits_since or row.started
-            result.status = DOUBTED
-            result.row = row._replace(status=DOUBTED, doubt=doubt)
-        elif row.reason in SUSPECT:
-            self._mark_suspect(job.hops, row)
-        if row.reason or result.paged:
-            self.counts["served"] += 1
-        if not row.reason and job.rule.service and (result.requests or not result.responses):
-            self.counts["unserved"] += 1
-
-    def _mark_suspect(self, responses: Sequence[int], row: ApplicationRow) -> None:
-        self._store.mark_suspect([number for number in responses if number > max(row.baseline, default=0)])
-
-    def _announce_failure(self, fact: Fact, rule: Rule, row: ApplicationRow) -> None:
-        self._states[rule.id].tally["errors"] += 1
-        self.counts["failed"] += 1
-        self._events.after_commit("failure", [fact], rule.name, row.sentence or "")
 
     def decide_doubts(self, asked_since: float) -> bool:
         """Decides about the inputs that have lost their rows, where it can. Returns whether there were any."""
-        decided = list(doubts.decided(self._store, self._rules, asked_since))
-        for fact, rule, row, _ in decided:
-            self._store.applications.put(fact.id, rule.id, row, self._store.now())
-            if row.status == DOUBTED:  # It goes over its reply again, and this time that is believed.
-                self._graph.changes.outdated.append((fact.id, rule.id))
-                continue
-            if row.reason == Reason.BROKEN:
-                self._mark_suspect(row.evidence, row)
-            self._announce_failure(fact, rule, row)
-        return bool(decided)
+        return self._failures.decide_doubts(self._rules, asked_since)
 
     def _write(self, job: Job, result: Result, fact: Fact) -> None:
         rule = job.rule
@@ -221,7 +185,7 @@ class Recorder:
         if tally["new"] > new_before:
             tally["fruitful"] += 1
         if result.effects or (job.previous and job.previous.rated_input):
-            self._apply_effects(job, result, fact)
+            apply_effects(self._store, self._graph, self._rule_ids, job, result, fact)
         if result.row and (result.rejects or job.previous):
             self._note_rejects(job, result, result.row.started)
         if result.status != PARTIAL:
@@ -287,30 +251,6 @@ class Recorder:
             for source in sources if are_all_known else links.sources_of_rule(rule.id):
                 if source != fact.id:
                     self.unlink(self._store.facts.get(source), rule.id, started)
-
-    def _apply_effects(self, job: Job, result: Result, fact: Fact) -> None:
-        facts = self._store.facts
-        if any(isinstance(e, Rate) and (e.fact, e.tier) == (fact.id, RATED) for e in result.effects):
-            result.row = result.row and result.row._replace(rated_input=True)
-        elif job.previous and job.previous.rated_input:
-            self._graph.unrate(fact)
-        for effect in result.effects:
-            match effect:
-                case Rate(fact_id, interest, tier):
-                    self._graph.rate(facts.get(fact_id), interest, tier)
-                case RateValues(type_name, ratings):
-                    for value, interest in ratings:
-                        if found := facts.find(type_name, value):
-                            self._graph.rate(found, interest, RATED)
-                case SetState(name, value):
-                    self._store.set_state(name, value)
-                case Reapply(name, fact_ids) if name in self._rule_ids:
-                    self._graph.changes.outdated += [(number, self._rule_ids[name]) for number in fact_ids]
-                case SetSeedForms(rows):
-                    self._store.set_seed_forms(rows)
-                    self._graph.changes.keys.update(f"{RECORDS} {row[0]}" for row in rows)
-                case Post(message):
-                    self._store.post(message)
 
     def _void(self, job: Job) -> bool:
         """Takes back the findings of a rule that no longer applies to the job's fact, and tells whether it had run."""

@@ -4,59 +4,42 @@ from __future__ import annotations
 
 import math
 import time
-from collections import Counter, OrderedDict, deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from ...core.infochunk import ROOT, Fact
+from ...core.infochunk import ROOT
 from ...core.limits import PATIENCE, Limits
-from ...core.rule import LOCAL, Rule
+from ...core.rule import Rule
 from ...core.storage import Store
 from ...core.types import Types
 from ...core.work import (
-    APPLY,
-    CHECK,
-    DECLINE,
     FAILED,
     HELD,
-    LOCATE,
     PARTIAL,
     READY,
-    RUN,
-    ApplicationRow,
     Changes,
     Ended,
     Job,
     Pair,
     Result,
-    Task,
 )
 from .agenda import FILLING_SECONDS, Agenda
 from .backfill import Backfill
-from .budget import CrawlBudget
 from .followups import FollowUps
-from .lineage import is_open_ended
 from .observers import Observers
 from .parents import Parents
-from .pending import PendingJobs, due_after
+from .pending import PendingJobs
 from .reads import Reads
 from .refreshes import Refreshes
 from .retries import Retries
 from .rules import RuleIndex
+from .starter import LOCAL_SLOTS, Starter
 
-_LOCAL_SLOTS = 64
-_PURE_JOBS_AT_ONCE = 400
 _TOGETHER_SECONDS = 0.25  # The tasks of one batch come due again within this time.
-_SHARE_OF_BUDGET = 6  # At most one in so many of the requests that are left may be under way.
 _BACKFILL_IN_FOCUS = 2000  # A run with a focus leaves the back-fill of more facts to a later run.
 _LEAST_ROUNDS = 10  # Rules may run again so often, however low --max-steps is.
 _IDLE_ROUNDS = "idle observers keep feeding each other"
 _READING_ROUNDS = "rules that read each other's findings keep changing them"
-
-
-def _is_next_round(rule: Rule, row: ApplicationRow, task: Task) -> bool:
-    """Tells whether a failed application has come due again, and is not just being retried where it stopped."""
-    return bool(rule.every and row.status == FAILED and task.not_before >= due_after(rule, row.started))
 
 
 class Scheduler:
@@ -67,28 +50,27 @@ class Scheduler:
         self._notice = notice
         self.index = RuleIndex(store)
         self.agenda = Agenda(store, self.index)
-        self.running: dict[Pair, Job] = {}
         self._parents = Parents(store, self.index)
         self.pending = PendingJobs(store, self.index, self.agenda, self._parents)
+        self._backfill = Backfill(store, self.index)
+        self._starter = Starter(
+            store, self.index, self.agenda, self.pending, self._parents, self._backfill, self._expect_work
+        )
+        self.running = self._starter.running
+        self.crawl_budget = self._starter.crawl_budget
         self.refreshes = Refreshes(store, self.index, self.agenda, self.pending, self._expect_work)
         self.retries = Retries(store, self.index, self.agenda, self.pending, self.running)
         self.observers = Observers(store, self.index, self.agenda, self.pending, self.running)
-        self.crawl_budget = CrawlBudget()
         self._follow_ups = FollowUps(store, self.index, self.agenda, self.pending, notice)
-        self._backfill = Backfill(store, self.index)
         self._reads = Reads(store)
         self._outdated_running: set[Pair] = set()  # They must run again when they end.
-        self._starting: deque[Job] = deque()
         self._ended: list[Job] = []  # These hold their responses until the rules that follow have run.
         self._rounds: Counter[str] = Counter()  # It counts the rounds since anything came from outside.
         self._is_unsettled = False  # The recorder has still to retire facts, or to merge records.
         self._merges_later = False  # It has only to merge records, and puts that off.
         self._are_rows_merged = True  # Joins and rules with `merged` would see what is true now.
         self._may_have_more = False  # The next turn should begin at once.
-        self._allowance: float = 0
-        self._last_fact_before = 0  # This was the newest fact when the rules were last put in force.
         self.idle = False
-        self.dropped = 0  # So many tasks were dropped from full frontiers.
         self.latest: Job | None = None  # This is the application that ended last.
 
     # The runtime calls the following methods.
@@ -104,7 +86,7 @@ class Scheduler:
                 self._outdated_running.add(job.pair)
         self._reads.settings = settings
         self._backfill.restart()
-        self._last_fact_before = self._store.facts.last_id
+        self._starter.last_fact_before = self._store.facts.last_id
         for rule in self.index.rules.values():
             if rule.eager:
                 self.pending.review(
@@ -147,14 +129,18 @@ class Scheduler:
 
     def allow(self, applications: float) -> None:
         """Lets so many more applications start. Any finite number pauses the fish."""
-        self._allowance = applications
+        self._starter.allowance = applications
         self.pending.paused = applications < math.inf
         self.idle = False
         self.pending.flush()
 
     @property
     def allowance(self) -> float:
-        return self._allowance
+        return self._starter.allowance
+
+    @property
+    def dropped(self) -> int:
+        return self._starter.dropped
 
     def note_reads(self, job: Job, result: Result) -> None:
         """Saves what a rule has read in work that was done outside the loop."""
@@ -184,73 +170,30 @@ class Scheduler:
         return self._may_have_more or bool(self.running)
 
     def take_urgent(self) -> Iterable[Job] | None:
-        job = self._take_pending(self.pending.urgent)
+        job = self._starter.start_pending(self.pending.urgent)
         return [job] if job else None
 
     def take(self, deadline: float) -> Iterable[Job] | None:
         self.idle = False
         while True:
-            if self._starting:
-                return [self._starting.popleft()]
-            if job := self._take_pending(self.pending.urgent):
+            if self._starter.jobs:
+                return [self._starter.jobs.popleft()]
+            if job := self._starter.start_pending(self.pending.urgent):
                 return [job]
             self._may_have_more = time.monotonic() >= deadline
             if self._may_have_more:
                 break
-            if self._has_slot() and (job := self._take_pending(self.pending.inline)):
-                return self._with_pure_jobs(job, deadline) if job.rule.is_pure else [job]
+            if self._starter.has_slot() and (job := self._starter.start_pending(self.pending.inline)):
+                return self._starter.with_pure_jobs(job, deadline) if job.rule.is_pure else [job]
             self._ended.clear()
             if self.pending.inline or not self._find_local_work():
                 break
         if self._is_unsettled:
             may_ask = self._merges_later and not self.index.has_service_on_entities
-            return self.take(deadline) if may_ask and self._find_requests() else None
-        if self._find_requests() or (not self._may_have_more and self._find_last_work()):
+            return self.take(deadline) if may_ask and self._starter.start_requests() else None
+        if self._starter.start_requests() or (not self._may_have_more and self._find_last_work()):
             return self.take(deadline)
         return None
-
-    def _has_slot(self) -> bool:
-        return len(self.running) - self.agenda.uncounted < _LOCAL_SLOTS + self.limits.concurrency
-
-    def _with_pure_jobs(self, first: Job, deadline: float) -> Iterator[Job]:
-        """Yields the job of a pure rule and those that wait right behind it, for as long as the turn lasts."""
-        yield first
-        waiting = self.pending.inline
-        for job in list(islice(waiting.values(), _PURE_JOBS_AT_ONCE)):
-            if not job.rule.is_pure or time.monotonic() >= deadline:
-                return
-            del waiting[job.pair]
-            if self._is_to_run(job):
-                yield self._start(job)
-
-    def _take_pending(self, jobs: OrderedDict[Pair, Job]) -> Job | None:
-        while jobs:
-            _, job = jobs.popitem(last=False)
-            if self._is_to_run(job):
-                return self._start(job)
-        return None
-
-    def _is_to_run(self, job: Job) -> bool:
-        """Brings a job that waited in memory up to date, and tells whether it is still to be started."""
-        job.fact = self._store.facts.get(job.pair[0])
-        if job.fact.retired is not None or job.pair in self.running:
-            return False
-        return not self.pending.demand or self._is_still_needed(job)
-
-    def _is_still_needed(self, job: Job) -> bool:
-        """Tells whether a job that waited in memory is needed. One that would apply no rule always is."""
-        if job.mode in (CHECK, LOCATE, DECLINE):
-            return True
-        return not self.pending.sets_aside(job.rule, job.fact, job.task, job.previous)
-
-    def _start(self, job: Job) -> Job:
-        state = self.index.states[job.rule.id]
-        job.version = state.version
-        job.started = self._store.now()
-        if job.mode not in (CHECK, LOCATE) and state.not_before > job.task.not_before:
-            job.task = job.task._replace(not_before=state.not_before)
-        self.running[job.pair] = job
-        return job
 
     def _find_local_work(self) -> bool:
         """Moves on the next piece of work that needs no request, and tells whether there was any."""
@@ -269,15 +212,20 @@ class Scheduler:
             return True
         if not self._are_rows_merged and self.index.has_merged_rules:
             return False  # A new record would be taken for a whole entity.
-        if self._allowance > 0 and (tasks := self.agenda.take(now, local=True, share=_LOCAL_SLOTS)):
-            self._start_task(tasks[0])
+        if self._starter.allowance > 0 and (tasks := self.agenda.take(now, local=True, share=LOCAL_SLOTS)):
+            self._starter.start_task(tasks[0])
             return True
         if self.pending.deferred and not self._is_unsettled:
             self.pending.deferred = False
             endless = self._is_endless(_READING_ROUNDS)
             self.agenda.woke(self._store.tasks.wake_deferred(HELD if endless else READY))
             return True
-        if pending.demand and self._allowance > 0 and not self._is_unsettled and pending.demand.find_work():
+        if (
+            pending.demand
+            and self._starter.allowance > 0
+            and not self._is_unsettled
+            and pending.demand.find_work()
+        ):
             return True
         if not (self._is_unsettled or self.agenda.has_local_work()):
             self.agenda.woke(self._parents.release())
@@ -316,38 +264,6 @@ class Scheduler:
             return False
         return self.observers.queue_due(idle)
 
-    def _find_requests(self) -> bool:
-        """Starts as many tasks of services as the limits allow, and tells whether there were any."""
-        agenda = self.agenda
-        now = time.time()
-        concurrency = self.limits.concurrency
-        for rule, dropped in agenda.trim():
-            self.dropped += dropped
-            self.index.states[rule].tally["dropped"] += dropped
-        under_way = agenda.running.total() - agenda.running[LOCAL]
-        left = agenda.gate.requests_left if agenda.gate else math.inf
-        # Towards the end of a budget few start together, so that few rows are left half done.
-        free = min(concurrency, max(1, left / _SHARE_OF_BUDGET)) - under_way
-        if free <= 0 or (self.index.holding and (self.pending.inline or agenda.holds_requests(now))):
-            return False
-        if not agenda.focus and any(map(self._is_listing_refreshes, self._backfill.behind())):
-            return False
-        # While others wait, no host gets more than half of the slots: it might stall with them.
-        share = max(1, concurrency // 2) if agenda.has_several_hosts() else concurrency
-        while len(self._starting) < free and self._allowance > 0 and not self.crawl_budget.is_booked:
-            if not (tasks := agenda.take(now, local=False, share=share)):
-                break
-            for task in tasks:
-                if self._allowance > 0:
-                    self._start_task(task)
-                else:
-                    agenda.release(task)
-        return bool(self._starting)
-
-    def _is_listing_refreshes(self, rule: int) -> bool:
-        """Tells whether a refresh is still listing the rule's tasks. Until then it is unknown which must wait."""
-        return self.index.rules[rule].service and self.index.states[rule].not_before > 0
-
     def _find_last_work(self) -> bool:
         """Lets short batches go once nothing could fill them soon, and after that runs the idle observers."""
         now = time.time()
@@ -378,57 +294,6 @@ class Scheduler:
         self.refreshes.note_idle()
         return False
 
-    def _start_task(self, task: Task) -> None:
-        rule = self.index.rules[task.rule]
-        fact = self._store.facts.get(task.fact)
-        running = self.running.get(task[:2])
-        if running and running.queued:
-            # Its fact went and came back. In the queue of the running job, it is not taken twice.
-            self.agenda.push(task._replace(host=running.task.host), replace=True)
-        elif running or fact.retired is not None or rule not in self.index.taking(fact.type):
-            self._store.tasks.remove(fact.id, rule.id)
-        elif (self.pending.demand or rule.on_demand) and self._sets_aside(rule, fact, task):
-            self._parents.ended([fact.id])
-            self._may_have_more = True  # The demand may now choose another task.
-        elif not self.limits.admit(rule, fact):
-            self.agenda.push(task._replace(state=HELD, due=0.0), replace=True)
-        elif self._start_admitted(rule, fact, task):
-            return
-        else:
-            self.agenda.push(task._replace(state=HELD), replace=True)
-        self.agenda.release(task)
-
-    def _sets_aside(self, rule: Rule, fact: Fact, task: Task) -> bool:
-        row = self._store.applications.get(fact.id, rule.id)
-        return self.pending.sets_aside(rule, fact, task, row, is_queued=True)
-
-    def _start_admitted(self, rule: Rule, fact: Fact, task: Task) -> bool:
-        """Starts the task, or returns False if it must wait for the default budget or for its source's refresh."""
-        is_request = rule.service and task.host != LOCAL
-        if is_request and task.not_before and not self.agenda.focus and self._parents.holds(task, fact):
-            return False
-        row = self._store.applications.get(fact.id, rule.id)
-        budget = self.crawl_budget
-        is_guarded = (
-            is_request and not row and budget.size < math.inf and is_open_ended(self._store.facts, fact)
-        )
-        if is_guarded and budget.is_spent:
-            budget.has_held_work = True
-            return False
-        if row and (row.started < self.index.states[rule.id].not_before or _is_next_round(rule, row, task)):
-            row = row._replace(cursor=None)  # A refresh starts at the first page.
-        self._allowance -= 1
-        # A task at a host has passed its precondition, and only what that read can have changed since.
-        is_plain = not (
-            row or rule.merged or self._store.reads.kinds or fact.type in self.index.types.documents
-        )
-        is_checked = task.host != LOCAL and fact.id > self._last_fact_before and is_plain
-        job = self._start(Job(rule, fact, task, row, APPLY if is_checked else RUN, queued=True))
-        self._starting.append(job)
-        if is_guarded:
-            budget.start(job)
-        return True
-
     def finish(self, results: Sequence[Ended]) -> None:
         for job, result in results:
             self._finish(job, result)
@@ -458,13 +323,8 @@ class Scheduler:
             self.pending.invalidate(fact, job.rule.id)
 
     def _release(self, job: Job, result: Result | None = None) -> None:
-        self.crawl_budget.end(job, result)
-        if job.rule.service and job.task.not_before:
-            self._parents.ended([job.fact.id])
-        del self.running[job.pair]
+        self._starter.release(job, result)
         self._outdated_running.discard(job.pair)
-        if job.queued:
-            self.agenda.release(job.task)
 
     def update(self, changes: Changes) -> None:
         facts = self._store.facts
@@ -503,7 +363,7 @@ class Scheduler:
     def delay(self) -> float:
         if self._may_have_more:
             return 0.0
-        opening = self.agenda.next_opening() if self._allowance > 0 else math.inf
+        opening = self.agenda.next_opening() if self._starter.allowance > 0 else math.inf
         return min(opening, self.pending.next_due) - time.time()
 
     def flush(self) -> None:

@@ -23,7 +23,8 @@ from .agents import check_agent_spec
 from .entries import Entry
 from .extensions import Extensions
 from .joins import check_circles, check_spelling
-from .rules import Definition, interval_var
+from .options import interval_var
+from .rules import Definition
 from .typedefs import TypeTable
 from .versions import Setting
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Callable
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 from ...content import urls
 from ...core import units
 from ...core.context import active, applying, current
-from ...core.errors import Failure, UsageError, did_you_mean
+from ...core.errors import Failure, did_you_mean
 from ...core.infochunk import Infochunk
 from ...core.rule import ANY_HOST, LOCAL, Rule
 from ...core.values import brief
@@ -19,7 +18,6 @@ from ...net.request import rendering
 from ..api.observing import ask, set_interest
 from ..api.rules import environment, fetch
 from ..api.sdks import http_client
-from ..spec import limits
 from ..spec.model import Code, Node
 from ..templates.expression import EVERY_KEY
 from ..templates.selectors import Reply
@@ -28,6 +26,7 @@ from .auth import compile_auth
 from .batches import VARIABLES, Batch
 from .coded_services import checked
 from .joins import Join
+from .options import set_options
 from .outputs import Output, Variables
 from .paging import NONE, Pager
 from .references import refers_to
@@ -38,8 +37,6 @@ from .stand_ins import disarm
 from .suspects import SuspectCheck, check_count
 from .versions import Setting, versions
 
-DEFAULT_RESYNC = 7 * 86400.0
-_ANY_GROWTH = 1e-18  # One change is always more than this share. A share of 0 would stand for `idle`.
 _BEFORE_JOINS = ("input", "vars", "last_run", "now")
 
 
@@ -113,7 +110,10 @@ class Definition:
             rule.host = self._host()
             rule.replayable = not self.templates.words and self.request is not None and not self._is_paged
         rule.is_pure = not (service or node["run"] or node["ask"] or self._interest or templates.words)
-        self._set_options(rule)
+        is_own_code = bool(node["run"]) and not node.spec.source.comes_with_ifish
+        rule.counted = None if is_own_code else frozenset(output.type for output in self.outputs)
+        rule.batch = self.batch.size if self.batch else 1
+        set_options(rule, node, templates, self._is_paged)
         self._check_joins(rule)
         gives = {kind for output in self.outputs for kind in output.types()}
         gives.update(part.value for part in node["gives"].each())
@@ -168,46 +168,6 @@ class Definition:
             self.node["merged"].complain(
                 "`merged` is for a rule with an input", "say which type it takes", key=True
             )
-
-    def _set_options(self, rule: Rule) -> None:
-        node = self.node
-        rule.where = node.where
-        rule.origins = self.templates.origins_in_code()
-        rule.replace = bool(node["replace"].value)
-        if rule.replace and rule.inputs != ():
-            node["replace"].complain(
-                "`replace` is for a rule without an input", "remove it, or the input", key=True
-            )
-        is_own_code = bool(node["run"]) and not node.spec.source.comes_with_ifish
-        rule.counted = None if is_own_code else frozenset(output.type for output in self.outputs)
-        rule.batch = self.batch.size if self.batch else 1
-        rule.depth = 1 if node["depth"].value is None else node["depth"].value
-        rule.interval = node["rate"].parse(units.interval)
-        # A site may remember only the latest search, so the pages of two answers must not alternate.
-        pages_a_form = node["request"]["submit"] and self._is_paged
-        rule.per_host = node["per-host"].value or (1 if pages_a_form else None)
-        rule.timeout = node["timeout"].parse(units.duration)
-        rule.hold = node["hold-requests"].parse(units.duration)
-        rule.thread = rule.thread or (bool(node["thread"].value) and not rule.asynchronous)
-        rule.at_once = bool(node["at-once"].value)
-        if rule.at_once and (rule.service or rule.asynchronous):
-            node["at-once"].complain(
-                "`at-once` is for a rule that neither makes requests nor awaits", "remove it", key=True
-            )
-        rule.frontier = self.templates.setting(node["frontier"]).parse(limits.count)
-        cost = self.templates.setting(node["cost"]).parse(_cost)
-        rule.cost = 1.0 if cost is None else cost
-        rule.on_demand = bool(self.templates.setting(node["on-demand"]).parse(_truth))
-        rule.keep = self.templates.uses("last_run") if node["keep"].value is None else node["keep"].value
-        if rule.service and rule.keep and node["keep"].value is None:
-            rule.resync = self.templates.setting(node["resync"]).parse(_resync) or DEFAULT_RESYNC
-        elif node["resync"]:
-            message = "`resync` is for a service that uses `last_run`, and does not say `keep`"
-            node["resync"].complain(message, "remove it", key=True)
-        rule.every, rule.growth = self.templates.setting(node["every"]).parse(_schedule) or (None, None)
-        if rule.service and (chosen := self.templates.vars.get(interval_var(rule.name))) is not None:
-            rule.every = _chosen_interval(rule.name, chosen)
-        rule.watches = tuple(part.value for part in node["watch"].each()) or rule.inputs or ("*",)
 
     def lost_names(self) -> list[str]:
         """Gives the fields and outputs that a repair has left without a selector."""
@@ -387,43 +347,3 @@ class Definition:
             await service.apply(self.scope(chunk))
 
         return serve
-
-
-def _cost(written: object) -> float:
-    if not re.fullmatch(r"\d{1,12}(\.\d+)?(e-\d+)?|\.\d+", str(written).strip()):
-        raise ValueError(f"'{written}' is not a cost; write a number that is not negative, as in 0.02")
-    return float(str(written))
-
-
-def _truth(written: object) -> bool:
-    if str(written).strip().lower() not in ("true", "false"):
-        raise ValueError(f"'{written}' is neither true nor false")
-    return str(written).strip().lower() == "true"
-
-
-def _resync(written: object) -> float:
-    return math.inf if str(written).strip().lower() == "none" else max(units.duration(written), 0.01)
-
-
-def interval_var(service: str) -> str:
-    """Returns the name of the var that replaces a service's `every`, for a spec that the user cannot edit."""
-    return f"every:{service}"
-
-
-def _chosen_interval(service: str, written: object) -> float | None:
-    try:
-        return _schedule(written)[0]
-    except ValueError as error:
-        raise UsageError(f"the var '{interval_var(service)}': {error}") from None
-
-
-def _schedule(written: object) -> tuple[float | None, float | None]:
-    """Returns the seconds between runs, or else the share of growth that calls for one."""
-    text = str(written).strip().lower()
-    if text in ("", "none", "idle"):
-        return None, 0.0 if text == "idle" else None
-    if text == "change":
-        return None, _ANY_GROWTH
-    if match := re.fullmatch(r"(\d{1,6}(\.\d+)?) ?%", text):
-        return None, float(match[1]) / 100
-    return max(units.duration(written), 0.01), None
