@@ -28,6 +28,13 @@ MAKER = """
     request: "$url/maker/{{ input }}"
     output: {type: ware, fields: {id: "{{ input }}", price: price, maker: maker}}
 """
+FOLLOW = """
+  detail:
+    input: ware
+    merged: true
+    request: "$url/detail/{{ input.id }}"
+    output: {type: ware, fields: {id: "{{ input.id }}", weight: weight}}
+"""
 
 
 def ask(fish, route, **given):
@@ -282,20 +289,25 @@ def test_an_invalid_seed_counts_once_and_goes_when_it_is_removed(fish):
 
 
 def test_a_followed_field_has_no_gap_in_the_history_of_a_run_that_stays(server, fish):
-    follow = """
-  detail:
-    input: ware
-    merged: true
-    request: "$url/detail/{{ input.id }}"
-    output: {type: ware, fields: {id: "{{ input.id }}", weight: weight}}
-"""
     server["/detail/*"] = {"weight": 5}
-    priced(server, fish, "1", follow)
+    priced(server, fish, "1", FOLLOW)
     server["/price/*"] = {"price": 2}
     fish.start(refresh=True)
     until(lambda: [row.data for row in fish.show("ware")] == [{"id": "1", "price": 2, "weight": 5}])
     assert [(each["field"], each["old"], each["new"]) for each in fish.history("1")] == [("price", 1, 2)]
     assert [source["inputs_read"] for source in ask(fish, "sources")] == [1, 1]
+
+
+def test_a_followed_field_stays_with_a_new_price_until_its_page_says_otherwise(server, fish):
+    server["/detail/*"] = {"weight": 5}
+    priced(server, fish, "1", FOLLOW)
+    server["/price/*"], server["/detail/*"] = {"price": 2}, reply("no", 403)
+    fish.run(refresh=True)
+    assert [row.data for row in fish.show("ware")] == [{"id": "1", "price": 2, "weight": 5}]
+    assert [change.before for change in fish.changes("ware")] == [{"price": 1}]
+    server["/price/*"], server["/detail/*"] = {"price": 3}, {"weight": 6}
+    fish.run(refresh=True)
+    assert [(row.data, row.conflicts) for row in fish.show("ware")] == [({"id": "1", "price": 3, "weight": 6}, {})]
 
 
 def test_counts_and_sorted_rows_follow_a_merge_and_the_version_follows_gc(fish):

@@ -20,7 +20,7 @@ from .graph import Graph
 
 def hand_on_findings(store: Store, graph: Graph, rules: Sequence[Rule], arrived: Collection[int]) -> None:
     """Gives the records that have just been found, or have returned, the findings of their earlier versions."""
-    services = [rule for rule in rules if rule.service and not rule.merged]
+    services = [rule for rule in rules if rule.service]
     takers = {
         kind: [rule for rule in services if not {*(rule.inputs or ())}.isdisjoint(graph.types.lineage(kind))]
         for kind in graph.types.keys
