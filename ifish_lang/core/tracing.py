@@ -45,8 +45,17 @@ class Place(NamedTuple):
 class Trace(Generic[Key]):
     answers: dict[int, int] = field(default_factory=dict)  # Each fact came so many times.
     needed: dict[tuple[int, Key], Place] = field(default_factory=dict)  # They are by fact and rule.
+    places: dict[int, list[Place]] = field(default_factory=dict)  # Each fact was reached in these ways.
     # Each fact was reached through these applications. Those of another record of its entity count too.
     sources: dict[int, list[Pair]] = field(default_factory=lambda: defaultdict(list))
+
+    def reach(self, place: Place) -> bool:
+        """Notes the place, and tells whether it is new."""
+        known = self.places.setdefault(place.fact, [])
+        if place in known:
+            return False
+        known.append(place)
+        return True
 
     def answering(self) -> set[Pair]:
         """Returns the applications that lie on a path to an answer."""
@@ -71,15 +80,27 @@ def links_of_seeds(paths: Paths, planner: Planner[Key], wanted: str) -> list[Typ
 def trace(paths: Paths, planner: Planner[Key], starts: Sequence[Place], wanted: str) -> Trace[Key]:
     """Returns the answers that follow from the starts, and the applications that are needed on the way."""
     found = Trace[Key]()
+    extend(found, paths, planner, starts, wanted)
+    return found
+
+
+def extend(
+    found: Trace[Key], paths: Paths, planner: Planner[Key], starts: Sequence[Place], wanted: str
+) -> list[tuple[int, Key]]:
+    """Follows the links from the starts to all that the trace lacks, and returns the applications that it has met."""
     keyed = planner.graph.types.keys
-    seen = set(starts)
+    met = []
+    for place in starts:
+        found.reach(place)
     wave = list(starts)
     while wave:
         places = defaultdict[int, list[Place]](list)
         for place in wave:
-            for rule in planner.needed(place.type, place.trail, wanted):
+            rules = planner.needed(place.type, place.trail, wanted)
+            for rule in rules:
                 found.needed.setdefault((place.fact, rule), place)
-            if place.fact != ROOT and planner.needed(place.type, place.trail, wanted):
+                met.append((place.fact, rule))
+            if rules and place.fact != ROOT:
                 places[place.fact].append(place)
         records = [fact for fact, own in places.items() if own[0].type in keyed]
         onward = list(_other_records(paths, found, places, records))
@@ -90,9 +111,8 @@ def trace(paths: Paths, planner: Planner[Key], starts: Sequence[Place], wanted: 
                     found.sources[link.target].append((link.source, link.rule))
                     if planner.is_answer(link.type, wanted):
                         found.answers[link.target] = max(link.copies, found.answers.get(link.target, 1))
-        wave = [place for place in dict.fromkeys(onward) if place not in seen]
-        seen.update(wave)
-    return found
+        wave = [place for place in onward if found.reach(place)]
+    return met
 
 
 def trace_question(

@@ -7,6 +7,7 @@ import pytest
 from support import data, ifish, redirect, reply, until, write
 
 from ifish_lang import Fish
+from ifish_lang.store.tables.paths import Paths
 
 pytestmark = pytest.mark.store
 
@@ -219,24 +220,27 @@ def test_a_plan_leaves_out_what_when_declines_and_says_that_a_crawl_is_open_ende
     assert not server.log
 
 
-def test_first_goes_through_many_values_that_miss_without_following_all_links_for_each(server, monkeypatch):
-    from ifish_lang.engine.goals import waterfall
-
-    server["/people"] = {"people": [f"p{n}" for n in range(80)]}
-    server["/email/*"] = lambda seen: {"email": "found" if len(server.log) == 41 else None}
+@pytest.mark.parametrize("miss", [{}, reply("bad", 400)])
+def test_first_reads_each_link_only_a_few_times_however_deep_the_misses_lie(server, monkeypatch, miss):
+    server["/people"] = {"people": [f"p{n}" for n in range(60)]}
+    server["/profile/*"] = lambda seen: {"profile": seen.last}
+    server["/email/*"] = lambda seen: {"email": "found"} if seen.last == "p40" else miss
     spec = """
         services:
           people: {input: company, request: "$URL/people", output: {type: person, json: people}}
-          emails: {input: person, request: "$URL/email/{{ input }}", output: {type: email, json: email}}
+          profiles: {input: person, request: "$URL/profile/{{ input }}", output: {type: profile, json: profile}}
+          emails: {input: profile, cost: 0, request: "$URL/email/{{ input }}", output: {type: email, json: email}}
     """
-    traces = []
-    trace = waterfall.trace
-    monkeypatch.setattr(waterfall, "trace", lambda *given: traces.append(1) or trace(*given))
-    assert get("email", "company=a", "--first", "--use", write("many.yaml", spec, URL=server.url)) == [
-        "found"
-    ]
-    assert len(server.log) == len(set(server.targets)) == 41
-    assert len(traces) < 10
+    read = []
+    links_from = Paths.links_from
+    monkeypatch.setattr(
+        Paths, "links_from", lambda paths, facts: read.extend(facts) or links_from(paths, facts)
+    )
+    write("many.yaml", spec, URL=server.url)
+    ifish("run", "many.yaml", "--seed", "company=a", "--want", "email", "--first")
+    assert len(read) < 500
+    assert data("email") == ["found"]
+    assert len(server.log) == len(set(server.targets)) == 1 + 2 * 41
 
 
 def test_a_blank_text_is_no_first_answer(server):

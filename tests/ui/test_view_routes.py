@@ -307,7 +307,9 @@ def test_a_followed_field_stays_with_a_new_price_until_its_page_says_otherwise(s
     assert [change.before for change in fish.changes("ware")] == [{"price": 1}]
     server["/price/*"], server["/detail/*"] = {"price": 3}, {"weight": 6}
     fish.run(refresh=True)
-    assert [(row.data, row.conflicts) for row in fish.show("ware")] == [({"id": "1", "price": 3, "weight": 6}, {})]
+    assert [(row.data, row.conflicts) for row in fish.show("ware")] == [
+        ({"id": "1", "price": 3, "weight": 6}, {})
+    ]
 
 
 def test_counts_and_sorted_rows_follow_a_merge_and_the_version_follows_gc(fish):

@@ -91,8 +91,8 @@ class Attempts:
     def is_blocked(self, rule: int) -> bool:
         return self._blocked_until.get(rule, 0.0) > time.time()
 
-    def newly_stuck(self) -> list[Search]:
-        """Finds the attempts that the run would not wait for, and returns the searches that must go on without them."""
+    def newly_stuck(self) -> list[tuple[Search, int]]:
+        """Finds the attempts that the run would not wait for, and returns the search and the fact of each."""
         now = time.time()
         is_at_rest = self._has_changed and not self._scheduler.running
         if not (is_at_rest or now >= self._checked + _CHECK_SECONDS):
@@ -113,7 +113,7 @@ class Attempts:
             ):
                 self._weigh(attempt, 0.0)
                 del self._active[task[:2]]
-                stuck.append(attempt.search)
+                stuck.append((attempt.search, task.fact))
         self._has_changed = False
         return stuck
 
@@ -123,5 +123,6 @@ class Attempts:
         opens = agenda.gate.opens(host, 0) if agenda.gate and host not in (LOCAL, ANY_HOST) else 0.0
         return max(agenda.queue(rule, host).paused_until, opens if opens < math.inf else 0.0)
 
-    def of_facts(self, facts: set[int]) -> list[Pair]:
-        return [pair for pair in self._attempts if pair[0] in facts]
+    def drop_facts(self, facts: set[int]) -> None:
+        for pair in [pair for pair in self._attempts if pair[0] in facts]:
+            self.pop(pair)

@@ -59,7 +59,7 @@ class Goals:
             self._retry_unanswered(fact, want.type)
             if want.first:
                 self._searches_in_focus.add(Search(seed, want.type))
-                self._waterfall.reconsider(Search(seed, want.type), is_urgent=True)
+                self._waterfall.reconsider(Search(seed, want.type), seed, is_urgent=True)
             if self._has_focus:
                 self._asked.start(fact, want.type, _purpose(want))
         self._asked.share_in_entities()
@@ -119,7 +119,7 @@ class Goals:
         for need in self._store.needs.of(task.fact):
             is_search = need.purpose == Purpose.FIRST and need.seed
             if is_search and task.rule in self._wanted.rules_for(self._store.facts.get(task.fact), need):
-                self._waterfall.reconsider(Search(need.seed, need.type))
+                self._waterfall.reconsider(Search(need.seed, need.type), task.fact)
 
     def finish(self, job: Job, result: Result) -> None:
         self._waterfall.finish(job, result)
@@ -131,8 +131,7 @@ class Goals:
         if self._has_focus:
             self._asked.update(changes)
         self._arriving = None
-        for retired in changes.retired.values():
-            self._waterfall.retire(retired)
+        self._waterfall.update(changes)
         if changes.has_lost_links:
             self._store.wants.note_lost_links()
 
@@ -172,14 +171,14 @@ class Goals:
 
     def _gain(self, fact: Fact, need: Need) -> None:
         if need.purpose == Purpose.FIRST and need.seed:
-            self._waterfall.reconsider(Search(need.seed, need.type))
+            self._waterfall.reconsider(Search(need.seed, need.type), fact.id)
         if not self._is_new(fact):
             rules = self._wanted.rules_for(fact, need)
-            self._waking.wake_all([self._index.rules[rule] for rule in rules], fact)
+            self._waking.wake([self._index.rules[rule] for rule in rules], fact)
 
     def _wake_all_rules(self, fact: Fact) -> None:
         if not self._is_new(fact):
-            self._waking.wake_all([rule for rule in self._index.taking(fact.type) if not rule.eager], fact)
+            self._waking.wake([rule for rule in self._index.taking(fact.type) if not rule.eager], fact)
 
 
 def _purpose(want: Want) -> Purpose:

@@ -14,10 +14,7 @@ class Waking:
         self._store = store
         self._scheduler = scheduler
 
-    def wake(self, rule: Rule, fact: Fact) -> None:
-        self.wake_all([rule], fact)
-
-    def wake_all(self, rules: list[Rule], fact: Fact) -> None:
+    def wake(self, rules: list[Rule], fact: Fact) -> None:
         """Queues what the rules still have to do about the fact. What is done and not due stays as it is."""
         if fact.distance == UNREACHED:  # It is offered to the rules when it comes.
             return
