@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from .clutter import own_hosts, remove_asides, remove_named_clutter, trim
+from .clutter import own_hosts, remove_asides, remove_named_clutter, remove_teasers, trim
 from .furniture import is_summary
 from .measures import measure
 from .nodes import BLOCKS, Node
@@ -108,7 +108,9 @@ def article_in(body: Node, title: str) -> list[Node] | None:
     headline = _headline(body, title)
     site = own_hosts(body)
     remove_named_clutter(body, headline)
-    core = _core(_scope(body, headline))
+    scope = _scope(body, headline)
+    remove_teasers(scope, site)
+    core = _core(scope)
     remove_asides(core, core, site)
     measure(core)
     trim(core, at_end=False)
