@@ -187,3 +187,50 @@ def test_the_place_tells_a_slip_from_another_paper(one, other, expected):
 def test_a_cut_title_does_not_unite_two_near_twins():
     titles = [f"{TITLE}: the case of Iceland", TITLE, f"{TITLE}: the case of Ireland"]
     assert outcome(*(PAPER | {"pages": "S41", "title": title} for title in titles)) == ASKED
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "expected"),
+    [
+        ("Diabetes", "Diabetes Care", ASKED),
+        ("Neurology", "The Lancet. Neurology", ASKED),
+        ("Stroke", "Topics in Stroke Rehabilitation", ASKED),
+        ("J Clin Oncol", "Japanese Journal of Clinical Oncology", ASKED),
+        ("Eur Heart J", "European Heart Journal Supplements", ASKED),
+        ("JAMA", "JAMA Neurology", ASKED),
+        ("Stroke", "Stroke; a journal of cerebral circulation", ONE),
+        ("Lancet", "Lancet (London, England)", ONE),
+        ("Int J Cancer", "International journal of cancer.Journal international du cancer", ONE),
+        ("BMJ", "British Medical Journal", ONE),
+        ("Neuroreport", "Neuro Report", ONE),
+    ],
+)
+def test_a_sister_journal_is_another_venue_and_a_subtitle_is_not(one, other, expected):
+    assert both_ways({"venue": one}, BARE | {"venue": other}) == expected
+    assert both_ways({"venue": one}, {"venue": other, "pages": None}) == ONE
+
+
+@pytest.mark.parametrize(
+    ("other", "expected"),
+    [
+        (BARE | {"year": 2018}, ONE),
+        ({"year": 2020, "pages": None}, ONE),
+        (BARE | {"year": 2020}, ASKED),
+    ],
+)
+def test_a_paper_is_online_first_only_before_it_is_printed(other, expected):
+    assert both_ways({}, other) == expected
+
+
+@pytest.mark.parametrize(
+    ("other", "expected"),
+    [
+        ({"pages": "5-9"}, ONE),
+        ({"issue": None}, ASKED),
+        ({"volume": None, "pages": "5-9"}, ASKED),
+        ({"issue": None, "year": 2020}, ASKED),
+    ],
+)
+def test_an_editorial_has_the_same_pages_in_every_issue(other, expected):
+    editorial = {"title": "Editorial introduction", "pages": "5-7"}
+    assert both_ways(editorial, editorial | other) == expected

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from ....plugin.judges import Verdict
 from .authors import Agreement, are_the_same_people, compare_authors, have_other_coauthors, may_be_namesakes
-from .places import is_place_of_one_paper, same, same_issue, same_pages, same_venue
+from .places import is_place_of_one_paper, may_be_sister_journals, same, same_issue, same_pages, same_venue
 from .titles import Likeness, compare_titles
 from .traits import Paper
 from .wording import Difference, difference_in_wording
@@ -158,10 +158,7 @@ class Evidence:
         if self.title in _SAME_TITLE:
             if self.one.place.pages != self.other.place.pages and self._is_one_in_supplement():
                 return self._unsure("only one is in a supplement")
-            is_another_issue = (
-                not self.abstract if self.years_apart and not self.volume else self.abstract is False
-            )
-            if is_another_issue and self.size < _UNIQUE and not (self.volume and self.issue):
+            if self._may_be_in_two_issues():
                 return self._unsure("it may be a recurring column")
             if self.authors == Agreement.FIRST or (
                 self.authors == Agreement.SOME and not self.fits_any_paper
@@ -186,6 +183,17 @@ class Evidence:
             is_close = self.title == Likeness.SIMILAR and self.authors == Agreement.FIRST
             return self._unsure("their titles differ", contradicts=True) if is_close else _TWO_PAPERS
         return self._on_the_same_pages()
+
+    def _may_be_in_two_issues(self) -> bool:
+        """Tells whether they may be two instalments of a column, which has much the same pages in every issue."""
+        if self.size >= _UNIQUE or (self.volume and self.issue) or self.abstract:
+            return False
+        if self.abstract is False or (self.years_apart and not self.volume):
+            return True
+        one, other = self.one.place, self.other.place
+        is_at_front = min(one.pages.start, other.pages.start) <= _FAR_INTO_VOLUME
+        is_equal = (one.volume, one.issue, one.pages) == (other.volume, other.issue, other.pages)
+        return self.fits_any_paper and is_at_front and (bool(self.years_apart) or not is_equal)
 
     def _on_the_same_pages(self) -> Verdict:
         """Judges two titles that differ, though they have the same range of several pages."""
@@ -233,7 +241,7 @@ class Evidence:
         """Returns why two records with like titles may be two papers, such as a talk and the article made of it."""
         is_confirmed = bool(self.venue or self.volume or self.abstract)
         if not (self.volume or self.same_range):
-            if self.venue is False:
+            if self.venue is False or may_be_sister_journals(self.one.place, self.other.place):
                 return "their venues differ"
             is_short = any(
                 place.pages and not place.spans_pages for place in (self.one.place, self.other.place)
@@ -250,9 +258,7 @@ class Evidence:
             return "their abstracts differ"
         if self.years_apart != 0:
             is_recurring = self.size < _UNIQUE and not (self.volume or self.abstract)
-            # A paper that was online first has got a volume or pages since. A yearly report or talk has not.
-            is_printed = any(place.volume or place.pages for place in (self.one.place, self.other.place))
-            if is_recurring or not is_confirmed or (self.years_apart and not is_printed):
+            if is_recurring or not is_confirmed or (self.years_apart and not self._may_be_online_first()):
                 return "their years differ" if self.years_apart else "a year is missing"
         if self.authors == Agreement.SOME and not (is_confirmed and self.size >= _TELLING):
             return "their first authors differ"
@@ -269,6 +275,15 @@ class Evidence:
         if self.title == Likeness.CUT and not self._is_surely_cut():
             return "one title is longer"
         return None
+
+    def _may_be_online_first(self) -> bool:
+        """Tells whether the earlier may have got its place in print since. A yearly talk or report has not."""
+        if self.volume or self.pages:
+            return True
+        earlier, later = sorted((self.one, self.other), key=lambda paper: paper.year or 0)
+        if earlier.place.volume or earlier.place.pages.start > 1:
+            return False
+        return bool(earlier.place.pages or later.place.volume or later.place.pages)
 
     def _is_one_in_supplement(self) -> bool:
         """Tells whether one is in a supplement, and the other shows that it is not."""

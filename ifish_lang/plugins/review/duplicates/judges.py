@@ -18,7 +18,7 @@ _OTHER_TITLES = (Likeness.SIBLING, Likeness.TRANSLATED, Likeness.OTHER)
 class IdentifierJudge(Judge[Paper]):
     """Lets a type's own `key` and `alike` unite its papers, unless the rest of the records speaks against it."""
 
-    version = 2
+    version = 3
 
     def takes(self, key: Sequence[str], alike: Mapping[str, str]) -> bool:
         return "doi" in key and ("pmid" in key or "title" in alike)
@@ -50,10 +50,8 @@ class IdentifierJudge(Judge[Paper]):
         if one.arxiv or other.arxiv:  # A preprint often has another title than its published form.
             title = title or None
         pages = evidence.pages
-        if pages and (
-            authors is False or _are_neighbours(evidence)
-        ):  # Letters and abstracts share their pages.
-            pages = None
+        if pages and (authors is False or _are_neighbours(evidence)):
+            pages = None  # Letters and abstracts share their pages.
         votes = [title, authors, pages, same(one.pmid, other.pmid), same(one.arxiv, other.arxiv)]
         if _are_neighbours(evidence):
             return votes.count(False) >= votes.count(True)

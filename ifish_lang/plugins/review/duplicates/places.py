@@ -20,12 +20,15 @@ _SEASON = re.compile(r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|spr|
 # These say nothing of which conference it is.
 _OF_ANY_VENUE = re.compile(r"\d+(?:st|nd|rd|th)?|proceedings|proc|annual|vols?|und|des|du|di|le|fur")
 _SUPPLEMENT = re.compile(r"sup|conference|abstract|\bs ?\d")
+_BETWEEN_NAMES = re.compile(r"[:;=/(\[]| - |[-.] ?(?=the |journal )")
+_LONGEST_SISTER = 3  # A longer name that lacks words of another is an abbreviation, or that of a conference.
 _ARTICLE_NUMBER = 1000  # From here on, a single number after a letter is an article's and no page's.
 _LONG_RANGE = 3
 
 
 class Place(NamedTuple):
     venue: tuple[str, ...]
+    venue_text: str
     volume: str
     issue: str
     series: str  # These letters stand before a page's number, as the S of a supplement.
@@ -50,7 +53,8 @@ def read_place(venue: str, volume: str, issue: str, pages: str, year: int | None
     if number == str(year):  # Some databases put the year for a volume that they lack.
         number = ""
     span = _range(first, last or first) if found else range(0)
-    return Place(_venue_words(venue), number, issue_number, series, span, is_supplement or series == "s")
+    is_supplement = is_supplement or series == "s"
+    return Place(_venue_words(venue), venue, number, issue_number, series, span, is_supplement)
 
 
 @lru_cache(5000)
@@ -127,9 +131,29 @@ def same_venue(one: Place, other: Place) -> bool | None:
     return _abbreviates(one.venue, other.venue) or _abbreviates(other.venue, one.venue)
 
 
+def may_be_sister_journals(one: Place, other: Place) -> bool:
+    """Tells whether one name has words that the other lacks and that are no subtitle, as "Diabetes Care" has."""
+    short, full = sorted((one, other), key=lambda place: len(place.venue))
+    if (
+        len(short.venue) == len(full.venue)
+        or len(short.venue) > _LONGEST_SISTER
+        or not same_venue(one, other)
+    ):
+        return False
+    letters = "".join(short.venue)
+    if letters in ("".join(full.venue), _initials([word for word in full.venue if word != letters])):
+        return False
+    names = map(_venue_words, _BETWEEN_NAMES.split(full.venue_text))
+    return not any(len(name) == len(short.venue) and _abbreviates(short.venue, name) for name in names)
+
+
+def _initials(words: Sequence[str]) -> str:
+    return "".join(word[0] for word in words)
+
+
 @lru_cache(5000)
 def _abbreviates(short: Sequence[str], full: Sequence[str]) -> bool:
-    initials = "".join(word[0] for word in full)
+    initials = _initials(full)
     if "".join(short) == initials or (len(initials) > 2 and initials in short):
         return True
     if len(short) == 1 and "journal" in full[:2] and not _shortens(short[0], full[0]):
