@@ -135,6 +135,29 @@ def test_an_article_is_cut_out_of_its_clutter():
     ]
 
 
+@pytest.mark.parametrize(
+    "aside",
+    [
+        "<div><h2>More</h2>" + f"<div><h3><a href=/b>Bees</a></h3>{prose('x')}</div>" * 2 + "</div>",
+        f"<div><h2>More</h2><article>{prose('x')}<a href=/b>Read on</a></article></div>",
+        "<table><tr><th><a href=/i>Insects</a><tr><td><a href=/b>Bees</a><tr><td><a href=/w>Wasps</a></table>",
+        "<issue-box><h2>May</h2><p><a href=/may>Buy the issue of this month</a></p></issue-box>",
+    ],
+)
+def test_what_only_leads_to_other_pages_is_no_part_of_an_article(aside):
+    page = f'<meta property="og:type"><main>{prose(*range(6))}{aside}</main>'
+    assert markdown(page).split("\n\n") == [SENTENCE.format(number) for number in range(6)]
+
+
+@pytest.mark.parametrize(
+    "entry", ["<article>{}<a href=/b>Link</a></article>", "<div><h2><a href=/b>Link</a></h2>{}</div>"]
+)
+def test_entries_that_have_most_of_the_text_are_all_kept(entry):
+    entries = "".join(entry.format(prose(number)) for number in range(1, 15))
+    text = markdown(f'<meta property="og:type"><main>{prose(0)}{entries}</main>')
+    assert all(SENTENCE.format(number) in text for number in range(15))
+
+
 def test_a_name_that_all_the_text_has_is_no_sign_of_clutter():
     page = "".join(f"<div class=widget>{prose(number)}</div>" for number in range(4))
     assert markdown(page).split("\n\n") == [SENTENCE.format(number) for number in range(4)]

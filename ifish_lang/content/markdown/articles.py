@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 
-from .clutter import own_hosts, remove_asides, remove_named_clutter, remove_teasers, trim
+from .clutter import own_hosts, remove_asides, remove_named_clutter, trim
 from .furniture import is_summary
 from .measures import measure
 from .nodes import BLOCKS, Node
 from .tables import holds_data
+from .teasers import remove_teasers
 
 _LEAST_PROSE = 200  # A page with less is no article, but perhaps a list or a table.
 _LEAST_LEAD = 150  # A shorter text under the headline is a subtitle, or a date or a byline.
@@ -109,7 +110,7 @@ def article_in(body: Node, title: str) -> list[Node] | None:
     site = own_hosts(body)
     remove_named_clutter(body, headline)
     scope = _scope(body, headline)
-    remove_teasers(scope, site)
+    remove_teasers(scope, headline, site)
     core = _core(scope)
     remove_asides(core, core, site)
     measure(core)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 
 from .furniture import is_comments, signs_of_clutter
 from .measures import measure
@@ -16,13 +15,12 @@ _CAPTIONS = frozenset(["caption", "credit", "credits"])
 _LARGEST_ICON = (
     64  # A picture that is no wider or higher than so many pixels is a button, a face or a counter.
 )
-_LONGEST_TEASER = 1000
 _IMAGE_FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg)\b", re.I)
 _BOXES = frozenset("div section p ul ol dl header center".split())
 _TEXT_BLOCKS = HEADINGS | set("p pre ul ol dl table blockquote figure".split())
 
 
-def _is_data(node: Node) -> bool:
+def is_data(node: Node) -> bool:
     return node.tag == "pre" or (node.tag == "table" and holds_data(node))
 
 
@@ -43,7 +41,7 @@ def _named_clutter(node: Node, safe: set[Node], harmless: set[str]) -> list[Node
             continue
         if child not in safe and signs_of_clutter(child) - harmless:
             found.append(child)
-        elif not _is_data(child):
+        elif not is_data(child):
             found += _named_clutter(child, safe, harmless)
     return found
 
@@ -70,7 +68,7 @@ def remove_named_clutter(body: Node, headline: Node | None) -> None:
     measure(body)
 
 
-def _hosts(node: Node) -> list[str]:
+def hosts_of(node: Node) -> list[str]:
     """Returns the host of each link in the element, which is empty for a relative link."""
     references = (part.get("href") for part in node.walk() if part.tag == "a")
     return [host[1] if (host := _HOST.match(reference)) else "" for reference in references]
@@ -78,7 +76,7 @@ def _hosts(node: Node) -> list[str]:
 
 def own_hosts(body: Node) -> set[str]:
     """Returns how the page's links spell its own site. A saved or mirrored page has not that address."""
-    return {"", *(host for host, count in Counter(_hosts(body)).most_common(2) if count > 5)}
+    return {"", *(host for host, count in Counter(hosts_of(body)).most_common(2) if count > 5)}
 
 
 def _is_aside(node: Node, article: Node, site: set[str]) -> bool:
@@ -89,49 +87,17 @@ def _is_aside(node: Node, article: Node, site: set[str]) -> bool:
         return not article.has_code
     if node.tag == "table":  # With one column, it is a menu and has no data.
         return node.linked > 0.8 * node.size and all(len(row) == 1 for row in rows_of(node))
-    if not _is_box(node) or any(child.tag == "h1" or _is_data(child) for child in node.elements()):
+    if not _is_box(node) or any(child.tag == "h1" or is_data(child) for child in node.elements()):
         return False
     if node.tag in ("p", "ul", "ol"):
         is_links = node.linked > 0.8 * node.size and not article.has_code
-        return is_links and not site.isdisjoint(_hosts(node))
+        return is_links and not site.isdisjoint(hosts_of(node))
     return node.linked > 0.5 * node.size
 
 
 def _is_box(node: Node) -> bool:
     """Tells whether the element groups blocks. A site's own element, whose name has a hyphen, may do so too."""
     return node.tag in _BOXES or ("-" in node.tag and any(child.tag in BLOCKS for child in node.elements()))
-
-
-def _is_teaser(node: Node, article: Node, site: set[str]) -> bool:
-    """Tells whether the element is a small article of its own, or a few lines under a link to another page of the site."""
-    if node.has_code or not node.linked or node.prose > article.prose / 5:
-        return False
-    if node.tag == "article":
-        return True
-    if node.tag not in _BOXES or not node.prose or node.size > _LONGEST_TEASER:
-        return False
-    headings = [part for part in node.walk() if part.tag in HEADINGS and part.size]
-    if not headings or headings[0].tag == "h1" or headings[0].linked < headings[0].size:
-        return False
-    is_permalink = any("#" in part.get("href") for part in headings[0].walk())
-    return not is_permalink and not site.isdisjoint(_hosts(headings[0]))
-
-
-def _teasers(node: Node, article: Node, site: set[str]) -> Iterator[Node]:
-    for child in node.elements():
-        if _is_teaser(child, article, site):
-            yield child
-        elif child.linked and not _is_data(child):
-            yield from _teasers(child, article, site)
-
-
-def remove_teasers(article: Node, site: set[str]) -> None:
-    """Removes the teasers of other pages. If they have most of the text, as in a live blog, they are the article."""
-    teasers = list(_teasers(article, article, site))
-    if sum(node.prose for node in teasers) < article.prose / 2:
-        for node in teasers:
-            node.clear()
-        measure(article)
 
 
 def _is_icon(node: Node) -> bool:
@@ -177,7 +143,7 @@ def remove_asides(node: Node, article: Node, site: set[str]) -> None:
             child.clear()
         elif _is_captioned_picture(child, article):
             _keep_pictures(child)
-        elif not _is_data(child):
+        elif not is_data(child):
             remove_asides(child, article, site)
 
 
