@@ -136,9 +136,9 @@ class FishBase(Exporter):
             self._events.send("notice", warning)
 
     def _read_lists(
-        self, change: Json, files: Sequence[tuple[str, SpecName]], encoding: str | None
+        self, change: Json, files: Sequence[tuple[str, SpecName]], encoding: str | None, **choices: Json
     ) -> list[Json]:
-        """Reads the seed files, as the specs that the fish is about to have want them."""
+        """Reads the seed files, as the specs that the fish is about to have want them. `choices` go to `Wanted`."""
         if not files:
             return []
         from ..seeds.files import RowsWithProblems, read_seeds
@@ -147,7 +147,7 @@ class FishBase(Exporter):
         program = self._access.program_after(change)
         lists = []
         for kind, reference in files:
-            wanted = Wanted(kind, program.types.types.key(kind), program.fields_read(kind))
+            wanted = Wanted(kind, program.types.types.key(kind), program.fields_read(kind), **choices)
             name, listed = read_seeds(wanted, os.fspath(reference), encoding)
             self._warn([listed.doubt] if listed.doubt else [])
             rows = RowsWithProblems(listed)

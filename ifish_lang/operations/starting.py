@@ -114,12 +114,18 @@ def _cells(columns: list[str], value: Json, cells: list[Json] | None) -> list[st
 
 
 def add_list(
-    fish: Fish, type: str, file: str, column: str | None, encoding: str | None, want: list[str]
+    fish: Fish,
+    type: str,
+    file: str,
+    column: str | None,
+    headless: bool,
+    encoding: str | None,
+    want: list[str],
 ) -> None:
-    """Adds the seeds of an uploaded file, as `--seeds` does."""
-    reference = _uploaded(fish, file) + (f":{column}" if column else "")
+    """Adds the seeds of an uploaded file. With a column, the file is read as `sheet` has shown it."""
+    choices = {"column": column, "takes_any_header": True, "has_header": not headless} if column else {}
     change = fish._change()
-    change["lists"] = fish._read_lists(change, [(type.strip(), reference)], encoding)
+    change["lists"] = fish._read_lists(change, [(type.strip(), _uploaded(fish, file))], encoding, **choices)
     unread = [why for *_, rows in change["lists"] for value, _, why in rows if value is None and why]
     fish._send_change(with_wants(change, want, False))
     if unread:

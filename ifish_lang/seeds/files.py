@@ -54,8 +54,8 @@ def read_seeds(wanted: Wanted, reference: str, encoding: str | None) -> tuple[st
     The whole file is read and checked here, so that a bad line in it adds nothing to the fish.
     """
     file = reference
-    column = None
-    if ":" in reference and not Path(reference).exists():
+    column = wanted.column
+    if column is None and ":" in reference and not Path(reference).exists():
         file, _, column = reference.rpartition(":")
     wanted = wanted._replace(file=file, column=column)
     readers = [reader for reader in seed_readers() if reader.types is None or wanted.type in reader.types]
@@ -135,7 +135,8 @@ def _from_text(text: Text, wanted: Wanted) -> Listed:
         )
     if _JSON_OPENING.match(text.opening) if wanted.finds_json_by_content else suffix in _JSON:
         return _from_json(text.json_values(), wanted)
-    return _from_table(text, wanted, suffix in (".csv", ".tsv", ".xls") or wanted.column is not None)
+    is_known_by_column = wanted.column is not None and not wanted.takes_any_header
+    return _from_table(text, wanted, suffix in (".csv", ".tsv", ".xls") or is_known_by_column)
 
 
 def _from_table(text: Text, wanted: Wanted, is_table: bool) -> Listed:
@@ -152,7 +153,8 @@ def _from_table(text: Text, wanted: Wanted, is_table: bool) -> Listed:
         sum(map(bool, row)) > 1 for row in tabbed[:2]
     )
     if not (is_table or has_tabs or (separator and headers[separator][0] > 1)):
-        return _from_lines(islice(text.lines(), 1 if hinted else 0, None), bool(separator), wanted)
+        lines = islice(text.lines(), 1 if hinted else 0, None)
+        return _from_lines(lines, bool(separator) and wanted.has_header, wanted)
     if separator and headers[separator][0] == 1 and not wanted.key:
         separator = _NO_SEPARATOR
     separator = separator or hinted or tables.likely_separator(opening)
@@ -196,7 +198,8 @@ def _unwrapped(values: list[Json], wanted: Wanted) -> list[Json]:
 def _from_json(read: Iterator[Json], wanted: Wanted) -> Listed:
     values = Spool(chain(_unwrapped(list(islice(read, 2)), wanted), read))
     names = list({name: None for value in values if isinstance(value, dict) for name in value})
-    column = next(filter(wanted.names, names), None)
+    place = wanted.place_among(names)
+    column = None if place is None else names[place]
     if column is None and wanted.column:
         raise UsageError(
             f"{wanted.file} has no field '{wanted.column}'; it has: {', '.join(names)[:200] or 'none'}"

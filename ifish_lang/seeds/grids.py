@@ -40,7 +40,8 @@ class Wanted(NamedTuple):
     fields: Collection[str] = ()  # Rules read these of such a record.
     file: str = ""
     column: str | None = None  # The user has named it, as in FILE:COLUMN.
-    takes_any_header: bool = False  # The whole table is wanted, whatever its columns are called.
+    takes_any_header: bool = False  # The header is found without a name, and `column` is one of its own.
+    has_header: bool = True  # If not, the row that was taken for the header has a seed too.
     # A plug-in's reader may set the rest.
     identifies_record: Callable[[str], bool] | None = (
         None  # It tells other columns that count as the key's do.
@@ -50,6 +51,12 @@ class Wanted(NamedTuple):
 
     def names(self, cell: Json) -> bool:
         return _words(cell) == _words(self.column or self.type)
+
+    def place_among(self, titles: Sequence[Json]) -> int | None:
+        """Returns the index of the title that names the column. An exact one goes before one that is alike."""
+        if (name := self.column or self.type) in titles:
+            return titles.index(name)
+        return next((index for index, title in enumerate(titles) if self.names(title)), None)
 
     def is_key(self, cell: Json) -> bool:
         if self.column:
@@ -151,11 +158,14 @@ class _Body:
 def from_grid(grid: Grid, wanted: Wanted) -> Listed:
     opening = opening_of(grid)
     rows = [row for _, row in opening]
+    number = header_of(rows, wanted)
+    if wanted.column and wanted.takes_any_header and number is not None:
+        return _column_of_whole(grid, opening[number], wanted)
     if wanted.column and wanted.column.isdecimal() and int(wanted.column) > 0:
         return _column(_Body(grid), int(wanted.column) - 1, wanted)
-    if (number := header_of(rows, wanted)) is not None:
+    if number is not None:
         body = _Body(grid, opening[number])
-        index = next((i for i, cell in enumerate(body.header) if wanted.names(cell)), None)
+        index = wanted.place_among(body.header)
         return _records(body, wanted) if index is None else _column(body, index, wanted)
     filled = {index for _, row in grid for index, cell in enumerate(row) if cell != ""}
     line, header = max(opening, key=lambda row: _filled(row[1]), default=(0, []))
@@ -329,6 +339,17 @@ def _column(body: _Body, index: int, wanted: Wanted) -> Listed:
             yield seed, None if is_alone and (cells == [seed] or not isinstance(cells[0], str)) else cells
 
     return survey.listed(read)
+
+
+def _column_of_whole(grid: Grid, header: Row, wanted: Wanted) -> Listed:
+    """Reads a column by the name that it has in the whole table, where blank and repeated titles get their own."""
+    body = _Body(grid, header)
+    columns = _Survey(body, [], wanted.file, has_numbers=False).columns
+    for index, name in columns.items():
+        if name == wanted.column:
+            return _column(body if wanted.has_header else _Body(grid), index, wanted)
+    names = " | ".join(columns.values())
+    raise UsageError(f"{wanted.file} has no column '{wanted.column}'; it has: {names[:200]}")
 
 
 def field_names(columns: Collection[str], wanted: Wanted) -> list[str]:

@@ -99,6 +99,32 @@ def test_a_sheet_shows_its_columns_however_it_was_saved(call, name, content):
     assert sorted(data("place")) == ["Bonn", "Ulm"]
 
 
+@pytest.mark.parametrize(
+    "header", ["Name,Names", "Name,Name", "name,NAME", "€,$", "Firm,1", "Firm,2024", "Firm,Town:", "Firm,"]
+)
+def test_the_column_that_was_shown_is_read_whatever_its_title(call, header):
+    call("upload", f"{header},Size\nAsh,Ulm,5\nElm,Bonn,7\n".encode(), name="a.csv")
+    call("add-list", type="place", file="a.csv", column=call("sheet", file="a.csv")["columns"][1])
+    assert data("place") == ["Bonn", "Ulm"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("a.csv", b",Ash,Ulm\n,Elm,Bonn\n"), ("a.txt", b"Ulm\nBonn\n")]
+)
+def test_a_sheet_without_a_header_keeps_its_first_row(call, name, content):
+    call("upload", content, name=name)
+    call("add-list", type="place", file=name, column="Ulm", headless=True)
+    assert data("place") == ["Bonn", "Ulm"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("a.csv", "Name,Names\nAsh,Ulm\n"), ("a.json", '[{"Name": "Ash", "Names": "Ulm"}]')]
+)
+def test_a_column_of_the_exact_name_goes_before_one_that_is_alike(name, content):
+    ifish("run", write("s.yaml", "types: {place: {}}"), "--seeds", f"place={write(name, content)}:Names")
+    assert data("place") == ["Ulm"]
+
+
 def test_a_record_that_cannot_be_read_is_told_of(call, fish):
     notices = []
     fish.load("screen")

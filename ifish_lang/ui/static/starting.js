@@ -8,6 +8,7 @@ import { t } from "./words.js";
 
 const ENCODINGS = [["", "UTF-8"], ["cp1252", "Windows-1252"], ["cp1250", "Windows-1250"], ["cp1251", "Windows-1251"], ["utf-16", "UTF-16"], ["mac-roman", "Mac Roman"], ["shift_jis", "Shift JIS"], ["gb18030", "GB 18030"]];
 const CELL_LENGTH = 60;
+const NO_TITLE = /^[+(]?\d.*\d.*\d.*\d.*\d|^https?:\/\/|\S@\S+\./;  // a long number, an address or a mail address
 const about = await get("about");
 const MEGABYTES = about.upload_bytes / 2 ** 20;
 
@@ -47,6 +48,7 @@ export function fileBox(label, onupload, multiple = false) {
   const status = h("p.muted", { role: "status" }, t("upload.limit", { megabytes: MEGABYTES })), complaint = h("p.problem", { role: "alert" });
   async function onchange({ target }) {
     const files = [...target.files], large = files.find((file) => file.size > about.upload_bytes), stored = [];
+    target.value = "";  // A browser tells of no change if the same file is chosen again, as after it was mended.
     fill(complaint, large && t("upload.large", { name: large.name, megabytes: MEGABYTES }));
     if (large || !files.length) return;
     fill(status, t("working"));
@@ -63,10 +65,10 @@ export function fileBox(label, onupload, multiple = false) {
   return h(".upload", {}, field(label, h("input", { type: "file", multiple, onchange })), status, complaint);
 }
 
-/** Lets the user upload a table and choose a column. `onchoice` gets {file, encoding, column, title, value}, or null. */
+/** Lets the user upload a table and choose a column. `onchoice` gets {file, encoding, column, headless, title, value}, or null. */
 export function sheetChooser(before, onchoice) {
   const body = h(".stack");
-  async function open({ file, encoding, column }) {
+  async function open({ file, encoding, column, headless: said }) {
     const encodings = !/\.(xlsx?|ods)$/i.test(file) && field(t("sheet.encoding"), encodingBox(encoding, ({ target }) => open({ file, encoding: target.value })));
     let sheet;
     try {
@@ -75,28 +77,30 @@ export function sheetChooser(before, onchoice) {
       onchoice(null);
       return fill(body, h("p.problem", { role: "alert" }, reason(error)), encodings);
     }
-    const names = sheet.columns.length ? sheet.columns : [t("value")];
+    const names = sheet.columns.length ? sheet.columns : [t("value")], preview = h(".stack");
     const chosen = select({ onchange: choose }, names.map((name, index) => [String(index), name]), String(Math.max(0, names.indexOf(column))));
-    const headless = h("input", { type: "checkbox", onchange: choose });
+    const isHeadless = column ? Boolean(said) : sheet.columns.some((name, index) => NO_TITLE.test(name) && NO_TITLE.test(sheet.rows[0][index]));
+    const headless = h("input", { type: "checkbox", checked: isHeadless, onchange: choose });
     function choose() {
-      const index = Number(chosen.value), value = sheet.rows.map((row) => row[index]).find(Boolean) ?? "";
-      const own = headless.checked ? { column: String(index + 1), title: "value", value: names[index] } : { column: sheet.columns[index], title: names[index], value };
-      onchoice({ file, encoding, ...own });
+      const index = Number(chosen.value), rows = headless.checked ? [names, ...sheet.rows] : sheet.rows;
+      fill(
+        preview,
+        h("p", {}, h("strong", {}, file), " · ", t("sheet.rows", { count: sheet.count + Number(headless.checked) })),
+        sheet.doubt && h("p.note", {}, sheet.doubt),
+        rowsTable(headless.checked ? names.map((_, place) => String(place + 1)) : names, rows),
+      );
+      const value = rows.map((row) => row[index]).find(Boolean) ?? "", title = headless.checked ? "value" : names[index];
+      onchoice({ file, encoding, column: sheet.columns[index], headless: headless.checked || null, title, value });
     }
-    fill(
-      body,
-      h("p", {}, h("strong", {}, file), " · ", t("sheet.rows", sheet)),
-      sheet.doubt && h("p.note", {}, sheet.doubt),
-      rowsTable(names, sheet.rows),
-      h(".tools", {}, field(t("sheet.column"), chosen), encodings, sheet.columns.length > 0 && h("label.check", {}, headless, t("sheet.headless"))),
-    );
+    fill(body, preview, h(".tools", {}, field(t("sheet.column"), chosen), encodings, sheet.columns.length > 0 && h("label.check", {}, headless, t("sheet.headless"))));
     choose();
   }
   if (before.file) open(before);
   return h(".stack", {}, fileBox(t("sheet.file"), ([file]) => open({ file })), body);
 }
 
-export const addSheet = ({ file, column, encoding }, type, want) => change("add-list", { file, column, encoding, type, want });
+export const addSheet = ({ file, column, headless, encoding }, type, want) =>
+  change("add-list", { file, column, headless: Boolean(headless), encoding, type, want });
 
 export const secretsNote = (key, variables) => variables.length > 0 &&
   h("p.note", {}, withCode(t(key, { count: variables.length, names: variables.map((name) => `\`${name}\``).join(", ") })));

@@ -55,7 +55,7 @@ export default function fillIn(root, before) {
     sheet = choice;
     ways.hidden = !sheet;
     if (!sheet || !root.isConnected) return;
-    remember("fill", { file: sheet.file, column: sheet.column, encoding: sheet.encoding });
+    remember("fill", { file: sheet.file, column: sheet.column, headless: sheet.headless, encoding: sheet.encoding });
     fill(hint, t("fill.site.about", sheet));
     if (source.value === (earlier?.value ?? "") || !source.value) source.value = /^https?:\/\//.test(sheet.value) ? sheet.value : "";
     if (spec.length) drawOffer();
