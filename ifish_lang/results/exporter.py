@@ -1,4 +1,4 @@
-"""The part of `Fish` that writes its rows, its pages or all of it to files."""
+"""Gives `Fish` the methods that write its rows, its pages or all of it to files."""
 
 from __future__ import annotations
 

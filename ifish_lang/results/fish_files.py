@@ -1,4 +1,4 @@
-"""The export formats that hold a whole fish."""
+"""Writes the export formats that hold a whole fish."""
 
 from __future__ import annotations
 

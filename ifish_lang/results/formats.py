@@ -1,4 +1,4 @@
-"""The one table of export formats. It is quick to import, since a writer is imported only when it is used."""
+"""Lists the export formats. It is quick to import, since a writer is imported only when it is used."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ Takes = Literal["rows", "records", "tables", "fish"]
 
 
 class ExportFormat(NamedTuple):
-    """A kind of file that ifish can write.
+    """Describes a kind of file that ifish can write.
 
     The writer is a function, or a "module:name" text. It is called with what the format takes and a binary
     stream, and may return a list of warnings for the user. A format takes one of these:

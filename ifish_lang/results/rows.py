@@ -1,4 +1,4 @@
-"""The rows that `sql` and `table` give."""
+"""Holds the rows that `sql` and `table` give."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from .formats import export_format, export_formats
 
 
 class Rows(Sequence[dict[str, Json]]):
-    """Rows as dicts. A loop over them streams, while `len` or an index reads them all into memory."""
+    """Holds rows as dicts. A loop over them streams, while `len` or an index reads them all into memory."""
 
     def __init__(
         self,

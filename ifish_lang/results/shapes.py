@@ -1,4 +1,4 @@
-"""The types of the dicts that the methods of `Fish` return. `Json` stands only where the data is the user's."""
+"""Types the dicts that the methods of `Fish` return. `Json` stands only where the data is the user's."""
 
 from typing import Literal, NotRequired, TypedDict
 
@@ -41,7 +41,7 @@ class FieldChange(TypedDict):
 
 
 class Obstacle(TypedDict):
-    """One reason why a value has led to no fact of a type."""
+    """Gives one reason why a value has led to no fact of a type."""
 
     rule: str | None
     reason: str

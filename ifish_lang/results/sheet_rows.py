@@ -23,7 +23,7 @@ _UNSPELLABLE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9a-fA-F]{4}_
 
 
 class SheetRows:
-    """Each style is the attribute that gives it to a cell."""
+    """Spells the rows of one table. Each style is the attribute that gives it to a cell."""
 
     def __init__(self, table: Table, header_style: str, styles: Mapping[str, str]) -> None:
         self._table = table

@@ -29,7 +29,7 @@ def finding_as_json(finding: Finding) -> dict[str, Json]:
 
 
 def finding_as_row(type_name: str, finding: Finding, bare: bool = False) -> dict[str, Json]:
-    """A record's fields become columns. A `bare` row has no others."""
+    """Returns a finding as a row, in which a record's fields are columns. A `bare` row has no others."""
     data = finding.data if isinstance(finding.data, dict) else {type_name: finding.data}
     if bare:
         return data
@@ -61,7 +61,7 @@ def write_csv(
     order: Order = list,
     is_own: Callable[[str], bool] | None = None,
 ) -> None:
-    """`is_own` tells the columns that the user wrote, which are given back as they were."""
+    """Writes rows as CSV. `is_own` tells the columns that the user wrote, which are given back as they were."""
     _write_table(Table("", rows), stream, verbatim, order, is_own)
 
 
