@@ -1,4 +1,4 @@
-"""The `ifish` command."""
+"""Runs the `ifish` command."""
 
 from __future__ import annotations
 

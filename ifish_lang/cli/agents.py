@@ -1,4 +1,4 @@
-"""The command that serves a fish to agents."""
+"""Implements the command that serves a fish to agents."""
 
 from __future__ import annotations
 

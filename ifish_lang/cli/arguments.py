@@ -24,7 +24,7 @@ def _refuse(program: str, message: str, words: Sequence[str]) -> NoReturn:
 
 
 class CommandParser(argparse.ArgumentParser):
-    """The parser of one command. Its errors are short, and show no password."""
+    """Parses the arguments of one command. Its errors are short, and show no password."""
 
     def __init__(self, operation: Operation, words: Sequence[str] = ()) -> None:
         super().__init__(

@@ -1,4 +1,4 @@
-"""The command that asks a fish for one type."""
+"""Implements the command that asks a fish for one type."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The commands for those who write specs."""
+"""Implements the commands for those who write specs."""
 
 from __future__ import annotations
 

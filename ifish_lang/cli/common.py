@@ -1,4 +1,4 @@
-"""What several commands need: the fish that is meant, NAME=VALUE pairs, and rows in the chosen format."""
+"""Provides what several commands need: the fish that is meant, NAME=VALUE pairs, and rows in the chosen format."""
 
 from __future__ import annotations
 

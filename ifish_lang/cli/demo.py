@@ -1,4 +1,4 @@
-"""`ifish demo`: the phone book, through the commands that a user would type."""
+"""Implements `ifish demo`, which runs the phone book through the commands that a user would type."""
 
 from __future__ import annotations
 

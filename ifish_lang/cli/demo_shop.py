@@ -1,4 +1,4 @@
-"""The made-up shop that the manual teaches: a list of two pages, and a page for each kettle."""
+"""Serves the made-up shop that the manual teaches: a list of two pages, and a page for each kettle."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The made-up phone directories that the demo and the tutorial ask."""
+"""Serves the made-up phone directories that the demo and the tutorial ask."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The command that makes a spec of an OpenAPI document."""
+"""Implements the command that makes a spec of an OpenAPI document."""
 
 from __future__ import annotations
 

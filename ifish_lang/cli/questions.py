@@ -1,4 +1,4 @@
-"""The commands that list questions and answer them."""
+"""Implements the commands that list questions and answer them."""
 
 from __future__ import annotations
 

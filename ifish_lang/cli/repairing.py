@@ -1,4 +1,4 @@
-"""`ifish repair`."""
+"""Implements `ifish repair`."""
 
 from __future__ import annotations
 
@@ -24,11 +24,13 @@ def repair(arguments: Namespace) -> int:
     if rule and "=" in rule:  # The service's name is missing, and `Fish.repair` says so.
         words.insert(0, rule)
         rule = None
-    seen = unsettled = 0
+    seen = 0
+    unsettled = 0
     with open_fish(arguments) as fish:
         for found in fish.repair(rule, named_values(words)):
             seen += 1
-            unsettled += bool(found.doubt or found.left)
+            if found.doubt or found.left:
+                unsettled += 1
             if found.doubt:
                 say(f"{found.rule}: unsure, so nothing is changed: {found.doubt}.")
             else:

@@ -1,4 +1,4 @@
-"""`ifish repl`: Hy with the prelude, and the fish running in the background."""
+"""Implements `ifish repl`, which is Hy with the prelude, and the fish running in the background."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The commands that work on a fish or change it."""
+"""Implements the commands that work on a fish or change it."""
 
 from __future__ import annotations
 

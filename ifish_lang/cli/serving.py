@@ -1,4 +1,4 @@
-"""`ifish serve`, and `ifish run --serve`."""
+"""Implements `ifish serve`, and `ifish run --serve`."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ def _place(arguments: Namespace) -> Place:
 
 @contextlib.contextmanager
 def page_beside_run(fish: Fish, location: str, port: int) -> Iterator[None]:
-    """The page opens once the run has accepted its specs."""
+    """Serves the web page beside a run. It opens once the run has accepted its specs."""
     added_views()  # A broken one would end the page's process after the run has begun.
     address = Address(port)
     children: list[Child] = []

@@ -1,4 +1,4 @@
-"""The commands that write tables and other files: `table`, `records` and `export`."""
+"""Implements the commands that write tables and other files: `table`, `records` and `export`."""
 
 from __future__ import annotations
 

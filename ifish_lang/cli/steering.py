@@ -1,4 +1,4 @@
-"""The commands that change a fish, whether it is running or not."""
+"""Implements the commands that change a fish, whether it is running or not."""
 
 from __future__ import annotations
 

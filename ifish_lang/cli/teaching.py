@@ -1,4 +1,4 @@
-"""`ifish teach`."""
+"""Implements `ifish teach`."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`ifish try` and `ifish test`."""
+"""Implements `ifish try` and `ifish test`."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Dates as feeds and pages write them, in ISO form. What could be two days is refused as a ValueError."""
+"""Reads dates as feeds and pages write them, in ISO form. What could be two days is refused as a ValueError."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ _LONGEST = 200  # characters
 
 
 def iso(moment: date) -> str:
-    """A time that names its zone is given in UTC."""
+    """Returns the ISO form. A time that names its zone is given in UTC."""
     if not isinstance(moment, datetime):
         return moment.isoformat()
     if moment.tzinfo is None:
@@ -49,7 +49,7 @@ def add_days(text: str, days: float) -> str:
 
 @lru_cache(1000)
 def read_date(written: str, how: str | None = None, now: float | None = None) -> str:
-    """`how` is a locale, or a format such as %d/%m/%Y. "Yesterday" counts from `now`."""
+    """Returns a date in ISO form. `how` is a locale, or a format such as %d/%m/%Y. "Yesterday" counts from `now`."""
     text = " ".join(written[: _LONGEST + 1].split())
     if len(written.strip()) > _LONGEST:
         raise ValueError("it is too long for a date; pick the date with `regex` first")
@@ -92,8 +92,10 @@ def _day(found: re.Match[str], locale: str | None) -> date:
         orders = ["YMD"]
     elif locale:
         orders = [_order(locale)]
-    else:  # no country writes the month first with points
-        orders = ["DMY"] if found[2] == "." else ["DMY", "MDY"] + ["YMD"] * (len(parts[2]) == 2)
+    elif found[2] == ".":  # No country writes the month first with points.
+        orders = ["DMY"]
+    else:
+        orders = ["DMY", "MDY", "YMD"] if len(parts[2]) == 2 else ["DMY", "MDY"]
     days = set()
     for order in orders:
         year, month, day = (parts[order.index(letter)] for letter in "YMD")
@@ -113,7 +115,9 @@ def _day(found: re.Match[str], locale: str | None) -> date:
 def _with_time(day: date, rest: str) -> date:
     if not (time := _TIME.search(rest)):
         return day
-    hour = int(time[1]) % 12 + 12 * (time[4].lower() == "p") if time[4] else int(time[1])
+    hour = int(time[1])
+    if time[4]:
+        hour = hour % 12 + (12 if time[4].lower() == "p" else 0)
     written = f"{day}T{hour:02}:{time[2]}:{time[3] or '00'}"
     if not time[5] and (zone := re.search(r"\b(?!AM|PM|UHR)[A-Z]{3,4}\b|(?<=\d)Z\b", rest)):
         return _in_words(f"{written} {zone[0]}", "en", None)

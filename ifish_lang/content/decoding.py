@@ -1,4 +1,4 @@
-"""The one place where the bytes of a reply become text."""
+"""Turns the bytes of a reply into text. No other place does that."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The handlers for plain text, XML and PDF."""
+"""Reads plain text, XML and PDF."""
 
 from __future__ import annotations
 
@@ -122,7 +122,9 @@ def read_pdf(response: Response) -> Page:
 
 
 def _pdf_links(raw: Any, document: Any, page: Any) -> Iterator[str]:
-    position, link, buffer = ctypes.c_int(0), raw.FPDF_LINK(), ctypes.create_string_buffer(4096)
+    position = ctypes.c_int(0)
+    link = raw.FPDF_LINK()
+    buffer = ctypes.create_string_buffer(4096)
     while raw.FPDFLink_Enumerate(page, ctypes.byref(position), ctypes.byref(link)):
         action = raw.FPDFLink_GetAction(link)
         if action and 1 < raw.FPDFAction_GetURIPath(document, action, buffer, len(buffer)) <= len(buffer):

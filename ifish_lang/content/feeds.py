@@ -41,13 +41,14 @@ def _opening(response: Response) -> bytes:
 
 
 def root_of(response: Response) -> str:
-    """The name of its first element, without a prefix."""
+    """Returns the name of the reply's first element, without a prefix."""
     return root_name(_opening(response)).rpartition(":")[2]
 
 
 def form_of(response: Response) -> str | None:
-    """`feed`, `json-feed`, `sitemap`, `text-sitemap`, or None."""
-    opening, root = _opening(response), root_of(response)
+    """Returns `feed`, `json-feed`, `sitemap`, `text-sitemap`, or None."""
+    opening = _opening(response)
+    root = root_of(response)
     if root:
         return "sitemap" if root in SITEMAP_ROOTS else "feed" if root in ("rss", "feed", "RDF") else None
     if opening.startswith(b"{"):
@@ -57,8 +58,9 @@ def form_of(response: Response) -> str | None:
 
 
 def sitemap_entries(response: Response) -> list[tuple[str, str]]:
-    """(`url` or `sitemap`, its address) for each entry of a sitemap or an index."""
-    form, places = form_of(response), []
+    """Returns `url` or `sitemap`, and the address, for each entry of a sitemap or an index."""
+    form = form_of(response)
+    places = []
     if form == "text-sitemap":
         places = [("url", line) for line in unpacked(response).text.splitlines()]
     elif form == "sitemap":
@@ -73,12 +75,12 @@ def sitemap_entries(response: Response) -> list[tuple[str, str]]:
 
 
 def may_lead(response: Response, url: str) -> bool:
-    """As with a page's links, nothing on the web leads to a file, a script or a mail address."""
+    """Tells whether the link may be followed. Nothing on the web leads to a file, a script or a mail address."""
     return urls.is_web(url) or ":" not in url or url.partition(":")[0] == response.url.partition(":")[0]
 
 
 def _moment(written: str) -> str | None:
-    """A feed's time without a zone is taken as UTC."""
+    """Returns a feed's time in ISO form. One without a zone is taken as UTC."""
     try:
         return (read_date(written).removesuffix("Z") + "T00:00:00")[:19] + "Z"
     except ValueError:
@@ -93,7 +95,8 @@ def _xml_entries(response: Response) -> list[_Entry]:
     import feedparser
 
     def text(detail: Any) -> str:
-        value, kind = str((detail or {}).get("value", "")), (detail or {}).get("type", "")
+        value = str((detail or {}).get("value", ""))
+        kind = (detail or {}).get("type", "")
         # Only Atom says whether a text is HTML.
         is_html = "html" in kind or (not feed.get("version", "").startswith("atom") and _MARKUP.search(value))
         return strip_tags(value) if is_html else fold(value)
@@ -163,7 +166,8 @@ def feed_items(response: Response) -> list[dict[str, Json]]:
         _xml_entries(response) if form == "feed" else _json_entries(response) if form == "json-feed" else []
     )
     entries = [entry for entry in dict.fromkeys(found) if any(entry)]
-    guids, links = Counter(entry.guid for entry in entries), Counter(entry.link for entry in entries)
+    guids = Counter(entry.guid for entry in entries)
+    links = Counter(entry.link for entry in entries)
     items = []
     for entry in entries:
         url = urls.resolve(entry.link.strip(), response.url) if entry.link.strip() else None
@@ -185,7 +189,10 @@ def feed_items(response: Response) -> list[dict[str, Json]]:
 
 
 def validate_feed(response: Response) -> str | None:
-    """What came in place of a feed or sitemap. What cannot be read at all is reported by the rule that reads it."""
+    """Says what came in place of a feed or sitemap.
+
+    What cannot be read at all is reported by the rule that reads it.
+    """
     if response.dropped or not response.stored_body:
         return None
     with contextlib.suppress(Failure):

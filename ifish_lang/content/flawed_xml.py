@@ -14,7 +14,7 @@ _PREAMBLE = 8192  # bytes of a server's own warnings
 
 
 def opening_of(content: bytes) -> bytes:
-    """From where the document starts, if a server has printed something before it. A web page is not that."""
+    """Returns the XML without what a server has printed before it, unless that is a web page."""
     found = _START.search(content, 0, _PREAMBLE)
     is_page = found and re.search(rb"(?i)<!doctype html|<html|<body", content[: found.start()])
     return content[found.start() :] if found and not is_page else content.lstrip()
@@ -26,7 +26,7 @@ def root_name(content: bytes) -> str:
 
 
 def mended_xml(content: bytes) -> bytes:
-    """With HTML's entities, a bare & or <, control characters, and text around the document put right."""
+    """Puts right HTML's entities, a bare & or <, control characters, and text around the document."""
     content = _CONTROL.sub(b"", opening_of(content))
     closing = f"</{root_name(content)}>".encode()
     if (end := content.rfind(closing)) > 0 and not content[end + len(closing) :].lstrip().startswith(

@@ -1,4 +1,4 @@
-"""An HTML table as a reader sees it: a cell stands in every row and column that it spans."""
+"""Reads an HTML table as a reader sees it: a cell stands in every row and column that it spans."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ def _span(cell: Element, name: str) -> int:
 
 
 def _words(text: str) -> list[str]:
-    """A header is the same with an arrow that shows the order of the rows."""
+    """Returns the words of a header, which stay the same when an arrow shows the order of the rows."""
     return re.findall(r"[\w%$€£¥#]+", text.casefold())
 
 
@@ -42,7 +42,7 @@ def _laid_out(rows: list[Element]) -> list[dict[int, Element]]:
 
 
 class Grid:
-    """`rows` has the cells of each row of data, and `headers` the lowest header of each column."""
+    """Holds a table. `rows` has the cells of each row of data, and `headers` the lowest header of each column."""
 
     def __init__(self, table: Element) -> None:
         self.rows: dict[Element, dict[int, Element]] = {}

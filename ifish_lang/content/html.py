@@ -41,10 +41,8 @@ def read_html(response: Response) -> Page:
     refresh = response.headers.get("refresh")
     for meta in tree.tags("meta"):
         attributes = meta.attributes
-        name, content = (
-            (attributes.get("name") or attributes.get("http-equiv") or "").lower(),
-            attributes.get("content"),
-        )
+        name = (attributes.get("name") or attributes.get("http-equiv") or "").lower()
+        content = attributes.get("content")
         if name in ("robots", "ifish") and forbids_following(content or ""):
             follow = False
         elif name == "refresh" and not (meta.parent and meta.parent.tag == "noscript"):
@@ -60,12 +58,13 @@ def read_html(response: Response) -> Page:
 
 
 def forbids_following(directives: str) -> bool:
-    """Of a robots meta tag or an X-Robots-Tag header, in which `name:` addresses one crawler."""
+    """Tells whether a robots meta tag or an X-Robots-Tag header forbids following. `name:` addresses one crawler."""
     ours = True
     for part in directives.lower().split(","):
         name, colon, rest = (piece.strip() for piece in part.partition(":"))
         if colon and not name.startswith(("max-", "unavailable")):
-            ours, name = name == "ifish", rest
+            ours = name == "ifish"
+            name = rest
         if ours and _NOFOLLOW.search(name):
             return True
     return False
@@ -74,9 +73,11 @@ def forbids_following(directives: str) -> bool:
 def _anchors(
     tree: LexborHTMLParser, base: str, follow: bool, encoding: str, apart_from: str | None = None
 ) -> tuple[list[Anchor], list[str]]:
-    """With the page's own URL, only its `targets`. A manual has ten links for each of those."""
-    anchors, invalid = dict[str | int, Anchor](), []
-    resolve, settled = urls.link_resolver(base), {apart_from}
+    """Returns the links and the invalid references. Given the page's own URL, it returns only the few `targets`."""
+    anchors = dict[str | int, Anchor]()
+    invalid = []
+    resolve = urls.link_resolver(base)
+    settled = {apart_from}
     for node in tree.css(_LEAVING if apart_from == base else _LINKS):
         attributes = node.attributes
         is_frame = "src" in attributes and node.tag in ("frame", "iframe")
@@ -111,12 +112,14 @@ def _in_page_encoding(reference: str, encoding: str) -> str:
 
 
 def _near(node: LexborNode) -> str:
-    before, after = node.prev, node.next
+    before = node.prev
+    after = node.next
     if before is None and after is None:
         cell = node.parent
         if cell is None or cell.tag not in ("td", "dd", "b", "span"):
             return ""
-        before, after = _solid(cell, "prev"), _solid(cell, "next")
+        before = _solid(cell, "prev")
+        after = _solid(cell, "next")
     left = "" if before is None else before.text_content or before.text()
     right = "" if after is None else after.text_content or after.text()
     # Words that the cut has split are left out.
@@ -131,7 +134,7 @@ def _solid(node: LexborNode, direction: str) -> LexborNode | None:
 
 
 def readers(response: Response) -> tuple[Callable[[], str], Callable[[], Sequence[Anchor]]]:
-    """Of its text and links. They hold a copy: the response will hold the page, and a cycle would keep both."""
+    """Returns readers of the text and the links. They hold a copy of the response, lest a cycle keep it in memory."""
     copy = Response(response.url, response.status, response.headers, response.content)
     return lambda: visible_text(copy.html), lambda: read_html(copy).links
 
@@ -146,7 +149,7 @@ def visible_lines(tree: LexborHTMLParser) -> list[str]:
 
 
 def visible_text(tree: LexborHTMLParser, without: str = "", between: str = " ") -> str:
-    """`without` selects further elements to leave out. `between` stands around each block."""
+    """Returns the text that a reader sees, less the elements that `without` selects. `between` surrounds each block."""
     body = tree.clone().body
     if body is None:
         return ""

@@ -1,4 +1,4 @@
-"""HTML and XML trees, and the text that a reader would see in them."""
+"""Parses HTML and XML, and finds the text that a reader would see in them."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Which handler reads which media type, and how much of it."""
+"""Says which handler reads which media type, and how much of it."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ def type_by_ending(name: str) -> str | None:
 
 
 def handler_for(response: Response, own: Mapping[str, Handler]) -> Handler | None:
-    """A user's own handler comes first. `image/*` and `application/*+xml` stand for families."""
+    """Returns the handler for a reply, a user's own first. `image/*` and `application/*+xml` stand for families."""
     kind = response.media_type
     if kind in _SAYS_NOTHING and kind not in own:
         from email.message import Message  # It is slow to import.

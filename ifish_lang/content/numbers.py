@@ -1,4 +1,4 @@
-"""Numbers as pages write them. What could be read in two ways is refused, with the remedy, as a ValueError."""
+"""Reads numbers as pages write them. What could be read in two ways is refused, with the remedy, as a ValueError."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ LONGEST = 1000  # characters
 
 
 class PricedText(str):
-    """An element's text whose markup says more of its number, as by striking out an old price."""
+    """Holds an element's text whose markup says more of its number, as by striking out an old price."""
 
     figures: str  # what `number` reads in place of the text
 
@@ -52,7 +52,9 @@ def _likely_decimal_mark(digits: str, text: str) -> str:
     marks = re.findall("[.,]", digits)
     if not marks:
         return "."
-    whole, last, other = digits.partition(marks[-1])[0], marks[-1], ".,".replace(marks[-1], "")
+    whole = digits.partition(marks[-1])[0]
+    last = marks[-1]
+    other = ".,".replace(marks[-1], "")
     if marks.count(last) > 1:
         return other
     if len(marks) > 1 or not re.fullmatch(r"(?!0)\d{1,3}[.,]\d{3}", digits) or not int(whole):

@@ -1,4 +1,4 @@
-"""OpenSearch descriptions, in which a site says how to search it."""
+"""Reads openSearch descriptions, in which a site says how to search it."""
 
 from __future__ import annotations
 
@@ -24,7 +24,10 @@ def descriptions_linked_by(response: Response) -> list[str]:
 
 
 def search_engine_in(response: Response) -> dict[str, Json] | None:
-    """Its `template` is a web URL in which `{searchTerms}` is the only thing left in braces."""
+    """Returns the search that a reply describes.
+
+    Its `template` is a web URL with only `{searchTerms}` left in braces.
+    """
     if root_of(response) != "OpenSearchDescription":
         return None
     root = xml_of(response).root

@@ -1,4 +1,4 @@
-"""What a media handler makes of a response."""
+"""Describes what a media handler makes of a response."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ class Anchor(NamedTuple):
 
 
 class Page:
-    """Most pages of a crawl are never asked for their text, or for every link, so these are read on demand."""
+    """Holds a page. Most in a crawl are never asked for their text or every link, so these are read on demand."""
 
     def __init__(
         self,
@@ -29,8 +29,12 @@ class Page:
         invalid_links: Sequence[str] = (),
         refresh: tuple[float, str] | None = None,  # the delay and target of a meta refresh
     ) -> None:
-        self.title, self.read_text, self._links, self.language = title, read_text, links, language
-        self.invalid_links, self.refresh = invalid_links, refresh
+        self.title = title
+        self.read_text = read_text
+        self._links = links
+        self.language = language
+        self.invalid_links = invalid_links
+        self.refresh = refresh
 
     @cached_property
     def text(self) -> str:
@@ -42,7 +46,7 @@ class Page:
 
     @cached_property
     def targets(self) -> Sequence[Anchor]:
-        """One link for each URL that may be followed: the first that has a text."""
+        """Returns one link for each URL that may be followed, which is the first that has a text."""
         found: dict[str, Anchor] = {}
         for anchor in self.links:
             if anchor.follow and not (anchor.url in found and found[anchor.url].text):
@@ -51,11 +55,12 @@ class Page:
 
 
 def page_from(found: Mapping[str, Any], url: str) -> Page:
-    """From what a user's handler gives: title, text, language, and links as URLs or {url, text}."""
+    """Makes a page of what a user's handler gives: title, text, language, and links as URLs or {url, text}."""
     fields = {getattr(key, "name", key): value for key, value in found.items()}
     if unknown := fields.keys() - {"title", "text", "links", "language"}:
         raise Failure(f"a media handler gives title, text, links and language, not {min(unknown)!r}")
-    links, invalid = [], []
+    links = []
+    invalid = []
     for link in fields.get("links") or ():
         reference, text = (link, "") if isinstance(link, str) else (link["url"], link.get("text", ""))
         if target := urls.resolve_link(reference, url):

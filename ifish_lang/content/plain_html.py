@@ -1,4 +1,4 @@
-"""The parts of a page that show its text and structure, and can neither act nor load."""
+"""Keeps the parts of a page that show its text and structure, and can neither act nor load."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""How to start the process that parses HTML, and how to speak to it.
+"""Says how to start the process that parses HTML, and how to speak to it.
 
 Each message is a length and a marshalled value. A text is only parsed. A URL, headers and a body are read as a page.
 """

@@ -1,4 +1,4 @@
-"""A server's reply. It is decoded and parsed when first needed, and once."""
+"""Holds a server's reply, which is decoded and parsed once, when that is first needed."""
 
 from __future__ import annotations
 
@@ -49,7 +49,7 @@ class Headers(dict[str, str]):
 
 
 class InBatch(NamedTuple):
-    """Where one value stood in a request for many."""
+    """Says where one value stood in a request for many."""
 
     reply: Response
     position: int
@@ -57,7 +57,7 @@ class InBatch(NamedTuple):
 
 
 class ScriptRequest(NamedTuple):
-    """A request as a page's script has made it."""
+    """Holds a request as a page's script has made it."""
 
     method: str
     url: str
@@ -84,7 +84,9 @@ class Response:
         content: bytes | Callable[[], bytes],
         method: str = "GET",
     ) -> None:
-        self.url, self.status, self.method = url, status, method
+        self.url = url
+        self.status = status
+        self.method = method
         self.headers = (
             headers
             if isinstance(headers, Headers)
@@ -116,7 +118,7 @@ class Response:
 
     @property
     def location(self) -> str | None:
-        """Where it redirects to: resolved, or else as the server wrote it."""
+        """Returns where the reply redirects to. The URL is resolved, or else as the server wrote it."""
         target: str | None = self.headers.get("location") if self.status in REDIRECTS else None
         if not target:
             return target
@@ -139,7 +141,7 @@ class Response:
 
     @cached_property
     def html(self) -> LexborHTMLParser:
-        """The tree that a browser would build."""
+        """Returns the tree that a browser would build."""
         from .markup import parse_html
 
         return parse_html(self.text)
@@ -168,7 +170,7 @@ class Response:
         return f"{self.url} answered {self.status} ({self.media_type or 'no media type'}){said}"
 
     def repeats(self, other: Response) -> bool:
-        """Given equal bodies, whether rules would make the same of both."""
+        """Tells whether rules would make the same of both responses, given that their bodies are equal."""
         telling = ("content-type", "location", "link", "x-robots-tag", *TOTAL_HEADERS)
         return self.status == other.status and all(
             self.headers.get(h) == other.headers.get(h) for h in telling

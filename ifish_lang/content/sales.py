@@ -53,7 +53,10 @@ def _struck_by_style_sheets(root: Element) -> frozenset[Element]:
 
 @lru_cache(4)
 def _may_strike(root: Element) -> bool:
-    """Most pages strike nothing out, and one pass tells that sooner than a look around each price."""
+    """Tells whether the page may strike anything out.
+
+    Most do not, and one pass is quicker than a look at each price.
+    """
     looks = {
         (each.tag, each.get("class"), each.get("style"), each.get("hidden")): each for each in root.iter("*")
     }

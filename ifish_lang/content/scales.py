@@ -1,4 +1,4 @@
-"""The words and letters that multiply a number, as in `3 million` and `$1.2B`."""
+"""Reads the words and letters that multiply a number, as in `3 million` and `$1.2B`."""
 
 from __future__ import annotations
 
@@ -75,7 +75,10 @@ def _power_of_word(word: str, is_english: bool) -> int | None:
 
 
 def _power_of_letter(letter: str, before: str, after: str, is_attached: bool) -> int:
-    """A letter is a scale in a sum of money or a count. Elsewhere it may be a unit, as in `5 m` and `100 K`."""
+    """Returns the power of ten that a letter stands for in money or a count.
+
+    Elsewhere it may be a unit, as in `5 m`.
+    """
     if (
         letter == "m"
         and after.startswith(("²", "³"))

@@ -48,7 +48,7 @@ def sort_of(node: Element | str) -> str:
 
 
 def likeness(sort: str, wanted: str) -> float:
-    """Words with and without a number are much alike. A sort that is plain to see counts most."""
+    """Returns how alike two sorts are. Words with and without a number are near, and a plain sort counts most."""
     if sort == wanted:
         return 2.0 if sort in (TEXT, FIGURES) else 4.0
     return 1.0 if {sort, wanted} <= {TEXT, FIGURES, LINK} else 0.0
@@ -82,7 +82,7 @@ def _placed(sorts: tuple[str, ...], places: tuple[str, ...]) -> dict[int, int]:
 
 
 def nth_value(_context: Any, *arguments: Any) -> list[Element | str]:
-    """Is XPath's `nth-value(nodes, number, sorts)`."""
+    """Implements the XPath function `nth-value(nodes, number, sorts)`."""
     from lxml import etree
 
     if len(arguments) != 3 or not all(map(isinstance, arguments, (list, float, str))):

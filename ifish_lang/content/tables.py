@@ -1,4 +1,4 @@
-"""Rows of text as spreadsheets and servers write them."""
+"""Reads rows of text as spreadsheets and servers write them."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ csv.field_size_limit(MAX_TEXT)
 
 
 def read_rows(text: str, separator: str, limit: int | None = None) -> list[list[str]]:
-    """The rows that are not empty, with their cells trimmed. Raises csv.Error."""
+    """Returns the rows that are not empty, with their cells trimmed. Raises csv.Error."""
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     rows = ([cell.strip() for cell in row] for row in reader)
     return list(islice((row for row in rows if any(row)), limit))
@@ -28,7 +28,7 @@ def split_hint(text: str) -> tuple[str | None, str]:
 
 
 def likely_separator(text: str) -> str:
-    """The one that splits the most of the first rows into the same number of cells."""
+    """Returns the separator that splits the most of the first rows into the same number of cells."""
 
     def evenness(separator: str) -> tuple[int, int]:
         widths = Counter(len(row) for row in read_rows(text, separator, 50) if len(row) > 1)
@@ -38,7 +38,7 @@ def likely_separator(text: str) -> str:
 
 
 def read_records(text: str) -> list[dict[str, str | None]]:
-    """A record for each row under the header, which is the first row that fills the table's width."""
+    """Returns a record for each row under the header, which is the first row that fills the table's width."""
     hinted, text = split_hint(text)
     rows = read_rows(text, hinted or likely_separator(text))
     if not rows:

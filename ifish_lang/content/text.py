@@ -1,4 +1,4 @@
-"""The text that a reader sees in an element, and the part of it that states a number."""
+"""Finds the text that a reader sees in an element, and the part of it that states a number."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ _SAVING = re.compile(r"\b(?:save|saving|off|discount|spar\w+|rabatt|économi\w+|
 
 
 class Role(Enum):
-    """What the markup says of a piece of text."""
+    """Says what the markup says of a piece of text."""
 
     PLAIN = auto()
     HIDDEN = auto()

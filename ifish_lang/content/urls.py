@@ -1,4 +1,4 @@
-"""URLs as browsers read them."""
+"""Reads URLs as browsers read them."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 @lru_cache(10_000)
 def resolve(reference: str, base: str | None = None) -> str | None:
-    """The absolute URL, or None if there is none."""
+    """Returns the absolute URL, or None if there is none."""
     if base is None and "/." not in reference and (plain := _PLAIN.fullmatch(reference)):
         root = resolve(plain[1])  # The URLs of a site share this, so it is parsed only once.
         return root and root + plain[2]
@@ -29,13 +29,13 @@ def resolve(reference: str, base: str | None = None) -> str | None:
 
 @lru_cache(20_000)
 def resolve_link(reference: str, base: str | None) -> str | None:
-    """The same without its fragment, which names no other page."""
+    """Returns the absolute URL without its fragment, which names no other page."""
     url = resolve(reference, base)
     return url and url.partition("#")[0]
 
 
 def link_resolver(base: str) -> Callable[[str], str | None]:
-    """`resolve_link` for one page. It uses no more of the base than it must, so that pages share the cache."""
+    """Returns `resolve_link` for one page. It uses no more of the base than it must, so that pages share the cache."""
     site = origin(base) if "@" not in base else None
     folder = base.partition("#")[0].partition("?")[0].rpartition("/")[0] + "/"
 
@@ -67,14 +67,14 @@ def is_under(url: str, folder: str) -> bool:
 
 @lru_cache(1000)
 def origin(url: str) -> str | None:
-    """`scheme://host[:port]` of a resolved web URL."""
+    """Returns `scheme://host[:port]` of a resolved web URL."""
     match = _ORIGIN.match(url)
     return f"{match[1]}://{match[2]}" if match else None
 
 
 @lru_cache(1000)
 def endpoint(url: str) -> str | None:
-    """`host:port` of a resolved web URL: what politeness and the address guard go by."""
+    """Returns `host:port` of a resolved web URL: what politeness and the address guard go by."""
     match = _ORIGIN.match(url)
     if not match:
         return None
@@ -84,5 +84,5 @@ def endpoint(url: str) -> str | None:
 
 @lru_cache(1000)
 def hostname(place: str) -> str:
-    """The host of an endpoint, without brackets."""
+    """Returns the host of an endpoint, without brackets."""
     return place.rpartition(":")[0].strip("[]")

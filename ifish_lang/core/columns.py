@@ -297,7 +297,7 @@ def as_record(value: Json) -> dict[str, Json]:
 
 
 class Table:
-    """Rows with a `name`, a `length` and the `types` of their columns, which wait in a file until those are known.
+    """Holds rows with a `name`, a `length` and the `types` of their columns. They wait in a file until those are known.
 
     They are kept in batches of columns, so that a writer can treat many cells with one call.
     """

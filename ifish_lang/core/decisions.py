@@ -12,7 +12,7 @@ Status = Literal["open", "conflict", "decided"]
 
 
 class GivenAnswer(NamedTuple):
-    """One person's answer to one question."""
+    """Holds one person's answer to one question."""
 
     question: int
     by: str
@@ -34,7 +34,10 @@ class GivenAnswer(NamedTuple):
 
 
 class Terms(NamedTuple):
-    """How a rule asks a question. They are the note of its link, so they may change while the question stays."""
+    """Says how a rule asks a question.
+
+    The terms are the note of its link, so they may change while the question stays.
+    """
 
     each: bool = False  # The question belongs to one entity.
     stage: str | None = None  # It tells apart the questions that one rule asks of one entity.
@@ -60,7 +63,7 @@ def is_same_name(one: str, other: str) -> bool:
 
 
 class Decision:
-    """The answers to a question and to its parts, in the order in which they were first given."""
+    """Holds the answers to a question and to its parts, in the order in which they were first given."""
 
     def __init__(self, terms: Terms, given: Sequence[GivenAnswer]) -> None:
         self.terms = terms
@@ -69,7 +72,10 @@ class Decision:
         self.status = self._status()
 
     def _not_overruled(self) -> Sequence[GivenAnswer]:
-        """A final answer overrules only the questions that it was given for, and not those of a later merge."""
+        """Returns the answers that stand.
+
+        A final one overrules only its own questions, and not those of a later merge.
+        """
         closed = {answer.question for answer in self.answers if answer.final}
         return [answer for answer in self.answers if answer.final or answer.question not in closed]
 

@@ -14,7 +14,7 @@ _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 
 
 def harmless(text: str) -> str:
-    """Control characters, but for line breaks and tabs, are spelt out. Inside JSON that changes no value."""
+    """Spells out control characters, but for line breaks and tabs. Inside JSON that changes no value."""
     if text.isprintable():  # Nearly all text is, and this is much the quicker test.
         return text
     return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
@@ -38,7 +38,10 @@ def need_no_escaping(texts: Sequence[str]) -> bool:
 
 
 def spreadsheet_cell(value: Json, verbatim: bool = False) -> str:
-    """Text that a spreadsheet would take for a formula gets an apostrophe, which keeps it text."""
+    """Returns a cell's text.
+
+    One that a spreadsheet would take for a formula gets an apostrophe, which keeps it text.
+    """
     if type(value) is int or type(value) is float:
         return repr(value)
     if not isinstance(value, str):

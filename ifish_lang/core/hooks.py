@@ -1,4 +1,4 @@
-"""The hooks that a plug-in may implement. None takes an argument.
+"""Declares the hooks that a plug-in may implement. None takes an argument.
 
 All but `spec_folders` return a mapping from names. A value may be a text such as "module:name", which is imported
 only when it is needed, so that a plug-in costs nothing at the start of a command.

@@ -129,7 +129,10 @@ def _paths(answer: Any) -> list[str]:
 
 
 class Provided(Mapping[str, Any]):
-    """What all plug-ins give through one hook, by name. A value such as "module:name" is imported on first use."""
+    """Holds what all plug-ins give through one hook, by name.
+
+    A value such as "module:name" is imported on first use.
+    """
 
     def __init__(self, hook: str) -> None:
         self.plugin_of: dict[str, str] = {}

@@ -1,4 +1,4 @@
-"""The words in which two values differ."""
+"""Finds the words in which two values differ."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ def word_differences(old: Json, new: Json) -> list[tuple[str, str]]:
             runs += [(SAME, went[a:b])] if kind == "equal" else [(OLD, went[a:b]), (NEW, came[c:d])]
     runs.append((SAME, before[len(before) - tail :]))
     return [
-        (kind, _shortened(words, _CONTEXT * (place > 0), _CONTEXT * (place < len(runs) - 1)))
+        (kind, _shortened(words, _CONTEXT if place > 0 else 0, _CONTEXT if place < len(runs) - 1 else 0))
         if kind == SAME
         else (kind, _shortened(words, _LONGEST_RUN, _LONGEST_RUN))
         for place, (kind, words) in enumerate(runs)

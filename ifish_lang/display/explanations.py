@@ -1,4 +1,4 @@
-"""An explanation as a tree for people, or as a graph for Graphviz."""
+"""Shows an explanation as a tree for people, or as a graph for Graphviz."""
 
 from __future__ import annotations
 

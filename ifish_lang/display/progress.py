@@ -1,4 +1,4 @@
-"""What a run says while it works, and when it ends. All of it goes to standard error."""
+"""Prints what a run says while it works, and when it ends. All of it goes to standard error."""
 
 from __future__ import annotations
 

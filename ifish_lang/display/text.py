@@ -1,4 +1,4 @@
-"""Values as text for a terminal."""
+"""Shows values as text for a terminal."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The public face of a fish. Each of its jobs has a module here."""
+"""Defines `Fish`, through which programs use a fish. Each of its jobs has a module here."""
 
 from .asking import Asking, Given
 from .base import SpecName
@@ -9,7 +9,7 @@ __all__ = ["Fish", "Given", "SpecName"]
 
 
 class Fish(Telling, Defining, Asking):
-    """A fish in a file or in PostgreSQL, created if it is not there. Reading it runs none of its code.
+    """Opens a fish in a file or in PostgreSQL, and creates it if it is not there. Reading it runs none of its code.
 
     The fish `":memory:"` lasts until it is closed.
     """

@@ -1,4 +1,4 @@
-"""The language: YAML or Hy to spec data, and spec data to rules."""
+"""Turns YAML or Hy into spec data, and spec data into rules."""
 
 import warnings
 

@@ -1,1 +1,1 @@
-"""The models of text and links that packs share."""
+"""Holds the models of text and links that packs share."""

@@ -1,4 +1,4 @@
-"""Small operations on arrays that the models share."""
+"""Provides small operations on arrays that the models share."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Sentence embeddings, from an ONNX model such as all-MiniLM-L6-v2."""
+"""Makes sentence embeddings with an ONNX model such as all-MiniLM-L6-v2."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A linear SVM as plain weights."""
+"""Trains a linear SVM, and keeps it as plain weights."""
 
 from __future__ import annotations
 

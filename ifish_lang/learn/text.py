@@ -1,4 +1,4 @@
-"""Text to terms: Unicode words, less stop words, stemmed in the text's language."""
+"""Turns text into terms, which are its words without stop words, stemmed in the text's language."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ _BETWEEN_WORDS = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 
 @dataclass(frozen=True)
 class Style:
-    """How pages are read. The vars of the pack `study` have the same names."""
+    """Says how pages are read. The vars of the pack `study` have the same names."""
 
     language: str = AUTO
     stop_words: tuple[str, ...] = (AUTO,)  # `auto` stands for the language's own

@@ -1,1 +1,1 @@
-"""The HTTP client."""
+"""Sends HTTP requests."""

@@ -1,4 +1,4 @@
-"""The client: a chain of middleware around one `send`."""
+"""Builds the client, which is a chain of middleware around one `send`."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The `file:` scheme, inside the folders that the user named."""
+"""Reads the `file:` scheme, inside the folders that the user named."""
 
 from __future__ import annotations
 

@@ -46,7 +46,7 @@ def _texts(value: Json) -> list[str]:
 
 
 def _values(form: Form, fields: Mapping[str, Json]) -> dict[str, list[str]]:
-    """Null leaves a field as it is. True and false tick a checkbox and clear it."""
+    """Returns the values that the fields are to have. Null leaves one as it is; true and false tick and clear a box."""
     boxes = {control.name: control for control in form.controls if control.kind == "checkbox"}
     values = {}
     for name, value in fields.items():

@@ -17,7 +17,7 @@ _METADATA_V6 = ipaddress.ip_address("fd00:ec2::254")  # what 169.254.169.254 is 
 
 
 class Reach(IntEnum):
-    """How far in a request may go, and how far in an address lies."""
+    """Says how far in a request may go, and how far in an address lies."""
 
     PUBLIC = 0
     PRIVATE = 1

@@ -13,7 +13,7 @@ _NOT_READ = ("br", "zstd", "compress", "x-compress", "bzip2", "xz")
 
 @lru_cache(64)
 def _codings(encoding: str) -> list[str]:
-    """As in a browser, a label that names no compression, such as utf-8, means none."""
+    """Returns the compressions that a header names. As in a browser, a label such as utf-8 names none."""
     return [name for name in map(str.strip, encoding.split(",")) if name in (*_READ, *_NOT_READ)]
 
 

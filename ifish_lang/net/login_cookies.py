@@ -69,7 +69,7 @@ def _parts(value: str) -> list[str]:
 
 
 class LoginCookies:
-    """The login cookies of one site in one jar, once a request has gone there with credentials."""
+    """Tracks the login cookies of one site in one jar, once a request has gone there with credentials."""
 
     def __init__(self) -> None:
         self._masks: dict[str, dict[str, Mask]] = {}  # by placeholder and value, the latest last

@@ -14,7 +14,7 @@ _MOST_SOURCES = 20  # So many facts are searched for the reply that an input cam
 
 
 class OwnLinks:
-    """`origins` are those that services name themselves, and only the `rules` may follow links there.
+    """Holds the `origins` that services name themselves. Only the `rules` may follow links there.
 
     No other origin is opened, since a public name could later resolve to a private address.
     A link that an `untrusted` rule gives may be made up, and so does not count as one in a reply.

@@ -50,7 +50,7 @@ def _headers_in(lines: list[bytes]) -> tuple[dict[str, str], list[str]]:
 
 
 class Receiver:
-    """libcurl calls `on_line` and `on_data`. They cannot raise, so they keep the `error`, and stop the transfer.
+    """Takes a reply from libcurl. `on_line` and `on_data` cannot raise, so they keep the `error` and stop the transfer.
 
     libcurl may instead add to `lines` itself. The headers are then read with the first data, or after the end.
     """

@@ -1,4 +1,4 @@
-"""What is asked of a server, and how its reply is classified."""
+"""Describes what is asked of a server, and how its reply is classified."""
 
 from __future__ import annotations
 
@@ -51,7 +51,7 @@ SizeFor = Callable[[Response], int | None]  # from the headers, the most bytes t
 
 
 class Checks:
-    """What the maker of a request wants of its reply. The functions are a rule's own code."""
+    """Says what the maker of a request wants of its reply. The functions are a rule's own code."""
 
     def __init__(
         self, classify: Callable[[Response], str] = default_verdict, size_for: SizeFor | None = None
@@ -76,7 +76,7 @@ class Checks:
 
 
 class Wire(NamedTuple):
-    """A request as it leaves, with the client's own headers and the values of secrets."""
+    """Holds a request as it leaves, with the client's own headers and the values of secrets."""
 
     url: str
     headers: dict[str, str]
@@ -93,7 +93,7 @@ class TokenSource(NamedTuple):
 
 
 class Login(NamedTuple):
-    """How to log in. Its texts hold the placeholders of secrets."""
+    """Says how to log in. Its texts hold the placeholders of secrets."""
 
     page: Request  # that has the form, or that the JSON is posted to
     form: Mapping[str, Json] | None
@@ -106,7 +106,7 @@ class Login(NamedTuple):
 
 
 class Filling(NamedTuple):
-    """A form that is to be filled in and sent. Its texts hold the placeholders of secrets."""
+    """Describes a form that is to be filled in and sent. Its texts hold the placeholders of secrets."""
 
     page: str
     fields: Mapping[str, Json]
@@ -120,7 +120,7 @@ class Filling(NamedTuple):
 
 
 class Quota(NamedTuple):
-    """A kind of request that a host limits apart from the others."""
+    """Names a kind of request that a host limits apart from the others."""
 
     name: str
     interval: float | None
@@ -151,7 +151,10 @@ def rendering(written: Json) -> Rendering | None:
 
 
 class Options(NamedTuple):
-    """What a request asks of single steps of the client. Requests share it, so it is replaced and never changed."""
+    """Holds what a request asks of single steps of the client.
+
+    Requests share it, so it is replaced and never changed.
+    """
 
     # These are for the cache.
     incidental: tuple[tuple[str, str], ...] = ()  # These headers are sent, but do not tell requests apart.
@@ -311,7 +314,7 @@ def pairs(values: Mapping[str, Json]) -> list[tuple[str, str]]:
 
 
 def with_query(url: str, query: Mapping[str, Json]) -> str:
-    """The URL's own query goes out byte for byte, but for the names that are given again."""
+    """Returns the URL with the query. Its own goes out byte for byte, but for the names that are given again."""
     if not (added := pairs(plain(query))):
         return url
     path, _, written = url.partition("?")
@@ -331,7 +334,7 @@ def build(
     submit: Mapping[str, Json] | None = None,
     sent_query: Mapping[str, Json] | None = None,
 ) -> Request:
-    """With `submit`, paging gives `form` and `sent_query`, which are added to what the page's form sends."""
+    """Builds a request. With `submit`, paging gives `form` and `sent_query`, which are added to what the form sends."""
     request = Request(checked_url(url))
     if query:
         request.url = with_query(request.url, query)

@@ -1,4 +1,4 @@
-"""URL schemes other than http and https."""
+"""Handles URL schemes other than http and https."""
 
 from __future__ import annotations
 

@@ -29,7 +29,7 @@ _READY = {
 
 
 class Transfers:
-    """The transfers that share their connections."""
+    """Runs the transfers that share their connections."""
 
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()

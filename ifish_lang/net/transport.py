@@ -1,4 +1,4 @@
-"""One exchange on the wire, by libcurl, with a deadline and a limit on decoded bytes."""
+"""Makes one exchange on the wire, by libcurl, with a deadline and a limit on decoded bytes."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ def _certificates() -> dict[int, str | None]:
 
 
 class _Pool:
-    """The connections of one reach, so that one which a service was allowed is no use to another."""
+    """Holds the connections of one reach, so that one which a service was allowed is no use to another."""
 
     def __init__(self, reach: Reach) -> None:
         self._reach = reach

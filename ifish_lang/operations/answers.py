@@ -1,4 +1,4 @@
-"""The parts that the answers of several operations have."""
+"""Builds the parts that the answers of several operations have."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`teach --export`: saves a lesson, runs it in a fish, and writes its rows to a file."""
+"""Implements `teach --export`, which saves a lesson, runs it in a fish, and writes its rows to a file."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""How an operation is declared. This module is quick to import, since every command starts with it."""
+"""Defines how an operation is declared. This module is quick to import, since every command starts with it."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ MAX_PAGE_ROWS = 1000
 
 
 class Effect(Enum):
-    """What an operation does to a fish. A route that only reads is a GET, and any other is a POST."""
+    """Says what an operation does to a fish. A route that only reads is a GET, and any other is a POST."""
 
     READS = "reads"
     CHANGES = "changes"
@@ -23,7 +23,7 @@ class Effect(Enum):
 
 
 class Kind(Enum):
-    """The type of a parameter."""
+    """Names the type of a parameter."""
 
     TEXT = "text"
     NUMBER = "whole number"
@@ -35,14 +35,14 @@ class Kind(Enum):
 
 
 class Front(Enum):
-    """A way in which a user reaches an operation."""
+    """Names a way in which a user reaches an operation."""
 
     COMMAND = "command"
     ROUTE = "route"
 
 
 class Parameter(NamedTuple):
-    """One input of an operation. Its function gets it as a keyword, with `_` for each `-` of the name."""
+    """Declares one input of an operation. Its function gets it as a keyword, with `_` for each `-` of the name."""
 
     name: str
     description: str
@@ -130,7 +130,7 @@ ROW_OPTIONS = (FORMAT, LIMIT, VERBATIM)
 
 
 class Command(NamedTuple):
-    """How an operation is a command. By default it prints a text as it is, and any other result as JSON."""
+    """Says how an operation is a command. By default it prints a text as it is, and any other result as JSON."""
 
     name: str | None = None  # By default it is the name of the operation.
     options: Sequence[Parameter] = ()  # These are for the printer or the handler, and not for the function.
@@ -148,7 +148,7 @@ class Command(NamedTuple):
 
 
 class Route(NamedTuple):
-    """How an operation is a route under /api/. By default it answers with the result as JSON."""
+    """Says how an operation is a route under /api/. By default it answers with the result as JSON."""
 
     name: str | None = None  # By default it is the name of the operation.
     paged: bool = False  # The result is rows, of which `start` and `limit` choose a page.
@@ -162,7 +162,7 @@ class Route(NamedTuple):
 
 
 class Tool(NamedTuple):
-    """How an operation is a tool of `ifish mcp`. It takes the parameters of a route, and answers with a dict."""
+    """Makes an operation a tool of `ifish mcp`. It takes the parameters of a route, and answers with a dict."""
 
     name: str | None = None  # By default it is the name of the operation.
     description: str | None = None  # A model reads it in place of the operation's.
@@ -172,7 +172,7 @@ class Tool(NamedTuple):
 
 
 class Operation(NamedTuple):
-    """One thing that a user can ask of a fish.
+    """Declares one thing that a user can ask of a fish.
 
     Its function takes the fish and then the parameters as keywords. What the function is annotated to return is the
     type of the result. Only an operation whose fronts all have handlers can do without a function.
@@ -246,7 +246,7 @@ class Operation(NamedTuple):
 
 
 class ExecutorOption(NamedTuple):
-    """An option of a run that chooses another way to run rules, as the hook `executors` gives it."""
+    """Declares an option of a run that chooses another way to run rules, as the hook `executors` gives it."""
 
     make: Reference
     description: str  # It is shown by `ifish run --help`.

@@ -1,4 +1,4 @@
-"""The parameters of a request, from its query or its JSON."""
+"""Reads the parameters of a request, from its query or its JSON."""
 
 from __future__ import annotations
 

@@ -138,7 +138,7 @@ def bundled_specs(fish: Fish) -> BundledSpecs:
 
 
 def _bundled_only(spec: str | None) -> list[str]:
-    """A path could name Hy, which the page must not load."""
+    """Returns a bundled spec, and refuses any other. A path could name Hy, which the page must not load."""
     if spec is not None and spec not in bundled():
         hint = did_you_mean(spec, bundled()) or f"there are: {', '.join(sorted(bundled()))}"
         raise UsageError(f"'{brief(spec)}' is no bundled spec; {hint}")

@@ -1,4 +1,4 @@
-"""What a plug-in may import.
+"""Offers what a plug-in may import.
 
 This module is quick to import, and has what the module with a plug-in's hooks needs. The modules under it have the
 rest by subject, so that a plug-in pays only for what it uses.

@@ -1,4 +1,4 @@
-"""What a step of the client needs. The hook `client_steps` says how to write one."""
+"""Offers what a step of the client needs. The hook `client_steps` says how to write one."""
 
 from ..content.response import Response
 from ..core.errors import Failure, Retry, Skip

@@ -1,4 +1,4 @@
-"""What a plug-in needs to write export formats, to read seed files and to make template filters."""
+"""Offers what a plug-in needs to write export formats, to read seed files and to make template filters."""
 
 from ..core.columns import VALUE, Table
 from ..core.placeholders import REAL, standing_of

@@ -1,4 +1,4 @@
-"""What a plug-in needs to judge whether two records are one, through the hook `judges`."""
+"""Offers what a plug-in needs to judge whether two records are one, through the hook `judges`."""
 
 from ..core.judges import Judge, Verdict
 from ..core.likeness import COMPARISONS, REMEMBERED_RECORDS, bare_text, is_organisation, letters_of, words_of

@@ -1,4 +1,4 @@
-"""The helpers for text, arrays, embeddings and SVMs that a plug-in which learns may import.
+"""Offers the helpers for text, arrays, embeddings and SVMs that a plug-in which learns may import.
 
 Each name is imported on first use, since scikit-learn alone takes seconds to load.
 """

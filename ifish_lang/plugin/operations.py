@@ -1,4 +1,4 @@
-"""What a plug-in needs to implement its operations. The names that declare them are in `ifish_lang.plugin`."""
+"""Offers what a plug-in needs to implement its operations. `ifish_lang.plugin` has the names that declare them."""
 
 from ..cli.common import open_fish, telling_if_incomplete, write_rows
 from ..cli.sheets import write_sheet

@@ -1,4 +1,4 @@
-"""What the Python half of a plug-in's rules may import.
+"""Offers what the Python half of a plug-in's rules may import.
 
 It has the functions that a Hy spec has without an import, where a pack needs them in Python too, and those that
 only a pack needs. Most of them work only while a rule runs.

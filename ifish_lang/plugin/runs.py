@@ -1,4 +1,4 @@
-"""What a plug-in needs to take part in runs, through the hook `run_hooks`."""
+"""Offers what a plug-in needs to take part in runs, through the hook `run_hooks`."""
 
 from ..core.errors import describe
 from ..core.threads import in_thread

@@ -1,4 +1,4 @@
-"""What a plug-in needs to add a top-level key to specs, through the hook `spec_keys`."""
+"""Offers what a plug-in needs to add a top-level key to specs, through the hook `spec_keys`."""
 
 from ..core.values import Json, as_text
 from ..lang.compile.entries import Entry

@@ -1,4 +1,4 @@
-"""What a plug-in needs for the hooks `databases` and `executors`.
+"""Offers what a plug-in needs for the hooks `databases` and `executors`.
 
 A kind of database is a subclass of `DatabaseUrl`, with a `Database` and a `Lock`. An executor is a `RunExecutor`. It is
 easiest to write as a subclass of `LocalExecutor`, made with the runtime's `environment` and `timeouts`, that overrides

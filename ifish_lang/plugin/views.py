@@ -1,4 +1,4 @@
-"""What a plug-in needs for the hook `views`."""
+"""Offers what a plug-in needs for the hook `views`."""
 
 from ..ui.added_views import View
 

@@ -19,7 +19,7 @@ from . import rulings
 
 
 class Reply(NamedTuple):
-    """What a person says to a question. A reason or note that is None stays as it was."""
+    """Holds what a person says to a question. A reason or note that is None stays as it was."""
 
     id: int
     value: Json = None
@@ -179,7 +179,7 @@ def _spelling(value: Json) -> str:
 
 
 def give_all(store: Store, recorder: Recorder, findings: Findings, replies: Sequence[Json]) -> list[Json]:
-    """Returns for each reply whether it has changed anything, or else the reason why it was refused."""
+    """Returns, for each reply whether it has changed anything, or else the reason why it was refused."""
     outcomes: list[Json] = []
     for fields in replies:
         reply = Reply(**fields)

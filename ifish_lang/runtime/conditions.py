@@ -19,7 +19,7 @@ from .scratch import scratch_runtime
 
 
 class _Unheard(Events):
-    """A plan calls none of the specs' listeners."""
+    """Stands in for the specs' listeners, since a plan calls none of them."""
 
     def replace_spec_listeners(self, listeners: Sequence[tuple[str, Listener]]) -> None:
         return
@@ -53,7 +53,10 @@ def declined(
 
 
 def _declines(runtime: Runtime, rule: Rule, fact: Fact) -> bool:
-    """A condition that reads what the fish has found may turn out otherwise in the real one."""
+    """Tells whether a rule's condition declines the fact.
+
+    One that reads findings may turn out otherwise in the real fish.
+    """
     job = Job(rule, fact, Task(fact.id, rule.id, LOCAL, 0.0))
     context = RuleContext(job, runtime.environment, lambda *_: None)
     assert rule.precondition

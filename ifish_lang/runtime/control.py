@@ -1,4 +1,4 @@
-"""The requests that change a fish. They are JSON, so that they can come through the inbox as well."""
+"""Handles the requests that change a fish. They are JSON, so that they can come through the inbox as well."""
 
 from __future__ import annotations
 
@@ -59,7 +59,7 @@ def _change(runtime: Runtime, message: Json) -> Json:
 
 
 def _install(runtime: Runtime, message: Json) -> Json:
-    """With those in `more`, which cost little extra: each change goes over all specs."""
+    """Installs a spec together with those in `more`, since each change goes over all specs anyway."""
     installed = {spec.name: spec.source for spec in runtime.catalog.specs() if spec.origin}
     sources = {source.name: source for source in map(installed_source, (message, *message.get("more", ())))}
     if len(installed.keys() | sources.keys()) > MAX_INSTALLED:

@@ -24,7 +24,7 @@ from . import joins, questions
 
 
 class Environment(LoopThread):
-    """A rule may run on any thread, so whatever touches the store goes through `call` to the loop's thread."""
+    """Offers the fish to rules on any thread. Whatever touches the store goes through `call` to the loop's thread."""
 
     client: Client  # It is there only while the loop runs.
     accepts: bool | str = False  # Suspect replies are accepted from all services, or from the one named.

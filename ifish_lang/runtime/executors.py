@@ -12,7 +12,7 @@ from .runtime import Runtime
 
 
 class ExecutorChoice(NamedTuple):
-    """The executor that the user has asked for, with its options."""
+    """Holds the executor that the user has asked for, with its options."""
 
     name: str
     address: str | None = None
@@ -20,7 +20,7 @@ class ExecutorChoice(NamedTuple):
 
 
 class RunExecutor(Executor, Protocol):
-    """An executor that serves one run."""
+    """Declares an executor that serves one run."""
 
     def running(self) -> AbstractAsyncContextManager[None]:
         """Returns a context that lasts as long as the run, and that ends whatever the executor has started."""

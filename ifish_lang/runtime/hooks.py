@@ -28,7 +28,7 @@ class HookContext:
 
 
 class RunHook(Hook):
-    """A plug-in's hook is made whenever a process takes hold of a fish, for a run or for a single change.
+    """Lets a plug-in take part in runs. One is made whenever a process takes hold of a fish, even for a single change.
 
     During a run, the loop also calls the methods of `Hook`.
     """

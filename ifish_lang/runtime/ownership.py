@@ -42,7 +42,10 @@ class Ownership:
             runtime.commit()
 
     def _acquire(self, lock: Lock, purpose: str) -> bool:
-        """A run that is only for gets takes other gets, and gives way to all else."""
+        """Takes the lock, and tells whether that worked.
+
+        A run that is only for gets gives way to all but other gets.
+        """
         next_plea = 0.0  # Another such run may take the lock first, and must be told too.
         while not lock.acquire(purpose):
             held_for = lock.holder().get("purpose")

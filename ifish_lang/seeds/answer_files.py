@@ -17,7 +17,7 @@ _OWN_COLUMNS = frozenset("id text answer by reason note final stage sources reco
 
 
 class AnswerRow(NamedTuple):
-    """One answer, with all that its row says of the question. The row's id means nothing to another fish."""
+    """Holds one answer, with all that its row says of the question. The row's id means nothing to another fish."""
 
     label: str  # A message calls the row so.
     value: Json

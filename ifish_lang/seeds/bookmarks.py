@@ -1,4 +1,4 @@
-"""Seeds from bookmarks: the HTML export, Chrome's `Bookmarks` or Firefox's JSON backup; or from OPML."""
+"""Reads seeds from OPML and from bookmarks: the HTML export, Chrome's `Bookmarks` or Firefox's JSON backup."""
 
 from __future__ import annotations
 
@@ -91,7 +91,7 @@ def _within(folder: Json, path: tuple[str, ...]) -> Iterator[Bookmark]:
 
 
 class _Export(HTMLParser):
-    """A folder is a heading and the list after it. The format closes few tags, so a tree would mislead."""
+    """Reads the HTML export, where a folder is a heading and the list after it. Few tags close, so a tree misleads."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -123,7 +123,7 @@ class _Export(HTMLParser):
 
 
 class _Subscriptions(HTMLParser):
-    """OPML, which feed readers often write with flaws that an XML parser would refuse."""
+    """Reads OPML, which feed readers often write with flaws that an XML parser would refuse."""
 
     def __init__(self) -> None:
         super().__init__()

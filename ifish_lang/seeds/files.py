@@ -178,7 +178,7 @@ def _from_lines(lines: Iterable[str], has_header: bool, wanted: Wanted) -> Liste
 
 
 def _unwrapped(values: list[Json], wanted: Wanted) -> list[Json]:
-    """A file with one value may hold its seeds as a list."""
+    """Returns the seeds of a file. One with a single value may hold them as a list."""
     if (
         len(values) == 1
         and isinstance(whole := values[0], dict)

@@ -33,7 +33,7 @@ def _letters(text: str) -> str:
 
 
 class Wanted(NamedTuple):
-    """What is looked for in a file of seeds."""
+    """Says what is looked for in a file of seeds."""
 
     type: str
     key: Sequence[str] = ()
@@ -77,7 +77,10 @@ class Wanted(NamedTuple):
 
 
 class Listed(NamedTuple):
-    """The seeds of a file. Each row is a seed with its cells under `columns`, or with None if it has no others."""
+    """Holds the seeds of a file.
+
+    Each row is a seed with its cells under `columns`, or with None if it has no others.
+    """
 
     columns: list[str]
     rows: Sequence[Seed] | Spool[Seed]  # A row without a seed has null in its place.
@@ -141,7 +144,7 @@ def opening_of(grid: Grid) -> list[Row]:
 
 
 class _Body:
-    """The rows under a header, which a long table may repeat."""
+    """Gives the rows under a header, which a long table may repeat."""
 
     def __init__(self, grid: Grid, header: Row = (0, [])) -> None:
         self._grid = grid
@@ -225,7 +228,7 @@ def _unescaped(cell: Json) -> Json:
 
 
 class _Survey:
-    """What must be known of all rows before the first one is read."""
+    """Finds what must be known of all rows before the first one is read."""
 
     def __init__(self, body: _Body, seed_columns: Sequence[int], file: str, has_numbers: bool) -> None:
         self._body = body
@@ -262,7 +265,7 @@ class _Survey:
         return convention.mark
 
     def _check_widths(self, rows: Sequence[Row]) -> None:
-        """A separator in a cell without quotes moves all cells after it."""
+        """Refuses a row that is too wide, since a separator in a cell without quotes moves all cells after it."""
         for line, row in rows:
             self._widths.add(len(row))
             if len(row) <= self._width:
@@ -353,7 +356,7 @@ def _column_of_whole(grid: Grid, header: Row, wanted: Wanted) -> Listed:
 
 
 def field_names(columns: Collection[str], wanted: Wanted) -> list[str]:
-    """A field is spelt as the specs spell it. Where they do not, a header in capitals is put in lower case."""
+    """Returns the names as the specs spell them. Where they do not, a header in capitals is put in lower case."""
     spelt = {_letters(name): name for name in (*sorted(wanted.fields), *wanted.key)}
     is_recased = any(wanted.is_key(name) and name not in wanted.key for name in columns)
 

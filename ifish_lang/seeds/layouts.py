@@ -20,7 +20,7 @@ _PADDED = re.compile(rf"(?:\[[^\]<>=]*\])*((?:{_LITERAL})*(?:0(?:{_LITERAL})*){{
 
 
 def as_shown(number: int, shape: str) -> str:
-    """The first zero of the format takes the digits for which the others have no room."""
+    """Returns the number as its format shows it. The first zero takes the digits for which the others have no room."""
     parts = re.findall(f"0|{_LITERAL}", shape)
     places = parts.count("0")
     digits = str(number).zfill(places)
@@ -93,7 +93,7 @@ def _column_number(letters: str) -> int:
 
 
 def _ods_layouts(content: IO[bytes]) -> dict[str, Layout]:
-    """Such a file has each cell's text as it is shown, and writes equal neighbours once with their number."""
+    """Returns each sheet's layout. An ODS file has each cell's text as shown, and writes equal neighbours once."""
     layouts = {}
     layout = Layout()
     line = 1

@@ -1,4 +1,4 @@
-"""The part that plug-ins have in reading a file of seeds."""
+"""Lets plug-ins take part in reading a file of seeds."""
 
 from __future__ import annotations
 

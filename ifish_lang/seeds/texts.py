@@ -1,4 +1,4 @@
-"""The text of a seed file, as lines, as rows of cells or as JSON values. None of them is held in memory."""
+"""Reads a seed file as lines, as rows of cells or as JSON values. None of them is held in memory."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ def decoded(content: IO[bytes], file: str, encoding: str) -> Iterator[str]:
 
 
 class Text:
-    """A decoded text file. `opening` has its first lines, and each reading starts at the beginning."""
+    """Reads a decoded text file. `opening` has its first lines, and each reading starts at the beginning."""
 
     def __init__(self, stream: IO[str], file: str) -> None:
         self._stream = stream
@@ -108,7 +108,7 @@ class Text:
 
 
 def _with_spaces(cells: list[str], lines: list[str], separator: str) -> list[str]:
-    """The reader skips spaces to find a quote after them. This gives them back to the cells that had none."""
+    """Gives leading spaces back to the cells without quotes. The reader skips them to find a quote after them."""
     spaced = next(csv.reader(lines, delimiter=separator))
     if len(spaced) != len(cells):
         return cells

@@ -23,7 +23,7 @@ _AMOUNT = re.compile(r"[-−]?\d(?:.*\d)?")
 
 
 def total_lines(rows: Rows, seed_columns: Sequence[int]) -> set[int]:
-    """A label alone is not enough, since a firm may be called Total. The rest of the table must bear it out."""
+    """Returns the lines that hold totals. The table must bear a label out, since a firm may be called Total."""
     labelled = set()
     unnumbered = 0  # This counts the rows whose seed has no digit, and that have no label.
     count = 0
@@ -87,7 +87,8 @@ def _summing(rows: Rows, candidates: set[int], seed_columns: Sequence[int]) -> I
                 section.clear()
                 yield line
                 continue
-        count += bool(row)
+        if row:
+            count += 1
         filled.update(index for index, cell in enumerate(row) if cell != "")
         overall.update(amounts)
         section.update(amounts)

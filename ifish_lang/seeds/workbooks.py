@@ -31,7 +31,8 @@ def from_workbook(content: IO[bytes], wanted: Wanted) -> Listed:
         for name in book.sheet_names:
             layout = layouts.get(name)
             if chosen is not None:
-                others += bool(layout.filled if layout else _sheet(book, name).height)
+                if layout.filled if layout else _sheet(book, name).height:
+                    others += 1
                 continue
             if layout:
                 layout.require_compact(wanted.file, name)
@@ -49,7 +50,7 @@ def from_workbook(content: IO[bytes], wanted: Wanted) -> Listed:
 
 
 def _rows(sheet: Any, padded: dict[int, dict[int, str]]) -> Iterator[tuple[int, list[Json]]]:
-    """All rows have one width, and begin in the column A."""
+    """Yields the rows of a sheet with their numbers. All have one width, and begin in the column A."""
     margin = [""] * sheet.start[1] if sheet.start else []
     for line, values in enumerate(sheet.iter_rows() if sheet.start else (), 1):
         if values.count("") == len(values):
@@ -73,7 +74,10 @@ def _cell(value: object) -> Json:
 
 
 def _sheet(book: Any, name: str) -> Any:
-    """Merged ranges are not read, so either default will do. Older releases have no argument for it."""
+    """Returns a sheet.
+
+    Merged ranges are not read, so either default will do; older releases have no argument for it.
+    """
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*load_merged_cells", DeprecationWarning)
         return book.get_sheet_by_name(name)

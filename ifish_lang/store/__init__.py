@@ -1,1 +1,1 @@
-"""The fish on disk."""
+"""Keeps a fish on disk."""

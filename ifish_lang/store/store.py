@@ -1,4 +1,4 @@
-"""The store as the owner of a fish writes it."""
+"""Gives the owner of a fish all the tables that it writes."""
 
 from __future__ import annotations
 
@@ -30,16 +30,20 @@ class Store:
         self.db = db
         self.facts = Facts(db, self.now)
         self.links = Links(db, self.facts.flush)
-        self.tasks, self.applications, self.reads = Tasks(db), Applications(db), Reads(db)
+        self.tasks = Tasks(db)
+        self.applications = Applications(db)
+        self.reads = Reads(db)
         self.rules = Rules(db, self.facts, self.tasks, self.applications)
-        self.responses, self.catalog, self.inbox = Responses(db), Catalog(db), Inbox(db)
-        self.entities, self.seeds = Entities(db, self.facts, self.links), Seeds(db)
-        self.outbox, self.mark_suspect, self.note_revision = (
-            Outbox(db),
-            self.responses.mark_suspect,
-            self.responses.note_revision,
-        )
-        self.set_state, self.set_seed_forms = self.catalog.set_state, self.seeds.set_forms
+        self.responses = Responses(db)
+        self.catalog = Catalog(db)
+        self.inbox = Inbox(db)
+        self.entities = Entities(db, self.facts, self.links)
+        self.seeds = Seeds(db)
+        self.outbox = Outbox(db)
+        self.mark_suspect = self.responses.mark_suspect
+        self.note_revision = self.responses.note_revision
+        self.set_state = self.catalog.set_state
+        self.set_seed_forms = self.seeds.set_forms
         self.wants = Wants(db)
         self.needs = Needs(db)
         self.searches = Searches(db)
@@ -56,13 +60,13 @@ class Store:
         return self._clock
 
     def post(self, message: Json) -> None:
-        """A rule's request goes through the inbox, so that it commits with the rule's result."""
+        """Posts a rule's request to the inbox, so that it commits with the rule's result."""
         self.inbox.post(message | {"own": True})
 
     def scan(
         self, rule: int, version: str, types: Collection[str] | None, low: int, high: int
     ) -> list[tuple[Fact, ApplicationRow | None]]:
-        """Live facts in (low, high] that have one of the types, or that the rule was applied to."""
+        """Returns live facts in (low, high] that have one of the types, or that the rule was applied to."""
         self.facts.flush_liveness(high)
         rows = self.applications.between(rule, low, high)
         names = list(types or ())

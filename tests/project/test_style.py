@@ -1,4 +1,4 @@
-"""In the code at the centre, one statement does one thing."""
+"""In the base, one statement does one thing."""
 
 import ast
 from pathlib import Path
@@ -8,7 +8,21 @@ import pytest
 import ifish_lang
 
 PACKAGE = Path(ifish_lang.__file__).parent
-FOLDERS = ["core", "engine", "runtime"]
+FOLDERS = [
+    "cli",
+    "content",
+    "core",
+    "display",
+    "engine",
+    "fish",
+    "lang",
+    "net",
+    "operations",
+    "results",
+    "runtime",
+    "seeds",
+    "store",
+]
 
 
 def sets_several_names(node):

@@ -1,4 +1,4 @@
-"""The character encoding in which a form is sent."""
+"""Finds the character encoding in which a form is sent."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _NAMES = {
 
 
 def page_charset(page: Response) -> str:
-    """A browser takes a page of plain ASCII that declares nothing for Windows-1252."""
+    """Returns the page's encoding. A browser takes a page of plain ASCII that declares nothing for Windows-1252."""
     is_declared = http_content_type_encoding(page.headers.get("content-type"))
     if not is_declared and page.content.isascii() and not html_body_declared_encoding(page.content):
         return "cp1252"
@@ -62,7 +62,7 @@ def encoded(text: str, charset: str) -> bytes:
 
 
 def with_encoded_query(reference: str, charset: str) -> str:
-    """The query of a URL in a page is in the page's encoding, though its path is in UTF-8."""
+    """Returns the URL with its query in the page's encoding. Its path stays in UTF-8."""
 
     def escape(match: re.Match[str]) -> str:
         return quote_from_bytes(encoded(match[0], charset))

@@ -1,4 +1,4 @@
-"""A form's inputs, selects, textareas and buttons, as they stand when the page has loaded."""
+"""Reads a form's inputs, selects, textareas and buttons, as they stand when the page has loaded."""
 
 from __future__ import annotations
 
@@ -51,7 +51,7 @@ def controls_of(nodes: Sequence[LexborNode]) -> list[Control]:
 
 
 def direction_of(text: str) -> str:
-    """The first letter that has a direction decides."""
+    """Returns the direction of a text, which is that of the first letter that has one."""
     classes = map(unicodedata.bidirectional, text)
     return "ltr" if next((kind for kind in classes if kind in ("L", "R", "AL")), "L") == "L" else "rtl"
 
@@ -89,7 +89,7 @@ def _kind(node: LexborNode, attributes: Mapping[str, str]) -> str:
 
 
 def _is_disabled(node: LexborNode) -> bool:
-    """A disabled fieldset disables all that is in it, but for its first legend."""
+    """Tells whether a control is disabled. A disabled fieldset disables all that is in it, but for its first legend."""
     for child, parent in pairwise(lineage(node)):
         if parent.tag == "fieldset" and "disabled" in parent.attributes:
             legend = next((other for other in parent.iter() if other.tag == "legend"), None)

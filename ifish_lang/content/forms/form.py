@@ -1,4 +1,4 @@
-"""A page's forms, and what each sends when it is filled in."""
+"""Finds a page's forms, and what each sends when it is filled in."""
 
 from __future__ import annotations
 
@@ -132,7 +132,7 @@ def forms_of(page: Response) -> list[Form]:
 
 
 def _best_form(forms: Sequence[Form], fields: Collection[str] | Values, anchor: str = "") -> Form | None:
-    """Of the forms with these fields, it takes the one with the fewest others, so a login and not a sign-up.
+    """Returns the form that has these fields and the fewest others, and so a login rather than a sign-up.
 
     Before that, it prefers one that the anchor names, and then one whose hidden fields have the given values.
     """

@@ -1,4 +1,4 @@
-"""What a page says about its forms and their controls, to people and in its markup."""
+"""Reads what a page says about its forms and their controls, to people and in its markup."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _SHOWN = ("placeholder", "aria-label", "title", "alt")
 
 
 class Labels:
-    """Each method returns words as `spaced` does."""
+    """Finds the words around a form and its controls. Each method returns them as `spaced` does."""
 
     def __init__(self, forms: Iterable[Form]) -> None:
         self._by_id: dict[str, str] = defaultdict(str)

@@ -86,7 +86,7 @@ def was_sent_to_login(asked: str, page: Response) -> bool:
 
 
 def _names_a_login(url: str) -> bool:
-    """Another site's login may be named by its host, or by an earlier part of its path."""
+    """Tells whether the URL is that of a login. Another site's may be named by its host, or by any part of its path."""
     parts = urlsplit(url)
     names = re.split("[/.]", f"{parts.hostname}{parts.path}")
     return leads_to_login(url) or any(name == "authorize" or LOGIN.fullmatch(spaced(name)) for name in names)
@@ -97,7 +97,7 @@ def leads_to_login(url: str) -> bool:
 
 
 def leads_to_logout(url: str) -> bool:
-    """The word may also be in the query, as in `?action=logout`."""
+    """Tells whether the URL logs out. The word may also be in the query, as in `?action=logout`."""
     in_query = map(spaced, re.split("[&=]", urlsplit(url).query))
     return any(LOGOUT.search(words) and len(words.split()) <= 3 for words in [*_last_names(url), *in_query])
 

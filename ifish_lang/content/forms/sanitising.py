@@ -1,4 +1,4 @@
-"""The value that a browser keeps of an input's `value` attribute, by the input's type."""
+"""Works out the value that a browser keeps of an input's `value` attribute, by the input's type."""
 
 from __future__ import annotations
 

@@ -23,7 +23,7 @@ _MOST_FIELDS = 100  # So many of a form's fields are weighed.
 
 @dataclass(frozen=True)
 class FormUse:
-    """How a value would be sent through a form. `number` counts the page's forms from 1."""
+    """Says how a value would be sent through a form. `number` counts the page's forms from 1."""
 
     form: Form
     number: int
@@ -152,7 +152,10 @@ class _Judge:
         return None
 
     def _does_act(self, button: Control | None) -> bool:
-        """What a button shows counts for more than its markup, which other buttons may share."""
+        """Tells whether a button does more than search.
+
+        What it shows counts for more than its markup, which others share.
+        """
         shown = self._labels.shown(button) if button else ""
         return _acts(shown, named(button) if button and not SEARCH.search(shown) else "")
 

@@ -1,4 +1,4 @@
-"""A filled-in form, and the bytes that are sent for it."""
+"""Turns a filled-in form into the bytes that are sent for it."""
 
 from __future__ import annotations
 
@@ -65,7 +65,7 @@ class Submission(NamedTuple):
         return "&".join(f"{escaped(name)}={escaped(value)}" for name, value, _ in self.entries)
 
     def _boundary(self) -> str:
-        """It comes from the entries, so that equal submissions are equal requests, and no value can hold it."""
+        """Makes a boundary from the entries, so that equal submissions are equal requests, and no value can hold it."""
         return "----FormBoundary" + hashlib.blake2b(ascii(self.entries).encode(), digest_size=12).hexdigest()
 
     def _parts(self) -> bytes:

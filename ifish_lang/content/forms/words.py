@@ -1,4 +1,4 @@
-"""The words by which a form tells what it is for, in the languages of most of the web."""
+"""Lists the words by which a form tells what it is for, in the languages of most of the web."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ def spaced(text: str) -> str:
 
 
 def _words(stems: str, whole: str = "") -> re.Pattern[str]:
-    """A stem may stand anywhere in a word. In both lists, a hyphen stands for a space or none."""
+    """Returns a pattern for whole words, and for stems anywhere in a word. A hyphen stands for a space or none."""
     patterns = [*stems.split(), *(rf"\b{word}\b" for word in whole.split())]
     return re.compile("|".join(patterns).replace("-", " ?"))
 

@@ -1,4 +1,4 @@
-"""A copy of a page's tree that has only what a reader sees, is quick to walk, and is never deep."""
+"""Makes a copy of a page's tree that has only what a reader sees, is quick to walk, and is never deep."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Absence needs evidence: decides whether the rows that a service's new read lacks are gone.
+"""Decides whether the rows that a service's new read lacks are gone. Absence needs evidence.
 
 It sees only numbers and flags, so it is the same for JSON and HTML, YAML and code, one page and many.
 """
@@ -110,7 +110,7 @@ def _is_as_short(evidence: Evidence) -> bool:
 
 
 def _emptied(evidence: Evidence) -> Verdict | None:
-    """A few rows may go from one input, but those of most inputs seldom go at once."""
+    """Judges a read that has no rows left. A few may go from one input, but those of most inputs seldom go at once."""
     read = evidence.read
     if not (evidence.is_news and read.is_refresh and evidence.has_siblings):
         return None

@@ -47,7 +47,10 @@ class Lists:
         self._passes.pop(job.pair, None)
 
     def end(self, job: Job, result: Result, fact: Fact, stale: Sequence[OutLink]) -> None:
-        """`stale` are the standing links that this read has not asserted. It may change the result's status."""
+        """Ends a read of a list, which may change the result's status.
+
+        `stale` are the links that it has not asserted.
+        """
         read = result.read
         assert read
         if read.total and not read.cut and not self._had_exact_total(result, read):
@@ -120,7 +123,7 @@ def listing_after(read: ListRead, before: Listing, row: ApplicationRow) -> Listi
 
 
 class ListEnd:
-    """The end of one read of a list that has been read before."""
+    """Handles the end of one read of a list that has been read before."""
 
     def __init__(
         self,
@@ -230,7 +233,7 @@ class ListEnd:
         return {kind: count for kind, count in rows.items() if not counted or kind in counted}
 
     def _retire_superseded(self) -> None:
-        """A new record of an entity is evidence that its old one is gone, whatever else the read lacks."""
+        """Retires each record that has a new version, whatever else the read lacks."""
         emissions = self._result.emissions.get(self._fact.id)
         if emissions and self._stale and self._graph.types.keys and not self._result.keeps:
             types = self._graph.types
@@ -268,7 +271,7 @@ class ListEnd:
         )
 
     def _spare_rows_out_of_view(self) -> None:
-        """A read that stops early says nothing about the rows that may have slid beyond its last page."""
+        """Keeps the rows that may have slid beyond the last page of a read that stopped early."""
         self._retire_superseded()
         is_scope = self._read.cut == Reason.SCOPE
         passed = [link for link in self._stale if is_scope and self._pass.has_passed(link)]

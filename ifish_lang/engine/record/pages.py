@@ -20,7 +20,7 @@ _PAGE = 2**24  # A position is its page's number times this, plus its place on t
 
 
 class Span(NamedTuple):
-    """The lowest and highest old position among the rows of a new page."""
+    """Holds the lowest and highest old position among the rows of a new page."""
 
     low: int
     high: int
@@ -29,7 +29,7 @@ class Span(NamedTuple):
 
 @dataclass
 class Pass:
-    """One reading of all pages of a list."""
+    """Tracks one reading of all pages of a list."""
 
     started: float
     spans: list[Span] = field(default_factory=list)

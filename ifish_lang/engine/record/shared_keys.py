@@ -18,7 +18,7 @@ class SharedKeys:
         self._told: set[tuple[str, str]] = set()
 
     def check(self, members: Sequence[Fact], rules_of: Mapping[int, Collection[str]], types: Types) -> None:
-        """`members` are the records of one entity. A type with `alike` expects its sources to have duplicates."""
+        """Checks the records of one entity for a key that is not unique. A type with `alike` expects duplicates."""
         firsts: dict[tuple[str, int | None], Fact] = {}
         for fact in (each for each in members if not types.alike(each.type)):
             for rule in self.services.intersection(rules_of[fact.id]):

@@ -19,7 +19,7 @@ _LONGEST_NAME = 200
 
 
 class PairQuestions:
-    """A question is linked from the first of its two records."""
+    """Asks about pairs of records that may be one. A question is linked from the first of its two records."""
 
     def __init__(self, store: Store) -> None:
         self._store = store

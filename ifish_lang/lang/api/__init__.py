@@ -1,1 +1,1 @@
-"""The functions that the code of a rule can call."""
+"""Holds the functions that the code of a rule can call."""

@@ -1,4 +1,4 @@
-"""What rules that crawl need from the fish, beyond `fetch`."""
+"""Gives rules that crawl what they need from the fish, beyond `fetch`."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What observers, interest rules and meta-rules can do beyond `emit`."""
+"""Holds what observers, interest rules and meta-rules can do beyond `emit`."""
 
 from __future__ import annotations
 

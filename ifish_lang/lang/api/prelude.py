@@ -1,4 +1,4 @@
-"""The names that a Hy spec has without importing them."""
+"""Lists the names that a Hy spec has without importing them."""
 
 from ...content.response import Response
 from ...core.errors import Failure, Retry, Skip

@@ -1,4 +1,4 @@
-"""The primitives under Hy's short forms."""
+"""Implements the primitives under Hy's short forms."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ def _type_names(written: Any) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class TypePrecondition:
-    """A predicate that the fish can also index."""
+    """Wraps a predicate that the fish can also index."""
 
     types: Sequence[str]
 

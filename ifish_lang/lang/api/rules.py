@@ -1,4 +1,4 @@
-"""What the body of a rule can do, in Hy and in Python."""
+"""Holds what the body of a rule can do, in Hy and in Python."""
 
 from __future__ import annotations
 
@@ -54,7 +54,7 @@ class Reader(Protocol):
 
 
 class Environment(Protocol):
-    """The fish, as a rule's context offers it: in its owner, or on a worker."""
+    """Offers the fish to a rule's context, in its owner or on a worker."""
 
     vars: Mapping[str, Json]
     seed_origins: frozenset[str]

@@ -44,7 +44,7 @@ def http_client(package: str = "httpx", *, store: bool = True) -> Any:
 
 
 class _Transport:
-    """It is a transport for either package, and so inherits from neither."""
+    """Sends an SDK's requests through the fish. It serves either package, and so inherits from neither."""
 
     def __init__(self, httpx: ModuleType, store: bool) -> None:
         self._httpx = httpx

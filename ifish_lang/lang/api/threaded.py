@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 
 class LoopThread:
-    """It is made on that thread."""
+    """Stands for the thread of the event loop, on which it must be made."""
 
     event_loop: asyncio.AbstractEventLoop  # while the loop runs
 

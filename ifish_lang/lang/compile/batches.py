@@ -91,7 +91,7 @@ class Batch:
         return request
 
     async def answer(self, scope: Variables, own: Request | None, finish: Finish) -> Response | None:
-        """The stored response that stands for this value in a batch. None if it is to use its `own` request."""
+        """Returns the stored response for this value of a batch, or None if it is to use its `own` request."""
         context = current()
         fresh = environment().fresh_response
         lone = self._request([entry := self.entry(scope)], scope, finish)
@@ -139,7 +139,7 @@ class Batch:
         return outcome
 
     async def _gather(self, values: list[_Value]) -> None:
-        """Those that were started with the first one all take their first step before its second."""
+        """Waits for more values. Jobs that were started with the first all take their first step before its second."""
         self._gathering = values
         try:
             await asyncio.sleep(0)
@@ -175,7 +175,7 @@ class Batch:
             return None
 
     def _is_quota_spent(self, error: BaseException) -> bool:
-        """Single values may be free of it."""
+        """Tells whether the error says that the quota of batches is spent. Single values may be free of it."""
         if not (self._has_own_quota and self._quota):
             return False
         if isinstance(error, Postponed):

@@ -84,7 +84,10 @@ def _is_news(context: RuleContext, least: int | None) -> bool:
 
 
 def _has_lost_pages(context: RuleContext) -> bool:
-    """Code may page until it gets a 404. That ends the list only if it did so before."""
+    """Tells whether a 404 means lost pages.
+
+    Code may page until it gets one, which ends the list if it did so before.
+    """
     return environment().stored_response(context.baseline[-1]).status not in NOT_FOUND
 
 
@@ -141,7 +144,7 @@ def _check_fields(chunk: Infochunk, context: RuleContext) -> None:
 
 
 def _page_oddity(old: Response, new: Response) -> str | None:
-    """In a crawl, all that a page links to hangs on it."""
+    """Says what is odd about a page's new reply, if anything. In a crawl, all that a page links to hangs on it."""
     if new.status in _TEMPORARY and new.location:
         return f"{old.url} now redirects to {new.location}"
     if new.status != 200 or new.dropped or old.dropped:

@@ -1,4 +1,4 @@
-"""The keys `current` and `or-sale`, which make a selector give the price that holds during a sale."""
+"""Implements the keys `current` and `or-sale`, which make a selector give the price that holds during a sale."""
 
 from __future__ import annotations
 

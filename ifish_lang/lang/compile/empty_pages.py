@@ -22,7 +22,7 @@ Kind = tuple[str, str, str]
 
 
 def _address(url: str) -> str:
-    """A site stays the same when it moves to https or out of www."""
+    """Returns the address without its scheme and www, since a site stays the same when those change."""
     return url.partition("?")[0].partition("://")[2].removeprefix("www.").rstrip("/")
 
 
@@ -47,7 +47,7 @@ def oddity(old: Response, new: Response, asked: str) -> str | None:
 
 
 def has_end(page: Response) -> bool:
-    """A script that dies while it writes a page leaves that without its closing tags."""
+    """Tells whether the page has its closing tags. A script that dies while it writes a page leaves them out."""
     return page.content.rfind(b"</html") >= 0 or page.content.rfind(b"</HTML") >= 0
 
 
@@ -58,7 +58,10 @@ def names_in(extractor: Extractor) -> list[str]:
 
 
 def lacks_path(output: Output, reply: Reply, scope: Variables, had: int) -> bool:
-    """An empty list is no missing path, nor is a null in place of a single value."""
+    """Tells whether the output's JSON path is missing.
+
+    An empty list is not, nor is a null in place of a single value.
+    """
     if output.language != "json" or reply.format != "json" or reply.data() == []:
         return False
     names = names_in(output)
@@ -74,7 +77,8 @@ def lacks_path(output: Output, reply: Reply, scope: Variables, had: int) -> bool
 
 def is_empty_page(old: Reply, matches: Sequence[Any], new: Reply) -> bool:
     """Tells whether a page in which nothing matches is the old page without its rows."""
-    old_tree, new_tree = old.tree(), new.tree()
+    old_tree = old.tree()
+    new_tree = new.tree()
     if old.format not in ("html", "xml") or not (old_tree and new_tree):
         return True
     rows = _whole_rows([match.element for match in matches if isinstance(match, Match)])
@@ -91,7 +95,7 @@ def is_empty_page(old: Reply, matches: Sequence[Any], new: Reply) -> bool:
 
 
 def _whole_rows(matches: Sequence[Element]) -> list[Element]:
-    """A selector may name only a part of each row. The row is the largest element that holds no other match."""
+    """Returns the row of each match, which is the largest element that holds no other match."""
     holders = Counter(ancestor for match in matches for ancestor in match.iterancestors())
     if len(matches) < 2:
         return list(matches)
@@ -115,7 +119,7 @@ def _texts(elements: Any) -> set[str]:
 
 
 def _keeps_frame(old: Sequence[Element], root: Element) -> bool:
-    """The frame is all of a page but its rows: its title, its navigation and so on."""
+    """Tells whether the page still has its frame, which is all but its rows: its title, its navigation and so on."""
     frame = {_kind(element) for element in old if element.tag not in _IN_EVERY_PAGE}
     if not frame:
         return not _texts(_elements(root))
@@ -129,7 +133,8 @@ def _has_empty_holder(rows: Sequence[Element], root: Element) -> bool:
         holder = holder.getparent()
     others = len(holder) - len(rows) if holder is rows[0].getparent() else 0
     if holder.tag == "tbody" and not any(element.tag == "tbody" for element in _elements(root)):
-        holder, others = holder.getparent(), len(holder.getparent())
+        holder = holder.getparent()
+        others = len(holder)
     twins = (element for element in _elements(root) if _kind(element) == _kind(holder))
     return any(len(twin) <= others + 1 for twin in twins)
 

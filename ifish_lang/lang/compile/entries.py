@@ -10,7 +10,7 @@ from ..templates.template import Templates
 
 
 class Entry:
-    """One named entry under a plug-in's key, which a subclass compiles.
+    """Stands for one named entry under a plug-in's key, which a subclass compiles.
 
     The node has passed the subclass's `schema`, and any part that failed it is None. The subclass reports further
     mistakes with `node.complain`.

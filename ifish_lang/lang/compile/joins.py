@@ -27,7 +27,9 @@ _ABSENCE = (
 
 class Join:
     def __init__(self, node: Node, templates: Templates, variables: Sequence[str], types: Types) -> None:
-        self.node, self._types, self._all = node, types, bool(node["all"].value)
+        self.node = node
+        self._types = types
+        self._all = bool(node["all"].value)
         where = node["where"]
         fields = tuple(sorted(where.value or ())) if isinstance(where.value, dict | None) else None
         self.index = Index(node["type"].value or "", fields)
@@ -37,7 +39,7 @@ class Join:
             where.complain(f"a {self.index.type} is a record, so `where` must name its fields", example)
 
     def find(self, context: RuleContext, scope: Mapping[str, Json]) -> tuple[Json, list[int]]:
-        """What templates see, and the facts behind it."""
+        """Returns what templates see, and the facts behind it."""
         wanted = self._where(scope)
         if self.index.fields is None:
             wanted = list(map(self._normal, wanted if isinstance(wanted, list) else [wanted]))
@@ -56,7 +58,7 @@ class Join:
 
 
 def check_spelling(joins: Mapping[str, Mapping[str, Join]], known: Collection[str]) -> list[Problem]:
-    """Seeds may bring any type, so it warns only of a name that is close to a known one."""
+    """Warns of a type whose name is close to a known one. Any other may be right, since seeds may bring any type."""
     return [
         join.node["type"].describe(
             f"warning: no spec has the type '{join.index.type}'", f"did you mean '{close[0]}'?"

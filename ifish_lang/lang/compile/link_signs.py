@@ -14,7 +14,10 @@ from . import page_urls
 from . import paging_words as words
 from .paging_words import Says
 
-REL, TEXT, NUMBER, URL = "rel", "text", "number", "url"
+REL = "rel"
+TEXT = "text"
+NUMBER = "number"
+URL = "url"
 _LABELS = ("aria-label", "title", "alt", "value")
 _NAMES = ("class", "id", "data-testid", "data-icon", "src", "href")
 WEIGHTS = {Says.NEXT: 3.0, Says.ARROW: 2.0, Says.MORE: 1.5, Says.DOUBLE_ARROW: 1.0}
@@ -22,7 +25,7 @@ _MOST_PARTS = 6  # of a link, such as its icon and its label
 
 
 class Sign(NamedTuple):
-    """What marks a link: its `rel`, text, number or URL, or an attribute of the link, a part of it or its parent."""
+    """Holds what marks a link: its `rel`, text, number or URL, or an attribute of it, its parts or its parent."""
 
     weight: float
     place: str

@@ -17,7 +17,7 @@ from .suspects import Found, SuspectCheck, require_field
 
 @dataclass
 class Seen:
-    """What the pages of a list have shown so far. It commits with each page."""
+    """Holds what the pages of a list have shown so far. It commits with each page."""
 
     rows: dict[str, int] = field(default_factory=dict)
     matches: list[int] = field(default_factory=list)
@@ -99,7 +99,8 @@ class ListReader:
 
     def take_page(self, found: Found, page: int) -> None:
         """Checks one page of several. It is held back if a field has turned null, until the others tell why."""
-        context, seen = current(), self.seen
+        context = current()
+        seen = self.seen
         nulls = self._checked(found, page)
         if context.baseline:
             self._note_filled(found)
@@ -141,7 +142,8 @@ class ListReader:
 
     def finish(self) -> ListRead:
         """Returns what was read, or raises Suspect if a field is null on every page."""
-        read, seen = self.read, self.seen
+        read = self.read
+        seen = self.seen
         for name, cause in seen.nulls.items():
             if name not in seen.filled:
                 require_field(cause, max(seen.matches))

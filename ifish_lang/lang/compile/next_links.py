@@ -32,7 +32,7 @@ class Link(NamedTuple):
 
 @dataclass
 class Target:
-    """A URL that may be the next page. It `is_plain` if that needs no trial."""
+    """Holds a URL that may be the next page. It `is_plain` if that needs no trial."""
 
     url: str
     links: list[Link] = field(default_factory=list)

@@ -1,4 +1,4 @@
-"""Outputs: from a subject, through selectors and fields, to emitted chunks."""
+"""Compiles outputs, which lead from a subject through selectors and fields to emitted chunks."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ Typed = list[tuple[str, Json]]
 
 
 class Variables(dict[str, Any]):
-    """What templates see. `body` and `item` are worked out only for a template that reads them."""
+    """Holds what templates see. `body` and `item` are worked out only for a template that reads them."""
 
     reply: Reply | None = None
     match: Any = None
@@ -58,7 +58,7 @@ def _listed(result: Any) -> list[Any]:
 
 
 class Extractor:
-    """A selector with its `value` and `fields`: what outputs and fields have in common."""
+    """Holds a selector with its `value` and `fields`, which outputs and fields have in common."""
 
     def __init__(
         self,
@@ -132,7 +132,7 @@ class Extractor:
         return self._value(scope)
 
     def first(self, subject: Any, scope: Variables, link: bool = False) -> Json:
-        """One value. With `link`, an element gives its href."""
+        """Returns one value. With `link`, an element gives its href."""
         found = self.select(subject, scope)
         if isinstance(found, list) and (link or self.language != "json"):
             found = found[0] if found else None
@@ -224,7 +224,7 @@ class Output(Extractor):
         return found[:1] if self.first_only else found
 
     def page_items(self, matches: list[Any], scope: Variables) -> list[Any]:
-        """What paging counts and compares: the matches, or without a selector what `value` gives."""
+        """Returns what paging counts and compares: the matches, or without a selector what `value` gives."""
         if self.language or not self.has_value:
             return matches
         return [

@@ -20,7 +20,7 @@ MAY_NAME_PAGE = re.compile(rf"(?i)(?:{_WORDS}|page_?n[a-z]+)[-_/:,=]?\d")
 
 
 class Step(Enum):
-    """How a link changes the number of the page, or its offset."""
+    """Says how a link changes the number of the page, or its offset."""
 
     BACK = auto()
     NONE = auto()  # Neither URL has such a number, or it stays.
@@ -93,7 +93,10 @@ def changed_parameters(url: str, following: str) -> set[tuple[str, str]]:
 
 
 def turns_page(url: str, following: str | None, page: int) -> bool:
-    """A link from `?id=7` to `?id=8`, or from `/p/7` to `/p/8`, leads to the next thing, and not to the next page."""
+    """Tells whether a link turns the page.
+
+    One from `?id=7` to `?id=8`, or from `/p/7` to `/p/8`, leads to the next thing.
+    """
     if not following or following == url or urls.endpoint(following) != urls.endpoint(url):
         return False
     here = urlsplit(url)

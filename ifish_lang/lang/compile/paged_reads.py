@@ -28,7 +28,7 @@ _SURPRISING = (Stop.REPEATS, Stop.MANY_EMPTY, Stop.MAX_PAGES)
 
 
 class PagedRead:
-    """Each page commits with the place of the next, so a later run can go on from there."""
+    """Reads a list in pages. Each commits with the place of the next, so a later run can go on from there."""
 
     def __init__(
         self, pager: Pager, reader: ListReader, parts: Parts, build: Build, known: Sequence[int]
@@ -65,7 +65,9 @@ class PagedRead:
         self._context.checkpoint(vars(recent))
 
     async def _read_page(self) -> Stop | None:
-        pager, reader, place = self._pager, self._reader, self._place
+        pager = self._pager
+        reader = self._reader
+        place = self._place
         requests_before = self._context.requests
         try:
             response = await send(pager.request(self._parts, place, self._build), self._context)
@@ -104,7 +106,8 @@ class PagedRead:
         return Stop.MISSING
 
     async def _end(self, stop: Stop) -> None:
-        context, seen = self._context, self._reader.seen
+        context = self._context
+        seen = self._reader.seen
         context.result.paging = self._reader.read.ending = stop.value
         has_all = seen.total is not None and seen.total == max(seen.matches) and seen.total > seen.largest
         if stop in _SURPRISING or (stop == Stop.MISSING and not self._pager.counts):
@@ -133,7 +136,8 @@ class PagedRead:
         return bool(self._context.listing and self._context.listing.total_is_exact)
 
     def _end_at_cap(self) -> None:
-        pager, seen = self._pager, self._reader.seen
+        pager = self._pager
+        seen = self._reader.seen
         if pager.counts and seen.last < seen.largest:
             return
         read = share_read(max(seen.matches), seen.total)
@@ -145,7 +149,9 @@ class PagedRead:
 
     def _is_abrupt(self, stop: Stop) -> bool:
         """Tells whether the pages have stopped although the list was expected to go on."""
-        pager, seen, listing = self._pager, self._reader.seen, self._context.listing
+        pager = self._pager
+        seen = self._reader.seen
+        listing = self._context.listing
         if stop == Stop.MANY_EMPTY:
             return True
         if stop not in (Stop.MISSING, Stop.REPEATS) or seen.last < seen.largest:
@@ -186,7 +192,8 @@ class PagedRead:
 
     def _overlooked(self, stop: Stop) -> Iterator[tuple[int, Request]]:
         """Yields the next page that the last reply plainly has, where the spec has found none."""
-        place, reply = self._place, self._reader.scope.reply
+        place = self._place
+        reply = self._reader.scope.reply
         if stop == Stop.NO_NEXT and reply and (found := next_page(reply, place.page, place.matches)):
             yield place.page + 1, self._pager.request_for(found, self._parts, self._build)
 
@@ -197,7 +204,10 @@ class PagedRead:
                 yield place.page, self._pager.request(self._parts, place, self._build)
 
     def _lost_places(self) -> Iterator[Place]:
-        context, pager, place, reader = self._context, self._pager, self._place, self._reader
+        context = self._context
+        pager = self._pager
+        place = self._place
+        reader = self._reader
         listing = context.listing
         had = listing.pages if listing and listing.ending else len(context.baseline) - int(pager.counts)
         if had <= place.page and pager.counts and self._may_have_pushed_rows_on():
@@ -223,7 +233,10 @@ class PagedRead:
         return bool(doubt and doubt.missing >= MANY and seen.pages and seen.last == seen.largest)
 
     async def _has_other_rows(self, request: Request, responses: list[int]) -> bool:
-        """A server may answer with its last page, or its first, for one that it does not have."""
+        """Tells whether the request gives new rows.
+
+        A server may answer with its last or first page for one that it lacks.
+        """
         try:
             response = await send(request, self._context)
         except Retry:

@@ -1,4 +1,4 @@
-"""Paging: where the next page of a list is, and when there is none."""
+"""Finds where the next page of a list is, and when there is none."""
 
 from __future__ import annotations
 
@@ -26,14 +26,15 @@ from .requests import Parts
 from .totals import compile_total
 
 MAX_EMPTY_PAGES = 100  # in a row, each with a new cursor
-AUTO, NONE = "auto", "none"
+AUTO = "auto"
+NONE = "none"
 _PLACES = {"query": "query", "json": "json", "form": "form", "header": "headers"}
 Build = Callable[[Parts], Request]
 
 
 @dataclass
 class Place:
-    """How far paging has come. It commits with each page."""
+    """Says how far paging has come. It commits with each page."""
 
     at: Json
     page: int = 1
@@ -141,7 +142,8 @@ class Pager:
         if self._param is None and not isinstance(at, dict):
             raise Failure(f"the cursor {brief(at, 40)} is no object to merge; name its `param`")
         for name, value in ({self._param: at} if self._param else at).items():
-            target, (*path, last) = holder, name.split(".") if self._in == "json" and self._param else [name]
+            target = holder
+            (*path, last) = name.split(".") if self._in == "json" and self._param else [name]
             for step in path:
                 target = target.setdefault(step, {}) if isinstance(target, dict) else None
             if not isinstance(target, dict):
@@ -220,12 +222,12 @@ class Pager:
 
 
 def _holder(place: str, parts: Parts) -> str:
-    """The pages of a form's answer are turned where the form is sent, and not on the form's own page."""
+    """Returns the part of a request that paging changes. A form's answer is turned where the form is sent."""
     return "sent_query" if place == "query" and parts.get("submit") else place
 
 
 def _onward(first: Request, url: str) -> Request:
-    """The URL goes as it is, but for a key in the first page's query that the server has left out of it."""
+    """Returns the request for a next URL, with any key of the first page's query that the server has left out."""
     request = first.moved_to(url)
     if first.filling and urls.origin(url) == urls.origin(first.url):
         request.filling = first.filling._replace(is_sent=True)

@@ -1,4 +1,4 @@
-"""From the text of a spec, in any language, to its data."""
+"""Turns the text of a spec, in any language, into its data."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ def _basis(source: Source) -> list[str]:
 
 
 def _read_bundled_yaml(source: Source) -> Spec:
-    """Parsing is slow, so the data is cached. That of a user's spec is not, since it may be private."""
+    """Reads a bundled spec through a cache, since parsing is slow. A user's spec is not cached: it may be private."""
     name = f"data of {source.name}"
     basis = _basis(source)
     if cached := read_cached(name, basis):

@@ -22,19 +22,25 @@ _KEPT_PARSED = 8  # replies; an edit goes over their values roughly in the order
 
 
 class Part(Response):
-    """What outputs read: a part of a batch's reply, as if it were the reply to one value."""
+    """Holds a part of a batch's reply, which outputs read as if it were the reply to one value."""
 
     def __init__(self, stored: Response, found: Any) -> None:
         super().__init__(stored.url, stored.status, stored.headers, lambda: self.text.encode(), stored.method)
-        self.id, self.checked, self.batch, self._found = stored.id, stored.checked, stored.batch, found
+        self.id = stored.id
+        self.checked = stored.checked
+        self.batch = stored.batch
+        self._found = found
         if isinstance(found, Match):
             root = copy.deepcopy(found.element)  # so that `//` does not reach the other parts
-            root.tail, self.own_format = None, "html" if found.tree.is_html else "xml"
+            root.tail = None
+            self.own_format = "html" if found.tree.is_html else "xml"
             self.parsed["tree", self.own_format] = replace(found.tree, root=root)
         elif isinstance(found, str):
-            self.own_format, self.parsed["json"] = "text", found
+            self.own_format = "text"
+            self.parsed["json"] = found
         else:
-            self.own_format, self.parsed["json"] = "json", found
+            self.own_format = "json"
+            self.parsed["json"] = found
 
     @property
     def text(self) -> str:
@@ -61,16 +67,15 @@ class Splitter:
         self, node: Node, templates: Templates, namespaces: Mapping[str, str], format_name: str | None
     ) -> None:
         variables = ("vars", "body", "response")
-        self._selector, self._format = Extractor(node, templates, variables, namespaces, "json"), format_name
+        self._selector = Extractor(node, templates, variables, namespaces, "json")
+        self._format = format_name
         self._match = (
             Extractor(node["match"], templates, variables, namespaces, self._selector.language or "json")
             if node["match"]
             else None
         )
-        self._empty, self._vars = (
-            templates.condition(node["empty"], ("response", "body", "vars")),
-            templates.vars,
-        )
+        self._empty = templates.condition(node["empty"], ("response", "body", "vars"))
+        self._vars = templates.vars
         self._recent: deque[Response] = deque(maxlen=_KEPT_PARSED)
 
     def knows_none(self, whole: Response) -> bool:
@@ -79,7 +84,7 @@ class Splitter:
         return bool(self._empty and self._empty(scope))
 
     def parts(self, stored: Response, context: RuleContext) -> list[Response]:
-        """Of the context's value. A reply that is not to a batch is its own only part."""
+        """Returns the parts that are about the context's value. A reply that is not to a batch is its own only part."""
         if not stored.batch:
             return [stored]
         split = self.split(stored.batch.reply, context)
@@ -105,7 +110,8 @@ class Splitter:
         return split
 
     def _split(self, whole: Response, context: RuleContext) -> Split:
-        selector, scope = self._selector, Variables(vars=self._vars)
+        selector = self._selector
+        scope = Variables(vars=self._vars)
         scope.reply = reply = Reply(whole, self._format)
         found = selector.select(reply, scope) if selector.language else reply.data()
         parts = [None if part is None else selector.transform(part, scope) for part in _listed(found)]
@@ -127,7 +133,7 @@ class Splitter:
         return split
 
     def stray(self, whole: Response, contexts: Sequence[RuleContext]) -> str | None:
-        """An example of what the parts are about, if none is about a value that was asked for."""
+        """Returns an example of what the parts are about, if none is about a value that was asked for."""
         known = self.split(whole, contexts[0]).by_value
         is_found = any(name in known for context in contexts for name in names_of(context))
         return None if is_found else next(iter(known), None)
@@ -138,7 +144,7 @@ def _listed(found: Any) -> list[Any]:
 
 
 def _name(value: Json, context: RuleContext) -> str | None:
-    """As text, since one server gives an id as a number and the next as a string."""
+    """Returns an id as text, since one server gives it as a number and the next as a string."""
     if value is not None and (isinstance(value, dict) or not isinstance(context.chunk.data, dict)):
         try:
             value = context.environment.types.normalize(context.fact.type, value)
@@ -152,7 +158,7 @@ def _as_name(value: Json) -> str | None:
 
 
 def names_of(context: RuleContext) -> list[str]:
-    """What `match` may give for the context's value: that itself, or of a record one of its keys."""
+    """Returns what `match` may give for the context's value: that itself, or of a record one of its keys."""
     value = context.chunk.data
     fields = context.environment.types.key(context.fact.type) if isinstance(value, dict) else ()
     keys = [key for name in fields for key in _listed(value.get(name))]

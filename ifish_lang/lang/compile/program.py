@@ -86,7 +86,10 @@ class Program:
             raise SpecError(self._problems)
 
     def own_links(self) -> OwnLinks:
-        """A spec that is not trusted neither opens a host nor follows links there."""
+        """Returns the links that services may follow.
+
+        A spec that is not trusted neither opens a host nor follows links.
+        """
         trusted = [each for each in self.definitions.values() if each.node.spec.source.is_trusted]
         services = [each for each in trusted if each.rule.service]
         origins = {origin for each in services for origin in each.rule.origins}

@@ -16,7 +16,7 @@ _LOOKED_INTO = 1000  # items of a list or table of functions
 
 
 def refers_to(function: Callable[..., Any], targets: Sequence[Callable[..., Any]]) -> bool:
-    """It follows the user's own modules, and the libraries that have imported a target."""
+    """Tells whether a function may use a target. It follows the user's own modules, and libraries that import one."""
     home = getattr(function, "__globals__", {}).get("__name__")
     wanted = set(map(id, targets))
 
@@ -53,7 +53,7 @@ def _held_by(value: Any, is_followed: Callable[[str], bool]) -> list[Any]:
 
 
 def _used_by(function: types.FunctionType, targets: Sequence[Callable[..., Any]]) -> Iterator[Any]:
-    """The values of the names that it loads, and of the attributes that it takes from modules."""
+    """Yields the values of the names that it loads, and of the attributes that it takes from modules."""
     cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
     closure = {name: cell.cell_contents for name, cell in cells if cell != types.CellType()}
     yield from (*closure.values(), function.__defaults__, function.__kwdefaults__)
@@ -61,7 +61,8 @@ def _used_by(function: types.FunctionType, targets: Sequence[Callable[..., Any]]
     codes = [function.__code__]
     for code in codes:
         codes += filter(inspect.iscode, code.co_consts)
-        steps, value = list(dis.get_instructions(code)), None
+        steps = list(dis.get_instructions(code))
+        value = None
         # What it imports only when it runs, also through Hy's `hy.I.`, can be known by its name alone.
         imports = any(step.opname == "IMPORT_NAME" for step in steps) or {"hy", "I"} <= {*code.co_names}
         for step in steps:

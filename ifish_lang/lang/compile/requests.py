@@ -59,7 +59,7 @@ class RequestTemplate:
             )
 
     def parts(self, scope: Scope) -> Parts | None:
-        """None where the URL is null."""
+        """Returns the parts of the request, or None where its URL is null."""
         url = self._url(scope)
         parts = dict(url) if isinstance(url, dict) else {"url": url, "method": self._method}
         if not parts.get("url"):
@@ -92,7 +92,7 @@ def compile_quota(node: Node, templates: Templates) -> Quota | None:
 
 
 class Lenient(Variables):
-    """An error page is seldom in the format of a good reply."""
+    """Reads a reply without raising, since an error page is seldom in the format of a good reply."""
 
     def __missing__(self, name: str) -> Any:
         try:

@@ -41,7 +41,7 @@ _BEFORE_JOINS = ("input", "vars", "last_run", "now")
 
 
 class Definition:
-    """A rule in the making. `rule` is the result."""
+    """Holds a rule in the making. `rule` is the result."""
 
     def __init__(self, name: str, node: Node, setting: Setting, service: bool) -> None:
         self.node = node

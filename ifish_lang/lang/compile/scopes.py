@@ -13,7 +13,7 @@ SCOPED_KEY = "scoped_key"
 
 
 class Scope(NamedTuple):
-    """One spec's `scope` for a type, with the fields of the key that holds within it."""
+    """Holds one spec's `scope` for a type, with the fields of the key that holds within it."""
 
     name: str
     key: tuple[str, ...]

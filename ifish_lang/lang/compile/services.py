@@ -1,4 +1,4 @@
-"""What a service without code does for one input: it asks, and has a list reader emit what its outputs find."""
+"""Applies a service without code to one input: it asks, and has a list reader emit what its outputs find."""
 
 from __future__ import annotations
 
@@ -150,7 +150,10 @@ class Service:
         return is_json and any(each.reads_json for each in self.outputs) and not response.content.strip()
 
     def _verdict(self, response: Response, scope: Variables) -> str:
-        """`errors` sees a part too, where that stands in for the reply to the service's own request."""
+        """Classifies a reply.
+
+        `errors` sees a part too, where that stands in for the reply to the service's own request.
+        """
         return (
             self.classify(response, scope) if self.classify and self.template else default_verdict(response)
         )
@@ -196,14 +199,17 @@ class Service:
         return bool(good and self.check.fits(good, scope))
 
     def _is_mended(self, context: RuleContext, scope: Variables) -> bool:
-        """An edit after a suspect reply is meant for that reply, if it no longer fits the good one."""
+        """Tells whether an edit is meant for a suspect reply, which it is if it no longer fits the good one."""
         previous = context.job.previous
         if not (context.job.edited and previous and previous.reason in SUSPECT and context.baseline):
             return False
         return not self._fits_baseline(context, scope)
 
     def _is_new_design(self, read: ListRead, scope: Variables, context: RuleContext) -> bool:
-        """Only a read that has shrunk needs to know, so no other pays for parsing an old reply."""
+        """Tells whether a list has shrunk under a rule that no longer fits the old reply.
+
+        Only then is that reply parsed.
+        """
         before = context.listing.rows if context.listing else None
         if not (before and any(read.rows.values())):
             return False

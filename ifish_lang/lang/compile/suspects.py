@@ -48,7 +48,7 @@ def null_field(name: str, type_name: str) -> str:
 
 
 def require_field(cause: str, rows: int) -> None:
-    """A few rows may all lose a field, as when a product is sold out, but not those of most inputs at once."""
+    """Raises for a lost field. A few rows may all lose one, as when sold out, but not those of most inputs at once."""
     doubt = current().doubt
     if rows >= MANY:
         raise suspect(cause)
@@ -62,7 +62,7 @@ def spelling(match: Any) -> str:
 
 
 class SuspectCheck:
-    """It reads the old reply as the rule now would, so that an edit compares like with like."""
+    """Compares a new reply with the old one. It reads the old one as the rule now would, to compare like with like."""
 
     def __init__(self, outputs: Sequence[Output], format_name: str | None, least: int | None) -> None:
         self._outputs = outputs
@@ -171,7 +171,7 @@ class SuspectCheck:
         return False
 
     def _check_moved(self, old: Reply, had: Found, new: Reply, found: Found) -> None:
-        """A home page may have a few matches too. A list that has moved still has nearly all its rows."""
+        """Checks that a list which redirects still has nearly all its rows. A home page may have a few matches too."""
         context = current()
         was_redirected = is_moved(new.response, old.response, context.asked_url)
         if was_redirected or not is_moved(old.response, new.response, context.asked_url):
@@ -182,7 +182,7 @@ class SuspectCheck:
             require_field(f"{context.asked_url} now redirects to {new.response.url}", max(map(len, had)))
 
     def _check_outputs(self, old: Reply, had: Found, new: Reply, found: Found, scope: Variables) -> None:
-        """One of several outputs may have lost its list."""
+        """Checks that none of several outputs has lost its list."""
         for output, old_matches, matches in zip(self._outputs, had, found, strict=True):
             if matches or len(old_matches) < MANY:
                 continue
@@ -229,14 +229,16 @@ class SuspectCheck:
         """Yields the field of each record in turn. What its filters refuse is not counted twice."""
         context = current()
         for match in output.page_items(list(matches), scope) if output.has_value else matches:
-            result, remark = context.result, context.remark
+            result = context.result
+            remark = context.remark
             context.result = Result()
             try:
                 value = output.fields[name].read(match, scope, context, [])
             except Failure:
                 value = None
             finally:
-                context.result, context.remark = result, remark
+                context.result = result
+                context.remark = remark
             yield value
 
     def _filled_share(self, output: Output, name: str, matches: Sequence[Any], scope: Variables) -> float:

@@ -73,7 +73,7 @@ def stated_total(reply: Reply, _: Variables | None = None) -> int | None:
 def compile_total(
     node: Node, templates: Templates, variables: Sequence[str], namespaces: Mapping[str, str], language: str
 ) -> FindTotal:
-    """`node` is the `total` of a `paginate`. A bare text is a header's name, or a selector in this language."""
+    """Compiles the `total` of a `paginate`. A bare text is a header's name, or a selector in this language."""
     if not node:
         return stated_total
     if node.value == "none":
@@ -90,7 +90,7 @@ def _top_key(reply: Reply, name: str) -> Json:
 
 
 def _largest_number(found: Json) -> int | None:
-    """A page says its total in words such as "1 to 20 of 3,500"."""
+    """Returns the largest number in a text, since a page says its total in words such as "1 to 20 of 3,500"."""
     if not isinstance(found, str):
         return whole_number(found)
     return max((int(re.sub(r"\D", "", number)) for number in _NUMBER.findall(found[:1000])), default=None)

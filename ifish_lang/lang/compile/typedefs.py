@@ -41,7 +41,7 @@ _MERGING = ("key", "prefer", "alike", "distinct", "scope", "known-by")
 
 
 class TypeTable:
-    """Where several specs declare one type, each key comes from the last that has it."""
+    """Holds the declared types. Where several specs declare one, each key comes from the last that has it."""
 
     def __init__(
         self, sections: Iterable[Node], variables: Mapping[str, Json], warnings: list[Problem]
@@ -111,13 +111,13 @@ class TypeTable:
         return {name: scopes[own] for name, scopes in self._scopes.items() if own in scopes}
 
     def versions(self, names: Iterable[str]) -> dict[str, str]:
-        """Of the types among `names`, and their ancestors, that do something to a value."""
+        """Returns the versions of the types among `names`, and of their ancestors, that do something to a value."""
         kinds = {kind for name in names for kind in self.types.lineage(name)}
         return {kind: self._versions[kind] for kind in kinds if self._versions.get(kind)}
 
 
 def normal_forms(definitions: Mapping[str, Json], value: Json) -> list[Json]:
-    """What the stored types would make of a value. Only their templates are stored, so no code runs."""
+    """Returns what the stored types would make of a value. Only their templates are stored, so no code runs."""
     spec = Spec(Source("", DATA, "", "types"))
     section = {name: {k: v for k, v in info.items() if k != "vars"} for name, info in definitions.items()}
     variables = {name: held for info in definitions.values() for name, held in info["vars"].items()}

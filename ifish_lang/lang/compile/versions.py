@@ -39,7 +39,7 @@ _NOT_IN_VERSION = (
 
 @dataclass(frozen=True)
 class Setting:
-    """What all rules of a fish are compiled against."""
+    """Holds what all rules of a fish are compiled against."""
 
     vars: Mapping[str, Json]
     types: TypeTable

@@ -21,7 +21,7 @@ _FOLDER = Path(__file__).parents[2]
 
 
 class MissingImport(HyLanguageError):  # type: ignore[misc]
-    """Hy's compiler would report any other kind of error as a bug of its own."""
+    """Reports a missing import. Hy's compiler would report any other kind of error as a bug of its own."""
 
     def __init__(self, position: Position, message: str, fix: str) -> None:
         super().__init__(message)

@@ -1,4 +1,4 @@
-"""What each top-level form of Hy source defines and mentions: the basis of a Hy rule's version."""
+"""Finds what each top-level form of Hy source defines and mentions, on which a Hy rule's version rests."""
 
 from __future__ import annotations
 

@@ -1,1 +1,1 @@
-"""A spec as data: its files, its schema, and the place of each part."""
+"""Treats a spec as data: its files, its schema, and the place of each part."""

@@ -60,7 +60,7 @@ def overridden(limits: Limits, given: Mapping[str, object]) -> Limits:
 
 
 def with_changes(limits: Limits, changes: Mapping[str, Any]) -> Limits:
-    """A budget of the user's own, even `none`, takes the place of the default one."""
+    """Returns the limits with the changes. A budget of the user's own, even `none`, takes the place of the default."""
     limits = replace(limits, **changes)
     return replace(limits, crawl_budget=None) if "max_requests" in changes else limits
 

@@ -1,4 +1,4 @@
-"""Where the forms of Hy, and the calls of Python, put the spec data that they make."""
+"""Collects the spec data that the forms of Hy, and the calls of Python, make."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _SERVICE_ONLY = ("rate", "per-host", "cost", "depth", "host", "frontier")
 
 @dataclass(frozen=True)
 class Form:
-    """One definition, as a macro hands it over."""
+    """Holds one definition, as a macro hands it over."""
 
     section: str
     name: str | None

@@ -1,4 +1,4 @@
-"""YAML text to spec data. It builds plain values only, and keeps what was typed where that matters."""
+"""Turns YAML text into spec data. It builds plain values only, and keeps what was typed where that matters."""
 
 from __future__ import annotations
 
@@ -72,7 +72,7 @@ def read_yaml(source: Source) -> Spec:
 
 
 def _is_in_a_text(text: str) -> bool:
-    """Whether those no-break spaces are all within quoted or block texts, where they may stand."""
+    """Tells whether all no-break spaces after keys are within quoted or block texts, where they may stand."""
     try:
         tokens = [token for token in YAML(typ="safe", pure=True).scan(text) if getattr(token, "style", None)]
     except (YAMLError, RecursionError):
@@ -82,10 +82,11 @@ def _is_in_a_text(text: str) -> bool:
 
 
 def _report_syntax(spec: Spec, error: MarkedYAMLError) -> None:
-    """The parser stops at the first mistake, so the usual ones are looked for in the whole file."""
+    """Reports a syntax error. The parser stops at the first, so the usual ones are looked for in the whole file."""
     mark = error.problem_mark or error.context_mark
     at = (mark.line + 1, mark.column + 1) if mark else (1, 1)
-    problem, context = str(error.problem or error.context), str(error.context or "")
+    problem = str(error.problem or error.context)
+    context = str(error.context or "")
     explained = False
     for number, line in enumerate(spec.source.text.splitlines(), 1):
         indent = line[: len(line) - len(line.lstrip())]
@@ -108,9 +109,12 @@ def _report_syntax(spec: Spec, error: MarkedYAMLError) -> None:
     if "escape" in problem:
         fix = "use single quotes around a value with backslashes"
     elif "single document" in context:
-        problem, fix = "a spec file holds one document", "remove the `---`"
+        problem = "a spec file holds one document"
+        fix = "remove the `---`"
     elif "quoted scalar" in context:
-        at, problem, fix = _position(error.context_mark), "this quote is never closed", "close it"
+        at = _position(error.context_mark)
+        problem = "this quote is never closed"
+        fix = "close it"
     spec.problems.append(spec.problem_at(at, f"not valid YAML: {problem}", fix))
 
 

@@ -1,4 +1,4 @@
-"""The filters and tests that templates may use. Null passes through a filter untouched."""
+"""Defines the filters and tests that templates may use. Null passes through a filter untouched."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ _DASHES = str.maketrans("‐‑‒–—−", "------")
 
 
 class Encoded(str):
-    """Text that is percent-encoded already."""
+    """Marks text that is percent-encoded already."""
 
 
 def bounded(length: int) -> None:
@@ -103,7 +103,7 @@ def _uninvert(index: Json) -> str:
 
 
 def _unwrapped(value: Json) -> str:
-    """An identifier as it is pasted from a sentence, less the punctuation and brackets around it."""
+    """Returns an identifier as it is pasted from a sentence, less the punctuation and brackets around it."""
     text = fold(as_text(value)).translate(_DASHES).lstrip("\"'“‘„«(<[{ ")
     for _ in range(min(len(text), 20)):
         opening = _BRACKETS.get(text[-1])
@@ -137,7 +137,7 @@ def _number(convert: Callable[[float], Any]) -> Callable[..., Any]:
 
 
 def _reading(kind: str, read: Callable[..., Json]) -> Callable[..., Json]:
-    """What cannot be read is counted as invalid, and gives null."""
+    """Makes a filter of a reader. What cannot be read is counted as invalid, and gives null."""
 
     def call(value: Json, *arguments: Any, **named: Any) -> Json:
         try:
@@ -237,7 +237,7 @@ def _keeping_figures(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _mapped(items: Iterator[Json], default: Json) -> Iterator[Json]:
-    """Each item may be within the limit, and all of them far beyond it."""
+    """Yields the items and counts their size, since each may be within the limit and all of them far beyond it."""
     made = 0
     for found in items:
         item = default if found is None else found  # Jinja looks for its own kind of missing
@@ -318,7 +318,7 @@ def _confined(name: str, function: Callable[..., Any]) -> Callable[..., Json]:
 
 
 class _PluginFilters(Mapping[str, Callable[..., Any]]):
-    """The filters of the plug-ins. Each is imported when a template first names it."""
+    """Holds the filters of the plug-ins. Each is imported when a template first names it."""
 
     def __getitem__(self, name: str) -> Callable[..., Any]:
         added = provided("filters")

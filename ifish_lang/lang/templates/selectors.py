@@ -1,4 +1,4 @@
-"""The four selector languages. Each takes a subject (a reply, an element or a value) and gives matches."""
+"""Implements the four selector languages. Each takes a subject (a reply, an element or a value) and gives matches."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ class Match(NamedTuple):
 
 
 class Reply:
-    """A response, as one rule reads it."""
+    """Holds a response, as one rule reads it."""
 
     def __init__(self, response: Response, format_name: str | None = None) -> None:
         self.response = response
@@ -74,7 +74,7 @@ class Reply:
 
     @property
     def text(self) -> str:
-        """Of a PDF, the text on its pages."""
+        """Returns the text of the reply, or of a PDF the text on its pages."""
         if self.format != "pdf":
             return self.response.text
         return str(self._once("text", lambda: documents.read_pdf(self.response).text))

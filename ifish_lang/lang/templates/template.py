@@ -1,4 +1,4 @@
-"""Templates: text with `{{ expressions }}`, structures that hold such text, or functions in their place."""
+"""Compiles templates: text with `{{ expressions }}`, structures that hold such text, or functions in their place."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ def _noting(method: Callable[..., Any], by_name: bool) -> Callable[..., Any]:
 
 
 class Vars(dict[str, Json]):
-    """The vars as code gets them: the running rule depends on those that it reads."""
+    """Gives code the vars, and notes that the running rule depends on those that it reads."""
 
     __getitem__, get, __contains__ = (
         _noting(read, True) for read in (dict.__getitem__, dict.get, dict.__contains__)
@@ -100,7 +100,7 @@ class Templates:
         return lambda scope: concatenate([part if isinstance(part, str) else part(scope) for part in parts])
 
     def setting(self, node: Node) -> Node:
-        """The node with its template over `vars` filled in. That does not count as a use of them."""
+        """Returns the node with its template over `vars` filled in. That does not count as a use of them."""
         evaluate = Templates(self.vars, self.warnings).value(node, ("vars",))
         try:
             return replace(node, value=node.parse(lambda _: evaluate({"vars": self.vars})))
@@ -123,7 +123,10 @@ class Templates:
         return self.value(Node(node.spec, node.path, text, node.problems), variables)
 
     def function(self, node: Node, variables: Sequence[str]) -> Evaluate:
-        """A parameter named as a variable gets it. Any other gets the first of `variables`."""
+        """Wraps a function as a template.
+
+        A parameter named as a variable gets it, and any other the first of `variables`.
+        """
         code: Code = node.value
         self.words |= code.words
         try:
@@ -160,7 +163,7 @@ class Templates:
         return (lambda scope: _assemble(parts, scope)), origin
 
     def _parts(self, node: Node, variables: Sequence[str]) -> list[tuple[Part, bool]]:
-        """Each piece of the text, and whether it is the same for every input."""
+        """Returns each piece of the text, and whether it is the same for every input."""
         text: str = node.value
         if re.search(r"\{%[-+]?\s*(if|for|set|raw|include|import|macro|with|extends|block)\b", text):
             node.complain(
@@ -215,7 +218,10 @@ def _is_one_template(text: str) -> bool:
 
 
 def _raw_backreferences(text: str) -> str:
-    r"""In a quoted string Jinja reads \1 and \b as control characters. Users mean them for a regex."""
+    r"""Keeps \1 and \b in quoted strings for a regex, as users mean them.
+
+    Jinja would read them as control characters.
+    """
     return re.sub(
         r"\{\{.*?(\}\}|\Z)", lambda m: re.sub(r"\\(\\|[1-9b])", _keep_backslash, m[0]), text, flags=re.S
     )

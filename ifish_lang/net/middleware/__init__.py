@@ -1,1 +1,1 @@
-"""The steps of the client. Each wraps the `send` of the next."""
+"""Holds the steps of the client. Each wraps the `send` of the next."""

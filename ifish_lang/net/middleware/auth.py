@@ -1,4 +1,4 @@
-"""Bearer tokens that are fetched once, kept in memory only, and renewed when they are old or refused."""
+"""Adds bearer tokens, which are fetched once, kept in memory only, and renewed when they are old or refused."""
 
 from __future__ import annotations
 

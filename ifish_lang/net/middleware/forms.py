@@ -24,7 +24,7 @@ _ATTEMPTS = 3  # A login may end between the page and the form.
 
 @dataclass
 class _Session:
-    """A site may keep only a visitor's latest token and latest search, so its forms take turns."""
+    """Has the forms of one site take turns, since it may keep only a visitor's latest token and latest search."""
 
     latest: str = ""  # It names the form that was sent last.
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)

@@ -1,4 +1,4 @@
-"""The steps that plug-ins add to the client. They stand after the cache and robots.txt, and before any credentials."""
+"""Runs the steps that plug-ins add. They stand after the cache and robots.txt, and before any credentials."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _RESERVED_HEADERS = ("host", "content-length", "transfer-encoding")
 
 
 class Outgoing(NamedTuple):
-    """A request that is about to leave. It has placeholders where secrets will be."""
+    """Describes a request that is about to leave. It has placeholders where secrets will be."""
 
     url: str
     method: str
@@ -40,7 +40,7 @@ Step = Callable[[Outgoing, SendOn], Awaitable[Response]]
 
 
 class ClientParts(NamedTuple):
-    """What an inner step may use of the client."""
+    """Holds what an inner step may use of the client."""
 
     fetch: Send  # It sends a new request through the whole client.
     hosts: Hosts
@@ -50,7 +50,7 @@ class ClientParts(NamedTuple):
 
 
 class InnerStep(ABC):
-    """A bundled step that makes requests of its own, and so works with the client's private parts."""
+    """Declares a bundled step that makes requests of its own, and so works with the client's private parts."""
 
     def __init__(self, send: Send, client: ClientParts) -> None:
         self._send = send

@@ -1,4 +1,4 @@
-"""Politeness: each host's connections and pace, and the run's budget of requests."""
+"""Keeps to each host's connections and pace, and to the run's budget of requests."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ class Host:
 
 
 def retry_after(header: str | None, now: float) -> float | None:
-    """The seconds that a Retry-After header asks for; None where it makes no sense."""
+    """Returns the seconds that a Retry-After header asks for, or None where it makes no sense."""
     try:
         seconds = float(header or "")
     except ValueError:
@@ -52,10 +52,11 @@ def retry_after(header: str | None, now: float) -> float | None:
 
 
 class Hosts:
-    """The agenda's gate."""
+    """Tells the agenda which hosts may get a request, and when."""
 
     def __init__(self, limits: Limits, offline: bool, parked: dict[str, float]) -> None:
-        self.limits, self.offline = limits, offline
+        self.limits = limits
+        self.offline = offline
         self.requests = 0
         self.paused = False
         self.deadline = math.inf  # of the run
@@ -91,7 +92,7 @@ class Hosts:
         return len(closed)
 
     def parked(self) -> dict[str, float]:
-        """The pauses that hosts have asked for, and that the next run must keep too."""
+        """Returns the pauses that hosts have asked for, and that the next run must keep too."""
         ends = {place: max(h.parked_until, h.last_start + h.crawl_delay) for place, h in self._hosts.items()}
         return {place: until for place, until in ends.items() if until > time.time()}
 
@@ -108,7 +109,7 @@ class Hosts:
             self[place].last_start = asked
 
     def closed(self) -> dict[str, float]:
-        """Until when each host gets no request, as it has asked or since its robots.txt cannot be read."""
+        """Returns until when each host gets no request, as it has asked or since its robots.txt cannot be read."""
         now = time.time()
         return {
             p: until for p, h in self._hosts.items() if (until := max(h.parked_until, h.closed_until)) > now
@@ -116,7 +117,8 @@ class Hosts:
 
     def forget_rules(self) -> None:
         for host in self._hosts.values():
-            host.declared, host.slots = None, self.limits.per_host
+            host.declared = None
+            host.slots = self.limits.per_host
 
     def expect(self, rule: Rule, host: str, interval: float | None = None) -> None:
         if host != ANY_HOST and (rule.per_host or interval or rule.interval is not None):
@@ -199,8 +201,10 @@ class Hosts:
 
 
 async def _pause(request: Request, response: Response, context: RuleContext) -> float | None:
-    """How long the reply, or else the spec, asks to leave the host alone."""
-    now, headers, status = time.time(), response.headers, response.status
+    """Returns how long the reply, or else the spec, asks to leave the host alone."""
+    now = time.time()
+    headers = response.headers
+    status = response.status
     stated = next(
         (s for name, s in request.options.pauses if name in ("", str(status), f"{status // 100}xx")), None
     )
@@ -222,10 +226,13 @@ async def _pause(request: Request, response: Response, context: RuleContext) -> 
 
 class Politeness:
     def __init__(self, send: Send, hosts: Hosts, notice: Callable[[str], None]) -> None:
-        self._send, self._hosts, self._notice = send, hosts, notice
+        self._send = send
+        self._hosts = hosts
+        self._notice = notice
 
     async def send(self, request: Request, context: RuleContext) -> Response:
-        place, hosts = request.endpoint, self._hosts
+        place = request.endpoint
+        hosts = self._hosts
         hosts.expect(context.rule, place)
         places = [place]
         if request.options.quota:  # a pause that the reply asks for then holds for the quota alone

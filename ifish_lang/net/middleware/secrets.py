@@ -1,4 +1,4 @@
-"""Secrets. Everything else in ifish sees only a placeholder, which is replaced on the wire and put back in replies."""
+"""Puts secrets on the wire in place of their placeholders, and masks them in replies. Nothing else sees them."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ def placeholder(name: str) -> str | None:
 
 
 class Secrets:
-    """A secret belongs to one origin, and is masked only in replies from there. Elsewhere it is a coincidence."""
+    """Keeps each secret to one origin, and masks it only in replies from there. Elsewhere it is a coincidence."""
 
     def __init__(
         self, send: Send, cookies: Cookies, pins: dict[str, str], on_pin: Callable[[dict[str, str]], None]

@@ -1,1 +1,1 @@
-"""The declarations of the base's operations. They import no implementation, so that help comes at once."""
+"""Declares the base's operations. The declarations import no implementation, so that help comes at once."""

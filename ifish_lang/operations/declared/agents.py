@@ -1,4 +1,4 @@
-"""The command that serves a fish to agents, and the operations that are their tools. A model reads these texts."""
+"""Declares the command that serves a fish to agents, and their tools. A model reads these texts."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The operations that ask a fish for one type."""
+"""Declares the operations that ask a fish for one type."""
 
 from __future__ import annotations
 

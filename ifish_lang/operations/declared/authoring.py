@@ -1,4 +1,4 @@
-"""The operations for those who write specs. The commands work on files, and the routes on a fish's drafts."""
+"""Declares the operations for writing specs. The commands work on files, and the routes on a fish's drafts."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The operations that tell a fish things, or look after its data."""
+"""Declares the operations that tell a fish things, or look after its data."""
 
 from __future__ import annotations
 

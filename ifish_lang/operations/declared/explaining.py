@@ -1,4 +1,4 @@
-"""The operations that say how a fish knows something, and what it lacks."""
+"""Declares the operations that say how a fish knows something, and what it lacks."""
 
 from __future__ import annotations
 

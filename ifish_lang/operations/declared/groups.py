@@ -1,10 +1,10 @@
-"""The tasks by which `ifish --help` groups the commands."""
+"""Names the tasks by which `ifish --help` groups the commands."""
 
 from enum import StrEnum
 
 
 class Group(StrEnum):
-    """The groups in their order. A plug-in may also name a group of its own, by any text."""
+    """Lists the groups in their order. A plug-in may also name a group of its own, by any text."""
 
     STARTING = "Get started"
     RUNNING = "Run a fish"

@@ -1,4 +1,4 @@
-"""The operations that give a fish's results."""
+"""Declares the operations that give a fish's results."""
 
 from __future__ import annotations
 

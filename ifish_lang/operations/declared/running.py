@@ -1,4 +1,4 @@
-"""The operations that start, steer and end a run."""
+"""Declares the operations that start, steer and end a run."""
 
 from __future__ import annotations
 

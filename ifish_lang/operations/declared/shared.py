@@ -1,4 +1,4 @@
-"""The parameters that several operations have."""
+"""Declares the parameters that several operations have."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The operations with which the web page starts a job."""
+"""Declares the operations with which the web page starts a job."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""One Chromium for many pages, through Playwright. A page that crashes or hangs costs only its own tab."""
+"""Renders many pages in one Chromium, through Playwright. A page that crashes or hangs costs only its own tab."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ _FLAGS = (
 
 
 class _Visit:
-    """One page in one tab."""
+    """Renders one page in one tab."""
 
     def __init__(
         self,
@@ -154,7 +154,7 @@ async def _fulfil(route: Route, response: Response) -> None:
 
 
 class _Tab:
-    """A tab with a context of its own, so that the requests of its workers and pop-ups are known to be its own."""
+    """Gives a tab a context of its own, so that the requests of its workers and pop-ups are known to be its own."""
 
     visit: _Visit | None = None
 

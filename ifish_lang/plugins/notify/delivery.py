@@ -39,7 +39,7 @@ class _Answer(Enum):
 
 @dataclass
 class Delivery:
-    """How far a message has come. A receiver is known by the place of its URL in the secret."""
+    """Says how far a message has come. A receiver is known by the place of its URL in the secret."""
 
     reached: list[int]
     parts_sent: dict[int, int]  # For the receivers that have only the start.

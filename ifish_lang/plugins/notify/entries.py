@@ -48,7 +48,7 @@ _SCHEMA = {
 
 
 class News(NamedTuple):
-    """One change, as an entry's templates see it."""
+    """Holds one change, as an entry's templates see it."""
 
     change: str
     row: Json

@@ -29,7 +29,7 @@ _TYPES: dict[frozenset[type], str] = {
 
 
 def as_one(sql: str, rows: Rows) -> tuple[str, list[str]] | None:
-    """An INSERT, UPDATE or DELETE with its parameters. None if the rows must go one by one."""
+    """Returns one statement for all the rows, with its parameters, or None if they must go one by one."""
     columns = list(zip(*rows, strict=True))
     types = [_column_type(frozenset(map(type, column))) for column in columns]
     numbers = (column for column, kind in zip(columns, types, strict=True) if kind == "float8")
@@ -52,7 +52,7 @@ def _column_type(classes: frozenset[type]) -> str | None:
 
 
 def _updated_key(sql: str) -> int:
-    """The number of columns of an upsert's key. They come first in its rows."""
+    """Returns the number of columns of an upsert's key. They come first in its rows."""
     key = re.search(r"ON CONFLICT \((.*?)\) DO UPDATE", sql)
     return key[1].count(",") + 1 if key else 0
 

@@ -1,4 +1,4 @@
-"""A fish as one schema of a PostgreSQL database."""
+"""Keeps a fish as one schema of a PostgreSQL database."""
 
 from __future__ import annotations
 
@@ -37,7 +37,10 @@ _ADVICE = {
 
 
 class Postgres(Database):
-    """A reader connects again when it must. An owner never does: its lock went with its connection."""
+    """Connects to a fish.
+
+    A reader connects again when it must. An owner never does: its lock went with its connection.
+    """
 
     def __init__(self, url: Settings, create: bool) -> None:
         super().__init__(url.stem)
@@ -178,7 +181,10 @@ class Postgres(Database):
         return self._attempt(lambda: self._cursor.execute(dialect.statement(sql), parameters).fetchall())
 
     def stream(self, sql: str, parameters: Sequence[object] = (), at_once: int = 256) -> Iterator[Row]:
-        """The cursor outlives a commit. Until one comes, the server works out no more rows than are read."""
+        """Yields rows from a cursor that outlives a commit.
+
+        Until one comes, the server works out only the rows that are read.
+        """
         name = f"stream_{next(self._cursor_numbers)}"
 
         def declare() -> None:

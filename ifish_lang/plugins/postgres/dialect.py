@@ -1,4 +1,4 @@
-"""The store's SQL is written for SQLite. This says it in PostgreSQL's words."""
+"""Translates the store's SQL, which is written for SQLite, for PostgreSQL."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The place of a fish in PostgreSQL, and the lock on it."""
+"""Defines the place of a fish in PostgreSQL, and the lock on it."""
 
 from __future__ import annotations
 
@@ -49,7 +49,7 @@ class PostgresUrl(DatabaseUrl):
 
 
 class SessionLock:
-    """An advisory lock of the very connection that writes, so an owner that has lost it can write no more."""
+    """Takes an advisory lock on the very connection that writes, so an owner that has lost it can write no more."""
 
     def __init__(self, db: Postgres) -> None:
         self._db = db

@@ -60,7 +60,10 @@ class _Call(asyncio.Future[Any]):
 
 
 class Channel:
-    """The other end may call the `on_…` methods of `served`. They start in the order of the calls."""
+    """Carries calls both ways.
+
+    The other end may call the `on_…` methods of `served`, which start in the order of the calls.
+    """
 
     def __init__(self, served: object, post: Callable[[bytes], None]) -> None:
         self._served = served

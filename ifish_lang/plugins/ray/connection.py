@@ -24,7 +24,7 @@ _IN_USE = "this process is already connected to Ray; run the fish in one of its 
 
 
 class LocalInstance:
-    """Ray on this machine, in processes that end when this object is closed or its own process dies."""
+    """Runs ray on this machine, in processes that end when this object is closed or its own process dies."""
 
     def __init__(self, cpus: int | None) -> None:
         environment = {

@@ -19,7 +19,7 @@ _REMEMBERED_JOBS = 100
 
 
 class Costs:
-    """The mean CPU time of each rule's latest jobs, wherever they ran."""
+    """Tracks the mean CPU time of each rule's latest jobs, wherever they ran."""
 
     def __init__(self) -> None:
         self._means: dict[Rule, float] = {}
@@ -37,7 +37,7 @@ class Costs:
 
 
 class _Meter:
-    """The CPU time of one job, which shares the loop's thread with others and may start threads of its own."""
+    """Measures the CPU time of one job, which shares the loop's thread with others and may start threads of its own."""
 
     seconds = 0.0
 

@@ -1,4 +1,4 @@
-"""The fish as the context of a rule offers it on a worker: what it lacks, it asks of the owner."""
+"""Offers the fish to a rule's context on a worker. What it lacks, it asks of the owner."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The executor of a run on Ray. It runs light rules in this process, and sends heavy ones to workers."""
+"""Executes a run on Ray. It runs light rules in this process, and sends heavy ones to workers."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _MOST_LOSSES = 2  # After these, the job itself may be what ends its workers, so
 
 
 class RayExecutor(MeteredExecutor):
-    """Every rule begins in the owner, and Ray is started only when some have turned out to be heavy."""
+    """Begins every rule in the owner, and starts Ray only when some have turned out to be heavy."""
 
     def __init__(self, runtime: Runtime, address: str | None, workers: int | None) -> None:
         validate_options(address, workers)

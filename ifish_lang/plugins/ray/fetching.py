@@ -1,4 +1,4 @@
-"""A worker's half of a request. It goes on the wire when the owner tells it to."""
+"""Implements a worker's half of a request. It goes on the wire when the owner tells it to."""
 
 from __future__ import annotations
 

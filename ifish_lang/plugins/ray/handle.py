@@ -1,4 +1,4 @@
-"""The owner's dealings with one worker: it carries the batches, and answers what the worker asks."""
+"""Deals with one worker for the owner: it carries the batches, and answers what the worker asks."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from .transport import Routes, WorkerTransport
 
 
 class Services(NamedTuple):
-    """What the owner has, and workers ask for."""
+    """Holds what the owner has, and workers ask for."""
 
     client: Client
     lookups: Lookups

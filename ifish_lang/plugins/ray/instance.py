@@ -1,4 +1,4 @@
-"""A Ray instance on loopback, as a process. It prints its address, and ends when its input does.
+"""Runs a Ray instance on loopback, as a process. It prints its address, and ends when its input does.
 
 So it cannot outlive its parent, however that dies.
 """
@@ -37,7 +37,10 @@ def _leave_out_the_dashboard() -> None:
     start: Any = services.start_ray_process
 
     def without_agent(command: list[str], *arguments: Any, **options: Any) -> Any:
-        """A node insists on an agent's process and ports. It gets one that only waits, and -1 for none."""
+        """Starts a node without its agent.
+
+        A node requires one, so it gets a process that only waits, and -1 for its ports.
+        """
         flags = dict(word.partition("=")[::2] for word in command)
         if _AGENT in flags:
             command = [f"{_AGENT}=sh -c cat" if word.startswith(_AGENT) else word for word in command]

@@ -1,4 +1,4 @@
-"""What travels between the owner and its workers, beside results."""
+"""Defines what travels between the owner and its workers, beside results."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _OF_RESPONSE = (
 
 
 class Setup(NamedTuple):
-    """All that a worker needs to compile the fish's rules. It reads no file of the owner's."""
+    """Holds all that a worker needs to compile the fish's rules. It reads no file of the owner's."""
 
     sources: Sequence[Source]
     overrides: Mapping[str, Json]
@@ -40,7 +40,7 @@ class Setup(NamedTuple):
 
 
 class Order(NamedTuple):
-    """A job, with its rule by name."""
+    """Holds a job, with its rule by name."""
 
     rule: str
     rule_version: str
@@ -61,14 +61,14 @@ def _order(rule: str, rule_version: str, fact: tuple[Any, ...], task: tuple[Any,
 
 
 class Opinion(NamedTuple):
-    """What a request's checks make of a response."""
+    """Holds what a request's checks make of a response."""
 
     verdict: str | BaseException
     wants_body: bool
 
 
 class Head(NamedTuple):
-    """A response without its body, which travels only to where it is missing."""
+    """Holds a response without its body, which travels only to where it is missing."""
 
     url: str
     status: int

@@ -1,4 +1,4 @@
-"""Which rules are sent to workers. One that turns out to need the owner is sent back."""
+"""Decides which rules are sent to workers. One that turns out to need the owner is sent back."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The workers of one run. Ray is started when they are first wanted, while the run goes on."""
+"""Keeps the workers of one run. Ray is started when they are first wanted, while the run goes on."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The owner's half of a worker's request. It passes all of the client's steps, and the worker is its transport."""
+"""Passes a worker's request through all of the client's steps in the owner. The worker is its transport."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from .messages import Head, Opinion, Reply
 
 
 class Routes:
-    """What the requests of all workers share."""
+    """Holds what the requests of all workers share."""
 
     def __init__(self, client: Client) -> None:
         self.client = client

@@ -1,4 +1,4 @@
-"""A worker: Ray's actor, and the loop in which it applies rules."""
+"""Implements a worker, which is Ray's actor and the loop in which it applies rules."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ class _Executor(MeteredExecutor):
 
 
 class Session:
-    """What a worker does for the owner, from one greeting to the next."""
+    """Does a worker's work for the owner, from one greeting to the next."""
 
     def __init__(self, nearby: bool, timeouts: Timeouts) -> None:
         self.outbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
@@ -100,7 +100,7 @@ class Session:
 
 
 class Worker:
-    """Ray calls these methods on threads of its own, and makes a new worker when one dies.
+    """Is the actor whose methods Ray calls on threads of its own. Ray makes a new one when it dies.
 
     None may be a coroutine: Ray would then run them all on one thread.
     """

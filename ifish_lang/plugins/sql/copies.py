@@ -76,7 +76,7 @@ def _load(db: duckdb.DuckDBPyConnection, findings: Findings, table: CopiedTable)
 
 
 class Copy:
-    """A database that has copies of some tables of a fish."""
+    """Holds a database that has copies of some tables of a fish."""
 
     def __init__(self) -> None:
         self.db = connect(temp_directory="")

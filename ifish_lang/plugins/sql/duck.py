@@ -1,4 +1,4 @@
-"""SQL over the rows of a fish, by DuckDB, which is given no access to any file."""
+"""Runs SQL over the rows of a fish in DuckDB, which is given no access to any file."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ def table_names(findings: Findings) -> list[str]:
 
 
 def _is_named(table: str, text: str) -> bool:
-    """One with a hyphen can also be spelt with an underscore."""
+    """Tells whether the query names a table. One with a hyphen can also be spelt with an underscore."""
     spellings = f"{re.escape(table)}|{re.escape(table.replace('-', '_'))}"
     return bool(re.search(rf"(?<![\w-])({spellings})(?![\w-])", text, re.I))
 
@@ -62,7 +62,7 @@ def parser() -> duckdb.DuckDBPyConnection:
 
 
 def types_read(findings: Findings, query: str) -> list[str]:
-    """Where DuckDB can give the query's tree, a column with the name of a type is not taken for that type."""
+    """Returns the types that a query reads. Where DuckDB gives its tree, a column is never taken for a type."""
     with contextlib.closing(parser().cursor()) as db, contextlib.suppress(duckdb.Error):
         [(tree,)] = db.execute("SELECT json_serialize_sql(?::VARCHAR)", [query]).fetchall()
         if not tree.startswith('{"error":true') and '"TABLE_FUNCTION"' not in tree:
@@ -138,7 +138,7 @@ def _plain(value: Any) -> Json:
 def answer(
     findings: Findings, query: str, names: list[str], timeout: float | None, state: Hashable
 ) -> Iterator[dict[str, Json]]:
-    """Dates come as ISO text, as they are everywhere in a fish. It puts the columns into `names`."""
+    """Yields the answer's rows, and puts its columns into `names`. Dates come as ISO text, as everywhere in a fish."""
     with _answering(findings, query, timeout=timeout, state=state) as result:
         names[:] = distinct_names(column[0] for column in result.description)
         is_json = [str(column[1]) == JSON for column in result.description]

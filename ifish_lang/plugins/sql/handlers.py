@@ -22,7 +22,7 @@ from . import duck
 
 
 def sql(fish: Fish, query: str, timeout: float | None = None, state: Hashable = None) -> Rows:
-    """With the `state` of the fish, the tables are kept for the next query in the same state."""
+    """Answers a query. With the `state` of the fish, the tables are kept for the next query in the same state."""
     columns: list[str] = []
     return Rows("query", lambda: duck.answer(Findings(fish._db), query, columns, timeout, state), columns)
 

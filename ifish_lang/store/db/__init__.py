@@ -1,1 +1,1 @@
-"""The connection to a fish, its format, and work on a fish as a whole."""
+"""Connects to a fish, knows its format, and works on a fish as a whole."""

@@ -1,4 +1,4 @@
-"""One connection to a fish, wherever it is kept. Its SQL is SQLite's, which another database must translate."""
+"""Declares a connection to a fish, wherever it is kept. Its SQL is SQLite's, which other databases translate."""
 
 from __future__ import annotations
 

@@ -45,7 +45,7 @@ def to_format_2(db: Any) -> None:
 
 
 def _record_reads(db: Any) -> None:
-    """Format 1 had a rule's reading of the seeds in its signature, and knew a question's askers by their links."""
+    """Moves what format 1 kept elsewhere: a rule's reading of the seeds, and the askers of each question."""
     for rule, signature in db.all("SELECT id, signature FROM rule WHERE signature <> ''"):
         version, seeds, types = ast.literal_eval(signature)
         settings = encode([{}, {"seeds": seeds} if seeds else {}])
@@ -71,7 +71,8 @@ def _key_numbers_as_text(db: Any, type_name: str, key: Sequence[str]) -> None:
 
 def _merge_records(db: Any, type_name: str, key: Sequence[str]) -> None:
     related = f"f.id IN (SELECT fact FROM entity_key WHERE digest IN ({_SHARED_KEYS}))"
-    columns, alone = "INSERT INTO history (at, chunk, type, live, fact)", f"f.type = ? AND NOT {related}"
+    columns = "INSERT INTO history (at, chunk, type, live, fact)"
+    alone = f"f.type = ? AND NOT {related}"
     db.write(f"{columns} SELECT born, chunk, type, 1, id FROM fact f WHERE {alone}", (type_name,))
     db.write(
         f"{columns} SELECT l.at, f.chunk, f.type, l.live, f.id FROM liveness l JOIN fact f ON f.id = l.fact "
@@ -100,7 +101,9 @@ def _replay(db: Any, type_name: str, records: Sequence[_Record], runs: Sequence[
     live: dict[int, int] = {}
     before: dict[int, tuple[Any, ...]] = {}
     for period in periods:
-        at, is_last, after = period[-1][0], period is periods[-1], {}
+        at = period[-1][0]
+        is_last = period is periods[-1]
+        after = {}
         live |= {fact: state for _, state, fact in period}
         for members in groups(
             (record for record in records if live.get(record.fact)), lambda record: record.keys
@@ -138,7 +141,7 @@ def _chunk(db: Any, data: Json) -> int:
 
 
 def _let_the_newest_win(db: Any) -> None:
-    """A YAML service that has kept several versions of an entity goes over its stored responses again."""
+    """Has each YAML service that kept several versions of an entity go over its stored responses again."""
     inert = {name for (name,) in db.all("SELECT name FROM spec WHERE language IN ('yaml', 'data')")}
     rules = {
         number for number, about in db.all("SELECT id, about FROM rule") if decode(about).get("spec") in inert

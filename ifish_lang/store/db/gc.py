@@ -26,7 +26,7 @@ class Garbage:
 
 
 def collect(db: Database, documents: Collection[str], before: float, delete: bool) -> Garbage:
-    """Without `delete` it does all the same work and takes it back, so that its figures are exact."""
+    """Removes what is no longer needed. Without `delete` it takes the work back, so that its figures are exact."""
     db.commit()
     db.begin()
     try:

@@ -1,4 +1,4 @@
-"""Who owns a fish, and so may run or change it."""
+"""Decides who owns a fish, and so may run or change it."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ def holder_of(place: Place, reader: Database) -> dict[str, Json]:
 
 
 class FileLock:
-    """A lock on a file beside the fish. The system lifts it when its holder dies, in whatever way."""
+    """Locks a file beside the fish. The system lifts the lock when its holder dies, in whatever way."""
 
     def __init__(self, fish: Path) -> None:
         self._path = Path(f"{fish.resolve()}-lock")

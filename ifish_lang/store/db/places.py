@@ -1,4 +1,4 @@
-"""Where a fish is kept: in a file, or in a database that a plug-in provides."""
+"""Says where a fish is kept: in a file, or in a database that a plug-in provides."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from .urls import is_connection_string, scheme_of
 
 
 class Lock(Protocol):
-    """The right to run or change a fish. It must end when its holder dies, in whatever way."""
+    """Gives the right to run or change a fish. It must end when its holder dies, in whatever way."""
 
     def acquire(self, purpose: str) -> bool:
         """Takes the lock if it is free, and tells whether it was. It does not wait."""
@@ -33,7 +33,7 @@ class Lock(Protocol):
 
 
 class DatabaseUrl(ABC):
-    """The place of a fish in a database. `name` is its URL without the password, and `stem` is the fish's name."""
+    """Names a fish in a database. `name` is its URL without the password, and `stem` is the fish's name."""
 
     def __init__(self, with_password: str, name: str, stem: str) -> None:
         self.with_password = with_password

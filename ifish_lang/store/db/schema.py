@@ -1,4 +1,4 @@
-"""The format of a fish. Migration N turns format N-1 into format N; a released one never changes."""
+"""Defines the format of a fish. Migration N turns format N-1 into format N; a released one never changes."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A set that may be too large for memory."""
+"""Keeps a set that may be too large for memory."""
 
 from __future__ import annotations
 

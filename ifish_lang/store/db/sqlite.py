@@ -1,4 +1,4 @@
-"""One connection to a fish's SQLite file: opening, migrating, transactions and clear errors."""
+"""Connects to a fish's SQLite file. It opens and migrates the file, runs transactions, and explains errors."""
 
 from __future__ import annotations
 
@@ -19,8 +19,11 @@ from .checkpoints import Checkpoints
 from .database import LOCK_PATIENCE, Database, Row, marks
 
 _ROWS_AT_ONCE = 50
-_ROWS_PER_CHECKPOINT, _ROWS_PER_FIT = 5000, 20_000
-_LEAST_CACHE, _MOST_CACHE, _CACHED_SHARE = 10_000, 70_000, 1 / 6  # KB, and of the file
+_ROWS_PER_CHECKPOINT = 5000
+_ROWS_PER_FIT = 20_000
+_LEAST_CACHE_KB = 10_000
+_MOST_CACHE_KB = 70_000
+_CACHED_SHARE = 1 / 6  # So much of the file is kept in the cache.
 
 
 def is_protected(path: Path) -> bool:
@@ -28,7 +31,7 @@ def is_protected(path: Path) -> bool:
 
 
 def is_fish(path: Path) -> bool:
-    """It must not be a file that this process has open, since closing it would lift SQLite's locks."""
+    """Tells whether the file is a fish. This process must not have it open, since closing it lifts SQLite's locks."""
     with path.open("rb") as stream:
         header = stream.read(72)
     return header.startswith(b"SQLite format 3") and header[68:] == schema.APPLICATION_ID.to_bytes(4)
@@ -43,13 +46,13 @@ def mode_of(path: Path) -> int:
 
 
 def _create_private(path: Path) -> None:
-    """SQLite gives its side files the same permissions. It also has the better message for any error."""
+    """Creates the file for its user alone, as its side files will then be. It leaves any error to SQLite."""
     with contextlib.suppress(OSError):
         Path(os.path.realpath(path)).touch(PRIVATE, exist_ok=False)
 
 
 def _unprotect_side_files(path: Path) -> None:
-    """Those that a reader made while the fish was write-protected."""
+    """Makes the side files writable that a reader made while the fish was write-protected."""
     for side in (Path(f"{path.resolve()}-{ending}") for ending in ("shm", "wal")):
         with contextlib.suppress(OSError):
             if not os.access(side, os.W_OK):
@@ -83,8 +86,10 @@ class Sqlite(Database):
     def __init__(self, path: Path) -> None:
         super().__init__(path.name)
         self.path = path
-        self._checkpoints, self._checkpointed = Checkpoints(path.absolute()), 0
-        self._is_protected, self._fitted = is_protected(path), 0
+        self._checkpoints = Checkpoints(path.absolute())
+        self._checkpointed = 0
+        self._is_protected = is_protected(path)
+        self._fitted = 0
         # Without `immutable`, a reader would make files beside it, and these would be write-protected too.
         mode = ("mode=ro" if self._has_log() else "immutable=1") if self._is_protected else "mode=rwc"
         if not self._is_protected:
@@ -127,10 +132,8 @@ class Sqlite(Database):
             if version and self._is_locked():
                 raise self._in_older_hands(self.path)
             if self._is_protected:  # it is upgraded in a temporary copy
-                original, self._connection = (
-                    self._connection,
-                    sqlite3.connect("", isolation_level=None, check_same_thread=False),
-                )
+                original = self._connection
+                self._connection = sqlite3.connect("", isolation_level=None, check_same_thread=False)
                 with contextlib.closing(original):
                     original.backup(self._connection)
             self.all("PRAGMA page_size = 8192")
@@ -142,7 +145,7 @@ class Sqlite(Database):
         # In WAL mode NORMAL survives any crash of the process; a power cut may lose the last commits.
         for pragma in (
             "synchronous = NORMAL",
-            f"cache_size = -{_LEAST_CACHE}",
+            f"cache_size = -{_LEAST_CACHE_KB}",
             "wal_autocheckpoint = 8000",
             "temp_store = MEMORY",
         ):
@@ -272,12 +275,13 @@ class Sqlite(Database):
                 self._checkpoints.request()
 
     def _fit_cache(self) -> None:
-        """The indexes of digests are read and written at random, so a growing fish needs more of them at hand."""
+        """Enlarges the page cache as the fish grows, since the indexes of digests are read and written at random."""
         if self.writes - self._fitted <= _ROWS_PER_FIT:
             return
-        self._fitted, wanted = self.writes, int(self.used_bytes() / 1024 * _CACHED_SHARE)
-        if wanted > _LEAST_CACHE:
-            self.all(f"PRAGMA cache_size = -{min(wanted, _MOST_CACHE)}")
+        self._fitted = self.writes
+        wanted = int(self.used_bytes() / 1024 * _CACHED_SHARE)
+        if wanted > _LEAST_CACHE_KB:
+            self.all(f"PRAGMA cache_size = -{min(wanted, _MOST_CACHE_KB)}")
 
     def rollback(self) -> None:
         self._connection.rollback()

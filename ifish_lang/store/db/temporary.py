@@ -14,7 +14,7 @@ MEMORY = ":memory:"
 
 
 class TemporaryPlace:
-    """It is a private folder, since in SQLite's own memory nobody could read while the owner writes."""
+    """Keeps a fish in a private folder, since in SQLite's own memory nobody could read while the owner writes."""
 
     def __init__(self) -> None:
         folder = tempfile.mkdtemp(prefix="ifish-")

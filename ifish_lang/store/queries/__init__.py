@@ -1,1 +1,1 @@
-"""Everything that only reads."""
+"""Holds the queries that only read a fish."""

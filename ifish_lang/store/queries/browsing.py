@@ -1,4 +1,4 @@
-"""One page of a type's findings: searched, filtered, and in any order."""
+"""Gives one page of a type's findings, which may be searched, filtered and sorted."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ _ROWS_AT_ONCE = 1000
 
 
 class Column(NamedTuple):
-    """One field of all the rows of a type."""
+    """Holds one field of all the rows of a type."""
 
     facts: dict[int, int]  # the leader of each row, by the row's chunk
     values: dict[int, Json]  # by the same

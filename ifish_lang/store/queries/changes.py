@@ -1,4 +1,4 @@
-"""Which rows have appeared, changed and gone since a given time."""
+"""Finds which rows have appeared, changed and gone since a given time."""
 
 from __future__ import annotations
 
@@ -39,12 +39,12 @@ class Change:
 
     @property
     def fields_before(self) -> dict[str, Json]:
-        """`before`, without a text whose differences are in `lines`."""
+        """Returns `before`, without a text whose differences are in `lines`."""
         return {name: old for name, old in (self.before or {}).items() if not (self.lines and name == "text")}
 
 
 class _Event(NamedTuple):
-    """A row that came or went."""
+    """Describes a row that came or went."""
 
     rank: float
     fact: int
@@ -55,7 +55,7 @@ class _Event(NamedTuple):
 
 
 def changes(findings: Findings, span: Span, types: Sequence[str] | None) -> Iterator[Change]:
-    """The new and changed rows, most interesting first, and then those that are gone."""
+    """Yields the new and changed rows, most interesting first, and then those that are gone."""
     db = findings.db
     kinds = sorted(db.meta("changes", {}))
     if types is not None:
@@ -215,7 +215,7 @@ def _net(kinds: Sequence[str]) -> str:
 
 
 def _logged(db: Database, kinds: Sequence[str], span: Span) -> Iterator[_Event]:
-    """First the rows that went, and then those that came. A text is read only where its fact cannot give it."""
+    """Yields the rows that went, and then those that came. A text is read only where its fact cannot give it."""
     text = "SELECT data FROM chunk WHERE id = h.chunk"
     needs_text = "1 = 1" if span.is_past else "net < 0 OR f.id IS NULL OR f.retired IS NOT NULL"
     sql = (
@@ -238,7 +238,7 @@ def _came(db: Database, kinds: Sequence[str], span: Span) -> Iterator[_Event]:
 
 
 def _turned(db: Database, kinds: Sequence[str], span: Span, live: int) -> Iterator[_Event]:
-    """The older facts that have returned, or else that were retired."""
+    """Yields the older facts that have returned if `live` is true, and else those that were retired."""
     at_end = (
         f"{_LIVE_AT.format('?2')} = {live}" if span.is_past else f"+retired IS {'' if live else 'NOT'} NULL"
     )

@@ -1,4 +1,4 @@
-"""The user's own list of seeds, with the findings beside each."""
+"""Gives the user's own list of seeds, with the findings beside each."""
 
 from __future__ import annotations
 
@@ -124,12 +124,12 @@ def _status(reach: Reach) -> str:
 
 
 def is_own(wanted: Sequence[str], name: str) -> bool:
-    """Whether the column comes from the user's list, and not from what was found."""
+    """Tells whether the column comes from the user's list, and not from what was found."""
     return not any(name == kind or name.startswith(f"{kind}.") for kind in wanted)
 
 
 def in_column_order(rows: Table, wanted: Sequence[str]) -> Table:
-    """The list's own columns, then each type's, also where it has found nothing, and last the status."""
+    """Orders the columns: the list's own, then each type's, also where it has found nothing, and last the status."""
 
     def place(name: str) -> int:
         of_type = (n for n, kind in enumerate(wanted) if name == kind or name.startswith(f"{kind}."))
@@ -156,7 +156,7 @@ def _fact_of(findings: Findings, type_name: str, digests: Sequence[bytes]) -> Fa
 def _columns(
     findings: Findings, type_name: str, rows: dict[int, Fact], counts: dict[int, int]
 ) -> dict[str, Json]:
-    """An equal record is listed as often as it came for this seed."""
+    """Returns the cells of one type for a seed. An equal record is listed as often as it came for this seed."""
     merged = texts_of(findings.db, [chunk for chunk, fact in rows.items() if chunk != fact.chunk])
     values = [
         decode(merged.get(chunk, fact.text))
@@ -197,7 +197,7 @@ def seeds_awaiting(findings: Findings, rule: str, kinds: Sequence[str]) -> list[
 
 
 def refused_seed(findings: Findings, value: Json) -> Reason | None:
-    """If the value was given as a seed, and its type did not take it."""
+    """Returns the reason, if the value was given as a seed and its type did not take it."""
     for (kind,) in findings.db.all("SELECT DISTINCT type FROM reject UNION SELECT name FROM type"):
         if problem := findings.db.value(
             "SELECT problem FROM seed WHERE type = ? AND digest = ?", (kind, digest(value))
@@ -207,7 +207,7 @@ def refused_seed(findings: Findings, value: Json) -> Reason | None:
 
 
 def seeded_as(findings: Findings, value: Json) -> list[Fact]:
-    """The facts that the value became as a seed."""
+    """Returns the facts that the value became as a seed."""
     kinds = list(findings.db.meta("seeded", {}))
     sql = f"SELECT type, coalesce(normal, digest) FROM seed WHERE type IN ({marks(kinds)}) AND digest = ?"
     rows = findings.db.all(sql, (*kinds, digest(value)))
@@ -215,7 +215,7 @@ def seeded_as(findings: Findings, value: Json) -> list[Fact]:
 
 
 def seed_in_row(findings: Findings, type_name: str | None, row: int) -> Json:
-    """Rows are numbered as in a sheet, whose first is the header."""
+    """Returns the seed in a row of the list. Rows are numbered as in a sheet, whose first is the header."""
     kinds = [kind for (kind,) in findings.db.all("SELECT DISTINCT type FROM seed_list")] or list(
         findings.db.meta("seeded", {})
     )

@@ -1,4 +1,4 @@
-"""A fish in formats that other tools read. Each export streams."""
+"""Writes a fish in formats that other tools read. Each export streams."""
 
 from __future__ import annotations
 
@@ -155,7 +155,7 @@ def _in_xml(text: str) -> str:
 
 
 def write_prov(db: Database, stream: BinaryIO) -> None:
-    """A fact is an entity, an application an activity, a rule an agent, and a link a derivation."""
+    """Writes PROV. A fact is an entity, an application an activity, a rule an agent and a link a derivation."""
 
     def section(name: str, entries: Iterable[tuple[str, dict[str, Json]]]) -> None:
         stream.write(f',\n"{name}": {{'.encode())

@@ -1,4 +1,4 @@
-"""The tests of a field by which `browse` chooses rows."""
+"""Makes the tests of a field by which `browse` chooses rows."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ def _equals(text: str) -> Test:
 
 
 def _compares(compare: Callable[[Json, Json], bool], text: str) -> Test:
-    """A number is held against numbers. A text is held against as much of each text, so 2026-12 is a month."""
+    """Returns a test that compares numbers, or else as much of each text as is given, so 2026-12 is a month."""
     wanted = without_accents(text)
     number = _typed_number(text)
 

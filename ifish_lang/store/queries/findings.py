@@ -32,7 +32,7 @@ DataTest = Callable[[Json], bool]
 
 @dataclass(frozen=True)
 class Finding:
-    """A live chunk, or an entity merged from several."""
+    """Holds a live chunk, or an entity merged from several."""
 
     id: int
     data: Json
@@ -55,7 +55,7 @@ def repeated(rows: Iterable[Finding]) -> Iterator[Finding]:
 
 @dataclass(slots=True)
 class Members:
-    """The facts of one row."""
+    """Holds the facts of one row."""
 
     facts: list[Fact]
     merged: Membership | None = None  # of its leader, if it is an entity of several records
@@ -84,7 +84,7 @@ class Findings:
         return self.facts("c.digest = ? ORDER BY f.id", digest(value))
 
     def known_types(self) -> set[str]:
-        """Every type that has had a fact, is declared, or is named by a rule."""
+        """Returns every type that has had a fact, is declared, or is named by a rule."""
         names = set(self.db.meta("changes", {})) | set(Catalog(self.db).type_definitions())
         for (about,) in self.db.all("SELECT about FROM rule"):
             rule = json.loads(about)
@@ -104,7 +104,7 @@ class Findings:
         return dict(counts.most_common())
 
     def with_subtypes(self, counts: Mapping[str, int]) -> dict[str, int]:
-        """From the counts of rows, as many as `rows` gives for each type."""
+        """Adds up the counts of rows, so that each type has as many as `rows` gives for it."""
         parents = {parent for kind in counts for parent in self.types.lineage(kind)[1:]}
         sql = "SELECT count(DISTINCT coalesce(e.chunk, f.chunk)) FROM fact f LEFT JOIN entity e ON e.fact = f.id"
         return dict(counts) | {
@@ -114,7 +114,7 @@ class Findings:
         }
 
     def ranked(self, type_name: str) -> Iterator[Fact]:
-        """The live facts of a type and its subtypes, most interesting first."""
+        """Returns the live facts of a type and its subtypes, most interesting first."""
         sql = f"{SELECT_FACT} WHERE f.type = ? AND f.retired IS NULL ORDER BY f.interest DESC, f.id"
         streams = [starmap(Fact, self.db.stream(sql, (kind,))) for kind in self.types.family(type_name)]
         return streams[0] if len(streams) == 1 else heapq.merge(*streams, key=lambda fact: -fact.interest)
@@ -157,17 +157,16 @@ class Findings:
         return decode_all([merged[row.merged.chunk] if row.merged else row.facts[0].text for row in rows])
 
     def texts(self, type_name: str) -> Iterator[str]:
-        """The data of each row, as JSON and as often as its count says. It is much quicker than `rows`."""
+        """Yields the data of each row, as JSON and as often as its count says. It is much quicker than `rows`."""
         family = self.types.family(type_name)
         counts = self.repeats.of_types(family)
         for number, kind in enumerate(family):
             earlier = family[:number]
             twin = "SELECT 1 FROM fact t WHERE t.chunk = f.chunk AND +t.retired IS NULL "
             twin += f"AND t.type IN ({marks(earlier)})"
-            sql = (
-                f"SELECT c.id, c.data FROM {SHOWN} WHERE f.type = ? AND {IS_ROW}"
-                + f" AND NOT EXISTS ({twin})" * bool(number)
-            )
+            sql = f"SELECT c.id, c.data FROM {SHOWN} WHERE f.type = ? AND {IS_ROW}"
+            if earlier:
+                sql += f" AND NOT EXISTS ({twin})"
             for chunk, text in self.db.stream(
                 f"{sql} ORDER BY f.interest DESC, f.id", (kind, *earlier), 5000
             ):
@@ -183,7 +182,7 @@ class Findings:
         }
 
     def members(self, facts: Sequence[Fact], family: Sequence[str] = (), raw: bool = False) -> list[Members]:
-        """For each fact, those of its row."""
+        """Returns, for each fact, those of its row."""
         rows = (
             [] if raw else memberships(self.db, [fact.id for fact in facts if fact.type in self.types.keys])
         )
@@ -199,7 +198,7 @@ class Findings:
         return [entity_of.get(fact.id) or Members(twins.get(fact.chunk) or [fact]) for fact in facts]
 
     def entities(self, facts: Sequence[Fact]) -> list[Fact]:
-        """The facts, each followed by the other records of its entity."""
+        """Returns the facts, each followed by the other records of its entity."""
         if not any(fact.type in self.types.keys for fact in facts):
             return list({fact.id: fact for fact in facts}.values())
         found: dict[int, Fact] = {}
@@ -218,8 +217,10 @@ class Findings:
         return clues(self.types, type_name, data)
 
     def versions(self, facts: Iterable[Fact]) -> tuple[list[Fact], set[bytes]]:
-        """With all records of their entities, and retired ones too; and the keys that those are known by."""
-        found, told, keys = {fact.id: fact for fact in facts}, dict[int, Clues](), set[bytes]()
+        """Returns all live and retired records of the facts' entities, and the keys that those are known by."""
+        found = {fact.id: fact for fact in facts}
+        told = dict[int, Clues]()
+        keys = set[bytes]()
         given = wave = list(found.values())
         decided: set[Ruling] = set()
         stored: dict[int, int] = {}  # This has the leader of each record that a judge has merged.
@@ -264,7 +265,7 @@ class Findings:
         return [row[0] for row in rows]
 
     def findings(self, rows: Sequence[Members], raw: bool = False) -> list[Finding]:
-        """A retired fact has the sources that it once had."""
+        """Returns a finding for each row. A retired fact has the sources that it once had."""
         return self._findings(list(zip(rows, self._data(rows), strict=True)), raw)
 
     def _findings(self, rows: Sequence[tuple[Members, Json]], raw: bool) -> list[Finding]:
@@ -323,7 +324,7 @@ class Findings:
         return types
 
     def lookup(self, candidates: Sequence[Json], text: str) -> list[Fact]:
-        """The facts that a user means by a value: the chunk, else records keyed by it or holding it."""
+        """Returns the facts that a user means by a value: the chunk, else records keyed by it or holding it."""
         found = [fact for value in candidates for fact in self.with_value(value)]
         if not any(fact.retired is None for fact in found):
             found += self._keyed_by(candidates)
@@ -343,7 +344,7 @@ class Findings:
         return list({fact.id: fact for fact in live or found}.values())
 
     def judgements_of(self, facts: Sequence[Fact]) -> list[Fact]:
-        """The live records that these are keys of, and for which a rule has given its reason in words."""
+        """Returns the live records that these are keys of, and for which a rule has given its reason in words."""
         keys = [json.loads(fact.text) for fact in facts if fact.text.startswith('"')]
         reasoned = "SELECT 1 FROM link WHERE target = ? AND retired IS NULL AND note LIKE '\"%' LIMIT 1"
         return [
@@ -353,7 +354,7 @@ class Findings:
         ]
 
     def kin(self, facts: Sequence[Fact], retired_too: bool = False) -> list[Fact]:
-        """The live facts with their entities, the entities that they are keys of, and those keys."""
+        """Returns the live facts with their entities, the entities that they are keys of, and those keys."""
         found = {member.id: member for member in self.entities(facts)}
         for fact in list(found.values()):
             value = json.loads(fact.text)

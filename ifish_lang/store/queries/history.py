@@ -1,4 +1,4 @@
-"""How the fields of one entity have changed."""
+"""Finds how the fields of one entity have changed."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _BRIEF_SECONDS = 60.0
 
 
 class _Gap(NamedTuple):
-    """A field has lost its value. That is no change if its rule is only being applied to the row's new version."""
+    """Notes that a field has lost its value. That is no change while its rule is applied to the row's new version."""
 
     row: dict[str, Json]
     since: float
@@ -29,7 +29,7 @@ class _Gap(NamedTuple):
 
 
 def history(findings: Findings, facts: Sequence[Fact]) -> list[dict[str, Json]]:
-    """Each change of a field of the entities that the facts are records or keys of, the oldest first."""
+    """Returns each change of a field of the entities that the facts are records or keys of, the oldest first."""
     records = [fact for fact in findings.kin(facts, retired_too=True) if fact.type in findings.types.keys]
     if not records:
         raise UsageError(
@@ -62,7 +62,7 @@ def history(findings: Findings, facts: Sequence[Fact]) -> list[dict[str, Json]]:
 
 
 def last_values(findings: Findings, type_name: str, row: Json, before: Json, since: float) -> Json:
-    """The row `before` a change, with each null replaced by the field's last value. None if it has no past."""
+    """Returns the row `before` a change with each null replaced by its last value, or None if it has no past."""
     if not isinstance(row, dict):
         return before
     last = dict(before or {})
@@ -78,7 +78,7 @@ def last_values(findings: Findings, type_name: str, row: Json, before: Json, sin
 
 
 def _lasting_events(db: Database, keys: Iterable[bytes]) -> Iterator[Row]:
-    """Without the rows that came and went within one run, which only tell whose reply was quicker.
+    """Yields the events of the keys, but for rows that came and went within one run, as replies arrived in turn.
 
     A run that stays has many refreshes, so it keeps them all.
     """

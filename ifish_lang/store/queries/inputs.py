@@ -1,4 +1,4 @@
-"""The files that a fish is made of, which an export must not replace."""
+"""Lists the files that a fish is made of, which an export must not replace."""
 
 from __future__ import annotations
 

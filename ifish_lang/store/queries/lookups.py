@@ -30,7 +30,10 @@ class Lookups:
         flush: Callable[[], None] = lambda: None,
         kinds_read: set[str] | None = None,
     ) -> None:
-        self.findings, self._db, self._responses, self._flush = findings, findings.db, responses, flush
+        self.findings = findings
+        self._db = findings.db
+        self._responses = responses
+        self._flush = flush
         self._kinds_read = set() if kinds_read is None else kinds_read
 
     def read(self, function: Callable[..., T], *arguments: Any) -> T:
@@ -93,7 +96,10 @@ class Lookups:
         return self.read(self.types_for, fact.chunk, reading_types(fact))
 
     def types_for(self, chunk: int, reader: tuple[int, int] | None) -> list[str]:
-        """Without a type that it has through the reader's own last run, so that a rule can add a missing type."""
+        """Returns the chunk's types, but for one that the reader's own last run gave it.
+
+        So a rule can add a missing type.
+        """
         if reader is None:
             return self.findings.types_of(chunk)
         self._kinds_read.add(TYPES)
@@ -112,7 +118,8 @@ class Lookups:
         return self.read(self._links, fact, "source", "target")
 
     def _links(self, fact: Fact, here: str, there: str) -> list[Link]:
-        links, this = [], self.chunk(fact)
+        links = []
+        this = self.chunk(fact)
         for rule, first, last, note, *columns in self._db.all(
             f"SELECT l.rule, l.first_seen, l.last_seen, l.note, {FACT_COLUMNS} FROM link l "
             f"JOIN fact f ON f.id = l.{there} JOIN chunk c ON c.id = f.chunk "
@@ -121,7 +128,8 @@ class Lookups:
         ):
             other = self.chunk(Fact(*columns))
             source, target = (this, other) if here == "source" else (other, this)
-            name, from_root = self.findings.rule_name(rule), source._fact.id == ROOT
+            name = self.findings.rule_name(rule)
+            from_root = source._fact.id == ROOT
             links.append(
                 Link(None if from_root else source, name, target, first, last, note and json.loads(note))
             )

@@ -15,7 +15,7 @@ _MOST_LINKS = 5000  # No more are read ahead, however far a few of the starts le
 
 
 class Nearby:
-    """An answer is the same whether or not it was read ahead, provided that all reads are in one snapshot."""
+    """Reads facts and links ahead. That changes no answer, provided that all reads are in one snapshot."""
 
     def __init__(self, findings: Findings) -> None:
         self._findings = findings

@@ -1,4 +1,4 @@
-"""What an application had read and found at an earlier time, and which applications are still to finish."""
+"""Finds what an application had read and found at an earlier time, and which applications are still to finish."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _TARGETS = "link l JOIN fact f ON f.id = l.target JOIN chunk c ON c.id = f.chunk
 
 
 class Fetch(NamedTuple):
-    """When a stored response came, and to which request."""
+    """Says when a stored response came, and to which request."""
 
     id: int
     request: bytes
@@ -30,7 +30,7 @@ class Fetch(NamedTuple):
 
 
 def first_fact_after(db: Database, since: float) -> int:
-    """The id from which on facts were born after that time. Ids grow with time."""
+    """Returns the id from which on facts were born after that time. Ids grow with time."""
 
     def is_later(number: int) -> bool:
         born = db.value("SELECT born FROM fact WHERE id >= ? ORDER BY id LIMIT 1", (number,))
@@ -49,7 +49,10 @@ def found_now(db: Database, application: Pair) -> list[Fact]:
 
 
 def found_then(db: Database, application: Pair, at: float) -> list[tuple[Fact, int | None]]:
-    """Each fact comes with the response that it was then read from, unless its link has been renewed since."""
+    """Returns what an application had found at a time.
+
+    Each fact has its response, unless its link was renewed since.
+    """
     rows = db.all(
         f"SELECT CASE WHEN l.last_seen <= ?1 THEN l.evidence END, {FACT_COLUMNS} FROM {_TARGETS} "
         "WHERE l.source = ?2 AND l.rule = ?3 AND l.first_seen <= ?1 AND (l.retired IS NULL OR l.retired > ?1) "
@@ -60,7 +63,7 @@ def found_then(db: Database, application: Pair, at: float) -> list[tuple[Fact, i
 
 
 def finders(db: Database, fact: int, source: int | None, retired_after: float = math.inf) -> list[Pair]:
-    """The applications whose links to the fact stand, or did until lately. A source narrows them down."""
+    """Returns the applications whose links to the fact stand, or did until lately. A source narrows them down."""
     sql = "SELECT source, rule FROM link WHERE target = ? AND (retired IS NULL OR retired > ?)"
     parameters = (fact, min(retired_after, 1e99))
     if source is None:
@@ -75,7 +78,7 @@ def fetches(db: Database, responses: Collection[int]) -> list[Fetch]:
 
 
 def fetch_then(db: Database, request: bytes, at: float) -> Fetch | None:
-    """The response that answered the request at that time."""
+    """Returns the response that answered the request at that time."""
     row = db.one(
         "SELECT id, fetched FROM response WHERE request = ? AND fetched <= ? AND suspect = 0 "
         "ORDER BY checked DESC LIMIT 1",
@@ -85,7 +88,7 @@ def fetch_then(db: Database, request: bytes, at: float) -> Fetch | None:
 
 
 def unfinished_evidence(db: Database) -> list[tuple[int, int, int]]:
-    """The fact and rule of each unfinished application, with each response that its findings rest on."""
+    """Returns the fact and rule of each unfinished application, with each response that its findings rest on."""
     return db.all(
         "SELECT DISTINCT a.fact, a.rule, l.evidence FROM application a "
         "JOIN link l ON l.source = a.fact AND l.rule = a.rule "
@@ -94,7 +97,7 @@ def unfinished_evidence(db: Database) -> list[tuple[int, int, int]]:
 
 
 def never_finished(db: Database, first_fact: int) -> list[Pair]:
-    """The applications that have begun but never completed, and those that wait for facts from this id on."""
+    """Returns the applications that have begun but never completed, and those that wait for facts from this id on."""
     begun = db.all(
         "SELECT fact, rule FROM application WHERE status <> 'done' AND status <> 'cut' AND asked IS NULL"
     )
@@ -107,24 +110,24 @@ def never_finished(db: Database, first_fact: int) -> list[Pair]:
 
 
 def half_read(db: Database) -> list[Pair]:
-    """The applications that have stopped between two pages."""
+    """Returns the applications that have stopped between two pages."""
     return db.all("SELECT fact, rule FROM application WHERE status <> 'done' AND status = 'partial'")
 
 
 def failed_refreshes(db: Database) -> list[Pair]:
-    """The applications that have failed after an earlier run of theirs had completed."""
+    """Returns the applications that have failed after an earlier run of theirs had completed."""
     sql = "SELECT fact, rule FROM application WHERE status <> 'done' AND status = 'failed'"
     return db.all(f"{sql} AND asked IS NOT NULL")
 
 
 def is_confirming(db: Database) -> bool:
-    """Whether a read that lacks rows has still to find out whether they are gone."""
+    """Tells whether a read that lacks rows has still to find out whether they are gone."""
     sql = "SELECT 1 FROM application a JOIN fact f ON f.id = a.fact WHERE a.status <> 'done'"
     return db.one(f"{sql} AND a.reason = 'confirming' AND +f.retired IS NULL LIMIT 1") is not None
 
 
 def rules_under_way(db: Database) -> set[str]:
-    """The rules with an application that has begun again, and whose outcome is not known yet."""
+    """Returns the rules with an application that has begun again, and whose outcome is not known yet."""
     rows = db.all(
         "SELECT DISTINCT r.name FROM application a JOIN rule r ON r.id = a.rule JOIN fact f ON f.id = a.fact "
         "WHERE a.status <> 'done' AND a.status IN ('partial', 'outdated') AND +f.retired IS NULL"

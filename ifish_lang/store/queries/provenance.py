@@ -1,4 +1,4 @@
-"""Why a fish believes something: the links that lead to it, back to the seeds."""
+"""Explains why a fish believes something: the links that lead to it, back to the seeds."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ FACTS_IN_FULL = 40  # beyond so many, only each fact's shortest path is followed
 
 @dataclass(frozen=True)
 class Explanation:
-    """A piece of the graph: `subjects` are ids in `facts`, and `links` lead to them from the seeds."""
+    """Holds a piece of the graph: `subjects` are ids in `facts`, and `links` lead to them from the seeds."""
 
     subjects: list[int]
     facts: list[dict[str, Json]]
@@ -33,7 +33,10 @@ class Explanation:
 def explain(
     findings: Findings, subjects: Sequence[Fact], everything: bool, sources: int, within: Collection[int] = ()
 ) -> Explanation:
-    """Where a fact has links from any of the facts `within`, its other links are only counted."""
+    """Returns the subjects' derivations.
+
+    Where a fact has links from the facts `within`, its others are only counted.
+    """
     subjects = findings.entities(subjects)
     # Of one chunk's facts, the last to be derived comes first: its derivation has the others in it.
     places = {fact.chunk: place for place, fact in enumerate(subjects)}
@@ -41,7 +44,8 @@ def explain(
     rules = abouts(findings.db)
     facts: list[dict[str, Json]] = []
     links: list[dict[str, Json]] = []
-    queue, seen = deque(subjects), {fact.id for fact in subjects}
+    queue = deque(subjects)
+    seen = {fact.id for fact in subjects}
     while queue:
         fact = queue.popleft()
         width = 1 if len(facts) >= FACTS_IN_FULL else SOURCES_OF_ANCESTOR
@@ -64,7 +68,7 @@ def explain(
 
 
 def _other_parents(findings: Findings, link: Json, rules: Json, everything: bool) -> list[dict[str, Json]]:
-    """A link for each other record of a merged input, and for each record that a join matched."""
+    """Returns a link for each other record of a merged input, and for each record that a join matched."""
     sql = "SELECT a.joined FROM application a JOIN rule r ON r.id = a.rule WHERE a.fact = ? AND r.name = ?"
     joined = json.loads(findings.db.value(sql, (link["source"] or ROOT, link["rule"])) or "{}")
     if rules.get(link["rule"], {}).get("merged"):
@@ -76,7 +80,8 @@ def _other_parents(findings: Findings, link: Json, rules: Json, everything: bool
         if (name, fact.id) != ("input", link["source"])
     ]
     if not everything and len(parents) > OTHER_PARENTS:
-        link["more_parents"], parents = len(parents) - OTHER_PARENTS, parents[:OTHER_PARENTS]
+        link["more_parents"] = len(parents) - OTHER_PARENTS
+        parents = parents[:OTHER_PARENTS]
     return parents
 
 
@@ -95,7 +100,7 @@ def _describe(fact: Fact) -> dict[str, Json]:
 def _links_into(
     findings: Findings, fact: Fact, limit: int | None, within: Collection[int]
 ) -> tuple[list[dict[str, Json]], int]:
-    """The links on the shortest path first, then one of each other rule, then the nearest to the seeds."""
+    """Returns the links on the shortest path first, then one of each other rule, then the nearest to the seeds."""
     live = "AND l.retired IS NULL AND s.retired IS NULL" if fact.retired is None else ""
     rows = findings.db.all(
         "SELECT l.source, l.rule, l.note, l.first_seen, l.last_seen, l.retired, l.evidence, count(*) OVER () "

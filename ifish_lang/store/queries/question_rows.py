@@ -36,7 +36,7 @@ def _waits(decision: Decision, by: str | None) -> bool:
 
 
 def listed(db: Database, answered_too: bool, by: str | None) -> Iterator[Row]:
-    """Those that a rule has ranked, and then the others by their interest. Without a name, the conflicts follow."""
+    """Yields the questions that a rule has ranked, then the others by interest, and without a name the conflicts."""
     sql = "SELECT value FROM state WHERE name = ?"
     stored = db.value(sql, (ranking_name(by),)) or db.value(sql, (ranking_name(None),))
     ranking = orjson.loads(stored) if stored else {"ids": [], "interests": [], "notes": {}}
@@ -61,7 +61,7 @@ def conflicts(db: Database) -> Iterator[Row]:
 
 
 def answered(db: Database, by: str | None) -> Iterator[Row]:
-    """In the order of their first answers. Without a name, only those that wait for nobody."""
+    """Yields questions in the order of their first answers. Without a name, it yields those that wait for nobody."""
     found = decisions.answered(db).items()
     if not by:
         return _rows(db, [question for question, decision in found if decision.status != "open"], None)

@@ -24,7 +24,7 @@ _ASKERS = (
 
 
 class Asker(NamedTuple):
-    """A record for which a rule asks a question, or once did."""
+    """Describes a record for which a rule asks a question, or once did."""
 
     fact: int
     live: bool
@@ -37,7 +37,7 @@ class Question(NamedTuple):
 
 
 def subjects(db: Database, questions: Sequence[int]) -> dict[int, str]:
-    """Where equal questions were asked of several facts, the first of those."""
+    """Returns what each question is about. Where equal questions were asked of several facts, that is the first."""
     if not questions:
         return {}
     sql = f"SELECT q.id, c.data FROM fact q {_ASKERS} AND q.id IN ({marks(questions)}) ORDER BY s.id DESC"
@@ -71,7 +71,7 @@ def _asked(db: Database, rule: str, stage: str | None, column: str) -> dict[int,
 
 
 def asked_by(db: Database, rule: str, stage: str | None) -> dict[int, Json]:
-    """What each live question of the rule is about, the oldest first."""
+    """Returns what each live question of the rule is about, the oldest first."""
     return {chunk: decode(text) for chunk, text in _asked(db, rule, stage, "c.data").items()}
 
 
@@ -87,7 +87,7 @@ def ids_of(db: Database, rule: str) -> list[int]:
 
 
 def paths_to(db: Database, rule: str, stage: str | None) -> dict[int, list[tuple[str, str]]]:
-    """For each question that is about no seed, the rule and the type of each fact on the shortest path from one."""
+    """Returns, for each question that is about no seed, the rules and types on the shortest path from one."""
 
     @cache
     def step_to(fact: int) -> tuple[int, tuple[str, str]]:
@@ -115,7 +115,7 @@ def paths_to(db: Database, rule: str, stage: str | None) -> dict[int, list[tuple
 
 
 def unanswered(db: Database, records: Sequence[int]) -> dict[tuple[int, int], int]:
-    """For each of these records and each rule that waits for an answer about it, the question's id."""
+    """Returns, for each of these records and each rule that waits for an answer about it, the question's id."""
     rows = db.all(
         "SELECT l.source, l.rule, q.chunk FROM link l CROSS JOIN fact q "
         f"WHERE l.source IN ({marks(records)}) AND l.retired IS NULL AND q.id = l.target AND +q.type = 'question'",
@@ -144,13 +144,13 @@ def ever_asked_of(db: Database, records: Collection[int], rule: int) -> list[Que
 
 
 def stored(db: Database, data: Json) -> Question | None:
-    """An answer outlasts its question, even through `gc`."""
+    """Returns the stored question, if there is one. An answer outlasts its question, even through `gc`."""
     chunk = db.value("SELECT id FROM chunk WHERE digest = ?", (digest(data),))
     return None if chunk is None else Question(chunk, data)
 
 
 def askers_of(db: Database, question: int, rule: int) -> list[Asker]:
-    """The earliest first."""
+    """Returns the records for which the rule asks the question, the earliest first."""
     rows = db.all(
         "SELECT s.id, s.retired, l.retired FROM fact q CROSS JOIN link l CROSS JOIN fact s WHERE q.chunk = ? "
         "AND q.type = 'question' AND l.target = q.id AND l.rule = ? AND s.id = l.source ORDER BY l.first_seen",

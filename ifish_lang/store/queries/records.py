@@ -1,4 +1,4 @@
-"""What became of each record that was given as a seed: it was kept, is a duplicate, or was refused."""
+"""Says what became of each record that was given as a seed: it was kept, is a duplicate, or was refused."""
 
 from __future__ import annotations
 
@@ -13,10 +13,15 @@ from ..tables.seeds import BLANK_ROW
 from .findings import Findings
 from .merges import why_merged
 
-KEPT, DUPLICATE, REFUSED = "kept", "duplicate", "refused"
+KEPT = "kept"
+DUPLICATE = "duplicate"
+REFUSED = "refused"
 COLUMNS = ("file", "record", "title", "status", "duplicate_of", "by", "reason")
 SUMMARY_COLUMNS = ("source", "read", "refused", "duplicates", "kept")
-NO_FILE, EARLIER, FOUND, TOTAL = "(seeds)", "(earlier)", "(found)", "(total)"
+NO_FILE = "(seeds)"
+EARLIER = "(earlier)"
+FOUND = "(found)"
+TOTAL = "(total)"
 
 # Each row of a list with its seed, and the live fact that this became.
 _ROWS = (
@@ -56,7 +61,7 @@ class _Record(NamedTuple):
 
 
 def _rows(findings: Findings, type_name: str) -> Iterator[tuple[str, Json]]:
-    """File by file, in the order in which they were first given. Then the seeds of the command line and of specs."""
+    """Yields the records file by file, in the order in which they were given, and then the seeds without a file."""
     db = findings.db
     lists = db.all("SELECT name, first, last FROM seed_list WHERE type = ? ORDER BY added", (type_name,))
     entity = "f.chunk, coalesce(e.leader, f.id)"
@@ -99,7 +104,8 @@ def _statuses(findings: Findings, type_name: str) -> Iterator[tuple[str, str]]:
 
 
 def listing(findings: Findings, type_name: str) -> Iterator[dict[str, Json]]:
-    types, first_alike = findings.types, dict[bytes, str]()
+    types = findings.types
+    first_alike = dict[bytes, str]()
     for record in _records(findings, type_name):
         by = reason = None
         if record.chunk is None:
@@ -127,7 +133,7 @@ def _title(data: Json, key: Json) -> str | None:
 
 
 def _refusal(findings: Findings, record: _Record) -> tuple[Json, str | None]:
-    """The seed as it was given, and why it is no fact."""
+    """Returns the seed as it was given, and why it is no fact."""
     [(text, problem)] = findings.db.all(
         f"SELECT s.data, s.problem FROM {_ROWS} WHERE r.position = ?", (record.position,)
     )
@@ -137,7 +143,7 @@ def _refusal(findings: Findings, record: _Record) -> tuple[Json, str | None]:
 
 
 def summary(findings: Findings, type_name: str) -> list[dict[str, Json]]:
-    """A row for each file, one for the entities that only rules have found, and the total."""
+    """Returns a row for each file, one for the entities that only rules have found, and the total."""
     tallies: dict[str, Counter[str]] = {}
     for (file, status), count in Counter(_statuses(findings, type_name)).items():
         tallies.setdefault(file, Counter())[status] = count

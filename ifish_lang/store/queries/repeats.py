@@ -22,7 +22,7 @@ _IN_LIST = (
 
 
 class Repeats:
-    """Each count is given by chunk, and only where it is above 1."""
+    """Counts equal rows. Each count is given by chunk, and only where it is above 1."""
 
     def __init__(self, db: Database, types: Types) -> None:
         self._db = db
@@ -30,7 +30,7 @@ class Repeats:
         self._listed: dict[str, dict[int, int]] = {}
 
     def applies_to(self, type_name: str, text: str) -> bool:
-        """Plain values are a set, and so are the records of a type with a key."""
+        """Tells whether equal values count. Plain values are a set, and so are the records of a type with a key."""
         return text.startswith("{") and type_name not in self._types.keys
 
     def of_facts(self, facts: Iterable[Fact]) -> dict[int, int]:

@@ -51,7 +51,7 @@ def rules(db: Database) -> dict[int, dict[str, Json]]:
 
 
 def failures(db: Database, rule_name: str | None) -> Iterator[dict[str, Json]]:
-    """Failed applications, and values that did not fit their types."""
+    """Yields failed applications, and values that did not fit their types."""
     known = {
         rule_id: rule
         for rule_id, rule in rules(db).items()
@@ -118,7 +118,7 @@ def _last_reply(db: Database, evidence: str) -> tuple[int, float]:
 
 
 def last_reads(db: Database) -> dict[str, tuple[float | None, int]]:
-    """Returns for each service when it last got a reply that it could use, and for how many inputs it has one."""
+    """Returns, for each service when it last got a reply that it could use, and for how many inputs it has one."""
     names = {number: rule["rule"] for number, rule in rules(db).items() if rule.get("service")}
     read = "CASE WHEN status = 'cut' THEN coalesce(replied, started) ELSE asked END"
     sql = f"SELECT a.rule, max({read}), count({read}) {OF_LIVE_FACTS} a.rule IN ({marks(list(names))}) GROUP BY 1"
@@ -126,7 +126,7 @@ def last_reads(db: Database) -> dict[str, tuple[float | None, int]]:
 
 
 def has_a_rule_only_failed(db: Database) -> bool:
-    """Whether some rule has failed, and has not completed on any input."""
+    """Tells whether some rule has failed, and has not completed on any input."""
     failing = db.all("SELECT DISTINCT rule FROM application WHERE status <> 'done' AND status = 'failed'")
     completed = "SELECT 1 FROM application WHERE rule = ? AND (status = 'done' OR asked IS NOT NULL) LIMIT 1"
     return any(not db.one(completed, tuple(rule)) for rule in failing)
@@ -183,7 +183,8 @@ def waiting_at_hosts(db: Database) -> list[tuple[int, str, int]]:
 
 
 def stats(findings: Findings) -> list[dict[str, Json]]:
-    db, liked = findings.db, _liked_through(findings)
+    db = findings.db
+    liked = _liked_through(findings)
     waits = _left_to_backfill(db)
     waits.update(
         dict(db.all(f"SELECT rule, count(*) FROM agenda WHERE {is_outstanding('agenda')} GROUP BY rule"))
@@ -220,8 +221,9 @@ def _paging_stops(tally: Counter[str]) -> dict[str, int]:
 
 
 def _liked_through(findings: Findings) -> Counter[int]:
-    """For each rule, the liked facts that it asserts, or that have it on their shortest path from a seed."""
-    db, through = findings.db, Counter[int]()
+    """Returns, for each rule, the liked facts that it asserts, or that have it on their shortest path from a seed."""
+    db = findings.db
+    through = Counter[int]()
     for (fact,) in db.all(
         "SELECT DISTINCT parent FROM fact WHERE type = 'like' AND retired IS NULL AND parent > 0"
     ):

@@ -1,5 +1,7 @@
-"""Pages and PDFs whose visible text has changed. It is worked out from the stored responses when it is asked for,
-so it costs a crawl nothing."""
+"""Finds pages and PDFs whose visible text has changed.
+
+It reads the stored responses on demand, so a crawl pays nothing.
+"""
 
 from __future__ import annotations
 
@@ -27,9 +29,10 @@ class Revision(NamedTuple):
     new: list[str]
 
     def lines(self) -> list[str]:
-        """Those that differ, each after "- " or "+ "."""
+        """Returns the lines that differ, each after "- " or "+ "."""
         if len(self.old) + len(self.new) > _MOST_LINES:
-            old, new = set(self.old), set(self.new)
+            old = set(self.old)
+            new = set(self.new)
             return [f"- {line}" for line in self.old if line not in new] + [
                 f"+ {line}" for line in self.new if line not in old
             ]
@@ -62,7 +65,7 @@ def revisions(findings: Findings, kinds: Collection[str], span: Span) -> Iterato
 
 
 def revision_between(findings: Findings, earlier: int, later: int, span: Span, at: float) -> Revision | None:
-    """Of a page that has become another fact, as it does when its title changes."""
+    """Returns the revision of a page that has become another fact, as it does when its title changes."""
     facts = findings.by_id([earlier, later])
     if earlier not in facts or later not in facts:
         return None
@@ -76,7 +79,7 @@ def _response_at(db: Database, page: Fact, moment: float) -> int | None:
 
 
 def _revision(db: Database, fact: Fact, span: Span, earlier: int | None, at: float) -> Revision | None:
-    """None if the words are the same, wherever the lines break."""
+    """Returns how the text has changed, or None if the words are the same, wherever the lines break."""
     responses = Responses(db)
     old = _lines(responses.find(earlier or 0))
     new = _lines(responses.find(_response_at(db, fact, span.until) or 0))

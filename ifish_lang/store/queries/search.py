@@ -1,4 +1,4 @@
-"""Full-text search. Readers keep the index in a file of their own, so it costs a run nothing."""
+"""Searches the full text of a fish. Readers keep the index in a file of their own, so it costs a run nothing."""
 
 from __future__ import annotations
 
@@ -20,8 +20,11 @@ from .texts import text_of
 MAX_WORDS = 50  # of a query
 _LONG_TEXT = 200_000  # characters
 _FACTS_AT_ONCE = 1000
-_BEFORE_MATCH, _FROM_MATCH = 50, 120  # characters of an excerpt
-_GAP, _MARK = "\u200b", "\x02"
+# An excerpt has so many characters.
+_BEFORE_MATCH = 50
+_FROM_MATCH = 120
+_GAP = "\u200b"
+_MARK = "\x02"
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
 _SIGNS = re.compile(r"(?:\+\+(?<=[^\W\d_]..)|#(?<=[^\W\d_].)(?!\w))")  # as in C++ and F#
 _FORMAT = 2
@@ -46,13 +49,13 @@ _EMPTYING = (
 
 
 def _searchable(text: str) -> str:
-    """In scripts that write no spaces, each character is a word."""
+    """Returns the text with each character as a word, in the scripts that write no spaces."""
     text = text.replace(_MARK, " ").replace("\0", " ")
     return text if text.isascii() else _UNSPACED.sub(rf"{_GAP}\g<0>{_GAP}", text)
 
 
 def _folded(text: str) -> str:
-    """SQLite itself takes off the accents."""
+    """Returns the text as the index has it, but for the accents, which SQLite itself takes off."""
     text = _SIGNS.sub(lambda sign: "sharp" if sign[0] == "#" else "plusplus ", text)
     return text if text.isascii() else without_strokes(text.lower().replace("ß", "ss"))
 
@@ -75,11 +78,13 @@ def _url_in(value: Json) -> str | None:
 
 
 def _expression(query: str) -> str:
-    """Every word must begin a word of the text, and what is in quotes must be there as it is."""
+    """Returns the query for SQLite. Each word must begin a word of the text, and a quotation must be there as it is."""
     terms = re.findall(r'"([^"]*)"|([^\s"]+)', _searchable(query))
     if len(terms) > MAX_WORDS:
         raise UsageError(f"a search takes at most {MAX_WORDS} words; put a longer passage in quotes")
-    return " ".join(f'"{_folded(word or phrase)}"' + "*" * bool(word) for phrase, word in terms) or '""'
+    return (
+        " ".join(f'"{_folded(word)}"*' if word else f'"{_folded(phrase)}"' for phrase, word in terms) or '""'
+    )
 
 
 def _with_first_match(text: str, query: str) -> str:
@@ -89,25 +94,30 @@ def _with_first_match(text: str, query: str) -> str:
 
 
 def _excerpt(marked: str) -> list[str]:
-    """Around the first match. SQLite's `snippet` takes the square of the number of matches."""
+    """Returns the text around the first match. SQLite's `snippet` takes the square of the number of matches."""
     first = max(0, marked.find(_MARK))
-    start, end = max(0, first - _BEFORE_MATCH), first + _FROM_MATCH
-    if start:  # whole words, in a script that has spaces
+    start = max(0, first - _BEFORE_MATCH)
+    end = first + _FROM_MATCH
+    if start:  # It keeps to whole words, in a script that has spaces.
         start = marked.find(" ", start, first) + 1 or start
     if end < len(marked):
         end = space if (space := marked.rfind(" ", first + _FROM_MATCH // 2, end)) > 0 else end
     parts = marked[start:end].split(_MARK)
-    parts += [""] * (len(parts) % 2 == 0)
-    parts[0] = "…" * bool(start) + parts[0]
-    parts[-1] += "…" * (end < len(marked))
+    if len(parts) % 2 == 0:
+        parts.append("")
+    if start:
+        parts[0] = "…" + parts[0]
+    if end < len(marked):
+        parts[-1] += "…"
     return parts
 
 
 class Index:
-    """It indexes chunks, also the merged ones of entities. A record with a `url` is found by that page's text too."""
+    """Indexes chunks, also the merged ones of entities. A record with a `url` is found by that page's text too."""
 
     def __init__(self, db: Database, file: Path, mode: int) -> None:
-        self._db, self._file = db, file
+        self._db = db
+        self._file = file
         try:
             self._own = _opened(file, mode)
         except (OSError, sqlite3.Error) as error:
@@ -120,7 +130,8 @@ class Index:
 
     def catch_up(self, seconds: float) -> int:
         """Gives the number of facts and pages that are left."""
-        deadline, version = time.monotonic() + seconds, self._db.meta("clock")
+        deadline = time.monotonic() + seconds
+        version = self._db.meta("clock")
         if version is not None and version == self._version and not self._unread:
             return 0
         try:
@@ -137,7 +148,8 @@ class Index:
                 if time.monotonic() > deadline and (left := self._db.next_id("chunk") - last - 1) > 0:
                     return left
             if not self._unread:
-                self._unread, self._version = self._unread_pages(last), version
+                self._unread = self._unread_pages(last)
+                self._version = version
         responses = Responses(self._db)
         while self._unread:
             self._take_in_page(responses, *self._unread.pop())
@@ -182,7 +194,7 @@ class Index:
         return self._note_progress(rows[-1][0]) if rows else after
 
     def _unread_pages(self, last_chunk: int) -> list[tuple[int, int]]:
-        """It also forgets the texts of pages that are gone."""
+        """Returns the pages that the index has still to read, and forgets the texts of pages that are gone."""
         kinds = sorted(Catalog(self._db).types().documents - {"response"})
         pages: dict[int, int] = dict(
             self._db.stream(
@@ -219,7 +231,7 @@ class Index:
         return chunks or ""
 
     def matches(self, query: str) -> dict[str, list[int]]:
-        """The chunks of the rows that match, by type. An entity matches as merged, or by one of its records."""
+        """Returns the chunks of the rows that match, by type. An entity matches as merged, or by one of its records."""
         chunks = self.matching_chunks(query)
         found = defaultdict(list)
         for kind, chunk in self._db.all(
@@ -231,7 +243,7 @@ class Index:
         return dict(found)
 
     def excerpts(self, query: str, values: Sequence[Json]) -> list[list[str] | None]:
-        """For each value, a piece of its page's text, cut so that every second part is a match."""
+        """Returns, for each value, a piece of its page's text, cut so that every second part is a match."""
         urls = list(map(_url_in, values))
         is_long = f"(SELECT length(text) FROM page WHERE id = texts.rowid) > {_LONG_TEXT}"
         rows = self._own.execute(

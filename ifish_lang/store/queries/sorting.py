@@ -1,4 +1,4 @@
-"""The order of rows: numbers before texts, rows without a value last, and equal ones as they came."""
+"""Sorts rows: numbers go before texts, rows without a value go last, and equal ones stay as they came."""
 
 from __future__ import annotations
 

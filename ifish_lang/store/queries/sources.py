@@ -1,4 +1,4 @@
-"""The specs of a fish, and the lines in them that define each rule."""
+"""Finds the specs of a fish, and the lines in them that define each rule."""
 
 from __future__ import annotations
 
@@ -14,8 +14,9 @@ _ABOUT = ("description", "service", "inputs", "outputs", "watches", "spec", "whe
 
 
 def described_rules(findings: Findings) -> list[dict[str, Json]]:
-    """The rows of `stats`, with what each rule is."""
-    specs, abouts = {spec.name: spec for spec in Catalog(findings.db).specs()}, reports.abouts(findings.db)
+    """Returns the rows of `stats`, with what each rule is."""
+    specs = {spec.name: spec for spec in Catalog(findings.db).specs()}
+    abouts = reports.abouts(findings.db)
     return [
         row
         | {key: about.get(key) for key in _ABOUT}

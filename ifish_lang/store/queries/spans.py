@@ -1,4 +1,4 @@
-"""The spans of time in which changes are looked for: those that a user names, and the past refreshes."""
+"""Works out the spans of time in which changes are looked for: those that a user names, and the past refreshes."""
 
 from __future__ import annotations
 
@@ -63,7 +63,10 @@ def _has_changes(db: Database, span: Span) -> bool:
 
 
 def moment(db: Database, since: Moment, flag: str = "since") -> float:
-    """By default, the start of the last run, or of the refresh that this run went on with."""
+    """Returns the time that a user means.
+
+    By default it is the start of the last run, or of the refresh that it resumed.
+    """
     word = str(since).strip().lower()
     if since is None or word in (LAST_REFRESH, LAST_WORK):
         started = float(db.value("SELECT max(started) FROM run") or 0.0)
@@ -89,7 +92,7 @@ def moment(db: Database, since: Moment, flag: str = "since") -> float:
 
 
 def _last_run_with_work(db: Database) -> float:
-    """The start of the last run that made a request, or changed a fact."""
+    """Returns the start of the last run that made a request, or changed a fact."""
     latest = db.meta("progress") or {}
     for started, summary in db.stream("SELECT started, summary FROM run ORDER BY id DESC"):
         told = decode(summary) if summary else latest if latest.get("started") == started else None

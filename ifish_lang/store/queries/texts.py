@@ -1,4 +1,4 @@
-"""The text of pages, read again from their stored responses."""
+"""Reads the text of pages again from their stored responses."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ def with_text(db: Database, findings: Iterable[Finding]) -> Iterator[Finding]:
 
 
 def text_of(db: Database, responses: Responses, chunk: int) -> dict[str, Json]:
-    """Reading runs no handler of the user's, so what such a handler gave is in the link's note."""
+    """Returns the text of a page. Reading runs no handler of the user's, so what one gave is in the link's note."""
     for evidence, note in db.all(
         "SELECT l.evidence, l.note FROM fact f JOIN link l ON l.target = f.id AND l.evidence = f.evidence "
         "WHERE f.chunk = ? AND +f.retired IS NULL AND l.retired IS NULL",

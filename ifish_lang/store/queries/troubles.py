@@ -1,4 +1,4 @@
-"""What stands in the way of each rule at present. Its tally of errors counts the past too."""
+"""Finds what stands in the way of each rule at present. Its tally of errors counts the past too."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ def _active(rules: dict[int, dict[str, Json]]) -> set[int]:
 
 
 def troubles(db: Database, lacking: Callable[[str], str | None]) -> Iterator[dict[str, Json]]:
-    """`lacking` gives the variable of a secret that is not set."""
+    """Yields what holds up each rule. `lacking` gives the variable of a secret that is not set."""
     rules = reports.rules(db)
 
     def trouble(rule: int, kind: str, count: int | None, **more: Json) -> dict[str, Json]:

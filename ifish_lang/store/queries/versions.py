@@ -1,4 +1,4 @@
-"""The stored replies to one request over time, for the requests of one rule."""
+"""Finds the stored replies to one request over time, for the requests of one rule."""
 
 from __future__ import annotations
 
@@ -10,7 +10,8 @@ from ...core.values import Json, decode
 from ..db.database import Database
 from ..tables.responses import Responses
 
-_KEPT, _REDIRECTS = 8, 5
+_KEPT = 8
+_REDIRECTS = 5
 
 
 class Versions(NamedTuple):
@@ -19,7 +20,7 @@ class Versions(NamedTuple):
 
 
 def versions_for(db: Database, rule: str, most: int) -> Iterator[Versions]:
-    """Of up to so many live inputs: those that have failed, and then those that were last asked about."""
+    """Yields the replies of up to `most` live inputs: those that have failed, and then those last asked about."""
     responses = Responses(db)
     applications = db.all(
         "SELECT a.fact, a.rule, c.data, a.evidence, a.baseline, a.replied "

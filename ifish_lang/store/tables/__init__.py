@@ -1,1 +1,1 @@
-"""One module for each table that the owner of a fish writes."""
+"""Has one module for each table that the owner of a fish writes."""

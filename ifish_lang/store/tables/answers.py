@@ -1,4 +1,4 @@
-"""The answers that people have given to questions."""
+"""Stores the answers that people have given to questions."""
 
 from __future__ import annotations
 

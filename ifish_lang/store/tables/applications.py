@@ -1,4 +1,4 @@
-"""What is kept of applications, and of the values that their types refused."""
+"""Stores applications, and the values that their types refused."""
 
 from __future__ import annotations
 
@@ -79,7 +79,8 @@ class Applications:
         self._unwritten: dict[int, dict[int, tuple[ApplicationRow, float]]] = {}
         self._ahead: dict[tuple[int, int], ApplicationRow] = {}  # They hold until anything is written.
         # Spares the query for a new fact that the rule has not been applied to, which is most that are started.
-        self._first_new_fact, self._applied = db.next_id("fact"), bytearray(_MARKS)
+        self._first_new_fact = db.next_id("fact")
+        self._applied = bytearray(_MARKS)
         self._rejecting = {rule for (rule,) in db.all("SELECT DISTINCT rule FROM reject")}
 
     def get(self, fact: int, rule: int) -> ApplicationRow | None:
@@ -119,7 +120,8 @@ class Applications:
     def flush(self) -> None:
         self._ahead = {}
         with self._db.writing():
-            unwritten, self._unwritten = self._unwritten, {}
+            unwritten = self._unwritten
+            self._unwritten = {}
             rows = [
                 (fact, rule, now, *_columns(kept))
                 for fact, rules in unwritten.items()
@@ -139,7 +141,10 @@ class Applications:
         return self._db.all(sql, (status, *names))
 
     def count_inputs(self, rule: int, since: float) -> InputCounts:
-        """The caller has written the links and facts that were in memory."""
+        """Counts the rule's inputs that have findings.
+
+        The caller has written the links and facts that were in memory.
+        """
         self.flush()
         [counts] = self._db.all(
             "SELECT count(*), count(CASE WHEN a.finished >= ?2 THEN 1 END), count(CASE WHEN f.parent <= 0 THEN 1 END) "

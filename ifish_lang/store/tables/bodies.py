@@ -1,4 +1,4 @@
-"""Response bodies: kept once each unless tiny, compressed on another core, and written in batches."""
+"""Stores response bodies. Each is kept once unless it is tiny, compressed on another core, and written in a batch."""
 
 from __future__ import annotations
 
@@ -48,7 +48,8 @@ class Bodies:
         return self._gather(digest, content)
 
     def _gather(self, digest: bytes, content: bytes) -> int:
-        number, self._next_id = self._next_id, self._next_id + 1
+        number = self._next_id
+        self._next_id = self._next_id + 1
         self._gathered.append((number, digest, content))
         self._gathered_bytes += len(content)
         if self._gathered_bytes >= _BATCH_BYTES:
@@ -66,13 +67,16 @@ class Bodies:
             packed = Future()
             packed.set_result(_compress(contents))
         self._batches.append((rows, packed))
-        self._gathered, self._gathered_bytes = [], 0
+        self._gathered = []
+        self._gathered_bytes = 0
 
     def flush(self) -> None:
         with self._db.writing():
             if self._gathered:
                 self._hand_over()
-            batches, self._batches, self._unwritten = self._batches, [], {}
+            batches = self._batches
+            self._batches = []
+            self._unwritten = {}
             for rows, packed in batches:
                 self._db.insert(
                     "body",

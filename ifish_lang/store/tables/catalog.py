@@ -1,4 +1,4 @@
-"""What a fish is told: its specs, vars, types and seeds; and what rules keep in it."""
+"""Stores what a fish is told, which is its specs, vars, types and seeds, and what rules keep in it."""
 
 from __future__ import annotations
 
@@ -89,7 +89,7 @@ class Catalog:
             )
 
     def types(self) -> Types:
-        """The types' ancestry and keys, without anything that would run."""
+        """Returns the types' ancestry and keys, without anything that would run."""
         return Types(
             {
                 name: TypeInfo(

@@ -1,4 +1,4 @@
-"""The entity table, the history of its rows, and the index through which joins find them."""
+"""Stores the entity table, the history of its rows, and the index through which joins find them."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ IS_ROW = "f.retired IS NULL AND coalesce(e.leader, f.id) = f.id"
 
 
 def public_name(rule: str) -> str:
-    """Each spec's seeds are a rule of their own, so that an edit replaces them; users see one name."""
+    """Returns the name that users see. Each spec's seeds are a rule of their own, so that an edit replaces them."""
     return SEED_RULE if rule.startswith(f"{SEED_RULE} of ") else rule
 
 
@@ -48,7 +48,7 @@ def supports(db: Database, facts: Collection[int], ever: bool = False) -> dict[i
 
 
 def memberships(db: Database, facts: Collection[int]) -> list[Membership]:
-    """Of the whole entities that the facts are in."""
+    """Returns the memberships of all records of the entities that the facts are in."""
     rows = (
         db.all(
             f"SELECT * FROM entity WHERE leader IN (SELECT leader FROM entity WHERE fact IN ({marks(batch)}))",
@@ -86,7 +86,9 @@ def texts_of(db: Database, chunks: Collection[int]) -> dict[int, str]:
 
 class Entities:
     def __init__(self, db: Database, facts: Facts, links: Links) -> None:
-        self._db, self._facts, self._links = db, facts, links
+        self._db = db
+        self._facts = facts
+        self._links = links
         self._events: list[HistoryRow] = []
         # Joins keep the best of several rows here, by their digest, until a row of a joined type changes.
         self.best_matches: dict[bytes, dict[int, str]] = {}
@@ -105,7 +107,7 @@ class Entities:
         self._db.write("DELETE FROM ruling WHERE one = ? AND other = ?", (one, other))
 
     def sharing(self, keys: Collection[bytes], retired_after: float) -> list[int]:
-        """The records that have one of the keys, and are live or were until lately."""
+        """Returns the records that have one of the keys, and are live or were until lately."""
         sql = "SELECT k.fact FROM entity_key k JOIN fact f ON f.id = k.fact WHERE coalesce(f.retired, 1e99) >= ?"
         return [
             fact
@@ -141,7 +143,8 @@ class Entities:
 
     def flush(self) -> None:
         with self._db.writing():
-            events, self._events = self._events, []
+            events = self._events
+            self._events = []
             self._db.insert("history", events)
 
     def index(self, gone: Sequence[IndexRow], come: Sequence[IndexRow]) -> None:
@@ -163,7 +166,8 @@ class Entities:
 
         Gives the records that must be merged anew, and the types whose rows have a history.
         """
-        db, reshaped = self._db, array("q")
+        db = self._db
+        reshaped = array("q")
         self._facts.flush()
         before = db.meta("entities", {})
         now = {name: _shape(types, name) for name in sorted({*before, *types.keys})}
@@ -212,7 +216,7 @@ class Entities:
             self._outdate_joins()
 
     def _outdate_joins(self) -> None:
-        """Earlier releases cut long lists short on both sides of a join, so every join looks again."""
+        """Has every join look again, since earlier releases cut long lists short on both sides of a join."""
         readers = "SELECT DISTINCT fact, rule FROM read WHERE key > 'match ' AND key < 'match!'"
         self._db.write(
             "UPDATE application SET status = 'outdated', resume = NULL "
@@ -228,7 +232,7 @@ class Entities:
 
 
 def _shape(types: Types, name: str) -> list[Json]:
-    """All that decides how a type's records merge. The key and `alike` also decide how they are filed."""
+    """Returns all that decides how a type's records merge. The key and `alike` also decide how they are filed."""
     likeness = [dict(types.alike(name)), list(types.distinct(name))] if types.alike(name) else []
     return [list(types.key(name)), list(types.prefer(name)), *likeness]
 

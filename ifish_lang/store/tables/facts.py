@@ -33,7 +33,8 @@ _Name = tuple[str, str | int | bytes]  # It has a type, and a text, an integer o
 
 class Facts:
     def __init__(self, db: Database, now: Callable[[], float]) -> None:
-        self._db, self._now = db, now
+        self._db = db
+        self._now = now
         self._by_id: dict[int, Fact] = {}
         self._by_value: dict[_Name, Fact] = {}
         self._characters = 0
@@ -46,7 +47,8 @@ class Facts:
         self._liveness: list[tuple[int, float, int]] = []
         self._new_keys: list[tuple[bytes, int]] = []
         self._reranked: set[int] = set()
-        self._next_chunk, self._next_fact = db.next_id("chunk"), db.next_id("fact")
+        self._next_chunk = db.next_id("chunk")
+        self._next_fact = db.next_id("fact")
         self.types = Types()
         self.changes: Counter[str] = Counter(db.meta("changes", {}))
 
@@ -98,7 +100,7 @@ class Facts:
         return self.remember(Fact(*row[:-1])) if row and row[0] is not None else None
 
     def span_of(self, types: Sequence[str]) -> tuple[int, int]:
-        """The id before the first live fact of the types, and that of the last."""
+        """Returns the id before the first live fact of the types, and that of the last."""
         self.flush()
         sql = f"SELECT min(id) - 1, max(id) FROM fact WHERE type IN ({marks(types)}) AND retired IS NULL"
         [(before, last)] = self._db.all(sql, types)
@@ -205,14 +207,19 @@ class Facts:
         if self._new or self._dirty or self._new_chunks or self._new_keys:
             with self._db.writing():
                 self._write(self._new, self._dirty, self._reranked)
-                self._new, self._dirty, self._reranked = {}, {}, set()
+                self._new = {}
+                self._dirty = {}
+                self._reranked = set()
 
     def _write(self, new: dict[int, Fact], dirty: dict[int, Fact], reranked: set[int]) -> None:
         self._db.insert("chunk (id, data, digest)", list(self._new_chunks.values()))
         self._db.insert("entity_key", self._new_keys, "ON CONFLICT DO NOTHING")
         self._db.insert("liveness", self._liveness)
-        self._new_chunks, self._new_keys, self._liveness = {}, [], []
-        born, row_of = (self._now(),), attrgetter(*_WRITTEN)
+        self._new_chunks = {}
+        self._new_keys = []
+        self._liveness = []
+        born = (self._now(),)
+        row_of = attrgetter(*_WRITTEN)
         self._db.insert(f"fact ({', '.join(_WRITTEN)}, born)", [row_of(fact) + born for fact in new.values()])
         changed = [fact for fact in dirty.values() if fact.id not in new]
         changed.sort(key=attrgetter("id"))  # neighbours share a page
@@ -232,5 +239,7 @@ class Facts:
         return len(self._by_id) > _CACHED_FACTS or self._characters > _CACHED_CHARACTERS
 
     def clear_cache(self) -> None:
-        """Only after a flush, and when nobody is about to change a fact."""
-        self._by_id, self._by_value, self._characters = {}, {}, 0
+        """Empties the cache. It may be called only after a flush, and when nobody is about to change a fact."""
+        self._by_id = {}
+        self._by_value = {}
+        self._characters = 0

@@ -1,4 +1,4 @@
-"""How other processes reach the owner of a fish."""
+"""Carries the messages of other processes to the owner of a fish."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ class Inbox:
         self._db = db
 
     def post(self, message: Json) -> str:
-        """Like `withdraw` and `answer`, it joins the caller's transaction."""
+        """Stores a message and returns its ticket. Like `withdraw` and `answer`, it joins the caller's transaction."""
         ticket = uuid.uuid4().hex
         self._db.write("INSERT INTO inbox VALUES (?, ?, ?, NULL)", (ticket, time.time(), encode(message)))
         return ticket

@@ -1,4 +1,4 @@
-"""Links between facts. One stands until its rule stops asserting it, even while its source is retired."""
+"""Stores the links between facts. One stands until its rule stops asserting it, even while its source is retired."""
 
 from __future__ import annotations
 
@@ -20,7 +20,8 @@ _MOST_UNWRITTEN = 500  # so that a database server can write them while the run 
 
 class Links:
     def __init__(self, db: Database, flush_facts: Callable[[], None]) -> None:
-        self._db, self._flush_facts = db, flush_facts
+        self._db = db
+        self._flush_facts = flush_facts
         self._unwritten: list[tuple[object, ...]] = []
         self._ahead: dict[tuple[int, int], list[OutLink]] = {}
         self._confirmed: list[tuple[float, int, int]] = []
@@ -30,7 +31,7 @@ class Links:
     def standing(
         self, source: int, rule: int, targets: Collection[int], seen_before: float = math.inf
     ) -> dict[int, OutLink]:
-        """The links that already stand to some of `targets`."""
+        """Returns the links that already stand to some of `targets`."""
         return {
             link.target: link
             for batch in batches(targets)
@@ -41,7 +42,7 @@ class Links:
         }
 
     def assert_all(self, rows: Sequence[LinkRow]) -> None:
-        """The rows have one source."""
+        """Makes or renews links, which all have one source."""
         self._db.begin()
         self._unwritten += rows
         if rows:
@@ -50,7 +51,7 @@ class Links:
             self.flush()
 
     def confirm(self, source: int, rule: int, now: float) -> None:
-        """All that stand have been seen again."""
+        """Notes that all standing links of an application have been seen again."""
         self._confirmed.append((now, source, rule))
 
     def confirm_from(self, source: int, rule: int, responses: Collection[int], now: float) -> None:
@@ -68,10 +69,12 @@ class Links:
         self._ahead.pop((source, rule), None)
 
     def flush(self, source: int | None = None) -> None:
-        """With a source, only if some of its links are still in memory."""
+        """Writes the links that are in memory. With a source, it does so only if some of them are that source's."""
         if source is None or source in self._unwritten_sources:
             with self._db.writing():
-                rows, self._unwritten, self._unwritten_sources = self._unwritten, [], set()
+                rows = self._unwritten
+                self._unwritten = []
+                self._unwritten_sources = set()
                 self._db.insert(
                     "link (source, rule, target, stride, evidence, note, first_seen, last_seen, count, position)",
                     rows,
@@ -79,13 +82,15 @@ class Links:
                     "evidence = excluded.evidence, note = excluded.note, last_seen = excluded.last_seen, "
                     "count = excluded.count, position = excluded.position, retired = NULL",
                 )
-                confirmed, self._confirmed = self._confirmed, []
+                confirmed = self._confirmed
+                self._confirmed = []
                 sql = (
                     "UPDATE link SET last_seen = ?1 "
                     "WHERE source = ?2 AND rule = ?3 AND retired IS NULL AND last_seen < ?1"
                 )
                 self._db.write_many(sql, confirmed)
-                retirements, self._retirements = self._retirements, []
+                retirements = self._retirements
+                self._retirements = []
                 self._db.write_many(
                     "UPDATE link SET retired = ? WHERE source = ? AND rule = ? AND target = ? AND last_seen < ?",
                     retirements,

@@ -24,7 +24,7 @@ class Outbox:
         self._db = db
 
     def add(self, entry: str, secret: str, title: str, text: str, now: float) -> None:
-        """The title gets the message's number, by which a second copy can be known."""
+        """Stores a message. Its title gets the message's number, by which a second copy can be known."""
         number = self._db.next_id("outbox")
         self._db.insert(
             "outbox", [(number, entry, secret, f"{title} (#{number})", text, now, None, 0, "[]", None)]
@@ -48,7 +48,10 @@ class Outbox:
         error: str | None,
         sent: float | None,
     ) -> None:
-        """A message that is sent and has an error was refused: its receiver has only a note of that."""
+        """Notes an attempt.
+
+        A message that is sent and has an error was refused: its receiver has only a note of that.
+        """
         progress = [*reached, *map(list, parts_sent.items())]
         self._db.write(
             "UPDATE outbox SET sent = ?, attempts = attempts + 1, reached = ?, error = ? WHERE id = ?",
@@ -56,7 +59,7 @@ class Outbox:
         )
 
     def listed(self) -> list[dict[str, Json]]:
-        """The latest first."""
+        """Returns the messages, the latest first."""
         sql = "SELECT id, entry, created, sent, attempts, title, message, error FROM outbox ORDER BY id DESC"
         return [
             {

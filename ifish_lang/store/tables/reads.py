@@ -1,4 +1,4 @@
-"""Which applications have read what. A key such as `types 17` stands for the thing that was read."""
+"""Stores which applications have read what. A key such as `types 17` stands for the thing that was read."""
 
 from __future__ import annotations
 
@@ -24,7 +24,10 @@ class Reads:
             self.kinds.add(key.partition(" ")[0])
 
     def pop_readers(self, keys: Collection[str]) -> set[tuple[int, int]]:
-        """Each fact and rule that read one. They will run again, and then say anew what they read."""
+        """Removes and returns the applications that read one of the keys.
+
+        They will run again, and say anew what they read.
+        """
         readers: set[tuple[int, int]] = set()
         for batch in batches(keys):
             self.flush()
@@ -35,5 +38,6 @@ class Reads:
 
     def flush(self) -> None:
         with self._db.writing():
-            rows, self._unwritten = self._unwritten, []
+            rows = self._unwritten
+            self._unwritten = []
             self._db.insert("read", rows, "ON CONFLICT DO NOTHING")

@@ -1,4 +1,4 @@
-"""Stored responses. Equal bodies are kept once, compressed, and read when first asked for."""
+"""Stores responses. Equal bodies are kept once, compressed, and read when first asked for."""
 
 from __future__ import annotations
 
@@ -29,7 +29,10 @@ _CREDENTIALS = ("authorization", "cookie")  # a spec may hold them without a sec
 def _part(place: InBatch) -> Response:
     whole = place.reply
     part = Response(whole.url, whole.status, whole.headers, lambda: whole.content, whole.method)
-    part.batch, part.stored_body, part.fetched, part.checked = place, True, whole.fetched, whole.checked
+    part.batch = place
+    part.stored_body = True
+    part.fetched = whole.fetched
+    part.checked = whole.checked
     return part
 
 
@@ -65,13 +68,16 @@ class Responses:
             self._bodies.unpack(small) if small else lambda: self.call(self._body, body, url),
             method,
         )
-        response.dropped, response.stored_body = digest is None, body is not None
+        response.dropped = digest is None
+        response.stored_body = body is not None
         if not url:  # a part has nothing but its place in another response
             [(batch, *place)] = self._db.all(
                 "SELECT batch, position, size FROM part WHERE response = ?", (number,)
             )
             response = _part(InBatch(self.get(batch), *place))
-        response.id, response.fetched, response.checked = number, fetched, checked
+        response.id = number
+        response.fetched = fetched
+        response.checked = checked
         response.suspect = bool(response_is_suspect)
         return response
 
@@ -123,13 +129,14 @@ class Responses:
         return (self._in_use.get(row[0]) or self._remember(self._build(row))) if row else None
 
     def confirm(self, request: bytes, response: Response, now: float) -> None:
-        """The server says that it still holds."""
+        """Notes that the server has confirmed a stored response."""
         self._db.begin()
         self._ahead.pop(request, None)
-        response.checked, self._confirmed[request] = now, (now, response.id)
+        response.checked = now
+        self._confirmed[request] = (now, response.id)
 
     def mark_suspect(self, responses: Collection[int], suspect: bool = True) -> None:
-        """A suspect response is kept, but no longer answers its request."""
+        """Sets whether the responses are suspect. A suspect one is kept, but no longer answers its request."""
         self.flush()
         self._ahead = {}
         self._db.write_many(
@@ -139,7 +146,7 @@ class Responses:
             response.suspect = suspect
 
     def note_revision(self, now: float, fact: int, before: int) -> None:
-        """A document is now read from another response than this."""
+        """Notes that a document is now read from another response than `before`."""
         self._db.write("INSERT INTO revision VALUES (?, ?, ?)", (now, fact, before))
 
     def _new_id(self) -> int:
@@ -155,7 +162,8 @@ class Responses:
         row = self._latest_row(request) if previous else None
         whole = row and (row[5] is not None or digest is None)
         if row and previous and whole and row[6] == digest and response.repeats(previous):
-            response.id, response.fetched = row[0], row[7]
+            response.id = row[0]
+            response.fetched = row[7]
             self._db.write(
                 "UPDATE response SET headers = ?, checked = ? WHERE id = ?",
                 (headers, response.checked, response.id),
@@ -188,8 +196,9 @@ class Responses:
         self._remember(response)
 
     def put_part(self, request: bytes, place: InBatch) -> Response:
-        """Each value of a batch has a response of its own, so that it can be refreshed, or suspect, by itself."""
-        whole, part = place.reply, self.latest(request)
+        """Stores a response for one value of a batch, so that it can be refreshed, or suspect, by itself."""
+        whole = place.reply
+        part = self.latest(request)
         if part and part.batch and (part.batch.reply.id, part.batch.position) == (whole.id, place.position):
             self.confirm(request, part, whole.checked)
             return part
@@ -205,13 +214,17 @@ class Responses:
     def flush(self) -> None:
         with self._db.writing():
             self._bodies.flush()
-            rows, self._unwritten = self._unwritten, {}
+            rows = self._unwritten
+            self._unwritten = {}
             self._db.insert("response", list(rows.values()))
-            parts, self._unwritten_parts = self._unwritten_parts, []
+            parts = self._unwritten_parts
+            self._unwritten_parts = []
             self._db.insert("part", parts)
-            requests, self._unwritten_requests = self._unwritten_requests, []
+            requests = self._unwritten_requests
+            self._unwritten_requests = []
             self._db.insert("request", requests)
-            confirmed, self._confirmed = self._confirmed, {}
+            confirmed = self._confirmed
+            self._confirmed = {}
             self._db.write_many("UPDATE response SET checked = ? WHERE id = ?", list(confirmed.values()))
 
     def drop_temporary(self, before: float) -> None:

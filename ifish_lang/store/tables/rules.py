@@ -1,4 +1,4 @@
-"""What a fish knows of each rule: its version, its figures, and how far its back-fill has come.
+"""Stores what a fish knows of each rule: its version, its figures, and how far its back-fill has come.
 
 A rule's applications carry the column `version`. The column `revision` says which definition that stands for: the
 rule's revision (0 if it states none), a space, and the version that the rule has in this release. So a release may
@@ -24,7 +24,10 @@ from .tasks import Tasks
 
 class Rules:
     def __init__(self, db: Database, facts: Facts, tasks: Tasks, applications: Applications) -> None:
-        self._db, self._facts, self._tasks, self._applications = db, facts, tasks, applications
+        self._db = db
+        self._facts = facts
+        self._tasks = tasks
+        self._applications = applications
         self._states: dict[str, RuleState] = {}
         self._signatures: dict[str, str] = {}
         self._revisions: dict[str, str | None] = {}
@@ -87,7 +90,8 @@ class Rules:
         is_new = not state.version
         version = self._version(rule, state)
         if version != state.version:
-            state.version, state.mark = version, -1
+            state.version = version
+            state.mark = -1
             self._tasks.remove_rule(state.id)  # the back-fill makes them anew, for their new hosts
             self._applications.forget_rejects(state.id)
             del state.tally["asked"], state.tally["answered"]
@@ -111,13 +115,14 @@ class Rules:
 
     def rescan(self, state: RuleState) -> None:
         self._db.begin()
-        state.scanned, state.scan_end = -1, self._facts.last_id
+        state.scanned = -1
+        state.scan_end = self._facts.last_id
 
     def order_refresh(self, now: float) -> None:
         self._db.set_meta("refreshed", now)
 
     def note_refresh(self, now: float) -> None:
-        """A fish that was idle has begun on the tasks of `every`."""
+        """Notes that a fish which was idle has begun on the tasks of `every`."""
         self._db.set_meta("last refresh", now)
         Catalog(self._db).note_round(now, True)
 

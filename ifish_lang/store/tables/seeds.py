@@ -1,5 +1,7 @@
-"""The user's seeds as they were given, so that a mended `normalize` can start from them again, and `table` can
-give a list back with its duplicates and its other columns."""
+"""Stores the user's seeds as they were given.
+
+So a mended `normalize` can start from them again, and `table` can give a list back whole.
+"""
 
 from __future__ import annotations
 
@@ -45,7 +47,10 @@ class Seeds:
         return first
 
     def add(self, seeds: Sequence[tuple[str, Json]], by_agent: bool = False) -> None:
-        """One that is given twice in this call is listed twice, but a later call does not list it again."""
+        """Stores seeds.
+
+        One that is given twice in this call is listed twice, but a later call does not list it again.
+        """
         first = self._positions(len(seeds))
         for batch in batches(enumerate(seeds, first), _AT_ONCE):
             rows = [(kind, digest(value), encode(value), position) for position, (kind, value) in batch]
@@ -63,7 +68,7 @@ class Seeds:
     def add_list(
         self, type_name: str, name: str, columns: Json, rows: Spool[tuple[Json, Json, str | None]]
     ) -> Spool[Json]:
-        """Each row is a seed or null, its cells, and what went wrong in reading it. They replace the list's old rows.
+        """Replaces a list's rows. Each row has a seed or null, its cells, and what went wrong in reading it.
 
         Gives the seeds that it had, and that are now in no list.
         """
@@ -147,7 +152,7 @@ class Seeds:
         )
 
     def set_forms(self, rows: Sequence[Json]) -> None:
-        """For each type and seed, its normal form, and else why it has none."""
+        """Stores the normal form of each seed, or else why it has none."""
         self._db.write_many(
             "UPDATE seed SET normal = ?, problem = ? WHERE type = ? AND digest = ?",
             [

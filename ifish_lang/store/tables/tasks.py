@@ -1,4 +1,4 @@
-"""The agenda on disk."""
+"""Keeps the agenda on disk."""
 
 from __future__ import annotations
 
@@ -18,7 +18,8 @@ _ON_CONFLICT = "ON CONFLICT (fact, rule) DO"
 _TAKE_OVER = f"{_ON_CONFLICT} UPDATE SET host = excluded.host, due = excluded.due, state = excluded.state"
 # One that is there already gives way only if it is held or deferred, or sleeps until a refresh.
 _PUSH = f"{_TAKE_OVER}, fresh = excluded.fresh WHERE agenda.state <> 'ready' AND agenda.attempts = 0"
-_PUSH_SLEEPER, _REPLACE = f"{_ON_CONFLICT} NOTHING", f"{_TAKE_OVER}, attempts = excluded.attempts"
+_PUSH_SLEEPER = f"{_ON_CONFLICT} NOTHING"
+_REPLACE = f"{_TAKE_OVER}, attempts = excluded.attempts"
 _REMOVE = "DELETE FROM agenda WHERE fact = ? AND rule = ?"
 _MOST_UNWRITTEN = 5000
 _MOST_REMEMBERED = 100_000
@@ -219,7 +220,7 @@ class Tasks:
         self._changing.write(f"{_MAKE_READY} WHERE {_sleeping(True)} AND rule = ?", (rule,))
 
     def put_overdue_first(self, rule: Rule) -> None:
-        """What an earlier round did not reach goes before what it did. A crawl's frontier keeps its place."""
+        """Puts what an earlier round did not reach before what it did. A crawl's frontier keeps its place."""
         was_asked = "EXISTS (SELECT 1 FROM application a WHERE a.fact = agenda.fact AND a.rule = agenda.rule)"
         self._changing.write(
             f"UPDATE agenda SET priority = priority + {OVERDUE} WHERE {IS_READY} AND rule = ? "

@@ -1,1 +1,1 @@
-"""The pack `advisors`."""
+"""Implements the pack `advisors`."""

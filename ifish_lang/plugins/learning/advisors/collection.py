@@ -1,4 +1,4 @@
-"""The advisors' collection: its pages, their hittage, and what they are measured against."""
+"""Keeps the advisors' collection: its pages, their hittage, and what they are measured against."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ class Admission(NamedTuple):
 
 
 class Collection:
-    """Pages go by their numbers in the corpus. It is read anew from the facts at each review."""
+    """Holds pages by their numbers in the corpus. It is read anew from the facts at each review."""
 
     def __init__(self, study: Study) -> None:
         self.study = study

@@ -1,4 +1,4 @@
-"""The ferret advisor, which makes fingerprints, and the pool of ferrets that hunts with them."""
+"""Implements the ferret advisor, which makes fingerprints, and the pool of ferrets that hunts with them."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ class Trip:
 
 
 class Pool:
-    """Its state is bounded, and goes by URL."""
+    """Holds the state of the ferrets, which is bounded and goes by URL."""
 
     def __init__(self, stored: Json) -> None:
         self.fingerprints = {
@@ -64,7 +64,7 @@ class Pool:
 
 @dataclass
 class Hunt:
-    """The pool at work, between two reviews of the collection."""
+    """Moves the pool of ferrets between two reviews of the collection."""
 
     pool: Pool
     filters: Filters

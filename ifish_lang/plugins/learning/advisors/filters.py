@@ -1,4 +1,4 @@
-"""The filter advisor: a filter for each lighthouse, which admits catches to the collection."""
+"""Implements the filter advisor. Each lighthouse has a filter, which admits catches to the collection."""
 
 from __future__ import annotations
 
@@ -41,7 +41,10 @@ class Filter:
 
 
 class Filters:
-    """`tallies` has each filter's admissions and rejections. They change at every turn, so the caller keeps them."""
+    """Holds the filters.
+
+    Their `tallies` of admissions and rejections change at every turn, so the caller keeps them.
+    """
 
     def __init__(self, collection: Collection, sample: Sample, tallies: dict[str, list[int]]) -> None:
         self.collection = collection

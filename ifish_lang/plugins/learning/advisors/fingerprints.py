@@ -1,4 +1,4 @@
-"""The features that set a page, or a group of pages, apart from a random sample."""
+"""Finds the features that set a page, or a group of pages, apart from a random sample."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _LONE = 0.25  # what a term counts that only one page is known to have
 
 
 class Feature(NamedTuple):
-    """A page has it if its value reaches the threshold. Every field is JSON."""
+    """Describes a feature, which a page has if its value reaches the threshold. Every field is JSON."""
 
     name: str  # as in `term:heron`, `many:links`, `language:de` or `meta:author`
     threshold: float
@@ -35,7 +35,7 @@ class Feature(NamedTuple):
 
 
 class Traits:
-    """The value of each feature on each page: first TF-IDF for terms, then counts, language and meta tags."""
+    """Holds the value of each feature on each page: first TF-IDF for terms, then counts, language and meta tags."""
 
     def __init__(self, corpus: Corpus, view: View) -> None:
         self.corpus = corpus
@@ -124,7 +124,7 @@ def mean_row(rows: Sparse, say: Array | None = None) -> Array:
 
 
 class Sample:
-    """Pages drawn at random: what is ordinary."""
+    """Holds pages drawn at random: what is ordinary."""
 
     def __init__(self, traits: Traits, pages: Sequence[int]) -> None:
         self.traits = traits

@@ -1,4 +1,4 @@
-"""How much the user cares for each page of a collection, and the pages that stand for it."""
+"""Works out how much the user cares for each page of a collection, and the pages that stand for it."""
 
 from __future__ import annotations
 

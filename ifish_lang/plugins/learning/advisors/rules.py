@@ -1,4 +1,4 @@
-"""The pack `advisors`: one observer's turns, which review the collection when that is due, and move the ferrets."""
+"""Runs the turns of the pack `advisors`, which review the collection when that is due, and move the ferrets."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ _ASKED = 0.24
 
 @dataclass
 class Survey:
-    """What is learned from the whole corpus: which links lead to pages like those that the user cares for."""
+    """Learns from the whole corpus which links lead to pages like those that the user cares for."""
 
     model: Linear
     weighting: Weighting
@@ -43,7 +43,7 @@ class Survey:
 
 @dataclass
 class Memory:
-    """Kept between turns. All of it can be made again from the fish."""
+    """Holds what is kept between turns. All of it can be made again from the fish."""
 
     turn: int | None = None
     survey: Survey | None = None

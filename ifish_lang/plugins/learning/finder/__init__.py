@@ -1,1 +1,1 @@
-"""The pack `finder`."""
+"""Implements the pack `finder`."""

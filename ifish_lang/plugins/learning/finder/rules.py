@@ -1,4 +1,4 @@
-"""The pack `finder`: scores each page and its links, and retrains as the pages and the user's verdicts grow."""
+"""Scores each page and its links for the pack `finder`, and retrains as the pages and the user's verdicts grow."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ _EXAMPLES_COMPARED = 200
 
 @dataclass
 class Taste:
-    """A trained finder."""
+    """Holds a trained finder."""
 
     model: Linear
     weighting: Weighting

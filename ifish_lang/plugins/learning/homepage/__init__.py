@@ -1,1 +1,1 @@
-"""The pack `homepage`."""
+"""Implements the pack `homepage`."""

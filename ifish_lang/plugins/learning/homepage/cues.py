@@ -1,4 +1,4 @@
-"""The words by which sites label people and their pages, in English and some other European languages."""
+"""Lists the words by which sites label people and their pages, in English and some other European languages."""
 
 from __future__ import annotations
 

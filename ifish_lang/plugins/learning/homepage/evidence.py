@@ -39,7 +39,7 @@ class Sign(NamedTuple):
 
 
 class Reading(NamedTuple):
-    """Of one page, for one person."""
+    """Holds what one page says about one person."""
 
     identity: float  # how surely it is about them
     signs: list[Sign]
@@ -60,14 +60,18 @@ def read_for(name: Name, page: Outline) -> Reading:
         heading = max(heading, opening, key=_as_owner)
     in_text = name.mention(page.text).strength
     own, above = url_fit(name, page.url)
-    shown = max(_as_owner(title), _as_owner(heading), 0.85 * _as_owner(opening) * (people <= 4))
+    shown = max(_as_owner(title), _as_owner(heading))
+    if people <= 4:
+        shown = max(shown, 0.85 * _as_owner(opening))
     if not shown and any(map(name.is_called_in, [page.title or "", *headings])):
         shown = 0.7 if own >= INITIAL else 0.4
     if not (shown or (own and in_text) or in_text >= INITIAL):
         return Reading(0.0, [])
     # "J. Doe" over a text that spells the name out is the person.
     lift = in_text / shown if 0.45 <= shown <= INITIAL < in_text and title.alone and heading.alone else 1.0
-    identity = max(shown * lift, 0.85 * in_text * (own >= INITIAL))
+    identity = shown * lift
+    if own >= INITIAL:
+        identity = max(identity, 0.85 * in_text)
     stranger = (
         _names_another(name, [*_CLAUSES.split(page.title or "")[:1], *page.headings[:1]]) and shown < 0.45
     )
@@ -76,24 +80,24 @@ def read_for(name: Name, page: Outline) -> Reading:
     if stranger or (shown <= INITIAL and name.has_rival_in(page.text)):
         identity = min(identity, 0.2)
     signs = [Sign(6 * identity - 5, "")]
-    for weight, reason in [
-        (0.6 * _as_owner(title), "name in the title"),
-        (0.6 * _as_owner(heading), "name in a heading"),
-        (0.6 * own, "name in the URL"),
-        (0.7 * is_own_site(name, page.url), "a personal site"),
-        (0.3 * bool(_CONTACT.search(page.text)), "contact details"),
-        (0.4 * bool(_OWN_VOICE.search(page.text)), "first person"),
-        (min(0.3, len(page.text) / 3000), ""),
-        (-2.5 * _is_a_part(page, title, heading), "but only a part of their site"),
-        (-2.0 * (bool(title.strength) and not own and _is_on_a_topic(name, page)), ON_A_TOPIC),
-        (-1.2 * (above > max(own, 0.45)), "but below their folder"),
-        (-3.0 * (not above and _only_mentions(page)), "but among news, courses or papers"),
-        (-1.0 * bool((words_in(page.url) | keys_of(page.title or "")) & cues.FORMER), "but of the past"),
-        (-1.5 * bool(len(page.text) < 500 and _LEFT.search(page.text)), "but it has moved"),
-        (-3.0 * is_network(page.url), "but on a network or index"),
+    for weight, strength, reason in [
+        (0.6, _as_owner(title), "name in the title"),
+        (0.6, _as_owner(heading), "name in a heading"),
+        (0.6, own, "name in the URL"),
+        (0.7, is_own_site(name, page.url), "a personal site"),
+        (0.3, bool(_CONTACT.search(page.text)), "contact details"),
+        (0.4, bool(_OWN_VOICE.search(page.text)), "first person"),
+        (0.3, min(1.0, len(page.text) / 900), ""),
+        (-2.5, _is_a_part(page, title, heading), "but only a part of their site"),
+        (-2.0, bool(title.strength) and not own and _is_on_a_topic(name, page), ON_A_TOPIC),
+        (-1.2, above > max(own, 0.45), "but below their folder"),
+        (-3.0, not above and _only_mentions(page), "but among news, courses or papers"),
+        (-1.0, bool((words_in(page.url) | keys_of(page.title or "")) & cues.FORMER), "but of the past"),
+        (-1.5, bool(len(page.text) < 500 and _LEFT.search(page.text)), "but it has moved"),
+        (-3.0, is_network(page.url), "but on a network or index"),
     ]:
-        if weight:
-            signs.append(Sign(weight, reason))
+        if strength:
+            signs.append(Sign(weight * strength, reason))
     return Reading(identity, signs)
 
 

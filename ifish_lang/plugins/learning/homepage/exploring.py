@@ -1,4 +1,4 @@
-"""Where no list leads to the person: the shared link scorer learns which pages bring new people, or the name."""
+"""Learns which pages bring new people, or the name, where no list leads to the person."""
 
 from __future__ import annotations
 

@@ -38,7 +38,7 @@ class Guess(NamedTuple):
 
 @dataclass
 class _Folder:
-    """The URLs that are the same up to the login."""
+    """Holds the URLs that are the same up to the login."""
 
     source: str
     templates: Counter[str] = field(default_factory=Counter)

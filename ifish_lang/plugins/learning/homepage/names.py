@@ -1,4 +1,4 @@
-"""A person's name, and how well a text or a part of a URL fits it."""
+"""Reads a person's name, and measures how well a text or a part of a URL fits it."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Given names and their familiar forms."""
+"""Lists given names and their familiar forms."""
 
 from __future__ import annotations
 

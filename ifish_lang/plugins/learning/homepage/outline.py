@@ -1,4 +1,4 @@
-"""What a page shows of whom it is about: its title, its headings, and what stands beside each link."""
+"""Finds what a page shows of whom it is about: its title, its headings, and what stands beside each link."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _SHORTEST_MENU = 8  # links, in a list that is not marked as one
 
 
 class Pointer(NamedTuple):
-    """A link."""
+    """Describes a link, with what stands beside it."""
 
     url: str
     label: str
@@ -120,7 +120,7 @@ def _flatten(body: LexborNode) -> tuple[str, list[_Span], list[tuple[LexborNode,
         node, span = stack.pop()
         if node is None:
             span.end = length
-            part = "\n" * (span.tag in markup.BLOCKS)
+            part = "\n" if span.tag in markup.BLOCKS else ""
         elif node.is_text_node:
             part = re.sub(r"\s+", " ", node.text_content or "")
         elif node.tag and node.tag not in markup.HIDDEN:
@@ -129,7 +129,10 @@ def _flatten(body: LexborNode) -> tuple[str, list[_Span], list[tuple[LexborNode,
             if node.tag == "a":
                 anchors.append((node, own))
             stack += [(None, own), *((child, own) for child in reversed(list(node.iter(include_text=True))))]
-            part = "\n" if node.tag in markup.BLOCKS else " " * (node.tag in ("a", "span"))
+            if node.tag in markup.BLOCKS:
+                part = "\n"
+            else:
+                part = " " if node.tag in ("a", "span") else ""
         else:
             continue
         parts.append(part)

@@ -1,4 +1,4 @@
-"""The pack `homepage`: outlines each page, ranks the candidates, and lets out a few leads at a time."""
+"""Outlines each page for the pack `homepage`, ranks the candidates, and lets out a few leads at a time."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ _MOST_HOPS = 45
 
 @dataclass
 class Hunt:
-    """In memory only: it is made anew from the stored outlines and leads."""
+    """Holds a search in memory only, since it can be made anew from the stored outlines and leads."""
 
     origins: frozenset[str]
     survey: Survey

@@ -1,4 +1,4 @@
-"""The search for one person's home page: which URL to try next, and which pages seem to be it."""
+"""Searches for one person's home page: it decides which URL to try next, and which pages seem to be it."""
 
 from __future__ import annotations
 
@@ -76,7 +76,7 @@ def _spelling(url: str) -> str:
 
 
 class Survey:
-    """The pages read so far, whoever is looked for."""
+    """Holds the pages read so far, whoever is looked for."""
 
     def __init__(self, starts: Collection[str]) -> None:
         self.sites = set(map(site_of, starts))

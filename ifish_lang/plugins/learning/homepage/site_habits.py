@@ -1,4 +1,4 @@
-"""What a site's lists of people give away: how it makes their URLs, and which page of a list holds a name."""
+"""Learns from a site's lists of people how it makes their URLs, and which page of a list holds a name."""
 
 from __future__ import annotations
 
@@ -62,7 +62,7 @@ def owner_of(link: Pointer) -> Name | None:
 
 
 class Series(NamedTuple):
-    """The numbered pages of one list."""
+    """Holds the numbered pages of one list."""
 
     source: str
     numbers: set[int]  # that links lead to
@@ -153,7 +153,7 @@ def _numbered(url: str) -> tuple[str, int] | None:
 
 
 def _step(series: Series) -> int:
-    """Pages are counted by ones, or by the offset of their first entry."""
+    """Returns the step between pages, which are counted by ones or by the offset of their first entry."""
     if min(series.numbers) <= 2 and len(series.numbers) == 1:
         return 1
     return min(b - a for a, b in pairwise(sorted({0, *series.numbers}))) if max(series.numbers) else 1

@@ -1,4 +1,4 @@
-"""Words as names are compared: without case, accents or the usual transliterations."""
+"""Spells words as names are compared: without case, accents or the usual transliterations."""
 
 from __future__ import annotations
 

@@ -1,1 +1,1 @@
-"""What the learning specs know of pages, links and relevance."""
+"""Models what the learning specs know of pages, links and relevance."""

@@ -1,4 +1,4 @@
-"""The pages that a fish has studied, as matrices."""
+"""Holds the pages that a fish has studied, as matrices."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _MEANING_WEIGHT = 1.0
 
 
 class Entry(NamedTuple):
-    """What is kept of a profile, besides its rows."""
+    """Holds what is kept of a profile, besides its rows."""
 
     url: str
     title: str | None
@@ -42,7 +42,7 @@ class Numbering(dict[str, int]):
 
 
 class _Rows:
-    """A sparse matrix that grows by rows."""
+    """Holds a sparse matrix that grows by rows."""
 
     def __init__(self) -> None:
         self.starts = array("q", [0])
@@ -65,7 +65,7 @@ class _Rows:
 
 
 class Weighting(NamedTuple):
-    """Inverse document frequencies at one moment. A model reads later pages through those it was trained on."""
+    """Holds the inverse document frequencies of one moment. A model reads later pages through those of its training."""
 
     terms: Array
     addresses: Array
@@ -73,7 +73,7 @@ class Weighting(NamedTuple):
 
 @dataclass
 class View:
-    """Consecutive pages of a corpus with their links. It is a copy, so it can be used while the corpus grows."""
+    """Holds consecutive pages of a corpus with their links. It is a copy, so it can be used while the corpus grows."""
 
     first: int  # the number of its first page
     weighting: Weighting
@@ -109,7 +109,7 @@ def _side_by_side(terms: Sparse, cites: Sparse, meaning: Array | None) -> Sparse
 
 
 class Corpus:
-    """Pages are numbered as they come, and never move."""
+    """Holds the studied pages, which are numbered as they come and never move."""
 
     def __init__(self, style: Style) -> None:
         self.style = style

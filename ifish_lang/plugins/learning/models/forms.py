@@ -1,4 +1,4 @@
-"""What a link looks like, whatever it means. Kings, elements and the chapters of a manual are each named alike."""
+"""Describes what a link looks like, whatever it means. Kings, elements and chapters are each named alike."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What the links among the fetched pages say of each."""
+"""Works out what the links among the fetched pages say of each."""
 
 from __future__ import annotations
 

@@ -52,7 +52,7 @@ def _at(values: Array, places: Array) -> Array:
 
 
 class _Meaning:
-    """What the embeddings of anchors say."""
+    """Learns what the embeddings of anchors say."""
 
     def __init__(self, view: View, contrast: Array, examples: Array, leads: Array, wanted: Array) -> None:
         assert view.meaning is not None and view.label_meaning is not None

@@ -1,4 +1,4 @@
-"""What the models need to know of a page, small enough to keep for each."""
+"""Extracts what the models need to know of a page, small enough to keep for each."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _MOST_META = 30
 
 
 class Mention(NamedTuple):
-    """A link, with the terms that tell where it leads, joined by spaces."""
+    """Holds a link, with the terms that tell where it leads, joined by spaces."""
 
     url: str
     label: str  # the anchor's text, or else the URL's words
@@ -29,7 +29,7 @@ class Mention(NamedTuple):
 
 
 class Profile(NamedTuple):
-    """Every field is JSON."""
+    """Holds what the models know of a page. Every field is JSON."""
 
     url: str
     title: str | None

@@ -1,4 +1,4 @@
-"""How relevant each page is, learned from a few examples and many pages that nobody has judged."""
+"""Learns how relevant each page is, from a few examples and many pages that nobody has judged."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _BY_COCITATION = 0.05
 
 
 class Lessons(NamedTuple):
-    """What the user has said, by the pages' numbers."""
+    """Holds what the user has said, by the pages' numbers."""
 
     wanted: list[int]
     unwanted: list[int]

@@ -1,1 +1,1 @@
-"""What the packs that learn from pages share."""
+"""Holds what the packs that learn from pages share."""

@@ -1,4 +1,4 @@
-"""A running fish's corpus, in memory. It is made anew from the stored profiles whenever it is missing."""
+"""Keeps a running fish's corpus in memory. It is made anew from the stored profiles whenever it is missing."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ _creating = threading.Lock()
 
 
 class Study:
-    """Only rules on threads use it. They hold `lock` while they do, but not while they train."""
+    """Holds the corpus and its models. Rules on threads hold `lock` while they use it, but not while they train."""
 
     def __init__(self, style: Style) -> None:
         self.corpus = Corpus(style)

@@ -1,4 +1,4 @@
-"""The pack `study`: a `profile` fact for each page, with the whole profile in the fish's state."""
+"""Implements the pack `study`, which gives each page a `profile` fact and keeps the whole profile in the state."""
 
 from __future__ import annotations
 

@@ -1,1 +1,1 @@
-"""The pack `topics`."""
+"""Implements the pack `topics`."""

@@ -1,4 +1,4 @@
-"""What `topics` tells the user: the tree, each topic's features and examples, and the evidence for a page."""
+"""Builds what `topics` tells the user: the tree, each topic's features and examples, and the evidence for a page."""
 
 from __future__ import annotations
 

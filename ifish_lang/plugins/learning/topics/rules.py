@@ -1,4 +1,4 @@
-"""The pack `topics`: files each page and rates its links, and retrains as the pages and the user's words grow."""
+"""Files each page for the pack `topics` and rates its links. It retrains as the pages and the user's words grow."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What `topics` is given: its seeds, in the shapes in which people write them, its vars and its classifier."""
+"""Reads what `topics` is given: its seeds, in the shapes in which people write them, its vars and its classifier."""
 
 from __future__ import annotations
 

@@ -19,7 +19,7 @@ _OVER_SHARE = 0.1  # the factor for a link that its topic has no room for
 
 
 class Frontier:
-    """The link scorer says what an address is worth. Rejected pages and the topics' shares put bounds on that."""
+    """Bounds what the link scorer says an address is worth, by the rejected pages and the topics' shares."""
 
     def __init__(self, view: View, filing: Filing, priority: Array) -> None:
         """Starts from a view of the whole corpus. `priority` is what each page was fetched with."""

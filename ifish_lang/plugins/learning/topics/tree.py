@@ -1,4 +1,4 @@
-"""A tree of topics with a classifier at each node, and the descent of pages through it."""
+"""Defines a tree of topics with a classifier at each node, and the descent of pages through it."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _JUNK_MARGIN = 1.25  # the least ratio to the cosine of the nearest example
 
 @dataclass
 class Topic:
-    """What the user has said of a topic. Pages, terms and other topics go by their numbers."""
+    """Holds what the user has said of a topic. Pages, terms and other topics go by their numbers."""
 
     name: str
     parent: int = NOWHERE
@@ -54,7 +54,7 @@ class Topic:
 
 
 class Tree:
-    """A parent comes before its children."""
+    """Holds the topics, with each parent before its children."""
 
     def __init__(
         self,
@@ -106,7 +106,7 @@ class Classifier(NamedTuple):
 
 
 class Filing(NamedTuple):
-    """For each page of a view."""
+    """Says where each page of a view is filed."""
 
     topic: Array
     score: Array  # at its topic; for a rejected page, at the top-level topic that came nearest
