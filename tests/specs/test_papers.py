@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from support import data, ifish, rows, write
 
@@ -137,6 +139,23 @@ def test_snowballing_follows_included_papers_alone(hosts):
     assert [tally["citations"][box] for box in ("records", "read", "included")] == [3, 1, 1]
     ifish("answer", first["a"], "exclude")
     assert not open_questions() and data("screening")[0]["records"] == 2
+
+
+def test_a_cited_doi_that_no_service_knows_is_counted_until_a_file_has_its_record(hosts):
+    def cited():
+        return [data("screening")[0]["citations"][box] for box in ("records", "removed", "unread")]
+
+    hosts["crossref"]["/works/10.1%2Fa"] = work("a", "10.1/unknown")
+    review(
+        hosts, "screen", "--var=snowball=true", "--seeds", "paper=" + write("a.csv", "doi,title\n10.1/a,a")
+    )
+    ifish("answer", ifish("questions", "--format=jsonl").rows[0]["id"], "include")
+    ifish("run")
+    assert (cited(), data("unknown-doi")) == ([1, 1, 0], ["10.1/unknown"])
+    assert "1 of the DOIs" in ifish("export", "prisma.svg").err
+    assert "looked up" in Path("prisma.svg").read_text()
+    ifish("run", "--seeds", "paper=" + write("b.csv", "doi,title\n10.1/unknown,b"))
+    assert (cited(), data("unknown-doi")) == ([0, 0, 0], [])
 
 
 def bibtex(*papers):

@@ -18,9 +18,7 @@ from ...plugin.operations import (
     stored_entries,
     unanswered_in,
 )
-
-ASKING_RULE = "screen/ask"
-PAIR_RULE = "duplicates/ask"
+from .screen.terms import ASKING_RULE, INCLUDE, PAIR_RULE
 
 
 class Screening(TypedDict):
@@ -90,7 +88,7 @@ def screening(fish: Fish, limit: int, by: str | None = None, stage: str | None =
         "past": past,
         "last": past[0] if past else None,
         "read": len(answers),
-        "includes": [place for place, (value, _) in enumerate(answers.values(), 1) if value == "include"],
+        "includes": [place for place, (value, _) in enumerate(answers.values(), 1) if value == INCLUDE],
         "reasons": [reason for reason, _ in reasons.most_common()],
         "listed_reasons": _listed_reasons(fish),
         "tally": tally,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...plugin.formats import as_text
 from ...plugin.operations import Fish, Page, QuestionRow, page_of
-from .handlers import ASKING_RULE, PAIR_RULE
+from .screen.terms import ASKING_RULE, PAIR_RULE
 
 
 def _fits(row: QuestionRow, words: list[str]) -> bool:

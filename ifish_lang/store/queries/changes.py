@@ -57,8 +57,9 @@ class _Event(NamedTuple):
 def changes(findings: Findings, span: Span, types: Sequence[str] | None) -> Iterator[Change]:
     """Yields the new and changed rows, most interesting first, and then those that are gone."""
     db = findings.db
-    kinds = sorted(db.meta("changes", {}))
-    if types is not None:
+    if types is None:
+        kinds = _public_types(db)
+    else:
         kinds = list(dict.fromkeys(kind for name in types for kind in findings.types.family(name)))
     has_pages = any(kind in findings.types.documents for kind in kinds)
     if has_pages:
@@ -159,14 +160,19 @@ def _logged_totals(db: Database, kinds: Sequence[str], span: Span) -> list[Row]:
     return [(kind, "new", int(db.value(sql, (span.until, kind)) or 0)) for kind in kinds]
 
 
+def _public_types(db: Database) -> list[str]:
+    """Returns the types that have ever changed, without those that hold a pack's working data."""
+    declared = Catalog(db).type_definitions()
+    return [kind for kind in sorted(db.meta("changes", {})) if not declared.get(kind, {}).get("internal")]
+
+
 def main_types(findings: Findings, span: Span) -> list[str]:
     """Returns the types whose changes are news.
 
     Those leave out the user's own likes, internal types, and the key of a type that has changed, as a page's url.
     """
     db = findings.db
-    internal = {kind for kind, told in Catalog(db).type_definitions().items() if told.get("internal")}
-    kinds = [kind for kind in sorted(db.meta("changes", {})) if kind not in {*internal, *BUILT_IN_TYPES}]
+    kinds = [kind for kind in _public_types(db) if kind not in BUILT_IN_TYPES]
     has_changed = "SELECT 1 FROM history WHERE at > ? AND at <= ? AND type = ? LIMIT 1"
     keys = {
         name

@@ -12,6 +12,9 @@ import pytest
 from support import data, ifish, write
 from test_citations import FORMATS, filled, read, tagged, text_of
 
+from ifish_lang.plugins.review.citations.columns import read_row
+from ifish_lang.plugins.review.citations.formats import read_text
+
 WORDS = ["tides", "History, Ancient"]
 
 
@@ -131,3 +134,21 @@ def test_pandoc_prints_each_kind_of_work_rightly(format, file):
         command, input='---\nnocite: "@*"\n---\n', capture_output=True, text=True, check=True
     )
     assert printed.stdout.strip().split("\n\n") == sorted(WORKS.values())
+
+
+@pytest.mark.parametrize(
+    ("text", "tag"),
+    [
+        ("PMID- 1\nTI  - Tides\nSO  - Ponds. 2019.\n\nPMID- 2\nBTI - Ponds\n\nPMID- 3\nTI  - Ree", "SO"),
+        ("FN Clarivate\nVR 1.0\nPT J\nTI Tides\nER\n\nPT B\nTI Ponds\nER\n\nPT J\nTI Ree", "ER"),
+    ],
+)
+def test_a_download_that_broke_off_is_named(text, tag):
+    problems = [record.problem for record in read_text(text)]
+    assert problems == [None, None, f"no {tag} ends it, so it may be cut short"]
+
+
+def test_whole_numbers_that_a_table_has_with_a_point_are_cited_without_it():
+    row = {"Title": "Tides", "Volume": "12.0", "Issue": "1.10", "Page start": "210.0", "Page end": "219.0"}
+    paper = read_row(0, row | {"Cited by": "7.0"}).paper
+    assert [paper[name] for name in ("volume", "issue", "pages", "citations")] == ["12", "1.10", "210-219", 7]

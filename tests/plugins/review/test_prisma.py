@@ -1,6 +1,7 @@
 """The PRISMA diagram has every box, and its counts add up."""
 
 import re
+from pathlib import Path
 from xml.etree import ElementTree
 
 from support import data, ifish, write
@@ -53,3 +54,18 @@ def test_a_review_gives_every_box_and_is_told_what_is_open():
 def test_a_fish_without_a_review_has_no_diagram():
     ifish("run", "identifiers", "--seed=pmid=17")
     assert "has no review to draw" in ifish("export", "prisma.svg", status=2).err
+
+
+def test_a_source_is_named_and_classed_without_its_folder():
+    files = ["registry-study/pubmed.csv", "2025/embase.csv", "2026/embase.csv"]
+    for number, file in enumerate(files):
+        Path(file).parent.mkdir()
+        write(file, f"doi,title\n10.5555/{number},Ponds")
+    ifish("run", "screen", *(f"--seeds=paper={file}" for file in files))
+    assert boxes(as_svg(data("screening")[0]))[0][1:] == [
+        "Databases (n = 3)",
+        "2025/embase.csv (n = 1)",
+        "2026/embase.csv (n = 1)",
+        "pubmed.csv (n = 1)",
+        "Registers (n = 0)",
+    ]

@@ -43,6 +43,16 @@ def test_one_include_brings_its_like_to_the_front():
     assert [paper["doi"] for paper in data("included")] == ["10.1/39"] and not failures()
 
 
+def test_changes_leaves_out_the_working_data_unless_it_is_named():
+    screen(count=2)
+    assert {row["type"] for row in ifish("changes", "--format=jsonl").rows} == {
+        "paper",
+        "question",
+        "screening",
+    }
+    assert len(ifish("changes", "paper-count", "--format=jsonl").rows) == 1
+
+
 def test_open_questions_leave_the_other_types_of_the_fish_complete(fish):
     fish.run("screen", seeds=[("paper", {"title": "Herons"}), ("note", "mine")])
     fish.define({"rules": {"loud": {"input": "note", "output": {"type": "call", "value": "{{ input }}!"}}}})

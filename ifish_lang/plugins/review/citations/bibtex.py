@@ -13,6 +13,7 @@ from bibtexparser.splitter import Splitter
 
 from . import names, tex
 from .details import keywords_as_text, keywords_in
+from .entries import genre_of, imprint_of, keywords_of, kind_of, remarks_on, url_of
 from .keys import keys_of
 from .names import Name
 from .papers import (
@@ -22,15 +23,9 @@ from .papers import (
     Record,
     authors_of,
     editors_of,
-    genre_of,
-    imprint_of,
-    keywords_of,
     kind_in,
-    kind_of,
     record,
-    remarks_on,
     text_of,
-    url_of,
     without_markup,
 )
 from .placeholders import is_placeholder

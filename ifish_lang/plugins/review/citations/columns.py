@@ -67,12 +67,15 @@ _KEYWORDS = (
     "ieeeterms keywordsdisplayname"
 ).split()
 _FIELD_OF = {column: field for field, columns in _COLUMNS.items() for column in columns.split()}
+# A paper takes a part of these at most, so their columns stay with it.
+_ALSO_KEPT = ("citation", "link", "notes", "article number", *"editors publisher place edition genre".split())
 _ADDED_BY_SHOW = frozenset({"id", "interest", "depth", "sources"})
 # Some databases call the journal its source. Others, and many reviewers, name the database there.
 _DATABASE = re.compile(
     r"(?i)scopus|pubmed|medline|embase|wos|web of science|cinahl|psycinfo|cochrane|google scholar"
 )
 _AS_FORMULA = re.compile(r'^="([^"]*)"$')  # EBSCO keeps Excel from making a date of it
+_NUMBERS = ("volume", "issue", "pages", "first page", "last page", "article number", "citations")
 _PUBMED_CITATION = re.compile(
     r"\d{4}[^;.]{0,20};(?P<volume>\w+)(?:\((?P<issue>[^()]+)\))?(?::(?P<pages>[\w-]+))?"
 )
@@ -103,18 +106,7 @@ def _chosen(row: Mapping[str, Json]) -> dict[str, str]:
 
 def other_columns(row: Mapping[str, Json]) -> list[str]:
     """Returns the columns that are filled, and for which the paper has no field of its own."""
-    also_kept = (
-        "citation",
-        "link",
-        "notes",
-        "article number",
-        "editors",
-        "publisher",
-        "place",
-        "edition",
-        "genre",
-    )
-    used = {name for field, name in _chosen(row).items() if field not in also_kept}
+    used = {name for field, name in _chosen(row).items() if field not in _ALSO_KEPT}
     used |= {name for name, cell in row.items() if _letters(name) in _FIELD_OF and not _is_filled(cell)}
     if {*row} >= _ADDED_BY_SHOW:
         used |= _ADDED_BY_SHOW
@@ -129,6 +121,8 @@ def read_row(line: int, row: Mapping[str, Json]) -> Record:
     texts = {field: _AS_FORMULA.sub(r"\1", text_of(value)) for field, value in held.items()}
     if "author_names" not in row:  # our own exports hold no markup
         texts |= {field: without_markup(texts[field]) for field in ("title", "abstract", "venue")}
+    # pandas writes 12 as 12.0 in a column that has gaps.
+    texts |= {field: texts[field].removesuffix(".0") for field in _NUMBERS}
     texts["pages"] = texts["pages"] or page_range(texts["first page"], texts["last page"])
     texts["pages"] = texts["pages"] or texts["article number"]
     notes = [str(held["notes"] or ""), texts["kind"]]
@@ -192,9 +186,9 @@ def read_identifier(text: str) -> Record:
 
 def read_web_of_science(text: str) -> Iterator[Record]:
     for line, tags in records(text, _WEB_OF_SCIENCE_LINE, "PT"):
-        yield read_row(
-            line, {tag: value.split("\n") if tag in ("AU", "AF") else value for tag, value in tags.fields}
-        )
+        row = {tag: value.split("\n") if tag in ("AU", "AF") else value for tag, value in tags.fields}
+        found = read_row(line, row)
+        yield found if tags.last == "ER" else found.lacking_end("ER")
 
 
 def read_web_of_science_table(text: str) -> Iterator[Record]:

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from ....plugin.formats import Json
 from . import names
 from .details import keywords_as_text, keywords_in
+from .entries import genre_of, imprint_of, keywords_of, kind_of, notes_on, seems_marked_up, url_of
 from .keys import keys_of
 from .names import Name
 from .papers import (
@@ -21,17 +22,10 @@ from .papers import (
     Record,
     authors_of,
     editors_of,
-    genre_of,
-    imprint_of,
-    keywords_of,
     kind_in,
-    kind_of,
     name_from,
-    notes_on,
     record,
-    seems_marked_up,
     text_of,
-    url_of,
     without_markup,
 )
 

@@ -15,10 +15,20 @@ _LINE = re.compile(r"(?=.{4}-)([A-Z]{2,4}) *-(.*)")
 
 
 def read(text: str) -> Iterator[Record]:
-    # An empty line ends a record, so one that lacks its PMID is not taken for a part of the last.
+    """PubMed ends the record of an article with SO. Other programs that write the format leave it out."""
+    has_endings = False
+    for line, tags in _tagged(text):
+        found = _record(line, tags)
+        is_cut_short = has_endings and not tags.first("SO", "BTI")
+        yield found.lacking_end("SO") if is_cut_short else found
+        has_endings |= tags.last == "SO"
+
+
+def _tagged(text: str) -> Iterator[tuple[int, Tags]]:
+    """An empty line ends a record, so one that lacks its PMID is not taken for a part of the last."""
     line = 0
     for piece in re.split(r"(?<=\n)(?=[ \t]*\n(?:PMID|OWN |STAT|TI  )-)", text):
-        yield from (_record(line + at, tags) for at, tags in records(piece, _LINE, "PMID"))
+        yield from ((line + at, tags) for at, tags in records(piece, _LINE, "PMID"))
         line += piece.count("\n")
 
 

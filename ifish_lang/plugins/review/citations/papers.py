@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ....plugin.formats import Json, as_text
 from . import identifiers, names
-from .details import ANY_THESIS, KINDS_WITH_DETAILS, details_of, keywords_in
+from .details import KINDS_WITH_DETAILS, details_of
 from .names import Name
 from .placeholders import cleaned, is_nobody, says_nothing
 
@@ -24,13 +24,12 @@ IDENTIFIERS = ("doi", "arxiv", "pmid")
 _NO_TEXTS = dict.fromkeys(FIELDS, "")
 _DETAILS = ("publisher", "place", "edition", "genre", "url")
 SOURCE = "ifish"  # The exports of earlier releases name it as their database, and hold no markup.
-VERBATIM = (
-    "Markup: none"  # As a note, which styles do not print, it says that <i> or &amp; is meant as it stands.
-)
+# As a note, which styles do not print, this says that <i> or &amp; is meant as it stands.
+VERBATIM = "Markup: none"
 PUBLISHED_ALONE = ("book", "thesis", "report")  # Their venue is a publisher, a school or an institution.
 PREPRINT = "article"  # This is CSL's word for it.
 VENUE_AS_PUBLISHER = (*PUBLISHED_ALONE, PREPRINT)  # Styles take a preprint's server for its publisher.
-_KINDS = {  # what a database's words for a kind contain; the first that fits counts
+WORDS_FOR_KINDS = {  # A database's words for each kind contain these. The first that fits counts.
     "article": "preprint|posted-content",
     "chapter": "chapter|book ?section",
     "article-journal": "journal|^article(?!.*proceedings)",
@@ -62,9 +61,13 @@ _NOTE = re.compile(
 class Record(NamedTuple):
     """One record of a file. It has a paper, or a problem, or both if only a field was of no use."""
 
-    line: int  # where it begins, or 0 if that is not known
+    line: int  # It begins there, or this is 0 if that is not known.
     paper: dict[str, Json] | None
     problem: str | None = None
+
+    def lacking_end(self, tag: str) -> Record:
+        """Returns the record with a warning, since the download of its file may have broken off."""
+        return self._replace(problem=self.problem or f"no {tag} ends it, so it may be cut short")
 
 
 def text_of(value: Json) -> str:
@@ -91,7 +94,7 @@ def kind_in(words: str) -> str:
     """Returns the CSL type for a database's own words, such as "Conference Paper"."""
     words = words.lower()
     other = "article-journal" if _JOURNAL_CONTENT.search(words) else words and "document"
-    return next((kind for kind, pattern in _KINDS.items() if re.search(pattern, words)), other)
+    return next((kind for kind, pattern in WORDS_FOR_KINDS.items() if re.search(pattern, words)), other)
 
 
 def page_range(first: str, last: str) -> str:
@@ -175,52 +178,11 @@ def _noted(notes: Sequence[str]) -> dict[str, str]:
     return noted
 
 
-def notes_on(paper: Paper, *more: str) -> list[str]:
-    """Returns notes for the fields that a format has no place for."""
-    labels = {"arxiv": "arXiv", "open_access": "Open access", "citations": "Cited by"}
-    labels |= {name: name.upper() for name in more}
-    notes = [f"{label}: {text}" for name, label in labels.items() if (text := text_of(paper.get(name)))]
-    return [*notes, *remarks_on(paper)]
-
-
-def seems_marked_up(paper: Paper) -> bool:
-    """Tells whether a reader would take a part of its text for markup, or a name for a list of names."""
-    authors = [str(name) for name in authors_of(paper)]
-    texts = [text_of(paper.get(name)) for name in ("title", "venue", "abstract")]
-    return ";" in "".join(authors) or any(without_markup(text) != text for text in (*texts, *authors))
-
-
-def genre_of(paper: Paper) -> str:
-    """Returns what a bibliography calls a thesis or a preprint, such as "Master's thesis"."""
-    if kind_of(paper) == "thesis":
-        return text_of(paper.get("genre")) or ANY_THESIS
-    return "Preprint" if kind_of(paper) == PREPRINT else ""
-
-
-def imprint_of(paper: Paper) -> dict[str, str]:
-    """Returns the publisher, place and edition. An article has none, though a table may have such columns."""
-    is_in_book = kind_of(paper) in ("chapter", "paper-conference")
-    fields = ["place", "edition"] if is_in_book or kind_of(paper) in PUBLISHED_ALONE else []
-    return {name: text_of(paper.get(name)) for name in [*fields, *(["publisher"] if is_in_book else [])]}
-
-
-def keywords_of(paper: Paper) -> list[str]:
-    held = paper.get("keywords")
-    return keywords_in(map(text_of, held if isinstance(held, list) else [held]))
-
-
 def editors_of(paper: Paper) -> list[Name]:
     held = paper.get("editors")
     if isinstance(held, list):
         return authors_of({"authors": held})
     return names.parse_list(text_of(held)) if held else []
-
-
-def remarks_on(paper: Paper) -> list[str]:
-    """The notes that every format needs. Few have a word for each of CSL's types."""
-    kind = kind_of(paper)
-    remarks = [] if kind in ("", "document", *_KINDS) else [f"CSL type: {kind}"]
-    return [*remarks, "Retracted"] if paper.get("retracted") else remarks
 
 
 def name_from(parts: Mapping[str, Json]) -> Name:
@@ -240,15 +202,3 @@ def authors_of(paper: Paper) -> list[Name]:
     listed = parted if isinstance(parted, list) and len(parted) >= len(shown) and all(parted) else shown
     found = (name_from(name) if isinstance(name, dict) else names.parse(text_of(name)) for name in listed)
     return [name for name in found if str(name)]
-
-
-def kind_of(paper: Paper) -> str:
-    unstated = "article-journal" if text_of(paper.get("venue")) else PREPRINT if paper.get("arxiv") else ""
-    return text_of(paper.get("kind")) or unstated
-
-
-def url_of(paper: Paper) -> str:
-    """A preprint without a DOI is cited by its page at arXiv, since styles do not print an arXiv id."""
-    is_at_arxiv = kind_of(paper) == PREPRINT and paper.get("arxiv") and not paper.get("doi")
-    page = f"https://arxiv.org/abs/{text_of(paper['arxiv'])}" if is_at_arxiv else ""
-    return text_of(paper.get("url") or page or paper.get("open_access"))

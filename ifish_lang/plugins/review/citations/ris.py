@@ -8,6 +8,7 @@ from itertools import filterfalse
 
 from . import names
 from .details import ANY_THESIS, keywords_in
+from .entries import genre_of, imprint_of, keywords_of, kind_of, notes_on, seems_marked_up, url_of
 from .names import Name
 from .papers import (
     PREPRINT,
@@ -19,17 +20,10 @@ from .papers import (
     Record,
     authors_of,
     editors_of,
-    genre_of,
-    imprint_of,
-    keywords_of,
     kind_in,
-    kind_of,
-    notes_on,
     page_range,
     record,
-    seems_marked_up,
     text_of,
-    url_of,
     without_markup,
 )
 from .tagged import Tags, records
@@ -68,12 +62,7 @@ _ENDNOTE_TAGS = dict(
 def read(text: str) -> Iterator[Record]:
     for line, tags in records(text, _LINE, "TY"):
         found = _record(line, tags)
-        is_whole = tags.fields[-1][0] == "ER"
-        yield (
-            found
-            if is_whole or found.problem
-            else found._replace(problem="no ER ends it, so it may be cut short")
-        )
+        yield found if tags.last == "ER" else found.lacking_end("ER")
 
 
 def read_endnote(text: str) -> Iterator[Record]:

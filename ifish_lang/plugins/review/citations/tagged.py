@@ -21,6 +21,10 @@ class Tags:
             if value:
                 self._by_tag.setdefault(tag, []).append(value)
 
+    @property
+    def last(self) -> str:
+        return self.fields[-1][0]
+
     def every(self, *tags: str) -> list[str]:
         values = []
         for tag in tags:

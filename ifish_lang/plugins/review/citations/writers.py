@@ -7,11 +7,9 @@ from functools import partial
 from typing import BinaryIO
 
 from ....plugin import UsageError
-from ....plugin.formats import VALUE, Json
+from ....plugin.formats import VALUE
 from . import csl, ris
-from .papers import FIELDS
-
-Paper = dict[str, Json]
+from .papers import FIELDS, Paper
 
 
 def _write(format_name: str, records: Iterable[Paper], stream: BinaryIO) -> None:

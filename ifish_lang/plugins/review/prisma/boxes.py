@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Mapping
+from os.path import basename
 from typing import NamedTuple
 
 from ....plugin.formats import Json
 
 Counts = Mapping[str, Json]
-_REGISTER = re.compile(
-    r"(?i)clinicaltrials|ctgov|ictrp|isrctn|euctr|anzctr|drks|(?:^|[/\\])regist(?:er|r[iy])"
-)
+_REGISTER = re.compile(r"(?i)clinicaltrials|ctgov|ictrp|isrctn|euctr|anzctr|drks|(?:^|/)regist(?:er|r[iy])")
 
 
 class Line(NamedTuple):
@@ -35,6 +35,12 @@ def _if_any(label: str, count: int, indent: int = 0) -> list[Line]:
 def _sources(heading: str, sources: Mapping[str, int]) -> list[Line]:
     named = (Line(name, count, 2) for name, count in sorted(sources.items()))
     return [Line(heading, sum(sources.values()), 1), *named]
+
+
+def _without_folders(sources: Mapping[str, int]) -> dict[str, int]:
+    """A file's folder means nothing to a journal's reader, unless it alone tells two files apart."""
+    uses = Counter(map(basename, sources))
+    return {name if uses[basename(name)] > 1 else basename(name): count for name, count in sources.items()}
 
 
 def _screening(counts: Counts) -> Step:
@@ -64,8 +70,9 @@ def _assessment(counts: Counts) -> Step:
 
 def via_databases(record: Counts) -> list[Step]:
     counts = record["databases"]
-    registers = {name: count for name, count in record["sources"].items() if _REGISTER.search(name)}
-    databases = {name: count for name, count in record["sources"].items() if name not in registers}
+    sources = _without_folders(record["sources"])
+    registers = {name: count for name, count in sources.items() if _REGISTER.search(name)}
+    databases = {name: count for name, count in sources.items() if name not in registers}
     identified = [
         Line("Records identified from:"),
         *_sources("Databases", databases),
@@ -91,8 +98,7 @@ def via_other_methods(record: Counts) -> list[Step]:
         Line("Citation searching", counts["records"], 1),
     ]
     removed = [
-        *_if_any("Duplicate records removed", counts["duplicates"]),
-        *_if_any("Records removed for other reasons", counts["removed"]),
+        *_if_any("Records that could not be looked up", counts["removed"]),
         *_if_any("Records not screened", counts["unread"]),
     ]
     screening = _screening(counts) if counts["records"] else Step([], [])

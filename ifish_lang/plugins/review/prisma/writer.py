@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 from ....plugin import UsageError
 from ....plugin.operations import Fish, unanswered_in
-from ..handlers import PAIR_RULE
+from ..screen.terms import PAIR_RULE
 from . import boxes
 from .drawing import draw
 
@@ -43,6 +43,11 @@ def _warnings(record: boxes.Counts) -> list[str]:
     warnings = []
     if left := [f"{words}: {record[name]:,}" for name, words in _UNFINISHED.items() if record[name]]:
         warnings.append(f"Some work is still open, so the diagram may change ({'; '.join(left)}).")
+    if unknown := record["citations"]["removed"]:
+        warnings.append(
+            f"No service has given a paper for {unknown:,} of the DOIs from citation searching, so the diagram "
+            "counts them as removed. `ifish show unknown-doi` lists them."
+        )
     if record["included"] and not record["full_text"]:
         warnings.append(
             "This review has no full-text stage, so the diagram counts each included record as a report that was "

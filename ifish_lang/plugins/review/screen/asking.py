@@ -4,13 +4,8 @@ from __future__ import annotations
 
 from ....plugin.rules import Decision, Json, Terms, decide, emit
 from .papers import link_to, name_of, reviewers_in
+from .terms import EXCLUDE, FULL_TEXT, INCLUDE, MAYBE, NOT_RETRIEVED
 
-ASKING = "screen/ask"
-FULL_TEXT = "full text"
-INCLUDE = "include"
-EXCLUDE = "exclude"
-MAYBE = "maybe"
-NOT_RETRIEVED = "not-retrieved"
 _TYPES = {INCLUDE: "included", EXCLUDE: "excluded", NOT_RETRIEVED: "not-retrieved"}
 
 

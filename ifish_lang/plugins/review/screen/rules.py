@@ -23,8 +23,8 @@ from ....plugin.rules import (
     set_state,
     state,
 )
-from .asking import ASKING, EXCLUDE
 from .papers import reviewers_in, text_of
+from .terms import ASKING_RULE, EXCLUDE
 
 if TYPE_CHECKING:
     from .ranking import Records
@@ -55,7 +55,7 @@ def embed(paper: Json, model: str) -> None:
 
 def index(topic: Json, model: str | None) -> None:
     """Works the features out anew if a text has changed, since every text bears on how rare a term is."""
-    papers = asked(ASKING)
+    papers = asked(ASKING_RULE)
     texts = list(map(text_of, papers.values()))
     meanings = {fact.data["of"]: fact.data["vector"] for fact in chunks("paper-meaning")}
     vectors = [meanings.get(_mark(text, model)) for text in texts] if model else []
@@ -98,7 +98,7 @@ def rank(reviewers: Json) -> None:
     if not (version := state(_VERSION)):
         return
     records = _records(version)
-    decisions = decisions_of(ASKING)
+    decisions = decisions_of(ASKING_RULE)
     names = reviewers_in(reviewers)
     verdicts: dict[str | None, dict[int, bool]] = {name: _verdicts(decisions, name) for name in names}
     verdicts[None] = {} if len(names) > 1 else _verdicts(decisions, None)

@@ -3,48 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Collection, Iterable, Mapping
 
-from ....plugin.rules import Decision, Json, chunks, decisions_of, emit, paths_to_asked, record_sources
+from ....plugin.rules import Decision, Json, chunks, decisions_of, emit
 from .agreement import kappa_of
-from .asking import ASKING, EXCLUDE, FULL_TEXT, INCLUDE, NOT_RETRIEVED
 from .papers import reviewers_in
 from .stopping import chance_of_missing
-
-_Path = Sequence[tuple[str, str]]  # It has the rule and the type of each fact from a seed to a paper.
-
-
-def _is_by_citation(path: _Path) -> bool:
-    """Tells whether the path follows a reference or a citation. One DOI leads to another only in that way."""
-    types = [kind for _, kind in path]
-    if "included" in types or ("doi", "doi") in pairwise(types):
-        return True
-    return any(rule.endswith(("references", "citations")) for rule, _ in path)
-
-
-def _service_of(path: _Path) -> str:
-    """Returns the name of the first service on the path, such as `pubmed`."""
-    return next((rule for rule, _ in path if rule != "seed"), "seed").partition("/")[0]
-
-
-def count() -> None:
-    """Counts the records by their sources. Only new papers change that, so an answer does not wait for it."""
-    *files, found, total = record_sources("paper")
-    paths = paths_to_asked(ASKING) if found["kept"] else {}
-    cited = {question for question, path in paths.items() if _is_by_citation(path)}
-    sources = Counter({row["source"]: row["read"] for row in files})
-    sources.update(_service_of(path) for question, path in paths.items() if question not in cited)
-    sources[found["source"]] = total["read"] - len(cited) - sources.total()
-    reports = paths_to_asked(ASKING, FULL_TEXT) if cited else {}
-    counts = {
-        "sources": +sources,
-        "duplicates": total["duplicates"],
-        "removed": total["refused"],
-        "cited": sorted(cited),
-        "cited_reports": [question for question, path in reports.items() if _is_by_citation(path)],
-    }
-    emit("paper-count", counts)
+from .terms import ASKING_RULE, EXCLUDE, FULL_TEXT, INCLUDE, NOT_RETRIEVED
 
 
 def _reasons(reports: Iterable[Decision]) -> dict[str, int]:
@@ -92,7 +57,11 @@ def _record(counts: Json, decisions: Mapping[int, Decision], reads_full_text: bo
         "duplicates": counts["duplicates"],
         "removed": counts["removed"],
     }
-    by_citation = {"records": len(counts["cited"]), "duplicates": 0, "removed": 0}
+    by_citation = {
+        "records": len(counts["cited"]) + counts["unknown"],
+        "duplicates": 0,
+        "removed": counts["unknown"],
+    }
     whole = column({name: in_databases[name] + by_citation[name] for name in in_databases}, decisions)
     screened = at(None, decisions)
     return whole | {
@@ -109,8 +78,10 @@ def _record(counts: Json, decisions: Mapping[int, Decision], reads_full_text: bo
 
 def tally(reviewers: Json, reads_full_text: Json) -> None:
     """Counts only the questions that all reviewers have answered, so that no count gives an answer away."""
-    decisions = {question: each for question, each in decisions_of(ASKING).items() if each.status != "open"}
+    decisions = {
+        question: each for question, each in decisions_of(ASKING_RULE).items() if each.status != "open"
+    }
     for counts in chunks("paper-count"):
-        if "sources" in counts.data:  # That of an earlier release is about to be replaced.
+        if "unknown" in counts.data:  # That of an earlier release is about to be replaced.
             record = _record(counts.data, decisions, bool(reads_full_text))
             emit("screening", record | {"reviewers": reviewers_in(reviewers)})
