@@ -16,9 +16,9 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    gc.set_threshold(100_000, 10, 100)  # a run makes many short-lived objects, and few cycles
+    gc.set_threshold(100_000, 10, 100)  # A run makes many short-lived objects, and few cycles.
     status = execute(sys.argv[1:])
-    gc.freeze()  # so that the exit does not go through everything once more
+    gc.freeze()  # Then the exit does not go through everything once more.
     sys.exit(status)
 
 
@@ -48,7 +48,7 @@ def execute(words: list[str]) -> int:
     except OSError as error:
         # Otherwise the exit would flush the output and fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(error, BrokenPipeError):  # as in `ifish show | head`
+        if isinstance(error, BrokenPipeError):  # The reader has gone, as in `ifish show | head`.
             return 0
         print(without_passwords(f"ifish: {error}", words), file=sys.stderr)
         return 1

@@ -31,7 +31,7 @@ def demo(arguments: Namespace) -> int:
             say(f"The directories are at {base}. Ctrl-C ends them.")
             server.serve_forever()
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        os.environ["no_proxy"] = "127.0.0.1"  # no proxy could reach them
+        os.environ["no_proxy"] = "127.0.0.1"  # No proxy could reach them.
         print("Two made-up phone directories, one HTML and one JSON, are now served on this machine.")
         try:
             return _tour(base)

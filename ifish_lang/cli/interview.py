@@ -14,7 +14,7 @@ from ..fish import Fish
 from ..results.shapes import QuestionRow
 
 _UNDO = "<"
-_SHORT = 300  # characters; a longer field is a paragraph of its own
+_SHORT = 300  # Characters; a longer field is a paragraph of its own.
 _LONGEST = 10_000
 _WIDEST = 100
 
@@ -59,7 +59,8 @@ def _fields(about: Json) -> dict[str, str]:
     return {
         name: one_line(value, _LONGEST)
         for name, value in (about.items() if isinstance(about, dict) else ())
-        if not (isinstance(value, list) and value and isinstance(value[0], dict))  # too much to take in
+        # A list of records is too much to take in.
+        if not (isinstance(value, list) and value and isinstance(value[0], dict))
     }
 
 

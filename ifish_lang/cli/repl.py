@@ -23,7 +23,7 @@ _BANNER = """{fish} runs while you type. Ctrl-D ends.
 
 
 class Prompt(REPL):  # type: ignore[misc]
-    _showing = ""  # the prompt, while it waits for a line
+    _showing = ""  # It is the prompt, while it waits for a line.
 
     def raw_input(self, prompt: str = "") -> str:
         self._showing = prompt

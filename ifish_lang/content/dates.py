@@ -10,7 +10,7 @@ from functools import lru_cache
 from .numbers import locale_of
 from .zones import with_settled_zone
 
-_LANGUAGES = ["en", "de", "fr", "es", "it", "pt", "nl"]  # whose words are tried without a locale
+_LANGUAGES = ["en", "de", "fr", "es", "it", "pt", "nl"]  # Their words are tried without a locale.
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?", re.ASCII)
 _MAIL = re.compile(
     r"(\w{3},? )?\d\d? [A-Za-z]{3} \d{4} \d\d?:\d\d(:\d\d)?( ([-+]\d{4}|GMT|UTC?|Z|[ECMP][SD]T))?"
@@ -27,7 +27,7 @@ _TIME = re.compile(
     r"(\d\d?)[:h](\d\d)(?::(\d\d)(?:\.\d+)?)?(?:\s?([ap])\.?m\b\.?)?\s?(?:UTC|GMT)?([-+]\d\d(?::?\d\d)?\b)?",
     re.I,
 )
-_LONGEST = 200  # characters
+_MOST_CHARACTERS = 200
 
 
 def iso(moment: date) -> str:
@@ -50,13 +50,13 @@ def add_days(text: str, days: float) -> str:
 @lru_cache(1000)
 def read_date(written: str, how: str | None = None, now: float | None = None) -> str:
     """Returns a date in ISO form. `how` is a locale, or a format such as %d/%m/%Y. "Yesterday" counts from `now`."""
-    text = " ".join(written[: _LONGEST + 1].split())
-    if len(written.strip()) > _LONGEST:
+    text = " ".join(written[: _MOST_CHARACTERS + 1].split())
+    if len(written.strip()) > _MOST_CHARACTERS:
         raise ValueError("it is too long for a date; pick the date with `regex` first")
     if how and "%" in how:
         moment = datetime.strptime(text, how)
         return iso(moment if re.search("%[HIMSXcT]", how) else moment.date())
-    if re.fullmatch(r"\d{10}(\.\d+)?|\d{13}", text):  # seconds or milliseconds since 1970
+    if re.fullmatch(r"\d{10}(\.\d+)?|\d{13}", text):  # These are seconds or milliseconds since 1970.
         return iso(datetime.fromtimestamp(int(text[:10]), UTC))
     if re.fullmatch(r"(19|20)\d{6}", text):
         return iso(date.fromisoformat(text))
@@ -142,7 +142,7 @@ def _in_words(text: str, locale: str | None, now: float | None) -> date:
     for attempt in (
         text,
         re.sub(r"^\D{3,}?[:,]?\s(?=\d|\w+\.? \d)", "", text),
-    ):  # after a label, as "Published on"
+    ):  # The date may follow a label, such as "Published on".
         found = DateDataParser(languages=languages, settings=settings).get_date_data(attempt)
         moment: datetime | None = found.date_obj
         if moment is not None:

@@ -24,7 +24,7 @@ FEED_ROOTS = ("rss", "feed", "rdf:RDF")
 SITEMAP_ROOTS = ("urlset", "sitemapindex")
 _TITLE_CHARACTERS = 200
 _URL_IN_TEXT = re.compile(r"""https?://(?:[^\s<>"()]|\([^\s<>"()]*\))+""")
-_pdfium = threading.Lock()  # the library is not thread-safe
+_pdfium = threading.Lock()  # The library is not thread-safe.
 
 
 def links_in_text(text: str) -> list[Anchor]:
@@ -72,10 +72,10 @@ def read_xml(response: Response) -> Page | None:
         root = xml_of(response).root
     except Failure:
         if root_name(opening_of(unpacked(response).text.encode())) in FEED_ROOTS:
-            return None  # the reader of feeds makes what it can of it
+            return None  # The reader of feeds makes what it can of it.
         raise
     if root.tag.rpartition("}")[2] in SITEMAP_ROOTS:
-        return None  # a list of pages is no page
+        return None  # A list of pages is no page.
     references = root.xpath("//@*[local-name() = 'href']")
     resolved = [(urls.resolve_link(str(reference), response.url), reference) for reference in references]
     links = [Anchor(url, fold(reference.getparent().text or "")) for url, reference in resolved if url]

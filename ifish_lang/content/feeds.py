@@ -22,7 +22,7 @@ from .tags import strip_tags
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/rdf+xml", "application/feed+json")
 _MARKUP = re.compile(r"</\w+>|&#?\w+;")
 _END_OF_ITEM = re.compile(rb"</(\w+:)?(item|entry)\s*>")
-_OPENING = 20_000  # characters
+_OPENING_CHARACTERS = 20_000
 
 
 class _Entry(NamedTuple):
@@ -37,7 +37,7 @@ class _Entry(NamedTuple):
 def _opening(response: Response) -> bytes:
     if response.dropped:
         return b""
-    return opening_of(unpacked(response).text[:_OPENING].encode())
+    return opening_of(unpacked(response).text[:_OPENING_CHARACTERS].encode())
 
 
 def root_of(response: Response) -> str:
@@ -102,7 +102,7 @@ def _xml_entries(response: Response) -> list[_Entry]:
         return strip_tags(value) if is_html else fold(value)
 
     content = mended_xml(unpacked(response).text.encode())
-    if _is_cut_short(response):  # half an item would later seem to have changed
+    if _is_cut_short(response):  # Half an item would later seem to have changed.
         content = content[: max((end.end() for end in _END_OF_ITEM.finditer(content)), default=0) or None]
     # The text is decoded already, and this header outranks the encoding that it declares.
     headers = {"content-location": response.url, "content-type": "application/xml; charset=utf-8"}
@@ -161,7 +161,7 @@ def _json_entries(response: Response) -> list[_Entry]:
 
 
 def feed_items(response: Response) -> list[dict[str, Json]]:
-    form = form_of(response) if response.stored_body else None  # its items are kept, though its body was not
+    form = form_of(response) if response.stored_body else None  # Its items are kept, though its body was not.
     found = (
         _xml_entries(response) if form == "feed" else _json_entries(response) if form == "json-feed" else []
     )

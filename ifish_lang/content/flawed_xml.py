@@ -10,7 +10,7 @@ _ROOT = re.compile(rb"(?:<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\])?\s*>|\
 _CONTROL = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _SIGN = re.compile(rb"<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)|&(#?\w{1,32};)?|<(?=[\s\d=])", re.S)
 _OWN = (b"amp;", b"lt;", b"gt;", b"quot;", b"apos;")
-_PREAMBLE = 8192  # bytes of a server's own warnings
+_PREAMBLE = 8192  # A server's own warnings may take so many bytes.
 
 
 def opening_of(content: bytes) -> bytes:

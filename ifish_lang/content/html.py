@@ -15,11 +15,11 @@ from .page import Anchor, Page
 from .response import Response
 from .text import style_hides
 
-NEAR_CHARACTERS = 60  # on each side of an anchor
+NEAR_CHARACTERS = 60  # So many are kept on each side of an anchor.
 _ANCHOR_CHARACTERS = 200
 _NOFOLLOW = re.compile(r"\b(nofollow|none)\b(?!-)", re.I)
 _REFRESH = re.compile(r"""\s*(\d*\.?\d*)[\s;,]+(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.+))""", re.I | re.S)
-_BREAK = "\ufdd1"  # no character, and so in no page
+_BREAK = "\ufdd1"  # No character, and so in no page.
 _LINKS = "a[href],area[href],frame[src],iframe[src]"
 _LEAVING = _LINKS.replace("a[href]", "a[href]:not([href^='#'])")
 _ON_BLOCKS = ",".join(markup.BLOCKS)

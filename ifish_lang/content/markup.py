@@ -18,7 +18,7 @@ from .text import HIDDEN as HIDDEN
 from .text import fold as fold
 from .text import visible_text as visible_text
 
-Element = Any  # lxml's
+Element = Any  # It is an element of lxml.
 
 _BARE_ROWS = re.compile(r"(?i)\s*<(?:tr|tbody)[\s>]")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -32,8 +32,8 @@ class Tree:
     base: str | None
     is_html: bool
     prefixes: dict[str, str] = field(default_factory=dict)
-    unprefixed: frozenset[str] = frozenset()  # default namespaces, which were taken off the tags
-    flaw: str | None = None  # of XML that had to be mended
+    unprefixed: frozenset[str] = frozenset()  # These default namespaces were taken off the tags.
+    flaw: str | None = None  # It is the flaw of XML that had to be mended.
 
 
 def parse_html(text: str) -> LexborHTMLParser:
@@ -45,7 +45,7 @@ def parse_html(text: str) -> LexborHTMLParser:
 
 
 def has_many_tags(text: str | bytes) -> bool:
-    if len(text) <= _TRUSTED_TAGS * 3:  # a tag has three characters or more
+    if len(text) <= _TRUSTED_TAGS * 3:  # A tag has three characters or more.
         return False
     return (text.count("<") if isinstance(text, str) else text.count(b"<")) > _TRUSTED_TAGS
 
@@ -84,14 +84,14 @@ def html_tree(page: LexborHTMLParser, url: str | None) -> Tree:
             attributes = {name.lower(): value or "" for name, value in node.attributes.items()}
             try:
                 element = start(tag, attributes)
-            except ValueError:  # lxml takes fewer characters than HTML
+            except ValueError:  # Lxml takes fewer characters than HTML.
                 tag = _NOT_IN_NAME.sub("_", tag)
                 legal = {
                     _NOT_IN_NAME.sub("_", name): _NOT_IN_XML.sub(" ", text)
                     for name, text in attributes.items()
                 }
                 element = start(tag, legal)
-            if tag == "template":  # its content is no part of the tree
+            if tag == "template":  # Its content is no part of the tree.
                 element.extend(
                     etree.fromstring(_NOT_IN_XML.sub(" ", node.html or ""), parser).find(".//template")
                 )

@@ -9,7 +9,7 @@ from typing import Any
 
 from .scales import CURRENCY, read_scale
 
-_SPACES = "  \u202f\u2009'’٬"  # these only ever separate groups of digits
+_SPACES = "  \u202f\u2009'’٬"  # These only ever separate groups of digits.
 _MINUS = "-−–‒"
 _NUMBER = re.compile(
     rf"(?:(?<![\w.,])[.,])?\d+(?:[.,٫]\d+|[{_SPACES}]\d{{3}}(?!\d))*(?:[eE][-+]?\d{{1,3}}(?!\d))?"
@@ -17,13 +17,13 @@ _NUMBER = re.compile(
 RAISED_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _LOWER = str.maketrans(RAISED_DIGITS, "0123456789")
 _RAISED = re.compile(rf"[.,]?\s?(?:{CURRENCY}\s?)?(⁻?[{RAISED_DIGITS}]+(?:, ?[{RAISED_DIGITS}]+)*)")
-LONGEST = 1000  # characters
+LONGEST = 1000  # A text of more characters is not read.
 
 
 class PricedText(str):
     """Holds an element's text whose markup says more of its number, as by striking out an old price."""
 
-    figures: str  # what `number` reads in place of the text
+    figures: str  # `number` reads these in place of the text.
 
     def __new__(cls, text: str, figures: str = "") -> PricedText:
         made = super().__new__(cls, text)

@@ -14,7 +14,7 @@ _RESULT_TYPES = {
     "application/rss+xml": "rss",
     "application/atom+xml": "atom",
     "text/html": "html",
-}  # best first
+}  # The best comes first.
 _REQUIRED = {"count": "20", "language": "*", "inputEncoding": "UTF-8", "outputEncoding": "UTF-8"}
 _TERMS = "ifish-search-terms"
 
@@ -51,7 +51,7 @@ def _filled(offer: Json, base: str) -> str | None:
     }
     values["searchTerms"] = _TERMS
     template = offer.get("template")
-    for parameter in offer.xpath("*[local-name() = 'Param'][@name]"):  # as Firefox's descriptions have them
+    for parameter in offer.xpath("*[local-name() = 'Param'][@name]"):  # Firefox's descriptions have these.
         template += f"{'&' if '?' in template else '?'}{parameter.get('name')}={parameter.get('value', '')}"
     url = urls.resolve_link(
         re.sub(r"\{([\w:]+)\??\}", lambda match: values.get(match[1], ""), template), base

@@ -13,7 +13,7 @@ from . import urls
 class Anchor(NamedTuple):
     url: str
     text: str = ""
-    near: str = ""  # the words around it
+    near: str = ""  # These are the words around it.
     follow: bool = True
 
 
@@ -27,7 +27,7 @@ class Page:
         links: Sequence[Anchor] | Callable[[], Sequence[Anchor]] = (),
         language: str | None = None,
         invalid_links: Sequence[str] = (),
-        refresh: tuple[float, str] | None = None,  # the delay and target of a meta refresh
+        refresh: tuple[float, str] | None = None,  # It has the delay and target of a meta refresh.
     ) -> None:
         self.title = title
         self.read_text = read_text

@@ -20,16 +20,16 @@ from .page import Anchor, Page
 from .reader_protocol import LENGTH_BYTES, command, framed
 from .response import Response
 
-_BYTES_BEFORE_STARTING = 300_000  # a short crawl would not earn the process's start-up back
-_MOST_WAITING_BYTES = 2**20  # beyond these, the loop would only wait, and may as well read a page itself
+_BYTES_BEFORE_STARTING = 300_000  # A short crawl would not earn the process's start-up back.
+_MOST_WAITING_BYTES = 2**20  # Beyond these, the loop would only wait, and may as well read a page itself.
 _PIPE_BYTES = 2**20
-_as_anchor: Any = partial(tuple.__new__, Anchor)  # without a call in Python for each
+_as_anchor: Any = partial(tuple.__new__, Anchor)  # It needs no call in Python for each anchor.
 
 
 async def read_pdf_ahead(response: Response, own: Mapping[str, media.Handler]) -> None:
     handler = None if response.dropped else media.handler_for(response, own)
     if handler and handler.read is documents.read_pdf:
-        content = response.content  # on this thread, which alone may read the store
+        content = response.content  # Only this thread may read the store.
         with contextlib.suppress(Failure):
             await in_thread(lambda: content and media.read(response, own))
 
@@ -37,7 +37,7 @@ async def read_pdf_ahead(response: Response, own: Mapping[str, media.Handler]) -
 def _wide_pipe() -> tuple[BinaryIO, BinaryIO]:
     """Opens a pipe with a large buffer. With a small one, the process would get no work while the loop is busy."""
     reading, writing = os.pipe()
-    with contextlib.suppress(AttributeError, OSError):  # only Linux can
+    with contextlib.suppress(AttributeError, OSError):  # Only Linux can.
         fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
     return open(reading, "rb", 0), open(writing, "wb", 0)
 

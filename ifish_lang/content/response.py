@@ -66,15 +66,16 @@ class ScriptRequest(NamedTuple):
 
 
 class Response:
-    batch: InBatch | None = None  # where it stands for one value's part of a batch's reply
+    # It is set where the response stands for one value's part of a batch's reply.
+    batch: InBatch | None = None
     asked_with: tuple[dict[str, str], bytes] | None = (
-        None  # its request's own headers and body, until it is stored
+        None  # It has its request's own headers and body, until it is stored.
     )
-    new_cookies: Sequence[str] = ()  # its Set-Cookie headers, until they are in the jar
+    new_cookies: Sequence[str] = ()  # These are its Set-Cookie headers, until they are in the jar.
     # A rendered page has the replies that its scripts fetched, each with its request. They are never stored.
     fetched_by_scripts: Sequence[tuple[ScriptRequest, Response]] = ()
     _decoded: tuple[str, str] | None = None  # The encoding and the text, once they are known.
-    own_format: str | None = None  # which then holds, whatever the service says of its replies
+    own_format: str | None = None  # If it is set, it holds whatever the service says of its replies.
 
     def __init__(
         self,
@@ -96,9 +97,9 @@ class Response:
         self.media_type: str = self.headers.get("content-type", "").partition(";")[0].strip().lower()
         self.id: int | None = None
         self.fetched = self.checked = time.time()
-        self.dropped = False  # its body was not wanted, and not downloaded
+        self.dropped = False  # Its body was not wanted, and not downloaded.
         self.stored_body = self.sets_cookie = self.suspect = False
-        self.parsed: dict[object, Any] = {}  # whatever readers have made of it
+        self.parsed: dict[object, Any] = {}  # It has whatever readers have made of it.
 
     @property
     def content(self) -> bytes:

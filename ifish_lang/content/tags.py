@@ -31,7 +31,7 @@ def strip_tags(text: str) -> str:
     def replacement(tag: re.Match[str]) -> str:
         name = tag[2].lower()
         if not (name in _KNOWN or name in closed or tag[3] or tag[4]):
-            return tag[0]  # as in List<String>
+            return tag[0]  # It is no tag, as in List<String>.
         return " " if name.rpartition(":")[2] in _APART else ""
 
     return fold(_ENTITY.sub(lambda entity: html.unescape(entity[0]), _TAG.sub(replacement, text)))

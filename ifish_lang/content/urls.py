@@ -41,7 +41,7 @@ def link_resolver(base: str) -> Callable[[str], str | None]:
 
     def resolve_here(reference: str) -> str | None:
         first = reference[:1]
-        if "#" in reference:  # the mark stays, as a space before it belongs to the path
+        if "#" in reference:  # The mark stays, as a space before it belongs to the path.
             reference = reference[: reference.index("#") + 1]
         if site and first == "/":
             return resolve_link(reference, site)

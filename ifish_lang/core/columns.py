@@ -22,12 +22,12 @@ DATE = "DATE"
 TIME = "TIMESTAMP"
 TEXT = "VARCHAR"
 JSON = "JSON"
-VALUE = "value"  # the column of a type of plain values
+VALUE = "value"  # It is the column of a type of plain values.
 TOTAL_ROW = "it is a total of other rows"  # This is why such a row gives no seed.
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:\d\d)?)?", re.ASCII)
 _NAME_PARTS = ("literal", "family", "given", "suffix")
 Column = list[Json]  # It has the values of one field, for a batch of rows.
-_TOO_LONG = 2.0**63  # orjson reads a longer integer as a float
+_TOO_LONG = 2.0**63  # Orjson reads a longer integer as a float.
 
 
 def _moment(text: str) -> datetime | None:
@@ -42,7 +42,7 @@ def _moment(text: str) -> datetime | None:
 def _common(one: str | None, other: str | None) -> str | None:
     if one is None or other is None or one == other:
         return one or other
-    if one.endswith("[]") or other.endswith("[]"):  # a single value counts as a list of one
+    if one.endswith("[]") or other.endswith("[]"):  # A single value counts as a list of one.
         items = _common(one.removesuffix("[]") or None, other.removesuffix("[]") or None)
         return JSON if items == JSON else f"{items}[]"
     both = {one, other}
@@ -110,12 +110,12 @@ class Columns:
 
     def add_texts(self, texts: Sequence[str]) -> str:
         """Adds records that are JSON texts, and returns them as one JSON list."""
-        if min(texts)[0] != "{":  # which comes after all else that JSON can begin with
+        if min(texts)[0] != "{":  # That character comes after all else that JSON can begin with.
             texts = [text if text[0] == "{" else f'{{"{VALUE}":{text}}}' for text in texts]
         listed = f"[{','.join(texts)}]"
         try:
             self.add(orjson.loads(listed))
-        except ValueError:  # a number that is too large for it
+        except ValueError:  # A number is too large for it.
             self.add(decode(listed))
         return listed
 
@@ -187,7 +187,8 @@ class Convention:
     """Finds how a column writes its numbers. It takes the texts in batches, and keeps only a few."""
 
     def __init__(self) -> None:
-        self._widths: dict[str, set[int]] = {mark: set() for mark in _NUMBERS}  # of each mark that still fits
+        # It has the widths of each mark that still fits.
+        self._widths: dict[str, set[int]] = {mark: set() for mark in _NUMBERS}
         self._padded = dict.fromkeys(_NUMBERS, 0)  # This is the longest fraction that ends in a zero.
         self._is_marked = False
         self.has_only_digits = True  # No number has a sign, a fraction or groups of digits.

@@ -32,7 +32,7 @@ def _headline(data: Json) -> str:
 def differing_parts(old: Json, new: Json, width: int = 60) -> tuple[str, str]:
     """Returns two values in a line each. Of long ones, it shows the place where they begin to differ."""
     texts = [one_line(value, MAX_TEXT) for value in (old, new)]
-    if texts[0] == texts[1]:  # they differ in their kind, or in white space
+    if texts[0] == texts[1]:  # They differ in their kind, or in white space.
         texts = [as_json(value) for value in (old, new)]
     same = len(list(takewhile(bool, map(str.__eq__, *texts))))
     start = max(0, same - width // 3) if max(map(len, texts)) > width else 0

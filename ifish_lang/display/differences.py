@@ -11,7 +11,7 @@ from ..core.values import Json, as_text, encode
 SAME = "same"
 OLD = "old"
 NEW = "new"
-_SHORT = 40  # characters; such values are shown whole
+_SHORT = 40  # Values of up to so many characters are shown whole.
 _CONTEXT = 12
 _LONGEST_RUN = 400
 _MOST_COMPARED = 2000
@@ -31,7 +31,7 @@ def _in_common(first: list[str], second: list[str]) -> int:
 def word_differences(old: Json, new: Json) -> list[tuple[str, str]]:
     """Runs of text that are the `same`, only `old` or only `new`. Of long runs the middle is left out."""
     texts = ["" if value is None else as_text(value) for value in (old, new)]
-    if texts[0] == texts[1]:  # they differ in their kind
+    if texts[0] == texts[1]:  # They differ in their kind.
         texts = [encode(old), encode(new)]
     if max(map(len, texts)) <= _SHORT:
         return [(OLD, texts[0]), (NEW, texts[1])]

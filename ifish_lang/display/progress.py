@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ..engine.record.events import Failed
     from ..runtime.progress import Summary
 
-_FAILURES_SHOWN = 3  # of each rule
+_FAILURES_SHOWN = 3  # So many are shown for each rule.
 _PLAIN_EVERY = 5.0
 _ERASE_LINE = "\r\x1b[K"
 _AT_REST = {"idle": "Idle, and watching for changes", "paused": "Paused"}

@@ -13,8 +13,8 @@ from ..store.queries.findings import Finding
 from .text import one_line
 
 _NARROW = re.compile("[ -~\xa1-\xac\xae-\u024f]*")  # Each of these Latin letters and signs takes one cell.
-_SHORT = 12  # a column up to this wide never wraps
-_WRAPPED_ROWS = 1000  # a longer table is not fitted to the terminal, which would take too long
+_SHORT = 12  # A column up to this wide never wraps.
+_WRAPPED_ROWS = 1000  # A longer table is not fitted to the terminal, which would take too long.
 
 
 def print_table(rows: Iterable[Row], width: int = 200, order: Order = list) -> bool:
@@ -84,7 +84,8 @@ def _print_wrapped(
     needed = sum(
         max(min(widest, _SHORT + 4), own) + 2 for own, widest in zip(_widths(header), widths, strict=True)
     )
-    console.size = (max(console.width, needed), console.height)  # better too wide than a figure cut off
+    # Too wide a table is better than a figure that is cut off.
+    console.size = (max(console.width, needed), console.height)
     for row in lines:
         table.add_row(*map(Text, row))
     with console.capture() as captured:

@@ -61,7 +61,7 @@ class FishBase(Exporter):
     @cached_property
     def _access(self) -> OwnerConnection:
         from ..runtime.access import (
-            OwnerConnection,  # the language is slow to import, and readers never need it
+            OwnerConnection,  # The language is slow to import, and readers never need it.
         )
 
         return OwnerConnection(self._location, self._db, self._events)

@@ -118,7 +118,7 @@ class Defining(FishBase):
 
         specs = [spec_of(form, kind, file) for form in forms]
         message: Json = {"do": "define", "sources": [astuple(spec.source) for spec in specs]}
-        if any(spec.source.language == LIVE for spec in specs):  # no other owner can be given these
+        if any(spec.source.language == LIVE for spec in specs):  # No other owner can be given these.
             message = None
             if not self._access.run:
                 self._take_over()

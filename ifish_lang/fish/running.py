@@ -68,7 +68,7 @@ class Running(FishBase):
         try:
             return await asyncio.shield(work)
         except asyncio.CancelledError:
-            while not work.done():  # the run may not have begun yet
+            while not work.done():  # The run may not have begun yet.
                 if run := self._access.run:
                     run.requests.submit(partial(run.stop, "stopped"))
                 await asyncio.wait([work], timeout=0.05)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
-Sparse: TypeAlias = Any  # a scipy.sparse.csr_matrix
+Sparse: TypeAlias = Any  # It is a scipy.sparse.csr_matrix.
 
 
 def unit(vectors: Array) -> Array:

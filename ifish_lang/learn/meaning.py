@@ -34,7 +34,7 @@ def model_files(model: str) -> tuple[str, str]:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     def fetched(name: str) -> str:
-        cached = try_to_load_from_cache(model, name)  # so that a fish which has the model asks nobody
+        cached = try_to_load_from_cache(model, name)  # A fish that has the model then asks nobody.
         return cached if isinstance(cached, str) else str(hf_hub_download(model, name))
 
     try:
@@ -63,7 +63,8 @@ class Embedder:
 
     def embed(self, texts: Sequence[str]) -> Array:
         """Returns a unit vector for each text, of which there is at least one."""
-        order = sorted(range(len(texts)), key=lambda i: len(texts[i]))  # less padding
+        # Texts of like length need less padding.
+        order = sorted(range(len(texts)), key=lambda i: len(texts[i]))
         batches = [
             [texts[i] for i in order[start : start + _BATCH]] for start in range(0, len(order), _BATCH)
         ]

@@ -12,7 +12,8 @@ from sklearn.svm import LinearSVC
 
 from .arrays import Array, Sparse
 
-warnings.filterwarnings("ignore", category=ConvergenceWarning)  # a rough ranking now beats an exact one later
+# A rough ranking now beats an exact one later.
+warnings.filterwarnings("ignore", category=ConvergenceWarning)
 
 
 class Linear(NamedTuple):
@@ -31,7 +32,7 @@ def train_svm(
 
     `trust` weighs the rows within their class, and `share` the positive class.
     """
-    is_used = np.zeros(features.shape[1], bool)  # the work then follows the sample's size
+    is_used = np.zeros(features.shape[1], bool)  # The work then follows the sample's size.
     is_used[features.indices] = True
     used = np.flatnonzero(is_used)
     places = np.empty(features.shape[1], np.int32)

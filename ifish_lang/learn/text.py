@@ -44,7 +44,7 @@ class Style:
     stop_words: tuple[str, ...] = (AUTO,)  # `auto` stands for the language's own
     stem: bool = True
     boilerplate: str = BOILERPLATE
-    model: str | None = None  # for embeddings: a name on the hub, or a folder
+    model: str | None = None  # It is a name on the hub, or a folder, and gives the embeddings.
 
 
 def words_in(text: str) -> list[str]:
@@ -73,7 +73,7 @@ def url_text(url: str) -> str:
 
 @cache
 def common_words(language: str) -> frozenset[str]:
-    if language == "en":  # the package's English list has words such as "computer" and "research"
+    if language == "en":  # The package's English list has words such as "computer" and "research".
         from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
         return frozenset(ENGLISH_STOP_WORDS)

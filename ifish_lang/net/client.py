@@ -50,12 +50,12 @@ class Client:
         # From the wire outwards: a request passes these from the last to the first.
         secrets = Secrets(Politeness(self._transmit, hosts, notice).send, self.cookies, pins, on_pin)
         tokens = Tokens(secrets.send, self.send, secrets)
-        self._onward = Addressing(tokens.send)  # for a login's own requests, which are not stored
+        self._onward = Addressing(tokens.send)  # It is for a login's own requests, which are not stored.
         logins = Logins(tokens.send, Redirects(self._onward.send).send)
         self._plugged = PluggedSteps(
             logins.send, ClientParts(self.send, hosts, self.cookies, secrets, notice)
         )
-        self._for_forms = Addressing(self._plugged.send)  # for a form's page and what it sends
+        self._for_forms = Addressing(self._plugged.send)  # It is for a form's page and what it sends.
         forms = Forms(self._plugged.send, Redirects(self._for_forms.send).send)
         self.robots = Robots(only_online(extra(forms.send), hosts), self.send, hosts, notice)
         self.cache = Cache(self.robots.send, store, hosts)
@@ -76,7 +76,7 @@ class Client:
 
     @cached_property
     def http(self) -> HttpTransport:
-        from .transport import HttpTransport  # a replay never needs it
+        from .transport import HttpTransport  # A replay never needs it.
 
         return HttpTransport()
 

@@ -13,7 +13,7 @@ from .own_links import OwnLinks
 
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 _IPV4_COMPATIBLE = ipaddress.ip_network("::/96")
-_METADATA_V6 = ipaddress.ip_address("fd00:ec2::254")  # what 169.254.169.254 is to IPv4
+_METADATA_V6 = ipaddress.ip_address("fd00:ec2::254")  # It is what 169.254.169.254 is to IPv4.
 
 
 class Reach(IntEnum):

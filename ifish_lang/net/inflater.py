@@ -47,9 +47,9 @@ class Inflater:
             part = data
             data = b""
             if self._packed:
-                if self._stream is None or self._stream.eof:  # gzip may come in several members
+                if self._stream is None or self._stream.eof:  # Gzip may come in several members.
                     if self._stream and not part.startswith(b"\x1f"):
-                        break  # padding after the last
+                        break  # Padding follows the last member.
                     self._stream = zlib.decompressobj(
                         -zlib.MAX_WBITS if self._is_raw(part) else 32 + zlib.MAX_WBITS
                     )

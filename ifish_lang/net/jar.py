@@ -15,7 +15,7 @@ from . import guard
 if TYPE_CHECKING:
     from publicsuffixlist import PublicSuffixList
 
-MAX_COOKIES = 180  # of one site
+MAX_COOKIES = 180  # One site may have so many.
 MAX_COOKIE_BYTES = 4096
 _LONGEST_SECONDS = 400 * 86_400
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
@@ -27,7 +27,7 @@ Key = tuple[str, str, str]
 class Cookie(NamedTuple):
     name: str
     value: str
-    domain: str  # with a dot in front if it goes to subdomains too
+    domain: str  # It has a dot in front if it goes to subdomains too.
     path: str = "/"
     expires: float = math.inf
     secure: bool = False
@@ -44,7 +44,7 @@ class Cookie(NamedTuple):
 
 @cache
 def _suffixes() -> PublicSuffixList:
-    from publicsuffixlist import PublicSuffixList  # most services set no cookie
+    from publicsuffixlist import PublicSuffixList  # Most services set no cookie.
 
     return PublicSuffixList()
 
@@ -100,7 +100,7 @@ def _domain(stated: str, host: str) -> str | None:
     """Returns the domain of a cookie, or None if the host may not set cookies there."""
     domain = stated.lower().removeprefix(".")
     if not domain or (domain == host and site_of(f"sub.{host}") != site_of(host)):
-        return host  # an address or a public suffix has no subdomains to share with
+        return host  # An address or a public suffix has no subdomains to share with.
     return f".{domain}" if _covers(f".{domain}", host) and site_of(domain) == site_of(host) else None
 
 
@@ -127,7 +127,7 @@ def parse(header: str, url: str) -> Cookie | None:
 
 class Jar:
     def __init__(self) -> None:
-        self.sites: dict[str, dict[Key, Cookie]] = {}  # the oldest cookie first
+        self.sites: dict[str, dict[Key, Cookie]] = {}  # The oldest cookie comes first.
 
     def put(self, cookie: Cookie) -> None:
         """Keeps the cookie. One that has expired deletes the cookie of the same name."""
@@ -137,7 +137,7 @@ class Jar:
             del held[cookie.key]
         if is_live:
             held[cookie.key] = cookie
-        if len(held) > MAX_COOKIES:  # a login is most often HttpOnly, and so is the last to go
+        if len(held) > MAX_COOKIES:  # A login is most often HttpOnly, and so is the last to go.
             del held[min(held, key=lambda key: held[key].http_only)]
 
     def of_site(self, site: str) -> list[Cookie]:

@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, unquote, unquote_plus
 from .jar import Cookie
 from .masks import SHORTEST_MASKED, Mask, longest_first
 
-KEPT_VALUES = 64  # of one cookie; some sites renew it with every reply
+KEPT_VALUES = 64  # So many values of one cookie are kept, since some sites renew it with every reply.
 
 # These are matched against a name's words, in lower case and joined by hyphens.
 _SESSION_NAME = re.compile(
@@ -32,7 +32,7 @@ _ORDINARY = re.compile(
     re.VERBOSE,
 )
 _FLAGS = ("true", "false", "null", "none", "deleted", "undefined")
-_LONG = 24  # characters without a break, which no word or product code has
+_LONG = 24  # No word or product code has so many characters without a break.
 
 
 def words_of(name: str) -> str:
@@ -72,10 +72,11 @@ class LoginCookies:
     """Tracks the login cookies of one site in one jar, once a request has gone there with credentials."""
 
     def __init__(self) -> None:
-        self._masks: dict[str, dict[str, Mask]] = {}  # by placeholder and value, the latest last
-        self._latest: dict[str, tuple[str, str]] = {}  # the cookie's name and value, by placeholder
-        self._judged: dict[str, str] = {}  # the latest value under each name
-        self._typed: set[str] = set()  # into the login's form, such as the user's name
+        # They are kept by placeholder and value, the latest last.
+        self._masks: dict[str, dict[str, Mask]] = {}
+        self._latest: dict[str, tuple[str, str]] = {}  # It has the cookie's name and value, by placeholder.
+        self._judged: dict[str, str] = {}  # It has the latest value under each name.
+        self._typed: set[str] = set()  # These were typed into the login's form, as the user's name is.
         self.masks: list[Mask] = []
 
     def note_login(self, body: str) -> None:

@@ -12,9 +12,9 @@ from urllib.parse import quote, quote_plus, unquote
 from ..content.response import Response
 
 PLACEHOLDER = re.compile(r"__secret_([\w-]+?)__")
-SHORTEST_MASKED = 4  # anything shorter turns up by chance
+SHORTEST_MASKED = 4  # Anything shorter turns up by chance.
 _SHORTEST_WITHIN_WORDS = 12
-_SHORTEST_BARE_NUMBER = 8  # shorter ones are years, prices and counts
+_SHORTEST_BARE_NUMBER = 8  # Shorter ones are years, prices and counts.
 # An escape such as %20 or \n ends in a letter or digit, but is no part of the next word.
 _WORD_START = r"(?:(?<![A-Za-z0-9])(?<!__)|(?<=%\w\w)|(?<=%25\w\w)|(?<=\\[a-z])|(?<=\\u\w{4}))"
 _NUMBER_START = r"""(?:(?<=["'=/>])|(?<=[A-Za-z] )|(?<=[A-Za-z]: )|^)"""
@@ -74,7 +74,8 @@ class Mask:
             pattern = rf"(?<=\b(?i:{re.escape(self._label)})=){pattern}(?![\w-])"
         elif self.value.isdigit() and len(self.value) >= _SHORTEST_BARE_NUMBER:
             pattern = rf"""(?P<bare>(?<=[^\\]":)\s*{pattern}(?=\s*[,}}]))|{_NUMBER_START}{pattern}(?!\d)"""
-        elif self.value.isdigit():  # not inside another number, nor a bare one, which would break JSON
+        elif self.value.isdigit():
+            # It is not masked inside another number, nor as a bare one, which would break JSON.
             pattern = rf"""(?<=["'=/>]){pattern}(?!\d)"""
         elif len(self.value) < _SHORTEST_WITHIN_WORDS:
             pattern = rf"{_WORD_START}{pattern}(?![A-Za-z0-9])"

@@ -16,8 +16,9 @@ MAX_HEADER_BYTES = 65_536
 _ASCII = bytes(range(32, 127))
 _SINGLE = ("content-type", "location")  # Of several, the last counts.
 _BLANK = frozenset([b"\r\n", b"\n"])
-_WORTH_READING = 16_384  # bytes of an unwanted body; to break off would cost the connection
-_STOP = 0  # to libcurl, from a callback
+# So many bytes of an unwanted body are read, since breaking off would cost the connection.
+_WORTH_READING = 16_384
+_STOP = 0  # A callback returns this to stop libcurl.
 
 
 @lru_cache(256)
@@ -57,7 +58,7 @@ class Receiver:
 
     response: Response | None = None
     error: BaseException | None = None
-    is_asked = True  # until then, what arrives is a proxy's answer to CONNECT
+    is_asked = True  # Until then, what arrives is a proxy's answer to CONNECT.
     _inflater: Inflater | None = None
 
     def __init__(self, request: Request, size_for: SizeFor) -> None:

@@ -23,9 +23,9 @@ OK = "ok"
 SKIP = "skip"
 RETRY = "retry"
 FAIL = "fail"
-UNSAFE = ("POST", "PATCH")  # to send one twice may do its work twice
+UNSAFE = ("POST", "PATCH")  # To send one twice may do its work twice.
 NOT_REPEATED = "It may have taken effect, so it is not sent again unless the service is `idempotent`"
-HAS_MORE = "x-ifish-has-more"  # the header that marks a rendered page whose clicks did not reach its end
+HAS_MORE = "x-ifish-has-more"  # This header marks a rendered page whose clicks did not reach its end.
 MAX_URL = 32_000
 _HEADER_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
@@ -47,7 +47,8 @@ def is_throttled(response: Response) -> bool:
     return "retry-after" in response.headers or response.headers.get("x-ratelimit-remaining") == "0"
 
 
-SizeFor = Callable[[Response], int | None]  # from the headers, the most bytes to read; None drops the body
+# It gives the most bytes to read, from the headers. None drops the body.
+SizeFor = Callable[[Response], int | None]
 
 
 class Checks:
@@ -95,7 +96,7 @@ class TokenSource(NamedTuple):
 class Login(NamedTuple):
     """Says how to log in. Its texts hold the placeholders of secrets."""
 
-    page: Request  # that has the form, or that the JSON is posted to
+    page: Request  # It has the form, or the JSON is posted to it.
     form: Mapping[str, Json] | None
     expired: Callable[[Response], bool] | None
     finds_fields: bool = False  # `form` has a user and a password, and the page tells the fields for them.
@@ -135,7 +136,7 @@ class Rendering(NamedTuple):
     click: str | None = None
     max_clicks: int = 100
     scroll: int | bool = 0  # True goes on until the page stops growing.
-    fragment: str = ""  # of the URL; many an application takes its view from that
+    fragment: str = ""  # Many an application takes its view from this part of the URL.
 
     def at(self, url: str) -> Rendering:
         return self._replace(fragment=url.partition("#")[2])
@@ -192,7 +193,7 @@ class Request:
     idempotent: bool = False  # It may be repeated, whatever its method.
     turn: int = 0  # This tells equal requests apart.
     checks: Checks = field(default_factory=Checks)
-    transport: Transport | None = None  # in place of the client's own
+    transport: Transport | None = None  # It stands in place of the client's own.
     follow: bool = True
     stored: bool = True
     free: bool = False  # It does not count against the budget.

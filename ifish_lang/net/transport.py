@@ -22,14 +22,14 @@ from .replies import Receiver
 from .request import Request, SizeFor, Wire
 from .transfers import Transfers
 
-_IDLE_SECONDS = 15  # then a connection is not used again
+_IDLE_SECONDS = 15  # After so long, a connection is not used again.
 _WITH_BODY = ("POST", "PUT", "PATCH")
 # pycurl has no names for these codes of libcurl.
 _E_PROXY = 97
 _E_TOO_LARGE = 100
 _NO_CONNECTION = (pycurl.E_COULDNT_CONNECT, pycurl.E_COULDNT_RESOLVE_HOST, pycurl.E_COULDNT_RESOLVE_PROXY)
 _NOT_TRUSTED = (pycurl.E_PEER_FAILED_VERIFICATION, pycurl.E_SSL_CACERT_BADFILE)
-_UNANNOUNCED_END = re.compile("unexpected (TLS )?EOF", re.I)  # libcurl gives a reset the same code
+_UNANNOUNCED_END = re.compile("unexpected (TLS )?EOF", re.I)  # Libcurl gives a reset the same code.
 _CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 _Settings = tuple[dict[str, str], float]
 
@@ -91,9 +91,9 @@ class _Pool:
             return pycurl.SOCKET_BAD
         try:
             opened = socket.socket(target.family, target.socktype, target.protocol)
-        except OSError:  # as on a machine without IPv6
+        except OSError:  # A machine may have no IPv6.
             return pycurl.SOCKET_BAD
-        asyncio.get_running_loop().call_soon(opened.close)  # libcurl gets a duplicate
+        asyncio.get_running_loop().call_soon(opened.close)  # Libcurl gets a duplicate.
         return opened
 
 
@@ -193,7 +193,7 @@ def _explained(
 ) -> Failure:
     (code, message) = error.args
     place = request.endpoint
-    message = message.replace(proxy, "…") if proxy else message  # it may hold a password
+    message = message.replace(proxy, "…") if proxy else message  # It may hold a password.
     if code == pycurl.E_COULDNT_CONNECT and (address := pool.vetoed.get(handle)):
         return guard.Refused(place, address, guard.classify(address) or Reach.PRIVATE)
     if code in _NO_CONNECTION:
@@ -203,7 +203,7 @@ def _explained(
         return Unreached(f"cannot connect to {target}: {reason}")
     if code == pycurl.E_OPERATION_TIMEDOUT:
         return request.broken_off(f"{request.url} did not finish within {timeout:g} s (timeout)", 2)
-    if code == pycurl.E_SSL_CONNECT_ERROR:  # as when the handshake was dropped
+    if code == pycurl.E_SSL_CONNECT_ERROR:  # The handshake may have been dropped.
         return Unreached(f"no secure connection to {place}: {message}")
     if code in _NOT_TRUSTED:
         return Failure(
@@ -231,6 +231,6 @@ async def _check_target(place: str, reach: Reach) -> None:
         try:
             found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
         except OSError:
-            return  # on such networks often only the proxy can resolve
+            return  # On such networks often only the proxy can resolve.
         for *_, address in found:
             guard.check(place, str(address[0]), reach)

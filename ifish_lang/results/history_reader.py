@@ -67,7 +67,7 @@ class HistoryReader(BaseReader):
         if all(start.retired for start in starts):
             raise UsageError("that fact is retired; `ifish why` says what it came from")
         reasons = derivations.why_not(starts, type)
-        if reasons and not reasons[0].rule and id is None:  # the value may also be the key of a record
+        if reasons and not reasons[0].rule and id is None:  # The value may also be the key of a record.
             keyed = [fact for fact in findings.kin(starts) if fact.type in findings.types.keys]
             reasons = [reason for reason in derivations.why_not(keyed, type) if reason.rule] or reasons
         return cast(list[Obstacle], [reason._asdict() for reason in reasons])

@@ -8,8 +8,8 @@ from urllib.parse import unquote
 
 from ..core.values import digest
 
-_LONGEST_PART = 100  # bytes in the name of one file or folder
-_LONGEST_PATH = 600  # bytes
+_LONGEST_PART = 100  # The name of one file or folder may have so many bytes.
+_MOST_PATH_BYTES = 600
 _URL = re.compile(r"(?:[^:/?#]+:)?(?://(?:[^/?#]*@)?([^/?#]*))?([^?]*)\??(.*)", re.S)
 _UNSAFE = re.compile(r"[^\w.,=+@()-]|^[.-]|\.$")
 _DEVICE = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)", re.I)
@@ -41,6 +41,6 @@ def names_for(url: str) -> list[str]:
     plain = "/".join([*folders, stem])
     mark = digest(url).hex()[:8]
     flat = f"{_cut('_'.join([*folders[:1], stem]), _LONGEST_PART)}~{mark}"
-    if len(plain.encode()) > _LONGEST_PATH:
+    if len(plain.encode()) > _MOST_PATH_BYTES:
         return [f"{flat}.md", f"{flat}~2.md"]
     return [f"{plain}.md", f"{plain}~{mark}.md", f"{flat}~2.md"]

@@ -11,7 +11,7 @@ from ..content import urls
 from ..core.errors import UsageError
 from ..core.values import Json
 
-Bookmark = tuple[tuple[str, ...], str]  # its folders, outermost first, and its URL
+Bookmark = tuple[tuple[str, ...], str]  # It has its folders, outermost first, and its URL.
 
 _EXPORT = re.compile(r"\s*<(?:!doctype\s+netscape-bookmark|.{0,2000}?<dt>\s*<(?:a|h3)\b)", re.I | re.S)
 _BACKUP = re.compile(r'\s*\{.*?"(?:roots"\s*:|text/x-moz-place)', re.S)
@@ -96,7 +96,7 @@ class _Export(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.bookmarks: list[Bookmark] = []
-        self._open: list[str] = []  # a name for each list, empty for the browser's own
+        self._open: list[str] = []  # It has a name for each list, empty for the browser's own.
         self._heading = ""
         self._in_heading = False
 

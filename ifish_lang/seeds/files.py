@@ -26,7 +26,7 @@ from .workbooks import from_workbook
 
 MAX_SEED_FILE = 256 * 2**20
 _NO_SEPARATOR = "\x1f"
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how they begin
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # Workbooks begin with these bytes.
 _SHEETS = (".xls", ".xlsx", ".ods")
 _JSON = (".json", ".jsonl", ".ndjson")
 _KNOWN_ENDINGS = ("", ".txt", ".csv", ".tsv", ".html", ".htm", *_SHEETS, *_JSON)
@@ -129,7 +129,8 @@ def _from_text(text: Text, wanted: Wanted) -> Listed:
     if is_bookmark_file(text.opening):
         addresses = dict.fromkeys(url for _, url in web_bookmarks(text.lines().read(), wanted.file))
         return Listed([], [(url, None) for url in addresses])
-    if suffix in _SHEETS and text.opening.lstrip().startswith("<"):  # as many web shops export
+    # Many web shops export HTML under such a name.
+    if suffix in _SHEETS and text.opening.lstrip().startswith("<"):
         raise UsageError(
             f"{wanted.file} is HTML or XML by another name; open it in a spreadsheet, and save it as .xlsx"
         )

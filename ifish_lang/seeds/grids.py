@@ -14,9 +14,9 @@ from ..core.spool import Spool
 from ..core.values import Json, as_text, batches
 from .totals import total_lines
 
-HEADER_WITHIN = 20  # rows
-_EXACT = 2**53  # a sheet cannot tell larger numbers from their neighbours
-_ROUNDED = re.compile(r"\d[.,]\d{1,5}E\+[12]\d")  # how Excel writes a long number to CSV
+HEADER_WITHIN = 20  # The header is looked for in so many rows.
+_EXACT = 2**53  # A sheet cannot tell larger numbers from their neighbours.
+_ROUNDED = re.compile(r"\d[.,]\d{1,5}E\+[12]\d")  # Excel writes a long number to CSV in this way.
 _ESCAPED = re.compile(r"\n['=]")
 # A row has its line and its cells. An empty cell is "", and a blank row has none.
 Row = tuple[int, list[Json]]

@@ -23,11 +23,11 @@ _WITH_DIRECTION = ("text", "search", "tel", "url", "email", "password", "hidden"
 @dataclass(eq=False)
 class Control:
     name: str
-    kind: str  # an input's type, `select` or `textarea`; a <button> is `submit`
+    kind: str  # It is an input's type, `select` or `textarea`. A <button> is `submit`.
     attributes: Mapping[str, str]
     node: LexborNode
-    values: Sequence[str] = ()  # that it sends untouched, or that a button sends when it is pressed
-    options: Sequence[str] = ()  # the values that a select, a checkbox, a radio or a button offers
+    values: Sequence[str] = ()  # It sends these untouched, or as a button when it is pressed.
+    options: Sequence[str] = ()  # These are the values that a select, a checkbox, a radio or a button offers.
     is_disabled: bool = False
     direction: str | None = None  # `ltr`, `rtl` or `auto`, if it sends that under its `dirname`
 

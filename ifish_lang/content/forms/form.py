@@ -106,7 +106,7 @@ class Form:
 
 def _entries(control: Control, values: Sequence[str], charset: str) -> list[Entry]:
     name = control.name
-    if control.kind == "image":  # a key presses it at its corner
+    if control.kind == "image":  # A key presses it at its corner.
         return [Entry(f"{name}.{axis}" if name else axis, "0") for axis in "xy"]
     if not name:
         return []

@@ -13,7 +13,7 @@ from .form import Form
 from .owners import attributes_of, lineage, unmarked
 from .words import spaced
 
-_LONGEST = 200  # characters of a text; a longer one is no label
+_LONGEST = 200  # A text of more characters is no label.
 _NEAR = 3  # So many elements around a form or a field may be named for it.
 _NAMING = ("name", "id", "class", "role")
 _SHOWN = ("placeholder", "aria-label", "title", "alt")

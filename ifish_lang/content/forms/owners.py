@@ -21,7 +21,7 @@ _MARK = re.compile(rf"<template {_PLACE}=\d+></template>| {_PLACE}=\d+ ")
 
 def marked_tree(text: str) -> LexborHTMLParser:
     def mark(tag: re.Match[str]) -> str:
-        if tag[0].startswith("</"):  # a template may stand anywhere, and moves nothing else
+        if tag[0].startswith("</"):  # A template may stand anywhere, and moves nothing else.
             return f"{tag[0]}<template {_PLACE}={tag.start()}></template>"
         return f"{tag[0]} {_PLACE}={tag.start()} "
 

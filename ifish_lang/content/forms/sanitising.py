@@ -32,7 +32,7 @@ def _exists(match: re.Match[str] | None, make: Callable[..., date]) -> bool:
         return False
     year, *rest = map(int, match.groups())
     try:
-        make(2000 + year % 400, *rest)  # the calendar repeats, and Python's ends in 9999
+        make(2000 + year % 400, *rest)  # The calendar repeats, and Python's ends in 9999.
     except ValueError:
         return False
     return year > 0

@@ -20,14 +20,14 @@ _FILE_HEADERS = b'; filename=""\r\nContent-Type: application/octet-stream'
 class Entry(NamedTuple):
     name: str
     value: str
-    is_file: bool = False  # a file input, in which no file is chosen
+    is_file: bool = False  # It is a file input, in which no file is chosen.
 
 
 class Submission(NamedTuple):
     method: str  # GET or POST
     action: str
     enctype: str
-    charset: str  # as Python names it
+    charset: str  # It is spelt as Python names it.
     entries: Sequence[Entry]
     is_plain: bool = False  # Chromium decides on plain text by the form's method, and not the button's
 

@@ -24,7 +24,7 @@ from .inline import (
 from .nodes import BLOCKS, HEADINGS, Node
 from .tables import holds_data, table_text
 
-MAX_NESTING = 9  # of lists and quotations; parsers drop what lies much deeper
+MAX_NESTING = 9  # Parsers drop lists and quotations that lie much deeper.
 _RULE = "***"
 _EMPHASIS = {"em": "*", "i": "*", "strong": "**", "b": "**"}
 _OTHER_MARKS = {

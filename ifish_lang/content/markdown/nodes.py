@@ -28,10 +28,10 @@ class Node:
         self.attributes = attributes
         self.children: list[Node | str] = []
         # `measure` sets the rest, each for the node with all that is in it.
-        self.size = 0  # the amount of text
-        self.linked = 0  # the part of that in links
-        self.prose = 0  # the part in running text
-        self.worth = 0.0  # the running text, less a penalty for the rest
+        self.size = 0  # It is the amount of text.
+        self.linked = 0  # It is the part of that in links.
+        self.prose = 0  # It is the part in running text.
+        self.worth = 0.0  # It is the running text, less a penalty for the rest.
         self.has_code = False
 
     def get(self, name: str) -> str:

@@ -59,7 +59,7 @@ def seed_origins(asked: bool = True) -> frozenset[str]:
 
 def size_to_read(head: Response) -> int | None:
     """Returns the size limit of the handler for a reply's media type, or None if there is no handler."""
-    if (context := active.get()) and context.fact.type == "feed":  # feeds come under any media type
+    if (context := active.get()) and context.fact.type == "feed":  # Feeds come under any media type.
         return media.BUILT_IN["text/xml"].max_size
     handler = media.handler_for(head, environment(HANDLERS).media)
     return handler.max_size if handler else None
@@ -112,7 +112,7 @@ async def require_reply(url: str) -> None:
     def size(head: Response) -> int | None:
         return (
             None if head.id or head.location else MAX_INFLATED_XML
-        )  # what is stored will do, even without a body
+        )  # What is stored will do, even without a body.
 
     sites = {_site(origin) for origin in environment().seed_origins}
     for _ in range(MAX_REDIRECTS):
@@ -122,7 +122,7 @@ async def require_reply(url: str) -> None:
         except Skip as reason:
             raise Failure(str(reason).removeprefix("skipped: ")) from None
         except Failure:
-            return  # the crawl reports that
+            return  # The crawl reports that.
         if response.status == 204:
             raise Failure(f"{url} answered 204, with no content")
         if not (response.location and urls.is_web(response.location)) or response.location == url:

@@ -64,7 +64,7 @@ class Environment(Protocol):
     settings: Mapping[str, Callable[..., Any]]
     schemes: Schemes
     reader: Reader
-    memory: dict[str, Any]  # where packs keep their models while the fish runs
+    memory: dict[str, Any]  # Packs keep their models here while the fish runs.
 
     def on_loop(self, coroutine: Coroutine[Any, Any, T]) -> Any: ...
     def send(self, request: Request, context: RuleContext) -> Awaitable[Response]: ...

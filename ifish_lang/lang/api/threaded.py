@@ -17,7 +17,7 @@ T = TypeVar("T")
 class LoopThread:
     """Stands for the thread of the event loop, on which it must be made."""
 
-    event_loop: asyncio.AbstractEventLoop  # while the loop runs
+    event_loop: asyncio.AbstractEventLoop  # It is set while the loop runs.
 
     def __init__(self, timeouts: Timeouts) -> None:
         self.timeouts = timeouts

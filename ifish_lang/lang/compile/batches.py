@@ -28,17 +28,17 @@ from .requests import RequestTemplate, compile_quota
 
 MAX_BATCH = 10_000
 VARIABLES = ("inputs", "vars", "now", "secrets")
-_REFUSED = (400, 413, 414)  # for the sake of one value, or of their number
-_CRASHED = 500  # some servers answer so to one odd value
+_REFUSED = (400, 413, 414)  # A server answers so for the sake of one value, or of their number.
+_CRASHED = 500  # Some servers answer so to one odd value.
 _NOT_OFFERED = (404, 405, 410)
-Finish = Callable[[Request, Variables], Request]  # adds the service's own checks and credentials
+Finish = Callable[[Request, Variables], Request]  # It adds the service's own checks and credentials.
 
 
 @dataclass(eq=False)
 class _Value:
     context: RuleContext
-    key: bytes  # of its part
-    entry: Json  # in `inputs`
+    key: bytes  # It is the key of its part.
+    entry: Json  # It is the value's entry in `inputs`.
     # Its part, what went wrong, or None if it is to use its own request.
     outcome: asyncio.Future[Response | BaseException | None] = field(default_factory=asyncio.Future)
 
@@ -103,7 +103,7 @@ class Batch:
             alone = bool(single or context.cursor or (self._when and not self._when(scope)))
             if alone and own:
                 return None
-            if context.task.host == LOCAL:  # it was only to try the stored responses
+            if context.task.host == LOCAL:  # It was only to try the stored responses.
                 raise Postponed(urls.endpoint(lone.url))
             part = await self._travel(_Value(context, key, entry), alone, scope, finish)
         if part and part.batch and self._asks_missing and self._is_missing(part, context):
@@ -116,7 +116,7 @@ class Batch:
         return part
 
     def _is_missing(self, part: Response, context: RuleContext) -> bool:
-        with contextlib.suppress(Failure):  # the service reports that
+        with contextlib.suppress(Failure):  # The service reports that.
             return not self.splitter.parts(part, context)
         return False
 
@@ -131,7 +131,7 @@ class Batch:
                 await self._ask(values, scope, finish)
             except (Exception, Postponed) as error:
                 _settle(values, error)
-            finally:  # if this one is cancelled, the others go back onto the agenda
+            finally:  # If this one is cancelled, the others go back onto the agenda.
                 _settle(values, Postponed(value.context.task.host))
         outcome = await value.context.wait_for(asyncio.wait_for(value.outcome, None))
         if isinstance(outcome, BaseException):
@@ -187,7 +187,7 @@ class Batch:
         contexts = [value.context for value in values]
         try:
             request = self._request([value.entry for value in values], scope, finish)
-        except Failure:  # as when its URL is too long
+        except Failure:  # Its URL may be too long.
             if len(values) > 1:
                 return HTTPStatus.REQUEST_URI_TOO_LONG
             raise
@@ -205,7 +205,7 @@ class Batch:
         accepted(whole, verdict)
         for position, value in enumerate(values):
             _settle([value], environment().store_part(value.key, InBatch(whole, position, len(values))))
-        with contextlib.suppress(Failure):  # each value reports that
+        with contextlib.suppress(Failure):  # Each value reports that.
             if stray := self.splitter.stray(whole, contexts):
                 environment().notice(
                     f"{context.rule.name}: no part of a batch's reply matches a value; `match` gives '{stray[:80]}'"

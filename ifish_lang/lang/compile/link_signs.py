@@ -21,7 +21,7 @@ URL = "url"
 _LABELS = ("aria-label", "title", "alt", "value")
 _NAMES = ("class", "id", "data-testid", "data-icon", "src", "href")
 WEIGHTS = {Says.NEXT: 3.0, Says.ARROW: 2.0, Says.MORE: 1.5, Says.DOUBLE_ARROW: 1.0}
-_MOST_PARTS = 6  # of a link, such as its icon and its label
+_MOST_PARTS = 6  # A link has parts such as its icon and its label.
 
 
 class Sign(NamedTuple):

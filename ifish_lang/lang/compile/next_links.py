@@ -21,7 +21,7 @@ _URL_ATTRIBUTE = re.compile(r"(?:data-)?(?:hx|ic)-get.*|data-.*(?:url|href|link|
 _LINKS = "//*[local-name() = 'a' or local-name() = 'link'][@href]"
 _ANY = re.compile("")
 _STEP_WEIGHTS = {Step.NEXT: 3.0, Step.ONWARD: 2.0, Step.NONE: 0.0, Step.JUMP: -2.0}
-_LONGEST_PAGER = 4  # links with words: first, previous, next and last
+_LONGEST_PAGER = 4  # Its links with words are first, previous, next and last.
 
 
 class Link(NamedTuple):

@@ -275,6 +275,6 @@ class Output(Extractor):
 def _number(evaluate: Callable[[Variables], Any] | None, scope: Variables) -> Any:
     value = evaluate(scope) if evaluate else None
     try:
-        return float(value) if isinstance(value, str) else value  # markup gives numbers as text
+        return float(value) if isinstance(value, str) else value  # Markup gives numbers as text.
     except ValueError:
         return value

@@ -23,7 +23,7 @@ from .paging import Build, Pager, Place, Stop
 from .requests import Parts
 from .suspects import seeing, spelling
 
-_REMEMBERED_PAGES = 50  # across a resumption; within one, all are
+_REMEMBERED_PAGES = 50  # So many outlast a resumption. Within one run, all are remembered.
 _SURPRISING = (Stop.REPEATS, Stop.MANY_EMPTY, Stop.MAX_PAGES)
 
 

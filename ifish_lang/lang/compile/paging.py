@@ -25,7 +25,7 @@ from .outputs import Extractor, Variables
 from .requests import Parts
 from .totals import compile_total
 
-MAX_EMPTY_PAGES = 100  # in a row, each with a new cursor
+MAX_EMPTY_PAGES = 100  # So many may come in a row, each with a new cursor.
 AUTO = "auto"
 NONE = "none"
 _PLACES = {"query": "query", "json": "json", "form": "form", "header": "headers"}
@@ -39,11 +39,11 @@ class Place:
     at: Json
     page: int = 1
     empty: int = 0
-    fresh: float = 0.0  # set by starting over, when the stored pages hold a cursor that has expired
-    contents: list[str] = field(default_factory=list)  # digests of earlier pages' matches
-    matches: int = 0  # so far
-    visited: list[str] = field(default_factory=list)  # and of earlier places
-    seen: Json = None  # what the pages so far have shown, for the service
+    fresh: float = 0.0  # It is set by starting over, when the stored pages hold a cursor that has expired.
+    contents: list[str] = field(default_factory=list)  # These are digests of earlier pages' matches.
+    matches: int = 0  # It counts those of all pages so far.
+    visited: list[str] = field(default_factory=list)  # These are digests of earlier places.
+    seen: Json = None  # It is what the pages so far have shown, for the service.
 
 
 class Stop(StrEnum):

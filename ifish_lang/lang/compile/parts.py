@@ -18,7 +18,7 @@ from ..templates.template import Templates
 from .outputs import Extractor, Variables
 from .requests import Lenient
 
-_KEPT_PARSED = 8  # replies; an edit goes over their values roughly in the order in which those were asked
+_KEPT_PARSED = 8  # An edit goes over the values of replies roughly in the order in which they were asked.
 
 
 class Part(Response):
@@ -31,7 +31,7 @@ class Part(Response):
         self.batch = stored.batch
         self._found = found
         if isinstance(found, Match):
-            root = copy.deepcopy(found.element)  # so that `//` does not reach the other parts
+            root = copy.deepcopy(found.element)  # In a copy, `//` does not reach the other parts.
             root.tail = None
             self.own_format = "html" if found.tree.is_html else "xml"
             self.parsed["tree", self.own_format] = replace(found.tree, root=root)
@@ -59,7 +59,7 @@ class Part(Response):
 class Split:
     parts: list[Any] | None  # None where the reply says that it knows no value
     by_value: dict[str, list[Any]] = field(default_factory=dict)
-    trouble: str | None = None  # why it may be from a broken source
+    trouble: str | None = None  # It says why it may be from a broken source.
 
 
 class Splitter:

@@ -12,7 +12,7 @@ from itertools import islice
 from typing import Any
 
 _PACKAGE = __name__.partition(".")[0]
-_LOOKED_INTO = 1000  # items of a list or table of functions
+_LOOKED_INTO = 1000  # So many items of a list or table of functions are looked into.
 
 
 def refers_to(function: Callable[..., Any], targets: Sequence[Callable[..., Any]]) -> bool:

@@ -23,7 +23,7 @@ _LONGEST_NOTICE = 500
 _PARTS = ("query", "headers", "json", "form", "body", "submit")
 # A URL that is never null, and in which the input comes after the host.
 _PLAIN_URL = re.compile(r"(\{\{ *vars\.\w+ *\}\}|https?://[^/{]+)/([^{]|\{\{ *input( *\| *path)? *\}\})*")
-Parts = dict[str, Any]  # the arguments of `build`
+Parts = dict[str, Any]  # These are the arguments of `build`.
 
 
 class RequestTemplate:
@@ -31,7 +31,7 @@ class RequestTemplate:
         url = node["url"] if isinstance(node.value, dict) else node
         self._url, self.origin = templates.url(url, variables)
         is_plain = self.origin and _PLAIN_URL.fullmatch(url.value.strip())
-        self.only_host = urls.endpoint(self.origin or "") if is_plain else None  # that of every input
+        self.only_host = urls.endpoint(self.origin or "") if is_plain else None  # It is that of every input.
         self._method = node["method"].value
         self._parts = {name: templates.value(node[name], variables) for name in _PARTS if node[name]}
         bodies = [name for name in self._parts if name not in ("query", "headers")]

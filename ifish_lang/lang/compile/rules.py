@@ -73,7 +73,8 @@ class Definition:
         self._key_scopes = setting.types.scopes_of(node.spec)
         for output in self.outputs:
             output.key_scope = self._key_scopes.get(output.type)
-        self.request: RequestTemplate | None = None  # of a service that has only a batch, that of the batch
+        # A service that has only a batch has the batch's request here.
+        self.request: RequestTemplate | None = None
         self.batch: Batch | None = None
         self.secrets: list[str] = []
         self._format: str | None = node["format"].value
@@ -85,7 +86,7 @@ class Definition:
 
         if node["run"]:
             transducer = node["run"].value.function
-            if node.spec.source.name.startswith("python:"):  # in Hy, any last form gives a value
+            if node.spec.source.name.startswith("python:"):  # In Hy, any last form gives a value.
                 transducer = minding_results(transducer)
             codes = (part.value for _, part in node.entries() if isinstance(part.value, Code))
             service = service or any(refers_to(code.function, (fetch, http_client)) for code in codes)

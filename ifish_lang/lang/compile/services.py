@@ -40,10 +40,10 @@ class Service:
     authorize: Authorize | None
     classify: Callable[[Response, Scope], str] | None
     pager: Pager | None
-    first_page_only: bool  # the spec says so
+    first_page_only: bool  # The spec says so.
     render: Rendering | None
-    has_own_clicks: bool  # the spec sets `max-clicks`
-    is_pure: bool  # the same reply gives the same findings
+    has_own_clicks: bool  # The spec sets `max-clicks`.
+    is_pure: bool  # The same reply gives the same findings.
     batch: Batch | None
     quota: Quota | None
     idempotent: bool

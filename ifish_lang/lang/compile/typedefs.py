@@ -55,8 +55,8 @@ class TypeTable:
         self._scopes = {name: shared_scopes(nodes) for name, nodes in declarations.items()}
         infos: dict[str, TypeInfo] = {}
         self._versions: dict[str, str] = {}
-        self.definitions: dict[str, Json] = {}  # what readers need, with nothing that would run code
-        self.preferred: list[Node] = []  # the names of rules
+        self.definitions: dict[str, Json] = {}  # It has what readers need, with nothing that would run code.
+        self.preferred: list[Node] = []  # These are the names of rules.
         self.vars_used: set[str] = set()
         for name, parts in declared.items():
             values = {key: part.value for key, part in parts.items()}
@@ -193,7 +193,8 @@ def _schema_check(schema: Any) -> Refine:
     except (SchemaError, OverflowError, RecursionError) as error:
         reason = error.message if isinstance(error, SchemaError) else str(error)
         raise ValueError(f"bad JSON Schema: {brief(reason, 150)}; see json-schema.org") from None
-    validator = Draft202012Validator(schema, registry=Registry())  # empty, so a $ref fetches nothing
+    # The registry is empty, so a $ref fetches nothing.
+    validator = Draft202012Validator(schema, registry=Registry())
 
     def check(value: Json) -> Json:
         try:

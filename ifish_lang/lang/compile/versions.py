@@ -43,10 +43,10 @@ class Setting:
 
     vars: Mapping[str, Json]
     types: TypeTable
-    handlers: str  # the version of the media and scheme handlers
+    handlers: str  # It is the version of the media and scheme handlers.
     warnings: list[Problem]
-    settings: Mapping[str, str]  # the version of each setting that a plug-in provides
-    own_vars: frozenset[str] = frozenset()  # those that the user has set, and no bundled spec
+    settings: Mapping[str, str]  # It has the version of each setting that a plug-in provides.
+    own_vars: frozenset[str] = frozenset()  # The user has set these, and no bundled spec.
 
 
 def versions(node: Node, rule: Rule, templates: Templates, setting: Setting) -> tuple[str, str | None]:

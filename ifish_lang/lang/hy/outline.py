@@ -44,9 +44,9 @@ class Outline(NamedTuple):
     line: int
     column: int
     digest: str
-    defines: frozenset[str]  # mangled
-    symbols: frozenset[str]  # mangled
-    words: frozenset[str]  # symbols, keywords and strings, as written
+    defines: frozenset[str]
+    symbols: frozenset[str]
+    words: frozenset[str]  # These are symbols, keywords and strings as written. The names above are mangled.
 
 
 def _structure(form: Any) -> Any:
@@ -83,7 +83,7 @@ def defined_names(form: Any) -> set[str]:
         return _symbols(form) - {head, hy.mangle(".")}
     if head in ("do", "when", "if", "for", "with", "let", "try", "eval-and-compile", "eval-when-compile"):
         return {name for part in form[1:] for name in defined_names(part)}
-    if not head or head.endswith("="):  # as (.append names "x") or (+= total 1)
+    if not head or head.endswith("="):  # The form is like (.append names "x") or (+= total 1).
         return {hy.mangle(part) for part in form[1:2] if isinstance(part, models.Symbol)}
     return set()
 

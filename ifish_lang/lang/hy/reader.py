@@ -90,7 +90,7 @@ def _compiled(
     hy.macros.require("ifish_lang.dsl", module, "EXPORTS")
     tree = hy_compile(hy.models.Lazy(marked()), module, filename=filename, source=text)
     compiled: types.CodeType = compile(tree, filename, "exec")
-    if "(require" not in source.text:  # other macros can change without our knowing
+    if "(require" not in source.text:  # Other macros can change without our knowing.
         with contextlib.suppress(OSError):
             cache.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
             write_file(cache, marshal.dumps((compiled, [tuple(form) for form in forms])))

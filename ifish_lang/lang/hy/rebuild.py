@@ -22,7 +22,7 @@ from .outline import code_in, defined_names, form_text, outline
 @dataclass(frozen=True)
 class Rebuilt:
     text: str
-    line: int  # where the form itself starts
+    line: int  # The form itself starts here.
 
     def describe(self, function: Callable[..., Any]) -> Code:
         """Describes a function as reading `text` as a file would, so that a restart changes no version."""

@@ -99,7 +99,7 @@ class Library:
 
     def __init__(self, home: Path) -> None:
         self.home = home.resolve()
-        self.working_folder = Path.cwd()  # of whoever reads the messages
+        self.working_folder = Path.cwd()  # It is that of whoever reads the messages.
 
     def path(self, name: str) -> Path:
         require_available([name])

@@ -27,7 +27,7 @@ class Source:
     text: str
     file: str = field(compare=False)  # Messages call it by this name.
     origin: Json = field(default=None, compare=False)  # This has the rule and fact that installed it.
-    is_third_party: bool = field(default=False, compare=False)  # whether another package's plug-in has it
+    is_third_party: bool = field(default=False, compare=False)  # Another package's plug-in has it.
 
     @property
     def comes_with_ifish(self) -> bool:

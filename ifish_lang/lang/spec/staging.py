@@ -13,7 +13,8 @@ from ...core.errors import InvalidValue, UsageError
 from ...core.values import plain
 from .model import Code, Extension, Position, Spec
 
-Places = Sequence[tuple[Sequence[str | int], int, int, bool]]  # path, line, column, whether of a key
+# Each has a path, a line, a column, and whether it is that of a key.
+Places = Sequence[tuple[Sequence[str | int], int, int, bool]]
 _SERVICE_ONLY = ("rate", "per-host", "cost", "depth", "host", "frontier")
 
 
@@ -25,7 +26,7 @@ class Form:
     name: str | None
     value: Any
     places: Places = ()
-    text: str | None = None  # its source, where it stands at the top level
+    text: str | None = None  # It is the source of a form that stands at the top level.
     namespace: Mapping[str, Any] = field(default_factory=dict)
 
 

@@ -20,7 +20,7 @@ _KNOWN_TAGS = {"str", "int", "float", "bool", "null", "timestamp", "map", "seq",
 _INTEGER = re.compile(r"0|-?[1-9]\d{0,99}")
 _DECIMAL = re.compile(r"-?(0|[1-9]\d*)?\.\d+([eE][-+]?\d\d?)?|-?[1-9]e[-+]\d\d")
 _BARE_TEMPLATE = re.compile(r"^\s*(?:- +)?(?:[^\s#\"'][^:\"']*: +)?(\{\{.*)")
-_SPACED_KEY = re.compile(  # a no-break space after a dash or a key, or before a key's colon
+_SPACED_KEY = re.compile(  # It finds a no-break space after a dash or a key, or before a key's colon.
     r"""(?m)^ *(?:-|(?:- +)?[\w/>.-]+:|[^#\n"']*[{,] *[\w-]+:)[\xa0\u202f\u2007]|^ *[\w/>.-]+\xa0(?=:)"""
 )
 _QUOTE_IT = "a template at the start of a value needs quotes"
@@ -58,7 +58,8 @@ def read_yaml(source: Source) -> Spec:
         spec.problems.append(
             spec.problem_at((1, 1), f"nested more than {MAX_NESTING} levels deep", "flatten it")
         )
-    except (AssertionError, ValueError, OverflowError) as error:  # an unknown %YAML version, a bad escape
+    except (AssertionError, ValueError, OverflowError) as error:
+        # The text may have an unknown %YAML version, or a bad escape.
         spec.problems.append(spec.problem_at((1, 1), f"not valid YAML: {error}"))
     except _TooBig:
         pass

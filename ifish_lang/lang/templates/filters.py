@@ -61,7 +61,8 @@ def _regex_replace(value: Any, pattern: str, replacement: str = "") -> str:
 
     def expand(match: re.Match[str]) -> str:
         nonlocal made
-        piece = match.expand(replacement) if "\\" in replacement else replacement  # expand parses it anew
+        # `expand` would parse it anew for each match.
+        piece = match.expand(replacement) if "\\" in replacement else replacement
         made += len(piece)
         bounded(made)
         return piece
@@ -217,7 +218,7 @@ class _Environment(Environment):
 def _null_safe(function: Callable[..., Any]) -> Callable[..., Any]:
     def call(value: Any, *arguments: Any, **named: Any) -> Any:
         result = None if value is None else function(value, *arguments, **named)
-        if isinstance(result, str) and len(result) > MAX_TEXT:  # escaping doubles a text, again and again
+        if isinstance(result, str) and len(result) > MAX_TEXT:  # Escaping doubles a text, again and again.
             bounded(len(result))
         return result
 

@@ -152,7 +152,7 @@ def json_selector(expression: str) -> Select:
         reason = str(error).splitlines()[0].removesuffix(", for expression:").rstrip(":")
         raise ValueError(f"bad JMESPath '{brief(expression)}': {reason}; {fix}") from None
     visit = _Interpreter().visit
-    key = parsed["value"] if parsed["type"] == "field" else None  # most selectors are one key
+    key = parsed["value"] if parsed["type"] == "field" else None  # Most selectors are one key.
 
     def select(subject: Any) -> Any:
         if isinstance(subject, Reply):
@@ -250,7 +250,7 @@ def _tree_selector(for_html: str, for_xml: str, namespaces: Mapping[str, str]) -
         for prefix, uri in known.items():
             if uri in bare:
                 path = re.sub(rf"(?<![\w@'\"-]){re.escape(prefix)}:(?=[\w*])", "", path)
-        if inside:  # a field is relative to its match, even when it starts with //
+        if inside:  # A field is relative to its match, even when it starts with //.
             path = re.sub(r"(^|[(|]\s*)//(?=(?:[^'\"]|'[^']*'|\"[^\"]*\")*$)", r"\1.//", path)
         return etree.XPath(path, namespaces=known, extensions=functions)
 
@@ -264,7 +264,7 @@ def _tree_selector(for_html: str, for_xml: str, namespaces: Mapping[str, str]) -
             found = xpath(subject.element if inside else tree.root)
         except etree.XPathError as error:
             if "namespace prefix" in str(error):
-                return []  # this document has nothing under that prefix
+                return []  # This document has nothing under that prefix.
             raise Failure(f"the selector '{for_html}' failed: {error}") from None
         return [_match(result, tree) for result in (found if isinstance(found, list) else [found])]
 

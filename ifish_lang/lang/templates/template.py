@@ -52,9 +52,9 @@ class Templates:
     vars: Mapping[str, Json]
     warnings: list[Problem]
     reads: set[tuple[str, str]] = field(default_factory=set)
-    words: set[str] = field(default_factory=set)  # of its functions
+    words: set[str] = field(default_factory=set)  # Its functions mention these.
     filters: set[str] = field(default_factory=set)
-    origins: set[str] = field(default_factory=set)  # that its URLs name
+    origins: set[str] = field(default_factory=set)  # Its URLs name these.
 
     def uses(self, variable: str) -> bool:
         return any(name == variable for name, _ in self.reads)
@@ -93,7 +93,8 @@ class Templates:
         if not isinstance(node.value, str):
             return lambda scope: node.value
         parts = [part for part, _ in self._parts(node, variables)]
-        if len(parts) == 2 and callable(parts[0]) and parts[1] == "\n":  # as a YAML block leaves it
+        # A YAML block ends with a line break.
+        if len(parts) == 2 and callable(parts[0]) and parts[1] == "\n":
             parts.pop()
         if len(parts) == 1 and callable(parts[0]):
             return parts[0]
@@ -132,7 +133,7 @@ class Templates:
         try:
             parameters = inspect.signature(code.function).parameters.values()
             names = [p.name for p in parameters if p.default is p.empty and p.kind < p.VAR_POSITIONAL]
-        except ValueError:  # a built-in such as int
+        except ValueError:  # It is a built-in such as int.
             names = ["value"]
         names = ["with" if name == "with_" else name for name in names]  # Python reserves the word
         if sum(name not in variables for name in names) > 1:
@@ -176,7 +177,7 @@ class Templates:
             node.complain(f"a template may have {MAX_TEMPLATE:,} characters at most", "put the text in a var")
             return []
         try:
-            with warnings.catch_warnings(action="ignore"):  # about escapes such as \d
+            with warnings.catch_warnings(action="ignore"):  # Python would warn about escapes such as \d.
                 body = ENVIRONMENT.parse(_raw_backreferences(text)).body
             if len(body) != 1 or not isinstance(body[0], nodes.Output):
                 raise TemplateSyntaxError("it has a {% statement %}", 1)
@@ -245,7 +246,7 @@ def _located(evaluate: Evaluate, node: Node) -> Callable[[Scope], Any]:
 
 def _assemble(parts: Sequence[Part], scope: Scope) -> str | None:
     url = ""
-    spans = []  # of the values that lie in the path
+    spans = []  # These are the spans of the values that lie in the path.
     for index, part in enumerate(parts):
         if isinstance(part, str):
             url = (url.removesuffix("/") if index == 1 and part.startswith("/") else url) + part

@@ -14,7 +14,7 @@ from ...core.errors import Failure, Retry
 from ..request import OK, RETRY, Request, Send, TokenSource
 from .secrets import Secrets
 
-_USED_SHARE = 0.9  # of a token's lifetime; the rest is for a request that is on its way
+_USED_SHARE = 0.9  # The rest of a token's lifetime is for a request that is on its way.
 
 
 class _Token(NamedTuple):
@@ -36,7 +36,7 @@ class Tokens:
         return self._with_token(request, source, context) if source else self._send(request, context)
 
     async def _with_token(self, request: Request, source: TokenSource, context: RuleContext) -> Response:
-        for name in source.request.secrets:  # a token is worth as much as the secret that bought it
+        for name in source.request.secrets:  # A token is worth as much as the secret that bought it.
             self._secrets.pin(f"{name}-token", request)
         token = None
         for _ in range(2):
@@ -60,7 +60,7 @@ class Tokens:
                     raise (Retry if verdict == RETRY else Failure)(f"no token: {response.summary()}")
                 try:
                     token = context.call_back(source.read, response)
-                except Failure:  # its message would quote the reply
+                except Failure:  # Its message would quote the reply.
                     token = None
                 if not (isinstance(token, str) and token and token.isprintable()):
                     raise Failure(f"no token: the selector found none in the reply of {response.url}")

@@ -31,7 +31,7 @@ class Cache:
         self._send = send
         self._store = store
         self._hosts = hosts
-        self._under_way: dict[bytes, asyncio.Event | None] = {}  # so that equal requests are made once
+        self._under_way: dict[bytes, asyncio.Event | None] = {}  # Equal requests are made only once.
 
     async def send(self, request: Request, context: RuleContext) -> Response:
         if not request.stored:
@@ -101,8 +101,8 @@ class Cache:
 
 
 def _worth_storing(request: Request, response: Response, verdict: str, previous: Response | None) -> bool:
-    if request.leads_to(response):  # the next hop may need what this one did on the server
+    if request.leads_to(response):  # The next hop may need what this one did on the server.
         return request.method == "GET" and not response.sets_cookie
-    if verdict == FAIL:  # it must not hide a good reply, nor outlast a mended secret
+    if verdict == FAIL:  # It must not hide a good reply, nor outlast a mended secret.
         return previous is None and response.status != 401
     return verdict != RETRY

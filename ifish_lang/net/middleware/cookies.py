@@ -54,7 +54,7 @@ def _filled(wire: Wire, logins: LoginCookies, sent: set[str]) -> Wire:
 class Cookies:
     def __init__(self) -> None:
         self.jars: dict[str, Jar] = defaultdict(Jar)
-        self._logins: dict[str, dict[str, LoginCookies]] = {}  # by site and jar
+        self._logins: dict[str, dict[str, LoginCookies]] = {}  # They are kept by site and jar.
 
     def masks(self, url: str | None) -> list[Mask]:
         """Returns the masks of the cookies that carry a login at the URL's site, or at any."""
@@ -82,7 +82,7 @@ class Cookies:
                 logins.note_login(request.body.decode(errors="replace"))
             for cookie in own.values():
                 logins.judge(cookie, "", is_from_login=True)
-            for cookie in found:  # a session may have begun before its login
+            for cookie in found:  # A session may have begun before its login.
                 logins.judge(cookie, request.url, is_from_login=False)
             if logins.masks:
                 wire = _filled(wire, logins, names | {cookie.name for cookie in own.values()})

@@ -19,8 +19,8 @@ from ..filling import filled_in
 from ..request import RETRY, Filling, Login, Request, Send, default_verdict
 from .secrets import placeholder, variable_of
 
-_FRUITLESS_LOGINS = 2  # in a row, after which no request was let in
-_PAUSE_SECONDS = 900.0  # after a login that the server was too busy for
+_FRUITLESS_LOGINS = 2  # So many logins in a row may let no request in.
+_PAUSE_SECONDS = 900.0  # It follows a login that the server was too busy for.
 
 
 class NewSession(Failure):
@@ -29,7 +29,7 @@ class NewSession(Failure):
 
 @dataclass
 class _Session:
-    number: int = 0  # of logins so far
+    number: int = 0  # It counts the logins so far.
     fruitless: int = 0
     has_let_in: bool = False
     failure: str = ""
@@ -54,7 +54,7 @@ class Logins:
         request.jar = login.name()
         session = self._sessions.setdefault(request.jar, _Session())
         expired = 0
-        for _ in range(3):  # another request's login may have ended the one that this went out with
+        for _ in range(3):  # Another request's login may have ended the one that this went out with.
             is_repeated = bool(expired)
             expired = await self._session_after(expired, session, login, context)
             if is_repeated and request.needs_session:
@@ -104,7 +104,7 @@ class Logins:
             response = answer
             if target := request.leads_to(answer):
                 response = await self._follow(request.redirected(answer.status, target), context)
-        except Failure as error:  # the password may have arrived all the same
+        except Failure as error:  # The password may have arrived all the same.
             session.failure = str(error)
             session.failed_until = time.time() + _PAUSE_SECONDS
             return

@@ -28,11 +28,11 @@ _SHORT_WAIT = 5.0
 class Host:
     loopback: bool
     slots: int
-    declared: float | None = None  # the strictest interval of the services that use it
+    declared: float | None = None  # It is the strictest interval of the services that use it.
     crawl_delay: float = 0.0
     last_start: float = 0.0
     parked_until: float = 0.0
-    closed_until: float = 0.0  # like parking, but for this run only
+    closed_until: float = 0.0  # It is like parking, but for this run only.
     active: int = 0
     unsent: int = 0  # These requests have had their turn, and have not left yet.
 
@@ -59,7 +59,7 @@ class Hosts:
         self.offline = offline
         self.requests = 0
         self.paused = False
-        self.deadline = math.inf  # of the run
+        self.deadline = math.inf  # The run ends then.
         self._hosts: dict[str, Host] = {}
         self._active = 0
         self._freed = asyncio.Event()
@@ -149,7 +149,7 @@ class Hosts:
         interval = self.interval(state)
         if not interval:
             return max(state.parked_until, state.closed_until)
-        if running > state.active:  # one has been started, and is about to take the next turn
+        if running > state.active:  # One has been started, and is about to take the next turn.
             return max(self._next_start(state), time.time() + min(interval, 0.02))
         return self._next_start(state)
 
@@ -235,7 +235,7 @@ class Politeness:
         hosts = self._hosts
         hosts.expect(context.rule, place)
         places = [place]
-        if request.options.quota:  # a pause that the reply asks for then holds for the quota alone
+        if request.options.quota:  # A pause that the reply asks for then holds for the quota alone.
             places.append(place := request.options.quota.at(place))
             hosts.expect(context.rule, place, request.options.quota.interval)
         # Work that has begun waits where it is. Any other is better off on the agenda, holding no slot.
@@ -252,7 +252,8 @@ class Politeness:
         finally:
             hosts.leave(places)
         if response.status >= 400 and (seconds := await _pause(request, response, context)):
-            response.headers["retry-after"] = f"{seconds:.3f}"  # for the application's own next attempt
+            # It is for the application's own next attempt.
+            response.headers["retry-after"] = f"{seconds:.3f}"
             hosts[place].parked_until = max(hosts[place].parked_until, time.time() + seconds)
             if seconds > 5:
                 then = "parked, other hosts go on" if seconds > PATIENCE else "waiting"

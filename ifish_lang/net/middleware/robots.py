@@ -53,7 +53,7 @@ class Robots:
         self._fetch = fetch
         self._hosts = hosts
         self._notice = notice
-        self._rules: dict[str, tuple[Protego, float]] = {}  # with the time until which they hold
+        self._rules: dict[str, tuple[Protego, float]] = {}  # Each comes with the time until which it holds.
         self._reading: dict[str, asyncio.Lock] = {}
 
     def send(self, request: Request, context: RuleContext) -> Awaitable[Response]:
@@ -103,5 +103,5 @@ class Robots:
                 f"{origin} asks for a Crawl-delay of {spell_duration(host.crawl_delay)}; other hosts go on"
             )
         if host.crawl_delay > PATIENCE:
-            host.last_start = 0.0  # or reading robots.txt would use up each run's only turn
+            host.last_start = 0.0  # Otherwise reading robots.txt would use up each run's only turn.
         return rules

@@ -53,7 +53,8 @@ class Secrets:
         self.pins = pins
         self._on_pin = on_pin
         self._cookies = cookies
-        self._masks: dict[str | None, dict[str, Mask]] = {}  # by origin and value; under None are all
+        # They are kept by origin and value, and all of them under None.
+        self._masks: dict[str | None, dict[str, Mask]] = {}
         for name, origin in pins.items():
             self.hide(_value(name), name, origin)
 
@@ -136,7 +137,7 @@ class Secrets:
             written = fill(request.options.basic)
             if (
                 request.options.encodes_basic
-            ):  # a user's name may hold colons where the password is a placeholder
+            ):  # A user's name may hold colons where the password is a placeholder.
                 parts = (
                     request.options.basic.rsplit(":", 1)
                     if request.options.basic.endswith("__")

@@ -25,10 +25,10 @@ from .more_rows import QUIET_SECONDS, load_more
 
 Fetch = Callable[[str, str, Mapping[str, str], bytes | None, bool], Awaitable[Response]]
 TABS = 4
-MAX_REQUESTS = 2000  # of one page
+MAX_REQUESTS = 2000  # One page may make so many.
 _CLOSING_SECONDS = 3.0
-_LONGEST = 10  # times the timeout, however long a page waits for its turns at a host
-_NOTED_BYTES = 32 * 2**20  # of the replies to a page's scripts
+_LONGEST = 10  # A page has at most so many times its timeout, however long it waits for a host.
+_NOTED_BYTES = 32 * 2**20  # So much of the replies to a page's scripts is kept.
 _NOT_LOADED = ("image", "font", "media", "eventsource", "ping", "manifest", "texttrack")
 _SANDBOX_ERROR = re.compile("No usable sandbox|sandboxing failed|SUID sandbox|move to new namespace")
 _NO_SANDBOX = (
@@ -37,7 +37,7 @@ _NO_SANDBOX = (
     "or allow this browser user namespaces in AppArmor or the container's settings"
 )
 _FLAGS = (
-    "--host-resolver-rules=MAP * ~NOTFOUND",  # so whatever is not routed, such as a socket, gets nowhere
+    "--host-resolver-rules=MAP * ~NOTFOUND",  # Whatever is not routed, such as a socket, gets nowhere.
     "--no-proxy-server",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
@@ -108,7 +108,7 @@ class _Visit:
             )
             await self.cookies.give(response.url)
             self._note(request, response)
-            if is_own and (response.status >= 500 or response.status == 429):  # the page would lack a part
+            if is_own and (response.status >= 500 or response.status == 429):  # The page would lack a part.
                 self.end(Retry(response.summary()))
             return response
         except (Postponed, StoreError) as error:
@@ -168,14 +168,14 @@ class _Tab:
             self.visit.end(Failure(f"{self.visit.document.url} crashed its tab"))
 
     async def route(self, route: Route) -> None:
-        with contextlib.suppress(Error):  # the tab has gone meanwhile
+        with contextlib.suppress(Error):  # The tab has gone meanwhile.
             await (self.visit.answer(route) if self.visit else route.abort())
 
 
 class Rendered(NamedTuple):
     url: str
     html: str
-    has_more: bool  # than its clicks have loaded
+    has_more: bool  # The page has more than its clicks have loaded.
     fetched: list[tuple[ScriptRequest, Response]]
 
 
@@ -204,9 +204,9 @@ class Chromium:
                     tab.visit = visit
                     found = await self._load(tab.page, visit, how)
                     self._leave(tab)
-                    await tab.page.goto("about:blank")  # or its scripts would go on
+                    await tab.page.goto("about:blank")  # Otherwise its scripts would go on.
                     await cookies.take()
-                    await tab.page.context.clear_cookies()  # the next page may have another jar
+                    await tab.page.context.clear_cookies()  # The next page may have another jar.
                 self._free.append(tab)
                 return found
             except BaseException as error:
@@ -283,7 +283,7 @@ class Chromium:
                 executable_path=shutil.which(program) or program,
                 args=_FLAGS,
                 env=environment,
-                chromium_sandbox=os.geteuid() != 0,  # as root it would not start
+                chromium_sandbox=os.geteuid() != 0,  # As root it would not start.
                 handle_sigint=False,
             )
             processes = await (await self._browser.new_browser_cdp_session()).send(
@@ -298,7 +298,7 @@ class Chromium:
         try:
             async with asyncio.timeout(_CLOSING_SECONDS):
                 await tab.page.context.close()
-        except TimeoutError:  # the whole browser hangs
+        except TimeoutError:  # The whole browser hangs.
             self._kill()
         except Error:
             return

@@ -17,7 +17,7 @@ _LONG_AGO = 1.0
 
 class SharedJar(NamedTuple):
     jar: Jar
-    put: Callable[[Cookie], None]  # for what a script has set or deleted
+    put: Callable[[Cookie], None]  # It is called for what a script has set or deleted.
 
 
 def _from_browser(written: dict[str, Any]) -> Cookie:
@@ -50,7 +50,7 @@ class TabCookies:
     def __init__(self, context: Any, shared: SharedJar) -> None:
         self._context = context
         self._shared = shared
-        self._sites: set[str] = set()  # that the page has asked
+        self._sites: set[str] = set()  # The page has asked these.
         self._in_tab: dict[Key, Cookie] = {}
         self._turn = asyncio.Lock()
 
@@ -67,7 +67,7 @@ class TabCookies:
         self._sites.add(site_of(host_of(url)))
         async with self._turn:
             for cookie in _changes(self._in_tab, self._in_jar()):
-                with contextlib.suppress(Error):  # one that Chromium refuses still goes to the server
+                with contextlib.suppress(Error):  # One that Chromium refuses still goes to the server.
                     await self._context.add_cookies([_for_browser(cookie)])
                     self._in_tab[cookie.key] = cookie
                     if cookie.expires == _LONG_AGO:

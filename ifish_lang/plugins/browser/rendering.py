@@ -22,7 +22,7 @@ from ...net.request import HAS_MORE, Options, Rendering, Request, Send, checked_
 if TYPE_CHECKING:
     from .chromium import Chromium
 
-_KEPT_BYTES = 64 * 2**20  # of the scripts and styles that pages share
+_KEPT_BYTES = 64 * 2**20  # So much of the scripts and styles that pages share is kept.
 _NOT_PASSED_ON = ("host", "user-agent", "accept-encoding", "content-length", "connection", "cookie")
 _OF_THE_WIRE = ("content-encoding", "content-length", "transfer-encoding", "etag", "last-modified")
 

@@ -16,7 +16,7 @@ import orjson
 from . import dialect
 
 Rows = Sequence[Sequence[Any]]
-_MOST_BYTES = 2**18  # of blobs, which JSON suits badly
+_MOST_BYTES = 2**18  # It limits blobs, which JSON suits badly.
 _NULL = type(None)
 _TYPES: dict[frozenset[type], str] = {
     frozenset(): "",
@@ -38,7 +38,7 @@ def as_one(sql: str, rows: Rows) -> tuple[str, list[str]] | None:
     blobs = (column for column, kind in zip(columns, types, strict=True) if kind == "bytea")
     if sum(len(blob or "") for column in blobs for blob in column) > _MOST_BYTES:
         return None
-    key = _updated_key(sql)  # one statement may not update a row twice
+    key = _updated_key(sql)  # One statement may not update a row twice.
     if key and len(set(zip(*columns[:key], strict=True))) < len(rows):
         return None
     texts = [orjson.dumps(column, default=lambda blob: f"\\x{blob.hex()}").decode() for column in columns]

@@ -54,7 +54,7 @@ class Postgres(Database):
         self._cursor_numbers = count()
         self._streams: set[str] = set()
         self._ended_streams: list[str] = []
-        self._pipeline: contextlib.ExitStack | None = None  # while writes are under way
+        self._pipeline: contextlib.ExitStack | None = None  # It is set while writes are under way.
         self._connect()
         try:
             if create and self.format() < len(schema.MIGRATIONS):
@@ -147,7 +147,7 @@ class Postgres(Database):
         if self.open_since is not None:
             self._broken = problem
         elif not self._in_snapshot:
-            self.rollback()  # of the transaction that streams are read in
+            self.rollback()  # This ends the transaction that streams are read in.
         return problem
 
     def _lost(self) -> StoreError:
@@ -260,7 +260,7 @@ class Postgres(Database):
             self._attempt(lambda: self._execute(f"ANALYZE (SKIP_LOCKED) {', '.join(schema.TABLES)}"))
 
     def rollback(self) -> None:
-        with self._turn, contextlib.suppress(psycopg.Error):  # a lost connection has rolled back
+        with self._turn, contextlib.suppress(psycopg.Error):  # A lost connection has rolled back.
             self.open_since = None
             self._broken = None
             with contextlib.suppress(psycopg.Error):

@@ -39,7 +39,7 @@ def to_format_2(db: Any) -> None:
         _key_numbers_as_text(db, name, key)
         _merge_records(db, name, key)
     _let_the_newest_win(db)
-    if seeds := db.meta("seeds"):  # so that the seeds are normalised again, and their forms noted
+    if seeds := db.meta("seeds"):  # The seeds are normalised again, and their forms noted.
         db.set_meta("seed edition", db.meta("seed edition", 0) + 1)
         db.set_meta("unlisted seeds", seeds)
 

@@ -32,7 +32,7 @@ def collect(db: Database, documents: Collection[str], before: float, delete: boo
     try:
         used = db.used_bytes()
         for table in ("chunk", "fact", "response", "body"):
-            db.set_meta(f"last {table}", db.next_id(table) - 1)  # an id is never given twice
+            db.set_meta(f"last {table}", db.next_id(table) - 1)  # An id is never given twice.
         links = db.write(
             f"DELETE FROM link WHERE (retired <= ?1 AND target NOT IN ({_ANSWERED})) "
             f"OR source IN {_DOOMED} OR target IN {_DOOMED}",

@@ -131,7 +131,7 @@ class Sqlite(Database):
         if version < len(schema.MIGRATIONS):
             if version and self._is_locked():
                 raise self._in_older_hands(self.path)
-            if self._is_protected:  # it is upgraded in a temporary copy
+            if self._is_protected:  # It is upgraded in a temporary copy.
                 original = self._connection
                 self._connection = sqlite3.connect("", isolation_level=None, check_same_thread=False)
                 with contextlib.closing(original):
@@ -161,7 +161,7 @@ class Sqlite(Database):
             try:
                 fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
             except BlockingIOError:
-                return self._format() < len(schema.MIGRATIONS)  # else its holder has just migrated it
+                return self._format() < len(schema.MIGRATIONS)  # Otherwise its holder has just migrated it.
         return False
 
     def _explain(self, error: sqlite3.Error) -> StoreError:

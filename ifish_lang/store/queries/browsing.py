@@ -29,7 +29,7 @@ _ORDERS: dict[str, tuple[str, Callable[[Fact], float]]] = {
     "depth": ("f.distance", lambda fact: fact.distance),
     "id": ("f.chunk", lambda fact: fact.chunk),
 }
-_RECORDS_PER_ROW = 20  # sorted out at once; generous, since a second sort costs as much as the first
+_RECORDS_PER_ROW = 20  # So many are sorted out at once, since a second sort costs as much as the first.
 _COLUMNS_KEPT = 6
 _ROWS_AT_ONCE = 1000
 
@@ -37,8 +37,8 @@ _ROWS_AT_ONCE = 1000
 class Column(NamedTuple):
     """Holds one field of all the rows of a type."""
 
-    facts: dict[int, int]  # the leader of each row, by the row's chunk
-    values: dict[int, Json]  # by the same
+    facts: dict[int, int]  # It has the leader of each row, by the row's chunk.
+    values: dict[int, Json]  # These are by the row's chunk too.
 
 
 def version_of(db: Database) -> str:

@@ -30,12 +30,12 @@ _LAST_TURN = "(SELECT max(at) FROM liveness WHERE fact = f.id AND at <= ?2)"
 
 @dataclass(frozen=True)
 class Change:
-    change: str  # new, changed or gone
+    change: str  # It is new, changed or gone.
     type: str
     time: float
     finding: Finding
-    before: Json = None  # of a changed entity, the fields that differ, as they were
-    lines: list[str] | None = None  # of a page whose text has changed, those that differ, after "- " or "+ "
+    before: Json = None  # It has the fields of a changed entity that differ, as they were.
+    lines: list[str] | None = None  # It has the lines of a page that differ, after "- " or "+ ".
 
     @property
     def fields_before(self) -> dict[str, Json]:
@@ -51,7 +51,7 @@ class _Event(NamedTuple):
     type: str
     time: float
     live: int
-    text: str | None = None  # of a type that has a history
+    text: str | None = None  # Only a type with a history has it.
 
 
 def changes(findings: Findings, span: Span, types: Sequence[str] | None) -> Iterator[Change]:
@@ -83,7 +83,7 @@ def changes(findings: Findings, span: Span, types: Sequence[str] | None) -> Iter
         old = decode(event.text or "null")
         for key in _names(findings, event.type, old)[:1] or findings.clues(event.type, old).surest:
             by_key.setdefault(key, []).append(number)
-    pages: set[int] = set()  # that have been given already
+    pages: set[int] = set()  # These have been given already.
     for some in growing_batches(heapq.merge(came, _came(db, plain, span))):
         for event, finding in zip(some, _findings(findings, some, span), strict=True):
             keys = _digests(findings, event.type, finding.data) if gone else ()
@@ -200,7 +200,7 @@ def _findings(findings: Findings, events: Sequence[_Event], span: Span) -> list[
         fact = facts.get(event.fact) or Fact(
             event.fact, 0, event.type, event.text or "null", retired=event.time
         )
-        if event.live and fact.retired is not None:  # other records have come to give the same row
+        if event.live and fact.retired is not None:  # Other records have come to give the same row.
             keys = findings.clues(event.type, decode(event.text or "null")).surest
             fact = next(iter(findings.sharing(keys, True)), fact)
         chosen.append(fact)

@@ -26,7 +26,8 @@ _IN_SPECS = (
     "SELECT l.target FROM rule r JOIN link l ON l.source = 0 AND l.rule = r.id AND l.retired IS NULL "
     "WHERE r.name LIKE 'seed of %'"
 )
-Spellings = Callable[[Json], Sequence[Json]]  # the forms that a value may have, as far as no code is needed
+# It gives the forms that a value may have, as far as no code is needed.
+Spellings = Callable[[Json], Sequence[Json]]
 # This has a row's own columns, its seed, the digest of that one's normal form, and why it has none.
 _Listed = tuple[dict[str, Json], Json, bytes | None, str | None]
 Taking = Callable[[Iterator[dict[str, Json]]], Iterator[dict[str, Json]]]

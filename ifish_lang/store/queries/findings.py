@@ -24,7 +24,7 @@ from ..tables.entities import IS_ROW, SHOWN, link_counts, memberships, public_na
 from ..tables.facts import SELECT_FACT
 from .repeats import Repeats
 
-_LARGE = 20  # records; such an entity is not read again for each of them
+_LARGE = 20  # An entity of so many records is not read again for each of them.
 MAX_HOLDERS = 1000  # A value may stand for so many records that hold it.
 _PATTERN_LENGTH = 1000
 DataTest = Callable[[Json], bool]
@@ -58,7 +58,7 @@ class Members:
     """Holds the facts of one row."""
 
     facts: list[Fact]
-    merged: Membership | None = None  # of its leader, if it is an entity of several records
+    merged: Membership | None = None  # An entity of several records has that of its leader.
 
 
 def _most_interesting(facts: list[Fact]) -> Fact:
@@ -191,7 +191,7 @@ class Findings:
         for row in rows:
             entities[row.leader].facts.append(records[row.fact])
         entity_of = {row.fact: entities[row.leader] for row in rows}
-        twins: dict[int, list[Fact]] = defaultdict(list)  # one chunk under two of these types is one row
+        twins: dict[int, list[Fact]] = defaultdict(list)  # One chunk under two of these types is one row.
         for some in batches({fact.chunk for fact in facts} if len(family) > 1 else ()):
             for twin in self.facts(f"f.chunk IN ({marks(some)}) AND +f.retired IS NULL", *some):
                 twins[twin.chunk] += [twin] if twin.type in family and twin.id not in entity_of else []

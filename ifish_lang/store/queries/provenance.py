@@ -17,8 +17,8 @@ from .reports import abouts
 
 SOURCES_OF_SUBJECT = 10
 SOURCES_OF_ANCESTOR = 3
-OTHER_PARENTS = 20  # of one link
-FACTS_IN_FULL = 40  # beyond so many, only each fact's shortest path is followed
+OTHER_PARENTS = 20  # A link shows at most so many.
+FACTS_IN_FULL = 40  # Beyond so many, only each fact's shortest path is followed.
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from ..tables.entities import supports
 from . import decisions
 from .questions import record_marks, subjects
 
-_FIRST_BATCH = 16  # most callers want only the next few
+_FIRST_BATCH = 16  # Most callers want only the next few.
 Row = dict[str, Json]
 
 

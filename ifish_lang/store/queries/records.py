@@ -34,7 +34,7 @@ _IS_FILLED = f"coalesce(r.cells, '') <> '{BLANK_ROW}'"
 _DROPPED = (
     "seed s JOIN chunk c ON c.digest = coalesce(s.normal, s.digest) AND s.problem IS NULL "
     "JOIN fact f ON f.chunk = c.id AND f.type = s.type AND +f.retired IS NULL LEFT JOIN entity e ON e.fact = f.id "
-    "WHERE +s.type = ? AND NOT EXISTS (SELECT 1 FROM seed_row r WHERE r.position = s.position) "  # the quick test
+    "WHERE +s.type = ? AND NOT EXISTS (SELECT 1 FROM seed_row r WHERE r.position = s.position) "
     "AND NOT EXISTS (SELECT 1 FROM seed_row r WHERE r.digest = s.digest AND r.type = s.type)"
 )
 _IN_SPECS = (
@@ -46,10 +46,10 @@ _IN_SPECS = (
 class _Record(NamedTuple):
     file: str
     number: int
-    position: int | None  # in `seed_row`
-    problem: str | None  # in reading it from its file
+    position: int | None  # It is its place in `seed_row`.
+    problem: str | None  # It arose in reading it from its file.
     chunk: int | None  # None if it was refused
-    original: _Record | None  # the first record of its entity, unless it is that one
+    original: _Record | None  # It is the first record of its entity, unless it is that one.
 
     @property
     def status(self) -> str:

@@ -259,7 +259,7 @@ def status(db: Database, running: bool) -> dict[str, Json]:
     state = "resting" if not running else reason if under_way else "running"
     if state == "idle" and run["waiting"] and _is_spent(run):
         state = "spent"
-    if under_way and not running:  # it was killed
+    if under_way and not running:  # It was killed.
         run["reason"] = "interrupted"
     asked = db.value("SELECT count(*) FROM fact WHERE type = 'question' AND retired IS NULL")
     open_questions = asked and asked - len(decisions.decided(db))

@@ -19,7 +19,7 @@ from ..tables.responses import Responses
 from .findings import Findings
 from .spans import Span
 
-_MOST_LINES = 20_000  # that are compared in order; of a longer text, lines are only looked up
+_MOST_LINES = 20_000  # So many are compared in order. The lines of a longer text are only looked up.
 
 
 class Revision(NamedTuple):
@@ -41,7 +41,7 @@ class Revision(NamedTuple):
 
 
 def _lines(response: Response | None) -> list[str] | None:
-    with contextlib.suppress(Failure):  # its body was not kept, or cannot be read
+    with contextlib.suppress(Failure):  # Its body was not kept, or cannot be read.
         if response and response.format == "html":
             return html.visible_lines(response.html)
         if response and (page := media.read(response, {})):
@@ -51,7 +51,7 @@ def _lines(response: Response | None) -> list[str] | None:
 
 def revisions(findings: Findings, kinds: Collection[str], span: Span) -> Iterator[Revision]:
     names = [kind for kind in kinds if kind in findings.types.documents]
-    first: dict[int, tuple[int, float]] = {}  # for each fact, its response then, and when it last changed
+    first: dict[int, tuple[int, float]] = {}  # It has each fact's response then, and when it last changed.
     for number, response, at in findings.db.stream(
         "SELECT r.fact, r.response, r.at FROM revision r JOIN fact f ON f.id = r.fact "
         f"WHERE r.at > ? AND r.at <= ? AND f.born <= ? AND +f.retired IS NULL "

@@ -17,8 +17,8 @@ from ..tables.catalog import Catalog
 from ..tables.responses import Responses
 from .texts import text_of
 
-MAX_WORDS = 50  # of a query
-_LONG_TEXT = 200_000  # characters
+MAX_WORDS = 50  # A query may have so many.
+_LONG_TEXT_CHARACTERS = 200_000
 _FACTS_AT_ONCE = 1000
 # An excerpt has so many characters.
 _BEFORE_MATCH = 50
@@ -26,7 +26,8 @@ _FROM_MATCH = 120
 _GAP = "\u200b"
 _MARK = "\x02"
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
-_SIGNS = re.compile(r"(?:\+\+(?<=[^\W\d_]..)|#(?<=[^\W\d_].)(?!\w))")  # as in C++ and F#
+# They belong to words such as C++ and F#.
+_SIGNS = re.compile(r"(?:\+\+(?<=[^\W\d_]..)|#(?<=[^\W\d_].)(?!\w))")
 _FORMAT = 2
 # `texts` indexes the folded form of `page.text`. Both have as many words, so an excerpt keeps the page's spelling.
 _SCHEMA = """
@@ -136,7 +137,7 @@ class Index:
             return 0
         try:
             with self._own:
-                self._own.execute("BEGIN IMMEDIATE")  # another process may be at it too
+                self._own.execute("BEGIN IMMEDIATE")  # Another process may be at it too.
                 return self._catch_up(deadline, version)
         except sqlite3.Error as error:
             raise self._unusable(error) from None
@@ -245,7 +246,7 @@ class Index:
     def excerpts(self, query: str, values: Sequence[Json]) -> list[list[str] | None]:
         """Returns, for each value, a piece of its page's text, cut so that every second part is a match."""
         urls = list(map(_url_in, values))
-        is_long = f"(SELECT length(text) FROM page WHERE id = texts.rowid) > {_LONG_TEXT}"
+        is_long = f"(SELECT length(text) FROM page WHERE id = texts.rowid) > {_LONG_TEXT_CHARACTERS}"
         rows = self._own.execute(
             f"SELECT (SELECT url FROM entry WHERE id = texts.rowid), {is_long}, "
             f"CASE WHEN {is_long} THEN text ELSE highlight(texts, 0, '{_MARK}', '{_MARK}') END "

@@ -103,5 +103,5 @@ def _last_run_with_work(db: Database) -> float:
 
 def _epoch(seconds: str | float) -> float:
     if isinstance(seconds, str) and 0 < float(seconds) < 1e9:
-        raise ValueError  # a bare 7 or 20261224 is ambiguous
+        raise ValueError  # A bare 7 or 20261224 is ambiguous.
     return float(seconds)

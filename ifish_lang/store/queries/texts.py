@@ -35,5 +35,5 @@ def text_of(db: Database, responses: Responses, chunk: int) -> dict[str, Json]:
             if page := media.read(responses.get(evidence), {}):
                 return {"language": page.language, "text": page.text}
         except Failure:
-            continue  # its body was not kept
+            continue  # Its body was not kept.
     return {"language": None, "text": None}

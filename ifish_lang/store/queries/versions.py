@@ -16,7 +16,7 @@ _REDIRECTS = 5
 
 class Versions(NamedTuple):
     input: Json
-    replies: list[Response]  # the latest first, suspect or not
+    replies: list[Response]  # The latest comes first, suspect or not.
 
 
 def versions_for(db: Database, rule: str, most: int) -> Iterator[Versions]:

@@ -11,7 +11,7 @@ from .bloom import BloomFilter
 
 _BATCH_BYTES = 256 * 1024
 _MOST_BATCHES = 8
-_TINY = 128  # bytes; finding an equal body would cost more than a second copy
+_TINY = 128  # For a body of so few bytes, finding an equal one would cost more than a second copy.
 
 
 def _compress(bodies: list[bytes]) -> list[bytes]:
@@ -37,7 +37,8 @@ class Bodies:
 
     def add(self, digest: bytes, content: bytes) -> int:
         if len(content) <= _TINY:
-            digest = b"\xff" * 8 + self._next_id.to_bytes(9)  # longer than a digest, and at the index's end
+            # It is longer than a digest, and goes to the index's end.
+            digest = b"\xff" * 8 + self._next_id.to_bytes(9)
             return self._gather(digest, content)
         known = self._unwritten.get(digest)
         if not known and self._digests.add([digest]):

@@ -15,36 +15,36 @@ from .failures import has_failures
 ROUNDS_KEPT = 200
 # The small things that `catalog[name]` gives and sets, each as it is in a new fish.
 _ENTRIES: dict[str, Json] = {
-    "vars": {},  # that the user has set
-    "disabled": [],  # rules that were unloaded singly
-    "allowed": [],  # hosts
-    "pins": {},  # the origin of each secret
-    "unset secrets": [],  # in the latest run
-    "parked": {},  # until when each host has asked to be left alone
-    "last requests": {},  # when each host was last asked, if its interval had not passed at the end of a run
-    "origins": [],  # of the user's seeds
-    "asked origins": [],  # those of them that only `get` has named, which a crawl does not enter
-    "agent origins": [],  # of the seeds from agents, which open no private address
-    "files": {},  # the seeds that are files, each with the folder that it opens
-    "seeded": {},  # a mark of each seeded type's definition
-    "seed edition": 0,  # how often one of those has changed
-    "entities": {},  # the key and the preferred rules of each type that has or had a key
-    "felt": {},  # the likes and dislikes of entities, by key
+    "vars": {},  # The user has set these.
+    "disabled": [],  # These rules were unloaded singly.
+    "allowed": [],  # The user has allowed these hosts.
+    "pins": {},  # It has the origin of each secret.
+    "unset secrets": [],  # The latest run lacked these.
+    "parked": {},  # It says until when each host has asked to be left alone.
+    "last requests": {},  # It says when each host was last asked, if its interval outlasted the run.
+    "origins": [],  # The user's seeds have these.
+    "asked origins": [],  # Only `get` has named these, so a crawl does not enter them.
+    "agent origins": [],  # The seeds from agents have these, which open no private address.
+    "files": {},  # It has the seeds that are files, each with the folder that it opens.
+    "seeded": {},  # It has a mark of each seeded type's definition.
+    "seed edition": 0,  # It counts how often one of those has changed.
+    "entities": {},  # It has the key and the preferred rules of each type that has or had a key.
+    "felt": {},  # It has the likes and dislikes of entities, by key.
     "listener failures": {},
-    "notify": {},  # for each notification: its secret, how far it has told, and which failures
-    "made of": "",  # a digest of the rules, types and vars, by which an edit is known
-    "refresh ordered": False,  # and put off until the fish is no longer quiet
-    "full read ordered": False,  # with that refresh
-    "changes since": None,  # the start of the latest run or refresh, or of an earlier one that it went on with
-    "rounds": [],  # when each of the latest runs or refreshes began, and whether it was a refresh
-    "failed rounds": [],  # when those of them began that have ended with failures
-    "quiet": None,  # while the fish works off an edit, which is no news
-    "limits": {},  # that the user has given as flags, as they were written
-    "own limits": [],  # the attributes of the latest run's `Limits` that the user has set, also in a spec
-    "own vars": [],  # those that the user has set, by a flag or in a spec
-    "needs": "",  # a digest of the rules and types for which the needs of wants were worked out
-    "progress": None,  # of the latest run
-    "changes": {},  # for each type, how often one of its facts came or went
+    "notify": {},  # It has each notification's secret, how far it has told, and which failures.
+    "made of": "",  # It is a digest of the rules, types and vars, by which an edit is known.
+    "refresh ordered": False,  # It is put off until the fish is no longer quiet.
+    "full read ordered": False,  # It goes with that refresh.
+    "changes since": None,  # It is the start of the latest run or refresh, or of the one that it resumed.
+    "rounds": [],  # It says when each of the latest runs or refreshes began, and whether it was a refresh.
+    "failed rounds": [],  # It says when those of them began that have ended with failures.
+    "quiet": None,  # It is set while the fish works off an edit, which is no news.
+    "limits": {},  # The user has given these as flags, and they are kept as written.
+    "own limits": [],  # The user has set these attributes of the latest run's `Limits`, also in a spec.
+    "own vars": [],  # The user has set these, by a flag or in a spec.
+    "needs": "",  # It is a digest of the rules and types for which the needs of wants were worked out.
+    "progress": None,  # It is that of the latest run.
+    "changes": {},  # It counts how often a fact of each type came or went.
 }
 
 
@@ -52,8 +52,8 @@ class StoredSpec(NamedTuple):
     name: str
     language: str
     source: str
-    top: bool  # loaded by name, rather than through another spec's `use`
-    origin: Json  # for a spec that a rule installed: that rule and its fact
+    top: bool  # It was loaded by name, rather than through another spec's `use`.
+    origin: Json  # If a rule installed the spec, it names that rule and its fact.
 
 
 class Catalog:
@@ -110,7 +110,7 @@ class Catalog:
         return self._db.meta(name, copy(_ENTRIES[name]))
 
     def __setitem__(self, name: str, value: Json) -> None:
-        if self[name] != value or name == "vars":  # 1 equals true
+        if self[name] != value or name == "vars":  # 1 equals true.
             self._db.set_meta(name, value)
 
     def start_run(self, started: float) -> int:

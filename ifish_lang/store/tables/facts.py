@@ -222,7 +222,7 @@ class Facts:
         row_of = attrgetter(*_WRITTEN)
         self._db.insert(f"fact ({', '.join(_WRITTEN)}, born)", [row_of(fact) + born for fact in new.values()])
         changed = [fact for fact in dirty.values() if fact.id not in new]
-        changed.sort(key=attrgetter("id"))  # neighbours share a page
+        changed.sort(key=attrgetter("id"))  # Neighbours share a page.
         setting = "UPDATE fact SET distance = ?, parent = ?, base = ?, tier = ?, support = ?, evidence = ?"
         row_of = attrgetter("distance", "parent", "base", "tier", "support", "evidence")
         self._db.write_many(

@@ -15,7 +15,7 @@ from ..db.database import Database, marks
 _OUT_LINK = "target, stride, evidence, note IS NOT NULL, count, position, last_seen"
 _MOST_AHEAD = 5000
 _RESPONSES_AT_ONCE = 30_000  # Each statement goes over the whole list, and SQLite takes 32,766 parameters.
-_MOST_UNWRITTEN = 500  # so that a database server can write them while the run goes on
+_MOST_UNWRITTEN = 500  # With so few, a database server can write them while the run goes on.
 
 
 class Links:

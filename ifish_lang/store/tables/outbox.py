@@ -15,8 +15,8 @@ class Message(NamedTuple):
     secret: str
     title: str
     text: str
-    reached: list[int]  # the places, in the secret, of the URLs that have it
-    parts_sent: dict[int, int]  # by place, for the URLs that have only its start
+    reached: list[int]  # These are the places, in the secret, of the URLs that have it.
+    parts_sent: dict[int, int]  # It counts by place, for the URLs that have only the message's start.
 
 
 class Outbox:

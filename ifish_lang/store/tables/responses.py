@@ -23,7 +23,7 @@ _COLUMNS = "r.id, method, url, status, headers, body, r.digest, fetched, checked
 _SELECT = f"SELECT {_COLUMNS} FROM {_TABLES}"
 _RECENT = 4
 _MOST_AHEAD = 200
-_CREDENTIALS = ("authorization", "cookie")  # a spec may hold them without a secret
+_CREDENTIALS = ("authorization", "cookie")  # A spec may hold them without a secret.
 
 
 def _part(place: InBatch) -> Response:
@@ -43,7 +43,7 @@ class Responses:
         self._in_use: WeakValueDictionary[int, Response] = WeakValueDictionary()
         self._recent: deque[Response] = deque(maxlen=_RECENT)
         self._next_id = db.next_id("response")
-        self._unwritten: dict[bytes, Row] = {}  # by request
+        self._unwritten: dict[bytes, Row] = {}  # They are kept by request.
         self._unwritten_parts: list[Row] = []
         self._unwritten_requests: list[Row] = []
         self._confirmed: dict[bytes, Row] = {}
@@ -70,7 +70,7 @@ class Responses:
         )
         response.dropped = digest is None
         response.stored_body = body is not None
-        if not url:  # a part has nothing but its place in another response
+        if not url:  # A part has nothing but its place in another response.
             [(batch, *place)] = self._db.all(
                 "SELECT batch, position, size FROM part WHERE response = ?", (number,)
             )
@@ -114,7 +114,8 @@ class Responses:
         }
 
     def _latest_row(self, request: bytes, suspects: bool = False) -> Row | None:
-        if row := self._ahead.pop(request, None):  # once: whoever asks may go on to replace it
+        # It is given once, since whoever asks may go on to replace it.
+        if row := self._ahead.pop(request, None):
             return row
         if not self._requests.add([request]):
             return None

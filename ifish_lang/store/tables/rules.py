@@ -78,7 +78,7 @@ class Rules:
     def register(self, rule: Rule, types: Sequence[str] | None, settings: Mapping[str, str]) -> RuleState:
         """Starts a back-fill whenever the rule, what it takes, or a setting that it read differs from before."""
         state = self._states[rule.name] = self._states.get(rule.name) or self._load(rule.name)
-        if rule.service:  # also one that was not there at the time
+        if rule.service:  # That includes one that was not there at the time.
             state.not_before = max(state.not_before, self._db.meta("refreshed", 0.0))
         if _fill_in(state, settings):
             self.save_reads(state)
@@ -92,7 +92,7 @@ class Rules:
         if version != state.version:
             state.version = version
             state.mark = -1
-            self._tasks.remove_rule(state.id)  # the back-fill makes them anew, for their new hosts
+            self._tasks.remove_rule(state.id)  # The back-fill makes them anew, for their new hosts.
             self._applications.forget_rejects(state.id)
             del state.tally["asked"], state.tally["answered"]
         signature = repr((version, types)) + (" on demand" if rule.on_demand else "")
@@ -105,7 +105,7 @@ class Rules:
             self.save_reads(state)
             self.rescan(state)
             state.mark = -1 if in_precondition else state.mark
-            if is_new and types is not None:  # it has nothing to undo, so only the facts of its types matter
+            if is_new and types is not None:  # It has nothing to undo, so only the facts of its types matter.
                 state.scanned, state.scan_end = self._facts.span_of(types)
         return state
 

@@ -38,8 +38,8 @@ def is_outstanding(table: str) -> str:
 class Tasks:
     def __init__(self, db: Database) -> None:
         self._connection = db
-        self._unwritten: dict[str, list[Any]] = defaultdict(list)  # by statement
-        self._pairs: set[Pair] = set()  # each comes once in those, so that their order does not matter
+        self._unwritten: dict[str, list[Any]] = defaultdict(list)  # They are kept by statement.
+        self._pairs: set[Pair] = set()  # Each comes once in those, so that their order does not matter.
         # These have what `refresh_priority` has looked up. Only a new or woken task can begin a refresh.
         self._refreshed: dict[int, float] = {}
         self._not_refreshed: set[int] = set()

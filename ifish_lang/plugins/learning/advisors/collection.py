@@ -19,9 +19,9 @@ _SAMPLED = 300
 
 
 class Admission(NamedTuple):
-    number: int  # grows with time
-    filter: str  # its lighthouse's URL
-    passed_over: bool  # the user has opened other pages since, but not this one
+    number: int  # It grows with time.
+    filter: str  # It is its lighthouse's URL.
+    passed_over: bool  # The user has opened other pages since, but not this one.
 
 
 class Collection:
@@ -31,7 +31,7 @@ class Collection:
         self.study = study
         self.corpus = study.corpus
         self.bookmarks = {str(bookmark.data) for bookmark in chunks("bookmark")}
-        self.hittage: dict[int, float] = {}  # of every member
+        self.hittage: dict[int, float] = {}  # It has that of every member.
         self.admissions: dict[int, Admission] = {}
         self.disliked: set[int] = set()
         self._read_facts()

@@ -14,12 +14,12 @@ from .filters import Filters
 from .fingerprints import Feature
 from .lighthouses import merit, representatives
 
-_REPRESENTATIVES = 4  # at one time
+_REPRESENTATIVES = 4  # There are so many at one time.
 _ASKED_PER_TRIP = 3
 _CAUGHT_PER_TRIP = 100
-_TRAIL = 10  # the latest catches, whose links are followed too
-_CHECKED_AFTER = 12  # pages, a ferret looks whether its links have redirected or failed
-_PATIENCE = 60  # pages that the fish reads before a ferret stops waiting for its own
+_TRAIL = 10  # The links of so many of the latest catches are followed too.
+_CHECKED_AFTER = 12  # After so many pages, a ferret looks whether its links have redirected or failed.
+_PATIENCE = 60  # The fish reads so many pages before a ferret stops waiting for its own.
 
 
 @dataclass
@@ -35,8 +35,8 @@ class Fingerprint:
 class Trip:
     fingerprint: str
     asked: list[str]
-    began: int  # the number of pages then
-    checked: int = 0  # how often it has looked
+    began: int  # It is the number of pages then.
+    checked: int = 0  # It counts how often it has looked.
 
 
 class Pool:
@@ -49,7 +49,7 @@ class Pool:
         }
         self.trips = [trip and Trip(**trip) for trip in stored.get("trips", ())]
         self.draws: int = stored.get("draws", 0)
-        self.detours: dict[str, str] = {}  # where links have led instead; empty for nowhere
+        self.detours: dict[str, str] = {}  # It says where links have led instead, and is empty for nowhere.
 
     def stored(self) -> Json:
         return {
@@ -69,7 +69,7 @@ class Hunt:
     pool: Pool
     filters: Filters
     scorer: LinkScorer
-    served: dict[str, int]  # how often each page has been a representative
+    served: dict[str, int]  # It counts how often each page has been a representative.
     judged: set[int] = field(default_factory=set)
 
     def __post_init__(self) -> None:
@@ -149,7 +149,7 @@ class Hunt:
                 link = find_chunk("url", url)
                 if waited >= _PATIENCE or not link or "web/fetch" in link.applied:
                     page = self._collection.study.page_of(url)
-                    if page is not None or trip.checked > 1:  # a redirect may still be under way
+                    if page is not None or trip.checked > 1:  # A redirect may still be under way.
                         detours[url] = "" if page is None else self._collection.url(page)
         return all(url in detours for url in missing)
 

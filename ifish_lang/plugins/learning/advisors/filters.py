@@ -18,16 +18,16 @@ from .lighthouses import choose_lighthouses, nearest, say_of
 GROWTH = 1.1
 _FILTERS = "advisors filters"
 _SHOWN = "advisors lighthouses"
-_REJECTS_ALL = 12  # catches
+_REJECTS_ALL = 12  # So many catches show that a filter rejects all.
 # A filter is judged after so many admitted pages.
 _PASSED_OVER = 4
 _UNOPENED = 30
 _RELIABLE = 0.2
 _STRICTEST = 3
 _LAXEST = -2
-_STEP = 1.2  # what one degree of strictness does to the bar
+_STEP = 1.2  # One degree of strictness moves the bar by this factor.
 _NEIGHBOURS = 20
-_BAR = 0.34  # of the way from an ordinary page's fit to a member's
+_BAR = 0.34  # The bar lies so far on the way from an ordinary page's fit to a member's.
 _FEATURES_SHOWN = 12
 
 
@@ -37,7 +37,7 @@ class Filter:
     bar: float = 0
     strictness: int = 0
     redone: int = 0
-    since: int = 0  # it answers for the admissions after this one
+    since: int = 0  # It answers for the admissions after this one.
 
 
 class Filters:
@@ -193,7 +193,7 @@ class Filters:
             "sampled": self.sampled,
             "style": self._mark,
         }
-        if self.changed:  # as text, which is not checked value by value
+        if self.changed:  # It is stored as text, which is not checked value by value.
             set_state(_FILTERS, json.dumps(built | {"filters": filters}))
         set_state(_SHOWN, [self._shown(lighthouse, record) for lighthouse, record in self._records().items()])
 

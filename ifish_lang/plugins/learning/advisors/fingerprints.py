@@ -15,21 +15,21 @@ _TERM = "term"
 _MANY = "many"
 _FEW = "few"
 _COUNTED = ("links", "images", "frames")
-_MOST_OTHERS = 5000  # features that are not terms
+_MOST_OTHERS = 5000  # So many features may be other than terms.
 _TERMS_OF_PAGE = 4
 _OTHERS_OF_PAGE = 2
 _TERMS_OF_GROUP = 120
 _OTHERS_OF_GROUP = 5
-_TERM_REACHED = 0.4  # of the weight that a term has on the seed page
-_RARE = 0.1  # the share of the sample that may have a prominent count, language or meta tag
+_TERM_REACHED = 0.4  # It is the share of the weight that a term has on the seed page.
+_RARE = 0.1  # It is the share of the sample that may have a prominent count, language or meta tag.
 _OTHER_WEIGHT = 0.01
-_LONE = 0.25  # what a term counts that only one page is known to have
+_LONE = 0.25  # A term that only one page is known to have counts so much.
 
 
 class Feature(NamedTuple):
     """Describes a feature, which a page has if its value reaches the threshold. Every field is JSON."""
 
-    name: str  # as in `term:heron`, `many:links`, `language:de` or `meta:author`
+    name: str  # It is spelt like `term:heron`, `many:links`, `language:de` or `meta:author`.
     threshold: float
     weight: float
 
@@ -43,7 +43,7 @@ class Traits:
         self.width = self.term_count + _MOST_OTHERS
         self._others = Numbering()
         self._terms: list[tuple[Array, Array]] = []
-        self.links: list[Array] = []  # the addresses on each page
+        self.links: list[Array] = []  # These are the addresses on each page.
         self.add(view)
 
     def add(self, view: View) -> None:

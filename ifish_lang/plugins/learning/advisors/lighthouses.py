@@ -13,10 +13,10 @@ MOST_LIGHTHOUSES = 60
 # Each is worth so many visits.
 _BOOKMARK = 1.0
 _LIKE = 3.0
-_HALF_LIFE = 30  # days
+_HALF_LIFE = 30  # It is in days.
 _MOST_COMPARED = 1000
 _INCUMBENT = 1.5
-_COVERED = 0.02  # a lighthouse that would add less than this is not needed
+_COVERED = 0.02  # A lighthouse that would add less than this is not needed.
 _UNOPENED = 0.1
 
 

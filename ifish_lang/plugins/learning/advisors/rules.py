@@ -23,7 +23,7 @@ _TURN = "advisors turn"
 _SERVED = "advisors served"
 _RESTS = "advisors rests"
 _SAMPLE_NEEDED = 10
-_RESURVEYED = 1.25  # growth of the corpus
+_RESURVEYED = 1.25  # A new survey is due when the corpus has grown by this factor.
 _ROUNDS_AT_REST = 50
 _QUIET_ROUNDS = 3
 # Together these are just under what a bookmark's URL inherits.
@@ -48,9 +48,9 @@ class Memory:
     turn: int | None = None
     survey: Survey | None = None
     hunt: Hunt | None = None
-    pages: int = 0  # at the last survey, or attempt at one
+    pages: int = 0  # There were so many at the last survey, or attempt at one.
     cared_for: int = 0
-    heard: float = 0  # visits and bookmarks since the last review
+    heard: float = 0  # It counts the visits and bookmarks since the last review.
     at_rest: bool = False
     noticing: threading.Lock = field(default_factory=threading.Lock)
     tending: threading.Lock = field(default_factory=threading.Lock)
@@ -83,7 +83,7 @@ def tend(ferrets: int, most_uses: int) -> None:
     memory = study.model(Memory)
     with memory.tending:
         kept = state(_TURN, {"turn": 0, "pool": {}, "tallies": {}, "reviews": 0})
-        if memory.turn != kept["turn"]:  # a new process, or the last turn did not commit
+        if memory.turn != kept["turn"]:  # A new process, or the last turn did not commit.
             memory.survey = memory.hunt = None
             memory.pages = 0
         memory.turn = None
@@ -100,7 +100,7 @@ def tend(ferrets: int, most_uses: int) -> None:
             with study.lock:
                 _hunt(study, memory, hunt, ferrets, most_uses, at_rest, asked)
             hunt.show()
-            if reviewed:  # it grows with the collection, so not at every turn
+            if reviewed:  # It grows with the collection, and so is not stored at every turn.
                 set_state(_SERVED, hunt.served)
             built = {"built-for": hunt.filters.built_for, "builds": hunt.filters.builds}
             emit("advice", {"reviews": kept["reviews"]} | built)

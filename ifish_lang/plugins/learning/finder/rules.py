@@ -28,7 +28,7 @@ from ..study.reading import style_mark
 
 _MODEL = "finder model"
 _DRAWN = "finder keywords"
-_HIGHEST = 0.94  # just under what an example's URL inherits
+_HIGHEST = 0.94  # It is just under what an example's URL inherits.
 _KEYWORD_INTEREST = 0.7
 _PAGES_PER_KEYWORD = 25
 _KEYWORDS_AT_REST = 3
@@ -44,7 +44,7 @@ class Taste:
     model: Linear
     weighting: Weighting
     scorer: LinkScorer
-    pages: int  # the scorer has the links of the pages before this one
+    pages: int  # The scorer has the links of the pages before this one.
     examples: list[int]
     example_features: Sparse
 
@@ -53,7 +53,7 @@ class Taste:
 class Finder:
     taste: Taste | None = None
     example_urls: set[str] = field(default_factory=set)
-    best: list[int] = field(default_factory=list)  # the pages that were last rated
+    best: list[int] = field(default_factory=list)  # These are the pages that were last rated.
     training: threading.Lock = field(default_factory=threading.Lock)
 
 

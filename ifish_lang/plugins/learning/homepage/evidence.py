@@ -41,7 +41,7 @@ class Sign(NamedTuple):
 class Reading(NamedTuple):
     """Holds what one page says about one person."""
 
-    identity: float  # how surely it is about them
+    identity: float  # It says how surely the page is about the person.
     signs: list[Sign]
 
 

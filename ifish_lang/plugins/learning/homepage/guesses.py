@@ -11,7 +11,7 @@ from typing import NamedTuple
 from .names import HANDLES, Name
 from .spelling import plain, spelt_out
 
-SLOT = "\0"  # where a login or a page's number goes in a URL
+SLOT = "\0"  # It stands where a login or a page's number goes in a URL.
 _BEFORE = r"(?:(?<=[/~=])|(?<=%7[eE]))"
 _AFTER = r"(?=$|[/&]|\.\w+$|\.\w+\.)"
 _TILDE = re.compile(r"/(?:~|%7[eE])([\w.-]+)")
@@ -25,14 +25,14 @@ _USUAL = {
 }
 _LEAST_CHANCE = 0.008
 _AFTER_FAILURE = 0.85
-_FAILURES_FORGIVEN = 5  # for each guess that gave a page
+_FAILURES_FORGIVEN = 5  # So many are forgiven for each guess that gave a page.
 _MOST_FOLDERS = 6
 
 
 class Guess(NamedTuple):
     chance: float
     url: str
-    source: str  # a page that shows such a URL
+    source: str  # It is a page that shows such a URL.
     reason: str
 
 
@@ -44,7 +44,7 @@ class _Folder:
     templates: Counter[str] = field(default_factory=Counter)
     people: dict[Name, frozenset[str]] = field(
         default_factory=dict
-    )  # with the patterns that give their login
+    )  # They come with the patterns that give their login.
     guessed: set[str] = field(default_factory=set)
 
     def patterns(self) -> dict[str, float]:
@@ -73,7 +73,7 @@ class Guesser:
         for pattern, login in _logins(name):
             if login in url:
                 patterns[_template(url, login)].add(pattern)
-        if tilde := _TILDE.search(url):  # a login, though it may have nothing of the name
+        if tilde := _TILDE.search(url):  # It is a login, though it may have nothing of the name.
             template = _template(url, tilde[1])
             patterns = {template: patterns[template]}
         if template := min((t for t in patterns if SLOT in t), key=lambda t: (t.index(SLOT), t), default=""):

@@ -17,7 +17,7 @@ FULL = 1.0
 FAMILIAR = 0.9
 INITIAL = 0.6
 SURNAME = 0.3
-_LONGEST_SURNAME = 4  # words
+_LONGEST_SURNAME = 4  # A surname has at most so many words.
 _MOST_GIVEN = 4
 _ASIDE = re.compile(r"\([^)]*\)|[\"“][^\"”]*[\"”]")
 _NICKNAME = re.compile(r"(?<=\w) [(\"“](\w+)[)\"”](?= \w)")
@@ -51,7 +51,7 @@ for _formal, _familiar in nickname_pairs():
 
 class Mention(NamedTuple):
     strength: float = 0.0
-    rest: frozenset[str] = frozenset()  # the other words of its clause
+    rest: frozenset[str] = frozenset()  # These are the other words of its clause.
 
     @property
     def alone(self) -> bool:
@@ -61,7 +61,7 @@ class Mention(NamedTuple):
 @dataclass(frozen=True)
 class Name:
     given: tuple[str, ...]
-    surname: tuple[str, ...]  # with its particles
+    surname: tuple[str, ...]  # It comes with its particles.
 
     @cached_property
     def core(self) -> tuple[str, ...]:
@@ -125,7 +125,7 @@ class Name:
                 at - (at == start) for at in (start, end) if 0 < at < len(words) and words[at].gap == "-"
             ]
             if any(words[at].key not in cues.PARTICLES | self.keys for at in joined):
-                weight *= 0.6  # half of someone else's double surname
+                weight *= 0.6  # It is half of someone else's double surname.
             first = start
             particles = cues.PARTICLES - keys_of(" ".join(self.given[:1]))  # Van and Al are given names too
             while first > 0 and not words[first].opens_clause and words[first - 1].key in particles:

@@ -22,7 +22,7 @@ _MOST_LINKS = 10_000
 _RECORDS = frozenset(["tr", "li", "dd", "article"])
 _HEADINGS = frozenset(["h1", "h2", "h3", "h4"])
 _MENUS = frozenset(["nav", "footer"])
-_SHORTEST_MENU = 8  # links, in a list that is not marked as one
+_SHORTEST_MENU = 8  # A list that is not marked as a menu needs so many links to be one.
 
 
 class Pointer(NamedTuple):
@@ -30,16 +30,16 @@ class Pointer(NamedTuple):
 
     url: str
     label: str
-    record: str = ""  # the row, card or line that holds it
-    before: str = ""  # the text since the last link with this label
-    is_frame: bool = False  # it is shown as the body of the page
+    record: str = ""  # It is the row, card or line that holds it.
+    before: str = ""  # It is the text since the last link with this label.
+    is_frame: bool = False  # It is shown as the body of the page.
 
 
 class Outline(NamedTuple):
     url: str
     title: str | None
     headings: list[str]
-    text: str  # its beginning, a line for each block, without menus
+    text: str  # It is the page's beginning, with a line for each block and without menus.
     links: list[Pointer]
 
 
@@ -72,7 +72,7 @@ def outline_of(response: Response, page: Page) -> Outline:
     if response.format == "html" and len(content) < _LONGEST_RECORD:
         frames = {resolve(node.attributes.get("src") or "") for node in response.html.css("frame,iframe")}
         links = [link._replace(is_frame=link.url in frames) for link in links]
-    if body and has_no_subject(page.title, headings):  # a banner or a portrait may stand for a heading
+    if body and has_no_subject(page.title, headings):  # A banner or a portrait may stand for a heading.
         images = body.css("img[alt]:not(a img, nav img)")[:2]
         headings[:0] = filter(
             None, (markup.fold(image.attributes["alt"] or "")[:_LOOK_BACK] for image in images)

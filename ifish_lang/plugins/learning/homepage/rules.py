@@ -32,8 +32,8 @@ from .outline import Outline, Pointer, outline_of
 from .search import CONVINCING, Lead, Search, Survey, site_of
 
 _LONGEST_NAME = 200
-_MOST_AT_ONCE = 4  # leads under way on one host; each person has one
-_MOST_LISTED = 10  # candidates for one person
+_MOST_AT_ONCE = 4  # So many leads may be under way on one host, but each person has one.
+_MOST_LISTED = 10  # One person has at most so many candidates.
 _LEADS_BEFORE_SEARCH = 15
 _MOST_HOPS = 45
 
@@ -106,7 +106,7 @@ def _current_hunt() -> Hunt:
         hunt = memory()["homepage"] = Hunt(origins, Survey(origins))
     for url, chunk in outlines.items():
         if url not in hunt.outlines:
-            if chunk.depth <= 1 and origins:  # a seed may redirect to another host
+            if chunk.depth <= 1 and origins:  # A seed may redirect to another host.
                 hunt.survey.include(url)
             _, title, headings, text, links = state(f"outline {url}")
             hunt.survey.add(Outline(url, title, headings, text, [Pointer(*link) for link in links]))

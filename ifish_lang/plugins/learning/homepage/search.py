@@ -39,14 +39,14 @@ if TYPE_CHECKING:
 CONVINCING = 0.72
 _WORTH_LISTING = 0.2
 # These are the least weights of the leads that are followed.
-_WORTH_TRYING = 0.01  # in any case
-_STRONG = 0.62  # once a page is found
-_A_LIST = 0.54  # while a namesake is possible
-_DECAY = 0.88  # for each page of a section that listed nobody new
-_A_DIRECTORY = 12  # people; until so many are known, it is still to be found
-_EXPLORING_FROM = 6  # pages read
-_WEAK = 0.4  # for the best lead left
-_BY_SCORER = 0.15  # how far the link scorer moves a weak lead
+_WORTH_TRYING = 0.01  # A lead needs this weight in any case.
+_STRONG = 0.62  # A lead needs this weight once a page is found.
+_A_LIST = 0.54  # A lead needs this weight while a namesake is possible.
+_DECAY = 0.88  # It applies for each page of a section that listed nobody new.
+_A_DIRECTORY = 12  # Until so many people are known, the directory is still to be found.
+_EXPLORING_FROM = 6  # Exploring may begin when so many pages are read.
+_WEAK = 0.4  # Exploring begins when the best lead is weaker than this.
+_BY_SCORER = 0.15  # The link scorer moves a weak lead so far.
 _NO_PAGE = re.compile(
     r"\.(pdf|ps|gz|zip|jpe?g|png|gif|svg|bib|ics|vcf|docx?|pptx?|mp[34]|css|js|xml|rss)$", re.I
 )
@@ -57,7 +57,7 @@ _INDEX = re.compile(r"/(index\.\w+)?$")
 class Lead(NamedTuple):
     weight: float
     url: str
-    source: str  # the page that suggests it
+    source: str  # It is the page that suggests it.
     reason: str
 
 
@@ -81,15 +81,15 @@ class Survey:
     def __init__(self, starts: Collection[str]) -> None:
         self.sites = set(map(site_of, starts))
         self.pages: dict[str, Outline] = {}
-        self.listed: dict[str, int] = {}  # how many people each page links to
-        self.newcomers: dict[str, int] = {}  # those of them that no earlier page links to
-        self.landings: dict[str, str] = {}  # of redirects
+        self.listed: dict[str, int] = {}  # It counts how many people each page links to.
+        self.newcomers: dict[str, int] = {}  # It counts those of them that no earlier page links to.
+        self.landings: dict[str, str] = {}  # It says where redirects have led.
         self.framed_by: dict[str, str] = {}
         self.habits = Habits()
         self.barren: Counter[str] = Counter()
         self._lists: set[str] = set()  # URLs that the sites offer as lists of people
-        self._spellings: dict[str, str] = {}  # the first page read, by its URL without `/index.html`
-        self._menu: set[tuple[str, str]] = set()  # the first page's links
+        self._spellings: dict[str, str] = {}  # It has the first page read, by its URL without `/index.html`.
+        self._menu: set[tuple[str, str]] = set()  # These are the first page's links.
 
     def add(self, page: Outline) -> None:
         own = [link for link in page.links if link[:2] not in self._menu]
@@ -111,7 +111,7 @@ class Survey:
 
     @cached_property
     def explorer(self) -> Explorer:
-        from .exploring import Explorer  # slow to import, and most searches end without it
+        from .exploring import Explorer  # It is slow to import, and most searches end without it.
 
         return Explorer()
 
@@ -137,12 +137,13 @@ class Search:
         self._general: dict[str, Lead] = {}
         self._offered: dict[str, set[str]] = defaultdict(
             set
-        )  # a URL, and the person's pages that call it home
+        )  # Each is a URL, and the person's pages that call it home.
         self._listed_as_home: set[str] = set()
         self._mail_names: set[str] = set()
-        self._standings: tuple[int, Mapping[str, float]] = (0, {})  # by the link scorer, at so many pages
-        self._linked: dict[str, float] = {}  # how strongly other pages tie a URL to the name
-        self._frames: dict[str, str] = {}  # those read, and the page that shows each
+        # These are the link scorer's, at so many pages.
+        self._standings: tuple[int, Mapping[str, float]] = (0, {})
+        self._linked: dict[str, float] = {}  # It says how strongly other pages tie a URL to the name.
+        self._frames: dict[str, str] = {}  # It has each frame that was read, and the page that shows it.
 
     def _catch_up(self) -> None:
         for page in list(self._survey.pages.values())[len(self._readings) :]:
@@ -169,7 +170,7 @@ class Search:
                 and "URL" in sign.reason
                 and max(url_fit(self.name, page.url)) >= INITIAL
             ):
-                return  # within a namesake's site every URL has the name
+                return  # Within a namesake's site every URL has the name.
             if sign.weight >= 0.7 and "URL" not in sign.reason:
                 self._linked[link.url] = max(self._linked.get(link.url, 0), sign.weight)
                 if says_home(self.name, link):
@@ -189,7 +190,7 @@ class Search:
         below = not elsewhere and parts_of(link.url)[: len(here)] == here
         if label & cues.FORMER or is_network(link.url) or (independent and below):
             return False
-        if says_home(self.name, link):  # a link to the front page is the department's menu
+        if says_home(self.name, link):  # A link to the front page is the department's menu.
             return elsewhere or len(parts_of(link.url)) > 1
         if independent or below:
             return False
@@ -273,7 +274,7 @@ class Search:
         for url, weight in {survey.page_at(url): w for url, w in self._linked.items()}.items():
             if url not in self._readings:
                 continue
-            if url in signs:  # what looked like a topic is the site's name, or their field
+            if url in signs:  # What looked like a topic is the site's name, or their field.
                 signs[url] = [sign for sign in signs[url] if sign.reason != ON_A_TOPIC]
             # The link has to speak for a page that hardly says whose it is.
             mute = self._readings[url].identity < INITIAL and not words_in(url) & cues.MENTIONS

@@ -15,7 +15,7 @@ from .names import Name, someone_in
 from .outline import Outline, Pointer
 from .spelling import keys_of
 
-_SAMPLED = 100  # people of one page, for its conventions
+_SAMPLED = 100  # So many people of one page show its conventions.
 _ENDING = re.compile(r"\.(s?html?|php|aspx?|jsp|cfm)$", re.I)
 _FRONT_PAGES = frozenset(["index", "home", "homepage", "default", "main", "welcome", "www", "en"])
 _LAST_NUMBER = re.compile(r"\d{1,6}(?=[^\d:]*$)")
@@ -65,14 +65,14 @@ class Series(NamedTuple):
     """Holds the numbered pages of one list."""
 
     source: str
-    numbers: set[int]  # that links lead to
-    spans: dict[int, tuple[str, str]]  # the first and last surname of each page that is in order
+    numbers: set[int]  # Links lead to these.
+    spans: dict[int, tuple[str, str]]  # It has the first and last surname of each page that is in order.
 
 
 class Habits:
     def __init__(self) -> None:
         self.guesser = Guesser()
-        self.people: set[str] = set()  # the URLs of all that are linked by name
+        self.people: set[str] = set()  # These are the URLs of all that are linked by name.
         self.series: dict[str, Series] = {}
 
     def learn(self, page: Outline) -> int:
@@ -105,7 +105,7 @@ class Habits:
         span = min(surnames[:2]), max(surnames[-2:])
         if own and own[0] in self.series:
             self.series[own[0]].spans[own[1]] = span
-        else:  # the first page often has no number
+        else:  # The first page often has no number.
             for series in self.series.values():
                 if series.source == page.url:
                     series.spans[max(0, min(series.numbers) - _step(series))] = span
@@ -177,7 +177,7 @@ def _interpolate(series: Series, surname: str, tried: set[int]) -> int | None:
         ahead = min(pages - 1, int(pages * (goal - start) / max(end - start, 1e-9)))
     else:
         ahead = min(50, int((goal - start) * ((low - min(spans)) / step + 1) / max(start, 0.02)))
-        if max(series.numbers) > low + 3 * step:  # a link to the last page
+        if max(series.numbers) > low + 3 * step:  # There is a link to the last page.
             ahead = min(ahead, (max(series.numbers) - low) // step - 1)
     return low + step * (ahead + 1) if ahead >= 0 else None
 

@@ -20,7 +20,7 @@ class Word(NamedTuple):
     text: str
     plain: str
     key: str
-    gap: str  # what stands before it
+    gap: str  # It is what stands before it.
 
     @property
     def opens_clause(self) -> bool:

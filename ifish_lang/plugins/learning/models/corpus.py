@@ -75,20 +75,20 @@ class Weighting(NamedTuple):
 class View:
     """Holds consecutive pages of a corpus with their links. It is a copy, so it can be used while the corpus grows."""
 
-    first: int  # the number of its first page
+    first: int  # It is the number of its first page.
     weighting: Weighting
-    address: Array  # for each page
-    live: Array  # false for a page that is retired, or has a newer version
-    terms: Sparse  # page by term, TF-IDF
-    cites: Sparse  # page by address
-    meaning: Array | None  # page by dimension
-    source: Array  # for each link, its page's row
-    target: Array  # and the address that it leads to
-    naming: Sparse  # link by term
+    address: Array  # It has one for each page.
+    live: Array  # It is false for a page that is retired, or has a newer version.
+    terms: Sparse  # It has the TF-IDF of each page and term.
+    cites: Sparse  # It has a row for each page, and a column for each address.
+    meaning: Array | None  # It has a row for each page, and a column for each dimension.
+    source: Array  # It has the row of each link's page.
+    target: Array  # It has the address that each link leads to.
+    naming: Sparse  # It has a row for each link, and a column for each term.
     near: Sparse
-    label: Array  # for each link, a row of `label_meaning`
+    label: Array  # It has each link's row of `label_meaning`.
     label_meaning: Array | None
-    forms: Array  # link by kind of form, numbered
+    forms: Array  # It has a number for each link and kind of form.
 
     def __len__(self) -> int:
         return len(self.address)
@@ -114,7 +114,7 @@ class Corpus:
     def __init__(self, style: Style) -> None:
         self.style = style
         self.pages: list[Entry] = []
-        self.page_at: dict[str, int] = {}  # the live page of each URL
+        self.page_at: dict[str, int] = {}  # It has the live page of each URL.
         self.terms = Numbering()
         self.addresses = Numbering()
         self._labels = Numbering()

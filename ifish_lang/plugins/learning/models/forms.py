@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-KINDS = 4  # one of its text, and three of its URL
+KINDS = 4  # A link has one form of its text, and three of its URL.
 _WORD = re.compile(r"[^\W\d_]+")
 _NUMBER = re.compile(r"\d+")
 _FILE_ENDING = re.compile(r"\.\w+$")

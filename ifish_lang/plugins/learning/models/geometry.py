@@ -8,7 +8,7 @@ from scipy import sparse
 from ....plugin.learn import Array, Sparse
 from .corpus import View
 
-_ROUNDS = 3  # more would drift to the densest cluster, whatever its subject
+_ROUNDS = 3  # More would drift to the densest cluster, whatever its subject.
 
 
 def link_matrix(view: View) -> Sparse:

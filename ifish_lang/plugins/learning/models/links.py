@@ -34,13 +34,13 @@ _WEIGHTS = np.array(list(_SUMMED.values()))
 _BY_RELEVANT = 0.08
 _BY_IRRELEVANT = -0.085
 _BY_LONE_LINK = -0.1
-_BY_BEST = np.array([0.11, 1.9])  # the most relevant linking page, and the best list of examples
-_NEIGHBOURING = (1.0, 0.6, 0.3)  # the weights of the links one, two and three places away
+_BY_BEST = np.array([0.11, 1.9])  # These weigh the most relevant linking page, and the best list of examples.
+_NEIGHBOURING = (1.0, 0.6, 0.3)  # These are the weights of the links one, two and three places away.
 # A list has more than two out of five of the examples.
 _LISTED = 2
 _OUT_OF = 5
-_HALF_CONTRAST_AT = 10  # pages
-_FITTED_FROM = 20  # pages
+_HALF_CONTRAST_AT = 10  # The contrast has half of its weight at so many pages.
+_FITTED_FROM = 20  # Fitting begins at so many pages.
 _PAGES_COMPARED = 80
 _LABELS_SAMPLED = 2000
 

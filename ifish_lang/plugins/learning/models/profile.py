@@ -23,8 +23,8 @@ class Mention(NamedTuple):
     """Holds a link, with the terms that tell where it leads, joined by spaces."""
 
     url: str
-    label: str  # the anchor's text, or else the URL's words
-    naming: str  # of the anchor and the URL
+    label: str  # It is the anchor's text, or else the URL's words.
+    naming: str  # These are the terms of the anchor and the URL.
     near: str
 
 
@@ -35,11 +35,11 @@ class Profile(NamedTuple):
     title: str | None
     language: str
     terms: dict[str, int]
-    spellings: dict[str, str]  # the word behind a term, where the two differ
+    spellings: dict[str, str]  # It has the word behind a term, where the two differ.
     opening: str
     links: Sequence[Mention] = ()
     counts: dict[str, float] = {}  # noqa: RUF012  links, images, frames, size, and the share of text
-    meta: Sequence[str] = ()  # the names of its meta tags
+    meta: Sequence[str] = ()  # These are the names of its meta tags.
 
 
 def profile_of_text(url: str, title: str | None, text: str, stated: str | None, style: Style) -> Profile:

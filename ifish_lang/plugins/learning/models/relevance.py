@@ -11,12 +11,12 @@ from ....plugin.learn import Array, Linear, Sparse, best_first, squash, train_sv
 from .corpus import View
 from .geometry import cocitation, hubs_and_authorities, link_matrix
 
-_TRAINED_FROM = 6  # pages without a verdict; until then, closeness to the examples decides
+_TRAINED_FROM = 6  # Until so many pages are without a verdict, closeness to the examples decides.
 _GUESSED_RELEVANT = 0.15
 _GUESSED_IRRELEVANT = 0.45
 _GUESS_TRUST = 0.15
 _ROUNDS = 2
-_EVEN_AT = 0.55  # the quantile of the pages that gets a relevance of one half
+_EVEN_AT = 0.55  # It is the quantile of the pages that gets a relevance of one half.
 _SPREAD = 2.5
 _BY_HUB = 0.1
 _BY_AUTHORITY = 0.1
@@ -28,7 +28,7 @@ class Lessons(NamedTuple):
 
     wanted: list[int]
     unwanted: list[int]
-    described: list[Sparse]  # the features of each of their keywords
+    described: list[Sparse]  # These are the features of each of their keywords.
 
 
 def relevance_of(view: View, model: Linear) -> Array:

@@ -30,7 +30,7 @@ from ..models.corpus import Corpus
 from ..models.profile import Profile, own_text
 from .reading import PROFILE, style_from, style_mark, turn
 
-MOST_RATED = 5000  # of the frontier, at one retraining
+MOST_RATED = 5000  # So much of the frontier is rated at one retraining.
 _READ_AT_ONCE = 100
 _MOST_HOPS = 45
 _ON_THE_WAY = ("web/head", "web/fetch", "web/page")
@@ -44,9 +44,9 @@ class Study:
     def __init__(self, style: Style) -> None:
         self.corpus = Corpus(style)
         self.lock = turn()
-        self.profiles: list[Infochunk] = []  # the fact of each of the corpus's pages
+        self.profiles: list[Infochunk] = []  # It has the fact of each of the corpus's pages.
         self._models: dict[object, Any] = {}
-        self._numbers: dict[int, int] = {}  # by the profile's chunk
+        self._numbers: dict[int, int] = {}  # They are kept by the profile's chunk.
         self._landings: dict[str, str] = {}
         self._rated: set[int] = set()
         self._all_terms: dict[int, str] = {}
@@ -93,7 +93,7 @@ class Study:
             entry = self.corpus.pages[page]
             style = self.corpus.style
             text = ""
-            with contextlib.suppress(Failure):  # its body was not kept
+            with contextlib.suppress(Failure):  # Its body was not kept.
                 for link in self.profiles[page].links_in[:1]:
                     for response in link.source.responses[:1] if link.source else ():
                         read = read_page_untracked(response)

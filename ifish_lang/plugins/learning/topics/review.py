@@ -40,7 +40,7 @@ def review(
             yield "topic-feature", {"topic": name, "feature": word, "status": status}, int(status == APPROVED)
         if node in classifiers:
             weights = classifiers[node].linear.weights[:terms].copy()
-            weights[[term for word in topic.approved for term in word]] = 0  # listed above
+            weights[[term for word in topic.approved for term in word]] = 0  # They are listed above.
             telling = np.flatnonzero(weights > 0)
             for term in telling[best_first(weights[telling])[:_FEATURES_SHOWN]]:
                 record = {"topic": name, "feature": corpus.word(term), "status": None}

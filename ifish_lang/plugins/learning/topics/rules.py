@@ -37,7 +37,7 @@ from .wishes import Wishes, gather_wishes
 _MODEL = "topics model"
 _REVIEW = "topics review"
 _FROM_URL_TO_PROFILE = DECAY**3
-_GROWTH = 0.25  # as that of the observer topics/learn
+_GROWTH = 0.25  # It is the same as that of the observer topics/learn.
 # So many new pages are worth a retraining.
 _FEWEST_NEW_PAGES = 12
 _NEW_PAGES_PER_TOPIC = 4
@@ -59,8 +59,8 @@ class Model:
     classifiers: dict[int, Classifier]
     weighting: Weighting
     frontier: Frontier
-    trained_on: int  # pages
-    pages: int  # the frontier has the links of the pages before this one
+    trained_on: int  # It is a number of pages.
+    pages: int  # The frontier has the links of the pages before this one.
 
     def file(self, view: View) -> Filing:
         return descend(self.wishes.tree, self.classifiers, view, self.options.threshold)
@@ -69,7 +69,7 @@ class Model:
 @dataclass
 class Librarian:
     model: Model | None = None
-    passed: set[int] = field(default_factory=set)  # addresses that have had a reserved place
+    passed: set[int] = field(default_factory=set)  # These addresses have had a reserved place.
     training: threading.Lock = field(default_factory=threading.Lock)
 
 

@@ -71,7 +71,7 @@ def _walk(value: Json, path: Path) -> Iterator[tuple[Path, str | None]]:
 
 
 def _walk_mapping(value: Mapping[str, Json], path: Path) -> Iterator[tuple[Path, str | None]]:
-    if path and "url" in value and value.keys() <= {"url", "title"}:  # a page, as `show` gives it
+    if path and "url" in value and value.keys() <= {"url", "title"}:  # It is a page, as `show` gives it.
         yield from _walk(value["url"], path)
     elif naming := next((key for key in _NAME if key in value), None):
         known = (naming, "parent", "description", *_CONTENT)

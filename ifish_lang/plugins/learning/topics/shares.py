@@ -13,9 +13,9 @@ from ..models.corpus import View
 from ..models.links import LinkScorer
 from .tree import NOWHERE, Filing
 
-HIGHEST = 0.94  # just under what an example's URL inherits
-_ORDINARY = 0.9  # the links that are reserved lie above this
-_OVER_SHARE = 0.1  # the factor for a link that its topic has no room for
+HIGHEST = 0.94  # It is just under what an example's URL inherits.
+_ORDINARY = 0.9  # The links that are reserved lie above this.
+_OVER_SHARE = 0.1  # It is the factor for a link that its topic has no room for.
 
 
 class Frontier:
@@ -40,8 +40,8 @@ class Frontier:
         )
         order = np.argsort(votes.data, kind="stable")
         self._topic = np.full(len(self._ceiling), NOWHERE)
-        self._topic[votes.row[order]] = votes.col[order]  # the heaviest vote is written last
-        self._cutoffs: dict[int, float] = {}  # for a full topic, what a further link must beat
+        self._topic[votes.row[order]] = votes.col[order]  # The heaviest vote is written last.
+        self._cutoffs: dict[int, float] = {}  # It says what a further link must beat in a full topic.
         self._admitted = np.zeros(len(self._ceiling), bool)
 
     def _raise_ceilings(self, view: View, filing: Filing, priority: Array) -> None:

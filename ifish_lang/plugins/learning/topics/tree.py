@@ -12,10 +12,10 @@ from scipy import sparse
 from ....plugin.learn import Array, Linear, Sparse, squash
 from ..models.corpus import View
 
-NOWHERE = -1  # the root, where a page that no topic accepts stays
+NOWHERE = -1  # It is the root, where a page that no topic accepts stays.
 _STEEPNESS = 4.0
-_LIKE_JUNK = 0.2  # the least cosine
-_JUNK_MARGIN = 1.25  # the least ratio to the cosine of the nearest example
+_LIKE_JUNK = 0.2  # A page needs at least this cosine to be like junk.
+_JUNK_MARGIN = 1.25  # It is the least ratio to the cosine of the nearest example.
 
 
 @dataclass
@@ -26,9 +26,9 @@ class Topic:
     parent: int = NOWHERE
     examples: list[int] = field(default_factory=list)
     banned: list[int] = field(default_factory=list)
-    approved: list[list[int]] = field(default_factory=list)  # for each word, its terms
-    approved_names: list[frozenset[str]] = field(default_factory=list)  # the same, by name
-    minimum: int = 0  # of the approved words, that a page must have
+    approved: list[list[int]] = field(default_factory=list)  # It has the terms of each word.
+    approved_names: list[frozenset[str]] = field(default_factory=list)  # It has the same terms by name.
+    minimum: int = 0  # A page must have so many of the approved words.
 
     def without_banned(self, features: Sparse) -> Sparse:
         if not self.banned:
@@ -95,8 +95,8 @@ class Tree:
 
 
 class Classifier(NamedTuple):
-    linear: Linear  # for a classifier of the user's own, only a sketch that names its features
-    mean: float  # of the positive examples' scores
+    linear: Linear  # For a classifier of the user's own, it is only a sketch that names its features.
+    mean: float  # It is that of the positive examples' scores.
     own: Callable[[Sparse], Array] | None = None
 
     def scores(self, topic: Topic, features: Sparse) -> Array:
@@ -109,8 +109,8 @@ class Filing(NamedTuple):
     """Says where each page of a view is filed."""
 
     topic: Array
-    score: Array  # at its topic; for a rejected page, at the top-level topic that came nearest
-    relevance: Array  # between 0 and 1, and over a half for a page that is accepted
+    score: Array  # It is that at the page's topic, or else at the top-level topic that came nearest.
+    relevance: Array  # It is between 0 and 1, and over a half for a page that is accepted.
 
 
 def descend(tree: Tree, classifiers: dict[int, Classifier], view: View, threshold: float) -> Filing:

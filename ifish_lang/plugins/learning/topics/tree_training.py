@@ -17,17 +17,17 @@ CONFIDENT = "confident"
 AUTHORITY = "authority"
 _ROUNDS = 2
 _GUESS_TRUST = 0.3
-_MOST_RIVALS = 200  # of the siblings' examples, and again of their promoted pages
+_MOST_RIVALS = 200  # So many of the siblings' examples are used, and again of their promoted pages.
 _MOST_STRANGERS = 120
-_STRANGE = 0.5  # the part of the pages, the least like a topic, that may stand for the rest of the web
-_PROMOTED_PART = 0.6  # of a topic's candidates
-_AUTHORITY_PART = 0.25  # of the promoted
-_DOUBT = 0.5  # how far under the threshold a candidate may score
-_LEAST_LIKENESS = 0.4  # to the user's examples, as a part of their likeness to each other
+_STRANGE = 0.5  # It is the part of the pages, the least like a topic, that may stand for the rest of the web.
+_PROMOTED_PART = 0.6  # It is a share of a topic's candidates.
+_AUTHORITY_PART = 0.25  # It is a share of the promoted pages.
+_DOUBT = 0.5  # A candidate may score so far under the threshold.
+_LEAST_LIKENESS = 0.4  # It is the likeness to the user's examples, as a part of their likeness to each other.
 
 # From features, labels and the rows' weights to a function that scores features.
 Trainer = Callable[[Sparse, Array, Array], Callable[[Sparse], Array]]
-Promoted = dict[int, dict[int, str]]  # for each topic, its pages with the reason
+Promoted = dict[int, dict[int, str]]  # It has the pages of each topic, with the reason.
 
 
 class Settings(NamedTuple):
@@ -123,14 +123,14 @@ class Training:
             doubted += promoted.get(topic.parent, ())
         against = tree.junk + self._some(np.setdiff1d(against, examples), _MOST_RIVALS)
         doubted = self._some(doubted, _MOST_RIVALS)
-        if alone or topic.parent == NOWHERE:  # siblings alone say nothing of the rest of the web
+        if alone or topic.parent == NOWHERE:  # Siblings alone say nothing of the rest of the web.
             doubted += self._some(np.setdiff1d(self._strangers[node], hopefuls + doubted), _MOST_STRANGERS)
         parts = (examples, hopefuls, against, doubted)
         sizes = list(map(len, parts))
         features = topic.without_banned(self._view.features[[page for part in parts for page in part]])
         positive = np.repeat([True, True, False, False], sizes)
         trust = np.repeat([1, _GUESS_TRUST] * 2, sizes)
-        if positive.all():  # then an empty page is all that is known not to belong
+        if positive.all():  # Then an empty page is all that is known not to belong.
             features = sparse.vstack([features, sparse.csr_matrix((1, features.shape[1]))], "csr")
             positive = np.append(positive, False)
             trust = np.append(trust, 1)

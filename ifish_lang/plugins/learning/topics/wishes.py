@@ -26,11 +26,14 @@ _STATUS = {"ban-feature": BANNED, "approve-feature": APPROVED, "reset-feature": 
 class Wishes:
     tree: Tree
     example_urls: set[str] = field(default_factory=set)
-    unread: dict[int, list[str]] = field(default_factory=dict)  # each topic's examples that gave no page
+    # It has each topic's examples that gave no page.
+    unread: dict[int, list[str]] = field(default_factory=dict)
     liked: set[int] = field(default_factory=set)
     junk_urls: list[str] = field(default_factory=list)
-    reviewed: dict[int, dict[str, str]] = field(default_factory=dict)  # for each topic, word and status
-    complaints: list[tuple[str, Json, str]] = field(default_factory=list)  # type, value and reason
+    # It has the status of each word of each topic.
+    reviewed: dict[int, dict[str, str]] = field(default_factory=dict)
+    # Each has a type, a value and a reason.
+    complaints: list[tuple[str, Json, str]] = field(default_factory=list)
 
 
 def gather_wishes(study: Study, view: View | None) -> Wishes:
