@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from ..store.queries.answers import Answer
 
 _LONGEST_ERROR = 8000
+_LONGEST_WAIT = 50  # Many clients give a call up after a minute, and its work would then stop.
+_STILL_WORKING = "a source is slow or has asked for a pause; the work goes on, so call again for the answer"
 
 
 class CallFish(Fish):
@@ -34,7 +36,10 @@ class CallFish(Fish):
     def ask(self, type: str, given: Given, **options: Any) -> Answer:
         answer = self._shared._future_answer(type, given, **options)
         self._cancelling.add_done_callback(lambda _: answer.cancel())
-        return answer.result()
+        try:
+            return answer.result(_LONGEST_WAIT)
+        except TimeoutError:
+            raise FishError(_STILL_WORKING) from None
 
 
 class Answerer:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..core.errors import UsageError
-from ..core.values import Json, encode
+from ..core.values import Json, digest, encode
 
 PAGE_CHARACTERS = 20_000  # The rows of one answer take so many at most, as JSON.
 Path = tuple[str | int, ...]
@@ -18,17 +18,34 @@ def page_of_rows(answer: dict[str, Json], start: int, offset: int) -> dict[str, 
     """
     rows = answer["rows"]
     count = _how_many_fit(rows)
-    more: dict[str, Json] = {}
     if rows and not count:
         row, part = _part_of(rows[0], offset)
+        answer = answer | {"rows": [row], "part": part}
         if part["to"] < part["of"]:
-            return answer | {"rows": [row], "part": part, "next": {"start": start, "offset": part["to"]}}
+            return answer | {"next": _next(start, part["to"], rows[0])}
         count = 1
-        more = {"rows": [row], "part": part}
     elif offset:
         raise UsageError("this row is not in parts; leave out `offset`, or give all that `next` has")
-    following = start + count if count < len(rows) else answer["next"]
-    return answer | {"rows": rows[:count], "next": following and {"start": following, "offset": 0}} | more
+    has_more = count < len(rows) or answer["next"]
+    following = _next(start + count, 0, rows[count - 1]) if has_more else None
+    return answer | {"rows": answer["rows"][:count], "next": following}
+
+
+def _next(start: int, offset: int, last: Json) -> dict[str, Json]:
+    return {"start": start, "offset": offset, "after": _mark(last)}
+
+
+def _mark(row: dict[str, Json]) -> str:
+    """Stands for what a row says. The time in its sources moves with each refresh, so those do not count."""
+    return digest({name: value for name, value in row.items() if name != "sources"}).hex()[:8]
+
+
+def check_place(rows: list[Json], after: str) -> None:
+    """Refuses to go on unless the rows begin with the last one that was given, since some would be passed over."""
+    if not rows or _mark(rows[0]) != after:
+        raise UsageError(
+            "the rows have changed since the last page; call again without the arguments of `next`"
+        )
 
 
 def page_of_value(answer: dict[str, Json], offset: int) -> dict[str, Json]:

@@ -10,10 +10,11 @@ from ..fish import Fish
 from ..operations import registry
 from ..operations.model import PAGE_LIMIT, START, Front, Kind, Operation, Parameter
 from ..operations.params import values_of
-from .paging import page_of_rows, page_of_value
+from .paging import check_place, page_of_rows, page_of_value
 from .wording import for_agent, with_advice_for_agent
 
 _OFFSET = Parameter("offset", "where to go on in a long value, as `next` gives it", Kind.NUMBER, default=0)
+_AFTER = Parameter("after", "the mark of the last row so far, as `next` gives it")
 _JSON_TYPES = {
     Kind.TEXT: "string",
     Kind.NUMBER: "integer",
@@ -30,7 +31,7 @@ def offered(has_authors: bool) -> dict[str, Operation]:
 
 
 def _parameters(operation: Operation) -> list[Parameter]:
-    paging = [START, PAGE_LIMIT] if operation.tool and operation.tool.paged else []
+    paging = [START, PAGE_LIMIT, _AFTER] if operation.tool and operation.tool.paged else []
     return [*operation.parameters_of(Front.ROUTE), *paging, _OFFSET]
 
 
@@ -60,15 +61,26 @@ def answer(fish: Fish, name: str, arguments: Mapping[str, Json], has_authors: bo
     assert operation.tool
     values = _values(operation, arguments)
     offset = values.pop("offset")
+    after = values.pop("after", None)
+    if not operation.tool.paged:
+        return page_of_value(_result(fish, operation, values, has_authors), offset)
+    start = values["start"]
+    overlap = 1 if after and start and not offset else 0  # The last row so far is read again, to compare it.
+    values |= {"start": start - overlap, "limit": values["limit"] + overlap}
+    result = _result(fish, operation, values, has_authors)
+    if after:
+        check_place(result["rows"], after)
+    return page_of_rows(result | {"rows": result["rows"][overlap:]}, start, offset)
+
+
+def _result(fish: Fish, operation: Operation, values: dict[str, Json], has_authors: bool) -> Json:
+    assert operation.tool
     tools = offered(has_authors)
     try:
         result = operation.load(operation.tool.answer or operation.function)(fish, **values)
     except FishError as error:
         raise FishError(for_agent(str(error), values, tools)) from error
-    result = with_advice_for_agent(result, values, tools)
-    if operation.tool.paged:
-        return page_of_rows(result, values["start"], offset)
-    return page_of_value(result, offset)
+    return with_advice_for_agent(result, values, tools)
 
 
 def _operation(name: str, has_authors: bool) -> Operation:

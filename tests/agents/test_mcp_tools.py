@@ -3,6 +3,7 @@
 import io
 import json
 import threading
+from concurrent.futures import Future
 from pathlib import Path
 
 import pytest
@@ -123,6 +124,30 @@ def test_pages_give_every_row_and_all_of_a_huge_one(book, server):
             found += [row["data"] for row in answer["rows"]]
         following = answer["next"]
     assert len(found) == len(addresses) and all(address in found for address in addresses)
+    assert len(server.targets) == 1
+
+
+def test_a_next_page_passes_over_no_row_when_the_source_has_changed(book, server):
+    addresses = [f"{n} Lane" for n in range(10)]
+    server["/addresses"] = {"addresses": addresses}
+    question = {"type": "address", "given": {"name": "Jane"}, "limit": 4}
+    following = call(book, "get", **question)["next"]
+    book.run(refresh=True)
+    assert [row["data"] for row in call(book, "get", **question, **following)["rows"]] == addresses[4:8]
+    del addresses[0]
+    book.run(refresh=True)
+    assert "the rows have changed" in refusal(book, "get", **question, **following)
+
+
+def test_a_slow_get_says_so_and_goes_on(book, server, monkeypatch):
+    monkeypatch.setattr(child, "_LONGEST_WAIT", 0)
+    release = threading.Event()
+    server["/addresses"] = lambda seen: (release.wait(20), {"addresses": ["Lane"]})[1]
+    with child.CallFish("book.fish", book, Future()) as fish:
+        assert "call again" in refusal(fish, "get", type="address", given={"name": "Jo"})
+        release.set()
+        until(lambda: fish.counts().get("address"))
+        assert call(fish, "get", type="address", given={"name": "Jo"})["rows"]
     assert len(server.targets) == 1
 
 
