@@ -318,6 +318,14 @@ def test_a_refresh_reads_only_the_pages_that_have_changed(server, monkeypatch):
     assert len(server.targets) == 10
 
 
+def test_a_page_that_breaks_off_replaces_no_whole_one(server):
+    page = "<html><body><p>First</p><p>Second</p></body></html>"
+    server["/"] = in_turn(page, page[:25])
+    crawl(server, "--var", "markdown=true")
+    assert "breaks off" in ifish("run", "--refresh", status=None).err
+    assert [row["text"] for row in data("markdown")] == ["First\n\nSecond"]
+
+
 def test_feed_items_outlast_a_missing_feed(server):
     server["/f"] = in_turn(
         reply("<rss><channel><item><link>/i</link></item></channel></rss>", type="text/xml"),

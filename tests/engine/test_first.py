@@ -113,6 +113,32 @@ def test_a_failure_is_no_miss(server):
     assert ifish("show", "email").err == ""
 
 
+@pytest.mark.parametrize("batch", [1, 5])
+@pytest.mark.parametrize(
+    ("body", "status"),
+    [
+        ({"error": "quota exceeded"}, "failed"),
+        (
+            {"success": False, "error": {"code": 104, "info": "Your monthly limit has been reached."}},
+            "failed",
+        ),
+        ({"status": "OVER_QUERY_LIMIT", "results": []}, "failed"),
+        ({"error": "not found"}, "nothing"),
+        ({"message": "No match for Quota Ltd. No credits were used.", "rate_limit": 5}, "nothing"),
+    ],
+)
+def test_a_refusal_with_the_status_200_is_no_miss(server, batch, body, status):
+    serve(server, {"only": set(listed(2))}, batch=batch)
+    working = server.routes["/only/*"]
+    server["/only/*"] = body
+    ifish(*JOB, status=None)
+    assert statuses() == {status: 2}
+    if status == "failed":
+        server["/only/*"] = working
+        ifish("retry")
+        assert statuses() == {"found": 2}
+
+
 def test_a_source_that_is_down_holds_up_no_row(server, quick_retries):
     rows = listed(80)
     serve(server, {"cheap": set(), "dear": set(rows)}, {"dear": 10})

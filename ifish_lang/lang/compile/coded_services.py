@@ -21,7 +21,7 @@ from ...core.values import Json
 from ..api.rules import environment
 from ..api.sdks import surfacing
 from ..templates.selectors import Reply
-from .empty_pages import oddity
+from .empty_pages import has_end, oddity
 from .stand_ins import disarm
 from .suspects import check_count, null_field, require_field, suspect
 from .totals import stated_total
@@ -151,6 +151,8 @@ def _page_oddity(old: Response, new: Response) -> str | None:
         return None
     if not new.content.strip():
         return f"{new.url} answered with zero bytes" if not old.stored_body or old.content.strip() else None
+    if old.stored_body and old.format == new.format == "html" and has_end(old) and not has_end(new):
+        return f"{new.url} breaks off before its end"
     now = media.read(new, environment().media) if old.stored_body and old.format == "html" else None
     before = media.read(old, environment().media) if now and not now.links else None
     if before and len(before.links) >= MANY:

@@ -121,11 +121,14 @@ class ListReader:
 
     def _emit_checked(self, found: Found, page: int) -> None:
         assert self.scope.reply
+        rows = sum(self.seen.rows.values())
         try:
             self.emit(found)
         except Failure as error:
             self.check.check_unreadable(error, self.scope.reply.response, page)
             raise
+        if sum(self.seen.rows.values()) == rows:
+            self.check.check_refusal(self.scope.reply.response)
 
     def _note_filled(self, found: Found) -> None:
         for output, matches in zip(self.outputs, found, strict=True):

@@ -182,6 +182,7 @@ class Service:
             self.check.check_unreadable(error, stored, 1)
             raise
         if not parts:
+            self.check.check_refusal(stored.batch.reply)
             trouble = batch.splitter.split(stored.batch.reply, context).trouble
             self.check.check_left_out(reader.scope, stored, trouble)
             raise Skip(trouble or "the reply to its batch has no part for it")

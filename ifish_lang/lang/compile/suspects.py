@@ -20,6 +20,7 @@ from ..api.rules import environment
 from ..templates.selectors import Reply, value_of
 from .empty_pages import has_end, is_empty_page, is_moved, lacks_path, names_in, oddity
 from .outputs import Output, Variables
+from .refusals import is_refusal
 
 Found = Sequence[Sequence[Any]]  # The matches of each output.
 
@@ -208,6 +209,11 @@ class SuspectCheck:
         found = zip(self._outputs, self.matches_in(reply, scope), strict=True)
         own = seeing(reply, scope)
         return all(matches and not self.null_fields(output, matches, own) for output, matches in found)
+
+    def check_refusal(self, new: Response) -> None:
+        """Checks a reply that has given nothing, also a first one, since a spent quota must not pass for a miss."""
+        if self.least != 0 and not current().is_accepted and is_refusal(new):
+            raise suspect(f"the server has refused: {new.summary()}")
 
     def check_unreadable(self, error: Failure, new: Response, page: int) -> None:
         if str(error).startswith("expected ") and (old := self.before(new, page)):
