@@ -67,6 +67,12 @@ class Trace(Generic[Key]):
             waiting += [fact for fact, _ in new]
         return found
 
+    def depends_on(self, is_one_enough: bool) -> set[tuple[int, Key]]:
+        """Returns the applications that matter. Where one answer is enough, it ends the other ways."""
+        if is_one_enough and self.answers:
+            return self.needed.keys() & self.answering()
+        return set(self.needed)
+
 
 def seed_place(planner: Planner[Key], fact: int, type_name: str, wanted: str) -> Place:
     return Place(fact, type_name, planner.start(type_name, wanted))

@@ -132,6 +132,19 @@ def test_get_asks_again_only_for_what_is_due(town):
     assert asked(town) == ["/address/p-ann"]
 
 
+def test_get_tries_again_what_a_partial_answer_lacks(town):
+    edit(
+        "  phone:",
+        f"  post: {{input: name, request: '{town.url}/post', output: {{type: address, json: box}}}}\n  phone:",
+    )
+    town["/post"] = reply("no", 400)
+    assert "incomplete" in ifish("get", "address", "name=ann", "--use", "town.yaml").err
+    asked(town)
+    town["/post"] = {"box": "7"}
+    assert sorted(get("address", "name=ann")) == ["7", "street-of-p-ann"]
+    assert asked(town) == ["/post"]
+
+
 def test_get_tries_again_what_failed_if_there_is_no_answer(town):
     working = town.routes["/address/*"]
     town["/address/*"] = reply("no", 400)

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from ...core.goals import RESTRICTED, Need, Planner, Purpose, Search, SeedWants, Want
 from ...core.infochunk import ROOT, UNREACHED, Fact
+from ...core.reasons import SUSPECT
 from ...core.rule import LOCAL, Rule
 from ...core.storage import Store
 from ...core.tracing import seed_place, trace_question
@@ -56,7 +57,7 @@ class Goals:
         """Brings wants that are stored into the focus, or else has their searches go first."""
         for seed, want in questions:
             fact = self._store.facts.get(seed)
-            self._retry_unanswered(fact, want.type)
+            self._retry_failures(fact, want)
             if want.first:
                 self._searches_in_focus.add(Search(seed, want.type))
                 self._waterfall.reconsider(Search(seed, want.type), seed, is_urgent=True)
@@ -64,15 +65,15 @@ class Goals:
                 self._asked.start(fact, want.type, _purpose(want))
         self._asked.share_in_entities()
 
-    def _retry_unanswered(self, seed: Fact, wanted: str) -> None:
-        """Tries again what has failed on the ways of a question, unless it has an answer all the same."""
+    def _retry_failures(self, seed: Fact, want: Want) -> None:
+        """Leaves a suspect read alone if there is an answer, since a second read might make it believed."""
         store = self._store
         if not store.applications.all_of(seed.id):
             return
-        start = seed_place(self._planner, seed.id, seed.type, wanted)
-        found = trace_question(store.paths, self._planner, start, wanted, self._seed_rule)
-        if not found.answers:
-            self._scheduler.retries.retry_among(found.needed)
+        start = seed_place(self._planner, seed.id, seed.type, want.type)
+        found = trace_question(store.paths, self._planner, start, want.type, self._seed_rule)
+        pairs = sorted(found.depends_on(want.first))
+        self._scheduler.retries.retry_among(pairs, but_for=SUSPECT if found.answers else ())
 
     def add(self, seed: Fact, wants: Iterable[Want]) -> None:
         """Spreads further wants of a seed."""

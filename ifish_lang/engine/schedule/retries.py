@@ -34,10 +34,11 @@ class Retries:
             self._store.tasks.end_back_offs(rule)
         return count + self._agenda.end_pauses(rules)
 
-    def retry_among(self, pairs: Iterable[Pair]) -> None:
-        """Queues again those of the applications that have failed."""
+    def retry_among(self, pairs: Iterable[Pair], but_for: Collection[Reason]) -> None:
+        """Queues again those of the applications that have failed, but for some reasons."""
+        rows = {pair: self._store.applications.get(*pair) for pair in pairs}
         failed = [
-            pair for pair in pairs if (row := self._store.applications.get(*pair)) and row.status == FAILED
+            pair for pair, row in rows.items() if row and row.status == FAILED and row.reason not in but_for
         ]
         self._queue_again(failed, self._rule_ids(None), self._store.now())
 

@@ -68,11 +68,8 @@ class Inquiry:
 
     @cached_property
     def _pairs(self) -> set[Pair]:
-        """Returns the applications that the answer depends on. Where one answer is enough, it ends the others."""
-        pairs: set[Pair] = set()
-        for found in self._traces:
-            is_enough = self._want.first and found.answers
-            pairs.update(found.answering() & found.needed.keys() if is_enough else found.needed)
+        """Returns the applications that the answer depends on."""
+        pairs = {pair for found in self._traces for pair in found.depends_on(self._want.first)}
         for joined in trace_joins(self._paths, self._planner, {rule for _, rule in pairs}).values():
             pairs.update(joined.needed)
         return pairs
@@ -123,8 +120,9 @@ class Inquiry:
             return False
         if self._awaits_backfill():
             return False
-        has_failed = any(status == FAILED for _, status, _, _ in self._applications.values())
-        return not has_failed or all(found.answers for found in self._traces)
+        is_answered = all(found.answers for found in self._traces)
+        failures = (reason for _, status, reason, _ in self._applications.values() if status == FAILED)
+        return all(is_answered and reason in SUSPECT for reason in failures)
 
     def _awaits_backfill(self) -> bool:
         """Tells whether an edit or a refresh has still to reach one of the applications."""
