@@ -38,7 +38,7 @@ def show_question(question: Json) -> None:
     print(f"\n#{question['id']} {harmless(question['text'])}")
     about = question["about"]
     width = min(_WIDEST, shutil.get_terminal_size().columns)
-    fields = _pair_fields(about) if ASKING_RULE in question["sources"] else _fields(about)
+    fields = pair_fields(about) if ASKING_RULE in question["sources"] else _fields(about)
     lines = [f"{one_line(name)}: {text}" for name, text in fields.items() if text not in question["text"]]
     lines.sort(key=lambda line: len(line) > _SHORT)
     lines += [
@@ -64,7 +64,7 @@ def _fields(about: Json) -> dict[str, str]:
     }
 
 
-def _pair_fields(about: Json) -> dict[str, str]:
+def pair_fields(about: Json) -> dict[str, str]:
     """Returns the fields of two records that may be one. Those in which they differ come once for each."""
     first, second = (
         _fields({name: value for name, value in one.items() if value}) for one in about["records"]

@@ -8,13 +8,14 @@ from collections.abc import Iterator
 from itertools import chain
 
 from ..core.errors import UsageError
+from ..core.rulings import ASKING_RULE
 from ..core.units import counted
 from ..core.values import Json
 from ..display.progress import say
 from ..fish import Fish
 from ..results.shapes import QuestionRow
 from .common import open_fish, write_rows
-from .interview import Interview, answers_in_words, show_question
+from .interview import Interview, answers_in_words, pair_fields, show_question
 from .steering import confirm
 
 _MOST_NAMED = 20  # So many rows of a file are named in a message.
@@ -122,8 +123,15 @@ def _for_sheet(row: QuestionRow) -> dict[str, Json]:
     """Returns one reviewer's row, to fill in or to hand over. It has nothing of what the others have said."""
     whole: dict[str, Json] = {**row, "note": None if row["answer"] is None else row["note"]}
     about = row["about"] if isinstance(row["about"], dict) else {}
-    fields = {
-        name: value for name, value in about.items() if name not in row and not isinstance(value, list | dict)
-    }
+    if ASKING_RULE in row["sources"]:
+        about = {"pair": [f"{name}: {text}" for name, text in pair_fields(about).items()]}
+    cells = {name: _joined(value) for name, value in about.items() if name not in row}
+    fields = {name: cell for name, cell in cells.items() if not isinstance(cell, list | dict)}
     own = {name: whole[name] for name in (*_SHEET_COLUMNS, "choices", "sources", "records")}
     return own | fields
+
+
+def _joined(value: Json) -> Json:
+    """Makes one cell of a list of texts, such as a paper's authors."""
+    is_of_texts = isinstance(value, list) and all(isinstance(item, str) for item in value)
+    return "; ".join(value) if is_of_texts else value

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from .values import Json, canonical
+from .values import Json, as_text, canonical
 
 NO_NAME = ""
 Status = Literal["open", "conflict", "decided"]
@@ -120,14 +120,26 @@ class Decision:
         """Returns a person's own answers. There are several if records were merged after they were given."""
         return [answer for answer in self.answers if not answer.final and is_same_name(answer.by, name)]
 
-    def latest_of(self, name: str) -> GivenAnswer | None:
-        return max(self.all_of(name), key=lambda answer: answer.changed, default=None)
+    def answer_of(self, name: str) -> GivenAnswer | None:
+        """Returns a person's latest answer. If those to merged records differ, it is one that decides nothing."""
+        own = self.all_of(name)
+        latest = max(own, key=lambda answer: answer.changed, default=None)
+        values = dict.fromkeys(as_text(answer.value) for answer in own)
+        if not (latest and len(values) > 1 and self.terms.unsure):
+            return latest
+        notes = [note_on_difference(values), *(answer.note for answer in own if answer.note)]
+        return latest._replace(value=self.terms.unsure[0], note=" ".join(notes))
 
 
 def _of_reviewers(terms: Terms, given: Sequence[GivenAnswer]) -> list[GivenAnswer]:
     """Returns the answers that count. Those of a person who is no longer a reviewer stay stored."""
     named = (answer if answer.final else answer._replace(by=terms.name_of(answer.by)) for answer in given)
     return [answer for answer in named if answer.final or answer.by in terms.reviewers]
+
+
+def note_on_difference(values: Iterable[str]) -> str:
+    """Returns the note of an answer that decides nothing, and stands for one person's different answers."""
+    return f"Its records were answered {' and '.join(values)}."
 
 
 def ranking_name(reviewer: str | None) -> str:

@@ -48,6 +48,10 @@ def _text(cell: Json) -> str | None:
     return None if cell is None else as_text(cell).strip() or None
 
 
+def _folded(cell: Json) -> str:
+    return (_text(cell) or "").casefold()
+
+
 def _structure(cell: Json, kind: type) -> Json:
     """Returns the list or record that a cell spells, or else an empty one."""
     with contextlib.suppress(ValueError, RecursionError):
@@ -58,13 +62,22 @@ def _structure(cell: Json, kind: type) -> Json:
 def _given_in(row: Mapping[str, Json]) -> list[Json]:
     """Returns a row's answers. A row of several people has them in the column `answers`."""
     several = [each for each in _structure(row.get("answers"), list) if isinstance(each, dict)]
-    if len(several) > 1 and not _text(row.get("by")):
-        return several
     note = None if _structure(row.get("note"), list) else row.get("note")  # A list is the ranking's note.
     own = {"value": row.get(_ANSWER), "reason": row.get("reason"), "note": note}
     if _text(row.get("by")):
         return [own | {"by": row["by"]}]
-    return [(several[0] if several else {}) | own]
+    if len(several) > 1:
+        return _with_final(several, own)
+    return [(several[0] if several else {"final": _folded(row.get("final")) == "true"}) | own]
+
+
+def _with_final(several: list[Json], filled_in: dict[str, Json]) -> list[Json]:
+    """Takes the row's own answer for the final one, unless it only repeats what the others come to."""
+    finals = [each for each in several if each.get("final")]
+    standing = {_folded(each.get("value")) for each in finals or several}
+    if not _text(filled_in["value"]) or standing == {_folded(filled_in["value"])}:
+        return several
+    return [*(each for each in several if each not in finals), filled_in | {"final": True}]
 
 
 def answers_in(rows: Iterable[Mapping[str, Json]]) -> Iterator[AnswerRow]:

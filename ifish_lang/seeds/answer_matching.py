@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
-from ..core.decisions import is_same_name
+from ..core.decisions import is_same_name, note_on_difference
 from ..core.values import Json, as_text
 from ..store.db.database import Database
 from ..store.queries import decisions, question_rows
@@ -14,6 +14,7 @@ from ..store.tables.catalog import Catalog
 from .answer_files import AnswerRow
 
 _Clue = tuple[str, str]  # It is a field with its value.
+_BEFORE_KEY = re.compile(r"^(?:https?://[^/]+/|[a-z]+: *)")  # as in https://doi.org/10.5555/a or PMID: 17
 
 
 def _letters(value: Json) -> str:
@@ -48,7 +49,9 @@ class QuestionIndex:
         """Returns the questions of the row's very records, or else the only one that has its key or its text."""
         if found := self._having((("", mark) for mark in row.marks), row):
             return list(found)
-        by_key = self._having(self._keys_of(row.about), row)
+        keys = self._keys_of(row.about)
+        bare_keys = [(name, _BEFORE_KEY.sub("", value).rstrip("/")) for name, value in keys]
+        by_key = self._having(keys, row) or self._having(bare_keys, row)
         by_text = self._having([("text", _letters(row.text))] if row.text else [], row)
         fitting = [number for number, question in by_text.items() if not self._differ(row, question["about"])]
         for candidates in (list(by_key.keys() & by_text.keys()), list(by_key), fitting):
@@ -135,7 +138,7 @@ class AnswerImport:
         both = " and ".join(values.values())
         unsure = decisions.decision_of(self._db, question).terms.unsure
         if unsure and not first.final:
-            notes = [f"Its records were answered {both}.", *(row.note for row in rows if row.note)]
+            notes = [note_on_difference(values.values()), *(row.note for row in rows if row.note)]
             return first._replace(value=unsure[0], note=" ".join(notes))
         self.refused.append(f"{first.label}: the file answers question #{question} with {both}; keep one row")
         return None

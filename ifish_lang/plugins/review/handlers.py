@@ -50,7 +50,7 @@ def _answers_of(decisions: Mapping[int, Decision], by: str | None) -> dict[int, 
     own = {
         question: found
         for question, each in decisions.items()
-        if (found := each.latest_of(each.terms.name_of(by)))
+        if (found := each.answer_of(each.terms.name_of(by)))
     }
     in_order = sorted(own, key=lambda question: own[question].at)
     return {question: (own[question].value, own[question].reason) for question in in_order}

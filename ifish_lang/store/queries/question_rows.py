@@ -28,7 +28,7 @@ def require_reviewer(decision: Decision, name: str) -> None:
 def _own(decision: Decision, by: str) -> GivenAnswer | None:
     name = decision.terms.name_of(by)
     require_reviewer(decision, name)
-    return decision.latest_of(name)
+    return decision.answer_of(name)
 
 
 def _waits(decision: Decision, by: str | None) -> bool:

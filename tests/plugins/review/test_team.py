@@ -190,6 +190,43 @@ def test_a_file_that_is_older_than_a_correction_does_not_undo_it_in_silence():
     assert "changed" not in ifish("answer", "--from", file).err
 
 
+def test_an_include_of_a_merged_copy_is_not_lost_on_its_way_to_another_fish():
+    here = review(*TEAM, order=[0, 1])
+    there = review(*TEAM, order=[0, 1], fish="b.fish")
+    with Fish("b.fish") as fish:
+        fish.answer(there[0], "include", by="ben")
+        fish.answer(there[1], "exclude", by="ben")
+        fish.merge(*(row.id for row in fish.show("paper")))
+        sent = list(fish.answers(by="ben"))
+    assert sent[0]["note"] == "Its records were answered include and exclude."
+    with Fish("a.fish") as fish:
+        fish.answer_from(sent)
+        fish.answer(here[0], "exclude", by="ann")
+    assert (titles("conflict", "--fish=a.fish"), titles("excluded", "--fish=a.fish")) == (["Pond tides"], [])
+
+
+def test_what_is_filled_in_on_the_sheet_of_conflicts_is_the_final_answer():
+    review(*TEAM, order=[0, 1])
+    answers = "https://doi.org/10.1/0,ann,include\ndoi:10.1/0,ben,exclude\n10.1/1,ann,maybe\n10.1/1,ben,maybe"
+    ifish("answer", "--from", write("own.csv", f"doi,by,answer\n{answers}"))
+    sheet = ifish("questions", "--conflicts", "--format=csv").out
+    first, second = csv.DictReader(io.StringIO(sheet))
+    with Fish("a.fish") as fish:
+        assert fish.answer_from([first | {"answer": "Include"}, second])["stored"] == 1
+        assert (titles("included"), titles("conflict")) == (["Pond tides"], ["Gravel prices"])
+        fish.answer_from([{"doi": "10.1/1", "answer": "exclude", "final": "TRUE"}])
+    assert titles("excluded") == ["Gravel prices"]
+
+
+def test_a_sheet_to_fill_in_names_the_authors_and_what_an_unsure_pair_differs_in():
+    paper = 'Tides of small garden ponds,2019,"Marsh, Ada; Reed, Bo"'
+    papers = write("papers.csv", f"title,year,authors,journal\n{paper},Diabetes\n{paper},Diabetes Care")
+    ifish("run", "screen", "--seeds", f"paper={papers}", *TEAM)
+    first, _, pair = csv.DictReader(io.StringIO(ifish("questions", "--by=ben", "--format=csv").out))
+    assert first["authors"] == "Ada Marsh; Bo Reed"
+    assert "venue (1): Diabetes" in pair["pair"]
+
+
 def test_a_choice_that_a_rule_has_gained_is_accepted_before_any_run():
     rule = (
         '(defrule vet [pond pond] :merged True :at-once True (ask f"{pond}?" ["yes" "no" $more] :each True))'

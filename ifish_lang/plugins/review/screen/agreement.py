@@ -27,7 +27,7 @@ def kappa_of(decisions: Collection[Decision]) -> float | None:
     )
     kappas = []
     for one, other in combinations(names, 2):
-        both = ((decision.latest_of(one), decision.latest_of(other)) for decision in decisions)
+        both = ((decision.answer_of(one), decision.answer_of(other)) for decision in decisions)
         kappa = cohens_kappa([(first.value, second.value) for first, second in both if first and second])
         if kappa is not None:
             kappas.append(kappa)
