@@ -54,7 +54,8 @@ class Asking(FishBase):
     def get(self, type: str, /, first: bool = False, **given: Json) -> list[Finding]:
         """Runs only what leads from the given values to the type, and returns what followed from them.
 
-        A keyword names the type of its value, with `_` for `-`. It warns if the answer is incomplete.
+        A keyword names the type of its value or list of values, with `_` for `-`.
+        It warns if the answer is incomplete.
         """
         return _rows_of(self.ask(type, self._given(given), first=first))
 
@@ -62,8 +63,8 @@ class Asking(FishBase):
         """Works as `get` does, while the caller's event loop goes on. Cancelling it starts no more of its work."""
         return _rows_of(await self.ask_async(type, self._given(given), first=first))
 
-    def _given(self, keywords: Mapping[str, Json]) -> list[tuple[str, Json]]:
-        return [(self._type_of(name), value) for name, value in keywords.items()]
+    def _given(self, keywords: Mapping[str, Json]) -> dict[str, Json]:
+        return {self._type_of(name): value for name, value in keywords.items()}
 
     def _type_of(self, keyword: str) -> str:
         hyphenated = keyword.replace("_", "-")
@@ -103,9 +104,11 @@ class Asking(FishBase):
         from ..runtime.gets import Get
         from ..runtime.options import Options
 
-        change = self._change(
-            use, list(given.items() if isinstance(given, Mapping) else given), vars, allow_hosts
-        )
+        if not isinstance(first, bool):
+            raise UsageError("`first` is true or false; give a value of a type with that name to `ask`")
+        change = self._change(use, given, vars, allow_hosts)
+        if given and not (change["seeds"] or change["lists"]):
+            raise UsageError("the list of values is empty")
         if change["lists"] or (first and not change["seeds"]):
             raise UsageError(f"give a single value to start from, as in: get {type} name=Jane")
         change["by_agent"] = by_agent

@@ -29,4 +29,4 @@ def get(fish: Fish, type: str, given: Mapping[str, Json], first: bool = False) -
 
 
 def plan(fish: Fish, type: str, given: Mapping[str, Json], first: bool = False) -> Plan:
-    return fish.plan(seeds=list(given.items()), want=type, first=first, only_seeds=True)
+    return fish.plan(seeds=given, want=type, first=first, only_seeds=True)

@@ -108,7 +108,7 @@ def test_a_failure_is_no_miss(server):
     assert [row["share"] for row in ifish("stats", "--format", "jsonl").rows] == [None, 0.5]
     server["/cheap/*"] = working
     server.log.clear()
-    ifish("retry")
+    assert "left from an earlier run" not in ifish("retry").err
     assert server.targets == ["/cheap/c1"]
     assert ifish("show", "email").err == ""
 

@@ -7,6 +7,7 @@ import pytest
 from support import data, ifish, redirect, reply, until, write
 
 from ifish_lang import Fish
+from ifish_lang.core.errors import UsageError
 from ifish_lang.store.tables.paths import Paths
 
 pytestmark = pytest.mark.store
@@ -256,8 +257,19 @@ def test_first_reads_each_link_only_a_few_times_however_deep_the_misses_lie(serv
     assert len(server.log) == len(set(server.targets)) == 1 + 2 * 41
 
 
-def test_a_blank_text_is_no_first_answer(server):
-    server["/cheap"] = {"email": " "}
+def test_a_list_stands_for_several_values(town):
+    with Fish("town.fish") as fish:
+        fish.load("town.yaml")
+        assert [row.data for row in fish.get("person", name=["ann", "bob"])] == ["p-ann", "p-bob"]
+        for wrong in ({"name": []}, {"name": "Doe", "first": "John"}):
+            with pytest.raises(UsageError):
+                fish.get("person", **wrong)
+    assert asked(town) == ["/person/ann", "/person/bob"]
+
+
+@pytest.mark.parametrize("blank", [" ", {}])
+def test_a_blank_value_is_no_first_answer(server, blank):
+    server["/cheap"] = {"email": blank}
     server["/dear"] = {"email": "a@example.org"}
     spec = """
         services:

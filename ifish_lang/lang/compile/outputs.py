@@ -50,7 +50,7 @@ def _empty(value: Json) -> bool:
 
 
 def _is_blank(value: Json) -> bool:
-    return isinstance(value, str) and not value.strip()
+    return not value.strip() if isinstance(value, str) else value == {}
 
 
 def _listed(result: Any) -> list[Any]:

@@ -17,7 +17,7 @@ from ...core.values import Json, batches
 from ...core.work import CUT, DOUBTED, FAILED
 from ..db.database import marks
 from ..tables.catalog import Catalog
-from ..tables.failures import IS_CURRENT
+from ..tables.failures import IS_CURRENT, IS_UNNEEDED
 from ..tables.tasks import IS_HELD
 from . import decisions
 from .findings import Findings
@@ -55,7 +55,6 @@ _HAS_TASK = (
     "SELECT 1 FROM agenda t WHERE t.fact = a.fact AND t.rule = a.rule "
     "AND (t.state <> 'sleeping' OR t.attempts > 0)"
 )
-_IS_UNNEEDED = "SELECT 1 FROM agenda t WHERE t.fact = a.fact AND t.rule = a.rule AND +t.state = 'unneeded'"
 
 
 class Missing(NamedTuple):
@@ -141,7 +140,7 @@ class _Search:
             "SELECT a.rule, a.status, a.reason, count(*), max(a.detail) FROM application a "
             "CROSS JOIN fact f WHERE a.status <> 'done' AND f.id = a.fact AND +f.retired IS NULL "
             f"AND a.version <> '' AND (a.status IN ('failed', 'cut') OR NOT EXISTS ({_HAS_TASK})) "
-            f"AND NOT EXISTS ({_IS_UNNEEDED}) AND (a.status <> 'failed' OR {IS_CURRENT}) "
+            f"AND NOT EXISTS ({IS_UNNEEDED}) AND (a.status <> 'failed' OR {IS_CURRENT}) "
             "GROUP BY a.status, a.rule, a.reason"
         ):
             if status == FAILED:

@@ -16,7 +16,7 @@ from ...core.values import Json
 from ..db.database import Database, marks
 from ..tables.catalog import Catalog
 from ..tables.entities import SEED_RULE, public_name
-from ..tables.failures import FAILED, IS_CURRENT, OF_LIVE_FACTS
+from ..tables.failures import FAILED, IS_CURRENT, IS_UNNEEDED, OF_LIVE_FACTS
 from ..tables.tasks import is_outstanding
 from . import decisions
 from .findings import Findings
@@ -105,9 +105,10 @@ def failures(db: Database, rule_name: str | None) -> Iterator[dict[str, Json]]:
 
 
 def failures_before(db: Database, moment: float) -> int:
-    """Counts the applications that failed earlier, and have not run since."""
+    """Counts the applications that failed earlier, have not run since, and are still needed."""
     active = {number for number, rule in rules(db).items() if rule.get("state") != "unloaded"}
-    counts = db.all(f"SELECT a.rule, count(*) {FAILED} AND a.finished < ? GROUP BY 1", (min(moment, 1e99),))
+    sql = f"SELECT a.rule, count(*) {FAILED} AND a.finished < ? AND NOT EXISTS ({IS_UNNEEDED}) GROUP BY 1"
+    counts = db.all(sql, (min(moment, 1e99),))
     return sum(count for rule, count in counts if rule in active)
 
 
