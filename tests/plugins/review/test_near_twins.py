@@ -234,3 +234,23 @@ def test_a_paper_is_online_first_only_before_it_is_printed(other, expected):
 def test_an_editorial_has_the_same_pages_in_every_issue(other, expected):
     editorial = {"title": "Editorial introduction", "pages": "5-7"}
     assert both_ways(editorial, editorial | other) == expected
+
+
+@pytest.mark.parametrize(
+    ("field", "one", "other", "expected"),
+    [
+        ("issue", "Suppl 1", "Suppl. 2", ASKED),
+        ("issue", "Suppl 1", "5 Suppl. 1", ONE),
+        ("volume", "12 Suppl 1", "12 Suppl 2", ASKED),
+        ("volume", "B12", "B14", ASKED),
+        ("volume", "2019", "12", ONE),
+        ("pages", "eabc1234", "eabd9876", ASKED),
+        ("pages", "Abstract 4501", "abstr 4501", ONE),
+        ("venue", "21st European Pond Congress", "22nd European Pond Congress", ASKED),
+        ("venue", "21st European Pond Congress", "2019 European Pond Congress", ONE),
+        ("venue", "http://registry.example/12345678", "http://registry.example/87654321", ASKED),
+        ("venue", "Pond Letters", "Pond Letters. Conference: Annual Pond Meeting", ASKED),
+    ],
+)
+def test_without_pages_any_other_number_in_the_place_is_asked_about(field, one, other, expected):
+    assert both_ways(BARE | {field: one}, BARE | {field: other}) == expected

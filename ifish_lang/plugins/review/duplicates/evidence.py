@@ -6,7 +6,15 @@ from functools import cached_property
 
 from ....plugin.judges import Verdict
 from .authors import Agreement, are_the_same_people, compare_authors, have_other_coauthors, may_be_namesakes
-from .places import is_place_of_one_paper, may_be_sister_journals, same, same_issue, same_pages, same_venue
+from .places import (
+    field_with_other_numbers,
+    is_place_of_one_paper,
+    may_be_sister_journals,
+    same,
+    same_issue,
+    same_pages,
+    same_venue,
+)
 from .titles import Likeness, compare_titles
 from .traits import Paper
 from .wording import Difference, difference_in_wording
@@ -239,17 +247,9 @@ class Evidence:
 
     def _doubt(self) -> str | None:
         """Returns why two records with like titles may be two papers, such as a talk and the article made of it."""
+        if doubt := self._doubt_of_place():
+            return doubt
         is_confirmed = bool(self.venue or self.volume or self.abstract)
-        if not (self.volume or self.same_range):
-            if self.venue is False or may_be_sister_journals(self.one.place, self.other.place):
-                return "their venues differ"
-            is_short = any(
-                place.pages and not place.spans_pages for place in (self.one.place, self.other.place)
-            )
-            if len(self.kinds) > 1 and (is_short or not self.venue) and self.kinds & _ON_THEIR_OWN:
-                return "they are of two kinds"
-        if self._is_one_in_supplement():
-            return "only one is in a supplement"
         if (
             self.abstract is False
             and not (self.volume and self.issue)
@@ -274,6 +274,20 @@ class Evidence:
             return "their titles differ"
         if self.title == Likeness.CUT and not self._is_surely_cut():
             return "one title is longer"
+        return None
+
+    def _doubt_of_place(self) -> str | None:
+        one, other = self.one.place, self.other.place
+        if not (self.volume or self.same_range):
+            if self.venue is False or may_be_sister_journals(one, other):
+                return "their venues differ"
+            is_short = any(place.pages and not place.spans_pages for place in (one, other))
+            if len(self.kinds) > 1 and (is_short or not self.venue) and self.kinds & _ON_THEIR_OWN:
+                return "they are of two kinds"
+        if self._is_one_in_supplement():
+            return "only one is in a supplement"
+        if not self.pages and (field := field_with_other_numbers(one, other)):
+            return f"they differ in {field}"
         return None
 
     def _may_be_online_first(self) -> bool:

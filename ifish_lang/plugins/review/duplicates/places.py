@@ -20,20 +20,34 @@ _SEASON = re.compile(r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|spr|
 # These say nothing of which conference it is.
 _OF_ANY_VENUE = re.compile(r"\d+(?:st|nd|rd|th)?|proceedings|proc|annual|vols?|und|des|du|di|le|fur")
 _SUPPLEMENT = re.compile(r"sup|conference|abstract|\bs ?\d")
+_AT_CONFERENCE = ". conference:"  # Ovid adds this to the journal that has printed a conference's abstracts.
+_YEAR = re.compile(r"(?:19|20)\d\d")
 _BETWEEN_NAMES = re.compile(r"[:;=/(\[]| - |[-.] ?(?=the |journal )")
 _LONGEST_SISTER = 3  # A longer name that lacks words of another is an abbreviation, or that of a conference.
 _ARTICLE_NUMBER = 1000  # From here on, a single number after a letter is an article's and no page's.
 _LONG_RANGE = 3
 
 
+class Stated(NamedTuple):
+    """Holds the fields of a place as the record writes them."""
+
+    venue: str
+    volume: str
+    issue: str
+    pages: str
+
+
 class Place(NamedTuple):
     venue: tuple[str, ...]
-    venue_text: str
     volume: str
     issue: str
     series: str  # These letters stand before a page's number, as the S of a supplement.
     pages: range
     is_supplement: bool
+    stated: Stated
+
+    def reads_as(self, other: Place) -> bool:
+        return self._replace(stated=other.stated) == other
 
     @property
     def spans_pages(self) -> bool:
@@ -53,8 +67,9 @@ def read_place(venue: str, volume: str, issue: str, pages: str, year: int | None
     if number == str(year):  # Some databases put the year for a volume that they lack.
         number = ""
     span = _range(first, last or first) if found else range(0)
-    is_supplement = is_supplement or series == "s"
-    return Place(_venue_words(venue), venue, number, issue_number, series, span, is_supplement)
+    is_supplement = is_supplement or series == "s" or _AT_CONFERENCE in venue
+    stated = Stated(venue, volume, issue, pages)
+    return Place(_venue_words(venue), number, issue_number, series, span, is_supplement, stated)
 
 
 @lru_cache(5000)
@@ -109,6 +124,20 @@ def same_pages(one: Place, other: Place) -> bool | None:
     return shorter.start in longer[:-1] or longer.start in shorter[:-1]
 
 
+def field_with_other_numbers(one: Place, other: Place) -> str | None:
+    """Returns a field in which each has a number that the other lacks, as "Suppl 1" and "Suppl 2" have."""
+    for field, own, theirs in zip(Stated._fields, one.stated, other.stated, strict=True):
+        if own == theirs or (field == "pages" and (one.pages or other.pages)):
+            continue
+        if _numbers(own) - _numbers(theirs) and _numbers(theirs) - _numbers(own):
+            return field
+    return None
+
+
+def _numbers(text: str) -> set[str]:
+    return {number.lstrip("0") for number in re.findall(r"\d+", text) if not _YEAR.fullmatch(number)}
+
+
 def is_place_of_one_paper(one: Place, other: Place) -> bool:
     """Tells whether both begin where only one paper can, unlike letters, abstracts and pages that count from 1."""
     if not (one.pages and other.pages) or one.pages.start != other.pages.start or one.pages.start == 1:
@@ -143,7 +172,7 @@ def may_be_sister_journals(one: Place, other: Place) -> bool:
     letters = "".join(short.venue)
     if letters in ("".join(full.venue), _initials([word for word in full.venue if word != letters])):
         return False
-    names = map(_venue_words, _BETWEEN_NAMES.split(full.venue_text))
+    names = map(_venue_words, _BETWEEN_NAMES.split(full.stated.venue))
     return not any(len(name) == len(short.venue) and _abbreviates(short.venue, name) for name in names)
 
 

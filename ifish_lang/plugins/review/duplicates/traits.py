@@ -33,8 +33,8 @@ class Paper(NamedTuple):
     mark: str
 
     def is_copy_of(self, other: Paper) -> bool:
-        own = (self.title.words, self.authors, self.year, self.place)
-        return own == (other.title.words, other.authors, other.year, other.place)
+        own = (self.title.words, self.authors, self.year)
+        return own == (other.title.words, other.authors, other.year) and self.place.reads_as(other.place)
 
 
 def read_paper(record: Mapping[str, Json]) -> Paper:
