@@ -1,4 +1,4 @@
-"""Literature reviews: citation files, screening and the PRISMA counts."""
+"""Adds literature reviews, with citation files, screening and the PRISMA counts."""
 
 import os
 

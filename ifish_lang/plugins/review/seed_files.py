@@ -1,4 +1,4 @@
-"""Seeds that are papers: from a citation file, or from the rows of a table or of JSON."""
+"""Reads seeds that are papers, from a citation file or from the rows of a table or of JSON."""
 
 from __future__ import annotations
 
@@ -92,7 +92,8 @@ def _record(value: Json, header: list[str], cells: list[Json] | None, wanted: Wa
         return Record(0, None)
     if not isinstance(value, dict):
         return columns.read_identifier(as_text(value))
-    if cells is None and isinstance(value.get("data"), dict) and "interest" in value:  # as `show` writes it
+    # `show` writes its rows in this way.
+    if cells is None and isinstance(value.get("data"), dict) and "interest" in value:
         value = value["data"]
     if cells is None and csl.is_item(value):
         return csl.read_item(value)

@@ -1,4 +1,4 @@
-"""BibTeX, and BibLaTeX's names for its fields."""
+"""Reads and writes BibTeX, and knows BibLaTeX's names for its fields."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ from .placeholders import is_placeholder
 # An entry that it cannot read becomes a refused record, which says the same.
 logging.getLogger("bibtexparser").addHandler(logging.NullHandler())
 
-_ENTRIES = {  # for each kind, the type of its entry and the field for its venue
+_ENTRIES = {  # It has, for each kind, the type of its entry and the field for its venue.
     "article-journal": ("article", "journal"),
     "paper-conference": ("inproceedings", "booktitle"),
     "book": ("book", "publisher"),
@@ -63,7 +63,10 @@ _ENTRY_START = re.compile(r"^[ \t\ufeff]*(?=@\w+(?:\s*[{(]| +[^\s,]+,$))|(?<=,\}
 
 
 def read(text: str) -> Iterator[Record]:
-    """Each entry is parsed by itself, so that a brace left open cannot take the next one with it."""
+    """Yields the records.
+
+    Each entry is parsed by itself, so that a brace left open cannot take the next one with it.
+    """
     strings: dict[str, str] = {}
     line = 1
     for number, piece in enumerate(_ENTRY_START.split(text)):
@@ -91,7 +94,7 @@ def read(text: str) -> Iterator[Record]:
 
 
 def _split(text: str, separator: str) -> list[str]:
-    """At the separators outside braces and quotes."""
+    """Splits the text at the separators outside braces and quotes."""
     parts = []
     start = 0
     depth = 0
@@ -210,7 +213,7 @@ def _entry(key: str, paper: Paper) -> str:
     fields = {
         "author": " and ".join(map(_written_name, authors_of(paper))),
         "editor": " and ".join(map(_written_name, editors_of(paper))),
-        "title": text("title") and f"{{{text('title')}}}",  # the inner braces keep its capitals
+        "title": text("title") and f"{{{text('title')}}}",  # The inner braces keep its capitals.
         venue: text("venue"),
         **{"address" if name == "place" else name: value for name, value in imprint.items()},
         "year": text("year"),

@@ -1,4 +1,4 @@
-"""The columns of the databases' tables, and Web of Science's plain text, whose tags are those of its tables."""
+"""Reads the columns of the databases' tables, and Web of Science's plain text, whose tags are those of its tables."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ from .papers import (
 from .placeholders import is_placeholder
 from .tagged import records
 
-_COLUMNS = {  # by their letters alone; the first that is filled counts
+_COLUMNS = {  # Columns are known by their letters alone, and the first that is filled counts.
     "doi": "doi dois di doilink doiurl itemdoi digitalobjectidentifier",
     "arxiv": "arxiv arxivid",
     "pmid": "pmid pubmedid pm medlinepmid pubmed idspmid",
@@ -119,7 +119,7 @@ def read_row(line: int, row: Mapping[str, Json]) -> Record:
     chosen = _chosen(row)
     held = {field: row[chosen[field]] if field in chosen else None for field in _COLUMNS}
     texts = {field: _AS_FORMULA.sub(r"\1", text_of(value)) for field, value in held.items()}
-    if "author_names" not in row:  # our own exports hold no markup
+    if "author_names" not in row:  # Our own exports hold no markup.
         texts |= {field: without_markup(texts[field]) for field in ("title", "abstract", "venue")}
     # pandas writes 12 as 12.0 in a column that has gaps.
     texts |= {field: texts[field].removesuffix(".0") for field in _NUMBERS}
@@ -149,7 +149,7 @@ def _keywords(row: Mapping[str, Json]) -> list[str]:
 
 
 def _as_list(cell: Json) -> Json:
-    """A cell may hold a list as Python or JSON writes it, as in ASReview's tables."""
+    """Reads a cell that holds a list as Python or JSON writes it, as in ASReview's tables."""
     with contextlib.suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         if isinstance(cell, str) and cell.startswith("[") and cell.endswith("]"):
             return [text_of(item) if isinstance(item, str) else "" for item in ast.literal_eval(cell)]
@@ -157,7 +157,7 @@ def _as_list(cell: Json) -> Json:
 
 
 def _authors(shown: Json, parted: Json) -> list[Name]:
-    """`parted` is the column `author_names` of our own exports."""
+    """Returns the authors of a row. `parted` is the column `author_names` of our own exports."""
     shown = _as_list(shown)
     if isinstance(parted, str) and parted and not parted.startswith(("[", "{")):
         whole = text_of(shown).split("; ")
@@ -192,7 +192,7 @@ def read_web_of_science(text: str) -> Iterator[Record]:
 
 
 def read_web_of_science_table(text: str) -> Iterator[Record]:
-    """It is no CSV: a quote is a character like any other."""
+    """Reads a table of Web of Science. It is no CSV, since a quote is a character like any other."""
     header, *rows = (row.split("\t") for row in text.split("\n"))
     for line, row in enumerate(rows, 2):
         if any(map(str.strip, row)) and row[:2] != header[:2]:

@@ -1,4 +1,4 @@
-"""CSL-JSON, as Zotero, Pandoc and the DOI resolvers use it."""
+"""Reads and writes CSL-JSON, as Zotero, Pandoc and the DOI resolvers use it."""
 
 from __future__ import annotations
 

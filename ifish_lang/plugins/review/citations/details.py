@@ -1,4 +1,4 @@
-"""The fields that a paper has only if its file gives them: keywords, and what a bibliography prints of a book."""
+"""Handles the fields that a paper has only if its file gives them: keywords, and what a bibliography prints of a book."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ ANY_THESIS = "Thesis"  # It is written where the kind is not known, lest a style
 
 
 def keywords_in(texts: Iterable[str], by_commas: bool = False) -> list[str]:
-    """Each text has one or more keywords. Commas part them only if asked to, and if nothing else does."""
+    """Returns the keywords in the texts. Commas part them only if asked to, and if nothing else does."""
     found: dict[str, str] = {}
     for text in texts:
         text = text.replace("|", ";")

@@ -1,4 +1,4 @@
-"""What the entry of a paper holds in an export, whatever the format."""
+"""Decides what the entry of a paper holds in an export, whatever the format."""
 
 from __future__ import annotations
 
@@ -31,7 +31,10 @@ def keywords_of(paper: Paper) -> list[str]:
 
 
 def url_of(paper: Paper) -> str:
-    """A preprint without a DOI is cited by its page at arXiv, since styles do not print an arXiv id."""
+    """Returns the URL to cite.
+
+    For a preprint without a DOI that is its page at arXiv, since styles print no arXiv id.
+    """
     is_at_arxiv = kind_of(paper) == PREPRINT and paper.get("arxiv") and not paper.get("doi")
     page = f"https://arxiv.org/abs/{text_of(paper['arxiv'])}" if is_at_arxiv else ""
     return text_of(paper.get("url") or page or paper.get("open_access"))
@@ -46,7 +49,7 @@ def notes_on(paper: Paper, *more: str) -> list[str]:
 
 
 def remarks_on(paper: Paper) -> list[str]:
-    """The notes that every format needs. Few have a word for each of CSL's types."""
+    """Returns the notes that every format needs. Few have a word for each of CSL's types."""
     kind = kind_of(paper)
     remarks = [] if kind in ("", "document", *WORDS_FOR_KINDS) else [f"CSL type: {kind}"]
     return [*remarks, "Retracted"] if paper.get("retracted") else remarks

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from . import columns, medline, ris
 from .papers import Record
 
-_OPENING = 2**16  # characters in which the first record must begin
+_OPENING = 2**16  # The first record must begin within so many characters.
 _FIRST_RECORD = re.compile(
     r"^(?:(?P<ris>TY[ \t]+-)|(?P<medline>PMID- *\d)|(?P<bibtex>[ \t]*@[A-Za-z]+\s*[{(])|(?P<endnote>%0 \w)"
     r"|(?P<wos>(?:FN .*\nVR .*\n+)?PT [A-Z] *\n)|(?P<wos_table>\APT\tAU\t))",
@@ -64,7 +64,7 @@ def _record_starts(text: str) -> Iterator[re.Match[str]]:
 
 
 def _is_in_record(text: str, at: int, format: str) -> bool:
-    """A note may quote a record of another format."""
+    """Tells whether the place lies within a record, whose note may quote a record of another format."""
     if format == "ris":
         boundary = _RIS_BOUNDARY.search(text, at)
         is_open = text.rfind("\nER ", 0, at) < text.rfind("TY ", 0, at)
@@ -92,5 +92,5 @@ def _reader(format: str) -> Callable[[str], Iterable[Record]]:
 
 
 def _ends_in_cell(text: str) -> bool:
-    """A table may have a column that holds each row's BibTeX."""
+    """Tells whether the text ends within a cell, since a table may have a column that holds each row's BibTeX."""
     return text.count('"') % 2 == 1 and text.replace('""', "").rpartition('"')[0][-1:] in (",", ";", "\t")

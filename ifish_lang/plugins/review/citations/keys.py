@@ -1,4 +1,4 @@
-"""Citation keys, such as marsh2019tides."""
+"""Makes citation keys, such as marsh2019tides."""
 
 from __future__ import annotations
 
@@ -14,7 +14,10 @@ _MINOR_WORDS = frozenset({"a", "an", "the", "on", "of", "in", "to", "for"})
 
 
 def keys_of(papers: Sequence[Paper]) -> list[str]:
-    """Alike keys are numbered by identifier, so that neither a new ranking nor a refresh swaps them."""
+    """Returns a key for each paper.
+
+    Alike ones are numbered by identifier, so that no new ranking or refresh swaps them.
+    """
     keys = [""] * len(papers)
     uses = Counter[str]()
     for place in sorted(range(len(papers)), key=lambda place: _identity(papers[place])):

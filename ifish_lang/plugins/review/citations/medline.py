@@ -1,4 +1,4 @@
-"""PubMed's own format, which it saves as .nbib or .txt."""
+"""Reads pubMed's own format, which it saves as .nbib or .txt."""
 
 from __future__ import annotations
 
@@ -15,7 +15,10 @@ _LINE = re.compile(r"(?=.{4}-)([A-Z]{2,4}) *-(.*)")
 
 
 def read(text: str) -> Iterator[Record]:
-    """PubMed ends the record of an article with SO. Other programs that write the format leave it out."""
+    """Yields the records.
+
+    PubMed ends that of an article with SO, and other programs that write the format leave it out.
+    """
     has_endings = False
     for line, tags in _tagged(text):
         found = _record(line, tags)
@@ -25,7 +28,7 @@ def read(text: str) -> Iterator[Record]:
 
 
 def _tagged(text: str) -> Iterator[tuple[int, Tags]]:
-    """An empty line ends a record, so one that lacks its PMID is not taken for a part of the last."""
+    """Yields the tags of each record. An empty line ends one, so one that lacks its PMID is not joined to the last."""
     line = 0
     for piece in re.split(r"(?<=\n)(?=[ \t]*\n(?:PMID|OWN |STAT|TI  )-)", text):
         yield from ((line + at, tags) for at, tags in records(piece, _LINE, "PMID"))

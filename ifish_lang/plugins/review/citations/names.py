@@ -1,4 +1,4 @@
-"""Authors' names: as they are shown, and in parts."""
+"""Reads and writes authors' names, both as they are shown and in parts."""
 
 from __future__ import annotations
 
@@ -24,8 +24,8 @@ class Name(NamedTuple):
     family: str = ""
     given: str = ""
     suffix: str = ""
-    literal: str = ""  # of an organisation
-    shown: str = ""  # the text from which the parts were guessed, if they were
+    literal: str = ""  # It is the name of an organisation.
+    shown: str = ""  # It is the text from which the parts were guessed, if they were.
 
     def __str__(self) -> str:
         family, given, suffix, literal, shown = self
@@ -100,7 +100,7 @@ def inverted(name: Name) -> str:
 
 
 def parse_list(text: str) -> list[Name]:
-    """Several names in one text, as a table's cell has them."""
+    """Reads several names in one text, as a table's cell has them."""
     text = re.sub(r" ?\(\d{6,}\)|,? et al\.?$", "", text)  # Scopus puts an id after each
     if ";" in text:
         groups = text.split(";")
@@ -127,7 +127,7 @@ def _between_commas(text: str, is_likely_one: bool) -> list[str]:
 
 
 def as_fields(names: Iterable[Name]) -> dict[str, Json]:
-    """There are `author_names` only if the source keeps the parts apart."""
+    """Returns a paper's fields for the names. There are `author_names` only if the source keeps the parts apart."""
     named = list(filter(any, names))
     stated = [name for name in named if not name.shown]
     are_apart = len(stated) == len(named) or any(name.given for name in stated)

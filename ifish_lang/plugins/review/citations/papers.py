@@ -1,4 +1,4 @@
-"""The paper that every reader gives and every writer takes."""
+"""Defines the paper that every reader gives and every writer takes."""
 
 from __future__ import annotations
 
@@ -59,7 +59,7 @@ _NOTE = re.compile(
 
 
 class Record(NamedTuple):
-    """One record of a file. It has a paper, or a problem, or both if only a field was of no use."""
+    """Holds one record of a file. It has a paper, or a problem, or both if only a field was of no use."""
 
     line: int  # It begins there, or this is 0 if that is not known.
     paper: dict[str, Json] | None
@@ -71,7 +71,7 @@ class Record(NamedTuple):
 
 
 def text_of(value: Json) -> str:
-    """On one line, so that it cannot begin a tag or an entry."""
+    """Returns the value on one line, so that it cannot begin a tag or an entry."""
     if value is None or value == "":
         return ""
     text = value if type(value) is str else as_text(value)
@@ -84,7 +84,7 @@ def without_markup(text: str) -> str:
     text = text_of(text)
     if "<" not in text and "&" not in text:
         return text
-    for _ in range(3 if "</" in text else 0):  # they may nest
+    for _ in range(3 if "</" in text else 0):  # They may nest.
         text = _INLINE.sub(r"\2", text)
     return re.sub(r"&#?\w{1,8};", lambda entity: html.unescape(entity[0]), _BLOCK.sub(" ", text))
 
@@ -145,7 +145,9 @@ def record(
 
 def _identifiers(texts: Mapping[str, str], links: Sequence[str]) -> dict[str, Json]:
     """Returns those that the fields state, or else those that the links have."""
-    doi, arxiv, pmid = texts["doi"], texts["arxiv"], texts["pmid"]
+    doi = texts["doi"]
+    arxiv = texts["arxiv"]
+    pmid = texts["pmid"]
     doi = (doi and (identifiers.doi(doi) or identifiers.linked_doi(doi))) or _first(
         map(identifiers.linked_doi, links)
     )
@@ -195,7 +197,10 @@ def name_from(parts: Mapping[str, Json]) -> Name:
 
 
 def authors_of(paper: Paper) -> list[Name]:
-    """In a merged row the two lists may come from different sources, so the parts count only if none is missing."""
+    """Returns the authors.
+
+    A merged row may have two lists from different sources, so parts count only if none is missing.
+    """
     shown = paper.get("authors")
     parted = paper.get("author_names")
     shown = shown if isinstance(shown, list) else [shown] if shown else []

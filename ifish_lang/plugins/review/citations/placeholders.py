@@ -27,7 +27,7 @@ def is_placeholder(text: str) -> bool:
 
 
 def says_nothing(text: str) -> bool:
-    """Also counts words such as "Unknown" and "Missing", which only a title can mean."""
+    """Tells whether a text is a placeholder. It also counts words such as "Unknown", which only a title can mean."""
     return is_placeholder(text) or standing_of(text) != REAL
 
 
@@ -46,7 +46,10 @@ def cleaned(field: str, text: str) -> str:
 
 
 def is_nobody(name: Name) -> bool:
-    """Na and Blank are family names, and NA may be initials, so a name in parts needs two placeholders."""
+    """Tells whether a name is a placeholder.
+
+    Na is a family name and NA may be initials, so a name in parts needs two.
+    """
     if name.given and not name.shown:
         return is_placeholder(name.family) and is_placeholder(name.given)
     return says_nothing(str(name)) or all(map(is_placeholder, str(name).split()))

@@ -1,4 +1,4 @@
-"""RIS, in the dialects of the databases, and EndNote's own tags for the same fields."""
+"""Reads and writes RIS, in the dialects of the databases, and EndNote's own tags for the same fields."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ from .papers import (
 from .tagged import Tags, records
 
 _LINE = re.compile(r"([A-Z][A-Z0-9](?=[ \t]{1,3}-(?:\s|$)|  -)|[A-Z]{3,5}(?=  - )|PMID)\s*-(.*)")
-_TYPES = {  # the first is the one that is written
+_TYPES = {  # The first is the one that is written.
     "article-journal": "JOUR EJOUR JFULL INPR ABST MGZN",
     "paper-conference": "CPAPER CONF",
     "book": "BOOK EBOOK EDBOOK",
@@ -126,7 +126,7 @@ def _article_number(tags: Tags) -> str:
 
 
 def _own_links(tags: Tags) -> list[str]:
-    """Ovid lists the papers that a record cites under M1, each with its links."""
+    """Returns the record's own links. Ovid lists the papers that a record cites under M1, each with its links."""
     numbers = tags.every("M1")
     others = [*tags.every("M3"), *(numbers if len(numbers) == 1 else ()), *tags.every("AN", "ID", "C3", "U1")]
     values = [*tags.every("UR", "L3", "L2", "L1", "LK"), *filterfalse(_is_citation, others)]
@@ -138,7 +138,10 @@ def _is_citation(value: str) -> bool:
 
 
 def _accession_pmid(tags: Tags, database: str) -> str:
-    """Each database has its own tag, which in the others holds a number that only looks like a PMID."""
+    """Returns the PMID under the database's own tag.
+
+    In other databases that tag holds a number that only looks like one.
+    """
     if database == SOURCE:
         places = "AN"
     elif "scopus" in database or "scopus.com" in tags.first("UR"):
@@ -159,7 +162,7 @@ def write(papers: Sequence[Paper]) -> Iterator[str]:
         NEWLINE = "\r\n"
 
         def set_header(self, count: int) -> str:
-            """Not every program skips a number between records."""
+            """Leaves out the number before each record, since not every program skips it."""
             return ""
 
     writer = Writer(list_tags=["AU", "A2", "A3", "KW", "N1"], delimiter_tags_mapping={})

@@ -1,4 +1,4 @@
-"""What the formats with a tag on each line share."""
+"""Holds what the formats with a tag on each line share."""
 
 from __future__ import annotations
 
@@ -8,11 +8,11 @@ from itertools import filterfalse
 
 from .placeholders import is_placeholder
 
-_PLAIN = str.maketrans("\xa0–—", " --")  # as a word processor or a web page leaves them
+_PLAIN = str.maketrans("\xa0–—", " --")  # A word processor or a web page leaves these characters.
 
 
 class Tags:
-    """A record's tags with their values, in order. A value that ran over several lines keeps its line breaks."""
+    """Holds a record's tags with their values, in order. A value that ran over several lines keeps its line breaks."""
 
     def __init__(self, fields: list[tuple[str, str]]) -> None:
         self.fields = fields

@@ -1,4 +1,4 @@
-"""Text as TeX, and back. Mathematics between dollar signs stays as it is, either way."""
+"""Turns text into TeX, and back. Mathematics between dollar signs stays as it is, either way."""
 
 from __future__ import annotations
 
@@ -97,7 +97,7 @@ def encode(text: str) -> str:
 
 
 def decode(text: str) -> str:
-    """pylatexenc gets single commands: a whole abstract takes it long, and ends at a bare %, which exports have."""
+    """Turns TeX into text. pylatexenc gets single commands, since a whole abstract takes it long, and ends at a bare %."""
     return _TOKEN.sub(lambda token: _decoded(token[0]), text)
 
 
@@ -118,5 +118,6 @@ def _decoded(token: str) -> str:
 
     try:
         return unicodedata.normalize("NFC", LatexNodes2Text().latex_to_text(f"{token.rstrip()}{{}}{{}}"))
-    except (AttributeError, IndexError, KeyError, TypeError, ValueError):  # it misses a command's arguments
+    except (AttributeError, IndexError, KeyError, TypeError, ValueError):
+        # The library misses a command's arguments.
         return ""

@@ -1,4 +1,4 @@
-"""The export formats for papers."""
+"""Writes the export formats for papers."""
 
 from __future__ import annotations
 

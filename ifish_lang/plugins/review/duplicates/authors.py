@@ -60,7 +60,8 @@ def shortest_family_name(name: str) -> str:
 
 def _first_in(text: str) -> str:
     head, _, rest = text.partition(",")
-    is_list = "," in rest or (len(head.split()) > 1 and len(words_of(rest)) > 1)  # as "Marsh AB, Reed B"
+    # A list looks like "Marsh AB, Reed B".
+    is_list = "," in rest or (len(head.split()) > 1 and len(words_of(rest)) > 1)
     return head if is_list else text
 
 
@@ -97,7 +98,8 @@ def have_other_coauthors(one: Sequence[str], other: Sequence[str]) -> bool:
 
 def may_be_namesakes(one: Sequence[str], other: Sequence[str]) -> bool:
     """Tells whether first authors who pass for one person differ where both are spelt out, as Yan and Yong Wang."""
-    own, theirs = read_author(one[0]), read_author(other[0])
+    own = read_author(one[0])
+    theirs = read_author(other[0])
     if one[0] == other[0] or not (own and theirs) or own.is_organisation or theirs.is_organisation:
         return False
     if not (own.family & theirs.family or _is_turned(own, theirs) or _is_turned(theirs, own)):
@@ -120,7 +122,7 @@ def _given_names(name: str, author: Author) -> tuple[set[str], set[str]]:
         word = letters_of(part)
         if word in _NO_NAMES or any(word in family for family in author.family if len(word) > 1):
             continue
-        is_short_name = name.isupper() and len(word) == _MOST_INITIALS  # as in "ADA MARSH"
+        is_short_name = name.isupper() and len(word) == _MOST_INITIALS  # Such a name is in "ADA MARSH".
         if part.isupper() and len(word) <= _MOST_INITIALS and not is_short_name:
             initials.update(word)
         else:
@@ -130,8 +132,9 @@ def _given_names(name: str, author: Author) -> tuple[set[str], set[str]]:
 
 
 def _is_same_given_name(one: str, other: str) -> bool:
-    """One may be short for the other, or have its umlaut spelt out."""
-    one, other = _without_umlaut(one), _without_umlaut(other)
+    """Tells whether two given names agree. One may be short for the other, or have its umlaut spelt out."""
+    one = _without_umlaut(one)
+    other = _without_umlaut(other)
     return one in other or other in one
 
 

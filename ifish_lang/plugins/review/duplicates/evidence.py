@@ -85,7 +85,8 @@ class Evidence:
     @property
     def differs_in_side_note(self) -> bool:
         """Tells whether only one is a correction, say, or one is a letter and the other its reply."""
-        one, other = self.one.title, self.other.title
+        one = self.one.title
+        other = self.other.title
         return self.title is not None and one.text != other.text and one.side_note != other.side_note
 
     def difference_in_place(self) -> str | None:
@@ -198,7 +199,8 @@ class Evidence:
             return False
         if self.abstract is False or (self.years_apart and not self.volume):
             return True
-        one, other = self.one.place, self.other.place
+        one = self.one.place
+        other = self.other.place
         is_at_front = min(one.pages.start, other.pages.start) <= _FAR_INTO_VOLUME
         is_equal = (one.volume, one.issue, one.pages) == (other.volume, other.issue, other.pages)
         return self.fits_any_paper and is_at_front and (bool(self.years_apart) or not is_equal)
@@ -277,7 +279,8 @@ class Evidence:
         return None
 
     def _doubt_of_place(self) -> str | None:
-        one, other = self.one.place, self.other.place
+        one = self.one.place
+        other = self.other.place
         if not (self.volume or self.same_range):
             if self.venue is False or may_be_sister_journals(one, other):
                 return "their venues differ"

@@ -1,4 +1,4 @@
-"""The two judges of papers. One only keeps papers apart, and the other also finds those that are one."""
+"""Defines the two judges of papers. One only keeps papers apart, and the other also finds those that are one."""
 
 from __future__ import annotations
 
@@ -60,7 +60,8 @@ class IdentifierJudge(Judge[Paper]):
 
 def _may_share_doi(evidence: Evidence) -> bool:
     """Tells whether they may be two chapters with their book's DOI, or two abstracts with their supplement's."""
-    one, other = evidence.one, evidence.other
+    one = evidence.one
+    other = evidence.other
     if same(one.pmid, other.pmid) or same(one.arxiv, other.arxiv) or evidence.title == Likeness.TRANSLATED:
         return False
     are_elsewhere = evidence.pages is False and not evidence.counts_from_1

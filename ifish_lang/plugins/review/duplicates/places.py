@@ -111,7 +111,7 @@ def same_issue(one: Place, other: Place) -> bool | None:
 
 
 def same_pages(one: Place, other: Place) -> bool | None:
-    """Pages agree if they overlap by more than the page on which one paper ends and the next begins."""
+    """Tells whether pages overlap by more than the one on which one paper ends and the next begins."""
     if not (one.pages and other.pages):
         return None
     if one.series != other.series and (_is_article_number(one) or _is_article_number(other)):
@@ -152,7 +152,7 @@ def _is_article_number(place: Place) -> bool:
 
 
 def same_venue(one: Place, other: Place) -> bool | None:
-    """One may be abbreviated, as in "J Clin Pathol" or "JAMA", or have a subtitle."""
+    """Tells whether two venues agree. One may be abbreviated, as in "J Clin Pathol" or "JAMA", or have a subtitle."""
     if one.venue and one.venue == other.venue:
         return True
     if not (one.venue and other.venue) or is_latin("".join(one.venue)) != is_latin("".join(other.venue)):

@@ -70,13 +70,14 @@ def _change(own: Sequence[str], theirs: Sequence[str]) -> Difference:
     from rapidfuzz.distance import OSA
 
     if "".join(own) == "".join(theirs):
-        is_negated = ("a" in own[:1]) != ("a" in theirs[:1])  # as in "a typical" and "atypical"
+        is_negated = ("a" in own[:1]) != ("a" in theirs[:1])  # It is so, as in "a typical" and "atypical".
         return Difference.MEANING if is_negated else Difference.NONE
     if not (own and theirs) and all(word in SMALL_WORDS for word in (*own, *theirs)):
         return Difference.NONE
     if are_variants(own, theirs):
         return Difference.NONE
-    one, other = "".join(own), "".join(theirs)
+    one = "".join(own)
+    other = "".join(theirs)
     is_replaced = len(one) == len(other) and sorted(one) != sorted(other)
     is_slip = one[:1] == other[:1] and OSA.distance(one, other) == 1 and not is_replaced
     return Difference.SLIP if is_slip and (one + other).isalpha() else Difference.MEANING

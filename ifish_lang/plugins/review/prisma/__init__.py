@@ -1,1 +1,1 @@
-"""The PRISMA 2020 flow diagram, drawn from the `screening` record."""
+"""Draws the PRISMA 2020 flow diagram from the `screening` record."""

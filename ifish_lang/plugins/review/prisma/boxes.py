@@ -1,4 +1,4 @@
-"""What the boxes of the diagram say. Each box holds as many records as the next one and the one beside it."""
+"""Works out what the boxes of the diagram say. Each box holds as many records as the next one and the one beside it."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ class Line(NamedTuple):
 
 
 class Step(NamedTuple):
-    """A box in the flow, and the box beside it for what leaves the flow there. An empty box is not drawn."""
+    """Holds a box in the flow, and the box beside it for what leaves the flow there. An empty box is not drawn."""
 
     box: list[Line]
     aside: list[Line]
@@ -38,7 +38,7 @@ def _sources(heading: str, sources: Mapping[str, int]) -> list[Line]:
 
 
 def _without_folders(sources: Mapping[str, int]) -> dict[str, int]:
-    """A file's folder means nothing to a journal's reader, unless it alone tells two files apart."""
+    """Returns the sources by their file names, with a folder only where that alone tells two files apart."""
     uses = Counter(map(basename, sources))
     return {name if uses[basename(name)] > 1 else basename(name): count for name, count in sources.items()}
 
@@ -89,7 +89,7 @@ def via_databases(record: Counts) -> list[Step]:
 
 
 def via_other_methods(record: Counts) -> list[Step]:
-    """The template screens no records in this column, but those from citation searching are screened here."""
+    """Returns the column of other methods. The template screens nothing there, but cited papers are screened here."""
     counts = record["citations"]
     identified = [
         Line("Records identified from:"),

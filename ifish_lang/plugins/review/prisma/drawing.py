@@ -83,7 +83,7 @@ def _box(picture: Element, left: int, row: _Row, lines: Sequence[Line]) -> None:
 
 
 def _arrow(picture: Element, *points: tuple[int, int]) -> None:
-    """Its head is a shape of its own, since word processors drop SVG's markers."""
+    """Draws an arrow. Its head is a shape of its own, since word processors drop SVG's markers."""
     (from_x, _), (x, y) = points[-2:]
     _add(picture, "polyline", points=" ".join(f"{x},{y}" for x, y in points), fill="none", stroke="black")
     head = "l-4 -8h8z" if from_x == x else "l-8 -4v8z" if from_x < x else "l8 -4v8z"

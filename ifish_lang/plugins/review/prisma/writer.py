@@ -1,4 +1,4 @@
-"""The export format `prisma`."""
+"""Writes the export format `prisma`."""
 
 from __future__ import annotations
 

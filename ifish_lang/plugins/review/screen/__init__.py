@@ -1,1 +1,1 @@
-"""The pack `screen`: asks about each paper, the likeliest first, and says when to stop."""
+"""Implements the pack `screen`, which asks about each paper, the likeliest first, and says when to stop."""

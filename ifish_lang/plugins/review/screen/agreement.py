@@ -1,4 +1,4 @@
-"""How well the reviewers agree: the kappa of Cohen (1960)."""
+"""Measures how well the reviewers agree, by the kappa of Cohen (1960)."""
 
 from __future__ import annotations
 

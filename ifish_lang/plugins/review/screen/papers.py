@@ -1,4 +1,4 @@
-"""What the pack reads of a paper. It imports no model, so that asking stays quick."""
+"""Gives what the pack reads of a paper. It imports no model, so that asking stays quick."""
 
 from __future__ import annotations
 

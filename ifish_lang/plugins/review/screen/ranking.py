@@ -27,26 +27,27 @@ from ....plugin.learn import (
     words_in,
 )
 
-_PRESUMED = 100  # unread records that are taken for excludes, as nearly all of them are
+_PRESUMED = 100  # So many unread records are taken for excludes, as nearly all of them are.
 _COST = 0.1
-_INCLUDES_SHARE = 0.85  # of the weight in training, since to miss one costs more than to read an exclude
-_MEANING = 0.25  # the weight of an embedding, beside 1 for the terms
-_TITLE = 2  # how often a title's terms count
+# They have so much weight in training, since to miss one costs more than to read an exclude.
+_INCLUDES_SHARE = 0.85
+_MEANING = 0.25  # The weight of an embedding, beside 1 for the terms.
+_TITLE = 2  # A title's terms count so often.
 
 
 class Ranking(NamedTuple):
-    ids: list[int]  # the likeliest first
+    ids: list[int]  # The likeliest comes first.
     scores: list[float]
     weights: Array
 
 
 @dataclass
 class Records:
-    """A row of features for each record, and a last one for the topic."""
+    """Holds a row of features for each record, and a last one for the topic."""
 
     ids: Array
     features: Sparse
-    words: Sequence[str]  # those of the first columns
+    words: Sequence[str]  # These are those of the first columns.
 
     @classmethod
     def of(

@@ -1,4 +1,7 @@
-"""The rules of `screen`. They keep the papers' features in the fish, so that an answer costs only the training."""
+"""Implements the rules of `screen`.
+
+They keep the papers' features in the fish, so that an answer costs only the training.
+"""
 
 from __future__ import annotations
 
@@ -31,11 +34,11 @@ if TYPE_CHECKING:
 
 _INDEX = "screen index"
 _VERSION = "screen index version"
-_TOKENS = 256  # most of an abstract, and what MiniLM was made for
-_PIECE = 2**24  # characters; a value has a limit on the length of its texts
+_TOKENS = 256  # They are most of an abstract, and what MiniLM was made for.
+_PIECE = 2**24  # A piece has so many characters, since a value has a limit on the length of its texts.
 _NOTED = 25
 _WORDS_IN_NOTE = 8
-_embedding = threading.Lock()  # the model uses every core by itself
+_embedding = threading.Lock()  # The model uses every core by itself.
 
 
 def _mark(text: tuple[str, str], model: str) -> str:
@@ -59,7 +62,7 @@ def index(topic: Json, model: str | None) -> None:
     texts = list(map(text_of, papers.values()))
     meanings = {fact.data["of"]: fact.data["vector"] for fact in chunks("paper-meaning")}
     vectors = [meanings.get(_mark(text, model)) for text in texts] if model else []
-    if not all(vectors):  # terms alone will do until `embed` has been through all papers
+    if not all(vectors):  # Terms alone will do until `embed` has been through all papers.
         vectors = []
     version = digest([list(papers), texts, topic, vectors]).hex()
     if papers and version != state(_VERSION):

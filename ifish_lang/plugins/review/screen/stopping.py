@@ -1,4 +1,4 @@
-"""When screening can stop: the hypergeometric test of Callaghan and Müller-Hansen (2020)."""
+"""Says when screening can stop, by the hypergeometric test of Callaghan and Müller-Hansen (2020)."""
 
 from __future__ import annotations
 

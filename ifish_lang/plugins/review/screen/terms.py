@@ -1,4 +1,4 @@
-"""The names of the rules, stages and answers of a review."""
+"""Names the rules, stages and answers of a review."""
 
 ASKING_RULE = "screen/ask"
 PAIR_RULE = "duplicates/ask"  # It asks whether two records are one paper.
