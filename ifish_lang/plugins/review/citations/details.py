@@ -1,4 +1,4 @@
-"""Handles the fields that a paper has only if its file gives them: keywords, and what a bibliography prints of a book."""
+"""Handles the fields that only some files give: keywords, and what a bibliography prints of a book."""
 
 from __future__ import annotations
 

@@ -97,7 +97,7 @@ def encode(text: str) -> str:
 
 
 def decode(text: str) -> str:
-    """Turns TeX into text. pylatexenc gets single commands, since a whole abstract takes it long, and ends at a bare %."""
+    """Turns TeX into text. pylatexenc gets single commands, since it is slow on an abstract and ends at a bare %."""
     return _TOKEN.sub(lambda token: _decoded(token[0]), text)
 
 
