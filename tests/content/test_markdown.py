@@ -110,6 +110,24 @@ def test_a_manual_with_the_metadata_of_an_article_is_known_by_its_permalinks():
     assert markdown(page).endswith("```\n\n## tags\n\n## login")
 
 
+@pytest.mark.parametrize("head", ["", '<meta property="og:title" content=API>'])
+@pytest.mark.parametrize(
+    "frame", ["<nav>{}</nav><main>{}</main>", "<div class=a>{}</div><div class=b>{}</div>"]
+)
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "<h2>Parameters</h2><div><h3>date</h3><p>The day.</div>",
+        "<section id=login><h2>Login</h2><p>Use a key.</section>",
+        "<aside class='admonition warning'>Back up first.</aside><pre>rm x</pre>",
+    ],
+)
+def test_a_manual_of_no_known_generator_keeps_its_short_parts(head, frame, rest):
+    content = f"<h1>API</h1><section>{prose(1, 2, 3, 4)}</section>{rest}"
+    shown = read_back(markdown(head + frame.format("<ul><li><a href=/>Home</a></ul>", content)))
+    assert shown.text().split() == LexborHTMLParser(content).body.text(separator=" ").split()
+
+
 def test_an_article_is_cut_out_of_its_clutter():
     page = f"""<title>Ants march - News</title><meta property="og:type" content=article>
         <div><h1>News</h1><a href=/>Home</a></div><div class="layout has-sidebar">

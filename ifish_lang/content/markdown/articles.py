@@ -51,19 +51,21 @@ def _is_list_or_table(node: Node) -> bool:
     return node.tag in ("ul", "ol", "dl") and node.linked < node.size / 4 and len(node.elements()) > 2
 
 
+def _belongs_with(other: Node, inner: Node) -> bool:
+    """Tells whether an element looks like a part of the same text as its neighbour."""
+    is_twin = other.prose and (other.tag, other.get("class")) == (inner.tag, inner.get("class"))
+    is_section = other.tag == inner.tag == "section" and other.size and not other.linked
+    if is_twin or is_section or other.has_code or (other.tag == "p" and other.prose):
+        return True
+    return any(map(_is_list_or_table, other.walk()))
+
+
 def _may_stand_for(inner: Node, outer: Node) -> bool:
-    """Tells whether nothing beside the inner element looks like a part of the same text."""
     if inner.tag in _PARTS or (inner.tag == "table" and holds_data(inner)):
         return False
-    for other in outer.elements():
-        if other is inner:
-            continue
-        is_twin = other.prose and (other.tag, other.get("class")) == (inner.tag, inner.get("class"))
-        if is_twin or other.has_code or (other.tag == "p" and other.prose):
-            return False
-        if any(map(_is_list_or_table, other.walk())):
-            return False
-    return True
+    if outer.has_child("h1") and outer.has_child("h2"):
+        return False
+    return not any(_belongs_with(other, inner) for other in outer.elements() if other is not inner)
 
 
 def _core(scope: Node) -> Node:

@@ -35,6 +35,7 @@ _STATE = re.compile(r"(?:tag|category|has|with|no|is|format|status|type|elemento
 _SUMMARY = frozenset(
     "lead lede intro standfirst subtitle subhead subheadline dek deck excerpt summary".split()
 )
+_NOTES = frozenset("admonition note warning caution danger important tip footnote footnotes".split())
 _PERMALINK_SIGNS = "¶#§🔗\u200b \n\t"
 
 
@@ -69,9 +70,14 @@ def is_control(node: Node) -> bool:
     return node.get("role") in _ROLES or not _CONTROLS.isdisjoint(node.get("class").split())
 
 
+def _is_side_box(node: Node) -> bool:
+    """Tells whether the element is an `aside` that is no warning, footnote or other note to the text."""
+    return node.tag == "aside" and node.get("role") != "note" and _NOTES.isdisjoint(_names(node))
+
+
 def is_around_manual(node: Node, is_in_main: bool) -> bool:
     """Tells whether the element is navigation or the like. Within the main element, a sidebar is the text's own."""
-    if node.tag == "footer" or (node.tag in ("header", "aside") and not is_in_main):
+    if node.tag == "footer" or (not is_in_main and (node.tag == "header" or _is_side_box(node))):
         return True
     if node.tag not in BLOCKS:
         return False
@@ -98,6 +104,6 @@ def signs_of_clutter(node: Node) -> frozenset[str]:
     signs = names & _CLUTTER
     if node.linked > node.size / 5:
         signs |= names & _NAVIGATION
-    if node.tag in ("footer", "aside", "form", "button") or node.get("role") == "complementary":
+    if node.tag in ("footer", "form", "button") or _is_side_box(node) or node.get("role") == "complementary":
         return signs | {f"<{node.tag}>"}
     return signs

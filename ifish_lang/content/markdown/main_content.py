@@ -19,9 +19,10 @@ _MANUAL_GENERATORS = re.compile(
 _SIGNS_OF_MANUAL = "a.headerlink, script[src*='_static/doctools']"
 _PERMALINKS = ":is(h2, h3) a[href^='#']"
 _SIGNS_OF_ARTICLE = (
-    "meta[property^='og:'], meta[property^='article:'], script[type='application/ld+json'], "
-    "[itemprop=articleBody], .hentry, time, link[type='application/rss+xml']"
+    "meta[property='og:type'][content=article], meta[property^='article:'], "
+    "script[type='application/ld+json'], [itemprop=articleBody], .hentry, time, link[type='application/rss+xml']"
 )
+_SHARING_TAGS = "meta[property^='og:']"  # Nearly all articles have these, but so have many manuals.
 
 
 def _is_manual(page: LexborHTMLParser, main: Node | None, body: Node) -> bool:
@@ -32,6 +33,8 @@ def _is_manual(page: LexborHTMLParser, main: Node | None, body: Node) -> bool:
         return True
     if page.css_first(_SIGNS_OF_ARTICLE):
         return False
+    if page.css_first(_SHARING_TAGS):
+        return body.has_code
     return main is not None or body.has_code or len(page.css("article")) == 1
 
 
@@ -44,6 +47,16 @@ def _declared_main(body: Node) -> Node | None:
         return None
     inner = set(declared[0].walk())
     return declared[-1] if len(declared) <= 2 and declared[-1] in inner else None
+
+
+def _titled_main(body: Node) -> Node | None:
+    """Returns the element that has the only h1 and its sections or code side by side, and nearly all the text."""
+    holders = [node for node in body.walk() if node.has_child("h1")]
+    if len(holders) != 1 or holders[0] is body or not holders[0].has_child("h2", "section", "pre"):
+        return None
+    [main] = holders
+    has_text = main.size - main.linked > 0.9 * (body.size - body.linked)
+    return main if has_text or main.prose > 0.9 * body.prose > 0 else None
 
 
 def _whole(main: Node | None, body: Node) -> Node:
@@ -96,7 +109,7 @@ def main_content(page: LexborHTMLParser) -> list[Node]:
     # A page may forget to close its navigation, which then holds the content.
     body.prune(lambda node: is_control(node) and node.prose <= 0.8 * body.prose)
     measure(body)
-    main = _declared_main(body)
+    main = _declared_main(body) or _titled_main(body)
     article = None if _is_manual(page, main, body) else article_in(body, _title_of(page))
     nodes = article or [_whole(main, body)]
     for node in nodes:

@@ -40,6 +40,9 @@ class Node:
     def elements(self) -> list[Node]:
         return [child for child in self.children if not isinstance(child, str)]
 
+    def has_child(self, *tags: str) -> bool:
+        return any(child.tag in tags and child.size for child in self.elements())
+
     def walk(self) -> Iterator[Node]:
         """Yields the node and all elements in it, in the page's order."""
         waiting = [self]
