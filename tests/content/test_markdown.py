@@ -159,6 +159,7 @@ def test_an_article_is_cut_out_of_its_clutter():
         "<div><h2>More</h2>" + f"<div><h3><a href=/b>Bees</a></h3>{prose('x')}</div>" * 2 + "</div>",
         f"<div><h2>More</h2><article>{prose('x')}<a href=/b>Read on</a></article></div>",
         "<table><tr><th><a href=/i>Insects</a><tr><td><a href=/b>Bees</a><tr><td><a href=/w>Wasps</a></table>",
+        "<p><b>Read more:</b></p><ul><li><a href=/b>Bees fly</a></ul>",
         "<issue-box><h2>May</h2><p><a href=/may>Buy the issue of this month</a></p></issue-box>",
     ],
 )
@@ -174,6 +175,11 @@ def test_entries_that_have_most_of_the_text_are_all_kept(entry):
     entries = "".join(entry.format(prose(number)) for number in range(1, 15))
     text = markdown(f'<meta property="og:type"><main>{prose(0)}{entries}</main>')
     assert all(SENTENCE.format(number) in text for number in range(15))
+
+
+def test_the_words_that_announce_a_last_picture_stay():
+    page = f'<meta property="og:type"><main>{prose(1, 2, 3)}<h2>Map</h2><p>Here:</p><img src=a.png></main>'
+    assert "## Map\n\nHere:\n\n![]" in markdown(page)
 
 
 def test_a_name_that_all_the_text_has_is_no_sign_of_clutter():

@@ -148,14 +148,15 @@ def remove_asides(node: Node, article: Node, site: set[str]) -> None:
 
 
 def trim(node: Node, at_end: bool) -> bool:
-    """Removes the labels at one end, and at the last also the headings of what is gone. Tells whether text is left."""
+    """Removes the labels at one end, and at the last also what only announces something. Tells whether text is left."""
     for child in reversed(node.children) if at_end else node.children:
         if isinstance(child, str):
             if child.strip():
                 return True
         elif not child.size:
-            continue
-        elif child.tag in HEADINGS and at_end:
+            if at_end and any(part.tag == "img" for part in child.walk()):
+                return True
+        elif at_end and (child.tag in HEADINGS or _is_lead_in(child)):
             child.clear()
         elif child.tag in _TEXT_BLOCKS:
             return True
@@ -164,6 +165,11 @@ def trim(node: Node, at_end: bool) -> bool:
         elif trim(child, at_end):
             return True
     return False
+
+
+def _is_lead_in(node: Node) -> bool:
+    has_picture = any(part.tag == "img" for part in node.walk())
+    return node.tag == "p" and not (node.prose or has_picture) and node.text().rstrip().endswith(":")
 
 
 def _is_label(node: Node) -> bool:
