@@ -326,6 +326,15 @@ def test_a_page_that_breaks_off_replaces_no_whole_one(server):
     assert [row["text"] for row in data("markdown")] == ["First\n\nSecond"]
 
 
+@pytest.mark.parametrize(("title", "left"), [("Back soon", 7), ("Manual", 2)])
+def test_a_notice_with_a_link_retires_no_crawl(server, title, left):
+    server["/*"] = "<title>Chapter</title>"
+    server["/"] = in_turn("<title>Manual</title>" + links(*"abcdef"), f"<title>{title}</title>" + links("a"))
+    crawl(server)
+    ifish("run", "--refresh")
+    assert len(pages(server)) == left
+
+
 def test_feed_items_outlast_a_missing_feed(server):
     server["/f"] = in_turn(
         reply("<rss><channel><item><link>/i</link></item></channel></rss>", type="text/xml"),

@@ -26,6 +26,7 @@ from .stand_ins import disarm
 from .suspects import check_count, null_field, require_field, suspect
 from .totals import stated_total
 
+_MOST_LINKS_OF_NOTICE = 10
 _TEMPORARY = (302, 303, 307)
 NOT_FOUND = (404, 410)
 
@@ -151,10 +152,25 @@ def _page_oddity(old: Response, new: Response) -> str | None:
         return None
     if not new.content.strip():
         return f"{new.url} answered with zero bytes" if not old.stored_body or old.content.strip() else None
-    if old.stored_body and old.format == new.format == "html" and has_end(old) and not has_end(new):
+    if not (old.stored_body and old.format == "html"):
+        return None
+    if new.format == "html" and has_end(old) and not has_end(new):
         return f"{new.url} breaks off before its end"
-    now = media.read(new, environment().media) if old.stored_body and old.format == "html" else None
-    before = media.read(old, environment().media) if now and not now.links else None
-    if before and len(before.links) >= MANY:
+    return _lost_links(old, new)
+
+
+def _lost_links(old: Response, new: Response) -> str | None:
+    """Returns the cause, if a notice such as one of maintenance seems to stand in for the page."""
+    now = media.read(new, environment().media)
+    if now is None or len(now.links) > _MOST_LINKS_OF_NOTICE:
+        return None
+    before = media.read(old, environment().media)
+    if before is None or len(before.links) < max(MANY, 2 * len(now.links)):
+        return None
+    if not now.links:
         return f"{new.url} had {len(before.links):,} links, and now has none"
+    had = {link.url for link in before.links}
+    kept = had & {link.url for link in now.links}
+    if now.title != before.title and 3 * len(kept) <= len(had):
+        return f"{new.url} has another title, and only {len(kept)} of its {len(had):,} links"
     return None
