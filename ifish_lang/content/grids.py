@@ -47,6 +47,7 @@ class Grid:
     def __init__(self, table: Element) -> None:
         self.rows: dict[Element, dict[int, Element]] = {}
         self.headers: dict[int, str] = {}
+        self.upper_headers: dict[int, str] = {}  # These stand above the lowest.
         self.has_spans = False
         self._columns: dict[str, int | None] = {}
         for group in (table, *table.iterchildren(*_ROW_GROUPS)):
@@ -63,6 +64,11 @@ class Grid:
             self.has_spans |= len(row.xpath("td | th")) != len(cells)
         elif not self.rows:
             texts = {column: visible_text(cell, True) for column, cell in cells.items()}
+            self.upper_headers |= {
+                column: above
+                for column, above in self.headers.items()
+                if texts.get(column) not in (None, "", above)
+            }
             self.headers |= {column: text for column, text in texts.items() if text}
 
     def column_under(self, header: str) -> int | None:

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import islice
+from statistics import fmean
 from typing import Any
 
 from .markup import Element, fold, visible_text
@@ -16,6 +19,8 @@ FIGURES = "figures"  # This is a text with a number in it, such as a street.
 OPTIONAL = "?"
 MOST_VALUES = 30
 _LONGEST = 80  # A longer value is prose, whatever it holds.
+_MOST_LINES = 100
+Line = Sequence[Element | str]  # These are the look-alikes of one record.
 _MONTH = r"[^\W\d]{3,10}\.?"
 _PATTERNS = {
     "email": r"^\S+@\S+\.\w+$",
@@ -47,14 +52,14 @@ def sort_of(node: Element | str) -> str:
     return sort
 
 
-def likeness(sort: str, wanted: str) -> float:
+def _likeness(sort: str, wanted: str) -> float:
     """Returns how alike two sorts are. Words with and without a number are near, and a plain sort counts most."""
     if sort == wanted:
         return 2.0 if sort in (TEXT, FIGURES) else 4.0
     return 1.0 if {sort, wanted} <= {TEXT, FIGURES, LINK} else 0.0
 
 
-def best_pairs(values: int, places: int, fit: Callable[[int, int], float]) -> dict[int, int]:
+def _best_pairs(values: int, places: int, fit: Callable[[int, int], float]) -> dict[int, int]:
     """Gives the value for each place that gets one. They keep their order, and a tie goes to the earlier one."""
 
     @lru_cache(None)
@@ -72,13 +77,70 @@ def best_pairs(values: int, places: int, fit: Callable[[int, int], float]) -> di
     return dict(best(0, 0)[1])
 
 
-@lru_cache(1000)
-def _placed(sorts: tuple[str, ...], places: tuple[str, ...]) -> dict[int, int]:
-    def fit(value: int, place: int) -> float:
-        is_required = not places[place].endswith(OPTIONAL)
-        return likeness(sorts[value], places[place].removesuffix(OPTIONAL)) + 1.5 * is_required
+def _traits(node: Element | str) -> set[str]:
+    text = text_of(node)
+    words = re.findall(r"[^\W\d]+|[^\w\s]", text[:_LONGEST])
+    look = "" if isinstance(node, str) else node.get("class", "")
+    return {
+        *words,
+        f"{min(len(words), 6)} words",
+        f"{len(text).bit_length()} long",
+        f"is {text}",
+        f"as {look}",
+    }
 
-    return best_pairs(len(sorts), len(places), fit)
+
+def traits_by_place(lines: Sequence[Line]) -> list[Counter[str]]:
+    """Counts what the values in each place of these full lines are like."""
+    return [
+        Counter(trait for node in column for trait in _traits(node)) for column in zip(*lines, strict=True)
+    ]
+
+
+def placed(line: Line, places: Sequence[str], known: Sequence[Counter[str]]) -> dict[int, int]:
+    """Gives the value for each place, by its sort and by what it shares with the `known` values of that place."""
+    sorts = [sort_of(node) for node in line]
+    traits = [[trait for trait in _traits(node) if any(trait in seen for seen in known)] for node in line]
+
+    def fit(value: int, place: int) -> float:
+        shares = [known[place][trait] / sum(seen[trait] for seen in known) for trait in traits[value]]
+        familiarity = 4 * fmean(shares) if shares else 0
+        is_required = not places[place].endswith(OPTIONAL)
+        return _likeness(sorts[value], places[place].removesuffix(OPTIONAL)) + familiarity + is_required
+
+    return _best_pairs(len(line), len(places), fit)
+
+
+@lru_cache(16)
+def _known_on_page(root: Element, path: str, step: str, count: int) -> list[Counter[str]]:
+    """Gives the traits of the full lines that the elements at this path hold."""
+    lines = (holder.xpath(step) for holder in root.xpath(path))
+    return traits_by_place(list(islice((line for line in lines if len(line) == count), _MOST_LINES)))
+
+
+def _known_beside(nodes: Line, count: int) -> list[Counter[str]]:
+    """Gives the traits of the same values in the page's other rows."""
+    first: Any = nodes[0]
+    holder = first.getparent() if hasattr(first, "getparent") else None
+    if holder is not None and getattr(first, "is_tail", False):
+        holder = holder.getparent()
+    if holder is None:
+        return []
+    steps = ["text()[normalize-space()]"] if isinstance(first, str) else _steps_to(first)
+    step = next((step for step in steps if holder.xpath(step) == nodes), None)
+    tree = holder.getroottree()
+    path = "".join(f"/{_tag_step(each)}" for each in (*reversed(list(holder.iterancestors())), holder))
+    return _known_on_page(tree.getroot(), path, step, count) if step else []
+
+
+def _tag_step(element: Element) -> str:
+    return element.tag if re.fullmatch(r"[a-z][a-z0-9-]*", element.tag) else "*"
+
+
+def _steps_to(element: Element) -> list[str]:
+    tag = _tag_step(element)
+    words = re.findall(r"[\w-]+", element.get("class", ""))
+    return [tag, f"{tag}[not(@class)]", *(f"{tag}[contains(@class, '{word}')]" for word in words)]
 
 
 def nth_value(_context: Any, *arguments: Any) -> list[Element | str]:
@@ -93,7 +155,7 @@ def nth_value(_context: Any, *arguments: Any) -> list[Element | str]:
     if not (are_known and 1 <= arguments[1] <= len(places) <= MOST_VALUES):
         raise etree.XPathEvalError(_USAGE)
     place = int(arguments[1]) - 1
-    if len(nodes) == len(places):
-        return [nodes[place]]
-    value = _placed(tuple(map(sort_of, nodes)), places).get(place)
+    if len(nodes) in (0, len(places)):
+        return nodes[place : place + 1]
+    value = placed(nodes, places, _known_beside(nodes, len(places))).get(place)
     return [] if value is None else [nodes[value]]

@@ -84,14 +84,23 @@ class SheetJob:
             fish.run(refresh=True)
 
     def _part_rows(self, fish: Fish, lesson: Lesson, tell: Tell) -> None:
-        """Takes a key back if rows on the later pages share it. The stored replies are then read again."""
-        for kind in lesson.found:
-            disputes = (rivals for row in fish.show(kind) for rivals in (row.conflicts or {}).values())
-            is_shared = any(rival["sources"] == [lesson.service] for rivals in disputes for rival in rivals)
-            if is_shared and self._has_own_fish and (key := lesson._drop_key(kind)):
-                rewrite(lesson, self.spec)
-                fish.run(self.spec)
-                tell(f"So {key} identifies no row, and {self.spec} now has no key. Each row is on its own.")
+        """Gives up a key that rows on the later pages share. The stored replies are then read again."""
+        for kind in lesson.found if self._has_own_fish else ():
+            disputes = (pair for row in fish.show(kind) for pair in (row.conflicts or {}).items())
+            differing = sorted(
+                {name for name, rivals in disputes for rival in rivals if lesson.service in rival["sources"]}
+            )
+            if not differing:
+                continue
+            if key := lesson._drop_key(kind):
+                outcome = "has no key. Each row is on its own"
+            elif key := lesson._widen_key(kind, differing):
+                outcome = f"tells the rows apart by {', '.join(differing)} too"
+            else:
+                continue
+            rewrite(lesson, self.spec)
+            fish.run(self.spec)
+            tell(f"So {key} identifies no row, and {self.spec} now {outcome}.")
 
     def _write(self, fish: Fish, types: list[str]) -> list[str]:
         if role := fish._role_of(self._sheet):

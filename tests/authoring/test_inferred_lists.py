@@ -164,10 +164,18 @@ def test_a_sale_gives_the_current_price():
         assert list(records[0]) == ["title", "link", "maker", "price"]
 
 
-@pytest.mark.parametrize("link", ["/p/1", "/p/{n}?position={n}"])
+@pytest.mark.parametrize("link", ["/p/1", "/p?position={n}"])
 def test_a_shared_or_passing_link_is_no_key(link):
     rows = [row | {"link": link.format(n=n)} for n, row in enumerate(things(10, 6))]
     assert propose([page(LAYOUTS["table"](rows))]).key is None
+
+
+@pytest.mark.parametrize("passing", ["?position={n}", "?_pos={n}&_sid=a1", "/ref=sr_1_{n}", ";jsessionid=A1"])
+def test_the_key_is_a_link_without_its_passing_parts(passing):
+    rows = [row | {"link": f"/p/{n}" + passing.format(n=n)} for n, row in enumerate(things(10, 6))]
+    shop = page(LAYOUTS["table"](rows))
+    proposal = propose([shop])
+    assert [row[proposal.key] for row in found(proposal, shop)] == [f"{SITE}/p/{n}" for n in range(6)]
 
 
 PEOPLE = [{"id": 7, "name": "Ann"}, {"id": 9, "name": "Bob"}, {"id": 4, "name": "Cy"}]

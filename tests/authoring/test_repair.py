@@ -142,3 +142,19 @@ def test_renamed_json_keys(server):
     ifish("repair", "--apply")
     ifish("run")
     assert prices() == {f"T{n}": n for n in range(5)} and not failures()
+
+
+def test_mended_rows_hang_on_no_header_that_shows_the_order(server):
+    def table(*headers):
+        rows = "".join(f"<tr><td>{n}<td>Thing {n}<td>{n + 10},50 €" for n in range(5))
+        return f"<table><tr><td>Home<td>Help</table><table><tr><th>{'<th>'.join(headers)}{rows}</table>"
+
+    server["/list"] = "".join(OLD.format(f"Thing {n}", n + 10) for n in range(5))
+    ifish("run", write("s.yaml", LIST, url=server.url))
+    server["/list"] = table("id ▼", "name", "price")
+    ifish("run", "--refresh", status=None)
+    ifish("repair", "--apply")
+    assert "▼" not in Path("s.yaml").read_text()
+    server["/list"] = table("id", "name ▲", "price")
+    ifish("run", "--refresh", "--strict")
+    assert prices() == {f"Thing {n}": n + 10.5 for n in range(5)}

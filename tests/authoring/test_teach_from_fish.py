@@ -183,7 +183,7 @@ def test_the_only_row_of_a_table_is_taken_for_one_of_several(server):
         f"<div class=results>{table(seen.query['q'].replace('Marsh', 'Marshall'))}</div>"
     )
     teach(server, "/table?q=")
-    assert "/tr[column(1)]" in Path("new.yaml").read_text()
+    assert "//tr[column(" in Path("new.yaml").read_text()
 
 
 def test_records_get_the_fields_of_the_fish_and_merge(server):

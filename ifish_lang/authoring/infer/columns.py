@@ -6,22 +6,20 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
-from urllib.parse import parse_qsl
 
 from ...content.scales import CURRENCY
 from ...core.columns import distinct_names
-from ...core.values import Json
+from ...core.values import Json, as_text
+from ...lang.templates.selectors import Match, value_of
 from .names import field_name
 from .proposal import Proposal
+from .row_links import is_lasting
 from .selector import Selector, shortest
 from .texts import template_for
 
 SAMPLE = 60  # This many rows are searched for fields.
-_IDS = ("id", "uuid", "guid", "uid", "pk", "sku", "isbn", "doi", "ean", "gtin", "asin", "slug")
-# A link with such a parameter changes with the visit, or with the row's place in the list.
-_PASSING = re.compile(
-    r"(?i)pos(?:ition)?|rank|index|idx|row|sr|qid|sid|.*sess.*|.*token|sig(?:nature)?|expires"
-)
+_IDS = ("id", "uuid", "guid", "uid", "pk", "sku", "isbn", "doi", "ean", "gtin", "asin", "slug", "permalink")
+_ANCHOR_MARKS = ("¶", "#", "§", "🔗")
 _FROM_THE_ROOT = r"regex_replace('^/(?!/)', response.url | regex('^[^/]+//[^/]+/'))"
 
 
@@ -79,6 +77,17 @@ def _template(column: Column, listing: Listing) -> str | None:
     return template_for(column.name, texts, filters, listing.language)
 
 
+def _without_anchor_mark(column: Column, rows: Sequence[Any]) -> Selector:
+    """A manual ends each heading with a link to itself, which shows only under the mouse."""
+    selector = column.selector
+    matches = (match for row in rows[:3] for match in selector.matches(row)[:1] if isinstance(match, Match))
+    for match in () if selector.pattern else matches:
+        mark = match.element.xpath("normalize-space((.//a[starts-with(@href, '#')])[last()])")
+        if mark in _ANCHOR_MARKS and as_text(value_of(match)).endswith(mark):
+            return replace(selector, pattern=f"^(.*?) ?{mark}?$")
+    return selector
+
+
 def _field(column: Column, listing: Listing) -> Json:
     if column.preferred:
         fields = {"sale": column.preferred, "usual": replace(column, preferred=None)}
@@ -95,13 +104,6 @@ def _field(column: Column, listing: Listing) -> Json:
     return shortest(keys, languages[0] if languages else "json")
 
 
-def is_lasting_link(url: str) -> bool:
-    query = url.partition("?")[2]
-    return "jsessionid" not in url.lower() and not any(
-        _PASSING.fullmatch(name) for name, _ in parse_qsl(query)
-    )
-
-
 def key_of(listing: Listing, kind: str) -> str | None:
     """Gives the field that evidently identifies a row. One that merely happens to differ in all rows does not."""
     by_name = {field_name(column.name): column for column in reversed(listing.columns)}
@@ -112,7 +114,7 @@ def key_of(listing: Listing, kind: str) -> str | None:
             continue
         texts = column.texts(listing.rows)
         is_unique = len(set(texts)) == len(listing.rows)
-        if is_unique and (not column.is_link or all(map(is_lasting_link, spread(texts)))):
+        if is_unique and (not column.is_link or all(map(is_lasting, spread(texts)))):
             return column.name
     return None
 
@@ -121,6 +123,7 @@ def proposal_of(listing: Listing, kind: str) -> Proposal:
     names = distinct_names(column.name or "text" for column in listing.columns)
     for column, name in zip(listing.columns, names, strict=True):
         column.name = name
+        column.selector = _without_anchor_mark(column, listing.rows)
     fields = {column.name: _field(column, listing) for column in listing.columns}
     links = [column for column in listing.columns if column.is_link and not column.many]
     links.sort(key=lambda column: column is not listing.own_link)

@@ -182,8 +182,12 @@ def _shown(pages: Sequence[Reply]) -> tuple[list[Column], list[Column]]:
     labelled = [field.column for field in fields if field.leaf.label and _is_fact(field, pages)]
     texts = [field for field in fields if not field.leaf.label and not field.leaf.attribute]
     named = [field.column for field in texts if field.is_named and not _is_in_a_column(field)]
-    named = [column for column in named if _differs(column, pages)]
+    named = [column for column in named if _differs(column, pages) and _says_something(column, pages)]
     return labelled, named[:_MOST_NAMED]
+
+
+def _says_something(column: Column, pages: Sequence[Reply]) -> bool:
+    return any(re.search(r"[^\s#¶§|·•/,:-]", text) for text in column.texts(pages))
 
 
 def _is_in_a_column(field: Found) -> bool:

@@ -8,14 +8,16 @@ from itertools import islice
 from operator import itemgetter
 
 from ...content.grids import grid_of, table_of
-from ...content.markup import Element
+from ...content.markup import Element, visible_text
 from .document import Document, Path, Spot
 from .selector import Selector
 from .steps import POSITION, tag_of
+from .xpaths import literal
 
 _STEPS, _LEVELS = 6, 12  # the cheapest steps of an element, and the nearest ancestors, that are tried
 _LABEL_TAGS = ("dt", "th", "label")
 _HEADING = re.compile(r"h[1-6]")
+_SORT_MARK = re.compile("[←-⇿▲-◅⬆⬇]")  # It moves to another header when the rows are sorted anew.
 
 
 def cheapest_steps(document: Document, number: int, count: int = _STEPS) -> list[tuple[str, float]]:
@@ -62,6 +64,7 @@ def _label(document: Document, number: int) -> tuple[str, float] | None:
     text = str(element.xpath("normalize-space()"))
     if (
         re.search(r"[\d\"]", text)
+        or _SORT_MARK.search(text)
         or not re.search(r"\w", text)
         or len(text.split()) > 4
         or element.tag in ("h1", "a")
@@ -87,9 +90,9 @@ def labelled_paths(
     number, element, below = spot.element, document.elements[spot.element], ""
     if words := re.match(r"[^\W\d]{2,}(?: [^\W\d]+)?(?= )", spot.before):
         yield f"//{name_of(element)}[not(p | div)][starts-with(normalize-space(), '{words[0]}')]", 2.5
-    for header in element.xpath("self::tr/ancestor::table[1]/*/tr[1]/th[1]")[:1]:
-        if label := _label(document, document.numbers[header]):
-            yield f"//table[*/tr/th{label[0]}]/*/tr[column(1)]", 2.5
+    headers = element.xpath("self::tr/ancestor::table[1]/*/tr[1]/th") if document.tree.is_html else []
+    for header in islice((each for each in headers if _label(document, document.numbers[each])), 1):
+        yield f"//tr[column({literal(visible_text(header, True))})]", 2.5
     if element.tag == "tr" and document.tree.is_html:
         yield "//tr[column(1)]", 3.4
     for cell in element.xpath("ancestor-or-self::*[self::td or self::th][1]") if many else ():

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
+from ...content.markup import Element
 from ...lang.templates.selectors import Match
 from .columns import Column, spread
+from .leaf_selectors import cheap_steps
 from .selector import Selector
+from .xpaths import step_as_xpath
 
 _LEVELS = 4  # A heading stands before the row, or before one of so many elements around it.
 _TAGS = ("h6", "h5", "h4", "h3", "h2", "caption", "legend", "summary")
 _LONGEST = 120
+_HEADING_CLASS = re.compile(r"(?i)\.[\w-]*(?:title|head|heading|header|date|name|label)")
 
 
 def heading_column(rows: Sequence[Match], has_parts: bool) -> list[Column]:
@@ -29,5 +35,19 @@ def _paths(first: Match, has_parts: bool) -> Iterator[str]:
     row = first.element
     tests = [tag for tag in _TAGS if tag != row.tag]
     tests += ["tr[count(*) = 1]"] * (row.tag == "tr" and not has_parts)
-    paths = ("../" * level + f"preceding-sibling::{test}[1]" for level in range(_LEVELS) for test in tests)
+    tests += ["dt"] * (row.tag == "dd")
+    steps = [f"preceding-sibling::{test}[1]" for test in tests]
+    steps += [f"preceding-sibling::*[{tag}][1]/{tag}" for tag in ("h4", "h3", "h2") if row.find(tag) is None]
+    paths = ["../" * level + step for level in range(_LEVELS) for step in steps]
+    paths += _by_class(row)
+    paths.append("../parent::li/node()[normalize-space()][1][not(self::ul or self::ol)]")
     return (path for path in paths if row.xpath(path))
+
+
+def _by_class(row: Element) -> Iterator[str]:
+    """Yields the paths to what opens the group of a row, and is a heading only by its class."""
+    for level, holder in enumerate(islice((row, *row.iterancestors()), _LEVELS)):
+        for opening in holder.xpath("preceding-sibling::*[last()]"):
+            for step, _ in cheap_steps(opening)[1:]:
+                if _HEADING_CLASS.fullmatch(step):
+                    yield "../" * level + f"preceding-sibling::{step_as_xpath(step)}[1]"

@@ -13,11 +13,13 @@ from ...lang.templates.selectors import Match, Reply
 from .columns import Column, Listing, spread
 from .headings import heading_column
 from .leaf_selectors import NAMED, cheap_steps
-from .leaves import has_text
+from .leaves import has_text, is_shortened
 from .lineups import line_columns
 from .names import field_name
 from .repeats import MOST_PARTS, Group, Repeats
 from .row_fields import FieldFinder, Found, Part, Record
+from .row_ids import id_column
+from .row_links import would_act
 from .row_selectors import row_selector
 from .sale_columns import with_current_price
 from .selector import Selector
@@ -131,8 +133,12 @@ def _own_link(fields: Sequence[Found], rows: Sequence[Match]) -> Column | None:
         return round(len(set(texts)) / len(rows) * 3), is_title, has_text(field.leaf.element)
 
     links = [field for field in fields if field.column.is_link and not field.column.many]
-    best = max(links, key=rank, default=None)
+    best = max((link for link in links if not would_act(link.column.texts(rows))), key=rank, default=None)
     return best.column if best and rank(best)[0] >= 1 else None
+
+
+def _repeats(mine: list[str], theirs: list[str]) -> bool:
+    return mine in ([], theirs) or (len(mine) == len(theirs) == 1 and is_shortened(mine[0], theirs[0]))
 
 
 def _without_twins(
@@ -145,10 +151,7 @@ def _without_twins(
     optional.reverse()  # Of two equal ones, the first stays.
     for column in sorted(optional, key=lambda column: sum(map(bool, values[id(column)]))):
         mine = values.pop(id(column))
-        is_twin = any(
-            all(text in ([], theirs) for text, theirs in zip(mine, other, strict=True))
-            for other in values.values()
-        )
+        is_twin = any(all(map(_repeats, mine, other)) for other in values.values())
         if column is own or not is_twin or (len(rows) < 4 and not column.is_link):
             values[id(column)] = mine
     return [column for column in columns if id(column) in values]
@@ -183,7 +186,7 @@ def html_listing(repeats: Repeats, candidate: Candidate, pages: Sequence[Reply])
     own = _own_link([field for field in fields if isinstance(field, Found)], sample)
     columns = _without_twins(fields, own, sample) + _tails(records) + _lines(found, sample)
     columns = columns if table else with_current_price(columns, sample)
-    columns += heading_column(rows, candidate.has_parts)
+    columns += heading_column(rows, candidate.has_parts) + id_column(sample, columns, own)
     if own and not any(column.name == "link" and not column.is_link for column in columns):
         for column in columns:
             column.name = "other_link" if column.name == "link" else column.name

@@ -26,7 +26,7 @@ _BESIDE_THE_LIST = re.compile(
 )
 # These keys only wrap the fields of a record, and so are no part of their names.
 _WRAPPERS = ("node", "attributes", "fields", "properties", "_source", "data", "item")
-_OWN_LINKS = ("html_url", "permalink", "url", "link", "href", "uri", "self", "links_self")
+_OWN_LINKS = ("html_url", "permalink", "url", "link", "href", "uri", "self", "links_self", "links_self_href")
 _IDENTITY = ("id", "name", "title", "uuid", "slug", "sku")
 
 
@@ -83,14 +83,40 @@ def _of_arrays(path: str, rows: list[Json], holder: Json) -> JsonList:
     return JsonList(path or "@", rows, _worth(rows) * (3 if headers else 1), headers, False, primary_key)
 
 
-def _is_keyed(value: dict[str, Json]) -> bool:
-    """Tells whether an object is a list of like records under their ids."""
-    records = spread(list(value.values()), 20)
+def _are_alike(records: Sequence[Json]) -> bool:
     if len(records) < 2 or not all(isinstance(record, dict) and record for record in records):
         return False
     counts = Counter(key for record in records for key in record)
     shared = sum(count for count in counts.values() if count > len(records) / 2)
-    return shared >= 0.6 * counts.total() and (len(value) > 2 or all(re.search(r"\d", key) for key in value))
+    return shared >= 0.6 * counts.total()
+
+
+def _is_keyed(value: dict[str, Json]) -> bool:
+    """Tells whether an object is a list of like records under their ids."""
+    has_ids = len(value) > 2 or all(re.search(r"\d", key) for key in value)
+    return has_ids and _are_alike(spread(list(value.values()), 20))
+
+
+def _is_grouped(value: dict[str, Json]) -> bool:
+    """Tells whether an object has like records in several arrays, such as one for each day."""
+    if any(_ENVELOPE.fullmatch(key) or not isinstance(group, list) for key, group in value.items()):
+        return False
+    firsts = spread([group[0] for group in value.values() if group], 20)
+    return _are_alike(firsts) and all(
+        2 * len(first.keys() & firsts[0].keys()) > len(first) for first in firsts
+    )
+
+
+def _by_columns(value: dict[str, Json], path: str) -> Iterator[JsonList]:
+    """Yields the table of an object that has an array for each column."""
+    columns = {key: cells for key, cells in value.items() if isinstance(cells, list)}
+    lengths = set(map(len, columns.values()))
+    if len(columns) < 2 or len(lengths) > 1 or min(lengths) < 3:
+        return
+    rows: list[Json] = [list(row) for row in zip(*columns.values(), strict=True)]
+    if not any(isinstance(cell, dict | list) for cell in rows[0]):
+        arrays = ", ".join(_below(path, key) for key in columns)
+        yield JsonList(f"zip({arrays})", rows, _worth(rows), list(columns))
 
 
 def lists_in(value: Json, path: str = "", holder: Json = None, depth: int = 0) -> Iterator[JsonList]:
@@ -101,18 +127,29 @@ def lists_in(value: Json, path: str = "", holder: Json = None, depth: int = 0) -
     elif isinstance(value, dict) and _is_keyed(value):
         pairs = [[key, record] for key, record in value.items()]
         yield JsonList(path or "@", pairs, _worth(list(value.values())), is_keyed=True)
+    elif isinstance(value, dict) and _is_grouped(value):
+        members = [member for group in value.values() for member in group]
+        yield JsonList(f"{path}.*[]".lstrip("."), members, _worth(members))
     elif isinstance(value, dict):
-        is_record = sum(not isinstance(each, dict | list) for each in value.values()) > 1 and any(
-            isinstance(value.get(name), str | int) for name in _IDENTITY
-        )
-        for key, inner in value.items():
-            weight = 2.0 if _ENVELOPE.fullmatch(key) else 0.3 if is_record else 1.0
-            for found in (
-                () if _BESIDE_THE_LIST.search(key) else lists_in(inner, _below(path, key), value, depth + 1)
-            ):
-                # A short list in a record is a part of it, as its tags are.
-                if weight >= 1 or found.worth > 4 * _width(value):
-                    yield found._replace(worth=found.worth * weight)
+        yield from _in_object(value, path, depth)
+
+
+def _in_object(value: dict[str, Json], path: str, depth: int) -> Iterator[JsonList]:
+    is_record = sum(not isinstance(each, dict | list) for each in value.values()) > 1 and any(
+        isinstance(value.get(name), str | int) for name in _IDENTITY
+    )
+    if not is_record:
+        yield from _by_columns(value, path)
+    for key, inner in value.items():
+        is_envelope = _ENVELOPE.fullmatch(key)
+        # What stands beside empty results, such as suggestions, does not take their place.
+        if _BESIDE_THE_LIST.search(key) or (value.get("results") == [] and not is_envelope):
+            continue
+        weight = 2.0 if is_envelope else 0.3 if is_record else 1.0
+        for found in lists_in(inner, _below(path, key), value, depth + 1):
+            # A short list in a record is a part of it, as its tags are.
+            if weight >= 1 or found.worth > 4 * _width(value):
+                yield found._replace(worth=found.worth * weight)
 
 
 def _in_array(rows: list[Json], path: str, holder: Json, depth: int) -> Iterator[JsonList]:

@@ -21,6 +21,12 @@ _LAZY_SOURCES = ("data-src", "data-original", "data-lazy-src")
 _NO_LINK = re.compile(r"\s*(?:#|$|javascript:(?!.*['\"][^'\"]*[./][^'\"]*['\"]))")
 _LABEL_TAGS = ("dt", "th", "td", "label")
 _DEEPEST = 60
+CAPTIONS = (
+    "aria-label",
+    "title",
+    "class",
+)  # These attributes may say what an icon or a shortened text does not.
+_RATING = re.compile(r"(?i)(?<![a-z])(?:rating|stars)(?![a-z])")
 
 
 class Leaf(NamedTuple):
@@ -42,12 +48,17 @@ def _is_folded(element: Element) -> bool:
     return element.tag not in HIDDEN and bool(_FOLDED.search(f"{element.get('class')} {element.get('id')}"))
 
 
+def is_title_button(element: Element) -> bool:
+    """Tells whether an element is a button that is the title of what it unfolds."""
+    return element.tag == "button" and bool(re.fullmatch(r"h\d|dt", element.getparent().tag))
+
+
 def children_of(element: Element) -> list[Element]:
     return [
         child
         for child in element
         if isinstance(child.tag, str)
-        and child.tag not in _CONTROLS
+        and (child.tag not in _CONTROLS or is_title_button(child))
         and (role_of(child) is not Role.HIDDEN or _is_folded(child))
         and not _FOR_SCREEN_READERS.search(child.get("class", ""))
     ]
@@ -195,7 +206,25 @@ class Leaves:
                 yield leaf._replace(label=self._label(label) or "", label_element=label)
 
 
+def is_shortened(text: str, whole: str) -> bool:
+    start = text.removesuffix("...").removesuffix("…")
+    return start != text and whole.startswith(start.rstrip())
+
+
+def _caption(element: Element) -> str | None:
+    """Gives the attribute that has what a reader sees as an icon, or sees only the start of."""
+    is_rating = _RATING.search(element.get("class", ""))
+    given = [name for name in CAPTIONS if element.get(name) and (name != "class" or is_rating)]
+    if not given or element.tag == "img":
+        return None
+    if text := visible_text(element, True):
+        return "title" if is_shortened(text, element.get("title", "")) else None
+    return None if element.tag == "a" else given[0]
+
+
 def attribute_leaves(element: Element) -> Iterator[Leaf]:
+    if caption := _caption(element):
+        yield Leaf(element, caption)
     if element.tag == "a" and not _NO_LINK.match(element.get("href", "")):
         yield Leaf(element, "href")
     elif element.tag in ("img", "audio", "video", "source"):

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from ...content.markup import Element
-from ...content.sorts import FIGURES, LINK, OPTIONAL, TEXT, best_pairs, likeness, sort_of, text_of
+from ...content.sorts import FIGURES, LINK, OPTIONAL, TEXT, Line, placed, sort_of, text_of, traits_by_place
 from ...lang.templates.selectors import Match
 from .columns import Column
 from .leaf_selectors import below, like_step
@@ -18,7 +17,6 @@ from .steps import POSITION
 
 _MOST_PLACES = 12
 _WORDED = (TEXT, FIGURES, LINK)
-Line = Sequence[Element | str]  # These are the look-alikes of one record.
 
 
 @dataclass
@@ -110,24 +108,22 @@ def _lineup_of(lines: Sequence[Line]) -> Lineup | None:
     sorts = _sorts_in([tuple(map(sort_of, line)) for line in full])
     if _are_like_items(sorts, max(counts) - min(counts), lines[0][0]):
         return None
-    known = [
-        Counter(word for line in full for word in _traits(line[place])) if len(sorts) == max(counts) else None
-        for place in range(len(sorts))
-    ]
+    known = traits_by_place(full) if len(sorts) == max(counts) else []
     lacking: Counter[int] = Counter()
     for line in lines:
         if len(line) < len(sorts):
-            lacking.update(set(range(len(sorts))) - _filled(line, sorts, known))
+            lacking.update(set(range(len(sorts))) - set(placed(line, sorts, known)))
     # A few odd values must not make it seem that any place may be empty.
     most = max(lacking.values(), default=0)
     return Lineup(sorts, {place for place, count in lacking.items() if 3 * count >= most})
 
 
 def _are_like_items(sorts: Sequence[str], most_missing: int, first: Element | str) -> bool:
-    """Of plain texts that are no list's items, a single one may be optional."""
+    """Of plain texts that are no list's items, a single one may be missing, if only on a later page."""
     if len(set(sorts)) > 1:
         return set(sorts) <= {TEXT, FIGURES} and most_missing > 2
-    return most_missing != 1 or sorts[0] != TEXT or getattr(first, "tag", "") in ("a", "li")
+    is_item = getattr(first, "tag", "") in ("a", "li") or not (most_missing or text_of(first))
+    return most_missing > 1 or sorts[0] != TEXT or is_item
 
 
 def _sorts_in(lines: Sequence[tuple[str, ...]]) -> list[str]:
@@ -144,22 +140,3 @@ def _sorts_in(lines: Sequence[tuple[str, ...]]) -> list[str]:
             ]
     commonest = (Counter(column).most_common(1)[0] for column in zip(*lines, strict=True))
     return [sort if count >= 0.6 * len(lines) else TEXT for sort, count in commonest]
-
-
-def _traits(node: Element | str) -> set[str]:
-    text = text_of(node)
-    words = re.findall(r"[^\W\d]+|[^\w\s]", text)
-    return {*words, f"{min(len(words), 6)} words", f"{len(text).bit_length()} long"}
-
-
-def _filled(line: Line, sorts: Sequence[str], known: Sequence[Counter[str] | None]) -> set[int]:
-    """Gives the places that a short line fills, by the sorts of its values and by what they share with others."""
-    own = [(sort_of(element), _traits(element)) for element in line]
-
-    def fit(value: int, place: int) -> float:
-        sort, traits = own[value]
-        seen = known[place]
-        shared = sum((seen[trait] / max(seen.values())) ** 0.5 for trait in traits) if seen else 0
-        return likeness(sort, sorts[place]) + shared / len(traits)
-
-    return set(best_pairs(len(line), len(sorts), fit))

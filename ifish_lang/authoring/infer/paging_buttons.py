@@ -12,6 +12,7 @@ from ...content.markup import Element
 from ...core.values import Json, brief
 from ...lang.compile import paging_words as words
 from ...lang.compile.link_signs import is_address, is_disabled, label_signs, names_around
+from ...lang.compile.next_forms import counter_of, is_in_a_pager, next_turn
 from ...lang.compile.paging_names import Role, counter_role
 from ...lang.templates.selectors import Reply
 from .elements import paths_to
@@ -49,10 +50,8 @@ def _buttons(reply: Reply) -> list[tuple[Element, str]]:
         signs = label_signs(element, text)
         if not (signs or text == "2") or element.get("aria-expanded"):
             continue
-        names = names_around(element)
-        is_in_pager = words.names_pager(names) or "Page$" in element.get("href", "")
         is_named = any(sign.weight > 2 or _LOADS_MORE.search(sign.value) for sign in signs)
-        if (is_in_pager or is_named) and not words.names_widget(names):
+        if (is_in_a_pager(element) or is_named) and not words.names_widget(names_around(element)):
             found.append((element, text or signs[0].value))
     labels = [label for _, label in found]
     # A button that each row has unfolds that row.
@@ -87,7 +86,7 @@ def _form_of(element: Element) -> Element | None:
 
 
 def form_guesses(reply: Reply) -> Iterator[dict[str, Json]]:
-    """Yields a guess for a button that names its page, by a field of its form or in its data."""
+    """Yields a guess for a button that names its page, by a field of its form or in its data, or that sends a form."""
     for element, _ in _buttons(reply):
         form = _form_of(element)
         is_sent = form is not None and form.get("method", "get").lower() == "get"
@@ -97,6 +96,21 @@ def form_guesses(reply: Reply) -> Iterator[dict[str, Json]]:
                 yield {"by": "page" if role is Role.PAGE else "offset", "param": name}
         if any("page" in name and value == "2" for name, value in element.items()):
             yield {"by": "page"}
+    turn = next_turn(reply, 1)
+    # The "Next" of a questionnaire must not be pressed, so something has to speak of pages.
+    if turn and (is_in_a_pager(turn.control) or counter_of(turn.form) or _says_there_is_more(reply)):
+        yield {"by": "form"}
+
+
+def _says_there_is_more(reply: Reply) -> str | None:
+    """Returns the words by which a page counts more pages or rows than it has."""
+    tree = reply.tree() if reply.format == "html" else None
+    text = " ".join(tree.root.xpath(_TEXTS, smart_strings=False)) if tree else ""
+    said = _OF_PAGES.search(text)
+    rows = _OF_ROWS.search(text)
+    if rows and int(re.sub(r"\D", "", rows[2])) > int(rows[1]):
+        said = rows
+    return " ".join(said[0].split()) if said else None
 
 
 def obstacle(reply: Reply, is_rendered: bool) -> str | None:
@@ -106,10 +120,5 @@ def obstacle(reply: Reply, is_rendered: bool) -> str | None:
         if _posts(element):
             return f"its '{brief(label, 40)}' sends a form by POST; {_ELSE}"
         return f"its '{brief(label, 40)}' works only by script; {remedy}"
-    tree = reply.tree() if reply.format == "html" else None
-    text = " ".join(tree.root.xpath(_TEXTS, smart_strings=False)) if tree else ""
-    said = _OF_PAGES.search(text)
-    rows = _OF_ROWS.search(text)
-    if rows and int(re.sub(r"\D", "", rows[2])) > int(rows[1]):
-        said = rows
-    return said and f"it says '{' '.join(said[0].split())}', and has no link that leads on; {remedy}"
+    said = _says_there_is_more(reply)
+    return said and f"it says '{said}', and has no link that leads on; {remedy}"

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice, takewhile
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from ...content.sorts import sort_of
 from ...lang.templates.selectors import Match
 from .columns import Column
 from .leaf_selectors import NAMED, cheap_steps, element_selectors, labelled_selector, with_attribute
-from .leaves import Leaf, Leaves, labels_in
+from .leaves import CAPTIONS, Leaf, Leaves, labels_in
 from .lineups import Lineups, name_of_sort
 from .names import field_name, markup_name
 from .selector import Selector
@@ -70,27 +71,50 @@ def _name(leaf: Leaf, root: Element) -> str:
         return f"{name}_link" if name and name not in ("url", "link") else "link"
     if leaf.attribute == "datetime":
         return f"{name}_time" if name and name != "date" else "datetime"
-    if leaf.attribute and leaf.attribute != "content":
+    if leaf.attribute not in ("", "content", *CAPTIONS):
         return "image" if leaf.element.tag == "img" else str(leaf.element.tag)
     is_link_text = any(visible_text(link, True) == text for link in leaf.element.iter("a"))
     return name or ("title" if is_link_text else "")
 
 
-def _leaves_of(part: Part, leaves: Leaves, is_of_a_page: bool) -> list[Leaf]:
+def _leaves_of(records: Sequence[Record], labels: set[str], are_pages: bool) -> list[list[tuple[Part, Leaf]]]:
     """A row is never one value, but a part of a page may be."""
-    is_inner = is_of_a_page and part.root.tag not in ("main", "body")
-    return list(islice(leaves.of(part.root, int(is_inner)), _MOST_LEAVES))
+    leaves = Leaves(labels)
+
+    def of(part: Part) -> Iterator[Leaf]:
+        is_inner = are_pages and part.root.tag not in ("main", "body")
+        return islice(leaves.of(part.root, int(is_inner)), _MOST_LEAVES)
+
+    return [[(part, leaf) for part in record.parts for leaf in of(part)] for record in records]
+
+
+def _prefixes(records: Sequence[Sequence[tuple[Part, Leaf]]]) -> set[str]:
+    """Gives the words such as `Sticky:` that stand before a link which most other records have without them."""
+    links = [
+        {
+            (leaf.label, _look(leaf.element))
+            for _, leaf in leaves
+            if leaf.attribute == "href" and markup_name(leaf.element)
+        }
+        for leaves in records
+    ]
+    counts = Counter(link for each in links for link in each)
+    together = {(label, look) for each in links for label, look in each if ("", look) in each}
+    return {
+        label
+        for (label, look), count in counts.items()
+        if (label, look) not in together and counts["", look] > count
+    }
 
 
 class FieldFinder:
     def __init__(self, records: Sequence[Record], are_pages: bool = False) -> None:
         self._records = records
         self._rows = [record.row for record in records]
-        leaves = Leaves(labels_in([[part.root for part in record.parts] for record in records], are_pages))
-        self._leaves = [
-            [(part, leaf) for part in record.parts for leaf in _leaves_of(part, leaves, are_pages)]
-            for record in records
-        ]
+        labels = labels_in([[part.root for part in record.parts] for record in records], are_pages)
+        self._leaves = _leaves_of(records, labels, are_pages)
+        if prefixes := _prefixes(self._leaves):
+            self._leaves = _leaves_of(records, labels - prefixes, are_pages)
         plain = (leaf for each in self._leaves for _, leaf in each if not leaf.label)
         self._open = {(leaf.element, leaf.attribute) for leaf in plain}  # No field gives these yet.
         self._are_pages = are_pages
@@ -216,7 +240,10 @@ class FieldFinder:
         return selector
 
     def _is_open(self, leaf: Leaf, element: Element) -> bool:
-        return element is leaf.element or (element, leaf.attribute) in self._open
+        """A caption that only repeats its element's text is no leaf, and yet belongs in the same field."""
+        return (
+            element is leaf.element or leaf.attribute in CAPTIONS or (element, leaf.attribute) in self._open
+        )
 
     def _is_list(self, leaf: Leaf, selector: Selector, matches: list[list[Element]]) -> bool:
         """Tells whether the matches in a row are like values, as tags are, and not cells that look the same."""
@@ -238,17 +265,34 @@ class FieldFinder:
             (varies and is_named) or (is_item and (varies or self._are_pages)) or is_prose or max(counts) > 12
         )
 
+    @cached_property
+    def _link_captions(self) -> set[str]:
+        """Gives the texts that all records have on a link, such as `PDF`. Each marks a field of its own."""
+        captions = [
+            {visible_text(leaf.element, True) for _, leaf in leaves if leaf.attribute == "href"}
+            for leaves in self._leaves
+        ]
+        return set.intersection(*captions) - {""} if len(captions) > 2 else set()
+
     def _misfit(self, leaf: Leaf, selector: Selector, matches: list[list[Element]], many: bool) -> float:
         """A selector should give a like value in each row, and never one of another field."""
         fitting = wrong = crowded = 0
+        others = self._link_captions - {visible_text(leaf.element, True)} if leaf.element.tag == "a" else ()
         for elements in filter(None, matches):
             is_alike = _look(elements[0]) == _look(leaf.element) or selector.cost < NAMED
-            if self._is_open(leaf, elements[0]) and is_alike:
+            is_other_link = bool(others) and visible_text(elements[0], True) in others
+            if self._is_open(leaf, elements[0]) and is_alike and not is_other_link:
                 fitting += 1
             elif visible_text(elements[0], True) or leaf.attribute:
                 wrong += 1
             crowded += len(elements) > 1 and not many
-        return 2.0 * bool(wrong) + 1.5 * bool(crowded) + (8 * wrong + crowded - 4 * fitting) / len(matches)
+        # A link's text that no other row has is its value, and no name for it.
+        is_by_value = fitting == 1 < len(matches) and "a[normalize-space()=" in selector.expression
+        return (
+            2.0 * (bool(wrong) or is_by_value)
+            + 1.5 * bool(crowded)
+            + (8 * wrong + crowded - 4 * fitting) / len(matches)
+        )
 
     def _tells(self, field: Found) -> bool:
         """Leaves out what is the same in all rows and no value of theirs, such as `Read more` or an icon."""
@@ -262,8 +306,12 @@ class FieldFinder:
             return bool(texts)
         if field.leaf.attribute == "href":
             return len(texts) == 1
-        is_control = field.leaf.element.xpath(
-            "descendant-or-self::a" if field.is_named else ".//a | ancestor-or-self::a"
+        if field.leaf.attribute in CAPTIONS:
+            return len(texts) < len(self._rows)
+        # A link around a whole card makes no control of its badge.
+        around = () if field.is_named else field.leaf.element.iterancestors("a")
+        is_control = field.leaf.element.xpath("descendant-or-self::a") or any(
+            len(visible_text(link, True)) < len(texts[0]) + 5 for link in around
         )
         is_value = field.is_named or re.search(r"\d", texts[0]) or len(texts) < len(self._rows)
         return bool(is_value and not is_control and not field.leaf.attribute)

@@ -8,15 +8,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from operator import itemgetter
 
+from ...content.markup import visible_text
 from ...lang.templates.selectors import Match
 from .document import Document, Path
 from .elements import paths_to
 from .repeats import Group, Repeats
 from .selector import Selector
 from .tables import Table
-from .xpaths import CLASS_TEST, path_as_xpath, tag_test, text_test
+from .xpaths import CLASS_TEST, literal, path_as_xpath, tag_test, text_test
 
 _PATHS = 250
+_IS_DATA = "[column(1)]"
 _MISSED = 200.0  # This is the cost of missing all rows.
 _ADDED = 60.0  # This is the cost of taking as many strangers.
 
@@ -45,6 +47,10 @@ def _of_tables(table: Table | None, test: str) -> Iterator[tuple[str, float]]:
     if table.header_cell is not None:
         header = f"{tag_test(table.header_cell)}[{text_test(table.header_cell)}]"
         is_plain = re.fullmatch(r"(?:[^\W\d]|[ \t\r\n.#])+", "".join(table.header_cell.itertext()))
+        words = visible_text(table.header_cell, True)
+        if is_plain and test.startswith(_IS_DATA) and table.grid.column_under(words):
+            # This holds even when the header gets an arrow.
+            yield f"//tr[column({literal(words)})]{test.removeprefix(_IS_DATA)}", 1.9
         yield f"//table[*/tr/{header}]/tbody/tr{test}", 2.0 if is_plain else 4.5
     yield f"//tbody/tr[td[{table.width}]][not(td[{table.width + 1}])]{test}", 6.5
 
@@ -85,7 +91,7 @@ def row_selector(repeats: Repeats, group: Group, has_parts: bool) -> Selector:
     test = group.test
     if table and not has_parts:
         # On another page, a heading or a note may stand among the rows.
-        test = "[column(1)]" * (table.width > 1) + test + table.row_test()
+        test = _IS_DATA * (table.width > 1) + test + table.row_test()
         test += _width_test(repeats, group, table)
     best = Selector("xpath", "", math.inf)
     xpaths = [*_of_tables(table, test), *_by_tags(document, group, test)]

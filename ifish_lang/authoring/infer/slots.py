@@ -6,6 +6,7 @@ import re
 from collections import Counter
 
 from ...content.markup import HIDDEN, Element
+from .leaves import is_title_button
 from .names import markup_name
 from .repeats import Repeats
 from .tables import is_bold
@@ -29,7 +30,7 @@ class _Reader:
 
     def read(self, element: Element, path: Slot) -> None:
         self._left -= 1
-        if self._left < 0 or element.tag in _SKIPPED:
+        if self._left < 0 or (element.tag in _SKIPPED and not is_title_button(element)):
             return
         if label := label_of(element):
             path = (*path, label)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 
 from ...content.markup import Element, visible_text
 from .repeats import Repeats
@@ -18,8 +19,17 @@ _BESIDE_A_SUBJECT = re.compile(
     rf"{_OF_OTHERS.pattern}|(?<![a-z])(?:ingr[eé]di[eë]n\w+|zutaten|składniki|hozzávalók|instructions|directions"
     r"|zubereitung)(?![a-z])|材料|作り方"
 )
+# Each group names one part that the page of a single thing has.
+_PARTS = re.compile(
+    r"(?i)(?:(ingr[eé]di[eë]n\w+|zutaten|składniki|hozzávalók|材料)"
+    r"|(instructions|directions|method|pr[eé]para\w+|zubereitung|作り方|(?:step|[eé]tape|schritt|paso) 1)"
+    r"|((?:product |job )?description|beschreibung|descripción)"
+    r"|(specifications?|technical details|technische daten|caractéristiques)"
+    r"|(requirements|qualifications)|(responsibilities))\W*"
+)
 _OWN_TEXT = 150  # A subject has at least so many characters beside the list.
 _LEVELS = 4
+_LEADS_AWAY = "(ancestor::a | .//a)[@href][not(starts-with(@href, '#'))]"
 
 
 def says_it_is_one_thing(root: Element) -> bool:
@@ -49,6 +59,17 @@ def belongs_to_a_subject(repeats: Repeats, elements: Sequence[Element], other_te
     return _are_sections(elements) or (other_text >= _OWN_TEXT and _is_named_as_a_part(elements[0]))
 
 
+def has_parts_of_a_subject(repeats: Repeats) -> bool:
+    """Tells whether the content has one heading each for two parts of a thing. A list has them in every row."""
+    document = repeats.document
+    headings = document.tree.root.iter("h2", "h3", "h4")
+    texts = (
+        visible_text(each, True) for each in headings if repeats.prominence[document.numbers[each]] > 0.45
+    )
+    counts = Counter(found.lastindex for found in map(_PARTS.fullmatch, texts) if found)
+    return list(counts.values()).count(1) > 1
+
+
 def _is_named_as_a_part(row: Element) -> bool:
     heading = row.xpath("preceding::*[self::h1 or self::h2 or self::h3 or self::h4][1]")
     # The last heading of a sidebar may also come before the list.
@@ -69,17 +90,35 @@ def _is_above(heading: Element, row: Element) -> bool:
     return len(visible_text(wrapper, True)) < len(visible_text(heading, True)) + 60
 
 
+def _are_uneven(elements: Sequence[Element]) -> bool:
+    """Tells whether the headings have long runs of blocks under them, and hardly two the same."""
+    headings = [each for each in elements if each.tag == elements[0].tag]
+    shapes = [
+        tuple(
+            takewhile(lambda tag: tag != elements[0].tag, (block.tag for block in heading.itersiblings("*")))
+        )
+        for heading in headings[:40]
+    ]
+    is_long = sum(map(len, shapes)) > 3 * len(shapes)
+    return (
+        is_long
+        and len(set(shapes)) > 0.7 * len(shapes)
+        and not any(each.xpath(_LEADS_AWAY) for each in headings)
+    )
+
+
 def _are_sections(elements: Sequence[Element]) -> bool:
     """The sections of an article are a few headings with paragraphs, and no heading leads to a page of its own."""
     paragraphs = [len(visible_text(each, True)) for element in elements[:40] for each in element.iter("p")]
     headings = [each for element in elements[:40] for each in element.iter("h2", "h3", "h4")]
     long = [length for length in paragraphs if length > 150]
     is_flat = elements[0] in headings and not elements[0].get("class")  # So Markdown writes a document.
+    if is_flat and _are_uneven(elements):
+        return True
     if len(elements) > 40 or len(long) < (0.7 if is_flat else 1.5) * max(len(headings), 2):
         return False
-    links = "(ancestor::a | .//a)[@href][not(starts-with(@href, '#'))]"
     is_prose = sum(long) > (0.6 if is_flat else 0.85) * sum(
         len(visible_text(element, True)) for element in elements
     )
     is_titled = bool(headings) or elements[0].tag == "p"
-    return is_prose and is_titled and not any(heading.xpath(links) for heading in headings)
+    return is_prose and is_titled and not any(heading.xpath(_LEADS_AWAY) for heading in headings)

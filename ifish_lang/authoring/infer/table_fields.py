@@ -10,11 +10,21 @@ from ...content.grids import Grid, grid_of, table_of
 from ...content.markup import Element, visible_text
 from ...lang.templates.selectors import Match
 from .columns import Column
+from .leaves import CAPTIONS
 from .names import field_name, markup_name
 from .row_fields import FieldFinder, Found, Part, Record
 from .selector import Selector
 from .tables import Table
 from .xpaths import literal
+
+# A cell without text may show its value by a form's field or an icon.
+_WORDLESS = (
+    "input[not(@type='hidden' or @type='checkbox' or @type='radio' or @type='submit')]/@value",
+    "*/@alt[normalize-space()]",
+    "*/@aria-label",
+    "*/@title",
+    "*[self::i or self::span or self::svg][not(ancestor::a or ancestor::button)]/@class",
+)
 
 
 def _column_path(table: Table, column: int, grids: Sequence[Grid]) -> str:
@@ -37,6 +47,15 @@ def _has_current_prices(cells: Sequence[Element]) -> bool:
     return False
 
 
+def _wordless_value(path: str, rows: Sequence[Match]) -> Selector | None:
+    """Gives the selector of what tells the cells of a column apart, where they have no text."""
+    for step in _WORDLESS:
+        selector = Selector("xpath", f"{path}//{step}", 0)
+        if len({tuple(selector.texts(row, False)) for row in rows}) > 1:
+            return selector
+    return None
+
+
 def _column_fields(path: str, header: str, fallback: str, rows: Sequence[Match]) -> list[Found | Column]:
     whole = Selector("xpath", path, 0)
     records = [Record(row, [Part(cell.element, path)]) for row in rows for cell in whole.matches(row)]
@@ -44,6 +63,9 @@ def _column_fields(path: str, header: str, fallback: str, rows: Sequence[Match])
     name = header or (markup_name(cells[0]) if cells else "")
     has_markup = any(map(len, cells))
     inner = FieldFinder(records).fields() if has_markup else []
+    inner = [
+        field for field in inner if field.leaf.attribute not in CAPTIONS or field.leaf.element.tag == "a"
+    ]
     parts = [field for field in inner if not field.leaf.attribute]
     named = [
         field for field in parts if field.leaf.label or (field.is_named and field.leaf.element not in cells)
@@ -52,7 +74,11 @@ def _column_fields(path: str, header: str, fallback: str, rows: Sequence[Match])
     is_price = _has_current_prices(cells)
     is_blank = not any(visible_text(cell, True) for cell in cells) and (has_markup or not header)
     fields: list[Found | Column] = []
-    if not is_split and not is_blank:
+    if header and cells and all(cell.find(".//select") is not None for cell in cells):
+        return [Column(header, Selector("xpath", f"{path}//option[@selected]", 0))]
+    if is_blank and header and (wordless := _wordless_value(path, rows)):
+        fields.append(Column(header, wordless))
+    elif not is_split and not is_blank:
         unnamed = "price" if is_price else fallback
         fields.append(Column(name or unnamed, Selector("xpath", path, 0, current=is_price)))
     for field in inner:
@@ -71,7 +97,5 @@ def table_fields(table: Table, rows: Sequence[Match]) -> list[Found | Column]:
         # A column that is merged with the one before it in every row has nothing of its own.
         if any(cells[column] is not cells.get(column - 1) for cells in layouts if column in cells):
             path = _column_path(table, column, grids)
-            fields += _column_fields(
-                path, field_name(table.headers.get(column, "")), f"column_{column}", rows
-            )
+            fields += _column_fields(path, field_name(table.name_of(column)), f"column_{column}", rows)
     return fields

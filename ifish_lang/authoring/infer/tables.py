@@ -23,6 +23,12 @@ class Table:
     header_cell: Element | None  # This is the first header that has words.
     has_plain_header: bool  # The header is a row of `td`, which the language takes for data.
 
+    def name_of(self, column: int) -> str:
+        """A header that stands twice is told apart by the one that spans it, as `Men` does `Count`."""
+        header = self.headers.get(column, "")
+        is_repeated = list(self.headers.values()).count(header) > 1
+        return f"{self.grid.upper_headers.get(column, '')} {header}" if is_repeated else header
+
     def row_test(self) -> str:
         """Gives the XPath predicate that leaves a plain header out."""
         if not self.has_plain_header:
@@ -60,6 +66,8 @@ def _is_header(row: Element, grid: Grid, others: list[Element]) -> bool:
 
 def is_header_of(element: Element, rows: Sequence[Element]) -> bool:
     """Tells whether an element outside a table names the cells of these rows: it has a few words above each."""
+    if element.tag != "tr" and element.find("*[@role='columnheader']") is not None:
+        return True
     texts = [visible_text(cell, True) for cell in element.iterchildren("*")]
     if (
         element.tag == "tr"

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import islice
-from statistics import mean
+from statistics import mean, median
 
 from ...content.markup import Element
 from .columns import spread
@@ -162,13 +162,33 @@ def weigh(repeats: Repeats, group: Group) -> Candidate:
         worth *= 0.2
     if any(map(document.holds, group.rows, group.rows[1:])):
         worth *= 0.4
-    is_term = first.tag == "dt" and usual < 2.3 and len(group.rows) < 25
+    before = [_tag_before(repeats, row) for row in sample]
+    is_term = first.tag == "dt" and usual < 2.3 and len(group.rows) < 25 and not _are_defined(repeats, parts)
     is_labelled = (labelled and not has_headers) or is_term
+    if first.tag == "dd" and usual < 2 and all(tag == "dt" for tag in before):
+        worth = 0.0
+    if has_parts and not _is_heading_tag(first.tag) and sum(map(_is_heading_tag, before)) > 0.7 * len(before):
+        worth *= 0.3  # The heading starts the record.
     has_links = any(slot[-1] == LINK and len(values) > 0.7 * len(records) for slot, values in columns.items())
     is_listed = has_links or first.tag in ("li", "tr") or bool(markup_name(first))
     if first.tag == "p" and not is_listed:
         worth *= 0.3
     return Candidate(group, worth, usual, prominence, has_parts, is_labelled, is_listed)
+
+
+def _are_defined(repeats: Repeats, parts: list[list[int]]) -> bool:
+    """The terms of a glossary are followed by sentences, and the labels of a record by short values."""
+    lengths = [sum(map(repeats.document.length, each)) for each in parts]
+    return len(lengths) >= 5 and median(lengths) > 40
+
+
+def _is_heading_tag(tag: str) -> bool:
+    return bool(re.fullmatch(r"h\d", tag))
+
+
+def _tag_before(repeats: Repeats, row: int) -> str:
+    before = repeats.document.previous[row]
+    return str(repeats.document.elements[before].tag) if before >= 0 else ""
 
 
 def _holds_a_list(repeats: Repeats, element: Element) -> bool:

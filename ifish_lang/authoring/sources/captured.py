@@ -22,6 +22,7 @@ class Captured:
     user: str | None = field(default=None, repr=False)  # It is written as user:password.
     secrets: dict[str, str] = field(default_factory=dict, repr=False)
     ids: frozenset[str] = frozenset()  # These values look like tokens, but the rows have them.
+    credentials: frozenset[str] = frozenset()  # The server refuses the request without these headers.
     notes: list[str] = field(default_factory=list)
 
     def header(self, name: str) -> str:

@@ -36,7 +36,8 @@ def draft_of(request: Captured, options: TeachOptions) -> ServiceDraft:
         is_header = found.place == "header"
         is_id = found.value in request.ids and not (is_header or names_a_credential(found.name))
         is_data = is_id or found.value == options.input_value
-        if is_credential(found.name, found.value, is_header) and not is_data:
+        is_demanded = is_header and found.name in request.credentials
+        if (is_demanded or is_credential(found.name, found.value, is_header)) and not is_data:
             tokens.secret("key" if found.name.endswith("/") else found.name, found.value, found.description)
         else:
             seen.append(found)

@@ -22,10 +22,11 @@ from .exchanges import Exchange, Row, data_in
 from .fetcher import Fetcher
 from .options import TeachOptions
 from .request_fields import structure_of
-from .tokens import is_credential
+from .tokens import is_credential, may_be_a_credential
 
 Place = tuple[str, str]  # These are `query`, `form` or `json`, and a parameter's name.
 _DEEPEST = 6
+_MOST_DOUBTFUL = 3
 _HIGHEST_COUNT = 1_000_000  # A higher number is a time or an id.
 _HIGHEST_UNDER_ANY_NAME = 500  # A `start` of 2020 is a year.
 _NAMES_A_ROW = re.compile(r"(?i)after|before|since|last|max|until|cursor|id$")
@@ -40,6 +41,8 @@ def from_first_page(given: Captured, options: TeachOptions, fetcher: Fetcher) ->
     ids = {value for name, value in draft.secrets.items() if stand_in(name) in cells}
     if ids - given.ids:  # As secrets, they would be masked in every row.
         return from_first_page(replace(given, ids=given.ids | ids), options, fetcher)
+    if demanded := _demanded_headers(draft, fetcher) - given.credentials:
+        return from_first_page(replace(given, credentials=given.credentials | demanded), options, fetcher)
     earliest = copied
     for request, is_doubtful in _first_pages(given, options.input_value):
         if not copied.rows:
@@ -173,6 +176,21 @@ def _nested(data: Json, path: tuple[str, ...] = ()) -> Iterator[tuple[str, Json]
             yield from _nested(value, (*path, key))
     elif path:
         yield ".".join(path), data
+
+
+def _demanded_headers(draft: ServiceDraft, fetcher: Fetcher) -> set[str]:
+    """A password may look like any word. So this asks without each doubtful header, and sees who is turned away."""
+    request = draft.keys["request"]
+    headers = request.get("headers", {}) if isinstance(request, dict) else {}
+    doubtful = [name for name, value in headers.items() if may_be_a_credential(name, value)]
+    # A word that the reply shows is no secret, and would be masked in its rows.
+    doubtful = [name for name in doubtful if headers[name] not in draft.replies[-1].text]
+    demanded = set()
+    for name in doubtful[:_MOST_DOUBTFUL]:
+        others = {other: value for other, value in headers.items() if other != name}
+        if fetcher.is_refused(draft.with_keys({"request": request | {"headers": others}})):
+            demanded.add(name)
+    return demanded
 
 
 def _first_pages(request: Captured, input_value: str | None) -> Iterator[tuple[Captured, bool]]:

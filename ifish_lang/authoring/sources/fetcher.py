@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...content import urls
+from ...content.forms.logins import is_login_page
 from ...content.response import Response
 from ...core.errors import Failure, UsageError
 from ...core.values import Json, brief, decode, encode
@@ -65,6 +66,11 @@ class Fetcher:
         if outcome.error or not replies or replies[-1].status >= 300:
             raise Failure(outcome.error or (replies[-1].summary() if replies else "there was no answer"))
         return replies
+
+    def is_refused(self, draft: ServiceDraft) -> bool:
+        """Tells whether the server answers the draft's request with a demand for credentials."""
+        outcome = self.attempt(draft.with_keys({"paginate": "none", **_ANY_OUTPUT}))
+        return any(reply.status in (401, 403) or is_login_page(reply) for _, reply in outcome.exchanges[-1:])
 
     def attempt(
         self, draft: ServiceDraft, replies: Sequence[Response] | None = None, requests: int = HOPS

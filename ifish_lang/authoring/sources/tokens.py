@@ -37,7 +37,7 @@ _ONE_WORD = re.compile(r"[\w.+/=~-]{20,}")
 # In a header, letters and digits that mingle are a token, however short. `v2` and `utf8` only end in a digit.
 _SHORT_CODE = re.compile(r"(?=.*[A-Za-z])(?=.*\d[-_]?[A-Za-z]|.*\d{3})[\w+=-]{5,}", re.ASCII)
 _OF_THE_CLIENT = re.compile(
-    r"lang|locale|platform|device|model|region|zone|date|time|range|encoding|charset|screen"
+    r"lang|locale|platform|device|model|region|zone|date|time|range|encoding|charset|screen|requested-with|^content-"
 )
 _WORD_OR_DATE = re.compile(r"[A-Za-z]{,15}|[a-z]+_[a-z]+|.{,5}|\d{4}[-/][\d/-]{2,5}")
 _ID = re.compile(r"(?i)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|[\da-f]{24}|0x[\da-f]+")
@@ -66,9 +66,28 @@ def is_credential(name: str, value: str, is_header: bool = False) -> bool:
         # A word, as in `sort_key=name`, would be masked in every reply.
         is_usual_place = is_header or words in ("key", "appid", "app-id")
         return not _WORD_OR_DATE.fullmatch(value) or (is_usual_place and len(value) > 7)
-    if is_header and _SHORT_CODE.fullmatch(value) and not _OF_THE_CLIENT.search(words):
-        return not _OF_DATA.search(words)
+    if (
+        is_header
+        and may_be_a_credential(name, value)
+        and (_SHORT_CODE.fullmatch(value) or _is_no_word(value))
+    ):
+        return True
     return is_random and not _OF_DATA.search(words) and (is_header or not _ID.fullmatch(value))
+
+
+def may_be_a_credential(header: str, value: str) -> bool:
+    """Tells whether a header has one word, under a name that does not say what it is."""
+    words = words_of(header)
+    is_explained = _OF_THE_CLIENT.search(words) or _OF_DATA.search(words) or _OF_PAGING.match(words)
+    return bool(re.fullmatch(r"[\w+=.-]{4,}", value)) and value.lower() not in _FLAGS and not is_explained
+
+
+def _is_no_word(value: str) -> bool:
+    """Random letters change their case too often, or have too few vowels."""
+    if not re.fullmatch("[A-Za-z]{6,}", value):
+        return False
+    changes = len(re.findall("[a-z][A-Z](?![a-z]{2})", value))
+    return changes > 1 or 7 * len(re.findall("(?i)[aeiouy]", value)) < len(value) - 2
 
 
 class Tokens:

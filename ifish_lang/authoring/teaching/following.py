@@ -15,6 +15,7 @@ from ...core.values import Json, as_text, brief, canonical, leaves
 from ...lang.compile.outputs import Variables
 from ...lang.templates.selectors import Reply
 from ..infer.records import propose_record
+from ..infer.row_links import would_act
 from ..infer.texts import quoted
 from ..sources.draft import ServiceDraft
 from ..sources.fetcher import Fetcher, literal_url
@@ -51,7 +52,15 @@ def link_field(follow: bool | str, rows: Sequence[Row], links: Sequence[str]) ->
             f"--follow needs a link in each row, and there is none; {have}. "
             "If a row has one, give it as a value, as in url=https://shop.example/kettles/17"
         )
-    return linking[0]
+    pages = [
+        name for name in linking if not would_act([row[name] for row in rows if _is_link(row.get(name))])
+    ]
+    if not pages:
+        raise UsageError(
+            f"--follow found only links that may change something, in {', '.join(linking)}. "
+            "If one only shows a page, name it, as in --follow FIELD"
+        )
+    return pages[0]
 
 
 def _is_link(value: Json) -> bool:
@@ -79,7 +88,14 @@ class Follower:
         replies = [Reply(page.replies[-1]) for page in pages]
         proposal = propose_record(replies, self._kind)
         example = self._names.applied(pages[0].row)
+        listed = set(pages[0].row)
         outputs = self._outputs(proposal.output, pages, self._records(replies, proposal.output))
+        added = {
+            page.row[self._link]: {name: page.row[name] for name in page.row if name not in listed}
+            for page in pages
+        }
+        for row in rows:  # Several rows may link to one page.
+            row.update(added.get(as_text(row.get(self._link)), {}))
         keys = {"input": self._kind, "merged": True, **self._asking(self._url_template()), "output": outputs}
         notes = [f"It read {counted(len(pages), 'page')} behind the field {self._link}."]
         notes += self._notes + proposal.notes

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -15,6 +16,7 @@ from ..infer.choice import Selectors
 from ..sources.draft import ServiceDraft, spec_of
 from ..sources.fetcher import Fetcher
 from ..writer import save_spec, write_yaml
+from .row_keys import ROW_KEY, add_row_key
 
 _RECORDS_EXPECTED = 5  # Of a longer list, an example spells out so many records.
 
@@ -44,6 +46,23 @@ class Lesson:
     def _drop_key(self, kind: str) -> str | None:
         """Returns the key that the type had. It stays if a second service needs it to find its rows."""
         return self._types.get(kind, {}).pop("key", None) if len(self._drafts) == 1 else None
+
+    def _widen_key(self, kind: str, names: Sequence[str]) -> str | None:
+        """Joins these fields to the key by which a second service finds its rows. Returns the key that it was."""
+        listing, *followers = self._drafts.values()
+        key: str | None = self._types.get(kind, {}).get("key")
+        if not (followers and key):
+            return None
+        fields = listing.keys["output"]["fields"]
+        had = fields.pop(ROW_KEY)["fields"] if key == ROW_KEY else [key]
+        add_row_key(listing.keys["output"], [name for name in (*had, *names) if name in fields])
+        self._types[kind]["key"] = ROW_KEY
+        for follower in followers:
+            outputs = follower.keys["output"]
+            for output in outputs if isinstance(outputs, list) else [outputs]:
+                del output["fields"][key]
+                output["fields"] = {ROW_KEY: f"{{{{ input.{ROW_KEY} }}}}"} | output["fields"]
+        return key
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes a new file, with the replies as examples in the folder `examples` beside it."""

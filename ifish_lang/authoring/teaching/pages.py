@@ -66,7 +66,7 @@ def find_paging(
             is_same = _values(fetcher.attempt(unpaged.with_keys(looser), draft.replies, 0)) == first
             if is_same and _finds_more(fetcher.attempt(paged.with_keys(looser), replies, 0), first):
                 return Paging(_lasting(ways, reply, replies), replies, rows=rows)
-        if ways[0]["by"] in ("next", "link-header", "auto") and not _leads_to_a_row(outcome):
+        if ways[0]["by"] in ("next", "form", "link-header", "auto") and not _leads_to_a_row(outcome):
             failure = failure or _why_not(outcome, len(draft.replies))
     cause = failure or obstacle(reply, "render" in draft.keys) or _unreached(reply, len(first))
     return Paging(

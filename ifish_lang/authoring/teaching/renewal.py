@@ -14,6 +14,7 @@ from ...lang.spec.model import YAML, Source
 from ..sources.draft import ServiceDraft
 from ..writer import save_spec
 from .lesson import Lesson
+from .row_keys import ROW_KEY
 
 _MARK = "# `ifish teach --export` keeps this file up to date, until you edit it ({}).\n"
 _EXAMPLE_FILE = re.compile(r"examples/[\w-]+-\d+\.\w+")
@@ -36,6 +37,8 @@ def save_or_renew(lesson: Lesson, file: Path) -> str:
     for kind, declaration in old.get("types", {}).items():
         if "key" not in declaration:  # Rows on later pages may have shared it.
             lesson._drop_key(kind)
+        elif declaration["key"] == ROW_KEY:
+            lesson._widen_key(kind, old["services"][lesson.service]["output"]["fields"][ROW_KEY]["fields"])
     _keep_the_list(old, lesson)
     new = _data(lesson.text)
     if old.get("seeds") == new.get("seeds"):

@@ -28,6 +28,7 @@ from .from_fish import lesson_from_fish
 from .lesson import Lesson
 from .names import ColumnNames, list_name, service_name
 from .pages import Paging, find_paging
+from .row_keys import ROW_KEY, add_row_key, telling_fields
 
 NO_NEXT_PAGE = "It found no next page."
 _FORMATS = {"csv": "csv", "tsv": "csv", "jsonl": "jsonl", "ndjson": "jsonl"}
@@ -76,7 +77,7 @@ class Teacher:
             draft.notes.append("If a search can have several results, teach it with a value that has.")
         lesson = self._lesson(draft, proposal, self._replayed(draft, paging))
         if options.follow and may_ask:
-            self._follow(lesson, proposal, options.follow)
+            self._follow(lesson, proposal, options.follow, paging)
         return lesson
 
     def _first_proposal(self, options: TeachOptions, search: Search | None) -> Proposal:
@@ -188,7 +189,7 @@ class Teacher:
             lesson._types[gives] = identity | {"scope": list_name(draft)}
         return lesson
 
-    def _follow(self, lesson: Lesson, proposal: Proposal, follow: bool | str) -> None:
+    def _follow(self, lesson: Lesson, proposal: Proposal, follow: bool | str, paging: Paging) -> None:
         kind = next(iter(lesson._types), None)
         if kind is None or not lesson.found[kind]:
             raise UsageError("--follow adds to the rows of a list, and there are none; add --rows TYPE")
@@ -201,6 +202,10 @@ class Teacher:
         link = link_field(follow, rows, proposal.links)
         key_field = proposal.key or _distinct_field(rows, [link, *proposal.links])
         listing = lesson._drafts[lesson.service]
+        if key_field is None:
+            key_field = ROW_KEY
+            add_row_key(listing.keys["output"], telling_fields(rows, link))
+            rows = lesson.found[kind] = self._replayed(listing, paging).found[kind]
         draft = Follower(listing, self._fetcher, kind, key_field, link, self._names).draft(rows)
         lesson._types[kind] = {"key": key_field} | lesson._types[kind]
         lesson._drafts[f"{lesson.service}-page"] = draft
@@ -213,13 +218,11 @@ def _format_by_name(response: Response) -> str | None:
     return _FORMATS.get(ending) if response.format == "text" else None
 
 
-def _distinct_field(rows: list[dict[str, Json]], links: list[str]) -> str:
+def _distinct_field(rows: list[dict[str, Json]], links: list[str]) -> str | None:
     """Returns a link that no two rows share, by which a page's fields can find their row."""
     for name in links:
         values = [row[name] for row in rows if isinstance(row.get(name), str)]
-        if values and len(set(values)) == len(values):
+        is_on_all = len(values) == len(rows) or name == links[0]
+        if is_on_all and len(set(values)) == len(values):
             return name
-    raise UsageError(
-        f"--follow cannot join pages to these rows: several share their {links[0]}, and none has an id or a link "
-        "of its own. Teach the list without --follow, and one of the pages with --input"
-    )
+    return None

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote_plus, urlencode
 
 import orjson
@@ -24,6 +24,9 @@ from .next_pages import NextPage, next_in_link_header, next_page
 from .outputs import Extractor, Variables
 from .requests import Parts
 from .totals import compile_total
+
+if TYPE_CHECKING:
+    from ...content.forms import Submission
 
 MAX_EMPTY_PAGES = 100  # So many may come in a row, each with a new cursor.
 AUTO = "auto"
@@ -94,7 +97,7 @@ class Pager:
             node.complain(
                 f"paging by {self._by} needs a selector for it", "add one, as in `json: next`", key=True
             )
-        elif has_selector and self._by in ("page", "offset", "link-header", AUTO):
+        elif has_selector and self._by in ("page", "offset", "form", "link-header", AUTO):
             node.complain(
                 f"paging by {self._by} takes no selector", "page `by: cursor` or `by: next`", key=True
             )
@@ -117,6 +120,8 @@ class Pager:
         is_url = self._by in ("next", "link-header") or (self._takes_any and isinstance(place.at, str))
         if is_url and place.page > 1:
             request = _onward(build(parts), place.at)
+        elif self._by == "form" and place.page > 1:
+            request = _sending(build(parts), place.at)
         else:
             request = build(parts if is_url or place.at is None else self._placed(parts, place.at))
         # Some servers take the same cursor again and again, and answer differently each time.
@@ -189,6 +194,11 @@ class Pager:
         scope["page"] = place.page
         if self.counts:
             return place.at + (1 if self._by == "page" else count)
+        if self._by == "form":
+            from .next_forms import next_turn  # Only pages need it, and it is slow to import.
+
+            turn = next_turn(scope.reply, place.page)
+            return _stored(turn.submission) if turn else None
         if self._is_auto:
             found: Json = next_page(scope.reply, place.page, place.matches) if count else None
         elif self._function:
@@ -235,6 +245,24 @@ def _onward(first: Request, url: str) -> Request:
     for part in first.url.partition("?")[2].split("&") if request.secrets else ():
         if PLACEHOLDER.search(part) and part.partition("=")[0] not in given:
             request.url += ("&" if "?" in request.url else "?") + part
+    return request
+
+
+def _stored(submission: Submission) -> Json:
+    return submission._asdict() | {"entries": [list(entry) for entry in submission.entries]}
+
+
+def _sending(first: Request, stored: Json) -> Request:
+    """Returns the request for a pager's form. It only reads, so it may be sent again."""
+    from ...content.forms import Entry, Submission
+
+    submission = Submission(**stored | {"entries": [Entry(*entry) for entry in stored["entries"]]})
+    request = first.moved_to(submission.url).submitting(submission)
+    request.headers = {
+        "referer": submission.action,
+        "origin": urls.origin(submission.url) or "",
+    } | request.headers
+    request.idempotent = True
     return request
 
 

@@ -133,7 +133,14 @@ _PAGINATE = _mapping(
     "How to get the next page. `auto` follows one that a reply plainly has, and `none` reads the first only.",
     {
         "by": _choice(
-            "What changes from page to page.", "page", "offset", "cursor", "next", "link-header", "auto"
+            "What changes from page to page.",
+            "page",
+            "offset",
+            "cursor",
+            "next",
+            "form",
+            "link-header",
+            "auto",
         ),
         **_SELECTOR_KEYS,
         "param": _is("string", "Where the page, offset or cursor goes. In JSON, `a.b` is inside `a`."),

@@ -7,11 +7,12 @@ import json
 import re
 from collections.abc import Callable, Mapping
 from functools import cache
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import jmespath
 from jmespath.exceptions import JMESPathError, JMESPathTypeError
-from jmespath.functions import Functions
+from jmespath.functions import Functions, signature
 from jmespath.visitor import TreeInterpreter
 
 from ...content import documents, markup, media, tables, urls
@@ -112,6 +113,12 @@ def value_of(subject: Any) -> Json:
     return subject.body() if isinstance(subject, Reply) else subject
 
 
+class _Functions(Functions):
+    @signature({"types": ["array"], "variadic": True})
+    def _func_zip(self, *columns: list[Json]) -> list[list[Json]]:
+        return [list(row) for row in zip_longest(*columns)]
+
+
 class _Interpreter(TreeInterpreter):
     """Takes one object for a list of one, as servers often send it."""
 
@@ -131,8 +138,8 @@ class _Interpreter(TreeInterpreter):
 def _prepared(node: Any) -> Any:
     if not isinstance(node, dict):
         return node
-    if node["type"] == "function_expression" and node["value"] not in Functions.FUNCTION_TABLE:
-        hint = did_you_mean(node["value"], Functions.FUNCTION_TABLE) or "see jmespath.org for the list"
+    if node["type"] == "function_expression" and node["value"] not in _Functions.FUNCTION_TABLE:
+        hint = did_you_mean(node["value"], _Functions.FUNCTION_TABLE) or "see jmespath.org for the list"
         raise ValueError(f"JMESPath has no function '{node['value']}'; {hint}")
     children = [_prepared(child) for child in node["children"]]
     if node["type"] in ("projection", "flatten", "filter_projection"):
@@ -151,7 +158,7 @@ def json_selector(expression: str) -> Select:
             fix = 'a key that is not one plain word needs double quotes: message."next-cursor"'
         reason = str(error).splitlines()[0].removesuffix(", for expression:").rstrip(":")
         raise ValueError(f"bad JMESPath '{brief(expression)}': {reason}; {fix}") from None
-    visit = _Interpreter().visit
+    visit = _Interpreter(jmespath.Options(custom_functions=_Functions())).visit
     key = parsed["value"] if parsed["type"] == "field" else None  # Most selectors are one key.
 
     def select(subject: Any) -> Any:
