@@ -134,6 +134,17 @@ def test_a_record_that_cannot_be_read_is_told_of(call, fish):
     assert notices == ["1 record of a.ris left out: line 4: it has neither a title nor an identifier"]
 
 
+def test_a_short_table_whose_rows_have_pages_is_a_list_beside_labels(call, server):
+    head = "".join(f"<th>{name}</th>" for name in ("Name", "Code", "Price", "Stock", "Town"))
+    rows = "".join(
+        f"<tr><td><a href=/w/{n}>Ware {n}</a><td>X{n}7<td>{n}.25<td>{n * 3}<td>Town {n}" for n in range(5)
+    )
+    about = f"<p>Licence: open</p><p>Updated: daily</p><p>Source: our stock</p><p>{'We sell wares. ' * 8}</p>"
+    server["/"] = f"<h1>Wares</h1><table><thead><tr>{head}</thead><tbody>{rows}</table>{about}"
+    table = call("page-table", sample=call("open-page", source=server.url)["sample"])
+    assert table["is_list"] and table["count"] == 5
+
+
 def test_a_preview_counts_pages_and_a_click_adds_a_column_or_takes_another_list(call, fish, server):
     offers = "".join(f'<li><b>Offer {n}</b> <i class="town">Town {n}</i></li>' for n in range(3))
     for n in range(12):

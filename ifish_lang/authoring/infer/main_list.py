@@ -21,6 +21,7 @@ from .subjects import belongs_to_a_subject, has_parts_of_a_subject, says_it_is_o
 from .worth import Candidate
 from .xml_lists import xml_listing
 
+_WIDE = 4  # A table with so many values in a row is no mere detail of something else.
 _CONTENT = 0.1  # A list of less prominence is a menu, a footer or a sidebar.
 _RICH = 1.9  # A record with this many values is more than a link or a line of text.
 # Sites also mark their lists as one of these.
@@ -104,9 +105,19 @@ def _is_main(repeats: Repeats, candidate: Candidate, page: Reply) -> bool:
         return False
     if candidate.values < _RICH:
         return count > 2 and candidate.has_links_or_items and share > (0.6 if is_described else 0.25)
+    if not subject and _is_index(candidate, elements) and (share > 0.3 or goes_on(page)):
+        return True
     if count >= 10:
         return share > (0.05 if is_table else 0.3 if is_described else 0.15)
     return share > (0.55 if is_described else 0.15)
+
+
+def _is_index(candidate: Candidate, elements: Sequence[Element]) -> bool:
+    """Tells whether it is a wide table in which each row leads to a page of its own."""
+    if elements[0].tag != "tr" or candidate.values < _WIDE:
+        return False
+    links = {row.xpath("string(.//a/@href)").partition("#")[0] for row in elements}
+    return len(links - {""}) == len(elements) > 1
 
 
 def _best(found: Sequence[Candidate], is_asked_for: bool) -> Candidate | None:
