@@ -219,6 +219,11 @@ def chromium():
         "--no-proxy-server",
     ]
     flags.append("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
+    # Without this, each window loads two pages for its address bar, which cost as much as a short test.
+    unused = ["WebUIOmniboxPopup", "WebUIOmniboxAimPopup"]
+    # The flag replaces Playwright's own, of which these matter here.
+    unused += ["PaintHolding", "DestroyProfileOnBrowserClose", "MediaRouter", "OptimizationHints"]
+    flags.append(f"--disable-features={','.join(unused)}")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
 
