@@ -147,6 +147,7 @@ class Status(TypedDict):
     questions: int
     failures: int  # So many inputs stand as failed, from any run.
     has_work: bool  # A run would find something to do.
+    next_due: float | None  # A service is then to be asked again.
     run: dict[str, Json] | None  # It has the fields of a `Summary`, and the figures for the page's charts.
 
 

@@ -134,6 +134,18 @@ def test_a_refresh_shows_the_words_that_changed_the_message_and_the_history(watc
 
 
 @pytest.mark.soak
+def test_a_table_gives_up_its_minor_columns_before_it_becomes_cards(visit, server):
+    server["/"] = [{f"field{n}": f"Value{n}" for n in range(8)}]
+    spec = 'services: {a-service-with-a-long-name: {request: $url/, output: {type: thing, json: "@"}}}'
+    ifish("run", write("s.yaml", spec, url=server.url))
+    page = visit("findings", viewport={"width": 1050, "height": 700})
+    expect(page.locator(".spare td[data-label=field7]")).to_be_visible()
+    expect(page.locator("td[data-label=Depth]")).to_be_hidden()
+    page.set_viewport_size({"width": 400, "height": 700})
+    expect(page.locator(".stacked td[data-label=Depth]")).to_be_visible()
+
+
+@pytest.mark.soak
 def test_a_wide_entity_shows_all_its_fields_and_counts_its_records(visit, server):
     server["/"] = [{"id": 1, **{f"f{n:02}": n for n in range(14)}, "last": copy} for copy in range(11)]
     spec = 'types: {thing: {key: id}}\nservices: {s: {request: $url/, output: {type: thing, json: "@"}}}'

@@ -26,11 +26,11 @@ rules:
     ask: {text: "Rate {{ input }}", choices: [0, 1, 2, 3, 4, 5]}
     output: {type: rating, value: "{{ body }}"}
 """
-DRAWING_DURING_A_PRESS = """async () => {
-    const { live } = await import("/static/dom.js"), order = [];
+DRAWING_DURING_A_PRESS = """async (name) => {
+    const drawing = (await import("/static/dom.js"))[name], order = [];
     dispatchEvent(new Event("pointerdown"));
     setTimeout(() => order.push("click") && dispatchEvent(new Event("click")));
-    await live(() => null, () => order.push("draw"))();
+    await drawing(() => null, () => order.push("draw"))();
     return order;
 }"""
 
@@ -84,7 +84,8 @@ def test_a_view_is_drawn_only_after_a_click_and_shows_a_spec_that_was_edited_els
     write("s.yaml", "seeds: [word: b]")
     page.evaluate("dispatchEvent(new Event('focus'))")
     expect(page.get_by_label("Source")).to_have_value("seeds: [word: b]")
-    assert page.evaluate(DRAWING_DURING_A_PRESS) == ["click", "draw"]
+    for name in ("live", "leisurely"):
+        assert page.evaluate(DRAWING_DURING_A_PRESS, name) == ["click", "draw"]
 
 
 def test_a_double_click_answers_once_and_a_digit_is_its_own_key(visit):
@@ -206,6 +207,20 @@ def test_a_mistyped_seed_is_asked_about_and_can_be_removed(bookshop, visit):
     assert data("qeury") == []
 
 
+@pytest.mark.soak
+def test_a_dialog_that_is_opened_before_the_first_view_stays(visit):
+    page, held = visit("rules"), []
+    go(page, "Overview")
+    page.route("**/api/specs*", lambda route: held.append(route), times=1)
+    page.reload()
+    press(page, "Add a seed")
+    expect(page.locator("dialog")).to_be_visible()
+    until(lambda: page.wait_for_timeout(10) or held)
+    held[0].continue_()
+    expect(page.locator("[aria-busy=false] h1")).to_have_text("Overview")
+    expect(page.locator("dialog")).to_be_visible()
+
+
 def listing(css_class, *names):
     return "".join(f'<li><b class="{css_class}">{name}</b><i>new</i></li>' for name in names)
 
@@ -234,3 +249,34 @@ def test_a_suspect_service_is_repaired_or_believed(visit, server, remedy):
     expect(page.locator(".troubles")).to_have_count(0)
     until(lambda: data("ware") == ([*names, "Vase"] if remedy == "Repair" else []))
     expect(page.get_by_label("Source")).to_have_value(Path("s.yaml").read_text())
+
+
+def test_a_site_that_was_down_is_retried_and_a_stopped_watch_says_so(visit, server):
+    names = ["Kettle", "Lamp", "Mug"]
+    server["/"] = in_turn(listing("name", *names), reply("", 404), listing("name", *names, "Vase"))
+    spec = "services: {shop: {request: $url/, every: 1d, output: {type: ware, css: b.name}}}"
+    ifish("run", write("s.yaml", spec, url=server.url))
+    ifish("run", "--refresh", status=None)
+    page = visit("changes")
+    expect(page.locator(".stopped")).to_contain_text("Nothing is watched while the fish is not running.")
+    press(page, "Run it now")
+    expect(page.locator(".stopped")).to_be_hidden()
+    go(page, "Sources")
+    press(page, "Repair")
+    press(page, "Retry")
+    expect(page.locator(".source-list .chip")).to_have_text("complete")
+    assert data("ware") == [*names, "Vase"]
+
+
+@pytest.mark.soak
+def test_a_refusal_goes_once_the_view_can_be_drawn(visit):
+    ifish("run", write("s.yaml", "seeds: [word: a]"))
+    page = visit("start")
+    expect(page.locator(".jobs")).to_be_visible()
+    page.route("**/api/findings*", lambda route: route.fulfill(status=503, json={"error": "It is locked."}))
+    go(page, "Findings")
+    expect(page.locator(".banner")).to_have_text("It is locked.")
+    page.unroute("**/api/findings*")
+    ifish("add", "word", "b")
+    expect(page.locator("tbody tr")).to_have_count(2)
+    expect(page.locator(".banner")).to_be_empty()

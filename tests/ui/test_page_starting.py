@@ -147,7 +147,11 @@ def test_a_list_is_filled_in_through_a_search_form(visit, server):
     page = visit("")
     begin(page, "Fill in my list")
     sheet = f"My reading;\nShelf;Author's name\n{MARKUP};Austen\nb;Brontë\nc;Nobody\n"
+    upload(page, **{"phones.csv": b"Ann,555-0100\nBen,555-0142\n"})
+    expect(page.get_by_label("The first row is no header")).to_be_checked()
+    expect(page.locator("input[type=file]")).to_have_value("")  # so that the same file can be chosen again
     upload(page, **{"../my list.csv": sheet.encode("cp1252")})
+    expect(page.locator("main")).to_contain_text("this is not UTF-8")
     page.get_by_label("Encoding").select_option("cp1252")
     page.get_by_label("Column to look up").select_option(label="Author's name")
     open_source(page, server.url)
@@ -174,8 +178,13 @@ def test_papers_are_uploaded_and_screened(visit):
     page = visit("")
     begin(page, "Screen papers")
     upload(page, **{"a.ris": ris("Herons of the marsh", "Price of gravel"), "b.ris": ris("Price of gravel")})
-    page.get_by_label("Words for what you look for").fill("herons")
     expect(page.locator(".lines li")).to_have_count(2)
+    upload(page, **{"c.ris": b"No\npapers\n"})
+    page.get_by_label("Words for what you look for").fill("herons")
+    expect(page.locator(".lines li")).to_have_count(3)
+    press(page, "Start screening")
+    expect(page.locator(".lines .chip")).to_have_text(["added"] * 2)
+    press(page, "Leave out c.ris")
     press(page, "Start screening")
     for _ in range(2):
         shown = page.locator(".paper h2").inner_text()

@@ -3,6 +3,7 @@
 import io
 import json
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -183,6 +184,16 @@ def test_a_mended_rule_waits_and_has_no_failure(server, fish):
     assert fish.status()["has_work"]
     fish.run()
     assert fish.completeness().complete and not fish.status()["has_work"]
+
+
+def test_a_request_that_is_due_counts_as_work(server, fish, monkeypatch):
+    server["/"] = {"n": 1}
+    spec = "services: {s: {request: $url/, every: 1d, output: {type: n, json: n}}}"
+    fish.run(write("s.yaml", spec, url=server.url))
+    due = fish.status()["next_due"]
+    assert due == pytest.approx(time.time() + 86400, abs=3600) and not fish.status()["has_work"]
+    monkeypatch.setattr(time, "time", lambda: due + 1)
+    assert fish.status()["has_work"]
 
 
 @pytest.mark.soak

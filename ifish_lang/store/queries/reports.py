@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import time
 from collections import Counter
 from collections.abc import Iterator
 
@@ -244,9 +245,16 @@ def _is_spent(run: Json) -> bool:
     return bool(run.get("budget_spent")) or (budget is not None and run["requests"] >= budget)
 
 
+def _next_due(db: Database) -> float | None:
+    due: float | None = db.value("SELECT due FROM agenda WHERE state = 'sleeping' ORDER BY due LIMIT 1")
+    return due
+
+
 def _has_work(db: Database) -> bool:
-    """Tells whether a task waits, or a new or edited rule has yet to look at the facts."""
+    """Tells whether a task waits or is due, or a new or edited rule has yet to look at the facts."""
     if db.one("SELECT 1 FROM agenda WHERE state IN ('ready', 'deferred') LIMIT 1"):
+        return True
+    if (due := _next_due(db)) and due <= time.time():
         return True
     behind = (json.loads(about) for (about,) in db.all("SELECT about FROM rule WHERE scanned < scan_end"))
     return any(rule.get("state") == "active" and not rule.get("on_demand") for rule in behind)
@@ -270,5 +278,6 @@ def status(db: Database, running: bool) -> dict[str, Json]:
         "questions": open_questions,
         "failures": failures_before(db, math.inf),
         "has_work": _has_work(db),
+        "next_due": _next_due(db),
         "run": run,
     }

@@ -15,6 +15,8 @@ from .row_query import RowQuery
 
 def sort_key(value: Json) -> float | str | None:
     """Returns what a value is sorted by. Texts are compared without their case and accents."""
+    if isinstance(value, str):
+        return without_accents(value)
     if isinstance(value, (int, float)):
         return value if abs(value) < 2**63 else float(max(-(10**308), min(value, 10**308)))
     return None if value in (None, []) else without_accents(as_text(value))

@@ -2,7 +2,7 @@
 
 import { get, here, place } from "./api.js";
 import { controls } from "./controls.js";
-import { fill, h, icon } from "./dom.js";
+import { fill, h, icon, unpressed } from "./dom.js";
 import { reason, select, toast, toasts } from "./parts.js";
 import { drawInside, hasSpecs, loaded, offered, readSpecs, views } from "./registry.js";
 import { saveSetting, setting } from "./settings.js";
@@ -23,7 +23,7 @@ import why from "./views/why.js";
 import workbench from "./views/workbench.js";
 import { number, speak, t } from "./words.js";
 
-const POLL_MILLISECONDS = 1000;
+const SHORTEST_POLL_MILLISECONDS = 100, LONGEST_POLL_MILLISECONDS = 1000, POLL_GROWTH = 1.2;
 const REST_FACTOR = 30;  // a view waits so many times as long as its last refresh took, which spares a crawl
 
 document.documentElement.dataset.theme = setting("theme") ?? "auto";
@@ -35,7 +35,7 @@ for (const each of [...own({ overview, findings, list, row, why, questions }), .
 
 const nav = h("nav.views"), bar = h(".controls"), main = h("main", { tabindex: -1 }), banner = h("p.banner", { role: "alert" });
 const badge = h("span.badge");
-let showStatus, view, status, shownVersion, specsVersion, restUntil = 0;
+let showStatus, view, status, shownVersion, specsVersion, restUntil = 0, pollTimer;
 
 function openName() {
   const [asked] = here();
@@ -84,6 +84,7 @@ async function refresh() {
   restUntil = Infinity;
   try {
     await view.refresh();
+    if (refreshed === view && shownVersion !== null) fill(banner);
   } catch (error) {
     if (refreshed === view) fill(banner, reason(error));
     if (!error.problems) shownVersion = null;  // no refusal, so it may work the next time
@@ -97,7 +98,6 @@ async function open() {
   drawMenu();
   nav.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
   document.title = `${t(name)} · ${about.name} · ifish`;
-  document.querySelector("dialog")?.close();
   fill(banner);
   fill(main, root);
   scrollTo(0, 0);
@@ -115,8 +115,10 @@ async function poll(atOnce) {
   const before = status;
   try {
     status = await get("status");
-    if (status.version !== specsVersion && (await readSpecs())) drawMenu();
-    specsVersion = status.version;
+    const { version } = status, hasOtherSpecs = version !== specsVersion && (await readSpecs());
+    specsVersion = version;
+    await unpressed();
+    if (hasOtherSpecs) drawMenu();
   } catch (error) {
     shownVersion = null;
     return fill(banner, reason(error));
@@ -127,6 +129,18 @@ async function poll(atOnce) {
   view?.onstatus(status);
   const isDue = status.state !== before?.state || performance.now() > restUntil;
   if (view && (atOnce || (versionOf(status) !== shownVersion && isDue))) refresh();
+}
+
+/** Polls again and again. The waits begin short and grow, since what the user has just asked for is often soon done. */
+function pollSoon(milliseconds = SHORTEST_POLL_MILLISECONDS) {
+  clearTimeout(pollTimer);
+  const own = (pollTimer = setTimeout(async () => {
+    try {
+      if (!document.hidden) await poll();
+    } finally {
+      if (own === pollTimer) pollSoon(Math.min(milliseconds * POLL_GROWTH, LONGEST_POLL_MILLISECONDS));
+    }
+  }, milliseconds));
 }
 
 async function begin() {
@@ -140,15 +154,16 @@ async function begin() {
 }
 
 addEventListener("hashchange", () => {
+  document.querySelector("dialog")?.close();
   if (!view) return;  // `begin` has yet to read the address
   main.focus({ preventScroll: true });
   open();
 });
-addEventListener("fishchange", () => poll(true));
+addEventListener("fishchange", () => {
+  pollSoon();
+  poll(true);
+});
 addEventListener("focus", () => view && poll(true));  // The user may have edited a spec, which the fish does not know of.
 addEventListener("unhandledrejection", ({ reason: error }) => toast(reason(error), "bad"));
 await begin();
-for (;;) {
-  await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
-  if (!document.hidden) await poll();
-}
+pollSoon(LONGEST_POLL_MILLISECONDS);

@@ -49,6 +49,10 @@ export function controls(bar, attached) {
   };
 }
 
+/** Has a fish work that is stopped, paused or out of requests. */
+export const runButton = () =>
+  busyButton("button.primary", {}, async () => act((await get("status")).state === "resting" ? "start" : "resume"), t("questions.run"));
+
 export const seedButton = (kind = "") =>
   h(`button${kind}`, { onclick: askForSeed, "aria-label": t("seed.add"), "data-key": "seed" }, icon("add"), h("span.wide", {}, t("seed.add")));
 

@@ -49,12 +49,17 @@ addEventListener("pointerdown", () => (pressEnded = new Promise((resolve) => {
   setTimeout(resolve, LONGEST_PRESS_MILLISECONDS);
 })), { capture: true });
 
+/** A click is lost if its button is replaced while it is pressed, so all that draws by itself waits for this. */
+export async function unpressed() {
+  for (let awaited; awaited !== pressEnded;) await (awaited = pressEnded);
+}
+
 /** A function that loads and, unless nothing has changed, draws. A call that a later one overtakes waits for that one. */
 export function live(load, draw) {
   let drawn, latest, calls = 0;
   async function loadAndDraw(call) {
     const data = await load(), text = JSON.stringify(data);
-    await pressEnded;  // A click is lost if its button is replaced while it is pressed.
+    await unpressed();
     if (call !== calls) return latest;
     if (text === drawn) return;
     drawn = text;
@@ -74,8 +79,10 @@ export function leisurely(load, draw) {
       while (isWanted) {
         const began = performance.now();
         isWanted = false;
-        draw(await load());
-        await new Promise((resolve) => setTimeout(resolve, 2 * (performance.now() - began)));
+        const data = await load(), taken = performance.now() - began;
+        await unpressed();
+        draw(data);
+        await new Promise((resolve) => setTimeout(resolve, 2 * taken));
       }
     } finally {
       isBusy = false;

@@ -23,9 +23,11 @@ function leftForm(left, settle) {
   );
 }
 
-export async function offerRepair(rule) {
+/** `others` are the remedies to offer if there is no repair, by their names. */
+export async function offerRepair(rule, others) {
   const body = h(".stack", {}, h("p.muted", {}, t("repair.looking"))), box = dialog(t("repair.of", { rule }), body);
-  const byHand = h(".tools", {}, h("a.button", { href: place("rules", { rule }) }, t("repair.byHand")));
+  const other = ([name, action]) => busyButton("button", {}, () => (box.close(), action(rule)), t(`troubles.${name}`));
+  const byHand = h(".tools", {}, Object.entries(others).map(other), h("a.button", { href: place("rules", { rule }) }, t("repair.byHand")));
   box.classList.add("broad");
 
   async function look(values) {

@@ -34,6 +34,14 @@ export function actionForm(action, ...content) {
 
 export const textBox = (attributes) => h("input", { autocapitalize: "off", spellcheck: "false", ...attributes });
 
+let bundled;
+
+/** Gives the bundled specs. They are asked for once, since the server takes long to read them for the first time. */
+export const bundledSpecs = () => (bundled ??= post("bundled").then(({ specs }) => specs, (error) => {
+  bundled = null;
+  throw error;
+}));
+
 export const named = (names) => names.map((name) => [name, name]);
 
 export const encodingBox = (chosen, onchange) => select({ onchange }, ENCODINGS, chosen ?? "");

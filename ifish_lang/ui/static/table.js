@@ -7,15 +7,18 @@ const PHONE = matchMedia("(max-width: 50rem)");
 
 const isEmpty = (cell) => !cell.textContent && !cell.firstElementChild;
 
-/** While the columns do not fit side by side, it narrows them. If that is not enough, it turns each row into a card. */
+// The layouts in the order in which they are tried: as it is, narrowed, without the minor columns, and as cards.
+const LAYOUTS = ["scroller", "scroller tight", "scroller tight spare", "scroller stacked"];
+
+/** Gives the table the first layout that fits. */
 function keepFitting(frame) {
   // The frame's own height changes with its layout, so an element without height is watched.
   const ruler = frame.appendChild(h("div"));
   const observer = new ResizeObserver(() => {
-    frame.classList.toggle("stacked", PHONE.matches);
-    frame.classList.remove("tight");
-    if (!PHONE.matches && frame.scrollWidth > frame.clientWidth) frame.classList.add("tight");
-    if (frame.scrollWidth > frame.clientWidth) frame.classList.replace("tight", "stacked");
+    for (const layout of PHONE.matches ? LAYOUTS.slice(-1) : LAYOUTS) {
+      frame.className = layout;
+      if (frame.scrollWidth <= frame.clientWidth) break;
+    }
   });
   observer.observe(ruler);
   return frame;

@@ -21,17 +21,19 @@ async function accept(rule) {
   if (await confirmed(t("troubles.accept"), t("troubles.accept.ask", { rule }), t("troubles.accept"))) await act("accept", { rule });
 }
 
-export const REMEDIES = {
+export const repair = (rule) => offerRepair(rule, { retry, accept });
+
+const REMEDIES = {
   failed: { retry },
   resting: { retry },
-  suspect: { repair: offerRepair, accept, retry },
+  suspect: { repair, accept, retry },
   unloaded: { retract },
 };
 
 export const troubleText = (trouble) => withCode(t(`troubles.${trouble.kind}.text`, { ...trouble, until: trouble.until && time(trouble.until) }));
 
 /** Leaves out the advice for the terminal, since the page has buttons for it. */
-export const exampleText = ({ example }) => example?.replace(/ After a redesign, try .*/, "");
+export const withoutAdvice = (error) => error?.replace(/ After a redesign, try .*/, "");
 
 export const troubleList = (troubles) => troubles.length > 0 && h("ul.troubles.card", {}, troubles.map((trouble) => h(
   "li",
@@ -41,7 +43,7 @@ export const troubleList = (troubles) => troubles.length > 0 && h("ul.troubles.c
     {},
     h("p", {}, chip(t(`troubles.${trouble.kind}`), TONES[trouble.kind] ?? "warning"), h("strong", {}, trouble.rule), " ",
       troubleText(trouble)),
-    trouble.kind !== "secret" && trouble.example && h("p.muted", {}, exampleText(trouble)),
+    trouble.kind !== "secret" && trouble.example && h("p.muted", {}, withoutAdvice(trouble.example)),
   ),
   h(".tools", {}, Object.entries(REMEDIES[trouble.kind] ?? {}).map(([name, action]) =>
     busyButton("button", { "data-key": `${name} ${trouble.kind} ${trouble.rule}` }, () => action(trouble.rule), t(`troubles.${name}`)))),

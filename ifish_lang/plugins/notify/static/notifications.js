@@ -7,13 +7,14 @@ import { card, chip } from "/static/parts.js";
 import { brief } from "/static/values.js";
 import { t, time } from "/static/words.js";
 
-const message = (row) => h(
+const details = (row) => h(
   "details",
   { "data-key": `message ${row.id}` },
   h("summary", {}, chip(t(`notifications.${row.status}`), row.sent ? "good" : "warning"), brief(row.title, 200), " ", h("span.muted", {}, time(row.sent ?? row.time))),
-  row.error && !row.sent && h("p.problem", {}, row.error),
   h("pre", { tabindex: 0 }, row.text),
 );
+
+const message = (row) => [details(row), row.error && !row.sent && h("p.problem", {}, row.error)];
 
 export default function notifications(root) {
   const refresh = live(() => pager.load((span) => get("notifications", span)), (page) =>

@@ -4,7 +4,7 @@ import { place, post, remember, spelt } from "../api.js";
 import { fill, h } from "../dom.js";
 import { card, change, field, heading, reason, select } from "../parts.js";
 import { typedSeed } from "../seeds.js";
-import { actionForm, addSheet, named, runAndShow, secretsNote, sheetChooser, textBox } from "../starting.js";
+import { actionForm, addSheet, bundledSpecs, named, runAndShow, secretsNote, sheetChooser, textBox } from "../starting.js";
 import { t } from "../words.js";
 
 const TYPES_SHOWN = 3;  // beside a list for which no type is wanted
@@ -63,7 +63,7 @@ export default function bundled(root, { spec }) {
   const body = h("div", {}, h("p.muted", {}, t("working")));
   let isDrawn = false;
   async function draw() {
-    const specs = (await post("bundled")).specs, chosen = specs.find(({ name }) => name === spec);
+    const specs = await bundledSpecs(), chosen = specs.find(({ name }) => name === spec);
     if (chosen) return fill(body, card(spec, h("p.muted", {}, chosen.description), specForm(spec, await post("offer", { spec }))));
     remember("bundled");
     fill(body, h("ul.jobs", {}, specs.map(({ name, description }) =>

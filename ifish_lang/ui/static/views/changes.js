@@ -1,5 +1,6 @@
 import { get, remember } from "../api.js";
 import { incompleteNote } from "../completeness.js";
+import { runButton } from "../controls.js";
 import { fill, h, leisurely, live } from "../dom.js";
 import { Pager } from "../pager.js";
 import { card, chip, empty, field, heading, rowLink, select, table, whyLink } from "../parts.js";
@@ -10,6 +11,7 @@ import { historyButton } from "./history.js";
 
 const KINDS = { new: "good", changed: "warning", gone: "bad" };
 const SPANS = ["work", "1h", "1d", "7d", "30d"];
+const HALTS = ["resting", "paused", "spent"];
 const MOST_LINES = 40;
 const pastTotals = new Map();  // A refresh that has ended keeps its totals.
 
@@ -105,8 +107,13 @@ export default function changes(root, { type = "", since = SPANS[0], until }) {
   const drawRows = live(() => pager.load((span) => get("changes", { ...asked, ...span })), (page) =>
     fill(body, incompleteNote(page.completeness), page.rows.length ? changesTable(page.rows) : noChanges(page.completeness), pager.draw(page)));
   const pager = new Pager(drawRows);
-  fill(root, heading("changes", tools), h(".timeline", {}, h(".stack", {}, totals, body), past));
+  const stoppedText = h("span.grow"), stopped = h("p.note.tools.stopped", { hidden: true }, stoppedText, runButton());
+  fill(root, heading("changes", tools), stopped, h(".timeline", {}, h(".stack", {}, totals, body), past));
   return {
+    onstatus({ state, next_due: due }) {
+      stopped.hidden = !(due && HALTS.includes(state));
+      if (due) fill(stoppedText, t("changes.stopped", { time: time(due) }));
+    },
     async refresh() {
       await Promise.all([drawTypes(), drawRows()]);
       count();

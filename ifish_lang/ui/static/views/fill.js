@@ -3,7 +3,7 @@
 import { get, place, post, remember } from "../api.js";
 import { fill, h } from "../dom.js";
 import { card, field, heading, reason } from "../parts.js";
-import { actionForm, sheetChooser } from "../starting.js";
+import { actionForm, bundledSpecs, sheetChooser } from "../starting.js";
 import { t } from "../words.js";
 import { offerParts, runSheet } from "./bundled.js";
 import { handOver, sourceBox } from "./teach-source.js";
@@ -38,7 +38,7 @@ export default function fillIn(root, before) {
   }
 
   async function listSpecs() {
-    const [{ specs }, loaded] = await Promise.all([post("bundled"), get("specs")]);
+    const [specs, loaded] = await Promise.all([bundledSpecs(), get("specs")]);
     const options = [["", "–"], ...(loaded.length ? [[OWN, t("fill.own")]] : []), ...specs.map(({ name, description }) => [name, `${name}: ${description}`])];
     fill(spec, options.map(([value, label]) => h("option", { value }, label)));
   }

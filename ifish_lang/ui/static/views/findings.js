@@ -43,6 +43,11 @@ export const opinionButtons = (row) => ["like", "dislike"].map((opinion) =>
 const removeButton = (row, type) => row.removable
   && iconButton("remove", t("seed.remove"), { "data-key": `remove ${row.id}`, onclick: () => removeSeed({ type, id: row.id }, headline(row.data)) });
 
+function minor(head) {
+  head.classList.add("minor");
+  return head;
+}
+
 function findingsTable(rows, fields, type, sort, onsort) {
   const head = (label, key, isFigure) => sortingHead(label, key, sort, onsort, { isFigure, first: key === "interest" ? "-interest" : key });
   const hasRepeats = rows.some((row) => row.count > 1);
@@ -52,14 +57,14 @@ function findingsTable(rows, fields, type, sort, onsort) {
     [
       ...fields.map((name) => head(name || type, name ? `data.${name}` : "data", rows.some((row) => typeof valueAt(row, name) === "number"))),
       ...ifRepeats(h("th.figure", {}, t("findings.count"))),
-      head(t("interest"), "interest", true), head(t("depth"), "depth", true), h("th", {}, t("sources")), actionsHead(),
+      ...[head(t("interest"), "interest", true), head(t("depth"), "depth", true), h("th", {}, t("sources"))].map(minor), actionsHead(),
     ],
     rows.map((row) => [
       ...fields.map((name) => fieldCell(row, name)),
       ...ifRepeats(h("td.figure", {}, row.count > 1 && `${number(row.count)} ×`)),
-      h("td.figure", {}, number(row.interest, 2)),
-      h("td.figure", {}, number(row.depth)),
-      h("td.givers", {}, row.sources.map((source) => Object.assign(chip(source), { title: source }))),
+      h("td.figure.minor", {}, number(row.interest, 2)),
+      h("td.figure.minor", {}, number(row.depth)),
+      h("td.givers.minor", {}, row.sources.map((source) => Object.assign(chip(source), { title: source }))),
       h("td.actions", {}, removeButton(row, type), opinionButtons(row), whyLink(row.id), rowLink(row.id, type)),
     ]),
   );

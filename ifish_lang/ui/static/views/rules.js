@@ -5,7 +5,7 @@ import { fill, h, live } from "../dom.js";
 import { Pager } from "../pager.js";
 import { busyButton, chip, heading, table, whyLink } from "../parts.js";
 import { actionsHead } from "../table.js";
-import { retry, troubleList } from "../troubles.js";
+import { retry, troubleList, withoutAdvice } from "../troubles.js";
 import { headline } from "../values.js";
 import { duration, number, t, time } from "../words.js";
 
@@ -41,7 +41,7 @@ export function failuresTable(rows) {
   return table(names, [...names.map((name) => h("th", {}, name)), actionsHead()], rows.map((row) => [
     h("td.whole", {}, row.rule),
     h("td.long", {}, headline(row.input)),
-    h("td.long", {}, row.kind === "invalid" ? t("rules.invalid", row) : row.error),
+    h("td.long", {}, row.kind === "invalid" ? t("rules.invalid", row) : withoutAdvice(row.error)),
     h("td.whole.muted", {}, row.time && time(row.time)),
     h("td.actions", {}, row.id && whyLink(row.id)),
   ]));

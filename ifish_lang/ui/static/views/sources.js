@@ -5,7 +5,7 @@ import { reasonText } from "../completeness.js";
 import { noRules, refreshAll } from "../controls.js";
 import { fill, h, live } from "../dom.js";
 import { act, busyButton, chip, dialog, empty, heading, withCode } from "../parts.js";
-import { exampleText, REMEDIES, retry, troubleText } from "../troubles.js";
+import { repair, retry, troubleText, withoutAdvice } from "../troubles.js";
 import { t, time } from "../words.js";
 
 const RUN_GOES_ON = ["waiting", "doubted", "untried"];
@@ -23,7 +23,7 @@ function remedy({ rule, spec, where, reasons, troubles }, state) {
   const link = (label, href) => h("a.button.primary", { href, "data-key": `remedy ${rule}` }, t(label));
   const secret = troubles.find(({ kind }) => kind === "secret"), kind = reasons[0]?.kind;
   if (secret) return button("sources.secret", () => explainSecret(secret.example));
-  if (["suspect", "lost"].includes(kind)) return button("troubles.repair", () => REMEDIES.suspect.repair(rule));
+  if (["suspect", "lost"].includes(kind)) return button("troubles.repair", () => repair(rule));
   const goesOn = reasons.some((each) => RUN_GOES_ON.includes(each.kind));
   if (goesOn && ["paused", "spent"].includes(state)) return button("sources.goOn", () => act("resume"));
   if (kind === "failed" || troubles.some((each) => each.kind === "resting")) return button("troubles.retry", () => retry(rule));
@@ -51,7 +51,7 @@ const sourceCard = (source, state) => h(
       source.service && (source.last_read ? t("sources.read", { time: time(source.last_read), count: source.inputs_read }) : t("sources.never")),
       source.outputs.length > 0 && ` ${t("sources.gives", { types: source.outputs.join(", ") })}`,
     ),
-    source.troubles.map((trouble) => [h("p", {}, `${source.rule} `, troubleText(trouble)), FAILURES.includes(trouble.kind) && h("p.muted", {}, exampleText(trouble))]),
+    source.troubles.map((trouble) => [h("p", {}, `${source.rule} `, troubleText(trouble)), FAILURES.includes(trouble.kind) && h("p.muted", {}, withoutAdvice(trouble.example))]),
     source.reasons.filter(({ kind }) => !FAILURES.includes(kind)).map((reason) => h("p", {}, `${source.rule} `, reasonText(reason))),
   ),
   remedy(source, state),

@@ -4,6 +4,7 @@ import { place } from "../api.js";
 import { fill, h, icon } from "../dom.js";
 import { heading } from "../parts.js";
 import { offered } from "../registry.js";
+import { bundledSpecs } from "../starting.js";
 import { t } from "../words.js";
 
 const OUTLINES = {
@@ -22,6 +23,7 @@ const job = (name, outline) => h("li", {}, h(
 
 export default function start(root) {
   const added = offered().filter((view) => view.job).map((view) => job(view.name, view.icon));
+  bundledSpecs().catch(() => {});  // They are read while the user chooses. The view that needs them reports an error.
   fill(
     root,
     heading("start"),

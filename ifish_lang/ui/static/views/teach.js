@@ -3,7 +3,7 @@
 // The address holds the choices, so that a reload loses none. Its `then` names the view to open in place of the rows.
 
 import { post, Refusal, remember, spelt } from "../api.js";
-import { fill, h } from "../dom.js";
+import { fill, h, unpressed } from "../dom.js";
 import { card, change, empty, field, heading, partLinks, reason } from "../parts.js";
 import { actionForm, addSheet, runAndShow, secretsNote, textBox } from "../starting.js";
 import { t } from "../words.js";
@@ -49,6 +49,7 @@ export default function teach(root, parameters) {
     found.ariaBusy = true;
     page.say(t("working"));
     const result = await post("page-table", { ...spelled({ ...choices, ...changes }), sample }).catch((error) => ({ error }));
+    await unpressed();
     if (sample !== opened.sample) return false;
     found.ariaBusy = null;
     page.say(result.error && table && h("span.problem", {}, reason(result.error)));
@@ -98,13 +99,13 @@ export default function teach(root, parameters) {
 
   async function findTable() {
     const isUntouched = choices.take == null && !choices.list_with && !choices.added.length;
-    await relearn({});
+    await learn({});
     // A record has only a few of a page's texts, so a change to any other would go unseen.
     const hasFigures = table?.rows.some((row) => Object.values(row).some((value) => typeof value === "number"));
-    if (asked.then && isUntouched && !table?.is_list && !hasFigures) await relearn({ take: "text" });
+    if (asked.then && isUntouched && !table?.is_list && !hasFigures) await learn({ take: "text" });
     // The next view may compare rows over time, and without a key a changed one would count as new.
     const title = table?.columns.find((column) => column.is_distinct && typeof table.rows[0]?.[column.name] === "string");
-    if (asked.then && title && !table.key && choices.key == null) await relearn({ key: title.name });
+    if (asked.then && title && !table.key && choices.key == null) await learn({ key: title.name });
   }
 
   async function show(request) {
@@ -118,7 +119,7 @@ export default function teach(root, parameters) {
     fill(found, h("p.muted", {}, t("working")));
     fill(body, h(".lesson", {}, card(t("teach.table"), take, found, ending), page.element));
     edit({});
-    findTable();
+    inTurn(findTable);
   }
 
   function fetchPage() {
