@@ -51,6 +51,9 @@ OTHER_WORDS = [
     ("(part I)", "(part II)"),
     ("(part A)", "(part B)"),
     ("(1)", "(2)"),
+    ("XXVII", "XXVIII"),
+    ("with factor XII", "with factor XIII"),
+    ("(volume XL)", "(volume XLI)"),
     ("", "II"),
     ("", "in children"),
     ("", "is not needed"),
@@ -244,6 +247,18 @@ def test_an_editorial_has_the_same_pages_in_every_issue(other, expected):
         ("volume", "12 Suppl 1", "12 Suppl 2", ASKED),
         ("volume", "B12", "B14", ASKED),
         ("volume", "2019", "12", ONE),
+        ("volume", "XII", "XIII", TWO),
+        ("volume", "Vol. IV", "5", TWO),
+        ("volume", "Band I", "Band II", TWO),
+        ("volume", "One", "Two", TWO),
+        ("volume", "XLIV", "44", ONE),
+        ("volume", "12A", "12B", ASKED),
+        ("issue", "II", "III", TWO),
+        ("issue", "C", "3", ONE),
+        ("issue", "Part A", "Part B", ASKED),
+        ("issue", "Suppl I", "Suppl II", ASKED),
+        ("pages", "iii-iv", "v-vi", ASKED),
+        ("venue", "XXI European Pond Congress", "XXII European Pond Congress", ASKED),
         ("pages", "eabc1234", "eabd9876", ASKED),
         ("pages", "Abstract 4501", "abstr 4501", ONE),
         ("venue", "21st European Pond Congress", "22nd European Pond Congress", ASKED),
@@ -252,5 +267,23 @@ def test_an_editorial_has_the_same_pages_in_every_issue(other, expected):
         ("venue", "Pond Letters", "Pond Letters. Conference: Annual Pond Meeting", ASKED),
     ],
 )
-def test_without_pages_any_other_number_in_the_place_is_asked_about(field, one, other, expected):
+def test_without_pages_any_other_number_in_the_place_keeps_them_apart(field, one, other, expected):
     assert both_ways(BARE | {field: one}, BARE | {field: other}) == expected
+
+
+@pytest.mark.parametrize("place", [BARE, {}])
+@pytest.mark.parametrize(
+    ("one", "other", "expected"),
+    [
+        ("2nd ed.", "3rd ed.", TWO),
+        ("First", 2, TWO),
+        ("2. Aufl.", "Second edition", ONE),
+        ("2", None, ONE),
+        ("Rev. ed.", "Revised edition", ONE),
+        ("Revised", "1st", ASKED),
+        ("Student edition", "Teacher's edition", ASKED),
+    ],
+)
+def test_two_editions_of_one_year_are_two_works(place, one, other, expected):
+    book = place | {"kind": "book"}
+    assert both_ways(book | {"edition": one}, book | {"edition": other}) == expected

@@ -14,7 +14,7 @@ _KINDS_WITH = {  # The venue of a book, thesis or report is its publisher alread
     "editors": ("book", "chapter", "paper-conference"),
     "publisher": ("chapter", "paper-conference"),
     "place": ("book", "chapter", "paper-conference", "thesis", "report"),
-    "edition": ("book", "chapter"),
+    "edition": ("book", "chapter", "report"),
     "genre": ("thesis",),
     "url": ("thesis", "report", "article", "dataset", "document"),
 }

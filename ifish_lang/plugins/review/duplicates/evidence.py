@@ -56,6 +56,7 @@ class Evidence:
         self.issue = same_issue(one.place, other.place)
         self.pages = same_pages(one.place, other.place)
         self.venue = same_venue(one.place, other.place)
+        self.edition = same(one.edition, other.edition)
         self.same_range = bool(self.pages) and one.place.spans_pages and one.place.pages == other.place.pages
         # Papers count from 1 when they appear online first, and in many proceedings.
         self.counts_from_1 = 1 in (one.place.pages.start, other.place.pages.start)
@@ -91,6 +92,8 @@ class Evidence:
 
     def difference_in_place(self) -> str | None:
         """Returns the field that shows them to be printed in two places. One difference may be a database's slip."""
+        if self.edition is False and self.one.edition[0].isdigit() and self.other.edition[0].isdigit():
+            return "edition"
         if self.venue is False and False in (self.volume, self.pages):
             return "venue"
         if self.pages is False:
@@ -125,6 +128,8 @@ class Evidence:
     def verdict(self) -> Verdict:
         found = self._by_likeness()
         is_open = found.strength or (found.is_unsure and not found.contradicts)
+        if is_open and self.edition is False:
+            return self._unsure("they differ in edition", contradicts=True)
         if is_open and self.title != Likeness.TRANSLATED and self.may_differ_in_meaning():
             # A title that was cut off contradicts nothing, so a third record may still show whose it is.
             is_cut = self.title == Likeness.CUT

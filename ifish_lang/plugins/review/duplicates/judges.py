@@ -18,7 +18,7 @@ _OTHER_TITLES = (Likeness.SIBLING, Likeness.TRANSLATED, Likeness.OTHER)
 class IdentifierJudge(Judge[Paper]):
     """Lets a type's own `key` and `alike` unite its papers, unless the rest of the records speaks against it."""
 
-    version = 3
+    version = 4
 
     def takes(self, key: Sequence[str], alike: Mapping[str, str]) -> bool:
         return "doi" in key and ("pmid" in key or "title" in alike)

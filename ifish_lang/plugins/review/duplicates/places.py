@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ....plugin.judges import words_of
+from .numerals import in_digits
 from .titles import SMALL_WORDS, is_latin
 
 _PAGES = re.compile(
@@ -15,7 +16,8 @@ _PAGES = re.compile(
     r"(?: ?[-‐-―]+ ?[a-z]{0,3}(\d{1,9})[a-z]?)?(?![\w/])"
 )
 _COUNT_OF_PAGES = re.compile(r"\d+ ?p(?:p|ages)?\.?")
-_NUMBER = re.compile(r"(?:vol\w*|no|issue)?\.? ?0*(\d+)")
+_NUMBER = re.compile(r"(?:vol[a-z]*|no|issue|band|bd|tom[eo]|heft)?\.? ?0*(\d+)")
+_LONE_LETTER = re.compile(r"(?<![a-z])[a-h](?![a-z])")
 _SEASON = re.compile(r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|spr|sum|aut|fal|win)")
 # These say nothing of which conference it is.
 _OF_ANY_VENUE = re.compile(r"\d+(?:st|nd|rd|th)?|proceedings|proc|annual|vols?|und|des|du|di|le|fur")
@@ -86,7 +88,7 @@ def _venue_words(venue: str) -> tuple[str, ...]:
 
 
 def _number(text: str) -> str:
-    found = _NUMBER.match(text)
+    found = _NUMBER.match(in_digits(text))
     return found[1] if found else ""
 
 
@@ -104,6 +106,13 @@ def _range(first: str, last: str) -> range:
 
 def same(one: str, other: str) -> bool | None:
     return one == other if one and other else None
+
+
+def read_edition(text: str) -> str:
+    """Returns the number of an edition, or else the beginnings of its words, which are often abbreviated."""
+    if found := re.search(r"\d+(?:\.\d+)*", in_digits(text)):
+        return found[0].removesuffix(".0")
+    return " ".join(word[:3] for word in words_of(text) if word not in ("ed", "edn", "edition"))
 
 
 def same_issue(one: Place, other: Place) -> bool | None:
@@ -129,13 +138,25 @@ def field_with_other_numbers(one: Place, other: Place) -> str | None:
     for field, own, theirs in zip(Stated._fields, one.stated, other.stated, strict=True):
         if own == theirs or (field == "pages" and (one.pages or other.pages)):
             continue
-        if _numbers(own) - _numbers(theirs) and _numbers(theirs) - _numbers(own):
+        if _each_has_more(_numbers(own), _numbers(theirs)):
+            return field
+        if field in ("volume", "issue") and _each_has_more(_letters(own), _letters(theirs)):
             return field
     return None
 
 
+def _each_has_more(own: set[str], theirs: set[str]) -> bool:
+    return bool(own - theirs and theirs - own)
+
+
 def _numbers(text: str) -> set[str]:
-    return {number.lstrip("0") for number in re.findall(r"\d+", text) if not _YEAR.fullmatch(number)}
+    numbers = re.findall(r"\d+", in_digits(text))
+    return {number.lstrip("0") for number in numbers if not _YEAR.fullmatch(number)}
+
+
+def _letters(text: str) -> set[str]:
+    """Returns the letters that count the parts of a volume, as in "12B" and "Part A"."""
+    return set(_LONE_LETTER.findall(text))
 
 
 def is_place_of_one_paper(one: Place, other: Place) -> bool:

@@ -9,6 +9,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from ....plugin.judges import words_of
+from .numerals import ROMAN
 from .spelling import are_variants
 
 SMALL_WORDS = frozenset("a an and de der et for in la of on or the to".split())
@@ -44,12 +45,11 @@ _HINT_OF_SIDE_NOTE = re.compile(
 )
 _ANSWER = frozenset("reply replies respond responds response rejoinder".split())
 _PART = re.compile(
-    r"\b(?:part|pt|teil|partie|parte|chapter|volume|vol) (\d+|[ivx]+|one|two|three|four|[a-d])\b"
+    r"\b(?:part|pt|teil|partie|parte|chapter|volume|vol) (\d+|[ivxl]+|one|two|three|four|[a-d])\b"
 )
-_ORDINALS = {
+_ORDINALS = ROMAN | {
     word: str(number)
     for words in (
-        "i ii iii iv v vi vii viii ix x",
         "one two three four five six seven eight nine ten",
         "a b c d",
     )

@@ -9,11 +9,24 @@ from typing import NamedTuple
 
 from ....plugin.judges import REAL, REMEMBERED_RECORDS, Json, as_text, standing_of
 from .authors import MOST_AUTHORS, shortest_family_name, split_names
-from .places import Place, read_place
+from .places import Place, read_edition, read_place
 from .titles import Title, read_title
 
 LONGEST_TEXT = 1000  # A longer title or other field is compared by its beginning.
-_FIELDS = ("title", "year", "venue", "volume", "issue", "pages", "doi", "pmid", "arxiv", "abstract", "kind")
+_FIELDS = (
+    "title",
+    "year",
+    "venue",
+    "volume",
+    "issue",
+    "pages",
+    "doi",
+    "pmid",
+    "arxiv",
+    "abstract",
+    "kind",
+    "edition",
+)
 _OPENING = 400  # So many characters of an abstract are compared.
 _SHORTEST_ABSTRACT = 100  # A shorter one is a note, such as "No abstract available".
 _YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
@@ -30,6 +43,7 @@ class Paper(NamedTuple):
     arxiv: str
     abstract: str
     kind: str
+    edition: str
     mark: str
 
     def is_copy_of(self, other: Paper) -> bool:
@@ -55,12 +69,14 @@ def _name(author: Json) -> str:
 
 @lru_cache(REMEMBERED_RECORDS)
 def _paper(authors: tuple[str, ...], *texts: str) -> Paper:
-    title, date, venue, volume, issue, pages, _, pmid, arxiv, abstract, kind = texts
+    title, date, venue, volume, issue, pages, _, pmid, arxiv, abstract, kind, edition = texts
     year = _year(date)
     place = read_place(_recurring(venue), _recurring(volume), _recurring(issue), _stated(pages), year)
     opening = abstract[:_OPENING].lower() if len(abstract) >= _SHORTEST_ABSTRACT else ""
     # Stored rulings know a record by this, so it must never be worked out in another way.
     mark = "\n".join((*authors, *texts[:9], abstract[:100] if len(abstract) >= 100 else "")).lower()
+    # EndNote keeps the day on which an article went online as its edition.
+    edition = read_edition(_stated(edition)) if edition and kind != "article-journal" else ""
     return Paper(
         read_title(_stated(title)),
         authors,
@@ -70,7 +86,8 @@ def _paper(authors: tuple[str, ...], *texts: str) -> Paper:
         _stated(arxiv),
         opening,
         _recurring(kind),
-        mark,
+        edition,
+        f"{mark}\n{edition}" if edition else mark,
     )
 
 

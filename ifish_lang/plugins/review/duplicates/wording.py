@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from enum import IntEnum
 
 from ....plugin.judges import bare_text, words_of
+from .numerals import ROMAN
 from .spelling import are_variants
 from .titles import SMALL_WORDS, Title, changed_words
 
@@ -78,6 +79,8 @@ def _change(own: Sequence[str], theirs: Sequence[str]) -> Difference:
         return Difference.NONE
     one = "".join(own)
     other = "".join(theirs)
+    if one in ROMAN and other in ROMAN:
+        return Difference.MEANING
     is_replaced = len(one) == len(other) and sorted(one) != sorted(other)
     is_slip = one[:1] == other[:1] and OSA.distance(one, other) == 1 and not is_replaced
     return Difference.SLIP if is_slip and (one + other).isalpha() else Difference.MEANING
