@@ -151,11 +151,24 @@ def test_a_cited_doi_that_no_service_knows_is_counted_until_a_file_has_its_recor
     )
     ifish("answer", ifish("questions", "--format=jsonl").rows[0]["id"], "include")
     ifish("run")
-    assert (cited(), data("unknown-doi")) == ([1, 1, 0], ["10.1/unknown"])
+    assert (cited(), data("unknown-id")) == ([1, 1, 0], ["doi:10.1/unknown"])
     assert "1 of the DOIs" in ifish("export", "prisma.svg").err
     assert "looked up" in Path("prisma.svg").read_text()
     ifish("run", "--seeds", "paper=" + write("b.csv", "doi,title\n10.1/unknown,b"))
-    assert (cited(), data("unknown-doi")) == ([0, 0, 0], [])
+    assert (cited(), data("unknown-id")) == ([0, 0, 0], [])
+
+
+def test_each_line_of_a_list_of_identifiers_is_counted(hosts):
+    hosts["crossref"]["/works/10.1%2Fa"] = work("a")
+    hosts["crossref"]["/works/10.1%2Fb"] = work("b")
+    dois = write("dois.txt", "10.1/a\n10.1/A\n10.1/b\n10.1/unknown\nask Sue")
+    papers = write("b.csv", "doi,title\n10.1/b,b")
+    review(hosts, "screen", f"--seeds=doi={dois}", f"--seeds=paper={papers}", "--seed=arxiv=1901.99999")
+    [tally] = data("screening")
+    assert tally["sources"] == {"dois.txt": 5, "b.csv": 1, "(seeds)": 1}
+    assert [tally[box] for box in ("records", "duplicates", "removed", "unread")] == [7, 2, 3, 2]
+    assert sorted(data("unknown-id")) == ["arxiv:1901.99999", "doi:10.1/unknown"]
+    assert "2 of the DOIs" in ifish("export", "prisma.svg").err
 
 
 def bibtex(*papers):

@@ -57,7 +57,7 @@ def test_a_fish_without_a_review_has_no_diagram():
 
 
 def test_a_source_is_named_and_classed_without_its_folder():
-    files = ["registry-study/pubmed.csv", "2025/embase.csv", "2026/embase.csv"]
+    files = ["registry-study/pubmed.csv", "registry-study/2025/embase.csv", "2026/embase.csv"]
     for number, file in enumerate(files):
         Path(file).parent.mkdir()
         write(file, f"doi,title\n10.5555/{number},Ponds")

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Mapping
-from os.path import basename
 from typing import NamedTuple
 
 from ....plugin.formats import Json
@@ -39,8 +37,17 @@ def _sources(heading: str, sources: Mapping[str, int]) -> list[Line]:
 
 def _without_folders(sources: Mapping[str, int]) -> dict[str, int]:
     """Returns the sources by their file names, with a folder only where that alone tells two files apart."""
-    uses = Counter(map(basename, sources))
-    return {name if uses[basename(name)] > 1 else basename(name): count for name, count in sources.items()}
+
+    def ending(name: str, length: int) -> str:
+        return "/".join(name.split("/")[-length:])
+
+    def shortest(name: str) -> str:
+        for length in range(1, name.count("/") + 1):
+            if all(ending(other, length) != ending(name, length) for other in sources if other != name):
+                return ending(name, length)
+        return name
+
+    return {shortest(name): count for name, count in sources.items()}
 
 
 def _screening(counts: Counts) -> Step:

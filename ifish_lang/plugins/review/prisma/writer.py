@@ -31,7 +31,8 @@ def write(fish: Fish, stream: BinaryIO) -> list[str]:
     if not (isinstance(record, dict) and "databases" in record):
         raise UsageError("this review's counts are those of an earlier release; `ifish run` renews them")
     stream.write(as_svg(record))
-    return _warnings({**record, "unsure": len(unanswered_in(fish, PAIR_RULE))})
+    unsure = len(unanswered_in(fish, PAIR_RULE))
+    return _warnings({**record, "unsure": unsure, "unknown": fish.counts().get("unknown-id", 0)})
 
 
 def as_svg(record: boxes.Counts) -> bytes:
@@ -43,10 +44,10 @@ def _warnings(record: boxes.Counts) -> list[str]:
     warnings = []
     if left := [f"{words}: {record[name]:,}" for name, words in _UNFINISHED.items() if record[name]]:
         warnings.append(f"Some work is still open, so the diagram may change ({'; '.join(left)}).")
-    if unknown := record["citations"]["removed"]:
+    if unknown := record["unknown"]:
         warnings.append(
-            f"No service has given a paper for {unknown:,} of the DOIs from citation searching, so the diagram "
-            "counts them as removed. `ifish show unknown-doi` lists them."
+            f"No service has given a paper for {unknown:,} of the DOIs and other identifiers, so the diagram "
+            "counts them as removed. `ifish show unknown-id` lists them."
         )
     if record["included"] and not record["full_text"]:
         warnings.append(

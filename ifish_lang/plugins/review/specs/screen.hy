@@ -25,7 +25,7 @@
   :description "A paper that has passed on to the full-text stage.")
 (deftype-info not-retrieved :known-by [doi arxiv pmid title]
   :description "A paper whose full text could not be had.")
-(deftype-info unknown-doi :description "A DOI that snowballing has found, and for which no service has given a paper.")
+(deftype-info unknown-id :description "A DOI, PubMed id or arXiv id for which no service has given a paper.")
 (deftype-info screening :description "The counts of the PRISMA diagram, conflicts, kappa and the stopping test's p.")
 (deftype-info paper-answered :internal True)
 (deftype-info paper-count :internal True)
@@ -40,8 +40,8 @@
   :thread True :timeout "1h"
   (hy.I.ifish-lang/plugins/review/screen/rules.embed paper (var "model")))
 
-(defobserver screen/count :revision 3 :watch [paper question doi] :replace True :gives ["paper-count" "unknown-doi"]
-  :at-once True
+(defobserver screen/count :revision 4 :watch [paper question doi pmid arxiv] :replace True
+  :gives ["paper-count" "unknown-id"] :at-once True
   (hy.I.ifish-lang/plugins/review/screen/sources.count (var "snowball")))
 
 (defobserver screen/index :revision 1 :watch [paper question paper-meaning] :replace True :gives "paper-index"
