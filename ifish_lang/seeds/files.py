@@ -6,6 +6,7 @@ import csv
 import re
 import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from functools import partial
 from itertools import chain, islice, repeat
 from pathlib import Path
@@ -19,7 +20,7 @@ from ..core.plugins import missing, switched_off
 from ..core.spool import Spool
 from ..core.values import Json
 from .bookmarks import is_bookmark_file, web_bookmarks
-from .grids import HEADER_WITHIN, Listed, Wanted, from_grid, grid_of, header_of, trimmed
+from .grids import HEADER_WITHIN, Listed, Wanted, from_grid, grid_of, header_of, identifier, trimmed
 from .readers import SeedReader, seed_readers
 from .texts import CHUNK, Text, decoded
 from .workbooks import from_workbook
@@ -109,9 +110,16 @@ def _from_content(
     content.seek(0)
     if start.startswith(_WORKBOOKS):
         return _refined(from_workbook(content, wanted), wanted, readers)
-    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as stream:
-        stream.writelines(decoded(content, wanted.file, encoding or read_bom(start)[0] or "UTF-8"))
-        text = Text(stream, wanted.file)
+    with ExitStack() as files:
+
+        def text_of(parts: Iterable[str]) -> Text:
+            stream = files.enter_context(tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace"))
+            stream.writelines(parts)
+            return Text(stream, wanted.file)
+
+        text = text_of(decoded(content, wanted.file, encoding or read_bom(start)[0] or "UTF-8"))
+        if text.is_fenced:
+            text = text_of(text.unfenced())
         for reader in readers:
             if (listed := reader.read_text(text, wanted)) is not None:
                 return listed
@@ -134,7 +142,8 @@ def _from_text(text: Text, wanted: Wanted) -> Listed:
         raise UsageError(
             f"{wanted.file} is HTML or XML by another name; open it in a spreadsheet, and save it as .xlsx"
         )
-    if _JSON_OPENING.match(text.opening) if wanted.finds_json_by_content else suffix in _JSON:
+    is_json = _JSON_OPENING.match(text.opening) if wanted.finds_json_by_content else suffix in _JSON
+    if is_json or (suffix not in (".csv", ".tsv") and text.begins_as_json):
         return _from_json(text.json_values(), wanted)
     is_known_by_column = wanted.column is not None and not wanted.takes_any_header
     return _from_table(text, wanted, suffix in (".csv", ".tsv", ".xls") or is_known_by_column)
@@ -165,7 +174,7 @@ def _from_table(text: Text, wanted: Wanted, is_table: bool) -> Listed:
 def _from_lines(lines: Iterable[str], has_header: bool, wanted: Wanted) -> Listed:
     def seeds(rows: Iterable[list[Json]]) -> Iterator[tuple[Json, list[Json] | None]]:
         for row in rows:
-            seed = row[0].strip() if row else None
+            seed = identifier(row[0], wanted.file) if row else None
             yield seed, None if row == [seed] else row
 
     rows = (row for _, row in trimmed(enumerate([line.removesuffix("\n")] for line in lines)))
@@ -192,7 +201,8 @@ def _unwrapped(values: list[Json], wanted: Wanted) -> list[Json]:
             if isinstance(held, list)
             and (len(whole) == 1 or wanted.names(name) or all(isinstance(item, dict) for item in held or [0]))
         ]
-        values = lists if len(lists) == 1 else values
+        named = [held for name, held in whole.items() if isinstance(held, list) and wanted.names(name)]
+        values = next((found for found in (named, lists) if len(found) == 1), values)
     return values[0] if len(values) == 1 and isinstance(values[0], list) else values
 
 

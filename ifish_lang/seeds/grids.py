@@ -17,6 +17,9 @@ from .totals import total_lines
 HEADER_WITHIN = 20  # The header is looked for in so many rows.
 _EXACT = 2**53  # A sheet cannot tell larger numbers from their neighbours.
 _ROUNDED = re.compile(r"\d[.,]\d{1,5}E\+[12]\d")  # Excel writes a long number to CSV in this way.
+_RULE = re.compile(r"[-:+=]*---[-:+=]*")  # Markdown and database shells draw this under a header.
+# Text that is copied from a page or an address book may have these around it.
+_INVISIBLE = " \u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
 _ESCAPED = re.compile(r"\n['=]")
 # A row has its line and its cells. An empty cell is "", and a blank row has none.
 Row = tuple[int, list[Json]]
@@ -149,6 +152,9 @@ class _Body:
     def __init__(self, grid: Grid, header: Row = (0, [])) -> None:
         self._grid = grid
         self._line, self.header = header
+        line, row = next((row for row in grid if row[0] > self._line), (0, []))
+        if self.header and _RULE.fullmatch("".join(map(as_text, _stripped(row)))):
+            self._line = line
 
     def __iter__(self) -> Iterator[Row]:
         first = as_text(self.header[0]) if self.header else None
@@ -199,15 +205,15 @@ def _stands_apart(rows: Sequence[list[Json]]) -> bool:
     return len(plain) > 1 and plain[0] and not any(plain[1:])
 
 
-def _identifier(cell: Json, file: str) -> str | None:
+def identifier(cell: Json, file: str) -> str | None:
     """Returns the cell as text, so that a sheet's 17 and a CSV file's are the same seed."""
     if type(cell) is str and cell.isalnum():  # Most are, and nothing below concerns them.
         return cell
-    if isinstance(cell, int) and abs(cell) >= _EXACT:
+    if isinstance(cell, (int, float)) and abs(cell) >= _EXACT:
         raise UsageError(
             f"{file}: a sheet keeps only 15 digits of {cell}; format its column as text, and enter it again"
         )
-    text = as_text(cell).strip()
+    text = as_text(cell).strip().strip(_INVISIBLE)
     if _ROUNDED.fullmatch(text):
         raise UsageError(
             f"{file}: a spreadsheet has rounded a number to {text}; give the workbook itself, "
@@ -242,6 +248,8 @@ class _Survey:
         used = {index for index, cell in enumerate(body.header) if cell != ""}
         for batch in batches(row for row in body if row[1]):
             self._check_widths(batch)
+            if seed_columns:  # Without them, the first row is only guessed to be a header.
+                self._check_headers(batch)
             rows = [row for line, row in batch if line not in self._totals]
             for index, cells in enumerate(zip_longest(*rows, fillvalue="")):
                 if cells.count("") < len(cells):
@@ -279,6 +287,16 @@ class _Survey:
                 f"{self._file}:{line}: this row has more cells than others; "
                 "if one of them holds the separator, put quotes around it"
             )
+
+    def _check_headers(self, rows: Sequence[Row]) -> None:
+        """Refuses a second table with other columns, whose cells would get the names of the first one's."""
+        names = {*self._body.header} - {""}
+        for line, row in rows if len(names) > 1 else ():
+            if row[0] in names and names <= {*row}:
+                raise UsageError(
+                    f"{self._file}:{line}: another header begins here, and its columns differ from the first; "
+                    "give each table in a file of its own"
+                )
 
     def listed(self, read: Callable[[list[list[Json]]], Iterable[Seed]]) -> Listed:
         """Returns the list. `read` gets many filled rows at once, and gives the seed of each."""
@@ -338,7 +356,7 @@ def _column(body: _Body, index: int, wanted: Wanted) -> Listed:
 
     def read(rows: list[list[Json]]) -> Iterator[Seed]:
         for row, *cells in zip(rows, *_by_column(rows, survey.columns), strict=True):
-            seed = _identifier(row[index], wanted.file) if index < len(row) else None
+            seed = identifier(row[index], wanted.file) if index < len(row) else None
             yield seed, None if is_alone and (cells == [seed] or not isinstance(cells[0], str)) else cells
 
     return survey.listed(read)
@@ -382,7 +400,7 @@ def _records(body: _Body, wanted: Wanted) -> Listed:
     def values(field: str, cells: list[Json]) -> list[Json]:
         stripped = _stripped(cells)
         if field in wanted.key:
-            return [None if cell is None else _identifier(cell, wanted.file) for cell in stripped]
+            return [None if cell is None else identifier(cell, wanted.file) for cell in stripped]
         return _as_numbers(stripped, marks[field]) if field in marks else stripped
 
     def read(rows: list[list[Json]]) -> Iterable[Seed]:

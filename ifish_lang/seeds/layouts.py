@@ -32,6 +32,8 @@ class Layout:
     def __init__(self) -> None:
         self.filled = 0
         self.padded: dict[int, dict[int, str]] = {}  # It holds the formats by row and column, both from 1.
+        # It holds by row the columns whose formula must have left a value, if it was ever calculated.
+        self.formulas: dict[int, list[int]] = {}
         self._lowest = (0, 0)
         self._rightmost = (0, 0)
 
@@ -62,7 +64,7 @@ class _XlsxSheet:
         self._shapes = shapes
         self._row = 0
         self._column = 0
-        self._style = "0"
+        self._cell: dict[str, str] = {}
         parser = expat.ParserCreate()
         parser.StartElementHandler = self._open
         parser.ParseFile(sheet)
@@ -70,7 +72,7 @@ class _XlsxSheet:
     def _open(self, tag: str, attributes: dict[str, str]) -> None:
         tag = tag.rpartition(":")[2]
         if tag == "c":
-            self._style = attributes.get("s", "0")
+            self._cell = attributes
             if place := attributes.get("r"):
                 letters = place.rstrip("0123456789")
                 self._column = _column_number(letters)
@@ -78,7 +80,9 @@ class _XlsxSheet:
             else:
                 self._column += 1
         elif tag in ("v", "is"):
-            self.layout.add(self._row, self._column, self._shapes.get(self._style))
+            self.layout.add(self._row, self._column, self._shapes.get(self._cell.get("s", "0")))
+        elif tag == "f" and self._cell.get("t") not in ("str", "e"):
+            self.layout.formulas.setdefault(self._row, []).append(self._column)
         elif tag == "row":
             self._row = int(attributes.get("r", self._row + 1))
             self._column = 0

@@ -13,7 +13,7 @@ from xml.parsers import expat
 from ..core.errors import UsageError
 from ..core.values import Json, plain
 from .grids import Grid, Listed, Wanted, from_grid, grid_of, header_of, opening_of
-from .layouts import as_shown, layouts_of
+from .layouts import Layout, as_shown, layouts_of
 
 _FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, SyntaxError, expat.ExpatError)
 
@@ -23,6 +23,7 @@ def from_workbook(content: IO[bytes], wanted: Wanted) -> Listed:
     from python_calamine import CalamineError, CalamineWorkbook
 
     grids: dict[str, Grid] = {}
+    doubts: dict[str, str | None] = {}
     chosen = None
     try:
         book = CalamineWorkbook.from_filelike(content)
@@ -38,15 +39,30 @@ def from_workbook(content: IO[bytes], wanted: Wanted) -> Listed:
                 layout.require_compact(wanted.file, name)
             if grid := grid_of(_rows(_sheet(book, name), layout.padded if layout else {})):
                 grids[name] = grid
+                doubts[name] = _doubt_about_formulas(grid, layout, wanted.file) if layout else None
                 if header_of([row for _, row in opening_of(grid)], wanted) is not None:
                     chosen = name
     except (CalamineError, *_FAULTS) as error:
         raise UsageError(f"{wanted.file} cannot be read as a workbook: {error}") from None
     name = chosen or next(iter(grids), "")
-    listed = from_grid(grids.get(name) or grid_of([]), wanted)
+    listed = from_grid(grids.get(name) or grid_of([]), wanted).doubting(doubts.get(name))
     if len(grids) + others > 1:
         return listed.doubting(f"{wanted.file} has several sheets; only '{name}' was read")
     return listed
+
+
+def _doubt_about_formulas(grid: Grid, layout: Layout, file: str) -> str | None:
+    """Names the formulas without a value. A program that writes a workbook leaves them to the spreadsheet."""
+    empty = dict(layout.formulas)
+    for line, row in grid if empty else ():
+        if line in empty:
+            empty[line] = [column for column in empty[line] if row[column - 1 : column] in ([], [""])]
+    if not (lines := [line for line, columns in empty.items() for _ in columns]):
+        return None
+    return (
+        f"{file}:{lines[0]}: a formula has no stored value, and was read as an empty cell ({len(lines):,} in all); "
+        "open the file in a spreadsheet, and save it"
+    )
 
 
 def _rows(sheet: Any, padded: dict[int, dict[int, str]]) -> Iterator[tuple[int, list[Json]]]:

@@ -244,3 +244,59 @@ def test_a_number_or_identifier_read_from_a_sheet_and_written_back_is_the_same(s
         assert [row[:-2] for row in csv.reader(io.StringIO(Path("table.csv").read_text()))] == [
             list(map(str, row)) for row in rows
         ]
+
+
+TWO_ORDERS = [{"id": "a", "n": 1}, {"id": "b", "n": 2}]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("o.csv", "```csv\r\nid,n\r\na,1\r\nb,2\r\n```\r\n"),
+        ("o.txt", '\n```json\n[{"id": "a", "n": 1},\n{"id": "b", "n": 2}]\n```'),
+        ("o.txt", '{"id": "a", "n": 1}\n{"id": "b", "n": 2}\n'),
+        ("o.md", "| id | n |\n|:---|--:|\n| a | 1 |\n| b | 2 |\n"),
+        ("o.csv", '\ufeff"id",n\na,1\n\ufeff"id",n\nb,2\n'),
+        ("o.csv", "id,n\n\u202aa\u202c,1\n\u200bb,2\n"),
+        ("o.json", json.dumps({"orders": TWO_ORDERS, "links": [{"id": "next"}]})),
+    ],
+)
+def test_a_pasted_or_joined_file_gives_the_same_seeds(name, text):
+    assert seeds(text, name) == TWO_ORDERS
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Here it is:\n```\nid,n\na,1\n```\n", "o.csv:1: this line is outside"),
+        ("```\nid,n\na,1\n```\n```\nid,n\nb,2\n```\n", "o.csv:6: this line is outside"),
+        ('id,t\n1,"Open\n2,x\n3,"closed"\n4,y\n', "o.csv:2: .* is a quote left open"),
+        ("id,t,u\n1,a,b\nid,u,t\n2,b,a\n", "o.csv:3: another header"),
+    ],
+)
+def test_a_file_that_would_lose_or_swap_cells_is_refused(text, message):
+    with pytest.raises(UsageError, match=message):
+        seeds(text)
+
+
+def test_quotes_and_fences_within_a_cell_are_kept():
+    text = 'id,t,u\n1,"a\n```\nb",c\n2,"Hamlet" revisited,"x,\n""y""" \n3,d,e\n'
+    assert [(seed["t"], seed["u"]) for seed in seeds(text)] == [
+        ("a\n```\nb", "c"),
+        ('"Hamlet" revisited', 'x,\n"y"'),
+        ("d", "e"),
+    ]
+
+
+def test_a_plain_list_is_no_json_for_its_brackets_and_has_no_rounded_seed():
+    assert seeds("[1] Marsh\n{b}\n", "n.txt", Wanted("name")) == ["[1] Marsh", "{b}"]
+    with pytest.raises(UsageError, match="has rounded a number"):
+        seeds("9.78031E+12\n", "n.txt", Wanted("isbn"))
+
+
+def test_a_formula_that_was_never_calculated_is_named():
+    book = openpyxl.Workbook()
+    for row in (["id", "n"], ["a", 1], ["b", "=B2+1"]):
+        book.active.append(row)
+    book.save("o.xlsx")
+    assert "o.xlsx:3: a formula has no stored value" in read_seeds(ORDER, "o.xlsx", None)[1].doubt
