@@ -11,8 +11,6 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 from itertools import chain, repeat
 
-import orjson
-
 from .values import Json, as_text, batches, decode, encode
 
 BOOLEAN = "BOOLEAN"
@@ -27,7 +25,12 @@ TOTAL_ROW = "it is a total of other rows"  # This is why such a row gives no see
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:\d\d)?)?", re.ASCII)
 _NAME_PARTS = ("literal", "family", "given", "suffix")
 Column = list[Json]  # It has the values of one field, for a batch of rows.
-_TOO_LONG = 2.0**63  # Orjson reads a longer integer as a float.
+_LONG_INTEGER = "LONG"  # It is an INTEGER that a NUMBER would round.
+_MIXTURES = {
+    frozenset((INTEGER, NUMBER)): NUMBER,
+    frozenset((INTEGER, _LONG_INTEGER)): _LONG_INTEGER,
+    frozenset((DATE, TIME)): TIME,
+}
 
 
 def _moment(text: str) -> datetime | None:
@@ -45,16 +48,8 @@ def _common(one: str | None, other: str | None) -> str | None:
     if one.endswith("[]") or other.endswith("[]"):  # A single value counts as a list of one.
         items = _common(one.removesuffix("[]") or None, other.removesuffix("[]") or None)
         return JSON if items == JSON else f"{items}[]"
-    both = {one, other}
-    return (
-        JSON
-        if JSON in both
-        else NUMBER
-        if both == {INTEGER, NUMBER}
-        else TIME
-        if both == {DATE, TIME}
-        else TEXT
-    )
+    both = frozenset((one, other))
+    return JSON if JSON in both else _MIXTURES.get(both, TEXT)
 
 
 def _type_of(values: Sequence[Json], nested: bool = False) -> str | None:
@@ -64,14 +59,10 @@ def _type_of(values: Sequence[Json], nested: bool = False) -> str | None:
         some: Sequence[Json] = values if len(kinds) == 1 else [v for v in values if type(v) is kind]
         if kind is str:
             own = TEXT if not all(map(_moment, some)) else DATE if max(map(len, some)) == 10 else TIME
-        elif kind in (int, float):
-            own = (
-                TEXT
-                if max(max(some), -min(some)) >= _TOO_LONG and _is_whole(some)
-                else INTEGER
-                if kind is int
-                else NUMBER
-            )
+        elif kind is int:
+            own = _type_of_integers(some)
+        elif kind is float:
+            own = NUMBER
         elif kind is list and not nested:
             items = _type_of(list(chain.from_iterable(some)), nested=True)
             own = JSON if items == JSON else f"{items or ''}[]"
@@ -81,8 +72,13 @@ def _type_of(values: Sequence[Json], nested: bool = False) -> str | None:
     return found
 
 
-def _is_whole(numbers: Sequence[float]) -> bool:
-    return all(number == int(number) for number in numbers)
+def _type_of_integers(numbers: Sequence[int]) -> str:
+    largest = max(max(numbers), -min(numbers))
+    if largest >= 2**63:
+        return TEXT
+    return (
+        INTEGER if largest <= 2**53 or all(float(number) == number for number in numbers) else _LONG_INTEGER
+    )
 
 
 def by_column(rows: Sequence[Json]) -> dict[str, Column]:
@@ -113,16 +109,13 @@ class Columns:
         if min(texts)[0] != "{":  # That character comes after all else that JSON can begin with.
             texts = [text if text[0] == "{" else f'{{"{VALUE}":{text}}}' for text in texts]
         listed = f"[{','.join(texts)}]"
-        try:
-            self.add(orjson.loads(listed))
-        except ValueError:  # A number is too large for it.
-            self.add(decode(listed))
+        self.add(decode(listed))
         return listed
 
     @property
     def types(self) -> dict[str, str]:
         return {
-            name: {None: TEXT, "[]": f"{TEXT}[]"}.get(kind, kind or TEXT)
+            name: {None: TEXT, "[]": f"{TEXT}[]"}.get(kind, kind or TEXT).replace(_LONG_INTEGER, INTEGER)
             for name, kind in self._types.items()
         }
 

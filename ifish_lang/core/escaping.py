@@ -10,6 +10,7 @@ from functools import cache
 from .values import Json
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
+_CONTROL_IN_FILE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 
 
@@ -17,7 +18,11 @@ def harmless(text: str) -> str:
     """Spells out control characters, but for line breaks and tabs. Inside JSON that changes no value."""
     if text.isprintable():  # Nearly all text is, and this is much the quicker test.
         return text
-    return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    return _CONTROL.sub(_spelt, text)
+
+
+def _spelt(character: re.Match[str]) -> str:
+    return f"\\u{ord(character[0]):04x}"
 
 
 def as_json(value: Json, indent: int | None = None) -> str:
@@ -37,13 +42,16 @@ def need_no_escaping(texts: Sequence[str]) -> bool:
     )
 
 
-def spreadsheet_cell(value: Json, verbatim: bool = False) -> str:
+def spreadsheet_cell(value: Json, verbatim: bool = False, is_printed: bool = True) -> str:
     """Returns a cell's text.
 
     One that a spreadsheet would take for a formula gets an apostrophe, which keeps it text.
+    Unless it `is_printed`, it keeps the marks of direction that Arabic and Hebrew need.
     """
     if type(value) is int or type(value) is float:
         return repr(value)
     if not isinstance(value, str):
         return "" if value is None else as_json(value)
-    return ("'" if _FORMULA.match(value) and not verbatim else "") + harmless(value.replace("\r\n", "\n"))
+    text = value.replace("\r\n", "\n")
+    text = harmless(text) if is_printed else _CONTROL_IN_FILE.sub(_spelt, text)
+    return ("'" if _FORMULA.match(value) and not verbatim else "") + text

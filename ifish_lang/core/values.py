@@ -104,7 +104,8 @@ def plain(value: object, room: int = MAX_NESTING) -> Json:
     if isinstance(value, float):
         if not math.isfinite(value):
             raise InvalidValue(f"{value} is not a JSON number")
-        return int(value) if value.is_integer() else float(value)
+        # As an integer, 6.02e23 would get digits that nobody wrote.
+        return int(value) if value.is_integer() and abs(value) < 2**63 else float(value)
     if room == 0:
         raise InvalidValue(TOO_DEEP)
     if isinstance(value, Mapping):
@@ -166,7 +167,7 @@ def digests(values: Sequence[Json]) -> list[bytes]:
         spellings = list(map(orjson.dumps, values, repeat(None), repeat(orjson.OPT_SORT_KEYS)))
     except TypeError:  # orjson takes no integer of over 64 bits.
         return list(map(digest, values))
-    # A plain float is never large, and orjson spells a small one in one of these two ways.
+    # Orjson spells a large float as Python does, and a small one in one of these two ways.
     return [
         digest_of(spelling) if spelling.find(b"e-") < 0 and spelling.find(b"0.0000") < 0 else digest(value)
         for value, spelling in zip(values, spellings, strict=True)

@@ -18,8 +18,11 @@ NUMBER_FORMATS = {DATE: "yyyy-mm-dd", TIME: "yyyy-mm-dd hh:mm:ss", INTEGER: "0"}
 _EXACT = 10**15  # Excel keeps 15 digits.
 _DAY_ZERO = datetime(1899, 12, 30)
 _FIRST_DAY = datetime(1900, 3, 1)  # Excel counts earlier days wrongly, or not at all.
+_LAST_SECOND = datetime(9999, 12, 31, 23, 59, 59)  # A later time is rounded to a day that Excel lacks.
 # A workbook spells what XML cannot hold as _x0001_, and so must spell the start of such a text in that way too.
-_UNSPELLABLE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9a-fA-F]{4}_)")
+_UNSPELLABLE = re.compile(
+    "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9a-fA-F]{4}[_\x00-\x1f\ufffe\uffff])"
+)
 
 
 class SheetRows:
@@ -82,7 +85,7 @@ def _days(text: str) -> float | None:
     """Returns the number by which Excel knows a date or a time, if it has one."""
     moment = typed(text, TIME)
     assert isinstance(moment, datetime)
-    return (moment - _DAY_ZERO) / timedelta(days=1) if moment >= _FIRST_DAY else None
+    return (moment - _DAY_ZERO) / timedelta(days=1) if _FIRST_DAY <= moment <= _LAST_SECOND else None
 
 
 def _fitted(text: str) -> str:
@@ -93,6 +96,8 @@ def _fitted(text: str) -> str:
 
 def _inline(text: str) -> str:
     space = "" if text == text.strip() else ' xml:space="preserve"'
+    text = escape(text, quote=False)
     if "_x" in text or not text.isprintable():
         text = _UNSPELLABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
-    return f' t="inlineStr"><is><t{space}>{escape(text, quote=False)}</t></is>'
+        text = text.replace("\r", "&#13;")  # A reader would take it for a line feed.
+    return f' t="inlineStr"><is><t{space}>{text}</t></is>'

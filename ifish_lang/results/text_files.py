@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import codecs
 import csv
-import io
 import re
 from collections.abc import Callable, Iterable, Mapping
+from types import SimpleNamespace
 from typing import BinaryIO, TextIO, cast
 
 from ..core.columns import VALUE, Column, Table, joined_column, kinds_in, quoted
@@ -62,19 +62,26 @@ def write_csv(
     is_own: Callable[[str], bool] | None = None,
 ) -> None:
     """Writes rows as CSV. `is_own` tells the columns that the user wrote, which are given back as they were."""
-    _write_table(Table("", rows), stream, verbatim, order, is_own)
+    _write_table(Table("", rows), stream, verbatim, order, is_own, is_printed=True)
 
 
 def _write_table(
-    table: Table, stream: TextIO, verbatim: bool, order: Order, is_own: Callable[[str], bool] | None
+    table: Table,
+    stream: TextIO,
+    verbatim: bool,
+    order: Order,
+    is_own: Callable[[str], bool] | None,
+    is_printed: bool,
 ) -> None:
     names = order(table.types)
     own = set(filter(is_own, names)) if is_own else set()
     has_papers = "authors" in names  # People read such a list, so it has no JSON for names.
 
     def cell(name: str, value: Json) -> str:
+        if verbatim and not is_printed and isinstance(value, str):
+            return value
         is_kept = name in own and isinstance(value, str) and not _ACTIVE.search(value)
-        return spreadsheet_cell(value, verbatim or is_kept)
+        return spreadsheet_cell(value, verbatim or is_kept, is_printed)
 
     def cells(name: str, column: Column) -> Column:
         column = joined_column(column) if has_papers else column
@@ -90,9 +97,10 @@ def _write_table(
 
 
 def _as_csv(rows: Iterable[Iterable[Json]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    return text.getvalue()
+    """Returns the rows with line feeds. The writer quotes a carriage return only if its own lines end in one."""
+    lines: list[str] = []
+    csv.writer(SimpleNamespace(write=lines.append), lineterminator="\r\n").writerows(rows)
+    return "".join([line[:-2] + "\n" for line in lines])
 
 
 def as_text_stream(stream: BinaryIO) -> TextIO:
@@ -103,7 +111,7 @@ def export_csv(rows: Rows, stream: BinaryIO) -> None:
     """Writes each list as one cell. A file without rows still gets its header."""
     table = Table("", rows, lambda _, column: joined_column(column))
     if table.length:
-        _write_table(table, as_text_stream(stream), rows._verbatim, list, rows._is_own)
+        _write_table(table, as_text_stream(stream), rows._verbatim, list, rows._is_own, stream.isatty())
     else:
         header = (quoted(spreadsheet_cell(name, rows._verbatim)) for name in rows._columns or [VALUE])
         stream.write(f"{','.join(header)}\n".encode())

@@ -3,6 +3,8 @@
 import csv
 import datetime
 import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import networkx
@@ -12,8 +14,20 @@ from python_calamine import CalamineWorkbook
 from support import ifish, write
 
 from ifish_lang import Fish
+from ifish_lang.core.values import digest, digests
 
-AWKWARD = [" lead", "trail ", "=1+1", "a&b<c>", "<r>x</r>", "a\r\nb", "\x01", "_x0041_", "日本語"]
+AWKWARD = [
+    " lead",
+    "trail ",
+    "=1+1",
+    "a&b<c>",
+    "<r>x</r>",
+    "a\r\nb",
+    "\x01",
+    "_x0041_",
+    "_x0041\x01",
+    "日本語",
+]
 
 
 def seed(records, spec="types: {thing: {key: n}}"):
@@ -51,6 +65,39 @@ def test_a_workbook_has_exact_numbers_and_only_the_dates_that_excel_knows():
     sheet = openpyxl.load_workbook("t.xlsx").active
     assert list(sheet.values)[1:] == [(0.1 + 0.2, datetime.datetime(1900, 3, 1)), (str(10**15), "1900-02-28")]
     assert sheet["A1"].font.bold and sheet["B2"].number_format == "yyyy-mm-dd"
+
+
+def test_a_workbook_has_carriage_returns_and_the_last_moment_for_every_reader():
+    seed([{"n": "a\r\nb", "until": "9999-12-31T23:59:59.9999999"}])
+    ifish("export", "t.xlsx")
+    assert list(openpyxl.load_workbook("t.xlsx").active.values)[1] == (
+        "a\r\nb",
+        "9999-12-31T23:59:59.9999999",
+    )
+
+
+def test_no_number_loses_or_gains_digits_in_a_column_with_fractions():
+    late = {"n": 1001, "long": 2**53 + 1, "longer": 10**30 + 1, "mass": 5.972e24}
+    seed([*({"n": n, "long": 0.5, "longer": 0.5, "mass": 0.5} for n in range(1001)), late])
+    expected = ("9007199254740993", str(10**30 + 1), 5.972e24)
+    query = "select long, longer, mass from thing where n = 1001"
+    assert tuple(ifish("sql", query, "--format=jsonl").rows[0].values()) == expected
+    ifish("export", "t.sqlite")
+    with closing(sqlite3.connect("t.sqlite")) as db:
+        assert db.execute(query).fetchone() == expected
+    assert digests([5.972e24]) == [digest(5.972e24)]
+
+
+def test_a_csv_file_keeps_marks_of_direction_and_if_verbatim_every_character():
+    def exported(*flags):
+        ifish("export", "t.csv", "--type=thing", *flags)
+        with Path("t.csv").open(encoding="utf-8", newline="") as file:
+            return [row["text"] for row in csv.DictReader(file)]
+
+    texts = ["\u202bשלום\u202c", "a\rb", *AWKWARD]
+    seed({"n": n, "text": text} for n, text in enumerate(texts))
+    assert exported()[:2] == [texts[0], "a\\u000db"]
+    assert exported("--verbatim") == texts
 
 
 def test_a_test_that_fails_on_a_row_does_not_hold_back_those_before_it():
