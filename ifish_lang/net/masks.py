@@ -6,9 +6,11 @@ import html
 import json
 import re
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cache, cached_property
+from html.entities import html5
 from urllib.parse import quote, quote_plus, unquote
 
+from ..content.decoding import decoded
 from ..content.response import Response
 
 PLACEHOLDER = re.compile(r"__secret_([\w-]+?)__")
@@ -41,6 +43,7 @@ def _bytes(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
+@cache
 def _spellings(character: str) -> str:
     """Returns a pattern for the character, plain or escaped for a URL, JSON or HTML. Servers mix these."""
     if character.isascii() and character.isalnum():
@@ -54,8 +57,14 @@ def _spellings(character: str) -> str:
         html.escape(character),
         quote_plus(_bytes(character)),
     }
-    written |= {percent, percent.replace("%", "%25"), f"\\u{code:04x}", f"&#{code};", f"&#x{code:x};"}
-    return f"(?i:{'|'.join(map(re.escape, sorted(written, key=len, reverse=True)))})"
+    written |= {percent, percent.replace("%", "%25"), f"\\u{code:04x}", f"\\x{code:02x}"}
+    written |= {f"&{name}" for name, meant in html5.items() if meant == character and name.endswith(";")}
+    if character == "+":  # A server may have decoded it as part of a form.
+        written |= {" ", "%20"}
+    if 0x80 <= code <= 0xFF:  # A page may be in Latin-1.
+        written |= {bytes([code]).decode(errors="surrogateescape"), f"%{code:02x}"}
+    literals = "|".join(map(re.escape, sorted(written, key=len, reverse=True)))
+    return f"(?i:&#0*{code};|&#x0*{code:x};|{literals})"
 
 
 class Mask:
@@ -107,3 +116,12 @@ def masked_text(text: str, masks: list[Mask]) -> str:
 def mask_response(response: Response, masks: list[Mask]) -> None:
     response.headers.update({name: masked_text(value, masks) for name, value in response.headers.items()})
     response.content = _masked(response.content, masks)
+    if b"\0" in response.content[:8]:
+        _mask_wide_text(response, masks)
+
+
+def _mask_wide_text(response: Response, masks: list[Mask]) -> None:
+    """Masks a body in UTF-16, whose bytes spell no secret as UTF-8 does."""
+    encoding, text = decoded(response.content, response.headers.get("content-type", ""), response.url, False)
+    if encoding.lower().startswith("utf-16") and (masked := masked_text(text, masks)) != text:
+        response.content = masked.encode("utf-16")

@@ -91,6 +91,24 @@ def test_an_echo_is_masked_however_it_is_escaped(server, monkeypatch):
     assert data("x") == ["__secret_key__"]
 
 
+@pytest.mark.parametrize(
+    ("echo", "charset"),
+    [
+        ("it's+café-42", "utf-16"),
+        ("it's+café-42", "utf-16-be"),
+        ("it's+café-42", "latin1"),
+        ("it&#039;s&plus;caf&eacute;&#x002D;42", "utf-8"),
+        ("it's café-42", "utf-8"),
+    ],
+)
+def test_an_echo_is_masked_in_other_charsets_and_entities(server, monkeypatch, echo, charset):
+    monkeypatch.setenv("IFISH_SECRET_KEY", "it's+café-42")
+    label = charset.replace("-be", "be")
+    server["/r"] = reply(f"<p>ü {echo}</p>".encode(charset), type=f"text/html; charset={label}")
+    service(server, {"type": "x", "css": "p"}, auth={"bearer": "{{ secrets.key }}"})
+    assert data("x") == ["ü __secret_key__"]
+
+
 def test_null_auth_is_left_out(server):
     service(server, X, auth={"bearer": "{{ secrets.unset }}"})
     assert "authorization" not in server.log[0].headers
