@@ -8,7 +8,7 @@ from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 
 from .numbers import locale_of
-from .zones import with_settled_zone
+from .zones import split_region, with_plain_offset, with_settled_zone
 
 _LANGUAGES = ["en", "de", "fr", "es", "it", "pt", "nl"]  # Their words are tried without a locale.
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?", re.ASCII)
@@ -24,9 +24,22 @@ _NUMERIC = re.compile(
     r"(?<![\d:.])(\d{1,4})\s?([-/.年년])\s?(\d\d?)\s?(?:\2|[月월])\s?(\d{4}|\d\d?)(?![\d:])[日일.]?"
 )
 _TIME = re.compile(
-    r"(\d\d?)[:h](\d\d)(?::(\d\d)(?:\.\d+)?)?(?:\s?([ap])\.?m\b\.?)?\s?(?:UTC|GMT)?([-+]\d\d(?::?\d\d)?\b)?",
+    r"(\d\d?)(?:[:h](\d\d)(?::(\d\d)(?:\.\d+)?)?|(?=\s?[ap]\.?m\b)|\.(\d\d)(?=\s?(?:[ap]\.?m|uhr)\b))"
+    r"(?:\s?([ap])\.?\s?m\b\.?)?\s?([-+]\d\d(?::?\d\d)?\b)?",
     re.I,
 )
+# In East Asia, these stand before the time.
+_HALVES_OF_DAY = {
+    "a": re.compile(r"午前|上午|凌晨|오전|\bAM\b"),
+    "p": re.compile(r"午後|下午|晚上|오후|\bPM\b"),
+}
+_UNTIL = r"(?:-| ?[–—~] ?| - | (?:to|bis) )"
+_HOURS = re.compile(
+    rf"(?<![\d:T+-])(?P<start>\d\d?[:h]\d\d)(?P<half> ?(?i:[ap]\.?m\b\.?))?"
+    rf"{_UNTIL}(?P<end>\d\d?[:h]\d\d)(?P<last_half> ?(?i:[ap]\.?m\b\.?))?"
+)
+_FIRST_DAY = re.compile(rf"(?<![\w:])\d\d?\.?(?:\d\d?\.)?{_UNTIL}$")
+_DAYS = re.compile(rf"(?<![\w:.+/-])\d\d?(?:\.|st|nd|rd|th)?(?:{_UNTIL}|/| & | and )\d\d?(?![\d:h/-])")
 _MOST_CHARACTERS = 200
 
 
@@ -60,25 +73,41 @@ def read_date(written: str, how: str | None = None, now: float | None = None) ->
         return iso(datetime.fromtimestamp(int(text[:10]), UTC))
     if re.fullmatch(r"(19|20)\d{6}", text):
         return iso(date.fromisoformat(text))
+    text, region = split_region(_without_end(text))
+    read = _moment(text, how, now)
+    return iso(read.replace(tzinfo=region) if isinstance(read, datetime) and not read.tzinfo else read)
+
+
+def _without_end(text: str) -> str:
+    """Keeps the start of hours such as 10:00-12:00, whose end would pass for an offset."""
+    found = _HOURS.search(text)
+    if not found or (_ISO.fullmatch(text) and found[0][-6] == "-" and found["end"] <= found["start"]):
+        return text
+    if found["last_half"] and not found["half"]:
+        raise ValueError("it has two times; pick one with `regex` first")
+    return text[: found.start()] + found["start"] + (found["half"] or "") + text[found.end() :]
+
+
+def _moment(text: str, how: str | None, now: float | None) -> date:
     # In the form of mail and feeds, a standard says which zone an abbreviation means.
     is_standard = bool(_MAIL.fullmatch(text)) and text[0].isalpha()
-    text = with_settled_zone(text, how, is_standard)
+    text = with_settled_zone(with_plain_offset(text), how, is_standard)
     if parts := _YEAR_LAST.fullmatch(text):
         text = parts.expand(r"\g<day> \g<month> \g<year> \g<time>")
     with contextlib.suppress(ValueError):
         if _ISO.fullmatch(text):
-            return iso(_from_iso(text))
+            return _from_iso(text)
         if _MAIL.fullmatch(text):
             from email.utils import parsedate_to_datetime  # It is slow to import.
 
-            return iso(parsedate_to_datetime(text.replace("-0000", "+0000")))
-    if len(found := list(_NUMERIC.finditer(text))) > 1:
+            return parsedate_to_datetime(text.replace("-0000", "+0000"))
+    found = list(_NUMERIC.finditer(text))
+    is_range = _FIRST_DAY.search(text, 0, found[0].start()) if found else _DAYS.search(text)
+    if len(found) > 1 or is_range:
         raise ValueError("it has several dates; pick one with `regex` first")
-    return iso(
-        _with_time(_day(found[0], how), text.replace(found[0][0], " "))
-        if found
-        else _in_words(text, how, now)
-    )
+    if found:
+        return _with_time(_day(found[0], how), text.replace(found[0][0], " "))
+    return _in_words(text, how, now)
 
 
 def _order(locale: str) -> str:
@@ -113,15 +142,17 @@ def _day(found: re.Match[str], locale: str | None) -> date:
 
 
 def _with_time(day: date, rest: str) -> date:
-    if not (time := _TIME.search(rest)):
+    if not (time := _TIME.search(_DAYS.sub("", rest))):
         return day
     hour = int(time[1])
-    if time[4]:
-        hour = hour % 12 + (12 if time[4].lower() == "p" else 0)
-    written = f"{day}T{hour:02}:{time[2]}:{time[3] or '00'}"
-    if not time[5] and (zone := re.search(r"\b(?!AM|PM|UHR)[A-Z]{3,4}\b|(?<=\d)Z\b", rest)):
+    before = time.string[: time.start()]
+    half = time[5] or next((half for half, words in _HALVES_OF_DAY.items() if words.search(before)), None)
+    if half:
+        hour = hour % 12 + (12 if half.lower() == "p" else 0)
+    written = f"{day}T{hour:02}:{time[2] or time[4] or '00'}:{time[3] or '00'}"
+    if not time[6] and (zone := re.search(r"\b(?!AM|PM|UHR)[A-Z]{3,4}\b|(?<=\d)Z\b", rest)):
         return _in_words(f"{written} {zone[0]}", "en", None)
-    return datetime.fromisoformat(written + (time[5] or ""))
+    return datetime.fromisoformat(written + (time[6] or ""))
 
 
 def _in_words(text: str, locale: str | None, now: float | None) -> date:

@@ -10,13 +10,16 @@ from typing import Any
 from .scales import CURRENCY, read_scale
 
 _SPACES = "  \u202f\u2009'’٬"  # These only ever separate groups of digits.
-_MINUS = "-−–‒"
+_MINUS = "-−–‒－﹣"
 _NUMBER = re.compile(
     rf"(?:(?<![\w.,])[.,])?\d+(?:[.,٫]\d+|[{_SPACES}]\d{{3}}(?!\d))*(?:[eE][-+]?\d{{1,3}}(?!\d))?"
 )
 RAISED_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _LOWER = str.maketrans(RAISED_DIGITS, "0123456789")
 _RAISED = re.compile(rf"[.,]?\s?(?:{CURRENCY}\s?)?(⁻?[{RAISED_DIGITS}]+(?:, ?[{RAISED_DIGITS}]+)*)")
+_OPENS_LOSS = re.compile(rf"\s*(?:{CURRENCY}\s?)?\((?:\W|{CURRENCY})?\s?")
+_CLOSES_LOSS = re.compile(rf"\s?(?:\W|[kKmMB]|bn|{CURRENCY})?\)\s*(?:{CURRENCY}\s*)?")
+_LAST_MINUS = re.compile(rf"[{_MINUS}](?:\s?{CURRENCY})?")
 LONGEST = 1000  # A text of more characters is not read.
 
 
@@ -102,7 +105,7 @@ def read_number(text: str, locale: str | None = None) -> int | float:
     exact = Decimal(f"{whole or 0}.{fraction or 0}e{power}")
     is_whole = not exponent and len(fraction) <= power
     value = int(exact) if is_whole else float(exact)
-    return -value if _is_negative(before, after) else value
+    return -value if _is_negative(before, after, bool(fraction)) else value
 
 
 def _split(digits: str, mark: str, locale: str | None) -> tuple[str, str]:
@@ -126,11 +129,15 @@ def _with_raised(fraction: str, raised: str, text: str) -> str:
     return raised.translate(_LOWER) if len(raised) == 2 and not fraction else fraction
 
 
-def _is_negative(before: str, after: str) -> bool:
+def _is_negative(before: str, after: str, has_fraction: bool) -> bool:
     # Accountants write a loss in brackets.
-    if re.fullmatch(r"\s*\(\W?\s?", before) and re.fullmatch(r"\s?(?:\W|[kKmMB]|bn)?\)\s*", after):
+    if _OPENS_LOSS.fullmatch(before) and _CLOSES_LOSS.fullmatch(after):
+        return True
+    if re.search(r"(?i)^\s*minus\s\W?$", before):
         return True
     has_minus = re.search(
         rf"(?:^\s*[{_MINUS}]\s?|(?<!\w)[{_MINUS}])(?:[^\w\s]\s?|[A-Z]{{3}}\s?)?$|^\W?\s?[{_MINUS}]$", before
     )
-    return bool(has_minus) or (len(after) == 1 and after in _MINUS)
+    # In a whole price, a dash before the currency stands for the cents.
+    has_last_minus = _LAST_MINUS.fullmatch(after) and (has_fraction or len(after) == 1)
+    return bool(has_minus or has_last_minus)

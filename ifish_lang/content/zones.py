@@ -1,8 +1,9 @@
-"""Abbreviations that stand for several time zones, and the countries that settle them."""
+"""Reads the zone of a time: an offset, a region, or an abbreviation that may need a country to settle it."""
 
 from __future__ import annotations
 
 import re
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from .numbers import locale_of
 
@@ -30,6 +31,33 @@ _ABBREVIATIONS = "|".join(_AMBIGUOUS | _AMERICAN)
 _ZONE = re.compile(rf"\(?(?<![^\W\d])({_ABBREVIATIONS})\b\)?", re.I)
 _TIME_BEFORE = re.compile(r"(?:\d[:h]\d\d|\d ?[ap]\.?m\.?) ?$", re.I)
 _OFFSET = re.compile(r":\d\d(?:\.\d+)? ?(?:UTC|GMT)?[-+]\d\d:?\d\d\b")
+
+_FROM_UTC = re.compile(r" ?\(?(?<![A-Za-z])(?:UTC|GMT) ?([-+])(\d\d?)(?::?(\d\d))?\b\)?(?: \([\w ]+\))?")
+# These follow summer time, so no one offset stands for them.
+_REGIONS = {
+    "ET": "America/New_York",
+    "CT": "America/Chicago",
+    "MT": "America/Denver",
+    "PT": "America/Los_Angeles",
+}
+_REGION = re.compile(r" ?[(\[]?\b([ECMP]T|[A-Z][a-z]+(?:/[A-Z][A-Za-z_-]+){1,2})\b[)\]]?")
+
+
+def with_plain_offset(text: str) -> str:
+    """Returns the text with an offset such as "(UTC+5:30)" written as +0530."""
+    text = text.replace("−", "-")
+    return _FROM_UTC.sub(lambda found: f" {found[1]}{found[2]:0>2}{found[3] or '00'}", text)
+
+
+def split_region(text: str) -> tuple[str, ZoneInfo | None]:
+    """Takes off a region that follows the time, such as ET or Europe/Berlin."""
+    found = _REGION.search(text)
+    if not found or not _TIME_BEFORE.search(text[: found.start()]):
+        return text, None
+    try:
+        return text[: found.start()] + text[found.end() :], ZoneInfo(_REGIONS.get(found[1], found[1]))
+    except (ZoneInfoNotFoundError, OSError):
+        raise ValueError(f"there is no time zone {found[1]}") from None
 
 
 def with_settled_zone(text: str, locale: str | None, is_standard: bool) -> str:

@@ -9,15 +9,19 @@ from collections.abc import Iterable
 from .values import Json, as_text
 
 _LONGEST = 24
-_COUNTING_DIGITS = tuple("123456789")  # No placeholder begins with one, and most keys do.
+_COUNTING_DIGITS = tuple("123456789")  # Most keys begin with one, and no placeholder but a row of nines.
 _NO_VALUE = (
     r"[-‐-―−?]*|_+|\.\.+|…|n ?[/.\\-] ?[ad]|n a|\\n|k\. ?a|t[. ]*b[. ]*[acd]|x{4,}|null|undefined|unknown|missing"
     r"|pending|blank|empty|un(assigned|available|specified)|to be (announced|assigned|confirmed|determined)"
     r"|does not apply|not?[ _-]?(applicable|assigned|available|found|given|known|provided|set|specified)"
-    r"|no (data|value|id|doi)|(value|ref|name)[!?]"
+    r"|not (yet \w+|listed|stated|reported|recorded|entered|supplied)|none (given|provided|listed|available)"
+    r"|no[ _](data|value|id|doi|ean|upc|gtin|isbn|issn|sku|number|code|barcode|e-?mail|phone|url|info(rmation)?)"
+    r"|(value|ref|name|null|num|div/0|spill|calc|wert|bezug)[!?]|object object|coming soon|n\. ?v\. ?t"
+    r"|keine angaben?|nicht (vorhanden|verfügbar|bekannt)|unbekannt|entfällt|inconnue?|non (renseigné|disponibi?le)"
+    r"|sin datos|no (disponible|aplica)|desconocido|onbekend|нет данных|н/д|不明|暂无|なし|없음"
 )
 # These are also row 0 of a table, Namibia, and the names of packages. Codes of two digits often begin at 00.
-_PERHAPS_A_VALUE = r"0|0[0 .-]{2,}|-1|na|nan|nil|none|xxx"
+_PERHAPS_A_VALUE = r"0|0[0 .-]{2,}|9{8,}|-1|na|nan|nil|none|xxx|s/n|keine|ohne|aucune?|нет|无"
 _PLACEHOLDER = re.compile(rf"[(\[<#]?(?:(?P<doubtful>{_PERHAPS_A_VALUE})|{_NO_VALUE})\.?[)\]>]?")
 REAL = "real"
 DOUBTFUL = "doubtful"
@@ -28,9 +32,7 @@ def standing_of(item: Json) -> str:
     """Returns whether the value of a key field is real, is a placeholder, or could be either."""
     if type(item) is not str:
         return DOUBTFUL if type(item) in (int, float) and item in (0, -1) else REAL
-    if len(text := item.strip()) > _LONGEST or text.startswith(_COUNTING_DIGITS):
-        return REAL
-    if text.isdecimal() and text[0] != "0":  # Most short keys are.
+    if len(text := item.strip()) > _LONGEST or (text.startswith(_COUNTING_DIGITS) and text.strip("9")):
         return REAL
     found = _PLACEHOLDER.fullmatch(" ".join(text.lower().split()))
     if not found or text in ("#", "."):

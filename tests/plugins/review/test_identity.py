@@ -34,14 +34,16 @@ PLACEHOLDERS = [
     "(Unknown)",
     " ",
 ]
-DOUBTFUL = [0, "0", "0000000000000", 0.0, -1, "NA", "none", "NaN"]
+DOUBTFUL = [0, "0", "0000000000000", 0.0, -1, "NA", "none", "NaN", "9999999999999"]
 
 
 def things(*records):
     return sorted(map(sorted, entities({n: clues(THINGS, "thing", one) for n, one in enumerate(records)})))
 
 
-@pytest.mark.parametrize("mark", [*PLACEHOLDERS, *DOUBTFUL, "Not  Available", ["n/a", "0"]])
+@pytest.mark.parametrize(
+    "mark", [*PLACEHOLDERS, *DOUBTFUL, "Not  Available", "No ISBN", "#DIV/0!", "unbekannt", ["n/a", "0"]]
+)
 def test_a_placeholder_unites_nothing(mark):
     assert things({"ean": mark, "sku": "K1"}, {"ean": mark, "sku": "T2"}, {"sku": "K1"}) == [[0, 2], [1]]
     assert things({"ean": mark, "name": "Kettle"}, {"ean": mark, "name": "Fan"}) == [[0], [1]]
