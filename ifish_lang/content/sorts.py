@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import islice
-from statistics import fmean
 from typing import Any
 
 from .markup import Element, fold, visible_text
@@ -20,6 +19,7 @@ OPTIONAL = "?"
 MOST_VALUES = 30
 _LONGEST = 80  # A longer value is prose, whatever it holds.
 _MOST_LINES = 100
+_MEASURE = re.compile(r"\d+ (?:words|long)")
 Line = Sequence[Element | str]  # These are the look-alikes of one record.
 _MONTH = r"[^\W\d]{3,10}\.?"
 _PATTERNS = {
@@ -80,7 +80,9 @@ def _best_pairs(values: int, places: int, fit: Callable[[int, int], float]) -> d
 def _traits(node: Element | str) -> set[str]:
     text = text_of(node)
     words = re.findall(r"[^\W\d]+|[^\w\s]", text[:_LONGEST])
-    look = "" if isinstance(node, str) else node.get("class", "")
+    look = (
+        "" if isinstance(node, str) else " ".join(node.xpath("descendant-or-self::*/@class | .//use/@href"))
+    )
     return {
         *words,
         f"{min(len(words), 6)} words",
@@ -97,16 +99,35 @@ def traits_by_place(lines: Sequence[Line]) -> list[Counter[str]]:
     ]
 
 
+def are_marked(known: Sequence[Counter[str]], lines: int) -> bool:
+    """Tells whether the places have marks of their own, such as a unit or an icon. One of them may do without."""
+    everywhere = sum(known, Counter[str]())
+    marks = [[trait for trait in seen if seen[trait] == everywhere[trait] == lines] for seen in known]
+    unmarked = sum(all(_MEASURE.fullmatch(trait) for trait in own) for own in marks)
+    return lines > 2 and unmarked < min(2, len(known) - 1)
+
+
+def _familiarity(node: Element | str, known: Sequence[Counter[str]]) -> list[float]:
+    """Gives each place its share of what speaks for one. A trait that all places have speaks for none."""
+    votes = [0] * len(known)
+    for trait in _traits(node):
+        counts = [seen[trait] for seen in known]
+        votes = [vote + count - min(counts) for vote, count in zip(votes, counts, strict=True)]
+    return [vote / (sum(votes) + 1) for vote in votes]
+
+
 def placed(line: Line, places: Sequence[str], known: Sequence[Counter[str]]) -> dict[int, int]:
     """Gives the value for each place, by its sort and by what it shares with the `known` values of that place."""
     sorts = [sort_of(node) for node in line]
-    traits = [[trait for trait in _traits(node) if any(trait in seen for seen in known)] for node in line]
+    familiarities = [_familiarity(node, known) if known else [0.0] * len(places) for node in line]
 
     def fit(value: int, place: int) -> float:
-        shares = [known[place][trait] / sum(seen[trait] for seen in known) for trait in traits[value]]
-        familiarity = 4 * fmean(shares) if shares else 0
         is_required = not places[place].endswith(OPTIONAL)
-        return _likeness(sorts[value], places[place].removesuffix(OPTIONAL)) + familiarity + is_required
+        return (
+            _likeness(sorts[value], places[place].removesuffix(OPTIONAL))
+            + 4 * familiarities[value][place]
+            + is_required
+        )
 
     return _best_pairs(len(line), len(places), fit)
 

@@ -146,6 +146,54 @@ def test_a_page_of_a_manual_is_one_record_and_its_title_has_no_anchor():
     assert [row["title"] for row in rows] == ["Kettles"]
 
 
+@pytest.mark.parametrize("fact", ["<span>{0} {1}</span>", "<span><i class=icon-{1}></i> {0}</span>"])
+def test_figures_go_by_their_units_or_icons(fact):
+    def facts(n):
+        shown = {"beds": n % 4 > 0, "baths": True, "cars": n % 5 > 0}
+        return f"<p>{''.join(fact.format(n + ord(unit[0]) + 7 * len(unit), unit) for unit in shown if shown[unit])}</p>"
+
+    later = range(10, 21)
+    given = columns(found(propose([cards(facts, range(1, 13))]), cards(facts, later)))
+    filled = [[value is not None for value in column] for column in given[2:]]
+    assert filled == [[n % 4 > 0 for n in later], [True] * 11, [n % 5 > 0 for n in later]]
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "<tr data-href=d/{0}.pdf><td>{1}",
+        "<tr onclick=\"location.href='/d/{0}.pdf'\"><td>{1}",
+        "<tr><td><a href=\"javascript:show('d/{0}.pdf')\">{1}</a>",
+        "<tr><td><a href=# onclick=\"window.open('/d/{0}.pdf', 'new')\">{1}</a>",
+    ],
+)
+def test_a_row_that_a_script_opens_has_its_link(row):
+    rows = rows_of(
+        page(f"<table><tr><th>Name<th>Year{each(lambda n: row.format(n, name(n)) + '<td>1990')}</table>")
+    )
+    assert [row["link"] for row in rows] == [f"{SITE}/d/{n}.pdf" for n in NUMBERS]
+
+
+def test_a_header_that_each_cell_repeats_is_no_part_of_its_value():
+    rows = rows_of(table("<tr><th>Name<th>Net sum", lambda n: f"<td><b>Net sum:</b> <span>{n}.5</span>"))
+    assert [row["net_sum"] for row in rows] == [n + 0.5 for n in NUMBERS]
+
+
+def test_a_line_keeps_the_text_before_its_link():
+    lines = each(lambda n: f"2026-03-{n:02} <a href=/d/{n}>No. {n}</a> {name(n)}<br>")
+    assert [f"2026-03-{n:02}" for n in NUMBERS] in columns(rows_of(source(f"<p>{lines}")))
+
+
+def test_a_few_cards_count_for_more_than_many_filters_and_one_may_have_a_larger_heading():
+    def card(n):
+        tag = "h3" if n else "h2"
+        return f"<div class=product><{tag}><a href=/p/{n}>{name(n)}</a></{tag}><b class=price>${n}</b></div>"
+
+    filters = each(lambda n: f"<li><a href=?brand={n}>Brand {name(n)}</a> ({n})", range(40))
+    rows = rows_of(source(f"<main><ul>{filters}</ul><div>{each(card, range(4))}</div></main>"))
+    assert [row["title"] for row in rows] == [name(n) for n in range(4)]
+
+
 PEOPLE = [{"id": n, "name": name(n)} for n in range(7)]
 
 

@@ -20,7 +20,6 @@ from .texts import template_for
 SAMPLE = 60  # This many rows are searched for fields.
 _IDS = ("id", "uuid", "guid", "uid", "pk", "sku", "isbn", "doi", "ean", "gtin", "asin", "slug", "permalink")
 _ANCHOR_MARKS = ("¶", "#", "§", "🔗")
-_FROM_THE_ROOT = r"regex_replace('^/(?!/)', response.url | regex('^[^/]+//[^/]+/'))"
 
 
 @dataclass
@@ -62,8 +61,8 @@ def spread(items: Sequence[Any], count: int = SAMPLE) -> list[Any]:
 def _template(column: Column, listing: Listing) -> str | None:
     filters = column.selector.filters()
     texts = column.texts(spread(listing.rows))
-    if column.is_link and any(re.match("/(?!/)", text) for text in texts):
-        filters.append(_FROM_THE_ROOT)
+    if column.is_link and not all(re.match(r"\w+:", text) for text in texts):
+        filters.append("absolute(response.url)")
     plain = template_for(column.name, [], filters, None)
     if (
         column.is_link

@@ -22,6 +22,7 @@ from .row_ids import id_column
 from .row_links import would_act
 from .row_selectors import row_selector
 from .sale_columns import with_current_price
+from .script_links import script_link
 from .selector import Selector
 from .table_fields import table_fields
 from .tables import is_header_of
@@ -29,6 +30,7 @@ from .worth import Candidate, weigh
 from .xpaths import step_as_xpath, tag_test
 
 _RARE_ROWS = 40  # This many rows of unusual shapes are added to the sample.
+_OPENING = "preceding-sibling::node()[1]/self::text()[not(preceding-sibling::*[1][not(self::br)])]"
 
 
 def candidates(repeats: Repeats, near: Sequence[int] = ()) -> list[Candidate]:
@@ -76,6 +78,13 @@ def _parts(row: Element, start: str) -> Iterator[Part]:
             or sibling.xpath("descendant-or-self::*[self::a or self::img]")
         ):
             yield Part(sibling, own)
+
+
+def _openings(records: Sequence[Record]) -> list[Column]:
+    """Gives the column of the bare text with which a row's line starts, such as a date before a link."""
+    column = Column("text", Selector("xpath", _OPENING, 0))
+    texts = column.texts([record.row for record in records if len(record.parts) == 1])
+    return [column] if len(set(texts)) > 1 and 2 * len(texts) > len(records) else []
 
 
 def _tails(records: Sequence[Record]) -> list[Column]:
@@ -184,7 +193,11 @@ def html_listing(repeats: Repeats, candidate: Candidate, pages: Sequence[Reply])
     _name_by_header(found, sample)
     fields += found
     own = _own_link([field for field in fields if isinstance(field, Found)], sample)
-    columns = _without_twins(fields, own, sample) + _tails(records) + _lines(found, sample)
+    columns = (
+        _openings(records) + _without_twins(fields, own, sample) + _tails(records) + _lines(found, sample)
+    )
+    if own is None and (own := script_link(sample)):
+        columns.append(own)
     columns = columns if table else with_current_price(columns, sample)
     columns += heading_column(rows, candidate.has_parts) + id_column(sample, columns, own)
     if own and not any(column.name == "link" and not column.is_link for column in columns):

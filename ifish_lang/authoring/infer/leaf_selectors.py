@@ -14,6 +14,8 @@ from .steps import POSITION, steps_of
 from .xpaths import literal, step_as_xpath, tag_test, text_test
 
 NAMED = 3.0  # A step that costs less than this has a meaningful name.
+_HEADINGS = ("h2", "h3", "h4")
+_IS_HEADING = " or ".join(f"self::{tag}" for tag in _HEADINGS)
 
 
 def cheap_steps(element: Element, count: int = 3) -> list[tuple[str, float]]:
@@ -53,6 +55,9 @@ def element_selectors(root: Element, scope: str, element: Element) -> Iterator[S
     if element is root:
         yield Selector("xpath", scope or ".", 1.0)
         return
+    if not scope and element.tag in _HEADINGS:
+        # A row that is set off from the others may have a larger heading.
+        yield Selector("xpath", f".//*[{_IS_HEADING}]", 2.2)
     own = cheap_steps(element)
     paths = [([step], cost) for step, cost in own]
     chain = below(root, element)
@@ -67,6 +72,8 @@ def element_selectors(root: Element, scope: str, element: Element) -> Iterator[S
         else:
             yield Selector("css", " ".join(steps), cost)
     yield Selector("xpath", "/".join(filter(None, [scope, *map(_child_step, chain[::-1])])), POSITION)
+    if element.tag == "a" and not scope and element.getparent().tag in _HEADINGS:
+        yield Selector("xpath", f".//*[{_IS_HEADING}]/a", 3.2)
     if element.tag == "a" and element in (links := root.xpath(".//a[@href]")):
         yield Selector("xpath", f"({scope or '.'}//a[@href])[{links.index(element) + 1}]", POSITION - 0.5)
         text = visible_text(element, True)

@@ -8,7 +8,18 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from ...content.markup import Element
-from ...content.sorts import FIGURES, LINK, OPTIONAL, TEXT, Line, placed, sort_of, text_of, traits_by_place
+from ...content.sorts import (
+    FIGURES,
+    LINK,
+    OPTIONAL,
+    TEXT,
+    Line,
+    are_marked,
+    placed,
+    sort_of,
+    text_of,
+    traits_by_place,
+)
 from ...lang.templates.selectors import Match
 from .columns import Column
 from .leaf_selectors import below, like_step
@@ -23,6 +34,7 @@ _WORDED = (TEXT, FIGURES, LINK)
 class Lineup:
     sorts: list[str]
     optional: set[int]
+    is_marked: bool  # A unit or an icon tells each place from the others.
 
     def path(self, elements: str, place: int) -> str:
         sorts = (sort + OPTIONAL * (each in self.optional) for each, sort in enumerate(self.sorts))
@@ -31,7 +43,7 @@ class Lineup:
     @property
     def is_unsure(self) -> bool:
         """Tells whether a value may be missing beside one that is of the same sort."""
-        return any(
+        return not self.is_marked and any(
             self.sorts[place] == self.sorts[place + 1] and self.optional & {place, place + 1}
             for place in range(len(self.sorts) - 1)
         )
@@ -106,16 +118,17 @@ def _lineup_of(lines: Sequence[Line]) -> Lineup | None:
         return None
     full = [line for line in lines if len(line) == max(counts)]
     sorts = _sorts_in([tuple(map(sort_of, line)) for line in full])
-    if _are_like_items(sorts, max(counts) - min(counts), lines[0][0]):
-        return None
     known = traits_by_place(full) if len(sorts) == max(counts) else []
+    is_marked = are_marked(known, len(full)) and getattr(lines[0][0], "tag", "") != "a"
+    if not is_marked and _are_like_items(sorts, max(counts) - min(counts), lines[0][0]):
+        return None
     lacking: Counter[int] = Counter()
     for line in lines:
         if len(line) < len(sorts):
             lacking.update(set(range(len(sorts))) - set(placed(line, sorts, known)))
     # A few odd values must not make it seem that any place may be empty.
     most = max(lacking.values(), default=0)
-    return Lineup(sorts, {place for place, count in lacking.items() if 3 * count >= most})
+    return Lineup(sorts, {place for place, count in lacking.items() if 3 * count >= most}, is_marked)
 
 
 def _are_like_items(sorts: Sequence[str], most_missing: int, first: Element | str) -> bool:

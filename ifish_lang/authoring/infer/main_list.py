@@ -17,7 +17,7 @@ from .paging_links import goes_on
 from .repeats import Repeats
 from .search import Search
 from .selector import Selector
-from .subjects import belongs_to_a_subject, has_parts_of_a_subject, says_it_is_one_thing
+from .subjects import belongs_to_a_subject, says_it_is_one_thing, shows_one_thing
 from .worth import Candidate
 from .xml_lists import xml_listing
 
@@ -96,7 +96,7 @@ def _is_main(repeats: Repeats, candidate: Candidate, page: Reply) -> bool:
         return False
     if (subject or share < 0.85) and any(map(details.is_comments, elements[0].iterancestors())):
         return False
-    if (subject and not _ALSO_ON_LISTS.fullmatch(subject)) or has_parts_of_a_subject(repeats):
+    if (subject and not _ALSO_ON_LISTS.fullmatch(subject)) or (shows_one_thing(repeats)):
         return is_table and share > 0.6
     # Counting labels is slow, and they decide nothing where the list is most of the page.
     is_described = bool(subject) or (share <= 0.6 and details.labelled_count(page, elements) > 1)

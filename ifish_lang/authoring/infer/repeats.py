@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import islice
 
-from ...content.markup import Element
+from ...content.markup import Element, visible_text
 from ...content.text import Role, role_of
 from .columns import spread
 from .document import Document
@@ -36,6 +36,7 @@ _ASIDE_NAME = re.compile(
     r"|paginat|pager|cookie|dropdown|related|recommend|social|share|calendar|tag-?cloud|blogroll"
 )
 _CLASS = re.compile(r"[A-Za-z_][\w-]*", re.ASCII)
+_COUNTED = re.compile(r".{1,40}\((?!(?:19|20)\d\d\))\d{1,6}\)")  # A year is no count.
 MOST_PARTS = 12  # A record is spread over no more siblings than these.
 _SHORTLIST = 50
 _MANY = 500
@@ -54,6 +55,15 @@ def is_aside(element: Element) -> bool:
     if element.tag == "header":  # An article has a header too.
         return not element.xpath("ancestor::main | ancestor::article")
     return element.tag in _ASIDE_TAGS or element.get("role") in _ASIDE_ROLES
+
+
+def _holds_filters(element: Element, url: str) -> bool:
+    """A filter links to its own page with another query, and counts the rows that it would leave."""
+    items = list(islice(element.iterchildren("li"), 3))
+    if len(items) < 3 or not all(_COUNTED.fullmatch(visible_text(item, True)) for item in items):
+        return False
+    targets = [item.xpath("string(.//a/@href)").partition("?") for item in items]
+    return all(query and url.partition("?")[0].endswith(path) for path, _, query in targets)
 
 
 def has_aside_name(element: Element) -> bool:
@@ -108,6 +118,8 @@ class Repeats:
         element = document.elements[number]
         if is_aside(element):
             return 0.02
+        if element.tag == "ul" and _holds_filters(element, document.tree.base or ""):
+            return 0.05
         if not element.attrib:
             return 1.0
         if has_aside_name(element):

@@ -27,6 +27,7 @@ _PARTS = re.compile(
     r"|(specifications?|technical details|technische daten|caractéristiques)"
     r"|(requirements|qualifications)|(responsibilities))\W*"
 )
+_TITLE_OF_A_THING = re.compile(r"(?i)(?:^| )(?:product|recipe)[-_]{0,2}(?:title|name)(?: |$)")
 _OWN_TEXT = 150  # A subject has at least so many characters beside the list.
 _LEVELS = 4
 _LEADS_AWAY = "(ancestor::a | .//a)[@href][not(starts-with(@href, '#'))]"
@@ -59,15 +60,17 @@ def belongs_to_a_subject(repeats: Repeats, elements: Sequence[Element], other_te
     return _are_sections(elements) or (other_text >= _OWN_TEXT and _is_named_as_a_part(elements[0]))
 
 
-def has_parts_of_a_subject(repeats: Repeats) -> bool:
-    """Tells whether the content has one heading each for two parts of a thing. A list has them in every row."""
+def shows_one_thing(repeats: Repeats) -> bool:
+    """Tells whether the title is marked as that of one thing, or two parts of a thing have one heading each."""
     document = repeats.document
     headings = document.tree.root.iter("h2", "h3", "h4")
     texts = (
-        visible_text(each, True) for each in headings if repeats.prominence[document.numbers[each]] > 0.45
+        visible_text(each, True) for each in headings if repeats.prominence[document.numbers[each]] > 0.1
     )
     counts = Counter(found.lastindex for found in map(_PARTS.fullmatch, texts) if found)
-    return list(counts.values()).count(1) > 1
+    titles = [title.get("class", "") for title in document.tree.root.iter("h1")]
+    is_named = len(titles) == 1 and _TITLE_OF_A_THING.search(titles[0])
+    return bool(is_named) or list(counts.values()).count(1) > 1
 
 
 def _is_named_as_a_part(row: Element) -> bool:

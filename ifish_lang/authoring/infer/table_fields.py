@@ -56,6 +56,17 @@ def _wordless_value(path: str, rows: Sequence[Match]) -> Selector | None:
     return None
 
 
+def _after_header(header: str, cells: Sequence[Element]) -> str | None:
+    """A table for narrow screens repeats the header in each cell. Gives the pattern for what follows it."""
+    openings = {
+        visible_text(cell[0], True) if len(cell) and not (cell.text or "").strip() else "" for cell in cells
+    }
+    label = openings.pop() if len(openings) == 1 else ""
+    is_header = header and field_name(label) == header
+    has_more = any(visible_text(cell, True) != label for cell in cells)
+    return f"^{re.escape(label)} ?(.*)" if is_header and has_more else None
+
+
 def _column_fields(path: str, header: str, fallback: str, rows: Sequence[Match]) -> list[Found | Column]:
     whole = Selector("xpath", path, 0)
     records = [Record(row, [Part(cell.element, path)]) for row in rows for cell in whole.matches(row)]
@@ -79,8 +90,9 @@ def _column_fields(path: str, header: str, fallback: str, rows: Sequence[Match])
     if is_blank and header and (wordless := _wordless_value(path, rows)):
         fields.append(Column(header, wordless))
     elif not is_split and not is_blank:
+        pattern = _after_header(header, cells)
         unnamed = "price" if is_price else fallback
-        fields.append(Column(name or unnamed, Selector("xpath", path, 0, current=is_price)))
+        fields.append(Column(name or unnamed, Selector("xpath", path, 0, current=is_price, pattern=pattern)))
     for field in inner:
         if field.leaf.attribute and name and not field.leaf.label:
             field.column.name = f"{name}_{field.column.name.rpartition('_')[2]}"

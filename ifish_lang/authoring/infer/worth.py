@@ -167,7 +167,11 @@ def weigh(repeats: Repeats, group: Group) -> Candidate:
     is_labelled = (labelled and not has_headers) or is_term
     if first.tag == "dd" and usual < 2 and all(tag == "dt" for tag in before):
         worth = 0.0
-    if has_parts and not _is_heading_tag(first.tag) and sum(map(_is_heading_tag, before)) > 0.7 * len(before):
+    if (
+        has_parts
+        and first.tag in ("ul", "ol", "dl")
+        and sum(map(_is_heading_tag, before)) > 0.7 * len(before)
+    ):
         worth *= 0.3  # The heading starts the record.
     has_links = any(slot[-1] == LINK and len(values) > 0.7 * len(records) for slot, values in columns.items())
     is_listed = has_links or first.tag in ("li", "tr") or bool(markup_name(first))

@@ -12,6 +12,7 @@ from urllib.parse import quote, unquote
 from jinja2 import Environment, Undefined
 from jinja2.defaults import DEFAULT_FILTERS, DEFAULT_TESTS  # type: ignore[attr-defined]
 
+from ...content import urls
 from ...content.dates import add_days, read_date
 from ...content.markup import fold, tree_of_text, visible_text
 from ...content.numbers import LONGEST, PricedText, read_number
@@ -175,6 +176,7 @@ def _below(url: Json, base: str) -> Encoded | None:
 _OWN: dict[str, Callable[..., Any]] = {
     "path": lambda value: Encoded(quote(as_text(value), safe="/")),
     "urlencode": lambda value: Encoded(quote(as_text(value), safe="")),
+    "absolute": lambda link, base: urls.resolve_link(as_text(link), as_text(base)),
     "below": _below,
     "regex": _regex,
     "regex_replace": _regex_replace,
