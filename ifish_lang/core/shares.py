@@ -99,6 +99,7 @@ class Shares:
             if name != turn:
                 others = others.plus(outcomes)
         evidence = own.plus(others.at_most(_MOST_BORROWED)).plus(Outcomes(1, 2))
-        # The tally never fades, so it gives way to recent outcomes as they come.
-        room = max(0.0, _MOST_FROM_TALLY - self.asked(rule))
-        return evidence.plus(self._tally_of(rule).at_most(room))
+        # The tally never fades, so it gives way to recent outcomes as they come. It has counted those too.
+        tally = self._tally_of(rule)
+        room = max(0.0, min(_MOST_FROM_TALLY, tally.asked) - self.asked(rule))
+        return evidence.plus(tally.at_most(room))

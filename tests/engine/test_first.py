@@ -9,6 +9,8 @@ import pytest
 from providers import companies, known, least_cost, requests, serve
 from support import data, ifish, reply, until, write
 
+from ifish_lang.core.shares import Outcomes, Shares
+
 JOB = ("run", "providers.yaml", "--seeds", "company=list.txt", "--want", "email", "--first")
 SHARES = {"a": 0.1, "b": 0.5, "c": 0.9}
 
@@ -36,6 +38,13 @@ def test_it_finds_the_order_and_notices_a_change_in_a_later_run(server):
     server.log.clear()
     ifish(*JOB)
     assert requests(server).most_common(1)[0][0] == "a"
+
+
+def test_an_outcome_that_the_tally_has_too_counts_once():
+    shares = Shares({}, lambda rule: Outcomes(answered=0, asked=3))
+    for _ in range(3):
+        shares.note("unlucky", "", has_answered=False)
+    assert shares.expected("unlucky", "") == pytest.approx(1 / 5)
 
 
 def test_batches_stay_full(server):
