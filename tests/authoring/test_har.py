@@ -82,3 +82,16 @@ def test_it_says_what_no_request_has(shop):
 def test_a_file_that_is_no_har_is_refused(text):
     Path("x.har").write_text(text)
     assert "x.har is no HAR file" in ifish("teach", "--har", "x.har", status=2).err
+
+
+def test_a_list_whose_pages_name_each_other_starts_at_its_first(server):
+    pages = {
+        "/one.json": {"next": f"{server.url}/two.json", "results": PRODUCTS[:5]},
+        "/two.json": {"next": None, "results": PRODUCTS[5:]},
+    }
+    for path, content in pages.items():
+        server[path] = content
+    entries = [entry(server.url + path, content) for path, content in pages.items()]
+    Path("shop.har").write_text(json.dumps({"log": {"entries": entries}}))
+    said = ifish("teach", "--har", "shop.har", "--rows", "product", "name=Kettle 12", "--export", "k.csv")
+    assert "with 23 rows" in said.out + said.err

@@ -194,6 +194,14 @@ def test_a_few_cards_count_for_more_than_many_filters_and_one_may_have_a_larger_
     assert [row["title"] for row in rows] == [name(n) for n in range(4)]
 
 
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_page_that_counts_its_few_results_is_a_list(count):
+    rows = each(lambda n: f"<tr><td>{name(n)}<td>{TOWNS[n]}", range(count))
+    about = f"<p>Shape: plain<p>Export: all<p>{PROSE * 3}"
+    body = f"<h1>People</h1><h3>{count} rows where name has a</h3><table><tr><th>Name<th>Town{rows}</table>{about}"
+    assert rows_of(source(body)) == [{"name": name(n), "town": TOWNS[n]} for n in range(count)]
+
+
 PEOPLE = [{"id": n, "name": name(n)} for n in range(7)]
 
 

@@ -103,7 +103,7 @@ def labels_in(records: Sequence[Sequence[Element]], are_pages: bool = False) -> 
     counts: dict[str, Counter[str]] = {}
     for roots in records:
         found = set()
-        for element in (each for root in roots for each in root.iter("*")):
+        for element in (each for root in roots for each in root.iter("*") if each.tag not in ("code", "pre")):
             if label := _marked_label(element):
                 found.add((element.tag, label))
             found |= {("", match[1]) for text in own_texts(element) if (match := _OPENING_LABEL.match(text))}

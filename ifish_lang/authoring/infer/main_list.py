@@ -17,7 +17,7 @@ from .paging_links import goes_on
 from .repeats import Repeats
 from .search import Search
 from .selector import Selector
-from .subjects import belongs_to_a_subject, says_it_is_one_thing, shows_one_thing
+from .subjects import belongs_to_a_subject, says_it_is_one_thing, shows_one_thing, states_the_count
 from .worth import Candidate
 from .xml_lists import xml_listing
 
@@ -96,8 +96,10 @@ def _is_main(repeats: Repeats, candidate: Candidate, page: Reply) -> bool:
         return False
     if (subject or share < 0.85) and any(map(details.is_comments, elements[0].iterancestors())):
         return False
-    if (subject and not _ALSO_ON_LISTS.fullmatch(subject)) or (shows_one_thing(repeats)):
+    if (subject and not _ALSO_ON_LISTS.fullmatch(subject)) or shows_one_thing(repeats):
         return is_table and share > 0.6
+    if not subject and states_the_count(repeats, count):
+        return True
     # Counting labels is slow, and they decide nothing where the list is most of the page.
     is_described = bool(subject) or (share <= 0.6 and details.labelled_count(page, elements) > 1)
     is_minor = elements[0].tag in ("p", "h1") or (share < 0.5 and elements[0].tag != "tr")

@@ -28,6 +28,9 @@ _PARTS = re.compile(
     r"|(requirements|qualifications)|(responsibilities))\W*"
 )
 _TITLE_OF_A_THING = re.compile(r"(?i)(?:^| )(?:product|recipe)[-_]{0,2}(?:title|name)(?: |$)")
+_RESULTS = (
+    r"(?:search )?results?|rows?|records?|entries|hits|matches|treffer|ergebnisse?|r[eé]sulta\w+|risultat[io]"
+)
 _OWN_TEXT = 150  # A subject has at least so many characters beside the list.
 _LEVELS = 4
 _LEADS_AWAY = "(ancestor::a | .//a)[@href][not(starts-with(@href, '#'))]"
@@ -71,6 +74,18 @@ def shows_one_thing(repeats: Repeats) -> bool:
     titles = [title.get("class", "") for title in document.tree.root.iter("h1")]
     is_named = len(titles) == 1 and _TITLE_OF_A_THING.search(titles[0])
     return bool(is_named) or list(counts.values()).count(1) > 1
+
+
+def states_the_count(repeats: Repeats, count: int) -> bool:
+    """Tells whether the content says that it has just so many results, however short they are."""
+    document = repeats.document
+    stated = re.compile(rf"(?i)(?<![\d.,]){count}\s+(?:{_RESULTS})\b")
+    texts = (
+        element.text or ""
+        for element, prominence in zip(document.elements, repeats.prominence, strict=True)
+        if prominence > 0.45
+    )
+    return any(map(stated.search, texts))
 
 
 def _is_named_as_a_part(row: Element) -> bool:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
+from math import prod
 from statistics import mean, median
 
 from ...content.markup import Element
@@ -140,54 +141,56 @@ def weigh(repeats: Repeats, group: Group) -> Candidate:
         worths.append(
             _worth({} if is_heading else record, weights, 0 if is_row and not is_heading else usual)
         )
-    prominences = [repeats.prominence[row] for row in sample]
-    prominence = mean(prominences)
-    worth = len(group.rows) * mean(worths) * prominence
-    if sum(each < 0.2 * max(prominences) for each in prominences) > 0.2 * len(sample):
-        worth *= 0.3  # The items of a menu or a filter only happen to be built like those of the content.
-    worth *= 1.5 if has_headers else 1.1 if table else 1
-    worth *= 0.98 if group.test else 1
-    are_data = {document.elements[row] in repeats.tables for row in sample}
-    if len(are_data) > 1 and not has_parts:
-        worth *= 0.3  # Headers or headings are among the rows of a table.
-    if is_header_of(first, [document.elements[row] for row in group.rows[1:9]]):
-        worth *= 0.5
-    if len(group.rows) < 6 and _is_lopsided([document.length(row) for row in group.rows]):
-        worth *= 0.2
-    if not table and len(group.rows) < 9 and _are_unlike(columns, len(records)):
-        worth *= 0.1
-    if not table and _holds_a_list(repeats, first):
-        worth *= 0.4
-    if _are_cells(repeats, group, usual):
-        worth *= 0.2
-    if any(map(document.holds, group.rows, group.rows[1:])):
-        worth *= 0.4
-    before = [_tag_before(repeats, row) for row in sample]
-    is_term = first.tag == "dt" and usual < 2.3 and len(group.rows) < 25 and not _are_defined(repeats, parts)
-    is_labelled = (labelled and not has_headers) or is_term
-    if first.tag == "dd" and usual < 2 and all(tag == "dt" for tag in before):
-        worth = 0.0
-    if (
-        has_parts
-        and first.tag in ("ul", "ol", "dl")
-        and sum(map(_is_heading_tag, before)) > 0.7 * len(before)
-    ):
-        worth *= 0.3  # The heading starts the record.
+    prominence = mean(repeats.prominence[row] for row in sample)
     has_links = any(slot[-1] == LINK and len(values) > 0.7 * len(records) for slot, values in columns.items())
     is_listed = has_links or first.tag in ("li", "tr") or bool(markup_name(first))
-    if first.tag == "p" and not is_listed:
-        worth *= 0.3
-    return Candidate(group, worth, usual, prominence, has_parts, is_labelled, is_listed)
+    is_term = first.tag == "dt" and usual < 2.3 and len(group.rows) < 25 and not _are_defined(repeats, parts)
+    is_labelled = (labelled and not has_headers) or is_term
+    worth = len(group.rows) * mean(worths) * prominence * (1.5 if has_headers else 1.1 if table else 1)
+    candidate = Candidate(group, worth, usual, prominence, has_parts, is_labelled, is_listed)
+    candidate.worth *= prod(_doubts(repeats, candidate, columns))
+    return candidate
+
+
+def _doubts(repeats: Repeats, candidate: Candidate, columns: Mapping[Slot, list[str]]) -> Iterator[float]:
+    """Yields a factor for each sign that the rows are no records."""
+    document = repeats.document
+    group = candidate.group
+    sample = spread(group.rows, _SAMPLE)
+    first = document.elements[group.rows[0]]
+    prominences = [repeats.prominence[row] for row in sample]
+    before = [_tag_before(repeats, row) for row in sample]
+    if sum(each < 0.2 * max(prominences) for each in prominences) > 0.2 * len(sample):
+        yield 0.3  # The items of a menu or a filter only happen to be built like those of the content.
+    if group.test:
+        yield 0.98
+    if len({document.elements[row] in repeats.tables for row in sample}) > 1 and not candidate.has_parts:
+        yield 0.3  # Headers or headings are among the rows of a table.
+    if is_header_of(first, [document.elements[row] for row in group.rows[1:9]]):
+        yield 0.5
+    if len(group.rows) < 6 and _is_lopsided([document.length(row) for row in group.rows]):
+        yield 0.2
+    if first not in repeats.tables and len(group.rows) < 9 and _are_unlike(columns, len(sample)):
+        yield 0.1
+    if first not in repeats.tables and _holds_a_list(repeats, first):
+        yield 0.4
+    if _are_cells(repeats, group, candidate.values):
+        yield 0.2
+    if any(map(document.holds, group.rows, group.rows[1:])):
+        yield 0.4
+    if first.tag == "dd" and candidate.values < 2 and set(before) == {"dt"}:
+        yield 0.0  # Each would lose its term.
+    are_under_headings = sum(bool(re.fullmatch(r"h\d", tag)) for tag in before) > 0.7 * len(before)
+    if candidate.has_parts and first.tag in ("ul", "ol", "dl") and are_under_headings:
+        yield 0.3  # The heading starts the record.
+    if first.tag == "p" and not candidate.has_links_or_items:
+        yield 0.3
 
 
 def _are_defined(repeats: Repeats, parts: list[list[int]]) -> bool:
     """The terms of a glossary are followed by sentences, and the labels of a record by short values."""
     lengths = [sum(map(repeats.document.length, each)) for each in parts]
     return len(lengths) >= 5 and median(lengths) > 40
-
-
-def _is_heading_tag(tag: str) -> bool:
-    return bool(re.fullmatch(r"h\d", tag))
 
 
 def _tag_before(repeats: Repeats, row: int) -> str:

@@ -10,6 +10,7 @@ from urllib.parse import parse_qsl, urlencode
 
 from ...core.errors import Failure
 from ...core.values import Json, as_text
+from ...lang.compile.next_pages import next_page
 from ...lang.compile.paging_names import Role, counter_role, may_lead_on, parameter_role
 from ...lang.compile.totals import whole_number
 from ...lang.templates.selectors import Reply
@@ -71,7 +72,8 @@ def first_of(chosen: Exchange, exchanges: Sequence[Exchange]) -> tuple[Exchange,
     position = next(number for number, each in enumerate(exchanges) if each is chosen)
     guesses: list[dict[str, Json]] = []
     for earlier in reversed(exchanges[:position]):
-        if leading_on := observed_paging(earlier, chosen.request):
+        leading_on = observed_paging(earlier, chosen.request)
+        if leading_on or next_page(Reply(earlier.response), 1, len(earlier.rows)) == chosen.request.url:
             chosen = earlier
             guesses = leading_on
     later = (observed_paging(chosen, each.request) for each in exchanges[position + 1 :])
