@@ -22,6 +22,7 @@ _LABELS = ("aria-label", "title", "alt", "value")
 _NAMES = ("class", "id", "data-testid", "data-icon", "src", "href")
 WEIGHTS = {Says.NEXT: 3.0, Says.ARROW: 2.0, Says.MORE: 1.5, Says.DOUBLE_ARROW: 1.0}
 _MOST_PARTS = 6  # A link has parts such as its icon and its label.
+_DEEPEST_IN_ROW = 5
 
 
 class Sign(NamedTuple):
@@ -57,7 +58,9 @@ def signs_of(element: Element, reference: str, tree: Tree, url: str, page: int) 
     if number is not None and not words.label_says(text):
         # Without a number in the URL, this page can only be the one that has been counted to.
         may_follow = number == page + 1 or (page == 1 and page_urls.counters(url))
-        if may_follow and (current := _current_before(element, number, tree.base or url, url)) is not None:
+        if not may_follow or _is_in_column(element, tree):
+            return signs
+        if (current := _current_before(element, number, tree.base or url, url)) is not None:
             return [*signs, Sign(3.5, NUMBER, text, current)]
         return [*signs, Sign(0.5, URL, text, element)] if number == page + 1 else signs
     signs += label_signs(element, text)
@@ -96,6 +99,39 @@ def _read_attribute(name: str, value: str, is_own: bool) -> list[tuple[str, Says
         return []
     names = [value.rpartition("/")[2]] if name in ("src", "href") else value.split()
     return [(word, says) for word in names if (says := words.name_says(word))]
+
+
+def _is_in_column(link: Element, tree: Tree) -> bool:
+    """Tells a row's id from a page's number: the next row has a number in the same place, but other words."""
+    places: list[int] = []
+    row = link
+    for parent in islice(link.iterancestors(), _DEEPEST_IN_ROW):
+        for other in (row.getprevious(), row.getnext()):
+            if other is None or (other.tag, len(other)) != (row.tag, len(row)):
+                continue
+            twin = _part_at(other, places)
+            if twin is not None and twin.tag == link.tag and _is_number(twin, tree):
+                return _words_beside(link, row, tree) != _words_beside(twin, other, tree)
+        places.insert(0, parent.index(row))
+        row = parent
+    return False
+
+
+def _part_at(element: Element, places: list[int]) -> Element | None:
+    for place in places:
+        if place >= len(element):
+            return None
+        element = element[place]
+    return element
+
+
+def _is_number(link: Element, tree: Tree) -> bool:
+    return words.page_number(markup.visible_text(link, tree.is_html)) is not None
+
+
+def _words_beside(link: Element, row: Element, tree: Tree) -> list[str]:
+    own = markup.visible_text(link, tree.is_html)
+    return re.findall(r"\w+", markup.visible_text(row, tree.is_html).replace(own, "", 1))
 
 
 def _current_before(link: Element, number: int, base: str, url: str) -> Element | None:
