@@ -222,7 +222,8 @@ class RuleContext:
         previous = self.job.previous
         if not (previous and previous.status == DONE and previous.listing):
             return None
-        return None if self.job.edited or self.document else previous
+        # A service that keeps its findings has some that its last reply no longer gave.
+        return None if self.job.edited or self.document or self.keeps else previous
 
     def keep_last_result(self, response: int | None) -> bool:
         """Lets the last result stand if it ended with this same response, and tells whether it does.

@@ -407,18 +407,36 @@ def test_the_findings_for_a_record_stay_while_its_next_version_waits(details):
     assert len(data("detail")) == 10
 
 
+PAGING_CODE = """
+    (deftype-info issue :key id)
+    (defrule issues []
+      (setv address "/issues")
+      (while address
+        (setv body (.json (fetch (+ "$url" address))))
+        (for [item (.get body "items" [])] (emit issue item))
+        (setv address (.get body "next"))))
+"""
+
+
+@pytest.mark.parametrize(
+    "last", [{"error": "down"}, {"items": [{"id": 31}], "next_url": "/issues?page=5"}], ids=str
+)
+def test_code_that_stops_paging_at_a_broken_reply_retires_nothing(server, last):
+    tracker = Tracker(server)
+    ifish("run", write("s.hy", PAGING_CODE, url=server.url))
+    tracker.faults[4] = last
+    tracker.refresh(status=3)
+    tracker.refresh(status=3)
+    assert ids() == tracker.ids
+    tracker.faults.clear()
+    del tracker.ids[40:]
+    tracker.refresh()
+    assert ids() == tracker.ids
+
+
 def test_code_that_pages_is_judged_in_the_same_way(server):
     tracker = Tracker(server)
-    source = """
-        (deftype-info issue :key id)
-        (defrule issues []
-          (setv address "/issues")
-          (while address
-            (setv body (.json (fetch (+ "$url" address))))
-            (for [item (get body "items")] (emit issue item))
-            (setv address (get body "next"))))
-    """
-    ifish("run", write("s.hy", source, url=server.url))
+    ifish("run", write("s.hy", PAGING_CODE, url=server.url))
     tracker.after_page[1] = lambda: tracker.ids.remove(3)
     tracker.refresh()
     assert ids() == tracker.ids
@@ -518,6 +536,125 @@ def test_equal_rows_are_counted_over_all_pages(server):
     pages["1"].pop()
     ifish("run", "--refresh")
     assert total() == 8.5
+
+
+class Statement:
+    """A list without a key, five rows a page, in which most rows have equals."""
+
+    def __init__(self, server, paginate):
+        self.costs = [5, 4, 3, 2, 1, 1, 2, 3, 4, 5, 1, 2, 6, 4, 5, 1, 2]
+        self.size = 5 if paginate == "auto" else 20
+        self.after_page = {}
+        self.faults = {}
+        server["/r"] = self.page
+        spec = "services: {s: {request: $url/r, paginate: $paginate, output: {type: expense, json: rows}}}"
+        ifish("run", write("s.yaml", spec, url=server.url, paginate=paginate), "--strict")
+
+    def page(self, seen):
+        number = int(seen.query.get("page", 1))
+        end = number * self.size
+        rows = [{"cost": cost} for cost in self.costs[end - self.size : end]]
+        body = {"rows": rows, "next": f"/r?page={number + 1}" if end < len(self.costs) else None}
+        self.after_page.pop(number, lambda: None)()
+        return self.faults.get(number, body)
+
+    def refresh(self, status=0):
+        """Returns the costs that the fish then has."""
+        ifish("run", "--refresh", "--strict", status=status)
+        rows = ifish("show", "expense", "--format=jsonl").rows
+        return sorted(row["data"]["cost"] for row in rows for _ in range(row["count"]))
+
+
+@pytest.mark.store
+@pytest.mark.parametrize("fault", [{"error": "down"}, reply("no", 403)], ids=["suspect", "failed"])
+def test_a_broken_page_lowers_no_count(server, fault):
+    statement = Statement(server, "auto")
+    statement.faults[3] = fault
+    assert statement.refresh(status=3) == sorted(statement.costs)
+    statement.faults.clear()
+    assert statement.refresh() == sorted(statement.costs)
+
+
+@pytest.mark.parametrize("paginate", ["auto", "none"])
+def test_a_list_that_loses_many_equal_rows_has_shrunk(server, paginate):
+    statement = Statement(server, paginate)
+    before = sorted(statement.costs)
+    del statement.costs[13:]
+    assert statement.refresh(status=3) == before
+    assert statement.refresh() == sorted(statement.costs)
+
+
+def test_an_equal_row_that_slips_out_of_view_is_still_counted(server):
+    statement = Statement(server, "auto")
+    statement.after_page[1] = lambda: statement.costs.pop(1)
+    assert statement.refresh() == sorted(statement.costs)
+
+
+@pytest.mark.parametrize("count", [8, 42])
+@pytest.mark.parametrize("rest", [{"title": None}, {"heading": "Issue"}], ids=str)
+def test_a_key_that_all_whole_records_lose_is_broken(server, count, rest):
+    tracker = Tracker(server, count)
+    tracker.run(**({"paginate": "auto"} if count > 10 else {}))
+    before = data("issue")
+
+    def page(seen):
+        body = tracker.page(seen)
+        return body | {"items": [{"id": item["id"]} | rest for item in body["items"]]}
+
+    server["/issues"] = page
+    tracker.refresh(status=3)
+    tracker.refresh(status=3)
+    assert data("issue") == before and "the field title" in failures()[0]["error"]
+    tracker.refresh("--accept")
+    assert not any(row.get("title") for row in data("issue"))
+
+
+def test_other_whole_records_may_lack_a_key(server):
+    tracker = Tracker(server, 5)
+    tracker.run()
+    tracker.faults[1] = {"items": [{"id": n} for n in range(6, 11)]}
+    tracker.refresh()
+    assert ids() == [6, 7, 8, 9, 10]
+
+
+def test_a_key_that_the_whole_records_of_a_later_page_lose_is_no_sign(server):
+    tracker = Tracker(server, 20)
+    tracker.run(paginate="auto")
+    tracker.faults[2] = {"items": [{"id": n, "title": None} for n in range(11, 21)]}
+    assert tracker.refresh() == 2
+    assert sum(row["title"] is None for row in data("issue")) == 10
+
+
+@pytest.mark.parametrize("count", [3, 7])
+@pytest.mark.parametrize(
+    ("row", "selector"),
+    [
+        ("<tr><td><a href=/t/{0}>{0}</a><td>Thing {0}<td>1", "tr"),
+        ("<li><a href=/t/{0}>{0}</a> Thing {0}", "li"),
+    ],
+)
+def test_the_id_of_a_row_is_no_number_of_a_page(server, row, selector, count):
+    def page(seen):
+        after = int(seen.query.get("_next", 0))
+        rows = "".join(row.format(n) for n in range(after + 1, min(after + 4, count) + 1))
+        holder = "table" if selector == "tr" else "ul"
+        onward = f"<p><a href=/t?_next={after + 4}>Next page</a>" if after + 4 < count else ""
+        return f"<{holder}>{rows}</{holder}>{onward}"
+
+    server["/t"] = page
+    output = {"type": "thing", "css": selector}
+    service(server, output, "--strict", request=f"{server.url}/t", paginate="auto")
+    assert len(data("thing")) == count and not any("/t/" in target for target in server.targets)
+
+
+def test_a_total_with_its_precision_is_read(server):
+    hits = {"total": {"value": 3500, "relation": "eq"}}
+    server["/s"] = lambda seen: {
+        "hits": hits | {"hits": list(range(100)) if seen.query["page"] == "1" else []}
+    }
+    output = {"type": "hit", "json": "hits.hits"}
+    keys = {"request": f"{server.url}/s", "paginate": {"by": "page"}}
+    assert "100 of 3,500" in service(server, output, "--strict", status=3, **keys).err
 
 
 def test_a_rejected_value_is_the_reason_even_if_the_rule_sets_an_interest():

@@ -150,12 +150,13 @@ def test_a_service_in_code_is_guarded_too(server):
     assert data("sku") == ["s0", "s1", "s2"]
 
 
-def test_a_crawl_keeps_what_hangs_on_a_page_that_has_become_a_login(server):
+@pytest.mark.parametrize("broken", [redirect("/login"), {"error": "down"}], ids=["login", "json"])
+def test_a_crawl_keeps_what_hangs_on_a_page_that_has_become_something_else(server, broken):
     server["/"] = "".join(f"<a href=/p{n}>{n}</a>" for n in range(3))
     server["/p*"], server["/login"] = "<title>Page</title>", "<title>Log in</title>"
     ifish("run", "web", "--seed", f"url={server.url}/")
     before = data("page")
-    server["/"] = redirect("/login")
+    server["/"] = broken
     refresh("--strict", status=3)
     assert data("page") == before
 

@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from support import write
+from support import reply, write
 
 from ifish_lang import Fish
 from ifish_lang.lang.compile.outputs import Output
@@ -67,3 +67,41 @@ def test_rows_that_wander_between_pages_end_as_in_a_first_run(server, fish, defi
         with Fish(":memory:") as fresh:
             fresh.run(spec)
             assert rows_of(fish) == rows_of(fresh)
+
+
+def test_a_kept_row_that_the_reply_no_longer_has_is_not_seen_again(server, fish):
+    spec = write(
+        "s.yaml",
+        "services: {l: {request: $url/0, keep: true, output: {type: item, json: rows}}}",
+        url=server.url,
+    )
+    publish(server, [page(1, 2)])
+    fish.run(spec)
+    first = max(times_last_seen(fish))
+    publish(server, [page(2, 3)])
+    fish.run(refresh=True)
+    fish.run(refresh=True)
+    assert sum(seen > first for seen in times_last_seen(fish)) == 2
+
+
+@pytest.mark.parametrize("paginate", ["none", "auto"])
+def test_a_field_from_a_header_changes_while_the_body_stays(server, fish, paginate):
+    spec = """
+        services:
+          list:
+            request: $url/0
+            paginate: $paginate
+            output: {type: item, json: "@", fields: {id: id, price: "{{ response.headers['x-price'] }}"}}
+    """
+    for price in ("1", "2"):
+        server["/0"] = reply(page(1), x_price=price)
+        fish.run(write("s.yaml", spec, url=server.url, paginate=paginate), refresh=True)
+        assert rows_of(fish) == [(1, price, 1)]
+
+
+def test_a_row_that_an_unchanged_page_has_too_costs_no_further_request(server, fish):
+    publish(server, [page(1, 2), page(3, 4), page(5)])
+    fish.run(write("s.yaml", SPEC, url=server.url, definition="{}"))
+    publish(server, [page(1, 2), page(3, 4), page(5, 1)])
+    assert fish.run(refresh=True).requests == 3
+    assert rows_of(fish)[0] == (1, 1, 2) and fish.completeness("item").complete

@@ -13,8 +13,9 @@ from ...core.reasons import SUSPECT, Reason
 from ...core.storage import OutLink, Store
 from ...core.values import decode
 from ...core.work import CUT, DOUBTED, FAILED, ApplicationRow, Job, Pair, Result
-from . import absence
+from . import absence, equal_rows
 from .absence import Evidence, Verdict
+from .equal_rows import Counts
 from .graph import Graph
 from .newest import superseded
 from .oldest import are_oldest
@@ -46,24 +47,33 @@ class Lists:
     def forget(self, job: Job) -> None:
         self._passes.pop(job.pair, None)
 
-    def end(self, job: Job, result: Result, fact: Fact, stale: Sequence[OutLink]) -> None:
+    def fail(self, job: Job, result: Result) -> None:
+        """Gives equal rows their counts back. The next read then starts over, or it would add to those."""
+        assert result.row
+        own = self._passes.get(job.pair)
+        if own and (fallen := equal_rows.fallen(self._store, job.pair, own.counts)):
+            self._store.links.set_counts(*job.pair, fallen)
+            result.row = result.row._replace(cursor=None)
+
+    def end(self, job: Job, result: Result, fact: Fact, stale: Sequence[OutLink], counts: Counts) -> None:
         """Ends a read of a list, which may change the result's status.
 
-        `stale` are the links that it has not asserted.
+        `stale` are the links that it has not asserted. A read of one page gives the `counts` from before it.
         """
         read = result.read
         assert read
+        assert result.row
         if read.total and not read.cut and not self._had_exact_total(result, read):
             self._compare_total(job, result, read)
         if result.paged:
             self._discount_repeats(job, read)
             own = self._passes.get(job.pair)
             read.has_plain_pages &= bool(own and own.is_disjoint)
-            read.has_shifted |= bool(own and own.has_overlap)
         if job.previous is None and not read.has_shifted:
             self._believe(result, read, Listing())
         else:
-            ListEnd(self._store, self._graph, job, result, fact, stale, self._passes.get(job.pair)).settle()
+            own = self._passes.get(job.pair) or Pass(result.row.started, is_in_order=False, counts=counts)
+            ListEnd(self._store, self._graph, job, result, fact, stale, own).settle()
 
     def _discount_repeats(self, job: Job, read: ListRead) -> None:
         """Counts a keyed row once if two pages had it, as after an insertion or under an unstable order."""
@@ -133,7 +143,7 @@ class ListEnd:
         result: Result,
         fact: Fact,
         stale: Sequence[OutLink],
-        own_pass: Pass | None,
+        own_pass: Pass,
     ) -> None:
         assert result.read and result.row
         self._store = store
@@ -150,7 +160,8 @@ class ListEnd:
         if result.read.had_exact_total:
             self._listing = replace(self._listing, total_is_exact=True)
         self._doubt = result.row.doubt or Doubt()
-        self._pass = own_pass or Pass(result.row.started, is_in_order=False)
+        self._pass = own_pass
+        self._fallen = equal_rows.fallen(store, job.pair, own_pass.counts)
 
     def settle(self) -> None:
         read = self._read
@@ -173,7 +184,7 @@ class ListEnd:
                 keeps=result.keeps,
                 has_siblings=self._job.rule.inputs != (),
                 pages=pages,
-                lacking=len(lacking),
+                lacking=len(lacking) + (len(self._fallen) if needs_rows else 0),
                 stale=0 if read.is_refresh else self._stale_rows(),
                 lacks_oldest=bool(lacking) and read.is_full and self._are_oldest(lacking),
             )
@@ -182,6 +193,10 @@ class ListEnd:
             self._confirm(lacking, verdict, pages)
         elif verdict.reason:
             self._withhold(verdict, self._doubt_for(verdict))
+        elif self._pass.has_overlap:  # The stored pages suffice, so this counts as no pass.
+            self._withhold(
+                Verdict(Reason.CONFIRMING, "its pages share rows, so it goes over them again"), self._doubt
+            )
         else:
             self._believe()
 
@@ -194,7 +209,7 @@ class ListEnd:
             has_findings = bool(self._baseline) and self._read.is_missing
             has_findings = has_findings and bool(self._links())
         else:
-            has_findings = bool(self._stale)
+            has_findings = bool(self._stale or self._fallen)
         # A run that was cut short may have fetched the replies that this one reads.
         previous = self._job.previous
         is_fresh = previous is not None and self._read.oldest > previous.started
@@ -218,7 +233,7 @@ class ListEnd:
 
     def _rows_before(self) -> dict[str, int]:
         read = self._read
-        if not self._stale:
+        if not (self._stale or self._fallen):
             return {}
         if read.rows_before is not None and read.is_refresh and not read.is_full:
             return read.rows_before
@@ -284,6 +299,12 @@ class ListEnd:
         ]
         self._store.links.forget_positions(self._fact.id, self._job.rule.id, spared)
         self._stale = list(kept.values())
+        if not is_scope:
+            self._restore_counts()
+
+    def _restore_counts(self) -> None:
+        self._store.links.set_counts(*self._job.pair, self._fallen)
+        self._fallen = {}
 
     def _believe(self) -> None:
         self._unlink(self._stale)
@@ -306,6 +327,7 @@ class ListEnd:
     def _withhold(self, verdict: Verdict, doubt: Doubt) -> None:
         """Keeps the rows that the read lacks, and all that the last good read had established."""
         self._retire_superseded()
+        self._restore_counts()
         assert verdict.reason
         is_suspect = verdict.reason in SUSPECT
         # The mended rule cannot read the old replies, so later ones are held against these.
@@ -339,7 +361,9 @@ class ListEnd:
             self._stale = [link for link in self._stale if link.seen < doubt.first_pass]
             self._believe()
             return
-        again = self._pass.pages_for(newly_lacking if doubt.passes else lacking, pages) if lacking else None
+        again = None
+        if lacking and not self._fallen:  # Of equal rows, only one has a place.
+            again = self._pass.pages_for(newly_lacking if doubt.passes else lacking, pages)
         if doubt.passes and again is not None:
             is_full = doubt.pages is None or doubt.passes + 1 == _FULL_PASS
             again = None if is_full else sorted({*again, *(doubt.pages or ())})

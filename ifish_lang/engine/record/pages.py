@@ -15,6 +15,7 @@ from typing import NamedTuple
 from ...core.infochunk import Fact
 from ...core.storage import OutLink
 from ...core.work import Emission
+from .equal_rows import Counts, counts_of
 
 _PAGE = 2**24  # A position is its page's number times this, plus its place on the page.
 
@@ -39,6 +40,7 @@ class Pass:
     unchanged: set[int] = field(default_factory=set)  # These responses were not emitted again.
     drawn_on: set[int | None] = field(default_factory=set)  # The others have taken over links from these.
     repeats: Counter[str] = field(default_factory=Counter)  # By type, the rows that an earlier page had too.
+    counts: Counts = field(default_factory=dict)  # The equal rows had these before this pass.
 
     @property
     def has_overlap(self) -> bool:
@@ -98,5 +100,8 @@ class Page(NamedTuple):
             own.is_in_order &= old == sorted(old) and not repeats
             own.add_span(Span(old[0], old[-1], number))
         own.is_disjoint &= not any(map(self.follows, standing.values()))
+        own.counts |= counts_of(
+            link for link in standing.values() if link.copies > 1 and not self.follows(link)
+        )
         own.drawn_on.update(link.evidence for link in standing.values())
         return {fact: number * _PAGE + place for place, fact in enumerate(rows)}

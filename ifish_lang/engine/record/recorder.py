@@ -35,6 +35,7 @@ from ...core.work import (
 )
 from .effects import apply_effects
 from .entities import Entities
+from .equal_rows import Counts, counts_of
 from .events import Events
 from .failures import Failures
 from .graph import Graph
@@ -144,6 +145,7 @@ class Recorder:
             self._store.links.confirm_from(fact.id, rule.id, result.unchanged_pages, self._store.now())
         if result.status == FAILED:
             self._failures.judge(job, result)
+            self._lists.fail(job, result)
         elif result.unchanged:
             self._store.links.confirm(fact.id, rule.id, self._store.now())
             self.counts["served"] += 1
@@ -170,6 +172,7 @@ class Recorder:
         standing: dict[int, OutLink] | None = None
         if not (result.paged or result.keeps or result.unchanged_pages):
             standing = self._standing_links(job) if job.previous else {}
+        counts = counts_of(standing.values()) if standing and result.read else {}
         page = self._lists.page_of(job, result) if result.paged and not result.keeps else None
         for source_id, emissions in result.emissions.items():
             source = self._store.facts.get(source_id)
@@ -190,7 +193,7 @@ class Recorder:
             self._note_rejects(job, result, result.row.started)
         if result.status != PARTIAL:
             if job.previous or result.read or rule.replace:
-                self._replace_links(job, result, fact, standing)
+                self._replace_links(job, result, fact, standing, counts)
             if result.paging:
                 tally[f"paging: {result.paging}"] += 1
             if rule.service and (result.requests or result.responses):
@@ -230,7 +233,9 @@ class Recorder:
         for kind in {emission[0] for emission in emissions}:
             tally[f"{GAVE}{kind}"] = 1
 
-    def _replace_links(self, job: Job, result: Result, fact: Fact, left: dict[int, OutLink] | None) -> None:
+    def _replace_links(
+        self, job: Job, result: Result, fact: Fact, left: dict[int, OutLink] | None, counts: Counts
+    ) -> None:
         """Retires the links that an earlier run of the application made, and that this one has not made again."""
         rule = job.rule
         links = self._store.links
@@ -242,7 +247,7 @@ class Recorder:
             if result.keeps:  # Only a response that was read again can show that it no longer gives them.
                 stale = [link for link in stale if link.evidence in result.responses]
         if result.read:
-            self._lists.end(job, result, fact, stale)
+            self._lists.end(job, result, fact, stale, counts)
         else:
             self._graph.unlink(fact, rule.id, [link.target for link in stale])
         if rule.replace and result.status in (DONE, CUT):

@@ -22,6 +22,7 @@ from ..api.rules import environment
 from ..api.sdks import surfacing
 from ..templates.selectors import Reply
 from .empty_pages import has_end, oddity
+from .next_pages import next_page
 from .stand_ins import disarm
 from .suspects import check_count, null_field, require_field, suspect
 from .totals import stated_total
@@ -65,6 +66,8 @@ def _checking(chunk: Infochunk, least: int | None, gives_pages: bool) -> Iterato
     read = _read_so_far(context, least)
     if _is_news(context, least):
         _check_reply(chunk, context, read, gives_pages)
+        if read.rows and not gives_pages:
+            _check_early_end(context, read)
         _check_fields(chunk, context)
     context.report(read)
 
@@ -111,6 +114,30 @@ def _check_reply(chunk: Infochunk, context: RuleContext, read: ListRead, gives_p
         raise suspect(f"it found {had:,} things at {new.url}, and now finds none")
 
 
+def _check_early_end(context: RuleContext, read: ListRead) -> None:
+    """Checks the last reply of code that has made fewer requests than before, as when its paging stops early."""
+    page = len(context.responses)
+    if page >= len(context.baseline) or context.keeps:
+        return
+    stored = environment().stored_response
+    old = stored(context.baseline[page - 1])
+    old_end = stored(context.baseline[-1])
+    new = stored(context.responses[-1])
+    if old.url != context.asked_url or new.url == old_end.url or max(old.status, new.status) >= 300:
+        return
+    # A sign counts only if the end of the list did not show it before.
+    cause = oddity(old, new, context.asked_url) or _lost_key(old, new)
+    if cause and not (oddity(old, old_end, "") or _lost_key(old, old_end)):
+        raise suspect(cause)
+    rows = max(read.matches)
+    had = context.listing.rows if context.listing else None
+    rows_before = max(had.values()) if had else rows
+    if next_page(Reply(new), page, rows) and not next_page(
+        Reply(old_end), len(context.baseline), rows_before
+    ):
+        raise suspect(f"it has stopped at {new.url}, which has a next page")
+
+
 def _lost_key(old: Response, new: Response) -> str | None:
     """Returns the cause, if a key of the old reply held a list and the new reply has no such key."""
     with contextlib.suppress(Failure):
@@ -148,6 +175,8 @@ def _page_oddity(old: Response, new: Response) -> str | None:
     """Says what is odd about a page's new reply, if anything. In a crawl, all that a page links to hangs on it."""
     if new.status in _TEMPORARY and new.location:
         return f"{old.url} now redirects to {new.location}"
+    if new.status == 200 and old.format == "html" and new.format != "html" and not old.dropped:
+        return oddity(old, new, "")
     if new.status != 200 or new.dropped or old.dropped:
         return None
     if not new.content.strip():

@@ -11,8 +11,9 @@ from ...core.context import current
 from ...core.errors import Failure
 from ...core.listing import MANY, ListRead
 from ..templates.selectors import Reply
+from . import record_keys
 from .outputs import Output, Variables
-from .suspects import Found, SuspectCheck, require_field
+from .suspects import Found, SuspectCheck, null_field, require_field
 
 
 @dataclass
@@ -93,8 +94,12 @@ class ListReader:
 
     def take(self, found: Found) -> None:
         """Checks and emits the only page of a list."""
-        for cause in self._checked(found, 1).values():
-            require_field(cause, max(map(len, found)))
+        rows = max(map(len, found))
+        nulls = self._checked(found, 1)
+        if rows >= MANY:
+            nulls |= self._lost_keys(found, 1)
+        for cause in nulls.values():
+            require_field(cause, rows)
         self._emit_checked(found, 1)
 
     def take_page(self, found: Found, page: int) -> None:
@@ -105,6 +110,8 @@ class ListReader:
         if context.baseline:
             self._note_filled(found)
         is_small = max(map(len, found)) < MANY
+        if page > 1 or not is_small:
+            nulls |= self._lost_keys(found, page)
         if nulls and not (is_small and all(name in seen.filled for name in nulls)):
             seen.nulls |= nulls
             if not self._is_null_again(page):
@@ -119,6 +126,26 @@ class ListReader:
         assert self.scope.reply
         return self.check.check(self.scope.reply, found, self.scope, page, self.read)
 
+    def _lost_keys(self, found: Found, page: int) -> dict[str, str]:
+        """Returns each key that most whole records of this page had, and that none in this read has, with the cause."""
+        assert self.scope.reply
+        context = current()
+        if context.keeps or not (
+            context.is_refresh and any(each.takes_whole_records for each in self.outputs)
+        ):
+            return {}
+        old = self.check.before(self.scope.reply.response, page)
+        if old is None:
+            return {}
+        lost: dict[str, str] = {}
+        for output, had, matches in zip(
+            self.outputs, self.check.matches_in(old, self.scope), found, strict=True
+        ):
+            if output.takes_whole_records and matches and (page > 1 or len(matches) >= MANY):
+                names = record_keys.lost(had, matches, self.seen.filled)
+                lost |= {name: null_field(name, output.type) for name in names}
+        return lost
+
     def _emit_checked(self, found: Found, page: int) -> None:
         assert self.scope.reply
         rows = sum(self.seen.rows.values())
@@ -132,7 +159,9 @@ class ListReader:
 
     def _note_filled(self, found: Found) -> None:
         for output, matches in zip(self.outputs, found, strict=True):
-            if matches and (unseen := [name for name in output.fields if name not in self.seen.filled]):
+            if output.takes_whole_records:
+                self.seen.filled += record_keys.filled(matches, self.seen.filled)
+            elif matches and (unseen := [name for name in output.fields if name not in self.seen.filled]):
                 nulls = self.check.null_fields(output, matches, self.scope)
                 self.seen.filled += [name for name in unseen if name not in nulls]
 

@@ -206,6 +206,11 @@ class Output(Extractor):
         selecting = [self] if self.language else self.fields.values()
         return any(each.language == "json" for each in selecting)
 
+    @property
+    def takes_whole_records(self) -> bool:
+        """Tells whether its rows are the reply's own records, so that their keys are its fields."""
+        return self.language == "json" and not (self.fields or self.has_value)
+
     def types(self) -> set[str]:
         def of_fields(extractor: Extractor) -> set[str]:
             return {

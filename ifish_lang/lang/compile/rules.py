@@ -314,13 +314,14 @@ class Definition:
             own_vars = self._setting.own_vars
             pager = Pager(node["paginate"], templates, self._after_reply, namespaces, language, own_vars)
         classify = compile_errors(node["errors"], templates, self._after_reply, self._format)
-        # The same reply gives the same findings, unless a template reads the time, or code reads who knows what.
+        # The same body gives the same findings, unless a template reads the time or a header, or there is code.
         is_pure = not (
             templates.words
             or self.joins
             or node["merged"].value
             or templates.uses("now")
             or templates.uses("last_run")
+            or not templates.reads.isdisjoint({("response", "headers"), ("response", EVERY_KEY)})
         )
         service = Service(
             template=template,

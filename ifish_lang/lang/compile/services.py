@@ -243,7 +243,7 @@ class Service:
             last and last.listing and last.listing.has_plain_pages and last.reason in (None, Reason.WHEN)
         ):
             return ()
-        return () if context.keeps or self.check.least == 0 else last.evidence[: last.listing.pages]
+        return () if self.check.least == 0 else last.evidence[: last.listing.pages]
 
     def _is_unchanged(self, response: Response, context: RuleContext) -> bool:
         return self.is_pure and not (self.pager or self.check.least) and context.keep_last_result(response.id)

@@ -64,10 +64,16 @@ def stated_total(reply: Reply, _: Variables | None = None) -> int | None:
     with contextlib.suppress(Failure):  # The service reports a reply that cannot be read.
         if reply.format == "json":
             facts = list_facts(reply)
-            stated += [value for name, _, value in facts if FIELD_ROLES.get(name) is Role.TOTAL]
+            totals = (value for name, _, value in facts if FIELD_ROLES.get(name) is Role.TOTAL)
+            stated += [total.get("value") if _is_qualified(total) else total for total in totals]
         elif reply.format == "xml" and (tree := reply.tree()):
             stated += tree.root.xpath("(. | *)/*[local-name() = 'totalResults']/text()")
     return max((total for total in map(whole_number, stated) if total is not None), default=None)
+
+
+def _is_qualified(total: Json) -> bool:
+    """Tells whether the total is a number with its precision, as Elasticsearch gives it. A sum of money is not."""
+    return isinstance(total, dict) and total.keys() == {"value", "relation"}
 
 
 def compile_total(

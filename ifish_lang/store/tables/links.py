@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from array import array
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from ...core.infochunk import UNREACHED
@@ -156,6 +156,13 @@ class Links:
         self.flush()
         sql = "UPDATE link SET position = NULL WHERE source = ? AND rule = ? AND target = ?"
         self._db.write_many(sql, [(source, rule, target) for target in targets])
+
+    def set_counts(self, source: int, rule: int, counts: Mapping[int, int]) -> None:
+        if counts:
+            self.flush(source)
+            self._ahead.pop((source, rule), None)
+            sql = "UPDATE link SET count = ? WHERE source = ? AND rule = ? AND target = ?"
+            self._db.write_many(sql, [(count, source, rule, target) for target, count in counts.items()])
 
     def into(self, targets: Collection[int]) -> list[tuple[int, int, int, int]]:
         self._flush_facts()
