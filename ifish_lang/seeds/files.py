@@ -20,7 +20,7 @@ from ..core.plugins import missing, switched_off
 from ..core.spool import Spool
 from ..core.values import Json
 from .bookmarks import is_bookmark_file, web_bookmarks
-from .grids import HEADER_WITHIN, Listed, Wanted, from_grid, grid_of, header_of, identifier, trimmed
+from .grids import HEADER_WITHIN, Listed, Wanted, from_grid, grid_of, header_of, line_as_seed, trimmed
 from .readers import SeedReader, seed_readers
 from .texts import CHUNK, Text, decoded
 from .workbooks import from_workbook
@@ -174,7 +174,7 @@ def _from_table(text: Text, wanted: Wanted, is_table: bool) -> Listed:
 def _from_lines(lines: Iterable[str], has_header: bool, wanted: Wanted) -> Listed:
     def seeds(rows: Iterable[list[Json]]) -> Iterator[tuple[Json, list[Json] | None]]:
         for row in rows:
-            seed = identifier(row[0], wanted.file) if row else None
+            seed = line_as_seed(row[0], wanted.file) if row else None
             yield seed, None if row == [seed] else row
 
     rows = (row for _, row in trimmed(enumerate([line.removesuffix("\n")] for line in lines)))

@@ -205,7 +205,18 @@ def _stands_apart(rows: Sequence[list[Json]]) -> bool:
     return len(plain) > 1 and plain[0] and not any(plain[1:])
 
 
-def identifier(cell: Json, file: str) -> str | None:
+def line_as_seed(line: str, file: str) -> str:
+    """Returns the text without what stands unseen around it. It refuses a number that a sheet has rounded."""
+    text = line.strip() if line.isascii() else line.strip().strip(_INVISIBLE)
+    if "E+" in text and _ROUNDED.fullmatch(text):
+        raise UsageError(
+            f"{file}: a spreadsheet has rounded a number to {text}; give the workbook itself, "
+            "or format the column as a number without decimals and save it again"
+        )
+    return text
+
+
+def _identifier(cell: Json, file: str) -> str | None:
     """Returns the cell as text, so that a sheet's 17 and a CSV file's are the same seed."""
     if type(cell) is str and cell.isalnum():  # Most are, and nothing below concerns them.
         return cell
@@ -213,12 +224,7 @@ def identifier(cell: Json, file: str) -> str | None:
         raise UsageError(
             f"{file}: a sheet keeps only 15 digits of {cell}; format its column as text, and enter it again"
         )
-    text = as_text(cell).strip().strip(_INVISIBLE)
-    if _ROUNDED.fullmatch(text):
-        raise UsageError(
-            f"{file}: a spreadsheet has rounded a number to {text}; give the workbook itself, "
-            "or format the column as a number without decimals and save it again"
-        )
+    text = line_as_seed(as_text(cell), file)
     if text.count("\n") > 1:
         raise UsageError(
             f"{file}: the cell '{text.splitlines()[0][:60]}' runs over several lines; is a quote left open?"
@@ -356,7 +362,7 @@ def _column(body: _Body, index: int, wanted: Wanted) -> Listed:
 
     def read(rows: list[list[Json]]) -> Iterator[Seed]:
         for row, *cells in zip(rows, *_by_column(rows, survey.columns), strict=True):
-            seed = identifier(row[index], wanted.file) if index < len(row) else None
+            seed = _identifier(row[index], wanted.file) if index < len(row) else None
             yield seed, None if is_alone and (cells == [seed] or not isinstance(cells[0], str)) else cells
 
     return survey.listed(read)
@@ -400,7 +406,7 @@ def _records(body: _Body, wanted: Wanted) -> Listed:
     def values(field: str, cells: list[Json]) -> list[Json]:
         stripped = _stripped(cells)
         if field in wanted.key:
-            return [None if cell is None else identifier(cell, wanted.file) for cell in stripped]
+            return [None if cell is None else _identifier(cell, wanted.file) for cell in stripped]
         return _as_numbers(stripped, marks[field]) if field in marks else stripped
 
     def read(rows: list[list[Json]]) -> Iterable[Seed]:
