@@ -85,6 +85,10 @@ def test_no_number_loses_or_gains_digits_in_a_column_with_fractions():
     ifish("export", "t.sqlite")
     with closing(sqlite3.connect("t.sqlite")) as db:
         assert db.execute(query).fetchone() == expected
+    query = "select 1234567890123456789::decimal(20) a, 12345678901234567.89 b, 1.10 c"
+    assert ifish("sql", query, "--format=jsonl").rows == [
+        {"a": 1234567890123456789, "b": "12345678901234567.89", "c": 1.1}
+    ]
     assert digests([5.972e24]) == [digest(5.972e24)]
 
 

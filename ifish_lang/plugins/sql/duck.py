@@ -128,6 +128,8 @@ def _plain(value: Any) -> Json:
         return list(map(_plain, value))
     if isinstance(value, dict):
         return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, Decimal) and Decimal(repr(float(value))) != value:  # A float would lose digits.
+        return int(value) if value == int(value) else str(value)
     if isinstance(value, (float, Decimal)):
         return float(value) if math.isfinite(value) else None
     if isinstance(value, (date, datetime, time)):
