@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from urllib.parse import parse_qsl, urlencode
 
+from ...content.urls import resolve_link
 from ...core.errors import Failure
 from ...core.values import Json, as_text
 from ...lang.compile.next_pages import next_page
@@ -16,6 +17,7 @@ from ...lang.compile.totals import whole_number
 from ...lang.templates.selectors import Reply
 from ...net.masks import stand_in
 from ..infer import paging
+from ..infer.selector import Selector
 from .captured import FORM_TYPE, Captured
 from .captured_draft import draft_of
 from .draft import ServiceDraft
@@ -73,11 +75,22 @@ def first_of(chosen: Exchange, exchanges: Sequence[Exchange]) -> tuple[Exchange,
     guesses: list[dict[str, Json]] = []
     for earlier in reversed(exchanges[:position]):
         leading_on = observed_paging(earlier, chosen.request)
-        if leading_on or next_page(Reply(earlier.response), 1, len(earlier.rows)) == chosen.request.url:
+        if leading_on or chosen.request.url in _named_as_next(earlier):
             chosen = earlier
             guesses = leading_on
     later = (observed_paging(chosen, each.request) for each in exchanges[position + 1 :])
     return chosen, guesses or next(filter(None, later), [])
+
+
+def _named_as_next(exchange: Exchange) -> list[Json]:
+    """Returns the addresses that a reply gives for its next page."""
+    reply = Reply(exchange.response)
+    paths = [guess["json"] for guess in paging.guesses(reply) if guess["by"] == "next" and "json" in guess]
+    links = (link for path in paths for link in Selector("json", path, 0).texts(reply, False))
+    return [
+        next_page(reply, 1, len(exchange.rows)),
+        *(resolve_link(link, reply.response.url) for link in links),
+    ]
 
 
 def observed_paging(first: Exchange, second: Captured) -> list[dict[str, Json]]:
