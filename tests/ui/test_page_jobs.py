@@ -134,6 +134,22 @@ def test_a_refresh_shows_the_words_that_changed_the_message_and_the_history(watc
 
 
 @pytest.mark.soak
+def test_a_second_refresh_hides_no_change_and_an_old_answer_of_sql_says_so(bookshop, visit):
+    page = visit("sql?query=select count(*) from book")
+    expect(page.locator("td")).to_have_text("60")
+    expect(page.locator(".outdated")).to_be_hidden()
+    for _ in range(2):
+        ifish("run", "--refresh")
+    expect(page.locator(".outdated")).to_be_visible()
+    press(page, "Run the query")
+    expect(page.locator("td")).to_have_text("59")
+    go(page, "Changes")
+    expect(page.locator(".earlier")).to_contain_text("1 changed")
+    press(page, "Show these changes")
+    expect(page.locator("tbody ins")).to_have_text("Renamed")
+
+
+@pytest.mark.soak
 def test_a_table_gives_up_its_minor_columns_before_it_becomes_cards(visit, server):
     server["/"] = [{f"field{n}": f"Value{n}" for n in range(8)}]
     spec = 'services: {a-service-with-a-long-name: {request: $url/, output: {type: thing, json: "@"}}}'

@@ -19,10 +19,13 @@ export default function sql(root, { query = "" }) {
     onkeydown: (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && box.form.requestSubmit(),
     oninput: () => (sessionStorage.sqlDraft = box.value),
   }, draftOr(query));
-  let calls = 0;
+  const outdated = h("p.note.outdated", { hidden: true }, t("sql.outdated"));
+  let calls = 0, version, answeredVersion;
 
   async function answer() {
     const call = ++calls;
+    answeredVersion = version;
+    outdated.hidden = true;
     fill(result, h("p.muted", {}, t("working")));
     const content = await pager.load((span) => get("sql", { query, ...span })).then((page) => [incompleteNote(page.completeness), page.rows.length ? [
       table(page.columns, page.columns.map((name) => h(typeof page.rows[0][name] === "number" ? "th.figure" : "th", {}, name)), page.rows.map((row) => page.columns.map((name) => cell(row[name])))),
@@ -41,8 +44,12 @@ export default function sql(root, { query = "" }) {
   }
 
   const pager = new Pager(answer);
-  fill(root, heading("sql"), partLinks("sql"), h("form.stack", { onsubmit }, box, h(".tools", {}, h("button.primary", {}, t("sql.run")), tables)), result);
+  fill(root, heading("sql"), partLinks("sql"), h("form.stack", { onsubmit }, box, h(".tools", {}, h("button.primary", {}, t("sql.run")), tables)), outdated, result);
   return {
+    onstatus(status) {
+      version = status.version;
+      outdated.hidden = !calls || version === answeredVersion;
+    },
     async refresh() {  // a query may be costly, so it runs only when it is asked for
       const names = await get("sql-tables");
       fill(tables, `${t("sql.tables")} `, names.map((name) => chip(quoted(name))));

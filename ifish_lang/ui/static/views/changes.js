@@ -58,7 +58,7 @@ async function totalsOf(asked) {
 }
 
 export default function changes(root, { type = "", since = SPANS[0], until }) {
-  const asked = { type, since, until }, tools = h(".tools"), totals = h("p.totals"), body = h("div"), past = h("div");
+  const asked = { type, since, until }, tools = h(".tools"), totals = h("p.totals"), body = h("div"), past = h("div"), earlier = h(".notes.earlier");
   let types = [], rounds = [];
   const ask = (changes) => {
     remember("changes", Object.assign(asked, changes));
@@ -79,13 +79,25 @@ export default function changes(root, { type = "", since = SPANS[0], until }) {
     );
   }
 
+  const showRound = (round) => ask({ since: String(round.since), until: round.until });
   const roundLine = (round) => h("li", {}, h(
     "button",
-    { "aria-pressed": String(round.since) === asked.since, "data-key": round.since, onclick: () => ask({ since: String(round.since), until: round.until }) },
+    { "aria-pressed": String(round.since) === asked.since, "data-key": round.since, onclick: () => showRound(round) },
     h("span", {}, time(round.since), " ", h("span.muted", {}, t(round.is_refresh ? "changes.refresh" : "changes.run"))),
     round.totals && h("span", {}, outcomeOf(round)),
   ));
-  const drawPast = () => fill(past, rounds.length > 0 && card(t("changes.past"), h("ol.rounds", {}, rounds.map(roundLine))));
+
+  function drawPast() {
+    fill(past, rounds.length > 0 && card(t("changes.past"), h("ol.rounds", {}, rounds.map(roundLine))));
+    // A second refresh, or the next one of a watch, must not hide what the one before has found.
+    const found = asked.since === SPANS[0] && rounds.find((round) => round.totals && totalChips(round.totals).length);
+    fill(earlier, found && found !== rounds[0] && found.is_refresh && h(
+      "p.note.tools",
+      {},
+      h("span.grow", {}, t("changes.earlier", { time: time(found.since) }), " ", totalChips(found.totals)),
+      h("button", { "data-key": "earlier", onclick: () => showRound(found) }, t("changes.showEarlier")),
+    ));
+  }
 
   // The rows do not wait for the totals, since counting may mean comparing every row.
   const count = leisurely(async () => {
@@ -108,7 +120,7 @@ export default function changes(root, { type = "", since = SPANS[0], until }) {
     fill(body, incompleteNote(page.completeness), page.rows.length ? changesTable(page.rows) : noChanges(page.completeness), pager.draw(page)));
   const pager = new Pager(drawRows);
   const stoppedText = h("span.grow"), stopped = h("p.note.tools.stopped", { hidden: true }, stoppedText, runButton());
-  fill(root, heading("changes", tools), stopped, h(".timeline", {}, h(".stack", {}, totals, body), past));
+  fill(root, heading("changes", tools), stopped, h(".timeline", {}, h(".stack", {}, totals, body, earlier), past));
   return {
     onstatus({ state, next_due: due }) {
       stopped.hidden = !(due && HALTS.includes(state));
