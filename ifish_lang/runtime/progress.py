@@ -57,15 +57,15 @@ class Progress(Hook):
 
     def before_turn(self) -> None:
         now = time.time()
-        db = self._runtime.db
+        store = self._runtime.store
         state = self._state()
-        if now >= self._next_report and (state == "running" or (db.writes, state) != self._activity):
+        if now >= self._next_report and (state == "running" or (store.writes, state) != self._activity):
             # To other processes, a fish that only answers gets is not running.
             summary = self._summary(state) if self._runtime.scheduler.agenda.focus else self.record(state)
             self._runtime.events.send("progress", summary)
             # A slow report is made less often, so that counting a large agenda stays a small cost.
             self._next_report = now + _EVERY_SECONDS + 20 * (time.time() - now)
-            self._activity = (db.writes, state)
+            self._activity = (store.writes, state)
 
     def _state(self) -> str:
         scheduler = self._runtime.scheduler

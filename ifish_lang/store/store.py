@@ -49,6 +49,7 @@ class Store:
         self.searches = Searches(db)
         self.paths = Paths(db, lambda: self.facts.changes, self._flush_graph)
         self._clock: float = db.meta("clock", 0.0)
+        self._closing_writes = 0  # So many rows were written only to close a transaction.
 
     @property
     def open_since(self) -> float | None:
@@ -115,11 +116,18 @@ class Store:
             self.flush()
             self.facts.clear_cache()
 
+    @property
+    def writes(self) -> int:
+        """Counts the rows that were written, without those that every commit writes."""
+        return self.db.writes - self._closing_writes
+
     def commit(self) -> None:
         self.flush()
         if self.db.open_since is not None:
+            before = self.db.writes
             # An open web page knows by the clock that it has something new to show.
             self.db.set_meta("clock", self.now())
             self.db.set_meta("changes", self.facts.changes)
             self.db.commit()
+            self._closing_writes += self.db.writes - before
             self.make_room()

@@ -13,6 +13,7 @@ from ifish_lang import Fish
 from ifish_lang.operations import registry
 from ifish_lang.operations.answers import as_data
 from ifish_lang.operations.params import values_of
+from ifish_lang.runtime.progress import Progress
 from ifish_lang.ui.downloads import write_download
 
 PRICES = """
@@ -184,6 +185,21 @@ def test_a_mended_rule_waits_and_has_no_failure(server, fish):
     assert fish.status()["has_work"]
     fish.run()
     assert fish.completeness().complete and not fish.status()["has_work"]
+
+
+def test_an_idle_run_leaves_the_version_alone(fish, monkeypatch):
+    turns, before_turn = [], Progress.before_turn
+
+    def report_at_once(self):
+        self.report_soon()
+        before_turn(self)
+        turns.append(self._runtime.db.meta("clock"))
+
+    monkeypatch.setattr(Progress, "before_turn", report_at_once)
+    fish.start(write("s.yaml", "seeds: [word: a]"))
+    until(lambda: fish.status()["state"] == "idle")
+    turns.clear()
+    assert until(lambda: len(turns) >= 4 and len(set(turns[-4:])) == 1)
 
 
 def test_a_request_that_is_due_counts_as_work(server, fish, monkeypatch):

@@ -89,7 +89,7 @@ export default function changes(root, { type = "", since = SPANS[0], until }) {
 
   function drawPast() {
     fill(past, rounds.length > 0 && card(t("changes.past"), h("ol.rounds", {}, rounds.map(roundLine))));
-    // A second refresh, or the next one of a watch, must not hide what the one before has found.
+    // A refresh that finds nothing must not hide what the one before has found.
     const found = asked.since === SPANS[0] && rounds.find((round) => round.totals && totalChips(round.totals).length);
     fill(earlier, found && found !== rounds[0] && found.is_refresh && h(
       "p.note.tools",
