@@ -200,6 +200,7 @@ def test_paging_that_a_spec_forgot_is_named_with_the_line_to_add(server):
         ({"title": "Chapter 1", "next": "chapter-2"}, None),
         ({"next": "/other/thing"}, None),
         ({"count": 9}, None),
+        ({"paging": {"next": {"after": "b"}}}, "after=b"),
     ],
 )
 def test_auto_follows_what_a_reply_plainly_has(server, more, asked):
@@ -645,6 +646,41 @@ def test_the_id_of_a_row_is_no_number_of_a_page(server, row, selector, count):
     output = {"type": "thing", "css": selector}
     service(server, output, "--strict", request=f"{server.url}/t", paginate="auto")
     assert len(data("thing")) == count and not any("/t/" in target for target in server.targets)
+
+
+@pytest.mark.parametrize("parameter", ["page", "p"])
+def test_a_pager_may_say_more_of_the_current_page(server, parameter):
+    def page(seen):
+        number = int(seen.query.get(parameter, 1))
+        marks = {number: ("Current page", "aria-current=page")}
+        links = (
+            "<li><span>{2}</span> <a href=?{0}={1} {3}>{1}</a>".format(
+                parameter, n, *marks.get(n, ("Page", ""))
+            )
+            for n in (1, 2, 3)
+        )
+        return f"<h2>{number}a</h2><h2>{number}b</h2><ul>{''.join(links)}</ul>"
+
+    server["/t"] = page
+    service(server, {"type": "thing", "css": "h2"}, "--strict", request=f"{server.url}/t", paginate="auto")
+    assert len(data("thing")) == 6
+
+
+@pytest.mark.parametrize(("text", "left"), [("id,price\n", 0), ("Service unavailable", 4)])
+def test_a_table_is_empty_only_with_its_header(server, text, left):
+    server["/t"] = reply("id,price\n1,2\n2,3\n3,4\n4,5\n", type="text/csv")
+    service(server, {"type": "thing", "json": "@"}, request=f"{server.url}/t")
+    server["/t"] = reply(text, type="text/csv")
+    ifish("run", "--refresh", "--strict", status=3)
+    ifish("run", "--refresh", "--strict", status=3 if left else 0)
+    assert len(data("thing")) == left
+
+
+def test_a_single_reply_may_be_capped(server):
+    server["/s"] = {"total": 3500, "hits": list(range(100))}
+    output = {"type": "hit", "json": "hits"}
+    assert "100 of 3,500" in service(server, output, "--strict", request=f"{server.url}/s", status=3).err
+    service(server, output, "--strict", request=f"{server.url}/s", paginate="none")
 
 
 def test_a_total_with_its_precision_is_read(server):

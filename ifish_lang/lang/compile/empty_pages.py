@@ -77,6 +77,9 @@ def lacks_path(output: Output, reply: Reply, scope: Variables, had: int) -> bool
 
 def is_empty_page(old: Reply, matches: Sequence[Any], new: Reply) -> bool:
     """Tells whether a page in which nothing matches is the old page without its rows."""
+    if old.format == new.format == "csv":  # An empty table still has its header.
+        header = _first_line(new)
+        return header == _first_line(old) or bool(_EMPTY_WORDS.search(header))
     old_tree = old.tree()
     new_tree = new.tree()
     if old.format not in ("html", "xml") or not (old_tree and new_tree):
@@ -92,6 +95,10 @@ def is_empty_page(old: Reply, matches: Sequence[Any], new: Reply) -> bool:
     new_texts = _texts(_elements(new_tree.root)) - _texts(outside)
     says_empty = len(new_texts) <= MANY and any(map(_EMPTY_WORDS.search, new_texts))
     return len(rows) < MANY or says_empty or _has_empty_holder(rows, new_tree.root)
+
+
+def _first_line(reply: Reply) -> str:
+    return reply.text.lstrip().partition("\n")[0].strip()
 
 
 def _whole_rows(matches: Sequence[Element]) -> list[Element]:

@@ -58,7 +58,7 @@ def signs_of(element: Element, reference: str, tree: Tree, url: str, page: int) 
     if number is not None and not words.label_says(text):
         # Without a number in the URL, this page can only be the one that has been counted to.
         may_follow = number == page + 1 or (page == 1 and page_urls.counters(url))
-        if not may_follow or _is_in_column(element, tree):
+        if not may_follow or (not page_urls.MAY_NAME_PAGE.search(reference) and _is_in_column(element, tree)):
             return signs
         if (current := _current_before(element, number, tree.base or url, url)) is not None:
             return [*signs, Sign(3.5, NUMBER, text, current)]
@@ -110,7 +110,9 @@ def _is_in_column(link: Element, tree: Tree) -> bool:
             if other is None or (other.tag, len(other)) != (row.tag, len(row)):
                 continue
             twin = _part_at(other, places)
-            if twin is not None and twin.tag == link.tag and _is_number(twin, tree):
+            if twin is None or is_marked_current(twin) or is_marked_current(other):
+                continue
+            if twin.tag == link.tag and _is_number(twin, tree):
                 return _words_beside(link, row, tree) != _words_beside(twin, other, tree)
         places.insert(0, parent.index(row))
         row = parent

@@ -91,7 +91,9 @@ def _pointers(facts: dict[str, tuple[str, Json]]) -> Iterator[tuple[str, Json]]:
         elif not _is_pointer(name):
             continue
         if isinstance(value, dict):
-            value = value.get("href") or value.get("link") or value.get("url")
+            address = value.get("href") or value.get("link") or value.get("url")
+            cursors = ((own, value[own]) for own in FIELD_NAMES[Role.CURSOR] if own in value)
+            key, value = (key, address) if address else next(cursors, (key, None))
         if value and type(value) in (str, int):
             yield key, value
 

@@ -131,16 +131,23 @@ class Service:
                 f"expected JSON, but {response.url} answered 200 with zero bytes; "
                 "if that means that nothing is known, set `min-matches: 0`"
             )
-        is_list = count > 1 or (context.listing and context.listing.total_is_exact)
-        if self.first_page_only or not is_list:
+        was_exact = bool(context.listing and context.listing.total_is_exact)
+        if self.first_page_only or not (count > 1 or was_exact):
             return
         reply = reader.scope.reply
         assert reply
         reader.seen.total = total = None if is_record(reply) else stated_total(reply)
-        if not self.batch and next_page(reply, 1, count) is not None:
-            read = share_read(count, total)
+        if self.batch:
+            return
+        read = share_read(count, total)
+        if next_page(reply, 1, count) is not None:
             remedy = "add `paginate: auto` to the service, or `paginate: none` for the first page only"
             context.cut = (Reason.UNPAGED, f"it has read {read}, and the reply has a next page; {remedy}")
+        elif total and not was_exact and count % 100 == 0 and has_shrunk(total, count):
+            remedy = (
+                "narrow the search, or give the service a `paginate`, which is `none` if this reply is enough"
+            )
+            context.cut = (Reason.CAPPED, f"it has read {read}, and the reply gives no more; {remedy}")
 
     def _lacks_its_json(self, response: Response, context: RuleContext) -> bool:
         """Tells whether an empty reply is a fault. After a good read, the check for suspect replies decides."""
