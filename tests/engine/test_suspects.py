@@ -128,6 +128,44 @@ def test_an_edit_goes_over_the_good_reply_unless_it_is_meant_for_the_new_one(ser
     assert [row["cost"] for row in data("product")] == ["7"] * 3
 
 
+@pytest.mark.parametrize("more", ["", "paginate: {by: next, css: 'a::attr(href)'}"])
+@pytest.mark.parametrize(
+    ("product", "wrong"), [("product", (".price", ".typo")), ("item", (".product", ".item"))]
+)
+def test_an_edit_that_leaves_a_field_unmended_retires_nothing(server, more, product, wrong):
+    before = start(server, more=more)
+    spec = Path("s.yaml").read_text()
+    server["/shop"] = page(product=product, price="cost", cost=7)
+    refresh()
+    write("s.yaml", spec.replace(*wrong))
+    assert "price" in ifish("run", "s.yaml", "--strict", status=3).err
+    refresh("--strict", status=3)
+    assert data("product") == before
+
+    write("s.yaml", spec.replace(".product", f".{product}").replace(".price", ".cost"))
+    ifish("run", "s.yaml", "--strict")
+    assert [row["price"] for row in data("product")] == ["7"] * 3
+
+
+def test_a_field_that_was_never_filled_does_not_keep_a_mended_list_suspect(server):
+    server["/shop"] = page(price="other")
+    ifish("run", write("s.yaml", SHOP, url=server.url, more=""))
+    server["/shop"] = page(4, product="item", price="other")
+    refresh("--strict", status=3)
+    write("s.yaml", Path("s.yaml").read_text().replace(".product", ".item"))
+    ifish("run", "s.yaml", "--strict")
+    assert len(data("product")) == 4
+
+
+def test_a_field_is_guarded_where_a_value_makes_the_rows(server):
+    output = "{type: ware, json: items, value: '{{ item | items | list }}', fields: {sku: '[0]', price: '[1].price'}}"
+    server["/api"] = {"items": {f"s{n}": {"price": n} for n in range(3)}}
+    ifish("run", write("s.yaml", f"services: {{api: {{request: {server.url}/api, output: {output}}}}}"))
+    server["/api"] = {"items": {f"s{n}": {"cost": n} for n in range(3)}}
+    assert "price" in refresh("--strict", status=3).err
+    assert [row["price"] for row in data("ware")] == [0, 1, 2]
+
+
 def test_a_later_page_that_breaks_retires_nothing(server):
     second = page(3).replace('"s', '"t')
     server["/shop"], server["/2"] = page(3) + "<a rel=next href=/2>on</a>", second

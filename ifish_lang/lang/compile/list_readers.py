@@ -14,6 +14,7 @@ from ..templates.selectors import Reply
 from . import record_keys
 from .outputs import Output, Variables
 from .suspects import Found, SuspectCheck, null_field, require_field
+from .unmended import UnmendedFields
 
 
 @dataclass
@@ -59,6 +60,7 @@ class ListReader:
         self.read = ListRead(believes_all=check.least == 0)
         self.seen = Seen(matches=[0] * len(outputs))
         self._format = format_name
+        self._unmended = UnmendedFields(check, scope)
 
     def matches(self, response: Response, page: int = 1) -> list[list[Any]]:
         """Returns the matches of each output, and lets templates see this reply."""
@@ -124,7 +126,8 @@ class ListReader:
 
     def _checked(self, found: Found, page: int) -> dict[str, str]:
         assert self.scope.reply
-        return self.check.check(self.scope.reply, found, self.scope, page, self.read)
+        nulls = self.check.check(self.scope.reply, found, self.scope, page, self.read)
+        return nulls | self._unmended.among(self.scope.reply.response, found)
 
     def _lost_keys(self, found: Found, page: int) -> dict[str, str]:
         """Returns each key that most whole records of this page had, and that none in this read has, with the cause."""

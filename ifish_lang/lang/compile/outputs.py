@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import filterfalse
 from typing import Any
 
@@ -232,9 +232,13 @@ class Output(Extractor):
         """Returns what paging counts and compares: the matches, or without a selector what `value` gives."""
         if self.language or not self.has_value:
             return matches
-        return [
-            item for match in matches for item in _listed(self.transform(match, scope)) if item is not None
-        ]
+        return [item for item in self.items(matches, scope) if item is not None]
+
+    def items(self, matches: Iterable[Any], scope: Variables) -> Iterable[Any]:
+        """Returns what the fields are read from: the matches, or else what `value` makes of them."""
+        if not self.has_value:
+            return matches
+        return (item for match in matches for item in _listed(self.transform(match, scope)))
 
     def emit(self, matches: Sequence[Any], scope: Variables, context: RuleContext) -> int:
         """Returns the number of rows: the values that it has emitted, and those that its `when` has left out."""
@@ -242,12 +246,11 @@ class Output(Extractor):
         if not (self.fields or has_templates or self.key_scope or self._is_by_agent):
             return context.emit_all(self.type, filterfalse(_is_blank, map(value_of, matches)))
         rows = 0
-        for raw in matches:
-            for match in _listed(self.transform(raw, scope)) if self.has_value else (raw,):
-                typed: Typed = []
-                value = self.finish(match, scope, context, typed)
-                if value is not None and not _is_blank(value):
-                    rows += self._emit_one(value, typed, scope, context)
+        for item in self.items(matches, scope):
+            typed: Typed = []
+            value = self.finish(item, scope, context, typed)
+            if value is not None and not _is_blank(value):
+                rows += self._emit_one(value, typed, scope, context)
         return rows
 
     def _objection(self, value: Json, typed: Typed) -> str | None:

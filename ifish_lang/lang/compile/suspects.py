@@ -66,7 +66,7 @@ class SuspectCheck:
     """Compares a new reply with the old one. It reads the old one as the rule now would, to compare like with like."""
 
     def __init__(self, outputs: Sequence[Output], format_name: str | None, least: int | None) -> None:
-        self._outputs = outputs
+        self.outputs = outputs
         self._format = format_name
         self.least = least
         # Outputs read all of a stored response, but of a batch's only the parts of the context's value.
@@ -81,15 +81,20 @@ class SuspectCheck:
         return None
 
     def matches_in(self, reply: Reply, scope: Variables) -> list[list[Any]]:
-        return [self._matches(output, reply, seeing(reply, scope)) for output in self._outputs]
+        return [self.matches(output, reply, seeing(reply, scope)) for output in self.outputs]
 
     def before(self, new: Response, page: int) -> Reply | None:
         """Returns the reply that the last completed run had for this page, if there is reason to compare them."""
         context = current()
         baseline = context.baseline[-1:] if context.rule.keep else context.baseline
-        if page > len(baseline) or new.id in context.baseline or self.least == 0 or context.is_accepted:
+        if page > len(baseline) or not self.is_to_compare(new):
             return None
         return self.reply_of(baseline[page - 1])
+
+    def is_to_compare(self, new: Response) -> bool:
+        """Tells whether the reply is a new one, and the user has not said to believe it."""
+        context = current()
+        return not (new.id in context.baseline or self.least == 0 or context.is_accepted)
 
     def check(self, new: Reply, found: Found, scope: Variables, page: int, read: ListRead) -> dict[str, str]:
         """Raises Suspect for a broken page. Returns each field that is now null in all its rows, with the cause."""
@@ -98,7 +103,7 @@ class SuspectCheck:
             return {}
         nulls = [
             self.null_fields(output, matches, scope)
-            for output, matches in zip(self._outputs, found, strict=True)
+            for output, matches in zip(self.outputs, found, strict=True)
         ]
         is_redirected = new.response.url != context.asked_url and not new.response.batch
         lacks_end = new.format == "html" and not has_end(new.response)
@@ -118,7 +123,7 @@ class SuspectCheck:
         # A `value` or `fields` without a selector matches any reply, so there its fields tell.
         is_empty = all(
             not matches or (output.fields and len(names) == len(output.fields))
-            for output, matches, names in zip(self._outputs, found, nulls, strict=True)
+            for output, matches, names in zip(self.outputs, found, nulls, strict=True)
         )
         if is_empty and not (page > 1 and self._ends_as_before(old, had, scope)):
             self._check_empty(old, had, new, found, scope, read if page == 1 else None)
@@ -137,15 +142,15 @@ class SuspectCheck:
         most = max(map(len, had))
         if (most or context.rule.keep) and (cause := oddity(old.response, new.response, context.asked_url)):
             raise suspect(cause)
-        for output, old_matches, matches in zip(self._outputs, had, found, strict=True):
+        for output, old_matches, matches in zip(self.outputs, had, found, strict=True):
             if old_matches and not matches and lacks_path(output, new, scope, len(old_matches)):
                 raise suspect(f"the reply of {new.response.url} lacks the JSON path `{output.expression}`")
         if not most or context.rule.keep:
             return
-        output, matches = max(zip(self._outputs, had, strict=True), key=lambda pair: len(pair[1]))
+        output, matches = max(zip(self.outputs, had, strict=True), key=lambda pair: len(pair[1]))
         if any(found):
             has_rows = any(
-                self._filled_share(output, name, matches, seeing(old, scope)) for name in output.fields
+                self.filled_share(output, name, matches, seeing(old, scope)) for name in output.fields
             )
             cause = f"{new.response.url} has none of the fields of a {output.type}" if has_rows else None
         elif new.format == "json":
@@ -168,7 +173,7 @@ class SuspectCheck:
         if oddity(old.response, end, "") or not is_empty_page(old, had[0], reply):
             return not self.matches_in(reply, scope)[0]
         with contextlib.suppress(Failure):
-            return lacks_path(self._outputs[0], reply, seeing(reply, scope), len(had[0]))
+            return lacks_path(self.outputs[0], reply, seeing(reply, scope), len(had[0]))
         return False
 
     def _check_moved(self, old: Reply, had: Found, new: Reply, found: Found) -> None:
@@ -184,7 +189,7 @@ class SuspectCheck:
 
     def _check_outputs(self, old: Reply, had: Found, new: Reply, found: Found, scope: Variables) -> None:
         """Checks that none of several outputs has lost its list."""
-        for output, old_matches, matches in zip(self._outputs, had, found, strict=True):
+        for output, old_matches, matches in zip(self.outputs, had, found, strict=True):
             if matches or len(old_matches) < MANY:
                 continue
             if lacks_path(output, new, scope, len(old_matches)):
@@ -195,18 +200,18 @@ class SuspectCheck:
     def _lost_fields(
         self, old: Reply, had: Found, new: Reply, found: Found, nulls: Sequence[list[str]], scope: Variables
     ) -> Iterator[tuple[str, str]]:
-        for output, old_matches, matches, names in zip(self._outputs, had, found, nulls, strict=True):
+        for output, old_matches, matches, names in zip(self.outputs, had, found, nulls, strict=True):
             for name in names:
                 keys = names_in(output.fields[name])[-1:]
                 says_null = new.structured and any(f'"{key}"' in new.text for key in keys)
                 if len(matches) < MANY and (says_null or current().keeps):
                     continue
-                if self._filled_share(output, name, old_matches, seeing(old, scope)) > 0.5:
+                if self.filled_share(output, name, old_matches, seeing(old, scope)) > 0.5:
                     yield name, null_field(name, output.type)
 
     def fits(self, reply: Reply, scope: Variables) -> bool:
         """Tells whether the outputs find something in the reply, and each field is filled somewhere."""
-        found = zip(self._outputs, self.matches_in(reply, scope), strict=True)
+        found = zip(self.outputs, self.matches_in(reply, scope), strict=True)
         own = seeing(reply, scope)
         return all(matches and not self.null_fields(output, matches, own) for output, matches in found)
 
@@ -226,7 +231,7 @@ class SuspectCheck:
         if old and cause and any(self.matches_in(old, scope)):
             raise suspect(cause)
 
-    def _matches(self, output: Output, reply: Reply, scope: Variables) -> list[Any]:
+    def matches(self, output: Output, reply: Reply, scope: Variables) -> list[Any]:
         with contextlib.suppress(Failure):
             return output.matches(reply, scope)
         return []
@@ -234,7 +239,9 @@ class SuspectCheck:
     def _values(self, output: Output, name: str, matches: Sequence[Any], scope: Variables) -> Iterator[Json]:
         """Yields the field of each record in turn. What its filters refuse is not counted twice."""
         context = current()
-        for match in output.page_items(list(matches), scope) if output.has_value else matches:
+        for match in output.items(matches, scope):
+            if match is None:
+                continue
             result = context.result
             remark = context.remark
             context.result = Result()
@@ -247,7 +254,7 @@ class SuspectCheck:
                 context.remark = remark
             yield value
 
-    def _filled_share(self, output: Output, name: str, matches: Sequence[Any], scope: Variables) -> float:
+    def filled_share(self, output: Output, name: str, matches: Sequence[Any], scope: Variables) -> float:
         filled = [value is not None for value in self._values(output, name, matches, scope)]
         return sum(filled) / len(filled) if filled else 0.0
 
