@@ -112,7 +112,7 @@ class ListReader:
         if context.baseline:
             self._note_filled(found)
         is_small = max(map(len, found)) < MANY
-        if page > 1 or not is_small:
+        if page == 1 or seen.nulls:  # A key that the first page has kept is not lost.
             nulls |= self._lost_keys(found, page)
         if nulls and not (is_small and all(name in seen.filled for name in nulls)):
             seen.nulls |= nulls
@@ -162,7 +162,7 @@ class ListReader:
 
     def _note_filled(self, found: Found) -> None:
         for output, matches in zip(self.outputs, found, strict=True):
-            if output.takes_whole_records:
+            if self.seen.nulls and output.takes_whole_records:
                 self.seen.filled += record_keys.filled(matches, self.seen.filled)
             elif matches and (unseen := [name for name in output.fields if name not in self.seen.filled]):
                 nulls = self.check.null_fields(output, matches, self.scope)
