@@ -130,7 +130,11 @@ def _with_raised(fraction: str, raised: str, text: str) -> str:
 
 
 def _is_negative(before: str, after: str, has_fraction: bool) -> bool:
-    # Accountants write a loss in brackets.
+    # Accountants write a loss in brackets, and shops a count of reviews.
+    if (before.strip(), after.strip()) == ("(", ")") and not has_fraction:
+        raise ValueError(
+            "in brackets it may be a count or a loss; use `unwrap` first for a count, or `replace('(', '-')`"
+        )
     if _OPENS_LOSS.fullmatch(before) and _CLOSES_LOSS.fullmatch(after):
         return True
     if re.search(r"(?i)^\s*minus\s\W?$", before):

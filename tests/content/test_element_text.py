@@ -111,6 +111,10 @@ def test_the_current_price_outlasts_tidying_and_is_stored_as_plain_text():
         ("$5m", 5_000_000),
         ("-£4.1bn", -4_100_000_000),
         ("($4.1M)", -4_100_000),
+        ("($128)", -128),
+        ("(12.50)", -12.5),
+        ("(128)", None),
+        ("(1,280)", None),
         ("3 million", 3_000_000),
         ("2,5 Mio. €", 2_500_000),
         ("1,5 Mill.", 1_500_000),
@@ -146,3 +150,8 @@ def test_the_current_price_outlasts_tidying_and_is_stored_as_plain_text():
 )
 def test_scales_are_read_or_refused(text, number):
     assert number_in(text) == number
+
+
+def test_the_remedies_for_a_number_in_brackets_give_a_count_and_a_loss():
+    assert number_in(FUNCTIONS["unwrap"]("(128)")) == 128
+    assert number_in(FUNCTIONS["replace"]("(128)", "(", "-")) == -128
