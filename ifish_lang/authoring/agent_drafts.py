@@ -1,4 +1,4 @@
-"""A YAML spec from an agent. It is kept in the fish alone, under a name that marks it as untrusted for good."""
+"""Takes a YAML spec from an agent. It is kept in the fish alone, under a name that marks it as untrusted for good."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""For a selector that matches nothing: what is there instead."""
+"""Says what a reply has instead, where a selector matches nothing."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from ..lang.compile.outputs import Extractor, Output, Variables
 from ..lang.templates.selectors import Match, Reply, value_of
 
 _SHOWN = 15
-_LINKED_SCRIPT = 1000  # characters that one counts for
+_LINKED_SCRIPT = 1000  # A linked script counts for so many characters.
 
 
 def diagnose(output: Output, subject: Any, scope: Variables) -> Iterator[str]:
@@ -28,7 +28,7 @@ def diagnose(output: Output, subject: Any, scope: Variables) -> Iterator[str]:
             if field.language and all(field.select(match, scope) in (None, []) for match in matches):
                 yield f"{output.type}.{name}: `{field.expression}` matches nothing. {_instead(field, matches[0])}"
     except Failure:
-        return  # the application has met the same, and says so
+        return  # The application has met the same, and says so.
 
 
 def is_mostly_script(response: Response) -> bool:
@@ -43,15 +43,15 @@ def _instead(extractor: Extractor, subject: Any) -> str:
     if extractor.language == "regex":
         return f"The text begins: {brief(value_of(subject), 200)}"
     if isinstance(subject, Match):
-        kind, present = "elements", _elements(subject.element)
+        kind = "elements"
+        present = _elements(subject.element)
     elif isinstance(subject, Reply) and not subject.structured and extractor.language != "json":
         tree = subject.tree()
-        kind, present = "elements", _elements(tree.root) if tree else []
+        kind = "elements"
+        present = _elements(tree.root) if tree else []
     else:
-        kind, present = (
-            "JSON paths",
-            list(dict.fromkeys(_paths(subject.data() if isinstance(subject, Reply) else subject))),
-        )
+        kind = "JSON paths"
+        present = list(dict.fromkeys(_paths(subject.data() if isinstance(subject, Reply) else subject)))
     if not present:
         return f"There is only: {brief(value_of(subject), 100) or 'an empty reply'}"
     close = difflib.get_close_matches(str(extractor.expression), present[:5000], 3, 0.5)
@@ -76,7 +76,7 @@ def _paths(value: Json, path: str = "", room: int = 6) -> Iterator[str]:
 
 
 def _elements(root: Any) -> list[str]:
-    """As CSS selectors, the most frequent first."""
+    """Returns the page's elements as CSS selectors, the most frequent first."""
     names: Counter[str] = Counter()
     for element in root.iterdescendants("*"):
         tag = re.sub(r"\{.*\}", f"{element.prefix}|", element.tag)

@@ -1,4 +1,4 @@
-"""A YAML spec that is being edited, and may be in no file yet."""
+"""Handles a YAML spec that is being edited, and may be in no file yet."""
 
 from __future__ import annotations
 
@@ -18,14 +18,17 @@ from ..store.tables.catalog import Catalog
 from .trial import attempt, diagnosis
 
 _NEW_NAME = re.compile(r"(?:\./)?(\w[\w .-]{0,99}\.ya?ml)", re.I)
-_BODY_SHOWN, _VALUES_SHOWN = 4000, 100
+_BODY_SHOWN = 4000
+_VALUES_SHOWN = 100
 
 
 class Drafts:
-    """What the drafts of one fish share."""
+    """Holds what the drafts of one fish share."""
 
     def __init__(self, db: Database, home: Path, tell: Callable[[Json], None]) -> None:
-        self.db, self.loader, self.tell = db, Loader(home), tell
+        self.db = db
+        self.loader = Loader(home)
+        self.tell = tell
 
     def open(self, name: str, text: str | None) -> Draft:
         library = self.loader.library
@@ -49,13 +52,12 @@ class Drafts:
 
 class Draft:
     def __init__(self, drafts: Drafts, source: Source) -> None:
-        self._db, self._loader, self._send_change, self._source = (
-            drafts.db,
-            drafts.loader,
-            drafts.tell,
-            source,
-        )
-        self.name, self.text = source.name, source.text
+        self._db = drafts.db
+        self._loader = drafts.loader
+        self._send_change = drafts.tell
+        self._source = source
+        self.name = source.name
+        self.text = source.text
 
     def program(self) -> Program:
         return self._loader.build(
@@ -63,7 +65,7 @@ class Draft:
         ).program
 
     def check(self) -> dict[str, Json]:
-        """Its rules with their input types, and its warnings. Raises SpecError."""
+        """Returns the draft's rules with their input types, and its warnings. It raises SpecError for a mistake."""
         program = self.program()
         return {
             "rules": {
@@ -75,8 +77,12 @@ class Draft:
         }
 
     def attempt(self, rule: str, value: Json = None) -> dict[str, Json]:
-        """As `ifish try`, with the fish's vars, allowed hosts and pinned secrets. It changes nothing."""
-        program, catalog = self.program(), Catalog(self._db)
+        """Tries a rule as `ifish try` does, with the fish's vars, allowed hosts and pinned secrets.
+
+        It changes nothing.
+        """
+        program = self.program()
+        catalog = Catalog(self._db)
         outcome = attempt(
             self._loader, program, catalog["vars"], rule, value, None, catalog["pins"], catalog["allowed"]
         )
@@ -104,8 +110,9 @@ class Draft:
         self.save_outdating(replaces, {})
 
     def save_outdating(self, replaces: str | None, outdated: Mapping[str, float]) -> None:
-        """Some services are to ask again for what they got before a time."""
-        file, path = self._source.file, self._loader.library.path(self.name)
+        """Saves the draft, and has some services ask again for what they got before a time."""
+        file = self._source.file
+        path = self._loader.library.path(self.name)
         if path.exists() and self._loader.library.read(self.name).text not in (replaces, self.text):
             raise UsageError(
                 f"{file} exists; choose another name"

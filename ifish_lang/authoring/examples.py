@@ -1,4 +1,4 @@
-"""A rule's examples: reading their replies, holding results against them, and writing a new one."""
+"""Reads the replies of a rule's examples, holds results against them, and writes new examples."""
 
 from __future__ import annotations
 
@@ -44,10 +44,8 @@ def _reply(written: Json, folder: Path) -> Response:
         path = (folder / str(written["file"])).resolve()
         if not (path.is_relative_to(folder.resolve()) and path.is_file()):
             raise UsageError(f"there is no file '{written['file']}' in or under the spec's folder")
-        content, kind = (
-            path.read_bytes(),
-            "application/jsonl" if path.suffix == ".jsonl" else type_by_ending(path.name),
-        )
+        content = path.read_bytes()
+        kind = "application/jsonl" if path.suffix == ".jsonl" else type_by_ending(path.name)
     else:
         content = as_text(body).encode()
         opening = content.lstrip()[:5]
@@ -76,7 +74,8 @@ def differences(example: Node, found: Mapping[str, Sequence[Json]], more_is_fine
         expect = {kind: [] for kind in found}
     said = []
     for kind, values in plain(expect or {}).items():
-        wanted, got = values if isinstance(values, list) else [values], found.get(kind, [])
+        wanted = values if isinstance(values, list) else [values]
+        got = found.get(kind, [])
         said += [f"missing {kind}: {brief(v, 200)}" for v in wanted if not any(_fits(g, v) for g in got)]
         if not more_is_fine or said:
             said += [
@@ -111,7 +110,7 @@ def example_of(
     found: Mapping[str, Json],
     variables: Mapping[str, Json],
 ) -> tuple[dict[str, Json], dict[Path, bytes]]:
-    """With the files that it names, which are still to be saved."""
+    """Returns a new example, with the files that it names, which are still to be saved."""
     stem = re.sub(r"\W+", "-", str(rule.path[-1]))[-_LONGEST_STEM:].strip("-")
     bodies: dict[Path, bytes] = {}
     replies = []
@@ -175,7 +174,8 @@ def _lines(key: str, value: Json) -> Iterator[str]:
 
 def _inserted(text: str, rule: Node, example: Mapping[str, Json]) -> str:
     holder = rule["examples"] or rule
-    at, indent = _offset(text, holder), " " * (holder.spec.locate(holder.path)[1] - 1)
+    at = _offset(text, holder)
+    indent = " " * (holder.spec.locate(holder.path)[1] - 1)
     if text[at] in "[{":
         entry = _flow(example) if text[at] == "[" else f'"examples": [{_flow(example)}]'
         return f"{text[: at + 1]}{entry}, {text[at + 1 :]}"

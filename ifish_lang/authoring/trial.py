@@ -83,7 +83,10 @@ def _watching(outcome: Outcome, replies: Sequence[Response] | None, most: int, s
 
 
 def _on_one_thread(function: Callable[P, Outcome]) -> Callable[P, Outcome]:
-    """In a notebook, a trial needs another thread. Its fish must be made there too, or a rule would wait for it."""
+    """Runs a trial on one thread with its fish.
+
+    In a notebook it needs another thread, and a rule would wait for the fish.
+    """
 
     @wraps(function)
     def call(*arguments: P.args, **keywords: P.kwargs) -> Outcome:
@@ -198,7 +201,8 @@ def _pages_with_news(results: Sequence[Result]) -> int:
     pages = 0
     for result in results:
         own = {canonical(value) for group in result.emissions.values() for _, value, *_ in group}
-        pages += not own <= seen
+        if not own <= seen:
+            pages += 1
         seen |= own
     return pages
 

@@ -43,7 +43,7 @@ def write_yaml(spec: dict[str, Any]) -> str:
 
 
 def inline_yaml(value: Any) -> str:
-    """On one line, fit to stand inside a flow mapping too."""
+    """Returns YAML on one line, which can stand inside a flow mapping too."""
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key}: {inline_yaml(item)}" for key, item in value.items()) + "}"
     return write_yaml({"": value})[len('"": ') :].strip()

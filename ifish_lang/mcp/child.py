@@ -1,4 +1,4 @@
-"""The process that has the fish. It answers each call on a thread of its own, as a line of JSON."""
+"""Is the process that has the fish. It answers each call on a thread of its own, as a line of JSON."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _STILL_WORKING = "a source is slow or has asked for a pause; the work goes on, s
 
 
 class CallFish(Fish):
-    """The fish of one call, which reads through a connection of its own. The gets of all calls share one run."""
+    """Reads the fish for one call, through a connection of its own. The gets of all calls share one run."""
 
     def __init__(self, location: str, shared: Fish, cancelling: Future[None]) -> None:
         super().__init__(location)

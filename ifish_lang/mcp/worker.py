@@ -18,7 +18,7 @@ _ENDED = "the fish's process has ended before it answered; what it had found is 
 
 
 class Worker:
-    """If the child ends, as when a rule makes it crash, the next call starts another."""
+    """Passes calls to the child process. If that ends, as when a rule makes it crash, the next call starts another."""
 
     def __init__(self, location: str, has_authors: bool) -> None:
         self._orders = {"fish": location, "has_authors": has_authors}

@@ -14,7 +14,8 @@ from ..store.tables.catalog import Catalog
 from .answer_files import AnswerRow
 
 _Clue = tuple[str, str]  # It is a field with its value.
-_BEFORE_KEY = re.compile(r"^(?:https?://[^/]+/|[a-z]+: *)")  # as in https://doi.org/10.5555/a or PMID: 17
+# It matches the start of https://doi.org/10.5555/a or PMID: 17.
+_BEFORE_KEY = re.compile(r"^(?:https?://[^/]+/|[a-z]+: *)")
 
 
 def _letters(value: Json) -> str:

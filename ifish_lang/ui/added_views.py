@@ -1,4 +1,4 @@
-"""The views that plug-ins add to the web page."""
+"""Serves the views that plug-ins add to the web page."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _OWN_VIEWS = Path(__file__).parent / "static" / "views"
 
 @dataclass(frozen=True)
 class View:
-    """A view of the web page.
+    """Declares a view of the web page.
 
     For a view called NAME, `folder` holds `NAME.js`, and may hold `NAME.css` and `messages/LANGUAGE.json`.
     Everything in it is served without the token, as the page's own scripts are.

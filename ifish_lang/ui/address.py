@@ -1,4 +1,4 @@
-"""The page's port and token. They are taken before anything slow is imported, so that a failure comes at once."""
+"""Takes the page's port and token before anything slow is imported, so that a failure comes at once."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The program that `children` starts: it serves a fish's page, runs the fish, or answers one request."""
+"""Is the program that `children` starts. It serves a fish's page, runs the fish, or answers one request."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ def _obey() -> None:
     orders = json.loads(sys.stdin.readline())
     threading.Thread(target=_end_with_parent, daemon=True).start()
     to_parent = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)  # a rule may print
+    os.dup2(2, 1)  # A rule may print.
 
     def report(reply: dict[str, Json]) -> None:
         if not to_parent.closed:

@@ -1,4 +1,4 @@
-"""The page and the loop are separate processes, so that neither waits for the other. Each can start the other.
+"""Runs the page and the loop as separate processes, so that neither waits for the other. Each can start the other.
 
 A child reads its orders from standard input, and ends when that closes, as it does however its parent dies.
 """
@@ -47,5 +47,5 @@ class Child:
         except subprocess.TimeoutExpired:
             self._process.kill()
             self._process.wait()
-        except ValueError:  # it has been ended before
+        except ValueError:  # It has been ended before.
             return

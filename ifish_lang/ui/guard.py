@@ -1,4 +1,4 @@
-"""Who may ask the server, and what a browser may do with its answers."""
+"""Decides who may ask the server, and what a browser may do with its answers."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ import secrets
 
 from aiohttp import web
 
-_LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?")  # any port, for a tunnel's sake
+# Any port will do, for a tunnel's sake.
+_LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?")
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; frame-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"

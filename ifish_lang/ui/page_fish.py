@@ -1,4 +1,4 @@
-"""The fish as the page has it, and the run that the page has started."""
+"""Holds the fish as the page has it, and the run that the page has started."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ class ChildRun:
 
 
 class PageFish(Fish):
-    """A fish that keeps its notices for the answer, and whose `start` runs it in another process."""
+    """Keeps a fish's notices for the answer, and has `start` run it in another process."""
 
     def __init__(self, run: ChildRun) -> None:
         super().__init__(run.location)

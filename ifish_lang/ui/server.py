@@ -33,9 +33,9 @@ from .downloads import write_download
 from .page_fish import ChildRun, PageFish
 
 MAX_REQUEST_BYTES = 16 * 2**20
-_LONGEST_URL = 2**16  # it may hold a query in SQL
+_LONGEST_URL = 2**16  # It may hold a query in SQL.
 FILES = Path(__file__).parent / "static"
-_INDEXING_SECONDS = 0.02  # at a time, and so the most that it delays an answer
+_INDEXING_SECONDS = 0.02  # It indexes so long at a time, which is the most that it delays an answer.
 
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
@@ -163,7 +163,7 @@ class Server:
         """Indexes for a moment unless the fish works, and tells whether more is left."""
         try:
             return self._reader.status()["state"] != "running" and self._reader.index(_INDEXING_SECONDS) > 0
-        except FishError:  # a view will meet it too, and report it
+        except FishError:  # A view will meet it too, and report it.
             return False
 
     async def _work_ahead(self) -> None:

@@ -1,4 +1,4 @@
-"""A stored response as an inert page: its text and structure are copied, and nothing that could act or load."""
+"""Shows a stored response as an inert page, with its text and structure and nothing that could act or load."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from ..content.response import Response
 from ..core.errors import Failure
 
 MAX_CHARACTERS = 2_000_000
-_PIECE = 1000  # of a long text, so that the limit can fall inside it
+_PIECE = 1000  # A long text is cut into pieces, so that the limit can fall inside it.
 _STYLE = (Path(__file__).parent / "static/stored.css").read_text()
 _STYLE_HASH = b64encode(sha256(_STYLE.encode()).digest()).decode()
 POLICY = (

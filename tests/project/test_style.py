@@ -9,6 +9,8 @@ import ifish_lang
 
 PACKAGE = Path(ifish_lang.__file__).parent
 FOLDERS = [
+    "mcp",
+    "ui",
     "cli",
     "content",
     "core",

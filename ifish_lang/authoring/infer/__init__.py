@@ -1,1 +1,1 @@
-"""Inference: it proposes records, fields and paging from replies. Example values only rank the proposals."""
+"""Proposes records, fields and paging from replies. Example values only rank the proposals."""

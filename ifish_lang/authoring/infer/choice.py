@@ -31,7 +31,9 @@ class Outputs:
 
     def __init__(self, search: Search, reply: Reply, is_rendered: bool, later: Sequence[Reply] = ()) -> None:
         self._replies = [reply, *later]
-        self._search, self._reply, self._is_rendered = search, reply, is_rendered
+        self._search = search
+        self._reply = reply
+        self._is_rendered = is_rendered
         self._language = search.document.tree.root.get("lang") if search.document else None
         self.notes: list[str] = []
         self.chosen: dict[str, Selectors] = {}
@@ -58,7 +60,8 @@ class Outputs:
         return keys
 
     def _advice(self, value: str) -> str:
-        response, closest = self._reply.response, self._search.closest(value)
+        response = self._reply.response
+        closest = self._search.closest(value)
         advice = [f"The closest text is '{brief(closest, 200)}'."] if closest else []
         if (
             response.format == "html"
@@ -133,14 +136,17 @@ class Outputs:
             self.notes.append(f"{name} is found by its position, so check it on another page.")
 
     def _row_choices(self, records: Sequence[Record], inferred: Inferred | None) -> Iterator[Rows]:
-        """The lists that inference finds by itself come first. The search then tries what repeats around the values."""
+        """Yields the lists that inference finds by itself, and then those that repeat around the values."""
         for record in records:
             yield from inferred(record) if inferred else ()
         for record in records:
             yield from self._search.rows(record)[:_TRIED]
 
     def of_rows(self, kind: str, wanted: Record, inferred: Inferred | None = None) -> dict[str, Json]:
-        """Where every name is given several times, those are several records. Else a repeated name is a list."""
+        """Makes an output of example values.
+
+        If every name is given several times, those are records, and else lists.
+        """
         keys = {name: self._keys(name, values) for name, values in wanted.items()}
         count = min(map(len, keys.values()))
         record = {name: found if len(found) > count else found[:1] for name, found in keys.items()}

@@ -1,4 +1,4 @@
-"""The columns of a list or a record, however they were found, and how they become a proposal."""
+"""Turns the columns of a list or a record, however they were found, into a proposal."""
 
 from __future__ import annotations
 
@@ -38,7 +38,10 @@ class Column:
 
 @dataclass
 class Listing:
-    """`keys` select the records in a spec, and `rows` are their matches. The rows' own link is the first link."""
+    """Holds a list.
+
+    `keys` select its records in a spec, and `rows` are their matches. The own link is the first one.
+    """
 
     keys: dict[str, Json]
     rows: Sequence[Any]
@@ -77,7 +80,7 @@ def _template(column: Column, listing: Listing) -> str | None:
 
 
 def _without_anchor_mark(column: Column, rows: Sequence[Any]) -> Selector:
-    """A manual ends each heading with a link to itself, which shows only under the mouse."""
+    """Leaves out the link to itself with which a manual ends each heading, and which shows only under the mouse."""
     selector = column.selector
     matches = (match for row in rows[:3] for match in selector.matches(row)[:1] if isinstance(match, Match))
     for match in () if selector.pattern else matches:

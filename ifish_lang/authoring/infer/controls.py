@@ -1,4 +1,4 @@
-"""The values in the labelled fields of a form, as on the page where a record is edited."""
+"""Reads the values in the labelled fields of a form, as on the page where a record is edited."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ def _has_control(label: Element) -> bool:
 
 
 def _label_of(control: Element, labels: Mapping[str, Element]) -> Element | None:
-    """A label may also stand around its field, or before a group of fields, such as a date and a time."""
+    """Returns a control's label. That may also stand around it, or before a group, such as a date and a time."""
     if control.get("id") in labels:
         return labels[control.get("id")]
     near = control.xpath("ancestor::label | (. | ..)/preceding-sibling::*[1]/self::label[not(@for)]")

@@ -1,4 +1,4 @@
-"""One record for a page: its heading, structured data, labelled values, and what its markup names."""
+"""Makes one record for a page, of its heading, structured data, labelled values, and what its markup names."""
 
 from __future__ import annotations
 
@@ -195,7 +195,10 @@ def _is_in_a_column(field: Found) -> bool:
 
 
 def _is_fact(field: Found, pages: Sequence[Reply]) -> bool:
-    """Within prose, words before a colon open a remark, unless other pages have them too."""
+    """Tells whether a field is a fact.
+
+    Within prose, words before a colon open a remark, unless other pages have them.
+    """
     label = field.leaf.label_element
     if labels_a_control(label) or (label is None and field.leaf.element.find("input") is not None):
         return False
@@ -206,7 +209,7 @@ def _is_fact(field: Found, pages: Sequence[Reply]) -> bool:
 
 
 def _differs(column: Column, pages: Sequence[Reply]) -> bool:
-    """What many pages all say alike is a part of the site."""
+    """Tells whether a column differs between pages. What many pages all say alike is a part of the site."""
     values = {tuple(column.selector.texts(page, column.many)) for page in pages}
     return len(pages) < 3 or len(values) > 1 or column.selector.current
 

@@ -1,4 +1,4 @@
-"""A page or an XML document, indexed so that finding a text or trying a selector takes no walk over it."""
+"""Indexes a page or an XML document, so that finding a text or trying a selector takes no walk over it."""
 
 from __future__ import annotations
 
@@ -15,9 +15,9 @@ from ...content.sales import is_money
 from .steps import steps_of
 from .texts import key, patterns_for
 
-Path = tuple[str, ...]  # steps with a combinator between each two
-ASIDE = 3.0  # the cost of a place that only repeats a value
-MOST_SPOTS = 24  # for one value
+Path = tuple[str, ...]  # It has steps with a combinator between each two.
+ASIDE = 3.0  # It is the cost of a place that only repeats a value.
+MOST_SPOTS = 24  # One value has at most so many.
 _OCCURRENCES = 2000
 _ATTRIBUTES = {
     "content": 1.5,
@@ -32,17 +32,17 @@ _ASIDE = ("nav", "footer", "aside", "noscript", "option", "button", "svg")
 
 
 class Spot(NamedTuple):
-    """Where a value is."""
+    """Holds where a value is."""
 
     element: int
     suffix: str = ""  # `::text` or `::attr(name)`
-    pattern: str | None = None  # for a value that is only a part of that text
+    pattern: str | None = None  # It is set for a value that is only a part of that text.
     cost: float = 0.0
-    before: str = ""  # the text before such a part
+    before: str = ""  # It is the text before such a part.
 
 
 class Piece(NamedTuple):
-    """A text between two tags."""
+    """Holds a text between two tags."""
 
     start: int
     key: str
@@ -59,8 +59,11 @@ class Document:
         self.elements = list(tree.root.iter(etree.Element))
         self.numbers = {element: number for number, element in enumerate(self.elements)}
         count = len(self.elements)
-        self.parents, self.previous, self.last = [-1] * count, [-1] * count, [0] * count
-        self.starts, self.ends = [0] * count, [0] * count
+        self.parents = [-1] * count
+        self.previous = [-1] * count
+        self.last = [0] * count
+        self.starts = [0] * count
+        self.ends = [0] * count
         self.pieces: list[Piece] = []
         self._read()
         self.flat = "".join(piece.key for piece in self.pieces)
@@ -71,7 +74,10 @@ class Document:
     def _read(self) -> None:
         from lxml import etree
 
-        length, latest, closed, hidden = 0, -1, -1, 0
+        length = 0
+        latest = -1
+        closed = -1
+        hidden = 0
         open_now = [-1]
         for event, node in etree.iterwalk(self.tree.root, events=("start", "end", "comment", "pi")):
             is_hidden = (
@@ -79,16 +85,17 @@ class Document:
             )
             if event == "start":
                 latest += 1
-                self.parents[latest], self.previous[latest], self.starts[latest] = (
-                    open_now[-1],
-                    closed,
-                    length,
-                )
+                self.parents[latest] = open_now[-1]
+                self.previous[latest] = closed
+                self.starts[latest] = length
                 open_now.append(latest)
-                closed, hidden = -1, hidden + is_hidden
+                closed = -1
+                hidden = hidden + is_hidden
             elif event == "end":
-                closed, hidden = open_now.pop(), hidden - is_hidden
-                self.last[closed], self.ends[closed] = latest, length
+                closed = open_now.pop()
+                hidden = hidden - is_hidden
+                self.last[closed] = latest
+                self.ends[closed] = length
             text = node.text if event == "start" else node.tail
             if text and not hidden and not text.isspace() and (piece := key(text)):
                 self.pieces.append(Piece(length, piece, open_now[-1]))
@@ -114,7 +121,7 @@ class Document:
 
     @cached_property
     def positions(self) -> list[int]:
-        """As `:nth-child` counts."""
+        """Returns each element's position, as `:nth-child` counts."""
         positions: list[int] = []
         for previous in self.previous:
             positions.append(1 if previous < 0 else positions[previous] + 1)
@@ -132,7 +139,7 @@ class Document:
         return self.ends[number] - self.starts[number]
 
     def following(self, number: int) -> int | None:
-        """Its next sibling."""
+        """Returns the element's next sibling."""
         after = self.last[number] + 1
         return after if after < len(self.elements) and self.previous[after] == number else None
 
@@ -146,11 +153,14 @@ class Document:
             step, _, position = path[0].partition(":nth-child(")
             found = self._by_step.get(step, [])
             return [n for n in found if self.positions[n] == int(position[:-1])] if position else found
-        outer, inner = self.matches(path[:-2]), self.matches(path[-1:])
+        outer = self.matches(path[:-2])
+        inner = self.matches(path[-1:])
         if path[-2] != " ":
-            wanted, relatives = set(outer), self.parents if path[-2] == " > " else self.previous
+            wanted = set(outer)
+            relatives = self.parents if path[-2] == " > " else self.previous
             return [number for number in inner if relatives[number] in wanted]
-        found, reached = [], -1
+        found = []
+        reached = -1
         for number in outer:
             if number > reached:
                 reached = self.last[number]
@@ -166,7 +176,8 @@ class Document:
 
     def text_at(self, number: int, suffix: str = "") -> str:
         if (number, suffix) not in self._texts:
-            element, name = self.elements[number], suffix[len("::attr(") : -1]
+            element = self.elements[number]
+            name = suffix[len("::attr(") : -1]
             if not suffix:
                 text = visible_text(element, self.tree.is_html)
             elif suffix == "::text":
@@ -182,7 +193,7 @@ class Document:
         return bisect_right(self._piece_starts, offset) - 1
 
     def _aside_cost(self, number: int) -> float:
-        """A page repeats its values in menus, teasers and its own title."""
+        """Returns the extra cost of a menu, a teaser or the title, where a page only repeats its values."""
         for each in (number, *self.ancestors(number)) if self.tree.is_html else ():
             element = self.elements[each]
             names = f"{element.get('class')} {element.get('id')}".lower() if element.tag != "body" else ""
@@ -191,12 +202,18 @@ class Document:
         return 0.0
 
     def spots(self, wanted: str, in_part: bool = False) -> list[Spot]:
-        """Of the value with this key. A part of a text counts only if no whole text is the value, or `in_part`."""
-        whole, holders, at = [], [], -1
+        """Returns where the value with this key is.
+
+        A part of a text counts only if no whole text is it, or `in_part`.
+        """
+        whole = []
+        holders = []
+        at = -1
         for _ in range(_OCCURRENCES):
             if (at := self.flat.find(wanted, at + 1)) < 0:
                 break
-            number, end = self.pieces[self.piece_at(at)].element, at + len(wanted)
+            number = self.pieces[self.piece_at(at)].element
+            end = at + len(wanted)
             while self.ends[number] < end:
                 number = self.parents[number]
             if (self.starts[number], self.ends[number]) != (at, end):
@@ -211,7 +228,8 @@ class Document:
         return sorted(found, key=lambda spot: spot.cost)
 
     def _parts_of(self, number: int, wanted: str) -> Iterator[Spot]:
-        cost, rest = self._aside_cost(number) + 0.5, self.ends[number] - self.starts[number] - len(wanted)
+        cost = self._aside_cost(number) + 0.5
+        rest = self.ends[number] - self.starts[number] - len(wanted)
         # A price is taken from its element, whose markup shows what is struck out.
         if key(self.elements[number].text or "") == wanted and not is_money(wanted):
             yield Spot(number, "::text", None, cost)
@@ -232,7 +250,7 @@ class Document:
 
     def _in_attributes(self, wanted: str) -> list[Spot]:
         found = self._attributes.get(wanted, [])
-        if "://" in wanted:  # as the browser shows a link, however the page writes it
+        if "://" in wanted:  # The value may be a link as the browser shows it, however the page writes it.
             links = (
                 (n, name) for n, e in enumerate(self.elements) for name in ("href", "src") if e.get(name)
             )

@@ -1,4 +1,4 @@
-"""CSS selectors and XPaths that lead to an element: through its own names, its ancestors, or a label beside it."""
+"""Makes CSS selectors and XPaths that lead to an element, by its own names, its ancestors, or a label beside it."""
 
 from __future__ import annotations
 
@@ -14,29 +14,31 @@ from .selector import Selector
 from .steps import POSITION, tag_of
 from .xpaths import literal
 
-_STEPS, _LEVELS = 6, 12  # the cheapest steps of an element, and the nearest ancestors, that are tried
+_STEPS = 6  # So many of the cheapest steps of an element are tried.
+_LEVELS = 12  # So many of its nearest ancestors are tried.
 _LABEL_TAGS = ("dt", "th", "label")
 _HEADING = re.compile(r"h[1-6]")
 _SORT_MARK = re.compile("[←-⇿▲-◅⬆⬇]")  # It moves to another header when the rows are sorted anew.
 
 
 def cheapest_steps(document: Document, number: int, count: int = _STEPS) -> list[tuple[str, float]]:
-    """Its tag is always among them."""
+    """Returns the cheapest steps that match an element. Its tag is always among them."""
     tag, *others = document.steps[number].items()
     return [tag, *sorted(others, key=lambda step: step[1])[:count]]
 
 
 def paths_to(document: Document, number: int, within: int = -1) -> Iterator[tuple[Path, float]]:
-    """With their costs. They name no element outside the element `within`."""
+    """Yields the paths to an element with their costs. They name no element outside the element `within`."""
     own = cheapest_steps(document, number)
-    tag, position = own[0][0], document.positions[number]
+    tag = own[0][0]
+    position = document.positions[number]
     own.append((f"{tag}:nth-child({position})", POSITION + min(position, 9) / 5))
     is_everywhere = within < 0 and document.tree.is_html and tag in ("li", "p", "a", "tr", "td")
     yield from (((step,), cost + 2 * (is_everywhere and step == tag)) for step, cost in own)
     if (previous := document.previous[number]) > within:
         for before, more in cheapest_steps(document, previous, 2):
             yield from (((before, " + ", step), cost + more + 1.5) for step, cost in own[:3])
-    chain: Path = (tag,)  # of tags alone, from the ancestor's child down
+    chain: Path = (tag,)  # It has only tags, from the ancestor's child down.
     for level, ancestor in enumerate(islice(document.ancestors(number), _LEVELS)):
         if ancestor < max(within, 0):
             return
@@ -57,7 +59,7 @@ def paths_to(document: Document, number: int, within: int = -1) -> Iterator[tupl
 
 
 def _label(document: Document, number: int) -> tuple[str, float] | None:
-    """A test for the element's text, if that reads like a label, and its cost."""
+    """Returns a test for the element's text, if that reads like a label, and its cost."""
     if not 1 < document.ends[number] - document.starts[number] <= 30:
         return None
     element = document.elements[number]
@@ -86,8 +88,10 @@ def name_of(element: Element) -> str:
 def labelled_paths(
     document: Document, spot: Spot, many: bool, within: int = -1
 ) -> Iterator[tuple[str, float]]:
-    """XPaths by the label in the element, before it, or before one of its ancestors; or by a table's header."""
-    number, element, below = spot.element, document.elements[spot.element], ""
+    """Yields XPaths by the label in the element, before it, or before one of its ancestors; or by a table's header."""
+    number = spot.element
+    element = document.elements[spot.element]
+    below = ""
     if words := re.match(r"[^\W\d]{2,}(?: [^\W\d]+)?(?= )", spot.before):
         yield f"//{name_of(element)}[not(p | div)][starts-with(normalize-space(), '{words[0]}')]", 2.5
     headers = element.xpath("self::tr/ancestor::table[1]/*/tr[1]/th") if document.tree.is_html else []
@@ -105,8 +109,9 @@ def labelled_paths(
     for level, each in enumerate(islice((number, *document.ancestors(number)), 4)):
         if each <= within:
             return
-        name, previous = name_of(document.elements[each]), document.previous[each]
-        for skipped in range(50 if many else 1):  # the items of a list may stand between
+        name = name_of(document.elements[each])
+        previous = document.previous[each]
+        for skipped in range(50 if many else 1):  # The items of a list may stand between.
             if previous < 0:
                 break
             tag = name_of(document.elements[previous])

@@ -1,4 +1,4 @@
-"""A heading above each group of rows, such as a department or a day, is a value of those rows."""
+"""Makes a value of the heading above each group of rows, such as a department or a day."""
 
 from __future__ import annotations
 
@@ -34,8 +34,10 @@ def heading_column(rows: Sequence[Match], has_parts: bool) -> list[Column]:
 def _paths(first: Match, has_parts: bool) -> Iterator[str]:
     row = first.element
     tests = [tag for tag in _TAGS if tag != row.tag]
-    tests += ["tr[count(*) = 1]"] * (row.tag == "tr" and not has_parts)
-    tests += ["dt"] * (row.tag == "dd")
+    if row.tag == "tr" and not has_parts:
+        tests.append("tr[count(*) = 1]")
+    if row.tag == "dd":
+        tests.append("dt")
     steps = [f"preceding-sibling::{test}[1]" for test in tests]
     steps += [f"preceding-sibling::*[{tag}][1]/{tag}" for tag in ("h4", "h3", "h2") if row.find(tag) is None]
     paths = ["../" * level + step for level in range(_LEVELS) for step in steps]

@@ -1,4 +1,4 @@
-"""The main list of a page: its rows, and a column for each value in them."""
+"""Finds the main list of a page, with its rows and a column for each value in them."""
 
 from __future__ import annotations
 
@@ -133,7 +133,7 @@ def _name_by_header(fields: Sequence[Found], rows: Sequence[Match]) -> None:
 
 
 def _own_link(fields: Sequence[Found], rows: Sequence[Match]) -> Column | None:
-    """The row's own link differs from row to row. It is the one in its heading, or else the first."""
+    """Returns the row's own link, which differs from row to row. It is the one in its heading, or else the first."""
 
     def rank(field: Found) -> tuple[float, bool, bool]:
         texts = [text for text in field.column.texts(rows) if text.startswith("http")]

@@ -1,4 +1,4 @@
-"""The main list in JSON or CSV, and the columns of its records."""
+"""Finds the main list in JSON or CSV, and the columns of its records."""
 
 from __future__ import annotations
 
@@ -197,7 +197,7 @@ def columns_of(values: Sequence[Json], path: str = "", name: str = "", depth: in
 
 
 def listing_of(found: JsonList, rows: Sequence[Json]) -> Listing:
-    """`rows` are those of all pages that were read."""
+    """Returns the list with its columns. `rows` are those of all pages that were read."""
     keys: dict[str, Json] = {"json": found.path}
     identifier = None
     if found.is_keyed:

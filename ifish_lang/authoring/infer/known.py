@@ -16,7 +16,7 @@ from ...store.queries.findings import Findings
 from ...store.queries.surroundings import surroundings
 from .texts import key
 
-_MOST_READ = 5000  # values of the type, of which a sample is looked at
+_MOST_READ = 5000  # So many values of the type are read, and a sample of them is looked at.
 _MOST_LOOKED_AT = 200
 _ENOUGH = 40
 _LONGEST_VALUE = 300
@@ -24,7 +24,7 @@ _NAMING_FIELDS = ("name", "title")
 
 
 class Slot(NamedTuple):
-    """A place for a value in a fish: a type, or a field of a type's records."""
+    """Holds a place for a value in a fish: a type, or a field of a type's records."""
 
     type: str
     field: str | None = None
@@ -35,7 +35,10 @@ class Slot(NamedTuple):
 
 @dataclass
 class Subject:
-    """A value of the input type. `text` is what is sent for it, and `known` what a reply may have, nearest first."""
+    """Holds a value of the input type.
+
+    `text` is what is sent for it, and `known` what a reply may have, nearest first.
+    """
 
     value: Json
     text: str
@@ -47,7 +50,7 @@ class Knowledge:
     input_type: str
     input_field: str | None  # If the input is a record, this field is sent.
     subjects: list[Subject]
-    keys: dict[str, Sequence[str]]  # of the record types
+    keys: dict[str, Sequence[str]]  # These are those of the record types.
     echoes: list[Slot]  # These fields hold the input itself.
     lists: set[Slot]  # These fields hold several values.
     types: set[str]
@@ -113,7 +116,8 @@ def _subject(findings: Findings, fact: Fact, knowledge: Knowledge) -> Subject | 
                 knowledge.lists.add(slot)
             for item in filter(_is_short, held if isinstance(held, list) else [held]):
                 if key(as_text(item)) != key(as_text(sent)):
-                    known[slot] += [item] * (item not in known[slot])
+                    if item not in known[slot]:
+                        known[slot].append(item)
                 elif name and held == item and slot not in knowledge.echoes:
                     knowledge.echoes.append(slot)
     known.pop(Slot(fact.type), None)

@@ -30,7 +30,7 @@ _FOR_ONE_ROW = 20.0  # The search adds this cost to a selector of several rows t
 
 @dataclass
 class Probe:
-    """A value that was sent, and its reply."""
+    """Holds a value that was sent, and its reply."""
 
     subject: Subject
     reply: Reply
@@ -79,7 +79,7 @@ class Column:
 
 @dataclass
 class Agreement:
-    """How a column compares with a slot. `pairs` are its texts with the known values that they are alike to."""
+    """Says how a column compares with a slot. `pairs` are its texts with the known values that they are alike to."""
 
     slot: Slot
     column: Column
@@ -93,7 +93,10 @@ class Agreement:
 
     @property
     def is_evident(self) -> bool:
-        """A value that is the same for everyone, or agrees only now and then, proves nothing."""
+        """Tells whether the agreement proves anything.
+
+        A value that is the same for all, or agrees now and then, does not.
+        """
         if self.compared == 1:
             return self.agreed == 1 and self.is_distinctive
         is_varied = len({as_text(known) for _, known in self.pairs}) > 1
@@ -103,7 +106,7 @@ class Agreement:
 
 @dataclass
 class Layout:
-    """Without `rows`, the whole reply is the one row."""
+    """Says how a reply is divided into rows. Without `rows`, the whole reply is the one row."""
 
     rows: Selector | None
     cost: float
@@ -129,7 +132,7 @@ class Layout:
 
     @property
     def merit(self) -> tuple[float, int, bool, float]:
-        """Telling whose row it is counts for more than a few further agreements."""
+        """Returns what layouts are ranked by. Telling whose row it is counts for more than a few further agreements."""
         # A column counts once. One that agrees with several slots has taken a row's cells for rows.
         best: Counter[Column] = Counter()
         for agreement in self.agreements:
@@ -198,13 +201,13 @@ def _judged(rows: Rows, selector: Selector | None, probes: Sequence[Probe]) -> L
 
 
 def _is_envelope(row: Any, subject: Subject, layout: Layout) -> bool:
-    """What wraps the results is there for an unknown value too, and has a known one twice."""
+    """Tells whether a row only wraps the results. That is there for an unknown value too, and has a known one twice."""
     is_empty = not any(agreement.column.texts(row) for agreement in layout.agreements)
     return is_empty or as_text(value_of(row)).count(subject.text) > 1
 
 
 def column_of(selector: Selector, own: Sequence[tuple[Subject, list[Any]]]) -> Column:
-    """A row may have several values of one sort, such as two numbers. A bare tag names no sort."""
+    """Makes a column of a selector. A row may have several values of one sort, but a bare tag names no sort."""
     rows = [row for _, each in own for row in each]
     wide = selector
     if selector.language == "json":
@@ -235,7 +238,9 @@ def compare(column: Column, own: Sequence[tuple[Subject, list[Any]]]) -> list[Ag
         for agreement in agreements if texts else ():
             known = subject.known.get(agreement.slot, [])
             pairs = [(text, value) for text in texts for value in known if is_alike(text, value)]
-            agreement.compared += bool(known)
-            agreement.agreed += bool(pairs)
+            if known:
+                agreement.compared += 1
+            if pairs:
+                agreement.agreed += 1
             agreement.pairs += pairs
     return agreements

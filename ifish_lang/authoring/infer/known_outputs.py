@@ -18,7 +18,7 @@ Fields = dict[str, dict[str, Json]]
 
 @dataclass
 class Written:
-    """`paths` says where in the output's records each slot's values are."""
+    """Holds a written output. `paths` says where in its records each slot's values are."""
 
     output: dict[str, Json] = field(default_factory=dict)
     paths: list[tuple[Slot, tuple[str, ...]]] = field(default_factory=list)
@@ -27,7 +27,7 @@ class Written:
 
 
 class OutputWriter:
-    """Each row becomes one record, whose typed fields give the fish's facts."""
+    """Writes an output in which each row becomes one record, whose typed fields give the fish's facts."""
 
     def __init__(self, knowledge: Knowledge, layout: Layout, probes: Sequence[Probe]) -> None:
         self._knowledge = knowledge
@@ -37,7 +37,10 @@ class OutputWriter:
         self._written = Written()
 
     def write(self, kind: str | None, others: Mapping[str, Column]) -> Written:
-        """`others` are the columns that the fish knows nothing of. `kind` names the record, if the user has."""
+        """Writes the output.
+
+        `others` are the columns that the fish knows nothing of, and `kind` is the user's name for it.
+        """
         agreements = sorted(self._layout.agreements, key=lambda each: -each.agreed)
         records = list(dict.fromkeys(each.slot.type for each in agreements if each.slot.field))
         # Of several types that agree with one column, the nearest is taken.
@@ -79,7 +82,7 @@ class OutputWriter:
         return next((slot.field for slot in self._knowledge.echoes if slot.type == kind), None)
 
     def _can_be_row(self, kind: str, has_further_fields: bool) -> bool:
-        """A record without a key is the known one only if it has no further field."""
+        """Tells whether a row can be a record of a known type. One without a key may have no further field."""
         has_place_for_echo = self._echo_field(kind) or not self._layout.echo
         return bool(has_place_for_echo and (self._knowledge.keys[kind] or not has_further_fields))
 

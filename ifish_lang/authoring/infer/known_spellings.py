@@ -44,10 +44,10 @@ _CASES: tuple[Respelling, ...] = ((), (("lower",),), (("upper",),), (("title",),
 
 
 class Forms(NamedTuple):
-    """The readings of a text. Two texts that share one are alike."""
+    """Holds the readings of a text. Two texts that share one are alike."""
 
     readings: frozenset[object]
-    digits: str  # of a number that is dialled, or a code
+    digits: str  # These are those of a number that is dialled, or a code.
 
 
 @lru_cache(20_000)
@@ -146,7 +146,7 @@ def _regroupings(text: str, known: str) -> Iterator[Respelling]:
         return
     start = [found.start() for found in re.finditer(r"\d", known)][-shared]
     groups = re.findall(r"(\d+)(\D*)", known[start:])
-    dropped = f"(?:{seen[:-shared]})?" * (len(seen) > shared)
+    dropped = f"(?:{seen[:-shared]})?" if len(seen) > shared else ""
     written = known[:start] + "".join(rf"\g<{n}>{gap}" for n, (_, gap) in enumerate(groups, 1))
     written = re.sub(r"\\g<(\d)>", r"\\\1", written)
     wanted = [rf"(\d{{{len(group)}}})" for group, _ in groups]
@@ -159,5 +159,5 @@ def _regroupings(text: str, known: str) -> Iterator[Respelling]:
 
 
 def _quoted(argument: str) -> str:
-    """An argument has no text of a page but digits and their separators, so it needs no escapes."""
+    """Quotes an argument. It has no text of a page but digits and their separators, so it needs no escapes."""
     return f"'{argument}'"

@@ -1,4 +1,4 @@
-"""The selectors that may lead to a value within a record, each with its cost."""
+"""Makes the selectors that may lead to a value within a record, each with its cost."""
 
 from __future__ import annotations
 
@@ -51,7 +51,7 @@ def _child_step(element: Element) -> str:
 
 
 def element_selectors(root: Element, scope: str, element: Element) -> Iterator[Selector]:
-    """`scope` is the XPath from the row to the root, and empty for the row itself."""
+    """Yields an element's selectors. `scope` is the XPath from the row to the root, and empty for the row itself."""
     if element is root:
         yield Selector("xpath", scope or ".", 1.0)
         return
@@ -87,7 +87,7 @@ def with_attribute(selector: Selector, attribute: str) -> Selector:
     suffix = f"::attr({attribute})" if selector.language == "css" else f"/@{attribute}"
     return Selector(
         selector.language,
-        (selector.expression + suffix).removeprefix("./" * (selector.expression == ".")),
+        (selector.expression + suffix).removeprefix("./" if selector.expression == "." else ""),
         selector.cost,
     )
 

@@ -1,4 +1,4 @@
-"""The values that a reader sees in a part of a page: texts, labelled values, links and images."""
+"""Finds the values that a reader sees in a part of a page: texts, labelled values, links and images."""
 
 from __future__ import annotations
 
@@ -153,12 +153,13 @@ class Leaves:
 
     @staticmethod
     def _wrapped(element: Element, leaves: list[Leaf], depth: int) -> Iterator[Leaf]:
-        """A lone text goes by the element around it, since a link or an emphasis inside may come and go."""
+        """Yields the leaves. A lone text goes by the element around it, since a link inside may come and go."""
         texts = [leaf for leaf in leaves if not leaf.attribute]
         for leaf in leaves:
             is_lone = len(texts) == 1 and leaf is texts[0] and not leaf.label
             if is_lone and (depth or element.tag in ("dt", "dd")):
-                outer, inner = markup_name(element), markup_name(leaf.element)
+                outer = markup_name(element)
+                inner = markup_name(leaf.element)
                 is_same = visible_text(element, True) == visible_text(leaf.element, True)
                 if is_same and (
                     not inner or "price" in outer or (outer and re.fullmatch(r"h\d", element.tag))
@@ -167,7 +168,7 @@ class Leaves:
             yield leaf
 
     def _is_one_value(self, element: Element, children: list[Element]) -> bool:
-        """A price is one value, also on sale, and so are paragraphs under one name."""
+        """Tells whether an element is one value. A price is, also on sale, and so are paragraphs under one name."""
         if len(children) < 2:
             return False
         if len(children) <= 4 and len(text := visible_text(element, True)) < 40 and re.search(r"\d", text):

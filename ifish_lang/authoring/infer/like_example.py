@@ -1,4 +1,4 @@
-"""Rows by example: of the lists that inference finds by itself, the best that has the values in one record."""
+"""Chooses, of the lists that inference finds by itself, the best that has the example values in one record."""
 
 from __future__ import annotations
 
@@ -120,7 +120,8 @@ def _fields(
             if set(keys) <= set(map(key, selector.texts(row, many))) and is_array <= many:
                 gaps = sum(not selector.texts(each, many) for each in sample) / len(sample)
                 # A position would fill the gaps of a lineup with other values.
-                gaps *= not selector.expression.startswith("nth-value")
+                if selector.expression.startswith("nth-value"):
+                    gaps = 0.0
                 choices.append(replace(selector, cost=cost + 8 * gaps))
         fields[name] = sorted(choices, key=lambda choice: choice.cost)
     return fields

@@ -37,7 +37,7 @@ class Lineup:
     is_marked: bool  # A unit or an icon tells each place from the others.
 
     def path(self, elements: str, place: int) -> str:
-        sorts = (sort + OPTIONAL * (each in self.optional) for each, sort in enumerate(self.sorts))
+        sorts = (sort + OPTIONAL if each in self.optional else sort for each, sort in enumerate(self.sorts))
         return f"nth-value({elements}, {place + 1}, '{' '.join(sorts)}')"
 
     @property
@@ -132,7 +132,10 @@ def _lineup_of(lines: Sequence[Line]) -> Lineup | None:
 
 
 def _are_like_items(sorts: Sequence[str], most_missing: int, first: Element | str) -> bool:
-    """Of plain texts that are no list's items, a single one may be missing, if only on a later page."""
+    """Tells whether values are like items.
+
+    Of other plain texts, a single one may be missing, if only on a later page.
+    """
     if len(set(sorts)) > 1:
         return set(sorts) <= {TEXT, FIGURES} and most_missing > 2
     is_item = getattr(first, "tag", "") in ("a", "li") or not (most_missing or text_of(first))

@@ -150,7 +150,7 @@ def _in_html(search: Search, repeats: Repeats, pages: Sequence[Reply], is_asked_
 
 
 def main_listing(search: Search, pages: Sequence[Reply], is_asked_for: bool) -> Listing | None:
-    """`is_asked_for` says that the user expects rows. Gives None for a reply of a format that has no records."""
+    """Returns the main list, or None for a format without records. `is_asked_for` says that the user expects rows."""
     document = search.document
     if document is None:
         return _in_json(pages) if search.data else None

@@ -29,7 +29,7 @@ def field_name(text: str) -> str:
 
 
 def key_name(key: str) -> str:
-    """A key of JSON or XML keeps its spelling if it is one word."""
+    """Returns a field's name for a key of JSON or XML, which keeps its spelling if it is one word."""
     return key if re.fullmatch(r"[^\W\d]\w*", key) else field_name(key)
 
 

@@ -146,7 +146,7 @@ def _xpath_test(sign: Sign, element: Element) -> str | None:
 
 
 def _by_attribute(link: Link) -> Iterator[Selector]:
-    """An attribute such as `data-next-url` may be all that marks the element."""
+    """Yields selectors by an attribute such as `data-next-url`, which may be all that marks the element."""
     if link.attribute != "href" and _NAME.fullmatch(link.attribute):
         yield Selector("css", f"[{link.attribute}]::attr({link.attribute})", 0)
         yield Selector("css", f"[hx-trigger=revealed]::attr({link.attribute})", 0)

@@ -1,4 +1,4 @@
-"""JMESPath expressions for values in JSON, be that the reply or inside a page."""
+"""Makes JMESPath expressions for values in JSON, be that the reply or inside a page."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _LABELS = (
     "key",
     "label",
     "property",
-)  # tell an item of a list from the others
+)  # These tell an item of a list from the others.
 _ABOUT_THE_SITE = re.compile(r"WebSite|WebPage|Organization|BreadcrumbList|ImageObject|publisher|isPartOf")
 _ASSIGNMENT = re.compile(r"([\w$]{4,})\s*=\s*(?=[{\[]\s*[\"{])")
 _VARIANTS = 16
@@ -39,10 +39,11 @@ class Place(NamedTuple):
 
 
 class Data:
-    """JSON values, and the selector that gives their texts if they are inside a page."""
+    """Holds JSON values, and the selector that gives their texts if they are inside a page."""
 
     def __init__(self, values: Sequence[Json], holder: Selector | None = None) -> None:
-        self.values, self.holder = values, holder
+        self.values = values
+        self.holder = holder
 
     def text(self, value: Json) -> str:
         text = as_text(value)
@@ -50,8 +51,9 @@ class Data:
 
     @cached_property
     def leaves(self) -> dict[str, list[Route]]:
-        """Each route starts with the number of its value."""
-        index, left = defaultdict(list), [((n,), value) for n, value in enumerate(self.values)][::-1]
+        """Returns the routes to each leaf. A route starts with the number of its value."""
+        index = defaultdict(list)
+        left = [((n,), value) for n, value in enumerate(self.values)][::-1]
         todo: list[tuple[Route, Json]] = list(left)
         while todo:
             route, value = todo.pop()
@@ -78,8 +80,9 @@ class Data:
         return [Place(route, pattern) for route, patterns in found for pattern in patterns]
 
     def _choices(self, route: Route, depth: int, many: bool) -> list[tuple[str, float]]:
-        """The ways to write the step at this depth."""
-        step, holder = route[depth], self.at(route[:depth])
+        """Returns the ways to write the step at this depth."""
+        step = route[depth]
+        holder = self.at(route[:depth])
         if isinstance(step, str):
             name = "." + (
                 step
@@ -98,7 +101,7 @@ class Data:
         ] + choices
 
     def expressions(self, route: Route, start: int, many: bool) -> Iterator[tuple[str, float]]:
-        """For the route from the depth `start` on, the cheapest first."""
+        """Yields the expressions for the route from the depth `start` on, the cheapest first."""
         variants = [("", 0.0)]
         if start == 1 and self.holder and isinstance(top := self.at(route[:1]), dict):
             variants = [(test, 0.0) for test in _tests(top, None, route[1:2])] + [("", 0.5)]
@@ -110,7 +113,9 @@ class Data:
         for written, cost in variants:
             # A filter or `*` makes a list of its own, which a later list has to be flattened into.
             nested = len(re.findall(r"\[\?|\*", written)) > 1 or re.search(r"\[\]\S*\[\?", written)
-            yield written.removeprefix(".") + "[]" * bool(nested) or "@", cost
+            if nested:
+                written += "[]"
+            yield written.removeprefix(".") or "@", cost
 
     def select(self, expression: str, subjects: Sequence[Json]) -> list[Json]:
         try:
@@ -125,7 +130,8 @@ class Data:
         if pattern:
             texts = [match[1] for text in texts if (match := re.search(pattern, text))]
         has_markup = bool(self.holder) and any(isinstance(value, str) for value in found)
-        cost += 2 * bool(pattern)
+        if pattern:
+            cost += 2
         return Selector("json", expression, cost, tuple(map(key, texts)), None, pattern, has_markup)
 
     def _inside(self, selector: Selector, route: Route) -> Selector:
@@ -165,7 +171,8 @@ class Data:
         places: Mapping[str, Sequence[Place]],
         record: Mapping[str, Sequence[str]],
     ) -> Rows | None:
-        items, fields = self.select(expression, self.values), {}
+        items = self.select(expression, self.values)
+        fields = {}
         for name, found in places.items():
             choices = []
             for place in found[:MOST_SPOTS]:
@@ -190,9 +197,10 @@ class Data:
 
 
 def _tests(item: Json, siblings: Sequence[Json] | None, following: Route) -> Iterator[str]:
-    """Filters that pick the item by a label of its own."""
+    """Yields filters that pick the item by a label of its own."""
     for name in _LABELS if isinstance(item, dict) else ():
-        label, written = item.get(name), f'"{name}"' if name[0] == "@" else name
+        label = item.get(name)
+        written = f'"{name}"' if name[0] == "@" else name
         word = label[0] if isinstance(label, list) and label else label
         if (name,) == following or not (
             isinstance(word, str) and re.fullmatch(r"[^\W\d][\w :/-]{0,30}", word)
@@ -207,7 +215,7 @@ def _tests(item: Json, siblings: Sequence[Json] | None, following: Route) -> Ite
 
 
 def data_in(document: Document) -> list[Data]:
-    """The JSON in a page's scripts and attributes."""
+    """Returns the JSON in a page's scripts and attributes."""
     found: dict[Selector, list[Json]] = defaultdict(list)
     for element in document.elements if document.tree.is_html else ():
         for name, value in element.items():
@@ -215,7 +223,8 @@ def data_in(document: Document) -> list[Data]:
                 found[Selector("css", f"[{name}]::attr({name})", 4.0)].append(embedded_json(value))
         if element.tag != "script" or not (text := element.text):
             continue
-        kind, name = element.get("type", ""), element.get("id", "")
+        kind = element.get("type", "")
+        name = element.get("id", "")
         if re.fullmatch(r"application/(ld\+)?json", kind):
             is_named = "ld" not in kind and re.fullmatch(r"[A-Za-z_][A-Za-z_-]*", name)
             expression = f"script#{name}" if is_named else f'script[type="{kind}"]'

@@ -1,4 +1,4 @@
-"""What inference proposes for a service, from its replies."""
+"""Holds what inference proposes for a service, from its replies."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from .choice import Selectors
 
 @dataclass
 class Proposal:
-    """`output` goes into the spec as it is."""
+    """Holds a proposal, whose `output` goes into the spec as it is."""
 
     output: Json
     is_list: bool

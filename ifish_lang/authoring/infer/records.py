@@ -1,4 +1,4 @@
-"""The entry to inference: from replies, and perhaps example values, to a proposal."""
+"""Makes a proposal from replies, and perhaps from example values. Inference starts here."""
 
 from __future__ import annotations
 
@@ -91,7 +91,7 @@ def _by_example(
     is_rendered: bool,
     search: Search,
 ) -> Proposal:
-    """The fields are those that the user named."""
+    """Makes a proposal whose fields are those that the user named."""
     outputs = Outputs(search, pages[0], is_rendered, pages[1:])
     if kind is None:
         output = outputs.written(wanted, None)

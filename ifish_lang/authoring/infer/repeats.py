@@ -44,7 +44,10 @@ _MANY = 500
 
 @dataclass(frozen=True)
 class Group:
-    """`rows` are the elements that start a record. `test` is an XPath predicate that tells them from their like."""
+    """Holds repeated elements.
+
+    `rows` each start a record, and the XPath predicate `test` tells them from their like.
+    """
 
     rows: tuple[int, ...]
     test: str = ""
@@ -58,7 +61,7 @@ def is_aside(element: Element) -> bool:
 
 
 def _holds_filters(element: Element, url: str) -> bool:
-    """A filter links to its own page with another query, and counts the rows that it would leave."""
+    """Tells whether an element holds filters, which link to their own page with another query and count its rows."""
     items = list(islice(element.iterchildren("li"), 3))
     if len(items) < 3 or not all(_COUNTED.fullmatch(visible_text(item, True)) for item in items):
         return False
@@ -96,7 +99,7 @@ class Repeats:
 
     @cached_property
     def prominence(self) -> list[float]:
-        """Is 1 for the content, and far less for menus, footers and sidebars."""
+        """Returns each element's weight, which is 1 for the content and far less for menus, footers and sidebars."""
         document = self.document
         root = document.tree.root
         landmarks = root.xpath("//main | //*[@role='main']") or root.xpath("//h1[not(ancestor::header)]")[-1:]

@@ -29,7 +29,7 @@ _MOST_LEAVES = 200  # No more than these are read in one part of a record.
 
 
 class Part(NamedTuple):
-    """An element that holds values of a record, with the XPath that leads to it from the row."""
+    """Holds an element that holds values of a record, with the XPath that leads to it from the row."""
 
     root: Element
     scope: str = ""
@@ -43,7 +43,7 @@ class Record:
 
 @dataclass
 class Found:
-    """A column, and the leaf that it was made for."""
+    """Holds a column, and the leaf that it was made for."""
 
     column: Column
     leaf: Leaf
@@ -78,7 +78,7 @@ def _name(leaf: Leaf, root: Element) -> str:
 
 
 def _leaves_of(records: Sequence[Record], labels: set[str], are_pages: bool) -> list[list[tuple[Part, Leaf]]]:
-    """A row is never one value, but a part of a page may be."""
+    """Returns the leaves of each record. A row is never one value, but a part of a page may be."""
     leaves = Leaves(labels)
 
     def of(part: Part) -> Iterator[Leaf]:
@@ -228,7 +228,10 @@ class FieldFinder:
         return is_named or all(len(each) < 2 for each in self._elements(selector, leaf.attribute))
 
     def _as_price(self, selector: Selector) -> Selector:
-        """The first price of a record is also the one of a sale in other markup."""
+        """Makes a selector give the current price.
+
+        The first price of a record is also that of a sale in other markup.
+        """
         selector = replace(selector, current=True, or_sale=not self._has_price and not self._are_pages)
         self._has_price = True
         for row, leaves in zip(self._rows, self._leaves, strict=True):
@@ -240,7 +243,10 @@ class FieldFinder:
         return selector
 
     def _is_open(self, leaf: Leaf, element: Element) -> bool:
-        """A caption that only repeats its element's text is no leaf, and yet belongs in the same field."""
+        """Tells whether the element belongs in the leaf's field.
+
+        A caption that only repeats its text does, though no leaf.
+        """
         return (
             element is leaf.element or leaf.attribute in CAPTIONS or (element, leaf.attribute) in self._open
         )
@@ -275,7 +281,10 @@ class FieldFinder:
         return set.intersection(*captions) - {""} if len(captions) > 2 else set()
 
     def _misfit(self, leaf: Leaf, selector: Selector, matches: list[list[Element]], many: bool) -> float:
-        """A selector should give a like value in each row, and never one of another field."""
+        """Returns how badly a selector fits.
+
+        It should give a like value in each row, and never one of another field.
+        """
         fitting = wrong = crowded = 0
         others = self._link_captions - {visible_text(leaf.element, True)} if leaf.element.tag == "a" else ()
         for elements in filter(None, matches):

@@ -1,4 +1,4 @@
-"""The column that is added to a list in HTML so that its rows have a key."""
+"""Makes the column that is added to a list in HTML so that its rows have a key."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What the links of a list's rows are good for: whether they identify a row, and whether they are safe to open."""
+"""Decides whether the links of a list's rows identify a row, and whether they are safe to open."""
 
 from __future__ import annotations
 

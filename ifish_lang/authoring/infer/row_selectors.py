@@ -91,7 +91,9 @@ def row_selector(repeats: Repeats, group: Group, has_parts: bool) -> Selector:
     test = group.test
     if table and not has_parts:
         # On another page, a heading or a note may stand among the rows.
-        test = _IS_DATA * (table.width > 1) + test + table.row_test()
+        if table.width > 1:
+            test = _IS_DATA + test
+        test += table.row_test()
         test += _width_test(repeats, group, table)
     best = Selector("xpath", "", math.inf)
     xpaths = [*_of_tables(table, test), *_by_tags(document, group, test)]

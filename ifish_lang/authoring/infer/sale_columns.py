@@ -1,4 +1,4 @@
-"""Where a sale's price has a label or class of its own, `price` is that one, and else the usual one."""
+"""Makes `price` the sale's price where that has a label or class of its own, and else the usual one."""
 
 from __future__ import annotations
 

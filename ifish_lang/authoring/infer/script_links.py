@@ -1,4 +1,4 @@
-"""The address that a click on a row opens, where the row has no link."""
+"""Finds the address that a click on a row opens, where the row has no link."""
 
 from __future__ import annotations
 

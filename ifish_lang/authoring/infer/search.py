@@ -1,4 +1,4 @@
-"""The search for selectors: from a reply and example values to the selectors that give them. It does no I/O.
+"""Searches a reply for the selectors that give example values. It does no I/O.
 
 It lists the selectors that lead to each place of a value, keeps those that give all the examples, and ranks
 them by cost. Where two examples stand for a list, the selectors also vote on what else belongs to it.
@@ -24,10 +24,12 @@ from .paths import Data, data_in
 from .selector import Rows, Selector
 from .texts import key, keys_of
 
-_PLAUSIBLE = 4.0  # the cost of a selector that needs no second opinion
-_VOTERS = 12  # different results
-_ROW_LEVELS, _ROW_SELECTORS, _ROW_SAMPLE = 8, 6, 40
-_NEXT_SIBLINGS = 3  # that may hold fields of a row, as `dd` does for `dt`
+_PLAUSIBLE = 4.0  # It is the cost of a selector that needs no second opinion.
+_VOTERS = 12  # So many different results have a say.
+_ROW_LEVELS = 8
+_ROW_SELECTORS = 6
+_ROW_SAMPLE = 40
+_NEXT_SIBLINGS = 3  # So many may hold fields of a row, as `dd` does for `dt`.
 
 
 class Search:
@@ -50,7 +52,7 @@ class Search:
         return self._spots[wanted]
 
     def find(self, value: str) -> str | None:
-        """The key under which the reply has the value."""
+        """Returns the key under which the reply has the value."""
         return next(filter(self.has, keys_of(value)), None)
 
     def has(self, wanted: str) -> bool:
@@ -73,7 +75,10 @@ class Search:
     def selectors(
         self, wanted: Sequence[str], many: bool, at: Sequence[Spot] | None = None
     ) -> list[Selector]:
-        """Those that give the values with these keys, the best first. A single value must be the first match."""
+        """Returns the selectors for the values with these keys, the best first.
+
+        A single value must be the first match.
+        """
         spots = self.spots(wanted[0])[:MOST_SPOTS] if at is None else at
         fitting = self._in_tree(spots, many, wanted)
         for selector in (s for data in self.data for s in data.selectors(wanted[0], many, in_part=not spots)):
@@ -86,8 +91,9 @@ class Search:
         )
 
     def _unions(self, wanted: Sequence[str], fitting: Sequence[Selector]) -> list[Selector]:
-        """For examples of several sorts, such as headings and items: a selector for each sort, within their block."""
-        document, places = self.document, [self.spots(value)[:MOST_SPOTS] for value in wanted]
+        """Returns unions for examples of several sorts, such as headings and items, with a selector for each sort."""
+        document = self.document
+        places = [self.spots(value)[:MOST_SPOTS] for value in wanted]
         if not (document and all(places)) or any(selector.cost < _PLAUSIBLE for selector in fitting):
             return []
         blocks = [
@@ -120,7 +126,7 @@ class Search:
         if spot.pattern:
             found = (re.search(spot.pattern, document.text_at(number, spot.suffix)) for number in numbers)
             return tuple(key(match[1]) if match else "" for match in found)
-        if spot.suffix:  # an element without it gives no match
+        if spot.suffix:  # An element without it gives no match.
             return tuple(filter(None, (document.key_at(number, spot.suffix) for number in numbers)))
         return tuple(document.key_at(number) for number in numbers)
 
@@ -133,7 +139,7 @@ class Search:
     def _routes(
         self, spot: Spot, many: bool, limit: Callable[[], float] = lambda: math.inf
     ) -> Iterator[tuple[Selector, list[int]]]:
-        """Each selector that leads to the spot within a cost, with the elements that it matches."""
+        """Yields each selector that leads to the spot within a cost, with the elements that it matches."""
         document = self.document
         assert document
         if spot.cost > limit():
@@ -148,8 +154,9 @@ class Search:
     def _in_tree(
         self, spots: Sequence[Spot], many: bool, wanted: Sequence[str], block: int = 0
     ) -> list[Selector]:
-        """Those that fit, and cost not much more than the best."""
-        best, fitting = math.inf, []
+        """Returns the selectors that fit, and cost not much more than the best."""
+        best = math.inf
+        fitting = []
         for spot in spots:
             for selector in self._at(spot, many, wanted, block, lambda: best + self._margin):  # noqa: B023
                 best = min(best, selector.cost)
@@ -163,7 +170,8 @@ class Search:
         results: dict[tuple[int, ...], tuple[tuple[str, ...], float | None]] = {}
         for selector, numbers in self._routes(spot, many, limit):
             if (matched := tuple(numbers if many else numbers[:20])) not in results:
-                found, more = self._keys(matched, spot), None
+                found = self._keys(matched, spot)
+                more = None
                 if many and set(wanted) <= set(found):
                     more = self._unlikeness(matched, examples) + self._distance(matched, block)
                 elif not many and found[:1] == (wanted[0],):
@@ -175,7 +183,7 @@ class Search:
 
     @cached_property
     def _kinds(self) -> list[int]:
-        """Equal for elements that have the same tags and main classes from the root down."""
+        """Returns numbers that are equal for elements with the same tags and main classes from the root down."""
         document = self.document
         assert document
         names: dict[object, int] = {}
@@ -191,7 +199,7 @@ class Search:
         return kinds
 
     def _distance(self, numbers: Sequence[int], block: int) -> float:
-        """The steps up from the block to an element that holds them all."""
+        """Returns the steps up from the block to an element that holds them all."""
         document = self.document
         assert document
         around = enumerate((block, *document.ancestors(block)))
@@ -200,9 +208,10 @@ class Search:
         )
 
     def _unlikeness(self, numbers: Sequence[int], examples: Sequence[int]) -> float:
-        """The items of a list stand in like places, and none holds another."""
+        """Returns how unlike a list the elements are, whose items stand in like places and hold no other."""
         assert self.document
-        kinds, holds = self._kinds, self.document.holds
+        kinds = self._kinds
+        holds = self.document.holds
         known = {kinds[example] for example in examples}
         strangers = sum(kinds[number] not in known for number in numbers)
         is_nested = any(map(holds, numbers, numbers[1:]))
@@ -211,7 +220,7 @@ class Search:
     # Records
 
     def rows(self, record: Mapping[str, Sequence[str]], several: bool = True) -> list[Rows]:
-        """For records like this one, the best first. A field that has more than one key is a list."""
+        """Returns selectors for records like this one, the best first. A field that has more than one key is a list."""
         in_tree = list(self._rows_in_tree(record, several, False)) if self.document else []
         if self.document and several and all(len(rows.selector.found) < 3 for rows in in_tree):
             in_tree += self._rows_in_tree(record, several, True)
@@ -248,10 +257,11 @@ class Search:
                 yield from self._rows_like(row, near, record, several)
 
     def _parts(self, row: int) -> list[int]:
-        """The row, and the siblings after it that are of another sort."""
+        """Returns the row, and the siblings after it that are of another sort."""
         document = self.document
         assert document
-        parts, sort = [row], (document.elements[row].tag, document.elements[row].get("class"))
+        parts = [row]
+        sort = (document.elements[row].tag, document.elements[row].get("class"))
         while len(parts) <= _NEXT_SIBLINGS and (after := document.following(parts[-1])):
             if (document.elements[after].tag, document.elements[after].get("class")) == sort:
                 break
@@ -302,7 +312,7 @@ class Search:
         return _filling(choices, [document.numbers[each.element] for each in sample], len(wanted) > 1)
 
     def _within(self, row: int, spot: Spot, wanted: Sequence[str]) -> Iterator[tuple[Selector, Reader]]:
-        """The selectors that give a field of this row, each with a way to apply it to another row."""
+        """Yields the selectors that give a field of this row, each with a way to apply it to another row."""
         document = self.document
         assert document
 
@@ -333,7 +343,8 @@ class Search:
     def _beside(self, row: int, number: int) -> list[tuple[str, float]]:
         document = self.document
         assert document
-        parts, element = self._parts(row), document.elements[number]
+        parts = self._parts(row)
+        element = document.elements[number]
         at, part = next((at, part) for at, part in enumerate(parts) if document.holds(part, number))
         path = f"following-sibling::*[{at}][self::{name_of(document.elements[part])}]"
         if part == number:
@@ -373,7 +384,7 @@ def _xpath(path: str, cost: float, spot: Spot) -> Selector:
 
 
 def _doubt(found: Sequence[str]) -> float:
-    """A selector that also matches other values gives the right one only by its place."""
+    """Returns a cost for a selector that also matches other values, and so gives the right one only by its place."""
     return 2.0 + min(len(set(found)), 10) / 5 if len(set(found)) > 1 else 0.0
 
 
@@ -382,7 +393,10 @@ def _cheapest(selectors: Iterable[Selector]) -> list[Selector]:
 
 
 def _filling(choices: Sequence[tuple[Selector, Reader]], rows: Sequence[int], many: bool) -> list[Selector]:
-    """A field's selectors, with what each finds in these rows. It should find one value in each, and not the same."""
+    """Returns a field's selectors, with what each finds in these rows.
+
+    It should find one value in each, and not the same.
+    """
     found = []
     for selector, read in sorted(choices, key=lambda choice: choice[0].cost)[:30]:
         results = [read(row) for row in rows]
@@ -413,7 +427,7 @@ def _voted(selectors: Sequence[Selector], wanted: Sequence[str]) -> list[Selecto
         return 6 * (missed + added) / total + 0.7 * (1 - weights[result] / total)
 
     costs = {result: dissent(result) for result in weights}
-    return _cheapest(  # people mostly copy the first items of a list
+    return _cheapest(  # People mostly copy the first items of a list.
         replace(each, cost=each.cost + costs[results[each.found]] + (each.found[0] not in ("", *wanted)))
         for each in selectors
     )

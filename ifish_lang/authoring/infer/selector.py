@@ -1,4 +1,4 @@
-"""What the search gives: selectors with their costs, and their form in a spec."""
+"""Holds the selectors that the search gives, with their costs and their form in a spec."""
 
 from __future__ import annotations
 
@@ -20,12 +20,15 @@ from .texts import quoted
 class Selector:
     language: str
     expression: str
-    cost: float = field(compare=False)  # the lower, the likelier it is to be meant and to last
-    found: tuple[str, ...] = field(default=(), compare=False)  # the key of each match on the taught page
-    json: str | None = None  # a path in each match
-    pattern: str | None = None  # takes the value out of each match
+    # The lower it is, the likelier the selector is to be meant and to last.
+    cost: float = field(compare=False)
+    # It has the key of each match on the taught page.
+    found: tuple[str, ...] = field(default=(), compare=False)
+    json: str | None = None  # It is a path in each match.
+    pattern: str | None = None  # It takes the value out of each match.
     has_markup: bool = False
-    is_aside: bool = field(default=False, compare=False)  # as in a menu, or the page's title
+    # It selects in a menu, the page's title or the like.
+    is_aside: bool = field(default=False, compare=False)
     current: bool = False
     or_sale: bool = False
 
@@ -39,7 +42,7 @@ class Selector:
         return ["striptags"] * self.has_markup + ([f"regex({quoted(self.pattern)})"] if self.pattern else [])
 
     def matches(self, subject: Any) -> list[Any]:
-        """As a spec with this selector would find them."""
+        """Returns the matches as a spec with this selector would find them."""
         try:
             select = _compiled(self.language, self.expression, self.json)
             found = (with_current_prices(select, self.or_sale) if self.current else select)(subject)
@@ -63,13 +66,13 @@ def _compiled(language: str, expression: str, json: str | None) -> Select:
 
 
 def shortest(keys: Mapping[str, Json], inherited: str) -> Json:
-    """A field in its parent's language needs no mapping."""
+    """Returns the shortest form of a field. One in its parent's language needs no mapping."""
     return keys[inherited] if list(keys) == [inherited] and "{{" not in keys[inherited] else dict(keys)
 
 
 @dataclass
 class Rows:
-    """A selector for records, and for each field the selectors within a record, the best first."""
+    """Holds a selector for records, and for each field the selectors within a record, the best first."""
 
     selector: Selector
     fields: dict[str, list[Selector]]

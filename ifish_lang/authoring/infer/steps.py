@@ -1,4 +1,4 @@
-"""The simple CSS selectors that match an element, each with a cost: how unlikely it is to last."""
+"""Makes the simple CSS selectors that match an element. The cost of each says how unlikely it is to last."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _TAGS = {
     "main": 1.5,
 }
 _MEANINGFUL = {"itemprop": 0.3, "property": 0.8, "name": 1.2, "rel": 1.2, "role": 2.2, "headers": 1.0}
-_COMMON = ("name", "url", "text", "image")  # many things on a page have these
+_COMMON = ("name", "url", "text", "image")  # Many things on a page have these.
 _FOR_TESTS = re.compile(r"data-(test|qa|cy|label|field|title|th|auto).*")
 _LAYOUT = re.compile(
     r"""(?x)(?:
@@ -54,7 +54,7 @@ def _is_generated(name: str) -> bool:
 
 @lru_cache(50_000)
 def name_cost(name: str) -> float:
-    """Of a class, an id or an attribute's value."""
+    """Returns the cost of a class, an id or an attribute's value."""
     if _is_generated(name):
         return 7.0
     if _PASSING.fullmatch(name):

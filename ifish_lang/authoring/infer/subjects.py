@@ -100,7 +100,7 @@ def _is_named_as_a_part(row: Element) -> bool:
 
 
 def _is_above(heading: Element, row: Element) -> bool:
-    """A heading stands beside what holds its rows, perhaps in a wrapper that has little else."""
+    """Tells whether a heading is above a row: it stands beside what holds the rows, perhaps in a wrapper."""
     holders = set(row.iterancestors())
     wrapper = next(
         (each for each in (heading, *heading.iterancestors()) if each.getparent() in holders), heading
@@ -126,7 +126,7 @@ def _are_uneven(elements: Sequence[Element]) -> bool:
 
 
 def _are_sections(elements: Sequence[Element]) -> bool:
-    """The sections of an article are a few headings with paragraphs, and no heading leads to a page of its own."""
+    """Tells whether these are an article's sections: a few headings with paragraphs, and no pages of their own."""
     paragraphs = [len(visible_text(each, True)) for element in elements[:40] for each in element.iter("p")]
     headings = [each for element in elements[:40] for each in element.iter("h2", "h3", "h4")]
     long = [length for length in paragraphs if length > 150]

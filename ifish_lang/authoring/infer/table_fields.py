@@ -1,4 +1,4 @@
-"""The fields of a table's rows: one for each column, link and image, and for each named part of a cell."""
+"""Makes the fields of a table's rows, one for each column, link and image, and for each named part of a cell."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ _WORDLESS = (
 
 
 def _column_path(table: Table, column: int, grids: Sequence[Grid]) -> str:
-    """A header holds where columns move. It serves only if each table of the list has it."""
+    """Returns a column's path, by its header if each table of the list has that, since columns may move."""
     header = table.grid.headers.get(column, "")
     is_worded = re.search(r"[^\W\d]", header) and not re.search(r"\d", header)
     if is_worded and all(grid.column_under(header) for grid in grids):
@@ -57,7 +57,7 @@ def _wordless_value(path: str, rows: Sequence[Match]) -> Selector | None:
 
 
 def _after_header(header: str, cells: Sequence[Element]) -> str | None:
-    """A table for narrow screens repeats the header in each cell. Gives the pattern for what follows it."""
+    """Returns the pattern for what follows the header, where a table for narrow screens repeats it in each cell."""
     openings = {
         visible_text(cell[0], True) if len(cell) and not (cell.text or "").strip() else "" for cell in cells
     }

@@ -1,4 +1,4 @@
-"""An HTML table as a list: its headers, however they are marked, and its rows of data."""
+"""Reads an HTML table as a list, with its headers, however they are marked, and its rows of data."""
 
 from __future__ import annotations
 
@@ -24,7 +24,10 @@ class Table:
     has_plain_header: bool  # The header is a row of `td`, which the language takes for data.
 
     def name_of(self, column: int) -> str:
-        """A header that stands twice is told apart by the one that spans it, as `Men` does `Count`."""
+        """Returns a column's name.
+
+        A header that stands twice also gets the one that spans it, as in `Men` and `Count`.
+        """
         header = self.headers.get(column, "")
         is_repeated = list(self.headers.values()).count(header) > 1
         return f"{self.grid.upper_headers.get(column, '')} {header}" if is_repeated else header

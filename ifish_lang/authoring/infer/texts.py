@@ -1,4 +1,4 @@
-"""Values as people copy them, and the templates that get a value out of a longer text."""
+"""Matches values as people copy them, and makes the templates that get a value out of a longer text."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from ...core.columns import count_like_versions, decimal_mark_of, is_code_name
 _ALIKE = str.maketrans(
     "‘’‚‛“”„‟‐‑‒–—−⁄", "''''\"\"\"\"------/", "\xad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
 )
-_LONGEST_HOLDER = 2000  # characters of a text from which a part is taken
+_LONGEST_HOLDER = 2000  # A part is taken only from a text of up to so many characters.
 _PRICE = re.compile(
     rf"[-−]?(?:[A-Z]{{0,2}}{CURRENCY}\.?\s?)?[-−]?\d[\d.,'’ {RAISED_DIGITS}]*[-–]?(?P<scale>\s?[^\W\d]+\.?)??"
     rf"(?:\s?{CURRENCY}\.?)?"
@@ -29,7 +29,7 @@ _DATE = re.compile(
 
 
 def key(text: str) -> str:
-    """Equal for texts that differ only in spaces, letter case, or the style of quotes and dashes."""
+    """Returns a key that ignores spaces, letter case, and the style of quotes and dashes."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_ALIKE)
     return "".join(text.casefold().split())
@@ -41,30 +41,33 @@ def differs_in_case(text: str, other: str) -> bool:
 
 
 def keys_of(value: str) -> list[str]:
-    """A value may also have been copied from the page's source."""
+    """Returns the keys of a value, which may also have been copied from the page's source."""
     return list(dict.fromkeys(filter(None, [key(value), key(html.unescape(value))])))
 
 
 def quoted(text: str) -> str:
-    """As a string in a template."""
+    """Returns the text as a string in a template."""
     return "'" + re.sub(r"\\(?![sd.()\[\]|$^*+?{}])", r"\\\\", text).replace("'", "\\x27") + "'"
 
 
 def _literal(text: str) -> str:
-    """A pattern for it, in which any number and any spacing will do."""
+    """Returns a pattern for the text, in which any number and any spacing will do."""
     escaped = re.sub(r"[.()\[\]|$^*+?{}\\]", r"\\\g<0>", text.strip())
     return re.sub(r"\s+", r"\\s*", re.sub(r"\d(?:\\?[.,]?\d)*", r"\\d[\\d.,]*", escaped))
 
 
 def patterns_for(text: str, wanted: str) -> tuple[str, list[str]]:
-    """What stands before the value with this key, and regular expressions that take it out of the text."""
+    """Returns what stands before the value with this key, and regular expressions that take it out of the text."""
     if len(text) > _LONGEST_HOLDER:
         return "", []
     pieces = [key(character) for character in text]
     places = [place for place, piece in enumerate(pieces) for _ in piece]
     for found in re.finditer(re.escape(wanted), "".join(pieces)):
-        start, end = places[found.start()], places[found.end() - 1] + 1
-        before, value, after = text[:start], text[start:end], text[end:]
+        start = places[found.start()]
+        end = places[found.end() - 1] + 1
+        before = text[:start]
+        value = text[start:end]
+        after = text[end:]
         if _splits_a_word(before, value) or _splits_a_word(value, after):
             continue
         tried = dict.fromkeys(_patterns(before, value, after))
@@ -79,14 +82,14 @@ def _splits_a_word(left: str, right: str) -> bool:
 
 
 def _patterns(before: str, value: str, after: str) -> list[str]:
-    """The one that depends least on the rest of the text comes first."""
+    """Returns patterns for the value. The one that depends least on the rest of the text comes first."""
     tokens = [token.start() for token in re.finditer(r"\w+|\S", before)]
     counts = (2, 1, 3, 4) if before.rstrip().endswith(":") else (1, 2, 3, 4)
     lefts = [_literal(before[tokens[-n] :]) + r"\s*" for n in counts if n <= len(tokens)] or ["^"]
     follower = re.match(r"\s*(\w+|\S)", after)
     gap = r"\s+" if after[:1].isspace() else r"\s*"
     patterns = [f"{left}(.+?){gap}{_literal(follower[1])}" if follower else f"{left}(.+)" for left in lefts]
-    if re.fullmatch(r"\D{0,4}\d[\d.,:/-]*\D{0,5}", value):  # its shape tells where it ends
+    if re.fullmatch(r"\D{0,4}\d[\d.,:/-]*\D{0,5}", value):  # Its shape tells where it ends.
         shape = f"({_literal(value)})".replace(r"\d[\d.,]*)", r"\d(?:[\d.,]*\d)?)")
         labelled = [left + shape for left in lefts]
         unit = [rf"{shape}\s*{_literal(follower[1])}"] if follower and value[-1].isdigit() else []
@@ -119,7 +122,10 @@ def template_for(
 
 
 def _is_price(value: str) -> bool:
-    """A word after the number must be a scale, as in `$1.2B`, since `number` would drop any other."""
+    """Tells whether a value is a price.
+
+    A word after the number must be a scale, since `number` would drop any other.
+    """
     figures = value.figures if isinstance(value, PricedText) else value
     found = _PRICE.fullmatch(figures.strip())
     if not (found and re.search(CURRENCY, figures)):
@@ -159,7 +165,7 @@ def _number(values: Sequence[str], locale: str | None) -> str | None:
         with contextlib.suppress(ValueError):
             plain[value] = read_number(value)
     fitting = []
-    for name in ("en", "de"):  # these two stand for the decimal point and the decimal comma
+    for name in ("en", "de"):  # These two stand for the decimal point and the decimal comma.
         with contextlib.suppress(ValueError):
             if all(
                 plain.get(value, number) == number
@@ -175,7 +181,7 @@ def _number(values: Sequence[str], locale: str | None) -> str | None:
 
 
 def _date(values: Sequence[str], locale: str | None) -> str | None:
-    """With slashes, the values themselves must show which is the day."""
+    """Returns the filter that reads these dates. With slashes, the values must show which is the day."""
     has_slashes = any(re.search(r"\b\d\d?/\d\d?/\d{4}", value) for value in values)
     fitting = []
     for name in ("en_GB", "en_US") if has_slashes else (None, locale):

@@ -188,7 +188,7 @@ def _doubts(repeats: Repeats, candidate: Candidate, columns: Mapping[Slot, list[
 
 
 def _are_defined(repeats: Repeats, parts: list[list[int]]) -> bool:
-    """The terms of a glossary are followed by sentences, and the labels of a record by short values."""
+    """Tells whether terms are followed by sentences, as in a glossary, and not by short values, as in a record."""
     lengths = [sum(map(repeats.document.length, each)) for each in parts]
     return len(lengths) >= 5 and median(lengths) > 40
 
@@ -199,18 +199,18 @@ def _tag_before(repeats: Repeats, row: int) -> str:
 
 
 def _holds_a_list(repeats: Repeats, element: Element) -> bool:
-    """An element with several rows under headers is likely a section of the page, and no record."""
+    """Tells whether an element has several rows under headers, and so is likely a section of the page and no record."""
     tables = (repeats.tables.get(row) for row in islice(element.iter("tr"), 5))
     return any(table and len(table.headers) > 1 and len(table.rows) > 1 for table in tables)
 
 
 def _is_lopsided(lengths: list[int]) -> bool:
-    """The blocks of a page's layout are few, and one of them has most of its text."""
+    """Tells whether the blocks are few and one has most of the text, as in a page's layout."""
     return max(lengths) > max(1000, 0.8 * sum(lengths)) and len(lengths) > 1
 
 
 def _are_unlike(columns: Mapping[Slot, list[str]], count: int) -> bool:
-    """The blocks of a page's layout have most of their values in places that the others lack."""
+    """Tells whether the blocks have most of their values in places that the others lack, as in a page's layout."""
     shared = sum(len(values) for values in columns.values() if 2 * len(values) > count)
     return shared < 0.35 * sum(map(len, columns.values()))
 
@@ -230,7 +230,7 @@ def _is_heading(repeats: Repeats, row: int) -> bool:
 
 
 def _is_full_row(repeats: Repeats, row: int, width: int) -> bool:
-    """A row with all the cells of a table belongs to it, however many of them are empty."""
+    """Tells whether a row has all the cells of its table, however many of them are empty."""
     element = repeats.document.elements[row]
     table = repeats.tables.get(element)
     cells = set(table.grid.rows[element].values()) if table else set()
@@ -238,7 +238,7 @@ def _is_full_row(repeats: Repeats, row: int, width: int) -> bool:
 
 
 def _worth(record: dict[Slot, str], weights: dict[Slot, float], usual: float) -> float:
-    """A record that lacks most of the usual values is a stranger, and counts against the group."""
+    """Returns a record's worth. One that lacks most of the usual values counts against its group."""
     values = sum(weights[slot] for slot in record)
     if values < 0.4 * usual:
         return -0.5 * float(min(usual, 8) ** 0.75)

@@ -1,4 +1,4 @@
-"""The main list in a feed or in other XML, and the columns of its records."""
+"""Finds the main list in a feed or in other XML, and the columns of its records."""
 
 from __future__ import annotations
 

@@ -1,1 +1,1 @@
-"""`repair` mends the selectors of a service whose site was redesigned."""
+"""Mends the selectors of a service whose site was redesigned."""

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from ..infer.document import Document, Spot
 
-_AROUND = 3  # texts on each side
-_LONG = 40  # characters
-_REACH = 4  # how far a text may be that serves to find the place
+_AROUND = 3  # So many texts on each side are compared.
+_LONG = 40  # A text of so many characters is long.
+_REACH = 4  # A text that serves to find the place may be so far away.
 
 
 class Counterpart(NamedTuple):
@@ -21,14 +21,15 @@ class Counterpart(NamedTuple):
 
 class Alignment:
     def __init__(self, old: Document, new: Document) -> None:
-        self._old, self._new = old, new
+        self._old = old
+        self._new = new
         self._old_keys = Counter(piece.key for piece in old.pieces)
         self._places: dict[str, list[int]] = defaultdict(list)
         for place, piece in enumerate(new.pieces):
             self._places[piece.key].append(place)
 
     def _agreement(self, old: tuple[int, int], new: tuple[int, int]) -> tuple[float, float]:
-        """Of the texts before and after two runs of pieces. The nearest count most."""
+        """Returns how well the texts before and after two runs of pieces agree. The nearest count most."""
 
         def is_same(there: int, here: int) -> bool:
             was, now = (
@@ -45,9 +46,11 @@ class Alignment:
         return document.piece_at(document.starts[number]), document.piece_at(document.ends[number] - 1)
 
     def counterpart(self, number: int, same: list[Spot]) -> Counterpart:
-        """`same` are the places of the element's old text in the new page."""
-        old, new = self._old, self._new
-        text, run = old.key_at(number), self._run(old, number)
+        """Returns what has become of an element. `same` are the places of its old text in the new page."""
+        old = self._old
+        new = self._new
+        text = old.key_at(number)
+        run = self._run(old, number)
         scores = {
             spot: sum(self._agreement(run, self._run(new, spot.element)))
             for spot in same[:200]
@@ -64,8 +67,11 @@ class Alignment:
         return Counterpart(text, [spot for spot, score in scores.items() if score == best > 0])
 
     def _changed(self, run: tuple[int, int], text: str, least: float) -> Counterpart | None:
-        old, new, best = self._old, self._new, None
-        starts, ends = set(), set()
+        old = self._old
+        new = self._new
+        best = None
+        starts = set()
+        ends = set()
         for distance in range(1, _REACH + 1):
             if run[0] >= distance:
                 starts |= {at + distance for at in self._places[old.pieces[run[0] - distance].key][:20]}
@@ -79,16 +85,18 @@ class Alignment:
                 here = self._run(new, each)
                 if here[1] - here[0] > run[1] - run[0]:
                     break
-                score, found = sum(self._agreement(run, here)), new.key_at(each)
+                score = sum(self._agreement(run, here))
+                found = new.key_at(each)
                 is_new = any(piece.key not in self._old_keys for piece in new.pieces[here[0] : here[1] + 1])
                 if score >= least and is_new and is_like(text, found):
                     if best is None or score > least or best.key != found:
-                        best, least = Counterpart(found, [], True), score
+                        best = Counterpart(found, [], True)
+                        least = score
                     best.spots.append(Spot(each))
         return best
 
 
 def is_like(old: str, new: str) -> bool:
-    """A price does not become "Sold out"."""
+    """Tells whether a new text may stand for an old one. A price does not become "Sold out"."""
     shares = [len(re.findall(r"\d", text)) / len(text) for text in (old, new)]
     return min(shares) > 0 or max(shares) < 0.25

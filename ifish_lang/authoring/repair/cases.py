@@ -1,4 +1,4 @@
-"""An old and a new reply to one request, and what has become of the old values."""
+"""Compares an old and a new reply to one request, and finds what has become of the old values."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from ..infer.search import Search
 from ..infer.texts import differs_in_case, key
 from .alignment import Alignment, Counterpart
 
-_PASSAGE = 40  # characters
+_PASSAGE = 40  # A passage has so many characters.
 
 
 class Unsure(Exception):
@@ -28,7 +28,7 @@ class Unsure(Exception):
 
 @dataclass
 class Case:
-    """Two replies to one request. The service's selectors work on the old one."""
+    """Holds two replies to one request. The service's selectors work on the old one."""
 
     old: Reply
     new: Reply
@@ -41,7 +41,7 @@ class Case:
 
     @cached_property
     def search(self) -> Search:
-        return Search(self.new, math.inf)  # here the old values decide, and not the costs
+        return Search(self.new, math.inf)  # Here the old values decide, and not the costs.
 
     @cached_property
     def old_search(self) -> Search:
@@ -59,9 +59,9 @@ class Case:
         return text in self._old_texts
 
     def was_there(self, text: str, missing: Iterable[str]) -> bool:
-        """Whether the old page had it, or a long part of it that is not from a missing value."""
+        """Tells whether the old page had it, or a long part of it that is not from a missing value."""
         if text in self._old_texts:
-            return len(text) > 5 or not any(map(str.isdigit, text))  # a short number may be there by chance
+            return len(text) > 5 or not any(map(str.isdigit, text))  # A short number may be there by chance.
         document = self.old_search.document
         parts = (text[start : start + _PASSAGE] for start in range(0, len(text) - _PASSAGE, _PASSAGE))
         return any(
@@ -77,7 +77,8 @@ class Case:
 
     @cached_property
     def _alignment(self) -> tuple[Alignment, Mapping[Any, int]] | None:
-        old, new = self.old_search.document, self.search.document
+        old = self.old_search.document
+        new = self.search.document
         return (Alignment(old, new), old.numbers) if old and new else None
 
     def _is_old_copy(self, spot: Spot, match: Match) -> bool:
@@ -94,7 +95,7 @@ class Case:
         return as_text(value_of(Match(tree.root, tree))) if tree else ""
 
     def counterpart(self, match: Any, extractor: Extractor) -> Counterpart:
-        """What has become of an old match."""
+        """Returns what has become of an old match."""
         text = key(as_text(value_of(match)))
         found = Counterpart(text, [])
         if isinstance(match, Match) and self._alignment and match.element.tag != "script":
@@ -113,10 +114,15 @@ class Case:
         return {}
 
     def _spellings(self, extractor: Extractor) -> dict[str, str]:
-        """The new page's short texts, by what the template makes of them. A price may be written another way."""
-        document, known = self.search.document, self._known_spellings
+        """Returns the new page's short texts, by what the template makes of them.
+
+        A price may be written another way.
+        """
+        document = self.search.document
+        known = self._known_spellings
         if extractor not in known:
-            known[extractor], scope = {}, self.scope(self.new)
+            known[extractor] = {}
+            scope = self.scope(self.new)
             for piece in document.pieces[::-1] if document else ():
                 if document and len(piece.key) < 60 and any(map(str.isdigit, piece.key)):
                     value = finished(extractor, document.text_at(piece.element)[:100], scope)

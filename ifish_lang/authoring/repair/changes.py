@@ -1,4 +1,4 @@
-"""The changes that a repair makes to a spec's selectors, and the fields that it leaves."""
+"""Holds the changes that a repair makes to a spec's selectors, and the fields that it leaves."""
 
 from __future__ import annotations
 

@@ -16,7 +16,7 @@ Path = Sequence[str | int]
 
 
 def _entry(mapping: Any, name: str) -> tuple[Any, Any] | None:
-    """The key and the value, also where `<<` brings them in."""
+    """Returns the key and the value, also where `<<` brings them in."""
     for key, value in mapping.value:
         if key.value == name:
             return key, value
@@ -35,7 +35,7 @@ def _node(text: str, path: Path) -> Any:
 
 
 def _end(text: str, node: Any) -> int:
-    """Of its last value, without the comments that follow."""
+    """Returns where a node's last value ends, without the comments that follow."""
     while not isinstance(node, ScalarNode) and not node.flow_style and node.value:
         node = node.value[-1][1] if isinstance(node, MappingNode) else node.value[-1]
     return len(text[: node.end_mark.index].rstrip())
@@ -58,7 +58,8 @@ def updated(text: str, path: Path, keys: Mapping[str, Json], renamed: tuple[str,
             text = _without(text, mapping, name) if value is None else replaced(text, [*path, name], value)
         elif value is not None:
             key, first = mapping.value[0]
-            end, line = _end(text, first), f"{name}: {inline_yaml(value)}"
+            end = _end(text, first)
+            line = f"{name}: {inline_yaml(value)}"
             if mapping.flow_style:
                 text = f"{text[:end]}, {line}{text[end:]}"
             else:
@@ -74,7 +75,7 @@ def _without(text: str, mapping: Any, name: str) -> str:
 
 
 def without_item(text: str, path: Path, number: int) -> str:
-    """Of a list that has others."""
+    """Returns the text without one item of a list that has others."""
     items = _node(text, path)
     start = items.value[number].start_mark.index
     start = start if items.flow_style else text.rindex("-", 0, start)
@@ -82,7 +83,8 @@ def without_item(text: str, path: Path, number: int) -> str:
 
 
 def _cut(text: str, start: int, end: int, is_flow: bool) -> str:
-    before, after = text[:start], text[end:]
+    before = text[:start]
+    after = text[end:]
     if is_flow:
         comma = re.match(r"\s*,\s*", after)
         return before + after[comma.end() :] if comma else before.rstrip().removesuffix(",") + after
@@ -90,4 +92,4 @@ def _cut(text: str, start: int, end: int, is_flow: bool) -> str:
         indent = before[len(before.rstrip(" ")) :]
         comments = "".join(f"\n{indent}{found}" for found in re.findall(r"(?m)^ *(#.*)", text[start:end]))
         return before.rstrip(" ")[:-1] + comments + after
-    return before + after.lstrip()  # it stood after a dash
+    return before + after.lstrip()  # It stood after a dash.

@@ -33,7 +33,7 @@ _AGREEING = 0.6  # Without a label, at least this share of a field's values must
 
 
 class Pair(NamedTuple):
-    """A field's old match, and the row or reply that has taken the place of its record."""
+    """Holds a field's old match, and the row or reply that has taken the place of its record."""
 
     case: Case
     old: Any
@@ -74,7 +74,8 @@ def label_of(document: Document | None, match: Any) -> str | None:
 
 
 def _evidence(extractor: Extractor, pairs: Sequence[Pair], selector: Selector) -> Evidence:
-    texts, places = [], []
+    texts = []
+    places = []
     agreeing = labelled = other_units = struck = 0
     for case, old, subject in pairs:
         place = next(iter(replace(selector, current=False).matches(subject)), None)

@@ -26,7 +26,7 @@ def field_changes(
     scored: Mapping[str, tuple[float, Selector]],
     choices: Mapping[str, Sequence[Selector]],
 ) -> Iterator[tuple[str, Change | Unsure]]:
-    """Old and new records are compared one by one where they can be paired, and else as sets of values."""
+    """Yields each field's change. Records are compared in pairs where they can be, and else as sets of values."""
     rows = [row for case in cases for row in container.matches(case.new)]
     olds = [_old_records(case, output) for case in cases]
     paired = [

@@ -1,4 +1,4 @@
-"""What a service's outputs find in a reply."""
+"""Gives what a service's outputs find in a reply."""
 
 from __future__ import annotations
 

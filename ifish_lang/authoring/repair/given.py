@@ -25,7 +25,7 @@ from .scores import CANDIDATES, ROWS_TRIED, SAMPLES
 
 
 def _is_value(text: str, given: str) -> bool:
-    """A number may be given without its currency."""
+    """Tells whether a text is the given value. A number may be given without its currency."""
     if key(text) == key(given):
         return True
     return is_numeric([text, given]) and number_in(given) is not None and number_in(text) == number_in(given)
@@ -66,7 +66,7 @@ def _conflict(one: Sequence[list[str]], other: Sequence[list[str]]) -> bool:
 def change_for(
     cases: Sequence[Case], extractor: Extractor, name: str, container: Selector | None, values: Sequence[str]
 ) -> Change:
-    """`container` selects the rows that the field is in. Raises UsageError, which says what to give."""
+    """Returns the change that gives these values in the rows of `container`, or raises a UsageError with advice."""
     subjects = subjects_of(cases, container)
     many = is_many(extractor) and (len(values) > 1 or isinstance(extractor, Field))
     columns: dict[Selector, list[list[str]]] = {}

@@ -22,7 +22,7 @@ _LAST_ITEM = re.compile(r"\[(?:-?\d+|\?(?:'[^']*'|[^\[\]'])*)\](?=[^\[]*$)")
 
 
 class KeyedRows(Selector):
-    """Its matches are pairs of an id and a record."""
+    """Selects records that stand under their ids. Its matches are pairs of an id and a record."""
 
     def matches(self, subject: Any) -> list[Any]:
         objects = (match for match in super().matches(subject) if isinstance(match, dict))

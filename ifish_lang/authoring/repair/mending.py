@@ -64,7 +64,7 @@ def addressed(outputs: Sequence[Output], values: Mapping[str, Sequence[str]]) ->
 
 
 def mend(cases: Sequence[Case], outputs: Sequence[Output]) -> Mending:
-    """Where one selector has failed, others may now match the wrong things, so all are tested.
+    """Works out the changes. Where one selector has failed, others may now match the wrong things, so all are tested.
 
     Raises Unsure if the rows of a list cannot be found.
     """
@@ -103,7 +103,7 @@ def _container(mending: Mending, outputs: Sequence[Output], address: Address) ->
 
 
 def _leave_vanished(mending: Mending, cases: Sequence[Case], outputs: Sequence[Output]) -> None:
-    """After a redesign, a field that only some records had and none has now would stay empty for good."""
+    """Names as left each field that some records had and none has now, which would else stay empty for good."""
     had = {address[:2] for case in cases for address in findings(outputs, case.old, case.scope(case.old))}
     for address, part in parts_of(outputs).items():
         if address in had and address not in mending.changes and address not in mending.left:

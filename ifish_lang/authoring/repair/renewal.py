@@ -40,7 +40,8 @@ def with_new_example(
     ]
     if not stale or not isinstance(node["examples"].value, list):
         return text, {}
-    variables, responses = Catalog(drafts.db)["vars"], [case.new.response]
+    variables = Catalog(drafts.db)["vars"]
+    responses = [case.new.response]
     found = attempt(loader, program, variables, name, value, responses).found
     example, bodies = examples.example_of(node, path, value, responses, found, variables)
     text = examples.with_example(text, node, example)

@@ -1,4 +1,4 @@
-"""`repair`: mends the selectors of a fish's services from their stored replies, and edits the spec."""
+"""Mends the selectors of a fish's services from their stored replies, and edits the spec."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ class LeftField(TypedDict):
 
 @dataclass
 class Repair:
-    """What `repair` makes of one service. If it is unsure, `doubt` says why, and there is no `diff`."""
+    """Says what `repair` makes of one service. If it is unsure, `doubt` says why, and there is no `diff`."""
 
     rule: str
     file: str
@@ -154,7 +154,8 @@ class _Repairer:
         self._check(mended, mending)
         result.before = self._rows(self._outputs, is_new=False)
         result.after = self._rows(mended.outputs, is_new=True)
-        old, new = source.text.splitlines(), text.splitlines()
+        old = source.text.splitlines()
+        new = text.splitlines()
         result.diff = "\n".join(difflib.unified_diff(old, new, source.file, source.file, n=2, lineterm=""))
         result._apply = lambda: self._apply(text)
 
@@ -205,8 +206,10 @@ class _Repairer:
         return definition
 
     def _check(self, mended: Definition, mending: Mending) -> None:
-        """By the finished values, as the edited spec gives them."""
-        result, barren, lost = self._result, 0, set[Address]()
+        """Checks a repair by the finished values, as the edited spec gives them."""
+        result = self._result
+        barren = 0
+        lost = set[Address]()
         numbers = [n for n in range(len(self._outputs)) if (n,) not in mending.removed]
         set_aside = {*mending.left, *mending.removed, *self._values}
         for case in self._cases:
@@ -218,7 +221,8 @@ class _Repairer:
             result.found_again += sum(
                 len(values & new.get(address, set())) for address, values in old.items()
             )
-            barren += not new
+            if not new:
+                barren += 1
             lost |= old.keys() - new.keys()
         if barren > len(self._cases) / 5:
             raise Unsure(f"the best selectors find nothing in {barren} of {len(self._cases)} new replies")

@@ -36,7 +36,7 @@ class Rewriter:
         return text
 
     def _marked_lost(self, text: str, address: Address) -> str:
-        """Its old selector must not run, since it may now find another field's values."""
+        """Marks a field as lost. Its old selector must not run, since it may now find another field's values."""
         node, extractor = self._at(address)
         if isinstance(node.value, dict):
             return edits.updated(text, node.path, {"lost": True})
@@ -48,7 +48,7 @@ class Rewriter:
         return (node["fields"][address[1]], output.fields[str(address[1])]) if address[1:] else (node, output)
 
     def _with_bare_fields(self, changes: Mapping[Address, Change]) -> dict[Address, Change | None]:
-        """A bare field is in the language of its output, and has to name its own once that changes."""
+        """Adds the bare fields, which are in their output's language and must name their own once that changes."""
         bare: dict[Address, Change | None] = {
             (*address, name): None
             for address in changes

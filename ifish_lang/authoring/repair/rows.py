@@ -41,7 +41,7 @@ def container_of(output: Output) -> Selector:
 
 
 class RowFinder:
-    """`choices` holds the selectors that each field may have."""
+    """Finds an output's rows in the new replies. `choices` holds the selectors that each field may have."""
 
     def __init__(self, cases: Sequence[Case], output: Output) -> None:
         self._cases = cases
@@ -58,7 +58,7 @@ class RowFinder:
         self.choices = {name: [as_it_is(field)] for name, field in self._fields.items()}
 
     def _selected_a_list(self) -> bool:
-        """An output that would have taken further rows is a list, even if it had only one."""
+        """Tells whether the output would have taken further rows, and so is a list even if it had only one."""
         output = self._output
         if output.first_only or is_narrowed(self._now, [case.old for case in self._cases]):
             return False
@@ -131,7 +131,7 @@ class RowFinder:
         return self._fits[rows]
 
     def _measured(self, matches: Sequence[Sequence[Any]]) -> Fit:
-        """A list may have grown, so the fields are scored without the rows that it has gained."""
+        """Measures a fit. A list may have grown, so the fields are scored without the rows that it has gained."""
         parts = list(map(_kept_and_gained, self._cases, self._records, matches))
         scorer = RowScorer(self._cases, [kept for kept, _ in parts])
         fields = {}
@@ -183,7 +183,7 @@ def _depth(matches: Sequence[Sequence[Any]]) -> int:
 
 
 def _records(case: Case, output: Output, fields: Mapping[str, Field]) -> Iterator[Record]:
-    """The old records, with what has become of their fields."""
+    """Yields the old records, with what has become of their fields."""
     scope = case.scope(case.old)
     for match in rows_of(output, case.old, scope):
         record = {
@@ -199,7 +199,10 @@ def _records(case: Case, output: Output, fields: Mapping[str, Field]) -> Iterato
 
 
 def _rows_with(case: Case, record: Mapping[str, Sequence[str]], several: bool) -> list[Rows]:
-    """A changed value may still stand in another row, so numbers and common values are left out until rows fit."""
+    """Returns the rows that have a record's values.
+
+    Numbers and common values, which may have moved, are left out at need.
+    """
 
     def doubt(name: str) -> tuple[bool, int]:
         return not any(map(str.isalpha, record[name][0])), len(case.search.spots(record[name][0]))
@@ -215,7 +218,7 @@ def _rows_with(case: Case, record: Mapping[str, Sequence[str]], several: bool) -
 def _samples(
     cases: Sequence[Case], records: Sequence[Sequence[Record]]
 ) -> Iterator[tuple[Case, dict[str, list[str]]]]:
-    """A few records that the new replies still have, so that each field is in some."""
+    """Yields a few records that the new replies still have, so that each field is in some."""
     taught: Counter[str] = Counter()
     pairs = [
         (case, record) for case, found in zip(cases, records, strict=True) for record in found[:ROWS_TRIED]

@@ -23,16 +23,19 @@ _MISTAKES = 0.02  # A long list may have this share of mistakes.
 def agreement(
     cases: Sequence[Case], expected: Sequence[Sequence[Counterpart]], found: Sequence[Sequence[str]]
 ) -> float:
-    """How well the keys that a selector finds in each case agree with the old values. 1 is perfect.
+    """Returns how well the keys that a selector finds in each case agree with the old values. 1 is perfect.
 
     A value that is gone, and one that the old page did not have, may be a change in the data. But it is a
     mistake to find a text that the old selector passed over, or to miss an old value that stands where it stood.
     """
-    points, mistakes, total = 0.0, 0, 0
+    points = 0.0
+    mistakes = 0
+    total = 0
     for case, counterparts, texts in zip(cases, expected, found, strict=True):
         got = set(texts)
         if wanted := {each.key for each in counterparts}:
-            missing, extra = wanted - got, got - wanted
+            missing = wanted - got
+            extra = got - wanted
             changed = min(len(missing), len(extra))
             points += (len(wanted & got) + changed / 2 - abs(len(wanted) - len(got)) / 4) / len(wanted)
             standing = {each.key for each in counterparts if each.spots and not each.has_changed} & missing
@@ -42,12 +45,14 @@ def agreement(
                 for text in islice(filter(None, extra), 50)
             )
             # Of two selectors with the same values, the one that finds each as often as before is better.
-            points -= 0.01 * (len(texts) < len(counterparts))
+            if len(texts) < len(counterparts):
+                points -= 0.01
             mistakes += max(len(standing), present - max(0, len(extra) - (len(missing) - present)))
             total += len(wanted)
-    return points / max(1, sum(map(bool, expected))) - (mistakes > total * _MISTAKES) * (
-        0.5 + mistakes / max(total, 1)
-    )
+    score = points / max(1, sum(map(bool, expected)))
+    if mistakes > total * _MISTAKES:
+        score -= 0.5 + mistakes / max(total, 1)
+    return score
 
 
 def best_of(choices: Sequence[Selector], score: Callable[[Selector], float]) -> tuple[float, Selector]:

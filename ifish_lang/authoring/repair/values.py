@@ -23,7 +23,7 @@ from .scores import CANDIDATES, SAMPLES, SURE, agreement, best_of
 
 
 def _various(selectors: Sequence[Selector]) -> list[Selector]:
-    """The best few, and the best few for each of the other results."""
+    """Returns the best few selectors, and the best few for each of the other results."""
     counts: Counter[tuple[str, ...]] = Counter()
     kept = []
     for selector in selectors:
@@ -47,7 +47,8 @@ class ValueMender:
         return change._replace(selector=column, first=False) if column else change
 
     def _of_values(self, extractor: Extractor, name: str) -> Change | None:
-        cases, now = self._cases, as_it_is(extractor)
+        cases = self._cases
+        now = as_it_is(extractor)
         old = [matches_of(extractor, case.old, case.scope(case.old)) for case in cases]
         expected = [
             [found for match in matches if (found := case.counterpart(match, extractor)).key]
@@ -66,7 +67,7 @@ class ValueMender:
                 has_more = any(len(set(selector.texts(case.new, True))) > 1 for case in cases)
                 is_new = differs(selector, extractor, (case.new for case in cases))
                 return Change(selector, first=is_many(extractor) and has_more) if is_new else None
-        if best < SURE and extractor.has_value:  # the new page may show what the template used to take out
+        if best < SURE and extractor.has_value:  # The new page may show what the template used to take out.
             results = [
                 [finished(extractor, m, c.scope(c.old)) for m in ms] for c, ms in zip(cases, old, strict=True)
             ]
@@ -86,7 +87,10 @@ class ValueMender:
     def _of_number(
         self, extractor: Extractor, name: str, pairs: Sequence[Pair], found: Selector | None
     ) -> Selector | None:
-        """The selector that the texts around the value point to comes first, unless a label says otherwise."""
+        """Returns a number's selector.
+
+        The one that the texts around it point to wins, unless a label says otherwise.
+        """
         if found:
             check_unit(extractor, pairs, found, name)
         choices = [as_it_is(extractor), *([replace(found, cost=-9)] if found else [])]
@@ -98,7 +102,8 @@ class ValueMender:
     def _search(
         self, extractor: Extractor, expected: Sequence[Sequence[Counterpart]], olds: Sequence[Any]
     ) -> tuple[float, Change]:
-        cases, now = self._cases, as_it_is(extractor)
+        cases = self._cases
+        now = as_it_is(extractor)
         keys = [[each.key for each in found] for found in expected]
         many = is_many(extractor) and any(len(set(found)) > 1 for found in keys)
         choices = [now]
@@ -106,12 +111,12 @@ class ValueMender:
             present = [each for each in found if case.search.has(each.key)]
             for sample in (present, present[:2], present[-2:]) if many else [present[:1]]:
                 if wanted := list(dict.fromkeys(each.key for each in sample)):
-                    if sample[0].spots:  # the element that stands where the old one stood comes first
+                    if sample[0].spots:  # The element that stands where the old one stood comes first.
                         aligned = case.search.selectors(wanted, many, sample[0].spots)
                         choices += _various([replace(s, cost=s.cost - 3) for s in aligned if not s.json])
                     choices += _various(case.search.selectors(wanted, many))
         if now.language == "css" and not now.json and any(now.matches(case.new) for case in cases):
-            choices += [  # for a site that has both designs
+            choices += [  # A site may have both designs.
                 replace(each, expression=f"{each.expression}, {now.expression}", cost=each.cost + 10)
                 for each in choices[1:]
                 if each.language == "css" and not each.json

@@ -1,4 +1,4 @@
-"""A request that a browser or curl has made."""
+"""Holds a request that a browser or curl has made."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ FORM_TYPE = "application/x-www-form-urlencoded"
 
 @dataclass
 class Captured:
-    """A request with its real credentials. `secrets` are those that have a name already."""
+    """Holds a request with its real credentials. `secrets` are those that have a name already."""
 
     method: str
     url: str = field(repr=False)

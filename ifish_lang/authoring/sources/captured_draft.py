@@ -1,4 +1,4 @@
-"""From a request that a browser or curl has made to a draft that makes it again."""
+"""Turns a request that a browser or curl has made into a draft that makes it again."""
 
 from __future__ import annotations
 
@@ -101,7 +101,7 @@ class _Writer:
         return {"url": template([*path, "?" if url.query else "", *query], keeps_null_out=True)}
 
     def _path(self) -> Pieces:
-        """An input such as `owner/name` takes several segments."""
+        """Returns the pieces of the path. An input such as `owner/name` takes several segments."""
         visit = self._visit("path")
         spanning = self._input if "/" in (self._input or "").strip("/") else None
         found = spanning and re.search(rf"/{re.escape(quote(spanning))}(?![^/])", self._url.path)
@@ -163,7 +163,7 @@ class _Writer:
         return fields.in_value(name, value, self._visit("header"))
 
     def _cookies(self, header: str) -> Pieces:
-        """All cookies are one secret, but for one that holds the input."""
+        """Returns the pieces of the cookies, which are all one secret but for one that holds the input."""
         pairs = [pair.strip() for pair in header.split(";")]
         for pair in pairs if self._input else ():
             name, _, value = pair.partition("=")

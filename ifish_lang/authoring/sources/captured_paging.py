@@ -167,7 +167,7 @@ def _cursors_in(data: Json, path: str = "", room: int = _DEEPEST) -> list[tuple[
 
 
 def _until(first: Exchange) -> dict[str, Json]:
-    """Some servers give a cursor on their last page too."""
+    """Returns a `while` for a reply that says whether it has more, since some give a cursor on their last page too."""
     for selector, held in _cursors_in(data_in(first.response)):
         is_flag = re.fullmatch(r"(?i)(\w+\.)*has_?(more|next|next_?page)", selector)
         if is_flag and held == "true":
@@ -194,7 +194,7 @@ def _nested(data: Json, path: tuple[str, ...] = ()) -> Iterator[tuple[str, Json]
 
 
 def _demanded_headers(draft: ServiceDraft, fetcher: Fetcher) -> set[str]:
-    """A password may look like any word. So this asks without each doubtful header, and sees who is turned away."""
+    """Asks without each doubtful header, and returns those that are demanded. A password may look like any word."""
     request = draft.keys["request"]
     headers = request.get("headers", {}) if isinstance(request, dict) else {}
     doubtful = [name for name, value in headers.items() if may_be_a_credential(name, value)]

@@ -1,4 +1,4 @@
-"""A source: the request that a curl command would send."""
+"""Works out the request that a curl command would send."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A service that is being written: how it asks is known, and what it finds is not yet."""
+"""Holds a service that is being written. How it asks is known, and what it finds is not yet."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from ...core.values import Json
 
 @dataclass
 class ServiceDraft:
-    """What a source gives. Each parameter of its request is the input, a constant or `secrets.NAME`."""
+    """Holds what a source gives. Each parameter of its request is the input, a constant or `secrets.NAME`."""
 
     keys: dict[str, Json]  # These are the service's keys in a spec, such as `input`, `request` and `auth`.
     input: Json = None  # This is the value that the service is tried on.

@@ -1,4 +1,4 @@
-"""Requests with their recorded replies, and what those replies hold."""
+"""Holds requests with their recorded replies, and what those replies hold."""
 
 from __future__ import annotations
 

@@ -28,7 +28,10 @@ _ANY_OUTPUT = {"output": {"type": "page", "value": "."}}
 
 
 class Fetcher:
-    """`access` holds the keys that every service of this site needs, such as the `auth` of a login."""
+    """Fetches pages for teaching.
+
+    `access` holds the keys that every service of the site needs, such as a login's `auth`.
+    """
 
     def __init__(
         self, allowed: Sequence[str] = (), budget: int | None = None, by_agent: bool = False

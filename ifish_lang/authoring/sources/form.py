@@ -1,4 +1,4 @@
-"""The source for an input that is not in the URL: the page's search form."""
+"""Sends the page's search form, for an input that is not in the URL."""
 
 from __future__ import annotations
 
@@ -53,7 +53,7 @@ def search_draft(options: TeachOptions, fetcher: Fetcher) -> ServiceDraft:
 
 def _best(uses: list[FormUse], page: Response, options: TeachOptions) -> FormUse:
     def rank(use: FormUse) -> tuple[bool, int]:
-        """A box that searches the web elsewhere comes after the site's own."""
+        """Ranks a form. A box that searches the web elsewhere comes after the site's own."""
         return urls.origin(use.form.submit(button=use.button).action) == urls.origin(page.url), use.points
 
     if best := max((use for use in uses if use.is_search), key=rank, default=None):
@@ -99,7 +99,10 @@ def _described(use: FormUse) -> str:
 def _request_keys(
     use: FormUse, uses: list[FormUse], url: str, replies: list[Response], render: bool
 ) -> dict[str, Json]:
-    """A form that always leads to the same URL is written as that URL, which saves a request for each input."""
+    """Returns the keys of the request.
+
+    A form that always leads to one URL is written as that, which saves a request.
+    """
     assert use.field
     form = use.form
     submission = form.submit({use.field.name: [_STAND_IN]}, use.button)

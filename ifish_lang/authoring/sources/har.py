@@ -1,4 +1,4 @@
-"""A source: the request in a HAR file whose reply holds the values, or else the main list."""
+"""Chooses the request in a HAR file whose reply holds the values, or else the main list."""
 
 from __future__ import annotations
 
@@ -115,7 +115,7 @@ def _takes_input(exchange: Exchange, options: TeachOptions) -> bool:
 
 
 def _weight(exchange: Exchange, site: str) -> float:
-    """A site's main list has many fields. A very long one is as often a table of codes."""
+    """Weighs a reply as the site's main list, which has many fields. A very long list is as often a table of codes."""
     url = exchange.request.url
     weight = float(sum(min(len(row), 12) for row in exchange.rows[:10]))
     if data_in(exchange.response) is None:

@@ -31,7 +31,7 @@ class Field(NamedTuple):
 
 
 class InputPlaces:
-    """A field that is the value comes before one that holds it, and the URL and body come before headers."""
+    """Finds the input in a request. A field that is the value comes before one that holds it, and headers come last."""
 
     def __init__(self, fields: Sequence[Field], options: TeachOptions) -> None:
         self._value = options.input_value or ""

@@ -1,4 +1,4 @@
-"""What the user has told `teach`."""
+"""Holds what the user has told `teach`."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ Values = Mapping[str, Json]
 
 @dataclass(frozen=True)
 class TeachOptions:
-    """The flags of `ifish teach`, checked. `--input TYPE` alone leaves `input_value` None."""
+    """Holds the checked flags of `ifish teach`. `--input TYPE` alone leaves `input_value` None."""
 
     url: str | None = None
     values: Mapping[str, Sequence[str]] = field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""The plainest source: a URL, in which the input's value may stand."""
+"""Makes a request of a URL, in which the input's value may stand."""
 
 from __future__ import annotations
 

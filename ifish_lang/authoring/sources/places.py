@@ -29,7 +29,7 @@ def with_value(url: str, kind: str, value: str) -> str | None:
         name for name, _, _ in pairs if kind.lower() in name.lower() or _SEARCH_PARAMETER.fullmatch(name)
     ]
     empty = [name for name, _, given in pairs if not given]
-    chosen = [name for name in named if name in empty] or named or empty[:1] * (len(empty) == 1)
+    chosen = [name for name in named if name in empty] or named or (empty if len(empty) == 1 else [])
     if not chosen:
         return None
     return f"{start}?" + "&".join(

@@ -1,4 +1,4 @@
-"""A source: a page that scripts build. It gives the API that they ask if that will do, or else the rendered page."""
+"""Renders a page that scripts build. It gives the API that they ask if that will do, or else the rendered page."""
 
 from __future__ import annotations
 
@@ -119,7 +119,7 @@ def _captured(request: ScriptRequest) -> Captured:
 
 
 def _without_credentials(request: Captured, options: TeachOptions) -> Captured:
-    """The user does not have the page's tokens, and they may not last. Raises Failure if they cannot be left out."""
+    """Returns the request without the page's tokens, which the user lacks, or raises Failure if they are needed."""
     secrets = draft_of(request, options).secrets.values()
     headers = [
         (name, value)

@@ -1,4 +1,4 @@
-"""The sources of a service, in the order in which they are asked."""
+"""Lists the sources of a service, in the order in which they are asked."""
 
 from __future__ import annotations
 

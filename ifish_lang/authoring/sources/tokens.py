@@ -83,7 +83,7 @@ def may_be_a_credential(header: str, value: str) -> bool:
 
 
 def _is_no_word(value: str) -> bool:
-    """Random letters change their case too often, or have too few vowels."""
+    """Tells whether letters are random, in that they change their case too often or have too few vowels."""
     if not re.fullmatch("[A-Za-z]{6,}", value):
         return False
     changes = len(re.findall("[a-z][A-Z](?![a-z]{2})", value))
@@ -91,7 +91,7 @@ def _is_no_word(value: str) -> bool:
 
 
 class Tokens:
-    """`values` holds the credentials of one request, by the names of their secrets."""
+    """Finds the credentials of one request. `values` holds them by the names of their secrets."""
 
     def __init__(self, url: str, known: Mapping[str, str]) -> None:
         # A secret is pinned to one origin, so two sites in one fish need two names.

@@ -1,1 +1,1 @@
-"""`teach` takes a service from its source through inference to a spec that has been tried."""
+"""Takes a service from its source through inference to a spec that has been tried."""

@@ -1,4 +1,4 @@
-"""`--follow`: a second service, which reads each row's own page and adds its fields to the row."""
+"""Writes the second service of `--follow`, which reads each row's own page and adds its fields to the row."""
 
 from __future__ import annotations
 
@@ -173,7 +173,10 @@ class Follower:
         return records
 
     def _outputs(self, output: Mapping[str, Json], pages: Sequence[_Page], records: Sequence[Row]) -> Json:
-        """A field that the row has too gets another name. If the two mostly agree, it shows only where not."""
+        """Returns the outputs.
+
+        A field that the row has too gets another name, and shows only where the two differ if rarely.
+        """
         names = _names_in_row(output["fields"], pages[0].row)
         pairs = list(zip(pages, records, strict=True))
         agreeing = [name for name in names if names[name] != name and _mostly_agree(name, pairs)]

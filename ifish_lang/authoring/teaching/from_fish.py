@@ -107,7 +107,9 @@ class FishTeacher:
         cost = 1
         for subject in self._knowledge.subjects:
             answers = sum(bool(probe.anchors) for probe in probes)
-            left = MOST_REQUESTS - self._fetcher.requests - _FOR_PAGING * (answers > 2)
+            left = MOST_REQUESTS - self._fetcher.requests
+            if answers > 2:
+                left -= _FOR_PAGING
             if answers == _ENOUGH_ANSWERS or left < cost:
                 break
             before = self._fetcher.requests
@@ -124,7 +126,8 @@ class FishTeacher:
         return probes
 
     def _probe(self, draft: ServiceDraft, subject: Subject) -> Probe:
-        own = replace(draft, input=subject.value, replies=draft.replies * (draft.input == subject.value))
+        replies = list(draft.replies) if draft.input == subject.value else []
+        own = replace(draft, input=subject.value, replies=replies)
         own.replies = own.replies or self._fetcher.fetch(own)
         check_for_login(own.replies, bool(self._fetcher.access))
         self._drafts[subject.text] = own

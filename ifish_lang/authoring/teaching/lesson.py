@@ -1,4 +1,4 @@
-"""What teaching gives: a spec, and what it finds."""
+"""Holds what teaching gives: a spec, and what it finds."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _RECORDS_EXPECTED = 5  # Of a longer list, an example spells out so many records
 
 @dataclass
 class Lesson:
-    """A taught spec. `text` is its YAML, and `found` what it finds on the `pages` that were read."""
+    """Holds a taught spec. `text` is its YAML, and `found` what it finds on the `pages` that were read."""
 
     service: str
     found: dict[str, list[Json]]

@@ -14,7 +14,7 @@ _LONGEST_PATH = 80
 
 
 class ColumnNames:
-    """The user's names for the columns that inference has named. A column whose name is None is dropped."""
+    """Holds the user's names for the columns that inference has named. A column whose name is None is dropped."""
 
     def __init__(self, names: Mapping[str, str | None] | None = None) -> None:
         self._names = names or {}

@@ -1,4 +1,4 @@
-"""A reply as numbered parts to point at, and the parts that a selector matches."""
+"""Divides a reply into numbered parts to point at, and finds the parts that a selector matches."""
 
 from __future__ import annotations
 
@@ -24,17 +24,21 @@ _SHOWN_AS = {"details": "div", "summary": "div", "main": "div", "mark": "span", 
 
 
 class _Leaf(str):
-    """A value of JSON that knows its number, wherever a selector takes it."""
+    """Holds a value of JSON that knows its number, wherever a selector takes it."""
 
     number: int
 
 
 class Outline:
-    """Each of the `parts` has its `parent`'s place, and is a `text`, or else a `tag` that may have a `url`."""
+    """Holds a reply's `parts`.
+
+    Each has its `parent`'s place, and is a `text`, or else a `tag` that may have a `url`.
+    """
 
     def __init__(self, reply: Reply) -> None:
         search = Search(reply)
-        self._reply, self._document = reply, search.document
+        self._reply = reply
+        self._document = search.document
         self.parts: list[dict[str, Json]] = []
         self._places: dict[Element, int] = {}
         self._data: Json = None
@@ -66,7 +70,8 @@ class Outline:
                 stack += [(place, each) for each in reversed(inner) if each is not None and each != ""]
 
     def _copy_element(self, document: Document, element: Element, parent: int | None) -> int | None:
-        tag, number = str(element.tag).rpartition("}")[2], document.numbers[element]
+        tag = str(element.tag).rpartition("}")[2]
+        number = document.numbers[element]
         if not document.tree.is_html:
             self._add(self._add(parent, tag="dt"), text=tag)
             place = self._add(parent, tag="dd", url=element.get("href"))
@@ -95,13 +100,14 @@ class Outline:
         return copy if isinstance(value, dict) else list(copy.values())
 
     def matched_by(self, selectors: Selectors) -> list[int]:
-        """The places of the parts that hold the values."""
+        """Returns the places of the parts that hold the values."""
         rows, selector, many = selectors
         whole = self._reply if self._document else self._data
         holder = replace(selector, expression=_OF_ELEMENT.sub("", selector.expression))
         places: list[int | None] = []
         for subject in rows.matches(whole) if rows else [whole]:
-            if self._document and (selector.json or selector.language == "json"):  # data within the page
+            # The selector reads data within the page.
+            if self._document and (selector.json or selector.language == "json"):
                 places += self._showing(self._document, selector.texts(subject, many))
                 continue
             for match in (holder.matches(subject) if holder.expression else [subject])[: None if many else 1]:

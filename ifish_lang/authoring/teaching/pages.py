@@ -24,7 +24,7 @@ _BY_HAND = "write its `paginate` by hand, as the manual's Paging shows"
 
 @dataclass
 class Paging:
-    """`replies` lead to the first page, and to the second if `paginate` is set."""
+    """Holds the paging that was found. `replies` lead to the first page, and to the second if `paginate` is set."""
 
     paginate: Json
     replies: list[Response]
@@ -69,9 +69,8 @@ def find_paging(
         if ways[0]["by"] in ("next", "form", "link-header", "auto") and not _leads_to_a_row(outcome):
             failure = failure or _why_not(outcome, len(draft.replies))
     cause = failure or obstacle(reply, "render" in draft.keys) or _unreached(reply, len(first))
-    return Paging(
-        None, draft.replies, [f"This reads only the first page, but there is more: {cause}."] * bool(cause)
-    )
+    notes = [f"This reads only the first page, but there is more: {cause}."] if cause else []
+    return Paging(None, draft.replies, notes)
 
 
 def _values(outcome: Outcome) -> set[tuple[str, str]]:
@@ -79,7 +78,7 @@ def _values(outcome: Outcome) -> set[tuple[str, str]]:
 
 
 def _finds_more(outcome: Outcome, first: set[tuple[str, str]]) -> bool:
-    """A count that starts at the wrong number finds other rows too, but loses those of the first page."""
+    """Tells whether paging finds more. A count that starts at the wrong number loses the rows of the first page."""
     found = _values(outcome)
     paginate = outcome.definition.node["paginate"]
     is_counted = paginate["by"].value in ("page", "offset")
@@ -88,7 +87,7 @@ def _finds_more(outcome: Outcome, first: set[tuple[str, str]]) -> bool:
 
 
 def _leads_to_a_row(outcome: Outcome) -> bool:
-    """In a manual, the page after a table of contents is that of its first row."""
+    """Tells whether the next page is a row's own, as that after a manual's table of contents is."""
     return len(outcome.exchanges) > 1 and outcome.exchanges[-1][1].url in leaves(outcome.found)
 
 

@@ -53,7 +53,7 @@ def save_or_renew(lesson: Lesson, file: Path) -> str:
 
 
 def _keep_the_list(old: dict[str, Json], lesson: Lesson) -> None:
-    """A search with one result shows no list. The rows that an earlier search has taught are then kept."""
+    """Keeps the rows that an earlier search has taught, where a search with one result shows no list."""
     draft = lesson._drafts[lesson.service]
     service = old["services"][lesson.service]
     if len(lesson._drafts) > 1 or _has_rows(draft.keys["output"]) or not _has_rows(service["output"]):

@@ -1,4 +1,4 @@
-"""A key of several fields, for rows that share their link and yet must each get the fields of its page."""
+"""Makes a key of several fields, for rows that share their link and yet must each get the fields of its page."""
 
 from __future__ import annotations
 

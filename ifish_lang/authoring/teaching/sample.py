@@ -1,4 +1,4 @@
-"""A page that is kept while the user points at its values, one after another."""
+"""Keeps a page while the user points at its values, one after another."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from .teacher import Teacher
 
 
 class Sample:
-    """`parts` are the text and structure of the page at `url`. Any source of `teach` can give the page."""
+    """Holds the text and structure of the page at `url` as `parts`. Any source of `teach` can give the page."""
 
     def __init__(self, drafts: Drafts, options: TeachOptions, stored: Response | None = None) -> None:
         self._drafts = drafts
@@ -37,11 +37,11 @@ class Sample:
         self.parts: list[dict[str, Json]] = self._outline.parts
 
     def lesson(self, values: Values | None = None, rows: str | None = None) -> Lesson:
-        """As `teach`, on this page alone. It asks no server."""
+        """Teaches on this page alone, and asks no server."""
         return self._lesson(replace(self._options, values=as_texts(values), rows=rows), may_ask=False)
 
     def matches(self, lesson: Lesson) -> dict[str, list[int]]:
-        """For each name, the places in `parts` of all that the lesson finds."""
+        """Returns, for each name, the places in `parts` of all that the lesson finds."""
         return {name: self._outline.matched_by(selectors) for name, selectors in lesson._selectors.items()}
 
     def load(

@@ -1,4 +1,4 @@
-"""What the user has chosen for a table that is taught in the web page."""
+"""Holds what the user has chosen for a table that is taught in the web page."""
 
 from __future__ import annotations
 

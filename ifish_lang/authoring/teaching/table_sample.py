@@ -1,4 +1,4 @@
-"""A page that is kept while the user shapes its table, and the spec that comes of it."""
+"""Keeps a page while the user shapes its table, and gives the spec that comes of it."""
 
 from __future__ import annotations
 
@@ -62,7 +62,7 @@ def free_name(name: str, taken: Container[str], ending: str = "") -> str:
 
 
 class TableSample:
-    """`parts` are the page's text and structure. `secrets` has the credentials of a copied request, by name."""
+    """Holds a page, whose text and structure are its `parts`. `secrets` has the credentials of a copied request."""
 
     def __init__(self, options: TeachOptions, allowed: list[str], stored: Response | None = None) -> None:
         fetcher = RememberingFetcher(allowed)

@@ -42,7 +42,7 @@ class RememberingFetcher(Fetcher):
 
 
 class TableTeacher(Teacher):
-    """`is_list` tells whether the latest lesson is about a list, or about one record."""
+    """Teaches from the user's choices. `is_list` tells whether the latest lesson is about a list or one record."""
 
     def __init__(self, draft: ServiceDraft, fetcher: Fetcher, options: TeachOptions) -> None:
         super().__init__(draft, fetcher)
@@ -65,7 +65,7 @@ class TableTeacher(Teacher):
         return lesson
 
     def _proposal_for_shell(self, options: TeachOptions, search: Search | None) -> Proposal:
-        """The user has seen the page, so what they have chosen in it is its data, however little it is."""
+        """Takes what the user has chosen for the page's data, however little it is, since they have seen the page."""
         if self._choices.take or self._choices.list_with:
             return self._proposal([self._reply], options, search)
         return super()._proposal_for_shell(options, search)

@@ -97,7 +97,7 @@ class Teacher:
         raise Failure(f"{asked} {seen}. {how_to_log_in(page)}")
 
     def _proposal_for_shell(self, options: TeachOptions, search: Search | None) -> Proposal:
-        """A shell may have its data in a script. Any list that it shows may be only its menu."""
+        """Looks for a shell's data in its scripts. Any list that it shows may be only its menu."""
         with contextlib.suppress(UsageError):
             proposal = self._proposal([self._reply], options, search)
             if options.values or (proposal.is_list and "json" in proposal.output):
@@ -114,7 +114,10 @@ class Teacher:
         return propose(pages, options.rows, options.values, "render" in self._draft.keys, search)
 
     def _check_the_search(self, proposal: Proposal) -> None:
-        """A form may ignore its field unless others are set too, and then gives the whole list for any input."""
+        """Checks that the form has searched.
+
+        One may ignore its field unless others are set, and then gives the whole list.
+        """
         before = self._draft.form_page
         if before is None or not proposal.is_list:
             return
@@ -213,7 +216,7 @@ class Teacher:
 
 
 def _format_by_name(response: Response) -> str | None:
-    """Many servers send a file as plain text, so that only its name tells what it is."""
+    """Returns the format that a file's name tells, since many servers send a file as plain text."""
     ending = urlsplit(response.url).path.rpartition(".")[2].lower()
     return _FORMATS.get(ending) if response.format == "text" else None
 

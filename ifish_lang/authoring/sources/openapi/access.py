@@ -1,4 +1,4 @@
-"""Where an API is and how to be let in: its servers become vars, and its security schemes secrets."""
+"""Turns an API's servers into vars, and its security schemes into secrets."""
 
 from __future__ import annotations
 
@@ -17,7 +17,9 @@ Credentials = dict[str, Any]  # `auth`, `headers` and `query`
 
 class Access:
     def __init__(self, document: Document, api: str, location: str | None, base: str | None) -> None:
-        self._document, self._api, self._location = document, identifier(api, "api"), location
+        self._document = document
+        self._api = identifier(api, "api")
+        self._location = location
         self._base = base and _web_url(base, None)
         if base is not None and not self._base:
             raise UsageError(f"--base: '{base}' is not an http or https URL")
@@ -26,7 +28,7 @@ class Access:
         self.origins: dict[str | None, None] = {}
 
     def var(self, value: str, purpose: str = "") -> str:
-        """A template for the value. What a var holds is never read as a template."""
+        """Returns a template for the value. What a var holds is never read as a template."""
         name = next((name for name, held in self.vars.items() if held == value), None)
         name = name or unique(identifier(f"{self._api} {purpose}", "api"), self.vars, "_")
         self.vars[name] = value
@@ -50,7 +52,7 @@ class Access:
         raise UsageError(f"the document's server, '{written}', is not a whole URL; pass --base URL")
 
     def credentials(self, operation: Operation) -> Credentials | None:
-        """For the first alternative that a spec can express. None if there is no such one."""
+        """Returns the credentials of the first alternative that a spec can express, or None if there is none."""
         alternatives = sequence(operation.definition.get("security", self._document.data.get("security")))
         schemes = mapping(mapping(self._document.data.get("components")).get("securitySchemes"))
         for alternative in filter(None, map(mapping, alternatives)):
@@ -73,7 +75,8 @@ class Access:
             self.secrets[full] = None
             return f"{{{{ secrets.{full} }}}}"
 
-        kind, label = _kind(scheme), text(scheme.get("name"))
+        kind = _kind(scheme)
+        label = text(scheme.get("name"))
         if kind == "basic":
             return "auth", {"basic": [secret("user"), secret("password")]}
         if kind == "cookie":
@@ -117,7 +120,7 @@ def _filled_in(server: dict[str, Any]) -> str:
 
 
 def _web_url(reference: str, location: str | None) -> str | None:
-    """Without a password, query or fragment: those of the document's own URL do not belong in a spec."""
+    """Returns a URL without a password, query or fragment, since those of the document do not belong in a spec."""
     url = None if PLACEHOLDER.search(reference) else urls.resolve(reference, location)
     if not (url and urls.is_web(url)):
         return None

@@ -30,7 +30,7 @@ class Chains:
             if service.reads_only and last in ("{}", "{}.json") and _in_path(service):
                 self._members[collection] = service
         for name, found in kinds.items():
-            if found in ({"integer"}, {"number"}):  # so that the seed 7 and a reply's 7 are one chunk
+            if found in ({"integer"}, {"number"}):  # Then the seed 7 and a reply's 7 are one chunk.
                 self.types[name] = {"is": found.pop()}
         self._by_type = {noun(path): s for path, s in self._members.items() if len(s.inputs) == 1}
 
@@ -47,7 +47,8 @@ class Chains:
         return f"{name}-record" if name in self._inputs else name
 
     def outputs(self, service: Service) -> list[Output]:
-        reply, name = service.reply, self._type(service)
+        reply = service.reply
+        name = self._type(service)
         if not reply.media_type:
             return [{"type": name, "value": "{{ body }}"}]
         records = selector(reply.place)
@@ -67,15 +68,17 @@ class Chains:
         return outputs
 
     def _links(self, service: Service, member: Service | None) -> dict[str, str]:
-        """The fields that another service takes, with their types."""
+        """Returns the fields that another service takes, with their types."""
         links = {}
         own = None
         if member and len(member.inputs) == 1 and (own := _identifying(service, member.inputs[0])):
             links[own] = member.inputs[0].type
         for field, raw in service.reply.item.properties.items():
-            shape, word = self._document.shape(raw), kebab(field)
+            shape = self._document.shape(raw)
+            word = kebab(field)
             if shape.kind == "array":
-                shape, word = self._document.shape(shape.keywords.get("items")), singular(word)
+                shape = self._document.shape(shape.keywords.get("items"))
+                word = singular(word)
             names = [f"{owner}-{word}" for owner in (self._type(service), noun(service.operation.path))]
             kind = next((name for name in (*names, word) if name in self._wanted), None)
             if kind and shape.kind in _SCALARS and field != own:
@@ -93,7 +96,7 @@ def _in_path(service: Service) -> list[Input]:
 
 
 def _identifying(service: Service, wanted: Input) -> str | None:
-    """The field of the service's records that a path parameter stands for."""
+    """Returns the field of the service's records that a path parameter stands for."""
     words = {kebab(field): field for field in service.reply.item.properties}
     last = wanted.type.rpartition("-")[2]
     guesses = (kebab(wanted.parameter.name), wanted.type, last if last in GENERIC else None)
@@ -101,9 +104,10 @@ def _identifying(service: Service, wanted: Input) -> str | None:
 
 
 def _member_fields(collection: Service, member: Service) -> dict[str, str] | None:
-    """The input of /users/{u}/posts/{p}, from the input and the records of /users/{u}/posts."""
+    """Returns the input of /users/{u}/posts/{p}, from the input and the records of /users/{u}/posts."""
     *outer, last = _in_path(member)
-    known, field = _in_path(collection), _identifying(collection, last)
+    known = _in_path(collection)
+    field = _identifying(collection, last)
     if not (field and outer and len(outer) == len(known) == len(member.inputs) - 1):
         return None
     fields = {entry.field: given.template for entry, given in zip(outer, known, strict=True)}

@@ -28,11 +28,12 @@ class Imported:
 
 
 def convert(document: Document, names: Sequence[str], location: str | None, base: str | None) -> Imported:
-    """`location` is the document's own URL, if it has one."""
+    """Turns a document into a spec. `location` is the document's own URL, if it has one."""
     words = [word for word in kebab(document.title).split("-") if word.isalpha() and word not in _FILLER]
     api = "-".join(words[:2]) or "api"
     access = Access(document, api, location, base)
-    services, notes = [], []
+    services = []
+    notes = []
     for operation in document.choose(names):
         try:
             services += [
@@ -61,7 +62,8 @@ def convert(document: Document, names: Sequence[str], location: str | None, base
         raise UsageError(f"the spec would be larger than {MAX_SPEC_BYTES // 2**20} MB; name fewer operations")
 
     if document.unresolved:
-        count, first = counted(len(document.unresolved), "$ref"), prose(next(iter(document.unresolved)))
+        count = counted(len(document.unresolved), "$ref")
+        first = prose(next(iter(document.unresolved)))
         notes.append(f"{count} outside the document or missing from it, and not followed: {first}")
     notes.append(f"{counted(len(services), 'service')} for {', '.join(filter(None, access.origins))}")
     if access.secrets:

@@ -1,4 +1,4 @@
-"""An OpenAPI document's operations and schemas. A part of the wrong shape counts as missing."""
+"""Reads an OpenAPI document's operations and schemas. A part of the wrong shape counts as missing."""
 
 from __future__ import annotations
 
@@ -26,17 +26,17 @@ def sequence(value: Any) -> list[Any]:
 
 
 def text(value: Any) -> str:
-    """JSON can spell half of a surrogate pair, which no file can hold."""
+    """Returns a value as text, without half a surrogate pair, which JSON can spell and no file can hold."""
     return value.encode(errors="replace").decode() if isinstance(value, str) else ""
 
 
 class Unsupported(Exception):
-    """Why an operation cannot become a service."""
+    """Says why an operation cannot become a service."""
 
 
 @dataclass
 class Shape:
-    """A schema with its `$ref`, `allOf`, `anyOf` and `oneOf` folded in. Its children are still raw."""
+    """Holds a schema with its `$ref`, `allOf`, `anyOf` and `oneOf` folded in. Its children are still raw."""
 
     name: str = ""
     kind: str = ""
@@ -50,7 +50,7 @@ class Operation:
     method: str
     path: str
     definition: dict[str, Any]
-    shared: dict[str, Any]  # what its path says for all methods
+    shared: dict[str, Any]  # It has what its path says for all methods.
 
     @property
     def id(self) -> str:
@@ -83,7 +83,10 @@ class Document:
             raise UsageError("the document has no operations under `paths`")
 
     def choose(self, names: Sequence[str]) -> list[Operation]:
-        """Any method but GET may change things, so it is chosen only by its id or with its method."""
+        """Returns the named operations.
+
+        Any method but GET may change things, and is chosen only by its id or its method.
+        """
         chosen = {str(op): op for op in map(self._named, names)}
         operations = list(chosen.values()) or [op for op in self.operations if op.method == "GET"]
         if not operations:
@@ -124,8 +127,9 @@ class Document:
         return mapping(node)
 
     def resolve(self, raw: Any) -> dict[str, Any]:
-        """Empty where the references lead outside the document, nowhere, or in a circle."""
-        node, seen = mapping(raw), set()
+        """Follows references. The result is empty where they lead outside the document, nowhere, or in a circle."""
+        node = mapping(raw)
+        seen = set()
         while reference := text(node.get("$ref")):
             node = {} if reference in seen else self._target(reference)
             seen.add(reference)
@@ -141,8 +145,9 @@ class Document:
         return shape
 
     def _fold(self, raw: dict[str, Any]) -> Shape:
-        shape, seen = Shape(), set()
-        waiting = [(raw, True)]  # with whether it always holds, and is not one alternative
+        shape = Shape()
+        seen = set()
+        waiting = [(raw, True)]  # Each comes with whether it always holds, and is not one alternative.
         for node, certain in waiting:
             if id(node) in seen:
                 continue
@@ -160,7 +165,8 @@ class Document:
                 waiting += [(part, certain and len(parts) == 1) for part in parts]
             kinds = sequence(node.get("type")) or [node.get("type")]
             shape.kind = shape.kind or next((text(kind) for kind in kinds if kind != "null"), "")
-            properties, required = mapping(node.get("properties")), sequence(node.get("required"))
+            properties = mapping(node.get("properties"))
+            required = sequence(node.get("required"))
             self.spend(len(waiting) - before + len(node) + len(properties) + len(required))
             for name, child in properties.items():
                 shape.properties.setdefault(text(name), child)

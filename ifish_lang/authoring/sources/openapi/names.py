@@ -1,4 +1,4 @@
-"""From a document's words to names, selectors and prose that can never act as templates."""
+"""Turns a document's words into names, selectors and prose that can never act as templates."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ def kebab(words: str) -> str:
 
 
 def identifier(words: str, fallback: str) -> str:
-    """A name that can follow a dot in a template."""
+    """Returns a name that can follow a dot in a template."""
     name = kebab(words).replace("-", "_") or fallback
     return f"{fallback}_{name}" if name[0].isdigit() else name
 
@@ -55,13 +55,14 @@ def singular(name: str) -> str:
 
 
 def noun(path: str) -> str:
-    """What a path is about: its last fixed segment, in the singular."""
+    """Returns what a path is about: its last fixed segment, in the singular."""
     fixed = (kebab(part.removesuffix(".json")) for part in reversed(path.split("/")) if "{" not in part)
     return singular(next(filter(None, fixed), ""))
 
 
 def unique(name: str, taken: Container[str], joint: str = "-") -> str:
-    candidate, number = name, 1
+    candidate = name
+    number = 1
     while candidate in taken:
         number += 1
         candidate = f"{name}{joint}{number}"
@@ -69,7 +70,7 @@ def unique(name: str, taken: Container[str], joint: str = "-") -> str:
 
 
 def selector(keys: Sequence[str]) -> str:
-    """JMESPath. A brace is escaped, since a field with `{{` would be a template."""
+    """Returns the JMESPath for the keys. A brace is escaped, since a field with `{{` would be a template."""
     steps = (
         key if re.fullmatch(r"[A-Za-z_]\w*", key, re.A) else json.dumps(key).replace("{", r"\u007b")
         for key in keys

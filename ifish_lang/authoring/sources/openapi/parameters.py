@@ -1,4 +1,4 @@
-"""What an operation takes, from its path, query, headers and body."""
+"""Finds what an operation takes, from its path, query, headers and body."""
 
 from __future__ import annotations
 
@@ -17,13 +17,13 @@ _SET_ELSEWHERE = ("accept", "content-type", "authorization")  # OpenAPI says to 
 
 @dataclass
 class Parameter:
-    name: str  # empty for a whole body
-    place: str  # path, or a key of `request`
+    name: str  # It is empty for a whole body.
+    place: str  # It is path, or a key of `request`.
     required: bool
     shape: Shape
 
     def fixed(self) -> Any:
-        """The value to send where the document leaves no choice, or has made one."""
+        """Returns the value to send where the document leaves no choice, or has made one."""
         keywords = self.shape.keywords
         choices = sequence(keywords.get("enum"))
         value = keywords.get("const", choices[0] if len(choices) == 1 else None)
@@ -37,13 +37,13 @@ class Parameter:
         return text(value) or None
 
     def type_name(self, path: str) -> str:
-        """`petId`, and the `id` of `/pets/{id}`, are both `pet-id`."""
+        """Returns the parameter's type. `petId`, and the `id` of `/pets/{id}`, are both `pet-id`."""
         word = kebab(self.name) or "id"
         before = path.partition(f"{{{self.name}}}")[0].rstrip("/")
         owner = noun(before)
         if self.place == "path" and owner in (word, f"by-{word}"):
             outer, _, last = before.rpartition("/")
-            if outer.endswith("s") and kebab(last) == owner:  # as in /pets/name/{name}
+            if outer.endswith("s") and kebab(last) == owner:  # The path is like /pets/name/{name}.
                 return f"{noun(outer)}-{word}"
             return f"{word}-id"
         if word in GENERIC:
@@ -62,7 +62,8 @@ def read_parameters(document: Document, operation: Operation) -> list[Parameter]
     ):
         document.spend(1)
         entry = document.resolve(raw)
-        name, place = text(entry.get("name")), text(entry.get("in"))
+        name = text(entry.get("name"))
+        place = text(entry.get("in"))
         required = place == "path" or entry.get("required") is True
         if place == "cookie" and required:
             raise Unsupported("it needs a cookie")

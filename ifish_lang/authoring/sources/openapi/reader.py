@@ -1,4 +1,4 @@
-"""The bytes of an OpenAPI document, as JSON or YAML, to plain data."""
+"""Turns the bytes of an OpenAPI document, in JSON or YAML, into plain data."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from ....core.values import brief
 from .swagger import as_openapi
 
 MAX_BYTES = 32 * 2**20
-MAX_YAML_BYTES = 4 * 2**20  # the YAML parser is far slower
+MAX_YAML_BYTES = 4 * 2**20  # The YAML parser is far slower.
 MAX_VALUES = 1_000_000
 
 
@@ -53,14 +53,15 @@ def _parse(text: str, shown: str) -> Any:
     try:
         return json.loads(text)
     except ValueError as error:
-        if start == "{":  # it may yet be YAML in flow style
+        if start == "{":  # It may yet be YAML in flow style.
             problem = f"{shown} is not valid JSON: {error}"
     if len(text) > MAX_YAML_BYTES:
         raise UsageError(
             problem or f"{shown} is YAML of over {MAX_YAML_BYTES // 2**20} MB; convert it to JSON"
         )
     try:
-        with warnings.catch_warnings(action="ignore"):  # about anchors that are used twice
+        # The parser would warn about anchors that are used twice.
+        with warnings.catch_warnings(action="ignore"):
             root = YAML(typ="safe", pure=True).compose(text)
     except MarkedYAMLError as error:
         line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
@@ -71,7 +72,10 @@ def _parse(text: str, shown: str) -> Any:
 
 
 class _Builder:
-    """Unlike the library's own, it counts what aliases expand to, and keeps keys such as 200 as text."""
+    """Builds YAML's values.
+
+    Unlike the library, it counts what aliases expand to, and keeps keys such as 200 as text.
+    """
 
     def __init__(self, shown: str) -> None:
         self._shown = shown
@@ -106,5 +110,5 @@ def _scalar(text: str, tag: str) -> Any:
             value = json.loads(text.lower())
         except ValueError:
             return text
-        return value if json.dumps(value) == text.lower() else text  # 1.10 is more likely a version
+        return value if json.dumps(value) == text.lower() else text  # 1.10 is more likely a version.
     return text

@@ -33,14 +33,14 @@ _DEEPEST = 3
 @dataclass
 class Reply:
     media_type: str = ""
-    negotiated: bool = False  # the server offers other media types too
+    negotiated: bool = False  # The server offers other media types too.
     headers: list[str] = field(default_factory=list)
     envelope: Shape = field(default_factory=Shape)
-    place: tuple[str, ...] = ()  # of the records in the envelope
+    place: tuple[str, ...] = ()  # It is that of the records in the envelope.
     many: bool = False
     item: Shape = field(default_factory=Shape)
-    is_nested: bool = False  # in a page object under a name of its own, as `artists.items`
-    has_siblings: bool = False  # other such lists
+    is_nested: bool = False  # The list is in a page object under a name of its own, as `artists.items` is.
+    has_siblings: bool = False  # The reply has other such lists.
 
 
 def json_type(content: dict[str, Any]) -> str | None:
@@ -49,8 +49,9 @@ def json_type(content: dict[str, Any]) -> str | None:
 
 
 def read_replies(document: Document, operation: Operation) -> list[Reply]:
-    """One for each list that pages by itself, or else the whole."""
-    whole, nested = _read_reply(document, operation), []
+    """Returns a reply for each list that pages by itself, or else one for the whole."""
+    whole = _read_reply(document, operation)
+    nested = []
     if not whole.many and not any(kebab(name) in IDENTIFIERS for name in whole.envelope.properties):
         for name, raw in whole.envelope.properties.items():
             page = document.shape(raw)
@@ -69,7 +70,8 @@ def _read_reply(document: Document, operation: Operation) -> Reply:
     document.spend(len(responses) + len(content) + len(mapping(response.get("headers"))))
     reply = Reply(headers=[name.lower() for name in mapping(response.get("headers"))])
     if media_type := json_type(content):
-        reply.media_type, reply.negotiated = media_type, len(content) > 1
+        reply.media_type = media_type
+        reply.negotiated = len(content) > 1
         reply.envelope = document.shape(mapping(content[media_type]).get("schema"))
         reply.place, found = _unwrap(document, reply.envelope, noun(operation.path), _DEEPEST)
         reply.many = found.kind == "array"
@@ -80,7 +82,7 @@ def _read_reply(document: Document, operation: Operation) -> Reply:
 
 
 def _unwrap(document: Document, shape: Shape, thing: str, depth: int) -> tuple[tuple[str, ...], Shape]:
-    """A record may hold lists too, so an envelope must have no id, and telling names or little else."""
+    """Finds the records in an envelope. A record may hold lists too, so an envelope has no id, and little else."""
     words = {name: kebab(name) for name in shape.properties}
     if not depth or shape.kind != "object" or any(word in IDENTIFIERS for word in words.values()):
         return (), shape

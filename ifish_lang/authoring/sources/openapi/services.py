@@ -21,7 +21,7 @@ MAX_INPUTS = 50
 class Input:
     parameter: Parameter
     type: str
-    field: str  # in a record of several
+    field: str  # It is its name in a record of several.
     template: str
 
 
@@ -30,7 +30,8 @@ class Service:
         # Anything else would run on from the base URL, and could name another host.
         if not operation.path.startswith("/") or len(operation.path) > 2000:
             raise Unsupported("its path is not one")
-        self.operation, self._access = operation, access
+        self.operation = operation
+        self._access = access
         self.name = _name(operation) + (f"-{kebab(reply.place[0])}" if reply.has_siblings else "")
         self.notes: list[str] = []
         self.reply = reply
@@ -58,7 +59,7 @@ class Service:
 
     @property
     def input_type(self) -> str | None:
-        if self.inputs and not self.reads_only:  # a type of its own, or a list would feed a DELETE
+        if self.inputs and not self.reads_only:  # It has a type of its own, lest a list feed a DELETE.
             return f"{self.name}-input"
         return "-and-".join(entry.type for entry in self.inputs) or None
 
@@ -68,7 +69,7 @@ class Service:
             "input": self.input_type,
             "request": self._request(),
             "auth": self._credentials.get("auth"),
-            "idempotent": not self.reads_only and bool(self._paging),  # what pages is a search
+            "idempotent": not self.reads_only and bool(self._paging),  # What pages is a search.
             "paginate": self._paging,
         }
         notes = list(self.notes)
@@ -105,7 +106,9 @@ class Service:
 
 
 def _name(operation: Operation) -> str:
-    name, path, method = kebab(operation.id), kebab(operation.path), operation.method.lower()
+    name = kebab(operation.id)
+    path = kebab(operation.path)
+    method = operation.method.lower()
     # FastAPI makes an id of the function's name, the path and the method.
     return name.removesuffix(f"-{path}-{method}") or f"{method}-{path or 'root'}"
 

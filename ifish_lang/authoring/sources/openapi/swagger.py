@@ -10,7 +10,8 @@ _FORM = "application/x-www-form-urlencoded"
 
 
 def as_openapi(data: dict[str, Any]) -> dict[str, Any]:
-    document, base = Document(data), text(data.get("basePath"))
+    document = Document(data)
+    base = text(data.get("basePath"))
     schemes = sorted(map(text, sequence(data.get("schemes"))), key=lambda name: name != "https") or ["https"]
     paths: dict[str, Any] = {}
     for operation in document.operations:
@@ -62,7 +63,7 @@ def _operation(document: Document, definition: dict[str, Any], shared: dict[str,
         }
     replies = {status: document.resolve(raw) for status, raw in mapping(definition.get("responses")).items()}
     return definition | {
-        "parameters": [entry | {"schema": entry} for entry in given],  # a parameter has a schema's keywords
+        "parameters": [entry | {"schema": entry} for entry in given],  # A parameter has a schema's keywords.
         "requestBody": request,
         "responses": {
             status: reply
