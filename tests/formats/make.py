@@ -51,6 +51,7 @@ TYPED = """
 (defrule shout [_ page] (emit loud (.upper (. (reading chunk) title))))
 """
 IS_FORMAT_1 = (Path(ifish_lang.__file__).parent / "owner").exists()
+IS_FORMAT_2 = not (IS_FORMAT_1 or (Path(ifish_lang.__file__).parent / "plugins").exists())
 BASE_URLS = """arxiv crossref depsdev github hackernews openalex opencitations osv pubmed searxng semanticscholar
     wikidata wikidata_query wikipedia""".split()
 STATES = """
@@ -97,6 +98,12 @@ PRIVATE = """
 (defrule own [at address]
   (setv response (await (fetch (hy.I.ifish-lang/$path.normal-url at) :keep-body False)))
   (emit title (. (read-page response) title)))
+"""
+WANTS = """
+services:
+  cheap: {input: firm, request: "$url/cheap/{{ input }}", output: {type: mail, json: mail}}
+  dear: {input: firm, cost: 9, request: "$url/dear/{{ input }}", output: {type: mail, json: mail}}
+  unwanted: {input: firm, request: "$url/unwanted/{{ input }}", output: {type: size, json: n}}
 """
 READINGS = (
     *(["show", kind, "--format=jsonl"] for kind in ("book", "page", "loud", "read", "like", "shelf")),
@@ -242,7 +249,7 @@ def build_states(server):
     troubled(server)
     site(server)
     crawling = "lang.crawling" if IS_FORMAT_1 else "lang.api.crawling"
-    formerly = "" if IS_FORMAT_1 else "formerly: {query: {v: '{{ vars.old }}'}}"
+    formerly = "formerly: {query: {v: '{{ vars.old }}'}}" if IS_FORMAT_2 else ""
     specs = [
         write("states.yaml", STATES, url=server.url, formerly=formerly),
         write("private.hy", PRIVATE, url=server.url, crawling=crawling, path=crawling.replace(".", "/")),
@@ -261,6 +268,32 @@ def build_feed(server):
     """It has read a feed, and has not kept its body."""
     feed(server)
     ifish("run", "feeds", f"--seed=feed={server.url}/feed", "--var=bodies=false")
+
+
+def providers(server):
+    server["/cheap/*"] = lambda seen: {"mail": "a@example.org" if seen.last == "a" else None}
+    server["/dear/*"] = lambda seen: {"mail": f"{seen.last}@example.org"}
+
+
+def build_wants(server):
+    """Its seeds want their first answer, and it has stopped before all have one."""
+    providers(server)
+    spec = write("wants.yaml", WANTS, url=server.url)
+    flags = ["--want=mail", "--first", "--max-requests=3", "--concurrency=1"]
+    ifish("run", spec, *(f"--seed=firm={name}" for name in "abc"), *flags)
+
+
+def build_team(_):
+    """Its two reviewers agree on one paper and differ on another. A third paper waits."""
+    titles = ["Herons of the marsh", "Tides and their tables", "Reeds as a roof"]
+    records = "".join(f"TY  - JOUR\nTI  - {title}\nER  - \n" for title in titles)
+    ifish("run", "screen", f"--seeds=paper={write('found.ris', records)}", "--var=reviewers=ann,ben")
+    first, second, _ = sorted(row["id"] for row in ifish("questions", "--format=jsonl").rows)
+    ifish("answer", first, "include", "--by=ann")
+    ifish("answer", first, "include", "--by=ben")
+    ifish("answer", second, "include", "--by=ann")
+    ifish("answer", second, "exclude", "--by=ben", "--note=It has no birds.")
+    ifish("run")
 
 
 def keep(builder, name, readings):
@@ -290,5 +323,12 @@ if __name__ == "__main__":
         [["show", kind, "--format=jsonl"] for kind in ("count", "row", "shelf", "title")],
     )
     keep(build_feed, "-feed", [["show", "feed", "--format=jsonl"]])
-    if not IS_FORMAT_1:
+    if IS_FORMAT_2:
         keep(build_migrated, "-migrated", [["show", "doi", "--format=jsonl"]])
+    elif not IS_FORMAT_1:
+        keep(build_wants, "-wants", [["table", "firm", "mail", "--format=jsonl"]])
+        keep(
+            build_team,
+            "-team",
+            [["questions", "--all", "--format=jsonl"], ["show", "screening", "--format=jsonl"]],
+        )

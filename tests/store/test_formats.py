@@ -13,7 +13,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import integrity
 import pytest
-from formats.make import catalogue, feed, site, troubled, without_rates
+from formats.make import catalogue, feed, providers, site, troubled, without_rates
 from ruamel.yaml import YAML
 from support import ROOT, data, ifish, write
 
@@ -51,7 +51,7 @@ class Old:
     def _make_recent(self):
         """Puts off what `every` has made due since the fish was made, and notes what the fish has asked."""
         with contextlib.closing(sqlite3.connect("old.fish")) as file, file:
-            [(age,)] = file.execute("SELECT ? - max(started) FROM run", (time.time(),))
+            [(age,)] = file.execute("SELECT ? - max(ended) FROM run", (time.time(),))
             file.execute("UPDATE agenda SET due = due + ?1, fresh = fresh + ?1 WHERE due > 0", (age,))
             file.execute("UPDATE application SET started = started + ?1, asked = asked + ?1", (age,))
             file.execute("UPDATE link SET last_seen = last_seen + ?", (age,))
@@ -95,7 +95,10 @@ def old(request):
 
 @pytest.mark.parametrize("name", ["", "-crawl", "-services", "-states", "-feed"])
 def test_it_says_what_it_said(old, name):
-    fish = old(name)
+    assert_says_what_it_said(old(name))
+
+
+def assert_says_what_it_said(fish):
     for command, rows in fish.said.items():
         now = fish(*command.split()).rows
         assert [{name: row[name] for name in old} for row, old in zip(now, rows, strict=True)] == rows
@@ -135,7 +138,7 @@ def test_a_crawl_without_bodies_goes_on_and_asks_nothing_again(old, server, monk
 @pytest.fixture
 def proxy(server, monkeypatch):
     """The server of a kept fish, which knows it under another port."""
-    for routes in (catalogue, troubled, site, feed):
+    for routes in (catalogue, troubled, site, feed, providers):
         routes(server)
     monkeypatch.setenv("http_proxy", server.url)
     with without_rates():
@@ -250,6 +253,25 @@ def test_stored_specs_are_rewritten_and_their_edits_still_count(old, proxy):
     fish("run", "--max-depth=1")
     fish("run", write("private.hy", code.replace("(emit title ", "(emit heading ")), "--max-depth=1")
     assert fish.data("heading") == ["Page 1"]
+
+
+def test_wants_stay_with_their_seeds(proxy):
+    fish = Old("3-wants", None)
+    assert_says_what_it_said(fish)
+    fish("run")
+    assert fish.data("mail") == [f"{name}@example.org" for name in "abc"]
+    paths = {urlsplit(target).path for target in proxy.targets}
+    assert not fish.asked & set(map(meaning, proxy.targets))
+    assert paths and paths <= {"/cheap/b", "/cheap/c", "/dear/b", "/dear/c"}
+
+
+def test_a_teams_answers_and_its_conflict_stay():
+    fish = Old("3-team", None)
+    assert_says_what_it_said(fish)
+    [conflict] = fish("questions", "--conflicts", "--format=jsonl").rows
+    fish("answer", conflict["id"], "include", "--final")
+    fish("run")
+    assert len(fish.data("included")) == 2
 
 
 BLOCK = "services:\n  a:\n    request: x\n    formerly:\n      query: {v: 1}\n    output: y  # kept\n"
