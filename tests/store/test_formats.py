@@ -44,18 +44,11 @@ class Old:
         self.said = json.loads((KEPT / f"{name}.json").read_text())
         Path("old.fish").write_bytes(gzip.decompress((KEPT / f"{name}.fish.gz").read_bytes()))
         self.place = url or "old.fish"
-        self._make_recent()
+        with contextlib.closing(sqlite3.connect("old.fish")) as file:
+            [(self._age,)] = file.execute("SELECT ? - max(ended) - 60 FROM run", (time.time(),))
+            self.asked = {meaning(url) for (url,) in file.execute("SELECT url FROM response")}
         if url:
             self._copy_to_postgres(self.number)
-
-    def _make_recent(self):
-        """Puts off what `every` has made due since the fish was made, and notes what the fish has asked."""
-        with contextlib.closing(sqlite3.connect("old.fish")) as file, file:
-            [(age,)] = file.execute("SELECT ? - max(ended) FROM run", (time.time(),))
-            file.execute("UPDATE agenda SET due = due + ?1, fresh = fresh + ?1 WHERE due > 0", (age,))
-            file.execute("UPDATE application SET started = started + ?1, asked = asked + ?1", (age,))
-            file.execute("UPDATE link SET last_seen = last_seen + ?", (age,))
-            self.asked = {meaning(url) for (url,) in file.execute("SELECT url FROM response")}
 
     def sql(self, query):
         with contextlib.closing(open_database(place_of(self.place))) as db:
@@ -80,7 +73,10 @@ class Old:
                 )
 
     def __call__(self, *words):
-        return ifish(*words, "--fish", self.place)
+        """Runs a command a minute after the fish was made, since `every` may have made its work due by now."""
+        today = time.time
+        with patch("time.time", lambda: today() - self._age):
+            return ifish(*words, "--fish", self.place)
 
     def data(self, kind):
         return sorted((row["data"] for row in self("show", kind, "--format=jsonl").rows), key=json.dumps)
@@ -148,9 +144,8 @@ def proxy(server, monkeypatch):
 def assert_only_new_requests(fish, proxy):
     before = {kind: fish.data(kind) for kind in ("doi", "url", "advisory")}
     fish("run", "--max-depth=0")
-    searches = [
-        target for target in proxy.targets if "/batch" not in target
-    ]  # A batch has its ids in its body.
+    # A batch has its ids in its body.
+    searches = [target for target in proxy.targets if "/batch" not in target]
     assert searches and not fish.asked & set(map(meaning, searches))
     sent = " ".join(f"{seen.path} {seen.query} {seen.body}" for seen in proxy.log)
     assert "ponds" not in sent and "1901.00001" not in sent and "pump" not in sent
