@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 LOWEST_UV := VIRTUAL_ENV=build/lowest build/lowest/bin/uv pip
-PYTEST := $(BIN)/pytest -q -n 4 --dist worksteal
+PYTEST := $(BIN)/pytest -q -n 4 --dist loadfile --no-loadscope-reorder
 
 # The tests start ifish hundreds of times, and each start would compile it again.
 unexport PYTHONDONTWRITEBYTECODE

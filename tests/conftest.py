@@ -35,6 +35,11 @@ def pytest_configure(config):
         settings.load_profile("few")
 
 
+def pytest_collection_modifyitems(items):
+    """The folders with slow files go first, so that no worker is left alone with one at the end."""
+    items.sort(key=lambda item: item.path.parent.name not in ("engine", "ui", "project"))
+
+
 def pytest_runtest_setup(item):
     if item.config.getoption("--postgres") and item.get_closest_marker("files"):
         pytest.skip("it needs its fish in files")
@@ -59,7 +64,9 @@ def store(request):
 
 @pytest.fixture(scope="session")
 def cache_folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("cache")
+    """The workers of one run share it, so that each bundled spec is compiled once."""
+    own = tmp_path_factory.getbasetemp()
+    return (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "cache"
 
 
 @pytest.fixture(autouse=True)

@@ -82,7 +82,13 @@ class Old:
         return sorted((row["data"] for row in self("show", kind, "--format=jsonl").rows), key=json.dumps)
 
 
-@pytest.fixture(params=[(number, store) for number in FORMATS for store in ("file", "postgres")], ids=str)
+def case(number, store):
+    """Format 1 passes through every migration, so the later ones wait for `make soak` on PostgreSQL."""
+    marks = [pytest.mark.soak] if store == "postgres" and number > 1 else []
+    return pytest.param((number, store), marks=marks, id=f"{number}-{store}")
+
+
+@pytest.fixture(params=[case(number, store) for number in FORMATS for store in ("file", "postgres")])
 def old(request):
     number, store = request.param
     url = request.getfixturevalue("cluster").new_fish() if store == "postgres" else None
