@@ -26,18 +26,18 @@ demo: .venv/runnable
 
 test: install
 	$(PYTEST) --durations 15
-	$(PYTEST) --postgres -m "store and not soak" -k "not any_history" $$(grep -rl --include "test_*.py" mark.store tests)
+	$(PYTEST) --postgres -m "store and not soak" $$(grep -rl --include "test_*.py" mark.store tests)
 
 soak: install lowest
 	$(PYTEST) -m soak
-	$(PYTEST) --postgres
+	$(PYTEST) --postgres -m "store or not soak"
 	$(BIN)/python tests/soak/soak.py
 	$(BIN)/python tests/soak/watch.py
 	$(BIN)/python tests/soak/histories.py --histories 5000
 	$(BIN)/pytest -q tests/soak/limits.py
 	FORM_PAGES=1000 $(BIN)/pytest -q tests/content/test_forms.py -k chromium
-	HYPOTHESIS_PROFILE=thorough $(BIN)/pytest -q tests/project/test_fuzz.py
-	HYPOTHESIS_PROFILE=thorough $(BIN)/pytest -q tests/engine/test_entities.py tests/engine/test_rederivation.py -k any_history
+	HYPOTHESIS_PROFILE=thorough $(BIN)/pytest -q -m "" tests/project/test_fuzz.py
+	HYPOTHESIS_PROFILE=thorough $(BIN)/pytest -q -m "" tests/engine/test_entities.py tests/engine/test_rederivation.py -k any_history
 
 # Runs the tests with the lowest versions that pyproject.toml allows. The tools for tests may be of any version.
 lowest:

@@ -60,6 +60,7 @@ def leave(child):
     assert "Traceback" not in child.before and child.wait() == 0
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("stock", [False, True], ids=["ifish repl", "hy"])
 def test_define_redefine_look_ask_why_pause_and_step(terminal, stock):
     child = terminal("hy") if stock else terminal("ifish_lang", "repl")

@@ -267,6 +267,7 @@ def shown(fish):
     }
 
 
+@pytest.mark.soak
 def test_any_history_gives_the_rows_of_a_clean_run_and_changes_lists_what_differs(server):
     class History(RuleBasedStateMachine):
         def __init__(self):

@@ -24,6 +24,7 @@ class Killed(BaseException):
     pass
 
 
+@pytest.mark.soak
 def test_any_history_ends_where_a_fresh_run_would(server):
     class History(RuleBasedStateMachine):
         def __init__(self):

@@ -13,6 +13,7 @@ from ifish_lang import chunks, emit
 from ifish_lang.engine.execute.timeouts import Timeouts
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("on_thread", [False, True])
 def test_a_timeout_never_breaks_into_the_store(fish, on_thread):
     @fish.rule("start")
@@ -54,6 +55,7 @@ def test_an_error_amid_a_write_commits_nothing_even_if_the_rule_swallows_it(fish
     assert not integrity.problems("f.fish")
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("option", ["", ":thread True"])
 def test_time_spent_suspended_does_not_count(processes, option):
     spec = """

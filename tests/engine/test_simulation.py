@@ -120,6 +120,7 @@ RARE_HISTORIES = {
 }
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("name", RARE_HISTORIES)
 def test_the_invariants_hold_in_rare_histories(server, name):
     trace = []

@@ -52,6 +52,7 @@ def test_only_the_changed_page_is_emitted_and_every_row_is_seen_again(server, fi
     assert fish.completeness("item").complete
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("definition", ["{key: id}", "{}"])
 def test_rows_that_wander_between_pages_end_as_in_a_first_run(server, fish, definition):
     chance = random.Random(1)

@@ -176,6 +176,7 @@ def evaluate(template, value):
         assert all(problem.fix for problem in node.problems)
 
 
+@pytest.mark.soak
 @settings(max_examples=settings().max_examples * 5)
 @given(TEMPLATES, VALUES)
 def test_any_expression_on_any_value(template, value):
@@ -426,6 +427,7 @@ PAGES = st.fixed_dictionaries(
 )
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("by", ["page", "offset", "cursor", "next", "link-header"])
 @settings(max_examples=settings().max_examples // 4)
 @given(

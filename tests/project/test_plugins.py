@@ -94,6 +94,7 @@ def test_the_judge_on_the_page_merges_companies_and_asks_about_another_town(add_
     assert "4 read, 3 kept, 1 duplicate" in ran.err and "1 question" in ran.err
 
 
+@pytest.mark.soak
 @needs_chromium
 def test_the_view_on_the_page_shows_the_route_of_the_example(example, add_plugin, visit):
     write("static/callers.js", re.search(r"```js\n(.*?)```", PAGE, re.S)[1])

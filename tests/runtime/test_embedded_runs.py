@@ -37,6 +37,7 @@ def test_a_notebooks_cell_can_run_again():
         assert fish.run().reason == "done" and data("t") == ["two"]
 
 
+@pytest.mark.soak
 def test_the_repl_attaches_to_a_running_fish(processes):
     running = processes("run", write("s.yaml", "seeds: [name: Ann]"), "--stay")
     running.stderr.readline()

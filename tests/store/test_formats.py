@@ -181,6 +181,7 @@ def test_so_do_those_of_a_fish_that_format_2_has_loaded_but_not_run(proxy):
     assert not unscheduled
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize(
     "name", ["wikipedia", "arxiv", "openalex", "crossref", "hackernews", "searxng", "semanticscholar"]
 )

@@ -22,6 +22,7 @@ def scripts(folder):
     return "".join(path.read_text() for path in folder.rglob("*.js"))
 
 
+@pytest.mark.soak
 @needs_chromium
 def test_a_view_comes_and_goes_with_its_spec(visit):
     ifish("run", write("s.yaml", PAPER))

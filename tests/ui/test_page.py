@@ -63,6 +63,7 @@ def test_a_spent_budget_can_be_renewed(visit, server):
     assert len(server.targets) == 10
 
 
+@pytest.mark.soak
 def test_findings_sort_page_search_disagree_and_export(bookshop, visit):
     page = visit("findings?type=book")
     first = page.locator("tbody tr").first
@@ -102,6 +103,7 @@ def test_page_text_is_searched_and_opening_a_page_is_a_visit(visit, server):
     ]
 
 
+@pytest.mark.soak
 def test_why_expands_and_shows_the_stored_page(visit, server):
     server["/"] = "".join(f"<a href=/p/{n}>{n}</a>" for n in range(5))
     server["/p/*"] = lambda seen: f"<title>Page {seen.last}</title><h1>Part</h1><a href=../end>onward</a>"
@@ -150,6 +152,7 @@ def test_changes_and_rules(bookshop, visit):
     expect(page.get_by_label("Source")).to_have_value(Path("shop.yaml").read_text())
 
 
+@pytest.mark.soak
 def test_the_workbench_checks_tries_and_loads(bookshop, visit):
     page = visit("workbench?spec=new")
     editor, spec = (

@@ -58,6 +58,7 @@ def test_a_stored_json_reply_is_taught_from_why(bookshop, visit, server):
     assert "/shop/a" not in server.targets[asked:]
 
 
+@pytest.mark.soak
 def test_rows_are_filtered_narrowed_and_exported_and_back_returns_to_the_page(bookshop, visit):
     page = visit("findings?type=book&sort=data.isbn")
     press(page, "Next")
@@ -80,6 +81,7 @@ def test_rows_are_filtered_narrowed_and_exported_and_back_returns_to_the_page(bo
     assert sheet(download(page, "Excel"))[-2:] == [(1942, "Volume 58"), (1941, "Volume 59")]
 
 
+@pytest.mark.soak
 def test_sql_and_the_users_list_with_its_reasons(bookshop, visit, server):
     server["/shop/c"] = reply("", 404)
     ifish("run", "--seed", "shelf=b", "--seed", "shelf=c")

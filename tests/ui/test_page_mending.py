@@ -77,6 +77,7 @@ def double_click(page, button):
         mouse.send("Input.dispatchMouseEvent", place | event)
 
 
+@pytest.mark.soak
 def test_a_view_is_drawn_only_after_a_click_and_shows_a_spec_that_was_edited_elsewhere(visit):
     ifish("run", write("s.yaml", "seeds: [word: a]"))
     page = visit("workbench")
@@ -225,6 +226,7 @@ def listing(css_class, *names):
     return "".join(f'<li><b class="{css_class}">{name}</b><i>new</i></li>' for name in names)
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("remedy", ["Repair", "Accept the change"])
 def test_a_suspect_service_is_repaired_or_believed(visit, server, remedy):
     names = ["Kettle", "Lamp", "Mug", "Stool"]
@@ -251,6 +253,7 @@ def test_a_suspect_service_is_repaired_or_believed(visit, server, remedy):
     expect(page.get_by_label("Source")).to_have_value(Path("s.yaml").read_text())
 
 
+@pytest.mark.soak
 def test_a_site_that_was_down_is_retried_and_a_stopped_watch_says_so(visit, server):
     names = ["Kettle", "Lamp", "Mug"]
     server["/"] = in_turn(listing("name", *names), reply("", 404), listing("name", *names, "Vase"))

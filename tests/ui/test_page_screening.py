@@ -58,6 +58,7 @@ def test_a_review_is_screened_by_keys_and_gives_its_diagram(visit):
     assert Path(download(page, "RIS")).read_text().count("TY  - ") == len(data("included"))
 
 
+@pytest.mark.soak
 def test_a_review_without_papers_is_not_called_done(visit):
     ifish("load", "screen")
     page = visit("screening")

@@ -233,6 +233,7 @@ def test_a_bundled_spec_is_started_fills_a_list_while_it_runs_and_is_asked(visit
     expect(page.locator("section", has_text="The answer").last.locator("tbody tr")).to_have_count(1)
 
 
+@pytest.mark.soak
 def test_seeds_edits_and_trials_in_a_spec_that_is_served(visit, server):
     release = threading.Event()
     server["/w/*"] = lambda _: release.wait(60) and {}

@@ -79,6 +79,7 @@ def answers():
         return [str(row["answer"]) for row in fish.answers()]
 
 
+@pytest.mark.soak
 def test_from_a_table_to_a_row_the_changes_the_list_and_the_questions(shop, visit, server):
     page = visit("findings?type=ware")
     expect(page.locator(".state")).to_have_text("Done")

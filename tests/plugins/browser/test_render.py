@@ -133,6 +133,7 @@ def test_a_browser_that_dies_is_started_again(server, quick_retries):
     assert data("item") == ["again"]
 
 
+@pytest.mark.soak
 def test_a_crawl_follows_the_links_that_scripts_make_and_obeys_robots_txt(server):
     server["/robots.txt"] = reply("User-agent: *\nDisallow: /private", type="text/plain")
     server["/"] = script(

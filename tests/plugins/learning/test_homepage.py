@@ -83,6 +83,7 @@ def test_other_people_are_not_taken_for_the_person(written):
     assert parse_name("Jane Doe").mention(written).strength == 0
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("style", STYLES)
 def test_most_people_of_a_made_up_department_are_found(style):
     department = Department(STYLES[style], "test")

@@ -282,6 +282,7 @@ def test_a_fish_that_an_earlier_release_left_quiet_goes_on(shop):
     assert shop.run("--refresh") == TRADE
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("seed", range(4))
 def test_the_messages_of_a_random_history_replay_to_the_truth(shop, seed):
     dice = random.Random(seed)

@@ -371,6 +371,7 @@ def test_a_local_instance_ends_with_its_owner(site, eager, processes, tmp_path, 
     assert links("chain.fish") == links("one.fish")
 
 
+@pytest.mark.soak
 @needs_ray
 def test_a_worker_on_another_machine_leaves_private_addresses_to_the_owner(site, cluster, eager):
     write(

@@ -239,6 +239,7 @@ def state_after(batches):
         return sorted(map(sorted, rows)), sorted(row["text"] for row in fish.questions())
 
 
+@pytest.mark.soak
 @settings(max_examples=12)
 @given(st.lists(_RECORD, min_size=3, max_size=9), st.data())
 def test_any_order_and_any_division_into_runs_gives_the_same_papers_and_questions(drawn, draws):

@@ -117,6 +117,7 @@ def test_p_is_the_least_of_the_hypergeometric_tests(seed):
     assert chance_of_missing(verdicts, total) == pytest.approx(min(tests), abs=1e-6)
 
 
+@pytest.mark.soak
 def test_screening_in_a_terminal():
     screen(count=10)
     first = questions()[0]["about"]
