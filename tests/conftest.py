@@ -37,7 +37,7 @@ def pytest_configure(config):
 
 def pytest_collection_modifyitems(items):
     """The folders with slow files go first, so that no worker is left alone with one at the end."""
-    items.sort(key=lambda item: item.path.parent.name not in ("engine", "ui", "project"))
+    items.sort(key=lambda item: item.path.parent.name not in ("engine", "ui", "project", "specs", "store"))
 
 
 def pytest_runtest_setup(item):

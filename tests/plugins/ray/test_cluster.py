@@ -121,6 +121,7 @@ def working_in(place):
 
 
 @needs_ray
+@pytest.mark.soak
 def test_the_links_equal_those_of_one_process_and_so_do_the_requests(site, cluster, eager, processes):
     ifish(*everything(site, "one.fish"))
     alone = sorted(site.targets)
