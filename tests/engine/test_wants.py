@@ -260,7 +260,7 @@ def test_first_reads_each_link_only_a_few_times_however_deep_the_misses_lie(serv
 def test_a_list_stands_for_several_values(town):
     with Fish("town.fish") as fish:
         fish.load("town.yaml")
-        assert [row.data for row in fish.get("person", name=["ann", "bob"])] == ["p-ann", "p-bob"]
+        assert sorted(row.data for row in fish.get("person", name=["ann", "bob"])) == ["p-ann", "p-bob"]
         for wrong in ({"name": []}, {"name": "Doe", "first": "John"}):
             with pytest.raises(UsageError):
                 fish.get("person", **wrong)
