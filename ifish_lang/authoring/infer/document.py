@@ -90,10 +90,12 @@ class Document:
                 self.starts[latest] = length
                 open_now.append(latest)
                 closed = -1
-                hidden = hidden + is_hidden
+                if is_hidden:
+                    hidden += 1
             elif event == "end":
                 closed = open_now.pop()
-                hidden = hidden - is_hidden
+                if is_hidden:
+                    hidden -= 1
                 self.last[closed] = latest
                 self.ends[closed] = length
             text = node.text if event == "start" else node.tail

@@ -250,11 +250,11 @@ def _next_due(db: Database) -> float | None:
     return due
 
 
-def _has_work(db: Database) -> bool:
+def _has_work(db: Database, next_due: float | None) -> bool:
     """Tells whether a task waits or is due, or a new or edited rule has yet to look at the facts."""
     if db.one("SELECT 1 FROM agenda WHERE state IN ('ready', 'deferred') LIMIT 1"):
         return True
-    if (due := _next_due(db)) and due <= time.time():
+    if next_due and next_due <= time.time():
         return True
     behind = (json.loads(about) for (about,) in db.all("SELECT about FROM rule WHERE scanned < scan_end"))
     return any(rule.get("state") == "active" and not rule.get("on_demand") for rule in behind)
@@ -272,12 +272,13 @@ def status(db: Database, running: bool) -> dict[str, Json]:
         run["reason"] = "interrupted"
     asked = db.value("SELECT count(*) FROM fact WHERE type = 'question' AND retired IS NULL")
     open_questions = asked and asked - len(decisions.decided(db))
+    next_due = _next_due(db)
     return {
         "state": state,
         "version": db.meta("clock", 0),
         "questions": open_questions,
         "failures": failures_before(db, math.inf),
-        "has_work": _has_work(db),
-        "next_due": _next_due(db),
+        "has_work": _has_work(db, next_due),
+        "next_due": next_due,
         "run": run,
     }

@@ -50,7 +50,7 @@ class Bodies:
 
     def _gather(self, digest: bytes, content: bytes) -> int:
         number = self._next_id
-        self._next_id = self._next_id + 1
+        self._next_id += 1
         self._gathered.append((number, digest, content))
         self._gathered_bytes += len(content)
         if self._gathered_bytes >= _BATCH_BYTES:
